@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.20)
+project(tenon VERSION 0.1.0 LANGUAGES C)
+
+option(TENON_WERROR "Treat warnings as errors" OFF)
+option(TENON_SANITIZE "Build with ASan and UBSan" OFF)
+option(TENON_TESTS "Build the unit tests" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+add_compile_definitions(_DEFAULT_SOURCE _DARWIN_C_SOURCE _POSIX_C_SOURCE=200809L)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes
+                    -Wmissing-prototypes -Wno-overlength-strings)
+if(TENON_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(TENON_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET libcurl libevent_core libpcre2-8 yaml-0.1
+                  liburiparser libcrypto libutf8proc)
+
+include(cmake/embed.cmake)
+file(GLOB data_files CONFIGURE_DEPENDS data/*.yaml)
+tenon_embed(data_sources ${data_files})
+
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+add_library(tenon STATIC ${library_sources} ${data_sources})
+target_include_directories(tenon PUBLIC include src)
+target_compile_definitions(tenon PUBLIC PCRE2_CODE_UNIT_WIDTH=8 TENON_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tenon PUBLIC PkgConfig::DEPS Threads::Threads m)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS apps/cli/*.c)
+if(cli_sources)
+  add_executable(tenon_cli ${cli_sources})
+  set_target_properties(tenon_cli PROPERTIES OUTPUT_NAME tenon)
+  target_include_directories(tenon_cli PRIVATE apps)
+  target_link_libraries(tenon_cli PRIVATE tenon)
+endif()
+
+if(TENON_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

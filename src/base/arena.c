@@ -1,0 +1,183 @@
+#include "base/arena.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct tenon_arena_chunk {
+    struct tenon_arena_chunk *older;
+    size_t size;
+    char bytes[];
+};
+
+struct tenon_arena_cleanup {
+    struct tenon_arena_cleanup *older;
+    void (*release)(void *);
+    void *object;
+};
+
+#define FIRST_CHUNK ((size_t)4096)
+#define LARGEST_CHUNK ((size_t)8 << 20)
+
+/* Under ASan each allocation is a chunk of its own, so that overruns are seen and the allocation
+ * fault tests reach every call site. */
+#ifdef TENON_ASAN
+static const bool share_chunks = false;
+#else
+static const bool share_chunks = true;
+#endif
+
+static void *fail(tenon_arena *arena)
+{
+    arena->failed = true;
+    return NULL;
+}
+
+void *tenon_arena_alloc_slow(tenon_arena *arena, size_t size)
+{
+    if (size > SIZE_MAX / 2)
+        return fail(arena);
+    size_t chunk_size = size;
+    if (share_chunks) {
+        size = (size + TENON_ARENA_ALIGN - 1) & ~(TENON_ARENA_ALIGN - 1);
+        chunk_size = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
+        if (chunk_size > LARGEST_CHUNK)
+            chunk_size = LARGEST_CHUNK;
+        if (chunk_size < size)
+            chunk_size = size;
+    }
+    struct tenon_arena_chunk *chunk = malloc(sizeof *chunk + chunk_size);
+    if (!chunk)
+        return fail(arena);
+    chunk->older = arena->chunks;
+    chunk->size = chunk_size;
+    arena->chunks = chunk;
+    if (chunk_size - size > arena->room) {
+        arena->next = chunk->bytes + size;
+        arena->room = chunk_size - size;
+    }
+    return chunk->bytes;
+}
+
+void *tenon_arena_zalloc(tenon_arena *arena, size_t size)
+{
+    void *memory = tenon_arena_alloc(arena, size);
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+void *tenon_arena_array(tenon_arena *arena, size_t count, size_t size)
+{
+    if (size != 0 && count > SIZE_MAX / size)
+        return fail(arena);
+    return tenon_arena_zalloc(arena, count * size);
+}
+
+tenon_str tenon_arena_copy(tenon_arena *arena, tenon_str text)
+{
+    char *copy = text.len > 0 ? tenon_arena_alloc(arena, text.len + 1) : NULL;
+    if (!copy)
+        return TENON_STR("");
+    memcpy(copy, text.ptr, text.len);
+    copy[text.len] = '\0';
+    return (tenon_str){copy, text.len};
+}
+
+const char *tenon_arena_vprintf(tenon_arena *arena, const char *format, va_list args)
+{
+    va_list measuring;
+    va_copy(measuring, args);
+    int len = vsnprintf(NULL, 0, format, measuring);
+    va_end(measuring);
+    char *text = len < 0 ? fail(arena) : tenon_arena_alloc(arena, (size_t)len + 1);
+    if (!text)
+        return "";
+    vsnprintf(text, (size_t)len + 1, format, args);
+    return text;
+}
+
+const char *tenon_arena_printf(tenon_arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const char *text = tenon_arena_vprintf(arena, format, args);
+    va_end(args);
+    return text;
+}
+
+bool tenon_arena_defer(tenon_arena *arena, void (*release)(void *), void *object)
+{
+    struct tenon_arena_cleanup *cleanup = tenon_arena_alloc(arena, sizeof *cleanup);
+    if (!cleanup) {
+        release(object);
+        return false;
+    }
+    *cleanup = (struct tenon_arena_cleanup){arena->cleanups, release, object};
+    arena->cleanups = cleanup;
+    return true;
+}
+
+void *tenon_arena_push(tenon_arena *arena, void *items_address, size_t *count, size_t *capacity,
+                       size_t size)
+{
+    char *items;
+    memcpy(&items, items_address, sizeof items);
+    if (*count >= *capacity) {
+        size_t wanted = *count < 2 ? 4 : *count * 2;
+        char *grown = tenon_arena_array(arena, wanted, size);
+        if (!grown)
+            return NULL;
+        if (*count > 0)
+            memcpy(grown, items, *count * size);
+        items = grown;
+        memcpy(items_address, &items, sizeof items);
+        *capacity = wanted;
+    }
+    return memset(items + (*count)++ * size, 0, size);
+}
+
+tenon_status tenon_arena_check(const tenon_arena *arena, tenon_error *err)
+{
+    return arena->failed ? tenon_fail_nomem(err) : TENON_OK;
+}
+
+tenon_arena tenon_arena_take(tenon_arena *arena)
+{
+    tenon_arena taken = *arena;
+    *arena = TENON_ARENA_INIT;
+    return taken;
+}
+
+static void run_cleanups(const struct tenon_arena_cleanup *cleanup)
+{
+    for (; cleanup; cleanup = cleanup->older)
+        cleanup->release(cleanup->object);
+}
+
+static void free_chunks(struct tenon_arena_chunk *chunk)
+{
+    while (chunk) {
+        struct tenon_arena_chunk *older = chunk->older;
+        free(chunk);
+        chunk = older;
+    }
+}
+
+void tenon_arena_reset(tenon_arena *arena)
+{
+    struct tenon_arena_chunk *kept = arena->chunks;
+    if (!share_chunks || !kept || kept->size > LARGEST_CHUNK) {
+        tenon_arena_release(arena);
+        return;
+    }
+    run_cleanups(arena->cleanups);
+    free_chunks(kept->older);
+    kept->older = NULL;
+    *arena = (tenon_arena){.next = kept->bytes, .room = kept->size, .chunks = kept};
+}
+
+void tenon_arena_release(tenon_arena *arena)
+{
+    tenon_arena taken = tenon_arena_take(arena);
+    run_cleanups(taken.cleanups);
+    free_chunks(taken.chunks);
+}

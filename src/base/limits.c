@@ -1,0 +1,23 @@
+#include "base/limits.h"
+
+#define MIB ((size_t)1 << 20)
+
+const tenon_limits tenon_limits_default = {
+    .contract_bytes = 16 * MIB,
+    .input_bytes = 64 * MIB,
+    .reply_bytes = 64 * MIB,
+    .nesting = 512,
+    .steps = 10000000,
+    .errors = 20,
+};
+
+/* JSON nodes keep 32-bit offsets, and the walkers recurse once for each level of nesting. */
+const tenon_limit tenon_limit_table[] = {
+    {"contract_bytes", offsetof(tenon_limits, contract_bytes), 1024 * MIB},
+    {"input_bytes", offsetof(tenon_limits, input_bytes), 1024 * MIB},
+    {"reply_bytes", offsetof(tenon_limits, reply_bytes), 1024 * MIB},
+    {"nesting", offsetof(tenon_limits, nesting), 2048},
+    {"steps", offsetof(tenon_limits, steps), 4000000000},
+    {"errors", offsetof(tenon_limits, errors), 10000},
+    {NULL, 0, 0},
+};

@@ -1,0 +1,89 @@
+/* What providers and models can do and what they cost: data from data/, with the user's overrides.
+ * Immutable, so threads may share it. */
+#ifndef TENON_CATALOG_CATALOG_H
+#define TENON_CATALOG_CATALOG_H
+
+#include "base/mode.h"
+#include "json/value.h"
+
+typedef struct tenon_catalog tenon_catalog;
+
+/** A provider's subset of JSON Schema: catalog/dialect.h. */
+typedef struct tenon_dialect tenon_dialect;
+
+/** An endpoint's settings. src/config resolves the variables that they name. */
+typedef struct tenon_provider {
+    const char *name;
+    const char *wire;              /* the adapter's name */
+    const char *base_url;          /* NULL when the user must give one */
+    bool base_url_is_configured;   /* by the user's file, which then wins over base_url_env */
+    const char *base_url_env;      /* or NULL */
+    int default_port;              /* for a variable that may hold a bare host; else 0 */
+    const tenon_json *api_key_env; /* names, of which the first that is set is used */
+    bool key_optional;
+    const char *key_header;       /* such as "Authorization" */
+    const char *key_prefix;       /* such as "Bearer " */
+    const tenon_json *headers;    /* an object of strings, or NULL */
+    const tenon_json *header_env; /* header names to optional variables, or NULL */
+    const char *ca_file;          /* or NULL */
+    const char *default_model;    /* without the provider; NULL if it is never picked unasked */
+} tenon_provider;
+
+/** US dollars for a million tokens. */
+typedef struct tenon_price {
+    bool known;
+    double input;
+    double cache_read;  /* negative when unknown */
+    double cache_write; /* negative when unknown */
+    double output;
+} tenon_price;
+
+typedef struct tenon_model {
+    const char *id;   /* provider/model */
+    const char *name; /* what the provider calls it */
+    const tenon_provider *provider;
+    bool known; /* false when it has only its provider's safe defaults */
+
+    unsigned modes;      /* TENON_MODE_* bits that may be asked for by name */
+    unsigned auto_modes; /* those that `auto` may take */
+    const tenon_dialect *schema_dialect;
+    const tenon_dialect *tool_dialect;
+    /* For tool mode when the schema is past the limits of a strict tool_dialect; or NULL. */
+    const tenon_dialect *loose_tool_dialect;
+    bool schema_in_prompt; /* the provider does not show the model a schema-mode schema */
+    bool forces_tool;
+    bool takes_images;
+    bool takes_pdfs;
+    tenon_price price;
+} tenon_model;
+
+/** The catalog lives in `arena`. `overrides` is the user's configuration file, whose `providers`,
+ * `models` and `dialects` are laid over the built-in data; it and `source` are borrowed, and may
+ * be NULL. A wrong override gives TENON_ERR_CONFIG with its position. */
+tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
+                                const tenon_json *overrides, const tenon_source *source,
+                                tenon_error *err);
+
+/** When the built-in data was last checked, as YYYY-MM-DD. */
+const char *tenon_catalog_date(const tenon_catalog *catalog);
+
+/** In the order in which a default model is looked for; NULL past the last. */
+const tenon_provider *tenon_catalog_provider_at(const tenon_catalog *catalog, size_t index);
+
+/** Describe "provider/model" in `arena`. An id without a known provider gives TENON_ERR_CONFIG. */
+tenon_status tenon_catalog_model(const tenon_model **out, tenon_arena *arena,
+                                 const tenon_catalog *catalog, const char *id, tenon_error *err);
+
+typedef struct tenon_usage {
+    bool reported;
+    int64_t input_tokens; /* with the next two */
+    int64_t cached_input_tokens;
+    int64_t cache_write_tokens;
+    int64_t output_tokens; /* with reasoning */
+    int64_t reasoning_tokens;
+} tenon_usage;
+
+/** The cost of one call in US dollars. False when a price that it needs is unknown. */
+bool tenon_model_cost(double *out, const tenon_model *model, const tenon_usage *usage);
+
+#endif

@@ -1,0 +1,28 @@
+/* Reading the files that users name. The path "-" is standard input. */
+#ifndef TENON_CONFIG_FILES_H
+#define TENON_CONFIG_FILES_H
+
+#include "base/loader.h"
+#include "contract/contract.h"
+#include "wire/wire.h"
+
+/** Reads regular files and pipes. Here "-" is an ordinary name. */
+extern const tenon_loader tenon_file_loader;
+
+/** As tenon_loader.read. A file whose size is past the limit is refused unread. */
+tenon_status tenon_file_read(tenon_str *out, tenon_arena *arena, const char *path, size_t limit,
+                             const char *limit_name, tenon_error *err);
+
+/** Users' bytes as text in `arena`: without a BOM, and with CRLF as LF. What is not UTF-8 text
+ * gives TENON_ERR_INPUT, naming `name`, the cause and the fix. */
+tenon_status tenon_text_from_bytes(tenon_str *out, tenon_arena *arena, const char *name,
+                                   tenon_str bytes, tenon_error *err);
+
+/** The media type that the first bytes show, if an attachment may have it; else NULL. */
+const char *tenon_media_type(tenon_str bytes);
+
+/** Read a contract with tenon_file_loader. `options` may be NULL; its loader is not used. */
+tenon_status tenon_contract_read_file(tenon_contract **out, const char *path,
+                                      const tenon_schema_options *options, tenon_error *err);
+
+#endif

@@ -1,0 +1,95 @@
+/* A loaded contract. Immutable and reference-counted, so threads may share it. */
+#ifndef TENON_CONTRACT_CONTRACT_H
+#define TENON_CONTRACT_CONTRACT_H
+
+#include <stdatomic.h>
+
+#include "base/digest.h"
+#include "contract/policy.h"
+#include "rules/rules.h"
+
+typedef struct tenon_example {
+    tenon_str input;
+    const tenon_json *vars; /* or NULL */
+    const tenon_json *output;
+} tenon_example;
+
+typedef struct tenon_model_entry {
+    const char *id;           /* provider/model */
+    const tenon_json *params; /* an object laid over the contract's, or NULL */
+} tenon_model_entry;
+
+typedef struct tenon_contract_test {
+    const char *name;
+    tenon_str input;
+    const tenon_json *context; /* this and the next three may be NULL */
+    const tenon_json *vars;
+    const tenon_json *attachments; /* paths, relative to the contract */
+    const tenon_expression *expect;
+    tenon_outcome status;
+} tenon_contract_test;
+
+typedef struct tenon_contract {
+    tenon_arena arena;
+    atomic_size_t references;
+    const tenon_source *source;
+    const tenon_json *document;
+    bool bare; /* the file is a JSON Schema alone */
+
+    const char
+        *name; /* fit for every wire: [A-Za-z0-9_-], 1 to 64, not starting with a digit or - */
+    const char *version;
+    bool version_is_explicit;
+    tenon_digest sha256; /* of what it means, so layout, comments and line ends do not count */
+
+    tenon_str instructions;
+    const struct tenon_template *prompt;
+    const tenon_json *params; /* an object */
+    const tenon_schema *schema;
+    tenon_policy policy;
+
+    const tenon_example *examples;
+    size_t example_count;
+    const tenon_rule *rules;
+    size_t rule_count;
+    const tenon_model_entry *models;
+    size_t model_count;
+    const tenon_contract_test *tests;
+    size_t test_count;
+} tenon_contract;
+
+/** Load a contract or a bare schema. `source` is copied, and its name is the path from which
+ * options->loader reads the files that it names. The caller owns one reference. */
+tenon_status tenon_contract_read(tenon_contract **out, const tenon_source *source,
+                                 const tenon_schema_options *options, tenon_error *err);
+
+tenon_contract *tenon_contract_retain(const tenon_contract *contract);
+
+/** Drop one reference. NULL is allowed. */
+void tenon_contract_release(tenon_contract *contract);
+
+/** Append the user's turn. `vars` is an object or NULL; a string goes in as it is, and any other
+ * value as JSON. A missing variable gives TENON_ERR_INPUT. What goes in is never expanded again. */
+tenon_status tenon_contract_prompt(tenon_buf *out, const tenon_contract *contract, tenon_str input,
+                                   const tenon_json *vars, tenon_error *err);
+
+/** Whether the prompt has {{input}}. */
+bool tenon_contract_takes_input(const tenon_contract *contract);
+
+typedef struct tenon_judgement {
+    tenon_verdict verdict;
+    tenon_notes errors;
+    tenon_notes advice; /* advisory rules that failed; they leave the verdict valid */
+    bool schema_passed;
+    bool sensitive;            /* a binding rule with `repairable: false` failed */
+    tenon_notes silent_advice; /* as `advice`, for those with `repairable: false` */
+} tenon_judgement;
+
+/** The schema and then, if it passes, every rule. `context` may be NULL. Check `arena` after. */
+void tenon_contract_judge(tenon_judgement *out, tenon_arena *arena, const tenon_contract *contract,
+                          const tenon_json *value, const tenon_json *context);
+
+/** Check one member of `params`: its name, type and range. Fails with TENON_ERR_USAGE. */
+tenon_status tenon_param_check(tenon_str name, const tenon_json *value, tenon_error *err);
+
+#endif

@@ -1,0 +1,49 @@
+/* What a request may spend, and what happens when it fails. */
+#ifndef TENON_CONTRACT_POLICY_H
+#define TENON_CONTRACT_POLICY_H
+
+#include "base/mode.h"
+#include "json/value.h"
+
+typedef enum tenon_on_failure {
+    TENON_ON_FAILURE_FAIL,
+    TENON_ON_FAILURE_REVIEW,
+    TENON_ON_FAILURE_DEGRADE,
+} tenon_on_failure;
+
+typedef struct tenon_policy {
+    tenon_mode mode;
+    int64_t repair;
+    bool recover;
+    tenon_on_failure on_failure;
+    int64_t retries;
+    unsigned fallback_on; /* bits of 1 << tenon_outcome */
+    int64_t max_calls;
+    double timeout_seconds;
+    int64_t max_output_tokens;
+    int64_t cache_seconds;
+    double min_pass_rate;
+    int64_t min_samples;
+} tenon_policy;
+
+extern const tenon_policy tenon_policy_default;
+
+/** One key, for the fronts that offer each as a flag. */
+typedef struct tenon_policy_key {
+    const char *name;
+    const char *argument; /* such as "N"; NULL for a boolean */
+    const char *help;
+} tenon_policy_key;
+
+/** The key at `index`, or NULL past the last. */
+const tenon_policy_key *tenon_policy_key_at(size_t index);
+
+/** Set one key from its text on a command line: "2", "true", "invalid,truncated". Fails with
+ * TENON_ERR_USAGE and what the key accepts. */
+tenon_status tenon_policy_set(tenon_policy *policy, const char *key, const char *text,
+                              tenon_error *err);
+
+/** "ok", "invalid" and so on. */
+const char *tenon_outcome_name(tenon_outcome outcome);
+
+#endif

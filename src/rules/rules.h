@@ -1,0 +1,37 @@
+/* Semantic rules: loop-free expressions over an output that has passed its schema. */
+#ifndef TENON_RULES_RULES_H
+#define TENON_RULES_RULES_H
+
+#include "schema/schema.h"
+
+/** Immutable, so threads may share it. */
+typedef struct tenon_expression tenon_expression;
+
+/** Parse the string node `text` of `source` into `arena`, and check the fields that it reads from
+ * `output` against `schema`. Fails with TENON_ERR_CONTRACT and a position. */
+tenon_status tenon_expression_compile(const tenon_expression **out, tenon_arena *arena,
+                                      const tenon_json *text, const tenon_source *source,
+                                      const tenon_schema *schema, tenon_error *err);
+
+typedef struct tenon_rule {
+    const char *name;
+    const char *message;
+    const tenon_json *text; /* the check as written */
+    const tenon_expression *check;
+    bool repairable;
+    bool advisory;
+} tenon_rule;
+
+/** Evaluate one rule, drawing on `*steps`; `context` may be NULL. A rule that is false or cannot
+ * be evaluated adds one semantic_rule_failed to `errors`, whose message names the rule. */
+tenon_verdict tenon_rule_check(tenon_notes *errors, size_t *steps, tenon_arena *arena,
+                               const tenon_rule *rule, const tenon_json *output,
+                               const tenon_json *context);
+
+/** Whether the expression reads `context`. */
+bool tenon_expression_uses_context(const tenon_expression *expression);
+
+/** Whether it reads this entry of some node's `properties`. */
+bool tenon_expression_reads(const tenon_expression *expression, const tenon_schema_entry *property);
+
+#endif

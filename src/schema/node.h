@@ -1,0 +1,111 @@
+/* One subschema of a compiled plan, the same for every draft: references are resolved, old
+ * spellings are translated, and what a draft ignores (such as siblings of $ref) is absent. The
+ * graph has cycles where the schema recurses, though none that stays on one value. */
+#ifndef TENON_SCHEMA_NODE_H
+#define TENON_SCHEMA_NODE_H
+
+#include "base/buf.h"
+#include "json/value.h"
+
+enum {
+    TENON_TYPE_NULL = 1,
+    TENON_TYPE_BOOLEAN = 2,
+    TENON_TYPE_INTEGER = 4,
+    TENON_TYPE_FRACTION = 8, /* the numbers that are not integers */
+    TENON_TYPE_NUMBER = TENON_TYPE_INTEGER | TENON_TYPE_FRACTION,
+    TENON_TYPE_STRING = 16,
+    TENON_TYPE_ARRAY = 32,
+    TENON_TYPE_OBJECT = 64,
+    TENON_TYPE_ANY = 127,
+};
+
+typedef struct tenon_schema_node tenon_schema_node;
+
+/** A compiled ECMA-262 regular expression: schema/pattern.h. */
+typedef struct tenon_pattern tenon_pattern;
+
+typedef struct tenon_schema_list {
+    const tenon_schema_node **items;
+    size_t count;
+} tenon_schema_list;
+
+/** A member of properties, patternProperties, dependentSchemas or dependentRequired. */
+typedef struct tenon_schema_entry {
+    const tenon_json *key;
+    const tenon_schema_node *schema;
+    const tenon_pattern *pattern; /* of patternProperties */
+    const tenon_json *names;      /* of dependentRequired, which has no schema */
+    bool required;                /* of properties: named by this node's `required` */
+} tenon_schema_entry;
+
+/** In the order written. */
+typedef struct tenon_schema_entries {
+    tenon_schema_entry *items;
+    size_t count;
+} tenon_schema_entries;
+
+/** With no keywords it is 0 to SIZE_MAX. */
+typedef struct tenon_schema_range {
+    size_t min;
+    size_t max;
+} tenon_schema_range;
+
+/** An absent keyword is NULL or empty. */
+struct tenon_schema_node {
+    const tenon_json *json; /* as written: for annotations and positions */
+    const tenon_source *source;
+    size_t index; /* dense, for tables beside the plan */
+
+    unsigned types; /* TENON_TYPE_* bits, with `nullable`; ANY without `type`, and 0 for false */
+    const tenon_json *enumeration;
+    const tenon_json *constant;
+
+    const tenon_json *minimum;
+    const tenon_json *maximum;
+    const tenon_json *exclusive_minimum;
+    const tenon_json *exclusive_maximum;
+    const tenon_json *multiple_of;
+
+    tenon_schema_range length;
+    const tenon_json *pattern;
+    const tenon_json *format; /* only when it is known and asserted */
+
+    tenon_schema_list prefix_items;
+    const tenon_schema_node *items; /* those after the prefix */
+    const tenon_schema_node *unevaluated_items;
+    const tenon_schema_node *contains;
+    tenon_schema_range contains_count; /* its min is 1 without minContains */
+    tenon_schema_range item_count;
+    bool unique_items;
+
+    tenon_schema_entries properties;
+    tenon_schema_entries pattern_properties;
+    const tenon_schema_node *additional_properties;
+    const tenon_schema_node *unevaluated_properties;
+    const tenon_schema_node *property_names;
+    const tenon_json *required;
+    tenon_schema_entries dependent_required;
+    tenon_schema_entries dependent_schemas;
+    tenon_schema_range property_count;
+
+    const tenon_schema_node *ref;
+    const tenon_schema_node *dynamic_ref; /* its static target; the scope may choose another */
+    tenon_schema_list all_of;
+    tenon_schema_list any_of;
+    tenon_schema_list one_of;
+    const tenon_schema_node *negated;
+    const tenon_schema_node *condition;
+    const tenon_schema_node *then;
+    const tenon_schema_node *otherwise;
+};
+
+/** The entry of `properties` with this name, or NULL. Fast on wide objects. */
+const tenon_schema_entry *tenon_schema_node_property(const tenon_schema_node *node, tenon_str name);
+
+/** Append the JSON Pointer of `node` from the root of its schema document. */
+void tenon_schema_node_pointer(tenon_buf *out, const tenon_schema_node *node);
+
+/** The one TENON_TYPE_* bit of a value. */
+unsigned tenon_schema_type_of(const tenon_json *value);
+
+#endif

@@ -1,0 +1,17 @@
+/* ECMA-262 regular expressions, run by PCRE2 within a budget. */
+#ifndef TENON_SCHEMA_PATTERN_H
+#define TENON_SCHEMA_PATTERN_H
+
+#include "schema/node.h"
+
+/** The pattern lives in `arena`, and threads may share it. A malformed one gives
+ * TENON_ERR_CONTRACT with a message that has no position. */
+tenon_status tenon_pattern_compile(const tenon_pattern **out, tenon_arena *arena, tenon_str text,
+                                   tenon_error *err);
+
+/** Whether it matches anywhere in `subject`, which is UTF-8. Draws on `*steps`, and gives
+ * TENON_ERR_LIMIT when they run out. */
+tenon_status tenon_pattern_match(bool *out, size_t *steps, const tenon_pattern *pattern,
+                                 tenon_str subject);
+
+#endif

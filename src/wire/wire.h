@@ -1,0 +1,151 @@
+/* Wire formats: a conversation to an HTTP request, and reply bytes to a normalised reply. Nothing
+ * here does I/O or sees an API key. */
+#ifndef TENON_WIRE_WIRE_H
+#define TENON_WIRE_WIRE_H
+
+#include "base/limits.h"
+#include "base/notes.h"
+#include "catalog/catalog.h"
+
+typedef struct tenon_header {
+    const char *name;
+    const char *value;
+} tenon_header;
+
+typedef struct tenon_headers {
+    tenon_header *items;
+    size_t count;
+    size_t capacity;
+} tenon_headers;
+
+typedef struct tenon_attachment {
+    const char *name;
+    const char *media_type; /* image/png, image/jpeg, image/gif, image/webp or application/pdf */
+    tenon_str bytes;
+} tenon_attachment;
+
+typedef struct tenon_tool_call {
+    const char *id; /* or NULL */
+    const char *name;
+    tenon_str arguments; /* JSON text, with every digit as sent */
+} tenon_tool_call;
+
+/** What a provider said. It lives in the decoder's arena. */
+typedef struct tenon_reply {
+    /* OK means only that the model finished, so that there is an answer to judge. */
+    tenon_outcome outcome;
+    /* Unless OK: a code such as rate_limited, and one line with the provider's own words. */
+    const char *code;
+    const char *message;
+    bool transient;         /* the same request may succeed later */
+    int64_t retry_after_ms; /* negative when the provider named no delay */
+    bool schema_rejected;   /* the request failed because of its schema or output mode */
+    bool hit_token_limit;   /* of the truncated replies, those cut by the token cap */
+
+    tenon_str text; /* the answer or the refusal, without reasoning */
+    const tenon_tool_call *tool_calls;
+    size_t tool_call_count;
+    const tenon_json *replay; /* the provider's own blocks; NULL when they must not be sent back */
+
+    const char *finish_reason; /* as the provider spells it; this and the next two may be NULL */
+    const char *response_model;
+    const char *response_id;
+    tenon_usage usage;
+    tenon_str raw; /* the body as received */
+} tenon_reply;
+
+typedef enum tenon_turn_kind {
+    TENON_TURN_USER, /* `text` and attachments */
+    /* A few-shot answer, with `text` as its JSON: in tool mode a call and its acknowledgement. */
+    TENON_TURN_EXAMPLE,
+    /* A failed `reply` of this model, and then `text` about it: as the result of each tool call if
+     * it made any. A reply that cannot be replayed leaves `text` alone. */
+    TENON_TURN_REPAIR,
+} tenon_turn_kind;
+
+typedef struct tenon_turn {
+    tenon_turn_kind kind;
+    tenon_str text;
+    const tenon_attachment *attachments;
+    size_t attachment_count;
+    const tenon_reply *reply;
+} tenon_turn;
+
+typedef struct tenon_conversation {
+    const tenon_model *model;
+    tenon_mode mode;
+    const tenon_dialect *dialect; /* these three matter in the schema and tool modes only */
+    const tenon_json *schema;
+    bool strict;
+    const char *name; /* of the tool or the format */
+    tenon_str system; /* complete: an adapter adds no words of its own */
+    const tenon_turn *turns;
+    size_t turn_count;
+    const tenon_json *params; /* an object, checked by tenon_param_check() */
+    int64_t max_output_tokens;
+    bool stream;
+} tenon_conversation;
+
+typedef struct tenon_http_request {
+    const char *path; /* to follow the base URL; starts with "/" */
+    tenon_headers headers;
+    tenon_str body; /* JSON to POST; empty for a GET */
+} tenon_http_request;
+
+/** A const table of one wire format's hooks: wire/adapter.h. */
+typedef struct tenon_adapter tenon_adapter;
+
+/** NULL for an unknown wire format. */
+const tenon_adapter *tenon_adapter_find(const char *wire);
+
+/** Such as "anthropic/1"; the number is raised when requests or their decoding change. */
+const char *tenon_adapter_version(const tenon_adapter *adapter);
+
+/** The same conversation always gives the same bytes. A parameter that the model rejects is left
+ * out, with a note in `warnings`. Everything lives in `arena`. */
+tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, tenon_arena *arena,
+                               const tenon_adapter *adapter, const tenon_conversation *conversation,
+                               tenon_error *err);
+
+/** Whether the server must first be asked if it can take this conversation, as with an image for
+ * a local model; `*out` is then the question. */
+bool tenon_wire_probe(tenon_http_request *out, tenon_arena *arena, const tenon_adapter *adapter,
+                      const tenon_conversation *conversation);
+
+/** From the body of a 200 to that question: why the model cannot take it, or NULL if it can. */
+const char *tenon_wire_probe_objection(tenon_arena *arena, const tenon_adapter *adapter,
+                                       const tenon_conversation *conversation, tenon_str body);
+
+/** Whether this wire format can list a server's installed models; `*out` is then the question. */
+bool tenon_wire_list_models(tenon_http_request *out, const tenon_adapter *adapter);
+
+/** From the answer: an array of the names of those that can chat. */
+tenon_json tenon_wire_listed_models(tenon_arena *arena, const tenon_adapter *adapter,
+                                    tenon_str body);
+
+/** Decodes one response, whole or streamed whatever was asked for, split at any byte. */
+typedef struct tenon_decoder tenon_decoder;
+
+typedef struct tenon_http_head {
+    int status;
+    tenon_headers headers;    /* names in lower case */
+    int64_t received_unix_ms; /* for a Retry-After that is a date */
+} tenon_http_head;
+
+/** It lives in `arena` and borrows `conversation`; `head` is borrowed for this call only. */
+tenon_decoder *tenon_decoder_new(tenon_arena *arena, const tenon_adapter *adapter,
+                                 const tenon_conversation *conversation,
+                                 const tenon_http_head *head, const tenon_limits *limits);
+
+/** False once nothing more needs to be read: the terminal event has come, or the reply is past its
+ * limit, or the arena has failed. */
+bool tenon_decoder_feed(tenon_decoder *decoder, tenon_str bytes);
+
+/** The answer so far: the first tool call's arguments in tool mode, else the text. Borrowed until
+ * the next feed. It only grows while `*edition` stays the same; a new edition starts it again. */
+tenon_str tenon_decoder_answer(unsigned *edition, const tenon_decoder *decoder);
+
+/** No more bytes will come. A body or a stream that is unfinished is never OK. Check the arena. */
+const tenon_reply *tenon_decoder_finish(tenon_decoder *decoder);
+
+#endif

@@ -1,0 +1,22 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC tenon PkgConfig::CMOCKA)
+target_compile_definitions(test_support PUBLIC TENON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# One program per test_*.c. The *_nomem ones replace malloc, which needs GNU ld's --wrap.
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS tests)
+  get_filename_component(name "${source}" NAME_WE)
+  if(name MATCHES "_nomem$" AND APPLE)
+    continue()
+  endif()
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE test_support)
+  if(name MATCHES "_nomem$")
+    target_link_options(${name} PRIVATE "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc")
+  endif()
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
