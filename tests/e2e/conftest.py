@@ -1,0 +1,83 @@
+"""Fixtures of the end-to-end tests. docs/development.md describes them."""
+
+import os
+import socket
+from contextlib import ExitStack, closing
+
+import pytest
+import trustme
+
+from support import ROOT, Provider, Tenon
+
+
+def fail_skip_in_ci(report):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"CI=true allows no skip. {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_skip_in_ci((yield))
+
+
+@pytest.fixture(scope="session")
+def closed_url():
+    """A loopback URL that refuses connections. The port is held, so no other server gets it."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{holder.getsockname()[1]}"
+
+
+@pytest.fixture
+def tenon(tmp_path, closed_url):
+    with closing(Tenon(tmp_path, closed_url)) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
+@pytest.fixture(scope="session")
+def ca_file(authority, tmp_path_factory):
+    """The PEM file of the private CA that signs every TLS provider's certificate."""
+    path = tmp_path_factory.mktemp("tls") / "ca.pem"
+    authority.cert_pem.write_to_path(path)
+    return path
+
+
+@pytest.fixture
+def make_provider(request):
+    """Start one more provider. `tls` is True, or the (wrong) host name to certify."""
+    with ExitStack() as started:
+
+        def make(*replies, tls=False):
+            certificate = None
+            if tls:
+                host = "127.0.0.1" if tls is True else tls
+                certificate = request.getfixturevalue("authority").issue_cert(host)
+            return started.enter_context(closing(Provider(*replies, certificate=certificate)))
+
+        yield make
+
+
+@pytest.fixture
+def provider(make_provider):
+    return make_provider()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public test data and conformance tools beside the project."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "tools" / "conformance").exists():
+        pytest.skip("../shared (public test data and conformance tools) is absent")
+    return folder

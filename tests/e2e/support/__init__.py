@@ -1,0 +1,23 @@
+"""What end-to-end tests import: the binary's runner, a scripted provider and exact JSON."""
+
+from .cli import EXIT_CODES, KEY, ROOT, Finished, Tenon
+from .exact import dumps, loads
+from .provider import Provider
+from .replies import Answer, Hangup, Raw, Request
+from .wires import render
+
+__all__ = [
+    "EXIT_CODES",
+    "KEY",
+    "ROOT",
+    "Answer",
+    "Finished",
+    "Hangup",
+    "Provider",
+    "Raw",
+    "Request",
+    "Tenon",
+    "dumps",
+    "loads",
+    "render",
+]

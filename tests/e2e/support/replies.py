@@ -1,0 +1,102 @@
+"""What a scripted provider receives, and what a test can tell it to send back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from email.message import Message
+from functools import cached_property
+from urllib.parse import urlsplit
+
+from .exact import loads
+
+WIRE_OF_ROUTE = {
+    "/chat/completions": "chat",
+    "/responses": "responses",
+    "/messages": "anthropic",
+    ":generateContent": "gemini",
+    ":streamGenerateContent": "gemini",
+    "/api/chat": "ollama",
+    "/v2/chat": "cohere",
+}
+
+
+@dataclass
+class Request:
+    method: str
+    path: str  # with its query
+    headers: Message  # names match in any letter case
+    content: bytes
+    connection: int  # requests over one TCP connection share this number
+    time: float  # time.monotonic() on arrival
+
+    @cached_property
+    def body(self):
+        return loads(self.content)
+
+    @property
+    def route(self):
+        return urlsplit(self.path).path
+
+    @property
+    def wire(self):
+        """The wire format that the route belongs to, or None if this is no call to a model."""
+        matches = (wire for end, wire in WIRE_OF_ROUTE.items() if self.route.endswith(end))
+        return next(matches, None)
+
+    @property
+    def streamed(self):
+        if self.wire == "gemini":
+            return self.route.endswith(":streamGenerateContent")
+        return self.body.get("stream", self.wire == "ollama")
+
+    @property
+    def tool(self):
+        """The name of the first tool on offer, or None."""
+        if not self.body.get("tools"):
+            return None
+        first = self.body["tools"][0]
+        if "functionDeclarations" in first:
+            return first["functionDeclarations"][0]["name"]
+        return first.get("function", first)["name"]
+
+
+@dataclass
+class Answer:
+    """What a model says; it is wrapped in the wire format that the request calls for."""
+
+    text: object = ""  # a string as it is, any other value as JSON
+    finish: str = "stop"  # stop, length or refusal; anything else is sent as the vendor's reason
+    tool: str | bool = True  # True: call the offered tool, if any; False: text; or a tool's name
+    input_tokens: int = 100  # the cached ones included
+    output_tokens: int = 20
+    cached_tokens: int = 0
+    piece: int = 4  # characters in each streamed delta
+    endless: str = ""  # a stream repeats this after the text, until the client hangs up
+    delay: float = 0  # these three as in Raw
+    pause: float = 0
+    cut: int | None = None
+
+
+@dataclass
+class Raw:
+    """An HTTP response as given. Its body is bytes, text, a JSON value, or an iterator of chunks."""
+
+    body: object = b""
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+    content_type: str = "application/json"
+    delay: float = 0  # seconds before the status line
+    pause: float = 0  # seconds after each chunk
+    cut: int | None = None  # drop the connection after this many bytes of the body
+
+    @property
+    def chunked(self):
+        return isinstance(self.body, Iterable) and not isinstance(
+            self.body, bytes | str | dict | list
+        )
+
+
+@dataclass
+class Hangup:
+    """Close the connection without a byte of response."""
+
+    delay: float = 0
