@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Usage: scripts/fuzz.sh SECONDS|smoke [NAME...]
+# Runs fuzz/fuzz_NAME.c (default: all) from the seeds in fuzz/corpus/NAME/. `smoke` is a short run
+# with a fixed seed. New inputs and findings go to build/fuzz/, never among the seeds.
+set -euo pipefail
+shopt -s nullglob
+cd "$(dirname "$0")/.."
+
+length=${1:?how many seconds, or smoke}
+shift
+names=("$@")
+if [ $# -eq 0 ]; then
+    for source in fuzz/fuzz_*.c; do
+        source=${source#fuzz/fuzz_}
+        names+=("${source%.c}")
+    done
+fi
+
+scripts/build.sh fuzz "${names[@]/#/fuzz_}"
+for name in "${names[@]}"; do
+    found=build/fuzz/corpus/$name
+    log=build/fuzz/$name.log
+    options=("-max_total_time=$length")
+    if [ "$length" = smoke ]; then
+        found=build/fuzz/smoke/$name
+        rm -rf "$found"
+        options=(-seed=1 -runs=30000 -max_total_time=10)
+    fi
+    [ ! -f "fuzz/$name.dict" ] || options+=("-dict=fuzz/$name.dict")
+    mkdir -p "$found"
+    if ! "build/fuzz/fuzz_$name" -timeout=25 "-artifact_prefix=build/fuzz/$name-" "${options[@]}" \
+        "$found" "fuzz/corpus/$name" >"$log" 2>&1; then
+        tail -n 80 "$log"
+        echo "fuzz_$name failed; the whole log is $log" >&2
+        exit 1
+    fi
+    echo "fuzz_$name: $(grep '^Done' "$log")"
+done
