@@ -22,7 +22,7 @@ typedef struct tenon_json_reader tenon_json_reader;
 tenon_json_reader *tenon_json_reader_new(tenon_arena *arena, const tenon_limits *limits);
 
 /** Fails as tenon_json_read() does, as soon as no continuation could be JSON, and then stays
- * failed. */
+ * failed. A repeated key is found when its object closes. */
 tenon_status tenon_json_reader_feed(tenon_json_reader *reader, tenon_str bytes, tenon_error *err);
 
 /** The input has ended: give the value, or fail if it is unfinished. */

@@ -17,6 +17,13 @@ typedef enum tenon_json_type {
     TENON_JSON_OBJECT,
 } tenon_json_type;
 
+/* Hints in `flags`. Their absence says nothing. */
+enum {
+    TENON_JSON_SMALL_INTEGER = 1, /* a number of at most 18 digits, with no fraction or exponent */
+    TENON_JSON_ASCII = 2,         /* a string whose `len` is also its count of code points */
+    TENON_JSON_PADDED = 4,        /* 16 bytes from `text` may be loaded, whatever `len` is */
+};
+
 typedef struct tenon_json {
     uint8_t type;      /* a tenon_json_type */
     uint8_t flags;     /* hints from the reader; 0 is always correct */
