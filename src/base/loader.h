@@ -12,4 +12,7 @@ typedef struct tenon_loader {
     void *data;
 } tenon_loader;
 
+/** `path` as named inside `file`: unless it is absolute, it starts from the folder of `file`. */
+const char *tenon_path_beside(tenon_arena *arena, const char *file, const char *path);
+
 #endif

@@ -25,6 +25,9 @@ tenon_status tenon_config_load_limits(tenon_limits *out, const char *path, tenon
 /** NULL is allowed. */
 void tenon_config_free(tenon_config *config);
 
+/** An environment variable without the whitespace around it, in `arena`; NULL if unset or empty. */
+const char *tenon_config_variable(tenon_arena *arena, const char *name);
+
 /** Where and how to reach a provider. */
 typedef struct tenon_endpoint {
     const char *base_url;     /* http or https, with no final slash; an adapter's path follows it */

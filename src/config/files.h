@@ -6,7 +6,7 @@
 #include "contract/contract.h"
 #include "wire/wire.h"
 
-/** Reads regular files and pipes. Here "-" is an ordinary name. */
+/** Reads UTF-8 text from regular files and pipes. Here "-" is an ordinary name. */
 extern const tenon_loader tenon_file_loader;
 
 /** As tenon_loader.read. A file whose size is past the limit is refused unread. */

@@ -43,6 +43,16 @@ const tenon_policy_key *tenon_policy_key_at(size_t index);
 tenon_status tenon_policy_set(tenon_policy *policy, const char *key, const char *text,
                               tenon_error *err);
 
+/** The same from a value in a document. The message has no position. */
+tenon_status tenon_policy_set_json(tenon_policy *policy, tenon_str key, const tenon_json *value,
+                                   tenon_error *err);
+
+/** An object of the keys that differ from their defaults, in a fixed order. */
+tenon_json tenon_policy_changes(tenon_arena *arena, const tenon_policy *policy);
+
+/** The names of the outcomes, in their order and NULL-terminated. */
+extern const char *const tenon_outcome_names[];
+
 /** "ok", "invalid" and so on. */
 const char *tenon_outcome_name(tenon_outcome outcome);
 

@@ -1,0 +1,188 @@
+/* A contract's few-shot examples and its tests. */
+#include "contract/load.h"
+#include "contract/setting.h"
+#include "json/pointer.h"
+#include "json/reader.h"
+#include "json/writer.h"
+
+static tenon_str read_input(tenon_load *load, const tenon_json *entry, const char *what,
+                            bool optional)
+{
+    const tenon_json *input = tenon_load_get(entry, "input");
+    tenon_str text = tenon_load_text(load, input);
+    bool wanted = tenon_contract_takes_input(load->contract);
+    if (wanted && !optional && tenon_str_trim(text).len == 0)
+        tenon_load_fail(load, input ? input : entry, "%s needs an \"input\"", what);
+    if (!wanted && text.len > 0)
+        tenon_load_fail(load, input, "this input would be lost: the prompt has no {{input}}");
+    return text;
+}
+
+/* A model copies its examples, so one that breaks the contract would teach it to. */
+static void check_output(tenon_load *load, const tenon_json *output)
+{
+    const tenon_contract *contract = load->contract;
+    const tenon_schema *schema = contract->schema;
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_notes errors = {0};
+    size_t steps = schema->limits.steps;
+    tenon_schema_validate_within(&errors, &steps, &scratch, schema, schema->root, output);
+    for (size_t i = 0; errors.count == 0 && i < contract->rule_count; i++) {
+        const tenon_rule *rule = &contract->rules[i];
+        if (!rule->advisory && !tenon_expression_uses_context(rule->check))
+            tenon_rule_check(&errors, &steps, &scratch, rule, output, NULL);
+    }
+    if (tenon_load_try(load, tenon_arena_check(&scratch, load->err)) && errors.count > 0) {
+        const tenon_note *first = &errors.items[0];
+        const tenon_json *at = tenon_json_pointer_resolve(output, first->path);
+        tenon_load_fail(load, at ? at : output, "this example's output is invalid%s%.*s: %s",
+                        first->path.len > 0 ? " at " : "", TENON_STR_ARG(first->path),
+                        first->message);
+    }
+    tenon_arena_release(&scratch);
+}
+
+static void read_example(tenon_load *load, tenon_example *example, const tenon_json *entry)
+{
+    example->input = read_input(load, entry, "an example", false);
+    example->vars = tenon_load_typed(load, entry, "vars", TENON_JSON_OBJECT);
+    example->output = tenon_json_get(entry, "output");
+    if (!example->output)
+        tenon_load_fail(load, entry, "an example needs an \"output\"");
+    if (!tenon_load_ok(load) || !example->output)
+        return;
+    tenon_buf turn = TENON_BUF_INIT;
+    tenon_status status =
+        tenon_contract_prompt(&turn, load->contract, example->input, example->vars, load->err);
+    tenon_buf_release(&turn);
+    if (tenon_load_try_at(load, entry, status))
+        check_output(load, example->output);
+}
+
+void tenon_load_examples(tenon_load *load)
+{
+    static const char *const keys[] = {"input", "output", "vars", NULL};
+    tenon_contract *contract = load->contract;
+    const tenon_json *list =
+        tenon_load_typed(load, contract->document, "examples", TENON_JSON_ARRAY);
+    size_t count = tenon_json_count(list);
+    tenon_example *examples = tenon_arena_array(load->arena, count, sizeof *examples);
+    tenon_json meaning = tenon_json_array();
+    for (size_t i = 0; examples && i < count; i++)
+        if (tenon_load_entry(load, &meaning, &list->items[i], keys, "an example"))
+            read_example(load, &examples[i], &list->items[i]);
+    contract->examples = examples;
+    contract->example_count = count;
+    tenon_load_means(load, "examples", &meaning);
+}
+
+static void read_expectation(tenon_load *load, tenon_contract_test *test, const tenon_json *entry)
+{
+    const tenon_json *expect = tenon_load_typed(load, entry, "expect", TENON_JSON_STRING);
+    const tenon_json *status = tenon_load_get(entry, "status");
+    size_t outcome = TENON_OUTCOME_OK;
+    if (status && tenon_load_ok(load))
+        tenon_load_try_at(
+            load, status,
+            tenon_setting_choice(&outcome, "status", tenon_outcome_names, status, load->err));
+    if (expect && outcome != TENON_OUTCOME_OK)
+        tenon_load_fail(load, expect,
+                        "only the status \"ok\" has an output for \"expect\" to check");
+    if (!tenon_load_ok(load))
+        return;
+    test->status = (tenon_outcome)outcome;
+    if (expect)
+        tenon_load_try(load,
+                       tenon_expression_compile(&test->expect, load->arena, expect, load->source,
+                                                load->contract->schema, load->err));
+}
+
+static void read_test(tenon_load *load, tenon_contract_test *test, const tenon_json *entry,
+                      size_t number)
+{
+    const char *name = tenon_load_label(load, entry, "name");
+    test->name = name ? name : tenon_arena_printf(load->arena, "test_%zu", number);
+    test->context = tenon_load_get(entry, "context");
+    test->vars = tenon_load_typed(load, entry, "vars", TENON_JSON_OBJECT);
+    test->attachments = tenon_load_typed(load, entry, "attachments", TENON_JSON_ARRAY);
+    size_t attachment_count = tenon_json_count(test->attachments);
+    for (size_t i = 0; i < attachment_count; i++) {
+        const tenon_json *path = &test->attachments->items[i];
+        if (path->type != TENON_JSON_STRING || path->len == 0 || strlen(path->text) != path->len)
+            tenon_load_fail(load, path, "an attachment must be the path of a file, not %s",
+                            tenon_json_excerpt(load->arena, path, 60));
+    }
+    test->input = read_input(load, entry, "a test", attachment_count > 0);
+    read_expectation(load, test, entry);
+}
+
+static void shift_offsets(tenon_json *node, uint32_t by)
+{
+    node->offset += by;
+    for (size_t i = 0; node->type == TENON_JSON_ARRAY && i < node->len; i++)
+        shift_offsets(&node->items[i], by);
+    for (size_t i = 0; node->type == TENON_JSON_OBJECT && i < node->len; i++) {
+        shift_offsets(&node->members[i].key, by);
+        shift_offsets(&node->members[i].value, by);
+    }
+}
+
+/* The lines of load->source as one list, with offsets into the whole file. */
+static tenon_json read_json_lines(tenon_load *load)
+{
+    tenon_str text = load->source->text;
+    tenon_json rows = tenon_json_array();
+    for (size_t at = 0; at < text.len && tenon_load_ok(load);) {
+        const char *end = memchr(text.ptr + at, '\n', text.len - at);
+        tenon_str line = {text.ptr + at, end ? (size_t)(end - text.ptr) - at : text.len - at};
+        if (tenon_str_trim(tenon_str_without_bom(line)).len > 0) {
+            tenon_json row;
+            tenon_error why;
+            tenon_status status =
+                tenon_json_read(&row, load->arena, line, load->options.limits, &why);
+            if (status != TENON_OK) {
+                load->status = tenon_fail_at(
+                    load->err, status, load->source, at + why.offset,
+                    "%s (a file of tests is JSON Lines: one object a line)", why.message);
+                break;
+            }
+            shift_offsets(&row, (uint32_t)at);
+            tenon_json_append(load->arena, &rows, row);
+        }
+        at += line.len + 1;
+    }
+    return rows;
+}
+
+static void read_tests(tenon_load *load, const tenon_json *list)
+{
+    static const char *const keys[] = {"input",       "name",   "context", "vars",
+                                       "attachments", "expect", "status",  NULL};
+    size_t count = tenon_json_count(list);
+    tenon_contract_test *tests = tenon_arena_array(load->arena, count, sizeof *tests);
+    tenon_json meaning = tenon_json_array();
+    for (size_t i = 0; tests && i < count; i++)
+        if (tenon_load_entry(load, &meaning, &list->items[i], keys, "a test"))
+            read_test(load, &tests[i], &list->items[i], i + 1);
+    tenon_load_unique_names(load, list, "test");
+    load->contract->tests = tests;
+    load->contract->test_count = count;
+    tenon_load_means(load, "tests", &meaning);
+}
+
+void tenon_load_tests(tenon_load *load)
+{
+    const tenon_json *document = load->contract->document;
+    const tenon_json *path = tenon_load_get(document, "tests");
+    if (!tenon_json_is(path, TENON_JSON_STRING)) {
+        read_tests(load, tenon_load_typed(load, document, "tests", TENON_JSON_ARRAY));
+        return;
+    }
+    const tenon_source *file = tenon_load_file(load, path);
+    if (!file)
+        return;
+    load->source = file;
+    tenon_json rows = read_json_lines(load);
+    read_tests(load, &rows);
+    load->source = load->contract->source;
+}

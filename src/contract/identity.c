@@ -1,0 +1,107 @@
+/* A contract's name, version and hash. */
+#include "contract/load.h"
+#include "json/document.h"
+#include "json/writer.h"
+
+enum {
+    LONGEST_NAME = 64,
+    HASH_DIGITS_IN_VERSION = 12,
+};
+
+static bool is_name_start(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
+static bool is_name_part(char c)
+{
+    return is_name_start(c) || (c >= '0' && c <= '9') || c == '-';
+}
+
+/* The nearest name that every wire takes: each run of other characters becomes one "_". */
+static const char *fit_name(tenon_arena *arena, tenon_str text)
+{
+    char name[LONGEST_NAME];
+    size_t len = 0;
+    bool gap = false;
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        if (!is_name_part(c)) {
+            gap = true;
+            continue;
+        }
+        if ((len == 0 ? !is_name_start(c) : gap) && len < sizeof name)
+            name[len++] = '_';
+        if (len < sizeof name)
+            name[len++] = c;
+        gap = false;
+    }
+    return len > 0 ? tenon_arena_copy(arena, (tenon_str){name, len}).ptr : "output";
+}
+
+static tenon_str file_stem(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *file = slash ? slash + 1 : path;
+    const char *dot = strrchr(file, '.');
+    return (tenon_str){file, dot && dot != file ? (size_t)(dot - file) : strlen(file)};
+}
+
+static void read_name(tenon_load *load, const tenon_json *document)
+{
+    const char *name = tenon_load_label(load, document, "name");
+    const char *fit =
+        fit_name(load->arena, name ? tenon_str_of(name) : file_stem(load->source->name));
+    load->contract->name = fit;
+    if (!name)
+        return;
+    const tenon_json *written = tenon_json_get(document, "name");
+    if (strcmp(name, fit) != 0)
+        tenon_load_fail(load, written,
+                        "providers take a name of up to 64 ASCII letters, digits, \"_\" and \"-\" "
+                        "that starts with a letter or \"_\"; try \"%s\"",
+                        fit);
+    tenon_load_means(load, "name", written);
+}
+
+/* The files that the schema refers to, and the options that settle how it is read. */
+static void add_surroundings(tenon_load *load)
+{
+    const tenon_schema *schema = load->contract->schema;
+    tenon_json documents = tenon_json_array();
+    for (size_t i = 0; i < schema->document_count && tenon_load_ok(load); i++) {
+        tenon_json document;
+        if (tenon_load_try(load, tenon_document_read(&document, load->arena, schema->documents[i],
+                                                     load->options.limits, load->err)))
+            tenon_json_append(load->arena, &documents, document);
+    }
+    tenon_load_means(load, "documents", &documents);
+    if (load->options.draft != TENON_DRAFT_2020_12)
+        tenon_json_set(load->arena, &load->meaning, "draft",
+                       tenon_json_integer(load->arena, load->options.draft));
+    if (load->options.no_formats)
+        tenon_json_set(load->arena, &load->meaning, "formats", tenon_json_boolean(false));
+}
+
+void tenon_load_identity(tenon_load *load)
+{
+    tenon_contract *contract = load->contract;
+    const tenon_json *document = contract->bare ? NULL : contract->document;
+    read_name(load, document);
+    contract->version = tenon_load_label(load, document, "version");
+    contract->version_is_explicit = contract->version != NULL;
+    if (contract->version)
+        tenon_json_set(load->arena, &load->meaning, "version",
+                       tenon_json_literal(contract->version));
+    add_surroundings(load);
+
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_json_write(&text, &load->meaning);
+    if (tenon_load_ok(load) &&
+        tenon_load_try(load, tenon_buf_check(&text, "the contract", load->err)))
+        tenon_load_try(load, tenon_digest_of(&contract->sha256, tenon_buf_str(&text), load->err));
+    tenon_buf_release(&text);
+    if (!contract->version)
+        contract->version =
+            tenon_arena_printf(load->arena, "%.*s", HASH_DIGITS_IN_VERSION, contract->sha256.hex);
+}

@@ -1,0 +1,41 @@
+#include "contract/contract.h"
+
+static tenon_notes *notes_for(tenon_judgement *judgement, const tenon_rule *rule)
+{
+    if (!rule->advisory)
+        return &judgement->errors;
+    return rule->repairable ? &judgement->advice : &judgement->silent_advice;
+}
+
+void tenon_contract_judge(tenon_judgement *out, tenon_arena *arena, const tenon_contract *contract,
+                          const tenon_json *value, const tenon_json *context)
+{
+    const tenon_schema *schema = contract->schema;
+    size_t steps = schema->limits.steps;
+    *out = (tenon_judgement){0};
+    out->verdict =
+        tenon_schema_validate_within(&out->errors, &steps, arena, schema, schema->root, value);
+    out->schema_passed = out->verdict == TENON_VERDICT_VALID;
+
+    for (size_t i = 0; out->schema_passed && i < contract->rule_count; i++) {
+        const tenon_rule *rule = &contract->rules[i];
+        tenon_notes failure = {0};
+        tenon_verdict verdict = tenon_rule_check(&failure, &steps, arena, rule, value, context);
+        if (verdict == TENON_VERDICT_VALID)
+            continue;
+        if (verdict == TENON_VERDICT_LIMIT) {
+            *out = (tenon_judgement){.verdict = verdict,
+                                     .errors = failure,
+                                     .schema_passed = true,
+                                     .sensitive = out->sensitive};
+            return;
+        }
+        tenon_notes *notes = notes_for(out, rule);
+        if (notes->count < schema->limits.errors)
+            tenon_notes_merge(notes, arena, &failure);
+        if (!rule->advisory) {
+            out->verdict = TENON_VERDICT_INVALID;
+            out->sensitive |= !rule->repairable;
+        }
+    }
+}

@@ -1,0 +1,65 @@
+/* The state of one contract being loaded, shared by the files that read its parts. */
+#ifndef TENON_CONTRACT_LOAD_H
+#define TENON_CONTRACT_LOAD_H
+
+#include "contract/contract.h"
+
+/** It remembers its first failure, after which the readers below do nothing. */
+typedef struct tenon_load {
+    tenon_contract *contract;
+    tenon_arena *arena;
+    const tenon_source *source;   /* of the nodes being read */
+    tenon_schema_options options; /* with limits */
+    tenon_json meaning;           /* what the hash covers, filled as the parts are read */
+    tenon_status status;
+    tenon_error *err;
+} tenon_load;
+
+/** Whether all is well so far; a failed arena counts as the failure. */
+bool tenon_load_ok(tenon_load *load);
+
+/** Remember `status` from a call that was given load->err. */
+bool tenon_load_try(tenon_load *load, tenon_status status);
+
+void tenon_load_fail(tenon_load *load, const tenon_json *at, const char *format, ...)
+    TENON_PRINTF(3, 4);
+
+/** As tenon_load_try(), adding the position of `at` to the message. */
+bool tenon_load_try_at(tenon_load *load, const tenon_json *at, tenon_status status);
+
+/** A member, or NULL if it is absent or null, as a key with nothing after it is in YAML. */
+const tenon_json *tenon_load_get(const tenon_json *object, const char *key);
+
+/** The same, failing unless it has `type`. */
+const tenon_json *tenon_load_typed(tenon_load *load, const tenon_json *object, const char *key,
+                                   tenon_json_type type);
+
+bool tenon_load_flag(tenon_load *load, const tenon_json *object, const char *key, bool absent);
+
+/** A string or a number as it was typed, on one line and not empty; or NULL. */
+const char *tenon_load_label(tenon_load *load, const tenon_json *object, const char *key);
+
+/** A string or a number as it was typed, or anything else as JSON; empty if absent. */
+tenon_str tenon_load_text(tenon_load *load, const tenon_json *value);
+
+/** Check that `entry` is a map with only the NULL-terminated `keys`, and add it to `meaning` (an
+ * array) with its members in their order. `what` is such as "a rule". */
+bool tenon_load_entry(tenon_load *load, tenon_json *meaning, const tenon_json *entry,
+                      const char *const *keys, const char *what);
+
+/** Fail at an entry of `list` that repeats the `name` of an earlier one. */
+void tenon_load_unique_names(tenon_load *load, const tenon_json *list, const char *what);
+
+/** The file that the string `path` names, beside the contract; or NULL. */
+const tenon_source *tenon_load_file(tenon_load *load, const tenon_json *path);
+
+/** Record a part of what the contract means, unless it is NULL or an empty list or map. */
+void tenon_load_means(tenon_load *load, const char *key, const tenon_json *value);
+
+/* The parts, each needing those before it. */
+void tenon_load_prompt(tenon_load *load);
+void tenon_load_examples(tenon_load *load);
+void tenon_load_tests(tenon_load *load);
+void tenon_load_identity(tenon_load *load);
+
+#endif

@@ -1,0 +1,247 @@
+#include "contract/policy.h"
+
+#include "contract/setting.h"
+#include "json/number.h"
+#include "json/reader.h"
+
+const tenon_policy tenon_policy_default = {
+    .mode = TENON_MODE_AUTO,
+    .repair = 1,
+    .recover = true,
+    .on_failure = TENON_ON_FAILURE_FAIL,
+    .retries = 2,
+    .fallback_on = 1U << TENON_OUTCOME_PROVIDER_ERROR | 1U << TENON_OUTCOME_TRUNCATED |
+                   1U << TENON_OUTCOME_INVALID,
+    .max_calls = 6,
+    .timeout_seconds = 300,
+    .max_output_tokens = 4096,
+    .cache_seconds = 0,
+    .min_pass_rate = 0.95,
+    .min_samples = 20,
+};
+
+const char *const tenon_outcome_names[] = {
+    [TENON_OUTCOME_OK] = "ok",
+    [TENON_OUTCOME_INVALID] = "invalid",
+    [TENON_OUTCOME_REFUSAL] = "refusal",
+    [TENON_OUTCOME_TRUNCATED] = "truncated",
+    [TENON_OUTCOME_PROVIDER_ERROR] = "provider_error",
+    NULL,
+};
+
+static const char *const on_failure_names[] = {
+    [TENON_ON_FAILURE_FAIL] = "fail",
+    [TENON_ON_FAILURE_REVIEW] = "review",
+    [TENON_ON_FAILURE_DEGRADE] = "degrade",
+    NULL,
+};
+
+/* It settles the type of the field. */
+typedef enum kind {
+    KIND_INTEGER,
+    KIND_REAL,
+    KIND_BOOLEAN,
+    KIND_MODE,
+    KIND_ON_FAILURE,
+    KIND_OUTCOMES,
+} kind;
+
+typedef struct policy_row {
+    tenon_policy_key key;
+    size_t offset;
+    kind kind;
+    const char *least;
+    const char *most;
+} policy_row;
+
+#define FIELD(field, argument, help)                                                               \
+    .key = {#field, argument, help}, .offset = offsetof(tenon_policy, field)
+
+static const policy_row rows[] = {
+    {FIELD(mode, "MODE", "auto, schema, tool, json or prompt (default auto)"), .kind = KIND_MODE},
+    {FIELD(repair, "N", "repair turns for the whole request, 0 to 2 (default 1)"),
+     .kind = KIND_INTEGER, .least = "0", .most = "2"},
+    {FIELD(recover, NULL, "lossless local recovery (default true)"), .kind = KIND_BOOLEAN},
+    {FIELD(on_failure, "ACTION", "fail, review or degrade (default fail)"),
+     .kind = KIND_ON_FAILURE},
+    {FIELD(retries, "N", "retries after a transient failure (default 2)"), .kind = KIND_INTEGER,
+     .least = "0", .most = "1000"},
+    {FIELD(fallback_on, "LIST", "of provider_error,truncated,invalid, or none (default all)"),
+     .kind = KIND_OUTCOMES},
+    {FIELD(max_calls, "N", "calls for the whole request (default 6)"), .kind = KIND_INTEGER,
+     .least = "1", .most = "1000"},
+    {FIELD(timeout_seconds, "S", "deadline for the whole request (default 300)"), .kind = KIND_REAL,
+     .least = "0.001", .most = "604800"},
+    {FIELD(max_output_tokens, "N", "token limit of one reply (default 4096)"), .kind = KIND_INTEGER,
+     .least = "1", .most = "18446744073709551615"},
+    {FIELD(cache_seconds, "S", "how long a valid answer is reused (default 0)"),
+     .kind = KIND_INTEGER, .least = "0", .most = "4294967295"},
+    {FIELD(min_pass_rate, "RATE", "share of test runs that a model must pass (default 0.95)"),
+     .kind = KIND_REAL, .least = "0", .most = "1"},
+    {FIELD(min_samples, "N", "test runs before a model is judged (default 20)"),
+     .kind = KIND_INTEGER, .least = "1", .most = "1000000"},
+};
+
+const char *tenon_outcome_name(tenon_outcome outcome)
+{
+    return tenon_outcome_names[outcome];
+}
+
+const tenon_policy_key *tenon_policy_key_at(size_t index)
+{
+    return index < TENON_COUNT(rows) ? &rows[index].key : NULL;
+}
+
+static const policy_row *find_row(tenon_str key, tenon_error *err)
+{
+    const char *known[TENON_COUNT(rows) + 1] = {0};
+    for (size_t i = 0; i < TENON_COUNT(rows); i++) {
+        if (tenon_str_is(key, rows[i].key.name))
+            return &rows[i];
+        known[i] = rows[i].key.name;
+    }
+    tenon_setting_unknown("policy key", key, known, err);
+    return NULL;
+}
+
+static tenon_status set_number(void *field, const policy_row *row, const tenon_json *value,
+                               tenon_error *err)
+{
+    tenon_bounds bounds = {row->least, row->most, row->kind == KIND_INTEGER};
+    tenon_status status = tenon_setting_number(row->key.name, bounds, value, err);
+    if (status != TENON_OK)
+        return status;
+    if (row->kind == KIND_REAL)
+        return tenon_json_to_double(field, value) ? TENON_OK : tenon_fail_nomem(err);
+    /* Only a token limit can be this large, and every adapter lowers it further. */
+    if (!tenon_json_to_int64(field, value))
+        *(int64_t *)field = INT64_MAX;
+    return TENON_OK;
+}
+
+static tenon_status set_outcomes(unsigned *field, const char *name, const tenon_json *list,
+                                 tenon_error *err)
+{
+    if (!tenon_json_is(list, TENON_JSON_ARRAY))
+        return tenon_setting_refuse(name, "a list such as [provider_error, invalid]", list, err);
+    unsigned outcomes = 0;
+    for (size_t i = 0; i < list->len; i++) {
+        size_t outcome;
+        if (tenon_setting_choice(&outcome, name, tenon_outcome_names, &list->items[i], NULL) !=
+                TENON_OK ||
+            !(tenon_policy_default.fallback_on & 1U << outcome))
+            return tenon_setting_refuse(name, "chosen from provider_error, truncated and invalid",
+                                        &list->items[i], err);
+        outcomes |= 1U << outcome;
+    }
+    *field = outcomes;
+    return TENON_OK;
+}
+
+static tenon_status set_field(tenon_policy *policy, const policy_row *row, const tenon_json *value,
+                              tenon_error *err)
+{
+    void *field = (char *)policy + row->offset;
+    const char *name = row->key.name;
+    size_t choice;
+    switch (row->kind) {
+    case KIND_INTEGER:
+    case KIND_REAL:
+        return set_number(field, row, value, err);
+    case KIND_OUTCOMES:
+        return set_outcomes(field, name, value, err);
+    case KIND_MODE:
+        if (!tenon_mode_parse(field, tenon_json_text(value)))
+            return tenon_setting_refuse(name, "auto, schema, tool, json or prompt", value, err);
+        break;
+    case KIND_ON_FAILURE:
+        if (tenon_setting_choice(&choice, name, on_failure_names, value, err) != TENON_OK)
+            return TENON_ERR_USAGE;
+        *(tenon_on_failure *)field = (tenon_on_failure)choice;
+        break;
+    case KIND_BOOLEAN:
+        if (!tenon_json_is(value, TENON_JSON_BOOLEAN))
+            return tenon_setting_refuse(name, "true or false", value, err);
+        *(bool *)field = tenon_json_is_true(value);
+        break;
+    }
+    return TENON_OK;
+}
+
+tenon_status tenon_policy_set_json(tenon_policy *policy, tenon_str key, const tenon_json *value,
+                                   tenon_error *err)
+{
+    const policy_row *row = find_row(key, err);
+    return row ? set_field(policy, row, value, err) : TENON_ERR_USAGE;
+}
+
+static tenon_json split_list(tenon_arena *arena, const char *text)
+{
+    tenon_json list = tenon_json_array();
+    if (strcmp(text, "none") == 0)
+        return list;
+    while (*text) {
+        tenon_str item = {text, strcspn(text, ",")};
+        tenon_json_append(arena, &list, tenon_json_string(arena, tenon_str_trim(item)));
+        text += item.len + (text[item.len] == ',');
+    }
+    return list;
+}
+
+tenon_status tenon_policy_set(tenon_policy *policy, const char *key, const char *text,
+                              tenon_error *err)
+{
+    const policy_row *row = find_row(tenon_str_of(key), err);
+    if (!row)
+        return TENON_ERR_USAGE;
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_json value;
+    tenon_status status = TENON_OK;
+    if (row->kind == KIND_OUTCOMES)
+        value = split_list(&scratch, text);
+    else
+        status = tenon_json_read(&value, &scratch, tenon_str_of(text), &tenon_limits_default, err);
+    if (status != TENON_OK)
+        value = tenon_json_literal(text);
+    status = status == TENON_ERR_NOMEM ? status : tenon_arena_check(&scratch, err);
+    if (status == TENON_OK)
+        status = set_field(policy, row, &value, err);
+    tenon_arena_release(&scratch);
+    return status;
+}
+
+static tenon_json field_value(tenon_arena *arena, const tenon_policy *policy, const policy_row *row)
+{
+    const void *field = (const char *)policy + row->offset;
+    switch (row->kind) {
+    case KIND_INTEGER:
+        return tenon_json_integer(arena, *(const int64_t *)field);
+    case KIND_REAL:
+        return tenon_json_decimal(arena, *(const double *)field, 9);
+    case KIND_BOOLEAN:
+        return tenon_json_boolean(*(const bool *)field);
+    case KIND_MODE:
+        return tenon_json_literal(tenon_mode_name(*(const tenon_mode *)field));
+    case KIND_ON_FAILURE:
+        return tenon_json_literal(on_failure_names[*(const tenon_on_failure *)field]);
+    case KIND_OUTCOMES:
+        break;
+    }
+    tenon_json list = tenon_json_array();
+    for (size_t outcome = 0; tenon_outcome_names[outcome]; outcome++)
+        if (*(const unsigned *)field & 1U << outcome)
+            tenon_json_append(arena, &list, tenon_json_literal(tenon_outcome_names[outcome]));
+    return list;
+}
+
+tenon_json tenon_policy_changes(tenon_arena *arena, const tenon_policy *policy)
+{
+    tenon_json changes = tenon_json_object();
+    for (size_t i = 0; i < TENON_COUNT(rows); i++) {
+        tenon_json value = field_value(arena, policy, &rows[i]);
+        tenon_json usual = field_value(arena, &tenon_policy_default, &rows[i]);
+        if (!tenon_json_equal(&value, &usual, arena))
+            tenon_json_set(arena, &changes, rows[i].key.name, value);
+    }
+    return changes;
+}
