@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: scripts/build.sh release|asan|fuzz [TARGET...]
 # Builds into build/, build/asan/ or build/fuzz/. TENON_WERROR=ON makes release warnings errors too.
-set -euo pipefail
-cd "$(dirname "$0")/.."
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
 
 kind=${1:?which build: release, asan or fuzz}
 shift
@@ -11,9 +11,13 @@ options=(-DCMAKE_BUILD_TYPE=Debug -DTENON_WERROR=ON)
 case $kind in
 release) folder=build options=(-DCMAKE_BUILD_TYPE=Release "-DTENON_WERROR=${TENON_WERROR:-OFF}") ;;
 asan) options+=(-DTENON_SANITIZE=ON -DTENON_TESTS=ON) ;;
-fuzz) options+=(-DTENON_FUZZ=ON -DCMAKE_C_COMPILER=clang) ;;
+fuzz) options+=(-DTENON_FUZZ=ON -DTENON_TESTS=ON -DCMAKE_C_COMPILER=clang) ;;
 *) echo "unknown build '$kind': use release, asan or fuzz" >&2 && exit 2 ;;
 esac
 
 cmake -S . -B "$folder" -G Ninja --log-level=WARNING "${options[@]}" >/dev/null
-ninja -C "$folder" "$@"
+# Progress is for a terminal; a log gets the diagnostics alone.
+if [ -t 1 ]; then
+    exec ninja -C "$folder" "$@"
+fi
+NINJA_STATUS="[progress] " ninja -C "$folder" "$@" | sed -e '/^\[progress\] /d' -e '/^ninja: Entering/d'

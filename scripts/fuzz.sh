@@ -2,9 +2,8 @@
 # Usage: scripts/fuzz.sh SECONDS|smoke [NAME...]
 # Runs fuzz/fuzz_NAME.c (default: all) from the seeds in fuzz/corpus/NAME/. `smoke` is a short run
 # with a fixed seed. New inputs and findings go to build/fuzz/, never among the seeds.
-set -euo pipefail
-shopt -s nullglob
-cd "$(dirname "$0")/.."
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
 
 length=${1:?how many seconds, or smoke}
 shift

@@ -7,6 +7,8 @@ from contextlib import ExitStack, closing
 import pytest
 import trustme
 
+from local_models import TEST_MODEL, serve_llama, serve_ollama
+from local_tools import Unavailable
 from support import ROOT, Provider, Tenon
 
 
@@ -25,6 +27,13 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return fail_skip_in_ci((yield))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"ollama", "llama_server"} & set(item.fixturenames):
+            item.add_marker("real_model")
 
 
 @pytest.fixture(scope="session")
@@ -81,3 +90,23 @@ def shared():
     if not (folder / "tools" / "conformance").exists():
         pytest.skip("../shared (public test data and conformance tools) is absent")
     return folder
+
+
+def real_server(serve):
+    try:
+        with serve(TEST_MODEL) as server:
+            yield server
+    except Unavailable as reason:
+        pytest.skip(str(reason))
+
+
+@pytest.fixture(scope="session")
+def ollama():
+    """A real Ollama that holds the test model: `.url` and `.model`."""
+    yield from real_server(serve_ollama)
+
+
+@pytest.fixture(scope="session")
+def llama_server():
+    """A real llama-server that holds the test model: `.url` and `.model`."""
+    yield from real_server(serve_llama)

@@ -1,0 +1,36 @@
+# A thin front on CMake and scripts/. docs/development.md describes each target.
+
+FUZZ_SECONDS ?= 60
+
+.PHONY: all demo test lint format fuzz bench clean
+
+all:
+	@scripts/packages.sh build
+	@scripts/build.sh release >&2
+
+demo: all
+	@scripts/demo.sh "$$MODEL"
+
+test:
+	@scripts/packages.sh build python checks
+	@scripts/test.sh
+
+lint:
+	@scripts/packages.sh build python checks
+	@scripts/lint.sh
+
+format:
+	@scripts/packages.sh python checks
+	@scripts/lint.sh format
+
+fuzz:
+	@scripts/packages.sh build checks
+	@scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZ)
+
+bench: all
+	@scripts/packages.sh python
+	@scripts/bench.sh $(BENCH)
+
+# Keeps .local/, which is slow to download again.
+clean:
+	rm -rf build .mypy_cache .pytest_cache .ruff_cache
