@@ -64,12 +64,12 @@ LEASH = 'exec 3<&0; (read -r _ <&3; kill 0) & exec "$@"'
 
 def ollama_program() -> Path:
     return find_program(
-        "ollama", "ollama=0.24.0=cpu*", "install it from https://ollama.com/download"
+        "ollama", "ollama ==0.24.0 cpu*", "install it from https://ollama.com/download"
     )
 
 
 def llama_program() -> Path:
-    return find_program("llama-server", "llama.cpp=9222=cpu*", "put llama.cpp's server on PATH")
+    return find_program("llama-server", "llama.cpp ==9222 cpu*", "put llama.cpp's server on PATH")
 
 
 def free_port() -> int:
@@ -136,6 +136,13 @@ def download(model: Model, folder: Path) -> None:
         raise Unavailable(f"{model.repository} could not be downloaded: {cause}") from None
 
 
+def blobs(folder: Path) -> dict[str, Path]:
+    """The files of the one model in an Ollama store, by media type."""
+    manifest = json.loads(next(folder.glob("manifests/*/*/*/*")).read_text())
+    layers = [manifest["config"], *manifest["layers"]]
+    return {row["mediaType"]: folder / "blobs" / row["digest"].replace(":", "-") for row in layers}
+
+
 def model_folder(model: Model) -> Path:
     """An Ollama model store that holds this model alone, quantised to 8 bits."""
     slug = model.name.replace(":", "-")
@@ -155,17 +162,11 @@ def model_folder(model: Model) -> Path:
             shutil.rmtree(source)  # it may be what is damaged
             raise
         shutil.rmtree(source)
+        # The import leaves two full-size copies of the weights behind.
+        for blob in set(folder.glob("blobs/*")) - set(blobs(folder).values()):
+            blob.unlink()
 
     return provide(f"models/{slug}", f"{model.repository}\n{modelfile}", fetch)
-
-
-def gguf_file(model: Model) -> Path:
-    """The weights as Ollama stored them, which llama-server reads too."""
-    folder = model_folder(model)
-    manifest = next(folder.glob(f"manifests/*/*/{model.name.replace(':', '/')}"))
-    layers = json.loads(manifest.read_text())["layers"]
-    digest: str = next(layer["digest"] for layer in layers if layer["mediaType"].endswith(".model"))
-    return folder / "blobs" / digest.replace(":", "-")
 
 
 @contextmanager
@@ -176,14 +177,9 @@ def serve_ollama(model: Model) -> Iterator[Server]:
 
 @contextmanager
 def serve_llama(model: Model) -> Iterator[Server]:
+    weights = blobs(model_folder(model))["application/vnd.ollama.image.model"]  # a GGUF file
     port = free_port()
-    command: list[str | Path] = [
-        llama_program(),
-        "--model",
-        gguf_file(model),
-        "--alias",
-        model.name,
-    ]
+    command: list[str | Path] = [llama_program(), "--model", weights, "--alias", model.name]
     command += ["--host", "127.0.0.1", "--port", str(port), "--offline"]
     command += ["--ctx-size", "4096", "--parallel", "1", "--threads", str(model.threads or -1)]
     with serving(command, {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}, port, "/health") as url:
