@@ -33,7 +33,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET libcurl libevent_core libpcre2-8 yaml-0.1
-                  liburiparser libcrypto libutf8proc)
+                  liburiparser libcrypto libutf8proc sqlite3)
 
 include(cmake/embed.cmake)
 file(GLOB data_files CONFIGURE_DEPENDS data/*.yaml)

@@ -2,11 +2,16 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "config/files.h"
 #include "json/document.h"
 #include "json/number.h"
+
+enum {
+    DEFAULT_STORE_WAIT_MS = 5000
+};
 
 const char *tenon_config_variable(tenon_arena *arena, const char *name)
 {
@@ -102,6 +107,24 @@ static tenon_status read_file(config_file *file, tenon_arena *arena, const char 
                        err);
 }
 
+static tenon_status find_store(tenon_config *config, tenon_error *err)
+{
+    tenon_arena *arena = &config->arena;
+    config->store = tenon_config_variable(arena, "TENON_STORE");
+    if (!config->store)
+        config->store = xdg_file(arena, "XDG_STATE_HOME", ".local/state", "tenon.db");
+    else if (strcasecmp(config->store, "off") == 0)
+        config->store = NULL;
+
+    const char *wait = tenon_config_variable(arena, "TENON_STORE_WAIT_MS");
+    char *end = NULL;
+    config->store_wait_ms = wait ? strtoll(wait, &end, 10) : DEFAULT_STORE_WAIT_MS;
+    if (config->store_wait_ms < 0 || (end && *end))
+        return tenon_fail(err, TENON_ERR_CONFIG,
+                          "TENON_STORE_WAIT_MS must be a whole number of milliseconds");
+    return TENON_OK;
+}
+
 static tenon_status fill(tenon_config *config, const char *path, tenon_error *err)
 {
     tenon_arena *arena = &config->arena;
@@ -114,9 +137,9 @@ static tenon_status fill(tenon_config *config, const char *path, tenon_error *er
     config->path = file->source.name;
     config->limits = file->limits;
     config->default_model = tenon_config_variable(arena, "TENON_MODEL");
-    config->store = tenon_config_variable(arena, "TENON_STORE");
-    if (!config->store)
-        config->store = xdg_file(arena, "XDG_STATE_HOME", ".local/state", "tenon.db");
+    status = find_store(config, err);
+    if (status != TENON_OK)
+        return status;
     bool overrides = file->document.type == TENON_JSON_OBJECT;
     status = tenon_catalog_load(&config->catalog, arena, overrides ? &file->document : NULL,
                                 overrides ? &file->source : NULL, err);

@@ -12,7 +12,10 @@ typedef struct tenon_config {
     const tenon_catalog *catalog;
     tenon_limits limits;
     const char *default_model; /* TENON_MODEL, or NULL */
-    const char *store;         /* TENON_STORE, else a file in the XDG state folder, else NULL */
+    /* TENON_STORE, else a file in the XDG state folder. NULL if that is "off" or there is no home.
+     */
+    const char *store;
+    int64_t store_wait_ms; /* TENON_STORE_WAIT_MS: for another process's lock */
 } tenon_config;
 
 /** Read `path`; if NULL, TENON_CONFIG; else tenon/tenon.yaml in the XDG config folder, which may be

@@ -4,7 +4,7 @@
 
 #include <curl/curl.h>
 
-static tenon_str unquoted(tenon_str text)
+tenon_str tenon_unquoted(tenon_str text)
 {
     text = tenon_str_trim(text);
     bool quoted = text.len >= 2 && (text.ptr[0] == '"' || text.ptr[0] == '\'') &&
@@ -79,7 +79,7 @@ static tenon_status take_apart(tenon_url *out, tenon_arena *arena, CURLU *url, c
 tenon_status tenon_url_read(tenon_url *out, tenon_arena *arena, const char *text, int default_port,
                             const char *origin, tenon_error *err)
 {
-    text = tenon_arena_copy(arena, unquoted(tenon_str_of(text))).ptr;
+    text = tenon_arena_copy(arena, tenon_unquoted(tenon_str_of(text))).ptr;
     if (default_port != 0 && text[0])
         text = complete_host(arena, text, default_port);
     if (arena->failed)

@@ -16,4 +16,7 @@ typedef struct tenon_url {
 tenon_status tenon_url_read(tenon_url *out, tenon_arena *arena, const char *text, int default_port,
                             const char *origin, tenon_error *err);
 
+/** Without the whitespace and the one pair of quotes around it. */
+tenon_str tenon_unquoted(tenon_str text);
+
 #endif

@@ -264,7 +264,9 @@ tenon_status tenon_contract_read(tenon_contract **out, const tenon_source *sourc
     load.contract = contract;
     load.arena = &contract->arena;
     load.source = copy;
+    tenon_load_begin_recording(&load);
     read_parts(&load);
+    tenon_load_end_recording(&load);
     if (tenon_load_ok(&load))
         *out = contract;
     else

@@ -34,7 +34,8 @@ typedef struct tenon_contract {
     atomic_size_t references;
     const tenon_source *source;
     const tenon_json *document;
-    bool bare; /* the file is a JSON Schema alone */
+    bool bare;               /* the file is a JSON Schema alone */
+    tenon_json surroundings; /* the options and files that it was read with: contract/snapshot.h */
 
     const char
         *name; /* fit for every wire: [A-Za-z0-9_-], 1 to 64, not starting with a digit or - */

@@ -11,6 +11,9 @@ typedef struct tenon_load {
     const tenon_source *source;   /* of the nodes being read */
     tenon_schema_options options; /* with limits */
     tenon_json meaning;           /* what the hash covers, filled as the parts are read */
+    tenon_loader recorder;        /* stands in options.loader, in front of the next */
+    const tenon_loader *loader;
+    tenon_json files; /* the text of each file read, by path */
     tenon_status status;
     tenon_error *err;
 } tenon_load;
@@ -55,6 +58,10 @@ const tenon_source *tenon_load_file(tenon_load *load, const tenon_json *path);
 
 /** Record a part of what the contract means, unless it is NULL or an empty list or map. */
 void tenon_load_means(tenon_load *load, const char *key, const tenon_json *value);
+
+/** Around the reading of the parts: keep what a snapshot needs. */
+void tenon_load_begin_recording(tenon_load *load);
+void tenon_load_end_recording(tenon_load *load);
 
 /* The parts, each needing those before it. */
 void tenon_load_prompt(tenon_load *load);

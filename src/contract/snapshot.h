@@ -1,0 +1,15 @@
+/* A contract with every file that it read, as one JSON value. It loads again later, on any machine,
+ * however those files have changed. */
+#ifndef TENON_CONTRACT_SNAPSHOT_H
+#define TENON_CONTRACT_SNAPSHOT_H
+
+#include "contract/contract.h"
+
+/** It borrows from `contract`; check `arena`. */
+tenon_json tenon_contract_snapshot(tenon_arena *arena, const tenon_contract *contract);
+
+/** As tenon_contract_read(), touching no file. */
+tenon_status tenon_contract_restore(tenon_contract **out, const tenon_json *snapshot,
+                                    const tenon_limits *limits, tenon_error *err);
+
+#endif

@@ -1,0 +1,127 @@
+#include "store/queue.h"
+
+#include "store/table.h"
+
+#define TENON_ROW tenon_case
+/* clang-format off */
+#define SUMMARY_AFTER_ID(X) \
+    X(TIME, time) X(TEXT, tenant) X(TEXT, workflow) X(TEXT, schema_version) X(TEXT, model) \
+    X(TEXT, status) X(TEXT, failure_type) X(TEXT, state) X(TIME, decided) X(TEXT, note)
+#define BODY(X) \
+    X(TEXT, contract_key) X(JSON, resolution) X(JSON, details)
+/* clang-format on */
+#define SUMMARY_COLUMNS "id" SUMMARY_AFTER_ID(TENON_AS_COLUMN)
+#define COLUMNS SUMMARY_COLUMNS BODY(TENON_AS_COLUMN)
+#define PLACEHOLDERS "?" SUMMARY_AFTER_ID(TENON_AS_PLACEHOLDER) BODY(TENON_AS_PLACEHOLDER)
+#define SUMMARY_FIELDS TENON_AS_FIELD(TEXT, id) SUMMARY_AFTER_ID(TENON_AS_FIELD)
+
+static const tenon_field summary_fields[] = {SUMMARY_FIELDS};
+static const tenon_field fields[] = {SUMMARY_FIELDS BODY(TENON_AS_FIELD)
+                                         TENON_AS_FIELD(JSON, snapshot)};
+static const tenon_table summary = {summary_fields, TENON_COUNT(summary_fields)};
+static const tenon_table whole = {fields, TENON_COUNT(fields)};
+
+tenon_status tenon_queue_add(tenon_store *store, const tenon_case *added, tenon_error *err)
+{
+    const tenon_sql_value args[] = {tenon_sql_text(added->contract_key),
+                                    tenon_sql_text(added->snapshot)};
+    tenon_query query = {
+        .sql = "INSERT INTO contracts (key, snapshot) VALUES (?, ?) ON CONFLICT DO NOTHING",
+        .args = args,
+        .arg_count = TENON_COUNT(args),
+    };
+    tenon_status status = store->driver->query(store, &query, err);
+    if (status != TENON_OK)
+        return status;
+    return tenon_table_write(store, "INSERT INTO queue (" COLUMNS ") VALUES (" PLACEHOLDERS ")",
+                             &whole, added, err);
+}
+
+tenon_status tenon_queue_find(tenon_case *out, tenon_arena *arena, tenon_store *store,
+                              const char *tenant, const char *id, tenon_error *err)
+{
+    const tenon_sql_value args[] = {tenon_sql_text(id), tenon_sql_text(tenant)};
+    tenon_query query = {
+        .sql = "SELECT " COLUMNS ", snapshot FROM queue LEFT JOIN contracts ON key = contract_key "
+               "WHERE id = ?1 AND (?2 IS NULL OR tenant = ?2)",
+        .args = args,
+        .arg_count = TENON_COUNT(args),
+    };
+    *out = (tenon_case){0};
+    tenon_status status = tenon_table_find(out, arena, store, &query, &whole, err);
+    if (status == TENON_OK && !out->id)
+        return tenon_fail(err, TENON_ERR_USAGE, "there is no case %s in the store %s", id,
+                          store->name);
+    return status;
+}
+
+typedef struct listing {
+    tenon_case_visitor visit;
+    void *data;
+} listing;
+
+static tenon_status visit_case(void *data, const tenon_sql_value *columns, tenon_error *err)
+{
+    const listing *to = data;
+    tenon_case listed = {0};
+    tenon_table_read(&listed, NULL, &summary, columns);
+    return to->visit(to->data, &listed, err);
+}
+
+tenon_status tenon_queue_each(tenon_store *store, const tenon_store_filter *filter,
+                              const char *state, tenon_case_visitor visit, void *data,
+                              tenon_error *err)
+{
+    tenon_query query = {
+        .sql = state ? "SELECT " SUMMARY_COLUMNS " FROM queue WHERE state = ?6 AND" TENON_FILTER_SQL
+                       "ORDER BY time, seq LIMIT ?5"
+                     : "SELECT " SUMMARY_COLUMNS " FROM queue WHERE" TENON_FILTER_SQL
+                       "ORDER BY time, seq LIMIT ?5",
+        .on_row = visit_case,
+        .data = &(listing){visit, data},
+    };
+    return tenon_table_select(store, &query, filter, tenon_sql_text(state), err);
+}
+
+tenon_status tenon_queue_decide(tenon_store *store, const tenon_case *decision, tenon_error *err)
+{
+    const tenon_sql_value args[] = {
+        tenon_sql_text(decision->state), tenon_sql_integer(decision->decided),
+        tenon_sql_text(decision->note),  tenon_sql_text(decision->resolution),
+        tenon_sql_text(decision->id),
+    };
+    tenon_query query = {
+        .sql = "UPDATE queue SET state = ?, decided = ?, note = ?, resolution = ? "
+               "WHERE id = ? AND state = '" TENON_CASE_OPEN "'",
+        .args = args,
+        .arg_count = TENON_COUNT(args),
+    };
+    tenon_status status = store->driver->query(store, &query, err);
+    if (status == TENON_OK && query.changed == 0)
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "case %s has already been decided: see `tenon queue show %s`",
+                          decision->id, decision->id);
+    return status;
+}
+
+tenon_status tenon_queue_prune(int64_t *removed, tenon_store *store,
+                               const tenon_store_filter *filter, tenon_error *err)
+{
+    tenon_status status = tenon_table_prune(
+        removed, store,
+        "DELETE FROM queue WHERE seq IN (SELECT seq FROM queue WHERE" TENON_FILTER_SQL
+        "AND state <> ?6 LIMIT ?5)",
+        filter, tenon_sql_text(TENON_CASE_OPEN), err);
+    int64_t contracts;
+    if (status == TENON_OK)
+        status = tenon_table_prune(
+            &contracts, store,
+            "DELETE FROM contracts WHERE key NOT IN (SELECT contract_key FROM queue)", filter,
+            tenon_sql_text(NULL), err);
+    return status;
+}
+
+tenon_json tenon_case_summary_json(tenon_arena *arena, const tenon_case *listed)
+{
+    return tenon_table_json(arena, &summary, listed);
+}

@@ -1,0 +1,57 @@
+/* The cases that wait for a person, each with the contract that will judge its resolution. */
+#ifndef TENON_STORE_QUEUE_H
+#define TENON_STORE_QUEUE_H
+
+#include "store/store.h"
+
+#define TENON_CASE_OPEN "open"
+#define TENON_CASE_RESOLVED "resolved"
+#define TENON_CASE_REJECTED "rejected"
+
+typedef struct tenon_case {
+    const char *id;
+    int64_t time; /* when it was queued, in Unix milliseconds */
+    const char *tenant;
+    const char *workflow;
+    const char *schema_version;
+    const char *model;
+    const char *status;
+    const char *failure_type;
+    const char *state;
+    int64_t decided;  /* 0 while it is open */
+    const char *note; /* or NULL */
+
+    /* A listing leaves these out. */
+    const char *contract_key; /* a hash of `snapshot`, which cases share */
+    const char *resolution;   /* JSON, or NULL */
+    const char *details;      /* JSON: the input, the replies and the errors */
+    const char *snapshot;     /* JSON: the contract's files */
+} tenon_case;
+
+/** Inside a transaction. */
+tenon_status tenon_queue_add(tenon_store *store, const tenon_case *added, tenon_error *err);
+
+/** The whole case, in `arena`. A NULL `tenant` matches any; TENON_ERR_USAGE if there is none. */
+tenon_status tenon_queue_find(tenon_case *out, tenon_arena *arena, tenon_store *store,
+                              const char *tenant, const char *id, tenon_error *err);
+
+/** `listed` is borrowed for the call; a failure ends the listing. */
+typedef tenon_status (*tenon_case_visitor)(void *data, const tenon_case *listed, tenon_error *err);
+
+/** Oldest first. A NULL `state` matches any. */
+tenon_status tenon_queue_each(tenon_store *store, const tenon_store_filter *filter,
+                              const char *state, tenon_case_visitor visit, void *data,
+                              tenon_error *err);
+
+/** Inside a transaction: record the `state`, `decided`, `note` and `resolution` of `decision`.
+ * TENON_ERR_USAGE if the case is no longer open, so of two reviewers only one succeeds. */
+tenon_status tenon_queue_decide(tenon_store *store, const tenon_case *decision, tenon_error *err);
+
+/** Outside any transaction. Open cases are never removed. */
+tenon_status tenon_queue_prune(int64_t *removed, tenon_store *store,
+                               const tenon_store_filter *filter, tenon_error *err);
+
+/** The fields of a listing. It borrows from `listed`. */
+tenon_json tenon_case_summary_json(tenon_arena *arena, const tenon_case *listed);
+
+#endif

@@ -1,0 +1,229 @@
+#include "store/worker.h"
+
+#include <stdlib.h>
+
+#include "base/thread.h"
+#include "store/driver.h"
+
+/* Once a lock has outlasted the full wait, only durable writes wait that long again: a store that
+ * stays locked must not add seconds to every request. */
+enum {
+    SHORT_WAIT_MS = 20
+};
+
+typedef struct job_list {
+    tenon_store_job *first;
+    tenon_store_job *last;
+} job_list;
+
+struct tenon_store_worker {
+    tenon_store_worker_options options;
+    pthread_t thread;
+    tenon_store *store; /* the thread's alone, as is the next */
+    bool open_failed;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t submitted;
+    pthread_cond_t progressed;
+    job_list waiting;
+    job_list finished;
+    size_t outstanding;
+    bool stopping;
+};
+
+static void append(job_list *list, job_list more)
+{
+    *(list->last ? &list->last->next : &list->first) = more.first;
+    list->last = more.last;
+}
+
+static tenon_status open_store(tenon_store_worker *worker, bool patient, tenon_error *err)
+{
+    tenon_store_options options = worker->options.store;
+    bool struggling = worker->store ? worker->store->locked : worker->open_failed;
+    if (struggling && !patient && options.wait_ms > SHORT_WAIT_MS)
+        options.wait_ms = SHORT_WAIT_MS;
+    if (worker->store) {
+        worker->store->wait_ms = options.wait_ms;
+        return TENON_OK;
+    }
+    tenon_status status = tenon_store_open(&worker->store, &options, err);
+    worker->open_failed = status != TENON_OK;
+    return status;
+}
+
+static bool is_write(const tenon_store_job *job)
+{
+    return job->run && job->writes;
+}
+
+/* Run the writes from `first` up to `end` in one transaction, and give each its status. False if
+ * one job may be to blame for the failure of all. */
+static bool commit_together(tenon_store *store, tenon_store_job *first, const tenon_store_job *end,
+                            tenon_durability durability)
+{
+    tenon_error error = {0};
+    size_t count = 0;
+    tenon_status status = tenon_store_begin(store, durability, &error);
+    bool began = status == TENON_OK;
+    for (tenon_store_job *job = first; job != end && status == TENON_OK; job = job->next) {
+        if (is_write(job))
+            status = job->run(job, store, &error);
+    }
+    if (began)
+        status = tenon_store_end(store, status, &error);
+    for (tenon_store_job *job = first; job != end; job = job->next) {
+        if (is_write(job)) {
+            count++;
+            job->status = status;
+            if (status != TENON_OK)
+                job->error = error;
+        }
+    }
+    return status == TENON_OK || !began || count == 1;
+}
+
+static void run_writes(tenon_store *store, tenon_store_job *jobs, tenon_durability durability)
+{
+    if (commit_together(store, jobs, NULL, durability))
+        return;
+    for (tenon_store_job *job = jobs; job; job = job->next) {
+        if (is_write(job))
+            commit_together(store, job, job->next, job->durability);
+    }
+}
+
+static void run_batch(tenon_store_worker *worker, tenon_store_job *jobs)
+{
+    bool writes = false;
+    tenon_durability durability = TENON_SURVIVES_KILL;
+    for (const tenon_store_job *job = jobs; job; job = job->next) {
+        writes |= is_write(job);
+        if (is_write(job) && job->durability > durability)
+            durability = job->durability;
+    }
+    tenon_error error = {0};
+    tenon_status opened = open_store(worker, durability == TENON_SURVIVES_POWER_LOSS, &error);
+    if (opened == TENON_OK && writes)
+        run_writes(worker->store, jobs, durability);
+    for (tenon_store_job *job = jobs; job; job = job->next) {
+        if (job->run && opened != TENON_OK) {
+            job->status = opened;
+            job->error = error;
+        } else if (job->run && !job->writes) {
+            job->status = job->run(job, worker->store, &job->error);
+        }
+        if (job->after)
+            job->after(job);
+    }
+}
+
+static void *work(void *data)
+{
+    tenon_store_worker *worker = data;
+    open_store(worker, true, NULL); /* while the first request is on the network */
+    pthread_mutex_lock(&worker->lock);
+    while (worker->waiting.first || !worker->stopping) {
+        if (!worker->waiting.first) {
+            pthread_cond_wait(&worker->submitted, &worker->lock);
+            continue;
+        }
+        job_list batch = worker->waiting;
+        worker->waiting = (job_list){0};
+        pthread_mutex_unlock(&worker->lock);
+        run_batch(worker, batch.first);
+
+        pthread_mutex_lock(&worker->lock);
+        append(&worker->finished, batch);
+        pthread_cond_signal(&worker->progressed);
+        pthread_mutex_unlock(&worker->lock);
+        worker->options.wake(worker->options.data);
+        pthread_mutex_lock(&worker->lock);
+    }
+    pthread_mutex_unlock(&worker->lock);
+    tenon_store_close(worker->store);
+    return NULL;
+}
+
+tenon_status tenon_store_worker_start(tenon_store_worker **out,
+                                      const tenon_store_worker_options *options, tenon_error *err)
+{
+    tenon_store_worker *worker = malloc(sizeof *worker);
+    *out = NULL;
+    if (!worker)
+        return tenon_fail_nomem(err);
+    *worker = (tenon_store_worker){
+        .options = *options,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .submitted = PTHREAD_COND_INITIALIZER,
+        .progressed = PTHREAD_COND_INITIALIZER,
+    };
+    tenon_status status = tenon_thread_start(&worker->thread, work, worker, err);
+    if (status == TENON_OK)
+        *out = worker;
+    else
+        free(worker);
+    return status;
+}
+
+bool tenon_store_worker_submit(tenon_store_worker *worker, tenon_store_job *job)
+{
+    job->status = TENON_OK;
+    job->next = NULL;
+    pthread_mutex_lock(&worker->lock);
+    bool accepted = worker->outstanding < worker->options.capacity;
+    if (accepted) {
+        worker->outstanding++;
+        append(&worker->waiting, (job_list){job, job});
+        pthread_cond_signal(&worker->submitted);
+    }
+    pthread_mutex_unlock(&worker->lock);
+    if (!accepted)
+        job->status = tenon_fail(&job->error, TENON_ERR_STORE,
+                                 "the store is too slow: %zu jobs are already waiting for it",
+                                 worker->options.capacity);
+    return accepted;
+}
+
+void tenon_store_worker_collect(tenon_store_worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    tenon_store_job *job = worker->finished.first;
+    worker->finished = (job_list){0};
+    for (const tenon_store_job *counted = job; counted; counted = counted->next)
+        worker->outstanding--;
+    pthread_mutex_unlock(&worker->lock);
+    while (job) {
+        tenon_store_job *next = job->next;
+        job->done(job);
+        job = next;
+    }
+}
+
+void tenon_store_worker_drain(tenon_store_worker *worker)
+{
+    for (bool busy = true; busy;) {
+        pthread_mutex_lock(&worker->lock);
+        while (worker->outstanding > 0 && !worker->finished.first)
+            pthread_cond_wait(&worker->progressed, &worker->lock);
+        busy = worker->outstanding > 0;
+        pthread_mutex_unlock(&worker->lock);
+        tenon_store_worker_collect(worker);
+    }
+}
+
+void tenon_store_worker_stop(tenon_store_worker *worker)
+{
+    if (!worker)
+        return;
+    tenon_store_worker_drain(worker);
+    pthread_mutex_lock(&worker->lock);
+    worker->stopping = true;
+    pthread_cond_signal(&worker->submitted);
+    pthread_mutex_unlock(&worker->lock);
+    pthread_join(worker->thread, NULL);
+    pthread_cond_destroy(&worker->submitted);
+    pthread_cond_destroy(&worker->progressed);
+    pthread_mutex_destroy(&worker->lock);
+    free(worker);
+}
