@@ -1,0 +1,23 @@
+/* The commands, in the order of the help. Each NAME is `const cli_command cli_NAME_command` in
+ * NAME.c. */
+#ifndef TENON_CLI_COMMANDS_H
+#define TENON_CLI_COMMANDS_H
+
+#include "cli/cli.h"
+
+/* clang-format off */
+#define CLI_COMMANDS(X) \
+    /* call models */ \
+    \
+    /* write and check contracts */ \
+    \
+    \
+    /* look after the store */ \
+    \
+    /* end */
+/* clang-format on */
+
+#define CLI_DECLARE(name) extern const cli_command cli_##name##_command;
+CLI_COMMANDS(CLI_DECLARE)
+
+#endif

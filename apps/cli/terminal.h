@@ -1,0 +1,25 @@
+/* Output for people. Text from users, files and models stays text: control characters, direction
+ * overrides and bytes that are not UTF-8 are shown as escapes. */
+#ifndef TENON_CLI_TERMINAL_H
+#define TENON_CLI_TERMINAL_H
+
+#include <stdio.h>
+
+#include "base/str.h"
+
+/** Write text of several lines, keeping its newlines and tabs. */
+void cli_write(FILE *stream, tenon_str text);
+
+/** Print exactly one line, adding its newline. */
+void cli_line(FILE *stream, const char *format, ...) TENON_PRINTF(2, 3);
+
+/** One line on stderr, after "tenon: ". */
+void cli_notice(const char *format, ...) TENON_PRINTF(1, 2);
+
+/** Whether `stream` is a terminal that can redraw a line. */
+bool cli_is_interactive(FILE *stream);
+
+/** How many columns `text` takes on a line that cli_line() prints. */
+size_t cli_width(tenon_str text);
+
+#endif
