@@ -1,0 +1,327 @@
+#include "net/http.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/queue.h>
+
+#include <event2/event.h>
+
+#include "net/clock.h"
+#include "net/failure.h"
+
+enum {
+    CONNECT_TIMEOUT_MS = 15000,
+    /* What may follow a stream's last event, such as its closing chunk, before the connection is
+     * given up instead of reused. */
+    DRAIN_MS = 500,
+    DRAIN_BYTES = 16384,
+    HEAD_BYTES = 1 << 18,
+    IDLE_CONNECTIONS = 1024,
+};
+
+struct tenon_transfer {
+    LIST_ENTRY(tenon_transfer) link;
+    tenon_arena arena;
+    CURL *easy;
+    struct curl_slist *header_lines;
+    struct event *timer; /* ends a transfer that on_body has had enough of */
+    tenon_http_handler handler;
+    const char *shown_url;
+    tenon_http_head head;
+    size_t head_bytes;
+    size_t drained_bytes;
+    bool head_given;
+    bool reported; /* on_done has been called */
+    tenon_flow flow;
+    tenon_http *http;
+    char detail[CURL_ERROR_SIZE];
+};
+
+struct tenon_http {
+    struct event_base *base;
+    struct event *timer;
+    CURLM *multi;
+    LIST_HEAD(transfer_list, tenon_transfer) transfers;
+};
+
+void tenon_transfer_cancel(tenon_transfer *transfer)
+{
+    LIST_REMOVE(transfer, link);
+    if (transfer->easy) {
+        curl_multi_remove_handle(transfer->http->multi, transfer->easy);
+        curl_easy_cleanup(transfer->easy);
+    }
+    curl_slist_free_all(transfer->header_lines);
+    if (transfer->timer)
+        event_free(transfer->timer);
+    tenon_arena_release(&transfer->arena);
+    free(transfer);
+}
+
+static void give_head(tenon_transfer *transfer)
+{
+    long status = 0;
+    if (transfer->head_given)
+        return;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    if (status < 200)
+        return;
+    transfer->head_given = true;
+    transfer->head.status = (int)status;
+    transfer->head.received_unix_ms = tenon_clock_unix_ms();
+    if (transfer->handler.on_head)
+        transfer->handler.on_head(transfer->handler.data, &transfer->head);
+}
+
+static size_t on_header_line(char *bytes, size_t size, size_t count, void *data)
+{
+    tenon_transfer *transfer = data;
+    tenon_str line = {bytes, size * count};
+    const char *colon = memchr(bytes, ':', line.len);
+    transfer->head_bytes += line.len;
+    if (transfer->head_bytes > HEAD_BYTES)
+        return 0;
+    if (tenon_str_starts_with(line, "HTTP/")) {
+        transfer->head.headers.count = 0; /* those of an interim response */
+    } else if (colon) {
+        size_t name_len = (size_t)(colon - bytes);
+        char *name = tenon_arena_zalloc(&transfer->arena, name_len + 1);
+        tenon_header *header = name ? TENON_PUSH(&transfer->arena, &transfer->head.headers) : NULL;
+        if (!header)
+            return 0;
+        for (size_t i = 0; i < name_len; i++)
+            name[i] = (char)tolower((unsigned char)bytes[i]);
+        tenon_str value = tenon_str_trim(tenon_str_skip(line, name_len + 1));
+        *header = (tenon_header){name, tenon_arena_copy(&transfer->arena, value).ptr};
+    }
+    return line.len;
+}
+
+static void on_drain_timer(evutil_socket_t unused, short events, void *data)
+{
+    (void)unused;
+    (void)events;
+    tenon_transfer *transfer = data;
+    struct timeval drain = tenon_clock_interval(DRAIN_MS);
+    curl_off_t unsent = 0;
+    curl_off_t sent = 0;
+    if (transfer->reported) {
+        tenon_transfer_cancel(transfer);
+        return;
+    }
+    /* The request's body is no longer ours after on_done, so only a finished upload may linger. */
+    curl_easy_getinfo(transfer->easy, CURLINFO_CONTENT_LENGTH_UPLOAD_T, &unsent);
+    curl_easy_getinfo(transfer->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
+    tenon_http_handler handler = transfer->handler;
+    transfer->reported = true;
+    if (sent < unsent || evtimer_add(transfer->timer, &drain) != 0)
+        tenon_transfer_cancel(transfer);
+    handler.on_done(handler.data, NULL);
+}
+
+static size_t on_body_bytes(char *bytes, size_t size, size_t count, void *data)
+{
+    tenon_transfer *transfer = data;
+    size_t len = size * count;
+    if (transfer->flow == TENON_FLOW_ENOUGH) {
+        transfer->drained_bytes += len;
+        return transfer->drained_bytes <= DRAIN_BYTES ? len : 0;
+    }
+    give_head(transfer);
+    if (transfer->handler.on_body)
+        transfer->flow = transfer->handler.on_body(transfer->handler.data, (tenon_str){bytes, len});
+    if (transfer->flow == TENON_FLOW_ENOUGH) {
+        transfer->timer = evtimer_new(transfer->http->base, on_drain_timer, transfer);
+        if (!transfer->timer)
+            return 0;
+        event_active(transfer->timer, EV_TIMEOUT, 0);
+    }
+    return transfer->flow == TENON_FLOW_HANG_UP ? 0 : len;
+}
+
+static void finish(tenon_transfer *transfer, CURLcode code)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_transport_failure failure = {0};
+    tenon_http_handler handler = transfer->handler;
+    bool report = !transfer->reported;
+    bool failed = code != CURLE_OK && transfer->flow == TENON_FLOW_MORE;
+    if (report)
+        give_head(transfer);
+    if (failed)
+        failure = tenon_transport_failure_of(&arena, transfer->easy, code, transfer->detail,
+                                             transfer->shown_url);
+    tenon_transfer_cancel(transfer);
+    if (report)
+        handler.on_done(handler.data, failed ? &failure : NULL);
+    tenon_arena_release(&arena);
+}
+
+static void drive(tenon_http *http, curl_socket_t socket, int ready)
+{
+    int left;
+    curl_multi_socket_action(http->multi, socket, ready, &left);
+    for (CURLMsg *message; (message = curl_multi_info_read(http->multi, &left));) {
+        char *transfer = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        if (message->msg == CURLMSG_DONE)
+            finish((tenon_transfer *)transfer, message->data.result);
+    }
+}
+
+static void on_socket_ready(evutil_socket_t socket, short events, void *data)
+{
+    drive(data, socket,
+          (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_timer(evutil_socket_t unused, short events, void *data)
+{
+    (void)unused;
+    (void)events;
+    drive(data, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int watch_socket(CURL *easy, curl_socket_t socket, int wanted, void *data, void *old_watch)
+{
+    (void)easy;
+    tenon_http *http = data;
+    struct event *watch = NULL;
+    if (old_watch)
+        event_free(old_watch);
+    if (wanted != CURL_POLL_REMOVE) {
+        int events = EV_PERSIST | (wanted & CURL_POLL_IN ? EV_READ : 0) |
+                     (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
+        watch = event_new(http->base, socket, (short)events, on_socket_ready, http);
+    }
+    /* Without a watch the transfer times out; an error from here would end every other one too. */
+    if (watch)
+        event_add(watch, NULL);
+    curl_multi_assign(http->multi, socket, watch);
+    return 0;
+}
+
+static int set_timer(CURLM *multi, long ms, void *data)
+{
+    (void)multi;
+    tenon_http *http = data;
+    struct timeval interval = tenon_clock_interval(ms);
+    return ms < 0 ? evtimer_del(http->timer) : evtimer_add(http->timer, &interval);
+}
+
+tenon_status tenon_http_new(tenon_http **out, struct event_base *base, tenon_error *err)
+{
+    *out = NULL;
+    tenon_http *http = calloc(1, sizeof *http);
+    if (!http || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
+        free(http);
+        return tenon_fail_nomem(err);
+    }
+    http->base = base;
+    LIST_INIT(&http->transfers);
+    http->timer = evtimer_new(base, on_timer, http);
+    http->multi = curl_multi_init();
+    if (!http->timer || !http->multi) {
+        tenon_http_free(http);
+        return tenon_fail_nomem(err);
+    }
+    curl_multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(http->multi, CURLMOPT_SOCKETDATA, http);
+    curl_multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(http->multi, CURLMOPT_TIMERDATA, http);
+    curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
+    *out = http;
+    return TENON_OK;
+}
+
+void tenon_http_free(tenon_http *http)
+{
+    if (!http)
+        return;
+    for (tenon_transfer *transfer = LIST_FIRST(&http->transfers), *next; transfer;
+         transfer = next) {
+        next = LIST_NEXT(transfer, link);
+        tenon_transfer_cancel(transfer);
+    }
+    curl_multi_cleanup(http->multi);
+    if (http->timer)
+        event_free(http->timer);
+    curl_global_cleanup();
+    free(http);
+}
+
+static void add_header_line(tenon_transfer *transfer, const char *line)
+{
+    struct curl_slist *lines = curl_slist_append(transfer->header_lines, line);
+    if (lines)
+        transfer->header_lines = lines;
+    else
+        transfer->arena.failed = true;
+}
+
+static void add_headers(tenon_transfer *transfer, const tenon_http_spec *spec)
+{
+    bool needs_type = spec->body.len > 0;
+    for (size_t i = 0; i < spec->headers.count; i++) {
+        const tenon_header *header = &spec->headers.items[i];
+        needs_type &= strcasecmp(header->name, "Content-Type") != 0;
+        add_header_line(
+            transfer, tenon_arena_printf(&transfer->arena, "%s: %s", header->name, header->value));
+    }
+    if (needs_type)
+        add_header_line(transfer, "Content-Type: application/json");
+    add_header_line(transfer, "Expect:"); /* a round trip saved on large bodies */
+}
+
+static bool configure(tenon_transfer *transfer, const tenon_http_spec *spec)
+{
+    CURL *easy = transfer->easy;
+    bool failed = curl_easy_setopt(easy, CURLOPT_URL, spec->url) != CURLE_OK;
+    if (spec->ca_file)
+        failed |= curl_easy_setopt(easy, CURLOPT_CAINFO, spec->ca_file) != CURLE_OK;
+    if (spec->ca_folder)
+        failed |= curl_easy_setopt(easy, CURLOPT_CAPATH, spec->ca_folder) != CURLE_OK;
+    if (spec->body.len > 0) {
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)spec->body.len);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, spec->body.ptr);
+    }
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->header_lines);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "tenon/" TENON_VERSION);
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    /* libcurl reads 0 as no limit. */
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(spec->timeout_ms > 0 ? spec->timeout_ms : 1));
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header_line);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body_bytes);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    return !failed;
+}
+
+tenon_status tenon_http_start(tenon_transfer **out, tenon_http *http, const tenon_http_spec *spec,
+                              const tenon_http_handler *handler, tenon_error *err)
+{
+    *out = NULL;
+    tenon_transfer *transfer = calloc(1, sizeof *transfer);
+    if (!transfer)
+        return tenon_fail_nomem(err);
+    LIST_INSERT_HEAD(&http->transfers, transfer, link);
+    transfer->http = http;
+    transfer->handler = *handler;
+    transfer->shown_url = tenon_arena_copy(&transfer->arena, tenon_str_of(spec->shown_url)).ptr;
+    transfer->easy = curl_easy_init();
+    add_headers(transfer, spec);
+    if (!transfer->easy || transfer->arena.failed || !configure(transfer, spec) ||
+        curl_multi_add_handle(http->multi, transfer->easy) != CURLM_OK) {
+        tenon_transfer_cancel(transfer);
+        return tenon_fail_nomem(err);
+    }
+    *out = transfer;
+    return TENON_OK;
+}
