@@ -1,6 +1,7 @@
 """Usage: demo.py TENON_RUN_COMMAND...
 
 Runs the command against the best small model that can be had, on an Ollama server of its own.
+$LOCAL_MODEL chooses another of the models in local_models.py.
 """
 
 import os
@@ -8,12 +9,18 @@ import shlex
 import subprocess
 import sys
 
-from local_models import DEMO_MODELS, Model, model_folder, ollama_program, serve_ollama
-from local_tools import Unavailable, exit_plainly, notice
+from local_models import BEST_FIRST, MODELS, Model, model_folder, ollama_program, serve_ollama
+from local_tools import LOCAL, Unavailable, exit_plainly, notice
 
 
 def best_model() -> Model:
-    *preferred, last = DEMO_MODELS
+    if name := os.environ.get("LOCAL_MODEL"):
+        if name not in MODELS:
+            raise Unavailable(f"LOCAL_MODEL is {name}, but must be one of {', '.join(MODELS)}.")
+        return MODELS[name]
+    *preferred, last = BEST_FIRST
+    if not (LOCAL / "models").exists():
+        notice(f"For a smaller download, run: make demo LOCAL_MODEL={preferred[-1].name}")
     for model in preferred:
         try:
             model_folder(model)

@@ -45,7 +45,12 @@ class Server:
 
 # One thread, because tests run side by side and inference threads spin while they wait.
 TEST_MODEL = Model("smollm2:135m", "HuggingFaceTB/SmolLM2-135M-Instruct", 270, threads=1)
-DEMO_MODELS = [Model("smollm2:360m", "HuggingFaceTB/SmolLM2-360M-Instruct", 725), TEST_MODEL]
+BEST_FIRST = [
+    Model("smollm2:1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", 3425),
+    Model("smollm2:360m", "HuggingFaceTB/SmolLM2-360M-Instruct", 725),
+    TEST_MODEL,
+]
+MODELS = {model.name: model for model in BEST_FIRST}
 
 MODEL_FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
 # Ollama silently drops a chat template that it does not recognise, so it is spelt out.
@@ -151,6 +156,11 @@ def model_folder(model: Model) -> Path:
     def fetch(folder: Path) -> None:
         ollama = ollama_program()
         source = LOCAL / "downloads" / slug
+        # At its peak an import holds the download, two copies of it and the quantised result.
+        if shutil.disk_usage(folder).free < (needed := 5e6 * model.megabytes):
+            raise Unavailable(
+                f"Importing {model.repository} needs {needed / 1e9:.1f} GB free in {LOCAL}."
+            )
         download(model, source)
         (source / "Modelfile").write_text(modelfile)
         notice(f"Importing {model.repository} into Ollama")
@@ -160,6 +170,7 @@ def model_folder(model: Model) -> Path:
                 run_quietly(f"Importing {model.repository}", create, {"OLLAMA_HOST": url})
         except Unavailable:
             shutil.rmtree(source)  # it may be what is damaged
+            shutil.rmtree(folder)
             raise
         shutil.rmtree(source)
         # The import leaves two full-size copies of the weights behind.

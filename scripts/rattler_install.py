@@ -4,6 +4,7 @@ Installs a conda-forge package with py-rattler.
 """
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -16,3 +17,4 @@ async def main(prefix: str, spec: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(main(*sys.argv[1:]))
+    os._exit(0)  # the library's threads can crash an ordinary shutdown, after the work is done

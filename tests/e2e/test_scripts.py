@@ -1,0 +1,98 @@
+"""The set-up scripts: the layout check, interrupted installations and server clean-up."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+import check_layout
+import local_models
+import local_tools
+from support import ROOT
+
+
+def test_the_layout_check_names_each_include_that_points_down(tmp_path):
+    files = {
+        "src/base/str.h": '#include <stdio.h>\n#include "json/value.h"\n#include "../json/value.h"',
+        "src/json/value.h": '#include "base/str.h"\n#include "value.h"',
+        "src/stray/odd.c": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    places = [line.partition(": ")[0] for line in check_layout.violations(tmp_path)]
+    assert places == ["src/base/str.h:2", "src/base/str.h:3", "src/stray/odd.c"]
+
+
+def test_an_interrupted_installation_is_redone_and_a_whole_one_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(local_tools, "LOCAL", tmp_path)
+
+    def interrupted(folder):
+        (folder / "half").touch()
+        raise KeyboardInterrupt
+
+    def contents(recipe, name):
+        folder = local_tools.provide("tool", recipe, lambda folder: (folder / name).touch())
+        return [path.name for path in folder.glob("[!.]*")]
+
+    with pytest.raises(KeyboardInterrupt):
+        local_tools.provide("tool", "1.0", interrupted)
+    assert contents("1.0", "first") == ["first"]
+    assert contents("1.0", "second") == ["first"]
+    assert contents("2.0", "third") == ["third"]
+
+
+def test_a_server_that_dies_at_once_is_reported_with_its_words():
+    port = local_models.free_port()
+    with (
+        pytest.raises(local_tools.Unavailable, match="no such model"),
+        local_models.serving(["echo", "no such model"], {}, port, "/"),
+    ):
+        pass
+
+
+def test_a_server_ends_when_its_owner_is_killed(tmp_path):
+    port = local_models.free_port()
+    server = [
+        sys.executable,
+        "-m",
+        "http.server",
+        "-b",
+        "127.0.0.1",
+        "-d",
+        str(tmp_path),
+        str(port),
+    ]
+    code = f"""from local_models import serving
+with serving({server}, {{}}, {port}, "/"):
+    print(flush=True)
+    input()"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(
+        [sys.executable, "-c", code], cwd=ROOT / "scripts", env=env, **pipes
+    ) as owner:
+        owner.stdout.readline()
+        assert local_models.answers(port, "/")
+        owner.kill()
+    deadline = time.monotonic() + 20
+    while local_models.answers(port, "/"):
+        assert time.monotonic() < deadline, "the server outlived its owner"
+        time.sleep(0.02)
+
+
+def test_without_apt_the_missing_packages_are_named(tmp_path):
+    for program in ("bash", "cat"):
+        (tmp_path / program).symlink_to(shutil.which(program))
+    done = subprocess.run(
+        [ROOT / "scripts" / "packages.sh", "build"],
+        env={"PATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "apt-get install build-essential cmake" in done.stderr
+    assert "brew install cmake ninja" in done.stderr
