@@ -5,6 +5,7 @@
 #define TENON_SCHEMA_NODE_H
 
 #include "base/buf.h"
+#include "schema/hash_index.h"
 #include "json/value.h"
 
 enum {
@@ -50,11 +51,47 @@ typedef struct tenon_schema_range {
     size_t max;
 } tenon_schema_range;
 
+/** A name in `properties` or `required`, laid out for the evaluator. */
+typedef struct tenon_schema_field {
+    tenon_str name;
+    const tenon_schema_node *schema; /* NULL for a name that only `required` has */
+    bool required;
+} tenon_schema_field;
+
+/** What the evaluator works out from the keywords in advance. Private to this folder. */
+typedef struct tenon_schema_plan {
+    const tenon_schema_node *target; /* the node itself, or where its bare $ref leads */
+    uint8_t accepts;                 /* bits of 1 << tenon_json_type that need no check */
+    uint8_t refuses;                 /* and those that `type` rules out */
+    bool has_values;                 /* enum or const */
+    bool has_applicators;            /* subschemas for the same value, or a scope to enter */
+    bool has_object_extras;          /* propertyNames, dependentRequired or a count */
+    bool contains_marks;    /* as evaluated, the items that `contains` matches: since 2020-12 */
+    bool has_integer_range; /* its two ends settle every keyword for a short integer */
+    size_t least_bytes;     /* a string of a size between these two passes unread */
+    size_t most_bytes;
+    int64_t least_integer;
+    int64_t greatest_integer;
+    const tenon_schema_field *fields; /* `properties` first, in the same order */
+    size_t field_count;
+    size_t required_count;
+    tenon_hash_index field_table;
+    tenon_hash_index enum_table; /* empty for a short list of strings */
+    const tenon_pattern *pattern;
+    const struct tenon_schema_format *format;
+    const struct tenon_resource *resource;
+    const char *dynamic_anchor; /* the name by which the scope may replace `dynamic_ref` */
+} tenon_schema_plan;
+
 /** An absent keyword is NULL or empty. */
 struct tenon_schema_node {
+    tenon_schema_plan plan;
+
     const tenon_json *json; /* as written: for annotations and positions */
     const tenon_source *source;
-    size_t index; /* dense, for tables beside the plan */
+    size_t index;                    /* dense, for tables beside the plan */
+    const tenon_schema_node *parent; /* the subschema that it is written in; NULL for a root */
+    tenon_str step;                  /* its JSON Pointer from there */
 
     unsigned types; /* TENON_TYPE_* bits, with `nullable`; ANY without `type`, and 0 for false */
     const tenon_json *enumeration;

@@ -14,4 +14,8 @@ tenon_status tenon_pattern_compile(const tenon_pattern **out, tenon_arena *arena
 tenon_status tenon_pattern_match(bool *out, size_t *steps, const tenon_pattern *pattern,
                                  tenon_str subject);
 
+/** Whether `text` is a regular expression by the letter of ECMA-262: TENON_OK, TENON_ERR_CONTRACT
+ * or TENON_ERR_NOMEM. */
+tenon_status tenon_pattern_check_syntax(tenon_str text);
+
 #endif

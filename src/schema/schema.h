@@ -15,6 +15,9 @@ typedef enum tenon_draft {
     TENON_DRAFT_4,
 } tenon_draft;
 
+/** From "4", "6", "7", "2019-09" or "2020-12". */
+bool tenon_draft_parse(tenon_draft *out, tenon_str name);
+
 /** Maps a URI to a file, or a URI prefix to a folder. */
 typedef struct tenon_schema_ref {
     const char *uri;
@@ -39,6 +42,7 @@ typedef struct tenon_schema {
     const tenon_source *const *documents; /* the other files that references brought in */
     size_t document_count;
     tenon_limits limits;
+    bool dynamic; /* what some reference means depends on the way there */
 } tenon_schema;
 
 /** The plan lives in `arena` and borrows `json` and `source`. A malformed schema gives
@@ -61,7 +65,8 @@ tenon_verdict tenon_schema_validate(tenon_notes *errors, tenon_arena *arena,
                                     const tenon_json *value);
 
 /** The same, for callers that validate many parts of one document: each call draws on `*steps`,
- * which starts at limits.steps, so that together they stay within one budget. */
+ * which starts at limits.steps, so that together they stay within one budget. A large value adds
+ * an allowance of its own, which is not carried over. */
 tenon_verdict tenon_schema_validate_within(tenon_notes *errors, size_t *steps, tenon_arena *arena,
                                            const tenon_schema *schema,
                                            const tenon_schema_node *node, const tenon_json *value);

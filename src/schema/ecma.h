@@ -1,0 +1,19 @@
+/* ECMA-262 regular expressions rewritten in PCRE2's syntax, with the same meaning. */
+#ifndef TENON_SCHEMA_ECMA_H
+#define TENON_SCHEMA_ECMA_H
+
+#include "base/buf.h"
+
+typedef struct tenon_translation {
+    tenon_buf text;
+    const char *flaw;      /* why the source is no ECMA-262 expression, or NULL */
+    size_t longest_repeat; /* the largest n of an {n} or {n,m} */
+    bool has_backreference;
+} tenon_translation;
+
+/** Unless `strict`, it also takes what JavaScript takes without the u flag and what is
+ * unambiguous in other dialects, such as "\_", a lone "{" and "(?i)". The caller releases `text`.
+ */
+tenon_translation tenon_ecma_translate(tenon_str source, bool strict);
+
+#endif

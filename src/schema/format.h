@@ -1,0 +1,97 @@
+/* The values of `format` that tenon asserts. */
+#ifndef TENON_SCHEMA_FORMAT_H
+#define TENON_SCHEMA_FORMAT_H
+
+#include "base/str.h"
+
+typedef struct tenon_schema_format {
+    const char *name;
+    const char *words;             /* finishes "must be ..." */
+    bool (*check)(tenon_str text); /* NULL for "regex", which needs memory */
+} tenon_schema_format;
+
+/** Compiling a regular expression takes about this many times the steps of another format. */
+#define TENON_REGEX_FORMAT_COST 64
+
+/** NULL for a format that is not asserted. */
+const tenon_schema_format *tenon_format_find(tenon_str name);
+
+bool tenon_format_accepts(const tenon_schema_format *format, tenon_str text, bool *out_of_memory);
+
+/* format_time.c: RFC 3339 */
+bool tenon_is_date(tenon_str text);
+bool tenon_is_time(tenon_str text);
+bool tenon_is_date_time(tenon_str text);
+bool tenon_is_duration(tenon_str text);
+
+/* format_host.c */
+bool tenon_is_ipv4(tenon_str text);
+bool tenon_is_ipv6(tenon_str text);
+bool tenon_is_hostname(tenon_str text);
+bool tenon_is_idn_hostname(tenon_str text);
+bool tenon_is_email(tenon_str text);
+bool tenon_is_idn_email(tenon_str text);
+
+/* format_uri.c: RFC 3986, 3987 and 6570 */
+bool tenon_is_uri(tenon_str text);
+bool tenon_is_uri_reference(tenon_str text);
+bool tenon_is_iri(tenon_str text);
+bool tenon_is_iri_reference(tenon_str text);
+bool tenon_is_uri_template(tenon_str text);
+
+/* Reading ASCII from the front of a text, whatever the locale. */
+
+static inline bool tenon_ascii_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool tenon_ascii_is_letter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+static inline bool tenon_ascii_is_alnum(char c)
+{
+    return tenon_ascii_is_digit(c) || tenon_ascii_is_letter(c);
+}
+
+static inline bool tenon_ascii_is_hex(char c)
+{
+    return tenon_ascii_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+}
+
+static inline bool tenon_ascii_is_in(char c, const char *set)
+{
+    return c != '\0' && strchr(set, c);
+}
+
+/** Take the first character if it is in `set`. */
+static inline bool tenon_take_one(tenon_str *text, const char *set)
+{
+    if (text->len == 0 || !tenon_ascii_is_in(text->ptr[0], set))
+        return false;
+    *text = tenon_str_skip(*text, 1);
+    return true;
+}
+
+/** Take everything before the first character in `set`. */
+static inline tenon_str tenon_take_until(tenon_str *text, const char *set)
+{
+    tenon_str taken = {text->ptr, 0};
+    while (taken.len < text->len && !tenon_ascii_is_in(text->ptr[taken.len], set))
+        taken.len++;
+    *text = tenon_str_skip(*text, taken.len);
+    return taken;
+}
+
+static inline tenon_str tenon_take_digits(tenon_str *text)
+{
+    tenon_str taken = {text->ptr, 0};
+    while (taken.len < text->len && tenon_ascii_is_digit(text->ptr[taken.len]))
+        taken.len++;
+    *text = tenon_str_skip(*text, taken.len);
+    return taken;
+}
+
+#endif
