@@ -101,3 +101,17 @@ tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_p
         .turn_count = all.count,
     };
 }
+
+tenon_status tenon_request_digest(tenon_digest *out, const tenon_http_request *request,
+                                  tenon_error *err)
+{
+    tenon_buf bytes = TENON_BUF_INIT;
+    tenon_buf_puts(&bytes, request->path);
+    tenon_buf_putc(&bytes, '\n');
+    tenon_buf_add(&bytes, request->body);
+    tenon_status status = tenon_buf_check(&bytes, "the request", err);
+    if (status == TENON_OK)
+        status = tenon_digest_of(out, tenon_buf_str(&bytes), err);
+    tenon_buf_release(&bytes);
+    return status;
+}

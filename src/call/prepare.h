@@ -34,4 +34,8 @@ tenon_status tenon_prepare(const tenon_prepared **out, tenon_arena *arena,
 tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_prepared *prepared,
                                                const tenon_turn *turns, size_t turn_count);
 
+/** The audit trail's request_sha256: of the path, a newline and the body. */
+tenon_status tenon_request_digest(tenon_digest *out, const tenon_http_request *request,
+                                  tenon_error *err);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "compile/compile.h"
 #include "json/number.h"
+#include "json/writer.h"
 
 /* A cheap model's token costs a few billionths of a dollar. */
 enum {
@@ -179,4 +180,13 @@ tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result)
     put(arena, &json, "contract_sha256", tenon_json_literal(result->contract->sha256.hex));
     put(arena, &json, "request_sha256", tenon_json_literal(answer->request_sha256.hex));
     return json;
+}
+
+tenon_status tenon_result_seal(tenon_result *result, tenon_error *err)
+{
+    tenon_json json = tenon_result_to_json(&result->arena, result);
+    result->json = tenon_json_dump(&result->arena, &json);
+    if (result->output)
+        result->output_json = tenon_json_dump(&result->arena, result->output);
+    return tenon_arena_check(&result->arena, err);
 }

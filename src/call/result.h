@@ -42,6 +42,10 @@ typedef struct tenon_attempt {
     double cost_usd;
     int64_t started_ms; /* after the request started */
     int64_t latency_ms;
+
+    /* Unredacted, and the call's own: they last only until it is freed. */
+    const tenon_conversation *conversation;
+    const tenon_reply *reply;
 } tenon_attempt;
 
 typedef struct tenon_result {
@@ -83,6 +87,9 @@ tenon_totals tenon_result_totals(const tenon_result *result);
 
 /** The result as every front shows it. It borrows from `result`; check `arena`. */
 tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result);
+
+/** Write `json` and `output_json`, once nothing more will change. */
+tenon_status tenon_result_seal(tenon_result *result, tenon_error *err);
 
 /** A list of {code, path, message}, borrowing from `notes`. */
 tenon_json tenon_notes_to_json(tenon_arena *arena, const tenon_notes *notes);

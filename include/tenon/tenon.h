@@ -1,0 +1,148 @@
+/* tenon: one contract, any model: a valid answer or an honest status.
+ *
+ * Text is UTF-8. Unless a comment says otherwise, arguments are borrowed for the call only and must
+ * not be NULL, the caller owns what comes back in `*out`, `*out` is NULL on failure, and the
+ * *_free functions accept NULL. */
+#ifndef TENON_TENON_H
+#define TENON_TENON_H
+
+#include <stddef.h>
+
+#include <tenon/status.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The library's version, such as "0.1.0". */
+TENON_API const char *tenon_version(void);
+
+/** A loaded contract, or a bare JSON Schema. Immutable, so threads may share it. */
+typedef struct tenon_contract tenon_contract;
+
+/** Load a YAML or JSON file, and the files that it names. */
+TENON_API tenon_status tenon_contract_load(tenon_contract **out, const char *path,
+                                           tenon_error *err);
+
+/** Load `len` bytes of YAML or JSON, which may not name files. `name` stands for the file's name in
+ * messages and in the default workflow name. */
+TENON_API tenon_status tenon_contract_parse(tenon_contract **out, const char *name,
+                                            const char *text, size_t len, tenon_error *err);
+
+/** Requests and results that use the contract stay valid. */
+TENON_API void tenon_contract_free(tenon_contract *contract);
+
+/** What to ask. Build it on one thread. It can then be run any number of times, even at once, but
+ * must not be changed or freed while it runs. */
+typedef struct tenon_request tenon_request;
+
+TENON_API tenon_status tenon_request_new(tenon_request **out, const tenon_contract *contract,
+                                         tenon_error *err);
+
+/** The text for the prompt's {{input}}. */
+TENON_API tenon_status tenon_request_set_input(tenon_request *request, const char *text, size_t len,
+                                               tenon_error *err);
+
+/** Attach a PNG, JPEG, GIF or WebP image, or a PDF. The bytes show which it is. */
+TENON_API tenon_status tenon_request_attach(tenon_request *request, const char *name,
+                                            const void *bytes, size_t len, tenon_error *err);
+
+/** The text for the prompt's {{vars.NAME}}. */
+TENON_API tenon_status tenon_request_set_var(tenon_request *request, const char *name,
+                                             const char *value, tenon_error *err);
+
+/** The JSON that rules read as `context`. It is never sent to a model. */
+TENON_API tenon_status tenon_request_set_context(tenon_request *request, const char *json,
+                                                 size_t len, tenon_error *err);
+
+/** Add "provider/model" to the fallback order, which then replaces the contract's `models`. */
+TENON_API tenon_status tenon_request_add_model(tenon_request *request, const char *model,
+                                               tenon_error *err);
+
+/** Replace the provider's base URL. All of the request's models must share one provider. */
+TENON_API tenon_status tenon_request_set_base_url(tenon_request *request, const char *url,
+                                                  tenon_error *err);
+
+/** Override one of the contract's `params`. `value` is JSON, or else taken as a string. */
+TENON_API tenon_status tenon_request_set_param(tenon_request *request, const char *name,
+                                               const char *value, tenon_error *err);
+
+/** Override one key of the contract's `policy`, as in ("repair", "2"). */
+TENON_API tenon_status tenon_request_set_policy(tenon_request *request, const char *key,
+                                                const char *value, tenon_error *err);
+
+/** A rule in C. It gets an output that has passed the schema and the contract's rules, and the
+ * context ("null" if there is none), both as JSON. It gives NULL to pass, or else a message, which
+ * is copied before any other callback runs. Callbacks run on the client's thread: they should be
+ * quick, and must not wait for that client. */
+typedef const char *(*tenon_rule_callback)(const char *output, const char *context, void *data);
+
+enum {
+    TENON_RULE_ADVISORY = 1,       /**< it gets the repair, and then only appears in `warnings` */
+    TENON_RULE_NOT_REPAIRABLE = 2, /**< never shown to a model: no repair and no fallback */
+};
+
+/** `flags` is 0 or TENON_RULE_* bits. `data` is passed to `callback`, and may be NULL. */
+TENON_API tenon_status tenon_request_add_rule(tenon_request *request, const char *name,
+                                              unsigned flags, tenon_rule_callback callback,
+                                              void *data, tenon_error *err);
+
+TENON_API void tenon_request_free(tenon_request *request);
+
+/** What became of a request. Immutable. Its strings are borrowed from it. */
+typedef struct tenon_result tenon_result;
+
+TENON_API tenon_outcome tenon_result_outcome(const tenon_result *result);
+
+/** The validated value as JSON, or NULL unless the outcome is TENON_OUTCOME_OK. */
+TENON_API const char *tenon_result_output(const tenon_result *result);
+
+/** The whole result as JSON: what `tenon run --json` prints. */
+TENON_API const char *tenon_result_json(const tenon_result *result);
+
+TENON_API void tenon_result_free(tenon_result *result);
+
+/** Runs requests, any number at once, on a thread of its own. Threads may share it. It keeps
+ * connections and compiled schemas, so make one and reuse it. It does not survive fork(). */
+typedef struct tenon_client tenon_client;
+
+/** `config_path` may be NULL, for TENON_CONFIG or the usual place. */
+TENON_API tenon_status tenon_client_new(tenon_client **out, const char *config_path,
+                                        tenon_error *err);
+
+/** Run a request and wait for it. TENON_OK means that there is a result, whatever its outcome. */
+TENON_API tenon_status tenon_client_run(tenon_result **out, tenon_client *client,
+                                        const tenon_request *request, tenon_error *err);
+
+/** A submitted request, until tenon_task_finish(). */
+typedef struct tenon_task tenon_task;
+
+/** Start a request without waiting for it. `request` is borrowed until the task is finished. `tag`
+ * is the caller's own, and may be NULL. */
+TENON_API tenon_status tenon_client_submit(tenon_task **out, tenon_client *client,
+                                           const tenon_request *request, void *tag,
+                                           tenon_error *err);
+
+/** A descriptor that polls as readable while tenon_client_next() has a task. Never read or close
+ * it. */
+TENON_API int tenon_client_descriptor(const tenon_client *client);
+
+/** A submitted task that is done, each one once; or NULL. It never waits. */
+TENON_API tenon_task *tenon_client_next(tenon_client *client);
+
+TENON_API void *tenon_task_tag(const tenon_task *task);
+
+/** Hang up. Unless it was done already, the task finishes with TENON_ERR_CANCELLED. */
+TENON_API void tenon_task_cancel(tenon_task *task);
+
+/** Wait for the task if need be, take its result as from tenon_client_run(), and free it. */
+TENON_API tenon_status tenon_task_finish(tenon_result **out, tenon_task *task, tenon_error *err);
+
+/** Cancel and free every task that is not finished. No other thread may be using the client. */
+TENON_API void tenon_client_free(tenon_client *client);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,155 @@
+#include <stdlib.h>
+
+#include "call/request.h"
+#include "config/files.h"
+#include "json/reader.h"
+
+tenon_status tenon_request_new(tenon_request **out, const tenon_contract *contract,
+                               tenon_error *err)
+{
+    tenon_request *request = *out = calloc(1, sizeof *request);
+    if (!request)
+        return tenon_fail_nomem(err);
+    request->contract = tenon_contract_retain(contract);
+    request->policy = contract->policy;
+    request->vars = tenon_json_object();
+    request->params = tenon_json_object();
+    return TENON_OK;
+}
+
+void tenon_request_free(tenon_request *request)
+{
+    if (!request)
+        return;
+    tenon_arena_release(&request->arena);
+    tenon_contract_release(request->contract);
+    free(request);
+}
+
+static const char *keep(tenon_request *request, const char *text)
+{
+    return tenon_arena_copy(&request->arena, tenon_str_of(text)).ptr;
+}
+
+static tenon_status check_size(const tenon_request *request, const char *what, size_t len,
+                               tenon_error *err)
+{
+    size_t limit = request->contract->schema->limits.input_bytes;
+    if (len > limit)
+        return tenon_fail(err, TENON_ERR_LIMIT, "%s is over %zu bytes (limits.input_bytes)", what,
+                          limit);
+    return TENON_OK;
+}
+
+tenon_status tenon_request_set_input(tenon_request *request, const char *text, size_t len,
+                                     tenon_error *err)
+{
+    tenon_status status = check_size(request, "the input", len, err);
+    if (status != TENON_OK)
+        return status;
+    return tenon_text_from_bytes(&request->input, &request->arena, "the input",
+                                 (tenon_str){text, len}, err);
+}
+
+tenon_status tenon_request_attach(tenon_request *request, const char *name, const void *bytes,
+                                  size_t len, tenon_error *err)
+{
+    const char *media_type = tenon_media_type((tenon_str){bytes, len});
+    if (!media_type)
+        return tenon_fail(err, TENON_ERR_INPUT,
+                          "%s is %s, so it cannot be attached; give text as the input instead",
+                          name, len == 0 ? "empty" : "not a PNG, JPEG, GIF, WebP or PDF");
+    tenon_status status = check_size(request, name, len, err);
+    if (status != TENON_OK)
+        return status;
+    /* A provider may be told the name, and has no need of the user's folders. */
+    const char *slash = strrchr(name, '/');
+    tenon_attachment attachment = {keep(request, slash ? slash + 1 : name), media_type,
+                                   tenon_arena_copy(&request->arena, (tenon_str){bytes, len})};
+    tenon_attachment *slot = TENON_PUSH(&request->arena, &request->attachments);
+    if (slot)
+        *slot = attachment;
+    return tenon_arena_check(&request->arena, err);
+}
+
+tenon_status tenon_request_set_var(tenon_request *request, const char *name, const char *value,
+                                   tenon_error *err)
+{
+    tenon_arena *arena = &request->arena;
+    tenon_str text;
+    tenon_status status = tenon_text_from_bytes(
+        &text, arena, tenon_arena_printf(arena, "the variable %s", name), tenon_str_of(value), err);
+    if (status != TENON_OK)
+        return status;
+    tenon_json_set(arena, &request->vars, keep(request, name), tenon_json_string(arena, text));
+    return tenon_arena_check(arena, err);
+}
+
+tenon_status tenon_request_set_context(tenon_request *request, const char *json, size_t len,
+                                       tenon_error *err)
+{
+    const tenon_source source = {"context", {json, len}};
+    tenon_error syntax;
+    tenon_json *context = tenon_arena_alloc(&request->arena, sizeof *context);
+    tenon_status status =
+        context ? check_size(request, "the context", len, err) : tenon_fail_nomem(err);
+    if (status != TENON_OK)
+        return status;
+    status = tenon_json_read(context, &request->arena, source.text,
+                             &request->contract->schema->limits, &syntax);
+    if (status != TENON_OK)
+        return tenon_fail_at(err, status, &source, syntax.offset, "%s", syntax.message);
+    request->context = context;
+    return TENON_OK;
+}
+
+tenon_status tenon_request_add_model(tenon_request *request, const char *model, tenon_error *err)
+{
+    const char **slot = TENON_PUSH(&request->arena, &request->models);
+    if (slot)
+        *slot = keep(request, model);
+    return tenon_arena_check(&request->arena, err);
+}
+
+tenon_status tenon_request_set_base_url(tenon_request *request, const char *url, tenon_error *err)
+{
+    /* An unset shell variable must not send the request to the vendor's own host instead. */
+    if (tenon_str_trim(tenon_str_of(url)).len == 0)
+        return tenon_fail(err, TENON_ERR_USAGE, "the base URL is empty");
+    request->base_url = keep(request, url);
+    return tenon_arena_check(&request->arena, err);
+}
+
+tenon_status tenon_request_set_param(tenon_request *request, const char *name, const char *value,
+                                     tenon_error *err)
+{
+    tenon_arena *arena = &request->arena;
+    tenon_json json;
+    if (tenon_json_read(&json, arena, tenon_str_of(value), &tenon_limits_default, NULL) != TENON_OK)
+        json = tenon_json_string(arena, tenon_str_of(value));
+    tenon_status status = tenon_arena_check(arena, err);
+    if (status == TENON_OK)
+        status = tenon_param_check(tenon_str_of(name), &json, err);
+    if (status != TENON_OK)
+        return status;
+    tenon_json_set(arena, &request->params, keep(request, name), json);
+    return tenon_arena_check(arena, err);
+}
+
+tenon_status tenon_request_set_policy(tenon_request *request, const char *key, const char *value,
+                                      tenon_error *err)
+{
+    return tenon_policy_set(&request->policy, key, value, err);
+}
+
+tenon_status tenon_request_add_rule(tenon_request *request, const char *name, unsigned flags,
+                                    tenon_rule_callback callback, void *data, tenon_error *err)
+{
+    if (!callback || flags & ~(unsigned)(TENON_RULE_ADVISORY | TENON_RULE_NOT_REPAIRABLE))
+        return tenon_fail(err, TENON_ERR_USAGE, "rule %s needs a callback and only known flags",
+                          name);
+    tenon_callback_rule *slot = TENON_PUSH(&request->arena, &request->callbacks);
+    if (slot)
+        *slot = (tenon_callback_rule){keep(request, name), flags, callback, data};
+    return tenon_arena_check(&request->arena, err);
+}

@@ -1,0 +1,144 @@
+#include "call/exchange.h"
+
+#include "call/redact.h"
+#include "json/writer.h"
+
+static const tenon_target *target_of(const tenon_exchange *exchange)
+{
+    return &exchange->setup->targets[exchange->target];
+}
+
+void tenon_exchange_converse(tenon_exchange *exchange, const tenon_turns *turns)
+{
+    const tenon_request *request = exchange->setup->request;
+    exchange->conversation = tenon_prepared_conversation(exchange->arena, exchange->prepared,
+                                                         turns->items, turns->count);
+    exchange->conversation.params = target_of(exchange)->params;
+    exchange->conversation.max_output_tokens = request->policy.max_output_tokens;
+    exchange->conversation.stream = request->stream;
+}
+
+tenon_status tenon_exchange_encode(tenon_exchange *exchange, tenon_notes *warnings,
+                                   tenon_error *err)
+{
+    tenon_status status = tenon_arena_check(exchange->arena, err);
+    if (status == TENON_OK)
+        status = tenon_wire_encode(&exchange->http, warnings, exchange->arena,
+                                   exchange->prepared->adapter, &exchange->conversation, err);
+    return status == TENON_OK ? tenon_request_digest(&exchange->digest, &exchange->http, err)
+                              : status;
+}
+
+void tenon_exchange_on_head(tenon_exchange *exchange, const tenon_http_head *head)
+{
+    exchange->http_status = head->status;
+    exchange->decoder = tenon_decoder_new(exchange->arena, exchange->prepared->adapter,
+                                          &exchange->conversation, head, exchange->setup->limits);
+}
+
+tenon_intake tenon_exchange_on_bytes(tenon_exchange *exchange, tenon_str bytes)
+{
+    if (!exchange->decoder)
+        return TENON_INTAKE_ABORT;
+    return tenon_decoder_feed(exchange->decoder, bytes) ? TENON_INTAKE_MORE : TENON_INTAKE_ENOUGH;
+}
+
+static void fail_reply(tenon_reply *reply, const char *code, const char *message, bool transient)
+{
+    reply->outcome = TENON_OUTCOME_PROVIDER_ERROR;
+    reply->code = code;
+    reply->message = message;
+    reply->transient = transient;
+}
+
+static void settle_reply(tenon_exchange *exchange, const tenon_transport_failure *failure)
+{
+    tenon_reply *reply = &exchange->reply;
+    const tenon_reply *decoded = exchange->decoder ? tenon_decoder_finish(exchange->decoder) : NULL;
+    bool accepted = exchange->http_status / 100 == 2;
+    *reply = decoded ? *decoded : (tenon_reply){.retry_after_ms = -1};
+    /* An error's status says enough even when its body was cut. */
+    if (failure && (accepted || !decoded))
+        fail_reply(reply, failure->code,
+                   tenon_arena_copy(exchange->arena, tenon_str_of(failure->message)).ptr,
+                   failure->transient);
+    else if (!decoded)
+        fail_reply(reply, "connection_lost", "the server sent no response", true);
+    exchange->maybe_billed = accepted || (failure && !decoded && failure->request_sent);
+
+    const char *variable = target_of(exchange)->key_variable;
+    if (exchange->http_status == 401 && variable)
+        reply->message = tenon_arena_printf(exchange->arena, "%s (the key is from %s)",
+                                            reply->message, variable);
+}
+
+static void judge_reply(tenon_exchange *exchange)
+{
+    const tenon_request *request = exchange->setup->request;
+    exchange->answer = tenon_answer_of(exchange->arena, exchange->prepared, &exchange->reply,
+                                       request->context, request->policy.recover);
+}
+
+void tenon_exchange_on_end(tenon_exchange *exchange, const tenon_transport_failure *failure)
+{
+    settle_reply(exchange, failure);
+    judge_reply(exchange);
+    /* An output may be neither altered nor shown with a key in it. */
+    if (exchange->answer.outcome == TENON_OUTCOME_OK &&
+        tenon_holds_secret(tenon_json_dump(exchange->arena, &exchange->answer.value),
+                           target_of(exchange)->secrets)) {
+        fail_reply(&exchange->reply, "key_in_reply",
+                   "the answer holds the provider's API key, so it is withheld; "
+                   "take the key out of the input",
+                   false);
+        judge_reply(exchange);
+    }
+}
+
+static const char *keep(tenon_arena *arena, const char *text)
+{
+    return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
+}
+
+void tenon_exchange_record(const tenon_exchange *exchange, tenon_result *result, int64_t started_ms,
+                           int64_t now_ms)
+{
+    tenon_arena *arena = &result->arena;
+    const char *const *secrets = target_of(exchange)->secrets;
+    const tenon_model *model = exchange->prepared->model;
+    const tenon_reply *reply = &exchange->reply;
+    const tenon_answer *answer = &exchange->answer;
+    tenon_attempt *attempt = TENON_PUSH(arena, &result->attempts);
+    if (!attempt)
+        return;
+    *attempt = (tenon_attempt){
+        .kind = exchange->kind,
+        .target = exchange->target,
+        .provider = keep(arena, model->provider->name),
+        .model = keep(arena, model->name),
+        .response_model = tenon_redact_name(arena, reply->response_model, secrets),
+        .response_id = tenon_redact_name(arena, reply->response_id, secrets),
+        .finish_reason = tenon_redact_name(arena, reply->finish_reason, secrets),
+        .adapter_version = tenon_adapter_version(exchange->prepared->adapter),
+        .mode = exchange->prepared->compiled->mode,
+        .request_sha256 = exchange->digest,
+        .outcome = answer->outcome,
+        .http_status = exchange->http_status,
+        .retry_after_ms = reply->retry_after_ms,
+        .errors = tenon_redact_notes(arena, &answer->judgement.errors, secrets),
+        .recoveries = tenon_redact_notes(arena, &answer->recoveries, secrets),
+        .text = tenon_redact(arena, answer->text, secrets),
+        .raw = tenon_redact(arena, reply->raw, secrets),
+        .usage = reply->usage,
+        /* A stream that broke off has reported only part of what it used. */
+        .usage_complete =
+            !exchange->maybe_billed ||
+            (reply->usage.reported &&
+             (reply->finish_reason || reply->outcome != TENON_OUTCOME_PROVIDER_ERROR)),
+        .started_ms = exchange->sent_ms - started_ms,
+        .latency_ms = now_ms - exchange->sent_ms,
+.conversation = &exchange->conversation, .reply = reply,
+    };
+    attempt->cost_known = (reply->usage.reported || attempt->usage_complete) &&
+                          tenon_model_cost(&attempt->cost_usd, model, &reply->usage);
+}

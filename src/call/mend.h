@@ -1,0 +1,16 @@
+/* Lossless corrections to a value, each made only where the schema leaves it one reading. */
+#ifndef TENON_CALL_MEND_H
+#define TENON_CALL_MEND_H
+
+#include "schema/schema.h"
+
+/** Decode the objects, arrays and numbers that came as strings where the schema admits no string,
+ * and put enum members in their own letter case, noting each in `recoveries`. `value` itself is
+ * not changed. False when there was nothing to do, or the work passed the schema's step limit. */
+bool tenon_mend(tenon_json *out, tenon_notes *recoveries, tenon_arena *arena,
+                const tenon_schema *schema, const tenon_json *value);
+
+/** Whether the schema gives `key` a meaning in the root object, so that it is no mere wrapper. */
+bool tenon_schema_knows_key(const tenon_schema *schema, tenon_str key);
+
+#endif

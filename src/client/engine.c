@@ -1,0 +1,31 @@
+#include "client/engine.h"
+
+#include <stdlib.h>
+
+tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
+                              const tenon_config *config, tenon_error *err)
+{
+    *out = NULL;
+    tenon_engine *engine = calloc(1, sizeof *engine);
+    if (!engine)
+        return tenon_fail_nomem(err);
+    engine->base = base;
+    engine->config = config;
+    tenon_status status = tenon_router_new(&engine->router, config, err);
+    if (status == TENON_OK)
+        status = tenon_http_new(&engine->http, base, err);
+    if (status == TENON_OK)
+        *out = engine;
+    else
+        tenon_engine_free(engine);
+    return status;
+}
+
+void tenon_engine_free(tenon_engine *engine)
+{
+    if (!engine)
+        return;
+    tenon_http_free(engine->http);
+    tenon_router_free(engine->router);
+    free(engine);
+}

@@ -1,0 +1,175 @@
+#include "client/job.h"
+
+#include <stdlib.h>
+
+#include <event2/event.h>
+
+#include "client/send.h"
+#include "net/clock.h"
+
+struct tenon_job {
+    tenon_arena arena;
+    tenon_engine *engine;
+    tenon_plan plan;
+    tenon_result *result; /* until it is handed over */
+    tenon_call *call;
+    tenon_transfer *transfer;
+    struct event *timer;
+    size_t warnings_shown;
+    size_t attempts_shown;
+    tenon_job_done done;
+    void *data;
+};
+
+static void perform(tenon_job *job, tenon_action action);
+
+static void show_progress(tenon_job *job)
+{
+    const tenon_observer *observer = &job->plan.setup.request->observer;
+    const tenon_result *result = job->result;
+    for (; observer->on_attempt && job->attempts_shown < result->attempts.count;
+         job->attempts_shown++)
+        observer->on_attempt(observer->data, &result->attempts.items[job->attempts_shown],
+                             job->attempts_shown + 1);
+    for (; observer->on_warning && job->warnings_shown < result->warnings.count;
+         job->warnings_shown++)
+        observer->on_warning(observer->data, &result->warnings.items[job->warnings_shown]);
+}
+
+static void fail(tenon_job *job, const tenon_error *error)
+{
+    /* A copy, as `done` may free the job that holds it. */
+    tenon_error copy = *error;
+    job->done(job->data, NULL, &copy);
+}
+
+static void fail_nomem(tenon_job *job)
+{
+    tenon_error error;
+    (void)tenon_fail_nomem(&error);
+    fail(job, &error);
+}
+
+static void deliver(tenon_job *job)
+{
+    tenon_result *result = job->result;
+    show_progress(job);
+    job->result = NULL;
+    job->done(job->data, result, NULL);
+}
+
+static void on_head(void *data, const tenon_http_head *head)
+{
+    tenon_call_on_head(((tenon_job *)data)->call, head);
+}
+
+static tenon_flow on_body(void *data, tenon_str bytes)
+{
+    static const tenon_flow flows[] = {
+        [TENON_INTAKE_MORE] = TENON_FLOW_MORE,
+        [TENON_INTAKE_ENOUGH] = TENON_FLOW_ENOUGH,
+        [TENON_INTAKE_ABORT] = TENON_FLOW_HANG_UP,
+    };
+    return flows[tenon_call_on_bytes(((tenon_job *)data)->call, bytes)];
+}
+
+static void on_transfer_done(void *data, const tenon_transport_failure *failure)
+{
+    tenon_job *job = data;
+    job->transfer = NULL;
+    perform(job, tenon_call_on_end(job->call, tenon_clock_steady_ms(), failure));
+}
+
+static void on_timer(evutil_socket_t unused, short events, void *data)
+{
+    (void)unused;
+    (void)events;
+    tenon_job *job = data;
+    perform(job, tenon_call_on_wake(job->call, tenon_clock_steady_ms()));
+}
+
+static void send_request(tenon_job *job, const tenon_action *action)
+{
+    const tenon_http_handler handler = {on_head, on_body, on_transfer_done, job};
+    tenon_error error;
+    if (tenon_send(&job->transfer, job->engine->http, job->plan.endpoints[action->target],
+                   action->http, action->ms, &handler, &error) != TENON_OK)
+        fail(job, &error);
+}
+
+static void wait_for(tenon_job *job, int64_t ms)
+{
+    struct timeval interval = tenon_clock_interval(ms);
+    if (!job->timer)
+        job->timer = evtimer_new(job->engine->base, on_timer, job);
+    /* The loop's cached time may be old, and a provider's delay must not be cut short. */
+    event_base_update_cache_time(job->engine->base);
+    if (!job->timer || evtimer_add(job->timer, &interval) != 0)
+        fail_nomem(job);
+}
+
+static void perform(tenon_job *job, tenon_action action)
+{
+    while (action.kind == TENON_ACTION_CALLBACK) {
+        const char *objection =
+            action.rule->callback(action.output, action.context, action.rule->data);
+        action = tenon_call_on_verdict(job->call, tenon_clock_steady_ms(), objection);
+    }
+    show_progress(job);
+    if (action.kind == TENON_ACTION_SEND)
+        send_request(job, &action);
+    else if (action.kind == TENON_ACTION_WAIT)
+        wait_for(job, action.ms);
+    else if (action.kind == TENON_ACTION_DONE)
+        deliver(job);
+    else
+        fail(job, tenon_call_error(job->call));
+}
+
+tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_request *request,
+                           tenon_error *err)
+{
+    *out = NULL;
+    tenon_job *job = calloc(1, sizeof *job);
+    if (!job)
+        return tenon_fail_nomem(err);
+    job->engine = engine;
+    job->result = tenon_result_create(request->contract);
+    tenon_status status = job->result ? tenon_plan_request(&job->plan, &job->arena, engine->router,
+                                                           engine->config, request, err)
+                                      : tenon_fail_nomem(err);
+    if (status != TENON_OK) {
+        tenon_job_free(job);
+        return status;
+    }
+    tenon_notes_merge(&job->result->warnings, &job->result->arena, &job->plan.warnings);
+    *out = job;
+    return TENON_OK;
+}
+
+void tenon_job_start(tenon_job *job, tenon_job_done done, void *data)
+{
+    int64_t now_ms = tenon_clock_steady_ms();
+    job->done = done;
+    job->data = data;
+    job->plan.setup.seed = (uint64_t)now_ms + (job->engine->jobs_started++ << 32);
+    job->call = tenon_call_new(&job->plan.setup, job->result);
+    if (job->call)
+        perform(job, tenon_call_start(job->call, now_ms));
+    else
+        fail_nomem(job);
+}
+
+void tenon_job_free(tenon_job *job)
+{
+    if (!job)
+        return;
+    if (job->transfer)
+        tenon_transfer_cancel(job->transfer);
+    if (job->timer)
+        event_free(job->timer);
+    tenon_call_free(job->call);
+    tenon_result_release(job->result);
+    tenon_arena_release(&job->arena);
+    free(job);
+}

@@ -1,0 +1,202 @@
+#include "client/plan.h"
+
+typedef struct planner {
+    tenon_plan *plan;
+    tenon_arena *arena;
+    tenon_router *router;
+    const tenon_request *request;
+    tenon_target *targets;
+    tenon_buf reasons; /* why each model was skipped */
+    tenon_status skip_status;
+} planner;
+
+static tenon_status check_input(const tenon_request *request, const tenon_limits *limits,
+                                tenon_error *err)
+{
+    const tenon_contract *contract = request->contract;
+    size_t bytes = request->input.len;
+    for (size_t i = 0; i < request->attachments.count; i++)
+        bytes += request->attachments.items[i].bytes.len;
+    bool blank = tenon_str_trim(request->input).len == 0;
+    if (tenon_schema_asserts_nothing(contract->schema->root))
+        return tenon_fail(err, TENON_ERR_CONTRACT,
+                          "%s: the schema asserts nothing, so any reply would pass; give it a "
+                          "`type` and `properties`, or start from `tenon init`",
+                          contract->source->name);
+    if (bytes > limits->input_bytes)
+        return tenon_fail(err, TENON_ERR_LIMIT,
+                          "the input with its attachments is over %zu bytes (limits.input_bytes)",
+                          limits->input_bytes);
+    if (tenon_contract_takes_input(contract) && blank && request->attachments.count == 0)
+        return tenon_fail(err, TENON_ERR_INPUT,
+                          "the input is empty; give some text, or attach an image or a PDF");
+    if (!tenon_contract_takes_input(contract) && !blank)
+        return tenon_fail(err, TENON_ERR_INPUT,
+                          "%s: the prompt has no {{input}}, so the input would never be sent",
+                          contract->source->name);
+    return TENON_OK;
+}
+
+static tenon_status write_turn(tenon_plan *plan, tenon_arena *arena, const tenon_request *request,
+                               tenon_error *err)
+{
+    tenon_buf prompt = TENON_BUF_INIT;
+    tenon_status status =
+        tenon_contract_prompt(&prompt, request->contract, request->input, &request->vars, err);
+    tenon_str text = tenon_buf_finish(&prompt, arena);
+    tenon_turn *turn = tenon_arena_alloc(arena, sizeof *turn);
+    if (status != TENON_OK)
+        return status;
+    if (!turn || arena->failed)
+        return tenon_fail_nomem(err);
+    bool blank = tenon_str_trim(text).len == 0;
+    if (blank && request->attachments.count == 0)
+        return tenon_fail(err, TENON_ERR_INPUT,
+                          "the prompt is empty; give its variables some text");
+    *turn = (tenon_turn){
+        .kind = TENON_TURN_USER,
+        /* Some providers refuse a turn with no text. */
+        .text = blank ? TENON_STR("The input is attached.") : text,
+        .attachments = request->attachments.items,
+        .attachment_count = request->attachments.count,
+    };
+    plan->setup.turns = turn;
+    plan->setup.turn_count = 1;
+    return TENON_OK;
+}
+
+static const tenon_attachment *refused_attachment(const tenon_request *request,
+                                                  const tenon_model *model)
+{
+    for (size_t i = 0; i < request->attachments.count; i++) {
+        const tenon_attachment *attachment = &request->attachments.items[i];
+        bool is_pdf = strcmp(attachment->media_type, "application/pdf") == 0;
+        if (!(is_pdf ? model->takes_pdfs : model->takes_images))
+            return attachment;
+    }
+    return NULL;
+}
+
+static void skip(planner *state, tenon_status status, const char *id, const char *reason)
+{
+    tenon_notes_add(&state->plan->warnings, state->arena, "model_skipped", TENON_STR(""),
+                    "%s is skipped: %s", id, reason);
+    state->skip_status = status;
+    tenon_buf_printf(&state->reasons, "%s%s: %s", state->reasons.len > 0 ? ". " : "", id, reason);
+}
+
+static tenon_status add_target(planner *state, const tenon_model_entry *entry, tenon_error *err)
+{
+    const tenon_request *request = state->request;
+    const tenon_route_key key = {request->contract, entry->id, request->base_url,
+                                 request->policy.mode};
+    const tenon_route *route;
+    bool lacks_access;
+    tenon_error why = {0};
+    tenon_status status =
+        tenon_router_find(&route, &lacks_access, state->arena, state->router, &key, &why);
+    if (status != TENON_OK && !lacks_access)
+        return tenon_fail(err, status, "%s", why.message);
+    if (status != TENON_OK) {
+        skip(state, status, entry->id, why.message);
+        return TENON_OK;
+    }
+    const tenon_attachment *refused = refused_attachment(request, route->prepared->model);
+    if (refused) {
+        const char *reason =
+            tenon_arena_printf(state->arena, "it cannot take %s (%s); choose a model that can",
+                               refused->name, refused->media_type);
+        skip(state, TENON_ERR_INPUT, entry->id, reason);
+        return TENON_OK;
+    }
+    tenon_json *params = tenon_arena_alloc(state->arena, sizeof *params);
+    if (!params)
+        return tenon_fail_nomem(err);
+    tenon_json of_model = tenon_json_merge(state->arena, request->contract->params, entry->params);
+    *params = tenon_json_merge(state->arena, &of_model, &request->params);
+    size_t index = state->plan->setup.target_count++;
+    state->plan->endpoints[index] = route->endpoint;
+    state->targets[index] = (tenon_target){route->prepared, params, route->endpoint->secrets,
+                                           route->endpoint->key_variable};
+    return TENON_OK;
+}
+
+/* A model that the request names keeps the parameters that the contract lists for it. */
+static tenon_model_entry entry_at(const tenon_request *request, size_t index)
+{
+    const tenon_contract *contract = request->contract;
+    if (request->models.count == 0)
+        return contract->models[index];
+    for (size_t i = 0; i < contract->model_count; i++) {
+        if (strcmp(contract->models[i].id, request->models.items[index]) == 0)
+            return contract->models[i];
+    }
+    return (tenon_model_entry){.id = request->models.items[index]};
+}
+
+/* One URL for two providers would send the key of one to the other. */
+static tenon_status check_one_provider(const tenon_request *request, size_t count, tenon_error *err)
+{
+    for (size_t i = 1; i < count; i++) {
+        const char *first = entry_at(request, 0).id;
+        const char *other = entry_at(request, i).id;
+        if (strncmp(first, other, strcspn(first, "/") + 1) != 0)
+            return tenon_fail(err, TENON_ERR_USAGE,
+                              "one base URL cannot serve both %s and %s; set each provider's "
+                              "base_url in the configuration instead",
+                              first, other);
+    }
+    return TENON_OK;
+}
+
+static tenon_status add_default_target(planner *state, const tenon_config *config, tenon_error *err)
+{
+    tenon_model_entry entry = {0};
+    if (state->request->base_url && !config->default_model)
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "a base URL needs a model; name one with --model PROVIDER/MODEL");
+    tenon_status status = tenon_router_default_model(&entry.id, &state->plan->warnings,
+                                                     state->arena, state->router, err);
+    return status == TENON_OK ? add_target(state, &entry, err) : status;
+}
+
+static tenon_status choose_targets(planner *state, const tenon_config *config, tenon_error *err)
+{
+    const tenon_request *request = state->request;
+    tenon_plan *plan = state->plan;
+    size_t count = request->models.count ? request->models.count : request->contract->model_count;
+    state->targets = tenon_arena_array(state->arena, count + 1, sizeof *state->targets);
+    plan->endpoints = tenon_arena_array(state->arena, count + 1, sizeof *plan->endpoints);
+    if (!state->targets || !plan->endpoints)
+        return tenon_fail_nomem(err);
+    plan->setup.targets = state->targets;
+    tenon_status status = request->base_url ? check_one_provider(request, count, err) : TENON_OK;
+    if (count == 0)
+        status = add_default_target(state, config, err);
+    for (size_t i = 0; status == TENON_OK && i < count; i++) {
+        tenon_model_entry entry = entry_at(request, i);
+        status = add_target(state, &entry, err);
+    }
+    if (status == TENON_OK && plan->setup.target_count == 0)
+        return tenon_fail(err, state->skip_status, "%s", tenon_buf_str(&state->reasons).ptr);
+    return status;
+}
+
+tenon_status tenon_plan_request(tenon_plan *out, tenon_arena *arena, tenon_router *router,
+                                const tenon_config *config, const tenon_request *request,
+                                tenon_error *err)
+{
+    planner state = {.plan = out,
+                     .arena = arena,
+                     .router = router,
+                     .request = request,
+                     .reasons = TENON_BUF_INIT};
+    *out = (tenon_plan){.setup = {.request = request, .limits = &config->limits}};
+    tenon_status status = check_input(request, &config->limits, err);
+    if (status == TENON_OK)
+        status = write_turn(out, arena, request, err);
+    if (status == TENON_OK)
+        status = choose_targets(&state, config, err);
+    tenon_buf_release(&state.reasons);
+    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
+}

@@ -1,0 +1,37 @@
+/* How one contract reaches one model, worked out once and kept for the requests that follow. */
+#ifndef TENON_CLIENT_ROUTE_H
+#define TENON_CLIENT_ROUTE_H
+
+#include "call/prepare.h"
+#include "config/config.h"
+
+typedef struct tenon_route {
+    const tenon_prepared *prepared;
+    const tenon_endpoint *endpoint;
+} tenon_route;
+
+/** A bounded cache of routes. Threads may share it. */
+typedef struct tenon_router tenon_router;
+
+/** `config` is borrowed for the router's life. */
+tenon_status tenon_router_new(tenon_router **out, const tenon_config *config, tenon_error *err);
+void tenon_router_free(tenon_router *router);
+
+typedef struct tenon_route_key {
+    const tenon_contract *contract;
+    const char *model;    /* provider/model */
+    const char *base_url; /* or NULL */
+    tenon_mode mode;
+} tenon_route_key;
+
+/** The route stays valid until `holder` is released. A failure sets `*lacks_access` if its cause is
+ * only a missing key or URL, so that another model may serve instead. */
+tenon_status tenon_router_find(const tenon_route **out, bool *lacks_access, tenon_arena *holder,
+                               tenon_router *router, const tenon_route_key *key, tenon_error *err);
+
+/** The model for a request that names none, with the announcement of why in `arena`. The first use
+ * may wait a moment for a local server. */
+tenon_status tenon_router_default_model(const char **out, tenon_notes *warnings, tenon_arena *arena,
+                                        tenon_router *router, tenon_error *err);
+
+#endif
