@@ -32,7 +32,10 @@ static inline unsigned tenon_decimal_digit(const tenon_decimal *number, size_t i
 
 int64_t tenon_decimal_power(const tenon_decimal *number);
 
-/** Set `out` to the digits followed by `zeros` zeros, with the sign. Takes quadratic time, so
+/** The digits followed by `zeros` zeros, at most 19 in all, without the sign. */
+uint64_t tenon_decimal_to_word(const tenon_decimal *number, size_t zeros);
+
+/** The same of any length, with the sign. Takes quadratic time, so
  * bound both first. False when memory runs out. */
 bool tenon_decimal_to_bignum(BIGNUM *out, const tenon_decimal *number, size_t zeros);
 

@@ -116,10 +116,10 @@ static unsigned padded_digit(const tenon_decimal *number, size_t index)
     return index < number->count ? tenon_decimal_digit(number, index) : 0;
 }
 
-static uint64_t leading_digits(const tenon_decimal *number, size_t count)
+uint64_t tenon_decimal_to_word(const tenon_decimal *number, size_t zeros)
 {
     uint64_t value = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < number->count + zeros; i++)
         value = value * 10 + padded_digit(number, i);
     return value;
 }
@@ -172,7 +172,7 @@ tenon_status tenon_number_is_multiple(bool *out, tenon_str number, tenon_str div
     size_t zeros = (uint64_t)gap < 4 * bottom.count ? (size_t)gap : 4 * bottom.count;
     if (bottom.count > WORD_DIGITS)
         return divides_long(out, &top, zeros, &bottom);
-    uint64_t modulus = leading_digits(&bottom, bottom.count);
+    uint64_t modulus = tenon_decimal_to_word(&bottom, 0);
     uint64_t rest = 0;
     for (size_t i = 0; modulus > 1 && i < top.count + zeros; i++)
         rest = (rest * 10 + padded_digit(&top, i)) % modulus;
@@ -188,7 +188,7 @@ bool tenon_json_to_int64(int64_t *out, const tenon_json *node)
     int64_t power = tenon_decimal_power(&number);
     if (power < 0 || power + (int64_t)number.count > WORD_DIGITS + 1)
         return false;
-    uint64_t magnitude = leading_digits(&number, number.count + (size_t)power);
+    uint64_t magnitude = tenon_decimal_to_word(&number, (size_t)power);
     if (magnitude > (uint64_t)INT64_MAX + number.negative)
         return false;
     *out = number.negative ? -(int64_t)(magnitude - 1) - 1 : (int64_t)magnitude;

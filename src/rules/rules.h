@@ -8,7 +8,7 @@
 typedef struct tenon_expression tenon_expression;
 
 /** Parse the string node `text` of `source` into `arena`, and check the fields that it reads from
- * `output` against `schema`. Fails with TENON_ERR_CONTRACT and a position. */
+ * `output` against `schema`, unless that is NULL. Fails with TENON_ERR_CONTRACT and a position. */
 tenon_status tenon_expression_compile(const tenon_expression **out, tenon_arena *arena,
                                       const tenon_json *text, const tenon_source *source,
                                       const tenon_schema *schema, tenon_error *err);
@@ -23,7 +23,10 @@ typedef struct tenon_rule {
 } tenon_rule;
 
 /** Evaluate one rule, drawing on `*steps`; `context` may be NULL. A rule that is false or cannot
- * be evaluated adds one semantic_rule_failed to `errors`, whose message names the rule. */
+ * be evaluated adds one semantic_rule_failed to `errors`, whose message names the rule and
+ * shows nothing of `context`. One that is given up adds one limit_exceeded. `errors` and the rule's
+ * message may be NULL. If memory runs out the verdict is TENON_VERDICT_LIMIT and `arena` has
+ * failed. */
 tenon_verdict tenon_rule_check(tenon_notes *errors, size_t *steps, tenon_arena *arena,
                                const tenon_rule *rule, const tenon_json *output,
                                const tenon_json *context);
