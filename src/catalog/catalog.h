@@ -18,6 +18,7 @@ typedef struct tenon_provider {
     const char *base_url;          /* NULL when the user must give one */
     bool base_url_is_configured;   /* by the user's file, which then wins over base_url_env */
     const char *base_url_env;      /* or NULL */
+    const char *path_prefix;       /* follows a base URL that does not end with it; or NULL */
     int default_port;              /* for a variable that may hold a bare host; else 0 */
     const tenon_json *api_key_env; /* names, of which the first that is set is used */
     bool key_optional;
@@ -27,6 +28,8 @@ typedef struct tenon_provider {
     const tenon_json *header_env; /* header names to optional variables, or NULL */
     const char *ca_file;          /* or NULL */
     const char *default_model;    /* without the provider; NULL if it is never picked unasked */
+    const char *models_of;        /* a provider whose models' abilities it shares, or NULL */
+    const char *prices_of;        /* a provider whose prices it shares, or NULL */
 } tenon_provider;
 
 /** US dollars for a million tokens. */
@@ -36,7 +39,35 @@ typedef struct tenon_price {
     double cache_read;  /* negative when unknown */
     double cache_write; /* negative when unknown */
     double output;
+    /* Past this many input tokens, unless 0, the whole call costs these multiples. */
+    int long_prompt_tokens;
+    double long_input_factor;
+    double long_output_factor;
 } tenon_price;
+
+/** Where hosts of one wire format differ. docs/providers.md describes each. */
+typedef struct tenon_quirks {
+    const tenon_json *params;  /* the names of those that it takes */
+    const tenon_json *efforts; /* the values of reasoning_effort that it takes; NULL for any */
+    bool sampling_needs_no_reasoning;
+    const char *tool_effort; /* the one effort that works in tool mode, or NULL */
+    int max_output_tokens;   /* 0 when unknown */
+    const tenon_json *body;  /* merged into every request; this and the next may be NULL */
+    const tenon_json *tool_body;
+
+    /* Chat Completions only. */
+    const char *max_tokens_field;
+    const char *seed_field;
+    const char *tool_choice; /* "named" or "required" */
+    const char *pdf_part;    /* "file" or "document_url" */
+    const tenon_json *replay_fields;
+    bool single_tool_call;
+    bool json_mode_as_schema;
+    bool reply_after_tool_result;
+    bool stream_options;
+    bool stream_ends_with_done;
+    bool reports_cost;
+} tenon_quirks;
 
 typedef struct tenon_model {
     const char *id;   /* provider/model */
@@ -55,6 +86,7 @@ typedef struct tenon_model {
     bool takes_images;
     bool takes_pdfs;
     tenon_price price;
+    tenon_quirks quirks;
 } tenon_model;
 
 /** The catalog lives in `arena`. `overrides` is the user's configuration file, whose `providers`,
@@ -70,6 +102,10 @@ const char *tenon_catalog_date(const tenon_catalog *catalog);
 /** In the order in which a default model is looked for; NULL past the last. */
 const tenon_provider *tenon_catalog_provider_at(const tenon_catalog *catalog, size_t index);
 
+/** NULL when there is none of that name. */
+const tenon_provider *tenon_catalog_provider(const tenon_catalog *catalog, tenon_str name);
+const tenon_dialect *tenon_catalog_dialect(const tenon_catalog *catalog, const char *name);
+
 /** Describe "provider/model" in `arena`. An id without a known provider gives TENON_ERR_CONFIG. */
 tenon_status tenon_catalog_model(const tenon_model **out, tenon_arena *arena,
                                  const tenon_catalog *catalog, const char *id, tenon_error *err);
@@ -81,6 +117,13 @@ typedef struct tenon_usage {
     int64_t cache_write_tokens;
     int64_t output_tokens; /* with reasoning */
     int64_t reasoning_tokens;
+
+    /* For the cost of one call, from the providers that say. */
+    bool has_billed_tokens;
+    int64_t billed_input_tokens;
+    int64_t billed_output_tokens;
+    bool has_cost;
+    double cost_usd;
 } tenon_usage;
 
 /** The cost of one call in US dollars. False when a price that it needs is unknown. */

@@ -1,0 +1,213 @@
+# Where providers are and how they speak. docs/providers.md describes every key.
+# Checked on the date in models.yaml.
+
+# What a provider of each wire format starts from. The first is for one that names none.
+wires:
+  openai-chat:
+    defaults:
+      modes: [schema, tool, json, prompt]
+      schema_dialect: compatible
+      tool_dialect: plain-tool
+      schema_in_prompt: true
+      forces_tool: true
+      takes_images: true
+      params: [temperature, top_p, seed, reasoning_effort]
+      max_tokens_field: max_tokens
+      seed_field: seed
+      tool_choice: named
+      pdf_part: file
+      stream_options: true
+      stream_ends_with_done: true
+  openai-responses:
+    defaults:
+      modes: [schema, tool, json, prompt]
+      schema_dialect: openai
+      tool_dialect: openai
+      loose_tool_dialect: plain-tool
+      schema_in_prompt: true
+      forces_tool: true
+      takes_images: true
+      params: [temperature, top_p, reasoning_effort]
+  anthropic:
+    key_header: x-api-key
+    key_prefix: ""
+    defaults:
+      modes: [schema, tool, prompt]
+      schema_dialect: anthropic
+      tool_dialect: anthropic
+      loose_tool_dialect: plain-tool
+      takes_images: true
+      takes_pdfs: true
+      params: [reasoning_effort]
+      efforts: [low, medium, high, xhigh, max]
+  gemini:
+    key_header: x-goog-api-key
+    key_prefix: ""
+    defaults:
+      modes: [schema, tool, json, prompt]
+      schema_dialect: gemini
+      tool_dialect: gemini-tool
+      forces_tool: true
+      takes_images: true
+      takes_pdfs: true
+      params: [seed, reasoning_effort]
+      efforts: [low, medium, high]
+  ollama:
+    default_port: 11434
+    defaults:
+      modes: [schema, tool, json, prompt]
+      auto_modes: [schema, json, prompt] # tool arguments pass through doubles
+      schema_dialect: ollama
+      tool_dialect: ollama-tool
+      schema_in_prompt: true
+      takes_images: true # the server is asked first
+      params: [temperature, top_p, seed, reasoning_effort, num_ctx]
+      efforts: [none] # any other is an error on a model that cannot think
+  cohere:
+    defaults:
+      modes: [schema, tool, json, prompt]
+      schema_dialect: cohere
+      tool_dialect: cohere
+      loose_tool_dialect: plain-tool
+      schema_in_prompt: true
+      forces_tool: true
+      params: [temperature, top_p, seed]
+
+# In the order in which a default model is looked for.
+providers:
+  anthropic:
+    wire: anthropic
+    base_url: https://api.anthropic.com
+    base_url_env: ANTHROPIC_BASE_URL
+    api_key_env: ANTHROPIC_API_KEY
+    default_model: claude-haiku-5-5
+  openai:
+    base_url: https://api.openai.com/v1
+    base_url_env: OPENAI_BASE_URL
+    api_key_env: OPENAI_API_KEY
+    header_env: {OpenAI-Organization: OPENAI_ORG_ID, OpenAI-Project: OPENAI_PROJECT_ID}
+    default_model: gpt-6-luna
+    defaults:
+      schema_dialect: openai
+      tool_dialect: openai
+      loose_tool_dialect: plain-tool
+      schema_in_prompt: false
+      takes_pdfs: true
+      params: [seed, reasoning_effort]
+      max_tokens_field: max_completion_tokens
+      single_tool_call: true
+  openai-responses:
+    wire: openai-responses
+    base_url: https://api.openai.com/v1
+    base_url_env: OPENAI_BASE_URL
+    api_key_env: OPENAI_API_KEY
+    header_env: {OpenAI-Organization: OPENAI_ORG_ID, OpenAI-Project: OPENAI_PROJECT_ID}
+    models_of: openai
+    prices_of: openai
+    defaults: {schema_in_prompt: false, takes_pdfs: true, params: [reasoning_effort]}
+  gemini:
+    wire: gemini
+    base_url: https://generativelanguage.googleapis.com
+    base_url_env: GOOGLE_GEMINI_BASE_URL
+    api_key_env: [GOOGLE_API_KEY, GEMINI_API_KEY]
+    default_model: gemini-3.5-flash-lite
+  mistral:
+    base_url: https://api.mistral.ai
+    path_prefix: /v1
+    api_key_env: MISTRAL_API_KEY
+    default_model: mistral-small-2603
+    defaults:
+      schema_dialect: mistral
+      tool_dialect: mistral
+      loose_tool_dialect: plain-tool
+      takes_pdfs: true
+      params: [temperature, top_p, seed]
+      seed_field: random_seed
+      pdf_part: document_url
+      single_tool_call: true
+      reply_after_tool_result: true
+      stream_options: false
+  cohere:
+    wire: cohere
+    base_url: https://api.cohere.com
+    base_url_env: CO_API_URL
+    api_key_env: [CO_API_KEY, COHERE_API_KEY]
+    default_model: command-a-03-2025
+  groq:
+    base_url: https://api.groq.com
+    base_url_env: GROQ_BASE_URL
+    path_prefix: /openai/v1
+    api_key_env: GROQ_API_KEY
+    default_model: openai/gpt-oss-20b
+    defaults:
+      auto_modes: [tool, json, prompt] # few of its models take a schema
+      params: [temperature, top_p, seed]
+      max_tokens_field: max_completion_tokens
+      single_tool_call: true
+      stream_options: false
+  deepseek:
+    base_url: https://api.deepseek.com
+    api_key_env: DEEPSEEK_API_KEY
+    default_model: deepseek-v4-flash
+    defaults:
+      modes: [tool, json, prompt]
+      takes_images: false
+      params: [temperature, top_p, reasoning_effort]
+      tool_body: {thinking: {type: disabled}} # a tool cannot be forced while it thinks
+      replay_fields: [reasoning_content]
+  openrouter:
+    base_url: https://openrouter.ai/api/v1
+    base_url_env: OPENROUTER_BASE_URL
+    api_key_env: OPENROUTER_API_KEY
+    defaults:
+      takes_pdfs: true
+      body: {provider: {require_parameters: true}} # else the schema can be dropped in silence
+      replay_fields: [reasoning_details]
+      reports_cost: true
+  azure:
+    base_url_env: AZURE_OPENAI_ENDPOINT
+    path_prefix: /openai/v1
+    api_key_env: AZURE_OPENAI_API_KEY
+    key_header: api-key
+    key_prefix: ""
+    models_of: openai
+    defaults:
+      schema_dialect: azure
+      tool_dialect: azure
+      loose_tool_dialect: plain-tool
+      schema_in_prompt: false
+      takes_pdfs: true
+      params: [seed, reasoning_effort]
+      max_tokens_field: max_completion_tokens
+      single_tool_call: true
+  ollama:
+    wire: ollama
+    base_url: http://127.0.0.1:11434
+    base_url_env: OLLAMA_HOST
+    api_key_env: OLLAMA_API_KEY
+    key_optional: true
+    default_model: qwen2.5:1.5b
+  vllm:
+    base_url: http://localhost:8000
+    base_url_env: VLLM_BASE_URL
+    path_prefix: /v1
+    api_key_env: VLLM_API_KEY
+    key_optional: true
+    defaults: {schema_dialect: vllm, tool_dialect: vllm}
+  llamacpp:
+    base_url: http://127.0.0.1:8080
+    base_url_env: LLAMACPP_BASE_URL
+    path_prefix: /v1
+    api_key_env: LLAMA_API_KEY
+    key_optional: true
+    defaults:
+      auto_modes: [schema, json, prompt] # a template without tools drops them in silence
+      schema_dialect: llamacpp
+      tool_dialect: llamacpp
+      tool_choice: required # it ignores the named form
+      single_tool_call: true
+      json_mode_as_schema: true # it ignores json_object
+  openai-compatible:
+    base_url_env: OPENAI_COMPATIBLE_BASE_URL
+    api_key_env: OPENAI_COMPATIBLE_API_KEY
+    key_optional: true

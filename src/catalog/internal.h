@@ -1,0 +1,106 @@
+/* What the files of src/catalog share. */
+#ifndef TENON_CATALOG_INTERNAL_H
+#define TENON_CATALOG_INTERNAL_H
+
+#include "catalog/catalog.h"
+
+typedef struct tenon_provider_entry {
+    tenon_provider provider; /* first, so that a provider's address is its entry's */
+    tenon_json defaults;     /* model settings that hold until an entry of `models` says more */
+} tenon_provider_entry;
+
+struct tenon_catalog {
+    const char *date;
+    struct {
+        tenon_provider_entry *items;
+        size_t count;
+        size_t capacity;
+    } providers;
+    struct {
+        const tenon_dialect **items;
+        size_t count;
+        size_t capacity;
+    } dialects;
+    const tenon_json *wires;
+    const tenon_json *models;
+    const tenon_json *user_models; /* or NULL */
+};
+
+/** Reads maps of settings into structs. */
+typedef struct tenon_settings_reader {
+    tenon_arena *arena;
+    const tenon_catalog *catalog;
+    const tenon_source *source; /* NULL for the built-in data */
+    tenon_error *err;
+} tenon_settings_reader;
+
+#define tenon_settings_fail(reader, node, ...)                                                     \
+    tenon_fail_at((reader)->err, TENON_ERR_CONFIG, (reader)->source, (node)->offset, __VA_ARGS__)
+
+typedef struct tenon_setting tenon_setting;
+
+/** Checks `value` and stores it in `field`. */
+typedef tenon_status tenon_setting_fn(void *field, const tenon_settings_reader *reader,
+                                      const tenon_setting *setting, const tenon_json *value);
+
+struct tenon_setting {
+    const char *key;
+    tenon_setting_fn *read; /* NULL for a key that the caller reads itself */
+    size_t offset;
+    const char *const *choices; /* NULL-terminated: what a text or a list's items may be */
+    bool nullable;
+};
+
+/* The field's type is in each name's comment. */
+tenon_setting_fn tenon_setting_flag;      /* bool */
+tenon_setting_fn tenon_setting_count;     /* int, from 0 */
+tenon_setting_fn tenon_setting_amount;    /* double, from 0 */
+tenon_setting_fn tenon_setting_text;      /* const char *, on one line */
+tenon_setting_fn tenon_setting_texts;     /* const tenon_json *: a list; one text is a list of it */
+tenon_setting_fn tenon_setting_body;      /* const tenon_json *: merged over what is there */
+tenon_setting_fn tenon_setting_variable;  /* const char *: an environment variable's name */
+tenon_setting_fn tenon_setting_variables; /* const tenon_json *: a list of such names */
+tenon_setting_fn tenon_setting_headers;   /* const tenon_json *: header names to texts */
+
+/** Lay the map `json` over `target`. `table` ends with a NULL key; `what` names the map. */
+tenon_status tenon_settings_read(void *target, const tenon_settings_reader *reader,
+                                 const tenon_setting *table, const tenon_json *json,
+                                 const char *what);
+
+/** Fail unless `json` is a map, or left empty. */
+tenon_status tenon_settings_check_map(const tenon_settings_reader *reader, const tenon_json *json,
+                                      const char *what);
+
+/** How many members a map has; else 0. */
+static inline size_t tenon_settings_size(const tenon_json *json)
+{
+    return tenon_json_is(json, TENON_JSON_OBJECT) ? json->len : 0;
+}
+
+/** Add the built-in providers and the user's, whose map may be NULL. */
+tenon_status tenon_providers_read(tenon_catalog *catalog, const tenon_settings_reader *reader,
+                                  const tenon_json *built_in, const tenon_json *user);
+
+/** A message for a provider that the catalog lacks, with the nearest or all of the known ones. */
+const char *tenon_providers_unknown(tenon_arena *arena, const tenon_catalog *catalog,
+                                    tenon_str name);
+
+/** Check a provider's `defaults`, or a whole `models` map, without keeping anything. */
+tenon_status tenon_models_check_defaults(const tenon_settings_reader *reader,
+                                         const tenon_json *defaults);
+tenon_status tenon_models_check(const tenon_settings_reader *reader, const tenon_json *models);
+
+/** Reads a `price` map into a tenon_price. */
+tenon_setting_fn tenon_setting_price;
+
+typedef enum tenon_name_match {
+    TENON_MATCH_NONE,
+    TENON_MATCH_WILDCARD,
+    TENON_MATCH_SNAPSHOT, /* the name is a listed one followed by a date */
+    TENON_MATCH_EXACT,
+} tenon_name_match;
+
+/** The closest way in which `name` fits one of the "|"-separated `patterns`. */
+tenon_name_match tenon_name_matches(tenon_str patterns, tenon_str name);
+
+#endif

@@ -1,0 +1,72 @@
+/* Model names against the patterns in the keys of `models`. */
+#include "catalog/internal.h"
+
+/* "*" stands for any run of characters. */
+static bool fits(tenon_str pattern, tenon_str name)
+{
+    size_t at = 0;
+    size_t seen = 0;
+    size_t after_star = 0;
+    size_t swallowed = 0;
+    while (seen < name.len) {
+        if (at < pattern.len && pattern.ptr[at] == '*') {
+            after_star = ++at;
+            swallowed = seen;
+        } else if (at < pattern.len && pattern.ptr[at] == name.ptr[seen]) {
+            at++;
+            seen++;
+        } else if (after_star > 0) {
+            at = after_star;
+            seen = ++swallowed;
+        } else {
+            return false;
+        }
+    }
+    while (at < pattern.len && pattern.ptr[at] == '*')
+        at++;
+    return at == pattern.len;
+}
+
+/* In `shape`, "#" stands for a digit. */
+static bool ends_in_shape(tenon_str name, tenon_str shape)
+{
+    if (name.len <= shape.len)
+        return false;
+    const char *tail = name.ptr + name.len - shape.len;
+    for (size_t i = 0; i < shape.len; i++) {
+        bool digit = tail[i] >= '0' && tail[i] <= '9';
+        if (shape.ptr[i] == '#' ? !digit : tail[i] != shape.ptr[i])
+            return false;
+    }
+    return true;
+}
+
+static tenon_str without_date(tenon_str name)
+{
+    static const char *const dates[] = {"-20##-##-##", "-20######", "@20######"};
+    for (size_t i = 0; i < TENON_COUNT(dates); i++) {
+        tenon_str date = tenon_str_of(dates[i]);
+        if (ends_in_shape(name, date))
+            return (tenon_str){name.ptr, name.len - date.len};
+    }
+    return name;
+}
+
+tenon_name_match tenon_name_matches(tenon_str patterns, tenon_str name)
+{
+    tenon_name_match best = TENON_MATCH_NONE;
+    tenon_str undated = without_date(name);
+    while (patterns.len > 0) {
+        const char *bar = memchr(patterns.ptr, '|', patterns.len);
+        size_t len = bar ? (size_t)(bar - patterns.ptr) : patterns.len;
+        tenon_str pattern = tenon_str_trim((tenon_str){patterns.ptr, len});
+        patterns = tenon_str_skip(patterns, bar ? len + 1 : len);
+        if (tenon_str_equal(pattern, name))
+            return TENON_MATCH_EXACT;
+        if (tenon_str_equal(pattern, undated))
+            best = TENON_MATCH_SNAPSHOT;
+        else if (best == TENON_MATCH_NONE && (fits(pattern, name) || fits(pattern, undated)))
+            best = TENON_MATCH_WILDCARD;
+    }
+    return best;
+}

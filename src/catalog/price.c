@@ -1,0 +1,71 @@
+/* Prices, and what a call cost. */
+#include "catalog/internal.h"
+
+#define PRICE(field, kind)                                                                         \
+    {                                                                                              \
+        .key = #field, .read = tenon_setting_##kind, .offset = offsetof(tenon_price, field)        \
+    }
+
+static const tenon_setting price_settings[] = {
+    PRICE(input, amount),
+    PRICE(cache_read, amount),
+    PRICE(cache_write, amount),
+    PRICE(output, amount),
+    PRICE(long_prompt_tokens, count),
+    PRICE(long_input_factor, amount),
+    PRICE(long_output_factor, amount),
+    {0},
+};
+
+/* A price replaces the one before it whole: half of one and half of another is nobody's price. */
+tenon_status tenon_setting_price(void *field, const tenon_settings_reader *reader,
+                                 const tenon_setting *setting, const tenon_json *value)
+{
+    tenon_price *price = field;
+    *price = (tenon_price){.known = value->type != TENON_JSON_NULL,
+                           .input = -1,
+                           .cache_read = -1,
+                           .cache_write = -1,
+                           .output = -1,
+                           .long_input_factor = 1,
+                           .long_output_factor = 1};
+    tenon_status status = tenon_settings_read(price, reader, price_settings, value, setting->key);
+    if (status == TENON_OK && price->known && (price->input < 0 || price->output < 0))
+        return tenon_settings_fail(
+            reader, value, "a price needs input and output, in US dollars for a million tokens");
+    return status;
+}
+
+static bool add(double *sum, int64_t tokens, double price)
+{
+    if (tokens > 0)
+        *sum += (double)tokens * price;
+    return tokens <= 0 || price >= 0;
+}
+
+bool tenon_model_cost(double *out, const tenon_model *model, const tenon_usage *usage)
+{
+    const tenon_price *price = &model->price;
+    if (!price->known) {
+        *out = usage->cost_usd;
+        return usage->has_cost;
+    }
+    tenon_usage billed = *usage;
+    if (usage->has_billed_tokens)
+        billed = (tenon_usage){.input_tokens = usage->billed_input_tokens,
+                               .output_tokens = usage->billed_output_tokens};
+    int64_t fresh = billed.input_tokens - billed.cached_input_tokens - billed.cache_write_tokens;
+    double input = 0;
+    double output = 0;
+    if (!usage->reported || !add(&input, fresh, price->input) ||
+        !add(&input, billed.cached_input_tokens, price->cache_read) ||
+        !add(&input, billed.cache_write_tokens, price->cache_write) ||
+        !add(&output, billed.output_tokens, price->output))
+        return false;
+    if (price->long_prompt_tokens > 0 && billed.input_tokens > price->long_prompt_tokens) {
+        input *= price->long_input_factor;
+        output *= price->long_output_factor;
+    }
+    *out = (input + output) / 1e6;
+    return true;
+}

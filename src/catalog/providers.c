@@ -1,0 +1,166 @@
+/* Providers: a wire format's settings, then the built-in entry, then the user's. */
+#include "base/buf.h"
+#include "catalog/internal.h"
+
+#define PROVIDER(field, kind, may_be_null)                                                         \
+    {                                                                                              \
+        .key = #field, .read = tenon_setting_##kind, .offset = offsetof(tenon_provider, field),    \
+        .nullable = (may_be_null)                                                                  \
+    }
+
+static const tenon_setting provider_settings[] = {
+    PROVIDER(wire, text, false),
+    PROVIDER(base_url, text, true),
+    PROVIDER(base_url_env, variable, true),
+    PROVIDER(path_prefix, text, true),
+    PROVIDER(default_port, count, false),
+    PROVIDER(api_key_env, variables, true),
+    PROVIDER(key_optional, flag, false),
+    PROVIDER(key_header, text, false),
+    PROVIDER(key_prefix, text, false),
+    PROVIDER(headers, headers, true),
+    PROVIDER(header_env, headers, true),
+    PROVIDER(ca_file, text, true),
+    PROVIDER(default_model, text, true),
+    PROVIDER(models_of, text, true),
+    PROVIDER(prices_of, text, true),
+    {.key = "defaults"},
+    {0},
+};
+
+const tenon_provider *tenon_catalog_provider_at(const tenon_catalog *catalog, size_t index)
+{
+    return index < catalog->providers.count ? &catalog->providers.items[index].provider : NULL;
+}
+
+const tenon_provider *tenon_catalog_provider(const tenon_catalog *catalog, tenon_str name)
+{
+    for (size_t i = 0; i < catalog->providers.count; i++) {
+        if (tenon_str_is(name, catalog->providers.items[i].provider.name))
+            return &catalog->providers.items[i].provider;
+    }
+    return NULL;
+}
+
+const char *tenon_providers_unknown(tenon_arena *arena, const tenon_catalog *catalog,
+                                    tenon_str name)
+{
+    tenon_suggestion suggestion = {.typed = name};
+    tenon_buf known = TENON_BUF_INIT;
+    for (size_t i = 0; i < catalog->providers.count; i++) {
+        tenon_suggestion_offer(&suggestion, catalog->providers.items[i].provider.name);
+        tenon_buf_printf(&known, "%s%s", i ? ", " : "", catalog->providers.items[i].provider.name);
+    }
+    const char *list = tenon_buf_finish(&known, arena).ptr;
+    tenon_str shown = tenon_str_clip(name, 80);
+    if (suggestion.best)
+        return tenon_arena_printf(arena, "unknown provider \"%.*s\"; did you mean \"%s\"?",
+                                  TENON_STR_ARG(shown), suggestion.best);
+    return tenon_arena_printf(
+        arena, "unknown provider \"%.*s\"; use one of %s, or add it to `providers` in tenon.yaml",
+        TENON_STR_ARG(shown), list);
+}
+
+static tenon_status find_wire(const tenon_json **out, const tenon_settings_reader *reader,
+                              const tenon_json *name)
+{
+    const tenon_json *wires = reader->catalog->wires;
+    /* The first is that of a provider that names none. */
+    *out = name ? tenon_json_find(wires, tenon_json_text(name)) : &wires->members[0].value;
+    if (*out || !name)
+        return TENON_OK;
+    tenon_buf known = TENON_BUF_INIT;
+    for (size_t i = 0; i < wires->len; i++)
+        tenon_buf_printf(&known, "%s%s", i ? ", " : "", wires->members[i].key.text);
+    const char *list = tenon_buf_finish(&known, reader->arena).ptr;
+    return tenon_settings_fail(reader, name, "wire must be one of %s", list);
+}
+
+static tenon_status check_added(const tenon_settings_reader *reader, const tenon_json *name,
+                                const tenon_provider *provider)
+{
+    if (name->len == 0 || strcspn(name->text, "/ \t\r\n") != name->len)
+        return tenon_settings_fail(reader, name, "a provider's name is one word with no slash");
+    if (provider->base_url || provider->base_url_env)
+        return TENON_OK;
+    tenon_suggestion suggestion = {.typed = tenon_json_text(name)};
+    for (size_t i = 0; i + 1 < reader->catalog->providers.count; i++)
+        tenon_suggestion_offer(&suggestion, reader->catalog->providers.items[i].provider.name);
+    if (suggestion.best)
+        return tenon_settings_fail(
+            reader, name, "the new provider \"%s\" needs a base_url; or did you mean \"%s\"?",
+            name->text, suggestion.best);
+    return tenon_settings_fail(reader, name, "the new provider \"%s\" needs a base_url",
+                               name->text);
+}
+
+static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_reader *reader,
+                                 const tenon_json *name, const tenon_json *built_in,
+                                 const tenon_json *user)
+{
+    const tenon_json *wire_name = tenon_json_get(user, "wire");
+    const tenon_json *wire;
+    tenon_status status =
+        find_wire(&wire, reader, wire_name ? wire_name : tenon_json_get(built_in, "wire"));
+    if (status != TENON_OK)
+        return status;
+    tenon_provider_entry *entry = TENON_PUSH(reader->arena, &catalog->providers);
+    if (!entry)
+        return tenon_fail_nomem(reader->err);
+    tenon_provider *provider = &entry->provider;
+    *provider = (tenon_provider){.name = name->text,
+                                 .wire = catalog->wires->members[0].key.text,
+                                 .key_header = "Authorization",
+                                 .key_prefix = "Bearer "};
+    const tenon_json *layers[] = {wire, built_in, user};
+    for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(layers); i++) {
+        const tenon_json *defaults = tenon_json_get(layers[i], "defaults");
+        status = tenon_settings_read(provider, reader, provider_settings, layers[i], "a provider");
+        if (tenon_settings_size(defaults) > 0)
+            entry->defaults = tenon_json_merge(reader->arena, &entry->defaults, defaults);
+    }
+    if (status != TENON_OK || !user)
+        return status;
+
+    provider->base_url_is_configured = tenon_json_cstr(tenon_json_get(user, "base_url")) != NULL;
+    /* Whoever names a variable expects its key to be sent. */
+    if (tenon_json_get(user, "api_key_env") && !tenon_json_get(user, "key_optional"))
+        provider->key_optional = false;
+    if (tenon_json_count(provider->api_key_env) == 0)
+        provider->key_optional = true;
+    if (tenon_json_get(user, "key_header") && !tenon_json_get(user, "key_prefix"))
+        provider->key_prefix = strcmp(provider->key_header, "Authorization") == 0 ? "Bearer " : "";
+    status = tenon_models_check_defaults(reader, tenon_json_get(user, "defaults"));
+    return status || built_in ? status : check_added(reader, name, provider);
+}
+
+static tenon_status check_reference(const tenon_settings_reader *reader, const tenon_json *name)
+{
+    tenon_str text = tenon_json_text(name);
+    if (!tenon_json_cstr(name) || tenon_catalog_provider(reader->catalog, text))
+        return TENON_OK;
+    return tenon_settings_fail(reader, name, "%s",
+                               tenon_providers_unknown(reader->arena, reader->catalog, text));
+}
+
+tenon_status tenon_providers_read(tenon_catalog *catalog, const tenon_settings_reader *reader,
+                                  const tenon_json *built_in, const tenon_json *user)
+{
+    tenon_status status = tenon_settings_check_map(reader, user, "providers");
+    for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(built_in); i++) {
+        const tenon_json_member *entry = &built_in->members[i];
+        status = add_provider(catalog, reader, &entry->key, &entry->value,
+                              tenon_json_get(user, entry->key.text));
+    }
+    for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(user); i++) {
+        const tenon_json_member *entry = &user->members[i];
+        if (!tenon_json_find(built_in, tenon_json_text(&entry->key)))
+            status = add_provider(catalog, reader, &entry->key, NULL, &entry->value);
+    }
+    for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(user); i++) {
+        status = check_reference(reader, tenon_json_get(&user->members[i].value, "models_of"));
+        if (status == TENON_OK)
+            status = check_reference(reader, tenon_json_get(&user->members[i].value, "prices_of"));
+    }
+    return status;
+}
