@@ -14,20 +14,27 @@ models:
     sampling_needs_no_reasoning: true
     by_wire:
       openai-chat: {efforts: [none, low, medium, high, xhigh], tool_effort: none}
+      openai-responses: &no_seed {params: [temperature, top_p, reasoning_effort]}
   openai/gpt-5.5 | gpt-5.5-mini | gpt-5.5-nano | gpt-5.4 | gpt-5.4-mini | gpt-5.4-nano:
     params: [temperature, top_p, seed, reasoning_effort]
     efforts: [none, low, medium, high, xhigh]
     sampling_needs_no_reasoning: true
     by_wire:
       openai-chat: {tool_effort: none}
+      openai-responses: *no_seed
   openai/gpt-5.2 | gpt-5.1:
     params: [temperature, top_p, seed, reasoning_effort]
     efforts: [none, low, medium, high, xhigh]
     sampling_needs_no_reasoning: true
+    by_wire:
+      openai-responses: *no_seed
   openai/gpt-5.1: {efforts: [none, low, medium, high]}
   openai/gpt-5 | gpt-5-mini | gpt-5-nano: {efforts: [minimal, low, medium, high]}
   openai/o3 | o4-mini: {efforts: [low, medium, high]}
-  openai/gpt-4.1* | gpt-4o* | ft:gpt-4*: {params: [temperature, top_p, seed]}
+  openai/gpt-4.1* | gpt-4o* | ft:gpt-4*:
+    params: [temperature, top_p, seed]
+    by_wire:
+      openai-responses: {params: [temperature, top_p]}
   openai/ft:*: {schema_dialect: openai-fine-tuned, tool_dialect: openai-fine-tuned}
 
   openai/gpt-6.3-astra:

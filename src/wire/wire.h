@@ -46,6 +46,7 @@ typedef struct tenon_reply {
     const tenon_tool_call *tool_calls;
     size_t tool_call_count;
     const tenon_json *replay; /* the provider's own blocks; NULL when they must not be sent back */
+    tenon_str replay_text;    /* without them: the answer as plain text, if that may be sent back */
 
     const char *finish_reason; /* as the provider spells it; this and the next two may be NULL */
     const char *response_model;

@@ -1,0 +1,295 @@
+/* Anthropic's Messages API. */
+#include "wire/adapter.h"
+
+/* Under the later version, no model takes temperature or top_p. */
+#define API_VERSION "2023-06-01"
+
+static void add_message(tenon_encoder *encoder, const char *role, tenon_json blocks)
+{
+    tenon_encoder_add(encoder, TENON_OBJECT(encoder->arena, {"role", tenon_json_literal(role)},
+                                            {"content", blocks}));
+}
+
+static tenon_json attachment_block(const tenon_encoder *encoder, const tenon_attachment *attachment)
+{
+    tenon_json source = TENON_OBJECT(encoder->arena, {"type", tenon_json_literal("base64")},
+                                     {"media_type", tenon_json_literal(attachment->media_type)},
+                                     {"data", tenon_encoder_base64(encoder, attachment)});
+    const char *type = tenon_attachment_is_pdf(attachment) ? "document" : "image";
+    return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal(type)}, {"source", source});
+}
+
+static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
+{
+    tenon_encoder_add_parts(encoder, turn, attachment_block, "text");
+}
+
+static void add_answer(tenon_encoder *encoder, tenon_str text)
+{
+    add_message(encoder, "assistant",
+                tenon_wire_list(encoder->arena, tenon_encoder_text_part(encoder, "text", text)));
+}
+
+static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json block =
+        TENON_OBJECT(arena, {"type", tenon_json_literal("tool_use")},
+                     {"id", tenon_json_literal(call->id)}, {"name", tenon_json_literal(call->name)},
+                     {"input", tenon_wire_parse(arena, call->arguments)});
+    add_message(encoder, "assistant", tenon_wire_list(arena, block));
+}
+
+static void add_results(tenon_encoder *encoder, const tenon_tool_results *results)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json text = tenon_json_string(arena, results->text);
+    tenon_json blocks = tenon_json_array();
+    for (size_t i = 0; i < results->count; i++)
+        tenon_json_append(arena, &blocks,
+                          TENON_OBJECT(arena, {"type", tenon_json_literal("tool_result")},
+                                       {"tool_use_id", tenon_json_literal(results->calls[i].id)},
+                                       {"is_error", tenon_json_boolean(results->is_error)},
+                                       {"content", text}));
+    add_message(encoder, "user", blocks);
+}
+
+static void cache_through(tenon_arena *arena, tenon_json *block)
+{
+    tenon_json_set(arena, block, "cache_control",
+                   TENON_OBJECT(arena, {"type", tenon_json_literal("ephemeral")}));
+}
+
+/* The cache holds tools, system and messages in that order, up to each mark. */
+static void put_cached_prefix(tenon_encoder *encoder)
+{
+    tenon_arena *arena = encoder->arena;
+    if (tenon_str_trim(encoder->conversation->system).len > 0) {
+        tenon_json system = tenon_encoder_text_part(encoder, "text", encoder->conversation->system);
+        cache_through(arena, &system);
+        tenon_encoder_put(encoder, "system", tenon_wire_list(arena, system));
+    }
+    if (encoder->example_messages > 0) {
+        const tenon_json *last = tenon_json_at(&encoder->messages, encoder->example_messages - 1);
+        cache_through(arena, &tenon_json_get(last, "content")->items[0]);
+    }
+}
+
+static void put_tool(tenon_encoder *encoder)
+{
+    tenon_arena *arena = encoder->arena;
+    const tenon_conversation *conversation = encoder->conversation;
+    bool forced = conversation->model->forces_tool;
+    tenon_json tool = TENON_OBJECT(arena, {"name", tenon_json_literal(conversation->name)},
+                                   {"description", tenon_json_literal(TENON_TOOL_DESCRIPTION)},
+                                   {"input_schema", *conversation->schema});
+    if (conversation->strict)
+        tenon_json_set(arena, &tool, "strict", tenon_json_boolean(true));
+    tenon_encoder_put(encoder, "tools", tenon_wire_list(arena, tool));
+    tenon_encoder_put(encoder, "tool_choice",
+                      TENON_OBJECT(arena, {"type", tenon_json_literal(forced ? "tool" : "auto")},
+                                   {"name", tenon_json_literal(forced ? conversation->name : NULL)},
+                                   {"disable_parallel_tool_use", tenon_json_boolean(true)}));
+}
+
+static void put_sampling(tenon_encoder *encoder)
+{
+    tenon_json temperature = tenon_encoder_param(encoder, "temperature");
+    tenon_json top_p = tenon_encoder_param(encoder, "top_p");
+    tenon_encoder_put(encoder, "temperature", temperature);
+    if (temperature.type == TENON_JSON_NULL)
+        tenon_encoder_put(encoder, "top_p", top_p);
+    else if (top_p.type != TENON_JSON_NULL)
+        tenon_encoder_leave_out(encoder, "top_p", "does not take it together with temperature");
+}
+
+static void build(tenon_encoder *encoder, tenon_http_request *request)
+{
+    tenon_arena *arena = encoder->arena;
+    const tenon_conversation *conversation = encoder->conversation;
+    request->path = "/v1/messages";
+    tenon_header *version = TENON_PUSH(arena, &request->headers);
+    if (version)
+        *version = (tenon_header){"anthropic-version", API_VERSION};
+    encoder->body =
+        TENON_OBJECT(arena, {"model", tenon_json_literal(conversation->model->name)},
+                     {"max_tokens", tenon_json_integer(arena, encoder->max_output_tokens)});
+    put_cached_prefix(encoder);
+    tenon_encoder_put(encoder, "messages", encoder->messages);
+    put_sampling(encoder);
+    if (conversation->mode == TENON_MODE_TOOL)
+        put_tool(encoder);
+    tenon_json output =
+        TENON_OBJECT(arena, {"effort", tenon_encoder_param(encoder, "reasoning_effort")});
+    if (conversation->mode == TENON_MODE_SCHEMA)
+        tenon_json_set(arena, &output, "format",
+                       TENON_OBJECT(arena, {"type", tenon_json_literal("json_schema")},
+                                    {"schema", *conversation->schema}));
+    if (output.len > 0)
+        tenon_encoder_put(encoder, "output_config", output);
+    if (conversation->stream)
+        tenon_encoder_put(encoder, "stream", tenon_json_boolean(true));
+}
+
+/* Counts are running totals, and the provider's input count leaves out what was cached. */
+static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
+{
+    tenon_usage *usage = &decoder->reply.usage;
+    int64_t fresh = usage->input_tokens - usage->cached_input_tokens - usage->cache_write_tokens;
+    tenon_decoder_count(decoder, &fresh, tenon_wire_at(counts, "input_tokens"));
+    tenon_decoder_count(decoder, &usage->cached_input_tokens,
+                        tenon_wire_at(counts, "cache_read_input_tokens"));
+    tenon_decoder_count(decoder, &usage->cache_write_tokens,
+                        tenon_wire_at(counts, "cache_creation_input_tokens"));
+    tenon_decoder_count(decoder, &usage->output_tokens, tenon_wire_at(counts, "output_tokens"));
+    tenon_decoder_count(decoder, &usage->reasoning_tokens,
+                        tenon_wire_at(counts, "output_tokens_details.thinking_tokens"));
+    usage->input_tokens = fresh + usage->cached_input_tokens + usage->cache_write_tokens;
+}
+
+static void read_stop(tenon_decoder *decoder, const tenon_json *stop)
+{
+    tenon_decoder_keep(decoder, &decoder->reply.finish_reason, tenon_json_get(stop, "stop_reason"));
+    tenon_decoder_keep(decoder, &decoder->detail, tenon_wire_at(stop, "stop_details.category"));
+    tenon_decoder_keep(decoder, &decoder->detail, tenon_wire_at(stop, "stop_details.explanation"));
+}
+
+/* A block and a delta name their members alike. The answer is the last text that says anything. */
+static void add_to_block(tenon_decoder *decoder, tenon_block *block, const tenon_json *more)
+{
+    static const char *const contents[] = {"text", "thinking", "partial_json"};
+    for (size_t i = 0; i < TENON_COUNT(contents); i++)
+        tenon_buf_add(&block->content, tenon_json_text(tenon_json_get(more, contents[i])));
+    tenon_buf_add(&block->signature, tenon_json_text(tenon_json_get(more, "signature")));
+    tenon_str text = tenon_json_text(tenon_json_get(more, "text"));
+    if (block->kind == TENON_BLOCK_TEXT && (!decoder->text || tenon_str_trim(text).len > 0))
+        tenon_decoder_choose_text(decoder, block);
+}
+
+static void open_block(tenon_decoder *decoder, const tenon_json *start, int64_t index)
+{
+    const tenon_json *type = tenon_json_get(start, "type");
+    tenon_block_kind kind = TENON_BLOCK_OTHER;
+    if (tenon_json_is_text(type, "text"))
+        kind = TENON_BLOCK_TEXT;
+    else if (tenon_json_is_text(type, "tool_use"))
+        kind = TENON_BLOCK_CALL;
+    tenon_block *block = type ? tenon_decoder_open(decoder, kind, index) : NULL;
+    if (!block)
+        return;
+    block->own = tenon_json_copy(decoder->arena, start);
+    tenon_decoder_add_to_call(decoder, block, tenon_json_get(start, "id"),
+                              tenon_json_get(start, "name"), NULL);
+    add_to_block(decoder, block, start);
+}
+
+static void read_message(tenon_decoder *decoder, const tenon_json *message)
+{
+    const tenon_json *content = tenon_json_get(message, "content");
+    decoder->recognised = true;
+    tenon_decoder_keep(decoder, &decoder->reply.response_id, tenon_json_get(message, "id"));
+    tenon_decoder_keep(decoder, &decoder->reply.response_model, tenon_json_get(message, "model"));
+    for (size_t i = 0; i < tenon_json_count(content); i++)
+        open_block(decoder, tenon_json_at(content, i), (int64_t)i);
+    read_stop(decoder, message);
+    read_usage(decoder, tenon_json_get(message, "usage"));
+}
+
+static void close_message(tenon_decoder *decoder)
+{
+    decoder->closed = true;
+    decoder->complete = decoder->reply.finish_reason != NULL;
+    /* A call's opening block holds its input, unless deltas brought one. */
+    for (size_t i = 0; i < decoder->blocks.count; i++) {
+        tenon_block *block = decoder->blocks.items[i];
+        if (block->kind == TENON_BLOCK_CALL && block->content.len == 0)
+            tenon_decoder_add_to_call(decoder, block, NULL, NULL,
+                                      tenon_json_get(&block->own, "input"));
+    }
+}
+
+static void decode(tenon_decoder *decoder, const tenon_json *event)
+{
+    tenon_str type = tenon_json_text(tenon_json_get(event, "type"));
+    int64_t index = tenon_wire_index(event, "index", 0);
+    if (tenon_str_is(type, "content_block_delta")) {
+        tenon_block *block = tenon_decoder_find(decoder, index);
+        if (block)
+            add_to_block(decoder, block, tenon_json_get(event, "delta"));
+    } else if (tenon_str_is(type, "content_block_start")) {
+        open_block(decoder, tenon_json_get(event, "content_block"), index);
+    } else if (tenon_str_is(type, "message_start")) {
+        read_message(decoder, tenon_json_get(event, "message"));
+    } else if (tenon_str_is(type, "message_delta")) {
+        read_stop(decoder, tenon_json_get(event, "delta"));
+        read_usage(decoder, tenon_json_get(event, "usage"));
+    } else if (tenon_str_is(type, "message_stop")) {
+        close_message(decoder);
+    } else if (tenon_str_is(type, "message") || tenon_json_get(event, "stop_reason")) {
+        read_message(decoder, event);
+        close_message(decoder);
+    }
+}
+
+/* A streamed block's members arrived in pieces, after its opening. */
+static tenon_json whole_block(tenon_decoder *decoder, const tenon_block *block)
+{
+    tenon_arena *arena = decoder->arena;
+    tenon_json own = block->own;
+    if (block->kind == TENON_BLOCK_TEXT) {
+        tenon_json_set(arena, &own, "text", tenon_decoder_string(decoder, &block->content));
+    } else if (tenon_json_get(&own, "thinking")) {
+        tenon_json_set(arena, &own, "thinking", tenon_decoder_string(decoder, &block->content));
+        tenon_json_set(arena, &own, "signature", tenon_decoder_string(decoder, &block->signature));
+    } else if (block->content.len > 0) {
+        tenon_wire_put(arena, &own, "input",
+                       tenon_wire_parse(arena, tenon_buf_str(&block->content)));
+    }
+    return own;
+}
+
+static tenon_json replay(tenon_decoder *decoder)
+{
+    tenon_arena *arena = decoder->arena;
+    tenon_json blocks = tenon_json_array();
+    for (size_t i = 0; i < decoder->blocks.count; i++) {
+        const tenon_block *block = decoder->blocks.items[i];
+        /* The API writes blank text blocks, but refuses to read them. */
+        if (block->kind != TENON_BLOCK_TEXT || tenon_str_trim(tenon_buf_str(&block->content)).len)
+            tenon_json_append(arena, &blocks, whole_block(decoder, block));
+    }
+    return tenon_wire_list(
+        arena, TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")}, {"content", blocks}));
+}
+
+static const tenon_ending endings[] = {
+    {"end_turn", TENON_FAILURE_NONE},
+    {"tool_use", TENON_FAILURE_NONE},
+    {"max_tokens", TENON_FAILURE_TOKEN_LIMIT},
+    {"model_context_window_exceeded", TENON_FAILURE_CUT_OFF},
+    {"stop_sequence", TENON_FAILURE_CUT_OFF},
+    {"refusal", TENON_FAILURE_REFUSED},
+    {"schema_enforcement_failed", TENON_FAILURE_SCHEMA_ENFORCEMENT_FAILED},
+    {0},
+};
+
+static const char *const reserved[] = {
+    "/model",      "/system",      "/messages",      "/stream",
+    "/max_tokens", "/tool_choice", "/output_format", "/output_config/format",
+    NULL,
+};
+
+const tenon_adapter tenon_adapter_anthropic = {
+    .name = "anthropic",
+    .version = "anthropic/1",
+    .modes = TENON_MODE_SCHEMA | TENON_MODE_TOOL | TENON_MODE_PROMPT,
+    .reserved = reserved,
+    .add_user = add_user,
+    .add_answer = add_answer,
+    .add_call = add_call,
+    .add_results = add_results,
+    .build = build,
+    .decode = decode,
+    .replay = replay,
+    .endings = endings,
+};

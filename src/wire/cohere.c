@@ -1,0 +1,116 @@
+/* Cohere's Chat API, version 2. */
+#include "wire/chat.h"
+
+static void put_mode(tenon_encoder *encoder)
+{
+    const tenon_conversation *conversation = encoder->conversation;
+    if (conversation->mode == TENON_MODE_TOOL) {
+        tenon_encoder_put(encoder, "tools", tenon_chat_tools(encoder, tenon_json_null()));
+        if (conversation->strict)
+            tenon_encoder_put(encoder, "strict_tools", tenon_json_boolean(true));
+        if (conversation->model->forces_tool)
+            tenon_encoder_put(encoder, "tool_choice", tenon_json_literal("REQUIRED"));
+    } else if (conversation->mode != TENON_MODE_PROMPT) {
+        const tenon_json *schema =
+            conversation->mode == TENON_MODE_SCHEMA ? conversation->schema : NULL;
+        tenon_encoder_put(encoder, "response_format",
+                          TENON_OBJECT(encoder->arena, {"type", tenon_json_literal("json_object")},
+                                       {"json_schema", tenon_wire_or_null(schema)}));
+    }
+}
+
+static void build(tenon_encoder *encoder, tenon_http_request *request)
+{
+    tenon_arena *arena = encoder->arena;
+    request->path = "/v2/chat";
+    encoder->body =
+        TENON_OBJECT(arena, {"model", tenon_json_literal(encoder->conversation->model->name)},
+                     {"messages", encoder->messages},
+                     {"max_tokens", tenon_json_integer(arena, encoder->max_output_tokens)},
+                     {"temperature", tenon_encoder_param(encoder, "temperature")},
+                     {"p", tenon_encoder_param(encoder, "top_p")},
+                     {"seed", tenon_encoder_param(encoder, "seed")},
+                     {"stream", tenon_json_boolean(encoder->conversation->stream)});
+    put_mode(encoder);
+}
+
+static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
+{
+    tenon_usage *usage = &decoder->reply.usage;
+    usage->has_billed_tokens =
+        tenon_decoder_count(decoder, &usage->billed_input_tokens,
+                            tenon_wire_at(counts, "billed_units.input_tokens")) &&
+        tenon_decoder_count(decoder, &usage->billed_output_tokens,
+                            tenon_wire_at(counts, "billed_units.output_tokens"));
+    usage->input_tokens = usage->billed_input_tokens;
+    usage->output_tokens = usage->billed_output_tokens;
+    tenon_decoder_count(decoder, &usage->input_tokens,
+                        tenon_wire_at(counts, "tokens.input_tokens"));
+    tenon_decoder_count(decoder, &usage->output_tokens,
+                        tenon_wire_at(counts, "tokens.output_tokens"));
+    tenon_decoder_count(decoder, &usage->cached_input_tokens,
+                        tenon_wire_at(counts, "cached_tokens"));
+}
+
+static void read_end(tenon_decoder *decoder, const tenon_json *end)
+{
+    tenon_decoder_keep(decoder, &decoder->reply.finish_reason,
+                       tenon_json_get(end, "finish_reason"));
+    tenon_decoder_keep(decoder, &decoder->detail, tenon_json_get(end, "error"));
+    read_usage(decoder, tenon_json_get(end, "usage"));
+    decoder->complete = decoder->reply.finish_reason != NULL;
+    decoder->closed = true;
+}
+
+static void decode(tenon_decoder *decoder, const tenon_json *event)
+{
+    tenon_str type = tenon_json_text(tenon_json_get(event, "type"));
+    bool whole = tenon_json_get(event, "finish_reason") != NULL;
+    const tenon_json *message = tenon_wire_at(event, whole ? "message" : "delta.message");
+    decoder->recognised |= whole || tenon_json_get(event, "delta");
+    tenon_decoder_keep(decoder, &decoder->reply.response_id, tenon_json_get(event, "id"));
+    tenon_chat_keep_field(decoder, "tool_plan", 0, tenon_json_get(message, "tool_plan"));
+    if (whole) {
+        tenon_chat_read_content(decoder, tenon_json_get(message, "content"));
+        tenon_chat_read_calls(decoder, tenon_json_get(message, "tool_calls"), true);
+        read_end(decoder, event);
+    } else if (tenon_str_is(type, "content-start") || tenon_str_is(type, "content-delta")) {
+        tenon_decoder_add_text(decoder, tenon_wire_at(message, "content.text"));
+    } else if (tenon_str_is(type, "tool-call-start") || tenon_str_is(type, "tool-call-delta")) {
+        tenon_chat_read_call(decoder, tenon_json_get(message, "tool_calls"),
+                             tenon_wire_index(event, "index", 0));
+    } else if (tenon_str_is(type, "message-end")) {
+        read_end(decoder, tenon_json_get(event, "delta"));
+    }
+}
+
+static const tenon_ending endings[] = {
+    {"COMPLETE", TENON_FAILURE_NONE},
+    {"TOOL_CALL", TENON_FAILURE_NONE},
+    {"MAX_TOKENS", TENON_FAILURE_TOKEN_LIMIT},
+    {"STOP_SEQUENCE", TENON_FAILURE_CUT_OFF},
+    {"ERROR", TENON_FAILURE_SERVER},
+    {"TIMEOUT", TENON_FAILURE_TIMEOUT},
+    {0},
+};
+
+static const char *const reserved[] = {
+    "/model",           "/messages",    "/stream",       "/max_tokens",
+    "/response_format", "/tool_choice", "/strict_tools", NULL,
+};
+
+const tenon_adapter tenon_adapter_cohere = {
+    .name = "cohere",
+    .version = "cohere/1",
+    .modes = TENON_MODES_ALL,
+    .reserved = reserved,
+    .add_system = tenon_chat_add_system,
+    .add_user = tenon_chat_add_user,
+    .add_answer = tenon_chat_add_answer,
+    .add_call = tenon_chat_add_call,
+    .add_results = tenon_chat_add_results,
+    .build = build,
+    .decode = decode,
+    .replay = tenon_chat_replay,
+    .endings = endings,
+};

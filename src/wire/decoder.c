@@ -1,0 +1,360 @@
+#include "wire/decoder.h"
+
+#include "wire/adapter.h"
+#include "json/number.h"
+#include "json/reader.h"
+#include "json/writer.h"
+
+enum {
+    MOST_BLOCKS = 1024,
+    ENVELOPE_DEPTH = 8, /* around tool arguments that travel as an object */
+};
+
+/* Far past any real count, and far from overflow when counts are summed. */
+#define MOST_TOKENS ((int64_t)1 << 40)
+
+static void release_block(void *object)
+{
+    tenon_block *block = object;
+    tenon_buf_release(&block->content);
+    tenon_buf_release(&block->signature);
+}
+
+static void release_decoder(void *object)
+{
+    tenon_decoder *decoder = object;
+    tenon_buf_release(&decoder->body);
+    tenon_buf_release(&decoder->refusal);
+    tenon_buf_release(&decoder->framer.data);
+    tenon_arena_release(&decoder->scratch);
+}
+
+tenon_block *tenon_decoder_find(const tenon_decoder *decoder, int64_t index)
+{
+    for (size_t i = decoder->blocks.count; i-- > 0;) {
+        if (decoder->blocks.items[i]->index == index)
+            return decoder->blocks.items[i];
+    }
+    return NULL;
+}
+
+tenon_block *tenon_decoder_open(tenon_decoder *decoder, tenon_block_kind kind, int64_t index)
+{
+    if (decoder->blocks.count == MOST_BLOCKS) {
+        tenon_decoder_fail(decoder, TENON_FAILURE_MALFORMED_REPLY, "it has over 1024 parts");
+        return NULL;
+    }
+    tenon_block *block = tenon_arena_zalloc(decoder->arena, sizeof *block);
+    if (!block || !tenon_arena_defer(decoder->arena, release_block, block))
+        return NULL;
+    tenon_block **place = TENON_PUSH(decoder->arena, &decoder->blocks);
+    if (!place)
+        return NULL;
+    *block = (tenon_block){
+        .kind = kind, .index = index, .content = TENON_BUF_INIT, .signature = TENON_BUF_INIT};
+    return *place = block;
+}
+
+void tenon_decoder_choose_text(tenon_decoder *decoder, tenon_block *block)
+{
+    if (decoder->text && decoder->text != block && decoder->conversation->mode != TENON_MODE_TOOL)
+        decoder->edition++;
+    decoder->text = block;
+}
+
+void tenon_decoder_add_text(tenon_decoder *decoder, const tenon_json *text)
+{
+    if (!tenon_json_is(text, TENON_JSON_STRING) || text->len == 0)
+        return;
+    if (!decoder->text)
+        decoder->text = tenon_decoder_open(decoder, TENON_BLOCK_TEXT, -1);
+    if (decoder->text)
+        tenon_buf_add(&decoder->text->content, tenon_json_text(text));
+}
+
+void tenon_decoder_add_to_call(tenon_decoder *decoder, tenon_block *call, const tenon_json *id,
+                               const tenon_json *name, const tenon_json *arguments)
+{
+    if (!call)
+        return;
+    tenon_decoder_keep(decoder, &call->id, id);
+    tenon_decoder_keep(decoder, &call->name, name);
+    if (tenon_json_is(arguments, TENON_JSON_STRING))
+        tenon_buf_add(&call->content, tenon_json_text(arguments));
+    else if (arguments && arguments->type != TENON_JSON_NULL)
+        tenon_json_write(&call->content, arguments);
+}
+
+void tenon_decoder_forget(tenon_decoder *decoder)
+{
+    decoder->blocks.count = 0;
+    decoder->text = NULL;
+    tenon_buf_truncate(&decoder->refusal, 0);
+}
+
+void tenon_decoder_keep(tenon_decoder *decoder, const char **field, const tenon_json *text)
+{
+    if (tenon_json_cstr(text) && text->len > 0 && !(*field && tenon_json_is_text(text, *field)))
+        *field = tenon_arena_copy(decoder->arena, tenon_json_text(text)).ptr;
+}
+
+bool tenon_decoder_count(tenon_decoder *decoder, int64_t *field, const tenon_json *count)
+{
+    int64_t tokens;
+    if (!tenon_json_to_int64(&tokens, count) || tokens < 0 || tokens > MOST_TOKENS)
+        return false;
+    *field = tokens;
+    decoder->reply.usage.reported = true;
+    return true;
+}
+
+int64_t tenon_wire_index(const tenon_json *event, const char *key, int64_t otherwise)
+{
+    int64_t index;
+    return tenon_json_to_int64(&index, tenon_json_get(event, key)) && index >= 0 ? index
+                                                                                 : otherwise;
+}
+
+tenon_json tenon_decoder_string(tenon_decoder *decoder, const tenon_buf *content)
+{
+    return tenon_json_string(decoder->arena, tenon_buf_str(content));
+}
+
+void tenon_decoder_fail(tenon_decoder *decoder, tenon_failure failure, const char *detail)
+{
+    if (decoder->failure != TENON_FAILURE_NONE || failure == TENON_FAILURE_NONE)
+        return;
+    decoder->failure = failure;
+    tenon_failure_report(&decoder->reply, decoder->arena, &decoder->response, failure,
+                         tenon_str_of(detail));
+}
+
+void tenon_decoder_error(tenon_decoder *decoder, const tenon_json *event)
+{
+    decoder->closed = true;
+    if (decoder->failure != TENON_FAILURE_NONE)
+        return;
+    tenon_provider_error error =
+        tenon_failure_read(&decoder->scratch, &decoder->response, decoder->conversation, event);
+    if (decoder->response.retry_after_ms < 0)
+        decoder->response.retry_after_ms = error.retry_after_ms;
+    tenon_decoder_fail(decoder, error.failure, error.message);
+    if (error.generation.len > 0 && !decoder->text) {
+        tenon_json generation = tenon_json_string(&decoder->scratch, error.generation);
+        tenon_decoder_add_text(decoder, &generation);
+    }
+}
+
+tenon_decoder *tenon_decoder_new(tenon_arena *arena, const tenon_adapter *adapter,
+                                 const tenon_conversation *conversation,
+                                 const tenon_http_head *head, const tenon_limits *limits)
+{
+    tenon_decoder *decoder = tenon_arena_zalloc(arena, sizeof *decoder);
+    if (!decoder || !tenon_arena_defer(arena, release_decoder, decoder))
+        return NULL;
+    *decoder = (tenon_decoder){.arena = arena,
+                               .adapter = adapter,
+                               .conversation = conversation,
+                               .reply = {.retry_after_ms = -1},
+                               .refusal = TENON_BUF_INIT,
+                               .response = tenon_response_read(arena, head),
+                               .limits = *limits,
+                               .body = TENON_BUF(limits->reply_bytes),
+                               .framer = {.data = TENON_BUF_INIT}};
+    decoder->limits.nesting += ENVELOPE_DEPTH;
+    return decoder;
+}
+
+static bool is_error(const tenon_json *event)
+{
+    const tenon_json *error = tenon_json_get(event, "error");
+    bool has_error =
+        tenon_json_is(error, TENON_JSON_OBJECT) || tenon_json_is(error, TENON_JSON_STRING);
+    return (has_error && error->len > 0) ||
+           tenon_json_is_text(tenon_json_get(event, "type"), "error") ||
+           tenon_json_is_text(tenon_json_get(event, "object"), "error");
+}
+
+static void take_payload(tenon_decoder *decoder, tenon_str payload, bool ended)
+{
+    if (tenon_str_is(payload, "[DONE]")) {
+        decoder->saw_done = decoder->closed = true;
+        return;
+    }
+    tenon_json event;
+    tenon_error err;
+    tenon_status status =
+        tenon_json_read(&event, &decoder->scratch, payload, &decoder->limits, &err);
+    bool accepted = tenon_response_is_success(&decoder->response);
+    if (status != TENON_OK) {
+        /* An event that the end of the body has cut short is only part of an unfinished reply. */
+        if (accepted && !ended)
+            tenon_decoder_fail(decoder, TENON_FAILURE_MALFORMED_REPLY, err.message);
+        decoder->closed = true;
+        return;
+    }
+    decoder->events++;
+    if (accepted)
+        decoder->adapter->decode(decoder, &event);
+    if (!accepted || is_error(&event))
+        tenon_decoder_error(decoder, &event);
+}
+
+static void take_payloads(tenon_decoder *decoder, bool ended)
+{
+    tenon_str payload;
+    while (!decoder->closed && !decoder->arena->failed &&
+           tenon_framer_next(&payload, &decoder->framer, tenon_buf_str(&decoder->body), ended)) {
+        take_payload(decoder, payload, ended);
+        decoder->arena->failed |= decoder->scratch.failed;
+        tenon_arena_reset(&decoder->scratch);
+    }
+    decoder->arena->failed |= decoder->framer.data.status != TENON_OK;
+}
+
+bool tenon_decoder_feed(tenon_decoder *decoder, tenon_str bytes)
+{
+    if (decoder->finished)
+        return false;
+    size_t room = decoder->body.limit - decoder->body.len;
+    tenon_buf_add(&decoder->body, (tenon_str){bytes.ptr, bytes.len < room ? bytes.len : room});
+    decoder->arena->failed |= decoder->body.status != TENON_OK;
+    take_payloads(decoder, false);
+    if (bytes.len > room) {
+        if (!decoder->closed && tenon_response_is_success(&decoder->response))
+            tenon_decoder_fail(decoder, TENON_FAILURE_REPLY_TOO_LARGE,
+                               tenon_arena_printf(decoder->arena,
+                                                  "it is over limits.reply_bytes (%zu)",
+                                                  decoder->body.limit));
+        decoder->closed = true;
+        return false;
+    }
+    /* A whole body is read to its end, which keeps the connection fit for the next call. */
+    bool streamed = decoder->framer.framing == TENON_FRAMING_EVENTS || decoder->events > 1;
+    return !decoder->arena->failed && !(decoder->closed && streamed);
+}
+
+static const tenon_block *answer_block(const tenon_decoder *decoder, bool prefer_call)
+{
+    for (size_t i = 0; prefer_call && i < decoder->blocks.count; i++) {
+        if (decoder->blocks.items[i]->kind == TENON_BLOCK_CALL)
+            return decoder->blocks.items[i];
+    }
+    return decoder->text;
+}
+
+tenon_str tenon_decoder_answer(unsigned *edition, const tenon_decoder *decoder)
+{
+    bool wants_call = decoder->conversation->mode == TENON_MODE_TOOL;
+    const tenon_block *block = answer_block(decoder, wants_call);
+    *edition = decoder->edition;
+    if (!block || (wants_call && block->kind != TENON_BLOCK_CALL))
+        return TENON_STR("");
+    return tenon_buf_str(&block->content);
+}
+
+static tenon_failure ending_of(const tenon_decoder *decoder)
+{
+    const char *reason = decoder->reply.finish_reason;
+    for (const tenon_ending *ending = decoder->adapter->endings; reason && ending->reason;
+         ending++) {
+        if (strcmp(ending->reason, reason) == 0)
+            return ending->failure;
+    }
+    return reason ? TENON_FAILURE_UNEXPECTED_FINISH : TENON_FAILURE_NONE;
+}
+
+static void judge_unrecognised(tenon_decoder *decoder)
+{
+    tenon_str body = tenon_buf_str(&decoder->body);
+    const char *summary = tenon_failure_summarise(decoder->arena, body);
+    /* Whole JSON of another shape, or no JSON at all, will be no better the next time. */
+    bool foreign = decoder->framer.framing == TENON_FRAMING_NONE ||
+                   (decoder->events > 0 && decoder->framer.framing != TENON_FRAMING_EVENTS);
+    if (!tenon_response_is_success(&decoder->response))
+        tenon_decoder_fail(decoder, tenon_failure_of_status(decoder->response.status), summary);
+    else if (foreign)
+        tenon_decoder_fail(decoder, TENON_FAILURE_UNEXPECTED_REPLY, summary);
+    else
+        tenon_decoder_fail(decoder, TENON_FAILURE_INCOMPLETE_REPLY, body.len ? NULL : summary);
+}
+
+static void judge(tenon_decoder *decoder)
+{
+    if (!decoder->recognised)
+        judge_unrecognised(decoder);
+    if (decoder->failure == TENON_FAILURE_NONE && decoder->adapter->conclude)
+        decoder->adapter->conclude(decoder);
+    tenon_failure ending = ending_of(decoder);
+    const char *detail = decoder->detail;
+    if (!detail && ending != TENON_FAILURE_TOKEN_LIMIT && ending != TENON_FAILURE_REFUSED)
+        detail = decoder->reply.finish_reason;
+    if (decoder->refusal.len > 0) {
+        ending = TENON_FAILURE_REFUSED;
+        detail = decoder->refusal.data;
+    }
+    /* A refusal or a token limit stands, whatever goes wrong with the stream after it. */
+    if (tenon_failure_outcome(ending) == TENON_OUTCOME_REFUSAL ||
+        ending == TENON_FAILURE_TOKEN_LIMIT)
+        decoder->failure = TENON_FAILURE_NONE;
+    tenon_decoder_fail(decoder, ending, detail);
+    if (!decoder->complete)
+        tenon_decoder_fail(decoder, TENON_FAILURE_INCOMPLETE_REPLY, NULL);
+}
+
+/* Gives whether every call could be sent back as it is. */
+static bool collect_calls(tenon_decoder *decoder)
+{
+    tenon_reply *reply = &decoder->reply;
+    tenon_tool_call *calls =
+        tenon_arena_array(decoder->arena, decoder->blocks.count + 1, sizeof *calls);
+    bool sound = true;
+    for (size_t i = 0; calls && i < decoder->blocks.count; i++) {
+        const tenon_block *block = decoder->blocks.items[i];
+        decoder->arena->failed |= block->content.status || block->signature.status;
+        if (block->kind != TENON_BLOCK_CALL)
+            continue;
+        tenon_str arguments = tenon_buf_str(&block->content);
+        calls[reply->tool_call_count++] =
+            (tenon_tool_call){block->id, block->name ? block->name : "", arguments};
+        sound = sound && block->name &&
+                tenon_wire_parse(&decoder->scratch, arguments).type == TENON_JSON_OBJECT;
+    }
+    reply->tool_calls = calls;
+    decoder->arena->failed |= decoder->scratch.failed;
+    tenon_arena_release(&decoder->scratch);
+    return sound;
+}
+
+/* Providers reject a turn of their own blocks that is empty, unfinished or has broken arguments.
+ * Such an answer goes back as plain text. */
+static void choose_replay(tenon_decoder *decoder, bool calls_are_sound)
+{
+    tenon_reply *reply = &decoder->reply;
+    if (reply->outcome == TENON_OUTCOME_REFUSAL ||
+        decoder->failure == TENON_FAILURE_SCHEMA_ENFORCEMENT_FAILED || decoder->arena->failed)
+        return;
+    const tenon_block *answer = answer_block(decoder, true);
+    if (answer)
+        reply->replay_text = tenon_buf_str(&answer->content);
+    if (decoder->complete && calls_are_sound && tenon_str_trim(reply->replay_text).len > 0) {
+        decoder->replay = decoder->adapter->replay(decoder);
+        reply->replay = decoder->replay.len > 0 ? &decoder->replay : NULL;
+    }
+}
+
+const tenon_reply *tenon_decoder_finish(tenon_decoder *decoder)
+{
+    tenon_reply *reply = &decoder->reply;
+    if (decoder->finished)
+        return reply;
+    decoder->finished = true;
+    take_payloads(decoder, true);
+    judge(decoder);
+    decoder->arena->failed |= decoder->refusal.status != TENON_OK;
+    reply->raw = tenon_buf_str(&decoder->body);
+    bool has_text = decoder->text && decoder->refusal.len == 0;
+    reply->text = tenon_buf_str(has_text ? &decoder->text->content : &decoder->refusal);
+    choose_replay(decoder, collect_calls(decoder));
+    return reply;
+}

@@ -1,0 +1,105 @@
+/* What every format's replies share. An adapter turns each event into blocks, counts and a finish
+ * reason; the decoder frames the bytes before it and makes the reply after it. */
+#ifndef TENON_WIRE_DECODER_H
+#define TENON_WIRE_DECODER_H
+
+#include "wire/failure.h"
+#include "wire/framing.h"
+#include "wire/tree.h"
+#include "wire/wire.h"
+
+typedef enum tenon_block_kind {
+    TENON_BLOCK_TEXT,
+    TENON_BLOCK_CALL,
+    TENON_BLOCK_OTHER, /* kept only for the replay, such as reasoning */
+} tenon_block_kind;
+
+/** One part of a reply. It does not move. */
+typedef struct tenon_block {
+    tenon_block_kind kind;
+    int64_t index; /* what a stream calls it */
+    const char *id;
+    const char *name;
+    tenon_buf content; /* the text or the arguments */
+    tenon_buf signature;
+    tenon_json own; /* what else the provider sent with it, or null */
+} tenon_block;
+
+/** What a finish reason means. A table of them ends with a NULL reason. */
+typedef struct tenon_ending {
+    const char *reason;
+    tenon_failure failure;
+} tenon_ending;
+
+struct tenon_decoder {
+    tenon_arena *arena;
+    const tenon_adapter *adapter;
+    const tenon_conversation *conversation;
+    tenon_reply reply;
+
+    /* For adapters to set. */
+    bool recognised;    /* an event had this format's shape */
+    bool complete;      /* the terminal event has come */
+    bool closed;        /* and nothing of use can follow it */
+    bool saw_done;      /* the "[DONE]" of Chat Completions */
+    bool whole;         /* the reply was not streamed */
+    const char *detail; /* the provider's words on its finish reason */
+    tenon_buf refusal;
+    int64_t tool_prompt_tokens; /* the part of the input that a provider's own tools added */
+    struct {
+        tenon_block **items;
+        size_t count;
+        size_t capacity;
+    } blocks;
+    tenon_block *text; /* the block that holds the answer, or NULL */
+
+    tenon_failure failure;
+    tenon_json replay;
+    tenon_response response;
+    tenon_limits limits;
+    tenon_buf body;
+    tenon_framer framer;
+    tenon_arena scratch; /* for one event */
+    size_t events;
+    unsigned edition;
+    bool finished;
+};
+
+/** The last block with this index, or NULL. */
+tenon_block *tenon_decoder_find(const tenon_decoder *decoder, int64_t index);
+
+/** A new block, or NULL once the reply has failed for want of room. */
+tenon_block *tenon_decoder_open(tenon_decoder *decoder, tenon_block_kind kind, int64_t index);
+
+/** Make `block` the one that holds the answer. */
+void tenon_decoder_choose_text(tenon_decoder *decoder, tenon_block *block);
+
+/** Append a string to the answer, for the formats that have one run of text. */
+void tenon_decoder_add_text(tenon_decoder *decoder, const tenon_json *text);
+
+/** Take a call's id, name and more of its arguments (text, or a whole value); any may be NULL. */
+void tenon_decoder_add_to_call(tenon_decoder *decoder, tenon_block *call, const tenon_json *id,
+                               const tenon_json *name, const tenon_json *arguments);
+
+/** Drop every block, to read the reply again from a fuller event. */
+void tenon_decoder_forget(tenon_decoder *decoder);
+
+/** Copy a string into `*field`, unless it is missing or empty. */
+void tenon_decoder_keep(tenon_decoder *decoder, const char **field, const tenon_json *text);
+
+/** Store a token count in `*field`, if `count` is one. */
+bool tenon_decoder_count(tenon_decoder *decoder, int64_t *field, const tenon_json *count);
+
+/** An event's whole-number member, or `otherwise`. */
+int64_t tenon_wire_index(const tenon_json *event, const char *key, int64_t otherwise);
+
+/** Fail the reply, unless it has failed already. `detail` is the provider's words, or NULL. */
+void tenon_decoder_fail(tenon_decoder *decoder, tenon_failure failure, const char *detail);
+
+/** Fail the reply from an error body or event, in any provider's shape. */
+void tenon_decoder_error(tenon_decoder *decoder, const tenon_json *event);
+
+/** A block's content as a string node. */
+tenon_json tenon_decoder_string(tenon_decoder *decoder, const tenon_buf *content);
+
+#endif

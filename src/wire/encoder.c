@@ -1,0 +1,294 @@
+#include "wire/encoder.h"
+
+#include <openssl/evp.h>
+
+#include "wire/adapter.h"
+#include "json/pointer.h"
+#include "json/writer.h"
+
+int64_t tenon_wire_token_cap(const tenon_conversation *conversation)
+{
+    int64_t most = conversation->model->quirks.max_output_tokens;
+    if (most == 0)
+        most = INT32_MAX;
+    if (conversation->max_output_tokens < 1)
+        return 1;
+    return conversation->max_output_tokens < most ? conversation->max_output_tokens : most;
+}
+
+tenon_json tenon_encoder_param(const tenon_encoder *encoder, const char *name)
+{
+    return tenon_wire_or_null(tenon_json_get(&encoder->params, name));
+}
+
+void tenon_encoder_put(tenon_encoder *encoder, const char *key, tenon_json value)
+{
+    tenon_wire_put(encoder->arena, &encoder->body, key, value);
+}
+
+void tenon_encoder_add(tenon_encoder *encoder, tenon_json message)
+{
+    tenon_json_append(encoder->arena, &encoder->messages, message);
+}
+
+void tenon_encoder_add_text(tenon_encoder *encoder, const char *role, tenon_str text)
+{
+    tenon_encoder_add(encoder, TENON_OBJECT(encoder->arena, {"role", tenon_json_literal(role)},
+                                            {"content", tenon_json_string(encoder->arena, text)}));
+}
+
+tenon_json tenon_encoder_text_part(const tenon_encoder *encoder, const char *type, tenon_str text)
+{
+    return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal(type)},
+                        {"text", tenon_json_string(encoder->arena, text)});
+}
+
+void tenon_encoder_add_parts(tenon_encoder *encoder, const tenon_turn *turn,
+                             tenon_attachment_fn *part_of, const char *text_type)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json parts = tenon_json_array();
+    for (size_t i = 0; i < turn->attachment_count; i++)
+        tenon_json_append(arena, &parts, part_of(encoder, &turn->attachments[i]));
+    if (tenon_str_trim(turn->text).len > 0 || parts.len == 0)
+        tenon_json_append(arena, &parts, tenon_encoder_text_part(encoder, text_type, turn->text));
+    tenon_encoder_add(
+        encoder, TENON_OBJECT(arena, {"role", tenon_json_literal("user")}, {"content", parts}));
+}
+
+static tenon_json base64_after(tenon_arena *arena, const char *prefix, tenon_str bytes)
+{
+    size_t start = strlen(prefix);
+    char *text = NULL;
+    if (bytes.len <= INT32_MAX / 2)
+        text = tenon_arena_alloc(arena, start + (bytes.len + 2) / 3 * 4 + 1);
+    if (!text) {
+        arena->failed = true;
+        return tenon_json_null();
+    }
+    memcpy(text, prefix, start + 1);
+    EVP_EncodeBlock((unsigned char *)text + start, (const unsigned char *)bytes.ptr,
+                    (int)bytes.len);
+    return tenon_json_literal(text);
+}
+
+tenon_json tenon_encoder_base64(const tenon_encoder *encoder, const tenon_attachment *attachment)
+{
+    return base64_after(encoder->arena, "", attachment->bytes);
+}
+
+tenon_json tenon_encoder_data_url(const tenon_encoder *encoder, const tenon_attachment *attachment)
+{
+    const char *prefix =
+        tenon_arena_printf(encoder->arena, "data:%s;base64,", attachment->media_type);
+    return base64_after(encoder->arena, prefix, attachment->bytes);
+}
+
+bool tenon_attachment_is_pdf(const tenon_attachment *attachment)
+{
+    return strcmp(attachment->media_type, "application/pdf") == 0;
+}
+
+tenon_json tenon_encoder_file_name(const tenon_attachment *attachment)
+{
+    /* The folders of the user's machine are none of the provider's business. */
+    const char *slash = attachment->name ? strrchr(attachment->name, '/') : NULL;
+    const char *name = slash ? slash + 1 : attachment->name;
+    return tenon_json_literal(tenon_str_ends_with(tenon_str_of(name), ".pdf") ? name
+                                                                              : "document.pdf");
+}
+
+void tenon_encoder_leave_out(tenon_encoder *encoder, const char *name, const char *why)
+{
+    tenon_notes_add(encoder->warnings, encoder->arena, "param_ignored", TENON_STR(""),
+                    "%s was left out: %s %s", name, encoder->conversation->model->id, why);
+}
+
+static const char *choose_effort(tenon_encoder *encoder)
+{
+    const tenon_conversation *conversation = encoder->conversation;
+    const tenon_quirks *quirks = encoder->quirks;
+    const char *asked = tenon_json_cstr(tenon_json_get(conversation->params, "reasoning_effort"));
+    const char *needed = conversation->mode == TENON_MODE_TOOL ? quirks->tool_effort : NULL;
+    const char *why;
+    if (!asked)
+        return needed;
+    if (needed && strcmp(asked, needed) != 0)
+        why = tenon_arena_printf(encoder->arena, "calls tools only at \"%s\"", needed);
+    else if (!tenon_wire_lists(quirks->params, "reasoning_effort"))
+        why = "does not take it";
+    else if (quirks->efforts && !tenon_wire_lists(quirks->efforts, asked))
+        why = tenon_arena_printf(encoder->arena, "takes only %s",
+                                 tenon_json_dump(encoder->arena, quirks->efforts).ptr);
+    else
+        return asked;
+    tenon_encoder_leave_out(encoder, "reasoning_effort", why);
+    return needed;
+}
+
+static void choose_params(tenon_encoder *encoder)
+{
+    static const struct {
+        const char *name;
+        bool samples;
+    } params[] = {{"temperature", true}, {"top_p", true}, {"seed", false}, {"num_ctx", false}};
+    const tenon_conversation *conversation = encoder->conversation;
+    const char *effort = choose_effort(encoder);
+    bool may_sample =
+        !encoder->quirks->sampling_needs_no_reasoning || (effort && strcmp(effort, "none") == 0);
+    tenon_wire_put(encoder->arena, &encoder->params, "reasoning_effort",
+                   tenon_json_literal(effort));
+    for (size_t i = 0; i < TENON_COUNT(params); i++) {
+        const char *name = params[i].name;
+        const tenon_json *value = tenon_wire_at(conversation->params, name);
+        if (!value)
+            continue;
+        if (!tenon_wire_lists(encoder->quirks->params, name))
+            tenon_encoder_leave_out(encoder, name, "does not take it");
+        else if (params[i].samples && !may_sample)
+            tenon_encoder_leave_out(encoder, name, "takes it only with reasoning_effort: none");
+        else
+            tenon_json_set(encoder->arena, &encoder->params, name, *value);
+    }
+    if (encoder->max_output_tokens < conversation->max_output_tokens)
+        tenon_notes_add(encoder->warnings, encoder->arena, "max_output_tokens_lowered",
+                        TENON_STR(""), "max_output_tokens was sent as %lld, the most that %s takes",
+                        (long long)encoder->max_output_tokens, conversation->model->id);
+}
+
+static void add_example(tenon_encoder *encoder, const tenon_adapter *adapter, size_t index)
+{
+    const tenon_conversation *conversation = encoder->conversation;
+    tenon_str text = conversation->turns[index].text;
+    if (conversation->mode == TENON_MODE_TOOL) {
+        /* Nine letters and digits: the strictest rule that any provider has for an id. */
+        tenon_tool_call call = {tenon_arena_printf(encoder->arena, "ex%07zu", index),
+                                conversation->name, text};
+        adapter->add_call(encoder, &call);
+        adapter->add_results(encoder, &(tenon_tool_results){&call, 1, TENON_STR("ok"), false});
+    } else {
+        adapter->add_answer(encoder, text);
+    }
+    encoder->example_messages = encoder->messages.len;
+}
+
+static void add_repair(tenon_encoder *encoder, const tenon_adapter *adapter, const tenon_turn *turn)
+{
+    const tenon_reply *reply = turn->reply;
+    for (size_t i = 0; i < tenon_json_count(reply->replay); i++)
+        tenon_encoder_add(encoder, *tenon_json_at(reply->replay, i));
+    if (reply->replay && reply->tool_call_count > 0) {
+        tenon_tool_results results = {reply->tool_calls, reply->tool_call_count, turn->text, true};
+        adapter->add_results(encoder, &results);
+        return;
+    }
+    if (!reply->replay && tenon_str_trim(reply->replay_text).len > 0)
+        adapter->add_answer(encoder, reply->replay_text);
+    adapter->add_user(encoder, &(tenon_turn){.text = turn->text});
+}
+
+static void add_turns(tenon_encoder *encoder, const tenon_adapter *adapter)
+{
+    const tenon_conversation *conversation = encoder->conversation;
+    if (adapter->add_system && conversation->system.len > 0)
+        adapter->add_system(encoder, conversation->system);
+    for (size_t i = 0; i < conversation->turn_count; i++) {
+        const tenon_turn *turn = &conversation->turns[i];
+        if (turn->kind == TENON_TURN_USER)
+            adapter->add_user(encoder, turn);
+        else if (turn->kind == TENON_TURN_EXAMPLE)
+            add_example(encoder, adapter, i);
+        else
+            add_repair(encoder, adapter, turn);
+    }
+}
+
+typedef enum reservation {
+    FREE,
+    HOLDS_RESERVED,
+    RESERVED,
+} reservation;
+
+static reservation reservation_of(const tenon_encoder *encoder, const tenon_adapter *adapter,
+                                  tenon_str pointer)
+{
+    /* In the other modes, a provider's own tools, such as search, can sit beside the format. */
+    if (encoder->conversation->mode == TENON_MODE_TOOL && tenon_str_is(pointer, "/tools"))
+        return RESERVED;
+    reservation found = FREE;
+    for (const char *const *reserved = adapter->reserved; *reserved; reserved++) {
+        if (strncmp(*reserved, pointer.ptr, pointer.len) != 0 || strlen(*reserved) < pointer.len)
+            continue;
+        if ((*reserved)[pointer.len] == '\0')
+            return RESERVED;
+        if ((*reserved)[pointer.len] == '/')
+            found = HOLDS_RESERVED;
+    }
+    return found;
+}
+
+/* `extra` without its reserved members. The recursion is as deep as the longest reserved path. */
+static tenon_json unreserved(tenon_encoder *encoder, const tenon_adapter *adapter,
+                             const tenon_json *extra, tenon_buf *pointer)
+{
+    tenon_json kept = tenon_json_object();
+    size_t parent = pointer->len;
+    for (size_t i = 0; i < extra->len; i++) {
+        const tenon_json_member *member = &extra->members[i];
+        tenon_buf_truncate(pointer, parent);
+        tenon_json_pointer_add_key(pointer, tenon_json_text(&member->key));
+        reservation found = reservation_of(encoder, adapter, tenon_buf_str(pointer));
+        if (found == FREE)
+            tenon_json_add(encoder->arena, &kept, member->key, member->value);
+        else if (found == HOLDS_RESERVED && member->value.type == TENON_JSON_OBJECT)
+            tenon_json_add(encoder->arena, &kept, member->key,
+                           unreserved(encoder, adapter, &member->value, pointer));
+        else
+            tenon_notes_add(encoder->warnings, encoder->arena, "param_ignored", TENON_STR(""),
+                            "extra_body%s was left out: tenon sets it from the contract's prompt, "
+                            "mode and policy",
+                            tenon_buf_str(pointer).ptr);
+    }
+    return kept;
+}
+
+static void merge_extra(tenon_encoder *encoder, const tenon_adapter *adapter,
+                        const tenon_json *extra)
+{
+    if (!tenon_json_is(extra, TENON_JSON_OBJECT))
+        return;
+    tenon_buf pointer = TENON_BUF_INIT;
+    tenon_json allowed = unreserved(encoder, adapter, extra, &pointer);
+    tenon_buf_finish(&pointer, encoder->arena);
+    encoder->body = tenon_json_merge(encoder->arena, &encoder->body, &allowed);
+}
+
+tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, tenon_arena *arena,
+                               const tenon_adapter *adapter, const tenon_conversation *conversation,
+                               tenon_error *err)
+{
+    *out = (tenon_http_request){0};
+    const tenon_model *model = conversation->model;
+    if (!(adapter->modes & conversation->mode))
+        return tenon_fail(err, TENON_ERR_USAGE, "%s has no %s mode", model->id,
+                          tenon_mode_name(conversation->mode));
+    tenon_encoder encoder = {.arena = arena,
+                             .conversation = conversation,
+                             .quirks = &model->quirks,
+                             .warnings = warnings,
+                             .params = tenon_json_object(),
+                             .max_output_tokens = tenon_wire_token_cap(conversation),
+                             .messages = tenon_json_array(),
+                             .body = tenon_json_object()};
+    choose_params(&encoder);
+    add_turns(&encoder, adapter);
+    if (arena->failed)
+        return tenon_fail_nomem(err);
+    adapter->build(&encoder, out);
+    merge_extra(&encoder, adapter, model->quirks.body);
+    if (conversation->mode == TENON_MODE_TOOL)
+        merge_extra(&encoder, adapter, model->quirks.tool_body);
+    merge_extra(&encoder, adapter, tenon_json_get(conversation->params, "extra_body"));
+    out->body = tenon_json_dump(arena, &encoder.body);
+    return tenon_arena_check(arena, err);
+}

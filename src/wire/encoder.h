@@ -1,0 +1,67 @@
+/* What every format's requests share: the walk over turns, parameters and extra_body. */
+#ifndef TENON_WIRE_ENCODER_H
+#define TENON_WIRE_ENCODER_H
+
+#include "wire/tree.h"
+#include "wire/wire.h"
+
+/** Some providers insist that a tool has one. */
+#define TENON_TOOL_DESCRIPTION "Submit the answer."
+
+typedef struct tenon_encoder {
+    tenon_arena *arena;
+    const tenon_conversation *conversation;
+    const tenon_quirks *quirks;
+    tenon_notes *warnings;
+    tenon_json params; /* those that the model takes */
+    int64_t max_output_tokens;
+    tenon_json messages;
+    size_t example_messages; /* how many of them end with the last few-shot example */
+    tenon_json body;
+} tenon_encoder;
+
+/** The same `text` as the result of each call. */
+typedef struct tenon_tool_results {
+    const tenon_tool_call *calls;
+    size_t count;
+    tenon_str text;
+    bool is_error;
+} tenon_tool_results;
+
+/** The token cap as it is sent: within what the model takes, and from 1 to INT32_MAX. */
+int64_t tenon_wire_token_cap(const tenon_conversation *conversation);
+
+/** A parameter to send, or null. */
+tenon_json tenon_encoder_param(const tenon_encoder *encoder, const char *name);
+
+/** Warn that a parameter is not sent. `why` follows the model's name. */
+void tenon_encoder_leave_out(tenon_encoder *encoder, const char *name, const char *why);
+
+/** Set a member of the body, unless `value` is null. */
+void tenon_encoder_put(tenon_encoder *encoder, const char *key, tenon_json value);
+
+void tenon_encoder_add(tenon_encoder *encoder, tenon_json message);
+
+/** Add {"role": role, "content": text}. */
+void tenon_encoder_add_text(tenon_encoder *encoder, const char *role, tenon_str text);
+
+typedef tenon_json tenon_attachment_fn(const tenon_encoder *encoder,
+                                       const tenon_attachment *attachment);
+
+/** Add a user's message whose content is a list: a part for each attachment, then the text. */
+void tenon_encoder_add_parts(tenon_encoder *encoder, const tenon_turn *turn,
+                             tenon_attachment_fn *part_of, const char *text_type);
+
+/** {"type": type, "text": text}. */
+tenon_json tenon_encoder_text_part(const tenon_encoder *encoder, const char *type, tenon_str text);
+
+/** An attachment's bytes as bare base64, or as a data URL. */
+tenon_json tenon_encoder_base64(const tenon_encoder *encoder, const tenon_attachment *attachment);
+tenon_json tenon_encoder_data_url(const tenon_encoder *encoder, const tenon_attachment *attachment);
+
+bool tenon_attachment_is_pdf(const tenon_attachment *attachment);
+
+/** A name that a provider will take for a PDF. */
+tenon_json tenon_encoder_file_name(const tenon_attachment *attachment);
+
+#endif

@@ -1,0 +1,326 @@
+/* Google's Gemini API: generateContent. */
+#include "catalog/dialect.h"
+#include "wire/adapter.h"
+
+/* What the API takes in place of a signature on a call that the model did not make. */
+#define NO_SIGNATURE "skip_thought_signature_validator"
+
+static tenon_json content_of(tenon_arena *arena, const char *role, tenon_json parts)
+{
+    return TENON_OBJECT(arena, {"role", tenon_json_literal(role)}, {"parts", parts});
+}
+
+static tenon_json text_part(tenon_arena *arena, tenon_str text)
+{
+    return TENON_OBJECT(arena, {"text", tenon_json_string(arena, text)});
+}
+
+static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json parts = tenon_json_array();
+    for (size_t i = 0; i < turn->attachment_count; i++) {
+        const tenon_attachment *attachment = &turn->attachments[i];
+        tenon_json data =
+            TENON_OBJECT(arena, {"mimeType", tenon_json_literal(attachment->media_type)},
+                         {"data", tenon_encoder_base64(encoder, attachment)});
+        tenon_json_append(arena, &parts, TENON_OBJECT(arena, {"inlineData", data}));
+    }
+    if (turn->text.len > 0 || parts.len == 0)
+        tenon_json_append(arena, &parts, text_part(arena, turn->text));
+    tenon_encoder_add(encoder, content_of(arena, "user", parts));
+}
+
+static void add_answer(tenon_encoder *encoder, tenon_str text)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_encoder_add(encoder,
+                      content_of(arena, "model", tenon_wire_list(arena, text_part(arena, text))));
+}
+
+static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json function = TENON_OBJECT(arena, {"id", tenon_json_literal(call->id)},
+                                       {"name", tenon_json_literal(call->name)},
+                                       {"args", tenon_wire_parse(arena, call->arguments)});
+    tenon_json part = TENON_OBJECT(arena, {"functionCall", function},
+                                   {"thoughtSignature", tenon_json_literal(NO_SIGNATURE)});
+    tenon_encoder_add(encoder, content_of(arena, "model", tenon_wire_list(arena, part)));
+}
+
+static void add_results(tenon_encoder *encoder, const tenon_tool_results *results)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json response = TENON_OBJECT(
+        arena, {results->is_error ? "error" : "output", tenon_json_string(arena, results->text)});
+    tenon_json parts = tenon_json_array();
+    for (size_t i = 0; i < results->count; i++) {
+        const tenon_tool_call *call = &results->calls[i];
+        tenon_json result =
+            TENON_OBJECT(arena, {"id", tenon_json_literal(call->id)},
+                         {"name", tenon_json_literal(call->name)}, {"response", response});
+        tenon_json_append(arena, &parts, TENON_OBJECT(arena, {"functionResponse", result}));
+    }
+    tenon_encoder_add(encoder, content_of(arena, "user", parts));
+}
+
+static const char *path_of(tenon_arena *arena, const tenon_conversation *conversation)
+{
+    static const char unescaped[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~";
+    const char *name = conversation->model->name;
+    if (tenon_str_starts_with(tenon_str_of(name), "models/")) /* as the API lists them */
+        name += strlen("models/");
+    tenon_buf path = TENON_BUF_INIT;
+    tenon_buf_puts(&path, "/v1beta/models/");
+    for (; *name; name++) {
+        if (strchr(unescaped, *name))
+            tenon_buf_putc(&path, *name);
+        else
+            tenon_buf_printf(&path, "%%%02X", (unsigned char)*name);
+    }
+    tenon_buf_puts(&path,
+                   conversation->stream ? ":streamGenerateContent?alt=sse" : ":generateContent");
+    return tenon_buf_finish(&path, arena).ptr;
+}
+
+static tenon_json thinking_config(const tenon_encoder *encoder)
+{
+    tenon_json effort = tenon_encoder_param(encoder, "reasoning_effort");
+    if (effort.type != TENON_JSON_STRING)
+        return tenon_json_null();
+    tenon_buf level = TENON_BUF_INIT;
+    for (const char *c = effort.text; *c; c++)
+        tenon_buf_putc(&level, (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c));
+    const char *upper = tenon_buf_finish(&level, encoder->arena).ptr;
+    return TENON_OBJECT(encoder->arena, {"thinkingLevel", tenon_json_literal(upper)});
+}
+
+static tenon_json generation_config(const tenon_encoder *encoder)
+{
+    tenon_arena *arena = encoder->arena;
+    const tenon_conversation *conversation = encoder->conversation;
+    tenon_json config = TENON_OBJECT(
+        arena, {"maxOutputTokens", tenon_json_integer(arena, encoder->max_output_tokens)},
+        {"temperature", tenon_encoder_param(encoder, "temperature")},
+        {"topP", tenon_encoder_param(encoder, "top_p")},
+        {"seed", tenon_encoder_param(encoder, "seed")},
+        {"thinkingConfig", thinking_config(encoder)});
+    if (conversation->mode & (TENON_MODE_SCHEMA | TENON_MODE_JSON))
+        tenon_json_set(arena, &config, "responseMimeType", tenon_json_literal("application/json"));
+    if (conversation->mode == TENON_MODE_SCHEMA)
+        tenon_json_set(arena, &config,
+                       conversation->dialect->openapi ? "responseSchema" : "responseJsonSchema",
+                       *conversation->schema);
+    return config;
+}
+
+static void put_tool(tenon_encoder *encoder)
+{
+    tenon_arena *arena = encoder->arena;
+    const tenon_conversation *conversation = encoder->conversation;
+    tenon_json name = tenon_json_literal(conversation->name);
+    tenon_json function = TENON_OBJECT(
+        arena, {"name", name}, {"description", tenon_json_literal(TENON_TOOL_DESCRIPTION)},
+        {conversation->dialect->openapi ? "parameters" : "parametersJsonSchema",
+         *conversation->schema});
+    tenon_json tool =
+        TENON_OBJECT(arena, {"functionDeclarations", tenon_wire_list(arena, function)});
+    tenon_encoder_put(encoder, "tools", tenon_wire_list(arena, tool));
+    if (!conversation->model->forces_tool)
+        return;
+    tenon_json calling = TENON_OBJECT(arena, {"mode", tenon_json_literal("ANY")},
+                                      {"allowedFunctionNames", tenon_wire_list(arena, name)});
+    tenon_encoder_put(encoder, "toolConfig",
+                      TENON_OBJECT(arena, {"functionCallingConfig", calling}));
+}
+
+static void build(tenon_encoder *encoder, tenon_http_request *request)
+{
+    tenon_arena *arena = encoder->arena;
+    const tenon_conversation *conversation = encoder->conversation;
+    request->path = path_of(arena, conversation);
+    if (conversation->system.len > 0) {
+        tenon_json parts = tenon_wire_list(arena, text_part(arena, conversation->system));
+        tenon_encoder_put(encoder, "systemInstruction", content_of(arena, NULL, parts));
+    }
+    tenon_encoder_put(encoder, "contents", encoder->messages);
+    tenon_encoder_put(encoder, "generationConfig", generation_config(encoder));
+    if (conversation->mode == TENON_MODE_TOOL)
+        put_tool(encoder);
+}
+
+/* Counts are running totals that a later chunk may omit, so the latest of each is kept. */
+static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
+{
+    tenon_usage *usage = &decoder->reply.usage;
+    int64_t prompt = usage->input_tokens - decoder->tool_prompt_tokens;
+    int64_t visible = usage->output_tokens - usage->reasoning_tokens;
+    tenon_decoder_count(decoder, &prompt, tenon_json_get(counts, "promptTokenCount"));
+    tenon_decoder_count(decoder, &decoder->tool_prompt_tokens,
+                        tenon_json_get(counts, "toolUsePromptTokenCount"));
+    tenon_decoder_count(decoder, &usage->cached_input_tokens,
+                        tenon_json_get(counts, "cachedContentTokenCount"));
+    tenon_decoder_count(decoder, &visible, tenon_json_get(counts, "candidatesTokenCount"));
+    tenon_decoder_count(decoder, &usage->reasoning_tokens,
+                        tenon_json_get(counts, "thoughtsTokenCount"));
+    usage->input_tokens = prompt + decoder->tool_prompt_tokens;
+    usage->output_tokens = visible + usage->reasoning_tokens;
+}
+
+/* For the replay, a stream's pieces of text are joined again. A signed part must stay as it came.
+ */
+static void keep_part(tenon_decoder *decoder, const tenon_json *part, bool thought)
+{
+    const tenon_json *text = tenon_json_get(part, "text");
+    bool plain = text && !tenon_json_get(part, "thoughtSignature");
+    if (plain && text->len == 0)
+        return;
+    enum {
+        WHOLE_PART,
+        TEXT_RUN,
+        THOUGHT_RUN
+    } run = WHOLE_PART;
+    if (plain)
+        run = thought ? THOUGHT_RUN : TEXT_RUN;
+    size_t count = decoder->blocks.count;
+    tenon_block *block = count ? decoder->blocks.items[count - 1] : NULL;
+    const tenon_json *call = tenon_wire_at(part, "functionCall");
+    if (!plain || !block || block->index != run) {
+        block = tenon_decoder_open(decoder, call ? TENON_BLOCK_CALL : TENON_BLOCK_OTHER, run);
+        if (!block)
+            return;
+        block->own = tenon_json_copy(decoder->arena, part);
+    }
+    tenon_json no_arguments = tenon_json_object();
+    const tenon_json *arguments = tenon_wire_at(call, "args");
+    if (call)
+        tenon_decoder_add_to_call(decoder, block, tenon_json_get(call, "id"),
+                                  tenon_json_get(call, "name"),
+                                  arguments ? arguments : &no_arguments);
+    else if (plain)
+        tenon_buf_add(&block->content, tenon_json_text(text));
+}
+
+static void read_candidate(tenon_decoder *decoder, const tenon_json *candidate)
+{
+    const tenon_json *parts = tenon_wire_at(candidate, "content.parts");
+    for (size_t i = 0; i < tenon_json_count(parts); i++) {
+        const tenon_json *part = tenon_json_at(parts, i);
+        bool thought = tenon_json_is_true(tenon_json_get(part, "thought"));
+        if (!thought)
+            tenon_decoder_add_text(decoder, tenon_json_get(part, "text"));
+        if (part->type == TENON_JSON_OBJECT)
+            keep_part(decoder, part, thought);
+    }
+    tenon_decoder_keep(decoder, &decoder->reply.finish_reason,
+                       tenon_json_get(candidate, "finishReason"));
+    tenon_decoder_keep(decoder, &decoder->detail, tenon_json_get(candidate, "finishMessage"));
+}
+
+static void decode(tenon_decoder *decoder, const tenon_json *event)
+{
+    tenon_reply *reply = &decoder->reply;
+    const tenon_json *candidates = tenon_json_get(event, "candidates");
+    const tenon_json *counts = tenon_json_get(event, "usageMetadata");
+    const tenon_json *feedback = tenon_json_get(event, "promptFeedback");
+    decoder->recognised |= candidates || counts || feedback;
+    tenon_decoder_keep(decoder, &reply->response_id, tenon_json_get(event, "responseId"));
+    tenon_decoder_keep(decoder, &reply->response_model, tenon_json_get(event, "modelVersion"));
+    read_usage(decoder, counts);
+    read_candidate(decoder, tenon_json_at(candidates, 0));
+    if (tenon_json_text(tenon_json_get(feedback, "blockReason")).len > 0) {
+        tenon_decoder_keep(decoder, &reply->finish_reason, tenon_json_get(feedback, "blockReason"));
+        const char *words = tenon_json_cstr(tenon_json_get(feedback, "blockReasonMessage"));
+        tenon_decoder_fail(decoder, TENON_FAILURE_CONTENT_FILTERED,
+                           words ? words : reply->finish_reason);
+        decoder->closed = true;
+    }
+    /* There is no closing event, and counts can still follow the finish reason. */
+    decoder->complete = reply->finish_reason != NULL;
+}
+
+static void conclude(tenon_decoder *decoder)
+{
+    if (!decoder->complete && decoder->blocks.count == 0 &&
+        decoder->framer.framing == TENON_FRAMING_VALUES)
+        tenon_decoder_fail(decoder, TENON_FAILURE_EMPTY_REPLY, NULL);
+}
+
+static tenon_json replay(tenon_decoder *decoder)
+{
+    tenon_arena *arena = decoder->arena;
+    tenon_json parts = tenon_json_array();
+    for (size_t i = 0; i < decoder->blocks.count; i++) {
+        const tenon_block *block = decoder->blocks.items[i];
+        tenon_json part = block->own;
+        if (block->kind == TENON_BLOCK_OTHER && block->content.len > 0)
+            tenon_json_set(arena, &part, "text", tenon_decoder_string(decoder, &block->content));
+        if (block->kind != TENON_BLOCK_TEXT)
+            tenon_json_append(arena, &parts, part);
+    }
+    return tenon_wire_list(arena, content_of(arena, "model", parts));
+}
+
+static const tenon_ending endings[] = {
+    {"STOP", TENON_FAILURE_NONE},
+    {"MAX_TOKENS", TENON_FAILURE_TOKEN_LIMIT},
+    {"CONTINUATION", TENON_FAILURE_CUT_OFF},
+    {"SAFETY", TENON_FAILURE_CONTENT_FILTERED},
+    {"RECITATION", TENON_FAILURE_CONTENT_FILTERED},
+    {"LANGUAGE", TENON_FAILURE_CONTENT_FILTERED},
+    {"BLOCKLIST", TENON_FAILURE_CONTENT_FILTERED},
+    {"PROHIBITED_CONTENT", TENON_FAILURE_CONTENT_FILTERED},
+    {"SPII", TENON_FAILURE_CONTENT_FILTERED},
+    {"ESCALATION", TENON_FAILURE_CONTENT_FILTERED},
+    {"MODEL_ARMOR", TENON_FAILURE_CONTENT_FILTERED},
+    {"IMAGE_SAFETY", TENON_FAILURE_CONTENT_FILTERED},
+    {"IMAGE_PROHIBITED_CONTENT", TENON_FAILURE_CONTENT_FILTERED},
+    {"IMAGE_RECITATION", TENON_FAILURE_CONTENT_FILTERED},
+    {"MALFORMED_FUNCTION_CALL", TENON_FAILURE_TOOL_CALL_MISMATCH},
+    {"UNEXPECTED_TOOL_CALL", TENON_FAILURE_TOOL_CALL_MISMATCH},
+    {"MALFORMED_RESPONSE", TENON_FAILURE_MALFORMED_OUTPUT},
+    {"PUP_LIMITED_DISABLED", TENON_FAILURE_PERMISSION},
+    {0},
+};
+
+/* The API reads each name in snake case too. */
+static const char *const reserved[] = {
+    "/contents",
+    "/systemInstruction",
+    "/system_instruction",
+    "/toolConfig/functionCallingConfig",
+    "/toolConfig/function_calling_config",
+    "/tool_config",
+    "/generation_config",
+    "/generationConfig/candidateCount",
+    "/generationConfig/candidate_count",
+    "/generationConfig/maxOutputTokens",
+    "/generationConfig/max_output_tokens",
+    "/generationConfig/responseMimeType",
+    "/generationConfig/response_mime_type",
+    "/generationConfig/responseSchema",
+    "/generationConfig/response_schema",
+    "/generationConfig/responseJsonSchema",
+    "/generationConfig/response_json_schema",
+    "/generationConfig/responseFormat",
+    "/generationConfig/response_format",
+    NULL,
+};
+
+const tenon_adapter tenon_adapter_gemini = {
+    .name = "gemini",
+    .version = "gemini/1",
+    .modes = TENON_MODES_ALL,
+    .reserved = reserved,
+    .add_user = add_user,
+    .add_answer = add_answer,
+    .add_call = add_call,
+    .add_results = add_results,
+    .build = build,
+    .decode = decode,
+    .conclude = conclude,
+    .replay = replay,
+    .endings = endings,
+};

@@ -1,0 +1,279 @@
+/* OpenAI's Responses API. */
+#include "wire/chat.h"
+
+enum {
+    LEAST_OUTPUT_TOKENS = 16
+};
+
+static int64_t token_cap(const tenon_conversation *conversation)
+{
+    int64_t cap = tenon_wire_token_cap(conversation);
+    return cap < LEAST_OUTPUT_TOKENS ? LEAST_OUTPUT_TOKENS : cap;
+}
+
+static tenon_json attachment_part(const tenon_encoder *encoder, const tenon_attachment *attachment)
+{
+    tenon_json url = tenon_encoder_data_url(encoder, attachment);
+    if (tenon_attachment_is_pdf(attachment))
+        return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal("input_file")},
+                            {"filename", tenon_encoder_file_name(attachment)}, {"file_data", url});
+    return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal("input_image")},
+                        {"image_url", url}, {"detail", tenon_json_literal("auto")});
+}
+
+static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
+{
+    if (turn->attachment_count == 0)
+        tenon_encoder_add_text(encoder, "user", turn->text);
+    else
+        tenon_encoder_add_parts(encoder, turn, attachment_part, "input_text");
+}
+
+static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_encoder_add(encoder,
+                      TENON_OBJECT(arena, {"type", tenon_json_literal("function_call")},
+                                   {"call_id", tenon_json_literal(call->id)},
+                                   {"name", tenon_json_literal(call->name)},
+                                   {"arguments", tenon_json_string(arena, call->arguments)}));
+}
+
+static void add_results(tenon_encoder *encoder, const tenon_tool_results *results)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json text = tenon_json_string(arena, results->text);
+    for (size_t i = 0; i < results->count; i++)
+        tenon_encoder_add(encoder,
+                          TENON_OBJECT(arena, {"type", tenon_json_literal("function_call_output")},
+                                       {"call_id", tenon_json_literal(results->calls[i].id)},
+                                       {"output", text}));
+}
+
+static void put_mode(tenon_encoder *encoder)
+{
+    tenon_arena *arena = encoder->arena;
+    const tenon_conversation *conversation = encoder->conversation;
+    tenon_json name = tenon_json_literal(conversation->name);
+    tenon_json strict = tenon_json_boolean(conversation->strict);
+    if (conversation->mode == TENON_MODE_TOOL) {
+        tenon_json function = tenon_json_literal("function");
+        tenon_json tool = TENON_OBJECT(arena, {"type", function}, {"name", name},
+                                       {"description", tenon_json_literal(TENON_TOOL_DESCRIPTION)},
+                                       {"parameters", *conversation->schema}, {"strict", strict});
+        tenon_encoder_put(encoder, "tools", tenon_wire_list(arena, tool));
+        if (conversation->model->forces_tool)
+            tenon_encoder_put(encoder, "tool_choice",
+                              TENON_OBJECT(arena, {"type", function}, {"name", name}));
+        tenon_encoder_put(encoder, "parallel_tool_calls", tenon_json_boolean(false));
+    } else if (conversation->mode != TENON_MODE_PROMPT) {
+        tenon_json format =
+            conversation->mode == TENON_MODE_JSON
+                ? TENON_OBJECT(arena, {"type", tenon_json_literal("json_object")})
+                : TENON_OBJECT(arena, {"type", tenon_json_literal("json_schema")}, {"name", name},
+                               {"schema", *conversation->schema}, {"strict", strict});
+        tenon_encoder_put(encoder, "text", TENON_OBJECT(arena, {"format", format}));
+    }
+}
+
+static void build(tenon_encoder *encoder, tenon_http_request *request)
+{
+    tenon_arena *arena = encoder->arena;
+    const tenon_conversation *conversation = encoder->conversation;
+    request->path = "/responses";
+    encoder->body =
+        TENON_OBJECT(arena, {"model", tenon_json_literal(conversation->model->name)},
+                     {"input", encoder->messages},
+                     {"max_output_tokens", tenon_json_integer(arena, token_cap(conversation))},
+                     {"store", tenon_json_boolean(false)},
+                     {"temperature", tenon_encoder_param(encoder, "temperature")},
+                     {"top_p", tenon_encoder_param(encoder, "top_p")});
+    tenon_json effort = tenon_encoder_param(encoder, "reasoning_effort");
+    if (effort.type != TENON_JSON_NULL)
+        tenon_encoder_put(encoder, "reasoning", TENON_OBJECT(arena, {"effort", effort}));
+    put_mode(encoder);
+    if (conversation->stream)
+        tenon_encoder_put(encoder, "stream", tenon_json_boolean(true));
+}
+
+static void add_text(tenon_decoder *decoder, tenon_block *block, const tenon_json *text)
+{
+    if (block->kind != TENON_BLOCK_TEXT || tenon_json_text(text).len == 0)
+        return;
+    tenon_decoder_choose_text(decoder, block);
+    tenon_buf_add(&block->content, tenon_json_text(text));
+}
+
+static tenon_block *read_item(tenon_decoder *decoder, const tenon_json *item, int64_t index)
+{
+    const tenon_json *type = tenon_json_get(item, "type");
+    tenon_block_kind kind = TENON_BLOCK_OTHER;
+    if (tenon_json_is_text(type, "function_call"))
+        kind = TENON_BLOCK_CALL;
+    else if (tenon_json_is_text(type, "message") &&
+             !tenon_json_is_text(tenon_json_get(item, "phase"), "commentary"))
+        kind = TENON_BLOCK_TEXT;
+    tenon_block *block = tenon_decoder_open(decoder, kind, index);
+    if (kind == TENON_BLOCK_CALL)
+        tenon_decoder_add_to_call(decoder, block, tenon_json_get(item, "call_id"),
+                                  tenon_json_get(item, "name"), tenon_json_get(item, "arguments"));
+    const tenon_json *parts = tenon_json_get(item, "content");
+    for (size_t i = 0; block && i < tenon_json_count(parts); i++) {
+        const tenon_json *part = tenon_json_at(parts, i);
+        const tenon_json *part_type = tenon_json_get(part, "type");
+        if (tenon_json_is_text(part_type, "output_text"))
+            add_text(decoder, block, tenon_json_get(part, "text"));
+        if (!tenon_json_is_text(part_type, "refusal"))
+            continue;
+        tenon_str words = tenon_json_text(tenon_json_get(part, "refusal"));
+        tenon_buf_add(&decoder->refusal, words.len ? words : TENON_STR("no reason given"));
+    }
+    return block;
+}
+
+/* The final list of items replaces what the deltas built, which is usually the same. */
+static void read_output(tenon_decoder *decoder, const tenon_json *output)
+{
+    unsigned edition;
+    tenon_str before = tenon_decoder_answer(&edition, decoder);
+    tenon_decoder_forget(decoder);
+    for (size_t i = 0; i < tenon_json_count(output); i++) {
+        const tenon_json *item = tenon_json_at(output, i);
+        tenon_block *block = read_item(decoder, item, (int64_t)i);
+        /* Nothing is stored, so reasoning that came only as an id cannot be named again. */
+        bool hollow = tenon_json_is_text(tenon_json_get(item, "type"), "reasoning") &&
+                      !tenon_wire_at(item, "encrypted_content") &&
+                      tenon_json_count(tenon_json_get(item, "content")) == 0;
+        if (block && !hollow)
+            block->own = tenon_json_copy(decoder->arena, item);
+    }
+    unsigned unused;
+    tenon_str after = tenon_decoder_answer(&unused, decoder);
+    bool grown = after.len >= before.len && memcmp(after.ptr, before.ptr, before.len) == 0;
+    decoder->edition = grown ? edition : edition + 1;
+}
+
+static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
+{
+    tenon_usage *usage = &decoder->reply.usage;
+    tenon_decoder_count(decoder, &usage->input_tokens, tenon_wire_at(counts, "input_tokens"));
+    tenon_decoder_count(decoder, &usage->cached_input_tokens,
+                        tenon_wire_at(counts, "input_tokens_details.cached_tokens"));
+    tenon_decoder_count(decoder, &usage->cache_write_tokens,
+                        tenon_wire_at(counts, "input_tokens_details.cache_write_tokens"));
+    tenon_decoder_count(decoder, &usage->output_tokens, tenon_wire_at(counts, "output_tokens"));
+    tenon_decoder_count(decoder, &usage->reasoning_tokens,
+                        tenon_wire_at(counts, "output_tokens_details.reasoning_tokens"));
+}
+
+static void read_identity(tenon_decoder *decoder, const tenon_json *response)
+{
+    tenon_decoder_keep(decoder, &decoder->reply.response_id, tenon_json_get(response, "id"));
+    tenon_decoder_keep(decoder, &decoder->reply.response_model, tenon_json_get(response, "model"));
+}
+
+static void read_response(tenon_decoder *decoder, const tenon_json *response)
+{
+    tenon_reply *reply = &decoder->reply;
+    const tenon_json *status = tenon_json_get(response, "status");
+    if (tenon_json_count(tenon_json_get(response, "output")) > 0)
+        read_output(decoder, tenon_json_get(response, "output"));
+    read_identity(decoder, response);
+    read_usage(decoder, tenon_json_get(response, "usage"));
+    tenon_decoder_keep(decoder, &reply->finish_reason, status);
+    if (tenon_json_is_text(status, "incomplete"))
+        tenon_decoder_keep(decoder, &reply->finish_reason,
+                           tenon_wire_at(response, "incomplete_details.reason"));
+    decoder->recognised = decoder->closed = true;
+    decoder->complete = reply->finish_reason != NULL;
+    if (tenon_wire_at(response, "error.message") || tenon_wire_at(response, "error.code"))
+        tenon_decoder_error(decoder, response);
+
+    /* Local servers call a reply completed when it ran into the cap. */
+    int64_t cap = tenon_wire_index(response, "max_output_tokens", token_cap(decoder->conversation));
+    const tenon_usage *usage = &reply->usage;
+    if (tenon_json_is_text(status, "completed") && cap > 0 &&
+        (usage->output_tokens == cap || usage->output_tokens - usage->reasoning_tokens > cap))
+        tenon_decoder_fail(decoder, TENON_FAILURE_TOKEN_LIMIT, NULL);
+}
+
+static void read_delta(tenon_decoder *decoder, const tenon_json *event, tenon_block_kind kind)
+{
+    int64_t index = tenon_wire_index(event, "output_index", 0);
+    tenon_block *block = tenon_decoder_find(decoder, index);
+    if (!block)
+        block = tenon_decoder_open(decoder, kind, index);
+    if (!block || block->kind != kind)
+        return;
+    if (kind == TENON_BLOCK_TEXT)
+        add_text(decoder, block, tenon_json_get(event, "delta"));
+    else
+        tenon_decoder_add_to_call(decoder, block, NULL, NULL, tenon_json_get(event, "delta"));
+}
+
+static void decode(tenon_decoder *decoder, const tenon_json *event)
+{
+    tenon_str type = tenon_json_text(tenon_json_get(event, "type"));
+    decoder->recognised |= tenon_str_starts_with(type, "response.");
+    if (tenon_str_is(type, "response.output_text.delta"))
+        read_delta(decoder, event, TENON_BLOCK_TEXT);
+    else if (tenon_str_is(type, "response.function_call_arguments.delta"))
+        read_delta(decoder, event, TENON_BLOCK_CALL);
+    else if (tenon_str_is(type, "response.refusal.delta"))
+        tenon_buf_add(&decoder->refusal, tenon_json_text(tenon_json_get(event, "delta")));
+    else if (tenon_str_is(type, "response.output_item.added"))
+        read_item(decoder, tenon_json_get(event, "item"),
+                  tenon_wire_index(event, "output_index", 0));
+    else if (tenon_str_is(type, "response.created"))
+        read_identity(decoder, tenon_json_get(event, "response"));
+    else if (tenon_str_is(type, "response.completed") ||
+             tenon_str_is(type, "response.incomplete") || tenon_str_is(type, "response.failed"))
+        read_response(decoder, tenon_json_get(event, "response"));
+    else if (type.len == 0 && (tenon_json_get(event, "output") ||
+                               tenon_json_is_text(tenon_json_get(event, "object"), "response")))
+        read_response(decoder, event);
+}
+
+static tenon_json replay(tenon_decoder *decoder)
+{
+    tenon_json items = tenon_json_array();
+    for (size_t i = 0; i < decoder->blocks.count; i++) {
+        if (decoder->blocks.items[i]->own.type == TENON_JSON_OBJECT)
+            tenon_json_append(decoder->arena, &items, decoder->blocks.items[i]->own);
+    }
+    return items;
+}
+
+static const tenon_ending endings[] = {
+    {"completed", TENON_FAILURE_NONE},
+    {"max_output_tokens", TENON_FAILURE_TOKEN_LIMIT},
+    {"incomplete", TENON_FAILURE_CUT_OFF},
+    {"max_messages", TENON_FAILURE_CUT_OFF},
+    {"reasoning_deadline_exceeded", TENON_FAILURE_CUT_OFF},
+    {"steered", TENON_FAILURE_CUT_OFF},
+    {"content_filter", TENON_FAILURE_CONTENT_FILTERED},
+    {"failed", TENON_FAILURE_SERVER},
+    {0},
+};
+
+static const char *const reserved[] = {
+    "/model",       "/input",       "/stream", "/background", "/max_output_tokens",
+    "/text/format", "/tool_choice", NULL,
+};
+
+const tenon_adapter tenon_adapter_openai_responses = {
+    .name = "openai-responses",
+    .version = "openai-responses/1",
+    .modes = TENON_MODES_ALL,
+    .reserved = reserved,
+    /* Not `instructions`: JSON mode looks for the word JSON in `input` alone. */
+    .add_system = tenon_chat_add_system,
+    .add_user = add_user,
+    .add_answer = tenon_chat_add_answer,
+    .add_call = add_call,
+    .add_results = add_results,
+    .build = build,
+    .decode = decode,
+    .replay = replay,
+    .endings = endings,
+};

@@ -1,0 +1,52 @@
+#include "wire/tree.h"
+
+#include "json/reader.h"
+
+tenon_json tenon_wire_object(tenon_arena *arena, const tenon_wire_member *members)
+{
+    tenon_json object = tenon_json_object();
+    for (; members->key; members++)
+        tenon_wire_put(arena, &object, members->key, members->value);
+    return object;
+}
+
+void tenon_wire_put(tenon_arena *arena, tenon_json *object, const char *key, tenon_json value)
+{
+    if (value.type != TENON_JSON_NULL)
+        tenon_json_set(arena, object, key, value);
+}
+
+tenon_json tenon_wire_list(tenon_arena *arena, tenon_json item)
+{
+    tenon_json list = tenon_json_array();
+    tenon_json_append(arena, &list, item);
+    return list;
+}
+
+const tenon_json *tenon_wire_at(const tenon_json *node, const char *path)
+{
+    while (node && *path) {
+        size_t len = strcspn(path, ".");
+        node = tenon_json_find(node, (tenon_str){path, len});
+        path += path[len] ? len + 1 : len;
+    }
+    return tenon_json_is(node, TENON_JSON_NULL) ? NULL : node;
+}
+
+bool tenon_wire_lists(const tenon_json *array, const char *text)
+{
+    for (size_t i = 0; i < tenon_json_count(array); i++) {
+        if (tenon_json_is_text(tenon_json_at(array, i), text))
+            return true;
+    }
+    return false;
+}
+
+tenon_json tenon_wire_parse(tenon_arena *arena, tenon_str text)
+{
+    tenon_json value;
+    tenon_status status = tenon_json_read(&value, arena, text, &tenon_limits_default, NULL);
+    if (status == TENON_ERR_NOMEM)
+        arena->failed = true;
+    return status == TENON_OK ? value : tenon_json_null();
+}
