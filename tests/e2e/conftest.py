@@ -10,6 +10,7 @@ import trustme
 from local_models import TEST_MODEL, serve_llama, serve_ollama
 from local_tools import Unavailable
 from support import ROOT, Provider, Tenon
+from support.asker import Asker
 
 
 def fail_skip_in_ci(report):
@@ -81,6 +82,11 @@ def make_provider(request):
 @pytest.fixture
 def provider(make_provider):
     return make_provider()
+
+
+@pytest.fixture
+def ask(tenon, provider):
+    return Asker(tenon, provider)
 
 
 @pytest.fixture(scope="session")
