@@ -78,8 +78,11 @@ tenon_verdict tenon_schema_validate_within(tenon_notes *errors, size_t *steps, t
                       .scope = &outermost};
     size_t held = errors ? errors->count : 0;
     bool valid = tenon_check_node(&run, node, value, NULL);
-    size_t spent = run.steps_given - run.steps;
-    *steps = spent < *steps ? *steps - spent : 0;
+    /* Sheer size is paid for by its own allowance, so that it starves no later caller. */
+    if (run.steps < *steps / 2)
+        tenon_eval_extend(&run);
+    if (run.steps < *steps)
+        *steps = run.steps;
     if (!valid && errors && run.halt == TENON_HALT_NONE) {
         run.steps = run.steps_given;
         run.errors = errors;
