@@ -10,6 +10,7 @@
     /* call models */ \
     \
     /* write and check contracts */ \
+    X(validate) \
     \
     \
     /* look after the store */ \

@@ -1,0 +1,287 @@
+/* tenon validate: documents against a contract, with no model involved. */
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "config/config.h"
+#include "config/files.h"
+#include "config/lines.h"
+#include "json/document.h"
+#include "json/pointer.h"
+#include "json/reader.h"
+#include "json/writer.h"
+
+typedef struct validation {
+    cli_session *cli;
+    bool jsonl;
+    bool json;
+    bool quiet;
+    tenon_limits limits;
+    tenon_contract *contract;
+    const tenon_json *context;
+    tenon_arena arena; /* of the current document */
+    size_t valid;      /* these two count the current file */
+    size_t invalid;
+} validation;
+
+typedef struct document {
+    tenon_source source;
+    size_t line; /* on which it starts */
+    tenon_json value;
+    bool parsed;
+    size_t fault_offset; /* where parsing failed */
+    tenon_judgement judgement;
+} document;
+
+static bool is_about_a_key(const tenon_note *note)
+{
+    return strcmp(note->code, "unexpected_property") == 0 ||
+           strcmp(note->code, "invalid_property_name") == 0;
+}
+
+static tenon_position position_of(const document *doc, const tenon_note *note)
+{
+    size_t offset = doc->fault_offset;
+    const tenon_json *at = doc->parsed ? tenon_json_pointer_resolve(&doc->value, note->path) : NULL;
+    if (at && is_about_a_key(note))
+        at = &((const tenon_json_member *)((const char *)at - offsetof(tenon_json_member, value)))
+                  ->key;
+    if (at)
+        offset = at->offset;
+    tenon_position position = tenon_source_position(&doc->source, offset);
+    position.line += doc->line - 1;
+    return position;
+}
+
+static void print_notes(const document *doc, const tenon_notes *notes, const char *label)
+{
+    for (size_t i = 0; i < notes->count; i++) {
+        const tenon_note *note = &notes->items[i];
+        tenon_position position = position_of(doc, note);
+        cli_line(stdout, "%s:%zu:%zu: %s%.*s%s%s [%s]", doc->source.name, position.line,
+                 position.column, label, TENON_STR_ARG(tenon_str_clip(note->path, 400)),
+                 note->path.len > 0 ? ": " : "", note->message, note->code);
+    }
+}
+
+static tenon_json notes_as_json(tenon_arena *arena, const document *doc, const tenon_notes *notes)
+{
+    tenon_json list = tenon_json_array();
+    for (size_t i = 0; i < notes->count; i++) {
+        const tenon_note *note = &notes->items[i];
+        tenon_position position = position_of(doc, note);
+        tenon_json item = tenon_json_object();
+        tenon_json_set(arena, &item, "code", tenon_json_literal(note->code));
+        tenon_json_set(arena, &item, "path", tenon_json_string(arena, note->path));
+        tenon_json_set(arena, &item, "message", tenon_json_literal(note->message));
+        tenon_json_set(arena, &item, "line", tenon_json_integer(arena, (int64_t)position.line));
+        tenon_json_set(arena, &item, "column", tenon_json_integer(arena, (int64_t)position.column));
+        tenon_json_append(arena, &list, item);
+    }
+    return list;
+}
+
+static void print_json(tenon_arena *arena, const document *doc)
+{
+    const tenon_judgement *judgement = &doc->judgement;
+    tenon_json result = tenon_json_object();
+    tenon_json_set(arena, &result, "valid",
+                   tenon_json_boolean(judgement->verdict == TENON_VERDICT_VALID));
+    tenon_json_set(arena, &result, "errors", notes_as_json(arena, doc, &judgement->errors));
+    tenon_json_set(arena, &result, "warnings", notes_as_json(arena, doc, &judgement->advice));
+    tenon_json_set(arena, &result, "file", tenon_json_literal(doc->source.name));
+    tenon_json_set(arena, &result, "line", tenon_json_integer(arena, (int64_t)doc->line));
+    tenon_str text = tenon_json_dump(arena, &result);
+    if (!arena->failed)
+        puts(text.ptr);
+}
+
+static tenon_status judge(validation *v, document *doc)
+{
+    tenon_error cause;
+    tenon_status status =
+        tenon_json_read(&doc->value, &v->arena, doc->source.text, &v->limits, &cause);
+    tenon_judgement *judgement = &doc->judgement;
+    if (status == TENON_ERR_NOMEM)
+        return tenon_fail_nomem(&v->cli->err);
+    doc->parsed = status == TENON_OK;
+    if (doc->parsed) {
+        tenon_contract_judge(judgement, &v->arena, v->contract, &doc->value, v->context);
+        tenon_notes_merge(&judgement->advice, &v->arena, &judgement->silent_advice);
+    } else {
+        doc->fault_offset = cause.offset;
+        judgement->verdict = TENON_VERDICT_INVALID;
+        tenon_notes_add(&judgement->errors, &v->arena,
+                        status == TENON_ERR_LIMIT ? "limit_exceeded" : "malformed_json",
+                        TENON_STR(""), "%s", cause.message);
+    }
+    return tenon_arena_check(&v->arena, &v->cli->err);
+}
+
+static tenon_status validate_document(validation *v, tenon_source source, size_t line)
+{
+    document doc = {.source = source, .line = line};
+    tenon_status status = judge(v, &doc);
+    if (status != TENON_OK)
+        return status;
+    ++*(doc.judgement.verdict == TENON_VERDICT_VALID ? &v->valid : &v->invalid);
+    if (v->json && !v->quiet) {
+        print_json(&v->arena, &doc);
+    } else if (!v->quiet) {
+        print_notes(&doc, &doc.judgement.errors, "");
+        print_notes(&doc, &doc.judgement.advice, "warning: ");
+    }
+    return tenon_arena_check(&v->arena, &v->cli->err);
+}
+
+static tenon_status validate_lines(validation *v, const char *path)
+{
+    tenon_lines lines;
+    tenon_status status = tenon_lines_open(&lines, path, v->limits.input_bytes, &v->cli->err);
+    if (status != TENON_OK)
+        return status;
+    while (status == TENON_OK && !ferror(stdout)) {
+        tenon_str line;
+        if (tenon_lines_may_wait(&lines))
+            fflush(stdout);
+        status = tenon_lines_next(&line, &lines, &v->cli->err);
+        if (status != TENON_OK || line.len == 0)
+            break;
+        status = validate_document(v, (tenon_source){lines.name, line}, lines.number);
+        tenon_arena_reset(&v->arena);
+    }
+    if (status == TENON_OK && !v->quiet && !v->json)
+        cli_line(stdout, "%s: %zu valid, %zu invalid", lines.name, v->valid, v->invalid);
+    tenon_lines_close(&lines);
+    return status;
+}
+
+static const char *name_of(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "stdin" : path;
+}
+
+static tenon_status validate_whole(validation *v, const char *path)
+{
+    tenon_source source = {.name = name_of(path)};
+    tenon_status status = tenon_file_read(&source.text, &v->arena, path, v->limits.input_bytes,
+                                          "input_bytes", &v->cli->err);
+    if (status == TENON_OK)
+        status = validate_document(v, source, 1);
+    if (status == TENON_OK && v->valid > 0 && !v->quiet && !v->json)
+        cli_line(stdout, "%s: valid", source.name);
+    return status;
+}
+
+/* A file that cannot be read does not keep the others from being checked. */
+static int validate_files(validation *v, const char *const *paths, size_t count)
+{
+    int code = CLI_EXIT_OK;
+    for (size_t i = 0; i < count; i++) {
+        tenon_str path = tenon_str_of(paths[i]);
+        bool by_line =
+            v->jsonl || tenon_str_ends_with(path, ".jsonl") || tenon_str_ends_with(path, ".ndjson");
+        v->valid = v->invalid = 0;
+        tenon_status status = by_line ? validate_lines(v, path.ptr) : validate_whole(v, path.ptr);
+        tenon_arena_reset(&v->arena);
+        if (status != TENON_OK)
+            code = cli_fail(v->cli);
+        else if (v->invalid > 0 && code == CLI_EXIT_OK)
+            code = CLI_EXIT_VERDICT;
+    }
+    return code;
+}
+
+static tenon_status read_refs(tenon_schema_options *options, cli_session *cli, const cli_list *refs)
+{
+    tenon_schema_ref *mapped = tenon_arena_array(&cli->arena, refs->count + 1, sizeof *mapped);
+    tenon_status status = mapped ? TENON_OK : tenon_fail_nomem(&cli->err);
+    for (size_t i = 0; status == TENON_OK && i < refs->count; i++)
+        status = cli_pair(&mapped[i].uri, &mapped[i].path, cli, "ref", refs->items[i]);
+    options->refs = mapped;
+    options->ref_count = refs->count;
+    return status;
+}
+
+static tenon_status read_context(validation *v, const char *path)
+{
+    cli_session *cli = v->cli;
+    tenon_source source = {.name = name_of(path)};
+    tenon_json *context = tenon_arena_alloc(&cli->arena, sizeof *context);
+    if (!context)
+        return tenon_fail_nomem(&cli->err);
+    v->context = context;
+    tenon_status status = tenon_file_read(&source.text, &cli->arena, path, v->limits.input_bytes,
+                                          "input_bytes", &cli->err);
+    if (status != TENON_OK)
+        return status;
+    return tenon_document_read(context, &cli->arena, &source, &v->limits, &cli->err);
+}
+
+static size_t uses_of_stdin(const cli_list *operands, const char *context_path)
+{
+    size_t uses = (operands->count == 1) + (context_path && strcmp(context_path, "-") == 0);
+    for (size_t i = 0; i < operands->count; i++)
+        uses += strcmp(operands->items[i], "-") == 0;
+    return uses;
+}
+
+static int run(cli_session *cli)
+{
+    validation v = {.cli = cli};
+    tenon_schema_options schema = {.limits = &v.limits};
+    const char *context_path = NULL;
+    const char *draft = NULL;
+    cli_list refs = {0};
+    const cli_option options[] = {
+        {"jsonl", 0, NULL, "each line is a document (implied by .jsonl and .ndjson)",
+         .flag = &v.jsonl},
+        {"json", 0, NULL, "print one JSON verdict a line", .flag = &v.json},
+        {"quiet", 'q', NULL, "print no verdicts; the exit code says it all", .flag = &v.quiet},
+        {"context", 0, "FILE", "the JSON or YAML that rules see as `context`",
+         .value = &context_path},
+        {"draft", 0, "DRAFT", "for a schema that names none: 4, 6, 7, 2019-09 or 2020-12 (default)",
+         .value = &draft},
+        {"no-formats", 0, NULL, "treat `format` as a comment", .flag = &schema.no_formats},
+        {"ref", 0, "URI=PATH", "map a URI to a file, or a prefix to a folder; repeatable",
+         .list = &refs},
+        {0},
+    };
+    if (!cli_parse(cli, options, NULL))
+        return cli->exit_code;
+    const cli_list *operands = &cli->operands;
+    if (operands->count == 0)
+        return cli_usage_error(cli, "name a contract or a JSON Schema");
+    if (operands->count == 1 && isatty(STDIN_FILENO))
+        return cli_usage_error(cli, "name a file to validate, or pipe one in");
+    if (uses_of_stdin(operands, context_path) > 1)
+        return cli_usage_error(cli, "standard input can be read only once");
+    if (draft && !tenon_draft_parse(&schema.draft, tenon_str_of(draft)))
+        return cli_usage_error(cli, "--draft takes 4, 6, 7, 2019-09 or 2020-12, not \"%s\"", draft);
+
+    tenon_status status = read_refs(&schema, cli, &refs);
+    if (status == TENON_OK)
+        status = tenon_config_load_limits(&v.limits, cli->config_path, &cli->err);
+    if (status == TENON_OK && context_path)
+        status = read_context(&v, context_path);
+    if (status == TENON_OK)
+        status = tenon_contract_read_file(&v.contract, operands->items[0], &schema, &cli->err);
+    if (status != TENON_OK)
+        return cli_fail(cli);
+    int code = operands->count > 1 ? validate_files(&v, operands->items + 1, operands->count - 1)
+                                   : validate_files(&v, (const char *[]){"-"}, 1);
+    tenon_arena_release(&v.arena);
+    tenon_contract_release(v.contract);
+    return code;
+}
+
+const cli_command cli_validate_command = {
+    .name = "validate",
+    .summary = "Check JSON documents against a contract or a JSON Schema",
+    .usage = "CONTRACT [FILE...] [OPTIONS]",
+    .details = "Reads standard input when no FILE is given. References are never fetched.\n"
+               "Exits with 0 if every document is valid, 1 if one is not, and 2 if the contract\n"
+               "or a file cannot be read.\n",
+    .example = "tenon validate triage.yaml answer.json\n"
+               "tenon validate schema.json --jsonl --json < answers.log\n",
+    .run = run,
+};
