@@ -11,6 +11,7 @@
     \
     /* write and check contracts */ \
     X(validate) \
+    X(init) \
     \
     \
     /* look after the store */ \
