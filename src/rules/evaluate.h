@@ -72,6 +72,7 @@ static inline tenon_json tenon_range_at(const tenon_json *range, size_t index)
 
 /** Append the values that made `term` false to `facts`, and to `path` the JSON Pointer of the one
  * item at fault, if there is one. Neither shows anything of `context`. */
-void tenon_explain(tenon_buf *facts, tenon_buf *path, tenon_evaluation *e, const tenon_term *term);
+void tenon_term_explain(tenon_buf *facts, tenon_buf *path, tenon_evaluation *e,
+                        const tenon_term *term);
 
 #endif

@@ -123,7 +123,8 @@ static void explain(explanation *x, const tenon_term *term, bool value)
     }
 }
 
-void tenon_explain(tenon_buf *facts, tenon_buf *path, tenon_evaluation *e, const tenon_term *term)
+void tenon_term_explain(tenon_buf *facts, tenon_buf *path, tenon_evaluation *e,
+                        const tenon_term *term)
 {
     explain(&(explanation){.e = e, .facts = facts, .path = path}, term, false);
 }

@@ -107,7 +107,7 @@ static void report_failure(tenon_notes *errors, tenon_arena *arena, const tenon_
     tenon_buf path = TENON_BUF_INIT;
     const tenon_fault *fault = &e->fault;
     if (evaluated)
-        tenon_explain(&facts, &path, e, rule->check->root);
+        tenon_term_explain(&facts, &path, e, rule->check->root);
     else
         tenon_buf_printf(&facts, "it cannot be evaluated: %s %s%s%s",
                          tenon_term_quote(&e->scratch, fault->term), fault->problem,
