@@ -40,16 +40,13 @@ tenon_status tenon_document_read(tenon_json *out, tenon_arena *arena, const teno
         return status;
 
     /* libyaml refuses some JSON (long keys, surrogate pairs), so JSON is tried first. */
-    bool json_only = named_json(source->name);
-    if (!json_only && !strchr("{[\"", content.ptr[0]))
-        return tenon_yaml_read(out, arena, source, limits, err);
     tenon_error fault;
     status = tenon_json_read(out, arena, source->text, limits, &fault);
     if (status == TENON_OK)
         return TENON_OK;
     if (status == TENON_ERR_NOMEM)
         return tenon_fail_nomem(err);
-    if (status == TENON_ERR_SYNTAX && !json_only)
+    if (status == TENON_ERR_SYNTAX && !named_json(source->name))
         return tenon_yaml_read(out, arena, source, limits, err);
     return tenon_fail_at(err, status, source, fault.offset, "%s", fault.message);
 }

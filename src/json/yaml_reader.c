@@ -70,10 +70,28 @@ static size_t offset_of(loader *l, yaml_mark_t mark)
     return l->offset;
 }
 
-static bool indented_with_tab(tenon_str text, size_t offset)
+static size_t line_start(tenon_str text, size_t offset)
 {
     while (offset > 0 && text.ptr[offset - 1] != '\n')
         offset--;
+    return offset;
+}
+
+/* The "!" that starts the value of this line's key, if there is one before `offset`. */
+static const char *tag_before(tenon_str text, size_t offset)
+{
+    size_t start = line_start(text, offset);
+    const char *end = text.ptr + offset;
+    const char *colon =
+        tenon_str_find((tenon_str){text.ptr + start, offset - start}, TENON_STR(": "));
+    tenon_str value =
+        tenon_str_trim(colon ? (tenon_str){colon + 1, (size_t)(end - colon - 1)} : TENON_STR(""));
+    return tenon_str_starts_with(value, "!") ? value.ptr : NULL;
+}
+
+static bool indented_with_tab(tenon_str text, size_t offset)
+{
+    offset = line_start(text, offset);
     while (offset < text.len && text.ptr[offset] == ' ')
         offset++;
     return offset < text.len && text.ptr[offset] == '\t';
@@ -109,6 +127,9 @@ static tenon_status fail_in_parser(loader *l)
     size_t offset = offset_of(l, parser->problem_mark);
     if (indented_with_tab(l->source->text, offset) && parser->flow_level == 0)
         return FAIL(l, offset, "this line is indented with a tab: YAML needs spaces");
+    const char *tag = tag_before(l->source->text, offset);
+    if (tag)
+        return FAIL(l, (size_t)(tag - l->source->text.ptr), TENON_YAML_TAG_FAULT);
     if (!parser->context)
         return FAIL(l, offset, "%s%s", parser->problem, advice_for(parser->problem));
     return FAIL(l, offset, "%s (%s from line %zu)%s", parser->problem, parser->context,
@@ -278,7 +299,7 @@ static tenon_status read_container(node *out, loader *l, size_t offset, size_t d
     const char *tag = (const char *)(sequence ? l->event.data.sequence_start.tag
                                               : l->event.data.mapping_start.tag);
     if (tag && strcmp(tag, sequence ? YAML_SEQ_TAG : YAML_MAP_TAG) != 0)
-        return FAIL(l, offset, "'!' starts a YAML tag, and this one is unknown");
+        return FAIL(l, offset, TENON_YAML_TAG_FAULT);
     if (depth >= l->nesting)
         return fail_nesting(l, offset);
     out->height = 1;

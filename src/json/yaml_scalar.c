@@ -125,11 +125,11 @@ tenon_json tenon_yaml_scalar(const char **fault, tenon_arena *arena, tenon_str t
                              const char *tag)
 {
     *fault = NULL;
-    if (tag && (strcmp(tag, "!") == 0 || strcmp(tag, YAML_STR_TAG) == 0))
+    if (tag && strcmp(tag, YAML_STR_TAG) == 0)
         return tenon_json_string(arena, text);
+    /* The bare tag is refused too: YAML reads the rule "! output.done" as "output.done". */
     tenon_json value = resolve(fault, arena, text);
     if (tag && !*fault && !fits_tag(&value, tag))
-        *fault = "'!' starts a YAML tag, and this one is unknown or does not fit its value: put "
-                 "quotes around text that starts with '!'";
+        *fault = TENON_YAML_TAG_FAULT;
     return value;
 }
