@@ -21,6 +21,7 @@ typedef enum tenon_status {
     TENON_ERR_IO,
     TENON_ERR_STORE,
     TENON_ERR_CANCELLED,
+    TENON_ERR_UNQUALIFIED, /**< `qualified_only` is set, and no model has a fresh passing record */
 } tenon_status;
 
 /** What became of a request that reached a model: the `status` key of its result. */

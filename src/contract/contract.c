@@ -1,5 +1,7 @@
 #include "contract/load.h"
+#include "contract/setting.h"
 #include "json/document.h"
+#include "json/number.h"
 #include "json/writer.h"
 
 static const char *const contract_keys[] = {"name",     "version", "instructions", "prompt",
@@ -180,7 +182,7 @@ static void read_rules(tenon_load *load)
 static void read_model(tenon_load *load, tenon_model_entry *model, tenon_json *meaning,
                        const tenon_json *entry)
 {
-    static const char *const keys[] = {"model", "params", NULL};
+    static const char *const keys[] = {"model", "params", "weight", NULL};
     tenon_json map = *entry;
     if (entry->type != TENON_JSON_OBJECT) {
         map = tenon_json_object();
@@ -190,6 +192,11 @@ static void read_model(tenon_load *load, tenon_model_entry *model, tenon_json *m
         return;
     model->id = tenon_load_label(load, &map, "model");
     model->params = read_params(load, &map);
+    const tenon_json *weight = tenon_load_get(&map, "weight");
+    const tenon_bounds bounds = {"0", "1000000", false};
+    if (weight &&
+        tenon_load_try_at(load, weight, tenon_setting_number("weight", bounds, weight, load->err)))
+        tenon_json_to_double(&model->weight, weight);
     const char *slash = model->id ? strchr(model->id, '/') : NULL;
     if (!slash || slash == model->id || slash[1] == '\0')
         tenon_load_fail(load, entry, "a model is written provider/model, not %s",

@@ -17,6 +17,7 @@ typedef struct tenon_example {
 typedef struct tenon_model_entry {
     const char *id;           /* provider/model */
     const tenon_json *params; /* an object laid over the contract's, or NULL */
+    double weight;            /* its share of the first calls; 0 without one */
 } tenon_model_entry;
 
 typedef struct tenon_contract_test {
@@ -42,6 +43,7 @@ typedef struct tenon_contract {
     const char *version;
     bool version_is_explicit;
     tenon_digest sha256; /* of what it means, so layout, comments and line ends do not count */
+    tenon_json meaning;  /* what that covers, by the contract's keys */
 
     tenon_str instructions;
     const struct tenon_template *prompt;

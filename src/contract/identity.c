@@ -94,6 +94,7 @@ void tenon_load_identity(tenon_load *load)
         tenon_json_set(load->arena, &load->meaning, "version",
                        tenon_json_literal(contract->version));
     add_surroundings(load);
+    contract->meaning = load->meaning;
 
     tenon_buf text = TENON_BUF_INIT;
     tenon_json_write(&text, &load->meaning);

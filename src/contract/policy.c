@@ -36,6 +36,13 @@ static const char *const on_failure_names[] = {
     NULL,
 };
 
+static const char *const routing_names[] = {
+    [TENON_ROUTING_LISTED] = "listed",
+    [TENON_ROUTING_CHEAPEST] = "cheapest",
+    [TENON_ROUTING_FASTEST] = "fastest",
+    NULL,
+};
+
 /* It settles the type of the field. */
 typedef enum kind {
     KIND_INTEGER,
@@ -43,6 +50,7 @@ typedef enum kind {
     KIND_BOOLEAN,
     KIND_MODE,
     KIND_ON_FAILURE,
+    KIND_ROUTING,
     KIND_OUTCOMES,
 } kind;
 
@@ -80,6 +88,12 @@ static const policy_row rows[] = {
      .kind = KIND_REAL, .least = "0", .most = "1"},
     {FIELD(min_samples, "N", "test runs before a model is judged (default 20)"),
      .kind = KIND_INTEGER, .least = "1", .most = "1000000"},
+    {FIELD(qualified_only, NULL, "call only models that passed `tenon test` (default false)"),
+     .kind = KIND_BOOLEAN},
+    {FIELD(route, "ORDER", "of qualified models: listed, cheapest or fastest (default listed)"),
+     .kind = KIND_ROUTING},
+    {FIELD(review_cost_usd, "USD", "what a case costs when it goes to a person (default 0)"),
+     .kind = KIND_REAL, .least = "0", .most = "1000000"},
 };
 
 const char *tenon_outcome_name(tenon_outcome outcome)
@@ -159,6 +173,11 @@ static tenon_status set_field(tenon_policy *policy, const policy_row *row, const
             return TENON_ERR_USAGE;
         *(tenon_on_failure *)field = (tenon_on_failure)choice;
         break;
+    case KIND_ROUTING:
+        if (tenon_setting_choice(&choice, name, routing_names, value, err) != TENON_OK)
+            return TENON_ERR_USAGE;
+        *(tenon_routing *)field = (tenon_routing)choice;
+        break;
     case KIND_BOOLEAN:
         if (!tenon_json_is(value, TENON_JSON_BOOLEAN))
             return tenon_setting_refuse(name, "true or false", value, err);
@@ -224,6 +243,8 @@ static tenon_json field_value(tenon_arena *arena, const tenon_policy *policy, co
         return tenon_json_literal(tenon_mode_name(*(const tenon_mode *)field));
     case KIND_ON_FAILURE:
         return tenon_json_literal(on_failure_names[*(const tenon_on_failure *)field]);
+    case KIND_ROUTING:
+        return tenon_json_literal(routing_names[*(const tenon_routing *)field]);
     case KIND_OUTCOMES:
         break;
     }

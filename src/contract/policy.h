@@ -11,6 +11,13 @@ typedef enum tenon_on_failure {
     TENON_ON_FAILURE_DEGRADE,
 } tenon_on_failure;
 
+/** The order in which qualified models are tried. */
+typedef enum tenon_routing {
+    TENON_ROUTING_LISTED,
+    TENON_ROUTING_CHEAPEST,
+    TENON_ROUTING_FASTEST,
+} tenon_routing;
+
 typedef struct tenon_policy {
     tenon_mode mode;
     int64_t repair;
@@ -24,6 +31,9 @@ typedef struct tenon_policy {
     int64_t cache_seconds;
     double min_pass_rate;
     int64_t min_samples;
+    bool qualified_only;
+    tenon_routing route;
+    double review_cost_usd;
 } tenon_policy;
 
 extern const tenon_policy tenon_policy_default;

@@ -28,7 +28,11 @@ const char *const tenon_sqlite_migrations[] = {
     "  tenant TEXT NOT NULL DEFAULT '', workflow TEXT NOT NULL, schema_version TEXT, model TEXT,\n"
     "  status TEXT, failure_type TEXT, state TEXT NOT NULL, decided INTEGER, note TEXT,\n"
     "  contract_key TEXT NOT NULL, resolution TEXT, details TEXT NOT NULL);\n"
-    "CREATE INDEX queue_by_state ON queue (state, time);\n",
+    "CREATE INDEX queue_by_state ON queue (state, time);\n"
+
+    "CREATE TABLE matrix (\n"
+    "  workflow TEXT NOT NULL, model TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL,\n"
+    "  contract_path TEXT, record TEXT NOT NULL, PRIMARY KEY (workflow, model, key));\n",
 };
 
 const int64_t tenon_sqlite_format = TENON_COUNT(tenon_sqlite_migrations);

@@ -1,0 +1,252 @@
+#include "store/matrix.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/digest.h"
+#include "schema/format.h"
+#include "store/table.h"
+#include "json/number.h"
+#include "json/writer.h"
+
+/* It remembers the first member that is wrong. */
+typedef struct record_reader {
+    const tenon_json *record;
+    const char *key;
+    const char *expected;
+} record_reader;
+
+static void require(record_reader *reader, bool holds, const char *key, const char *expected)
+{
+    if (!holds && !reader->key) {
+        reader->key = key;
+        reader->expected = expected;
+    }
+}
+
+static const tenon_json *member(record_reader *reader, const char *key, tenon_json_type type)
+{
+    static const char *const expected[] = {
+        [TENON_JSON_BOOLEAN] = "true or false", [TENON_JSON_NUMBER] = "a number",
+        [TENON_JSON_STRING] = "a string",       [TENON_JSON_ARRAY] = "a list",
+        [TENON_JSON_OBJECT] = "an object",
+    };
+    const tenon_json *value = tenon_json_get(reader->record, key);
+    require(reader, tenon_json_is(value, type), key, expected[type]);
+    return value;
+}
+
+static const char *text_member(record_reader *reader, const char *key)
+{
+    tenon_str text = tenon_json_text(member(reader, key, TENON_JSON_STRING));
+    require(reader, text.len > 0 && !memchr(text.ptr, 0, text.len), key, "a name");
+    return text.ptr;
+}
+
+static int64_t count_member(record_reader *reader, const char *key, int64_t most)
+{
+    int64_t count = 0;
+    bool whole = tenon_json_to_int64(&count, tenon_json_get(reader->record, key));
+    require(reader, whole && count >= 0 && count <= most, key, "a count that fits the others");
+    return count;
+}
+
+static int64_t time_member(record_reader *reader, const char *key)
+{
+    tenon_str text = tenon_json_text(member(reader, key, TENON_JSON_STRING));
+    bool fits = text.len == strlen("2026-01-31T09:30:00.000Z") && text.ptr[text.len - 1] == 'Z' &&
+                tenon_is_date_time(text);
+    require(reader, fits, key, "a time such as 2026-01-31T09:30:00.000Z");
+    if (!fits)
+        return 0;
+    int parts[7];
+    char *next = (char *)text.ptr;
+    for (size_t i = 0; i < TENON_COUNT(parts); i++, next++)
+        parts[i] = (int)strtol(next, &next, 10);
+    struct tm utc = {.tm_year = parts[0] - 1900,
+                     .tm_mon = parts[1] - 1,
+                     .tm_mday = parts[2],
+                     .tm_hour = parts[3],
+                     .tm_min = parts[4],
+                     .tm_sec = parts[5]};
+    return (int64_t)timegm(&utc) * 1000 + parts[6];
+}
+
+static void read_figures(tenon_record *out, record_reader *reader)
+{
+    out->repair = count_member(reader, "repair", INT32_MAX);
+    out->samples = count_member(reader, "samples", INT32_MAX);
+    out->passed = count_member(reader, "passed", out->samples);
+    out->passed_without_repair = count_member(reader, "passed_without_repair", out->passed);
+    out->valid = count_member(reader, "valid", out->samples);
+    out->unusable = count_member(reader, "unusable", out->samples - out->valid);
+    if (!tenon_json_to_double(&out->cost_usd, tenon_json_get(reader->record, "cost_usd")))
+        out->cost_usd = -1;
+    if (!tenon_json_to_int64(&out->latency_p50_ms,
+                             tenon_json_get(reader->record, "latency_p50_ms")))
+        out->latency_p50_ms = -1;
+}
+
+tenon_status tenon_record_read(tenon_record *out, const tenon_json *json,
+                               const tenon_source *source, tenon_error *err)
+{
+    int64_t format = 0;
+    if (!tenon_json_to_int64(&format, tenon_json_get(json, "format")))
+        return tenon_fail_at(err, TENON_ERR_INPUT, source, json->offset,
+                             "this is not a record from `tenon matrix export`: it has no format");
+    if (format != TENON_MATRIX_FORMAT)
+        return tenon_fail_at(
+            err, TENON_ERR_INPUT, source, json->offset,
+            "this record has format %lld, and this release reads %d; upgrade tenon",
+            (long long)format, TENON_MATRIX_FORMAT);
+    record_reader reader = {.record = json};
+    *out = (tenon_record){.json = *json};
+    out->workflow = text_member(&reader, "workflow");
+    out->schema_version = text_member(&reader, "schema_version");
+    out->model = text_member(&reader, "model");
+    out->time = time_member(&reader, "tested_at");
+    out->qualified =
+        tenon_json_is_true(member(&reader, "contract_tests_passed", TENON_JSON_BOOLEAN));
+    out->basis = member(&reader, "basis", TENON_JSON_OBJECT);
+    out->params = member(&reader, "params", TENON_JSON_OBJECT);
+    out->response_models = member(&reader, "response_models", TENON_JSON_ARRAY);
+    bool has_mode = tenon_mode_parse(&out->mode, tenon_json_text(tenon_json_get(json, "mode")));
+    require(&reader, has_mode && out->mode != TENON_MODE_AUTO, "mode",
+            "schema, tool, json or prompt");
+    read_figures(out, &reader);
+    if (!reader.key)
+        return TENON_OK;
+    const tenon_json *wrong = tenon_json_get(json, reader.key);
+    return tenon_fail_at(err, TENON_ERR_INPUT, source, (wrong ? wrong : json)->offset,
+                         "a record's \"%s\" must be %s", reader.key, reader.expected);
+}
+
+bool tenon_rate_reaches(int64_t passed, int64_t samples, double rate)
+{
+    /* The margin keeps 19 of 20 from missing 0.95 by a rounding. */
+    return (double)passed >= rate * (double)samples - 1e-9;
+}
+
+int64_t tenon_record_passed_under(const tenon_record *record, const tenon_policy *policy)
+{
+    return policy->repair < record->repair ? record->passed_without_repair : record->passed;
+}
+
+bool tenon_record_meets(const tenon_record *record, const tenon_policy *policy)
+{
+    return record->qualified && record->samples >= policy->min_samples &&
+           tenon_rate_reaches(tenon_record_passed_under(record, policy), record->samples,
+                              policy->min_pass_rate);
+}
+
+bool tenon_record_knows(const tenon_record *record, const char *response_model)
+{
+    size_t count = tenon_json_count(record->response_models);
+    for (size_t i = 0; i < count; i++) {
+        if (tenon_json_is_text(tenon_json_at(record->response_models, i), response_model))
+            return true;
+    }
+    return count == 0;
+}
+
+double tenon_cost_per_valid(double cost_usd, int64_t reviews, double review_cost_usd, int64_t valid)
+{
+    if (cost_usd < 0 || valid == 0)
+        return -1;
+    return (cost_usd + (double)reviews * review_cost_usd) / (double)valid;
+}
+
+tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_record *record,
+                              tenon_matrix_write when, tenon_error *err)
+{
+    const int64_t replaces_before[] = {
+        [TENON_MATRIX_ALWAYS] = INT64_MAX,
+        [TENON_MATRIX_IF_NEWER] = record->time,
+        [TENON_MATRIX_IF_ABSENT] = INT64_MIN,
+    };
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_digest key = {0};
+    const char *tested =
+        tenon_arena_printf(&arena, "%s%s", tenon_json_dump(&arena, record->basis).ptr,
+                           tenon_json_dump(&arena, record->params).ptr);
+    tenon_status status = tenon_digest_of(&key, tenon_str_of(tested), err);
+    const tenon_sql_value args[] = {
+        tenon_sql_text(record->workflow),
+        tenon_sql_text(record->model),
+        tenon_sql_text(key.hex),
+        tenon_sql_integer(record->time),
+        tenon_sql_text(record->contract_path),
+        tenon_sql_text(tenon_json_dump(&arena, &record->json).ptr),
+        tenon_sql_integer(replaces_before[when]),
+    };
+    tenon_query query = {
+        .sql = "INSERT INTO matrix (workflow, model, key, time, contract_path, record) "
+               "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (workflow, model, key) DO UPDATE SET "
+               "time = excluded.time, record = excluded.record, "
+               "contract_path = coalesce(excluded.contract_path, matrix.contract_path) "
+               "WHERE matrix.time < ?",
+        .args = args,
+        .arg_count = TENON_COUNT(args),
+    };
+    if (status == TENON_OK)
+        status = tenon_arena_check(&arena, err);
+    if (status == TENON_OK)
+        status = store->driver->query(store, &query, err);
+    *written = query.changed > 0;
+    tenon_arena_release(&arena);
+    return status;
+}
+
+typedef struct listing {
+    tenon_records *records;
+    tenon_arena *arena;
+} listing;
+
+static tenon_status keep_record(void *data, const tenon_sql_value *columns, tenon_error *err)
+{
+    const listing *to = data;
+    tenon_json json;
+    tenon_record record;
+    if (columns[0].type == TENON_SQL_TEXT &&
+        tenon_store_read_json(&json, to->arena, columns[0].text, NULL) == TENON_OK &&
+        tenon_record_read(&record, &json, NULL, NULL) == TENON_OK) {
+        if (columns[1].type == TENON_SQL_TEXT)
+            record.contract_path = tenon_arena_copy(to->arena, tenon_str_of(columns[1].text)).ptr;
+        tenon_record *slot = TENON_PUSH(to->arena, to->records);
+        if (slot)
+            *slot = record;
+    }
+    return tenon_arena_check(to->arena, err);
+}
+
+tenon_status tenon_matrix_list(tenon_records *out, tenon_arena *arena, tenon_store *store,
+                               const char *workflow, tenon_error *err)
+{
+    const tenon_sql_value args[] = {tenon_sql_text(workflow)};
+    tenon_query query = {
+        .sql = workflow ? "SELECT record, contract_path FROM matrix WHERE workflow = ? "
+                          "ORDER BY model, time DESC, key"
+                        : "SELECT record, contract_path FROM matrix "
+                          "ORDER BY workflow, model, time DESC, key",
+        .args = args,
+        .arg_count = TENON_COUNT(args),
+        .on_row = keep_record,
+        .data = &(listing){out, arena},
+    };
+    *out = (tenon_records){0};
+    return store->driver->query(store, &query, err);
+}
+
+tenon_status tenon_matrix_remove(int64_t *removed, tenon_store *store, const char *workflow,
+                                 const char *model, tenon_error *err)
+{
+    const tenon_sql_value args[] = {tenon_sql_text(workflow), tenon_sql_text(model)};
+    tenon_query query = {
+        .sql = "DELETE FROM matrix WHERE workflow = ? AND model = coalesce(?, model)",
+        .args = args,
+        .arg_count = TENON_COUNT(args),
+    };
+    tenon_status status = store->driver->query(store, &query, err);
+    *removed = query.changed;
+    return status;
+}

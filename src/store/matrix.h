@@ -1,0 +1,81 @@
+/* The matrix: what each model did in each contract's tests. docs/testing.md describes a record. */
+#ifndef TENON_STORE_MATRIX_H
+#define TENON_STORE_MATRIX_H
+
+#include "contract/policy.h"
+#include "store/store.h"
+
+#define TENON_MATRIX_FORMAT 1
+
+/** A record's JSON, and the parts of it that decide routing. It borrows from the JSON. */
+typedef struct tenon_record {
+    tenon_json json;
+    const char *contract_path; /* where it was tested from; NULL once exported */
+    const char *workflow;
+    const char *schema_version;
+    const char *model; /* provider/model */
+    tenon_mode mode;   /* in which the model answered */
+    int64_t time;      /* Unix milliseconds */
+    bool qualified;
+    const tenon_json *basis; /* this and the next: store/basis.h */
+    const tenon_json *params;
+    const tenon_json *response_models;
+    int64_t repair; /* the policy's, when it was tested */
+
+    /* Of the ordinary calls. */
+    int64_t samples;
+    int64_t passed;
+    int64_t passed_without_repair;
+    int64_t valid;
+    int64_t unusable; /* invalid or truncated, which is what goes to a person */
+    double cost_usd;  /* of all of them; negative when unknown */
+    int64_t latency_p50_ms;
+} tenon_record;
+
+typedef struct tenon_records {
+    tenon_record *items;
+    size_t count;
+    size_t capacity;
+} tenon_records;
+
+/** Fails with TENON_ERR_INPUT, at a position in `source` unless that is NULL. */
+tenon_status tenon_record_read(tenon_record *out, const tenon_json *json,
+                               const tenon_source *source, tenon_error *err);
+
+/** Whether `passed` of `samples` reaches `rate`. */
+bool tenon_rate_reaches(int64_t passed, int64_t samples, double rate);
+
+/** How many calls would have passed under `policy`, which may allow fewer repairs than the test. */
+int64_t tenon_record_passed_under(const tenon_record *record, const tenon_policy *policy);
+
+/** Whether it qualified, and by no lower a bar than that of `policy`. */
+bool tenon_record_meets(const tenon_record *record, const tenon_policy *policy);
+
+/** Whether the provider named this response model during the test, or named none at all. */
+bool tenon_record_knows(const tenon_record *record, const char *response_model);
+
+/** Calls and reviews over valid results. Negative when `cost_usd` is, or nothing was valid. */
+double tenon_cost_per_valid(double cost_usd, int64_t reviews, double review_cost_usd,
+                            int64_t valid);
+
+typedef enum tenon_matrix_write {
+    TENON_MATRIX_ALWAYS,
+    TENON_MATRIX_IF_NEWER,
+    TENON_MATRIX_IF_ABSENT,
+} tenon_matrix_write;
+
+/** Inside a transaction. There is one record for each workflow, model and basis, so that a test of
+ * an edited contract leaves the deployed one qualified. */
+tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_record *record,
+                              tenon_matrix_write when, tenon_error *err);
+
+/** By workflow and model, newest first, in `arena`. `workflow` may be NULL, for all. A record that
+ * this release cannot read is left out, so it qualifies nothing. */
+tenon_status tenon_matrix_list(tenon_records *out, tenon_arena *arena, tenon_store *store,
+                               const char *workflow, tenon_error *err);
+
+/** Inside a transaction. `model` may be NULL, for all. */
+tenon_status tenon_matrix_remove(int64_t *removed, tenon_store *store, const char *workflow,
+                                 const char *model, tenon_error *err);
+
+#endif
