@@ -4,6 +4,7 @@
 
 #include "json/keys.h"
 #include "json/writer.h"
+#include "json/yaml_mistakes.h"
 
 enum {
     /* What aliases may add to a document. Past this a few lines could stand for gigabytes. */
@@ -70,53 +71,6 @@ static size_t offset_of(loader *l, yaml_mark_t mark)
     return l->offset;
 }
 
-static size_t line_start(tenon_str text, size_t offset)
-{
-    while (offset > 0 && text.ptr[offset - 1] != '\n')
-        offset--;
-    return offset;
-}
-
-/* The "!" that starts the value of this line's key, if there is one before `offset`. */
-static const char *tag_before(tenon_str text, size_t offset)
-{
-    size_t start = line_start(text, offset);
-    const char *end = text.ptr + offset;
-    const char *colon =
-        tenon_str_find((tenon_str){text.ptr + start, offset - start}, TENON_STR(": "));
-    tenon_str value =
-        tenon_str_trim(colon ? (tenon_str){colon + 1, (size_t)(end - colon - 1)} : TENON_STR(""));
-    return tenon_str_starts_with(value, "!") ? value.ptr : NULL;
-}
-
-static bool indented_with_tab(tenon_str text, size_t offset)
-{
-    offset = line_start(text, offset);
-    while (offset < text.len && text.ptr[offset] == ' ')
-        offset++;
-    return offset < text.len && text.ptr[offset] == '\t';
-}
-
-static const char *advice_for(const char *problem)
-{
-    static const char *const advice[][2] = {
-        {"mapping values are not allowed",
-         ": check the indentation, or put quotes around text that holds \": \""},
-        {"cannot start any token", ": put quotes around text that starts with it"},
-        {"unknown escape character", ": in double quotes write a backslash as \\\\, or use single "
-                                     "quotes"},
-        {"expected key", ": check the indentation, and that quotes enclose the whole value"},
-        {"expected ':'", ": write \"key: value\", with a space after the colon"},
-        {"expected alphabetic or numeric", ": put quotes around text that starts with * or &"},
-        {"expected comment or line break", ": put quotes around text that starts with > or |"},
-    };
-    for (size_t i = 0; i < TENON_COUNT(advice); i++) {
-        if (strstr(problem, advice[i][0]))
-            return advice[i][1];
-    }
-    return "";
-}
-
 static tenon_status fail_in_parser(loader *l)
 {
     const yaml_parser_t *parser = &l->parser;
@@ -125,15 +79,13 @@ static tenon_status fail_in_parser(loader *l)
     if (parser->error == YAML_READER_ERROR)
         return FAIL(l, l->start + parser->problem_offset, "%s", parser->problem);
     size_t offset = offset_of(l, parser->problem_mark);
-    if (indented_with_tab(l->source->text, offset) && parser->flow_level == 0)
-        return FAIL(l, offset, "this line is indented with a tab: YAML needs spaces");
-    const char *tag = tag_before(l->source->text, offset);
-    if (tag)
-        return FAIL(l, (size_t)(tag - l->source->text.ptr), TENON_YAML_TAG_FAULT);
+    const char *cause = tenon_yaml_mistake(&offset, l->source->text, parser->flow_level > 0);
+    if (cause)
+        return FAIL(l, offset, "%s", cause);
     if (!parser->context)
-        return FAIL(l, offset, "%s%s", parser->problem, advice_for(parser->problem));
+        return FAIL(l, offset, "%s%s", parser->problem, tenon_yaml_advice(parser->problem));
     return FAIL(l, offset, "%s (%s from line %zu)%s", parser->problem, parser->context,
-                parser->context_mark.line + 1, advice_for(parser->problem));
+                parser->context_mark.line + 1, tenon_yaml_advice(parser->problem));
 }
 
 static tenon_status next_event(loader *l)
@@ -187,7 +139,10 @@ static tenon_status read_scalar(node *out, loader *l, size_t offset, bool is_key
 {
     tenon_str text = {(const char *)l->event.data.scalar.value, l->event.data.scalar.length};
     const char *tag = (const char *)l->event.data.scalar.tag;
-    if (!tag && (is_key || l->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE))
+    bool plain = l->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    if (plain && tenon_yaml_false_space(text) && (is_key || tenon_str_starts_with(text, "\u00A0")))
+        return FAIL(l, offset, TENON_YAML_SPACE_FAULT);
+    if (!tag && (is_key || !plain))
         tag = YAML_STR_TAG;
     const char *fault = NULL;
     out->json = tenon_yaml_scalar(&fault, l->arena, text, tag);
@@ -223,13 +178,16 @@ static tenon_status read_sequence(node *out, loader *l, size_t depth)
 
 static tenon_status read_key(tenon_json *key, node *parent, loader *l, size_t depth)
 {
+    static const char compound[] =
+        "a key cannot be a list or a map: put quotes around text that starts with {{";
+    if (l->event.type == YAML_MAPPING_START_EVENT)
+        return FAIL(l, offset_of(l, l->event.start_mark), "%s", compound);
     tenon_status status = read_child(key, parent, l, depth, true);
     if (status != TENON_OK || key->type == TENON_JSON_STRING)
         return status;
     uint32_t offset = key->offset;
     if (key->type == TENON_JSON_ARRAY || key->type == TENON_JSON_OBJECT)
-        return FAIL(l, offset,
-                    "a key cannot be a list or a map: put quotes around text that starts with {{");
+        return FAIL(l, offset, "%s", compound);
     *key = tenon_json_string(l->arena, tenon_json_dump(&l->scratch, key));
     key->offset = offset;
     return TENON_OK;
@@ -269,8 +227,28 @@ static bool at_merge_key(const loader *l)
            strcmp((const char *)event->data.scalar.value, "<<") == 0;
 }
 
+static bool is_blank(const yaml_event_t *event)
+{
+    return event->type == YAML_SCALAR_EVENT && event->start_mark.index == event->end_mark.index;
+}
+
+/* YAML gives {maxLength:5} and {title: a, b} a key whose value is null, which nobody means. */
+static tenon_status require_colon(loader *l, const tenon_json *key)
+{
+    if (!is_blank(&l->event))
+        return TENON_OK;
+    tenon_str before = {l->source->text.ptr, offset_of(l, l->event.start_mark)};
+    if (tenon_str_ends_with(tenon_str_trim(tenon_str_skip(before, key->offset)), ":"))
+        return TENON_OK;
+    return FAIL(l, key->offset,
+                "%s is read as a key with no value: between braces, put a space after each colon "
+                "and quotes around text that holds a comma or a brace",
+                tenon_json_excerpt(&l->scratch, key, QUOTED));
+}
+
 static tenon_status read_mapping(node *out, loader *l, size_t depth)
 {
+    bool braces = l->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
     out->json = tenon_json_object();
     tenon_json merges = tenon_json_object();
     tenon_status status = next_event(l);
@@ -278,6 +256,8 @@ static tenon_status read_mapping(node *out, loader *l, size_t depth)
         tenon_json *object = at_merge_key(l) ? &merges : &out->json;
         tenon_json_member member;
         status = read_key(&member.key, out, l, depth);
+        if (status == TENON_OK && braces)
+            status = require_colon(l, &member.key);
         if (status == TENON_OK)
             status = read_child(&member.value, out, l, depth, false);
         if (status == TENON_OK)
@@ -355,11 +335,6 @@ static tenon_status read_node(node *out, loader *l, size_t depth, bool is_key)
     return status;
 }
 
-static bool is_blank_document(const yaml_event_t *event)
-{
-    return event->type == YAML_SCALAR_EVENT && event->start_mark.index == event->end_mark.index;
-}
-
 /* A stray "---" at either end of a file makes a blank document, which is no second one. */
 static tenon_status read_stream(tenon_json *out, loader *l)
 {
@@ -371,7 +346,7 @@ static tenon_status read_stream(tenon_json *out, loader *l)
         if (type == YAML_DOCUMENT_START_EVENT) {
             document_offset = offset_of(l, l->event.start_mark);
         } else if (type != YAML_STREAM_START_EVENT && type != YAML_DOCUMENT_END_EVENT &&
-                   !is_blank_document(&l->event)) {
+                   !is_blank(&l->event)) {
             if (found)
                 return FAIL(l, document_offset, "a second YAML document: a file holds only one");
             node root;

@@ -5,10 +5,6 @@
 #include "base/limits.h"
 #include "json/value.h"
 
-#define TENON_YAML_TAG_FAULT                                                                       \
-    "'!' starts a YAML tag, and this one is unknown or does not fit its value: put quotes around " \
-    "text that starts with '!'"
-
 /** `source` must be UTF-8. */
 tenon_status tenon_yaml_read(tenon_json *out, tenon_arena *arena, const tenon_source *source,
                              const tenon_limits *limits, tenon_error *err);

@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "json/number.h"
+#include "json/yaml_mistakes.h"
 #include "json/yaml_reader.h"
 
 enum {
