@@ -88,7 +88,7 @@ static void read_schema(tenon_load *load)
         const tenon_json *path = json;
         source = tenon_load_file(load, path);
         json = source ? read_document(load, source) : NULL;
-        if (tenon_json_is(tenon_json_get(json, "schema"), TENON_JSON_OBJECT))
+        if (tenon_json_get(json, "schema"))
             tenon_load_fail(load, path, "%s is a contract; \"schema\" names a bare JSON Schema",
                             tenon_json_excerpt(load->arena, path, 200));
     }
