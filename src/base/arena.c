@@ -165,7 +165,7 @@ static void free_chunks(struct tenon_arena_chunk *chunk)
 void tenon_arena_reset(tenon_arena *arena)
 {
     struct tenon_arena_chunk *kept = arena->chunks;
-    if (!share_chunks || !kept || kept->size > LARGEST_CHUNK) {
+    if (!kept || kept->size > LARGEST_CHUNK || !share_chunks) {
         tenon_arena_release(arena);
         return;
     }
