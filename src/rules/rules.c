@@ -16,7 +16,7 @@ const char *tenon_term_quote(tenon_arena *arena, const tenon_term *term)
     for (size_t i = 0; i < text.len; i++) {
         bool space = (unsigned char)text.ptr[i] <= ' ' || text.ptr[i] == '\x7F';
         if (!space || (len > 0 && line[len - 1] != ' '))
-            line[len++] = space ? ' ' : text.ptr[i];
+            line[len++] = (char)(space ? ' ' : text.ptr[i]);
     }
     return tenon_arena_printf(arena, "%.*s%s", (int)len, line,
                               text.len < term->text.len ? "..." : "");

@@ -60,8 +60,8 @@ static void the_whole_language(void **state)
         "output.lines[2].note == 'x' && output[context.field][1.0]['amount'] == 0.2",
         "has(output.z) && !has(output.none) && has(output.lines[2]) && !has(output.lines[3])",
         "size(output.s) == 4 && output.lines.size() == 3 && size(output.m) == 2 && size('') == 0",
-        "2.0 in context.ids && !(3 in context.ids) && 'j' in output.m && !('1' in [1]) && !(1 in "
-        "[])",
+        "2.0 in context.ids && !(3 in context.ids) && 'j' in output.m",
+        "!('1' in [1]) && !(1 in [])",
         "1 < 2 && !(2 < 2) && 2 <= 2 && !(3 <= 2) && 3 > 2 && !(2 > 2) && 2 >= 2 && !(1 >= 2)",
         "'2026-01-31' < '2026-02-01' && 'a' < 'ab' && 'z' < 'é'",
         "1 != '1' && null != false && [1, [2]] == [1.0, [2]] && [1, 2] != [2, 1]",
