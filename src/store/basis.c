@@ -65,15 +65,15 @@ tenon_json tenon_basis_params(tenon_arena *arena, const tenon_json *params,
     return all;
 }
 
-bool tenon_record_is_fresh(const tenon_record *record, const tenon_json *basis,
-                           const tenon_json *params, tenon_arena *scratch)
+bool tenon_matrix_record_is_fresh(const tenon_matrix_record *record, const tenon_json *basis,
+                                  const tenon_json *params, tenon_arena *scratch)
 {
     return tenon_json_equal(record->basis, basis, scratch) &&
            tenon_json_equal(record->params, params, scratch);
 }
 
-tenon_json tenon_record_changes(tenon_arena *arena, const tenon_record *record,
-                                const tenon_json *basis, const tenon_json *params)
+tenon_json tenon_matrix_record_changes(tenon_arena *arena, const tenon_matrix_record *record,
+                                       const tenon_json *basis, const tenon_json *params)
 {
     tenon_json changes = tenon_json_array();
     for (size_t i = 0; i < basis->len; i++) {

@@ -14,12 +14,12 @@ tenon_json tenon_basis_of(tenon_arena *arena, const tenon_prepared *prepared,
 tenon_json tenon_basis_params(tenon_arena *arena, const tenon_json *params,
                               const tenon_policy *policy);
 
-bool tenon_record_is_fresh(const tenon_record *record, const tenon_json *basis,
-                           const tenon_json *params, tenon_arena *scratch);
+bool tenon_matrix_record_is_fresh(const tenon_matrix_record *record, const tenon_json *basis,
+                                  const tenon_json *params, tenon_arena *scratch);
 
 /** An array of the names of what has changed since the test, such as "schema". */
-tenon_json tenon_record_changes(tenon_arena *arena, const tenon_record *record,
-                                const tenon_json *basis, const tenon_json *params);
+tenon_json tenon_matrix_record_changes(tenon_arena *arena, const tenon_matrix_record *record,
+                                       const tenon_json *basis, const tenon_json *params);
 
 /** A list of strings for a sentence: "schema, rules". */
 const char *tenon_names_joined(tenon_arena *arena, const tenon_json *names);

@@ -72,7 +72,7 @@ static int64_t time_member(record_reader *reader, const char *key)
     return (int64_t)timegm(&utc) * 1000 + parts[6];
 }
 
-static void read_figures(tenon_record *out, record_reader *reader)
+static void read_figures(tenon_matrix_record *out, record_reader *reader)
 {
     out->repair = count_member(reader, "repair", INT32_MAX);
     out->samples = count_member(reader, "samples", INT32_MAX);
@@ -87,8 +87,8 @@ static void read_figures(tenon_record *out, record_reader *reader)
         out->latency_p50_ms = -1;
 }
 
-tenon_status tenon_record_read(tenon_record *out, const tenon_json *json,
-                               const tenon_source *source, tenon_error *err)
+tenon_status tenon_matrix_record_read(tenon_matrix_record *out, const tenon_json *json,
+                                      const tenon_source *source, tenon_error *err)
 {
     int64_t format = 0;
     if (!tenon_json_to_int64(&format, tenon_json_get(json, "format")))
@@ -100,7 +100,7 @@ tenon_status tenon_record_read(tenon_record *out, const tenon_json *json,
             "this record has format %lld, and this release reads %d; upgrade tenon",
             (long long)format, TENON_MATRIX_FORMAT);
     record_reader reader = {.record = json};
-    *out = (tenon_record){.json = *json};
+    *out = (tenon_matrix_record){.json = *json};
     out->workflow = text_member(&reader, "workflow");
     out->schema_version = text_member(&reader, "schema_version");
     out->model = text_member(&reader, "model");
@@ -127,19 +127,20 @@ bool tenon_rate_reaches(int64_t passed, int64_t samples, double rate)
     return (double)passed >= rate * (double)samples - 1e-9;
 }
 
-int64_t tenon_record_passed_under(const tenon_record *record, const tenon_policy *policy)
+int64_t tenon_matrix_record_passed_under(const tenon_matrix_record *record,
+                                         const tenon_policy *policy)
 {
     return policy->repair < record->repair ? record->passed_without_repair : record->passed;
 }
 
-bool tenon_record_meets(const tenon_record *record, const tenon_policy *policy)
+bool tenon_matrix_record_meets(const tenon_matrix_record *record, const tenon_policy *policy)
 {
     return record->qualified && record->samples >= policy->min_samples &&
-           tenon_rate_reaches(tenon_record_passed_under(record, policy), record->samples,
+           tenon_rate_reaches(tenon_matrix_record_passed_under(record, policy), record->samples,
                               policy->min_pass_rate);
 }
 
-bool tenon_record_knows(const tenon_record *record, const char *response_model)
+bool tenon_matrix_record_knows(const tenon_matrix_record *record, const char *response_model)
 {
     size_t count = tenon_json_count(record->response_models);
     for (size_t i = 0; i < count; i++) {
@@ -156,7 +157,7 @@ double tenon_cost_per_valid(double cost_usd, int64_t reviews, double review_cost
     return (cost_usd + (double)reviews * review_cost_usd) / (double)valid;
 }
 
-tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_record *record,
+tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_matrix_record *record,
                               tenon_matrix_write when, tenon_error *err)
 {
     const int64_t replaces_before[] = {
@@ -198,7 +199,7 @@ tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_rec
 }
 
 typedef struct listing {
-    tenon_records *records;
+    tenon_matrix *records;
     tenon_arena *arena;
 } listing;
 
@@ -206,20 +207,20 @@ static tenon_status keep_record(void *data, const tenon_sql_value *columns, teno
 {
     const listing *to = data;
     tenon_json json;
-    tenon_record record;
+    tenon_matrix_record record;
     if (columns[0].type == TENON_SQL_TEXT &&
         tenon_store_read_json(&json, to->arena, columns[0].text, NULL) == TENON_OK &&
-        tenon_record_read(&record, &json, NULL, NULL) == TENON_OK) {
+        tenon_matrix_record_read(&record, &json, NULL, NULL) == TENON_OK) {
         if (columns[1].type == TENON_SQL_TEXT)
             record.contract_path = tenon_arena_copy(to->arena, tenon_str_of(columns[1].text)).ptr;
-        tenon_record *slot = TENON_PUSH(to->arena, to->records);
+        tenon_matrix_record *slot = TENON_PUSH(to->arena, to->records);
         if (slot)
             *slot = record;
     }
     return tenon_arena_check(to->arena, err);
 }
 
-tenon_status tenon_matrix_list(tenon_records *out, tenon_arena *arena, tenon_store *store,
+tenon_status tenon_matrix_list(tenon_matrix *out, tenon_arena *arena, tenon_store *store,
                                const char *workflow, tenon_error *err)
 {
     const tenon_sql_value args[] = {tenon_sql_text(workflow)};
@@ -233,7 +234,7 @@ tenon_status tenon_matrix_list(tenon_records *out, tenon_arena *arena, tenon_sto
         .on_row = keep_record,
         .data = &(listing){out, arena},
     };
-    *out = (tenon_records){0};
+    *out = (tenon_matrix){0};
     return store->driver->query(store, &query, err);
 }
 

@@ -8,7 +8,7 @@
 #define TENON_MATRIX_FORMAT 1
 
 /** A record's JSON, and the parts of it that decide routing. It borrows from the JSON. */
-typedef struct tenon_record {
+typedef struct tenon_matrix_record {
     tenon_json json;
     const char *contract_path; /* where it was tested from; NULL once exported */
     const char *workflow;
@@ -30,29 +30,30 @@ typedef struct tenon_record {
     int64_t unusable; /* invalid or truncated, which is what goes to a person */
     double cost_usd;  /* of all of them; negative when unknown */
     int64_t latency_p50_ms;
-} tenon_record;
+} tenon_matrix_record;
 
-typedef struct tenon_records {
-    tenon_record *items;
+typedef struct tenon_matrix {
+    tenon_matrix_record *items;
     size_t count;
     size_t capacity;
-} tenon_records;
+} tenon_matrix;
 
 /** Fails with TENON_ERR_INPUT, at a position in `source` unless that is NULL. */
-tenon_status tenon_record_read(tenon_record *out, const tenon_json *json,
-                               const tenon_source *source, tenon_error *err);
+tenon_status tenon_matrix_record_read(tenon_matrix_record *out, const tenon_json *json,
+                                      const tenon_source *source, tenon_error *err);
 
 /** Whether `passed` of `samples` reaches `rate`. */
 bool tenon_rate_reaches(int64_t passed, int64_t samples, double rate);
 
 /** How many calls would have passed under `policy`, which may allow fewer repairs than the test. */
-int64_t tenon_record_passed_under(const tenon_record *record, const tenon_policy *policy);
+int64_t tenon_matrix_record_passed_under(const tenon_matrix_record *record,
+                                         const tenon_policy *policy);
 
 /** Whether it qualified, and by no lower a bar than that of `policy`. */
-bool tenon_record_meets(const tenon_record *record, const tenon_policy *policy);
+bool tenon_matrix_record_meets(const tenon_matrix_record *record, const tenon_policy *policy);
 
 /** Whether the provider named this response model during the test, or named none at all. */
-bool tenon_record_knows(const tenon_record *record, const char *response_model);
+bool tenon_matrix_record_knows(const tenon_matrix_record *record, const char *response_model);
 
 /** Calls and reviews over valid results. Negative when `cost_usd` is, or nothing was valid. */
 double tenon_cost_per_valid(double cost_usd, int64_t reviews, double review_cost_usd,
@@ -66,12 +67,12 @@ typedef enum tenon_matrix_write {
 
 /** Inside a transaction. There is one record for each workflow, model and basis, so that a test of
  * an edited contract leaves the deployed one qualified. */
-tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_record *record,
+tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_matrix_record *record,
                               tenon_matrix_write when, tenon_error *err);
 
 /** By workflow and model, newest first, in `arena`. `workflow` may be NULL, for all. A record that
  * this release cannot read is left out, so it qualifies nothing. */
-tenon_status tenon_matrix_list(tenon_records *out, tenon_arena *arena, tenon_store *store,
+tenon_status tenon_matrix_list(tenon_matrix *out, tenon_arena *arena, tenon_store *store,
                                const char *workflow, tenon_error *err);
 
 /** Inside a transaction. `model` may be NULL, for all. */
