@@ -31,6 +31,10 @@ const cli_option *cli_model_option_table(cli_session *cli, cli_model_options *va
         {"var", 0, "NAME=VALUE", "fill {{vars.NAME}} in the prompt", .list = &values->vars},
         {"context", 0, "FILE", "JSON or YAML that rules read as `context`",
          .value = &values->context_path},
+        {"tenant", 0, "NAME", "whose cache, queue and log rows these are",
+         .value = &values->tenant},
+        {"cache", 0, "USE", "on, valid (skip degraded replies), refresh or off",
+         .value = &values->cache},
     };
     size_t key_count = count_policy_keys();
     cli_option *table =
@@ -98,9 +102,14 @@ static tenon_status apply(tenon_request *request, cli_session *cli, cli_model_op
         status = set_pairs(cli, request, "param", &values->params, tenon_request_set_param);
     if (status == TENON_OK)
         status = set_pairs(cli, request, "var", &values->vars, tenon_request_set_var);
+    if (status == TENON_OK && values->tenant)
+        status = tenon_request_set_tenant(request, values->tenant, &cli->err);
+    if (status == TENON_OK && values->cache)
+        status = tenon_request_set_cache(request, values->cache, &cli->err);
     if (status == TENON_OK && values->context_path && !values->context)
         status = read_context(cli, values, &request->contract->schema->limits);
     request->context = values->context;
+    request->origin = cli->command->name;
     return status;
 }
 

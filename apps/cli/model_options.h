@@ -12,6 +12,8 @@ typedef struct cli_model_options {
     cli_list params;
     cli_list vars;
     const char *context_path;
+    const char *tenant;
+    const char *cache;
     const char **policy; /* the text given for each policy key, or NULL */
     const struct tenon_json *context;
 } cli_model_options;

@@ -71,6 +71,21 @@ TENON_API tenon_status tenon_request_set_param(tenon_request *request, const cha
 TENON_API tenon_status tenon_request_set_policy(tenon_request *request, const char *key,
                                                 const char *value, tenon_error *err);
 
+/** Whose request it is. Tenants share no cache entries, and the log and the review queue name them.
+ * Up to 128 bytes of UTF-8. */
+TENON_API tenon_status tenon_request_set_tenant(tenon_request *request, const char *tenant,
+                                                tenon_error *err);
+
+/** How to use the cache that `cache_seconds` turns on: "on" (the default), "valid" (a degraded
+ * reply is a miss), "refresh" (written, but not read) or "off". */
+TENON_API tenon_status tenon_request_set_cache(tenon_request *request, const char *use,
+                                               tenon_error *err);
+
+/** Make the request part of a trace, from the W3C headers of those names. `tracestate` may be NULL.
+ * A malformed `traceparent` starts a new trace. */
+TENON_API tenon_status tenon_request_set_trace(tenon_request *request, const char *traceparent,
+                                               const char *tracestate, tenon_error *err);
+
 /** A rule in C. It gets an output that has passed the schema and the contract's rules, and the
  * context ("null" if there is none), both as JSON. It gives NULL to pass, or else a message, which
  * is copied before any other callback runs. Callbacks run on the client's thread: they should be

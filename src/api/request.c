@@ -4,6 +4,10 @@
 #include "config/files.h"
 #include "json/reader.h"
 
+enum {
+    LONGEST_TENANT = 128
+};
+
 tenon_status tenon_request_new(tenon_request **out, const tenon_contract *contract,
                                tenon_error *err)
 {
@@ -140,6 +144,43 @@ tenon_status tenon_request_set_policy(tenon_request *request, const char *key, c
                                       tenon_error *err)
 {
     return tenon_policy_set(&request->policy, key, value, err);
+}
+
+tenon_status tenon_request_set_tenant(tenon_request *request, const char *tenant, tenon_error *err)
+{
+    tenon_str name = tenon_str_of(tenant);
+    /* An unset shell variable must not put one tenant's answers in everyone's cache. */
+    if (name.len == 0 || name.len > LONGEST_TENANT || tenon_str_utf8_prefix(name) < name.len)
+        return tenon_fail(err, TENON_ERR_USAGE, "a tenant's name is 1 to %d bytes of UTF-8",
+                          LONGEST_TENANT);
+    request->tenant = keep(request, tenant);
+    return tenon_arena_check(&request->arena, err);
+}
+
+tenon_status tenon_request_set_cache(tenon_request *request, const char *use, tenon_error *err)
+{
+    static const char *const names[] = {
+        [TENON_CACHE_ON] = "on",
+        [TENON_CACHE_VALID] = "valid",
+        [TENON_CACHE_REFRESH] = "refresh",
+        [TENON_CACHE_OFF] = "off",
+    };
+    for (size_t i = 0; i < TENON_COUNT(names); i++) {
+        if (strcmp(use, names[i]) == 0) {
+            request->cache = (tenon_cache_use)i;
+            return TENON_OK;
+        }
+    }
+    return tenon_fail(err, TENON_ERR_USAGE, "cache takes on, valid, refresh or off, not \"%s\"",
+                      use);
+}
+
+tenon_status tenon_request_set_trace(tenon_request *request, const char *traceparent,
+                                     const char *tracestate, tenon_error *err)
+{
+    request->traceparent = keep(request, traceparent);
+    request->tracestate = tracestate ? keep(request, tracestate) : NULL;
+    return tenon_arena_check(&request->arena, err);
 }
 
 tenon_status tenon_request_add_rule(tenon_request *request, const char *name, unsigned flags,

@@ -363,8 +363,9 @@ void tenon_call_free(tenon_call *call)
 
 tenon_action tenon_call_start(tenon_call *call, int64_t now_ms)
 {
-    call->started_ms = call->now_ms = now_ms;
-    call->budget = tenon_budget_new(call->policy, now_ms, call->setup.seed);
+    call->now_ms = now_ms;
+    call->started_ms = now_ms - call->setup.spent_ms;
+    call->budget = tenon_budget_new(call->policy, call->started_ms, call->setup.seed);
     return open_model(call, 0);
 }
 

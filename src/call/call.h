@@ -23,7 +23,8 @@ typedef struct tenon_call_setup {
     const tenon_target *targets; /* at least one */
     size_t target_count;
     const tenon_limits *limits;
-    uint64_t seed; /* spreads the retries of requests that fail together */
+    int64_t spent_ms; /* of the deadline, before the call starts */
+    uint64_t seed;    /* spreads the retries of requests that fail together */
 } tenon_call_setup;
 
 typedef enum tenon_action_kind {

@@ -60,6 +60,26 @@ tenon_notes tenon_redact_notes(tenon_arena *arena, const tenon_notes *notes,
     return clean;
 }
 
+tenon_json tenon_redact_json(tenon_arena *arena, const tenon_json *value,
+                             const char *const *secrets)
+{
+    if (value->type == TENON_JSON_STRING) {
+        tenon_str text = tenon_redact(arena, tenon_json_text(value), secrets);
+        return (tenon_json){.type = TENON_JSON_STRING, .len = (uint32_t)text.len, .text = text.ptr};
+    }
+    if (value->type != TENON_JSON_ARRAY && value->type != TENON_JSON_OBJECT)
+        return *value;
+    tenon_json clean = value->type == TENON_JSON_ARRAY ? tenon_json_array() : tenon_json_object();
+    for (size_t i = 0; i < value->len; i++) {
+        if (value->type == TENON_JSON_ARRAY)
+            tenon_json_append(arena, &clean, tenon_redact_json(arena, &value->items[i], secrets));
+        else
+            tenon_json_add(arena, &clean, tenon_redact_json(arena, &value->members[i].key, secrets),
+                           tenon_redact_json(arena, &value->members[i].value, secrets));
+    }
+    return clean;
+}
+
 bool tenon_holds_secret(tenon_str text, const char *const *secrets)
 {
     for (; *secrets; secrets++) {

@@ -3,6 +3,7 @@
 #define TENON_CALL_REDACT_H
 
 #include "base/notes.h"
+#include "json/value.h"
 
 /* `secrets` ends with NULL. */
 
@@ -14,6 +15,10 @@ const char *tenon_redact_name(tenon_arena *arena, const char *text, const char *
 
 tenon_notes tenon_redact_notes(tenon_arena *arena, const tenon_notes *notes,
                                const char *const *secrets);
+
+/** The same for every string and key of a value. The copy borrows the numbers. */
+tenon_json tenon_redact_json(tenon_arena *arena, const tenon_json *value,
+                             const char *const *secrets);
 
 /** Whether `text` holds a whole secret that is too long to be there by chance. */
 bool tenon_holds_secret(tenon_str text, const char *const *secrets);

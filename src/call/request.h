@@ -20,6 +20,17 @@ typedef struct tenon_observer {
     void *data;
 } tenon_observer;
 
+typedef enum tenon_cache_use {
+    TENON_CACHE_ON,
+    TENON_CACHE_VALID,   /* a degraded reply is a miss */
+    TENON_CACHE_REFRESH, /* written, but not read */
+    TENON_CACHE_OFF,
+} tenon_cache_use;
+
+/** The origin of a contract test's calls: they are logged, but never cached or queued, and reports
+ * on production leave them out. */
+#define TENON_ORIGIN_TEST "test"
+
 struct tenon_request {
     tenon_arena arena;
     tenon_contract *contract; /* a reference */
@@ -46,6 +57,14 @@ struct tenon_request {
     } callbacks;
     bool stream;
     tenon_observer observer;
+
+    const char *tenant; /* this and the next three may be NULL */
+    const char *origin; /* the front, for the log; "api" by default */
+    const char *traceparent;
+    const char *tracestate;
+    tenon_cache_use cache;
+    /* Hand the result over before its log row and cache entry are committed. A case still waits. */
+    bool log_later;
 };
 
 #endif

@@ -172,6 +172,7 @@ tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result)
     put(arena, &json, "attempts", attempts);
     put(arena, &json, "degraded", tenon_json_boolean(result->degraded));
     put(arena, &json, "cached", tenon_json_boolean(result->cached));
+    put(arena, &json, "cache_entry", result->cache_entry);
     put(arena, &json, "review_id", tenon_json_literal(result->review_id));
     tenon_totals totals = tenon_result_totals(result);
     put_spending(arena, &json, &totals, result->latency_ms);

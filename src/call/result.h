@@ -65,6 +65,7 @@ typedef struct tenon_result {
     bool needs_review; /* on_failure: review applies */
     bool degraded;
     bool cached;
+    tenon_json cache_entry; /* when it was made and what it cost; null unless cached */
     const char *review_id;
     int64_t latency_ms;
     tenon_str json;        /* the texts that the public API hands out */

@@ -149,6 +149,13 @@ const tenon_config *tenon_client_config(const tenon_client *client)
     return client->config;
 }
 
+void tenon_client_on_notice(tenon_client *client, void (*tell)(void *data, const char *message),
+                            void *data)
+{
+    client->engine->notices.tell = tell;
+    client->engine->notices.data = data;
+}
+
 static void free_task(tenon_task *task)
 {
     tenon_job_free(task->job);
@@ -264,9 +271,9 @@ void tenon_client_free(tenon_client *client)
         next = TAILQ_NEXT(task, unfinished);
         free_task(task);
     }
-    tenon_engine_free(client->engine);
     if (client->inbox_watch)
         event_free(client->inbox_watch);
+    tenon_engine_free(client->engine);
     if (client->base)
         event_base_free(client->base);
     tenon_flag_close(&client->inbox_flag);

@@ -9,4 +9,9 @@
 
 const tenon_config *tenon_client_config(const tenon_client *client);
 
+/** Before the first request: who hears of trouble that belongs to no result (telemetry/notices.h).
+ */
+void tenon_client_on_notice(tenon_client *client, void (*tell)(void *data, const char *message),
+                            void *data);
+
 #endif

@@ -15,6 +15,11 @@ tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
     if (status == TENON_OK)
         status = tenon_http_new(&engine->http, base, err);
     if (status == TENON_OK)
+        status = tenon_keeper_new(&engine->keeper, base, config, &engine->notices, err);
+    if (status == TENON_OK && config->telemetry.url)
+        status = tenon_exporter_new(&engine->exporter, base, engine->http, &config->telemetry,
+                                    &engine->notices, err);
+    if (status == TENON_OK)
         *out = engine;
     else
         tenon_engine_free(engine);
@@ -25,6 +30,8 @@ void tenon_engine_free(tenon_engine *engine)
 {
     if (!engine)
         return;
+    tenon_keeper_free(engine->keeper);
+    tenon_exporter_free(engine->exporter);
     tenon_http_free(engine->http);
     tenon_router_free(engine->router);
     free(engine);

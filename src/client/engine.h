@@ -2,8 +2,9 @@
 #ifndef TENON_CLIENT_ENGINE_H
 #define TENON_CLIENT_ENGINE_H
 
+#include "client/keeper.h"
 #include "client/route.h"
-#include "net/http.h"
+#include "telemetry/exporter.h"
 
 /** Only the loop's thread may use it, but for `config` and `router`. */
 typedef struct tenon_engine {
@@ -11,6 +12,9 @@ typedef struct tenon_engine {
     const tenon_config *config;
     tenon_router *router;
     tenon_http *http;
+    tenon_keeper *keeper;     /* NULL with neither a store nor a log file */
+    tenon_exporter *exporter; /* NULL with no collector */
+    tenon_notices notices;
     uint64_t jobs_started;
 } tenon_engine;
 
@@ -18,7 +22,8 @@ typedef struct tenon_engine {
 tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
                               const tenon_config *config, tenon_error *err);
 
-/** Free its jobs first. NULL is allowed. */
+/** Free its jobs first. It flushes the log, and may run the loop a moment longer for the last
+ * spans, so it is not for a callback. NULL is allowed. */
 void tenon_engine_free(tenon_engine *engine);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <event2/event.h>
 
+#include "client/record.h"
 #include "client/send.h"
 #include "net/clock.h"
 
@@ -12,7 +13,9 @@ struct tenon_job {
     tenon_engine *engine;
     tenon_plan plan;
     tenon_result *result; /* until it is handed over */
+    tenon_record record;
     tenon_call *call;
+    bool called; /* something was sent to a model's server */
     tenon_transfer *transfer;
     struct event *timer;
     size_t warnings_shown;
@@ -40,6 +43,7 @@ static void fail(tenon_job *job, const tenon_error *error)
 {
     /* A copy, as `done` may free the job that holds it. */
     tenon_error copy = *error;
+    job->called &= job->result->attempts.count > 0; /* else it got no further than a probe */
     job->done(job->data, NULL, &copy);
 }
 
@@ -50,8 +54,9 @@ static void fail_nomem(tenon_job *job)
     fail(job, &error);
 }
 
-static void deliver(tenon_job *job)
+static void deliver(void *data)
 {
+    tenon_job *job = data;
     tenon_result *result = job->result;
     show_progress(job);
     job->result = NULL;
@@ -92,6 +97,8 @@ static void send_request(tenon_job *job, const tenon_action *action)
 {
     const tenon_http_handler handler = {on_head, on_body, on_transfer_done, job};
     tenon_error error;
+    job->called = true;
+    job->record.account.target = action->target;
     if (tenon_send(&job->transfer, job->engine->http, job->plan.endpoints[action->target],
                    action->http, action->ms, &handler, &error) != TENON_OK)
         fail(job, &error);
@@ -121,7 +128,7 @@ static void perform(tenon_job *job, tenon_action action)
     else if (action.kind == TENON_ACTION_WAIT)
         wait_for(job, action.ms);
     else if (action.kind == TENON_ACTION_DONE)
-        deliver(job);
+        tenon_record_write(&job->record, deliver, job);
     else
         fail(job, tenon_call_error(job->call));
 }
@@ -138,6 +145,8 @@ tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_re
     tenon_status status = job->result ? tenon_plan_request(&job->plan, &job->arena, engine->router,
                                                            engine->config, request, err)
                                       : tenon_fail_nomem(err);
+    if (status == TENON_OK)
+        status = tenon_record_init(&job->record, &job->arena, engine, &job->plan, job->result, err);
     if (status != TENON_OK) {
         tenon_job_free(job);
         return status;
@@ -147,17 +156,31 @@ tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_re
     return TENON_OK;
 }
 
-void tenon_job_start(tenon_job *job, tenon_job_done done, void *data)
+static void call_unless_cached(void *data)
 {
+    tenon_job *job = data;
     int64_t now_ms = tenon_clock_steady_ms();
-    job->done = done;
-    job->data = data;
-    job->plan.setup.seed = (uint64_t)now_ms + (job->engine->jobs_started++ << 32);
+    if (job->result->cached) {
+        tenon_record_write(&job->record, deliver, job);
+        return;
+    }
+    job->plan.setup.spent_ms = now_ms - job->record.started_ms;
     job->call = tenon_call_new(&job->plan.setup, job->result);
     if (job->call)
         perform(job, tenon_call_start(job->call, now_ms));
     else
         fail_nomem(job);
+}
+
+void tenon_job_start(tenon_job *job, tenon_job_done done, void *data)
+{
+    job->done = done;
+    job->data = data;
+    job->plan.setup.seed = (uint64_t)tenon_clock_steady_ms() + (job->engine->jobs_started << 32);
+    if (job->engine->jobs_started++ == 0)
+        tenon_notes_merge(&job->result->warnings, &job->result->arena,
+                          &job->engine->config->telemetry.warnings);
+    tenon_record_open(&job->record, call_unless_cached, job);
 }
 
 void tenon_job_free(tenon_job *job)
@@ -168,6 +191,7 @@ void tenon_job_free(tenon_job *job)
         tenon_transfer_cancel(job->transfer);
     if (job->timer)
         event_free(job->timer);
+    tenon_record_close(&job->record, job->called);
     tenon_call_free(job->call);
     tenon_result_release(job->result);
     tenon_arena_release(&job->arena);

@@ -119,7 +119,7 @@ static tenon_status find_store(tenon_config *config, tenon_error *err)
     const char *wait = tenon_config_variable(arena, "TENON_STORE_WAIT_MS");
     char *end = NULL;
     config->store_wait_ms = wait ? strtoll(wait, &end, 10) : DEFAULT_STORE_WAIT_MS;
-    if (config->store_wait_ms < 0 || (end && *end))
+    if (config->store_wait_ms < 0 || config->store_wait_ms > INT32_MAX || (end && *end))
         return tenon_fail(err, TENON_ERR_CONFIG,
                           "TENON_STORE_WAIT_MS must be a whole number of milliseconds");
     return TENON_OK;
@@ -137,6 +137,7 @@ static tenon_status fill(tenon_config *config, const char *path, tenon_error *er
     config->path = file->source.name;
     config->limits = file->limits;
     config->default_model = tenon_config_variable(arena, "TENON_MODEL");
+    tenon_config_telemetry(&config->telemetry, arena);
     status = find_store(config, err);
     if (status != TENON_OK)
         return status;

@@ -3,7 +3,7 @@
 #define TENON_CONFIG_CONFIG_H
 
 #include "base/limits.h"
-#include "wire/wire.h"
+#include "config/telemetry.h"
 
 /** Immutable, so threads may share it. */
 typedef struct tenon_config {
@@ -16,6 +16,7 @@ typedef struct tenon_config {
      */
     const char *store;
     int64_t store_wait_ms; /* TENON_STORE_WAIT_MS: for another process's lock */
+    tenon_telemetry_settings telemetry;
 } tenon_config;
 
 /** Read `path`; if NULL, TENON_CONFIG; else tenon/tenon.yaml in the XDG config folder, which may be

@@ -282,6 +282,8 @@ static bool configure(tenon_transfer *transfer, const tenon_http_spec *spec)
         failed |= curl_easy_setopt(easy, CURLOPT_CAINFO, spec->ca_file) != CURLE_OK;
     if (spec->ca_folder)
         failed |= curl_easy_setopt(easy, CURLOPT_CAPATH, spec->ca_folder) != CURLE_OK;
+    failed |= curl_easy_setopt(easy, CURLOPT_SSLCERT, spec->client_certificate) != CURLE_OK;
+    failed |= curl_easy_setopt(easy, CURLOPT_SSLKEY, spec->client_key) != CURLE_OK;
     if (spec->body.len > 0) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)spec->body.len);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, spec->body.ptr);

@@ -17,8 +17,10 @@ typedef struct tenon_http_spec {
     const char *shown_url; /* for messages */
     tenon_headers headers; /* Content-Type is JSON unless one of them names it */
     tenon_str body;        /* empty for a GET */
-    const char *ca_file;   /* this and the next may be NULL */
+    const char *ca_file;   /* this and the next three may be NULL */
     const char *ca_folder;
+    const char *client_certificate;
+    const char *client_key;
     int64_t timeout_ms;
 } tenon_http_spec;
 

@@ -106,7 +106,7 @@ tenon_status tenon_table_find(void *row, tenon_arena *arena, tenon_store *store,
     return store->driver->query(store, &keeping, err);
 }
 
-static tenon_json time_json(tenon_arena *arena, int64_t unix_ms)
+tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms)
 {
     time_t seconds = (time_t)(unix_ms / 1000);
     struct tm utc;
@@ -146,7 +146,7 @@ static tenon_json field_json(tenon_arena *arena, tenon_field_kind kind, tenon_sq
     case TENON_FIELD_COUNT:
         return tenon_json_integer(arena, value.integer);
     case TENON_FIELD_TIME:
-        return time_json(arena, value.integer);
+        return tenon_table_time_json(arena, value.integer);
     case TENON_FIELD_MONEY:
         return tenon_json_decimal(arena, value.real, MONEY_DECIMALS);
     case TENON_FIELD_FLAG:

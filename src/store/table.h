@@ -46,6 +46,9 @@ void tenon_table_read(void *row, tenon_arena *arena, const tenon_table *table,
 tenon_status tenon_table_find(void *row, tenon_arena *arena, tenon_store *store,
                               const tenon_query *query, const tenon_table *table, tenon_error *err);
 
+/** RFC 3339 in UTC, with milliseconds. */
+tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms);
+
 /** Times are RFC 3339, and what is unknown is null. It borrows the row's text. */
 tenon_json tenon_table_json(tenon_arena *arena, const tenon_table *table, const void *row);
 

@@ -1,0 +1,231 @@
+#include "client/record.h"
+
+#include <event2/event.h>
+
+#include "client/replay.h"
+#include "client/review.h"
+#include "net/clock.h"
+
+enum {
+    /* How much longer than a lock may take, before a store that is silent is given up on. */
+    LOOKUP_GRACE_MS = 2000,
+    COMMIT_GRACE_MS = 10000,
+};
+
+static const char *const *all_secrets(tenon_arena *arena, const tenon_call_setup *setup)
+{
+    struct {
+        const char **items;
+        size_t count;
+        size_t capacity;
+    } all = {0};
+    if (setup->target_count == 1)
+        return setup->targets[0].secrets;
+    for (size_t i = 0; i < setup->target_count; i++) {
+        for (const char *const *secret = setup->targets[i].secrets; *secret; secret++) {
+            const char **slot = TENON_PUSH(arena, &all);
+            if (slot)
+                *slot = *secret;
+        }
+    }
+    TENON_PUSH(arena, &all); /* the final NULL */
+    return all.items;
+}
+
+static bool is_test(const tenon_request *request)
+{
+    return tenon_str_is(tenon_str_of(request->origin), TENON_ORIGIN_TEST);
+}
+
+tenon_status tenon_record_init(tenon_record *record, tenon_arena *arena, tenon_engine *engine,
+                               const tenon_plan *plan, tenon_result *result, tenon_error *err)
+{
+    const tenon_request *request = plan->setup.request;
+    *record = (tenon_record){
+        .engine = engine,
+        .account = {&plan->setup, plan->endpoints, all_secrets(arena, &plan->setup), result},
+        .result = result,
+    };
+    tenon_status status = tenon_arena_check(arena, err);
+    if (status == TENON_OK)
+        status = tenon_trace_begin(&record->account.trace, &engine->config->telemetry,
+                                   request->traceparent, request->tracestate, err);
+    return status;
+}
+
+static void warn(tenon_record *record, const char *code, const char *what, const char *cause)
+{
+    tenon_notes_add(&record->result->warnings, &record->result->arena, code, TENON_STR(""),
+                    "%s: %s", what, cause);
+}
+
+static void stop_waiting(tenon_record *record)
+{
+    if (record->errand)
+        record->errand->done = NULL;
+    if (record->patience)
+        event_free(record->patience);
+    record->errand = NULL;
+    record->patience = NULL;
+}
+
+/* `errand` is NULL if it did not come back; `cause` is NULL if all went well. */
+static void after_lookup(tenon_record *record, const tenon_errand *errand, const char *cause)
+{
+    if (cause)
+        warn(record, "cache_unavailable", "the cache was not read", cause);
+    else if (errand && tenon_replay(record->result, &errand->entry, record->account.setup,
+                                    tenon_clock_unix_ms()))
+        record->result->latency_ms = tenon_clock_steady_ms() - record->started_ms;
+    record->first_warning = record->result->warnings.count;
+    record->resume(record->data);
+}
+
+static void export_spans(const tenon_record *record)
+{
+    if (record->account.trace.sampled)
+        tenon_exporter_add(record->engine->exporter, &record->account);
+}
+
+static void after_commit(tenon_record *record, const tenon_errand *errand, const char *cause)
+{
+    tenon_result *result = record->result;
+    if (errand && !cause && errand->queued.id)
+        result->review_id = tenon_arena_copy(&result->arena, tenon_str_of(errand->queued.id)).ptr;
+    else if (result->needs_review)
+        warn(record, "review_not_queued", "the case was not queued for review",
+             cause ? cause : "there is no store; set TENON_STORE to a file");
+    else if (cause)
+        warn(record, "not_logged",
+             *record->cache_key.hex ? "the request was not logged or cached"
+                                    : "the request was not logged",
+             cause);
+    if (errand && errand->file_error.status != TENON_OK)
+        warn(record, "not_logged", "the request was not logged", errand->file_error.message);
+    export_spans(record);
+    record->resume(record->data);
+}
+
+static void go_on(tenon_record *record, const tenon_errand *errand, const char *cause)
+{
+    stop_waiting(record);
+    if (record->written)
+        after_commit(record, errand, cause);
+    else
+        after_lookup(record, errand, cause);
+}
+
+static void on_errand_done(void *record, const tenon_errand *errand)
+{
+    go_on(record, errand, errand->job.status == TENON_OK ? NULL : errand->job.error.message);
+}
+
+static void on_impatience(evutil_socket_t unused, short events, void *record)
+{
+    (void)unused;
+    (void)events;
+    go_on(record, NULL, "the store did not answer in time");
+}
+
+/* A NULL `errand` is one that could not be made. */
+static void send_and_wait(tenon_record *record, tenon_errand *errand, int64_t patience_ms)
+{
+    tenon_error error = {.message = "out of memory"};
+    struct timeval interval = tenon_clock_interval(patience_ms);
+    if (errand) {
+        errand->done = on_errand_done;
+        errand->data = record;
+    }
+    if (!errand || tenon_keeper_send(record->engine->keeper, errand, &error) != TENON_OK) {
+        go_on(record, NULL, error.message);
+        return;
+    }
+    record->errand = errand;
+    record->patience = evtimer_new(record->engine->base, on_impatience, record);
+    if (record->patience)
+        evtimer_add(record->patience, &interval);
+}
+
+void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *data)
+{
+    const tenon_request *request = record->account.setup->request;
+    const tenon_config *config = record->engine->config;
+    record->resume = resume;
+    record->data = data;
+    record->started_ms = tenon_clock_steady_ms();
+    record->account.started_unix_ms = tenon_clock_unix_ms();
+    bool cached = config->store && request->policy.cache_seconds > 0 &&
+                  request->cache != TENON_CACHE_OFF && !is_test(request);
+    /* A request that cannot be encoded has no key, and its call will say why. */
+    if (cached && tenon_replay_key(&record->cache_key, &record->account, NULL) != TENON_OK)
+        record->cache_key = (tenon_digest){{0}};
+    if (!*record->cache_key.hex || request->cache == TENON_CACHE_REFRESH) {
+        go_on(record, NULL, NULL);
+        return;
+    }
+    tenon_errand *errand = tenon_errand_new();
+    if (errand)
+        errand->entry = (tenon_cache_entry){
+            .key = tenon_arena_copy(&errand->arena, tenon_str_of(record->cache_key.hex)).ptr,
+            .tenant = tenon_arena_copy(&errand->arena, tenon_str_of(request->tenant)).ptr,
+            .time = record->account.started_unix_ms,
+        };
+    /* Most of the deadline stays with the models. */
+    int64_t share_ms = (int64_t)(request->policy.timeout_seconds * 1000 / 4);
+    int64_t patience_ms = config->store_wait_ms + LOOKUP_GRACE_MS;
+    send_and_wait(record, errand, patience_ms < share_ms ? patience_ms : share_ms);
+}
+
+static tenon_errand *errand_of(const tenon_record *record)
+{
+    tenon_errand *errand = tenon_errand_new();
+    if (!errand)
+        return NULL;
+    errand->row = tenon_account_row(&errand->arena, &record->account);
+    if (*record->cache_key.hex && record->result->answer)
+        tenon_replay_keep(&errand->entry, &errand->arena, &record->account, &record->cache_key,
+                          record->first_warning);
+    if (record->result->needs_review && record->engine->config->store) {
+        errand->queued = tenon_review_case(&errand->arena, &record->account, &errand->row);
+        errand->row.review_id = errand->queued.id;
+    }
+    return errand;
+}
+
+static void send_and_forget(const tenon_record *record)
+{
+    tenon_errand *errand = record->engine->keeper ? errand_of(record) : NULL;
+    if (errand)
+        (void)tenon_keeper_send(record->engine->keeper, errand, NULL);
+}
+
+void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *data)
+{
+    const tenon_request *request = record->account.setup->request;
+    record->resume = resume;
+    record->data = data;
+    record->written = true;
+    record->result->needs_review &= !is_test(request);
+    if (record->engine->keeper && (!request->log_later || record->result->needs_review)) {
+        /* Opening the store and writing to it may each wait for a lock. */
+        send_and_wait(record, errand_of(record),
+                      2 * record->engine->config->store_wait_ms + COMMIT_GRACE_MS);
+    } else {
+        send_and_forget(record);
+        go_on(record, NULL, NULL);
+    }
+}
+
+void tenon_record_close(tenon_record *record, bool called)
+{
+    bool was_committing = record->written && record->errand;
+    stop_waiting(record);
+    if (called && !record->written) {
+        record->result->answer = NULL;
+        record->result->needs_review = false;
+        record->result->latency_ms = tenon_clock_steady_ms() - record->started_ms;
+        send_and_forget(record);
+    }
+    if (was_committing || (called && !record->written))
+        export_spans(record);
+}

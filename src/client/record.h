@@ -1,0 +1,41 @@
+/* A job's dealings with the store and telemetry: the cache before its call, and after it the log
+ * row, the cache entry, the case and the spans. A failure here is a warning, never the request's.
+ */
+#ifndef TENON_CLIENT_RECORD_H
+#define TENON_CLIENT_RECORD_H
+
+#include "client/engine.h"
+#include "client/plan.h"
+
+typedef struct tenon_record {
+    tenon_engine *engine;
+    tenon_account account;
+    tenon_result *result;
+    tenon_digest cache_key; /* empty when the cache is not used */
+    size_t first_warning;   /* of the call's own */
+    int64_t started_ms;
+    bool written;
+
+    /* While the job waits for the store. */
+    tenon_errand *errand;
+    struct event *patience;
+    void (*resume)(void *data);
+    void *data;
+} tenon_record;
+
+/** On any thread. It borrows its arguments, and allocates from `arena`. */
+tenon_status tenon_record_init(tenon_record *record, tenon_arena *arena, tenon_engine *engine,
+                               const tenon_plan *plan, tenon_result *result, tenon_error *err);
+
+/* The rest are for the loop's thread. `resume` is called once, perhaps at once. */
+
+/** The plan's targets are final. On resuming, the result is complete if it is `cached`. */
+void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *data);
+
+/** The result is complete, and its call not yet freed. On resuming, it may be handed over. */
+void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *data);
+
+/** Stop waiting. If the request `called` a model and has not been written, log it as cancelled. */
+void tenon_record_close(tenon_record *record, bool called);
+
+#endif

@@ -1,0 +1,31 @@
+/* What is known of a request when it ends: the one source of its log row, its spans and its case.
+ */
+#ifndef TENON_TELEMETRY_ACCOUNT_H
+#define TENON_TELEMETRY_ACCOUNT_H
+
+#include "call/call.h"
+#include "config/config.h"
+#include "store/log.h"
+#include "telemetry/trace.h"
+
+/** All of it is borrowed. */
+typedef struct tenon_account {
+    const tenon_call_setup *setup;
+    const tenon_endpoint *const *endpoints; /* of each target */
+    const char *const *secrets;             /* of every target, NULL-terminated */
+    const tenon_result *result;             /* with no `answer` if the request was cancelled */
+    size_t target;                          /* the last that was called */
+    tenon_trace trace;                      /* its span's id is also the request's */
+    int64_t started_unix_ms;
+} tenon_account;
+
+/** The outcome's name, or "cancelled". */
+const char *tenon_account_status(const tenon_account *account);
+
+/** The code of an attempt's first error, or NULL. */
+const char *tenon_attempt_failure(const tenon_attempt *attempt);
+
+/** The row borrows nothing from the account. Check `arena`. */
+tenon_log_row tenon_account_row(tenon_arena *arena, const tenon_account *account);
+
+#endif

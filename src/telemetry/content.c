@@ -1,0 +1,82 @@
+#include "telemetry/content.h"
+
+#include "wire/tree.h"
+
+static tenon_json text_parts(tenon_arena *arena, tenon_str text)
+{
+    if (text.len == 0)
+        return tenon_json_array();
+    return tenon_wire_list(arena, TENON_OBJECT(arena, {"type", tenon_json_literal("text")},
+                                               {"content", tenon_json_string(arena, text)}));
+}
+
+static tenon_json message(tenon_arena *arena, const char *role, tenon_json parts)
+{
+    return TENON_OBJECT(arena, {"role", tenon_json_literal(role)}, {"parts", parts});
+}
+
+static tenon_json reply_message(tenon_arena *arena, const tenon_reply *reply)
+{
+    tenon_json parts = text_parts(arena, reply->text);
+    for (size_t i = 0; i < reply->tool_call_count; i++) {
+        const tenon_tool_call *call = &reply->tool_calls[i];
+        tenon_json arguments = tenon_wire_parse(arena, call->arguments);
+        if (arguments.type == TENON_JSON_NULL)
+            arguments = tenon_json_string(arena, call->arguments);
+        tenon_json_append(arena, &parts,
+                          TENON_OBJECT(arena, {"type", tenon_json_literal("tool_call")},
+                                       {"id", tenon_json_literal(call->id)},
+                                       {"name", tenon_json_literal(call->name)},
+                                       {"arguments", arguments}));
+    }
+    return message(arena, "assistant", parts);
+}
+
+static tenon_json turn_message(tenon_arena *arena, const tenon_turn *turn)
+{
+    tenon_json parts = text_parts(arena, turn->text);
+    for (size_t i = 0; i < turn->attachment_count; i++) {
+        const tenon_attachment *attachment = &turn->attachments[i];
+        tenon_json_append(arena, &parts,
+                          TENON_OBJECT(arena, {"type", tenon_json_literal("attachment")},
+                                       {"name", tenon_json_literal(attachment->name)},
+                                       {"mime_type", tenon_json_literal(attachment->media_type)}));
+    }
+    return message(arena, turn->kind == TENON_TURN_EXAMPLE ? "assistant" : "user", parts);
+}
+
+tenon_json tenon_content_system(tenon_arena *arena, const tenon_conversation *conversation)
+{
+    return text_parts(arena, conversation->system);
+}
+
+tenon_json tenon_content_input(tenon_arena *arena, const tenon_conversation *conversation)
+{
+    tenon_json messages = tenon_json_array();
+    for (size_t i = 0; i < conversation->turn_count; i++) {
+        const tenon_turn *turn = &conversation->turns[i];
+        if (turn->kind == TENON_TURN_REPAIR)
+            tenon_json_append(arena, &messages, reply_message(arena, turn->reply));
+        tenon_json_append(arena, &messages, turn_message(arena, turn));
+    }
+    return messages;
+}
+
+tenon_json tenon_content_output(tenon_arena *arena, const tenon_reply *reply)
+{
+    if (reply->text.len == 0 && reply->tool_call_count == 0)
+        return tenon_json_null();
+    tenon_json answer = reply_message(arena, reply);
+    tenon_json_set(arena, &answer, "finish_reason",
+                   tenon_json_literal(reply->finish_reason ? reply->finish_reason : "error"));
+    return tenon_wire_list(arena, answer);
+}
+
+tenon_json tenon_content_tools(tenon_arena *arena, const tenon_conversation *conversation)
+{
+    if (conversation->mode != TENON_MODE_TOOL)
+        return tenon_json_null();
+    return tenon_wire_list(arena, TENON_OBJECT(arena, {"type", tenon_json_literal("function")},
+                                               {"name", tenon_json_literal(conversation->name)},
+                                               {"parameters", *conversation->schema}));
+}
