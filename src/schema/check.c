@@ -32,7 +32,7 @@ bool tenon_check_target(tenon_eval *run, const tenon_schema_node *node, const te
 {
     if (!tenon_eval_spend(run, 1))
         return false;
-    if (node->plan.accepts >> value->type & 1)
+    if (node->plan.gist.accepts >> value->type & 1)
         return true;
     if (run->depth == DEEPEST)
         return tenon_eval_halt(run, TENON_HALT_DEPTH);

@@ -1,5 +1,6 @@
 /* The keywords of arrays. */
 #include "schema/explain.h"
+#include "schema/lookahead.h"
 
 /* Hashes are taken a batch ahead of their use, so that a table too large for the cache is already
  * on its way in. */
@@ -21,9 +22,19 @@ static bool check_items(tenon_eval *run, const tenon_schema_node *node, const te
     size_t prefix = node->prefix_items.count;
     size_t end = node->items || value->len < prefix ? value->len : prefix;
     bool valid = true;
+    const tenon_schema_node *rest = node->items ? node->items->plan.target : NULL;
+    const bool long_enum = rest && prefix == 0 && rest->plan.listed_strings_pass &&
+                           tenon_lookahead_pays(&rest->plan.enum_table, value);
+    tenon_lookahead ahead;
+    if (long_enum)
+        tenon_lookahead_start(&ahead, rest, value);
     for (size_t i = 0; i < end; i++) {
         const tenon_schema_node *item = i < prefix ? node->prefix_items.items[i] : node->items;
         tenon_mark(marks, i);
+        if (long_enum &&
+            tenon_same_short_string(&rest->enumeration->items[tenon_lookahead_next(&ahead)],
+                                    &value->items[i]))
+            continue;
         if (tenon_passes_at_a_glance(item->plan.target, &value->items[i]) ||
             tenon_check_child(run, node, item, value, i))
             continue;

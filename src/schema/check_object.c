@@ -1,5 +1,6 @@
 /* The keywords of objects. */
 #include "schema/explain.h"
+#include "schema/lookahead.h"
 
 #define NARROW_OBJECT 16
 
@@ -170,12 +171,18 @@ bool tenon_check_object(tenon_eval *run, const tenon_schema_node *node, const te
     size_t required = 0;
     size_t next = 0;
     bool valid = true;
+    const bool wide = tenon_lookahead_pays(&plan->field_table, value);
+    tenon_lookahead ahead;
+    if (wide)
+        tenon_lookahead_start(&ahead, node, value);
     for (size_t i = 0; i < value->len; i++) {
         const tenon_json_member *member = &value->members[i];
+        if (wide)
+            next = tenon_lookahead_next(&ahead);
         const tenon_schema_field *field = find_field(run, plan, &next, &member->key);
         const tenon_schema_node *schema = field ? field->schema : NULL;
         required += field && field->required;
-        if (schema && !tenon_passes_at_a_glance(schema, &member->value))
+        if (schema && !tenon_passes_gist(&field->gist, schema, &member->value))
             valid &= tenon_check_child(run, node, schema, value, i);
         if (!schema || !by_name_alone)
             valid &= check_by_pattern(run, node, value, i, schema != NULL, marks);

@@ -131,19 +131,40 @@ static inline bool tenon_same_bytes(const char *a, const char *b, size_t len)
     return len == 0 || (a[0] == b[0] && a[len / 2] == b[len / 2] && a[len - 1] == b[len - 1]);
 }
 
-/** True if `value` plainly passes the target `node`; false means only "look closer". This settles
- * most leaves without a call. */
-static inline bool tenon_passes_at_a_glance(const tenon_schema_node *node, const tenon_json *value)
+/** False for strings so long that comparing them has to be paid for in steps. */
+static inline bool tenon_same_short_string(const tenon_json *a, const tenon_json *b)
 {
-    const tenon_schema_plan *plan = &node->plan;
+    return a->len == b->len && a->type == TENON_JSON_STRING && b->type == TENON_JSON_STRING &&
+           a->len <= 256 && tenon_same_bytes(a->text, b->text, a->len);
+}
+
+static inline bool tenon_is_in_short_enum(const tenon_schema_node *node, const tenon_json *value)
+{
+    for (size_t i = 0; i < node->enumeration->len; i++)
+        if (tenon_same_short_string(&node->enumeration->items[i], value))
+            return true;
+    return false;
+}
+
+/** True if `value` plainly passes the target `node`, whose gist this is; false means only "look
+ * closer". */
+static inline bool tenon_passes_gist(const tenon_schema_gist *gist, const tenon_schema_node *node,
+                                     const tenon_json *value)
+{
     int64_t integer;
-    if (plan->accepts >> value->type & 1)
+    if (gist->accepts >> value->type & 1)
         return true;
     if (value->type == TENON_JSON_STRING)
-        return value->len >= plan->least_bytes && value->len <= plan->most_bytes;
-    return value->type == TENON_JSON_NUMBER && plan->has_integer_range &&
-           tenon_short_integer(&integer, value) && integer >= plan->least_integer &&
-           integer <= plan->greatest_integer;
+        return (value->len >= gist->least_bytes && value->len <= gist->most_bytes) ||
+               (gist->has_short_enum && tenon_is_in_short_enum(node, value));
+    return value->type == TENON_JSON_NUMBER && gist->has_integer_range &&
+           tenon_short_integer(&integer, value) && integer >= gist->least_integer &&
+           integer <= gist->greatest_integer;
+}
+
+static inline bool tenon_passes_at_a_glance(const tenon_schema_node *node, const tenon_json *value)
+{
+    return tenon_passes_gist(&node->plan.gist, node, value);
 }
 
 #endif

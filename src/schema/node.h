@@ -51,27 +51,35 @@ typedef struct tenon_schema_range {
     size_t max;
 } tenon_schema_range;
 
+/** The values that plainly pass a node, which settles most leaves without a call. */
+typedef struct tenon_schema_gist {
+    uint8_t accepts;        /* bits of 1 << tenon_json_type that need no check */
+    bool has_integer_range; /* its two ends settle every keyword for a short integer */
+    bool has_short_enum;    /* with listed_strings_pass and no enum_table */
+    uint32_t least_bytes;   /* a string of a size between these two passes unread */
+    uint32_t most_bytes;
+    int64_t least_integer;
+    int64_t greatest_integer;
+} tenon_schema_gist;
+
 /** A name in `properties` or `required`, laid out for the evaluator. */
 typedef struct tenon_schema_field {
     tenon_str name;
     const tenon_schema_node *schema; /* NULL for a name that only `required` has */
     bool required;
+    tenon_schema_gist gist; /* a copy, so that a wide object's nodes stay out of the cache */
 } tenon_schema_field;
 
 /** What the evaluator works out from the keywords in advance. Private to this folder. */
 typedef struct tenon_schema_plan {
     const tenon_schema_node *target; /* the node itself, or where its bare $ref leads */
-    uint8_t accepts;                 /* bits of 1 << tenon_json_type that need no check */
-    uint8_t refuses;                 /* and those that `type` rules out */
-    bool has_values;                 /* enum or const */
-    bool has_applicators;            /* subschemas for the same value, or a scope to enter */
-    bool has_object_extras;          /* propertyNames, dependentRequired or a count */
-    bool contains_marks;    /* as evaluated, the items that `contains` matches: since 2020-12 */
-    bool has_integer_range; /* its two ends settle every keyword for a short integer */
-    size_t least_bytes;     /* a string of a size between these two passes unread */
-    size_t most_bytes;
-    int64_t least_integer;
-    int64_t greatest_integer;
+    tenon_schema_gist gist;
+    uint8_t refuses;          /* bits of 1 << tenon_json_type that `type` rules out */
+    bool has_values;          /* enum or const */
+    bool has_applicators;     /* subschemas for the same value, or a scope to enter */
+    bool has_object_extras;   /* propertyNames, dependentRequired or a count */
+    bool contains_marks;      /* as evaluated, the items that `contains` matches: since 2020-12 */
+    bool listed_strings_pass; /* a string in `enum` needs no other check */
     const tenon_schema_field *fields; /* `properties` first, in the same order */
     size_t field_count;
     size_t required_count;

@@ -62,24 +62,26 @@ static bool tighten(int64_t *bound, const tenon_json *keyword, int shift, bool i
 
 static void plan_integers(tenon_schema_node *node)
 {
-    tenon_schema_plan *plan = &node->plan;
-    plan->least_integer = INT64_MIN;
-    plan->greatest_integer = INT64_MAX;
-    plan->has_integer_range = (node->types & TENON_TYPE_INTEGER) && !node->multiple_of &&
-                              tighten(&plan->least_integer, node->minimum, 0, false) &&
-                              tighten(&plan->least_integer, node->exclusive_minimum, 1, false) &&
-                              tighten(&plan->greatest_integer, node->maximum, 0, true) &&
-                              tighten(&plan->greatest_integer, node->exclusive_maximum, -1, true);
+    tenon_schema_gist *gist = &node->plan.gist;
+    gist->least_integer = INT64_MIN;
+    gist->greatest_integer = INT64_MAX;
+    gist->has_integer_range = (node->types & TENON_TYPE_INTEGER) && !node->multiple_of &&
+                              tighten(&gist->least_integer, node->minimum, 0, false) &&
+                              tighten(&gist->least_integer, node->exclusive_minimum, 1, false) &&
+                              tighten(&gist->greatest_integer, node->maximum, 0, true) &&
+                              tighten(&gist->greatest_integer, node->exclusive_maximum, -1, true);
 }
 
 /* A character takes one to four bytes. */
 static void plan_strings(tenon_schema_node *node)
 {
     size_t least = node->length.min;
-    if (!(node->types & TENON_TYPE_STRING) || node->pattern || node->format || least > SIZE_MAX / 4)
+    if (!(node->types & TENON_TYPE_STRING) || node->pattern || node->format ||
+        least > UINT32_MAX / 4)
         return;
-    node->plan.least_bytes = least > 0 ? least * 4 - 3 : 0;
-    node->plan.most_bytes = node->length.max;
+    node->plan.gist.least_bytes = least > 0 ? (uint32_t)least * 4 - 3 : 0;
+    node->plan.gist.most_bytes =
+        node->length.max < UINT32_MAX ? (uint32_t)node->length.max : UINT32_MAX;
 }
 
 static bool is_listed(const tenon_schema_node *node, tenon_arena *scratch, uint32_t hash,
@@ -139,9 +141,10 @@ static void plan_fields(tenon_build *build, tenon_schema_node *node)
     plan->fields = fields;
     for (size_t i = 0; i < node->properties.count; i++) {
         const tenon_schema_entry *entry = &node->properties.items[i];
+        const tenon_schema_node *target = entry->schema->plan.target;
         add_field(
             build, plan, fields,
-            (tenon_schema_field){tenon_json_text(entry->key), entry->schema->plan.target, false});
+            (tenon_schema_field){tenon_json_text(entry->key), target, false, target->plan.gist});
     }
     for (size_t i = 0; i < tenon_json_count(node->required); i++) {
         tenon_str name = tenon_json_text(&node->required->items[i]);
@@ -184,14 +187,16 @@ static void plan_node(tenon_build *build, tenon_schema_node *node)
         node->ref || tenon_plan_combines(node) || (build->schema->dynamic && has_children);
     plan->has_object_extras = has_object_extras(node);
     plan->contains_marks = plan->resource->dialect.draft == TENON_DRAFT_2020_12;
-    plan->least_bytes = SIZE_MAX;
+    plan->gist.least_bytes = UINT32_MAX;
     if (!plan->has_values && !plan->has_applicators) {
-        plan->accepts = (uint8_t)(TENON_JSON_TYPES_ALL & ~(plan->refuses | constrained));
+        plan->gist.accepts = (uint8_t)(TENON_JSON_TYPES_ALL & ~(plan->refuses | constrained));
         plan_integers(node);
         plan_strings(node);
     }
+    plan->listed_strings_pass = node->enumeration && !node->constant && !plan->has_applicators &&
+                                !((plan->refuses | constrained) & 1U << TENON_JSON_STRING);
     plan_enum(build, node);
-    plan_fields(build, node);
+    plan->gist.has_short_enum = plan->listed_strings_pass && !plan->enum_table.slots;
 }
 
 tenon_status tenon_build_plan(tenon_build *build)
@@ -200,5 +205,7 @@ tenon_status tenon_build_plan(tenon_build *build)
         plan_target(build, build->nodes.items[i]);
     for (size_t i = 0; i < build->nodes.count; i++)
         plan_node(build, build->nodes.items[i]);
+    for (size_t i = 0; i < build->nodes.count; i++)
+        plan_fields(build, build->nodes.items[i]);
     return tenon_build_check(build);
 }
