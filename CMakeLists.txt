@@ -53,6 +53,9 @@ if(cli_sources)
   target_link_libraries(tenon_cli PRIVATE tenon)
 endif()
 
+add_executable(bench_validate EXCLUDE_FROM_ALL bench/validation/timer.c)
+target_link_libraries(bench_validate PRIVATE tenon)
+
 if(TENON_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -1,0 +1,139 @@
+"""The validator's CPU time beside its peers, and how it grows. Exits with 1 if a target is missed."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from local_tools import Command, exit_plainly
+from validation import contenders, workloads
+from validation.contenders import Timer
+from validation.workloads import Workload
+
+ROUNDS = 41
+ROUND_NANOSECONDS = 10_000_000
+PEERS = ["Ajv", "pydantic-core", "jsonschema-rs"]
+SCALING_SIZES = [1_000, 10_000, 100_000]
+MOST_GROWTH = 12
+
+
+@contextmanager
+def saved(schema: workloads.Schema, documents: list[bytes]) -> Iterator[list[Path]]:
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, "schema.json"), Path(folder, "documents.jsonl")]
+        paths[0].write_text(json.dumps(schema))
+        paths[1].write_bytes(b"\n".join(documents))
+        yield paths
+
+
+@contextmanager
+def timers_for(
+    programs: dict[str, Command], schema: workloads.Schema, documents: list[bytes]
+) -> Iterator[dict[str, Timer]]:
+    with saved(schema, documents) as paths, ExitStack() as running:
+        timers = {
+            "pydantic-core": contenders.pydantic_timer(schema, documents),
+            "jsonschema-rs": contenders.rust_timer(schema, documents),
+        }
+        for name, command in programs.items():
+            for label, mode in ((name, []), (f"{name} alone", ["parsed"])):
+                timer = contenders.child_timer([*command, *paths, *mode])
+                timers[label] = running.enter_context(timer)
+        yield timers
+
+
+def race(timers: dict[str, Timer], count: int) -> dict[str, float]:
+    """Microseconds for one of `count` documents. Contenders take turns, and the best round counts."""
+    passes = dict.fromkeys(timers, 1)
+    best = dict.fromkeys(timers, float("inf"))
+    for name, timer in timers.items():
+        while min(timer(passes[name])[0] for _ in range(2)) < ROUND_NANOSECONDS:
+            passes[name] *= 2
+    for _ in range(ROUNDS):
+        for name, timer in timers.items():
+            spent, valid = timer(passes[name])
+            assert valid == passes[name] * count, f"{name} refused a valid document"
+            best[name] = min(best[name], spent / valid / 1000)
+    return best
+
+
+def measure(programs: dict[str, Command], load: Workload) -> dict[str, float]:
+    with timers_for(programs, load.schema, [load.flawed]) as timers:
+        for name, timer in timers.items():
+            assert timer(1)[1] == 0, f"{name} accepted a flawed document"
+    with timers_for(programs, load.schema, load.documents) as timers:
+        times = race(timers, len(load.documents))
+    loops = max(1, round(2000 / len(load.documents) / times["tenon alone"]))
+    with saved(load.schema, load.documents) as (_, path):
+        rounds = (contenders.blaze_microseconds(load.schema, path, loops) for _ in range(7))
+        return times | {"Blaze alone": min(rounds)}
+
+
+def print_row(*cells: str | float) -> None:
+    def shown(cell: float) -> str:
+        return f"{cell:,.0f}" if cell >= 100 else f"{cell:.3g}"
+
+    print("|", " | ".join(c if isinstance(c, str) else shown(c) for c in cells), "|", flush=True)
+
+
+def print_head(title: str, *columns: str) -> None:
+    print(f"\n{title}\n")
+    print_row(*columns)
+    print("|---" * len(columns) + "|")
+
+
+def compare(programs: dict[str, Command]) -> bool:
+    targets = [
+        (workloads.triage(64), 2 / 3),
+        (workloads.findings("findings", 16, 20), 1 / 2),
+        (workloads.findings("large findings", 1, 1800), 1 / 2),
+    ]
+    columns = ["Document", "Bytes", "tenon", *PEERS, "tenon / fastest", "Target"]
+    print_head("From bytes to verdict, CPU microseconds", *columns)
+    met, alone = True, []
+    for load, target in targets:
+        times = measure(programs, load)
+        ratio = times["tenon"] / min(times[peer] for peer in PEERS)
+        size = sum(map(len, load.documents)) / len(load.documents)
+        verdict = f"{target:.2f}" + ("" if ratio <= target else " (missed)")
+        print_row(load.name, size, *(times[n] for n in ["tenon", *PEERS]), f"{ratio:.2f}", verdict)
+        alone.append((load.name, [times[f"{name} alone"] for name in ("tenon", "Ajv", "Blaze")]))
+        met &= ratio <= target
+    print_head("Validation alone, microseconds", "Document", "tenon", "Ajv", "Blaze")
+    for name, row in alone:
+        print_row(name, *row)
+    return met
+
+
+def check_scaling(tenon: Command) -> bool:
+    columns = ["Input", *(f"{size:,}" for size in SCALING_SIZES), "Growth"]
+    print_head("Ten times the input, CPU microseconds", *columns)
+    met = True
+    for make in workloads.SCALED:
+        timers = {}
+        with ExitStack() as running:
+            for size in SCALING_SIZES:
+                load = make(size)
+                with (
+                    saved(load.schema, [load.flawed]) as paths,
+                    contenders.child_timer([*tenon, *paths]) as timer,
+                ):
+                    assert timer(1)[1] == 0, f"a flawed {load.name} was accepted"
+                paths = running.enter_context(saved(load.schema, load.documents))
+                timers[str(size)] = running.enter_context(contenders.child_timer([*tenon, *paths]))
+            times = list(race(timers, 1).values())
+        growth = [large / small for small, large in zip(times, times[1:], strict=False)]
+        shown = (f"{g:.1f}" + ("" if g <= MOST_GROWTH else " (missed)") for g in growth)
+        print_row(load.name, *times, ", ".join(shown))
+        met &= max(growth) <= MOST_GROWTH
+    return met
+
+
+def main() -> int:
+    programs = {"tenon": contenders.tenon_command(), "Ajv": contenders.ajv_command()}
+    return 0 if all([compare(programs), check_scaling(programs["tenon"])]) else 1
+
+
+if __name__ == "__main__":
+    exit_plainly(main)
