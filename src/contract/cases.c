@@ -25,12 +25,12 @@ static void check_output(tenon_load *load, const tenon_json *output)
     const tenon_schema *schema = contract->schema;
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_notes errors = {0};
-    size_t steps = schema->limits.steps;
-    tenon_schema_validate_within(&errors, &steps, &scratch, schema, schema->root, output);
+    size_t *steps = &load->example_steps;
+    tenon_schema_validate_within(&errors, steps, &scratch, schema, schema->root, output);
     for (size_t i = 0; errors.count == 0 && i < contract->rule_count; i++) {
         const tenon_rule *rule = &contract->rules[i];
         if (!rule->advisory && !tenon_expression_uses_context(rule->check))
-            tenon_rule_check(&errors, &steps, &scratch, rule, output, NULL);
+            tenon_rule_check(&errors, steps, &scratch, rule, output, NULL);
     }
     if (tenon_load_try(load, tenon_arena_check(&scratch, load->err)) && errors.count > 0) {
         const tenon_note *first = &errors.items[0];
@@ -68,6 +68,7 @@ void tenon_load_examples(tenon_load *load)
     size_t count = tenon_json_count(list);
     tenon_example *examples = tenon_arena_array(load->arena, count, sizeof *examples);
     tenon_json meaning = tenon_json_array();
+    load->example_steps = contract->schema->limits.steps;
     for (size_t i = 0; examples && i < count; i++)
         if (tenon_load_entry(load, &meaning, &list->items[i], keys, "an example"))
             read_example(load, &examples[i], &list->items[i]);
@@ -91,10 +92,7 @@ static void read_expectation(tenon_load *load, tenon_contract_test *test, const 
     if (!tenon_load_ok(load))
         return;
     test->status = (tenon_outcome)outcome;
-    if (expect)
-        tenon_load_try(load,
-                       tenon_expression_compile(&test->expect, load->arena, expect, load->source,
-                                                load->contract->schema, load->err));
+    test->expect = tenon_load_expression(load, expect);
 }
 
 static void read_test(tenon_load *load, tenon_contract_test *test, const tenon_json *entry,

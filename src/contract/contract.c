@@ -157,10 +157,7 @@ static void read_rule(tenon_load *load, tenon_rule *rule, const tenon_json *entr
             ? tenon_arena_copy(load->arena, words).ptr
             : tenon_arena_printf(load->arena, "This must hold: %.*s",
                                  TENON_STR_ARG(tenon_str_trim(tenon_json_text(rule->text))));
-    if (tenon_load_ok(load))
-        tenon_load_try(load,
-                       tenon_expression_compile(&rule->check, load->arena, rule->text, load->source,
-                                                load->contract->schema, load->err));
+    rule->check = tenon_load_expression(load, rule->text);
 }
 
 static void read_rules(tenon_load *load)

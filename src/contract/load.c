@@ -176,6 +176,24 @@ const tenon_source *tenon_load_file(tenon_load *load, const tenon_json *path)
     return tenon_load_try_at(load, path, status) ? file : NULL;
 }
 
+const tenon_expression *tenon_load_expression(tenon_load *load, const tenon_json *text)
+{
+    /* A parsed expression is some sixty times the size of its text. */
+    size_t most = load->options.limits->contract_bytes / 8;
+    const tenon_expression *expression = NULL;
+    if (!text || !tenon_load_ok(load))
+        return NULL;
+    load->expression_bytes += text->len;
+    if (load->expression_bytes > most)
+        load->status = tenon_fail_at(
+            load->err, TENON_ERR_LIMIT, load->source, text->offset,
+            "the expressions are over %zu bytes in all, an eighth of limits.contract_bytes", most);
+    else
+        tenon_load_try(load, tenon_expression_compile(&expression, load->arena, text, load->source,
+                                                      load->contract->schema, load->err));
+    return expression;
+}
+
 void tenon_load_means(tenon_load *load, const char *key, const tenon_json *value)
 {
     if (value && (value->type < TENON_JSON_ARRAY || value->len > 0))

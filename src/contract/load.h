@@ -16,6 +16,8 @@ typedef struct tenon_load {
     tenon_json files; /* the text of each file read, by path */
     tenon_status status;
     tenon_error *err;
+    size_t example_steps; /* one budget for them all */
+    size_t expression_bytes;
 } tenon_load;
 
 /** Whether all is well so far; a failed arena counts as the failure. */
@@ -55,6 +57,9 @@ void tenon_load_unique_names(tenon_load *load, const tenon_json *list, const cha
 
 /** The file that the string `path` names, beside the contract; or NULL. */
 const tenon_source *tenon_load_file(tenon_load *load, const tenon_json *path);
+
+/** Compile the string `text`, which may be NULL, against the contract's schema. */
+const tenon_expression *tenon_load_expression(tenon_load *load, const tenon_json *text);
 
 /** Record a part of what the contract means, unless it is NULL or an empty list or map. */
 void tenon_load_means(tenon_load *load, const char *key, const tenon_json *value);

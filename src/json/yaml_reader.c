@@ -10,6 +10,9 @@ enum {
     /* What aliases may add to a document. Past this a few lines could stand for gigabytes. */
     MOST_ALIASED_VALUES = 1000000,
     MOST_ALIASED_BYTES = 64 << 20,
+    /* libyaml goes over every open bracket for each token, and every directive for each new one. */
+    MOST_BRACKET_WORK = 50000000,
+    MOST_TAG_DIRECTIVES = 1000,
     QUOTED = 80,
 };
 
@@ -46,6 +49,7 @@ typedef struct loader {
     } anchors;
     size_t aliased_values;
     size_t aliased_bytes;
+    size_t bracket_work;
 } loader;
 
 #define FAIL(l, offset, ...)                                                                       \
@@ -93,6 +97,11 @@ static tenon_status next_event(loader *l)
     yaml_event_delete(&l->event);
     if (l->arena->failed || l->scratch.failed)
         return tenon_fail_nomem(l->err);
+    l->bracket_work += (size_t)l->parser.flow_level;
+    if (l->bracket_work > MOST_BRACKET_WORK)
+        return tenon_fail_at(
+            l->err, TENON_ERR_LIMIT, l->source, l->offset,
+            "past the limit of YAML values inside deep brackets: write it as JSON");
     return yaml_parser_parse(&l->parser, &l->event) ? TENON_OK : fail_in_parser(l);
 }
 
@@ -360,6 +369,19 @@ static tenon_status read_stream(tenon_json *out, loader *l)
     return status;
 }
 
+static tenon_status bound_directives(const tenon_source *source, tenon_error *err)
+{
+    size_t offset = 0;
+    for (int count = 0; count <= MOST_TAG_DIRECTIVES; count++) {
+        const char *found = tenon_str_find(tenon_str_skip(source->text, offset), TENON_STR("%TAG"));
+        if (!found)
+            return TENON_OK;
+        offset = (size_t)(found + 1 - source->text.ptr);
+    }
+    return tenon_fail_at(err, TENON_ERR_LIMIT, source, offset - 1,
+                         "past the limit of %d %%TAG directives", MOST_TAG_DIRECTIVES);
+}
+
 tenon_status tenon_yaml_read(tenon_json *out, tenon_arena *arena, const tenon_source *source,
                              const tenon_limits *limits, tenon_error *err)
 {
@@ -367,12 +389,15 @@ tenon_status tenon_yaml_read(tenon_json *out, tenon_arena *arena, const tenon_so
     loader l = {.arena = arena, .source = source, .nesting = limits->nesting, .err = err};
     l.offset = l.start = source->text.len - text.len;
     *out = tenon_json_null();
+    tenon_status status = bound_directives(source, err);
+    if (status != TENON_OK)
+        return status;
     if (!yaml_parser_initialize(&l.parser))
         return tenon_fail_nomem(err);
     yaml_parser_set_encoding(&l.parser, YAML_UTF8_ENCODING);
     yaml_parser_set_input_string(&l.parser, (const unsigned char *)(text.ptr ? text.ptr : ""),
                                  text.len);
-    tenon_status status = read_stream(out, &l);
+    status = read_stream(out, &l);
     if (arena->failed || l.scratch.failed)
         status = tenon_fail_nomem(err);
     if (status != TENON_OK)

@@ -117,6 +117,11 @@ static void refuses_bombs(void **state)
     assert_holds(outcome(*state, "f.yaml", tenon_buf_finish(&bomb, *state).ptr),
                  "aliases expand past the limit");
 
+    assert_holds(outcome(*state, "f.yaml", nested(*state, "%TAG !a! b\n", "", "", 2000)),
+                 "limit of 1000 %TAG");
+    const char *crowded = nested(*state, "[", nested(*state, "a,", "", "", 150000), "]", 500);
+    assert_holds(outcome(*state, "f.yaml", crowded), "inside deep brackets");
+
     const char *brackets = nested(*state, "[", "", "]", 100000);
     assert_holds(outcome(*state, "f.yaml", brackets), "limits.nesting");
     assert_holds(outcome(*state, "f.yaml", tenon_arena_printf(*state, "a: %s", brackets)),
