@@ -30,6 +30,7 @@ struct tenon_adapter {
     /* The messages that stand for a complete reply in a later request, as an array. */
     tenon_json (*replay)(tenon_decoder *decoder);
     const tenon_ending *endings;
+    const char *fetch_command; /* followed by its name, gets the server a model; or NULL */
 
     /* Optional, in pairs: see tenon_wire_probe() and tenon_wire_list_models(). */
     bool (*probe)(tenon_http_request *out, tenon_arena *arena,

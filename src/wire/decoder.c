@@ -138,6 +138,10 @@ void tenon_decoder_error(tenon_decoder *decoder, const tenon_json *event)
         tenon_failure_read(&decoder->scratch, &decoder->response, decoder->conversation, event);
     if (decoder->response.retry_after_ms < 0)
         decoder->response.retry_after_ms = error.retry_after_ms;
+    if (error.failure == TENON_FAILURE_MODEL_NOT_FOUND && decoder->adapter->fetch_command)
+        error.message =
+            tenon_arena_printf(&decoder->scratch, "%s; `%s %s` fetches it", error.message,
+                               decoder->adapter->fetch_command, decoder->conversation->model->name);
     tenon_decoder_fail(decoder, error.failure, error.message);
     if (error.generation.len > 0 && !decoder->text) {
         tenon_json generation = tenon_json_string(&decoder->scratch, error.generation);

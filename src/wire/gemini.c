@@ -70,7 +70,7 @@ static const char *path_of(tenon_arena *arena, const tenon_conversation *convers
     static const char unescaped[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~";
     const char *name = conversation->model->name;
-    if (tenon_str_starts_with(tenon_str_of(name), "models/")) /* as the API lists them */
+    if (strncmp(name, "models/", strlen("models/")) == 0) /* as the API lists them */
         name += strlen("models/");
     tenon_buf path = TENON_BUF_INIT;
     tenon_buf_puts(&path, "/v1beta/models/");

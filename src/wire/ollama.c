@@ -231,6 +231,7 @@ const tenon_adapter tenon_adapter_ollama = {
     .conclude = conclude,
     .replay = replay,
     .endings = endings,
+    .fetch_command = "ollama pull",
     .probe = probe,
     .probe_objection = probe_objection,
     .models_path = "/api/tags",

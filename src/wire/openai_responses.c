@@ -81,6 +81,10 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     tenon_arena *arena = encoder->arena;
     const tenon_conversation *conversation = encoder->conversation;
     request->path = "/responses";
+    if (encoder->max_output_tokens < LEAST_OUTPUT_TOKENS)
+        tenon_notes_add(encoder->warnings, arena, "max_output_tokens_raised", TENON_STR(""),
+                        "max_output_tokens was sent as %d, the least that %s takes",
+                        LEAST_OUTPUT_TOKENS, conversation->model->id);
     encoder->body =
         TENON_OBJECT(arena, {"model", tenon_json_literal(conversation->model->name)},
                      {"input", encoder->messages},

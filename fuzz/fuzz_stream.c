@@ -1,0 +1,40 @@
+/* Any response decodes to the same reply however it is split, and can be sent back for a repair.
+ * The input is a script: see tests/unit/support/decoding.h. */
+#include "../tests/unit/support/decoding.h"
+#include "require.h"
+
+static void check(tenon_arena *arena, const script *s)
+{
+    const tenon_reply *whole = script_decode_whole(arena, s);
+    REQUIRE(whole != NULL);
+    bool ok = whole->outcome == TENON_OUTCOME_OK;
+    REQUIRE(ok == !whole->code && ok == !whole->message);
+    REQUIRE(!ok || (s->head.status >= 200 && s->head.status < 300));
+    REQUIRE(ok || !strpbrk(whole->message, "\r\n\x1b"));
+
+    const size_t pieces[] = {1, 2 + s->body.len % 61};
+    for (size_t i = 0; i < TENON_COUNT(pieces); i++) {
+        const tenon_reply *split = script_decode(arena, s, pieces[i], pieces[i]);
+        REQUIRE(split && strcmp(reply_describe(arena, split), reply_describe(arena, whole)) == 0);
+    }
+
+    tenon_http_request request;
+    if (script_repair(&request, arena, s, whole) == TENON_OK)
+        REQUIRE(tenon_wire_parse(arena, request.body).type == TENON_JSON_OBJECT);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static tenon_arena lasting;
+    static const tenon_catalog *catalog;
+    REQUIRE(catalog || tenon_catalog_load(&catalog, &lasting, NULL, NULL, NULL) == TENON_OK);
+    tenon_arena arena = TENON_ARENA_INIT;
+    script s;
+    if (script_read(&s, &arena, catalog, (tenon_str){(const char *)data, size})) {
+        s.limits.reply_bytes = 2048; /* within reach, as the nesting limit is */
+        s.limits.nesting = 16;
+        check(&arena, &s);
+    }
+    tenon_arena_release(&arena);
+    return 0;
+}
