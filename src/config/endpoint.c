@@ -151,6 +151,9 @@ static tenon_status resolve_url(resolver *r, const char *text)
                           provider->base_url_env ? " or " : "", provider->name);
     tenon_status status =
         tenon_url_read(&r->url, r->arena, text, provider->default_port, origin, r->err);
+    const char *prefix = provider->path_prefix;
+    if (status == TENON_OK && prefix && !tenon_str_ends_with(tenon_str_of(r->url.base), prefix))
+        r->url.base = tenon_arena_printf(r->arena, "%s%s", r->url.base, prefix);
     r->endpoint->base_url = r->url.base;
     r->endpoint->shown_url = r->url.base;
     r->endpoint->query = r->url.query;
