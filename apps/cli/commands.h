@@ -16,6 +16,9 @@
     \
     \
     /* look after the store */ \
+    X(queue) \
+    X(log) \
+    X(cache) \
     \
     /* end */
 /* clang-format on */

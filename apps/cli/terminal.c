@@ -81,6 +81,12 @@ void cli_notice(const char *format, ...)
     va_end(args);
 }
 
+void cli_tell(void *unused, const char *message)
+{
+    (void)unused;
+    cli_notice("%s", message);
+}
+
 bool cli_is_interactive(FILE *stream)
 {
     const char *terminal = getenv("TERM");

@@ -16,6 +16,9 @@ void cli_line(FILE *stream, const char *format, ...) TENON_PRINTF(2, 3);
 /** One line on stderr, after "tenon: ". */
 void cli_notice(const char *format, ...) TENON_PRINTF(1, 2);
 
+/** The same as a callback, for tenon_client_on_notice(). */
+void cli_tell(void *unused, const char *message);
+
 /** Whether `stream` is a terminal that can redraw a line. */
 bool cli_is_interactive(FILE *stream);
 

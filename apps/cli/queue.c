@@ -1,0 +1,338 @@
+/* tenon queue: the cases that wait for a person. */
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/queue_export.h"
+#include "cli/store_options.h"
+#include "cli/table.h"
+#include "config/files.h"
+#include "json/document.h"
+#include "json/writer.h"
+
+typedef struct queue_command {
+    cli_store_options values;
+    const char *state;
+    const char *text;
+    const char *note;
+    cli_export_options export;
+    tenon_arena *arena;
+    tenon_json cases;
+} queue_command;
+
+static tenon_status gather_case(void *data, const tenon_case *listed, tenon_error *err)
+{
+    queue_command *command = data;
+    tenon_json json = tenon_case_summary_json(command->arena, listed);
+    tenon_json_append(command->arena, &command->cases, tenon_json_copy(command->arena, &json));
+    return tenon_arena_check(command->arena, err);
+}
+
+static tenon_status gather_cases(cli_session *cli, queue_command *command, const char *state)
+{
+    return tenon_queue_each(command->values.store, &command->values.filter, state, gather_case,
+                            command, &cli->err);
+}
+
+static tenon_status list(cli_session *cli, void *data)
+{
+    static const char *const keys[] = {"id",           "time",  "workflow", "model",
+                                       "failure_type", "state", NULL};
+    queue_command *command = data;
+    const char *state = command->state ? command->state : TENON_CASE_OPEN;
+    bool all = strcmp(state, "all") == 0;
+    if (!all && strcmp(state, TENON_CASE_OPEN) != 0 && strcmp(state, TENON_CASE_RESOLVED) != 0 &&
+        strcmp(state, TENON_CASE_REJECTED) != 0)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "--state takes open, resolved, rejected or all, not \"%s\"", state);
+    tenon_status status = gather_cases(cli, command, all ? NULL : state);
+    if (status != TENON_OK)
+        return status;
+    if (command->values.json)
+        return cli_print_json_line(&cli->arena, &command->cases, &cli->err);
+    if (command->cases.len > 0)
+        return cli_print_table(cli, &command->cases, keys);
+    cli_notice("no %s%scases were found in %s", all ? "" : state, all ? "" : " ",
+               tenon_store_name(command->values.store));
+    return TENON_OK;
+}
+
+static const char *text_at(const tenon_json *object, const char *key)
+{
+    return tenon_json_text(tenon_json_get(object, key)).ptr;
+}
+
+/* Indented, so that a user's or a model's text cannot pass for a heading. */
+static void print_block(tenon_str text)
+{
+    while (text.len > 0) {
+        const char *end = tenon_str_find(text, TENON_STR("\n"));
+        size_t len = end ? (size_t)(end - text.ptr) : text.len;
+        fputs("  | ", stdout);
+        cli_write(stdout, (tenon_str){text.ptr, len});
+        putchar('\n');
+        text = tenon_str_skip(text, len + (end != NULL));
+    }
+}
+
+static void print_section(tenon_arena *arena, const char *title, const tenon_json *value)
+{
+    tenon_buf text = TENON_BUF_INIT;
+    if (value->type == TENON_JSON_NULL || (value->type != TENON_JSON_BOOLEAN && value->len == 0))
+        return;
+    if (value->type == TENON_JSON_STRING)
+        tenon_buf_add(&text, tenon_json_text(value));
+    else
+        tenon_json_write_pretty(&text, value);
+    printf("\n%s\n", title);
+    print_block(tenon_buf_finish(&text, arena));
+}
+
+static void print_errors(FILE *stream, const tenon_json *errors)
+{
+    for (size_t i = 0; i < tenon_json_count(errors); i++) {
+        const tenon_json *error = &errors->items[i];
+        const char *path = text_at(error, "path");
+        cli_line(stream, "  %s%s%s [%s]", path, *path ? ": " : "", text_at(error, "message"),
+                 text_at(error, "code"));
+    }
+}
+
+static void print_case(tenon_arena *arena, const tenon_json *whole)
+{
+    const tenon_json *attachments = tenon_json_get(whole, "attachments");
+    const tenon_json *replies = tenon_json_get(whole, "replies");
+    const char *tenant = text_at(whole, "tenant");
+    cli_line(stdout, "Case %s is %s", text_at(whole, "id"), text_at(whole, "state"));
+    cli_line(stdout, "Queued at %s by %s, version %s%s%s", text_at(whole, "time"),
+             text_at(whole, "workflow"), text_at(whole, "schema_version"), *tenant ? ", for " : "",
+             tenant);
+    print_section(arena, "Input", tenon_json_get(whole, "input"));
+    print_section(arena, "Variables", tenon_json_get(whole, "vars"));
+    print_section(arena, "Context", tenon_json_get(whole, "context"));
+    if (tenon_json_count(attachments) > 0)
+        printf("\nAttachments (--attachments DIR saves them)\n");
+    for (size_t i = 0; i < tenon_json_count(attachments); i++)
+        cli_line(stdout, "  %s (%s)", text_at(&attachments->items[i], "name"),
+                 text_at(&attachments->items[i], "media_type"));
+    for (size_t i = 0; i < tenon_json_count(replies); i++) {
+        const tenon_json *reply = &replies->items[i];
+        putchar('\n');
+        cli_line(stdout, "Reply %zu (%s) from %s: %s", i + 1, text_at(reply, "kind"),
+                 text_at(reply, "model"), text_at(reply, "status"));
+        print_block(tenon_json_text(tenon_json_get(reply, "text")));
+        print_errors(stdout, tenon_json_get(reply, "errors"));
+    }
+    print_section(arena, "Resolution", tenon_json_get(whole, "resolution"));
+    print_section(arena, "Note", tenon_json_get(whole, "note"));
+}
+
+static tenon_status find(tenon_review *out, tenon_arena *arena, cli_session *cli,
+                         const queue_command *command, const char *id)
+{
+    return tenon_review_find(out, arena, command->values.store, command->values.tenant, id,
+                             &cli->err);
+}
+
+static tenon_status show(cli_session *cli, void *data)
+{
+    const queue_command *command = data;
+    tenon_review review;
+    tenon_json paths = tenon_json_array();
+    tenon_status status = find(&review, &cli->arena, cli, command, cli->operands.items[0]);
+    if (status == TENON_OK && command->export.attachments)
+        status = cli_save_attachments(&paths, &cli->arena, &review, command->export.attachments,
+                                      &cli->err);
+    if (status != TENON_OK)
+        return status;
+    for (size_t i = 0; i < paths.len; i++)
+        cli_notice("saved %s", paths.items[i].text);
+    tenon_json whole = tenon_review_json(&cli->arena, &review);
+    if (command->values.json || cli->arena.failed)
+        return cli_print_json_line(&cli->arena, &whole, &cli->err);
+    print_case(&cli->arena, &whole);
+    return tenon_arena_check(&cli->arena, &cli->err);
+}
+
+static tenon_status print_decision(cli_session *cli, const queue_command *command,
+                                   const tenon_review *review, const tenon_judgement *judgement)
+{
+    tenon_arena *arena = &cli->arena;
+    tenon_json json = tenon_case_summary_json(arena, &review->stored);
+    tenon_json errors = tenon_notes_to_json(arena, &judgement->errors);
+    tenon_notes advice = judgement->advice;
+    tenon_notes_merge(&advice, arena, &judgement->silent_advice);
+    for (size_t i = 0; i < advice.count; i++)
+        cli_notice("warning: %s", advice.items[i].message);
+    if (judgement->verdict != TENON_VERDICT_VALID) {
+        cli->exit_code = CLI_EXIT_VERDICT;
+        cli_notice("the answer does not pass the contract, so case %s stays %s:", review->stored.id,
+                   review->stored.state);
+        print_errors(stderr, &errors);
+    } else if (!command->values.json) {
+        cli_line(stdout, "%s case %s", review->stored.state, review->stored.id);
+    }
+    tenon_json_set(arena, &json, "errors", errors);
+    return command->values.json ? cli_print_json_line(arena, &json, &cli->err) : TENON_OK;
+}
+
+static tenon_status read_answer(tenon_json *out, cli_session *cli, const queue_command *command)
+{
+    const tenon_limits *limits = &command->values.config->limits;
+    const char *path = cli->operands.count > 1 ? cli->operands.items[1] : "-";
+    bool piped = strcmp(path, "-") == 0;
+    tenon_source source = {command->text ? "--text"
+                           : piped       ? "stdin"
+                                         : path,
+                           tenon_str_of(command->text)};
+    tenon_status status = TENON_OK;
+    if (command->text && cli->operands.count > 1)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "give the answer as FILE or as --text, not both");
+    if (!command->text && piped && isatty(STDIN_FILENO))
+        cli_notice("type the answer and end it with Ctrl-D, or give a FILE or --text");
+    if (!command->text)
+        status = tenon_file_read(&source.text, &cli->arena, path, limits->input_bytes,
+                                 "input_bytes", &cli->err);
+    if (status == TENON_OK)
+        status =
+            tenon_text_from_bytes(&source.text, &cli->arena, source.name, source.text, &cli->err);
+    if (status == TENON_OK && tenon_str_trim(source.text).len == 0)
+        return tenon_fail(&cli->err, TENON_ERR_INPUT,
+                          "the answer is empty; give it as FILE, as --text or on standard input");
+    return status == TENON_OK ? tenon_document_read(out, &cli->arena, &source, limits, &cli->err)
+                              : status;
+}
+
+static tenon_status check_note(cli_session *cli, const queue_command *command)
+{
+    tenon_str note = tenon_str_of(command->note);
+    return command->note ? tenon_text_from_bytes(&note, &cli->arena, "--note", note, &cli->err)
+                         : TENON_OK;
+}
+
+static tenon_status resolve(cli_session *cli, void *data)
+{
+    const queue_command *command = data;
+    tenon_review review;
+    tenon_json answer;
+    tenon_judgement judgement;
+    tenon_status status = find(&review, &cli->arena, cli, command, cli->operands.items[0]);
+    if (status == TENON_OK)
+        status = tenon_review_load_contract(&review, &cli->arena, &command->values.config->limits,
+                                            &cli->err);
+    if (status == TENON_OK)
+        status = check_note(cli, command);
+    if (status == TENON_OK)
+        status = read_answer(&answer, cli, command);
+    if (status == TENON_OK)
+        status = tenon_review_resolve(&judgement, &review, &cli->arena, command->values.store,
+                                      &answer, command->note, &cli->err);
+    if (status != TENON_OK)
+        return status;
+    const tenon_json *callbacks = tenon_json_get(&review.details, "callbacks");
+    for (size_t i = 0; i < tenon_json_count(callbacks); i++)
+        cli_notice("warning: rule %s is code in the program that sent the request, so it was not "
+                   "checked",
+                   tenon_json_text(&callbacks->items[i]).ptr);
+    return print_decision(cli, command, &review, &judgement);
+}
+
+static tenon_status reject(cli_session *cli, void *data)
+{
+    const queue_command *command = data;
+    tenon_review review;
+    tenon_status status = find(&review, &cli->arena, cli, command, cli->operands.items[0]);
+    if (status == TENON_OK)
+        status = check_note(cli, command);
+    if (status == TENON_OK)
+        status = tenon_review_reject(&review, command->values.store, command->note, &cli->err);
+    return status == TENON_OK ? print_decision(cli, command, &review, &(tenon_judgement){0})
+                              : status;
+}
+
+static tenon_status export_one(cli_session *cli, const queue_command *command, const char *id)
+{
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_review review;
+    tenon_status status = find(&review, &scratch, cli, command, id);
+    if (status == TENON_OK)
+        status = tenon_review_load_contract(&review, &scratch, &command->values.config->limits,
+                                            &cli->err);
+    if (status == TENON_OK)
+        status = cli_export_case(&scratch, &review, &command->export, &cli->err);
+    tenon_arena_release(&scratch);
+    return status;
+}
+
+static tenon_status export_tests(cli_session *cli, void *data)
+{
+    queue_command *command = data;
+    const cli_list *ids = &cli->operands;
+    if ((ids->count > 0) == (command->values.workflow != NULL))
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "name either the cases to export, or their --workflow");
+    tenon_status status = ids->count ? TENON_OK : gather_cases(cli, command, TENON_CASE_RESOLVED);
+    for (size_t i = 0; status == TENON_OK && i < ids->count; i++)
+        status = export_one(cli, command, ids->items[i]);
+    for (size_t i = 0; status == TENON_OK && i < command->cases.len; i++)
+        status = export_one(cli, command, text_at(&command->cases.items[i], "id"));
+    if (status == TENON_OK && ids->count + command->cases.len == 0)
+        cli_notice("%s has no resolved cases", command->values.workflow);
+    return status;
+}
+
+static tenon_status prune(cli_session *cli, void *data)
+{
+    const cli_store_options *values = &((queue_command *)data)->values;
+    int64_t removed = 0;
+    tenon_status status = cli_require_before(cli, values);
+    if (status == TENON_OK)
+        status = tenon_queue_prune(&removed, values->store, &values->filter, &cli->err);
+    if (status == TENON_OK)
+        cli_print_removed(values, removed, "decided case", "decided cases");
+    return status;
+}
+
+static int run(cli_session *cli)
+{
+    static const cli_action actions[] = {
+        {"list", " workflow since before state ", 0, 0, list},
+        {"show", " attachments ", 1, 1, show},
+        {"resolve", " text note ", 1, 2, resolve},
+        {"reject", " note ", 1, 1, reject},
+        {"export", " workflow since before field attachments ", 0, SIZE_MAX, export_tests},
+        {"prune", " workflow before ", 0, 0, prune},
+        {0},
+    };
+    queue_command command = {.arena = &cli->arena, .cases = tenon_json_array()};
+    const cli_option options[] = {
+        {"state", 0, "STATE", "list open (default), resolved, rejected or all cases",
+         .value = &command.state},
+        {"text", 't', "ANSWER", "the answer, instead of FILE", .value = &command.text},
+        {"note", 0, "TEXT", "keep a note with the decision", .value = &command.note},
+        {"field", 0, "NAME", "the exported test checks this field; repeatable",
+         .list = &command.export.fields},
+        {"attachments", 0, "DIR", "save the attachments here",
+         .value = &command.export.attachments},
+        {0},
+    };
+    return cli_run_action(cli, actions, options, &command.values, &command);
+}
+
+const cli_command cli_queue_command = {
+    .name = "queue",
+    .summary = "Review the cases that no model could answer",
+    .usage = "[ACTION] [OPTIONS]",
+    .details = "A contract's `on_failure: review` sends cases here.\n\n"
+               "  list               the open cases, oldest first (the default)\n"
+               "  show ID            the input, the replies and their errors\n"
+               "  resolve ID [FILE]  give the answer as JSON or YAML; exits with 1 unless it\n"
+               "                     passes the contract\n"
+               "  reject ID          close the case with no answer\n"
+               "  export [ID...]     print resolved cases as contract tests, one a line\n"
+               "  prune              remove decided cases that were queued --before a time\n",
+    .example = "tenon queue show 5d1c09a7e3b20f64\n"
+               "tenon queue resolve 5d1c09a7e3b20f64 answer.json\n"
+               "tenon queue export --workflow support_triage >> triage.tests.jsonl\n",
+    .run = run,
+};

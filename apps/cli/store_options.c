@@ -1,0 +1,188 @@
+#include "cli/store_options.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "net/clock.h"
+
+#define DIGITS "0123456789"
+
+static void free_config(void *config)
+{
+    tenon_config_free(config);
+}
+
+static void close_store(void *store)
+{
+    tenon_store_close(store);
+}
+
+tenon_status cli_open_store(tenon_store **out, const tenon_config **config, cli_session *cli)
+{
+    tenon_config *loaded;
+    tenon_status status = tenon_config_load(&loaded, cli->config_path, &cli->err);
+    if (status != TENON_OK)
+        return status;
+    if (!tenon_arena_defer(&cli->arena, free_config, loaded))
+        return tenon_fail_nomem(&cli->err);
+    if (config)
+        *config = loaded;
+    status = tenon_store_open(out, &(tenon_store_options){loaded->store, loaded->store_wait_ms},
+                              &cli->err);
+    if (status == TENON_OK && !tenon_arena_defer(&cli->arena, close_store, *out))
+        return tenon_fail_nomem(&cli->err);
+    return status;
+}
+
+static bool read_age(int64_t *out, const char *text)
+{
+    static const char units[] = "smhdw";
+    static const int64_t seconds[] = {1, 60, 3600, 86400, 604800};
+    size_t digits = strspn(text, DIGITS);
+    const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
+    if (digits == 0 || digits > 9 || !unit || text[digits + 1])
+        return false;
+    *out = tenon_clock_unix_ms() - strtoll(text, NULL, 10) * seconds[unit - units] * 1000;
+    return true;
+}
+
+/* One of `marks`, unless that is empty, and then exactly `digits` digits. */
+static bool take(int *out, const char **at, const char *marks, size_t digits)
+{
+    const char *number = *at + (*marks != '\0');
+    if ((*marks && (!**at || !strchr(marks, **at))) || strspn(number, DIGITS) != digits)
+        return false;
+    *out = (int)strtol(number, NULL, 10);
+    *at = number + digits;
+    return true;
+}
+
+static int take_milliseconds(const char **at)
+{
+    int milliseconds = 0;
+    if (**at != '.')
+        return 0;
+    for (int worth = 100; *++*at >= '0' && **at <= '9'; worth /= 10)
+        milliseconds += (**at - '0') * worth;
+    return milliseconds;
+}
+
+static bool read_date(int64_t *out, const char *at)
+{
+    struct tm when = {0};
+    int milliseconds = 0;
+    int hours = 0;
+    int minutes = 0;
+    if (!take(&when.tm_year, &at, "", 4) || !take(&when.tm_mon, &at, "-", 2) ||
+        !take(&when.tm_mday, &at, "-", 2))
+        return false;
+    if (take(&when.tm_hour, &at, "Tt ", 2) && !take(&when.tm_min, &at, ":", 2))
+        return false;
+    if (take(&when.tm_sec, &at, ":", 2))
+        milliseconds = take_milliseconds(&at);
+    int sign = *at == '-' ? -1 : 1;
+    if (*at == 'Z' || *at == 'z')
+        at++;
+    else if (take(&hours, &at, "+-", 2) && !take(&minutes, &at, ":", 2))
+        return false;
+    when.tm_year -= 1900;
+    when.tm_mon--;
+    struct tm normal = when;
+    int64_t seconds = timegm(&normal);
+    *out = (seconds - (int64_t)sign * (hours * 60 + minutes) * 60) * 1000 + milliseconds;
+    return !*at && normal.tm_mon == when.tm_mon && normal.tm_mday == when.tm_mday &&
+           normal.tm_hour == when.tm_hour && normal.tm_min == when.tm_min;
+}
+
+tenon_status cli_time(int64_t *out, cli_session *cli, const char *option, const char *text)
+{
+    if (!read_age(out, text) && !read_date(out, text))
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "--%s takes an age (90m, 12h, 30d, 2w), a date (2026-01-31) or a time "
+                          "(2026-01-31T09:00:00Z), not \"%s\"",
+                          option, text);
+    if (*out < 1) /* to a filter, 0 is no bound at all */
+        *out = 1;
+    return TENON_OK;
+}
+
+static tenon_status prepare(cli_session *cli, cli_store_options *values)
+{
+    tenon_store_filter *filter = &values->filter;
+    tenon_status status = TENON_OK;
+    *filter = (tenon_store_filter){.tenant = values->tenant, .workflow = values->workflow};
+    if (values->since)
+        status = cli_time(&filter->since_ms, cli, "since", values->since);
+    if (status == TENON_OK && values->before)
+        status = cli_time(&filter->before_ms, cli, "before", values->before);
+    return status == TENON_OK ? cli_open_store(&values->store, &values->config, cli) : status;
+}
+
+/* An option that is ignored could make a pruning take more than was meant. */
+static const char *stray_option(cli_session *cli, const cli_action *action,
+                                const cli_option *options)
+{
+    for (const cli_option *option = options; option && option->name; option++) {
+        bool given = (option->flag && *option->flag) || (option->value && *option->value) ||
+                     (option->list && option->list->count > 0);
+        const char *word = tenon_arena_printf(&cli->arena, " %s ", option->name);
+        if (given && !strstr(action->options, word) && !strstr(" json tenant ", word))
+            return option->name;
+    }
+    return NULL;
+}
+
+int cli_run_action(cli_session *cli, const cli_action *actions, const cli_option *options,
+                   cli_store_options *values, void *data)
+{
+    const cli_option shared[] = {
+        {"workflow", 'w', "NAME", "only this contract's", .value = &values->workflow},
+        {"tenant", 0, "NAME", "only this tenant's", .value = &values->tenant},
+        {"since", 0, "WHEN", "only from this time on: 12h, 30d, 2026-01-31",
+         .value = &values->since},
+        {"before", 0, "WHEN", "only what is older", .value = &values->before},
+        {"json", 0, NULL, "print JSON", .flag = &values->json},
+        {0},
+    };
+    if (!cli_parse(cli, options, shared))
+        return cli->exit_code;
+    const cli_action *action = actions;
+    if (cli->operands.count > 0) {
+        const char *verb = *cli->operands.items++;
+        cli->operands.count--;
+        while (action->name && strcmp(action->name, verb) != 0)
+            action++;
+        if (!action->name)
+            return cli_usage_error(cli, "unknown action \"%s\"", verb);
+    }
+    if (cli->operands.count < action->least_operands)
+        return cli_usage_error(cli, "%s needs an ID", action->name);
+    if (cli->operands.count > action->most_operands)
+        return cli_usage_error(cli, "%s does not take \"%s\"", action->name,
+                               cli->operands.items[action->most_operands]);
+    const char *stray = stray_option(cli, action, options);
+    if (stray || (stray = stray_option(cli, action, shared)))
+        return cli_usage_error(cli, "%s does not take --%s", action->name, stray);
+    tenon_status status = prepare(cli, values);
+    if (status == TENON_OK)
+        status = action->run(cli, data);
+    return status == TENON_OK ? cli->exit_code : cli_fail(cli);
+}
+
+tenon_status cli_require_before(cli_session *cli, const cli_store_options *values)
+{
+    if (values->before)
+        return TENON_OK;
+    return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                      "say how old, as in `tenon %s prune --before 30d`", cli->command->name);
+}
+
+void cli_print_removed(const cli_store_options *values, int64_t count, const char *one,
+                       const char *many)
+{
+    if (values->json)
+        printf("{\"removed\":%" PRId64 "}\n", count);
+    else
+        printf("removed %" PRId64 " %s\n", count, count == 1 ? one : many);
+}
