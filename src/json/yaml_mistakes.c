@@ -45,6 +45,9 @@ const char *tenon_yaml_mistake(size_t *offset, tenon_str text, bool in_flow)
 {
     size_t start = line_start(text, *offset);
     tenon_str line = without_spaces(tenon_str_without_bom(tenon_str_skip(text, start)));
+    tenon_str entry =
+        tenon_str_starts_with(line, "- ") ? without_spaces(tenon_str_skip(line, 1)) : line;
+    tenon_str value = without_spaces(after_key(entry));
     if (tenon_str_starts_with(line, "\t") && !in_flow)
         return "this line is indented with a tab: YAML needs spaces";
     if (tenon_str_starts_with(line, "```"))
@@ -58,9 +61,6 @@ const char *tenon_yaml_mistake(size_t *offset, tenon_str text, bool in_flow)
     if (space)
         return point_at(offset, text, space, TENON_YAML_SPACE_FAULT);
 
-    tenon_str entry =
-        tenon_str_starts_with(line, "- ") ? without_spaces(tenon_str_skip(line, 1)) : line;
-    tenon_str value = without_spaces(after_key(entry));
     if (tenon_str_starts_with(value, "!") && !tenon_str_starts_with(value, "!!"))
         return point_at(offset, text, value.ptr, TENON_YAML_TAG_FAULT);
     return NULL;
