@@ -10,6 +10,7 @@
 # object_root          The root must be an object.
 # optional_properties  A property may be left out of `required`.
 # open_objects         `additionalProperties` may be a schema.
+# mixed_objects        It may be one beside `properties` too.
 # empty_objects        An object may have no properties.
 # property_ordering    Send `propertyOrdering`.
 # tuples               `prefixItems` is enforced for a list of fixed length.
@@ -104,6 +105,7 @@ gemini: &gemini
   strict: true
   optional_properties: true
   open_objects: true
+  mixed_objects: true
   empty_objects: true
   property_ordering: true
   tuples: true

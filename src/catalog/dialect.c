@@ -30,6 +30,7 @@ static const setting settings[] = {
     {SETTING(object_root, FLAG)},
     {SETTING(optional_properties, FLAG)},
     {SETTING(open_objects, FLAG)},
+    {SETTING(mixed_objects, FLAG)},
     {SETTING(empty_objects, FLAG)},
     {SETTING(property_ordering, FLAG)},
     {SETTING(tuples, FLAG)},

@@ -43,6 +43,7 @@ struct tenon_dialect {
     bool object_root;
     bool optional_properties;
     bool open_objects;
+    bool mixed_objects;
     bool empty_objects;
     bool property_ordering;
     bool tuples;

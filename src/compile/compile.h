@@ -4,6 +4,7 @@
 #define TENON_COMPILE_COMPILE_H
 
 #include "catalog/catalog.h"
+#include "catalog/keyword.h"
 #include "schema/schema.h"
 
 /** Raised whenever the same schema and dialect would give other bytes. */
@@ -11,8 +12,12 @@
 
 typedef struct tenon_constraint {
     tenon_str path; /* a JSON Pointer into the schema as written */
-    const char *keyword;
-    bool by_provider; /* else it is checked only locally */
+    const tenon_schema_node *node;
+    tenon_keyword id;
+    const char *keyword; /* as the schema spells it */
+    bool by_provider;    /* else it is checked only locally */
+    bool
+        narrowed; /* the model is offered less than the schema allows; `keyword` may be unwritten */
     const char *note; /* how it was lowered or narrowed, or NULL */
 } tenon_constraint;
 
@@ -26,7 +31,10 @@ typedef struct tenon_compiled {
     const tenon_constraint *constraints;
     size_t constraint_count;
     tenon_notes warnings; /* such as why `auto` stepped down */
-    const struct tenon_lift_plan *plan;
+    /* What the first mode tried had too much of, as "12 levels of objects (the limit is 10)". */
+    const char *excess;
+    unsigned root_types;
+    const struct tenon_lift_plan *plan; /* NULL when replies need no lifting */
 } tenon_compiled;
 
 /** Compile into `arena`, borrowing `schema` and `model`. TENON_MODE_AUTO takes the strongest mode
@@ -43,7 +51,8 @@ tenon_verdict tenon_lift(tenon_json *out, tenon_notes *errors, tenon_arena *aren
                          const tenon_compiled *compiled, const tenon_json *reply);
 
 /** The inverse: a valid value as the provider would send it, for few-shot examples. False when the
- * lowered schema cannot say it, which the ledger reports as a narrowing. */
+ * lowered schema cannot say it, which the ledger reports as a narrowing. The faulty parts of an
+ * invalid value stay as they are. */
 bool tenon_lower_value(tenon_json *out, tenon_arena *arena, const tenon_compiled *compiled,
                        const tenon_json *value);
 

@@ -1,0 +1,190 @@
+/* Lowering objects and arrays. */
+#include "compile/bounds.h"
+#include "compile/lower.h"
+#include "compile/regex.h"
+#include "compile/spelling.h"
+
+static bool is_live(tenon_lowering *lowering, tenon_place place)
+{
+    return tenon_view_live_types(lowering->views, place.view) != 0;
+}
+
+static void add_slot(tenon_form *form, tenon_member member, tenon_presence presence)
+{
+    form->slots[form->count++] = (tenon_slot){.key = member.key,
+                                              .name = tenon_json_null(),
+                                              .pattern = member.pattern,
+                                              .presence = presence,
+                                              .place = member.place};
+}
+
+static void lower_slots(tenon_lowering *lowering, tenon_form *form)
+{
+    for (size_t i = 0; i < form->count; i++)
+        form->slots[i].shape = tenon_lower_view(lowering, form->slots[i].place.view);
+}
+
+static void name_slot(tenon_lowering *lowering, tenon_form *form, tenon_slot *slot, tenon_json name)
+{
+    slot->name = name;
+    tenon_table_put(&form->by_name, lowering->arena, tenon_json_text(&name), slot);
+}
+
+/* The names that can stay are placed first, so that none of them has to make way. */
+static void name_members(tenon_lowering *lowering, tenon_form *form)
+{
+    tenon_slot *end = form->slots + form->named;
+    for (tenon_slot *slot = form->slots; slot < end; slot++)
+        if (tenon_name_is_allowed(lowering->dialect, lowering->names, tenon_json_text(slot->key)))
+            name_slot(lowering, form, slot, *slot->key);
+    for (tenon_slot *slot = form->slots; slot < end; slot++)
+        if (slot->name.type == TENON_JSON_NULL)
+            name_slot(lowering, form, slot,
+                      tenon_respell_name(lowering->arena, lowering->names, &form->by_name,
+                                         tenon_json_text(slot->key)));
+}
+
+static void become_literal(tenon_lowering *lowering, tenon_form *form, tenon_json value)
+{
+    form->kind = TENON_FORM_LITERALS;
+    tenon_lower_as_spelling(lowering, form, &(tenon_table){0}, &value);
+}
+
+/* An object that lists its properties and is silent on others is meant to have just those. */
+static bool wants_other_keys(const tenon_view *view, const tenon_members *members)
+{
+    tenon_keywords said = 0;
+    for (size_t i = 0; i < view->parts.count; i++)
+        said |= view->parts.items[i].keywords;
+    if (said & (TENON_KW(ADDITIONAL_PROPERTIES) | TENON_KW(UNEVALUATED_PROPERTIES)))
+        return true;
+    return !(said & TENON_KW(PATTERN_PROPERTIES)) &&
+           (!(said & TENON_KW(PROPERTIES)) || view->property_count.min > members->named.count);
+}
+
+static void add_classes(tenon_lowering *lowering, tenon_form *form, tenon_view *view,
+                        const tenon_members *members)
+{
+    for (size_t i = 0; i < members->further.count; i++) {
+        tenon_member member = members->further.items[i];
+        if (!is_live(lowering, member.place))
+            continue;
+        if (member.pattern || wants_other_keys(view, members))
+            add_slot(form, member, TENON_PRESENCE_OPTIONAL);
+        else
+            form->narrowed |= TENON_KW(ADDITIONAL_PROPERTIES);
+    }
+}
+
+static void lower_further_keys(tenon_lowering *lowering, tenon_form *form, size_t patterns)
+{
+    const tenon_dialect *dialect = lowering->dialect;
+    size_t classes = form->count - form->named;
+    bool in_place = dialect->open_objects && (!form->named || dialect->mixed_objects);
+    if (classes && !in_place && !form->named)
+        form->kind = TENON_FORM_MAP;
+    if (classes && !in_place && form->named) {
+        tenon_json name = tenon_respell_name(lowering->arena, lowering->names, &form->by_name,
+                                             TENON_STR("other_properties"));
+        form->spill = tenon_json_cstr(&name);
+    }
+    tenon_slot *first = &form->slots[form->named];
+    for (tenon_slot *slot = first; slot < first + classes && !in_place; slot++)
+        if (slot->pattern && tenon_dialect_takes(dialect, TENON_KEYWORD_PATTERN))
+            slot->name = tenon_regex_for(lowering->arena, dialect, tenon_json_text(slot->key));
+
+    /* With several classes, nothing holds a key to the values of its own. */
+    if (!classes || !patterns) {
+        form->enforced |= TENON_KW(PATTERN_PROPERTIES) | TENON_KW(ADDITIONAL_PROPERTIES);
+    } else if (classes == 1 && patterns == 1 && first->pattern) {
+        form->enforced |= TENON_KW(PATTERN_PROPERTIES);
+        if (first->name.type != TENON_JSON_NULL && (dialect->enforced & TENON_KW(PATTERN)))
+            form->enforced |= TENON_KW(ADDITIONAL_PROPERTIES);
+    }
+}
+
+void tenon_lower_object(tenon_lowering *lowering, tenon_form *form, tenon_view *view)
+{
+    const tenon_members *members = tenon_view_members(lowering->views, view);
+    form->slots = tenon_arena_array(lowering->arena, members->named.count + members->further.count,
+                                    sizeof *form->slots);
+    if (!form->slots || !members->further.count)
+        return;
+    if (!members->named.count && members->further.count == 1 &&
+        !members->further.items[0].place.view->parts.count &&
+        !members->further.items[0].place.remark.len) {
+        tenon_lower_freely(lowering, form);
+        return;
+    }
+    form->kind = TENON_FORM_OBJECT;
+    form->enforced |= TENON_KW(PROPERTIES) | TENON_KW(REQUIRED);
+    for (size_t i = 0; i < members->named.count; i++) {
+        tenon_member member = members->named.items[i];
+        if (member.required || is_live(lowering, member.place))
+            add_slot(form, member,
+                     member.required ? TENON_PRESENCE_REQUIRED : TENON_PRESENCE_OPTIONAL);
+    }
+    form->named = form->count;
+    name_members(lowering, form);
+    add_classes(lowering, form, view, members);
+    lower_further_keys(lowering, form, members->further.count - 1);
+    /* A forbidden name could come back as a further key. */
+    if (form->named < members->named.count && form->count > form->named)
+        form->enforced &= ~TENON_KW(PROPERTIES);
+    if (!form->count && !lowering->dialect->empty_objects)
+        become_literal(lowering, form, tenon_json_object());
+    lower_slots(lowering, form);
+}
+
+static void lower_tuple(tenon_lowering *lowering, tenon_form *form, tenon_schema_range count)
+{
+    bool has_rest = form->count > form->named;
+    if (!has_rest)
+        form->enforced |= TENON_KW(MAX_ITEMS);
+    if (count.min <= form->named)
+        form->enforced |= TENON_KW(MIN_ITEMS);
+    if (lowering->dialect->tuples && !has_rest && count.min == form->named) {
+        form->kind = TENON_FORM_TUPLE;
+        tenon_bound_count(form, lowering->arena, lowering->dialect,
+                          (tenon_schema_range){form->named, form->named});
+        return;
+    }
+    form->kind = TENON_FORM_RECORD;
+    form->spill = has_rest ? "other_items" : NULL;
+    for (size_t i = 0; i < form->named; i++)
+        name_slot(lowering, form, &form->slots[i],
+                  tenon_json_literal(tenon_arena_printf(lowering->arena, "item_%zu", i)));
+}
+
+void tenon_lower_array(tenon_lowering *lowering, tenon_form *form, tenon_view *view)
+{
+    const tenon_elements *elements = tenon_view_elements(lowering->views, view);
+    const tenon_places *prefix = &elements->prefix;
+    tenon_schema_range count = view->item_count;
+    form->slots = tenon_arena_array(lowering->arena, prefix->count + 1, sizeof *form->slots);
+    if (!form->slots)
+        return;
+    form->enforced |= TENON_KW(PREFIX_ITEMS) | TENON_KW(ITEMS);
+    for (size_t i = 0; i < prefix->count && i < count.max && is_live(lowering, prefix->items[i]);
+         i++)
+        add_slot(form, (tenon_member){.place = prefix->items[i]},
+                 i < count.min ? TENON_PRESENCE_REQUIRED : TENON_PRESENCE_OPTIONAL);
+    form->named = form->count;
+    if (form->named == prefix->count && count.max > form->named &&
+        is_live(lowering, elements->rest)) {
+        /* A tuple that is silent on further items is meant to have none. */
+        if (!form->named || elements->rest.node || count.min > form->named)
+            add_slot(form, (tenon_member){.place = elements->rest}, TENON_PRESENCE_OPTIONAL);
+        else
+            form->narrowed |= TENON_KW(ITEMS);
+    }
+    if (form->named) {
+        lower_tuple(lowering, form, count);
+    } else if (form->count) {
+        form->kind = TENON_FORM_LIST;
+    } else {
+        form->enforced |= TENON_KW(MAX_ITEMS);
+        become_literal(lowering, form, tenon_json_array());
+    }
+    lower_slots(lowering, form);
+}
