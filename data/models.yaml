@@ -59,21 +59,26 @@ models:
 
   # Anthropic. The newest models reject a forced tool and sampling, as the defaults assume.
   anthropic/claude-opus-5-5 | claude-sonnet-5-5 | claude-fable-5 | claude-fable-5-1 | claude-fable-5-2:
+    traps: &up_to_5_5 [reasoning_field, optional_before_required, enum_case]
     max_output_tokens: 128000
   anthropic/claude-haiku-5-5 | claude-opus-5 | claude-sonnet-5 | claude-opus-4-8 | claude-opus-4-7:
+    traps: *up_to_5_5
     forces_tool: true
     max_output_tokens: 128000
   anthropic/claude-opus-4-6 | claude-sonnet-4-6:
+    traps: *up_to_5_5
     forces_tool: true
     params: [temperature, top_p, reasoning_effort]
     efforts: [low, medium, high, max]
     max_output_tokens: 128000
   anthropic/claude-opus-4-5:
+    traps: *up_to_5_5
     forces_tool: true
     params: [temperature, top_p, reasoning_effort]
     efforts: [low, medium, high]
     max_output_tokens: 64000
   anthropic/claude-haiku-4-5 | claude-sonnet-4-5:
+    traps: *up_to_5_5
     forces_tool: true
     params: [temperature, top_p]
     max_output_tokens: 64000

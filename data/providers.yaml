@@ -40,6 +40,7 @@ wires:
       takes_pdfs: true
       params: [reasoning_effort]
       efforts: [low, medium, high, xhigh, max]
+      traps: [reasoning_field, optional_before_required, text_ends_item]
   gemini:
     key_header: x-goog-api-key
     key_prefix: ""
@@ -62,6 +63,7 @@ wires:
       schema_in_prompt: true
       takes_images: true # the server is asked first
       params: [temperature, top_p, seed, reasoning_effort, num_ctx]
+      traps: [optional_before_required, rounded_number]
       efforts: [none] # any other is an error on a model that cannot think
   cohere:
     defaults:
@@ -207,6 +209,7 @@ providers:
       tool_choice: required # it ignores the named form
       single_tool_call: true
       json_mode_as_schema: true # it ignores json_object
+      traps: [optional_before_required]
   openai-compatible:
     base_url_env: OPENAI_COMPATIBLE_BASE_URL
     api_key_env: OPENAI_COMPATIBLE_API_KEY

@@ -85,6 +85,7 @@ typedef struct tenon_model {
     bool forces_tool;
     bool takes_images;
     bool takes_pdfs;
+    const tenon_json *traps; /* ids of the lint rules about faults that it has; or NULL */
     tenon_price price;
     tenon_quirks quirks;
 } tenon_model;

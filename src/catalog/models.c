@@ -43,6 +43,9 @@ static tenon_status read_dialect(void *field, const tenon_settings_reader *reade
 static const char *const mode_names[] = {"schema", "tool", "json", "prompt", NULL};
 static const char *const param_names[] = {"temperature",      "top_p",   "seed",
                                           "reasoning_effort", "num_ctx", NULL};
+static const char *const trap_names[] = {"enum_case",       "optional_before_required",
+                                         "reasoning_field", "rounded_number",
+                                         "text_ends_item",  NULL};
 static const char *const tool_choices[] = {"named", "required", NULL};
 static const char *const pdf_parts[] = {"file", "document_url", NULL};
 
@@ -66,6 +69,7 @@ static const tenon_setting model_settings[] = {
     {ABILITY(forces_tool), .read = tenon_setting_flag},
     {ABILITY(takes_images), .read = tenon_setting_flag},
     {ABILITY(takes_pdfs), .read = tenon_setting_flag},
+    {ABILITY(traps), .read = tenon_setting_texts, .choices = trap_names},
     {ABILITY(price), .read = tenon_setting_price},
     {QUIRK(params), .read = tenon_setting_texts, .choices = param_names},
     {QUIRK(efforts), .read = tenon_setting_texts, .nullable = true},

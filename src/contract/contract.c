@@ -4,9 +4,9 @@
 #include "json/number.h"
 #include "json/writer.h"
 
-static const char *const contract_keys[] = {"name",     "version", "instructions", "prompt",
-                                            "examples", "params",  "schema",       "rules",
-                                            "policy",   "models",  "tests",        NULL};
+static const char *const contract_keys[] = {
+    "name",  "version", "instructions", "prompt", "examples", "params", "schema",
+    "rules", "policy",  "models",       "tests",  "lint",     NULL};
 
 /* Any of these makes a file a contract. The other keys also occur in bare schemas. */
 static const char *const marks[] = {"schema", "instructions", "policy", "rules", "models", "tests"};

@@ -29,7 +29,7 @@ static tenon_status compare_schemas(tenon_changes *out, tenon_arena *arena, cons
     tenon_prover *prover = &differ.prover;
     tenon_prover_init(prover, now, old);
     bool holds = is_written_alike(old, now, &prover->arena) ||
-                 tenon_within(&differ, tenon_shape_and(prover, TENON_SHAPE_ANY, now->root, now),
+                 tenon_within(&differ, tenon_outline_and(prover, TENON_OUTLINE_ANY, now->root, now),
                               (tenon_subschema){old->root, old});
     if (!holds && (prover->gave_up || out->count == 0)) {
         prover->steps = SIZE_MAX;

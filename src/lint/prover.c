@@ -72,10 +72,10 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 
 static uint64_t hash_claim(const tenon_claim *claim)
 {
-    uint64_t hash = mix(mix(claim->kind, claim->shape.types), (uintptr_t)claim->subjects[0]);
+    uint64_t hash = mix(mix(claim->kind, claim->outline.types), (uintptr_t)claim->subjects[0]);
     hash = mix(hash, (uintptr_t)claim->subjects[1]);
-    for (size_t i = 0; i < claim->shape.count; i++) {
-        const tenon_conjunct *part = &claim->shape.items[i];
+    for (size_t i = 0; i < claim->outline.count; i++) {
+        const tenon_conjunct *part = &claim->outline.items[i];
         hash = mix(mix(hash, (uintptr_t)part->node), (uint64_t)part->any_of << 32 | part->one_of);
     }
     return hash;
@@ -84,12 +84,12 @@ static uint64_t hash_claim(const tenon_claim *claim)
 static bool same_claim(const tenon_claim *a, const tenon_claim *b)
 {
     if (a->hash != b->hash || a->kind != b->kind || a->subjects[0] != b->subjects[0] ||
-        a->subjects[1] != b->subjects[1] || a->shape.types != b->shape.types ||
-        a->shape.count != b->shape.count)
+        a->subjects[1] != b->subjects[1] || a->outline.types != b->outline.types ||
+        a->outline.count != b->outline.count)
         return false;
-    for (size_t i = 0; i < a->shape.count; i++) {
-        const tenon_conjunct *x = &a->shape.items[i];
-        const tenon_conjunct *y = &b->shape.items[i];
+    for (size_t i = 0; i < a->outline.count; i++) {
+        const tenon_conjunct *x = &a->outline.items[i];
+        const tenon_conjunct *y = &b->outline.items[i];
         if (x->node != y->node || x->any_of != y->any_of || x->one_of != y->one_of)
             return false;
     }
@@ -119,14 +119,15 @@ static bool grow(tenon_prover *prover)
     return true;
 }
 
-tenon_claim *tenon_claim_find(tenon_prover *prover, tenon_claim_kind kind, const tenon_shape *shape,
-                              const void *first, const void *second)
+tenon_claim *tenon_claim_find(tenon_prover *prover, tenon_claim_kind kind,
+                              const tenon_outline *outline, const void *first, const void *second)
 {
     tenon_claim wanted = {.kind = kind, .subjects = {first, second}};
-    if (shape)
-        wanted.shape = *shape;
+    if (outline)
+        wanted.outline = *outline;
     prover->gave_up |= prover->depth >= MOST_OPEN_CLAIMS;
-    if (prover->depth >= MOST_OPEN_CLAIMS || !tenon_prover_spend(prover, 1 + wanted.shape.count) ||
+    if (prover->depth >= MOST_OPEN_CLAIMS ||
+        !tenon_prover_spend(prover, 1 + wanted.outline.count) ||
         (prover->claim_count >= prover->bucket_count && !grow(prover)))
         return NULL;
     wanted.hash = hash_claim(&wanted);

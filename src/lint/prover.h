@@ -2,13 +2,13 @@
 #ifndef TENON_LINT_PROVER_H
 #define TENON_LINT_PROVER_H
 
-#include "lint/shape.h"
+#include "lint/outline.h"
 
 typedef enum tenon_claim_kind {
     TENON_CLAIM_SAME,
     TENON_CLAIM_EMPTY,
     TENON_CLAIM_WITHIN,
-    TENON_CLAIM_SEEN, /* not a proof: a mark for walks that visit each shape once */
+    TENON_CLAIM_SEEN, /* not a proof: a mark for walks that visit each outline once */
     TENON_CLAIM_KINDS,
 } tenon_claim_kind;
 
@@ -22,7 +22,7 @@ typedef enum tenon_claim_state {
  * to it only for a smaller value, so that is induction, and it ends recursion. */
 typedef struct tenon_claim {
     tenon_claim_kind kind;
-    tenon_shape shape;
+    tenon_outline outline;
     const void *subjects[2];
     uint64_t hash;
     tenon_claim_state state;
@@ -63,9 +63,9 @@ tenon_verdict tenon_prover_validate(tenon_prover *prover, tenon_subschema agains
 tenon_verdict tenon_prover_match(tenon_prover *prover, const tenon_schema_entry *entry,
                                  tenon_str name);
 
-/** Find or add a claim; `shape` may be NULL. NULL when the prover has to give up. */
-tenon_claim *tenon_claim_find(tenon_prover *prover, tenon_claim_kind kind, const tenon_shape *shape,
-                              const void *first, const void *second);
+/** Find or add a claim; `outline` may be NULL. NULL when the prover has to give up. */
+tenon_claim *tenon_claim_find(tenon_prover *prover, tenon_claim_kind kind,
+                              const tenon_outline *outline, const void *first, const void *second);
 
 void tenon_claim_open(tenon_prover *prover, tenon_claim *claim);
 
@@ -77,8 +77,8 @@ bool tenon_prove_same(tenon_prover *prover, const tenon_schema_node *a, const te
 bool tenon_prove_same_list(tenon_prover *prover, const tenon_schema_list *a,
                            const tenon_schema_list *b);
 
-/** Whether no value has this shape. */
-bool tenon_prove_empty(tenon_prover *prover, tenon_shape shape);
+/** Whether no value has this outline. */
+bool tenon_prove_empty(tenon_prover *prover, tenon_outline outline);
 
 /** The sets of TENON_TYPE_* bits that keywords tell apart, ending with 0. */
 extern const unsigned tenon_value_kinds[];

@@ -1,4 +1,4 @@
-/* The proof behind a diff: that each value of a new shape is valid under an old subschema. Every
+/* The proof behind a diff: that each value of a new outline is valid under an old subschema. Every
  * check here gives whether it holds, and records a change where it does not. */
 #ifndef TENON_LINT_WITHIN_H
 #define TENON_LINT_WITHIN_H
@@ -20,19 +20,20 @@ typedef struct tenon_differ {
 } tenon_differ;
 
 /** A NULL `old.node` admits everything. */
-bool tenon_within(tenon_differ *differ, tenon_shape shape, tenon_subschema old);
+bool tenon_within(tenon_differ *differ, tenon_outline outline, tenon_subschema old);
 
 /** The same, recording nothing. */
-bool tenon_within_quietly(tenon_differ *differ, tenon_shape shape, tenon_subschema old);
+bool tenon_within_quietly(tenon_differ *differ, tenon_outline outline, tenon_subschema old);
 
 /** The same for the member or item named `step`. */
-bool tenon_within_at(tenon_differ *differ, tenon_str step, tenon_shape shape, tenon_subschema old);
+bool tenon_within_at(tenon_differ *differ, tenon_str step, tenon_outline outline,
+                     tenon_subschema old);
 
-/* The keywords of one type, for a shape that has only that type. */
-bool tenon_within_number(tenon_differ *differ, const tenon_shape *shape, tenon_subschema old);
-bool tenon_within_string(tenon_differ *differ, const tenon_shape *shape, tenon_subschema old);
-bool tenon_within_array(tenon_differ *differ, const tenon_shape *shape, tenon_subschema old);
-bool tenon_within_object(tenon_differ *differ, const tenon_shape *shape, tenon_subschema old);
+/* The keywords of one type, for an outline that has only that type. */
+bool tenon_within_number(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old);
+bool tenon_within_string(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old);
+bool tenon_within_array(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old);
+bool tenon_within_object(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old);
 
 /** `keyword` is such as "Length", for minLength and maxLength. */
 bool tenon_within_range(tenon_differ *differ, const char *keyword, tenon_schema_range now,

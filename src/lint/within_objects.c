@@ -5,7 +5,7 @@
 typedef struct comparison {
     tenon_differ *differ;
     tenon_prover *prover;
-    const tenon_shape *shape;
+    const tenon_outline *outline;
     tenon_subschema old;
 } comparison;
 
@@ -25,10 +25,10 @@ static bool break_field(const comparison *c, tenon_str name, const tenon_schema_
 
 static bool can_have(const comparison *c, tenon_str name)
 {
-    return !tenon_prove_empty(c->prover, tenon_shape_property(c->prover, c->shape, name));
+    return !tenon_prove_empty(c->prover, tenon_outline_property(c->prover, c->outline, name));
 }
 
-static bool check_value(const comparison *c, tenon_str name, tenon_shape value,
+static bool check_value(const comparison *c, tenon_str name, tenon_outline value,
                         const tenon_schema_node *old, const char *if_refused)
 {
     if (old && old->types == 0 && !tenon_prove_empty(c->prover, value))
@@ -39,16 +39,17 @@ static bool check_value(const comparison *c, tenon_str name, tenon_shape value,
 
 static bool check_field(const comparison *c, tenon_str name, const tenon_schema_node *old)
 {
-    return check_value(c, name, tenon_shape_property(c->prover, c->shape, name), old,
+    return check_value(c, name, tenon_outline_property(c->prover, c->outline, name), old,
                        "is a new field, which the old schema refuses");
 }
 
 static bool is_gone(const comparison *c, const tenon_schema_entry *entry)
 {
     tenon_str name = tenon_json_text(entry->key);
-    if (tenon_shape_declares(c->shape, name) && can_have(c, name))
+    if (tenon_outline_declares(c->outline, name) && can_have(c, name))
         return false;
-    tenon_shape old = tenon_shape_and(c->prover, TENON_SHAPE_ANY, entry->schema, c->old.schema);
+    tenon_outline old =
+        tenon_outline_and(c->prover, TENON_OUTLINE_ANY, entry->schema, c->old.schema);
     return !tenon_prove_empty(c->prover, old);
 }
 
@@ -73,10 +74,10 @@ static bool check_required(const comparison *c)
     for (size_t i = 0; i < tenon_json_count(required) && tenon_differ_goes_on(c->differ, holds);
          i++) {
         tenon_str name = tenon_json_text(&required->items[i]);
-        if (tenon_shape_requires(c->prover, c->shape, name))
+        if (tenon_outline_requires(c->prover, c->outline, name))
             continue;
         const tenon_schema_entry *was = tenon_schema_node_property(c->old.node, name);
-        const tenon_schema_entry *now = tenon_shape_declares(c->shape, name);
+        const tenon_schema_entry *now = tenon_outline_declares(c->outline, name);
         holds = false;
         if (!was || !is_gone(c, was))
             break_field(c, name, now ? now->schema : NULL, "field_optional",
@@ -85,7 +86,7 @@ static bool check_required(const comparison *c)
     return holds;
 }
 
-static bool spares_name(const comparison *c, const tenon_shape *sparing, tenon_str name)
+static bool spares_name(const comparison *c, const tenon_outline *sparing, tenon_str name)
 {
     for (size_t i = 0; i < sparing->count; i++) {
         const tenon_schema_entries *patterns = &sparing->items[i].node->pattern_properties;
@@ -93,13 +94,14 @@ static bool spares_name(const comparison *c, const tenon_shape *sparing, tenon_s
             if (tenon_prover_match(c->prover, &patterns->items[k], name) == TENON_VERDICT_VALID)
                 return true;
     }
-    return tenon_shape_declares(sparing, name) != NULL;
+    return tenon_outline_declares(sparing, name) != NULL;
 }
 
-static bool has_pattern(const comparison *c, const tenon_shape *shape, const tenon_json *pattern)
+static bool has_pattern(const comparison *c, const tenon_outline *outline,
+                        const tenon_json *pattern)
 {
-    for (size_t i = 0; i < shape->count; i++) {
-        const tenon_schema_entries *patterns = &shape->items[i].node->pattern_properties;
+    for (size_t i = 0; i < outline->count; i++) {
+        const tenon_schema_entries *patterns = &outline->items[i].node->pattern_properties;
         if (tenon_prover_spend(c->prover, patterns->count) &&
             tenon_entries_find(patterns, tenon_json_text(pattern)))
             return true;
@@ -107,36 +109,37 @@ static bool has_pattern(const comparison *c, const tenon_shape *shape, const ten
     return false;
 }
 
-/* Every property that the new shape does not declare, other than those matching a pattern of
- * `sparing`: each either matches no pattern of the new shape, or matches one. */
+/* Every property that the new outline does not declare, other than those matching a pattern of
+ * `sparing`: each either matches no pattern of the new outline, or matches one. */
 static bool check_undeclared(const comparison *c, const tenon_schema_node *old,
-                             const tenon_shape *sparing)
+                             const tenon_outline *sparing)
 {
     static const char message[] = "can now have fields that the old schema refuses";
-    const tenon_shape *shape = c->shape;
-    bool holds = check_value(c, TENON_STR("*"), tenon_shape_undeclared(c->prover, shape, NULL), old,
-                             message);
-    for (size_t i = 0; i < shape->count; i++) {
-        const tenon_schema_entries *patterns = &shape->items[i].node->pattern_properties;
+    const tenon_outline *outline = c->outline;
+    bool holds = check_value(c, TENON_STR("*"), tenon_outline_undeclared(c->prover, outline, NULL),
+                             old, message);
+    for (size_t i = 0; i < outline->count; i++) {
+        const tenon_schema_entries *patterns = &outline->items[i].node->pattern_properties;
         c->differ->doubt++;
         for (size_t k = 0; k < patterns->count && tenon_differ_goes_on(c->differ, holds); k++)
             if (!has_pattern(c, sparing, patterns->items[k].key))
                 holds &= check_value(
                     c, TENON_STR("*"),
-                    tenon_shape_undeclared(c->prover, shape, patterns->items[k].key), old, message);
+                    tenon_outline_undeclared(c->prover, outline, patterns->items[k].key), old,
+                    message);
         c->differ->doubt--;
     }
     return holds;
 }
 
-/* The fields that the new shape declares against `old`: those that `pattern` may match, or else
+/* The fields that the new outline declares against `old`: those that `pattern` may match, or else
  * those that `sparing` does not spare. */
 static bool check_new_fields(const comparison *c, const tenon_schema_node *old,
-                             const tenon_schema_entry *pattern, const tenon_shape *sparing)
+                             const tenon_schema_entry *pattern, const tenon_outline *sparing)
 {
     bool holds = true;
-    for (size_t i = 0; i < c->shape->count; i++) {
-        const tenon_schema_entries *fields = &c->shape->items[i].node->properties;
+    for (size_t i = 0; i < c->outline->count; i++) {
+        const tenon_schema_entries *fields = &c->outline->items[i].node->properties;
         for (size_t k = 0; k < fields->count && tenon_differ_goes_on(c->differ, holds); k++) {
             tenon_str name = tenon_json_text(fields->items[k].key);
             if (pattern ? tenon_prover_match(c->prover, pattern, name) != TENON_VERDICT_INVALID
@@ -154,19 +157,19 @@ static bool check_patterns(const comparison *c)
     for (size_t i = 0; i < patterns->count && tenon_differ_goes_on(c->differ, holds); i++) {
         const tenon_schema_entry *pattern = &patterns->items[i];
         holds &= check_new_fields(c, pattern->schema, pattern, NULL);
-        if (has_pattern(c, c->shape, pattern->key))
+        if (has_pattern(c, c->outline, pattern->key))
             holds &= check_value(
-                c, TENON_STR("*"), tenon_shape_undeclared(c->prover, c->shape, pattern->key),
+                c, TENON_STR("*"), tenon_outline_undeclared(c->prover, c->outline, pattern->key),
                 pattern->schema, "can now have fields that an old pattern refuses");
         else
-            holds &= check_undeclared(c, pattern->schema, &TENON_SHAPE_ANY);
+            holds &= check_undeclared(c, pattern->schema, &TENON_OUTLINE_ANY);
     }
     return holds;
 }
 
 /* `old` is additionalProperties or unevaluatedProperties, from which `sparing` keeps some names. */
 static bool check_remainder(const comparison *c, const tenon_schema_node *old,
-                            const tenon_shape *sparing)
+                            const tenon_outline *sparing)
 {
     bool holds = check_new_fields(c, old, NULL, sparing);
     if (tenon_differ_goes_on(c->differ, holds))
@@ -177,7 +180,7 @@ static bool check_remainder(const comparison *c, const tenon_schema_node *old,
 static bool check_additional(const comparison *c)
 {
     tenon_conjunct own = {.node = c->old.node, .schema = c->old.schema};
-    tenon_shape sparing = {.items = &own, .count = 1};
+    tenon_outline sparing = {.items = &own, .count = 1};
     const tenon_schema_node *old = own.node->additional_properties;
     return !old || check_remainder(c, old, &sparing);
 }
@@ -187,8 +190,9 @@ static bool check_unevaluated(const comparison *c)
 {
     if (!c->old.node->unevaluated_properties)
         return true;
-    tenon_shape sparing = tenon_shape_and(c->prover, TENON_SHAPE_ANY, c->old.node, c->old.schema);
-    bool conditional = tenon_shape_union(&sparing) != NULL;
+    tenon_outline sparing =
+        tenon_outline_and(c->prover, TENON_OUTLINE_ANY, c->old.node, c->old.schema);
+    bool conditional = tenon_outline_union(&sparing) != NULL;
     for (size_t i = 0; i < sparing.count; i++) {
         const tenon_schema_node *node = sparing.items[i].node;
         if (node->additional_properties)
@@ -204,10 +208,11 @@ static bool check_unevaluated(const comparison *c)
 static bool check_names(const comparison *c)
 {
     tenon_subschema old = {c->old.node->property_names, c->old.schema};
-    if (!old.node || tenon_within_quietly(c->differ, tenon_shape_names(c->prover, c->shape), old))
+    if (!old.node ||
+        tenon_within_quietly(c->differ, tenon_outline_names(c->prover, c->outline), old))
         return true;
-    for (size_t i = 0; i < c->shape->count; i++) {
-        const tenon_schema_node *node = c->shape->items[i].node;
+    for (size_t i = 0; i < c->outline->count; i++) {
+        const tenon_schema_node *node = c->outline->items[i].node;
         bool all_fit = node->additional_properties && node->additional_properties->types == 0 &&
                        node->pattern_properties.count == 0;
         for (size_t k = 0; all_fit && k < node->properties.count; k++)
@@ -221,8 +226,8 @@ static bool check_names(const comparison *c)
 
 static bool still_needs(const comparison *c, tenon_str trigger, tenon_str name)
 {
-    for (size_t i = 0; i < c->shape->count; i++) {
-        const tenon_schema_entries *entries = &c->shape->items[i].node->dependent_required;
+    for (size_t i = 0; i < c->outline->count; i++) {
+        const tenon_schema_entries *entries = &c->outline->items[i].node->dependent_required;
         const tenon_schema_entry *now = tenon_entries_find(entries, trigger);
         size_t count = now ? tenon_json_count(now->names) : 0;
         if (!tenon_prover_spend(c->prover, entries->count + count))
@@ -231,7 +236,7 @@ static bool still_needs(const comparison *c, tenon_str trigger, tenon_str name)
             if (tenon_str_equal(tenon_json_text(&now->names->items[k]), name))
                 return true;
     }
-    return tenon_shape_requires(c->prover, c->shape, name) || !can_have(c, trigger);
+    return tenon_outline_requires(c->prover, c->outline, name) || !can_have(c, trigger);
 }
 
 static bool check_dependent_names(const comparison *c)
@@ -257,16 +262,16 @@ static bool check_dependent_schemas(const comparison *c)
     bool holds = true;
     for (size_t i = 0; i < entries->count && tenon_differ_goes_on(c->differ, holds); i++) {
         tenon_str trigger = tenon_json_text(entries->items[i].key);
-        tenon_shape shape = *c->shape;
-        for (size_t k = 0; k < c->shape->count; k++) {
-            const tenon_conjunct *part = &c->shape->items[k];
+        tenon_outline outline = *c->outline;
+        for (size_t k = 0; k < c->outline->count; k++) {
+            const tenon_conjunct *part = &c->outline->items[k];
             const tenon_schema_entry *now =
                 tenon_entries_find(&part->node->dependent_schemas, trigger);
             tenon_prover_spend(c->prover, part->node->dependent_schemas.count);
-            shape = tenon_shape_and(c->prover, shape, now ? now->schema : NULL, part->schema);
+            outline = tenon_outline_and(c->prover, outline, now ? now->schema : NULL, part->schema);
         }
         if (can_have(c, trigger))
-            holds &= tenon_within(c->differ, shape,
+            holds &= tenon_within(c->differ, outline,
                                   (tenon_subschema){entries->items[i].schema, c->old.schema});
     }
     return holds;
@@ -275,17 +280,17 @@ static bool check_dependent_schemas(const comparison *c)
 static bool check_count(const comparison *c)
 {
     return tenon_within_range(c->differ, "Properties",
-                              tenon_shape_property_count(c->prover, c->shape),
+                              tenon_outline_property_count(c->prover, c->outline),
                               c->old.node->property_count);
 }
 
-bool tenon_within_object(tenon_differ *differ, const tenon_shape *shape, tenon_subschema old)
+bool tenon_within_object(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old)
 {
     static bool (*const checks[])(const comparison *) = {
         check_declared, check_required,        check_additional,
         check_patterns, check_unevaluated,     check_count,
         check_names,    check_dependent_names, check_dependent_schemas};
-    const comparison c = {differ, &differ->prover, shape, old};
+    const comparison c = {differ, &differ->prover, outline, old};
     bool holds = true;
     for (size_t i = 0; i < TENON_COUNT(checks) && tenon_differ_goes_on(differ, holds); i++)
         holds &= checks[i](&c);

@@ -44,13 +44,14 @@ static bool divides(tenon_differ *differ, const tenon_json *divisor, tenon_str n
     return status == TENON_OK && multiple;
 }
 
-static bool check_divisor(tenon_differ *differ, const tenon_shape *shape, const tenon_json *divisor)
+static bool check_divisor(tenon_differ *differ, const tenon_outline *outline,
+                          const tenon_json *divisor)
 {
     if (!divisor ||
-        (shape->types == TENON_TYPE_INTEGER && divides(differ, divisor, TENON_STR("1"))))
+        (outline->types == TENON_TYPE_INTEGER && divides(differ, divisor, TENON_STR("1"))))
         return true;
-    for (size_t i = 0; i < shape->count; i++) {
-        const tenon_json *now = shape->items[i].node->multiple_of;
+    for (size_t i = 0; i < outline->count; i++) {
+        const tenon_json *now = outline->items[i].node->multiple_of;
         if (now && divides(differ, divisor, tenon_json_text(now)))
             return true;
     }
@@ -58,26 +59,26 @@ static bool check_divisor(tenon_differ *differ, const tenon_shape *shape, const 
                               tenon_differ_show(differ, divisor));
 }
 
-bool tenon_within_number(tenon_differ *differ, const tenon_shape *shape, tenon_subschema old)
+bool tenon_within_number(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old)
 {
     const tenon_schema_node *node = old.node;
-    tenon_number_bound lower = tenon_shape_bound(&differ->prover, shape, -1);
-    tenon_number_bound upper = tenon_shape_bound(&differ->prover, shape, 1);
+    tenon_number_bound lower = tenon_outline_bound(&differ->prover, outline, -1);
+    tenon_number_bound upper = tenon_outline_bound(&differ->prover, outline, 1);
     bool holds = check_bound(differ, lower, (tenon_number_bound){node->minimum, false}, -1);
     holds &= check_bound(differ, lower, (tenon_number_bound){node->exclusive_minimum, true}, -1);
     holds &= check_bound(differ, upper, (tenon_number_bound){node->maximum, false}, 1);
     holds &= check_bound(differ, upper, (tenon_number_bound){node->exclusive_maximum, true}, 1);
-    holds &= check_divisor(differ, shape, node->multiple_of);
+    holds &= check_divisor(differ, outline, node->multiple_of);
     return holds;
 }
 
 /* Patterns and formats are compared as text: whether one implies another is left open. */
-static bool check_text_rule(tenon_differ *differ, const tenon_shape *shape, const tenon_json *old,
-                            bool is_pattern)
+static bool check_text_rule(tenon_differ *differ, const tenon_outline *outline,
+                            const tenon_json *old, bool is_pattern)
 {
     bool has_other = false;
-    for (size_t i = 0; old && i < shape->count; i++) {
-        const tenon_schema_node *node = shape->items[i].node;
+    for (size_t i = 0; old && i < outline->count; i++) {
+        const tenon_schema_node *node = outline->items[i].node;
         const tenon_json *now = is_pattern ? node->pattern : node->format;
         if (now && tenon_str_equal(tenon_json_text(now), tenon_json_text(old)))
             return true;
@@ -93,27 +94,28 @@ static bool check_text_rule(tenon_differ *differ, const tenon_shape *shape, cons
     return false;
 }
 
-bool tenon_within_string(tenon_differ *differ, const tenon_shape *shape, tenon_subschema old)
+bool tenon_within_string(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old)
 {
-    bool holds = tenon_within_range(differ, "Length", tenon_shape_length(shape), old.node->length);
-    holds &= check_text_rule(differ, shape, old.node->pattern, true);
-    holds &= check_text_rule(differ, shape, old.node->format, false);
+    bool holds =
+        tenon_within_range(differ, "Length", tenon_outline_length(outline), old.node->length);
+    holds &= check_text_rule(differ, outline, old.node->pattern, true);
+    holds &= check_text_rule(differ, outline, old.node->format, false);
     return holds;
 }
 
-static bool check_contains(tenon_differ *differ, const tenon_shape *shape, tenon_subschema old)
+static bool check_contains(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old)
 {
     tenon_schema_range wanted = old.node->contains_count;
     tenon_subschema match = {old.node->contains, old.schema};
     if (!match.node || (wanted.min == 0 && wanted.max == SIZE_MAX))
         return true;
-    for (size_t i = 0; i < shape->count; i++) {
-        const tenon_schema_node *node = shape->items[i].node;
+    for (size_t i = 0; i < outline->count; i++) {
+        const tenon_schema_node *node = outline->items[i].node;
         if (!node->contains || node->contains_count.min < wanted.min ||
             node->contains_count.max > wanted.max)
             continue;
-        tenon_shape item = tenon_shape_and(&differ->prover, TENON_SHAPE_ANY, node->contains,
-                                           shape->items[i].schema);
+        tenon_outline item = tenon_outline_and(&differ->prover, TENON_OUTLINE_ANY, node->contains,
+                                               outline->items[i].schema);
         if (wanted.max == SIZE_MAX ? tenon_within_quietly(differ, item, match)
                                    : tenon_prove_same(&differ->prover, node->contains, match.node))
             return true;
@@ -121,13 +123,13 @@ static bool check_contains(tenon_differ *differ, const tenon_shape *shape, tenon
     return tenon_differ_unsure(differ, "the old \"contains\" still holds");
 }
 
-static bool check_items(tenon_differ *differ, const tenon_shape *shape, tenon_subschema old)
+static bool check_items(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old)
 {
     const tenon_schema_node *node = old.node;
     /* Other keywords may spare some items from unevaluatedItems; assume that none does. */
     bool unevaluated = !node->items && node->unevaluated_items;
-    size_t most = tenon_shape_item_count(shape).max;
-    size_t prefix = tenon_shape_prefix_length(shape);
+    size_t most = tenon_outline_item_count(outline).max;
+    size_t prefix = tenon_outline_prefix_length(outline);
     if (prefix < node->prefix_items.count)
         prefix = node->prefix_items.count;
     bool holds = true;
@@ -139,7 +141,7 @@ static bool check_items(tenon_differ *differ, const tenon_shape *shape, tenon_su
         char step[24] = "*";
         if (i < prefix)
             snprintf(step, sizeof step, "%zu", i);
-        tenon_shape now = tenon_shape_item(&differ->prover, shape, i);
+        tenon_outline now = tenon_outline_item(&differ->prover, outline, i);
         differ->doubt += unevaluated && !listed;
         if (item && item->types == 0 && !tenon_prove_empty(&differ->prover, now))
             holds = tenon_differ_break(differ, "bound_loosened",
@@ -152,18 +154,18 @@ static bool check_items(tenon_differ *differ, const tenon_shape *shape, tenon_su
     return holds;
 }
 
-bool tenon_within_array(tenon_differ *differ, const tenon_shape *shape, tenon_subschema old)
+bool tenon_within_array(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old)
 {
-    tenon_schema_range count = tenon_shape_item_count(shape);
+    tenon_schema_range count = tenon_outline_item_count(outline);
     bool holds = tenon_within_range(differ, "Items", count, old.node->item_count);
     bool unique = count.max <= 1;
-    for (size_t i = 0; i < shape->count; i++)
-        unique |= shape->items[i].node->unique_items;
+    for (size_t i = 0; i < outline->count; i++)
+        unique |= outline->items[i].node->unique_items;
     if (old.node->unique_items && !unique)
         holds = tenon_differ_break(differ, "constraint_removed", "its items can now repeat");
     if (tenon_differ_goes_on(differ, holds))
-        holds &= check_items(differ, shape, old);
+        holds &= check_items(differ, outline, old);
     if (tenon_differ_goes_on(differ, holds))
-        holds &= check_contains(differ, shape, old);
+        holds &= check_contains(differ, outline, old);
     return holds;
 }

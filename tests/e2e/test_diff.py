@@ -1,5 +1,6 @@
 """tenon diff."""
 
+import json
 import os
 import random
 
@@ -150,3 +151,9 @@ def test_not_breaking_means_that_the_old_schema_admits_each_new_value(tenon):
             escaped = [v for v in values if not before.is_valid(v) and after.is_valid(v)]
             assert not escaped, (old, new, escaped[0])
     assert pairs / 5 < safe < pairs * 4 / 5
+
+
+def test_real_schemas_keep_their_meaning_when_retitled(tenon, shared):
+    for path in sorted((shared / "data" / "schemas").glob("*/*.json"))[::10]:
+        retitled = json.loads(path.read_text()) | {"title": "Another"}
+        tenon("diff", path, tenon.write("new.json", retitled), expect=0)

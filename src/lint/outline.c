@@ -1,4 +1,4 @@
-#include "lint/shape.h"
+#include "lint/outline.h"
 
 #include "lint/prover.h"
 #include "json/number.h"
@@ -8,9 +8,9 @@ enum {
     STEPS_PER_PART = 8,
 };
 
-static tenon_shape copy_of(tenon_prover *prover, const tenon_shape *shape)
+static tenon_outline copy_of(tenon_prover *prover, const tenon_outline *outline)
 {
-    tenon_shape copy = *shape;
+    tenon_outline copy = *outline;
     copy.capacity = copy.count + 1;
     copy.items = tenon_prover_spend(prover, copy.capacity * STEPS_PER_PART)
                      ? tenon_arena_array(&prover->arena, copy.capacity, sizeof *copy.items)
@@ -18,52 +18,52 @@ static tenon_shape copy_of(tenon_prover *prover, const tenon_shape *shape)
     if (!copy.items)
         copy.count = copy.capacity = 0;
     else if (copy.count > 0)
-        memcpy(copy.items, shape->items, copy.count * sizeof *copy.items);
+        memcpy(copy.items, outline->items, copy.count * sizeof *copy.items);
     return copy;
 }
 
-static void add_part(tenon_prover *prover, tenon_shape *shape, const tenon_schema_node *node,
+static void add_part(tenon_prover *prover, tenon_outline *outline, const tenon_schema_node *node,
                      const tenon_schema *schema)
 {
-    if (!node || !tenon_prover_spend(prover, STEPS_PER_PART + shape->count))
+    if (!node || !tenon_prover_spend(prover, STEPS_PER_PART + outline->count))
         return;
-    for (size_t i = 0; i < shape->count; i++)
-        if (shape->items[i].node == node)
+    for (size_t i = 0; i < outline->count; i++)
+        if (outline->items[i].node == node)
             return;
-    tenon_conjunct *part = TENON_PUSH(&prover->arena, shape);
+    tenon_conjunct *part = TENON_PUSH(&prover->arena, outline);
     if (part)
         *part = (tenon_conjunct){.node = node, .schema = schema};
-    shape->types &= node->types;
+    outline->types &= node->types;
 }
 
-/* Only for a shape that nothing else shares yet. */
-static void add(tenon_prover *prover, tenon_shape *shape, const tenon_schema_node *node,
+/* Only for an outline that nothing else shares yet. */
+static void add(tenon_prover *prover, tenon_outline *outline, const tenon_schema_node *node,
                 const tenon_schema *schema)
 {
-    size_t first = shape->count;
-    add_part(prover, shape, node, schema);
-    for (size_t i = first; i < shape->count; i++) {
-        const tenon_schema_node *added = shape->items[i].node;
-        add_part(prover, shape, added->ref, schema);
+    size_t first = outline->count;
+    add_part(prover, outline, node, schema);
+    for (size_t i = first; i < outline->count; i++) {
+        const tenon_schema_node *added = outline->items[i].node;
+        add_part(prover, outline, added->ref, schema);
         for (size_t k = 0; k < added->all_of.count; k++)
-            add_part(prover, shape, added->all_of.items[k], schema);
+            add_part(prover, outline, added->all_of.items[k], schema);
     }
 }
 
-tenon_shape tenon_shape_and(tenon_prover *prover, tenon_shape shape, const tenon_schema_node *node,
-                            const tenon_schema *schema)
+tenon_outline tenon_outline_and(tenon_prover *prover, tenon_outline outline,
+                                const tenon_schema_node *node, const tenon_schema *schema)
 {
     if (node) {
-        shape = copy_of(prover, &shape);
-        add(prover, &shape, node, schema);
+        outline = copy_of(prover, &outline);
+        add(prover, &outline, node, schema);
     }
-    return shape;
+    return outline;
 }
 
-tenon_shape tenon_shape_only(tenon_shape shape, unsigned types)
+tenon_outline tenon_outline_only(tenon_outline outline, unsigned types)
 {
-    shape.types &= types;
-    return shape;
+    outline.types &= types;
+    return outline;
 }
 
 static const tenon_schema_list *pending_union(const tenon_conjunct *part)
@@ -75,24 +75,24 @@ static const tenon_schema_list *pending_union(const tenon_conjunct *part)
     return NULL;
 }
 
-const tenon_schema_list *tenon_shape_union(const tenon_shape *shape)
+const tenon_schema_list *tenon_outline_union(const tenon_outline *outline)
 {
     const tenon_schema_list *branches = NULL;
-    for (size_t i = 0; i < shape->count && !branches; i++)
-        branches = pending_union(&shape->items[i]);
+    for (size_t i = 0; i < outline->count && !branches; i++)
+        branches = pending_union(&outline->items[i]);
     return branches;
 }
 
-bool tenon_shape_splits_too_far(const tenon_shape *shape)
+bool tenon_outline_splits_too_far(const tenon_outline *outline)
 {
-    const tenon_schema_list *branches = tenon_shape_union(shape);
+    const tenon_schema_list *branches = tenon_outline_union(outline);
     /* Two ways are a value and null, which must not keep a wide union from being split. */
-    return branches && shape->ways > 2 && branches->count > MOST_WAYS / shape->ways;
+    return branches && outline->ways > 2 && branches->count > MOST_WAYS / outline->ways;
 }
 
-tenon_shape tenon_shape_take(tenon_prover *prover, const tenon_shape *shape, size_t index)
+tenon_outline tenon_outline_take(tenon_prover *prover, const tenon_outline *outline, size_t index)
 {
-    tenon_shape taken = copy_of(prover, shape);
+    tenon_outline taken = copy_of(prover, outline);
     for (size_t i = 0; i < taken.count; i++) {
         tenon_conjunct *part = &taken.items[i];
         const tenon_schema_list *branches = pending_union(part);
@@ -109,15 +109,15 @@ tenon_shape tenon_shape_take(tenon_prover *prover, const tenon_shape *shape, siz
     return taken;
 }
 
-bool tenon_shape_values(tenon_json *out, const tenon_shape *shape)
+bool tenon_outline_values(tenon_json *out, const tenon_outline *outline)
 {
     static const tenon_json simple[] = {{.type = TENON_JSON_NULL},
                                         {.type = TENON_JSON_BOOLEAN},
                                         {.type = TENON_JSON_BOOLEAN, .len = 1}};
-    bool found = !(shape->types & ~(unsigned)(TENON_TYPE_NULL | TENON_TYPE_BOOLEAN));
+    bool found = !(outline->types & ~(unsigned)(TENON_TYPE_NULL | TENON_TYPE_BOOLEAN));
     *out = (tenon_json){.type = TENON_JSON_ARRAY, .len = 3, .items = (tenon_json *)simple};
-    for (size_t i = 0; i < shape->count; i++) {
-        const tenon_schema_node *node = shape->items[i].node;
+    for (size_t i = 0; i < outline->count; i++) {
+        const tenon_schema_node *node = outline->items[i].node;
         if (node->constant) {
             out->len = 1;
             out->items = (tenon_json *)node->constant;
@@ -131,15 +131,16 @@ bool tenon_shape_values(tenon_json *out, const tenon_shape *shape)
     return found;
 }
 
-bool tenon_shape_may_be(tenon_prover *prover, const tenon_shape *shape, const tenon_json *value)
+bool tenon_outline_may_be(tenon_prover *prover, const tenon_outline *outline,
+                          const tenon_json *value)
 {
     /* Drafts differ on whether 1.0 is an integer, so numbers are left to the validator. */
     unsigned type =
         value->type == TENON_JSON_NUMBER ? TENON_TYPE_NUMBER : tenon_schema_type_of(value);
-    if (!(shape->types & type))
+    if (!(outline->types & type))
         return false;
-    for (size_t i = 0; i < shape->count; i++) {
-        tenon_subschema part = {shape->items[i].node, shape->items[i].schema};
+    for (size_t i = 0; i < outline->count; i++) {
+        tenon_subschema part = {outline->items[i].node, outline->items[i].schema};
         if (tenon_prover_validate(prover, part, value) == TENON_VERDICT_INVALID)
             return false;
     }
@@ -157,16 +158,16 @@ static void tighten(tenon_number_bound *bound, const tenon_json *number, bool ex
         *bound = (tenon_number_bound){number, exclusive};
 }
 
-tenon_number_bound tenon_shape_bound(tenon_prover *prover, const tenon_shape *shape, int side)
+tenon_number_bound tenon_outline_bound(tenon_prover *prover, const tenon_outline *outline, int side)
 {
     tenon_number_bound bound = {0};
-    for (size_t i = 0; i < shape->count; i++) {
-        const tenon_schema_node *node = shape->items[i].node;
+    for (size_t i = 0; i < outline->count; i++) {
+        const tenon_schema_node *node = outline->items[i].node;
         tighten(&bound, side > 0 ? node->maximum : node->minimum, false, side);
         tighten(&bound, side > 0 ? node->exclusive_maximum : node->exclusive_minimum, true, side);
     }
     int64_t whole;
-    if (!bound.exclusive || shape->types & TENON_TYPE_FRACTION ||
+    if (!bound.exclusive || outline->types & TENON_TYPE_FRACTION ||
         !tenon_json_to_int64(&whole, bound.number) || whole == INT64_MIN || whole == INT64_MAX)
         return bound;
     tenon_json next = tenon_json_integer(&prover->arena, whole - side);
@@ -185,11 +186,11 @@ static void narrow(tenon_schema_range *range, size_t min, size_t max)
         range->max = max;
 }
 
-tenon_schema_range tenon_shape_length(const tenon_shape *shape)
+tenon_schema_range tenon_outline_length(const tenon_outline *outline)
 {
     tenon_schema_range range = {0, SIZE_MAX};
-    for (size_t i = 0; i < shape->count; i++)
-        narrow(&range, shape->items[i].node->length.min, shape->items[i].node->length.max);
+    for (size_t i = 0; i < outline->count; i++)
+        narrow(&range, outline->items[i].node->length.min, outline->items[i].node->length.max);
     return range;
 }
 
@@ -198,11 +199,11 @@ static bool is_false(const tenon_schema_node *node)
     return node && node->types == 0;
 }
 
-tenon_schema_range tenon_shape_item_count(const tenon_shape *shape)
+tenon_schema_range tenon_outline_item_count(const tenon_outline *outline)
 {
     tenon_schema_range range = {0, SIZE_MAX};
-    for (size_t i = 0; i < shape->count; i++) {
-        const tenon_schema_node *node = shape->items[i].node;
+    for (size_t i = 0; i < outline->count; i++) {
+        const tenon_schema_node *node = outline->items[i].node;
         narrow(&range, node->item_count.min, node->item_count.max);
         narrow(&range, node->contains ? node->contains_count.min : 0,
                is_false(node->items) ? node->prefix_items.count : SIZE_MAX);
@@ -210,11 +211,11 @@ tenon_schema_range tenon_shape_item_count(const tenon_shape *shape)
     return range;
 }
 
-tenon_schema_range tenon_shape_property_count(tenon_prover *prover, const tenon_shape *shape)
+tenon_schema_range tenon_outline_property_count(tenon_prover *prover, const tenon_outline *outline)
 {
     tenon_schema_range range = {0, SIZE_MAX};
-    for (size_t i = 0; i < shape->count && tenon_prover_spend(prover, 1); i++) {
-        const tenon_schema_node *node = shape->items[i].node;
+    for (size_t i = 0; i < outline->count && tenon_prover_spend(prover, 1); i++) {
+        const tenon_schema_node *node = outline->items[i].node;
         bool closed = is_false(node->additional_properties) && node->pattern_properties.count == 0;
         size_t required = 0;
         for (size_t k = 0; k < node->properties.count; k++)
@@ -227,38 +228,38 @@ tenon_schema_range tenon_shape_property_count(tenon_prover *prover, const tenon_
     return range;
 }
 
-size_t tenon_shape_prefix_length(const tenon_shape *shape)
+size_t tenon_outline_prefix_length(const tenon_outline *outline)
 {
     tenon_schema_range range = {0, SIZE_MAX};
-    for (size_t i = 0; i < shape->count; i++)
-        narrow(&range, shape->items[i].node->prefix_items.count, SIZE_MAX);
+    for (size_t i = 0; i < outline->count; i++)
+        narrow(&range, outline->items[i].node->prefix_items.count, SIZE_MAX);
     return range.min;
 }
 
-tenon_shape tenon_shape_item(tenon_prover *prover, const tenon_shape *shape, size_t index)
+tenon_outline tenon_outline_item(tenon_prover *prover, const tenon_outline *outline, size_t index)
 {
-    tenon_shape item = TENON_SHAPE_ANY;
-    for (size_t i = 0; i < shape->count; i++) {
-        const tenon_schema_node *node = shape->items[i].node;
+    tenon_outline item = TENON_OUTLINE_ANY;
+    for (size_t i = 0; i < outline->count; i++) {
+        const tenon_schema_node *node = outline->items[i].node;
         add(prover, &item,
             index < node->prefix_items.count ? node->prefix_items.items[index] : node->items,
-            shape->items[i].schema);
+            outline->items[i].schema);
     }
     return item;
 }
 
-const tenon_schema_entry *tenon_shape_declares(const tenon_shape *shape, tenon_str name)
+const tenon_schema_entry *tenon_outline_declares(const tenon_outline *outline, tenon_str name)
 {
     const tenon_schema_entry *entry = NULL;
-    for (size_t i = 0; i < shape->count && !entry; i++)
-        entry = tenon_schema_node_property(shape->items[i].node, name);
+    for (size_t i = 0; i < outline->count && !entry; i++)
+        entry = tenon_schema_node_property(outline->items[i].node, name);
     return entry;
 }
 
-bool tenon_shape_requires(tenon_prover *prover, const tenon_shape *shape, tenon_str name)
+bool tenon_outline_requires(tenon_prover *prover, const tenon_outline *outline, tenon_str name)
 {
-    for (size_t i = 0; i < shape->count; i++) {
-        const tenon_schema_node *node = shape->items[i].node;
+    for (size_t i = 0; i < outline->count; i++) {
+        const tenon_schema_node *node = outline->items[i].node;
         const tenon_schema_entry *entry = tenon_schema_node_property(node, name);
         if (entry && entry->required)
             return true;
@@ -271,21 +272,21 @@ bool tenon_shape_requires(tenon_prover *prover, const tenon_shape *shape, tenon_
 }
 
 static bool may_evaluate(tenon_prover *prover, const tenon_schema_node *node,
-                         const tenon_shape *shape, const tenon_str *name, size_t depth);
+                         const tenon_outline *outline, const tenon_str *name, size_t depth);
 
 static bool any_may_evaluate(tenon_prover *prover, const tenon_schema_list *list,
-                             const tenon_shape *shape, const tenon_str *name, size_t depth)
+                             const tenon_outline *outline, const tenon_str *name, size_t depth)
 {
     for (size_t i = 0; i < list->count; i++)
-        if (may_evaluate(prover, list->items[i], shape, name, depth))
+        if (may_evaluate(prover, list->items[i], outline, name, depth))
             return true;
     return false;
 }
 
 /* Whether anything under `node` could keep `name` from its unevaluatedProperties. NULL stands for
- * any name that `shape` does not declare. */
+ * any name that `outline` does not declare. */
 static bool may_evaluate(tenon_prover *prover, const tenon_schema_node *node,
-                         const tenon_shape *shape, const tenon_str *name, size_t depth)
+                         const tenon_outline *outline, const tenon_str *name, size_t depth)
 {
     if (!node)
         return false;
@@ -295,23 +296,24 @@ static bool may_evaluate(tenon_prover *prover, const tenon_schema_node *node,
         (name && tenon_schema_node_property(node, *name)))
         return true;
     for (size_t i = 0; !name && i < node->properties.count; i++)
-        if (!tenon_shape_declares(shape, tenon_json_text(node->properties.items[i].key)))
+        if (!tenon_outline_declares(outline, tenon_json_text(node->properties.items[i].key)))
             return true;
     const tenon_schema_node *singles[] = {node->ref, node->condition, node->then, node->otherwise};
     const tenon_schema_list lists[] = {
         {singles, TENON_COUNT(singles)}, node->all_of, node->any_of, node->one_of};
     for (size_t i = 0; i < TENON_COUNT(lists); i++)
-        if (any_may_evaluate(prover, &lists[i], shape, name, depth + 1))
+        if (any_may_evaluate(prover, &lists[i], outline, name, depth + 1))
             return true;
     return false;
 }
 
-tenon_shape tenon_shape_property(tenon_prover *prover, const tenon_shape *shape, tenon_str name)
+tenon_outline tenon_outline_property(tenon_prover *prover, const tenon_outline *outline,
+                                     tenon_str name)
 {
-    tenon_shape value = TENON_SHAPE_ANY;
-    for (size_t i = 0; i < shape->count && tenon_prover_spend(prover, 1); i++) {
-        const tenon_schema_node *node = shape->items[i].node;
-        const tenon_schema *schema = shape->items[i].schema;
+    tenon_outline value = TENON_OUTLINE_ANY;
+    for (size_t i = 0; i < outline->count && tenon_prover_spend(prover, 1); i++) {
+        const tenon_schema_node *node = outline->items[i].node;
+        const tenon_schema *schema = outline->items[i].schema;
         const tenon_schema_entry *entry = tenon_schema_node_property(node, name);
         bool additional = !entry;
         add(prover, &value, entry ? entry->schema : NULL, schema);
@@ -322,19 +324,19 @@ tenon_shape tenon_shape_property(tenon_prover *prover, const tenon_shape *shape,
             add(prover, &value, match == TENON_VERDICT_VALID ? pattern->schema : NULL, schema);
         }
         add(prover, &value, additional ? node->additional_properties : NULL, schema);
-        if (node->unevaluated_properties && !may_evaluate(prover, node, shape, &name, 0))
+        if (node->unevaluated_properties && !may_evaluate(prover, node, outline, &name, 0))
             add(prover, &value, node->unevaluated_properties, schema);
     }
     return value;
 }
 
-tenon_shape tenon_shape_undeclared(tenon_prover *prover, const tenon_shape *shape,
-                                   const tenon_json *pattern)
+tenon_outline tenon_outline_undeclared(tenon_prover *prover, const tenon_outline *outline,
+                                       const tenon_json *pattern)
 {
-    tenon_shape value = TENON_SHAPE_ANY;
-    for (size_t i = 0; i < shape->count; i++) {
-        const tenon_schema_node *node = shape->items[i].node;
-        const tenon_schema *schema = shape->items[i].schema;
+    tenon_outline value = TENON_OUTLINE_ANY;
+    for (size_t i = 0; i < outline->count; i++) {
+        const tenon_schema_node *node = outline->items[i].node;
+        const tenon_schema *schema = outline->items[i].schema;
         const tenon_schema_entry *entry =
             pattern ? tenon_entries_find(&node->pattern_properties, tenon_json_text(pattern))
                     : NULL;
@@ -343,17 +345,17 @@ tenon_shape tenon_shape_undeclared(tenon_prover *prover, const tenon_shape *shap
             add(prover, &value, entry->schema, schema);
         else if (!pattern || node->pattern_properties.count == 0)
             add(prover, &value, node->additional_properties, schema);
-        if (node->unevaluated_properties && !may_evaluate(prover, node, shape, NULL, 0))
+        if (node->unevaluated_properties && !may_evaluate(prover, node, outline, NULL, 0))
             add(prover, &value, node->unevaluated_properties, schema);
     }
     return value;
 }
 
-tenon_shape tenon_shape_names(tenon_prover *prover, const tenon_shape *shape)
+tenon_outline tenon_outline_names(tenon_prover *prover, const tenon_outline *outline)
 {
-    tenon_shape names = tenon_shape_only(TENON_SHAPE_ANY, TENON_TYPE_STRING);
-    for (size_t i = 0; i < shape->count; i++)
-        add(prover, &names, shape->items[i].node->property_names, shape->items[i].schema);
+    tenon_outline names = tenon_outline_only(TENON_OUTLINE_ANY, TENON_TYPE_STRING);
+    for (size_t i = 0; i < outline->count; i++)
+        add(prover, &names, outline->items[i].node->property_names, outline->items[i].schema);
     return names;
 }
 

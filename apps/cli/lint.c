@@ -1,0 +1,157 @@
+/* tenon lint: what in a contract will not carry over to its providers. */
+#include "cli/commands.h"
+#include "config/config.h"
+#include "config/files.h"
+#include "lint/report.h"
+#include "json/writer.h"
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void print_text(tenon_arena *arena, const tenon_findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        const tenon_finding *finding = &findings->items[i];
+        tenon_buf text = TENON_BUF_INIT;
+        tenon_finding_describe(&text, finding);
+        cli_line(stdout, "%s:%zu:%zu: %s[%s]: %s", finding->file, finding->position.line,
+                 finding->position.column, tenon_severity_name(finding->severity),
+                 finding->rule->id, tenon_buf_finish(&text, arena).ptr);
+        /* A run of findings of one rule shares its fix. */
+        if (i + 1 == findings->count || finding[1].rule != finding->rule)
+            cli_line(stdout, "  fix: %s", finding->rule->fix);
+    }
+    size_t warnings = findings->count - findings->errors;
+    cli_line(stdout, "%zu error%s, %zu warning%s%s.", findings->errors, plural(findings->errors),
+             warnings, plural(warnings),
+             findings->waived ? tenon_arena_printf(arena, ", %zu waived", findings->waived) : "");
+}
+
+static void print_github(tenon_arena *arena, const tenon_findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        tenon_buf command = TENON_BUF_INIT;
+        tenon_finding_github(&command, &findings->items[i]);
+        cli_line(stdout, "%s", tenon_buf_finish(&command, arena).ptr);
+    }
+}
+
+static void print_tree(tenon_arena *arena, tenon_json tree)
+{
+    tenon_str text = tenon_json_dump(arena, &tree);
+    if (!arena->failed)
+        puts(text.ptr);
+}
+
+static void print_json(tenon_arena *arena, const tenon_findings *findings)
+{
+    print_tree(arena, tenon_findings_json(arena, findings));
+}
+
+static void print_sarif(tenon_arena *arena, const tenon_findings *findings)
+{
+    print_tree(arena, tenon_findings_sarif(arena, findings));
+}
+
+static const struct format {
+    const char *name;
+    void (*print)(tenon_arena *arena, const tenon_findings *findings);
+} formats[] = {
+    {.name = "text", .print = print_text},
+    {.name = "json", .print = print_json},
+    {.name = "sarif", .print = print_sarif},
+    {.name = "github", .print = print_github},
+};
+
+static const struct format *find_format(const char *name)
+{
+    for (size_t i = 0; i < TENON_COUNT(formats); i++)
+        if (strcmp(formats[i].name, name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+/* A file that cannot be linted is named on stderr, and the others are still reported. */
+static int lint_files(cli_session *cli, const tenon_config *config, const cli_list *models,
+                      const struct format *format)
+{
+    const tenon_schema_options reading = {.limits = &config->limits};
+    tenon_findings findings = {0};
+    size_t failures = 0;
+    for (size_t i = 0; i < models->count; i++) {
+        const tenon_model *model;
+        if (tenon_catalog_model(&model, &cli->arena, config->catalog, models->items[i],
+                                &cli->err) != TENON_OK)
+            return cli_fail(cli);
+    }
+    for (size_t i = 0; i < cli->operands.count; i++) {
+        tenon_contract *contract = NULL;
+        const char *path = cli->operands.items[i];
+        tenon_status status = tenon_contract_read_file(&contract, path, &reading, &cli->err);
+        if (status == TENON_OK)
+            status = tenon_lint(&findings, &cli->arena, contract, config->catalog, models->items,
+                                models->count, &cli->err);
+        tenon_contract_release(contract);
+        if (status == TENON_ERR_CONFIG)
+            tenon_error_set(&cli->err, status, "%s: %s", path, cli->err.message);
+        if (status != TENON_OK) {
+            cli_fail(cli);
+            failures++;
+        }
+    }
+    if (failures < cli->operands.count)
+        format->print(&cli->arena, &findings);
+    if (tenon_arena_check(&cli->arena, &cli->err) != TENON_OK)
+        return cli_fail(cli);
+    return failures > 0 ? CLI_EXIT_USAGE : findings.errors > 0 ? CLI_EXIT_VERDICT : CLI_EXIT_OK;
+}
+
+static int run(cli_session *cli)
+{
+    cli_list models = {0};
+    const char *format_name = NULL;
+    bool json = false;
+    const cli_option options[] = {
+        {.name = "model",
+         .letter = 'm',
+         .argument = "PROVIDER/MODEL",
+         .help = "a model to check against; repeatable",
+         .list = &models},
+        {.name = "format",
+         .argument = "FORMAT",
+         .help = "text (the default), json, sarif or github",
+         .value = &format_name},
+        {.name = "json", .help = "the same as --format json", .flag = &json},
+        {0},
+    };
+    if (!cli_parse(cli, options, NULL))
+        return cli->exit_code;
+    const struct format *format = find_format(format_name ? format_name : json ? "json" : "text");
+    if (!format)
+        return cli_usage_error(cli, "--format is text, json, sarif or github, not \"%s\"",
+                               format_name);
+    if (json && format->print != print_json)
+        return cli_usage_error(cli, "give --json or --format, not both");
+    if (cli->operands.count == 0)
+        return cli_usage_error(cli, "name a contract");
+    tenon_config *config;
+    if (tenon_config_load(&config, cli->config_path, &cli->err) != TENON_OK)
+        return cli_fail(cli);
+    int code = lint_files(cli, config, &models, format);
+    tenon_config_free(config);
+    return code;
+}
+
+const cli_command cli_lint_command = {
+    .name = "lint",
+    .summary = "Find what in a contract will not carry over to its providers",
+    .usage = "CONTRACT...",
+    .details = "It works offline, against --model, else the contract's models, else OpenAI,\n"
+               "Anthropic, Gemini and Ollama. The exit code is 1 if there is an error.\n"
+               "To change a rule, give the contract `lint: {RULE: error|warning|off}`, or give\n"
+               "one subschema the same map as `x-tenon-lint`.\n",
+    .example = "tenon lint contracts/*.yaml --format github\n",
+    .run = run,
+};

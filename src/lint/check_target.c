@@ -1,0 +1,136 @@
+/* What the compiler could not hand to one provider. */
+#include "compile/compile.h"
+#include "compile/keywords.h"
+#include "compile/shape.h"
+#include "lint/linter.h"
+
+#define CONDITIONS (TENON_KW(NOT) | TENON_KW(IF) | TENON_KW(DEPENDENT_SCHEMAS))
+/* Missing one of these says nothing of the subschemas under it. */
+#define TRANSPARENT (TENON_KEYWORDS_LINK | TENON_KW(PROPERTIES) | TENON_KW(ONE_OF))
+
+/* The ledger also marks all that lies under a missed keyword; lint names only the cause. */
+typedef struct account {
+    tenon_keywords missed;
+    bool reached; /* through keywords that the provider was given */
+    bool cut;     /* in a part that goes as text from some depth on */
+} account;
+
+static void mark_from(account *accounts, tenon_arena *arena, const tenon_schema_node *node,
+                      bool cut)
+{
+    struct {
+        const tenon_schema_node **items;
+        size_t count;
+        size_t capacity;
+    } pending = {0};
+    for (; node; node = pending.count > 0 ? pending.items[--pending.count] : NULL) {
+        account *own = &accounts[node->index];
+        bool *mark = cut ? &own->cut : &own->reached;
+        if (*mark)
+            continue;
+        *mark = true;
+        tenon_keywords closed = CONDITIONS | TENON_KW(THEN) | TENON_KW(ELSE);
+        if (!own->cut)
+            closed |= own->missed & ~TRANSPARENT;
+        tenon_keywords open = tenon_keywords_of(node) & ~closed;
+        for (unsigned keyword = 0; keyword < TENON_KEYWORD_COUNT; keyword++) {
+            for (size_t i = 0;
+                 open & TENON_KEYWORD_BIT(keyword) && tenon_keyword_subschema(node, keyword, i);
+                 i++) {
+                const tenon_schema_node **top = TENON_PUSH(arena, &pending);
+                if (top)
+                    *top = tenon_keyword_subschema(node, keyword, i);
+            }
+        }
+    }
+}
+
+static void check_plan(tenon_linter *linter, const tenon_lint_target *target, account *accounts)
+{
+    const tenon_lift_plan *plan = target->compiled->plan;
+    size_t optional = 0;
+    for (size_t i = 0; plan && i < plan->forms.count; i++) {
+        const tenon_form *form = plan->forms.items[i];
+        for (size_t k = 0; k < form->named; k++)
+            optional += form->slots[k].presence == TENON_PRESENCE_OPTIONAL;
+        if (!form->cut || !form->view || form->view->parts.count == 0)
+            continue;
+        const tenon_parts *parts = &form->view->parts;
+        if (!accounts[parts->items[0].node->index].cut)
+            tenon_lint_report(linter, TENON_LINT_RECURSION,
+                              (tenon_lint_site){.node = parts->items[0].node}, target,
+                              "its deeper levels go as JSON in a string, checked only locally");
+        for (size_t k = 0; k < parts->count; k++)
+            mark_from(accounts, linter->arena, parts->items[k].node, true);
+    }
+    size_t most = target->compiled->dialect->preferred_optional;
+    if (optional > most)
+        tenon_lint_report(linter, TENON_LINT_MANY_OPTIONAL,
+                          (tenon_lint_site){.node = linter->contract->schema->root}, target,
+                          "%zu fields are sent as optional; past %zu the provider may refuse",
+                          optional, most);
+}
+
+static void check_ledger(tenon_linter *linter, const tenon_lint_target *target)
+{
+    const tenon_compiled *compiled = target->compiled;
+    const tenon_schema *schema = linter->contract->schema;
+    account *accounts = tenon_arena_array(linter->arena, schema->node_count, sizeof *accounts);
+    if (!accounts)
+        return;
+    for (size_t i = 0; i < compiled->constraint_count; i++) {
+        const tenon_constraint *row = &compiled->constraints[i];
+        accounts[row->node->index].missed |= row->by_provider ? 0 : TENON_KEYWORD_BIT(row->id);
+    }
+    check_plan(linter, target, accounts);
+    mark_from(accounts, linter->arena, schema->root, false);
+    for (size_t i = 0; i < compiled->constraint_count; i++) {
+        const tenon_constraint *row = &compiled->constraints[i];
+        const account *own = &accounts[row->node->index];
+        tenon_lint_site site = {.node = row->node, .keyword = row->keyword};
+        tenon_keywords keyword = TENON_KEYWORD_BIT(row->id) & own->missed &
+                                 (own->cut ? CONDITIONS : TENON_KEYWORDS_ALL) &
+                                 ~(TENON_KW(ALL_OF) | TENON_KW(THEN) | TENON_KW(ELSE));
+        if (!own->reached || !keyword || !tenon_json_get(row->node->json, row->keyword))
+            continue;
+        if (keyword & (CONDITIONS | TENON_KEYWORDS_UNION))
+            tenon_lint_report(linter, TENON_LINT_UNMAPPED_COMPOSITION, site, target,
+                              "this \"%s\" has no exact mapping, so it is checked only locally",
+                              row->keyword);
+        else
+            tenon_lint_report(linter, TENON_LINT_LOCAL_CONSTRAINT, site, target,
+                              "\"%s\" is checked only locally", row->keyword);
+    }
+}
+
+tenon_status tenon_lint_check_target(tenon_linter *linter, tenon_lint_target *target,
+                                     tenon_error *err)
+{
+    const tenon_contract *contract = linter->contract;
+    const tenon_json *policy = tenon_json_get(contract->document, "policy");
+    tenon_lint_site root = {.node = contract->schema->root};
+    tenon_lint_site mode = {.node = root.node, .setting = tenon_json_get(policy, "mode")};
+    tenon_status status = tenon_compile(&target->compiled, linter->arena, contract->schema,
+                                        target->model, contract->policy.mode, 0, err);
+    if (status == TENON_ERR_USAGE) {
+        tenon_lint_report(linter, TENON_LINT_UNSUPPORTED_MODE, mode, target,
+                          "the model has no %s mode", tenon_mode_name(contract->policy.mode));
+        return TENON_OK;
+    }
+    if (status != TENON_OK)
+        return status;
+    const tenon_compiled *compiled = target->compiled;
+    if (compiled->excess)
+        tenon_lint_report(linter, TENON_LINT_PROVIDER_LIMIT, root, target, "the schema has %s",
+                          compiled->excess);
+    else if (!compiled->strict)
+        tenon_lint_report(linter, TENON_LINT_UNENFORCED_SCHEMA, mode, target,
+                          "in %s mode the whole schema is checked only locally",
+                          tenon_mode_name(compiled->mode));
+    else
+        check_ledger(linter, target);
+    if (compiled->mode == TENON_MODE_TOOL && !target->model->forces_tool && !compiled->excess)
+        tenon_lint_report(linter, TENON_LINT_UNFORCED_TOOL, mode, target,
+                          "the model cannot be made to call the tool");
+    return TENON_OK;
+}

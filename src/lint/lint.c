@@ -1,0 +1,183 @@
+#include <stdlib.h>
+
+#include "lint/cursor.h"
+#include "lint/linter.h"
+
+static const char *const main_providers[] = {"openai", "anthropic", "gemini", "ollama"};
+
+static size_t offset_of(const tenon_linter *linter, tenon_lint_site site)
+{
+    const tenon_json *json = site.node->json;
+    for (size_t i = 0; site.keyword && json->type == TENON_JSON_OBJECT && i < json->len; i++)
+        if (tenon_json_is_text(&json->members[i].key, site.keyword))
+            return json->members[i].key.offset;
+    const tenon_json *name = linter->names[site.node->index];
+    return (name ? name : json)->offset;
+}
+
+void tenon_lint_report(tenon_linter *linter, tenon_rule_id rule, tenon_lint_site site,
+                       const tenon_lint_target *target, const char *format, ...)
+{
+    /* With no steps left an outline loses its parts, and any check would find fault with it. */
+    if (linter->prover.steps == 0 && rule != TENON_LINT_TOO_COMPLEX)
+        return;
+    tenon_lint_hit *hit = TENON_PUSH(linter->arena, &linter->hits);
+    if (!hit)
+        return;
+    va_list args;
+    va_start(args, format);
+    *hit = (tenon_lint_hit){.rule = rule,
+                            .severity = tenon_lint_severity(linter->contract, rule, site),
+                            .node = site.node,
+                            .source = site.setting ? linter->contract->source : site.node->source,
+                            .offset = site.setting ? site.setting->offset : offset_of(linter, site),
+                            .message = tenon_arena_vprintf(linter->arena, format, args),
+                            .target = target};
+    va_end(args);
+}
+
+static const char *target_id(tenon_linter *linter, const tenon_catalog *catalog, size_t index)
+{
+    if (linter->contract->model_count > 0)
+        return linter->contract->models[index].id;
+    const char *name = main_providers[index];
+    const tenon_provider *provider = tenon_catalog_provider(catalog, tenon_str_of(name));
+    return tenon_arena_printf(linter->arena, "%s/%s", name,
+                              provider && provider->default_model ? provider->default_model
+                                                                  : "default");
+}
+
+static tenon_status find_targets(tenon_linter *linter, const tenon_catalog *catalog,
+                                 const char *const *models, size_t model_count, tenon_error *err)
+{
+    size_t count = model_count > 0 ? model_count : linter->contract->model_count;
+    linter->target_count = count > 0 ? count : TENON_COUNT(main_providers);
+    linter->targets =
+        tenon_arena_array(linter->arena, linter->target_count, sizeof *linter->targets);
+    tenon_status status = linter->targets ? TENON_OK : tenon_fail_nomem(err);
+    for (size_t i = 0; i < linter->target_count && status == TENON_OK; i++)
+        status =
+            tenon_catalog_model(&linter->targets[i].model, linter->arena, catalog,
+                                model_count > 0 ? models[i] : target_id(linter, catalog, i), err);
+    return status;
+}
+
+static tenon_status run_checks(tenon_linter *linter, tenon_error *err)
+{
+    const tenon_schema *schema = linter->contract->schema;
+    linter->names = tenon_arena_array(linter->arena, schema->node_count, sizeof *linter->names);
+    if (!linter->names)
+        return tenon_fail_nomem(err);
+    for (size_t i = 0; i < schema->node_count; i++) {
+        const tenon_schema_entries *fields = &schema->nodes[i]->properties;
+        for (size_t k = 0; k < fields->count; k++)
+            linter->names[fields->items[k].schema->index] = fields->items[k].key;
+        tenon_lint_check_spelling(linter, schema->nodes[i]);
+    }
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; i < linter->target_count && status == TENON_OK; i++)
+        status = tenon_lint_check_target(linter, &linter->targets[i], err);
+    if (status != TENON_OK)
+        return status;
+    tenon_lint_walk(linter);
+    if (linter->prover.steps == 0)
+        tenon_lint_report(linter, TENON_LINT_TOO_COMPLEX, (tenon_lint_site){.node = schema->root},
+                          NULL, "lint stopped at limits.steps (%zu), so findings are missing",
+                          schema->limits.steps);
+    return tenon_arena_check(linter->arena, err);
+}
+
+/* Hits that compare equal make one finding. */
+static int compare_findings(const tenon_lint_hit *a, const tenon_lint_hit *b)
+{
+    int order = tenon_place_order(a->source, a->offset, b->source, b->offset);
+    if (order == 0)
+        order = (int)a->rule - (int)b->rule;
+    return order != 0 ? order : strcmp(a->message, b->message);
+}
+
+static int compare_hits(const void *first, const void *second)
+{
+    const tenon_lint_hit *a = first;
+    const tenon_lint_hit *b = second;
+    int order = compare_findings(a, b);
+    if (order == 0)
+        order = (int)b->severity - (int)a->severity;
+    if (order == 0 && a->target && b->target)
+        order = (a->target > b->target) - (a->target < b->target);
+    return order != 0 ? order
+                      : (a->node->index > b->node->index) - (a->node->index < b->node->index);
+}
+
+static void add_once(tenon_arena *arena, tenon_json *list, const char *text)
+{
+    for (size_t i = 0; i < list->len; i++)
+        if (tenon_json_is_text(&list->items[i], text))
+            return;
+    tenon_json_append(arena, list, tenon_json_string(arena, tenon_str_of(text)));
+}
+
+static void add_targets(tenon_finding *finding, tenon_arena *arena, const tenon_linter *linter,
+                        const tenon_lint_hit *hit)
+{
+    const tenon_lint_target *targets = hit->target ? hit->target : linter->targets;
+    for (size_t i = 0; i < (hit->target ? 1 : linter->target_count); i++) {
+        add_once(arena, &finding->providers, targets[i].model->provider->name);
+        add_once(arena, &finding->models, targets[i].model->id);
+    }
+}
+
+static void gather(tenon_findings *findings, tenon_arena *arena, tenon_linter *linter)
+{
+    tenon_lint_hit *hits = linter->hits.items;
+    tenon_finding *finding = NULL;
+    tenon_cursor cursor = {0};
+    tenon_buf path = TENON_BUF_INIT;
+    if (linter->hits.count > 0)
+        qsort(hits, linter->hits.count, sizeof *hits, compare_hits);
+    for (size_t i = 0; i < linter->hits.count; i++) {
+        const tenon_lint_hit *hit = &hits[i];
+        bool is_new = i == 0 || compare_findings(hit - 1, hit) != 0;
+        if (is_new) {
+            findings->waived += hit->severity == TENON_SEVERITY_OFF;
+            findings->errors += hit->severity == TENON_SEVERITY_ERROR;
+            finding = hit->severity == TENON_SEVERITY_OFF ? NULL : TENON_PUSH(arena, findings);
+        }
+        if (is_new && finding) {
+            tenon_buf_truncate(&path, 0);
+            tenon_schema_node_pointer(&path, hit->node);
+            *finding = (tenon_finding){
+                .rule = tenon_lint_rule_at(hit->rule),
+                .severity = hit->severity,
+                .file = tenon_arena_copy(arena, tenon_str_of(hit->source->name)).ptr,
+                .position = tenon_cursor_move(&cursor, hit->source, hit->offset),
+                .path = tenon_arena_copy(arena, tenon_buf_str(&path)),
+                .message = tenon_arena_copy(arena, tenon_str_of(hit->message)).ptr,
+                .providers = tenon_json_array(),
+                .models = tenon_json_array(),
+            };
+        }
+        if (finding)
+            add_targets(finding, arena, linter, hit);
+    }
+    arena->failed |= path.status != TENON_OK;
+    tenon_buf_release(&path);
+}
+
+tenon_status tenon_lint(tenon_findings *findings, tenon_arena *arena,
+                        const tenon_contract *contract, const tenon_catalog *catalog,
+                        const char *const *models, size_t model_count, tenon_error *err)
+{
+    tenon_linter linter = {.contract = contract, .arena = &linter.prover.arena};
+    tenon_prover_init(&linter.prover, contract->schema, NULL);
+    tenon_status status = tenon_lint_check_settings(contract, err);
+    if (status == TENON_OK)
+        status = find_targets(&linter, catalog, models, model_count, err);
+    if (status == TENON_OK)
+        status = run_checks(&linter, err);
+    if (status == TENON_OK)
+        gather(findings, arena, &linter);
+    if (tenon_prover_finish(&linter.prover, err) != TENON_OK)
+        return TENON_ERR_NOMEM;
+    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
+}
