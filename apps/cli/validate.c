@@ -30,6 +30,8 @@ typedef struct document {
     bool parsed;
     size_t fault_offset; /* where parsing failed */
     tenon_judgement judgement;
+    size_t last_offset; /* the latest place that was located, from which the next is counted */
+    tenon_position last_position;
 } document;
 
 static bool is_about_a_key(const tenon_note *note)
@@ -38,21 +40,30 @@ static bool is_about_a_key(const tenon_note *note)
            strcmp(note->code, "invalid_property_name") == 0;
 }
 
-static tenon_position position_of(const document *doc, const tenon_note *note)
+static tenon_position locate(document *doc, size_t offset)
 {
-    size_t offset = doc->fault_offset;
+    if (doc->last_offset == 0 || offset < doc->last_offset) {
+        doc->last_offset = 0;
+        doc->last_position = (tenon_position){doc->line, 1};
+    }
+    tenon_source rest = {.text = tenon_str_skip(doc->source.text, doc->last_offset)};
+    tenon_position moved = tenon_source_position(&rest, offset - doc->last_offset);
+    doc->last_offset = offset;
+    doc->last_position.line += moved.line - 1;
+    doc->last_position.column = moved.column + (moved.line > 1 ? 0 : doc->last_position.column - 1);
+    return doc->last_position;
+}
+
+static tenon_position position_of(document *doc, const tenon_note *note)
+{
     const tenon_json *at = doc->parsed ? tenon_json_pointer_resolve(&doc->value, note->path) : NULL;
     if (at && is_about_a_key(note))
         at = &((const tenon_json_member *)((const char *)at - offsetof(tenon_json_member, value)))
                   ->key;
-    if (at)
-        offset = at->offset;
-    tenon_position position = tenon_source_position(&doc->source, offset);
-    position.line += doc->line - 1;
-    return position;
+    return locate(doc, at ? at->offset : doc->fault_offset);
 }
 
-static void print_notes(const document *doc, const tenon_notes *notes, const char *label)
+static void print_notes(document *doc, const tenon_notes *notes, const char *label)
 {
     for (size_t i = 0; i < notes->count; i++) {
         const tenon_note *note = &notes->items[i];
@@ -63,7 +74,7 @@ static void print_notes(const document *doc, const tenon_notes *notes, const cha
     }
 }
 
-static tenon_json notes_as_json(tenon_arena *arena, const document *doc, const tenon_notes *notes)
+static tenon_json notes_as_json(tenon_arena *arena, document *doc, const tenon_notes *notes)
 {
     tenon_json list = tenon_json_array();
     for (size_t i = 0; i < notes->count; i++) {
@@ -80,7 +91,7 @@ static tenon_json notes_as_json(tenon_arena *arena, const document *doc, const t
     return list;
 }
 
-static void print_json(tenon_arena *arena, const document *doc)
+static void print_json(tenon_arena *arena, document *doc)
 {
     const tenon_judgement *judgement = &doc->judgement;
     tenon_json result = tenon_json_object();
@@ -95,24 +106,25 @@ static void print_json(tenon_arena *arena, const document *doc)
         puts(text.ptr);
 }
 
-static tenon_status judge(validation *v, document *doc)
+static void refuse(validation *v, document *doc, const tenon_error *cause)
 {
-    tenon_error cause;
-    tenon_status status =
-        tenon_json_read(&doc->value, &v->arena, doc->source.text, &v->limits, &cause);
-    tenon_judgement *judgement = &doc->judgement;
-    if (status == TENON_ERR_NOMEM)
+    doc->fault_offset = cause->offset;
+    doc->judgement.verdict = TENON_VERDICT_INVALID;
+    tenon_notes_add(&doc->judgement.errors, &v->arena,
+                    cause->status == TENON_ERR_LIMIT ? "limit_exceeded" : "malformed_json",
+                    TENON_STR(""), "%s", cause->message);
+}
+
+static tenon_status report(validation *v, document *doc)
+{
+    if (v->arena.failed)
         return tenon_fail_nomem(&v->cli->err);
-    doc->parsed = status == TENON_OK;
-    if (doc->parsed) {
-        tenon_contract_judge(judgement, &v->arena, v->contract, &doc->value, v->context);
-        tenon_notes_merge(&judgement->advice, &v->arena, &judgement->silent_advice);
-    } else {
-        doc->fault_offset = cause.offset;
-        judgement->verdict = TENON_VERDICT_INVALID;
-        tenon_notes_add(&judgement->errors, &v->arena,
-                        status == TENON_ERR_LIMIT ? "limit_exceeded" : "malformed_json",
-                        TENON_STR(""), "%s", cause.message);
+    ++*(doc->judgement.verdict == TENON_VERDICT_VALID ? &v->valid : &v->invalid);
+    if (v->json && !v->quiet) {
+        print_json(&v->arena, doc);
+    } else if (!v->quiet) {
+        print_notes(doc, &doc->judgement.errors, "");
+        print_notes(doc, &doc->judgement.advice, "warning: ");
     }
     return tenon_arena_check(&v->arena, &v->cli->err);
 }
@@ -120,17 +132,29 @@ static tenon_status judge(validation *v, document *doc)
 static tenon_status validate_document(validation *v, tenon_source source, size_t line)
 {
     document doc = {.source = source, .line = line};
-    tenon_status status = judge(v, &doc);
-    if (status != TENON_OK)
-        return status;
-    ++*(doc.judgement.verdict == TENON_VERDICT_VALID ? &v->valid : &v->invalid);
-    if (v->json && !v->quiet) {
-        print_json(&v->arena, &doc);
-    } else if (!v->quiet) {
-        print_notes(&doc, &doc.judgement.errors, "");
-        print_notes(&doc, &doc.judgement.advice, "warning: ");
+    tenon_error cause;
+    tenon_status status = tenon_json_read(&doc.value, &v->arena, source.text, &v->limits, &cause);
+    if (status == TENON_ERR_NOMEM)
+        return tenon_fail_nomem(&v->cli->err);
+    doc.parsed = status == TENON_OK;
+    if (doc.parsed) {
+        tenon_contract_judge(&doc.judgement, &v->arena, v->contract, &doc.value, v->context);
+        tenon_notes_merge(&doc.judgement.advice, &v->arena, &doc.judgement.silent_advice);
+    } else {
+        refuse(v, &doc, &cause);
     }
-    return tenon_arena_check(&v->arena, &v->cli->err);
+    return report(v, &doc);
+}
+
+/* It gets a verdict like any other line, so that those after it are still checked. */
+static tenon_status refuse_long_line(validation *v, const tenon_lines *lines)
+{
+    document doc = {.source = {lines->name, TENON_STR("")}, .line = lines->number};
+    tenon_error cause;
+    tenon_error_set(&cause, TENON_ERR_LIMIT,
+                    "the line is longer than limits.input_bytes (%zu bytes)", lines->limit);
+    refuse(v, &doc, &cause);
+    return report(v, &doc);
 }
 
 static tenon_status validate_lines(validation *v, const char *path)
@@ -144,9 +168,12 @@ static tenon_status validate_lines(validation *v, const char *path)
         if (tenon_lines_may_wait(&lines))
             fflush(stdout);
         status = tenon_lines_next(&line, &lines, &v->cli->err);
-        if (status != TENON_OK || line.len == 0)
+        if (status == TENON_ERR_LIMIT)
+            status = refuse_long_line(v, &lines);
+        else if (status == TENON_OK && line.len > 0)
+            status = validate_document(v, (tenon_source){lines.name, line}, lines.number);
+        else
             break;
-        status = validate_document(v, (tenon_source){lines.name, line}, lines.number);
         tenon_arena_reset(&v->arena);
     }
     if (status == TENON_OK && !v->quiet && !v->json)

@@ -118,7 +118,7 @@ static bool check_length(tenon_eval *run, tenon_schema_range range, const tenon_
 static bool check_format(tenon_eval *run, const tenon_schema_format *format,
                          const tenon_json *value)
 {
-    if (!tenon_eval_spend(run, (1 + value->len / 8) *
+    if (!tenon_eval_spend(run, (1 + value->len / 2) *
                                    (format->check ? (size_t)1 : TENON_REGEX_FORMAT_COST)))
         return false;
     bool out_of_memory = false;

@@ -210,12 +210,16 @@ bool tenon_explain_union(tenon_eval *run, const tenon_schema_node *node,
         return tenon_explain_type(run, all.types, value);
     if (all.candidates > 1 && all.listing == all.candidates)
         return report_listed(run, &all, value);
-    if (all.tied)
+    bool told = run->tie_told;
+    if (all.tied && !told && run->errors_left > 1) {
         TENON_EXPLAIN(run, "no_matching_variant",
                       "must match one of %zu alternatives, but matches none; the errors after this "
                       "one are for alternative %zu",
                       branches->count, all.closest + 1);
+        run->tie_told = true;
+    }
     if (run->errors)
         tenon_check_node(run, branches->items[all.closest], value, NULL);
+    run->tie_told = told;
     return false;
 }

@@ -4,10 +4,14 @@
 #include "schema/explain.h"
 #include "schema/pattern.h"
 
-/* Each unit of a value's weight adds limits.steps divided by this: 100 steps by default. So the
- * budget bounds how often a schema may go over a document, rather than the document's size. */
+/* Each unit of a value's weight adds limits.steps divided by WEIGHT_PER_BUDGET: 100 steps by
+ * default, and 20 past HEAVY. So the budget bounds how often a schema may go over a document,
+ * rather than the document's size. */
 #define WEIGHT_PER_BUDGET 100000
+#define HEAVY 200000
+#define HEAVY_DISCOUNT 5
 #define BYTES_PER_WEIGHT 16
+#define REPEATS_PER_ERROR 8
 
 bool tenon_eval_halt(tenon_eval *run, tenon_halt reason)
 {
@@ -37,8 +41,10 @@ bool tenon_eval_extend(tenon_eval *run)
 {
     if (run->allowance_given || run->halt != TENON_HALT_NONE)
         return false;
-    size_t allowance = (size_t)((uint64_t)tenon_eval_weight(run->root) * run->schema->limits.steps /
-                                WEIGHT_PER_BUDGET);
+    uint64_t weight = tenon_eval_weight(run->root);
+    if (weight > HEAVY)
+        weight = HEAVY + (weight - HEAVY) / HEAVY_DISCOUNT;
+    size_t allowance = (size_t)(weight * run->schema->limits.steps / WEIGHT_PER_BUDGET);
     run->allowance_given = true;
     run->steps += allowance;
     run->steps_given += allowance;
@@ -87,6 +93,7 @@ tenon_verdict tenon_schema_validate_within(tenon_notes *errors, size_t *steps, t
         run.steps = run.steps_given;
         run.errors = errors;
         run.errors_left = schema->limits.errors > 0 ? schema->limits.errors : 1;
+        run.repeats_left = run.errors_left * REPEATS_PER_ERROR;
         tenon_check_node(&run, node, value, NULL);
     }
     free(run.memo);

@@ -38,7 +38,9 @@ typedef struct tenon_eval {
     unsigned depth;
     tenon_halt halt;
     bool allowance_given;
+    bool tie_told; /* a union above has said that its branch is only a guess */
     size_t errors_left;
+    size_t repeats_left; /* of errors that were already said, which fan-out makes endless */
     const tenon_schema *schema;
     const tenon_json *root;
     tenon_arena *arena;

@@ -42,11 +42,11 @@ bool tenon_explain(tenon_eval *run, const char *code, const char *format, ...)
     tenon_note note = {code, tenon_buf_finish(&path, run->arena),
                        tenon_arena_vprintf(run->arena, format, args)};
     va_end(args);
-    tenon_note *slot =
-        was_just_said(run->errors, &note) ? NULL : TENON_PUSH(run->arena, run->errors);
+    bool repeat = was_just_said(run->errors, &note);
+    tenon_note *slot = repeat ? NULL : TENON_PUSH(run->arena, run->errors);
     if (slot)
         *slot = note;
-    if (--run->errors_left == 0)
+    if (--*(repeat ? &run->repeats_left : &run->errors_left) == 0)
         run->errors = NULL;
     return false;
 }

@@ -11,7 +11,7 @@ typedef struct tenon_schema_format {
 } tenon_schema_format;
 
 /** Compiling a regular expression takes about this many times the steps of another format. */
-#define TENON_REGEX_FORMAT_COST 64
+#define TENON_REGEX_FORMAT_COST 16
 
 /** NULL for a format that is not asserted. */
 const tenon_schema_format *tenon_format_find(tenon_str name);

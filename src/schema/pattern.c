@@ -11,7 +11,9 @@
 
 #define LONGEST_PATTERN ((size_t)64 << 10)
 #define SHORT_SUBJECT 128
-#define QUICK_MATCH_LIMIT 400
+#define QUICK_MATCH_LIMIT 100
+#define QUICK_MATCH_LIMIT_UNANCHORED 12 /* at each position */
+#define STEPS_PER_MATCH 8
 #define BYTES_PER_STEP 16
 #define BACKTRACKING_BYTES ((size_t)96 << 20)
 
@@ -84,13 +86,13 @@ static tenon_status prepare(tenon_pattern *pattern, const tenon_translation *tra
     pattern->quick_limit = pcre2_match_context_create(NULL);
     if (!pattern->quick_limit || (!pattern->metered && code == PCRE2_ERROR_HEAP_FAILED))
         return TENON_ERR_NOMEM;
-    pcre2_set_match_limit(pattern->quick_limit, QUICK_MATCH_LIMIT);
     /* Where there is no JIT, the interpreter gives the same answers. */
     pcre2_jit_compile(pattern->quick, PCRE2_JIT_COMPLETE);
     if (pattern->metered)
         pcre2_jit_compile(pattern->metered, PCRE2_JIT_COMPLETE);
     pcre2_pattern_info(pattern->quick, PCRE2_INFO_ALLOPTIONS, &options);
     pattern->anchored = options & PCRE2_ANCHORED;
+    pcre2_set_match_limit(pattern->quick_limit, pattern->anchored ? QUICK_MATCH_LIMIT : QUICK_MATCH_LIMIT_UNANCHORED);
     pattern->has_backreference = translation->has_backreference;
     /* An item that scans far and then fails leaves no trace in the position. */
     pattern->steps_per_item = 1 + translation->longest_repeat / 64;
@@ -119,6 +121,22 @@ tenon_status tenon_pattern_compile(const tenon_pattern **out, tenon_arena *arena
     }
     *out = pattern;
     return TENON_OK;
+}
+
+static size_t code_bytes(const pcre2_code *code)
+{
+    size_t interpreted = 0;
+    size_t native = 0;
+    if (code) {
+        pcre2_pattern_info(code, PCRE2_INFO_SIZE, &interpreted);
+        pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &native);
+    }
+    return interpreted + native;
+}
+
+size_t tenon_pattern_bytes(const tenon_pattern *pattern)
+{
+    return code_bytes(pattern->quick) + code_bytes(pattern->metered);
 }
 
 typedef struct meter {
@@ -204,7 +222,7 @@ tenon_status tenon_pattern_match(bool *out, size_t *steps, const tenon_pattern *
     bool is_short = subject.len <= SHORT_SUBJECT;
     size_t passes = is_short && !pattern->anchored ? 1 + subject.len / 8 : 1;
     *out = false;
-    if (!spend(steps, 4 + passes * subject.len / BYTES_PER_STEP))
+    if (!spend(steps, STEPS_PER_MATCH + passes * subject.len / BYTES_PER_STEP))
         return TENON_ERR_LIMIT;
     pcre2_match_data *data = pcre2_match_data_create(1, NULL);
     if (!data)

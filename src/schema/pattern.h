@@ -9,6 +9,9 @@
 tenon_status tenon_pattern_compile(const tenon_pattern **out, tenon_arena *arena, tenon_str text,
                                    tenon_error *err);
 
+/** The memory that it holds outside its arena. */
+size_t tenon_pattern_bytes(const tenon_pattern *pattern);
+
 /** Whether it matches anywhere in `subject`, which is UTF-8. Draws on `*steps`, and gives
  * TENON_ERR_LIMIT when they run out. */
 tenon_status tenon_pattern_match(bool *out, size_t *steps, const tenon_pattern *pattern,

@@ -8,6 +8,9 @@
 /* A node takes several hundred bytes, so a file of nothing but "{}," must not make one for each. */
 #define CONTRACT_BYTES_PER_NODE 64
 #define FEWEST_NODES_ALLOWED 1024
+/* Likewise a pattern of a few bytes compiles to several thousand. */
+#define PATTERN_BYTES_PER_CONTRACT_BYTE 4
+#define FEWEST_PATTERN_BYTES_ALLOWED ((size_t)16 << 20)
 
 tenon_schema_node *tenon_build_node_of(const tenon_build *build, const tenon_json *json)
 {
@@ -143,6 +146,12 @@ static tenon_status read_pattern(const tenon_pattern **out, tenon_build *build,
     tenon_status status = tenon_pattern_compile(out, build->arena, tenon_json_text(text), &cause);
     if (status != TENON_OK)
         return tenon_fail_at(build->err, status, node->source, text->offset, "%s", cause.message);
+    build->pattern_bytes += tenon_pattern_bytes(*out);
+    if (build->pattern_bytes > FEWEST_PATTERN_BYTES_ALLOWED &&
+        build->pattern_bytes / PATTERN_BYTES_PER_CONTRACT_BYTE > build->schema->limits.contract_bytes)
+        return tenon_fail_at(build->err, TENON_ERR_LIMIT, node->source, text->offset,
+                             "the patterns up to here compile to more than limits.contract_bytes "
+                             "allows");
     tenon_schema_entry *known = TENON_PUSH(&build->scratch, &build->patterns);
     if (known) {
         *known = (tenon_schema_entry){.key = text, .pattern = *out};
