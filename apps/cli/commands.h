@@ -8,6 +8,7 @@
 /* clang-format off */
 #define CLI_COMMANDS(X) \
     /* call models */ \
+    X(batch) \
     \
     /* write and check contracts */ \
     X(validate) \

@@ -3,6 +3,7 @@
 enum {
     FIRST_BACKOFF_MS = 500,
     MOST_DOUBLINGS = 4,
+    NAMED_DELAY_FLOOR_DIVISOR = 10,
 };
 
 tenon_budget tenon_budget_new(const tenon_policy *policy, int64_t now_ms, uint64_t seed)
@@ -40,4 +41,19 @@ int64_t tenon_budget_backoff_ms(tenon_budget *budget, int64_t earlier)
                    << (earlier < MOST_DOUBLINGS ? earlier : MOST_DOUBLINGS);
     budget->jitter = budget->jitter * 6364136223846793005U + 1442695040888963407U;
     return full - (int64_t)(budget->jitter >> 33) % (full / 4);
+}
+
+int64_t tenon_budget_wait_out(tenon_budget *budget, int64_t now_ms, int64_t named_ms,
+                              int64_t earlier)
+{
+    int64_t delay = tenon_budget_backoff_ms(budget, earlier);
+    /* A provider that keeps naming no delay at all must not be called in a tight loop. */
+    int64_t shortest = delay / NAMED_DELAY_FLOOR_DIVISOR;
+    if (named_ms >= 0)
+        delay = named_ms > shortest ? named_ms : shortest;
+    if (delay >= budget->deadline_ms - now_ms)
+        return -1;
+    budget->calls_left++;
+    tenon_budget_open_model(budget, now_ms + delay, (size_t)budget->reserved_calls);
+    return delay;
 }

@@ -24,4 +24,10 @@ const char *tenon_budget_obstacle(const tenon_budget *budget, int64_t at_ms);
  */
 int64_t tenon_budget_backoff_ms(tenon_budget *budget, int64_t earlier);
 
+/** How long to wait after a rate limit, when there have been `earlier` such waits and the provider
+ * named `named_ms` (negative for none); negative if the deadline comes first. The refused call is
+ * given back, and the model's share of time starts anew after the wait. */
+int64_t tenon_budget_wait_out(tenon_budget *budget, int64_t now_ms, int64_t named_ms,
+                              int64_t earlier);
+
 #endif

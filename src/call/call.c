@@ -28,6 +28,7 @@ struct tenon_call {
     const tenon_prepared *prepared;
     tenon_turns turns;
     int64_t retries;
+    int64_t rate_limit_waits;
     bool stepped_down;
 
     tenon_exchange *exchange;
@@ -169,6 +170,7 @@ static tenon_action open_model(tenon_call *call, size_t target)
     call->target = target;
     call->prepared = prepared;
     call->retries = 0;
+    call->rate_limit_waits = 0;
     call->stepped_down = false;
     call->turns.count = 0;
     for (size_t i = 0; i < call->setup.turn_count; i++)
@@ -286,8 +288,25 @@ static tenon_action fall_back(tenon_call *call)
     return wanted && !call->valid ? open_model(call, call->target + 1) : finish(call);
 }
 
+static tenon_action wait_out_rate_limit(tenon_call *call)
+{
+    int64_t delay =
+        tenon_budget_wait_out(&call->budget, call->now_ms, call->exchange->reply.retry_after_ms,
+                              call->rate_limit_waits++);
+    if (delay >= 0)
+        return (tenon_action){.kind = TENON_ACTION_WAIT, .ms = delay};
+    warn(call, "budget_exhausted",
+         tenon_arena_printf(&call->arena, "the rate limit on %s outlasts timeout_seconds",
+                            call->prepared->model->id));
+    return finish(call);
+}
+
 static tenon_action after_provider_error(tenon_call *call)
 {
+    const tenon_attempt *last = &call->result->attempts.items[call->result->attempts.count - 1];
+    if (call->setup.request->waits_out_rate_limits && call->exchange->reply.transient &&
+        tenon_attempt_was_rate_limited(last))
+        return wait_out_rate_limit(call);
     if (step_down(call))
         return attempt(call, TENON_ATTEMPT_STEP_DOWN);
     int64_t delay = retry_delay(call);

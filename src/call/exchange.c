@@ -1,5 +1,6 @@
 #include "call/exchange.h"
 
+#include "call/charge.h"
 #include "call/redact.h"
 #include "json/writer.h"
 
@@ -139,6 +140,8 @@ void tenon_exchange_record(const tenon_exchange *exchange, tenon_result *result,
         .latency_ms = now_ms - exchange->sent_ms,
 .conversation = &exchange->conversation, .reply = reply,
     };
+    attempt->charge_usd = tenon_call_charge(exchange->setup, exchange->prepared, &reply->usage,
+                                            attempt->usage_complete);
     attempt->cost_known = (reply->usage.reported || attempt->usage_complete) &&
                           tenon_model_cost(&attempt->cost_usd, model, &reply->usage);
 }

@@ -38,6 +38,11 @@ const char *tenon_attempt_kind_name(tenon_attempt_kind kind)
     return names[kind];
 }
 
+bool tenon_attempt_was_rate_limited(const tenon_attempt *attempt)
+{
+    return attempt->errors.count > 0 && strcmp(attempt->errors.items[0].code, "rate_limited") == 0;
+}
+
 /* The counts are a provider's, and could be anything. */
 static void add_count(int64_t *total, int64_t count)
 {

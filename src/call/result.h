@@ -40,6 +40,7 @@ typedef struct tenon_attempt {
     bool usage_complete; /* false when tokens may have been billed that `usage` lacks */
     bool cost_known;
     double cost_usd;
+    double charge_usd; /* against a spending limit: call/charge.h */
     int64_t started_ms; /* after the request started */
     int64_t latency_ms;
 
@@ -94,6 +95,8 @@ tenon_status tenon_result_seal(tenon_result *result, tenon_error *err);
 
 /** A list of {code, path, message}, borrowing from `notes`. */
 tenon_json tenon_notes_to_json(tenon_arena *arena, const tenon_notes *notes);
+
+bool tenon_attempt_was_rate_limited(const tenon_attempt *attempt);
 
 const char *tenon_attempt_kind_name(tenon_attempt_kind kind);
 

@@ -156,6 +156,12 @@ void tenon_client_on_notice(tenon_client *client, void (*tell)(void *data, const
     client->engine->notices.data = data;
 }
 
+tenon_status tenon_client_plan(tenon_plan *out, tenon_arena *arena, tenon_client *client,
+                               const tenon_request *request, tenon_error *err)
+{
+    return tenon_plan_request(out, arena, client->engine->router, client->config, request, err);
+}
+
 static void free_task(tenon_task *task)
 {
     tenon_job_free(task->job);

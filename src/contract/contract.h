@@ -79,6 +79,9 @@ tenon_status tenon_contract_prompt(tenon_buf *out, const tenon_contract *contrac
 /** Whether the prompt has {{input}}. */
 bool tenon_contract_takes_input(const tenon_contract *contract);
 
+/** The name in the prompt's {{vars.NAME}} at `index`, counting repeats; empty past the last. */
+tenon_str tenon_contract_variable(const tenon_contract *contract, size_t index);
+
 typedef struct tenon_judgement {
     tenon_verdict verdict;
     tenon_notes errors;

@@ -122,6 +122,14 @@ bool tenon_contract_takes_input(const tenon_contract *contract)
     return false;
 }
 
+tenon_str tenon_contract_variable(const tenon_contract *contract, size_t index)
+{
+    for (size_t i = 0; i < contract->prompt->count; i++)
+        if (contract->prompt->items[i].kind == PART_VARIABLE && index-- == 0)
+            return contract->prompt->items[i].text;
+    return TENON_STR("");
+}
+
 tenon_status tenon_contract_prompt(tenon_buf *out, const tenon_contract *contract, tenon_str input,
                                    const tenon_json *vars, tenon_error *err)
 {

@@ -11,6 +11,7 @@ from local_models import TEST_MODEL, serve_llama, serve_ollama
 from local_tools import Unavailable
 from support import ROOT, Provider, Tenon
 from support.asker import Asker
+from support.batcher import Batcher
 
 
 def fail_skip_in_ci(report):
@@ -87,6 +88,11 @@ def provider(make_provider):
 @pytest.fixture
 def ask(tenon, provider):
     return Asker(tenon, provider)
+
+
+@pytest.fixture
+def batch(tenon, provider):
+    return Batcher(tenon, provider)
 
 
 @pytest.fixture(scope="session")

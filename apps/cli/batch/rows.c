@@ -1,0 +1,195 @@
+#include "cli/batch/rows.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "config/files.h"
+#include "json/reader.h"
+#include "json/writer.h"
+
+enum {
+    WRAPPING_LEVELS = 4,
+    LONGEST_ID_SHOWN = 80,
+};
+
+tenon_status batch_rows_open(batch_rows *rows, const char *beside, tenon_error *err)
+{
+    tenon_buf path = TENON_BUF_INIT;
+    rows->entries = TENON_BUF_INIT;
+    tenon_buf_printf(&path, "%s.XXXXXX", beside);
+    tenon_status status = tenon_buf_check(&path, "a path", err);
+    int descriptor = status == TENON_OK ? mkstemp(path.data) : -1;
+    if (descriptor >= 0 && unlink(path.data) == 0)
+        rows->file = fdopen(descriptor, "w+");
+    if (status == TENON_OK && !rows->file)
+        status = tenon_fail(err, TENON_ERR_IO, "cannot make a working file next to %s: %s", beside,
+                            strerror(errno));
+    if (descriptor >= 0 && !rows->file)
+        close(descriptor);
+    tenon_buf_release(&path);
+    return status;
+}
+
+void batch_rows_close(batch_rows *rows)
+{
+    if (rows->file)
+        fclose(rows->file);
+    tenon_buf_release(&rows->entries);
+    tenon_arena_release(&rows->arena);
+}
+
+batch_entry *batch_rows_at(const batch_rows *rows, size_t index)
+{
+    return (batch_entry *)(void *)rows->entries.data + index;
+}
+
+batch_entry *batch_rows_find(const batch_rows *rows, tenon_str key)
+{
+    tenon_hash_index_search search = {.hash = tenon_hash_text(key)};
+    while (tenon_hash_index_next(&rows->by_key, &search)) {
+        if (tenon_str_is(key, batch_rows_at(rows, search.position)->key))
+            return batch_rows_at(rows, search.position);
+    }
+    return NULL;
+}
+
+tenon_status batch_rows_attachment(tenon_str *out, tenon_arena *arena, const batch_rows *rows,
+                                   const tenon_json *path, tenon_error *err)
+{
+    const char *full =
+        tenon_arena_printf(arena, "%s%s", path->text[0] == '/' ? "" : rows->folder, path->text);
+    struct stat info;
+    /* It is read twice, and a pipe would hold up every other row. */
+    if (stat(full, &info) != 0)
+        return tenon_fail(err, TENON_ERR_INPUT, "cannot read %s: %s", full, strerror(errno));
+    if (!S_ISREG(info.st_mode) || strcmp(full, "-") == 0)
+        return tenon_fail(err, TENON_ERR_INPUT, "%s is not a regular file", full);
+    tenon_status status =
+        tenon_file_read(out, arena, full, rows->limits->input_bytes, "input_bytes", err);
+    return status == TENON_ERR_IO ? TENON_ERR_INPUT : status;
+}
+
+static tenon_status extend_digest(tenon_digest *digest, tenon_str bytes, tenon_error *err)
+{
+    tenon_digest pair[2] = {*digest};
+    tenon_status status = tenon_digest_of(&pair[1], bytes, err);
+    return status == TENON_OK
+               ? tenon_digest_of(digest, (tenon_str){(const char *)pair, sizeof pair}, err)
+               : status;
+}
+
+/* A file that cannot be read is reported when its row is run. */
+static tenon_status digest_attachments(tenon_digest *digest, const batch_rows *rows,
+                                       const tenon_json *paths, tenon_error *err)
+{
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < tenon_json_count(paths); i++) {
+        tenon_arena arena = TENON_ARENA_INIT;
+        tenon_str bytes;
+        if (batch_rows_attachment(&bytes, &arena, rows, tenon_json_at(paths, i), NULL) == TENON_OK)
+            status = extend_digest(digest, bytes, err);
+        tenon_arena_release(&arena);
+    }
+    return status;
+}
+
+static tenon_status make_key(batch_entry *entry, batch_rows *rows, tenon_arena *scratch,
+                             const tenon_json *row, tenon_str text, tenon_error *err)
+{
+    tenon_digest of_text = {0};
+    tenon_status status = tenon_digest_of(
+        &of_text,
+        tenon_str_of(tenon_arena_printf(scratch, "%s%s",
+                                        tenon_json_dump(scratch, &rows->shared).ptr, text.ptr)),
+        err);
+    tenon_digest whole = of_text;
+    if (status == TENON_OK)
+        status = digest_attachments(&whole, rows, tenon_json_get(row, "attachments"), err);
+    memcpy(entry->key, whole.hex, sizeof entry->key - 1);
+    const char *counted = rows->files_are_rows ? whole.hex : of_text.hex;
+    return status == TENON_OK ? extend_digest(&rows->digest, tenon_str_of(counted), err) : status;
+}
+
+static tenon_status claim_id(batch_entry *entry, batch_rows *rows, tenon_str id, tenon_error *err)
+{
+    tenon_hash_index_search search = {.hash = tenon_hash_text(id)};
+    while (tenon_hash_index_next(&rows->by_id, &search)) {
+        const batch_entry *other = batch_rows_at(rows, search.position);
+        if (tenon_str_is(id, other->id))
+            return tenon_fail(err, TENON_ERR_INPUT,
+                              "%s: lines %u and %u have the same id \"%.*s\", so their results "
+                              "could not be told apart; give each row an id of its own",
+                              rows->name, other->line, entry->line,
+                              TENON_STR_ARG(tenon_str_clip(id, LONGEST_ID_SHOWN)));
+    }
+    entry->id = tenon_arena_copy(&rows->arena, id).ptr;
+    tenon_hash_index_add(&rows->by_id, &rows->arena, search.hash, rows->count);
+    return TENON_OK;
+}
+
+static tenon_status fail_working_file(tenon_error *err)
+{
+    return tenon_fail(err, TENON_ERR_IO, "cannot write a working file next to the output: %s",
+                      strerror(errno));
+}
+
+tenon_status batch_rows_add(batch_rows *rows, tenon_arena *scratch, tenon_json row, size_t line,
+                            tenon_error *err)
+{
+    bool has_id = tenon_json_get(&row, "id");
+    if (!has_id)
+        tenon_json_set(scratch, &row, "id", tenon_json_integer(scratch, (int64_t)rows->count + 1));
+    tenon_str text = tenon_json_dump(scratch, &row);
+    batch_entry entry = {.line = (uint32_t)line, .row = {rows->size, text.len}};
+    tenon_status status = make_key(&entry, rows, scratch, &row, text, err);
+    if (status == TENON_OK)
+        status = tenon_arena_check(scratch, err);
+    /* A row too broken to show its id must not stop the batch by taking another's. */
+    if (status == TENON_OK && (has_id || !tenon_json_get(&row, "fault")))
+        status = claim_id(&entry, rows, tenon_json_text(tenon_json_get(&row, "id")), err);
+    if (status != TENON_OK)
+        return status;
+    if (fwrite(text.ptr, 1, text.len, rows->file) != text.len)
+        return fail_working_file(err);
+    rows->size += (off_t)text.len;
+    tenon_buf_add(&rows->entries, (tenon_str){(const char *)&entry, sizeof entry});
+    tenon_hash_index_add(&rows->by_key, &rows->arena, tenon_hash_text(tenon_str_of(entry.key)),
+                         rows->count++);
+    status = tenon_buf_check(&rows->entries, "the index of rows", err);
+    return status == TENON_OK ? tenon_arena_check(&rows->arena, err) : status;
+}
+
+tenon_status batch_read_extent(tenon_str *out, tenon_arena *arena, int descriptor,
+                               batch_extent extent, const char *name, tenon_error *err)
+{
+    char *bytes = tenon_arena_alloc(arena, extent.len);
+    if (!bytes)
+        return tenon_fail_nomem(err);
+    ssize_t count = pread(descriptor, bytes, extent.len, extent.offset);
+    if (count != (ssize_t)extent.len)
+        return tenon_fail(err, TENON_ERR_IO, "cannot read %s: %s", name,
+                          count < 0 ? strerror(errno) : "another program has cut it short");
+    *out = (tenon_str){bytes, extent.len};
+    return TENON_OK;
+}
+
+tenon_status batch_read_json(tenon_json *out, tenon_arena *arena, const batch_rows *rows,
+                             tenon_str text, tenon_error *err)
+{
+    tenon_limits limits = *rows->limits;
+    limits.nesting += WRAPPING_LEVELS;
+    return tenon_json_read(out, arena, text, &limits, err);
+}
+
+tenon_status batch_rows_read(tenon_json *out, tenon_arena *arena, const batch_rows *rows,
+                             const batch_entry *entry, tenon_error *err)
+{
+    tenon_str text;
+    if (fflush(rows->file) != 0)
+        return fail_working_file(err);
+    tenon_status status =
+        batch_read_extent(&text, arena, fileno(rows->file), entry->row, "a working file", err);
+    return status == TENON_OK ? batch_read_json(out, arena, rows, text, err) : status;
+}

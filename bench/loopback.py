@@ -1,0 +1,60 @@
+"""Runs provider.c: a fast provider on loopback with one reply in OpenAI's Chat Completions format."""
+
+import json
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+TRIAGE = {
+    "category": "billing",
+    "priority": "normal",
+    "summary": "The customer was billed twice in March and asks for a refund.",
+    "requires_human_review": False,
+    "customer_risk_signals": [],
+}
+
+
+@dataclass
+class Loopback:
+    url: str  # as OPENAI_BASE_URL would give it
+    answered: int = 0  # these two are known once the `with` block has ended
+    most_connections: int = 0
+
+
+def completion(answer: object, tool: str | None) -> str:
+    text = json.dumps(answer)
+    call = {"id": "call_1", "type": "function", "function": {"name": tool, "arguments": text}}
+    said: dict[str, object] = {"content": None, "tool_calls": [call]} if tool else {"content": text}
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", **said},
+        "finish_reason": "tool_calls" if tool else "stop",
+    }
+    return json.dumps(
+        {
+            "id": "chatcmpl-1",
+            "object": "chat.completion",
+            "created": 1,
+            "model": "gpt-4.1-mini",
+            "choices": [choice],
+            "usage": {"prompt_tokens": 200, "completion_tokens": 40, "total_tokens": 240},
+        }
+    )
+
+
+@contextmanager
+def loopback(
+    answer: object = TRIAGE, delay_ms: int = 0, tool: str | None = None
+) -> Iterator[Loopback]:
+    """Serve `answer`, which by default passes examples/triage.yaml, as text or as a call of `tool`."""
+    build = ["cmake", "--build", str(ROOT / "build"), "--target", "bench_provider"]
+    subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+    command = [str(ROOT / "build" / "bench_provider"), completion(answer, tool), str(delay_ms)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        server = Loopback(f"http://127.0.0.1:{int(process.stdout.readline())}/v1")
+        yield server
+        server.answered, server.most_connections = map(int, process.communicate()[0].split())
