@@ -12,6 +12,7 @@
     \
     /* write and check contracts */ \
     X(validate) \
+    X(compile) \
     X(init) \
     X(lint) \
     X(diff) \

@@ -69,4 +69,12 @@ struct tenon_request {
     bool log_later;
 };
 
+/* The models that the request names, or else its contract's, in fallback order. */
+size_t tenon_request_model_count(const tenon_request *request);
+tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t index);
+
+/** The contract's parameters, under the model's, under the request's. */
+tenon_json tenon_request_params_for(tenon_arena *arena, const tenon_request *request,
+                                    const tenon_model_entry *entry);
+
 #endif

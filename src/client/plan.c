@@ -112,8 +112,7 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
     tenon_json *params = tenon_arena_alloc(state->arena, sizeof *params);
     if (!params)
         return tenon_fail_nomem(err);
-    tenon_json of_model = tenon_json_merge(state->arena, request->contract->params, entry->params);
-    *params = tenon_json_merge(state->arena, &of_model, &request->params);
+    *params = tenon_request_params_for(state->arena, request, entry);
     size_t index = state->plan->setup.target_count++;
     state->plan->endpoints[index] = route->endpoint;
     state->targets[index] = (tenon_target){route->prepared, params, route->endpoint->secrets,
@@ -121,25 +120,12 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
     return TENON_OK;
 }
 
-/* A model that the request names keeps the parameters that the contract lists for it. */
-static tenon_model_entry entry_at(const tenon_request *request, size_t index)
-{
-    const tenon_contract *contract = request->contract;
-    if (request->models.count == 0)
-        return contract->models[index];
-    for (size_t i = 0; i < contract->model_count; i++) {
-        if (strcmp(contract->models[i].id, request->models.items[index]) == 0)
-            return contract->models[i];
-    }
-    return (tenon_model_entry){.id = request->models.items[index]};
-}
-
 /* One URL for two providers would send the key of one to the other. */
 static tenon_status check_one_provider(const tenon_request *request, size_t count, tenon_error *err)
 {
     for (size_t i = 1; i < count; i++) {
-        const char *first = entry_at(request, 0).id;
-        const char *other = entry_at(request, i).id;
+        const char *first = tenon_request_model_at(request, 0).id;
+        const char *other = tenon_request_model_at(request, i).id;
         if (strncmp(first, other, strcspn(first, "/") + 1) != 0)
             return tenon_fail(err, TENON_ERR_USAGE,
                               "one base URL cannot serve both %s and %s; set each provider's "
@@ -164,7 +150,7 @@ static tenon_status choose_targets(planner *state, const tenon_config *config, t
 {
     const tenon_request *request = state->request;
     tenon_plan *plan = state->plan;
-    size_t count = request->models.count ? request->models.count : request->contract->model_count;
+    size_t count = tenon_request_model_count(request);
     state->targets = tenon_arena_array(state->arena, count + 1, sizeof *state->targets);
     plan->endpoints = tenon_arena_array(state->arena, count + 1, sizeof *plan->endpoints);
     if (!state->targets || !plan->endpoints)
@@ -174,7 +160,7 @@ static tenon_status choose_targets(planner *state, const tenon_config *config, t
     if (count == 0)
         status = add_default_target(state, config, err);
     for (size_t i = 0; status == TENON_OK && i < count; i++) {
-        tenon_model_entry entry = entry_at(request, i);
+        tenon_model_entry entry = tenon_request_model_at(request, i);
         status = add_target(state, &entry, err);
     }
     if (status == TENON_OK && plan->setup.target_count == 0)

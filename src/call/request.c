@@ -1,0 +1,26 @@
+#include "call/request.h"
+
+size_t tenon_request_model_count(const tenon_request *request)
+{
+    return request->models.count ? request->models.count : request->contract->model_count;
+}
+
+/* A model that the request names keeps the parameters that the contract lists for it. */
+tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t index)
+{
+    const tenon_contract *contract = request->contract;
+    if (request->models.count == 0)
+        return contract->models[index];
+    for (size_t i = 0; i < contract->model_count; i++) {
+        if (strcmp(contract->models[i].id, request->models.items[index]) == 0)
+            return contract->models[i];
+    }
+    return (tenon_model_entry){.id = request->models.items[index]};
+}
+
+tenon_json tenon_request_params_for(tenon_arena *arena, const tenon_request *request,
+                                    const tenon_model_entry *entry)
+{
+    tenon_json of_model = tenon_json_merge(arena, request->contract->params, entry->params);
+    return tenon_json_merge(arena, &of_model, &request->params);
+}
