@@ -62,6 +62,10 @@ add_executable(bench_provider EXCLUDE_FROM_ALL bench/provider.c)
 pkg_check_modules(EVENT REQUIRED IMPORTED_TARGET libevent_core)
 target_link_libraries(bench_provider PRIVATE PkgConfig::EVENT)
 
+add_executable(example_triage examples/triage.c)
+set_target_properties(example_triage PROPERTIES OUTPUT_NAME triage RUNTIME_OUTPUT_DIRECTORY examples)
+target_link_libraries(example_triage PRIVATE tenon)
+
 if(TENON_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

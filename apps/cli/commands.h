@@ -8,6 +8,7 @@
 /* clang-format off */
 #define CLI_COMMANDS(X) \
     /* call models */ \
+    X(run) \
     X(batch) \
     \
     /* write and check contracts */ \

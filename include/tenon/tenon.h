@@ -102,6 +102,16 @@ TENON_API tenon_status tenon_request_add_rule(tenon_request *request, const char
                                               unsigned flags, tenon_rule_callback callback,
                                               void *data, tenon_error *err);
 
+/** Gets one event as JSON: {"event":"value","path","value"} for each finished part, which is not
+ * yet validated, or {"event":"restart"} when the parts so far are withdrawn. Later releases may add
+ * kinds. It runs on the client's thread, as a rule's callback does. */
+typedef void (*tenon_event_callback)(const char *event, void *data);
+
+/** Ask for streamed replies, and hang up on one that can no longer be valid. `callback` may be
+ * NULL. */
+TENON_API void tenon_request_stream(tenon_request *request, tenon_event_callback callback,
+                                    void *data);
+
 TENON_API void tenon_request_free(tenon_request *request);
 
 /** What became of a request. Immutable. Its strings are borrowed from it. */

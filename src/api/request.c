@@ -194,3 +194,10 @@ tenon_status tenon_request_add_rule(tenon_request *request, const char *name, un
         *slot = (tenon_callback_rule){keep(request, name), flags, callback, data};
     return tenon_arena_check(&request->arena, err);
 }
+
+void tenon_request_stream(tenon_request *request, tenon_event_callback callback, void *data)
+{
+    request->stream = true;
+    request->on_event = callback;
+    request->event_data = data;
+}

@@ -53,6 +53,15 @@ tenon_str tenon_str_without_bom(tenon_str str);
 /** At most `max` bytes, cut between UTF-8 characters. */
 tenon_str tenon_str_clip(tenon_str str, size_t max);
 
+/** How many code points valid UTF-8 has. */
+static inline size_t tenon_str_characters(tenon_str str)
+{
+    size_t count = str.len;
+    for (size_t i = 0; i < str.len; i++)
+        count -= ((unsigned char)str.ptr[i] & 0xC0) == 0x80;
+    return count;
+}
+
 /** The length of the longest prefix that is valid UTF-8. */
 size_t tenon_str_utf8_prefix(tenon_str str);
 

@@ -175,6 +175,12 @@ static bool ends_in_padding(tenon_str text)
            text.len - (size_t)(trimmed.ptr - text.ptr) - trimmed.len >= TENON_PADDING_BYTES;
 }
 
+void tenon_answer_note_padding(tenon_answer *answer, tenon_arena *arena)
+{
+    tenon_notes_add(&answer->recoveries, arena, "trailing_whitespace", ROOT,
+                    "the value was closed, and only the whitespace after it was cut");
+}
+
 /* A cut that fell in the padding lost nothing, unless what came before it was prose, which might
  * have gone on to correct the value. */
 static bool recover_padded(tenon_answer *answer, const judge *by, const tenon_reply *reply)
@@ -189,8 +195,7 @@ static bool recover_padded(tenon_answer *answer, const judge *by, const tenon_re
     }
     if (whole.outcome != TENON_OUTCOME_OK)
         return false;
-    tenon_notes_add(&whole.recoveries, by->arena, "trailing_whitespace", ROOT,
-                    "the value was closed, and only the whitespace after it was cut");
+    tenon_answer_note_padding(&whole, by->arena);
     *answer = whole;
     return true;
 }

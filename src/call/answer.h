@@ -18,6 +18,9 @@ typedef struct tenon_answer {
 tenon_answer tenon_answer_of(tenon_arena *arena, const tenon_prepared *prepared,
                              const tenon_reply *reply, const tenon_json *context, bool recover);
 
+/** Record that the whitespace after a valid answer was not read to its end. */
+void tenon_answer_note_padding(tenon_answer *answer, tenon_arena *arena);
+
 /** Count a callback's objection against an answer, as a failed rule would be. */
 void tenon_answer_object(tenon_answer *answer, tenon_arena *arena, const tenon_callback_rule *rule,
                          const char *objection);

@@ -22,6 +22,7 @@ struct tenon_call {
     tenon_budget budget;
     int64_t started_ms;
     int64_t now_ms;
+    tenon_events events;
 
     /* The current model. */
     size_t target;
@@ -50,6 +51,7 @@ static tenon_action fail(void)
 
 static bool is_out_of_memory(tenon_call *call)
 {
+    call->arena.failed |= call->events.failed;
     return tenon_arena_check(&call->arena, &call->error) != TENON_OK ||
            tenon_arena_check(&call->result->arena, &call->error) != TENON_OK;
 }
@@ -99,6 +101,10 @@ static tenon_action finish(tenon_call *call)
         if (output)
             *output = tenon_json_copy(&result->arena, &answer->value);
         result->output = output;
+        if (call->valid != call->exchange)
+            tenon_events_restart(&call->events);
+        if (call->events.values == 0)
+            tenon_events_whole(&call->events, &answer->value);
         add_warnings(call, &answer->judgement.advice);
         add_warnings(call, &answer->judgement.silent_advice);
     }
@@ -131,9 +137,19 @@ static bool open_exchange(tenon_call *call, tenon_attempt_kind kind)
         .target = call->target,
         .prepared = call->prepared,
         .kind = kind,
+        .events = &call->events,
     };
     tenon_exchange_converse(call->exchange, &call->turns);
     return !is_out_of_memory(call);
+}
+
+static bool has_successor(const tenon_call *call)
+{
+    if (call->result->repair_count < call->policy->repair &&
+        !tenon_budget_obstacle(&call->budget, call->now_ms))
+        return true;
+    return (call->policy->fallback_on & 1U << TENON_OUTCOME_INVALID) && !call->valid &&
+           call->target + 1 < call->setup.target_count && call->budget.calls_left > 0;
 }
 
 static tenon_action send_exchange(tenon_call *call)
@@ -146,6 +162,9 @@ static tenon_action send_exchange(tenon_call *call)
     call->exchange->sent_ms = call->now_ms;
     call->next_callback = 0;
     call->budget.calls_left--;
+    call->exchange->has_successor = has_successor(call);
+    tenon_events_restart(&call->events);
+    call->events.secrets = call->setup.targets[call->target].secrets;
     return send_http(call);
 }
 
@@ -366,6 +385,7 @@ tenon_call *tenon_call_new(const tenon_call_setup *setup, tenon_result *result)
         call->setup = *setup;
         call->policy = &setup->request->policy;
         call->result = result;
+        call->events.request = setup->request;
         call->probe_reply = TENON_BUF(PROBE_REPLY_BYTES);
     }
     return call;

@@ -37,11 +37,58 @@ void tenon_exchange_on_head(tenon_exchange *exchange, const tenon_http_head *hea
                                           &exchange->conversation, head, exchange->setup->limits);
 }
 
+/* True when the prospect has just changed. */
+static bool watch_answer(tenon_exchange *exchange)
+{
+    unsigned edition;
+    tenon_prospect before = exchange->prospect;
+    tenon_str answer = tenon_decoder_answer(&edition, exchange->decoder);
+    if (!exchange->conversation.stream || answer.len == 0)
+        return false;
+    if (!exchange->watch || edition != exchange->edition) {
+        tenon_events_restart(exchange->events);
+        exchange->events->begun = true;
+        exchange->edition = edition;
+        exchange->watch =
+            tenon_watch_new(exchange->arena, exchange->prepared->compiled, exchange->events);
+        before = TENON_PROSPECT_OPEN;
+    }
+    if (exchange->watch)
+        exchange->prospect = tenon_watch_read(exchange->watch, answer);
+    return exchange->prospect != before;
+}
+
+static tenon_answer answer_of(const tenon_exchange *exchange, const tenon_reply *reply)
+{
+    const tenon_request *request = exchange->setup->request;
+    return tenon_answer_of(exchange->arena, exchange->prepared, reply, request->context,
+                           request->policy.recover);
+}
+
+static bool is_valid_so_far(const tenon_exchange *exchange)
+{
+    unsigned edition;
+    tenon_str text = tenon_decoder_answer(&edition, exchange->decoder);
+    const tenon_tool_call call = {.name = exchange->prepared->contract->name, .arguments = text};
+    const tenon_reply reply = {.text = text, .tool_calls = &call, .tool_call_count = 1};
+    return answer_of(exchange, &reply).outcome == TENON_OUTCOME_OK;
+}
+
+static bool is_worth_aborting(const tenon_exchange *exchange)
+{
+    if (exchange->prospect == TENON_PROSPECT_PADDED && is_valid_so_far(exchange))
+        return exchange->setup->request->policy.recover;
+    return exchange->has_successor;
+}
+
 tenon_intake tenon_exchange_on_bytes(tenon_exchange *exchange, tenon_str bytes)
 {
     if (!exchange->decoder)
         return TENON_INTAKE_ABORT;
-    return tenon_decoder_feed(exchange->decoder, bytes) ? TENON_INTAKE_MORE : TENON_INTAKE_ENOUGH;
+    if (!tenon_decoder_feed(exchange->decoder, bytes))
+        return TENON_INTAKE_ENOUGH;
+    exchange->aborted = watch_answer(exchange) && is_worth_aborting(exchange);
+    return exchange->aborted ? TENON_INTAKE_ABORT : TENON_INTAKE_MORE;
 }
 
 static void fail_reply(tenon_reply *reply, const char *code, const char *message, bool transient)
@@ -73,17 +120,33 @@ static void settle_reply(tenon_exchange *exchange, const tenon_transport_failure
                                             reply->message, variable);
 }
 
-static void judge_reply(tenon_exchange *exchange)
+/* Hanging up is what left the reply unfinished, so it is judged by what had come. */
+static void judge_aborted(tenon_exchange *exchange)
 {
-    const tenon_request *request = exchange->setup->request;
-    exchange->answer = tenon_answer_of(exchange->arena, exchange->prepared, &exchange->reply,
-                                       request->context, request->policy.recover);
+    tenon_reply *reply = &exchange->reply;
+    tenon_answer *answer = &exchange->answer;
+    reply->replay_text = tenon_str_trim(reply->replay_text);
+    reply->transient = false;
+    if (exchange->prospect == TENON_PROSPECT_PADDED) {
+        reply->outcome = TENON_OUTCOME_OK;
+        *answer = answer_of(exchange, reply);
+        if (answer->outcome == TENON_OUTCOME_OK)
+            tenon_answer_note_padding(answer, exchange->arena);
+    } else {
+        reply->outcome = answer->outcome = TENON_OUTCOME_INVALID;
+        answer->judgement.errors = *tenon_watch_faults(exchange->watch);
+    }
 }
 
 void tenon_exchange_on_end(tenon_exchange *exchange, const tenon_transport_failure *failure)
 {
     settle_reply(exchange, failure);
-    judge_reply(exchange);
+    if (exchange->decoder && !exchange->aborted && exchange->reply.outcome != TENON_OUTCOME_REFUSAL)
+        watch_answer(exchange);
+    exchange->answer = answer_of(exchange, &exchange->reply);
+    if (exchange->aborted && exchange->reply.outcome != TENON_OUTCOME_REFUSAL &&
+        !exchange->reply.hit_token_limit)
+        judge_aborted(exchange);
     /* An output may be neither altered nor shown with a key in it. */
     if (exchange->answer.outcome == TENON_OUTCOME_OK &&
         tenon_holds_secret(tenon_json_dump(exchange->arena, &exchange->answer.value),
@@ -92,7 +155,7 @@ void tenon_exchange_on_end(tenon_exchange *exchange, const tenon_transport_failu
                    "the answer holds the provider's API key, so it is withheld; "
                    "take the key out of the input",
                    false);
-        judge_reply(exchange);
+        exchange->answer = answer_of(exchange, &exchange->reply);
     }
 }
 
@@ -126,6 +189,7 @@ void tenon_exchange_record(const tenon_exchange *exchange, tenon_result *result,
         .outcome = answer->outcome,
         .http_status = exchange->http_status,
         .retry_after_ms = reply->retry_after_ms,
+        .aborted = exchange->aborted,
         .errors = tenon_redact_notes(arena, &answer->judgement.errors, secrets),
         .recoveries = tenon_redact_notes(arena, &answer->recoveries, secrets),
         .text = tenon_redact(arena, answer->text, secrets),
@@ -134,11 +198,12 @@ void tenon_exchange_record(const tenon_exchange *exchange, tenon_result *result,
         /* A stream that broke off has reported only part of what it used. */
         .usage_complete =
             !exchange->maybe_billed ||
-            (reply->usage.reported &&
+            (reply->usage.reported && !exchange->aborted &&
              (reply->finish_reason || reply->outcome != TENON_OUTCOME_PROVIDER_ERROR)),
         .started_ms = exchange->sent_ms - started_ms,
         .latency_ms = now_ms - exchange->sent_ms,
-.conversation = &exchange->conversation, .reply = reply,
+        .conversation = &exchange->conversation,
+        .reply = reply,
     };
     attempt->charge_usd = tenon_call_charge(exchange->setup, exchange->prepared, &reply->usage,
                                             attempt->usage_complete);

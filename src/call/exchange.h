@@ -4,6 +4,7 @@
 
 #include "call/answer.h"
 #include "call/call.h"
+#include "call/watch.h"
 
 /** It lives in its call's arena, since a repair replays an earlier reply. */
 typedef struct tenon_exchange {
@@ -13,6 +14,8 @@ typedef struct tenon_exchange {
     const tenon_prepared *prepared; /* the target's, or one that has stepped down */
     tenon_attempt_kind kind;
     int64_t sent_ms;
+    tenon_events *events;
+    bool has_successor; /* were its answer invalid, a repair or another model would follow */
 
     tenon_conversation conversation;
     tenon_http_request http;
@@ -20,6 +23,10 @@ typedef struct tenon_exchange {
 
     int http_status;
     tenon_decoder *decoder;
+    tenon_watch *watch; /* over one edition of a streamed answer */
+    unsigned edition;
+    tenon_prospect prospect;
+    bool aborted;
     tenon_reply reply;
     bool maybe_billed;
     tenon_answer answer;

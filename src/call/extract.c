@@ -83,6 +83,41 @@ static bool unfence(tenon_str *out, tenon_str text)
     return true;
 }
 
+/* False when `rest` may yet become an opener. */
+static bool find_opener(tenon_opening *opening, tenon_str rest, const char *open, const char *close)
+{
+    if (tenon_str_starts_with(rest, open))
+        opening->awaited = close;
+    return rest.len >= strlen(open) || memcmp(rest.ptr, open, rest.len) != 0;
+}
+
+bool tenon_skip_opening(tenon_opening *opening, tenon_str text)
+{
+    for (;;) {
+        tenon_str rest = tenon_str_skip(text, opening->at);
+        if (opening->awaited) {
+            tenon_str awaited = tenon_str_of(opening->awaited);
+            const char *end = tenon_str_find(rest, awaited);
+            if (!end) {
+                opening->at += rest.len > awaited.len ? rest.len - awaited.len : 0;
+                return false;
+            }
+            rest = after(text, end, awaited.len);
+            opening->awaited = NULL;
+        }
+        tenon_str word = tenon_str_trim(rest);
+        opening->at = word.len > 0 ? (size_t)(word.ptr - text.ptr) : text.len;
+        if (word.len == 0)
+            return false;
+        rest = tenon_str_skip(text, opening->at);
+        bool decided = find_opener(opening, rest, "```", "\n");
+        for (size_t i = 0; i < TENON_COUNT(think_tags); i++)
+            decided &= find_opener(opening, rest, think_tags[i].open, think_tags[i].close);
+        if (!opening->awaited)
+            return decided;
+    }
+}
+
 typedef struct scan {
     tenon_arena *arena;
     const tenon_limits *limits;

@@ -3,7 +3,6 @@
 #include <utf8proc.h>
 
 #include "schema/pattern.h"
-#include "json/pointer.h"
 #include "json/reader.h"
 #include "json/writer.h"
 
@@ -12,21 +11,11 @@ enum {
     DEEPEST_WALK = 2048
 };
 
-/* One step from the root towards a value. */
-typedef struct step {
-    const tenon_json *key; /* NULL for an item */
-    size_t index;
-} step;
-
 typedef struct mender {
     tenon_arena *arena;
     const tenon_schema *schema;
     tenon_notes *recoveries;
-    struct {
-        step *items;
-        size_t count;
-        size_t capacity;
-    } path;
+    tenon_path path;
     size_t steps_left;
     size_t depth;
     bool gave_up;
@@ -92,7 +81,7 @@ static bool member_may_hold(mender *state, const tenon_schema_node *node, size_t
 
 static bool admits_below(mender *state, const tenon_schema_node *node, size_t level)
 {
-    const step *next = &state->path.items[level];
+    const tenon_step *next = &state->path.items[level];
     if (next->key)
         return (node->types & TENON_TYPE_OBJECT) && member_may_hold(state, node, level);
     const tenon_schema_node *item = next->index < node->prefix_items.count
@@ -172,16 +161,8 @@ static const tenon_json *find_member(mender *state, const tenon_json *string)
 
 static void note(mender *state, const char *code, const char *message)
 {
-    tenon_buf pointer = TENON_BUF_INIT;
-    for (size_t i = 0; i < state->path.count; i++) {
-        const step *at = &state->path.items[i];
-        if (at->key)
-            tenon_json_pointer_add_key(&pointer, tenon_json_text(at->key));
-        else
-            tenon_json_pointer_add_index(&pointer, at->index);
-    }
-    tenon_notes_add(state->recoveries, state->arena, code, tenon_buf_finish(&pointer, state->arena),
-                    "%s", message);
+    tenon_notes_add(state->recoveries, state->arena, code,
+                    tenon_path_pointer(state->arena, &state->path), "%s", message);
 }
 
 static bool mend_value(mender *state, tenon_json *value);
@@ -253,7 +234,7 @@ static bool mend_value(mender *state, tenon_json *value)
     size_t level = state->path.count - 1;
     for (size_t i = 0; i < value->len && !state->gave_up; i++) {
         tenon_json child = is_object ? value->members[i].value : value->items[i];
-        state->path.items[level] = (step){is_object ? &value->members[i].key : NULL, i};
+        state->path.items[level] = (tenon_step){is_object ? &value->members[i].key : NULL, i};
         if (!mend_value(state, &child) || (!changed && !own_children(state->arena, value)))
             continue;
         changed = true;
@@ -275,6 +256,22 @@ bool tenon_mend(tenon_json *out, tenon_notes *recoveries, tenon_arena *arena,
     };
     *out = *value;
     return mend_value(&state, out) && !state.gave_up;
+}
+
+bool tenon_may_mend(tenon_arena *arena, const tenon_schema *schema, const tenon_path *path,
+                    const tenon_json *string)
+{
+    tenon_notes unused = {0};
+    mender state = {
+        .arena = arena,
+        .schema = schema,
+        .recoveries = &unused,
+        .path = {path->items, path->count, path->count}, /* full, so that it grows into a copy */
+        .steps_left = schema->limits.steps,
+        .members = tenon_json_array(),
+    };
+    tenon_json mended = string ? *string : tenon_json_null();
+    return (string ? mend_string(&state, &mended) : !admits(&state, NULL)) || state.gave_up;
 }
 
 static bool knows_key(mender *state, const tenon_schema_node *node, tenon_str key)

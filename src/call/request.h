@@ -56,6 +56,8 @@ struct tenon_request {
         size_t capacity;
     } callbacks;
     bool stream;
+    tenon_event_callback on_event; /* or NULL */
+    void *event_data;
     /* A rate limit then uses up only time, and never leads to the next model. */
     bool waits_out_rate_limits;
     tenon_observer observer;

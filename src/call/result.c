@@ -188,6 +188,14 @@ tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result)
     return json;
 }
 
+tenon_json tenon_result_to_event(tenon_arena *arena, const tenon_result *result)
+{
+    tenon_json event = tenon_json_object();
+    tenon_json json = tenon_result_to_json(arena, result);
+    put(arena, &event, "event", tenon_json_literal("result"));
+    return tenon_json_merge(arena, &event, &json);
+}
+
 tenon_status tenon_result_seal(tenon_result *result, tenon_error *err)
 {
     tenon_json json = tenon_result_to_json(&result->arena, result);

@@ -90,6 +90,9 @@ tenon_totals tenon_result_totals(const tenon_result *result);
 /** The result as every front shows it. It borrows from `result`; check `arena`. */
 tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result);
 
+/** The same as the last event of a stream. */
+tenon_json tenon_result_to_event(tenon_arena *arena, const tenon_result *result);
+
 /** Write `json` and `output_json`, once nothing more will change. */
 tenon_status tenon_result_seal(tenon_result *result, tenon_error *err);
 

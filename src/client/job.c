@@ -1,3 +1,4 @@
+#include "call/events.h"
 #include "client/job.h"
 
 #include <stdlib.h>
@@ -59,6 +60,8 @@ static void deliver(void *data)
     tenon_job *job = data;
     tenon_result *result = job->result;
     show_progress(job);
+    if (result->cached && result->output)
+        tenon_events_whole(&(tenon_events){.request = job->plan.setup.request}, result->output);
     job->result = NULL;
     job->done(job->data, result, NULL);
 }

@@ -1,0 +1,16 @@
+/* What `tenon run` tells people on stderr. */
+#ifndef TENON_CLI_RUN_REPORT_H
+#define TENON_CLI_RUN_REPORT_H
+
+#include "call/request.h"
+
+/** It prints each warning, and with `verbose` each attempt. */
+tenon_observer cli_run_observer(bool verbose);
+
+/** Why a result is not ok, and what became of it. */
+void cli_report_failure(const tenon_result *result);
+
+/** Wait until the client has a task that is done, with a spinner if stderr is a terminal. */
+void cli_wait_with_spinner(const tenon_client *client);
+
+#endif
