@@ -92,7 +92,8 @@ static tenon_status prepare(tenon_pattern *pattern, const tenon_translation *tra
         pcre2_jit_compile(pattern->metered, PCRE2_JIT_COMPLETE);
     pcre2_pattern_info(pattern->quick, PCRE2_INFO_ALLOPTIONS, &options);
     pattern->anchored = options & PCRE2_ANCHORED;
-    pcre2_set_match_limit(pattern->quick_limit, pattern->anchored ? QUICK_MATCH_LIMIT : QUICK_MATCH_LIMIT_UNANCHORED);
+    pcre2_set_match_limit(pattern->quick_limit,
+                          pattern->anchored ? QUICK_MATCH_LIMIT : QUICK_MATCH_LIMIT_UNANCHORED);
     pattern->has_backreference = translation->has_backreference;
     /* An item that scans far and then fails leaves no trace in the position. */
     pattern->steps_per_item = 1 + translation->longest_repeat / 64;
