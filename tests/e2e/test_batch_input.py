@@ -127,11 +127,12 @@ def test_a_prompt_of_variables_needs_no_input_column(batch, tenon):
 
 
 def test_a_ragged_row_is_bad_alone(batch, tenon):
-    batch(tenon.write("rows.csv", 'id,input\na,"x\ny"\nb,oh, no\nc\n,lost\ne,fine\n'), expect=1)
+    batch(tenon.write("rows.csv", 'id,input\na,"x\ny"\nb,oh, no\nc\n,lost\ne,fine\nf,a\0b\n'), expect=1)
     answers = dict(batch.answers())
     assert answers["b"].startswith("line 4: the row has 3 cells but the header has 2")
     assert answers["c"].startswith("line 5: the input is empty")
     assert answers[4].startswith("line 6: the id is empty")
+    assert answers["f"].startswith("line 8: the input holds NUL")
     assert sorted(batch.prompts()) == ["fine", "x\ny"]
 
 
@@ -157,6 +158,8 @@ def test_a_csv_longer_than_a_block(batch, tenon):
         ("a.jsonl", '{"input":"x"}\n'.encode("utf-16"), "UTF-16"),
         ("a.jsonl", '{"id":1,"input":"x"}\n\n{"id":"1","input":"y"}', "lines 1 and 3"),
         ("a.json", '[\n{"input":"x"},\n{"input":"y"}\n]', "jq -c '.[]'"),
+        ("a.json", '[{"input":"x"},{"input":"y"}]', "jq -c '.[]'"),
+        ("a.jsonl", '{"input":"x"}\r{"input":"y"}', "CR alone"),
         ("a.txt", "id,input\n1,x\n", "if it is CSV, give --input-column"),
     ],
 )

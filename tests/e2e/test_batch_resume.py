@@ -110,6 +110,16 @@ def test_retry_failed_redoes_only_failures_and_replaces_the_file_whole(batch, pr
     assert (batch.out.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o640)
 
 
+def test_retry_failed_is_not_served_the_failure_from_the_cache(batch, provider):
+    source, caching = batch.numbered(1), ["--cache-seconds=60", "--on-failure=degrade"]
+    provider.reply(Answer("no"), echo)
+    batch(source, *caching, "--repair=0", expect=1)
+    batch(source, *caching, "--repair=0", "--retry-failed")
+    batch.out.unlink()
+    assert "1 ok; 0 calls" in batch(source, *caching, "--repair=0").stderr
+    assert batch.answers() == all_of(1)
+
+
 def test_the_output_is_locked_even_across_a_rewrite(batch, provider):
     source = batch.numbered(2)
     batch.out.write_text('{"id":')

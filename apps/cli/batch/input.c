@@ -22,10 +22,10 @@ tenon_status batch_check_start(const char *name, tenon_str bytes, tenon_error *e
         return tenon_fail(err, TENON_ERR_INPUT,
                           "%s is one document; name the folder that holds it, or use `tenon run`",
                           name);
-    if (bytes.len > 0 && memchr(bytes.ptr, '\0', bytes.len))
-        return tenon_fail(err, TENON_ERR_INPUT,
-                          "%s holds NUL bytes, so it is UTF-16 or not text; save it as UTF-8",
-                          name);
+    /* A NUL further on is the fault of one row. */
+    if (tenon_str_starts_with(bytes, "\xFF\xFE") || tenon_str_starts_with(bytes, "\xFE\xFF") ||
+        (bytes.len >= 2 && memchr(bytes.ptr, '\0', 2)))
+        return tenon_fail(err, TENON_ERR_INPUT, "%s is UTF-16 or not text; save it as UTF-8", name);
     return TENON_OK;
 }
 

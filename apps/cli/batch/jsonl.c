@@ -6,7 +6,6 @@
 #include "json/writer.h"
 
 enum {
-    START_BYTES = 8,
     LONGEST_KEY_SHOWN = 40,
 };
 
@@ -99,13 +98,15 @@ static const char *fill_row(tenon_json *row, reader *state, tenon_str line)
 static tenon_status check_first_line(const char *name, tenon_str line, tenon_error *err)
 {
     tenon_str text = tenon_str_trim(line);
-    if (tenon_str_is(text, "[") || tenon_str_is(text, "{"))
+    if (tenon_str_is(text, "[") || tenon_str_starts_with(text, "[{") || tenon_str_is(text, "{"))
         return tenon_fail(err, TENON_ERR_INPUT,
-                          "%s is JSON spread over lines, but a batch takes one row a line; "
+                          "%s is one JSON document, but a batch takes one row a line; "
                           "`jq -c '%s'` converts it",
                           name, text.ptr[0] == '[' ? ".[]" : ".");
-    return batch_check_start(
-        name, (tenon_str){line.ptr, line.len < START_BYTES ? line.len : START_BYTES}, err);
+    if (tenon_str_find(text, TENON_STR("}\r{")))
+        return tenon_fail(err, TENON_ERR_INPUT,
+                          "%s ends its lines with CR alone; save it with LF or CRLF", name);
+    return batch_check_start(name, line, err);
 }
 
 static tenon_status read_rows(reader *state, tenon_error *err)
