@@ -48,7 +48,7 @@ def measure(label: str, folder: Path, source: str, calls: int) -> float:
             f"{folder}/{source}",
         ]
         options = ["-o", str(output), "--concurrency", str(CONCURRENCY)]
-        model = ["--model", "openai/gpt-4.1-mini", "--base-url", server.url]
+        model = ["--model", "openai/gpt-4o-mini", "--base-url", server.url]
         started = time.monotonic()
         process = subprocess.Popen([*command, *options, *model], env=env, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)

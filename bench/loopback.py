@@ -13,7 +13,6 @@ TRIAGE = {
     "priority": "normal",
     "summary": "The customer was billed twice in March and asks for a refund.",
     "requires_human_review": False,
-    "customer_risk_signals": [],
 }
 
 
@@ -38,7 +37,7 @@ def completion(answer: object, tool: str | None) -> str:
             "id": "chatcmpl-1",
             "object": "chat.completion",
             "created": 1,
-            "model": "gpt-4.1-mini",
+            "model": "gpt-4o-mini",
             "choices": [choice],
             "usage": {"prompt_tokens": 200, "completion_tokens": 40, "total_tokens": 240},
         }
