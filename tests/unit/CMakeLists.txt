@@ -20,3 +20,7 @@ foreach(source IN LISTS tests)
   endif()
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# From an archive the linker takes the first of two functions with one name, and says nothing. This
+# program links every object, so that such a clash fails the build.
+target_sources(test_base PRIVATE $<TARGET_OBJECTS:tenon>)
