@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import ROOT
+from support import ROOT, Answer
 
 SCHEMA = "schema:\n  type: object\n  required: [n]\n  properties:\n    n: {type: integer}\n"
 
@@ -151,3 +151,33 @@ def test_the_examples_share_one_budget(tenon):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.yaml")), ids=lambda path: path.name)
 def test_the_examples_load(tenon, path):
     assert "missing_required_field" in tenon("validate", path, stdin="{}", expect=1).stdout
+
+
+def run(tenon, provider, contract, *flags, expect=0):
+    provider.reply(Answer({"n": 1}))
+    target = ["--model", "openai-compatible/test", "--base-url", provider.url]
+    return tenon("run", contract, *target, "--json", *flags, stdin="{{vars.v}}", expect=expect)
+
+
+def test_variables_are_filled_in_once_and_must_be_given(tenon, provider):
+    contract = tenon.write("c.yaml", SCHEMA + "prompt: '{{ vars.v }}, {{input}}'")
+    assert "{{vars.v}}" in run(tenon, provider, contract, expect=2).stderr
+    assert provider.requests == []
+    run(tenon, provider, contract, "--var", "v={{input}}=é")
+    assert provider.requests[0].body["messages"][-1]["content"] == "{{input}}=é, {{vars.v}}"
+
+
+def test_the_hash_follows_the_meaning_and_not_the_layout(tenon, provider):
+    def identity(name, content):
+        result = run(tenon, provider, tenon.write(name, content)).json()
+        return result["workflow"], result["schema_version"], result["contract_sha256"]
+
+    text = SCHEMA + "instructions: |\n  One.\n  Two.\n"
+    name, version, digest = first = identity("my count.yaml", text)
+    assert (name, version) == ("my_count", digest[:12])
+    schema = {"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}
+    as_json = {"instructions": "One.\nTwo.\n", "policy": {"repair": 1}, "schema": schema}
+    assert identity("my count.json", as_json) == first
+    assert identity("my count.yml", as_windows_saves_it("# Counts.\n" + text)) == first
+    assert identity("c.yaml", text + "policy: {repair: 2}")[2] != digest
+    assert identity("c.yaml", text + "name: count\nversion: 1.10")[:2] == ("count", "1.10")
