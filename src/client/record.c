@@ -43,7 +43,10 @@ tenon_status tenon_record_init(tenon_record *record, tenon_arena *arena, tenon_e
     const tenon_request *request = plan->setup.request;
     *record = (tenon_record){
         .engine = engine,
-        .account = {&plan->setup, plan->endpoints, all_secrets(arena, &plan->setup), result},
+        .account = {.setup = &plan->setup,
+                    .endpoints = plan->endpoints,
+                    .secrets = all_secrets(arena, &plan->setup),
+                    .result = result},
         .result = result,
     };
     tenon_status status = tenon_arena_check(arena, err);
