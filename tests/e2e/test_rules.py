@@ -6,7 +6,7 @@ from decimal import Decimal, localcontext
 import pytest
 
 from support import ROOT
-from support.asker import codes
+from support.asker import LIT, codes
 
 TICKET = {"summary": "Down.", "category": "technical", "priority": "urgent"}
 
@@ -109,3 +109,17 @@ def test_rules_share_one_budget(tenon):
     assert judge(tenon, with_rules(tenon, rule), document)["valid"]
     [error] = judge(tenon, with_rules(tenon, rule, rule, rule), document)["errors"]
     assert "limits.steps" in error["message"]
+
+
+def test_a_repair_shows_neither_the_context_nor_a_sensitive_rule(tenon, ask, provider):
+    context = tenon.write("context.json", {"most": 47.125})
+    rules = [
+        {"check": "output.watts <= context.most", "message": "Too bright."},
+        {"check": "false", "message": "Unspoken.", "advisory": True, "repairable": False},
+    ]
+    result = ask(LIT, LIT | {"watts": 40}, rules=rules, flags=["--context", context])
+    assert (result["status"], result["repair_count"]) == ("ok", 1)
+    repair = provider.requests[1].content
+    assert b"Too bright." in repair
+    assert b"47.125" not in repair
+    assert b"Unspoken." not in repair
