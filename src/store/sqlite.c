@@ -44,10 +44,24 @@ static tenon_status refuse(const tenon_store *store, const char *problem, tenon_
                       store->name, problem);
 }
 
+/* SQLite keeps the cause of a commit that failed with the WAL's file, and not with the connection.
+ */
+static int system_cause(const connection *c)
+{
+    int cause = sqlite3_system_errno(c->db);
+    sqlite3_file *journal = NULL;
+    if (!cause && c->db &&
+        sqlite3_file_control(c->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&journal) ==
+            SQLITE_OK &&
+        journal && journal->pMethods)
+        journal->pMethods->xFileControl(journal, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause;
+}
+
 static tenon_status fail(tenon_store *store, int code, tenon_error *err)
 {
     connection *c = store->connection;
-    int cause = sqlite3_system_errno(c->db);
+    int cause = system_cause(c);
     code &= 0xFF;
     if (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG))
         code = SQLITE_FULL;

@@ -12,6 +12,7 @@ from local_tools import Unavailable
 from support import ROOT, Provider, Tenon
 from support.asker import Asker
 from support.batcher import Batcher
+from support.stores import SqliteStore
 
 
 def fail_skip_in_ci(report):
@@ -50,6 +51,11 @@ def closed_url():
 def tenon(tmp_path, closed_url):
     with closing(Tenon(tmp_path, closed_url)) as runner:
         yield runner
+
+
+@pytest.fixture
+def store(tenon):
+    return SqliteStore(tenon.store)
 
 
 @pytest.fixture(scope="session")
