@@ -274,7 +274,8 @@ static bool step_down(tenon_call *call)
 {
     /* After a repair turn the provider has accepted the schema, and its blocks bind the mode. */
     if (!call->exchange->reply.schema_rejected || call->policy->mode != TENON_MODE_AUTO ||
-        call->stepped_down || call->turns.count > call->setup.turn_count)
+        call->policy->qualified_only || call->stepped_down ||
+        call->turns.count > call->setup.turn_count)
         return false;
     const tenon_prepared *weaker = weaker_mode(call);
     if (!weaker || !can_afford(call, "weaker mode", 0))

@@ -17,6 +17,10 @@ void tenon_exchange_converse(tenon_exchange *exchange, const tenon_turns *turns)
     exchange->conversation.params = target_of(exchange)->params;
     exchange->conversation.max_output_tokens = request->policy.max_output_tokens;
     exchange->conversation.stream = request->stream;
+    if (request->without_messages) {
+        exchange->conversation.system = TENON_STR("");
+        exchange->conversation.turn_count = 0;
+    }
 }
 
 tenon_status tenon_exchange_encode(tenon_exchange *exchange, tenon_notes *warnings,

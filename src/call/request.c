@@ -5,7 +5,8 @@ size_t tenon_request_model_count(const tenon_request *request)
     return request->models.count ? request->models.count : request->contract->model_count;
 }
 
-/* A model that the request names keeps the parameters that the contract lists for it. */
+/* A model that the request names keeps the parameters that the contract lists for it, but not
+ * the weight: who names the models also names their order. */
 tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t index)
 {
     const tenon_contract *contract = request->contract;
@@ -13,7 +14,7 @@ tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t in
         return contract->models[index];
     for (size_t i = 0; i < contract->model_count; i++) {
         if (strcmp(contract->models[i].id, request->models.items[index]) == 0)
-            return contract->models[i];
+            return (tenon_model_entry){contract->models[i].id, contract->models[i].params, 0};
     }
     return (tenon_model_entry){.id = request->models.items[index]};
 }

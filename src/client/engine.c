@@ -31,6 +31,7 @@ void tenon_engine_free(tenon_engine *engine)
     if (!engine)
         return;
     tenon_keeper_free(engine->keeper);
+    tenon_shelves_release(&engine->shelves);
     tenon_exporter_free(engine->exporter);
     tenon_http_free(engine->http);
     tenon_router_free(engine->router);

@@ -4,6 +4,7 @@
 
 #include "client/keeper.h"
 #include "client/route.h"
+#include "client/shelf.h"
 #include "telemetry/exporter.h"
 
 /** Only the loop's thread may use it, but for `config` and `router`. */
@@ -15,6 +16,7 @@ typedef struct tenon_engine {
     tenon_keeper *keeper;     /* NULL with neither a store nor a log file */
     tenon_exporter *exporter; /* NULL with no collector */
     tenon_notices notices;
+    tenon_shelves shelves;
     uint64_t jobs_started;
 } tenon_engine;
 

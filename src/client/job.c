@@ -5,6 +5,8 @@
 
 #include <event2/event.h>
 
+#include "client/gate.h"
+#include "client/lineup.h"
 #include "client/record.h"
 #include "client/send.h"
 #include "net/clock.h"
@@ -14,6 +16,7 @@ struct tenon_job {
     tenon_engine *engine;
     tenon_plan plan;
     tenon_result *result; /* until it is handed over */
+    tenon_gate gate;
     tenon_record record;
     tenon_call *call;
     bool called; /* something was sent to a model's server */
@@ -59,6 +62,7 @@ static void deliver(void *data)
 {
     tenon_job *job = data;
     tenon_result *result = job->result;
+    tenon_lineup_check_answer(&job->plan, result);
     show_progress(job);
     if (result->cached && result->output)
         tenon_events_whole(&(tenon_events){.request = job->plan.setup.request}, result->output);
@@ -154,7 +158,6 @@ tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_re
         tenon_job_free(job);
         return status;
     }
-    tenon_notes_merge(&job->result->warnings, &job->result->arena, &job->plan.warnings);
     *out = job;
     return TENON_OK;
 }
@@ -167,12 +170,23 @@ static void call_unless_cached(void *data)
         tenon_record_write(&job->record, deliver, job);
         return;
     }
-    job->plan.setup.spent_ms = now_ms - job->record.started_ms;
+    job->plan.setup.spent_ms = now_ms - job->record.started_ms + job->gate.waited_ms;
     job->call = tenon_call_new(&job->plan.setup, job->result);
     if (job->call)
         perform(job, tenon_call_start(job->call, now_ms));
     else
         fail_nomem(job);
+}
+
+static void after_gate(void *data, const tenon_error *refusal)
+{
+    tenon_job *job = data;
+    if (refusal) {
+        fail(job, refusal);
+        return;
+    }
+    tenon_notes_merge(&job->result->warnings, &job->result->arena, &job->plan.warnings);
+    tenon_record_open(&job->record, call_unless_cached, job);
 }
 
 void tenon_job_start(tenon_job *job, tenon_job_done done, void *data)
@@ -183,7 +197,12 @@ void tenon_job_start(tenon_job *job, tenon_job_done done, void *data)
     if (job->engine->jobs_started++ == 0)
         tenon_notes_merge(&job->result->warnings, &job->result->arena,
                           &job->engine->config->telemetry.warnings);
-    tenon_record_open(&job->record, call_unless_cached, job);
+    job->gate = (tenon_gate){.engine = job->engine,
+                             .plan = &job->plan,
+                             .arena = &job->arena,
+                             .resume = after_gate,
+                             .data = job};
+    tenon_gate_enter(&job->gate);
 }
 
 void tenon_job_free(tenon_job *job)
@@ -194,6 +213,7 @@ void tenon_job_free(tenon_job *job)
         tenon_transfer_cancel(job->transfer);
     if (job->timer)
         event_free(job->timer);
+    tenon_gate_leave(&job->gate);
     tenon_record_close(&job->record, job->called);
     tenon_call_free(job->call);
     tenon_result_release(job->result);

@@ -5,7 +5,6 @@ typedef struct planner {
     tenon_arena *arena;
     tenon_router *router;
     const tenon_request *request;
-    tenon_target *targets;
     tenon_buf reasons; /* why each model was skipped */
     tenon_status skip_status;
 } planner;
@@ -43,6 +42,8 @@ static tenon_status write_turn(tenon_plan *plan, tenon_arena *arena, const tenon
     tenon_buf prompt = TENON_BUF_INIT;
     tenon_status status =
         tenon_contract_prompt(&prompt, request->contract, request->input, &request->vars, err);
+    if (request->postscript)
+        tenon_buf_printf(&prompt, "\n\n%s", request->postscript);
     tenon_str text = tenon_buf_finish(&prompt, arena);
     tenon_turn *turn = tenon_arena_alloc(arena, sizeof *turn);
     if (status != TENON_OK)
@@ -115,15 +116,21 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
     *params = tenon_request_params_for(state->arena, request, entry);
     size_t index = state->plan->setup.target_count++;
     state->plan->endpoints[index] = route->endpoint;
-    state->targets[index] = (tenon_target){route->prepared, params, route->endpoint->secrets,
-                                           route->endpoint->key_variable};
+    state->plan->seats[index] = (tenon_seat){.basis = &route->basis, .weight = entry->weight};
+    state->plan->targets[index] = (tenon_target){route->prepared, params, route->endpoint->secrets,
+                                                 route->endpoint->key_variable};
     return TENON_OK;
 }
 
-/* One URL for two providers would send the key of one to the other. */
-static tenon_status check_one_provider(const tenon_request *request, size_t count, tenon_error *err)
+tenon_status tenon_plan_check_base_url(const tenon_request *request, const tenon_config *config,
+                                       tenon_error *err)
 {
-    for (size_t i = 1; i < count; i++) {
+    size_t count = tenon_request_model_count(request);
+    if (request->base_url && count == 0 && !config->default_model)
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "a base URL needs a model; name one with --model PROVIDER/MODEL");
+    /* One URL for two providers would send the key of one to the other. */
+    for (size_t i = 1; request->base_url && i < count; i++) {
         const char *first = tenon_request_model_at(request, 0).id;
         const char *other = tenon_request_model_at(request, i).id;
         if (strncmp(first, other, strcspn(first, "/") + 1) != 0)
@@ -135,12 +142,9 @@ static tenon_status check_one_provider(const tenon_request *request, size_t coun
     return TENON_OK;
 }
 
-static tenon_status add_default_target(planner *state, const tenon_config *config, tenon_error *err)
+static tenon_status add_default_target(planner *state, tenon_error *err)
 {
     tenon_model_entry entry = {0};
-    if (state->request->base_url && !config->default_model)
-        return tenon_fail(err, TENON_ERR_USAGE,
-                          "a base URL needs a model; name one with --model PROVIDER/MODEL");
     tenon_status status = tenon_router_default_model(&entry.id, &state->plan->warnings,
                                                      state->arena, state->router, err);
     return status == TENON_OK ? add_target(state, &entry, err) : status;
@@ -151,14 +155,15 @@ static tenon_status choose_targets(planner *state, const tenon_config *config, t
     const tenon_request *request = state->request;
     tenon_plan *plan = state->plan;
     size_t count = tenon_request_model_count(request);
-    state->targets = tenon_arena_array(state->arena, count + 1, sizeof *state->targets);
+    plan->targets = tenon_arena_array(state->arena, count + 1, sizeof *plan->targets);
+    plan->seats = tenon_arena_array(state->arena, count + 1, sizeof *plan->seats);
     plan->endpoints = tenon_arena_array(state->arena, count + 1, sizeof *plan->endpoints);
-    if (!state->targets || !plan->endpoints)
+    if (!plan->targets || !plan->seats || !plan->endpoints)
         return tenon_fail_nomem(err);
-    plan->setup.targets = state->targets;
-    tenon_status status = request->base_url ? check_one_provider(request, count, err) : TENON_OK;
-    if (count == 0)
-        status = add_default_target(state, config, err);
+    plan->setup.targets = plan->targets;
+    tenon_status status = tenon_plan_check_base_url(request, config, err);
+    if (status == TENON_OK && count == 0)
+        status = add_default_target(state, err);
     for (size_t i = 0; status == TENON_OK && i < count; i++) {
         tenon_model_entry entry = tenon_request_model_at(request, i);
         status = add_target(state, &entry, err);

@@ -6,9 +6,18 @@
 #include "call/call.h"
 #include "client/route.h"
 
+/** What the gate needs to know of a target. */
+typedef struct tenon_seat {
+    const tenon_json *basis; /* store/basis.h */
+    double weight;
+    tenon_json response_models; /* those of its record, once the gate has found one */
+} tenon_seat;
+
 typedef struct tenon_plan {
     tenon_call_setup setup;
-    const tenon_endpoint **endpoints; /* of each target */
+    tenon_target *targets;            /* the setup's, which the gate may drop and reorder */
+    const tenon_endpoint **endpoints; /* this and the next are of each target */
+    tenon_seat *seats;
     tenon_notes warnings;
 } tenon_plan;
 
@@ -16,5 +25,9 @@ typedef struct tenon_plan {
 tenon_status tenon_plan_request(tenon_plan *out, tenon_arena *arena, tenon_router *router,
                                 const tenon_config *config, const tenon_request *request,
                                 tenon_error *err);
+
+/** Fail unless the request's base URL, if it has one, goes with its models. */
+tenon_status tenon_plan_check_base_url(const tenon_request *request, const tenon_config *config,
+                                       tenon_error *err);
 
 #endif

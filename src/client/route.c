@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "client/discover.h"
+#include "store/basis.h"
 
 enum {
     ROUTES_KEPT = 256
@@ -127,7 +128,11 @@ static tenon_status work_out(entry *made, bool *lacks_access, const tenon_config
     status = tenon_config_endpoint(&made->route.endpoint, arena, config, model->provider,
                                    key->base_url ? made->key.base_url : NULL, err);
     *lacks_access = status == TENON_ERR_CONFIG;
-    return status;
+    if (status != TENON_OK)
+        return status;
+    made->route.basis =
+        tenon_basis_of(arena, made->route.prepared, made->route.endpoint->shown_url);
+    return tenon_arena_check(arena, err);
 }
 
 tenon_status tenon_router_find(const tenon_route **out, bool *lacks_access, tenon_arena *holder,

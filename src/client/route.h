@@ -8,6 +8,7 @@
 typedef struct tenon_route {
     const tenon_prepared *prepared;
     const tenon_endpoint *endpoint;
+    tenon_json basis; /* what a test of it rests on: store/basis.h */
 } tenon_route;
 
 /** A bounded cache of routes. Threads may share it. */

@@ -140,11 +140,11 @@ bool tenon_matrix_record_meets(const tenon_matrix_record *record, const tenon_po
                               policy->min_pass_rate);
 }
 
-bool tenon_matrix_record_knows(const tenon_matrix_record *record, const char *response_model)
+bool tenon_response_model_is_known(const tenon_json *response_models, const char *name)
 {
-    size_t count = tenon_json_count(record->response_models);
+    size_t count = tenon_json_count(response_models);
     for (size_t i = 0; i < count; i++) {
-        if (tenon_json_is_text(tenon_json_at(record->response_models, i), response_model))
+        if (tenon_json_is_text(tenon_json_at(response_models, i), name))
             return true;
     }
     return count == 0;

@@ -52,8 +52,8 @@ int64_t tenon_matrix_record_passed_under(const tenon_matrix_record *record,
 /** Whether it qualified, and by no lower a bar than that of `policy`. */
 bool tenon_matrix_record_meets(const tenon_matrix_record *record, const tenon_policy *policy);
 
-/** Whether the provider named this response model during the test, or named none at all. */
-bool tenon_matrix_record_knows(const tenon_matrix_record *record, const char *response_model);
+/** Whether `name` is among a record's `response_models`, or there are none to compare it with. */
+bool tenon_response_model_is_known(const tenon_json *response_models, const char *name);
 
 /** Calls and reviews over valid results. Negative when `cost_usd` is, or nothing was valid. */
 double tenon_cost_per_valid(double cost_usd, int64_t reviews, double review_cost_usd,

@@ -1,0 +1,30 @@
+/* The routing gate of one job: it gets the matrix without blocking, and lines the models up. */
+#ifndef TENON_CLIENT_GATE_H
+#define TENON_CLIENT_GATE_H
+
+#include "client/engine.h"
+#include "client/plan.h"
+
+typedef struct tenon_gate {
+    /* Set by the caller, and borrowed. */
+    tenon_engine *engine;
+    tenon_plan *plan;
+    tenon_arena *arena;
+    /* Called once, perhaps at once, and may free the gate. `refusal` is NULL if the plan stands. */
+    void (*resume)(void *data, const tenon_error *refusal);
+    void *data;
+
+    int64_t waited_ms;
+    int64_t entered_ms;
+    tenon_shelf *shelf;
+    tenon_shelf_waiter waiter;
+    struct event *patience;
+} tenon_gate;
+
+/** On the loop's thread. */
+void tenon_gate_enter(tenon_gate *gate);
+
+/** Stop waiting. A zeroed gate is allowed. */
+void tenon_gate_leave(tenon_gate *gate);
+
+#endif
