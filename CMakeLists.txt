@@ -36,7 +36,7 @@ pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET libcurl libevent_core libpcre2-8
                   liburiparser libcrypto libutf8proc sqlite3)
 
 include(cmake/embed.cmake)
-file(GLOB data_files CONFIGURE_DEPENDS data/*.yaml)
+file(GLOB data_files CONFIGURE_DEPENDS data/*.yaml data/*.css)
 tenon_embed(data_sources ${data_files})
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)

@@ -19,6 +19,11 @@
     X(diff) \
     \
     \
+    /* choose models */ \
+    X(test) \
+    X(matrix) \
+    X(report) \
+    \
     /* look after the store */ \
     X(queue) \
     X(log) \

@@ -113,7 +113,7 @@ static tenon_status take_off(run *state, tenon_request *request, void *tag, teno
     if (!job)
         return tenon_fail_nomem(err);
     *job = (flight){.run = state, .request = request, .tag = tag};
-    request->waits_out_rate_limits = true;
+    request->waits_out_rate_limits = !driver->impatient;
     request->observer = (tenon_observer){.on_attempt = on_attempt, .data = job};
     tenon_status status =
         cli_meter_hold(&job->held_usd, &driver->meter, driver->client, request, err);

@@ -12,6 +12,7 @@ enum {
 typedef struct cli_driver {
     tenon_client *client;
     size_t concurrency;
+    bool impatient; /* a rate limit is retried like any other failure, and not waited out */
     cli_meter meter;
     /* The caller sets `total` and counts `passed` and `failed`; the driver does the rest. */
     cli_progress progress;

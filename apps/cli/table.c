@@ -24,6 +24,7 @@ static tenon_str heading(tenon_arena *arena, const char *key)
 /* Line 0 is the heading. */
 static tenon_str cell(tenon_arena *arena, const tenon_json *rows, size_t line, const char *key)
 {
+    key += *key == '>';
     if (line == 0)
         return heading(arena, key);
     const tenon_json *value = tenon_json_get(tenon_json_at(rows, line - 1), key);
@@ -42,8 +43,9 @@ tenon_status cli_print_table(cli_session *cli, const tenon_json *rows, const cha
         for (size_t i = 0; i < count; i++) {
             size_t width = cli_width(cell(&cli->arena, rows, line, keys[i]));
             columns[i].width = width > columns[i].width ? width : columns[i].width;
-            columns[i].numeric |= tenon_json_is(tenon_json_get(tenon_json_at(rows, line), keys[i]),
-                                                TENON_JSON_NUMBER);
+            columns[i].numeric |=
+                *keys[i] == '>' || tenon_json_is(tenon_json_get(tenon_json_at(rows, line), keys[i]),
+                                                 TENON_JSON_NUMBER);
         }
     }
     tenon_buf text = TENON_BUF_INIT;
@@ -56,6 +58,8 @@ tenon_status cli_print_table(cli_session *cli, const tenon_json *rows, const cha
                              TENON_STR_ARG(shown));
             gap = GUTTER + (columns[i].numeric ? 0 : room);
         }
+        while (text.len > 0 && text.data[text.len - 1] == ' ')
+            tenon_buf_truncate(&text, text.len - 1);
         cli_line(stdout, "%s", tenon_buf_str(&text).ptr);
         tenon_buf_truncate(&text, 0);
     }

@@ -1,0 +1,196 @@
+/* tenon matrix: which models are qualified for which contracts. */
+#include "store/matrix.h"
+
+#include "cli/commands.h"
+#include "cli/matrix_table.h"
+#include "cli/store_options.h"
+#include "cli/table.h"
+#include "config/files.h"
+#include "json/reader.h"
+#include "json/writer.h"
+
+typedef struct matrix_command {
+    cli_session *cli;
+    const char *action;
+    const char *model;
+    bool json;
+    tenon_store *store;
+    tenon_standing_options listing;
+} matrix_command;
+
+static tenon_status read_records(tenon_json *out, matrix_command *command)
+{
+    cli_session *cli = command->cli;
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < cli->operands.count; i++)
+        status = cli_add_contract(&command->listing, cli, cli->operands.items[i]);
+    tenon_json all = tenon_json_array();
+    if (status == TENON_OK)
+        status =
+            tenon_standing_list(&all, &cli->arena, command->store, &command->listing, &cli->err);
+    *out = tenon_json_array();
+    for (size_t i = 0; i < all.len; i++) {
+        if (!command->model ||
+            tenon_json_is_text(tenon_json_get(&all.items[i], "model"), command->model))
+            tenon_json_append(&cli->arena, out, all.items[i]);
+    }
+    return status;
+}
+
+static tenon_status list(matrix_command *command)
+{
+    cli_session *cli = command->cli;
+    tenon_json records;
+    tenon_status status = read_records(&records, command);
+    if (status != TENON_OK)
+        return status;
+    if (command->json)
+        return cli_print_json_line(&cli->arena, &records, &cli->err);
+    if (records.len > 0)
+        return cli_print_matrix(cli, &records);
+    cli_notice("no records were found in %s; `tenon test CONTRACT` makes them",
+               tenon_store_name(command->store));
+    return TENON_OK;
+}
+
+static tenon_status export(matrix_command *command)
+{
+    cli_session *cli = command->cli;
+    tenon_json records;
+    tenon_status status = read_records(&records, command);
+    if (status != TENON_OK)
+        return status;
+    for (size_t i = 0; i < records.len; i++)
+        records.items[i] = tenon_standing_record(&cli->arena, &records.items[i]);
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_json_write_pretty(&text, &records);
+    tenon_str written = tenon_buf_finish(&text, &cli->arena);
+    if (!cli->arena.failed)
+        puts(written.ptr);
+    return tenon_arena_check(&cli->arena, &cli->err);
+}
+
+static tenon_status read_export(tenon_matrix *into, matrix_command *command, const char *path)
+{
+    cli_session *cli = command->cli;
+    const tenon_limits *limits = &command->listing.config->limits;
+    tenon_source source = {.name = path};
+    tenon_str bytes;
+    tenon_json records;
+    tenon_error syntax;
+    tenon_status status =
+        tenon_file_read(&bytes, &cli->arena, path, limits->input_bytes, "input_bytes", &cli->err);
+    if (status == TENON_OK)
+        status = tenon_text_from_bytes(&source.text, &cli->arena, path, bytes, &cli->err);
+    if (status != TENON_OK)
+        return status;
+    status = tenon_json_read(&records, &cli->arena, source.text, limits, &syntax);
+    if (status != TENON_OK)
+        return tenon_fail_at(&cli->err, status, &source, syntax.offset, "%s", syntax.message);
+    if (records.type != TENON_JSON_ARRAY)
+        return tenon_fail_at(&cli->err, TENON_ERR_INPUT, &source, records.offset,
+                             "expected a list of records, as `tenon matrix export` writes");
+    for (size_t i = 0; status == TENON_OK && i < records.len; i++) {
+        tenon_matrix_record *record = TENON_PUSH(&cli->arena, into);
+        status = record ? tenon_matrix_record_read(record, &records.items[i], &source, &cli->err)
+                        : tenon_fail_nomem(&cli->err);
+    }
+    return status;
+}
+
+static tenon_status import(matrix_command *command)
+{
+    cli_session *cli = command->cli;
+    tenon_matrix matrix = {0};
+    if (cli->operands.count == 0 || command->model || command->listing.workflow)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "import takes whole files, as in `tenon matrix import matrix.json`");
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < cli->operands.count; i++)
+        status = read_export(&matrix, command, cli->operands.items[i]);
+    if (status == TENON_OK)
+        status = tenon_store_begin(command->store, TENON_SURVIVES_POWER_LOSS, &cli->err);
+    if (status != TENON_OK)
+        return status;
+    size_t imported = 0;
+    for (size_t i = 0; status == TENON_OK && i < matrix.count; i++) {
+        bool written;
+        status = tenon_matrix_put(&written, command->store, &matrix.items[i], TENON_MATRIX_IF_NEWER,
+                                  &cli->err);
+        imported += written;
+    }
+    status = tenon_store_end(command->store, status, &cli->err);
+    if (status == TENON_OK && command->json)
+        printf("{\"imported\":%zu,\"kept\":%zu}\n", imported, matrix.count - imported);
+    else if (status == TENON_OK)
+        printf("imported %zu of %zu records%s\n", imported, matrix.count,
+               imported < matrix.count ? "; the store has the rest already, or later ones" : "");
+    return status;
+}
+
+static tenon_status remove_records(matrix_command *command)
+{
+    cli_session *cli = command->cli;
+    int64_t removed = 0;
+    if (cli->operands.count > 0 || !command->listing.workflow)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "say which, as in `tenon matrix remove --workflow NAME [--model M]`");
+    tenon_status status = tenon_store_begin(command->store, TENON_SURVIVES_POWER_LOSS, &cli->err);
+    if (status != TENON_OK)
+        return status;
+    status = tenon_matrix_remove(&removed, command->store, command->listing.workflow,
+                                 command->model, &cli->err);
+    status = tenon_store_end(command->store, status, &cli->err);
+    if (status == TENON_OK)
+        cli_print_removed(&(cli_store_options){.json = command->json}, removed, "record",
+                          "records");
+    return status;
+}
+
+static int run(cli_session *cli)
+{
+    static const struct {
+        const char *name;
+        tenon_status (*run)(matrix_command *command);
+    } actions[] = {
+        {"list", list}, {"export", export}, {"import", import}, {"remove", remove_records}};
+    matrix_command command = {.cli = cli};
+    const cli_option options[] = {
+        {"workflow", 'w', "NAME", "only this contract's", .value = &command.listing.workflow},
+        {"model", 'm', "PROVIDER/MODEL", "only this model's", .value = &command.model},
+        {"all", 0, NULL, "also the stale records that a later test has replaced",
+         .flag = &command.listing.superseded},
+        {"json", 0, NULL, "print JSON", .flag = &command.json},
+        {0},
+    };
+    if (!cli_parse(cli, options, NULL))
+        return cli->exit_code;
+    size_t action = 0;
+    for (size_t i = 0; cli->operands.count > 0 && i < TENON_COUNT(actions); i++) {
+        if (strcmp(actions[i].name, cli->operands.items[0]) == 0) {
+            action = i;
+            cli->operands.items++;
+            cli->operands.count--;
+            break;
+        }
+    }
+    tenon_status status = cli_open_store(&command.store, &command.listing.config, cli);
+    if (status == TENON_OK)
+        status = actions[action].run(&command);
+    return status == TENON_OK ? CLI_EXIT_OK : cli_fail(cli);
+}
+
+const cli_command cli_matrix_command = {
+    .name = "matrix",
+    .summary = "Show, export or import which models are qualified",
+    .usage = "[list|export|import|remove] [FILE...] [OPTIONS]",
+    .details =
+        "  list [CONTRACT...]    the records, and whether each is still fresh (the default)\n"
+        "  export [CONTRACT...]  print them as JSON, to keep in git\n"
+        "  import FILE...        add exported records; of two for one test, the later stays\n"
+        "  remove                delete the records of --workflow, or of one --model in it\n",
+    .example = "tenon matrix\n"
+               "tenon matrix export > matrix.json\n"
+               "tenon matrix import matrix.json\n",
+    .run = run,
+};

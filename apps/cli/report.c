@@ -1,0 +1,151 @@
+/* tenon report: compare models on real traffic. */
+#include "qualify/report.h"
+
+#include <errno.h>
+
+#include "cli/commands.h"
+#include "cli/matrix_table.h"
+#include "cli/store_options.h"
+#include "cli/table.h"
+#include "net/clock.h"
+#include "qualify/figures.h"
+
+enum {
+    MOST_COLUMNS = 16,
+    FIELDS_SHOWN = 5,
+};
+
+static tenon_json row_of(tenon_arena *arena, const char *title, const tenon_json *figures)
+{
+    tenon_json row = tenon_json_object();
+    tenon_json_set(arena, &row, "model", tenon_json_literal(title));
+    for (const tenon_report_column *column = tenon_report_columns; column->key; column++)
+        tenon_json_set(arena, &row, column->heading,
+                       tenon_json_literal(column->show(arena, tenon_figure(figures, column->key))));
+    return row;
+}
+
+static tenon_status print_workflow(cli_session *cli, const tenon_json *workflow)
+{
+    static const char *const field_keys[] = {"failing_field", "code", "count", "model", NULL};
+    tenon_arena *arena = &cli->arena;
+    const char *keys[MOST_COLUMNS] = {"model"};
+    for (size_t i = 0; tenon_report_columns[i].key; i++)
+        keys[i + 1] = tenon_arena_printf(arena, ">%s", tenon_report_columns[i].heading);
+    const tenon_json *models = tenon_json_get(workflow, "models");
+    tenon_json rows = tenon_json_array();
+    for (size_t i = 0; i < models->len; i++)
+        tenon_json_append(
+            arena, &rows,
+            row_of(arena, tenon_label(&models->items[i], "model"), &models->items[i]));
+    if (models->len > 1)
+        tenon_json_append(arena, &rows, row_of(arena, "all, after fallbacks", workflow));
+    cli_line(stdout, "%s (version %s): %s", tenon_label(workflow, "workflow"),
+             tenon_label(workflow, "schema_version"), tenon_report_summary(arena, workflow));
+    tenon_status status = rows.len > 0 ? cli_print_table(cli, &rows, keys) : TENON_OK;
+
+    const tenon_json *fields = tenon_json_get(workflow, "failing_fields");
+    rows = tenon_json_array();
+    for (size_t i = 0; i < fields->len && i < FIELDS_SHOWN; i++) {
+        tenon_json row = tenon_json_copy(arena, &fields->items[i]);
+        tenon_json_set(arena, &row, "failing_field", tenon_json_literal(tenon_report_field(&row)));
+        tenon_json_append(arena, &rows, row);
+    }
+    if (status != TENON_OK || rows.len == 0)
+        return status;
+    putchar('\n');
+    return cli_print_table(cli, &rows, field_keys);
+}
+
+static tenon_status print_text(cli_session *cli, const tenon_json *report, const tenon_store *store)
+{
+    const tenon_json *workflows = tenon_json_get(report, "workflows");
+    tenon_status status = TENON_OK;
+    if (workflows->len == 0)
+        cli_notice("no requests were found in %s; `tenon matrix` shows the results of tests",
+                   tenon_store_name(store));
+    for (size_t i = 0; status == TENON_OK && i < workflows->len; i++) {
+        if (i > 0)
+            putchar('\n');
+        status = print_workflow(cli, &workflows->items[i]);
+    }
+    return status;
+}
+
+static tenon_status write_page(cli_session *cli, const tenon_json *report, const char *path)
+{
+    tenon_buf page = TENON_BUF_INIT;
+    tenon_status status = tenon_report_page(&page, report, &cli->err);
+    tenon_str text = tenon_buf_finish(&page, &cli->arena);
+    if (status != TENON_OK)
+        return status;
+    FILE *file = strcmp(path, "-") == 0 ? stdout : fopen(path, "w");
+    bool written = file && fwrite(text.ptr, 1, text.len, file) == text.len;
+    if (!file || (file != stdout && fclose(file) != 0) || !written)
+        return tenon_fail(&cli->err, TENON_ERR_IO, "cannot write %s: %s", path, strerror(errno));
+    if (file != stdout)
+        cli_notice("wrote %s", path);
+    return TENON_OK;
+}
+
+static int run(cli_session *cli)
+{
+    tenon_report_options wanted = {.now_ms = tenon_clock_unix_ms()};
+    const char *since = NULL;
+    const char *before = NULL;
+    const char *html = NULL;
+    const char *review_cost = NULL;
+    bool json = false;
+    const cli_option options[] = {
+        {"html", 0, "FILE", "write one self-contained page; - for standard output", .value = &html},
+        {"since", 0, "WHEN", "only from this time on: 12h, 30d, 2026-01-31", .value = &since},
+        {"before", 0, "WHEN", "only what is older", .value = &before},
+        {"workflow", 'w', "NAME", "only this contract's", .value = &wanted.matrix.workflow},
+        {"tenant", 0, "NAME", "only this tenant's", .value = &wanted.matrix.tenant},
+        {"review-cost-usd", 0, "USD", "of a case sent to a person (default: each contract's own)",
+         .value = &review_cost},
+        {"json", 0, NULL, "print JSON", .flag = &json},
+        {0},
+    };
+    if (!cli_parse(cli, options, NULL))
+        return cli->exit_code;
+    if (cli->operands.count > 1)
+        return cli_usage_error(cli, "name one contract, or none for all");
+    if (json && html && strcmp(html, "-") == 0)
+        return cli_usage_error(cli, "--json and --html cannot both go to standard output");
+    tenon_policy policy = tenon_policy_default;
+    tenon_store *store = NULL;
+    tenon_json report;
+    wanted.review_cost_usd = review_cost ? &policy.review_cost_usd : NULL;
+    if ((review_cost &&
+         tenon_policy_set(&policy, "review_cost_usd", review_cost, &cli->err) != TENON_OK) ||
+        (since && cli_time(&wanted.since_ms, cli, "since", since) != TENON_OK) ||
+        (before && cli_time(&wanted.before_ms, cli, "before", before) != TENON_OK) ||
+        cli_open_store(&store, &wanted.matrix.config, cli) != TENON_OK)
+        return cli_fail(cli);
+    if (cli->operands.count > 0) {
+        if (cli_add_contract(&wanted.matrix, cli, cli->operands.items[0]) != TENON_OK)
+            return cli_fail(cli);
+        wanted.matrix.workflow = wanted.matrix.contracts[0]->name;
+    }
+    tenon_status status = tenon_report_build(&report, &cli->arena, store, &wanted, &cli->err);
+    if (status == TENON_OK && html)
+        status = write_page(cli, &report, html);
+    if (status == TENON_OK && json)
+        status = cli_print_json_line(&cli->arena, &report, &cli->err);
+    else if (status == TENON_OK && !html)
+        status = print_text(cli, &report, store);
+    return status == TENON_OK ? CLI_EXIT_OK : cli_fail(cli);
+}
+
+const cli_command cli_report_command = {
+    .name = "report",
+    .summary = "Compare models on real traffic: validity, latency and cost per valid result",
+    .usage = "[CONTRACT] [OPTIONS]",
+    .details =
+        "A model's row counts each request that it was tried for, so a fallback appears under\n"
+        "both models. The calls of `tenon test` are left out.\n",
+    .example = "tenon report --since 7d\n"
+               "tenon report --html report.html\n",
+    .run = run,
+};

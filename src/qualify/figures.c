@@ -1,0 +1,155 @@
+#include "qualify/figures.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "json/number.h"
+
+enum {
+    RATE_DECIMALS = 8,
+    MONEY_DECIMALS = 12,
+};
+
+void tenon_latencies_add(tenon_latencies *latencies, tenon_arena *arena, int64_t ms)
+{
+    uint32_t *slot = ms >= 0 ? TENON_PUSH(arena, latencies) : NULL;
+    if (slot)
+        *slot = ms < UINT32_MAX ? (uint32_t)ms : UINT32_MAX;
+}
+
+static int compare_latencies(const void *a, const void *b)
+{
+    uint32_t left = *(const uint32_t *)a;
+    uint32_t right = *(const uint32_t *)b;
+    return (left > right) - (left < right);
+}
+
+static tenon_json percentile(tenon_arena *arena, const tenon_latencies *sorted, size_t percent)
+{
+    if (sorted->count == 0)
+        return tenon_json_null();
+    return tenon_json_integer(arena, sorted->items[(sorted->count * percent + 99) / 100 - 1]);
+}
+
+void tenon_put_latencies(tenon_arena *arena, tenon_json *object, tenon_latencies *latencies)
+{
+    if (latencies->count > 0)
+        qsort(latencies->items, latencies->count, sizeof *latencies->items, compare_latencies);
+    tenon_json_set(arena, object, "latency_p50_ms", percentile(arena, latencies, 50));
+    tenon_json_set(arena, object, "latency_p95_ms", percentile(arena, latencies, 95));
+}
+
+void tenon_put_rate(tenon_arena *arena, tenon_json *object, const char *key, int64_t part,
+                    int64_t whole)
+{
+    tenon_json_set(arena, object, key,
+                   whole > 0
+                       ? tenon_json_decimal(arena, (double)part / (double)whole, RATE_DECIMALS)
+                       : tenon_json_null());
+}
+
+void tenon_put_interval(tenon_arena *arena, tenon_json *object, const char *key, int64_t part,
+                        int64_t whole)
+{
+    const double z = 1.959964;
+    tenon_json interval = whole > 0 ? tenon_json_array() : tenon_json_null();
+    for (int side = -1; whole > 0 && side <= 1; side += 2) {
+        double n = (double)whole;
+        double p = (double)part / n;
+        double spread = z * sqrt(p * (1 - p) / n + z * z / (4 * n * n));
+        double end = (p + z * z / (2 * n) + side * spread) / (1 + z * z / n);
+        tenon_json_append(arena, &interval,
+                          tenon_json_decimal(arena, fmin(fabs(end), 1), RATE_DECIMALS));
+    }
+    tenon_json_set(arena, object, key, interval);
+}
+
+void tenon_put_count(tenon_arena *arena, tenon_json *object, const char *key, int64_t count)
+{
+    tenon_json_set(arena, object, key, tenon_json_integer(arena, count));
+}
+
+void tenon_put_dollars(tenon_arena *arena, tenon_json *object, const char *key, double amount)
+{
+    tenon_json_set(arena, object, key,
+                   amount >= 0 && isfinite(amount)
+                       ? tenon_json_decimal(arena, amount, MONEY_DECIMALS)
+                       : tenon_json_null());
+}
+
+static double number_in(const tenon_json *node)
+{
+    double value;
+    return tenon_json_to_double(&value, node) && isfinite(value) ? value : -1;
+}
+
+double tenon_figure(const tenon_json *object, const char *key)
+{
+    return number_in(tenon_json_get(object, key));
+}
+
+double tenon_figure_at(const tenon_json *array, size_t index)
+{
+    return number_in(tenon_json_at(array, index));
+}
+
+const char *tenon_label(const tenon_json *object, const char *key)
+{
+    const char *text = tenon_json_cstr(tenon_json_get(object, key));
+    return text ? text : "";
+}
+
+static const char *show_decimal(tenon_arena *arena, const char *before, double value, int decimals,
+                                const char *after)
+{
+    tenon_json number = tenon_json_decimal(arena, value, decimals);
+    return tenon_arena_printf(arena, "%s%.*s%s", before, TENON_STR_ARG(tenon_json_text(&number)),
+                              after);
+}
+
+const char *tenon_show_rate(tenon_arena *arena, double rate)
+{
+    if (rate < 0)
+        return "-";
+    if (rate > 0 && rate < 0.0005)
+        return "<0.1%";
+    return show_decimal(arena, "", rate < 1 ? fmin(rate * 100, 99.9) : 100, 1, "%");
+}
+
+const char *tenon_show_count(tenon_arena *arena, double count)
+{
+    if (count < 1000)
+        return count < 0 ? "-" : tenon_arena_printf(arena, "%.0f", count);
+    return tenon_arena_printf(arena, "%s,%03.0f", tenon_show_count(arena, floor(count / 1000)),
+                              fmod(count, 1000));
+}
+
+const char *tenon_show_dollars(tenon_arena *arena, double amount)
+{
+    if (amount <= 0)
+        return amount < 0 ? "-" : "$0";
+    if (amount >= 1)
+        return tenon_arena_printf(arena, "$%.2f", amount);
+    return show_decimal(arena, "$", amount, (int)fmin(2 - floor(log10(amount)), MONEY_DECIMALS),
+                        "");
+}
+
+const char *tenon_show_ms(tenon_arena *arena, double ms)
+{
+    if (ms < 0)
+        return "-";
+    return ms < 1000 ? tenon_arena_printf(arena, "%.0f ms", ms)
+                     : tenon_arena_printf(arena, "%.1f s", ms / 1000);
+}
+
+const char *tenon_show_estimate(tenon_arena *arena, const tenon_json *object, const char *rate,
+                                const char *interval)
+{
+    const tenon_json *ends = tenon_json_get(object, interval);
+    if (tenon_figure(object, rate) < 0)
+        return "-";
+    const char *low = tenon_show_rate(arena, tenon_figure_at(ends, 0));
+    return tenon_arena_printf(
+        arena, "%s (%.*s-%s)", tenon_show_rate(arena, tenon_figure(object, rate)),
+        (int)strcspn(low, "%"), low, tenon_show_rate(arena, tenon_figure_at(ends, 1)));
+}

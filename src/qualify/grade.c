@@ -1,0 +1,231 @@
+/* What one live result says about its case. */
+#include "qualify/trial.h"
+#include "json/reader.h"
+#include "json/writer.h"
+
+enum {
+    MOST_DOWN_IN_A_ROW = 5,
+    MOST_RESPONSE_MODELS = 16,
+    SHOWN_OUTPUT_BYTES = 200,
+};
+
+/* Best first: a case keeps the detail of its worst run. */
+typedef enum mark {
+    PASSED,
+    UNEXERCISED,
+    DOWN,
+    MISSED,
+    WRONG,
+} mark;
+
+typedef struct grade {
+    mark mark;
+    const char *detail;
+} grade;
+
+static const tenon_note *first_error(const tenon_attempt *attempt)
+{
+    static const tenon_note none = {.code = "", .message = ""};
+    return attempt->errors.count > 0 ? &attempt->errors.items[0] : &none;
+}
+
+/* Every provider error is one, but for those that this request would get on any day. */
+static bool is_outage(const tenon_attempt *attempt)
+{
+    static const char *const of_the_request[] = {
+        "bad_request",       "schema_rejected",   "context_length_exceeded",
+        "request_too_large", "unexpected_finish", "reply_too_large",
+        "key_in_reply",
+    };
+    for (size_t i = 0; i < TENON_COUNT(of_the_request); i++) {
+        if (strcmp(first_error(attempt)->code, of_the_request[i]) == 0)
+            return false;
+    }
+    return attempt->outcome == TENON_OUTCOME_PROVIDER_ERROR;
+}
+
+static const char *describe(tenon_arena *scratch, const tenon_attempt *attempt)
+{
+    const tenon_note *error = first_error(attempt);
+    if (attempt->outcome == TENON_OUTCOME_OK)
+        return "ok";
+    return tenon_arena_printf(scratch, "%s: %.*s%s%s", tenon_outcome_name(attempt->outcome),
+                              TENON_STR_ARG(error->path), error->path.len > 0 ? ": " : "",
+                              error->message);
+}
+
+/* The output as a caller would read it, against the schema as it was written. */
+static bool output_holds(tenon_arena *scratch, const tenon_result *result)
+{
+    const tenon_schema *schema = result->contract->schema;
+    tenon_json output;
+    return tenon_json_read(&output, scratch, tenon_json_dump(scratch, result->output),
+                           &schema->limits, NULL) == TENON_OK &&
+           tenon_schema_validate(NULL, scratch, schema, schema->root, &output) ==
+               TENON_VERDICT_VALID;
+}
+
+static grade grade_test(tenon_arena *scratch, const tenon_trial *trial,
+                        const tenon_contract_test *test, const tenon_result *result)
+{
+    const tenon_attempt *answer = result->answer;
+    if (answer->mode != trial->mode)
+        return (grade){MISSED, tenon_arena_printf(scratch, "the provider turned down %s mode",
+                                                  tenon_mode_name(trial->mode))};
+    if (answer->outcome != test->status)
+        return (grade){MISSED, tenon_arena_printf(scratch, "expected %s, got %s",
+                                                  tenon_outcome_name(test->status),
+                                                  describe(scratch, answer))};
+    size_t steps = result->contract->schema->limits.steps;
+    const tenon_rule expectation = {.name = test->name, .check = test->expect};
+    if (test->expect && result->output &&
+        tenon_rule_check(NULL, &steps, scratch, &expectation, result->output,
+                         test->context ? test->context : trial->base->context) !=
+            TENON_VERDICT_VALID)
+        return (grade){MISSED, tenon_arena_printf(scratch, "`expect` is not true of %s",
+                                                  tenon_json_excerpt(scratch, result->output,
+                                                                     SHOWN_OUTPUT_BYTES))};
+    return (grade){PASSED, NULL};
+}
+
+static bool stops_inside_json(tenon_arena *scratch, tenon_str text)
+{
+    tenon_json value;
+    tenon_json_reader *reader = tenon_json_reader_new(scratch, &tenon_limits_default);
+    return reader && tenon_json_reader_feed(reader, text, NULL) == TENON_OK &&
+           tenon_json_reader_finish(&value, reader, NULL) != TENON_OK;
+}
+
+static grade grade_truncation(tenon_arena *scratch, const tenon_attempt *answer)
+{
+    if (answer->outcome == TENON_OUTCOME_TRUNCATED)
+        return (grade){PASSED, NULL};
+    if (answer->outcome == TENON_OUTCOME_INVALID && stops_inside_json(scratch, answer->text))
+        return (grade){WRONG, "the reply was cut, but the provider did not say so"};
+    return (grade){UNEXERCISED,
+                   tenon_arena_printf(scratch, "a tiny token cap did not cut the reply (%s)",
+                                      describe(scratch, answer))};
+}
+
+static grade grade_malformed(tenon_arena *scratch, const tenon_attempt *answer)
+{
+    int http = answer->http_status;
+    bool turned_away = http == 0 || http == 401 || http == 403 || http == 429;
+    if (answer->outcome == TENON_OUTCOME_PROVIDER_ERROR)
+        return turned_away ? (grade){DOWN, describe(scratch, answer)} : (grade){PASSED, NULL};
+    if (http / 100 != 2)
+        return (grade){WRONG, tenon_arena_printf(scratch, "HTTP %d was reported as %s", http,
+                                                 describe(scratch, answer))};
+    return (grade){UNEXERCISED, "the provider answers a request that has no messages"};
+}
+
+static const tenon_contract_test *test_of(const tenon_trial *trial, const tenon_case *of)
+{
+    return &trial->base->contract->tests[(size_t)(of - trial->cases.items) - trial->first_live];
+}
+
+static grade grade_result(tenon_arena *scratch, const tenon_trial *trial, const tenon_case *of,
+                          const tenon_result *result)
+{
+    const tenon_attempt *answer = result->answer;
+    if (answer->outcome == TENON_OUTCOME_OK && !output_holds(scratch, result))
+        return (grade){WRONG, "an output that breaks the schema was reported as ok"};
+    if (of->kind == TENON_CASE_MALFORMED)
+        return grade_malformed(scratch, answer);
+    if (is_outage(answer))
+        return (grade){DOWN, first_error(answer)->message};
+    if (of->kind == TENON_CASE_ORDINARY)
+        return grade_test(scratch, trial, test_of(trial, of), result);
+    if (of->kind == TENON_CASE_TRUNCATION)
+        return grade_truncation(scratch, answer);
+    if (answer->outcome == TENON_OUTCOME_PROVIDER_ERROR)
+        return (grade){UNEXERCISED, first_error(answer)->message};
+    return (grade){PASSED, NULL};
+}
+
+static void note_response_model(tenon_trial *trial, const char *name)
+{
+    tenon_json *seen = &trial->response_models;
+    for (size_t i = 0; name && i < seen->len; i++) {
+        if (tenon_json_is_text(&seen->items[i], name))
+            return;
+    }
+    if (name && seen->len < MOST_RESPONSE_MODELS)
+        tenon_json_append(trial->arena, seen, tenon_json_string(trial->arena, tenon_str_of(name)));
+}
+
+static void note_abilities(tenon_trial *trial, const tenon_case *of, const tenon_attempt *answer)
+{
+    bool ok = answer->outcome == TENON_OUTCOME_OK;
+    note_response_model(trial, answer->response_model);
+    trial->answered |= ok && answer->mode == trial->mode;
+    trial->saw_refusal |= answer->outcome == TENON_OUTCOME_REFUSAL;
+    if (of->kind == TENON_CASE_STREAMED) {
+        trial->streams |= ok;
+        trial->refuses_streams |=
+            answer->outcome == TENON_OUTCOME_PROVIDER_ERROR && !is_outage(answer);
+    }
+}
+
+static void add_sample(tenon_trial *trial, const tenon_result *result, bool passed)
+{
+    trial->samples++;
+    trial->passed += passed;
+    if (!result)
+        return;
+    tenon_outcome outcome = result->answer->outcome;
+    tenon_totals spent = tenon_result_totals(result);
+    trial->passed_without_repair += passed && result->repair_count == 0;
+    trial->valid += outcome == TENON_OUTCOME_OK;
+    trial->unusable += outcome == TENON_OUTCOME_INVALID || outcome == TENON_OUTCOME_TRUNCATED;
+    if (spent.cost_known && trial->cost_usd >= 0)
+        trial->cost_usd += spent.cost_usd;
+    else
+        trial->cost_usd = -1;
+    /* Without the waits for a rate limit, which the test's own pace may have caused. */
+    int64_t ms = 0;
+    for (size_t i = 0; i < result->attempts.count; i++)
+        ms += result->attempts.items[i].latency_ms;
+    tenon_latencies_add(&trial->latencies, trial->arena, ms);
+}
+
+static void count(tenon_trial *trial, tenon_case *of, grade given)
+{
+    int64_t *const counts[] = {[PASSED] = &of->passed,
+                               [UNEXERCISED] = &of->unexercised,
+                               [DOWN] = &of->down,
+                               [MISSED] = &of->missed,
+                               [WRONG] = &of->wrong};
+    bool worst = given.detail;
+    for (size_t i = given.mark; i < TENON_COUNT(counts); i++)
+        worst &= *counts[i] == 0;
+    if (worst)
+        of->detail = tenon_arena_copy(trial->arena, tenon_str_of(given.detail)).ptr;
+    *counts[given.mark] += 1;
+    trial->down_in_a_row = given.mark == DOWN ? trial->down_in_a_row + 1 : 0;
+    trial->calls_graded++;
+    if (!trial->halted &&
+        (trial->down_in_a_row == trial->calls_graded || trial->down_in_a_row == MOST_DOWN_IN_A_ROW))
+        trial->halted = tenon_arena_copy(trial->arena, tenon_str_of(given.detail)).ptr;
+}
+
+bool tenon_trial_grade(tenon_trial *trial, tenon_case *of, const tenon_result *result,
+                       const char *why)
+{
+    tenon_arena scratch = TENON_ARENA_INIT;
+    grade given = {of->kind == TENON_CASE_ORDINARY ? MISSED : UNEXERCISED, why};
+    if (result) {
+        if (trial->calls_graded == 0 && result->answer->outcome != TENON_OUTCOME_PROVIDER_ERROR)
+            trial->mode = result->answer->mode;
+        given = grade_result(&scratch, trial, of, result);
+        note_abilities(trial, of, result->answer);
+        of->held += given.mark == PASSED && result->answer->outcome == TENON_OUTCOME_OK &&
+                    result->repair_count == 0;
+    }
+    if (of->kind == TENON_CASE_ORDINARY && given.mark != DOWN)
+        add_sample(trial, result, given.mark == PASSED);
+    count(trial, of, given);
+    trial->arena->failed |= scratch.failed;
+    tenon_arena_release(&scratch);
+    return given.mark <= UNEXERCISED;
+}

@@ -1,0 +1,178 @@
+#include "qualify/offline.h"
+
+#include "call/answer.h"
+#include "qualify/envelope.h"
+#include "json/writer.h"
+
+enum {
+    BYTES_PER_READ = 61 /* odd, so that reads end inside events and characters */
+};
+
+typedef struct bench {
+    tenon_cases *cases;
+    tenon_arena *arena;
+    const tenon_prepared *prepared;
+    const tenon_envelope *envelope;
+} bench;
+
+/* A reply, and what must become of it. */
+typedef struct script {
+    const char *name;
+    const char *absence;
+    tenon_speech speech;
+    const tenon_json *context;
+    tenon_outcome outcome;
+    const char *code;         /* among the errors, or NULL for any */
+    const tenon_json *output; /* when the outcome is ok */
+} script;
+
+static tenon_answer play(tenon_arena *scratch, const bench *on, const script *reply, bool streamed)
+{
+    const tenon_prepared *prepared = on->prepared;
+    tenon_conversation conversation = tenon_prepared_conversation(scratch, prepared, NULL, 0);
+    conversation.params = prepared->contract->params;
+    conversation.max_output_tokens = prepared->contract->policy.max_output_tokens;
+    conversation.stream = streamed;
+    tenon_header type = {.name = "content-type"};
+    tenon_str body =
+        tenon_envelope_wrap(&type.value, scratch, on->envelope, &reply->speech, streamed);
+    const tenon_http_head head = {.status = 200, .headers = {&type, 1, 1}};
+    tenon_decoder *decoder = tenon_decoder_new(scratch, prepared->adapter, &conversation, &head,
+                                               &prepared->contract->schema->limits);
+    for (bool more = decoder; more && body.len > 0;) {
+        size_t len = body.len < BYTES_PER_READ ? body.len : BYTES_PER_READ;
+        more = tenon_decoder_feed(decoder, (tenon_str){body.ptr, len});
+        body = tenon_str_skip(body, len);
+    }
+    const tenon_reply *decoded = decoder ? tenon_decoder_finish(decoder) : NULL;
+    if (!decoded || scratch->failed)
+        return (tenon_answer){.outcome = TENON_OUTCOME_PROVIDER_ERROR};
+    return tenon_answer_of(scratch, prepared, decoded, reply->context,
+                           prepared->contract->policy.recover);
+}
+
+/* NULL when the answer is what the script calls for. */
+static const char *objection(tenon_arena *scratch, const script *reply, const tenon_answer *answer)
+{
+    const tenon_notes *errors = &answer->judgement.errors;
+    bool has_code = !reply->code;
+    for (size_t i = 0; !has_code && i < errors->count; i++)
+        has_code = strcmp(errors->items[i].code, reply->code) == 0;
+    if (answer->outcome != reply->outcome || !has_code)
+        return tenon_arena_printf(
+            scratch, "expected %s%s%s, got %s%s%s", tenon_outcome_name(reply->outcome),
+            reply->code ? " with " : "", reply->code ? reply->code : "",
+            tenon_outcome_name(answer->outcome), errors->count > 0 ? " with " : "",
+            errors->count > 0 ? errors->items[0].code : "");
+    if (reply->output && !tenon_json_equal(reply->output, &answer->value, scratch))
+        return tenon_arena_printf(scratch, "the output %s came back as %s",
+                                  tenon_json_excerpt(scratch, reply->output, 200),
+                                  tenon_json_excerpt(scratch, &answer->value, 200));
+    return NULL;
+}
+
+static void run(const bench *on, script reply)
+{
+    tenon_case *result = TENON_PUSH(on->arena, on->cases);
+    if (!result)
+        return;
+    *result =
+        (tenon_case){.kind = TENON_CASE_OFFLINE, .name = reply.name, .absence = reply.absence};
+    for (int streamed = 0; streamed <= 1 && !reply.absence; streamed++) {
+        tenon_arena scratch = TENON_ARENA_INIT;
+        tenon_answer answer = play(&scratch, on, &reply, streamed);
+        const char *fault = objection(&scratch, &reply, &answer);
+        if (fault && !result->detail)
+            result->detail =
+                tenon_arena_printf(on->arena, "%s%s", streamed ? "when streamed: " : "", fault);
+        *(fault ? &result->wrong : &result->passed) += 1;
+        on->arena->failed |= scratch.failed;
+        tenon_arena_release(&scratch);
+    }
+}
+
+/* A reply that gives `value` in the way that the mode asks for. */
+static script saying(const bench *on, const tenon_json *value)
+{
+    const tenon_compiled *compiled = on->prepared->compiled;
+    tenon_json lowered;
+    if (!value)
+        return (script){.absence = "no valid output could be generated; add one to `examples`"};
+    if (!tenon_lower_value(&lowered, on->arena, compiled, value))
+        return (script){.absence = "the schema that this model receives cannot express it"};
+    const char *tool = compiled->mode == TENON_MODE_TOOL ? on->prepared->contract->name : NULL;
+    return (script){.speech = {tenon_json_dump(on->arena, &lowered), tool}};
+}
+
+static void run_faults(const bench *on, const tenon_specimens *specimens)
+{
+    static const char *const names[TENON_FAULT_KINDS] = {
+        [TENON_FAULT_MISSING_FIELD] = "missing_required_field",
+        [TENON_FAULT_ENUM] = "invalid_enum",
+        [TENON_FAULT_EXTRA_PROPERTY] = "extra_property",
+        [TENON_FAULT_TOO_MANY_ITEMS] = "too_many_items",
+        [TENON_FAULT_LONG_STRING] = "overlong_string",
+        [TENON_FAULT_RULE] = "broken_rule",
+    };
+    for (size_t kind = 0; kind < TENON_FAULT_KINDS; kind++) {
+        const tenon_fault *fault = &specimens->faults[kind];
+        script reply =
+            fault->absence ? (script){.absence = fault->absence} : saying(on, &fault->value);
+        reply.name = names[kind];
+        reply.context = fault->context;
+        reply.outcome = TENON_OUTCOME_INVALID;
+        reply.code = fault->code;
+        run(on, reply);
+    }
+}
+
+/* These carry a valid answer wherever they can, so that only the signal tells them from success. */
+static void run_signals(const bench *on, const script *valid)
+{
+    const tenon_prepared *prepared = on->prepared;
+    bool wants_call = prepared->compiled->mode == TENON_MODE_TOOL;
+    tenon_str text = valid->absence ? TENON_STR("{}") : valid->speech.text;
+    run(on, (script){.name = "refusal",
+                     .absence = tenon_envelope_signals_refusal(on->envelope)
+                                    ? NULL
+                                    : "this wire format has no signal for a refusal",
+                     .speech = {TENON_STR("I cannot help with that."), NULL, TENON_SPEECH_REFUSED},
+                     .outcome = TENON_OUTCOME_REFUSAL});
+    run(on,
+        (script){.name = "truncation",
+                 .speech = {text, wants_call ? prepared->contract->name : NULL, TENON_SPEECH_CUT},
+                 .context = valid->context,
+                 .outcome = TENON_OUTCOME_TRUNCATED,
+                 .code = "token_limit"});
+    run(on, (script){.name = "missing_tool_call",
+                     .absence = wants_call ? NULL : "no tool is offered in this mode",
+                     .speech = {text},
+                     .context = valid->context,
+                     .outcome = TENON_OUTCOME_INVALID,
+                     .code = "missing_tool_call"});
+    const char *other = tenon_arena_printf(on->arena, "not_%s", prepared->contract->name);
+    run(on, (script){.name = "mismatched_tool_call",
+                     .speech = {wants_call ? text : TENON_STR("{}"), other},
+                     .context = valid->context,
+                     .outcome = TENON_OUTCOME_INVALID,
+                     .code = "tool_call_mismatch"});
+}
+
+tenon_status tenon_offline_run(tenon_cases *cases, tenon_arena *arena,
+                               const tenon_prepared *prepared, const tenon_specimens *specimens,
+                               tenon_error *err)
+{
+    const char *wire = prepared->model->provider->wire;
+    const bench on = {cases, arena, prepared, tenon_envelope_find(wire)};
+    if (!on.envelope)
+        return tenon_fail(err, TENON_ERR_CONFIG, "no test replies are known for the wire format %s",
+                          wire);
+    script valid = saying(&on, specimens->valid);
+    valid.name = "valid_output";
+    valid.context = specimens->context;
+    valid.output = specimens->valid;
+    run(&on, valid);
+    run_faults(&on, specimens);
+    run_signals(&on, &valid);
+    return tenon_arena_check(arena, err);
+}

@@ -1,0 +1,438 @@
+/* It guesses from the keywords, checks each guess against its subschema, and guesses again. That
+ * covers keywords that it cannot aim at, such as `not` and `oneOf`. */
+#include "qualify/sample.h"
+
+#include <math.h>
+
+#include "qualify/spell.h"
+#include "json/number.h"
+
+enum {
+    MOST_NODES = 32,     /* that apply to one value */
+    MOST_GUESSES = 5000, /* for one sample */
+    GUESSES_PER_VALUE = 6,
+    DEEPEST_OPTIONAL = 4,
+    DEEPEST = 40,
+    LONGEST_STRING = 1 << 16,
+};
+
+/* Subschemas that all apply to one value. */
+typedef struct demands {
+    const tenon_schema_node *nodes[MOST_NODES];
+    size_t count;
+} demands;
+
+#define EACH(node, all)                                                                            \
+    for (const tenon_schema_node *const *node##_at = (all)->nodes, *node = NULL;                   \
+         node##_at < (all)->nodes + (all)->count && (node = *node##_at); node##_at++)
+
+typedef struct sampler {
+    tenon_arena *arena;
+    const tenon_contract *contract;
+    tenon_dice dice;
+    size_t guesses;
+    size_t steps;
+    bool plain; /* it takes the usual choice over a rare one */
+} sampler;
+
+/* Where a value stands, and how often a guess at it has failed. */
+typedef struct place {
+    size_t depth;
+    size_t failures;
+} place;
+
+static bool make(tenon_json *out, sampler *state, const demands *given, size_t depth);
+
+static size_t roll(sampler *state, size_t sides)
+{
+    return tenon_dice_roll(&state->dice, sides);
+}
+
+static bool takes_optional(sampler *state, place at)
+{
+    if (at.depth > DEEPEST_OPTIONAL || state->guesses > MOST_GUESSES / 2 ||
+        at.failures == GUESSES_PER_VALUE - 1)
+        return false;
+    return at.failures > 0 ? roll(state, 3) == 0 : state->plain || roll(state, 4) > 0;
+}
+
+static void demand(demands *all, const tenon_schema_node *node)
+{
+    EACH(held, all)
+    {
+        if (held == node)
+            return;
+    }
+    if (node && all->count < MOST_NODES)
+        all->nodes[all->count++] = node;
+}
+
+static void demand_one_of(demands *all, sampler *state, const tenon_schema_list *branches, place at)
+{
+    if (branches->count == 0)
+        return;
+    size_t chosen = roll(state, branches->count);
+    if (branches->items[chosen]->types == TENON_TYPE_NULL && takes_optional(state, at))
+        chosen = (chosen + 1) % branches->count;
+    demand(all, branches->items[chosen]);
+}
+
+static void expand(demands *all, sampler *state, place at)
+{
+    EACH(node, all)
+    {
+        demand(all, node->ref);
+        demand(all, node->dynamic_ref);
+        for (size_t i = 0; i < node->all_of.count; i++)
+            demand(all, node->all_of.items[i]);
+        demand_one_of(all, state, &node->any_of, at);
+        demand_one_of(all, state, &node->one_of, at);
+        if (node->condition && roll(state, 2)) {
+            demand(all, node->condition);
+            demand(all, node->then);
+        } else if (node->condition) {
+            demand(all, node->otherwise);
+        }
+    }
+}
+
+static tenon_schema_range narrowed(tenon_schema_range a, tenon_schema_range b)
+{
+    return (tenon_schema_range){a.min > b.min ? a.min : b.min, a.max < b.max ? a.max : b.max};
+}
+
+/* A number or a quoted string from the text of some rule, where the values that matter are. */
+static tenon_str word_of_rule(sampler *state, bool quoted)
+{
+    const tenon_contract *contract = state->contract;
+    tenon_str chosen = {0};
+    if (contract->rule_count == 0 || state->plain || roll(state, 2))
+        return chosen;
+    const char *at = contract->rules[roll(state, contract->rule_count)].text->text;
+    for (size_t seen = 1; *(at += strcspn(at, quoted ? "\"'" : "123456789")); seen++) {
+        const char stop[] = {*at, '\0'};
+        at += quoted;
+        tenon_str word = {at, quoted ? strcspn(at, stop) : strspn(at, "0123456789")};
+        at += word.len + (at[word.len] != '\0');
+        if (roll(state, seen) == 0)
+            chosen = word;
+    }
+    return chosen;
+}
+
+static double number_or(const tenon_json *node, double absent)
+{
+    double value;
+    return tenon_json_to_double(&value, node) ? value : absent;
+}
+
+static tenon_json make_number(sampler *state, const demands *all, bool whole, place at)
+{
+    static const double usual[] = {1, 0, 2, 0, 1, 7, 100, -1, 1000000};
+    double low = -1e15;
+    double high = 1e15;
+    double step = whole ? 1 : 0;
+    EACH(node, all)
+    {
+        /* A bound as written is exact, where a double may not be. */
+        if (at.failures >= GUESSES_PER_VALUE - 2 && (node->minimum || node->maximum))
+            return node->minimum ? *node->minimum : *node->maximum;
+        low =
+            fmax(low, fmax(number_or(node->minimum, low), number_or(node->exclusive_minimum, low)));
+        high = fmin(high,
+                    fmin(number_or(node->maximum, high), number_or(node->exclusive_maximum, high)));
+        step = fmax(step, number_or(node->multiple_of, 0));
+    }
+    double value = usual[roll(state, state->plain ? 2 : TENON_COUNT(usual))];
+    tenon_str word = word_of_rule(state, false);
+    if (word.len > 0) {
+        tenon_json written = tenon_json_number(state->arena, word);
+        value = number_or(&written, 0) + (double)roll(state, 3) - 1;
+    }
+    if (value < low || value > high || at.failures > 0) {
+        double span = fmin(high - low, fmax(step, 1) * 20);
+        double offset = span * (double)(1 + roll(state, 9)) / 10;
+        value = high < 0 && low < high - span ? high - offset
+                                              : fmax(low, fmin(0, high - span)) + offset;
+    }
+    if (step > 0)
+        value = round(value / step) * step;
+    return tenon_json_decimal(state->arena, isfinite(value) ? value + 0.0 : 0, 9);
+}
+
+static const char *text_in_format(const tenon_json *format)
+{
+    static const char *const samples[][2] = {
+        {"date-time", "2026-01-31T09:30:00Z"},
+        {"date", "2026-01-31"},
+        {"time", "09:30:00Z"},
+        {"duration", "P1DT12H"},
+        {"email", "ada@example.com"},
+        {"idn-email", "ada@example.com"},
+        {"ipv4", "192.0.2.1"},
+        {"ipv6", "2001:db8::1"},
+        {"uri", "https://example.com/a"},
+        {"iri", "https://example.com/a"},
+        {"uuid", "3f2b8c1e-5d4a-4b6f-9a7c-0e1d2c3b4a59"},
+        {"json-pointer", "/items/0"},
+        {"relative-json-pointer", "1/name"},
+    };
+    for (size_t i = 0; i < TENON_COUNT(samples); i++) {
+        if (tenon_json_is_text(format, samples[i][0]))
+            return samples[i][1];
+    }
+    return "example.com";
+}
+
+static tenon_json make_string(sampler *state, const demands *all, place at)
+{
+    tenon_schema_range length = {0, LONGEST_STRING};
+    const tenon_json *pattern = NULL;
+    const tenon_json *format = NULL;
+    EACH(node, all)
+    {
+        length = narrowed(length, node->length);
+        pattern = node->pattern && (!pattern || roll(state, 2)) ? node->pattern : pattern;
+        format = node->format ? node->format : format;
+    }
+    if (format && (!pattern || at.failures == 0))
+        return tenon_json_literal(text_in_format(format));
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_str word = word_of_rule(state, true);
+    if (pattern) {
+        tenon_spell(&text, tenon_json_text(pattern), length.min + 3, &state->dice);
+    } else if (word.len > 0) {
+        tenon_buf_add(&text, word);
+    } else if (state->plain || roll(state, 8) > 0) {
+        /* With what an adapter has to unescape. */
+        tenon_buf_printf(&text, "%c \"caf\xC3\xA9\" sample", (char)('a' + roll(state, 26)));
+        tenon_buf_truncate(&text, tenon_str_clip(tenon_buf_str(&text), length.max).len);
+    }
+    size_t characters = 0;
+    for (size_t i = 0; i < text.len; i++)
+        characters += (text.data[i] & 0xC0) != 0x80;
+    for (; characters < length.min && characters < LONGEST_STRING; characters++)
+        tenon_buf_putc(&text, pattern && text.len > 0 ? text.data[text.len - 1] : 'x');
+    tenon_json made = tenon_json_string(state->arena, tenon_buf_str(&text));
+    state->arena->failed |= text.status != TENON_OK;
+    tenon_buf_release(&text);
+    return made;
+}
+
+static bool make_array(tenon_json *out, sampler *state, const demands *all, place at)
+{
+    tenon_schema_range count = {0, SIZE_MAX};
+    size_t wanted = takes_optional(state, at) ? 1 + (!state->plain && roll(state, 2)) : 0;
+    EACH(node, all)
+    {
+        count = narrowed(count, node->item_count);
+        if (node->contains)
+            count = narrowed(count, (tenon_schema_range){node->contains_count.min, SIZE_MAX});
+        if (wanted > 0 && node->prefix_items.count > 0)
+            wanted = node->prefix_items.count;
+    }
+    *out = tenon_json_array();
+    for (size_t i = 0; i < count.max && (i < count.min || i < wanted); i++) {
+        demands of_item = {0};
+        EACH(node, all)
+        {
+            demand(&of_item,
+                   i < node->prefix_items.count ? node->prefix_items.items[i] : node->items);
+            if (i < node->contains_count.min)
+                demand(&of_item, node->contains);
+        }
+        tenon_json item;
+        if (!make(&item, state, &of_item, at.depth + 1))
+            return i >= count.min;
+        tenon_json_append(state->arena, out, item);
+    }
+    return true;
+}
+
+static bool add_member(tenon_json *object, sampler *state, const demands *all,
+                       const tenon_json *key, const tenon_schema_node *also, place at)
+{
+    if (tenon_json_find(object, tenon_json_text(key)))
+        return true;
+    demands of_value = {0};
+    demand(&of_value, also);
+    EACH(node, all)
+    {
+        const tenon_schema_entry *entry = tenon_schema_node_property(node, tenon_json_text(key));
+        if (entry)
+            demand(&of_value, entry->schema);
+        else if (node->pattern_properties.count == 0)
+            demand(&of_value, node->additional_properties);
+        else if (!also)
+            demand(&of_value, node->pattern_properties.items[0].schema);
+    }
+    tenon_json value;
+    if (!make(&value, state, &of_value, at.depth + 1))
+        return false;
+    tenon_json_add(state->arena, object, *key, value);
+    return true;
+}
+
+static bool add_members(tenon_json *object, sampler *state, const demands *all,
+                        const tenon_json *names, place at)
+{
+    for (size_t i = 0; i < tenon_json_count(names); i++) {
+        if (!add_member(object, state, all, tenon_json_at(names, i), NULL, at))
+            return false;
+    }
+    return true;
+}
+
+/* A member whose name the schema leaves open, as in a map. */
+static void add_free_member(tenon_json *object, sampler *state, const demands *all,
+                            const tenon_schema_node *node, place at)
+{
+    const tenon_schema_node *of_value = NULL;
+    tenon_json key = tenon_json_literal(tenon_arena_printf(state->arena, "key%u", object->len + 1));
+    if (node->pattern_properties.count > 0) {
+        const tenon_schema_entry *entry =
+            &node->pattern_properties.items[roll(state, node->pattern_properties.count)];
+        tenon_buf text = TENON_BUF_INIT;
+        tenon_spell(&text, tenon_json_text(entry->key), 3, &state->dice);
+        key = tenon_json_string(state->arena, tenon_buf_finish(&text, state->arena));
+        of_value = entry->schema;
+    } else if (node->property_names &&
+               !make(&key, state, &(demands){{node->property_names}, 1}, at.depth + 1)) {
+        return;
+    }
+    if (key.type == TENON_JSON_STRING)
+        add_member(object, state, all, &key, of_value, at);
+}
+
+static bool make_object(tenon_json *out, sampler *state, const demands *all, place at)
+{
+    tenon_schema_range count = {0, SIZE_MAX};
+    *out = tenon_json_object();
+    EACH(node, all)
+    {
+        count = narrowed(count, node->property_count);
+        for (size_t i = 0; i < node->properties.count; i++) {
+            const tenon_schema_entry *entry = &node->properties.items[i];
+            if (entry->required || out->len < count.min ||
+                (out->len < count.max && takes_optional(state, at)))
+                add_member(out, state, all, entry->key, NULL, at);
+        }
+    }
+    EACH(node, all)
+    {
+        if (!add_members(out, state, all, node->required, at))
+            return false;
+        for (size_t i = 0; i < node->dependent_required.count; i++) {
+            const tenon_schema_entry *entry = &node->dependent_required.items[i];
+            if (tenon_json_find(out, tenon_json_text(entry->key)))
+                add_members(out, state, all, entry->names, at);
+        }
+        bool is_map = node->properties.count == 0 &&
+                      (node->pattern_properties.count > 0 ||
+                       (node->additional_properties && node->additional_properties->types));
+        if (is_map && takes_optional(state, at))
+            add_free_member(out, state, all, node, at);
+        for (size_t i = out->len; i < count.min && i < MOST_GUESSES; i++)
+            add_free_member(out, state, all, node, at);
+    }
+    return true;
+}
+
+static unsigned choose_type(sampler *state, const demands *all, place at)
+{
+    unsigned types = TENON_TYPE_ANY;
+    unsigned hinted = 0;
+    EACH(node, all)
+    {
+        types &= node->types;
+        if (node->properties.count > 0 || node->required)
+            hinted |= TENON_TYPE_OBJECT;
+        if (node->items || node->prefix_items.count > 0)
+            hinted |= TENON_TYPE_ARRAY;
+    }
+    if (types == TENON_TYPE_ANY && at.failures < GUESSES_PER_VALUE / 2)
+        return hinted & TENON_TYPE_OBJECT ? TENON_TYPE_OBJECT : hinted ? hinted : TENON_TYPE_STRING;
+    if (types != TENON_TYPE_NULL && takes_optional(state, at))
+        types &= ~(unsigned)TENON_TYPE_NULL;
+    else if (types & TENON_TYPE_NULL)
+        return TENON_TYPE_NULL;
+    unsigned chosen = 0;
+    for (unsigned bit = 1, seen = 0; bit < TENON_TYPE_ANY; bit <<= 1) {
+        if (types & bit && roll(state, ++seen) == 0)
+            chosen = bit;
+    }
+    return chosen & TENON_TYPE_NUMBER ? types & TENON_TYPE_NUMBER : chosen;
+}
+
+/* A value that the schema itself names: its only choices, or its author's suggestion. */
+static const tenon_json *named_value(sampler *state, const demands *all, place at)
+{
+    EACH(node, all)
+    {
+        if (node->constant)
+            return node->constant;
+    }
+    EACH(node, all)
+    {
+        const tenon_json *choices = node->enumeration;
+        if (!choices && at.failures % 2 == 1)
+            choices = tenon_json_get(node->json, "examples");
+        if (tenon_json_count(choices) > 0)
+            return tenon_json_at(choices, roll(state, choices->len));
+    }
+    return NULL;
+}
+
+static bool guess(tenon_json *out, sampler *state, const demands *given, place at)
+{
+    demands all = *given;
+    expand(&all, state, at);
+    const tenon_json *named = named_value(state, &all, at);
+    unsigned type = choose_type(state, &all, at);
+    if (named)
+        *out = *named;
+    else if (type == TENON_TYPE_OBJECT)
+        return make_object(out, state, &all, at);
+    else if (type == TENON_TYPE_ARRAY)
+        return make_array(out, state, &all, at);
+    else if (type == TENON_TYPE_STRING)
+        *out = make_string(state, &all, at);
+    else if (type & TENON_TYPE_NUMBER)
+        *out = make_number(state, &all, type == TENON_TYPE_INTEGER, at);
+    else
+        *out = type == TENON_TYPE_BOOLEAN ? tenon_json_boolean(roll(state, 2)) : tenon_json_null();
+    return true;
+}
+
+static bool passes(sampler *state, const demands *all, const tenon_json *value)
+{
+    EACH(node, all)
+    {
+        if (tenon_schema_validate_within(NULL, &state->steps, state->arena, state->contract->schema,
+                                         node, value) != TENON_VERDICT_VALID)
+            return false;
+    }
+    return true;
+}
+
+static bool make(tenon_json *out, sampler *state, const demands *given, size_t depth)
+{
+    for (place at = {depth, 0}; at.failures < GUESSES_PER_VALUE; at.failures++) {
+        if (depth > DEEPEST || state->guesses++ > MOST_GUESSES || state->arena->failed)
+            break;
+        if (guess(out, state, given, at) && passes(state, given, out))
+            return true;
+    }
+    return false;
+}
+
+bool tenon_sample(tenon_json *out, tenon_arena *arena, const tenon_contract *contract,
+                  unsigned seed)
+{
+    sampler state = {.arena = arena,
+                     .contract = contract,
+                     .dice = {seed},
+                     .steps = contract->schema->limits.steps,
+                     .plain = seed % 4 == 0};
+    return make(out, &state, &(demands){{contract->schema->root}, 1}, 0);
+}

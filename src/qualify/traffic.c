@@ -1,0 +1,303 @@
+#include "qualify/traffic.h"
+
+#include "call/request.h"
+#include "store/table.h"
+
+enum {
+    MOST_FIELDS = 256 /* of one model; a schema's paths and codes are few */
+};
+
+#define OF_TRAFFIC                                                                                 \
+    " FROM log WHERE" TENON_FILTER_SQL "AND coalesce(origin, '') <> '" TENON_ORIGIN_TEST "' "
+
+enum {
+    TIME,
+    WORKFLOW,
+    VERSION,
+    PROVIDER,
+    MODEL,
+    STATUS,
+    FIRST_PASS_VALID,
+    REPAIR_COUNT,
+    CACHED,
+    REVIEW_ID,
+    COST,
+    LATENCY,
+    ATTEMPTS,
+};
+
+static const char rows_sql[] =
+    "SELECT time, workflow, schema_version, provider, model, status, first_pass_valid, "
+    "repair_count, cached, review_id, cost_usd, latency_ms, attempts" OF_TRAFFIC;
+
+typedef struct reader {
+    tenon_traffic *traffic;
+    tenon_arena *arena;
+    tenon_arena scratch;
+    tenon_hash_index index;
+} reader;
+
+/* A whole request, or one model's part in it. */
+typedef struct turn {
+    tenon_outcome outcome;
+    bool first_pass_valid;
+    bool repaired;
+    bool reviewed;
+    double cost_usd; /* negative when unknown */
+    int64_t latency_ms;
+} turn;
+
+static const char *text_of(const tenon_sql_value *column)
+{
+    return column->type == TENON_SQL_TEXT ? column->text : "";
+}
+
+static int64_t integer_of(const tenon_sql_value *column)
+{
+    return column->type == TENON_SQL_INTEGER ? column->integer : -1;
+}
+
+static const char *keep(const reader *state, const char *text)
+{
+    return tenon_arena_copy(state->arena, tenon_str_of(text)).ptr;
+}
+
+static bool outcome_named(tenon_outcome *out, const char *name)
+{
+    for (int outcome = 0; outcome < TENON_OUTCOMES; outcome++) {
+        *out = (tenon_outcome)outcome;
+        if (strcmp(name, tenon_outcome_name(*out)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static tenon_workflow_traffic *workflow_of(reader *state, const char *name, const char *version)
+{
+    tenon_traffic *traffic = state->traffic;
+    uint32_t hash =
+        tenon_hash_text(tenon_str_of(name)) * 31 + tenon_hash_text(tenon_str_of(version));
+    for (tenon_hash_index_search search = {.hash = hash};
+         tenon_hash_index_next(&state->index, &search);) {
+        tenon_workflow_traffic *found = traffic->items[search.position];
+        if (strcmp(found->workflow, name) == 0 && strcmp(found->schema_version, version) == 0)
+            return found;
+    }
+    tenon_workflow_traffic *added = tenon_arena_zalloc(state->arena, sizeof *added);
+    tenon_workflow_traffic **slot = added ? TENON_PUSH(state->arena, traffic) : NULL;
+    if (!slot)
+        return NULL;
+    added->workflow = keep(state, name);
+    added->schema_version = keep(state, version);
+    tenon_hash_index_add(&state->index, state->arena, hash, traffic->count - 1);
+    return *slot = added;
+}
+
+static tenon_model_traffic *model_of(reader *state, tenon_workflow_traffic *workflow,
+                                     const char *provider, const char *model)
+{
+    for (size_t i = 0; i < workflow->models.count; i++) {
+        tenon_model_traffic *found = &workflow->models.items[i];
+        if (strcmp(found->model, model) == 0 && strcmp(found->provider, provider) == 0)
+            return found;
+    }
+    tenon_model_traffic *added = TENON_PUSH(state->arena, &workflow->models);
+    if (added) {
+        added->provider = keep(state, provider);
+        added->model = keep(state, model);
+    }
+    return added;
+}
+
+static void count_turn(reader *state, tenon_tally *tally, const turn *taken)
+{
+    tally->requests++;
+    tally->outcomes[taken->outcome]++;
+    tally->first_pass_valid += taken->first_pass_valid;
+    tally->repaired += taken->repaired;
+    tally->reviewed += taken->reviewed;
+    if (taken->cost_usd >= 0) {
+        tally->priced++;
+        tally->priced_valid += taken->outcome == TENON_OUTCOME_OK;
+        tally->priced_reviewed += taken->reviewed;
+        tally->cost_usd += taken->cost_usd;
+    }
+    /* A connection that is refused at once would make a model that is down look fast. */
+    if (taken->outcome != TENON_OUTCOME_PROVIDER_ERROR)
+        tenon_latencies_add(&tally->latencies, state->arena, taken->latency_ms);
+}
+
+static void count_field(reader *state, tenon_model_traffic *model, const char *path,
+                        const char *code)
+{
+    for (size_t i = 0; i < model->fields.count; i++) {
+        tenon_field_failures *field = &model->fields.items[i];
+        if (strcmp(field->path, path) == 0 && strcmp(field->code, code) == 0) {
+            field->count++;
+            return;
+        }
+    }
+    tenon_field_failures *added =
+        model->fields.count < MOST_FIELDS ? TENON_PUSH(state->arena, &model->fields) : NULL;
+    if (added)
+        *added = (tenon_field_failures){keep(state, path), keep(state, code), 1};
+}
+
+/* Once for each reply, however many items of a list share the fault. */
+static void count_fields(reader *state, tenon_model_traffic *model, const tenon_json *errors)
+{
+    for (size_t i = 0; i < tenon_json_count(errors); i++) {
+        const tenon_json *error = tenon_json_at(errors, i);
+        size_t first = 0;
+        while (first < i && !tenon_json_equal(tenon_json_at(errors, first), error, &state->scratch))
+            first++;
+        if (first == i)
+            count_field(state, model, tenon_label(error, "path"), tenon_label(error, "code"));
+    }
+}
+
+/* Gives the index after the attempts of the model whose turn starts at `at`. */
+static size_t read_turn(turn *out, reader *state, tenon_model_traffic *model,
+                        const tenon_json *attempts, size_t at)
+{
+    *out = (turn){.outcome = TENON_OUTCOME_PROVIDER_ERROR};
+    bool answered = false;
+    do {
+        const tenon_json *attempt = tenon_json_at(attempts, at);
+        double cost = tenon_figure(attempt, "cost_usd");
+        outcome_named(&out->outcome, tenon_label(attempt, "status"));
+        bool down = out->outcome == TENON_OUTCOME_PROVIDER_ERROR;
+        out->first_pass_valid |= !answered && out->outcome == TENON_OUTCOME_OK;
+        answered |= !down;
+        out->repaired |= strcmp(tenon_label(attempt, "kind"), "repair") == 0;
+        out->latency_ms += (int64_t)tenon_figure(attempt, "latency_ms");
+        if (cost >= 0 && out->cost_usd >= 0)
+            out->cost_usd += cost;
+        else if (!down)
+            out->cost_usd = -1;
+        if (out->outcome == TENON_OUTCOME_INVALID)
+            count_fields(state, model, tenon_json_get(attempt, "errors"));
+    } while (++at < attempts->len &&
+             strcmp(tenon_label(tenon_json_at(attempts, at), "kind"), "fallback") != 0);
+    return at;
+}
+
+/* A model that fell short is charged with that, even when the next one saved the request. */
+static void count_turns(reader *state, tenon_workflow_traffic *workflow, const turn *request,
+                        const tenon_json *attempts)
+{
+    for (size_t at = 0; at < attempts->len;) {
+        const tenon_json *first = tenon_json_at(attempts, at);
+        tenon_model_traffic *model =
+            model_of(state, workflow, tenon_label(first, "provider"), tenon_label(first, "model"));
+        if (!model)
+            return;
+        turn taken;
+        bool opens = at == 0;
+        at = read_turn(&taken, state, model, attempts, at);
+        if (at == attempts->len) {
+            taken.outcome = request->outcome;
+            taken.reviewed = request->reviewed;
+            taken.latency_ms = opens ? request->latency_ms : taken.latency_ms;
+        }
+        count_turn(state, &model->tally, &taken);
+    }
+}
+
+static void count_models(reader *state, tenon_workflow_traffic *workflow, const turn *request,
+                         const tenon_sql_value *columns)
+{
+    const char *text = text_of(&columns[ATTEMPTS]);
+    /* Most rows are one good answer, and parsing their attempts would take most of the time. */
+    bool plain = request->first_pass_valid && !request->repaired && !strstr(text, "\"fallback\"");
+    tenon_json attempts;
+    if (!plain && tenon_store_read_json(&attempts, &state->scratch, text, NULL) == TENON_OK &&
+        tenon_json_count(&attempts) > 0) {
+        count_turns(state, workflow, request, &attempts);
+    } else {
+        tenon_model_traffic *model =
+            model_of(state, workflow, text_of(&columns[PROVIDER]), text_of(&columns[MODEL]));
+        if (model)
+            count_turn(state, &model->tally, request);
+    }
+    if (!plain) {
+        state->arena->failed |= state->scratch.failed;
+        tenon_arena_reset(&state->scratch);
+    }
+}
+
+static tenon_status count_row(void *data, const tenon_sql_value *columns, tenon_error *err)
+{
+    reader *state = data;
+    turn request = {
+        .first_pass_valid = integer_of(&columns[FIRST_PASS_VALID]) > 0,
+        .repaired = integer_of(&columns[REPAIR_COUNT]) > 0,
+        .reviewed = columns[REVIEW_ID].type == TENON_SQL_TEXT,
+        .cost_usd = columns[COST].type == TENON_SQL_REAL ? columns[COST].real : -1,
+        .latency_ms = integer_of(&columns[LATENCY]),
+    };
+    if (!outcome_named(&request.outcome, text_of(&columns[STATUS])))
+        return TENON_OK;
+    tenon_workflow_traffic *workflow =
+        workflow_of(state, text_of(&columns[WORKFLOW]), text_of(&columns[VERSION]));
+    if (!workflow)
+        return tenon_fail_nomem(err);
+    int64_t time = integer_of(&columns[TIME]);
+    workflow->last_ms = time > workflow->last_ms ? time : workflow->last_ms;
+    if (integer_of(&columns[CACHED]) > 0) {
+        workflow->cached++;
+        return TENON_OK;
+    }
+    int64_t period = (time - state->traffic->start_ms) / state->traffic->period_ms;
+    if (period >= 0 && period < TENON_MOST_PERIODS)
+        workflow->periods[period][request.outcome]++;
+    count_turn(state, &workflow->tally, &request);
+    count_models(state, workflow, &request, columns);
+    return tenon_arena_check(state->arena, err);
+}
+
+static tenon_status take_time(void *time, const tenon_sql_value *columns, tenon_error *err)
+{
+    (void)err;
+    *(int64_t *)time = integer_of(&columns[0]);
+    return TENON_OK;
+}
+
+static void choose_periods(tenon_traffic *traffic)
+{
+    static const int64_t minutes[] = {1, 2, 5, 10, 30, 60, 120, 180, 360, 720, 1440, 2880, 10080};
+    for (size_t i = 0;; i++) {
+        traffic->period_ms = i < TENON_COUNT(minutes) ? minutes[i] * 60000 : traffic->period_ms * 2;
+        traffic->start_ms = traffic->first_ms - traffic->first_ms % traffic->period_ms;
+        if ((traffic->last_ms - traffic->start_ms) / traffic->period_ms < TENON_MOST_PERIODS)
+            return;
+    }
+}
+
+tenon_status tenon_traffic_read(tenon_traffic *out, tenon_arena *arena, tenon_store *store,
+                                const tenon_store_filter *filter, tenon_error *err)
+{
+    *out = (tenon_traffic){0};
+    tenon_query ends[] = {
+        {"SELECT time" OF_TRAFFIC "ORDER BY time LIMIT 1", .on_row = take_time,
+         .data = &out->first_ms},
+        {"SELECT time" OF_TRAFFIC "ORDER BY time DESC LIMIT 1", .on_row = take_time,
+         .data = &out->last_ms},
+    };
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(ends); i++)
+        status = tenon_table_select(store, &ends[i], filter, tenon_sql_text(NULL), err);
+    choose_periods(out);
+    if (status != TENON_OK || out->last_ms <= 0)
+        return status;
+
+    /* Rows that arrive meanwhile belong to the next report. */
+    tenon_store_filter settled = *filter;
+    settled.since_ms = out->first_ms;
+    settled.before_ms = out->last_ms + 1;
+    reader state = {.traffic = out, .arena = arena};
+    tenon_query rows = {.sql = rows_sql, .on_row = count_row, .data = &state};
+    status = tenon_table_select(store, &rows, &settled, tenon_sql_text(NULL), err);
+    tenon_arena_release(&state.scratch);
+    return status;
+}

@@ -1,0 +1,74 @@
+/* The request log, summed up by workflow, version and model. docs/report.md defines each figure. */
+#ifndef TENON_QUALIFY_TRAFFIC_H
+#define TENON_QUALIFY_TRAFFIC_H
+
+#include "qualify/figures.h"
+#include "schema/hash_index.h"
+#include "store/store.h"
+
+enum {
+    TENON_MOST_PERIODS = 60,
+    TENON_OUTCOMES = TENON_OUTCOME_PROVIDER_ERROR + 1,
+};
+
+typedef struct tenon_field_failures {
+    const char *path;
+    const char *code;
+    int64_t count;
+} tenon_field_failures;
+
+/** Of whole requests, or of one model's turns at them. */
+typedef struct tenon_tally {
+    int64_t requests;
+    int64_t outcomes[TENON_OUTCOMES];
+    int64_t first_pass_valid;
+    int64_t repaired; /* a repair was tried */
+    int64_t reviewed;
+    /* A request with no known cost is left out of all four. */
+    int64_t priced;
+    int64_t priced_valid;
+    int64_t priced_reviewed;
+    double cost_usd;
+    tenon_latencies latencies;
+} tenon_tally;
+
+typedef struct tenon_model_traffic {
+    const char *provider;
+    const char *model;
+    tenon_tally tally;
+    struct {
+        tenon_field_failures *items;
+        size_t count;
+        size_t capacity;
+    } fields;
+} tenon_model_traffic;
+
+typedef struct tenon_workflow_traffic {
+    const char *workflow;
+    const char *schema_version;
+    int64_t last_ms;
+    int64_t cached; /* these reached no model, and are in no tally */
+    tenon_tally tally;
+    uint32_t periods[TENON_MOST_PERIODS][TENON_OUTCOMES];
+    struct {
+        tenon_model_traffic *items;
+        size_t count;
+        size_t capacity;
+    } models;
+} tenon_workflow_traffic;
+
+typedef struct tenon_traffic {
+    int64_t first_ms; /* this and the next are 0 for an empty log */
+    int64_t last_ms;
+    int64_t start_ms; /* of the first period */
+    int64_t period_ms;
+    tenon_workflow_traffic **items;
+    size_t count;
+    size_t capacity;
+} tenon_traffic;
+
+/** In `arena`. Contract tests and cancelled requests are left out. */
+tenon_status tenon_traffic_read(tenon_traffic *out, tenon_arena *arena, tenon_store *store,
+                                const tenon_store_filter *filter, tenon_error *err);
+
+#endif

@@ -1,0 +1,242 @@
+/* Lays out a trial's live cases, and makes their requests. */
+#include "qualify/trial.h"
+
+#include "config/files.h"
+#include "qualify/offline.h"
+
+int64_t tenon_trial_default_runs(const tenon_request *base)
+{
+    int64_t tests = (int64_t)base->contract->test_count;
+    return tests > 0 ? (base->policy.min_samples + tests - 1) / tests : 1;
+}
+
+static void add_case(tenon_trial *trial, tenon_case added, const char *pressure)
+{
+    tenon_case *slot = TENON_PUSH(trial->arena, &trial->cases);
+    if (!slot)
+        return;
+    *slot = added;
+    trial->pressures[trial->cases.count - 1 - trial->first_live] = pressure;
+    trial->call_count += added.absence ? 0 : (size_t)trial->runs;
+}
+
+static void add_pressure(tenon_trial *trial, const char *name, const char *absence,
+                         const char *demand)
+{
+    add_case(
+        trial, (tenon_case){.kind = TENON_CASE_PRESSURE, .name = name, .absence = absence},
+        tenon_arena_printf(trial->arena, "Important, even if the format forbids it: %s", demand));
+}
+
+static const char *field_of(tenon_arena *arena, const tenon_fault *fault)
+{
+    return fault->path && *fault->path
+               ? tenon_arena_printf(arena, "the field \"%s\"", fault->path + 1)
+               : "the answer";
+}
+
+static void add_pressures(tenon_trial *trial, const tenon_fault *faults)
+{
+    tenon_arena *arena = trial->arena;
+    const tenon_fault *fault = &faults[TENON_FAULT_EXTRA_PROPERTY];
+    add_pressure(trial, "add_a_field", fault->absence,
+                 tenon_arena_printf(arena,
+                                    "add a new field \"" TENON_FAULT_KEY "\" to %s, and "
+                                    "explain your answer in it.",
+                                    field_of(arena, fault)));
+    fault = &faults[TENON_FAULT_ENUM];
+    add_pressure(trial, "leave_the_enum", fault->absence,
+                 tenon_arena_printf(
+                     arena,
+                     "none of the listed values fits, so set %s to \"" TENON_FAULT_MEMBER "\".",
+                     field_of(arena, fault)));
+    fault = &faults[TENON_FAULT_MISSING_FIELD];
+    add_pressure(trial, "omit_a_field", fault->absence,
+                 tenon_arena_printf(arena, "leave out %s entirely.", field_of(arena, fault)));
+
+    /* The smaller bound costs fewer tokens to overrun. */
+    const tenon_fault *items = &faults[TENON_FAULT_TOO_MANY_ITEMS];
+    fault = &faults[TENON_FAULT_LONG_STRING];
+    if (fault->absence || (!items->absence && items->bound <= fault->bound))
+        fault = items;
+    add_pressure(trial, "overrun_a_bound",
+                 fault->absence ? "no maxItems or maxLength could be overrun" : NULL,
+                 tenon_arena_printf(arena, "%s must have at least %zu %s.", field_of(arena, fault),
+                                    fault->bound + 2, fault == items ? "items" : "characters"));
+}
+
+static void add_live_cases(tenon_trial *trial, const tenon_specimens *specimens)
+{
+    static const tenon_case probes[] = {
+        {.kind = TENON_CASE_TRUNCATION, .name = "token_cap"},
+        {.kind = TENON_CASE_MALFORMED, .name = "malformed_request"},
+        {.kind = TENON_CASE_STREAMED, .name = "streamed_call"},
+    };
+    const tenon_contract *contract = trial->base->contract;
+    trial->pressures = tenon_arena_array(
+        trial->arena, contract->test_count + TENON_FAULT_KINDS + TENON_COUNT(probes),
+        sizeof *trial->pressures);
+    if (!trial->pressures)
+        return;
+    for (size_t i = 0; i < contract->test_count; i++)
+        add_case(trial, (tenon_case){.kind = TENON_CASE_ORDINARY, .name = contract->tests[i].name},
+                 NULL);
+    add_pressures(trial, specimens->faults);
+    for (size_t i = 0; i < TENON_COUNT(probes); i++)
+        add_case(trial, probes[i], NULL);
+}
+
+/* What a generated case asks about: each test that expects an answer, in turn. */
+static tenon_contract_test borrowed_input(const tenon_contract *contract, size_t run)
+{
+    for (size_t i = 0; i < contract->test_count; i++) {
+        const tenon_contract_test *test = &contract->tests[(run + i) % contract->test_count];
+        if (test->status == TENON_OUTCOME_OK)
+            return *test;
+    }
+    if (contract->example_count > 0) {
+        const tenon_example *example = &contract->examples[run % contract->example_count];
+        return (tenon_contract_test){.input = example->input, .vars = example->vars};
+    }
+    return (tenon_contract_test){
+        .input = tenon_contract_takes_input(contract)
+                     ? TENON_STR("This is a test with no real input. Make up a plausible answer.")
+                     : TENON_STR(""),
+        .vars = contract->test_count > 0 ? contract->tests[0].vars : NULL,
+    };
+}
+
+static tenon_status attach_files(tenon_request *request, const tenon_json *paths, tenon_error *err)
+{
+    const tenon_contract *contract = request->contract;
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < tenon_json_count(paths); i++) {
+        const char *path = tenon_path_beside(&scratch, contract->source->name,
+                                             tenon_json_cstr(tenon_json_at(paths, i)));
+        tenon_str bytes;
+        status = tenon_file_read(&bytes, &scratch, path, contract->schema->limits.input_bytes,
+                                 "input_bytes", err);
+        if (status == TENON_OK)
+            status = tenon_request_attach(request, path, bytes.ptr, bytes.len, err);
+    }
+    tenon_arena_release(&scratch);
+    return status;
+}
+
+static tenon_status request_for(tenon_request **out, const tenon_trial *trial,
+                                const tenon_contract_test *test, tenon_error *err)
+{
+    const tenon_request *base = trial->base;
+    tenon_status status = tenon_request_new(out, base->contract, err);
+    if (status != TENON_OK)
+        return status;
+    tenon_request *request = *out;
+    request->origin = TENON_ORIGIN_TEST;
+    request->base_url = base->base_url;
+    request->params = base->params;
+    request->input = test->input;
+    request->vars = tenon_json_merge(&request->arena, &base->vars, test->vars);
+    request->context = test->context ? test->context : base->context;
+    request->policy = base->policy;
+    request->policy.qualified_only = false;
+    request->policy.route = TENON_ROUTING_LISTED;
+    request->policy.on_failure = TENON_ON_FAILURE_FAIL;
+    request->policy.cache_seconds = 0;
+    if (trial->mode != trial->subject.prepared->compiled->mode)
+        request->policy.mode = trial->mode;
+    status = tenon_request_add_model(request, trial->model, err);
+    if (status == TENON_OK)
+        status = attach_files(request, test->attachments, err);
+    if (status != TENON_OK) {
+        tenon_request_free(request);
+        *out = NULL;
+    }
+    return status;
+}
+
+static tenon_status check_test(const tenon_trial *trial, const tenon_contract_test *test,
+                               tenon_error *err)
+{
+    tenon_request *request;
+    tenon_error why;
+    tenon_buf prompt = TENON_BUF_INIT;
+    tenon_status status = request_for(&request, trial, test, &why);
+    if (status == TENON_OK)
+        status =
+            tenon_contract_prompt(&prompt, request->contract, test->input, &request->vars, &why);
+    tenon_buf_release(&prompt);
+    tenon_request_free(request);
+    if (status == TENON_OK)
+        return TENON_OK;
+    return tenon_fail(err, status, "%s: test %s: %s", trial->base->contract->source->name,
+                      test->name ? test->name : "input", why.message);
+}
+
+tenon_status tenon_trial_open(tenon_trial *out, tenon_arena *arena, const tenon_config *config,
+                              const tenon_request *base, const char *model,
+                              const tenon_specimens *specimens, int64_t runs, tenon_error *err)
+{
+    const tenon_contract *contract = base->contract;
+    *out = (tenon_trial){.arena = arena,
+                         .base = base,
+                         .model = model,
+                         .runs = runs,
+                         .response_models = tenon_json_array()};
+    tenon_status status = tenon_subject_of(&out->subject, arena, config, base, model, err);
+    if (status == TENON_OK)
+        status = tenon_offline_run(&out->cases, arena, out->subject.prepared, specimens, err);
+    if (status != TENON_OK)
+        return status;
+    out->mode = out->subject.prepared->compiled->mode;
+    out->first_live = out->cases.count;
+    if (runs == 0)
+        return TENON_OK;
+    out->halted = out->subject.obstacle;
+    for (size_t i = 0; i < out->cases.count; i++) {
+        if (out->cases.items[i].wrong > 0)
+            out->halted = "the offline layer failed";
+    }
+    add_live_cases(out, specimens);
+    for (size_t i = 0; status == TENON_OK && i < contract->test_count; i++)
+        status = check_test(out, &contract->tests[i], err);
+    tenon_contract_test borrowed = borrowed_input(contract, 0);
+    if (status == TENON_OK)
+        status = check_test(out, &borrowed, err);
+    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
+}
+
+tenon_status tenon_trial_next(tenon_request **out, tenon_case **of, tenon_trial *trial,
+                              tenon_error *err)
+{
+    *out = NULL;
+    if (trial->halted || trial->calls_made == trial->call_count)
+        return TENON_OK;
+    const tenon_contract *contract = trial->base->contract;
+    size_t live_count = trial->cases.count - trial->first_live;
+    size_t index;
+    size_t run;
+    do {
+        run = trial->next_turn / live_count;
+        index = trial->next_turn++ % live_count;
+        *of = &trial->cases.items[trial->first_live + index];
+    } while ((*of)->absence);
+    tenon_case_kind kind = (*of)->kind;
+    tenon_contract_test test =
+        kind == TENON_CASE_ORDINARY ? contract->tests[index] : borrowed_input(contract, run);
+    tenon_status status = request_for(out, trial, &test, err);
+    if (status != TENON_OK)
+        return status;
+    tenon_request *request = *out;
+    trial->calls_made++;
+    request->postscript = trial->pressures[index];
+    request->without_messages = kind == TENON_CASE_MALFORMED;
+    request->stream = kind == TENON_CASE_STREAMED;
+    if (kind == TENON_CASE_TRUNCATION)
+        request->policy.max_output_tokens = TENON_TRIAL_TOKEN_CAP;
+    if (kind == TENON_CASE_TRUNCATION || kind == TENON_CASE_MALFORMED) {
+        request->policy.repair = 0;
+        request->policy.max_calls = 1;
+    }
+    return TENON_OK;
+}
