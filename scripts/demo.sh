@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 
 mkdir -p "$TENON_LOCAL"
 export TENON_STORE=$TENON_LOCAL/demo.db
-run=(build/tenon run examples/triage.yaml examples/ticket.txt)
+run=("${TENON:-build/tenon}" run examples/triage.yaml examples/ticket.txt)
 if [ -n "${1:-}" ]; then
     exec "${run[@]}" --model "$1"
 fi

@@ -1,4 +1,4 @@
-"""The set-up scripts: the layout check, interrupted installations and server clean-up."""
+"""The set-up scripts: the layout check, interrupted installations, servers and the demo."""
 
 import os
 import shutil
@@ -9,9 +9,10 @@ import time
 import pytest
 
 import check_layout
+import demo as demo_script
 import local_models
 import local_tools
-from support import ROOT
+from support import ROOT, loads
 
 
 def test_the_layout_check_names_each_include_that_points_down(tmp_path):
@@ -96,3 +97,41 @@ def test_without_apt_the_missing_packages_are_named(tmp_path):
     assert (done.returncode, done.stdout) == (1, "")
     assert "apt-get install build-essential cmake" in done.stderr
     assert "brew install cmake ninja" in done.stderr
+
+
+TRIAGED = {
+    "summary": "Charged twice.",
+    "category": "billing",
+    "priority": "high",
+    "requires_human_review": True,
+}
+
+
+def demo(tenon, *model, **env):
+    settings = os.environ | tenon.env | {"TENON": str(tenon.binary)} | env
+    return subprocess.run(
+        [ROOT / "scripts" / "demo.sh", *model], env=settings, capture_output=True, text=True
+    )
+
+
+def test_the_demo_with_a_hosted_model_prints_the_json_alone_and_downloads_nothing(
+    tenon, provider, tmp_path
+):
+    provider.reply(TRIAGED)
+    local = tmp_path / "local"
+    model = "anthropic/claude-haiku-5-5"
+    done = demo(tenon, model, ANTHROPIC_BASE_URL=provider.url, TENON_LOCAL=str(local))
+    assert (done.returncode, loads(done.stdout)) == (0, TRIAGED)
+    assert all(path.name.startswith("demo.db") for path in local.iterdir())
+
+
+def test_the_demo_falls_back_to_a_model_that_can_be_had(monkeypatch, capsys):
+    def only_the_test_model(model):
+        if model != local_models.TEST_MODEL:
+            raise local_tools.Unavailable(f"{model.repository} could not be downloaded")
+
+    monkeypatch.delenv("LOCAL_MODEL", raising=False)
+    monkeypatch.setattr(demo_script, "model_folder", only_the_test_model)
+    assert demo_script.best_model() == local_models.TEST_MODEL
+    said = capsys.readouterr()
+    assert not said.out and "Falling back" in said.err

@@ -27,8 +27,9 @@ static int tear_down(void **state)
 
 static script script_of(tenon_str text)
 {
-    script s = {0};
-    assert_true(script_read(&s, &arena, catalog, text));
+    script s;
+    if (!script_read(&s, &arena, catalog, text))
+        abort();
     return s;
 }
 
