@@ -40,7 +40,7 @@ typedef struct tenon_attempt {
     bool usage_complete; /* false when tokens may have been billed that `usage` lacks */
     bool cost_known;
     double cost_usd;
-    double charge_usd; /* against a spending limit: call/charge.h */
+    double charge_usd;  /* against a spending limit: call/charge.h */
     int64_t started_ms; /* after the request started */
     int64_t latency_ms;
 

@@ -127,7 +127,10 @@ def test_a_prompt_of_variables_needs_no_input_column(batch, tenon):
 
 
 def test_a_ragged_row_is_bad_alone(batch, tenon):
-    batch(tenon.write("rows.csv", 'id,input\na,"x\ny"\nb,oh, no\nc\n,lost\ne,fine\nf,a\0b\n'), expect=1)
+    batch(
+        tenon.write("rows.csv", 'id,input\na,"x\ny"\nb,oh, no\nc\n,lost\ne,fine\nf,a\0b\n'),
+        expect=1,
+    )
     answers = dict(batch.answers())
     assert answers["b"].startswith("line 4: the row has 3 cells but the header has 2")
     assert answers["c"].startswith("line 5: the input is empty")
