@@ -168,12 +168,22 @@ static tenon_json any_of(emitting *state, tenon_json schemas)
     return schemas.len == 1 ? schemas.items[0] : object_with(state, "anyOf", schemas);
 }
 
+static tenon_json literals(emitting *state, tenon_json list)
+{
+    for (size_t i = 0; i < list.len; i++)
+        spend(state, LITERAL_BYTES + tenon_json_text(&list.items[i]).len);
+    list.capacity = 0;
+    return list;
+}
+
 static tenon_json entry_schema(emitting *state, const tenon_form *form, const tenon_slot *slot)
 {
     draft key = {.json = typed(state, TENON_TYPE_STRING),
                  .hint = tenon_describe_class(state->arena, form, slot)};
     if (slot->name.type == TENON_JSON_STRING)
         set(state, &key.json, "pattern", slot->name);
+    if (form->keys.len)
+        set(state, &key.json, "enum", literals(state, form->keys));
     members list = no_members();
     add_member(state, &list, tenon_json_literal(TENON_KEY_KEY), finish(state, key), true);
     add_member(state, &list, tenon_json_literal(TENON_VALUE_KEY), slot_schema(state, slot), true);
@@ -245,10 +255,7 @@ static tenon_json free_schema(emitting *state, unsigned types)
 static tenon_json literals_schema(emitting *state, const tenon_form *form)
 {
     tenon_json out = typed(state, tenon_form_wire_types(form));
-    tenon_json spellings = form->spellings;
-    spellings.capacity = 0;
-    for (size_t i = 0; i < spellings.len; i++)
-        spend(state, LITERAL_BYTES + tenon_json_text(&spellings.items[i]).len);
+    tenon_json spellings = literals(state, form->spellings);
     if (spellings.len == 1 && tenon_dialect_takes(state->dialect, TENON_KEYWORD_CONST))
         set(state, &out, "const", spellings.items[0]);
     else

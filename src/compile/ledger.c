@@ -113,11 +113,11 @@ static void enter_form(ledger *book, const tenon_form *form)
 {
     for (size_t i = 0; form->view && i < form->view->parts.count; i++) {
         const tenon_part *part = &form->view->parts.items[i];
-        tenon_keywords missed = tenon_form_misses(form, part);
-        /* Only a forbidden name can break this; the members that are sent keep their own rows. */
-        tenon_keywords shallow = form->kind == TENON_FORM_OBJECT ? TENON_KW(PROPERTIES) : 0;
-        book->accounts[part->node->index].missed |= missed;
-        miss(book, part->node, missed & ~shallow);
+        /* Text can hold a value of any type. */
+        tenon_keywords missed = form->kind == TENON_FORM_TEXT && !part->conditional
+                                    ? part->keywords & ~form->enforced
+                                    : tenon_form_misses(form, part);
+        miss(book, part->node, missed);
         if (!part->conditional)
             note_encoding(book, form, part);
     }

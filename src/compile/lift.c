@@ -210,8 +210,14 @@ static void add_entries(lifting *state, building *out, const tenon_form *form,
 {
     for (size_t i = 0; i < list->len; i++) {
         const tenon_json *key = tenon_json_get(&list->items[i], TENON_KEY_KEY);
-        add_member(state, out, key, class_of(state, form, key),
-                   tenon_json_get(&list->items[i], TENON_VALUE_KEY), at);
+        trail here = below(at, key, 0);
+        if (tenon_table_get(&form->by_key, tenon_json_text(key)))
+            fault(state, &here, "duplicate_key",
+                  tenon_arena_printf(state->arena, "it has a property of its own, outside %s",
+                                     form->spill));
+        else
+            add_member(state, out, key, class_of(state, form, key),
+                       tenon_json_get(&list->items[i], TENON_VALUE_KEY), at);
     }
 }
 

@@ -1,5 +1,6 @@
 /* Lowering objects and arrays. */
 #include "compile/bounds.h"
+#include "compile/gather.h"
 #include "compile/lower.h"
 #include "compile/regex.h"
 #include "compile/spelling.h"
@@ -103,6 +104,52 @@ static void lower_further_keys(tenon_lowering *lowering, tenon_form *form, size_
     }
 }
 
+/* The view of the one `propertyNames` that binds `view`; NULL when there are none or several. */
+static tenon_view *view_of_names(tenon_lowering *lowering, const tenon_view *view)
+{
+    const tenon_schema_node *found = NULL;
+    for (size_t i = 0; i < view->parts.count; i++) {
+        const tenon_part *part = &view->parts.items[i];
+        if (part->conditional || !part->node->property_names)
+            continue;
+        if (found)
+            return NULL;
+        found = part->node->property_names;
+    }
+    return found ? tenon_view_of(lowering->views, found).view : NULL;
+}
+
+/* The further keys that a list of names allows; null when it is no list that can be sent. */
+static tenon_json listed_keys(tenon_lowering *lowering, const tenon_members *members,
+                              const tenon_view *names)
+{
+    if (!names || !names->values)
+        return tenon_json_null();
+    tenon_json keys = tenon_json_array();
+    tenon_views_spend(lowering->views, names->values->len / 16);
+    for (size_t i = 0; i < names->values->len; i++) {
+        const tenon_json *key = &names->values->items[i];
+        if (key->type != TENON_JSON_STRING || tenon_table_get(&members->by_name, tenon_json_text(key)))
+            continue;
+        if (!tenon_literal_is_allowed(lowering->dialect, tenon_json_text(key)))
+            return tenon_json_null();
+        tenon_json_append(lowering->arena, &keys, *key);
+    }
+    return keys;
+}
+
+static bool keeps_to_names(tenon_lowering *lowering, const tenon_form *form, const tenon_view *names)
+{
+    tenon_views *views = lowering->views;
+    if (!(names->keywords & ~TENON_KW(TYPE)) && (names->types & TENON_TYPE_STRING))
+        return true;
+    for (size_t i = 0; i < form->named; i++)
+        if (tenon_view_validate(&views->steps, views->arena, views->schema, names,
+                                form->slots[i].key) != TENON_VERDICT_VALID)
+            return false;
+    return form->count == form->named || form->keys.len;
+}
+
 void tenon_lower_object(tenon_lowering *lowering, tenon_form *form, tenon_view *view)
 {
     const tenon_members *members = tenon_view_members(lowering->views, view);
@@ -126,8 +173,17 @@ void tenon_lower_object(tenon_lowering *lowering, tenon_form *form, tenon_view *
     }
     form->named = form->count;
     name_members(lowering, form);
-    add_classes(lowering, form, view, members);
+    const tenon_view *names = view_of_names(lowering, view);
+    tenon_json keys = listed_keys(lowering, members, names);
+    if (keys.type == TENON_JSON_NULL || keys.len)
+        add_classes(lowering, form, view, members);
     lower_further_keys(lowering, form, members->further.count - 1);
+    if ((form->kind == TENON_FORM_MAP || form->spill) && members->further.count == 1)
+        form->keys = keys;
+    for (size_t i = 0; form->count > form->named && i < form->named; i++)
+        tenon_table_put(&form->by_key, lowering->arena, tenon_json_text(form->slots[i].key), form);
+    if (names && keeps_to_names(lowering, form, names))
+        form->enforced |= TENON_KW(PROPERTY_NAMES);
     /* A forbidden name could come back as a further key. */
     if (form->named < members->named.count && form->count > form->named)
         form->enforced &= ~TENON_KW(PROPERTIES);

@@ -24,3 +24,7 @@ endforeach()
 # From an archive the linker takes the first of two functions with one name, and says nothing. This
 # program links every object, so that such a clash fails the build.
 target_sources(test_base PRIVATE $<TARGET_OBJECTS:tenon>)
+
+# Not a test, but a program that the compiler's end-to-end tests drive.
+add_executable(lowerer lowerer.c)
+target_link_libraries(lowerer PRIVATE tenon)
