@@ -210,7 +210,6 @@ static tenon_action after_probe(tenon_call *call, bool answered)
     call->probing = false;
     if (answered && call->probe_status == 200)
         objection = tenon_wire_probe_objection(&call->arena, call->prepared->adapter,
-                                               &call->exchange->conversation,
                                                tenon_buf_str(&call->probe_reply));
     tenon_buf_release(&call->probe_reply);
     call->exchange->http = (tenon_http_request){0};

@@ -28,10 +28,10 @@ bool tenon_wire_probe(tenon_http_request *out, tenon_arena *arena, const tenon_a
 }
 
 const char *tenon_wire_probe_objection(tenon_arena *arena, const tenon_adapter *adapter,
-                                       const tenon_conversation *conversation, tenon_str body)
+                                       tenon_str body)
 {
     tenon_json answer = tenon_wire_parse(arena, body);
-    return adapter->probe ? adapter->probe_objection(arena, conversation, &answer) : NULL;
+    return adapter->probe ? adapter->probe_objection(&answer) : NULL;
 }
 
 bool tenon_wire_list_models(tenon_http_request *out, const tenon_adapter *adapter)

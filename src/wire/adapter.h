@@ -35,8 +35,7 @@ struct tenon_adapter {
     /* Optional, in pairs: see tenon_wire_probe() and tenon_wire_list_models(). */
     bool (*probe)(tenon_http_request *out, tenon_arena *arena,
                   const tenon_conversation *conversation);
-    const char *(*probe_objection)(tenon_arena *arena, const tenon_conversation *conversation,
-                                   const tenon_json *answer);
+    const char *(*probe_objection)(const tenon_json *answer);
     const char *models_path;
     tenon_json (*listed_models)(tenon_arena *arena, const tenon_json *answer);
 };

@@ -175,13 +175,10 @@ static bool probe(tenon_http_request *out, tenon_arena *arena,
     return true;
 }
 
-static const char *probe_objection(tenon_arena *arena, const tenon_conversation *conversation,
-                                   const tenon_json *answer)
+static const char *probe_objection(const tenon_json *answer)
 {
-    if (tenon_wire_lists(tenon_json_get(answer, "capabilities"), "vision"))
-        return NULL;
-    return tenon_arena_printf(arena, "%s cannot take images: its server lists no vision for it",
-                              conversation->model->id);
+    bool sees = tenon_wire_lists(tenon_json_get(answer, "capabilities"), "vision");
+    return sees ? NULL : "it cannot take images; choose a model that its server lists with vision";
 }
 
 static bool only_embeds(const tenon_json *model)

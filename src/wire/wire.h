@@ -115,7 +115,7 @@ bool tenon_wire_probe(tenon_http_request *out, tenon_arena *arena, const tenon_a
 
 /** From the body of a 200 to that question: why the model cannot take it, or NULL if it can. */
 const char *tenon_wire_probe_objection(tenon_arena *arena, const tenon_adapter *adapter,
-                                       const tenon_conversation *conversation, tenon_str body);
+                                       tenon_str body);
 
 /** Whether this wire format can list a server's installed models; `*out` is then the question. */
 bool tenon_wire_list_models(tenon_http_request *out, const tenon_adapter *adapter);
