@@ -32,7 +32,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET libcurl libevent_core libpcre2-8 yaml-0.1
+pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET libcurl>=7.80 libevent_core libpcre2-8 yaml-0.1
                   liburiparser libcrypto libutf8proc sqlite3)
 
 include(cmake/embed.cmake)

@@ -52,6 +52,8 @@ tenon_transport_failure tenon_transport_failure_of(tenon_arena *arena, CURL *eas
                                                    const char *detail, const char *shown_url)
 {
     long proxy_status = 0;
+    if (code == CURLE_ABORTED_BY_CALLBACK) /* a resending was refused: see http.c */
+        detail = curl_easy_strerror(CURLE_GOT_NOTHING);
     curl_off_t ready_us = 0;
     curl_easy_getinfo(easy, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
     curl_easy_getinfo(easy, CURLINFO_PRETRANSFER_TIME_T, &ready_us);

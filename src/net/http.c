@@ -31,6 +31,7 @@ struct tenon_transfer {
     tenon_http_head head;
     size_t head_bytes;
     size_t drained_bytes;
+    bool sent;
     bool head_given;
     bool reported; /* on_done has been called */
     tenon_flow flow;
@@ -96,6 +97,17 @@ static size_t on_header_line(char *bytes, size_t size, size_t count, void *data)
         *header = (tenon_header){name, tenon_arena_copy(&transfer->arena, value).ptr};
     }
     return line.len;
+}
+
+/* When a reused connection closes unanswered, libcurl sends the request again by itself. That would
+ * be a call outside the budget, and missing from the attempts. */
+static int refuse_resending(void *data, char *peer, char *own, int peer_port, int own_port)
+{
+    (void)peer, (void)own, (void)peer_port, (void)own_port;
+    tenon_transfer *transfer = data;
+    bool again = transfer->sent;
+    transfer->sent = true;
+    return again ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
 static void on_drain_timer(evutil_socket_t unused, short events, void *data)
@@ -299,6 +311,8 @@ static bool configure(tenon_transfer *transfer, const tenon_http_spec *spec)
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(spec->timeout_ms > 0 ? spec->timeout_ms : 1));
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, refuse_resending);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header_line);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body_bytes);

@@ -96,3 +96,9 @@ def test_a_repair_reuses_the_connection(ask):
     ask("no", LIT)
     first, second = ask.provider.requests
     assert first.connection == second.connection
+
+
+def test_a_reused_connection_that_dies_is_one_attempt(ask):
+    result = ask("no", Hangup(), LIT)
+    assert [attempt["kind"] for attempt in result["attempts"]] == ["first", "repair", "retry"]
+    assert not result["usage"]["complete"]
