@@ -1,4 +1,5 @@
 /* tenon validate: documents against a contract, with no model involved. */
+#include <strings.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -106,13 +107,29 @@ static void print_json(tenon_arena *arena, document *doc)
         puts(text.ptr);
 }
 
+/* What to do about a whole value that has more after it on a new line. */
+static const char *hint_for(const document *doc, const tenon_error *cause, tenon_arena *arena)
+{
+    tenon_json first;
+    size_t end;
+    tenon_str text = doc->source.text;
+    if (cause->status != TENON_ERR_SYNTAX || cause->offset == 0 || cause->offset >= text.len)
+        return "";
+    char before = text.ptr[cause->offset - 1];
+    if ((before != '\n' && before != '\r') || !strchr("{[", text.ptr[cause->offset]) ||
+        tenon_json_read_prefix(&first, &end, arena, text, NULL, NULL) != TENON_OK)
+        return "";
+    return before == '\n' ? "; for one document a line, use --jsonl"
+                          : "; a lone CR ends no line, so save the file with LF";
+}
+
 static void refuse(validation *v, document *doc, const tenon_error *cause)
 {
     doc->fault_offset = cause->offset;
     doc->judgement.verdict = TENON_VERDICT_INVALID;
     tenon_notes_add(&doc->judgement.errors, &v->arena,
                     cause->status == TENON_ERR_LIMIT ? "limit_exceeded" : "malformed_json",
-                    TENON_STR(""), "%s", cause->message);
+                    TENON_STR(""), "%s%s", cause->message, hint_for(doc, cause, &v->arena));
 }
 
 static tenon_status report(validation *v, document *doc)
@@ -178,6 +195,8 @@ static tenon_status validate_lines(validation *v, const char *path)
     }
     if (status == TENON_OK && !v->quiet && !v->json)
         cli_line(stdout, "%s: %zu valid, %zu invalid", lines.name, v->valid, v->invalid);
+    else if (status == TENON_OK && v->valid + v->invalid == 0)
+        cli_notice("%s holds no documents", lines.name);
     tenon_lines_close(&lines);
     return status;
 }
@@ -199,16 +218,21 @@ static tenon_status validate_whole(validation *v, const char *path)
     return status;
 }
 
+static bool is_named_as_lines(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && (strcasecmp(dot, ".jsonl") == 0 || strcasecmp(dot, ".ndjson") == 0);
+}
+
 /* A file that cannot be read does not keep the others from being checked. */
 static int validate_files(validation *v, const char *const *paths, size_t count)
 {
     int code = CLI_EXIT_OK;
     for (size_t i = 0; i < count; i++) {
-        tenon_str path = tenon_str_of(paths[i]);
-        bool by_line =
-            v->jsonl || tenon_str_ends_with(path, ".jsonl") || tenon_str_ends_with(path, ".ndjson");
+        const char *path = paths[i];
+        bool by_line = v->jsonl || is_named_as_lines(path);
         v->valid = v->invalid = 0;
-        tenon_status status = by_line ? validate_lines(v, path.ptr) : validate_whole(v, path.ptr);
+        tenon_status status = by_line ? validate_lines(v, path) : validate_whole(v, path);
         tenon_arena_reset(&v->arena);
         if (status != TENON_OK)
             code = cli_fail(v->cli);

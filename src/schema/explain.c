@@ -1,5 +1,8 @@
 #include "schema/explain.h"
 
+#include <stdlib.h>
+#include <utf8proc.h>
+
 #include "json/pointer.h"
 #include "json/writer.h"
 
@@ -119,6 +122,29 @@ static bool add_to_list(tenon_buf *list, tenon_eval *run, const tenon_json *valu
     return true;
 }
 
+/* NULL unless `value` is a short string. */
+static char *composed(const tenon_json *value)
+{
+    if (value->type != TENON_JSON_STRING || value->len > KEYWORD_EXCERPT ||
+        strlen(value->text) != value->len)
+        return NULL;
+    return (char *)utf8proc_NFC((const utf8proc_uint8_t *)value->text);
+}
+
+/* Without a word about it, the message would refuse "é" for not being "é". */
+static bool looks_listed(const tenon_json *allowed, size_t shown, const tenon_json *value)
+{
+    char *given = composed(value);
+    bool alike = false;
+    for (size_t i = 0; given && i < shown && !alike; i++) {
+        char *listed = composed(&allowed->items[i]);
+        alike = listed && strcmp(listed, given) == 0;
+        free(listed);
+    }
+    free(given);
+    return alike;
+}
+
 bool tenon_explain_enum(tenon_eval *run, const tenon_json *allowed, const tenon_json *value)
 {
     if (!run->errors)
@@ -126,12 +152,16 @@ bool tenon_explain_enum(tenon_eval *run, const tenon_json *allowed, const tenon_
     if (allowed->len == 0)
         return tenon_explain(run, "invalid_enum", "no value is allowed here: the enum is empty");
     tenon_buf list = TENON_BUF_INIT;
-    for (size_t i = 0; i < allowed->len; i++)
-        if (!add_to_list(&list, run, &allowed->items[i], i, allowed->len))
-            break;
-    return tenon_explain(run, "invalid_enum", "must be %s%s, not %s",
+    size_t shown = 0;
+    while (shown < allowed->len &&
+           add_to_list(&list, run, &allowed->items[shown], shown, allowed->len))
+        shown++;
+    const char *hint = looks_listed(allowed, shown, value)
+                           ? ", which looks alike but is in another Unicode normal form"
+                           : "";
+    return tenon_explain(run, "invalid_enum", "must be %s%s, not %s%s",
                          allowed->len > 1 ? "one of " : "", tenon_buf_finish(&list, run->arena).ptr,
-                         tenon_explain_value(run, value));
+                         tenon_explain_value(run, value), hint);
 }
 
 /* The absent property that `key` may be a slip for, or NULL. */

@@ -28,8 +28,9 @@ static tenon_status check_type(tenon_build *build, const tenon_schema_node *node
         if (tenon_type_of_name(name) != 0)
             continue;
         if (name->type == TENON_JSON_NULL)
-            return tenon_build_fail(build, node, name,
-                                    "the type \"null\" needs its quotes, in YAML too");
+            return tenon_build_fail(
+                build, node, name,
+                "a type is missing here; the type \"null\" needs its quotes, in YAML too");
         return tenon_build_fail(build, node, name,
                                 "%s is not a type; use string, number, integer, boolean, object, "
                                 "array or null",

@@ -35,15 +35,14 @@ static void each_draft_keeps_its_own_meaning(void **state)
         {"{" DRAFT_4 "'dependencies':{'a':['b'],'b':{'required':['c']}}}", "{'b':1,'c':1}",
          "{'a':1,'b':1}"},
         {"{" DRAFT_4 "'id':'http://x.test/"
-                     "a','items':{'$ref':'b#n','maximum':0},'definitions':{'b':{'id':'b','not':{'"
-                     "id':'#n','type':'number'}}}}",
+         "a','items':{'$ref':'b#n','maximum':0},'definitions':{'b':{'id':'b','not':{'"
+         "id':'#n','type':'number'}}}}",
          "[1]", "[null]"},
         {"{" DRAFT_6 "'if':{},'then':false,'contains':{'const':1}}", "[1]", "[2]"},
         {"{" DRAFT_2019 "'$defs':{'n':{'$anchor':'n','type':'number'}},'$ref':'#n','maximum':0}",
          "0", "1"},
         {"{" DRAFT_2019 "'items':[{}],'contains':{},'unevaluatedItems':false}", "[1]", "[1,2]"},
-        {"{" DRAFT_2019
-         "'$id':'http://x.test/"
+        {"{" DRAFT_2019 "'$id':'http://x.test/"
          "strict','$recursiveAnchor':true,'$ref':'tree','unevaluatedProperties':false,"
          "'$defs':{'t':{'$id':'tree','$recursiveAnchor':true,'properties':{'kid':{'$recursiveRef':'"
          "#'}}}}}",
@@ -161,7 +160,8 @@ static void a_malformed_schema_is_refused_with_its_position(void **state)
     static const char *const rows[][2] = {
         {"[]", "s.json:1:1: a schema must be an object, true or false"},
         {"{'items':\n {'type':'str'}}", "s.json:2:10: 'str' is not a type"},
-        {"{'type':['string',null]}", "1:19: the type 'null' needs its quotes"},
+        {"{'type':['string',null]}",
+         "1:19: a type is missing here; the type 'null' needs its quotes"},
         {"{'required':true}", "name this property in the 'required' of the object that holds it"},
         {"{'required':['a',1]}", "1:18: 'required' must be a list of property names, but holds 1"},
         {"{'maxLength':'5'}", "1:14: 'maxLength' must be a whole number, 0 or more, but is '5'"},

@@ -23,6 +23,9 @@ static void each_keyword_has_a_code_and_says_what_would_pass(void **state)
         {"{'type':'object'}", "[]", "type_mismatch : must be an object, not an array"},
         {"false", "1", "forbidden_value : no value is allowed here"},
         {"{'enum':['a','b']}", "'A'", "invalid_enum : must be one of 'a', 'b', not 'A'"},
+        {"{'enum':['\u00e9']}", "'e\u0301'",
+         "invalid_enum : must be '\u00e9', not 'e\u0301', which looks alike but is in another "
+         "Unicode normal form"},
         {"{'const':[1]}", "[2]", "invalid_const : must be [1], not [2]"},
         {"{'minimum':1}", "0", "number_too_small : must be at least 1, not 0"},
         {"{'exclusiveMaximum':1}", "1.0", "number_too_large : must be less than 1, not 1.0"},
