@@ -1,6 +1,11 @@
-"""The validator's CPU time beside its peers, and how it grows. Exits with 1 if a target is missed."""
+"""The validator's CPU time beside its peers, as input grows, and on bad input.
+
+Exits with 1 if a target is missed.
+"""
 
 import json
+import resource
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,6 +13,7 @@ from pathlib import Path
 
 from local_tools import Command, exit_plainly
 from validation import contenders, workloads
+from validation.bad_input import BadInput, bad_inputs
 from validation.contenders import Timer
 from validation.workloads import Workload
 
@@ -16,6 +22,8 @@ ROUND_NANOSECONDS = 10_000_000
 PEERS = ["Ajv", "pydantic-core", "jsonschema-rs"]
 SCALING_SIZES = [1_000, 10_000, 100_000]
 MOST_GROWTH = 12
+BAD_INPUT_SECONDS = 1
+BAD_INPUT_BYTES = 256_000_000
 
 
 @contextmanager
@@ -130,9 +138,40 @@ def check_scaling(tenon: Command) -> bool:
     return met
 
 
+def cpu_seconds_on(case: BadInput) -> float:
+    """Of the whole command, which must give its answer within a capped address space."""
+
+    def cap_memory() -> None:
+        resource.setrlimit(resource.RLIMIT_AS, (BAD_INPUT_BYTES, BAD_INPUT_BYTES))
+
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    with tempfile.TemporaryDirectory() as folder:
+        schema = Path(folder, case.schema_name)
+        schema.write_text(case.schema_text)
+        command: Command = [contenders.BUILD / "tenon", "validate", schema, "--json"]
+        before = spent()
+        done = subprocess.run(
+            command, input=case.document, capture_output=True, text=True, preexec_fn=cap_memory
+        )
+    assert case.answer in done.stdout + done.stderr, f"{case.name}: {done.stdout}{done.stderr}"
+    return spent() - before
+
+
+def check_bad_input() -> bool:
+    print_head("Bad input within 256 MB, the slowest five", "Input", "CPU seconds")
+    costs = sorted(((cpu_seconds_on(case), case.name) for case in bad_inputs()), reverse=True)
+    for seconds, name in costs[:5]:
+        print_row(name, f"{seconds:.2f}")
+    return costs[0][0] <= BAD_INPUT_SECONDS
+
+
 def main() -> int:
     programs = {"tenon": contenders.tenon_command(), "Ajv": contenders.ajv_command()}
-    return 0 if all([compare(programs), check_scaling(programs["tenon"])]) else 1
+    met = [compare(programs), check_scaling(programs["tenon"]), check_bad_input()]
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

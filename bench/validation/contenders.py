@@ -18,6 +18,7 @@ from local_tools import Command, Unavailable, provide, run_quietly
 from .workloads import Schema
 
 HERE = Path(__file__).resolve().parent
+BUILD = HERE.parents[1] / "build"
 NODE_PACKAGES = ["ajv@8.20.0", "@sourcemeta/jsonschema@16.11.0"]
 
 # From a number of passes to the CPU nanoseconds spent and the count of valid verdicts.
@@ -35,9 +36,9 @@ def node_modules() -> Path:
 
 
 def tenon_command() -> Command:
-    root = HERE.parents[1]
-    run_quietly("The build", [root / "scripts" / "build.sh", "release", "bench_validate"])
-    return [root / "build" / "bench_validate"]
+    script = BUILD.parent / "scripts" / "build.sh"
+    run_quietly("The build", [script, "release", "tenon_cli", "bench_validate"])
+    return [BUILD / "bench_validate"]
 
 
 def ajv_command() -> Command:
