@@ -35,6 +35,7 @@ def main() -> int:
     with serve_ollama(best_model()) as server:
         # Greedy decoding gives a small model's best answer, and the same one each time.
         command = [*sys.argv[1:], "--model", f"ollama/{server.model}", "--param", "temperature=0"]
+        command += ["--timeout-seconds", "1800"]  # a busy laptop can take minutes to read a prompt
         notice(f"$ OLLAMA_HOST={server.url} {shlex.join(command)}")
         local = {"OLLAMA_HOST": server.url, "no_proxy": "127.0.0.1"}
         return subprocess.run(command, env=os.environ | local).returncode
