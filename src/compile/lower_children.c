@@ -129,7 +129,8 @@ static tenon_json listed_keys(tenon_lowering *lowering, const tenon_members *mem
     tenon_views_spend(lowering->views, names->values->len / 16);
     for (size_t i = 0; i < names->values->len; i++) {
         const tenon_json *key = &names->values->items[i];
-        if (key->type != TENON_JSON_STRING || tenon_table_get(&members->by_name, tenon_json_text(key)))
+        if (key->type != TENON_JSON_STRING ||
+            tenon_table_get(&members->by_name, tenon_json_text(key)))
             continue;
         if (!tenon_literal_is_allowed(lowering->dialect, tenon_json_text(key)))
             return tenon_json_null();
@@ -138,7 +139,8 @@ static tenon_json listed_keys(tenon_lowering *lowering, const tenon_members *mem
     return keys;
 }
 
-static bool keeps_to_names(tenon_lowering *lowering, const tenon_form *form, const tenon_view *names)
+static bool keeps_to_names(tenon_lowering *lowering, const tenon_form *form,
+                           const tenon_view *names)
 {
     tenon_views *views = lowering->views;
     if (!(names->keywords & ~TENON_KW(TYPE)) && (names->types & TENON_TYPE_STRING))

@@ -39,7 +39,7 @@ static bool is_worth_splitting(const tenon_view *view, const tenon_schema_list *
     size_t combinations = 1;
     for (size_t i = 0; i < view->parts.count; i++) {
         const tenon_part *part = &view->parts.items[i];
-        properties += part->conditional ? 0 : part->node->properties.count;
+        properties += part->node->properties.count;
         if (combinations <= MOST_COMBINATIONS && (unsplit(part) & TENON_KW(ANY_OF)))
             combinations *= part->node->any_of.count;
         if (combinations <= MOST_COMBINATIONS && (unsplit(part) & TENON_KW(ONE_OF)))
@@ -49,7 +49,7 @@ static bool is_worth_splitting(const tenon_view *view, const tenon_schema_list *
         return true;
     if (combinations > MOST_COMBINATIONS && combinations != options->count)
         return false;
-    return !properties || (properties * options->count <= MOST_REPEATED_PROPERTIES &&
+    return !properties || (properties * combinations <= MOST_REPEATED_PROPERTIES &&
                            !only_relates_properties(options));
 }
 

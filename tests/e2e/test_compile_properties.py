@@ -95,7 +95,9 @@ def is_excused(error, places, local):
 def check_ledger(rng, jobs, dialect):
     """A reply that fits the lowered schema breaks only constraints that the ledger calls local."""
     asked = []
-    for job, results in zip(jobs, lower_all([{"schema": j["schema"]} for j in jobs], [dialect]), strict=True):
+    for job, results in zip(
+        jobs, lower_all([{"schema": j["schema"]} for j in jobs], [dialect]), strict=True
+    ):
         lowered = as_json_schema(dialect, results[dialect]["schema"])
         asked.append({"schema": job["schema"], "replies": guessed(rng, lowered, 2)})
     checked = 0
@@ -104,7 +106,9 @@ def check_ledger(rng, jobs, dialect):
         for reply in results[dialect]["replies"]:
             where = f"{dialect}: {job['name']} with {reply}"
             assert reply.get("error") != "ambiguous_union", where
-            for error in judge(job["schema"]).iter_errors(reply["lifted"]) if "lifted" in reply else []:
+            for error in (
+                judge(job["schema"]).iter_errors(reply["lifted"]) if "lifted" in reply else []
+            ):
                 assert is_excused(error, places, results[dialect]["local"]), f"{where}: {error}"
             checked += "lifted" in reply
     return checked
@@ -118,7 +122,9 @@ def real_schemas(shared):
 
 def made_up_schemas(rng):
     schemas = (random_schemas.schema(rng) for _ in range(RANDOM_SCHEMAS))
-    return [{"name": json.dumps(schema), "schema": schema} for schema in schemas if not loops(schema)]
+    return [
+        {"name": json.dumps(schema), "schema": schema} for schema in schemas if not loops(schema)
+    ]
 
 
 def loops(schema):
@@ -127,15 +133,14 @@ def loops(schema):
         return False
     inner = [schema.get(keyword) for keyword in random_schemas.SAME_VALUE]
     inner += [option for union in ("allOf", "anyOf", "oneOf") for option in schema.get(union, [])]
-    return "$ref" in schema or any(map(loops, [*inner, *schema.get("dependentSchemas", {}).values()]))
+    return "$ref" in schema or any(
+        map(loops, [*inner, *schema.get("dependentSchemas", {}).values()])
+    )
 
 
 def test_instances_of_real_schemas_go_round(real_schemas):
     rng = random.Random(SEED)
-    jobs = [
-        job | {"values": guessed(rng, job["schema"], 2, strays=0.02)}
-        for job in real_schemas
-    ]
+    jobs = [job | {"values": guessed(rng, job["schema"], 2, strays=0.02)} for job in real_schemas]
     covered = sum(bool(job["values"]) for job in jobs)
     done, narrowed = round_trips(jobs)
     print(f"{covered} of {len(jobs)} schemas, {done} round trips, {narrowed} narrowed away")
