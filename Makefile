@@ -12,7 +12,7 @@ demo: all
 	@scripts/demo.sh "$$MODEL"
 
 test:
-	@scripts/packages.sh build python checks
+	@scripts/packages.sh build python checks servers
 	@scripts/test.sh
 
 lint:

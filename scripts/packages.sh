@@ -22,12 +22,14 @@ build    libutf8proc-dev       utf8proc    library libutf8proc
 build    libsqlite3-dev        sqlite      library sqlite3
 build    libcsv-dev            libcsv      header csv.h
 python   python3-venv          python      python_with_venv
+checks   libpq-dev             libpq       library libpq
 checks   libcmocka-dev         cmocka      library cmocka
 checks   clang                 llvm        program clang
 checks   clang-format          llvm        program clang-format
 checks   clang-tidy            llvm        program clang-tidy
 checks   libclang-rt-dev       llvm        fuzzer_runtime
 checks   shellcheck            shellcheck  program shellcheck
+servers  postgresql            postgresql  postgres_server
 TABLE
 }
 
@@ -35,6 +37,7 @@ program() { command -v "$1"; }
 library() { pkg-config --exists "$1"; }
 header() { echo "#include <$1>" | cc -I"${HOMEBREW_PREFIX:-/usr/local}/include" -E -; }
 python_with_venv() { python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))'; }
+postgres_server() { program initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb'; }
 fuzzer_runtime() { compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*"; }
 
 debian=""

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "config/files.h"
+#include "config/url.h"
 #include "json/document.h"
 #include "json/number.h"
 
@@ -110,7 +111,9 @@ static tenon_status read_file(config_file *file, tenon_arena *arena, const char 
 static tenon_status find_store(tenon_config *config, tenon_error *err)
 {
     tenon_arena *arena = &config->arena;
-    config->store = tenon_config_variable(arena, "TENON_STORE");
+    /* Some readers of .env files keep the quotes. */
+    tenon_str named = tenon_unquoted(tenon_str_of(tenon_config_variable(arena, "TENON_STORE")));
+    config->store = named.len > 0 ? tenon_arena_copy(arena, named).ptr : NULL;
     if (!config->store)
         config->store = xdg_file(arena, "XDG_STATE_HOME", ".local/state", "tenon.db");
     else if (strcasecmp(config->store, "off") == 0)

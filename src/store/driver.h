@@ -37,6 +37,8 @@ typedef struct tenon_query {
 
 typedef struct tenon_store_driver {
     const char *const *schemes; /* of its URLs, NULL-terminated; NULL for the driver of paths */
+    /* Optional: SQL that keeps others from adding a case until the transaction ends. */
+    const char *lock_contracts;
     /* `store` is zeroed but for its own fields. After a failure, close() is still called. */
     tenon_status (*open)(tenon_store *store, const char *location, tenon_error *err);
     void (*close)(tenon_store *store);
@@ -56,9 +58,17 @@ struct tenon_store {
     /* Set by the driver. */
     const char *name;
     void *connection;
-    bool locked; /* the last failure was another process's lock */
+    bool locked;      /* the last failure was another process's lock */
+    bool interrupted; /* it was a lost connection, so the same work may yet succeed */
 };
 
 extern const tenon_store_driver tenon_store_driver_sqlite;
+extern const tenon_store_driver tenon_store_driver_postgres; /* if libpq was found at build */
+
+/* The failures that every database has. */
+tenon_status tenon_store_fail_locked(tenon_store *store, tenon_error *err);
+tenon_status tenon_store_fail_full(const tenon_store *store, tenon_error *err);
+tenon_status tenon_store_fail_newer(const tenon_store *store, int64_t format, int64_t known,
+                                    tenon_error *err);
 
 #endif

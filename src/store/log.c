@@ -23,8 +23,9 @@ _Static_assert(TENON_COUNT(fields) <= TENON_SQL_MAX_COLUMNS, "too many columns")
 
 tenon_status tenon_log_append(tenon_store *store, const tenon_log_row *row, tenon_error *err)
 {
-    return tenon_table_write(store, "INSERT INTO log (" COLUMNS ") VALUES (" PLACEHOLDERS ")",
-                             &table, row, err);
+    return tenon_table_write(
+        store, "INSERT INTO log (" COLUMNS ") VALUES (" PLACEHOLDERS ") ON CONFLICT DO NOTHING",
+        &table, row, err);
 }
 
 typedef struct listing {

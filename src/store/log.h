@@ -39,7 +39,7 @@ typedef struct tenon_log_row {
     const char *attempts; /* a JSON array */
 } tenon_log_row;
 
-/** Inside a transaction. */
+/** Inside a transaction. It is safe to repeat after a commit whose answer was lost. */
 tenon_status tenon_log_append(tenon_store *store, const tenon_log_row *row, tenon_error *err);
 
 /** `row` is borrowed for the call; a failure ends the listing. */

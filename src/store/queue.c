@@ -33,8 +33,9 @@ tenon_status tenon_queue_add(tenon_store *store, const tenon_case *added, tenon_
     tenon_status status = store->driver->query(store, &query, err);
     if (status != TENON_OK)
         return status;
-    return tenon_table_write(store, "INSERT INTO queue (" COLUMNS ") VALUES (" PLACEHOLDERS ")",
-                             &whole, added, err);
+    return tenon_table_write(
+        store, "INSERT INTO queue (" COLUMNS ") VALUES (" PLACEHOLDERS ") ON CONFLICT DO NOTHING",
+        &whole, added, err);
 }
 
 tenon_status tenon_queue_find(tenon_case *out, tenon_arena *arena, tenon_store *store,
@@ -104,6 +105,22 @@ tenon_status tenon_queue_decide(tenon_store *store, const tenon_case *decision, 
     return status;
 }
 
+static tenon_status prune_contracts(tenon_store *store, tenon_error *err)
+{
+    const tenon_store_driver *driver = store->driver;
+    tenon_query unused = {
+        .sql = "DELETE FROM contracts WHERE key NOT IN (SELECT contract_key FROM queue)"};
+    tenon_status status = tenon_store_begin(store, TENON_SURVIVES_KILL, err);
+    if (status != TENON_OK)
+        return status;
+    /* A case that is not yet committed may be counting on one of them. */
+    if (driver->lock_contracts)
+        status = driver->query(store, &(tenon_query){.sql = driver->lock_contracts}, err);
+    if (status == TENON_OK)
+        status = driver->query(store, &unused, err);
+    return tenon_store_end(store, status, err);
+}
+
 tenon_status tenon_queue_prune(int64_t *removed, tenon_store *store,
                                const tenon_store_filter *filter, tenon_error *err)
 {
@@ -112,13 +129,7 @@ tenon_status tenon_queue_prune(int64_t *removed, tenon_store *store,
         "DELETE FROM queue WHERE seq IN (SELECT seq FROM queue WHERE" TENON_FILTER_SQL
         "AND state <> ?6 LIMIT ?5)",
         filter, tenon_sql_text(TENON_CASE_OPEN), err);
-    int64_t contracts;
-    if (status == TENON_OK)
-        status = tenon_table_prune(
-            &contracts, store,
-            "DELETE FROM contracts WHERE key NOT IN (SELECT contract_key FROM queue)", filter,
-            tenon_sql_text(NULL), err);
-    return status;
+    return status == TENON_OK ? prune_contracts(store, err) : status;
 }
 
 tenon_json tenon_case_summary_json(tenon_arena *arena, const tenon_case *listed)

@@ -28,7 +28,7 @@ typedef struct tenon_case {
     const char *snapshot;     /* JSON: the contract's files */
 } tenon_case;
 
-/** Inside a transaction. */
+/** Inside a transaction. It is safe to repeat after a commit whose answer was lost. */
 tenon_status tenon_queue_add(tenon_store *store, const tenon_case *added, tenon_error *err);
 
 /** The whole case, in `arena`. A NULL `tenant` matches any; TENON_ERR_USAGE if there is none. */

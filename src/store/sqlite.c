@@ -67,18 +67,12 @@ static tenon_status fail(tenon_store *store, int code, tenon_error *err)
         code = SQLITE_FULL;
     store->locked = code == SQLITE_BUSY || code == SQLITE_PROTOCOL;
     if (store->locked)
-        return tenon_fail(err, TENON_ERR_STORE,
-                          "the store %s is locked by another process: let it finish, or raise "
-                          "TENON_STORE_WAIT_MS",
-                          store->name);
+        return tenon_store_fail_locked(store, err);
     switch (code) {
     case SQLITE_NOMEM:
         return tenon_fail_nomem(err);
     case SQLITE_FULL:
-        return tenon_fail(err, TENON_ERR_STORE,
-                          "the store %s is full: free some disk space, then shrink it with `tenon "
-                          "log prune` and `tenon cache prune`",
-                          store->name);
+        return tenon_store_fail_full(store, err);
     case SQLITE_NOTADB:
         return refuse(store, "is corrupt, or is not a SQLite database", err);
     case SQLITE_CORRUPT:
@@ -219,11 +213,7 @@ static tenon_status read_format(int64_t *out, tenon_store *store, tenon_error *e
     if (status != TENON_OK || *out <= tenon_sqlite_format)
         return status;
     allow_checkpoint_on_close(store->connection, false);
-    return tenon_fail(err, TENON_ERR_STORE,
-                      "the store %s is from a newer release of tenon (format %lld; this one reads "
-                      "up to %lld). It was left as it is: upgrade tenon, or set TENON_STORE to "
-                      "another file",
-                      store->name, (long long)*out, (long long)tenon_sqlite_format);
+    return tenon_store_fail_newer(store, *out, tenon_sqlite_format, err);
 }
 
 /* Inside a transaction: the format of a store that is ours, or 0 for an empty database. */

@@ -2,7 +2,12 @@
 
 #include <strings.h>
 
-static const tenon_store_driver *const drivers[] = {&tenon_store_driver_sqlite};
+static const tenon_store_driver *const drivers[] = {
+    &tenon_store_driver_sqlite,
+#ifdef TENON_HAS_POSTGRES
+    &tenon_store_driver_postgres,
+#endif
+};
 
 /* What comes before "://", or nothing for a path. */
 static tenon_str scheme_of(const char *location)
@@ -36,10 +41,16 @@ tenon_status tenon_store_open(tenon_store **out, const tenon_store_options *opti
             driver = drivers[i];
     }
     if (!driver) /* Only the scheme is shown, since the rest may hold a password. */
+        return tenon_fail(
+            err, TENON_ERR_STORE,
+            "%.*s:// stores are not supported by this build: set TENON_STORE to a SQLite "
+            "file or, if tenon was built with libpq, to a postgresql:// URL",
+            TENON_STR_ARG(scheme));
+    /* Taken for a path, a database's address would put its password in a file's name. */
+    if (scheme.len == 0 &&
+        (strstr(options->location, "://") || strstr(options->location, "password=")))
         return tenon_fail(err, TENON_ERR_STORE,
-                          "%.*s:// stores are not supported by this build: set TENON_STORE to the "
-                          "path of a SQLite file",
-                          TENON_STR_ARG(scheme));
+                          "TENON_STORE is neither a file nor a URL that starts with postgresql://");
 
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_store *store = tenon_arena_zalloc(&arena, sizeof *store);
@@ -79,4 +90,31 @@ tenon_status tenon_store_end(tenon_store *store, tenon_status status, tenon_erro
     if (status != TENON_OK)
         store->driver->rollback(store);
     return status;
+}
+
+tenon_status tenon_store_fail_locked(tenon_store *store, tenon_error *err)
+{
+    store->locked = true;
+    return tenon_fail(err, TENON_ERR_STORE,
+                      "the store %s is locked by another process: let it finish, or raise "
+                      "TENON_STORE_WAIT_MS",
+                      store->name);
+}
+
+tenon_status tenon_store_fail_full(const tenon_store *store, tenon_error *err)
+{
+    return tenon_fail(err, TENON_ERR_STORE,
+                      "the store %s is full: free some disk space, then shrink it with `tenon log "
+                      "prune` and `tenon cache prune`",
+                      store->name);
+}
+
+tenon_status tenon_store_fail_newer(const tenon_store *store, int64_t format, int64_t known,
+                                    tenon_error *err)
+{
+    return tenon_fail(err, TENON_ERR_STORE,
+                      "the store %s is from a newer release of tenon (format %lld; this one reads "
+                      "up to %lld). It was left as it is: upgrade tenon, or set TENON_STORE to "
+                      "another store",
+                      store->name, (long long)format, (long long)known);
 }

@@ -1,6 +1,7 @@
 /* A connection to the store, which holds the request log, the cache and the review queue. Calls
- * block, and a connection is for one thread at a time; store/worker.h keeps them off an event loop.
- * Every failure of the database is TENON_ERR_STORE, with a message that names the cause. */
+ * block, a visitor of rows must not use the store, and a connection is for one thread at a time;
+ * store/worker.h keeps them off an event loop. Every failure of the database is TENON_ERR_STORE,
+ * with a message that names the cause. */
 #ifndef TENON_STORE_STORE_H
 #define TENON_STORE_STORE_H
 

@@ -3,12 +3,20 @@
 #include <stdlib.h>
 
 #include "base/thread.h"
+#include "net/clock.h"
 #include "store/driver.h"
 
 /* Once a lock has outlasted the full wait, only durable writes wait that long again: a store that
  * stays locked must not add seconds to every request. */
 enum {
     SHORT_WAIT_MS = 20
+};
+
+/* For the same reason, a store that was slow to prove unreachable is left alone for a while, by all
+ * but durable writes. */
+enum {
+    SLOW_FAILURE_MS = 1000,
+    REST_MS = 10000,
 };
 
 typedef struct job_list {
@@ -19,8 +27,10 @@ typedef struct job_list {
 struct tenon_store_worker {
     tenon_store_worker_options options;
     pthread_t thread;
-    tenon_store *store; /* the thread's alone, as is the next */
+    tenon_store *store; /* the thread's alone, as are the next three */
     bool open_failed;
+    int64_t rest_until_ms;
+    tenon_error outage;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t submitted;
@@ -58,7 +68,7 @@ static bool is_write(const tenon_store_job *job)
 }
 
 /* Run the writes from `first` up to `end` in one transaction, and give each its status. False if
- * one job may be to blame for the failure of all. */
+ * they are worth another try: one job may be to blame for all, or the connection was lost. */
 static bool commit_together(tenon_store *store, tenon_store_job *first, const tenon_store_job *end,
                             tenon_durability durability)
 {
@@ -80,16 +90,34 @@ static bool commit_together(tenon_store *store, tenon_store_job *first, const te
                 job->error = error;
         }
     }
-    return status == TENON_OK || !began || count == 1;
+    return status == TENON_OK || !began || store->locked || (count == 1 && !store->interrupted);
 }
 
 static void run_writes(tenon_store *store, tenon_store_job *jobs, tenon_durability durability)
 {
     if (commit_together(store, jobs, NULL, durability))
         return;
+    if (store->interrupted) {
+        commit_together(store, jobs, NULL, durability);
+        return;
+    }
     for (tenon_store_job *job = jobs; job; job = job->next) {
         if (is_write(job))
             commit_together(store, job, job->next, job->durability);
+    }
+}
+
+static void rest_if_unreachable(tenon_store_worker *worker, const tenon_store_job *jobs,
+                                int64_t started_ms)
+{
+    int64_t now_ms = tenon_clock_steady_ms();
+    if (now_ms - started_ms < SLOW_FAILURE_MS || (worker->store && !worker->store->interrupted))
+        return;
+    for (const tenon_store_job *job = jobs; job; job = job->next) {
+        if (job->status != TENON_OK) {
+            worker->outage = job->error;
+            worker->rest_until_ms = now_ms + REST_MS;
+        }
     }
 }
 
@@ -103,7 +131,12 @@ static void run_batch(tenon_store_worker *worker, tenon_store_job *jobs)
             durability = job->durability;
     }
     tenon_error error = {0};
-    tenon_status opened = open_store(worker, durability == TENON_SURVIVES_POWER_LOSS, &error);
+    bool patient = durability == TENON_SURVIVES_POWER_LOSS;
+    int64_t started_ms = tenon_clock_steady_ms();
+    bool resting = !patient && started_ms < worker->rest_until_ms;
+    tenon_status opened = resting
+                              ? tenon_fail(&error, TENON_ERR_STORE, "%s", worker->outage.message)
+                              : open_store(worker, patient, &error);
     if (opened == TENON_OK && writes)
         run_writes(worker->store, jobs, durability);
     for (tenon_store_job *job = jobs; job; job = job->next) {
@@ -116,6 +149,8 @@ static void run_batch(tenon_store_worker *worker, tenon_store_job *jobs)
         if (job->after)
             job->after(job);
     }
+    if (!patient && !resting)
+        rest_if_unreachable(worker, jobs, started_ms);
 }
 
 static void *work(void *data)

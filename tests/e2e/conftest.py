@@ -12,6 +12,7 @@ from local_tools import Unavailable
 from support import ROOT, Provider, Tenon
 from support.asker import Asker
 from support.batcher import Batcher
+from support.postgres import Postgres, find_programs
 from support.stores import SqliteStore
 
 
@@ -53,8 +54,30 @@ def tenon(tmp_path, closed_url):
         yield runner
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    """A real PostgreSQL: `.new_store()`, `.stop()`, `.start()` and `.restart()`."""
+    programs = find_programs()
+    if not programs:
+        pytest.skip("PostgreSQL's server programs are not installed")
+    with closing(Postgres(programs)) as server:
+        server.create()
+        yield server
+
+
 @pytest.fixture
-def store(tenon):
+def postgres_store(tenon, postgres):
+    """An empty database, which `tenon` uses as its store."""
+    made = postgres.new_store()
+    tenon.env["TENON_STORE"] = made.location
+    return made
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tenon):
+    """The store that `tenon` uses. A test that takes it runs on both databases."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres_store")
     return SqliteStore(tenon.store)
 
 

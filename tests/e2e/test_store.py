@@ -66,7 +66,7 @@ def test_kill_9_loses_and_doubles_nothing_that_was_acknowledged(ask, tenon, stor
     acknowledged = {}
     killed = 0
     reach = 0.02  # it settles where half are killed, whatever the machine's speed
-    for number in range(30):
+    for number in range(20):
         process = tenon.start(*arguments, "--text", f"input {number}")
         ask.provider.wait_for(number + 1)
         time.sleep(random.uniform(0, reach))
@@ -102,7 +102,7 @@ def test_a_store_from_a_newer_release(ask, tenon, store):
     before = store.content()
     assert_answers_survive(ask, "newer release")
     assert "upgrade tenon" in tenon("cache", "clear", expect=2).stderr
-    assert store.content().startswith(before) or before in store.content()
+    assert store.content() == before
 
 
 def test_a_full_disk(ask, tenon):

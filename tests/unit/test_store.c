@@ -1,7 +1,7 @@
+/* On SQLite, or on the database that TENON_TEST_POSTGRES names, whose store it empties. */
 #include "support/unit.h"
 
 #include <poll.h>
-#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -21,12 +21,32 @@ typedef struct fixture {
     tenon_store_options options;
     tenon_store *store;
     tenon_error err;
+    int rows_made;
 } fixture;
 
 #define OK(call) assert_int_equal((call), TENON_OK)
 #define COMMITTED(f, call)                                                                         \
     (OK(tenon_store_begin((f)->store, TENON_SURVIVES_KILL, &(f)->err)),                            \
      tenon_store_end((f)->store, (call), &(f)->err))
+
+static void execute(tenon_store *store, const char *sql)
+{
+    OK(store->driver->query(store, &(tenon_query){.sql = sql}, NULL));
+}
+
+static bool on_postgres(void)
+{
+    return getenv("TENON_TEST_POSTGRES") != NULL;
+}
+
+static void close_and_remove_store(fixture *f)
+{
+    if (on_postgres())
+        execute(f->store, "DROP SCHEMA tenon CASCADE");
+    tenon_store_close(f->store);
+    if (!on_postgres())
+        OK(remove(f->options.location));
+}
 
 static int set_up(void **state)
 {
@@ -35,6 +55,11 @@ static int set_up(void **state)
     assert_non_null(mkdtemp(f->folder));
     f->options =
         (tenon_store_options){tenon_arena_printf(&f->arena, "%s/state/s.db", f->folder), 50};
+    if (on_postgres()) {
+        f->options.location = getenv("TENON_TEST_POSTGRES");
+        OK(tenon_store_open(&f->store, &f->options, &f->err));
+        close_and_remove_store(f);
+    }
     return (int)tenon_store_open(&f->store, &f->options, &f->err);
 }
 
@@ -51,9 +76,10 @@ static int tear_down(void **state)
     return 0;
 }
 
-static tenon_log_row row_at(int64_t time)
+static tenon_log_row row_at(fixture *f, int64_t time)
 {
-    return (tenon_log_row){.id = "r", .time = time, .tenant = "", .workflow = "w", .status = "ok"};
+    const char *id = tenon_arena_printf(&f->arena, "%d-%d", (int)getpid(), f->rows_made++);
+    return (tenon_log_row){.id = id, .time = time, .tenant = "", .workflow = "w", .status = "ok"};
 }
 
 static tenon_status count_row(void *count, const tenon_log_row *row, tenon_error *err)
@@ -99,7 +125,7 @@ static tenon_status check_row(void *data, const tenon_log_row *row, tenon_error 
 static void what_is_unknown_stays_null(void **state)
 {
     fixture *f = *state;
-    tenon_log_row row = row_at(1767323045006);
+    tenon_log_row row = row_at(f, 1767323045006);
     row.input_tokens = -1;
     row.cost_usd = -1;
     row.refusal = true;
@@ -114,7 +140,7 @@ static void the_log_is_filtered_and_pruned_in_rounds(void **state)
     fixture *f = *state;
     OK(tenon_store_begin(f->store, TENON_SURVIVES_KILL, &f->err));
     for (int time = 1; time <= 5000; time++) {
-        tenon_log_row row = row_at(time);
+        tenon_log_row row = row_at(f, time);
         row.tenant = time % 5 == 0 ? "acme" : "";
         OK(tenon_log_append(f->store, &row, &f->err));
     }
@@ -201,20 +227,36 @@ static void a_case_is_decided_once_and_open_ones_are_never_pruned(void **state)
     assert_string_equal(found.snapshot, "[1]");
 }
 
-static sqlite3 *outsider(const fixture *f, const char *sql)
+/* Another connection, which keeps writers out until it is closed. */
+static tenon_store *hold_lock(fixture *f)
 {
-    sqlite3 *db;
-    OK(sqlite3_open(f->options.location, &db));
-    OK(sqlite3_exec(db, sql, NULL, NULL, NULL));
-    return db;
+    tenon_store *holder;
+    OK(tenon_store_open(&holder, &f->options, &f->err));
+    OK(tenon_store_begin(holder, TENON_SURVIVES_KILL, &f->err));
+    if (on_postgres())
+        execute(holder, "LOCK TABLE log IN EXCLUSIVE MODE");
+    return holder;
+}
+
+static void release_lock(tenon_store *holder)
+{
+    OK(tenon_store_end(holder, TENON_OK, NULL));
+    tenon_store_close(holder);
 }
 
 static void a_full_store_says_so_and_keeps_its_rows(void **state)
 {
     fixture *f = *state;
-    tenon_log_row row = row_at(1);
+    tenon_log_row row = row_at(f, 1);
     OK(COMMITTED(f, tenon_log_append(f->store, &row, &f->err)));
-    OK(f->store->driver->query(f->store, &(tenon_query){.sql = "PRAGMA max_page_count = 1"}, NULL));
+    /* A test cannot fill a server's disk, so there a trigger gives the same error. */
+    execute(f->store,
+            !on_postgres()
+                ? "PRAGMA max_page_count = 1"
+                : "DO $do$ BEGIN "
+                  "CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE "
+                  "disk_full; END';"
+                  "CREATE TRIGGER fill BEFORE INSERT ON log EXECUTE FUNCTION fill(); END $do$");
     row.attempts = tenon_arena_printf(&f->arena, "%100000s", "");
     assert_int_equal(COMMITTED(f, tenon_log_append(f->store, &row, &f->err)), TENON_ERR_STORE);
     assert_non_null(strstr(f->err.message, "is full"));
@@ -224,18 +266,23 @@ static void a_full_store_says_so_and_keeps_its_rows(void **state)
 static void an_upgrade_by_another_process_stops_writes(void **state)
 {
     fixture *f = *state;
-    sqlite3_close(outsider(f, "PRAGMA user_version = 999"));
+    tenon_store *newer = hold_lock(f);
+    execute(newer,
+            on_postgres() ? "UPDATE tenon_format SET format = 999" : "PRAGMA user_version = 999");
+    release_lock(newer);
     assert_int_equal(tenon_store_begin(f->store, TENON_SURVIVES_KILL, &f->err), TENON_ERR_STORE);
     assert_non_null(strstr(f->err.message, "newer release"));
+    execute(f->store,
+            on_postgres() ? "UPDATE tenon_format SET format = 1" : "PRAGMA user_version = 1");
 }
 
 static void a_url_is_refused_without_its_password(void **state)
 {
     fixture *f = *state;
     tenon_store *store;
-    tenon_store_options options = {.location = "postgresql://me:hunter2@127.0.0.1/db"};
+    tenon_store_options options = {.location = "mysql://me:hunter2@127.0.0.1/db"};
     assert_int_equal(tenon_store_open(&store, &options, &f->err), TENON_ERR_STORE);
-    assert_non_null(strstr(f->err.message, "postgresql:// stores are not supported"));
+    assert_non_null(strstr(f->err.message, "mysql:// stores are not supported"));
     assert_null(strstr(f->err.message, "hunter2"));
 }
 
@@ -246,8 +293,7 @@ static void processes_race_to_create_one_store(void **state)
     };
     fixture *f = *state;
     int gate[2];
-    tenon_store_close(f->store);
-    OK(remove(f->options.location));
+    close_and_remove_store(f);
     f->options.wait_ms = 30000;
     OK(pipe(gate));
     for (int i = 0; i < PROCESSES; i++) {
@@ -255,7 +301,7 @@ static void processes_race_to_create_one_store(void **state)
             continue;
         close(gate[1]);
         poll(&(struct pollfd){.fd = gate[0], .events = POLLIN}, 1, -1);
-        tenon_log_row row = row_at(1);
+        tenon_log_row row = row_at(f, 1);
         bool wrote = tenon_store_open(&f->store, &f->options, &f->err) == TENON_OK &&
                      tenon_store_begin(f->store, TENON_SURVIVES_KILL, &f->err) == TENON_OK &&
                      tenon_store_end(f->store, tenon_log_append(f->store, &row, &f->err),
@@ -277,6 +323,7 @@ typedef struct append_job {
     tenon_store_job job;
     tenon_log_row row;
     int completions;
+    int runs;
 } append_job;
 
 static tenon_status run_append(tenon_store_job *job, tenon_store *store, tenon_error *err)
@@ -302,11 +349,11 @@ static tenon_store_worker *start_worker(fixture *f, size_t capacity)
     return worker;
 }
 
-static bool submit(tenon_store_worker *worker, append_job *append, const char *workflow)
+static bool submit(fixture *f, tenon_store_worker *worker, append_job *append, const char *workflow)
 {
     *append = (append_job){
         .job = {.run = run_append, .done = count_completion, .data = append, .writes = true},
-        .row = row_at(1)};
+        .row = row_at(f, 1)};
     append->row.workflow = workflow;
     return tenon_store_worker_submit(worker, &append->job);
 }
@@ -320,13 +367,13 @@ static void the_queue_is_bounded_and_a_bad_job_fails_alone(void **state)
     fixture *f = *state;
     append_job jobs[CAPACITY + 1];
     f->options.wait_ms = 30000;
-    sqlite3 *holder = outsider(f, "BEGIN IMMEDIATE"); /* so that the jobs gather into a batch */
+    tenon_store *holder = hold_lock(f); /* so that the jobs gather into a batch */
     tenon_store_worker *worker = start_worker(f, CAPACITY);
     for (int i = 0; i < CAPACITY; i++)
-        assert_true(submit(worker, &jobs[i], i == BAD ? NULL : "w"));
-    assert_false(submit(worker, &jobs[CAPACITY], "w"));
+        assert_true(submit(f, worker, &jobs[i], i == BAD ? NULL : "w"));
+    assert_false(submit(f, worker, &jobs[CAPACITY], "w"));
     assert_non_null(strstr(jobs[CAPACITY].job.error.message, "too slow"));
-    sqlite3_close(holder);
+    release_lock(holder);
     tenon_store_worker_stop(worker);
     for (int i = 0; i < CAPACITY; i++) {
         assert_int_equal(jobs[i].completions, 1);
@@ -339,24 +386,73 @@ static void the_worker_recovers_when_a_lock_is_released(void **state)
 {
     fixture *f = *state;
     append_job append;
-    sqlite3 *holder = outsider(f, "BEGIN IMMEDIATE");
+    tenon_store *holder = hold_lock(f);
     tenon_store_worker *worker = start_worker(f, 1);
-    assert_true(submit(worker, &append, "w"));
+    assert_true(submit(f, worker, &append, "w"));
     tenon_store_worker_drain(worker);
     assert_non_null(strstr(append.job.error.message, "is locked"));
-    sqlite3_close(holder);
-    assert_true(submit(worker, &append, "w"));
+    release_lock(holder);
+    assert_true(submit(f, worker, &append, "w"));
     tenon_store_worker_stop(worker);
     OK(append.job.status);
     assert_int_equal(count_rows(f, (tenon_store_filter){0}), 1);
+}
+
+static tenon_status commit_and_lose_the_answer(tenon_store_job *job, tenon_store *store,
+                                               tenon_error *err)
+{
+    append_job *append = job->data;
+    tenon_case queued = case_named("a");
+    OK(tenon_log_append(store, &append->row, err));
+    OK(tenon_queue_add(store, &queued, err));
+    if (append->runs++ > 0)
+        return TENON_OK;
+    execute(store, "COMMIT");
+    return store->driver->query(
+        store, &(tenon_query){.sql = "SELECT pg_terminate_backend(pg_backend_pid())"}, err);
+}
+
+static void a_commit_whose_answer_was_lost_is_not_doubled(void **state)
+{
+    fixture *f = *state;
+    append_job append = {.job = {.run = commit_and_lose_the_answer,
+                                 .done = count_completion,
+                                 .data = &append,
+                                 .writes = true},
+                         .row = row_at(f, 1)};
+    tenon_store_worker *worker = start_worker(f, 1);
+    assert_true(tenon_store_worker_submit(worker, &append.job));
+    tenon_store_worker_stop(worker);
+    OK(append.job.status);
+    assert_int_equal(append.runs, 2);
+    assert_int_equal(count_rows(f, (tenon_store_filter){0}), 1);
+}
+
+static void pruning_spares_the_contract_of_a_case_being_queued(void **state)
+{
+    fixture *f = *state;
+    tenon_case decided = case_named("a");
+    tenon_case arriving = case_named("b");
+    decided.state = TENON_CASE_REJECTED;
+    OK(COMMITTED(f, tenon_queue_add(f->store, &decided, &f->err)));
+    tenon_store *other = hold_lock(f);
+    OK(tenon_queue_add(other, &arriving, &f->err));
+    int64_t removed;
+    assert_int_equal(tenon_queue_prune(&removed, f->store, &(tenon_store_filter){0}, &f->err),
+                     TENON_ERR_STORE);
+    release_lock(other);
+    OK(tenon_queue_find(&arriving, &f->arena, f->store, NULL, "b", &f->err));
+    assert_non_null(arriving.snapshot);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
 {
+    const struct CMUnitTest of_a_file[] = {TEST(files_are_private)};
+    const struct CMUnitTest of_a_server[] = {TEST(a_commit_whose_answer_was_lost_is_not_doubled)};
     const struct CMUnitTest tests[] = {
-        TEST(files_are_private),
+        TEST(pruning_spares_the_contract_of_a_case_being_queued),
         TEST(what_is_unknown_stays_null),
         TEST(the_log_is_filtered_and_pruned_in_rounds),
         TEST(cache_entries_expire_and_belong_to_a_tenant),
@@ -368,5 +464,7 @@ int main(void)
         TEST(the_queue_is_bounded_and_a_bad_job_fails_alone),
         TEST(the_worker_recovers_when_a_lock_is_released),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    return failed + (on_postgres() ? cmocka_run_group_tests(of_a_server, NULL, NULL)
+                                   : cmocka_run_group_tests(of_a_file, NULL, NULL));
 }

@@ -25,8 +25,12 @@ class SqliteStore:
         self.sql(f"PRAGMA user_version = {number}")
 
     def content(self):
-        """Every stored byte."""
-        return b"".join(file.read_bytes() for file in self.path.parent.glob(f"{self.path.name}*"))
+        """Every stored byte. The -shm file is only an index of the WAL."""
+        return b"".join(
+            file.read_bytes()
+            for file in self.path.parent.glob(f"{self.path.name}*")
+            if not file.name.endswith("-shm")
+        )
 
     def check(self):
         assert self.sql("PRAGMA integrity_check") == [("ok",)]

@@ -1,0 +1,340 @@
+#include "store/postgres_link.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "base/buf.h"
+#include "json/number.h"
+
+/* The ids of PostgreSQL's built-in types never change. */
+enum {
+    TYPE_INFERRED = 0,
+    TYPE_BIGINT = 20,
+    TYPE_SMALLINT = 21,
+    TYPE_INTEGER = 23,
+    TYPE_TEXT = 25,
+    TYPE_DOUBLE = 701,
+    TYPE_NUMERIC = 1700,
+};
+
+enum {
+    /* How long a server may be silent, beyond the wait for a lock. A read may be a long report. */
+    WRITE_SILENCE_MS = 5000,
+    READ_SILENCE_MS = 60000,
+    SHORTEST_CONNECT_SECONDS = 2, /* libpq's own least */
+    REAL_DECIMALS = 15,
+};
+
+typedef struct tenon_pg_statement {
+    const char *sql;
+    const char *name;
+    int arg_count;
+} statement;
+
+static const char *option(const PQconninfoOption *options, const char *keyword)
+{
+    while (options->keyword && strcmp(options->keyword, keyword) != 0)
+        options++;
+    return options->val ? options->val : "";
+}
+
+/* An "@" or a "/" in a password would make libpq take the rest of it for a host or a database, and
+ * those are shown in messages. */
+static bool has_one_reading(const char *address)
+{
+    const char *at = strchr(address, '@');
+    return !at || (at == strrchr(address, '@') && at < address + strcspn(address, "/?"));
+}
+
+tenon_status tenon_pg_describe(tenon_store *store, const char *url, tenon_error *err)
+{
+    const char *address = url + strcspn(url, ":") + strlen("://");
+    tenon_pg_link *link = store->connection = tenon_arena_zalloc(&store->arena, sizeof *link);
+    if (!link)
+        return tenon_fail_nomem(err);
+    link->url = tenon_arena_printf(&store->arena, "postgresql://%s", address);
+    PQconninfoOption *options = has_one_reading(address) ? PQconninfoParse(link->url, NULL) : NULL;
+    const char *port = options ? option(options, "port") : "";
+    bool readable = options && port[strspn(port, "0123456789,")] == '\0';
+    if (readable)
+        store->name =
+            tenon_arena_printf(&store->arena, "postgresql://%s%s%s/%s", option(options, "host"),
+                               *port ? ":" : "", port, option(options, "dbname"));
+    PQconninfoFree(options);
+    if (!readable)
+        return tenon_fail(
+            err, TENON_ERR_STORE,
+            "TENON_STORE is not a URL like postgresql://USER:PASSWORD@HOST:PORT/DATABASE "
+            "with parameters that libpq knows. In a user or a password, write @ as %%40, "
+            "/ as %%2F, ? as %%3F and %% as %%25");
+    return tenon_arena_check(&store->arena, err);
+}
+
+void tenon_pg_disconnect(tenon_store *store)
+{
+    tenon_pg_link *link = store->connection;
+    if (!link)
+        return;
+    PQfinish(link->server);
+    tenon_arena_release(&link->arena);
+    *link = (tenon_pg_link){
+        .url = link->url, .in_transaction = link->in_transaction, .delivered = link->delivered};
+}
+
+/* `cause` may belong to the connection. */
+static tenon_status lose(tenon_store *store, const char *cause, tenon_error *err)
+{
+    tenon_error_set(err, TENON_ERR_STORE, "the store %s cannot be reached: %.*s", store->name,
+                    (int)strcspn(cause, "\n"), cause);
+    tenon_pg_disconnect(store);
+    store->interrupted = true;
+    return TENON_ERR_STORE;
+}
+
+static void ignore_notice(void *data, const char *message)
+{
+    (void)data;
+    (void)message;
+}
+
+tenon_status tenon_pg_connect(tenon_store *store, tenon_error *err)
+{
+    tenon_pg_link *link = store->connection;
+    char seconds[24];
+    int64_t patience = store->wait_ms / 1000;
+    snprintf(seconds, sizeof seconds, "%" PRId64,
+             patience > SHORTEST_CONNECT_SECONDS ? patience : SHORTEST_CONNECT_SECONDS);
+    /* The URL overrides what comes before it. */
+    const char *const keywords[] = {"connect_timeout", "fallback_application_name", "dbname",
+                                    "client_encoding", NULL};
+    const char *const values[] = {seconds, "tenon", link->url, "UTF8", NULL};
+    link->server = PQconnectdbParams(keywords, values, true);
+    if (!link->server)
+        return tenon_fail_nomem(err);
+    if (PQstatus(link->server) != CONNECTION_OK || PQsetnonblocking(link->server, true) != 0)
+        return lose(store, PQerrorMessage(link->server), err);
+    PQsetNoticeProcessor(link->server, ignore_notice, NULL);
+    return TENON_OK;
+}
+
+/* Only the primary message is shown, since the details quote rows. */
+static tenon_status refuse(tenon_store *store, const PGresult *result, tenon_error *err)
+{
+    const tenon_pg_link *link = store->connection;
+    tenon_str state = tenon_str_of(PQresultErrorField(result, PG_DIAG_SQLSTATE));
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    bool shutting_down = tenon_str_starts_with(state, "57P");
+    bool demoted = tenon_str_is(state, "25006"); /* a new connection may find the new primary */
+    if (!message || shutting_down || demoted || PQstatus(link->server) != CONNECTION_OK)
+        return lose(store, message ? message : PQerrorMessage(link->server), err);
+    if (tenon_str_is(state, "55P03"))
+        return tenon_store_fail_locked(store, err);
+    if (tenon_str_is(state, "53100"))
+        return tenon_store_fail_full(store, err);
+    return tenon_fail(err, TENON_ERR_STORE, "the store %s %s: %s", store->name,
+                      tenon_str_starts_with(state, "XX") ? "is corrupt" : "cannot be used",
+                      message);
+}
+
+/* Wait until PQgetResult() will not. */
+static tenon_status await_result(tenon_store *store, tenon_error *err)
+{
+    const tenon_pg_link *link = store->connection;
+    int64_t patience = store->wait_ms + (link->in_transaction ? WRITE_SILENCE_MS : READ_SILENCE_MS);
+    for (int unsent; (unsent = PQflush(link->server)) != 0 || PQisBusy(link->server);) {
+        struct pollfd socket = {.fd = PQsocket(link->server),
+                                .events = unsent > 0 ? POLLIN | POLLOUT : POLLIN};
+        if (unsent < 0 || socket.fd < 0)
+            return lose(store, PQerrorMessage(link->server), err);
+        int ready = poll(&socket, 1, patience < INT32_MAX ? (int)patience : INT32_MAX);
+        if (ready == 0 || (ready < 0 && errno != EINTR))
+            return lose(store, ready == 0 ? "it has stopped answering" : strerror(errno), err);
+        if (!PQconsumeInput(link->server))
+            return lose(store, PQerrorMessage(link->server), err);
+    }
+    return TENON_OK;
+}
+
+static tenon_sql_value column_of(const PGresult *result, int row, int column)
+{
+    const char *text = PQgetvalue(result, row, column);
+    Oid type = PQftype(result, column);
+    tenon_sql_value value = {.type = TENON_SQL_TEXT, .text = text};
+    if (PQgetisnull(result, row, column)) {
+        value = (tenon_sql_value){.type = TENON_SQL_NULL};
+    } else if (type == TYPE_BIGINT || type == TYPE_INTEGER || type == TYPE_SMALLINT ||
+               (type == TYPE_NUMERIC && !strchr(text, '.'))) {
+        value = (tenon_sql_value){.type = TENON_SQL_INTEGER, .integer = strtoll(text, NULL, 10)};
+    } else if (type == TYPE_DOUBLE || type == TYPE_NUMERIC) {
+        tenon_json number = {
+            .type = TENON_JSON_NUMBER, .len = (uint32_t)strlen(text), .text = text};
+        bool finite = !strpbrk(text, "IN"); /* not Infinity or NaN */
+        value.type =
+            finite && tenon_json_to_double(&value.real, &number) ? TENON_SQL_REAL : TENON_SQL_NULL;
+    }
+    return value;
+}
+
+static tenon_status take_result(tenon_store *store, tenon_query *query, PGresult *result,
+                                tenon_error *err)
+{
+    ExecStatusType kind = PQresultStatus(result);
+    if (kind != PGRES_COMMAND_OK && kind != PGRES_TUPLES_OK && kind != PGRES_SINGLE_TUPLE)
+        return refuse(store, result, err);
+    query->changed = strtoll(PQcmdTuples(result), NULL, 10);
+    tenon_status status = TENON_OK;
+    for (int row = 0; query->on_row && status == TENON_OK && row < PQntuples(result); row++) {
+        tenon_sql_value columns[TENON_SQL_MAX_COLUMNS];
+        for (int i = 0; i < PQnfields(result) && i < TENON_SQL_MAX_COLUMNS; i++)
+            columns[i] = column_of(result, row, i);
+        ((tenon_pg_link *)store->connection)->delivered = true;
+        status = query->on_row(query->data, columns, err);
+    }
+    return status;
+}
+
+/* Read all that the server answers, even after a failure, to leave the connection usable. */
+static tenon_status receive(tenon_store *store, int sent, tenon_query *query, tenon_error *err)
+{
+    const tenon_pg_link *link = store->connection;
+    tenon_status status = sent ? TENON_OK : lose(store, PQerrorMessage(link->server), err);
+    while (link->server) {
+        tenon_status waited = await_result(store, status == TENON_OK ? err : NULL);
+        status = status == TENON_OK ? waited : status;
+        PGresult *result = link->server ? PQgetResult(link->server) : NULL;
+        if (!result)
+            break;
+        if (status == TENON_OK)
+            status = take_result(store, query, result, err);
+        PQclear(result);
+    }
+    return status;
+}
+
+static tenon_status take_number(void *number, const tenon_sql_value *columns, tenon_error *err)
+{
+    (void)err;
+    *(int64_t *)number = columns[0].type == TENON_SQL_INTEGER ? columns[0].integer : 0;
+    return TENON_OK;
+}
+
+static tenon_status fail_unconnected(const tenon_store *store, tenon_error *err)
+{
+    return tenon_fail(err, TENON_ERR_STORE, "the connection to the store %s was lost", store->name);
+}
+
+tenon_status tenon_pg_script(int64_t *number, tenon_store *store, const char *sql, tenon_error *err)
+{
+    const tenon_pg_link *link = store->connection;
+    tenon_query query = {.on_row = number ? take_number : NULL, .data = number};
+    if (number)
+        *number = 0;
+    return link->server ? receive(store, PQsendQuery(link->server, sql), &query, err)
+                        : fail_unconnected(store, err);
+}
+
+/* Write each "?" as PostgreSQL's "$N", and give each argument a type. That of a NULL is inferred
+ * from its use, unless it has none or is only tested. */
+static int translate(tenon_buf *out, Oid *types, const tenon_query *query)
+{
+    static const Oid of_value[] = {
+        [TENON_SQL_NULL] = TYPE_TEXT,
+        [TENON_SQL_INTEGER] = TYPE_BIGINT,
+        [TENON_SQL_REAL] = TYPE_DOUBLE,
+        [TENON_SQL_TEXT] = TYPE_TEXT,
+    };
+    bool used[TENON_SQL_MAX_COLUMNS] = {false};
+    bool tested[TENON_SQL_MAX_COLUMNS] = {false};
+    bool quoted = false;
+    size_t count = 0;
+    for (const char *at = query->sql; *at;) {
+        quoted ^= *at == '\'';
+        if (*at != '?' || quoted) {
+            tenon_buf_putc(out, *at++);
+            continue;
+        }
+        size_t digits = strspn(++at, "0123456789");
+        size_t number = digits ? strtoul(at, NULL, 10) : count + 1;
+        if (number < 1 || number > query->arg_count || number > TENON_SQL_MAX_COLUMNS)
+            return -1;
+        at += digits;
+        count = number > count ? number : count;
+        used[number - 1] = true;
+        tested[number - 1] |= strncmp(at, " IS ", strlen(" IS ")) == 0;
+        tenon_buf_printf(out, "$%zu", number);
+    }
+    for (size_t i = 0; i < count; i++) {
+        bool inferred = query->args[i].type == TENON_SQL_NULL && used[i] && !tested[i];
+        types[i] = inferred ? TYPE_INFERRED : of_value[query->args[i].type];
+    }
+    return (int)count;
+}
+
+static tenon_status prepare(statement *out, tenon_store *store, const tenon_query *query,
+                            tenon_error *err)
+{
+    tenon_pg_link *link = store->connection;
+    for (size_t i = 0; i < link->statements.count; i++) {
+        *out = link->statements.items[i];
+        if (out->sql == query->sql)
+            return TENON_OK;
+    }
+    tenon_buf sql = TENON_BUF_INIT;
+    Oid types[TENON_SQL_MAX_COLUMNS];
+    *out = (statement){query->sql, tenon_arena_printf(&link->arena, "s%zu", link->statements.count),
+                       translate(&sql, types, query)};
+    const char *text = tenon_buf_finish(&sql, &link->arena).ptr;
+    statement *kept = TENON_PUSH(&link->arena, &link->statements);
+    if (!kept || link->arena.failed) {
+        tenon_pg_disconnect(store);
+        return tenon_fail_nomem(err);
+    }
+    if (out->arg_count < 0)
+        return tenon_fail(err, TENON_ERR_STORE, "a statement lacks an argument: %s", query->sql);
+    tenon_status status =
+        receive(store, PQsendPrepare(link->server, out->name, text, out->arg_count, types),
+                &(tenon_query){0}, err);
+    if (status == TENON_OK)
+        *kept = *out;
+    else if (link->server)
+        link->statements.count--;
+    return status;
+}
+
+static const char *text_of(tenon_arena *arena, const tenon_sql_value *value)
+{
+    if (value->type == TENON_SQL_INTEGER)
+        return tenon_arena_printf(arena, "%" PRId64, value->integer);
+    if (value->type != TENON_SQL_REAL)
+        return value->type == TENON_SQL_TEXT ? value->text : NULL;
+    tenon_json number = tenon_json_decimal(arena, value->real, REAL_DECIMALS);
+    return number.type == TENON_JSON_NUMBER ? tenon_arena_copy(arena, tenon_json_text(&number)).ptr
+                                            : NULL;
+}
+
+tenon_status tenon_pg_query(tenon_store *store, tenon_query *query, tenon_error *err)
+{
+    tenon_pg_link *link = store->connection;
+    statement prepared = {0};
+    link->delivered = false;
+    tenon_status status =
+        link->server ? prepare(&prepared, store, query, err) : fail_unconnected(store, err);
+    if (status != TENON_OK)
+        return status;
+    tenon_arena scratch = TENON_ARENA_INIT;
+    const char *values[TENON_SQL_MAX_COLUMNS];
+    for (int i = 0; i < prepared.arg_count; i++)
+        values[i] = text_of(&scratch, &query->args[i]);
+    status = tenon_arena_check(&scratch, err);
+    if (status == TENON_OK) {
+        int sent = PQsendQueryPrepared(link->server, prepared.name, prepared.arg_count, values,
+                                       NULL, NULL, 0);
+        if (sent && query->on_row)
+            PQsetSingleRowMode(link->server);
+        status = receive(store, sent, query, err);
+    }
+    tenon_arena_release(&scratch);
+    return status;
+}
