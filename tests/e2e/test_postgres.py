@@ -87,7 +87,7 @@ def test_a_case_is_not_said_to_be_queued_while_the_server_is_down(
     assert PASSWORD not in str(result)
 
 
-def test_a_server_that_stops_answering_does_not_hold_the_answer(ask, tenon, postgres_store):
+def test_a_connection_that_stops_answering_is_replaced(ask, tenon, postgres_store):
     frozen = []
 
     def freeze_the_backend(request):
@@ -103,7 +103,9 @@ def test_a_server_that_stops_answering_does_not_hold_the_answer(ask, tenon, post
         result = ask(freeze_the_backend, policy={"cache_seconds": 60})
     finally:
         os.kill(frozen[0], signal.SIGCONT)
-    assert result["parsed_output"] == LIT and "not_logged" in codes(result["warnings"])
+    assert (result["parsed_output"], result["warnings"]) == (LIT, [])
+    postgres_store.check()
+    assert postgres_store.sql("SELECT count(*) FROM log") == [(1,)]
 
 
 def test_a_server_that_never_greets_is_not_waited_for_by_every_request(batch, tenon):
