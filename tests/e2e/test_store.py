@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from support import loads
+from support import Raw, loads
 from support.asker import LIT, codes
 from support.stores import SqliteStore
 
@@ -176,3 +176,23 @@ def test_the_log_is_listed_and_pruned_by_time(ask, tenon, store):
 def test_a_time_that_cannot_be_read_prunes_nothing(tenon):
     for when in ["30", "2026-02-30", "01/02/2026", "2026-01-01T25:00", "1dd", ""]:
         assert "takes an age" in tenon("log", "prune", "--before", when, expect=2).stderr
+
+
+def test_the_matrix_gates_the_cache_and_the_report_reads_the_log(ask, tenon, store):
+    tests = [{"name": "lit", "input": "Is it on?"}]
+    settings = {"tests": tests, "models": ["openai/gpt-4.1"]}
+    settings["policy"] = {"qualified_only": True, "min_samples": 2, "cache_seconds": 600}
+
+    def model(request):
+        return LIT if request.body["messages"] else Raw({"error": {"message": "empty"}}, 400)
+
+    ask.provider.reply(model)
+    tenon("test", *ask.arguments(**settings)[1:], expect=0)
+    assert [ask(model, **settings)["cached"] for _ in range(2)] == [False, True]
+    assert "openai/gpt-4.1" in tenon("report", expect=0).stdout
+
+    exported = tenon.write("matrix.json", tenon("matrix", "export", expect=0).stdout)
+    tenon("matrix", "remove", "--workflow", "lamp", expect=0)
+    assert ask.run(model, **settings).returncode == 2
+    tenon("matrix", "import", exported, expect=0)
+    assert ask(model, **settings)["cached"]

@@ -302,3 +302,14 @@ def test_spans_are_dropped_when_the_collector_falls_behind(batch, tenon, collect
     tenon.env |= {"OTEL_BSP_MAX_QUEUE_SIZE": "4", "TENON_TRACE_WAIT_MS": "0"}
     assert batch(batch.numbered(20)).stderr.count("OTEL_BSP_MAX_QUEUE_SIZE") == 1
     assert len(batch.lines()) == 20
+
+
+def test_a_collector_behind_tls_is_verified(ask, tenon, make_provider, ca_file):
+    secure = make_provider(tls=True)
+    secure.routes["/otlp"] = Raw()
+    tenon.env["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"] = f"{secure.url}/otlp"
+    tenon.env["TENON_TRACE_WAIT_MS"] = "30000"
+    assert "traces were not exported" in ask.run(LIT).stderr
+    tenon.env["OTEL_EXPORTER_OTLP_CERTIFICATE"] = ca_file
+    assert ask.run(LIT).stderr == ""
+    assert len(spans_of(secure)) == 2
