@@ -23,6 +23,7 @@
     X(test) \
     X(matrix) \
     X(report) \
+    X(doctor) \
     \
     /* look after the store */ \
     X(queue) \

@@ -10,6 +10,7 @@ import trustme
 from local_models import TEST_MODEL, serve_llama, serve_ollama
 from local_tools import Unavailable
 from support import ROOT, Provider, Tenon
+from support.team import Team
 from support.asker import Asker
 from support.batcher import Batcher
 from support.postgres import Postgres, find_programs
@@ -151,3 +152,8 @@ def ollama():
 def llama_server():
     """A real llama-server that holds the test model: `.url` and `.model`."""
     yield from real_server(serve_llama)
+
+
+@pytest.fixture
+def team(tenon, make_provider):
+    return Team(tenon, make_provider)

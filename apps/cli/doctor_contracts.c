@@ -1,0 +1,168 @@
+/* The doctor's checks of contracts and their records. */
+#include <unistd.h>
+
+#include "cli/doctor.h"
+#include "cli/matrix_table.h"
+#include "client/lineup.h"
+#include "lint/lint.h"
+#include "qualify/figures.h"
+
+static void add_once(cli_list *list, tenon_arena *arena, const char *item)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i], item) == 0)
+            return;
+    }
+    const char **slot = TENON_PUSH(arena, list);
+    if (slot)
+        *slot = item;
+}
+
+/* With none named: those that were tested here, and are still there. */
+static cli_list contract_paths(cli_doctor *doctor)
+{
+    cli_session *cli = doctor->cli;
+    tenon_matrix matrix = {0};
+    cli_list paths = {0};
+    if (cli->operands.count > 0 || !doctor->store)
+        return cli->operands;
+    tenon_matrix_list(&matrix, &cli->arena, doctor->store, NULL, NULL);
+    for (size_t i = 0; i < matrix.count; i++) {
+        const char *path = matrix.items[i].contract_path;
+        if (path && access(path, F_OK) == 0)
+            add_once(&paths, &cli->arena, path);
+    }
+    return paths;
+}
+
+static void check_contract(cli_doctor *doctor, const char *path)
+{
+    cli_session *cli = doctor->cli;
+    const char *word = tenon_shell_word(&cli->arena, path);
+    const char *lint = tenon_arena_printf(&cli->arena, "correct what `tenon lint %s` shows", word);
+    if (cli_add_contract(&doctor->matrix, cli, path) != TENON_OK) {
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "correct the file, or its name", "%s",
+                       cli->err.message);
+        return;
+    }
+    const tenon_contract *contract = doctor->matrix.contracts[doctor->matrix.contract_count - 1];
+    for (size_t i = 0; !doctor->models_given && i < contract->model_count; i++)
+        add_once(&doctor->models, &cli->arena, contract->models[i].id);
+    tenon_findings findings = {0};
+    if (tenon_lint(&findings, &cli->arena, contract, doctor->config->catalog, NULL, 0, &cli->err) !=
+        TENON_OK)
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, lint, "%s: %s", path, cli->err.message);
+    else if (findings.errors > 0)
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, lint, "%s has %zu lint error%s", path,
+                       findings.errors, findings.errors == 1 ? "" : "s");
+    else
+        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s is %s, version %s", path, contract->name,
+                       contract->version);
+}
+
+void cli_check_contracts(cli_doctor *doctor)
+{
+    cli_list paths = contract_paths(doctor);
+    for (size_t i = 0; i < paths.count; i++)
+        check_contract(doctor, paths.items[i]);
+    if (paths.count == 0)
+        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "none is named or has been tested here");
+}
+
+static bool is_for(const tenon_json *record, const tenon_contract *contract)
+{
+    return strcmp(tenon_label(record, "workflow"), contract->name) == 0;
+}
+
+static const char *retest(cli_doctor *doctor, const tenon_json *record)
+{
+    tenon_arena *arena = &doctor->cli->arena;
+    const char *path = tenon_label(record, "contract_path");
+    for (size_t i = 0; !*path && i < doctor->matrix.contract_count; i++) {
+        if (is_for(record, doctor->matrix.contracts[i]))
+            path = doctor->matrix.contracts[i]->source->name;
+    }
+    const char *model = tenon_shell_word(arena, tenon_label(record, "model"));
+    return tenon_arena_printf(arena,
+                              "run `tenon test %s --model %s`, or if it is no longer used, `tenon "
+                              "matrix remove --workflow %s --model %s`",
+                              *path ? tenon_shell_word(arena, path) : "CONTRACT", model,
+                              tenon_shell_word(arena, tenon_label(record, "workflow")), model);
+}
+
+static void check_records(cli_doctor *doctor, const tenon_json *records)
+{
+    size_t fine = 0;
+    size_t qualified = 0;
+    for (const tenon_json *record = records->items; record < records->items + records->len;
+         record++) {
+        bool stale = strcmp(tenon_label(record, "state"), "stale") == 0;
+        if (stale || *tenon_label(record, "answering_as")) {
+            cli_doctor_say(doctor, stale ? CLI_HEALTH_FAILURE : CLI_HEALTH_WARNING,
+                           retest(doctor, record), "the record of %s for %s is %s (%s)",
+                           tenon_label(record, "model"), tenon_label(record, "workflow"),
+                           stale ? "stale" : "flagged",
+                           tenon_standing_remark(&doctor->cli->arena, record));
+            continue;
+        }
+        fine++;
+        qualified += strcmp(tenon_label(record, "state"), "qualified") == 0;
+    }
+    if (records->len == 0)
+        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "no model has been tested");
+    else if (fine == records->len)
+        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "no record is stale, and %zu of %zu qualify",
+                       qualified, fine);
+}
+
+static bool lists_model(const tenon_contract *contract, const char *model)
+{
+    for (size_t i = 0; i < contract->model_count; i++) {
+        if (strcmp(contract->models[i].id, model) == 0)
+            return true;
+    }
+    return contract->model_count == 0;
+}
+
+static void check_gate(cli_doctor *doctor, const tenon_contract *contract)
+{
+    tenon_arena *arena = &doctor->cli->arena;
+    const tenon_standing_options served = {.config = doctor->config,
+                                           .contracts = &contract,
+                                           .contract_count = 1,
+                                           .as_served = !doctor->base_url,
+                                           .workflow = contract->name};
+    tenon_json records = tenon_json_array();
+    if (doctor->store)
+        tenon_standing_list(&records, arena, doctor->store, &served, NULL);
+    for (size_t i = 0; i < records.len; i++) {
+        if (strcmp(tenon_label(&records.items[i], "state"), "qualified") == 0 &&
+            lists_model(contract, tenon_label(&records.items[i], "model")))
+            return;
+    }
+    cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
+                   tenon_arena_printf(arena, "run `tenon test %s`",
+                                      tenon_shell_word(arena, contract->source->name)),
+                   "%s is qualified_only, and none of its models is qualified", contract->name);
+}
+
+void cli_check_matrix(cli_doctor *doctor)
+{
+    cli_session *cli = doctor->cli;
+    tenon_standing_options listing = doctor->matrix;
+    tenon_json records;
+    if (cli->operands.count == 0)
+        listing.contract_count = 0; /* so that imported records are looked at too */
+    if (doctor->store) {
+        if (tenon_standing_list(&records, &cli->arena, doctor->store, &listing, &cli->err) ==
+            TENON_OK)
+            check_records(doctor, &records);
+        else
+            cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "set TENON_STORE to a new file", "%s",
+                           cli->err.message);
+    }
+    for (size_t i = 0; i < doctor->matrix.contract_count; i++) {
+        if (doctor->matrix.contracts[i]->policy.qualified_only)
+            check_gate(doctor, doctor->matrix.contracts[i]);
+    }
+}

@@ -1,0 +1,297 @@
+/* The doctor's checks of keys, providers and models. */
+#include "call/request.h"
+#include "cli/doctor.h"
+#include "qualify/figures.h"
+
+enum {
+    REACH_TIMEOUT_MS = 5000
+};
+
+#define SAY(...) tenon_arena_printf(&doctor->cli->arena, __VA_ARGS__)
+
+static cli_patient *patient_of(cli_doctor *doctor, const tenon_provider *provider)
+{
+    for (size_t i = 0; i < doctor->patients.count; i++) {
+        if (doctor->patients.items[i].reach.provider == provider)
+            return &doctor->patients.items[i];
+    }
+    cli_patient *added = TENON_PUSH(&doctor->cli->arena, &doctor->patients);
+    if (added)
+        added->reach.provider = provider;
+    return added;
+}
+
+static void admit_model(cli_doctor *doctor, const char *id)
+{
+    cli_session *cli = doctor->cli;
+    const tenon_model *model;
+    if (tenon_catalog_model(&model, &cli->arena, doctor->config->catalog, id, &cli->err) !=
+        TENON_OK) {
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
+                       "correct the model's name, or add its provider to the configuration", "%s",
+                       cli->err.message);
+        return;
+    }
+    cli_patient *patient = patient_of(doctor, model->provider);
+    const char **slot = patient ? TENON_PUSH(&cli->arena, &patient->models) : NULL;
+    if (slot)
+        *slot = model->name;
+}
+
+static bool is_set_up(tenon_arena *arena, const tenon_provider *provider)
+{
+    for (size_t i = 0; i < tenon_json_count(provider->api_key_env); i++) {
+        if (tenon_config_variable(arena, tenon_json_cstr(tenon_json_at(provider->api_key_env, i))))
+            return true;
+    }
+    return provider->base_url_is_configured ||
+           (provider->base_url_env && tenon_config_variable(arena, provider->base_url_env));
+}
+
+/* Another way in to the same account, as Responses is to Chat Completions. */
+static bool repeats_another(const cli_doctor *doctor, const tenon_provider *provider)
+{
+    for (size_t i = 0; i < doctor->patients.count; i++) {
+        const tenon_provider *other = doctor->patients.items[i].reach.provider;
+        if (provider->base_url_env && !provider->base_url_is_configured &&
+            tenon_str_is(tenon_str_of(other->base_url_env), provider->base_url_env))
+            return true;
+    }
+    return false;
+}
+
+/* Once models are named, a provider that none of them uses cannot be what is wrong. */
+static void admit_all(cli_doctor *doctor)
+{
+    const tenon_config *config = doctor->config;
+    bool named = doctor->models.count > 0;
+    for (size_t i = 0; i < doctor->models.count; i++)
+        admit_model(doctor, doctor->models.items[i]);
+    if (!named && config->default_model)
+        admit_model(doctor, config->default_model);
+    if (named && (doctor->cli->operands.count > 0 || doctor->models_given))
+        return;
+    const tenon_provider *provider;
+    for (size_t i = 0; (provider = tenon_catalog_provider_at(config->catalog, i)); i++) {
+        bool set_up = is_set_up(&doctor->cli->arena, provider);
+        bool found_unasked = provider->key_optional && provider->default_model;
+        if ((!set_up && !found_unasked) || repeats_another(doctor, provider))
+            continue;
+        cli_patient *patient = patient_of(doctor, provider);
+        if (patient)
+            patient->optional = !set_up && patient->models.count == 0;
+    }
+}
+
+void cli_check_keys(cli_doctor *doctor)
+{
+    cli_session *cli = doctor->cli;
+    admit_all(doctor);
+    for (size_t i = 0; i < doctor->patients.count; i++) {
+        tenon_reach *reach = &doctor->patients.items[i].reach;
+        if (tenon_config_endpoint(&reach->endpoint, &cli->arena, doctor->config, reach->provider,
+                                  doctor->base_url, &cli->err) != TENON_OK) {
+            reach->endpoint = NULL;
+            cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
+                           "set what it names in the environment, or in the configuration", "%s",
+                           cli->err.message);
+        } else if (reach->endpoint->key_variable) {
+            cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s has its key from %s",
+                           reach->provider->name, reach->endpoint->key_variable);
+        }
+    }
+}
+
+static const char *how_to_get(cli_doctor *doctor, const tenon_reach *reach, const char *name)
+{
+    tenon_suggestion near = {.typed = tenon_str_of(name)};
+    for (size_t i = 0; i < reach->models.len; i++)
+        tenon_suggestion_offer(&near, reach->models.items[i].text);
+    const char *fix = strcmp(reach->provider->wire, "ollama") == 0
+                          ? SAY("run `ollama pull %s`", name)
+                          : "correct the name, or get this key access to it";
+    return near.best ? SAY("%s; or did you mean %s/%s?", fix, reach->provider->name, near.best)
+                     : fix;
+}
+
+static void check_models(cli_doctor *doctor, const cli_patient *patient)
+{
+    const tenon_reach *reach = &patient->reach;
+    const char *provider = reach->provider->name;
+    if (patient->models.count == 0 && reach->models.len == 0 && reach->provider->default_model)
+        cli_doctor_say(doctor,
+                       patient->optional && doctor->patients.count > 1 ? CLI_HEALTH_WARNING
+                                                                       : CLI_HEALTH_FAILURE,
+                       how_to_get(doctor, reach, reach->provider->default_model), "%s has no model",
+                       provider);
+    for (size_t i = 0; i < patient->models.count; i++) {
+        const char *name = patient->models.items[i];
+        if (tenon_reach_lists(reach, name))
+            cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s has %s", provider, name);
+        else if (reach->complete)
+            cli_doctor_say(doctor, CLI_HEALTH_FAILURE, how_to_get(doctor, reach, name),
+                           "%s does not have %s", provider, name);
+        else if (!doctor->live)
+            cli_doctor_say(doctor, CLI_HEALTH_WARNING, "try it with `tenon doctor --live`",
+                           "%s does not list %s, but may serve it", provider, name);
+    }
+}
+
+static void check_provider(cli_doctor *doctor, cli_patient *patient)
+{
+    const tenon_reach *reach = &patient->reach;
+    const char *name = reach->provider->name;
+    const char *url = reach->endpoint->shown_url;
+    const char *key = reach->endpoint->key_variable;
+    const char *setting =
+        doctor->base_url ? "--base-url"
+        : reach->provider->base_url_env && !reach->provider->base_url_is_configured
+            ? reach->provider->base_url_env
+            : SAY("providers.%s.base_url", name);
+    int http = reach->http_status;
+    if (http == 0) {
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
+                       SAY("%s, or correct %s",
+                           reach->provider->key_optional ? "start its server"
+                                                         : "check the network and any proxy",
+                           setting),
+                       "%s: %s", name, reach->failure);
+    } else if (reach->key_refused) {
+        cli_doctor_say(
+            doctor, CLI_HEALTH_FAILURE,
+            SAY("put a valid key in %s", key ? key : "the variable that api_key_env names"),
+            "%s at %s does not accept the key", name, url);
+    } else if (http / 100 == 3 || http == 429 || (http / 100 == 5 && http != 501)) {
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
+                       http / 100 == 3 ? SAY("set %s to the final address", setting)
+                                       : "wait, and check the provider's status and your quota",
+                       "%s at %s answers with HTTP %d", name, url, http);
+    } else if (reach->models.type != TENON_JSON_ARRAY) {
+        patient->answers = true;
+        cli_doctor_say(doctor, CLI_HEALTH_WARNING,
+                       SAY("check %s; `tenon doctor --live` makes a real call", setting),
+                       "%s at %s answers, but with no list of models (HTTP %d)", name, url, http);
+    } else {
+        patient->answers = true;
+        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s at %s answers", name, url);
+        check_models(doctor, patient);
+    }
+}
+
+void cli_check_providers(cli_doctor *doctor)
+{
+    cli_session *cli = doctor->cli;
+    size_t count = doctor->patients.count;
+    tenon_reach **reaches = tenon_arena_array(&cli->arena, count + 1, sizeof(tenon_reach *));
+    if (!reaches)
+        return;
+    for (size_t i = 0; i < count; i++)
+        reaches[i] = &doctor->patients.items[i].reach;
+    if (tenon_reach_all(reaches, count, &cli->arena, REACH_TIMEOUT_MS, &cli->err) != TENON_OK) {
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "check the providers in the configuration", "%s",
+                       cli->err.message);
+        return;
+    }
+    size_t absent = 0;
+    for (cli_patient *patient = doctor->patients.items;
+         count > 0 && patient < doctor->patients.items + count; patient++) {
+        if (patient->optional && patient->reach.http_status == 0)
+            absent++;
+        else if (patient->reach.endpoint)
+            check_provider(doctor, patient);
+    }
+    if (absent == count && doctor->models.count == 0)
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
+                       "start Ollama, or set a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY",
+                       "no provider is set up");
+}
+
+static const char live_contract[] =
+    "name: doctor\n"
+    "instructions: Name the colour in the text.\n"
+    "schema: {type: object, additionalProperties: false, required: [colour],\n"
+    "         properties: {colour: {type: string, enum: [red, green, blue]}}}\n"
+    "policy: {retries: 0, timeout_seconds: 120, max_output_tokens: 1024}\n";
+
+static tenon_status call_model(tenon_result **out, cli_doctor *doctor, tenon_client *client,
+                               const char *model)
+{
+    tenon_error *err = &doctor->cli->err;
+    tenon_contract *contract = NULL;
+    tenon_request *request = NULL;
+    tenon_status status = tenon_contract_parse(&contract, "doctor.yaml", live_contract,
+                                               sizeof live_contract - 1, err);
+    if (status == TENON_OK)
+        status = tenon_request_new(&request, contract, err);
+    if (status == TENON_OK)
+        status = tenon_request_add_model(request, model, err);
+    if (status == TENON_OK) {
+        request->input = TENON_STR("The sky is blue.");
+        request->base_url = doctor->base_url;
+        request->origin = TENON_ORIGIN_TEST;
+        status = tenon_client_run(out, client, request, err);
+    }
+    tenon_request_free(request);
+    tenon_contract_free(contract);
+    return status;
+}
+
+static void check_call(cli_doctor *doctor, tenon_client *client, const char *model)
+{
+    tenon_result *result = NULL;
+    if (call_model(&result, doctor, client, model) != TENON_OK) {
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "correct what it names", "%s: %s", model,
+                       doctor->cli->err.message);
+        return;
+    }
+    const tenon_attempt *answer = result->answer;
+    if (answer->outcome == TENON_OUTCOME_OK)
+        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s gave a valid answer in %s mode, in %s",
+                       model, tenon_mode_name(answer->mode),
+                       tenon_show_ms(&doctor->cli->arena, (double)result->latency_ms));
+    else
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
+                       answer->outcome == TENON_OUTCOME_PROVIDER_ERROR
+                           ? "check the model's name, the base URL and the account"
+                           : "choose another model, or another `mode` for this one",
+                       "%s gave %s: %s", model, tenon_outcome_name(answer->outcome),
+                       answer->errors.count > 0 ? answer->errors.items[0].message : "");
+    tenon_result_free(result);
+}
+
+/* Never the first of a vendor's list, which could be its dearest. */
+static const char *unasked_model(const tenon_reach *reach)
+{
+    const char *usual = reach->provider->default_model;
+    if (!reach->provider->key_optional || (usual && tenon_reach_lists(reach, usual)))
+        return usual;
+    return tenon_json_cstr(tenon_json_at(&reach->models, 0));
+}
+
+void cli_check_live(cli_doctor *doctor)
+{
+    cli_session *cli = doctor->cli;
+    tenon_client *client;
+    if (!doctor->live)
+        return;
+    if (tenon_client_new(&client, cli->config_path, &cli->err) != TENON_OK) {
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "correct what it names", "%s", cli->err.message);
+        return;
+    }
+    for (size_t i = 0; i < doctor->patients.count; i++) {
+        const cli_patient *patient = &doctor->patients.items[i];
+        const char *provider = patient->reach.provider->name;
+        const char *unasked = unasked_model(&patient->reach);
+        if (!patient->answers)
+            continue;
+        for (size_t at = 0; at < patient->models.count; at++)
+            check_call(doctor, client, SAY("%s/%s", provider, patient->models.items[at]));
+        if (patient->models.count == 0 && unasked)
+            check_call(doctor, client, SAY("%s/%s", provider, unasked));
+        else if (patient->models.count == 0)
+            cli_doctor_say(doctor, CLI_HEALTH_WARNING,
+                           SAY("name one with --model %s/NAME", provider),
+                           "%s has no default model to call", provider);
+    }
+    tenon_client_free(client);
+}
