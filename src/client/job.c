@@ -1,5 +1,5 @@
-#include "call/events.h"
 #include "client/job.h"
+#include "call/events.h"
 
 #include <stdlib.h>
 

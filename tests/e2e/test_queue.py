@@ -167,3 +167,9 @@ def test_text_stays_text_and_keys_stay_out(ask, tenon, store):
 )
 def test_bad_usage(tenon, arguments, message):
     assert message in tenon("queue", *arguments, expect=2).stderr
+
+
+def test_a_case_of_several_megabytes(ask, tenon, store):
+    text = "Är den på? " * 400_000
+    case_id = queue(ask, stdin=text, flags=["--repair", "0"])
+    assert tenon("queue", "show", case_id, "--json").json()["input"] == text
