@@ -53,7 +53,8 @@ static void check_contract(cli_doctor *doctor, const char *path)
         TENON_OK)
         cli_doctor_say(doctor, CLI_HEALTH_FAILURE, lint, "%s: %s", path, cli->err.message);
     else if (findings.errors > 0)
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, lint, "%s has %zu lint error%s", path,
+        cli_doctor_say(doctor, CLI_HEALTH_WARNING, lint,
+                       "%s has %zu lint error%s, so `tenon serve` would refuse it", path,
                        findings.errors, findings.errors == 1 ? "" : "s");
     else
         cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s is %s, version %s", path, contract->name,

@@ -154,7 +154,10 @@ static void try_faults(search *state, const tenon_schema_node *node, tenon_json 
         if (!state->found->faults[kind].absence || !kinds[kind].apply(&fault, state, node))
             continue;
         *value = fault.value;
-        if (certain || is_reported(state, fault.code)) {
+        /* A pattern, or a sibling schema, may claim the extra key. */
+        bool claimable = kind == TENON_FAULT_EXTRA_PROPERTY &&
+                         (node->pattern_properties.count > 0 || !node->additional_properties);
+        if ((certain && !claimable) || is_reported(state, fault.code)) {
             fault.value = tenon_json_copy(state->arena, &state->root);
             fault.path = tenon_arena_copy(state->arena, tenon_buf_str(&state->path)).ptr;
             state->found->faults[kind] = fault;

@@ -1,6 +1,8 @@
 #include "telemetry/account.h"
 
 #include "json/number.h"
+#include "json/pointer.h"
+#include "json/reader.h"
 #include "json/writer.h"
 
 enum {
@@ -55,6 +57,22 @@ static void put(tenon_arena *arena, tenon_json *object, const char *key, tenon_j
     tenon_json_add(arena, object, tenon_json_literal(key), value);
 }
 
+/* A missing field's error has its object's path, and the field's name in its message. */
+static tenon_str path_at_fault(tenon_arena *arena, const tenon_note *error)
+{
+    const char *quoted = strchr(error->message, '"');
+    tenon_json name;
+    size_t end;
+    if (strcmp(error->code, "missing_required_field") != 0 || !quoted ||
+        tenon_json_read_prefix(&name, &end, arena, tenon_str_of(quoted), &tenon_limits_default,
+                               NULL) != TENON_OK)
+        return error->path;
+    tenon_buf path = TENON_BUF_INIT;
+    tenon_buf_add(&path, error->path);
+    tenon_json_pointer_add_key(&path, tenon_json_text(&name));
+    return tenon_buf_finish(&path, arena);
+}
+
 static tenon_json errors_json(tenon_arena *arena, const tenon_schema *schema,
                               const tenon_notes *errors)
 {
@@ -62,7 +80,8 @@ static tenon_json errors_json(tenon_arena *arena, const tenon_schema *schema,
     for (size_t i = 0; i < errors->count && i < ERRORS_LOGGED; i++) {
         tenon_json error = tenon_json_object();
         put(arena, &error, "code", tenon_json_literal(errors->items[i].code));
-        put(arena, &error, "path", path_in_schema(arena, schema, errors->items[i].path));
+        put(arena, &error, "path",
+            path_in_schema(arena, schema, path_at_fault(arena, &errors->items[i])));
         tenon_json_append(arena, &list, error);
     }
     return list;

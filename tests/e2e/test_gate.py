@@ -243,13 +243,14 @@ def test_another_response_model_flags_the_record(team):
     assert "flagged (now answers as m-2027)" in team.tenon("doctor", team.path).stdout
 
 
-def test_an_export_qualifies_another_machine_but_never_undoes_a_later_test(team):
+def test_an_export_qualifies_another_machine_but_never_undoes_a_later_test(team, store):
     host = team.host("a")
+    team.tenon.env["TENON_STORE"] = team.tenon.home / "laptop.db"
     team.test()
     exported = team.tenon("matrix", "export", expect=0).stdout
     assert str(team.tenon.home) not in exported
     saved = team.tenon.write("matrix.json", "\ufeff" + exported.replace("\n", "\r\n"))
-    team.tenon.env["TENON_STORE"] += ".other"
+    team.tenon.env["TENON_STORE"] = store.location
     team.gated(expect=2)
     assert team.tenon("matrix", "import", saved, expect=0).stdout == "imported 1 of 1 records\n"
     team.gated()
@@ -283,3 +284,17 @@ def test_a_bad_import_names_the_place_and_adds_nothing(team):
         team.tenon.write("m.json", content)
         assert cause in team.tenon("matrix", "import", "m.json", expect=2).stderr
     assert team.matrix() == []
+
+
+def test_a_running_client_notices_that_a_record_is_gone(team):
+    host = team.host("a")
+    team.test()
+    host.reply(Answer(VALID, delay=0.05))
+    host.requests.clear()
+    source = team.tenon.write("rows.jsonl", '{"input": "Help."}\n' * 1000)
+    options = ["-o", "out.jsonl", "--concurrency", "1", "--qualified-only"]
+    process = team.tenon.start("batch", team.path, source, *options)
+    host.wait_for(2)
+    team.tenon("matrix", "remove", "--workflow", "triage", expect=0)
+    done = team.tenon.wait(process)
+    assert (done.returncode, "a/m is untested" in done.stderr) == (2, True)

@@ -16,7 +16,7 @@ CONTRACT = {
             "summary": {"type": "string", "maxLength": 40},
             "category": {"type": "string", "enum": ["billing", "outage"]},
             "urgent": {"type": "boolean"},
-            "tags": {"type": "array", "items": {"type": "string"}, "maxItems": 3},
+            "tags": {"type": "array", "items": {"type": "string", "maxLength": 9}, "maxItems": 3},
         },
     },
     "rules": [{"name": "outage", "check": 'output.category != "outage" || output.urgent'}],
