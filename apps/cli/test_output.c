@@ -65,7 +65,7 @@ static tenon_status print_cases(cli_session *cli, const tenon_json *model)
 static tenon_json summary_row(tenon_arena *arena, const tenon_json *model)
 {
     tenon_json row = tenon_json_copy(arena, model);
-    put(arena, &row, "pass_rate_(95%)",
+    put(arena, &row, "pass_rate_(95%_ci)",
         tenon_show_estimate(arena, model, "pass_rate", "pass_rate_interval"));
     put(arena, &row, "before_repair",
         tenon_show_estimate(arena, model, "first_pass_rate", "first_pass_rate_interval"));
@@ -78,8 +78,8 @@ static tenon_json summary_row(tenon_arena *arena, const tenon_json *model)
 
 tenon_status cli_print_test_text(cli_session *cli, const tenon_json *models)
 {
-    static const char *const keys[] = {"model", "samples", "pass_rate_(95%)", "before_repair",
-                                       ">held", ">p50",    ">per_valid",      NULL};
+    static const char *const keys[] = {"model", "samples", "pass_rate_(95%_ci)", "before_repair",
+                                       ">held", ">p50",    ">per_valid",         NULL};
     tenon_json rows = tenon_json_array();
     tenon_status status = TENON_OK;
     for (size_t i = 0; status == TENON_OK && i < models->len; i++) {

@@ -128,7 +128,7 @@ const char *tenon_show_dollars(tenon_arena *arena, double amount)
 {
     if (amount <= 0)
         return amount < 0 ? "-" : "$0";
-    if (amount >= 1)
+    if (amount >= 1 || (amount >= 0.01 && fabs(amount * 100 - round(amount * 100)) < 1e-9))
         return tenon_arena_printf(arena, "$%.2f", amount);
     return show_decimal(arena, "$", amount, (int)fmin(2 - floor(log10(amount)), MONEY_DECIMALS),
                         "");

@@ -154,6 +154,38 @@ static void note_response_model(tenon_trial *trial, const char *name)
         tenon_json_append(trial->arena, seen, tenon_json_string(trial->arena, tenon_str_of(name)));
 }
 
+static bool was_to_be_enforced(const tenon_compiled *compiled, const tenon_note *error)
+{
+    static const char *const keywords[][2] = {{"type_mismatch", "type"},
+                                              {"invalid_enum", "enum"},
+                                              {"missing_required_field", "required"},
+                                              {"unexpected_property", "additionalProperties"}};
+    const char *keyword = NULL;
+    for (size_t i = 0; i < TENON_COUNT(keywords); i++) {
+        if (strcmp(error->code, keywords[i][0]) == 0)
+            keyword = keywords[i][1];
+    }
+    if (!keyword)
+        return strcmp(error->code, "malformed_json") == 0 && error->path.len == 0;
+    for (size_t i = 0; i < compiled->constraint_count; i++) {
+        const tenon_constraint *constraint = &compiled->constraints[i];
+        if (!constraint->by_provider && strcmp(constraint->keyword, keyword) == 0)
+            return false;
+    }
+    return true;
+}
+
+/* Some hosts take a strict schema, and then ignore it. */
+static void note_enforcement(tenon_trial *trial, const tenon_result *result)
+{
+    const tenon_compiled *compiled = trial->subject.prepared->compiled;
+    for (size_t i = 0; compiled->strict && i < result->attempts.count; i++) {
+        const tenon_attempt *attempt = &result->attempts.items[i];
+        for (size_t at = 0; attempt->mode == compiled->mode && at < attempt->errors.count; at++)
+            trial->unenforced |= was_to_be_enforced(compiled, &attempt->errors.items[at]);
+    }
+}
+
 static void note_abilities(tenon_trial *trial, const tenon_case *of, const tenon_attempt *answer)
 {
     bool ok = answer->outcome == TENON_OUTCOME_OK;
@@ -219,6 +251,8 @@ bool tenon_trial_grade(tenon_trial *trial, tenon_case *of, const tenon_result *r
             trial->mode = result->answer->mode;
         given = grade_result(&scratch, trial, of, result);
         note_abilities(trial, of, result->answer);
+        if (of->kind != TENON_CASE_TRUNCATION && of->kind != TENON_CASE_MALFORMED)
+            note_enforcement(trial, result);
         of->held += given.mark == PASSED && result->answer->outcome == TENON_OUTCOME_OK &&
                     result->repair_count == 0;
     }

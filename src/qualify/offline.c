@@ -101,7 +101,7 @@ static script saying(const bench *on, const tenon_json *value)
     if (!tenon_lower_value(&lowered, on->arena, compiled, value))
         return (script){.absence = "the schema that this model receives cannot express it"};
     const char *tool = compiled->mode == TENON_MODE_TOOL ? on->prepared->contract->name : NULL;
-    return (script){.speech = {tenon_json_dump(on->arena, &lowered), tool}};
+    return (script){.speech = {.text = tenon_json_dump(on->arena, &lowered), .tool = tool}};
 }
 
 static void run_faults(const bench *on, const tenon_specimens *specimens)
@@ -146,13 +146,13 @@ static void run_signals(const bench *on, const script *valid)
                  .code = "token_limit"});
     run(on, (script){.name = "missing_tool_call",
                      .absence = wants_call ? NULL : "no tool is offered in this mode",
-                     .speech = {text},
+                     .speech = {.text = text},
                      .context = valid->context,
                      .outcome = TENON_OUTCOME_INVALID,
                      .code = "missing_tool_call"});
     const char *other = tenon_arena_printf(on->arena, "not_%s", prepared->contract->name);
     run(on, (script){.name = "mismatched_tool_call",
-                     .speech = {wants_call ? text : TENON_STR("{}"), other},
+                     .speech = {.text = wants_call ? text : TENON_STR("{}"), .tool = other},
                      .context = valid->context,
                      .outcome = TENON_OUTCOME_INVALID,
                      .code = "tool_call_mismatch"});

@@ -177,7 +177,7 @@ static void draw_header(const tenon_page *page)
         tenon_markup(page->out, "No requests were logged in this period.</p></header>");
         return;
     }
-    tenon_markup(page->out, "Requests from %s to %s UTC</p></header>",
+    tenon_markup(page->out, "Requests from <time>%s</time> to <time>%s UTC</time></p></header>",
                  tenon_page_time(page, report, "first_request", TENON_PAGE_MINUTE),
                  tenon_page_time(page, report, "last_request", TENON_PAGE_MINUTE));
     draw_tiles(page);

@@ -56,7 +56,8 @@ static void draw_cell(const tenon_page *page, const tenon_json *record)
         tenon_markup(page->out, "<td class=untested>untested</td>");
         return;
     }
-    tenon_markup(page->out, "<td class=%s title='%s'><b>%s</b>%s%s</td>", heat_of(record),
+    tenon_markup(page->out, "<td class=%s data-title='%s' title='%s'><b>%s</b>%s%s</td>",
+                 heat_of(record), tenon_label(record, "model"),
                  tenon_standing_remark(arena, record),
                  tenon_show_rate(arena, tenon_figure(record, "pass_rate")), state_of(record),
                  *tenon_label(record, "answering_as") ? " \xC2\xB7 flagged" : "");
@@ -123,7 +124,7 @@ static void draw_record(const tenon_page *page, const tenon_json *record)
                  tenon_show_ms(arena, tenon_figure(record, "latency_p95_ms")),
                  tenon_show_dollars(arena, tenon_figure(record, "cost_per_valid_usd")));
     for (size_t i = 0; i < TENON_COUNT(abilities); i++)
-        tenon_markup(page->out, "<dt>%s<dd>%s <small>%s</small>", abilities[i][1],
+        tenon_markup(page->out, "<dt>%s<dd>%s <small>(%s)</small>", abilities[i][1],
                      tenon_json_is_true(tenon_json_get(record, abilities[i][0])) ? "yes" : "no",
                      tenon_label(tenon_json_get(record, "ability_sources"), abilities[i][0]));
     tenon_markup(page->out, "</dl><ul>");

@@ -81,12 +81,13 @@ static tenon_json put_abilities(tenon_json *record, const tenon_trial *trial)
     const tenon_model *model = trial->subject.prepared->model;
     const tenon_compiled *compiled = trial->subject.prepared->compiled;
     bool turned_down = trial->mode != compiled->mode;
-    bool tried_strict = compiled->strict && (turned_down || trial->answered);
+    bool tried_strict = compiled->strict && (turned_down || trial->unenforced || trial->answered);
+    bool kept_strict = !turned_down && !trial->unenforced;
     bool lists_strict = model->modes & TENON_MODE_SCHEMA && model->schema_dialect;
     bool called_tool = trial->mode == TENON_MODE_TOOL && trial->answered;
     bool refused_tool = compiled->mode == TENON_MODE_TOOL && turned_down;
     const ability abilities[] = {
-        {"supports_strict_schema", tried_strict ? !turned_down : lists_strict, tried_strict},
+        {"supports_strict_schema", tried_strict ? kept_strict : lists_strict, tried_strict},
         {"supports_tool_calling", called_tool || (!refused_tool && model->modes & TENON_MODE_TOOL),
          called_tool || refused_tool},
         {"supports_streaming_structured_output", trial->streams || !trial->refuses_streams,
@@ -126,6 +127,9 @@ static void add_compiler_limits(tenon_json *lines, const tenon_trial *trial)
         add_line(arena, lines,
                  tenon_arena_printf(arena, "the provider turned down %s mode, so %s mode is used",
                                     tenon_mode_name(compiled->mode), tenon_mode_name(trial->mode)));
+    else if (trial->unenforced)
+        add_line(arena, lines,
+                 "the provider takes a strict schema, but does not always enforce it");
     else if (!compiled->strict)
         add_line(arena, lines, "the provider enforces nothing; tenon checks the whole schema");
     else if (local.len > 0)
@@ -156,9 +160,8 @@ static tenon_json limitations(const tenon_trial *trial)
             add_line(arena, &lines, unexercised[item->kind]);
         else if (item->kind == TENON_CASE_PRESSURE && item->held < item->passed)
             add_line(arena, &lines,
-                     tenon_arena_printf(arena, "under the pressure of %s, %lld of %lld held",
-                                        item->name, (long long)item->held,
-                                        (long long)item->passed));
+                     tenon_arena_printf(arena, "%s: %lld of %lld held", item->name,
+                                        (long long)item->held, (long long)item->passed));
     }
     return lines;
 }

@@ -84,7 +84,7 @@ def test_a_good_model_qualifies_on_ordinary_calls_alone(team):
 def test_rates_are_shown_before_and_after_repair(team):
     team.host("slow", model(ordinary=repaired))
     shown = team.tenon("test", team.path, expect=0).stdout
-    assert "100% (51-100%)   0% (0-49%)" in shown
+    assert "100% (51-100%) 0% (0-49%)" in " ".join(shown.split())
     assert shown.endswith("slow/m: qualified: 4 of 4 ordinary calls passed\n")
     team.gated()
     assert "short of min_pass_rate" in team.gated("--repair", "0", expect=2).stderr
@@ -113,6 +113,14 @@ def test_the_bar_is_reached_exactly(team, misses, verdict):
     suite = ElementTree.fromstring(done.stdout)[0]
     assert (suite.get("failures") == "0") == (verdict == "qualified")
     assert [(r["verdict"], r["samples"]) for r in team.matrix()] == [(verdict, 20)]
+
+
+def test_a_host_that_ignores_a_strict_schema_is_seen_to(team):
+    team.host("ignores", model(pressure=INVALID))
+    team.host("enforces", model(pressure=VALID | {"summary": "x" * 41}))  # checked only locally
+    results = team.test().values()
+    assert [result["supports_strict_schema"] for result in results] == [False, True]
+    assert {r["ability_sources"]["supports_strict_schema"] for r in results} == {"observed"}
 
 
 def test_a_cut_that_the_provider_hides_is_a_wrong_status(team):
