@@ -34,6 +34,8 @@
 # flat_counts_only     No minItems or maxItems on a list that holds lists.
 # largest_min_items, largest_count, largest_length, largest_repeat
 #                      A larger minItems, item count, string length or {n,m} is not sent.
+# largest_lone_bound   With integer_bounds_only, a larger minimum is sent only beside a maximum; and
+#                      likewise below zero.
 # preferred_optional   Optional properties past this many become nullable while unions last.
 #
 # Past any of these, `auto` steps down:
@@ -134,7 +136,8 @@ gemini-openapi:
   flat_counts_only: true
   largest_count: 100
 
-# A grammar checks only the shape of a format: it admits the 31st of April.
+# A grammar checks only the shape of a format: it admits the 31st of April. A lone minimum of
+# 1000 admits 10, and one of 16 digits takes all the server's memory.
 llamacpp: &grammar
   strict: true
   optional_properties: true
@@ -159,6 +162,7 @@ llamacpp: &grammar
   largest_count: 1000
   largest_length: 1999
   largest_repeat: 500
+  largest_lone_bound: 99
 
 ollama: *grammar
 

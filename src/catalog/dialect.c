@@ -55,6 +55,7 @@ static const setting settings[] = {
     {SETTING(largest_count, SIZE)},
     {SETTING(largest_length, SIZE)},
     {SETTING(largest_repeat, SIZE)},
+    {SETTING(largest_lone_bound, SIZE)},
     {SETTING(preferred_optional, SIZE)},
     {SETTING(long_enum, SIZE)},
     {LIMIT("max_properties", PROPERTIES)},

@@ -71,6 +71,7 @@ struct tenon_dialect {
     size_t largest_count;
     size_t largest_length;
     size_t largest_repeat;
+    size_t largest_lone_bound;
     size_t preferred_optional;
     size_t long_enum;
     size_t limits[TENON_MEASURE_COUNT];

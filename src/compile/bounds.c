@@ -36,10 +36,21 @@ static bool fits_double(const tenon_json *number)
             tenon_number_compare(tenon_json_text(number), TENON_STR("0")) == 0);
 }
 
-/* `inward` is 1 for a lower bound and -1 for an upper one. */
-static void send_bound(tenon_form *form, tenon_arena *arena, const tenon_dialect *dialect,
-                       tenon_bound bound, int inward)
+/* The bound as an inclusive one on integers. `inward` is 1 for a lower and -1 for an upper one. */
+static bool whole_bound(int64_t *out, const tenon_form *form, tenon_bound bound, int inward)
 {
+    if (form->types != TENON_TYPE_INTEGER || !tenon_json_to_int64(out, bound.value) ||
+        *out <= -LARGEST_WHOLE || *out >= LARGEST_WHOLE)
+        return false;
+    *out += bound.exclusive ? inward : 0;
+    return true;
+}
+
+static void send_bound(tenon_form *form, tenon_arena *arena, const tenon_dialect *dialect,
+                       int inward)
+{
+    tenon_bound bound = inward > 0 ? form->view->lower : form->view->upper;
+    tenon_bound opposite = inward > 0 ? form->view->upper : form->view->lower;
     tenon_keyword inclusive = inward > 0 ? TENON_KEYWORD_MINIMUM : TENON_KEYWORD_MAXIMUM;
     tenon_keyword exclusive =
         inward > 0 ? TENON_KEYWORD_EXCLUSIVE_MINIMUM : TENON_KEYWORD_EXCLUSIVE_MAXIMUM;
@@ -50,17 +61,18 @@ static void send_bound(tenon_form *form, tenon_arena *arena, const tenon_dialect
         send(form, arena, dialect, bound.exclusive ? exclusive : inclusive, *bound.value, both))
         return;
     int64_t whole = 0;
-    if (form->types == TENON_TYPE_INTEGER && tenon_json_to_int64(&whole, bound.value) &&
-        whole > -LARGEST_WHOLE && whole < LARGEST_WHOLE)
-        send(form, arena, dialect, inclusive,
-             tenon_json_integer(arena, whole + (bound.exclusive ? inward : 0)), both);
+    if (!whole_bound(&whole, form, bound, inward))
+        return;
+    bool alone = !whole_bound(&(int64_t){0}, form, opposite, -inward);
+    if (!alone || whole * inward < 0 || (uint64_t)(whole * inward) <= dialect->largest_lone_bound)
+        send(form, arena, dialect, inclusive, tenon_json_integer(arena, whole), both);
 }
 
 void tenon_bound_number(tenon_form *form, tenon_arena *arena, const tenon_dialect *dialect)
 {
     const tenon_view *view = form->view;
-    send_bound(form, arena, dialect, view->lower, 1);
-    send_bound(form, arena, dialect, view->upper, -1);
+    send_bound(form, arena, dialect, 1);
+    send_bound(form, arena, dialect, -1);
     if (fits_double(view->multiple_of))
         send(form, arena, dialect, TENON_KEYWORD_MULTIPLE_OF, *view->multiple_of,
              TENON_KW(MULTIPLE_OF));

@@ -113,6 +113,24 @@ def test_the_faulty_part_of_an_invalid_value_is_sent_as_it_is():
     assert trip["sent"] == {"b": None, "e": "y", "z": 1}
 
 
+@pytest.mark.parametrize(
+    ("bounds", "sent"),
+    [
+        ({"exclusiveMinimum": 98}, {"minimum": 99}),
+        ({"minimum": -5000}, {"minimum": -5000}),
+        ({"minimum": 1900, "maximum": 2100}, {"minimum": 1900, "maximum": 2100}),
+        ({"minimum": 1900, "maximum": 1e300}, {}),
+        ({"minimum": 2**53 - 1}, {}),
+        ({"maximum": -100}, {}),
+        ({"minimum": 1.5}, {}),
+    ],
+)
+def test_a_grammar_gets_only_the_bounds_that_it_handles(bounds, sent):
+    result = lower("ollama", INTEGER | bounds)
+    assert {key: result["schema"][key] for key in result["schema"].keys() - {"description"}} == INTEGER | sent
+    assert bool(result["local"]) == (not sent)
+
+
 def test_unions_inside_unions_lift_without_trying_every_path():
     def link(**own):
         return closed(["next"], next={"anyOf": [{"$ref": "#/properties/x"}, NULL]}, **own)
