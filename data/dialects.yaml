@@ -32,6 +32,7 @@
 # one_string_rule      Only the first of pattern, format and length takes effect.
 # integer_bounds_only  Bounds work only on integers, and only when they are whole.
 # flat_counts_only     No minItems or maxItems on a list that holds lists.
+# grammar_buffer       The grammar must fit Ollama's buffer, which is sized by the schema's length.
 # largest_min_items, largest_count, largest_length, largest_repeat
 #                      A larger minItems, item count, string length or {n,m} is not sent.
 # largest_lone_bound   With integer_bounds_only, a larger minimum is sent only beside a maximum; and
@@ -164,7 +165,9 @@ llamacpp: &grammar
   largest_repeat: 500
   largest_lone_bound: 99
 
-ollama: *grammar
+ollama:
+  <<: *grammar
+  grammar_buffer: true
 
 # Ollama constrains no tool call, and strips $ref and every value keyword before the model sees it.
 ollama-tool:

@@ -18,7 +18,7 @@ static tenon_str system_prompt(tenon_arena *arena, const tenon_prepared *prepare
     } else {
         tenon_buf_puts(&text, "Answer with one JSON value and nothing else. "
                               "It must be valid against this JSON Schema:\n");
-        tenon_json_write(&text, compiled->schema);
+        tenon_json_write(&text, compiled->shown);
     }
     return tenon_buf_finish(&text, arena);
 }

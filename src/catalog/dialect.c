@@ -51,6 +51,7 @@ static const setting settings[] = {
     {SETTING(one_string_rule, FLAG)},
     {SETTING(integer_bounds_only, FLAG)},
     {SETTING(flat_counts_only, FLAG)},
+    {SETTING(grammar_buffer, FLAG)},
     {SETTING(largest_min_items, SIZE)},
     {SETTING(largest_count, SIZE)},
     {SETTING(largest_length, SIZE)},

@@ -65,6 +65,7 @@ struct tenon_dialect {
     bool one_string_rule;
     bool integer_bounds_only;
     bool flat_counts_only;
+    bool grammar_buffer;
 
     /* Each is SIZE_MAX when the data does not give it. */
     size_t largest_min_items;

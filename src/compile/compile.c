@@ -2,6 +2,7 @@
 #include "compile/compile.h"
 
 #include "compile/emit.h"
+#include "compile/grammar.h"
 #include "compile/ledger.h"
 #include "compile/lower.h"
 #include "compile/measure.h"
@@ -39,7 +40,7 @@ static void begin(compiling *state, tenon_mode mode, const tenon_dialect *dialec
     out->dialect = dialect;
     out->strict = dialect && dialect->strict;
     out->plan = NULL;
-    out->schema = out->canonical->root->json;
+    out->schema = out->shown = out->canonical->root->json;
     state->lowered = false;
 }
 
@@ -48,7 +49,7 @@ static void set_schema(compiling *state, tenon_json schema)
     tenon_json *kept = tenon_arena_alloc(state->arena, sizeof *kept);
     if (kept) {
         *kept = schema;
-        state->out->schema = kept;
+        state->out->schema = state->out->shown = kept;
     }
 }
 
@@ -133,7 +134,10 @@ static const char *lower_once(compiling *state, tenon_mode mode, const tenon_dia
     set_schema(state, schema);
     state->out->plan = plan;
     state->lowered = true;
-    return tenon_measure_excess(state->arena, dialect, &schema);
+    const char *excess = tenon_measure_excess(state->arena, dialect, &schema);
+    if (!excess && dialect->grammar_buffer)
+        excess = tenon_make_room_for_grammar(&state->out->schema, state->arena);
+    return excess;
 }
 
 static bool was_cut(const tenon_lift_plan *plan)

@@ -27,7 +27,8 @@ typedef struct tenon_compiled {
     tenon_mode mode;              /* never auto */
     const tenon_dialect *dialect; /* NULL in the json and prompt modes */
     bool strict;
-    const tenon_json *schema; /* what the provider receives, or is shown in the prompt */
+    const tenon_json *schema; /* what the provider receives */
+    const tenon_json *shown;  /* the same for the prompt, without any padding */
     const tenon_constraint *constraints;
     size_t constraint_count;
     tenon_notes warnings; /* such as why `auto` stepped down */

@@ -207,6 +207,15 @@ def test_a_named_mode_is_obeyed_past_a_limit(compiled, ask):
     assert (result["mode"], result["parsed_output"]) == ("schema", {"flag7": True})
 
 
+def test_padding_makes_room_for_the_grammar_and_stays_out_of_the_prompt(compiled):
+    assert "$comment" not in compiled(flags(20, required=[]), "ollama/test")["schema"]
+    request = compiled(flags(400, required=[]), "ollama/test")["request"]
+    assert "$comment" in request["format"]
+    assert "$comment" not in request["messages"][0]["content"]
+    result = compiled(flags(9000, required=[]), "ollama/test")
+    assert (result["mode"], codes(result["warnings"])) == ("json", ["mode_stepped_down"])
+
+
 def test_a_mode_that_the_provider_lacks_is_refused(tenon):
     path = tenon.write("s.json", flags(1))
     done = tenon("compile", path, "-m", ANTHROPIC, "--mode", "json", expect=2)

@@ -54,6 +54,10 @@ HAZARDS = {
         for keyword in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
     ]
     + [{"type": "integer", "minimum": a, "maximum": b} for a in BOUNDS for b in BOUNDS if a <= b],
+    "long rule names": [
+        closed([], **{f"property_with_a_long_name_{n}": {"type": "boolean"} for n in range(60)})
+        for _ in range(4)
+    ],
     "structure": [
         True,
         {},

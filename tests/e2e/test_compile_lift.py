@@ -127,7 +127,9 @@ def test_the_faulty_part_of_an_invalid_value_is_sent_as_it_is():
 )
 def test_a_grammar_gets_only_the_bounds_that_it_handles(bounds, sent):
     result = lower("ollama", INTEGER | bounds)
-    assert {key: result["schema"][key] for key in result["schema"].keys() - {"description"}} == INTEGER | sent
+    assert {
+        key: result["schema"][key] for key in result["schema"].keys() - {"description"}
+    } == INTEGER | sent
     assert bool(result["local"]) == (not sent)
 
 
