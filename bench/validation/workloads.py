@@ -115,10 +115,11 @@ def names(size: int) -> list[str]:
     return [f"name_{number}" for number in random.Random(3).sample(range(10**6, 10**7), size)]
 
 
-def wide_object(size: int) -> Workload:
+def wide_object(size: int, shuffled: bool) -> Workload:
     schema = closed({name: {"type": "integer"} for name in names(size)})
-    value = dict.fromkeys(sorted(names(size)), 1)
-    return Workload("wide object", schema, [encode(value)], encode(value | {"more": 1}))
+    value = dict.fromkeys(sorted(names(size)) if shuffled else names(size), 1)
+    name = "wide object, " + ("shuffled" if shuffled else "in order")
+    return Workload(name, schema, [encode(value)], encode(value | {"more": 1}))
 
 
 def long_enum(size: int) -> Workload:
@@ -129,6 +130,7 @@ def long_enum(size: int) -> Workload:
 SCALED: list[Callable[[int], Workload]] = [
     lambda size: findings("findings", 1, size // 10),
     unique_items,
-    wide_object,
+    lambda size: wide_object(size, shuffled=False),
+    lambda size: wide_object(size, shuffled=True),
     long_enum,
 ]

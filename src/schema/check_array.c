@@ -16,35 +16,39 @@ static bool check_count(tenon_eval *run, tenon_schema_range range, size_t count)
                          range.min, tenon_plural(range.min), count);
 }
 
+static bool has_long_enum(const tenon_schema_node *items, const tenon_json *array)
+{
+    const tenon_schema_plan *plan = &items->plan.target->plan;
+    return plan->listed_strings_pass && tenon_lookahead_pays(&plan->enum_table, array);
+}
+
+static bool is_as_guessed(tenon_lookahead *ahead, const tenon_json *item)
+{
+    size_t guess = tenon_lookahead_next(ahead);
+    return tenon_same_short_string(&ahead->node->enumeration->items[guess], item);
+}
+
 static bool check_items(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
                         tenon_marks *marks)
 {
     size_t prefix = node->prefix_items.count;
-    size_t end = node->items || value->len < prefix ? value->len : prefix;
     bool valid = true;
-    const tenon_schema_node *rest = node->items ? node->items->plan.target : NULL;
-    const bool long_enum = rest && prefix == 0 && rest->plan.listed_strings_pass &&
-                           tenon_lookahead_pays(&rest->plan.enum_table, value);
+    const bool long_enum = node->items && prefix == 0 && has_long_enum(node->items, value);
     tenon_lookahead ahead;
     if (long_enum)
-        tenon_lookahead_start(&ahead, rest, value);
-    for (size_t i = 0; i < end; i++) {
+        tenon_lookahead_start(&ahead, node->items->plan.target, value);
+    size_t i = 0;
+    for (; i < value->len && (valid || run->errors); i++) {
         const tenon_schema_node *item = i < prefix ? node->prefix_items.items[i] : node->items;
-        tenon_mark(marks, i);
-        if (long_enum &&
-            tenon_same_short_string(&rest->enumeration->items[tenon_lookahead_next(&ahead)],
-                                    &value->items[i]))
-            continue;
-        if (tenon_passes_at_a_glance(item->plan.target, &value->items[i]) ||
-            tenon_check_child(run, node, item, value, i))
-            continue;
-        valid = false;
-        if (!run->errors) {
-            end = i;
+        if (!item)
             break;
-        }
+        tenon_mark(marks, i);
+        if (long_enum && is_as_guessed(&ahead, &value->items[i]))
+            continue;
+        if (!tenon_passes_at_a_glance(item->plan.target, &value->items[i]))
+            valid &= tenon_check_child(run, node, item, value, i);
     }
-    return tenon_eval_spend(run, end) && valid;
+    return tenon_eval_spend(run, i) && valid;
 }
 
 static bool check_contains(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,

@@ -41,7 +41,8 @@ static bool asserts_by_itself(const tenon_schema_node *node)
            (tenon_plan_constrained(node) & (1U << TENON_JSON_NUMBER | 1U << TENON_JSON_STRING)) ||
            node->contains || node->unique_items || !tenon_range_is_open(node->item_count) ||
            node->plan.required_count || node->dependent_required.count ||
-           !tenon_range_is_open(node->property_count) || node->negated || node->one_of.count > 1;
+           !tenon_range_is_open(node->property_count) || node->negated || node->one_of.count > 1 ||
+           node->plan.dynamic_anchor; /* which may lead anywhere */
 }
 
 /* A schema with more subschemas than this to look through is taken to assert something. */

@@ -96,7 +96,9 @@ static bool is_listed(const tenon_schema_node *node, tenon_arena *scratch, uint3
 
 static void plan_enum(tenon_build *build, tenon_schema_node *node)
 {
-    size_t count = tenon_json_count(node->enumeration);
+    if (!node->enumeration)
+        return;
+    size_t count = node->enumeration->len;
     bool is_short = count <= SHORT_ENUM;
     for (size_t i = 0; is_short && i < count; i++)
         is_short = node->enumeration->items[i].type == TENON_JSON_STRING;

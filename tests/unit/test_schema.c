@@ -155,6 +155,23 @@ static void tables_large_enough_for_lookahead_give_the_same_answers(void **state
     check_rows(arena, rows, TENON_COUNT(rows));
 }
 
+static bool asserts_nothing(tenon_arena *arena, const char *text)
+{
+    const tenon_schema *schema;
+    assert_int_equal(compile_schema(&schema, arena, text, NULL, NULL), TENON_OK);
+    return tenon_schema_asserts_nothing(schema->root);
+}
+
+static void a_schema_that_could_refuse_a_value_asserts_something(void **state)
+{
+    assert_true(asserts_nothing(*state, "{'title':'a','properties':{'a':{'$ref':'#'}}}"));
+    assert_false(asserts_nothing(*state, "{'properties':{'a':{'items':false}}}"));
+    assert_false(asserts_nothing(
+        *state, "{'$ref':'list','$defs':{'n':{'$dynamicAnchor':'item','type':'number'},"
+                "'list':{'$id':'list','items':{'$dynamicRef':'#item'},"
+                "'$defs':{'any':{'$dynamicAnchor':'item'}}}}}"));
+}
+
 static void a_malformed_schema_is_refused_with_its_position(void **state)
 {
     static const char *const rows[][2] = {
@@ -196,6 +213,7 @@ int main(void)
         arena_test(patterns_follow_ecma_262),
         arena_test(formats_are_asserted_unless_turned_off),
         arena_test(tables_large_enough_for_lookahead_give_the_same_answers),
+        arena_test(a_schema_that_could_refuse_a_value_asserts_something),
         arena_test(a_malformed_schema_is_refused_with_its_position),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
