@@ -72,10 +72,9 @@ def measure(programs: dict[str, Command], load: Workload) -> dict[str, float]:
             assert timer(1)[1] == 0, f"{name} accepted a flawed document"
     with timers_for(programs, load.schema, load.documents) as timers:
         times = race(timers, len(load.documents))
-    loops = max(1, round(2000 / len(load.documents) / times["tenon alone"]))
+    loops = max(3, round(200 / times["tenon alone"]))
     with saved(load.schema, load.documents) as (_, path):
-        rounds = (contenders.blaze_microseconds(load.schema, path, loops) for _ in range(7))
-        return times | {"Blaze alone": min(rounds)}
+        return times | {"Blaze alone": contenders.blaze_microseconds(load.schema, path, loops)}
 
 
 def print_row(*cells: str | float) -> None:

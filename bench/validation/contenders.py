@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +20,7 @@ from .workloads import Schema
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
+BLAZE_RUNS = 9
 NODE_PACKAGES = ["ajv@8.20.0", "@sourcemeta/jsonschema@16.11.0"]
 
 # From a number of passes to the CPU nanoseconds spent and the count of valid verdicts.
@@ -106,12 +108,15 @@ def rust_timer(schema: Schema, documents: list[bytes]) -> Timer:
 
 
 def blaze_microseconds(schema: Schema, documents: Path, loops: int) -> float:
-    """The mean that Blaze's own command line reports, in fast mode and by the wall clock."""
+    """What Blaze's own command line reports in fast mode. That is wall-clock time, so `loops` should
+    be few enough to go uninterrupted, and each document's best run counts."""
     path = documents.with_name("blaze.json")
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     path.write_text(json.dumps(dialect | schema))
     program = node_modules() / ".bin" / "jsonschema"
     options = ["--benchmark", "--fast", "--loop", str(loops)]
-    printed = run_quietly("Blaze", [program, "validate", path, documents, *options])
-    means = [float(mean) for mean in re.findall(r"PASS ([\d.]+) ", printed)]
-    return sum(means) / len(means)
+    runs = []
+    for _ in range(BLAZE_RUNS):
+        printed = run_quietly("Blaze", [program, "validate", path, documents, *options])
+        runs.append([float(mean) for mean in re.findall(r"PASS ([\d.]+) ", printed)])
+    return statistics.fmean(map(min, zip(*runs, strict=True)))

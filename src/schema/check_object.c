@@ -163,6 +163,16 @@ static inline const tenon_schema_field *find_field(tenon_eval *run, const tenon_
     return field;
 }
 
+/* Judged by two neighbours in the middle. */
+static bool keeps_order(const tenon_schema_plan *plan, const tenon_json *object)
+{
+    const tenon_json_member *middle = &object->members[object->len / 2];
+    if (middle[0].key.len > TENON_LOOKAHEAD_LONGEST || middle[1].key.len > TENON_LOOKAHEAD_LONGEST)
+        return false;
+    const tenon_schema_field *field = tenon_plan_field(plan, tenon_json_key(middle));
+    return field && tenon_plan_field(plan, tenon_json_key(middle + 1)) == field + 1;
+}
+
 bool tenon_check_object(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
                         tenon_marks *marks)
 {
@@ -171,13 +181,14 @@ bool tenon_check_object(tenon_eval *run, const tenon_schema_node *node, const te
     size_t required = 0;
     size_t next = 0;
     bool valid = true;
-    const bool wide = tenon_lookahead_pays(&plan->field_table, value);
+    const bool scattered =
+        tenon_lookahead_pays(&plan->field_table, value) && !keeps_order(plan, value);
     tenon_lookahead ahead;
-    if (wide)
+    if (scattered)
         tenon_lookahead_start(&ahead, node, value);
     for (size_t i = 0; i < value->len; i++) {
         const tenon_json_member *member = &value->members[i];
-        if (wide)
+        if (scattered)
             next = tenon_lookahead_next(&ahead);
         const tenon_schema_field *field = find_field(run, plan, &next, &member->key);
         const tenon_schema_node *schema = field ? field->schema : NULL;

@@ -4,7 +4,6 @@
 
 enum {
     GAP = TENON_LOOKAHEAD_RING / 4, /* children between one stage and the next */
-    LONGEST_HASHED = 256,           /* so that a guess costs no more than a step */
     MOST_PROBES = 8,
 };
 
@@ -45,7 +44,7 @@ size_t tenon_lookahead_next(tenon_lookahead *ahead)
     if (place) {
         const tenon_json *child = by_key ? &ahead->container->members[ahead->lead].key
                                          : &ahead->container->items[ahead->lead];
-        bool quick = child->type == TENON_JSON_STRING && child->len <= LONGEST_HASHED;
+        bool quick = child->type == TENON_JSON_STRING && child->len <= TENON_LOOKAHEAD_LONGEST;
         *place = quick ? tenon_hash_value(child) : 0;
         __builtin_prefetch(&table->slots[*place & table->mask]);
     }

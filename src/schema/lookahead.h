@@ -7,7 +7,8 @@
 
 enum {
     TENON_LOOKAHEAD_RING = 32,
-    TENON_LOOKAHEAD_FROM = 2048, /* entries in a table */
+    TENON_LOOKAHEAD_FROM = 2048,   /* entries in a table */
+    TENON_LOOKAHEAD_LONGEST = 256, /* bytes that are hashed without being paid for in steps */
 };
 
 typedef struct tenon_lookahead {
