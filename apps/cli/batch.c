@@ -18,6 +18,18 @@ static size_t count_left(const batch_work *work)
     return work->rows.count - work->summary.passed - work->summary.failed;
 }
 
+static bool was_blocked(const batch_work *work)
+{
+    return work->blocker.cause && count_left(work) > 0;
+}
+
+static const char *stopped_by(const batch_work *work)
+{
+    if (work->driver.signal)
+        return "signal";
+    return work->driver.out_of_money ? "max_cost" : was_blocked(work) ? "provider_error" : NULL;
+}
+
 /* Everything that can be found wrong before a model is called. */
 static tenon_status get_ready(batch_work *work, batch_input *input)
 {
@@ -61,7 +73,12 @@ static void print_summary(batch_work *work)
                    cli_dollars(arena, driver->meter.charged_usd),
                    driver->progress.cost_unknown ? " (unreported usage counts at the token cap)"
                                                  : "");
-    if (left > 0)
+    if (was_blocked(work))
+        cli_notice("stopped after %d failures in a row that any row would meet: %s",
+                   BATCH_BLOCKING_STREAK, work->blocker.cause);
+    if (was_blocked(work))
+        cli_notice("put that right, then run the same command with --retry-failed");
+    else if (left > 0)
         cli_notice("run the same command again to go on");
     else if (summary->failed > summary->bad_rows && !work->resume.retry_failed)
         cli_notice("add --retry-failed to run the failed rows again");
@@ -81,12 +98,11 @@ static void print_json(batch_work *work)
         {"failed", work->summary.failed}, {"bad_rows", work->summary.bad_rows},
         {"not_run", count_left(work)},    {"resumed", driver->progress.done_at_start},
     };
-    const char *stopped = driver->signal ? "signal" : driver->out_of_money ? "max_cost" : NULL;
     tenon_json json = tenon_json_object();
     for (size_t i = 0; i < TENON_COUNT(counts); i++)
         tenon_json_set(arena, &json, counts[i].key,
                        tenon_json_integer(arena, (int64_t)counts[i].count));
-    tenon_json_set(arena, &json, "stopped_by", tenon_json_literal(stopped));
+    tenon_json_set(arena, &json, "stopped_by", tenon_json_literal(stopped_by(work)));
     tenon_json_set(arena, &json, "run_cost_usd",
                    driver->progress.cost_unknown
                        ? tenon_json_null()

@@ -79,6 +79,11 @@ static tenon_status print_json(cli_session *cli, const tenon_json *json, bool in
 static tenon_status print_result(cli_session *cli, const tenon_result *result,
                                  const run_options *options)
 {
+    for (size_t i = 0; !options->verbose && i < result->attempts.count; i++) {
+        const tenon_attempt *left = cli_attempt_before_fallback(result, i);
+        if (left)
+            cli_report_fallback(left);
+    }
     if (!result->output)
         cli_report_failure(result);
     if (options->json || options->stream) {

@@ -50,6 +50,21 @@ tenon_observer cli_run_observer(bool verbose)
                             .on_attempt = verbose ? show_attempt : NULL};
 }
 
+const tenon_attempt *cli_attempt_before_fallback(const tenon_result *result, size_t index)
+{
+    const tenon_attempt *attempt = &result->attempts.items[index];
+    bool left = index + 1 < result->attempts.count && attempt[1].kind == TENON_ATTEMPT_FALLBACK;
+    return left && attempt->errors.count > 0 ? attempt : NULL;
+}
+
+void cli_report_fallback(const tenon_attempt *attempt)
+{
+    const tenon_note *error = &attempt->errors.items[0];
+    cli_notice("fell back after %s from %s/%s: %.*s%s%s [%s]", tenon_outcome_name(attempt->outcome),
+               attempt->provider, attempt->model, TENON_STR_ARG(error->path),
+               error->path.len > 0 ? ": " : "", error->message, error->code);
+}
+
 void cli_report_failure(const tenon_result *result)
 {
     const tenon_attempt *answer = result->answer;

@@ -112,6 +112,48 @@ def test_a_missing_key_stops_the_batch_instead_of_failing_each_row(batch, tenon)
     assert not batch.out.exists()
 
 
+REJECTED = Raw({"error": {"message": "Incorrect API key provided"}}, 401)
+
+
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        (REJECTED, "OPENAI_API_KEY"),
+        (Raw({"error": {"message": "pay", "code": "insufficient_quota"}}, 429), "quota"),
+        (Raw(BUSY, 429, {"Retry-After": "3600"}), "rate limit"),
+        (Raw("<html>", 404), "base URL"),
+    ],
+)
+def test_a_failure_that_every_row_would_meet_stops_the_batch(batch, provider, failure, cause):
+    source = batch.numbered(20)
+    provider.reply(echo, failure)
+    done = batch(source, "-j1", "--json", expect=1)
+    assert (done.json()["stopped_by"], done.json()["not_run"]) == ("provider_error", 9)
+    assert re.search(f"stopped after 10 failures in a row.*{cause}", done.stderr)
+    provider.reply(echo)
+    batch(source, "--retry-failed")
+    assert (batch.answers(), len(provider.requests)) == (all_of(20), 11 + 19)
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [[Raw("", 400)], [*[Raw("", 403)] * 18, echo, Raw("", 403)], [Answer("no"), REJECTED] * 12],
+    ids=["a row's own", "a broken streak", "one model answers"],
+)
+def test_other_failures_do_not_stop_the_batch(batch, provider, replies):
+    batch.models = ["openai/gpt-4.1", "openai/weak"]
+    provider.reply(*replies)
+    done = batch(batch.numbered(12), "-j1", "--repair=0", "--json", expect=1)
+    assert (done.json()["stopped_by"], len(batch.lines())) == (None, 12)
+
+
+def test_the_cause_of_a_fallback_is_told_once(batch, provider):
+    batch.models = ["openai/gpt-4.1", "openai/weak"]
+    provider.reply(lambda request: echo(request) if request.body["model"] == "weak" else REJECTED)
+    done = batch(batch.numbered(12))
+    assert done.stderr.count("fell back after provider_error from openai/gpt-4.1: the API") == 1
+
+
 @pytest.mark.parametrize(("columns", "bar"), [(100, r"\[#{12}-{12}\] "), (44, "")])
 def test_a_terminal_gets_a_bar_that_fits(batch, provider, tenon, columns, bar):
     batch.models = ["openai/dear"]

@@ -37,6 +37,12 @@ def test_a_failure_prints_no_value_and_says_why(ask):
     assert "/watts" in done.stderr
 
 
+@pytest.mark.parametrize("last", [LIT, Raw("", 404)])
+def test_the_cause_of_a_fallback_is_told(ask, last):
+    done = ask.run(Raw("", 401), last, models=["openai/first", "openai/second"])
+    assert "fell back after provider_error from openai/first: the API key" in done.stderr
+
+
 def test_verbose_shows_each_attempt(ask):
     done = ask.run("no", LIT, flags=["--verbose"])
     assert done.json() == LIT

@@ -1,6 +1,7 @@
 #include "cli/batch/work.h"
 
 #include "cli/batch/line.h"
+#include "cli/run_report.h"
 #include "json/writer.h"
 
 enum {
@@ -44,6 +45,16 @@ static void tell(batch_work *work, const tenon_json *line)
         cli_notice("id %s: %s: %s",
                    tenon_json_excerpt(&work->scratch, tenon_json_get(line, "id"), LONGEST_ID_SHOWN),
                    status, tenon_json_text(tenon_json_get(error, "message")).ptr);
+}
+
+/* Otherwise a wrong key would move every row to the next model, unseen until the summary. */
+static void tell_of_fallbacks(batch_work *work, const tenon_result *result)
+{
+    for (size_t i = 0; i < result->attempts.count; i++) {
+        const tenon_attempt *left = cli_attempt_before_fallback(result, i);
+        if (left && is_news(work, left->errors.items[0].code, left->model))
+            cli_report_fallback(left);
+    }
 }
 
 static void update_progress(batch_work *work)
@@ -150,7 +161,8 @@ static tenon_status next(tenon_request **out, void **tag, void *data, tenon_erro
 {
     batch_work *work = data;
     tenon_status status = TENON_OK;
-    while (status == TENON_OK && !*out && work->next_row < work->rows.count) {
+    while (status == TENON_OK && !*out && !work->blocker.cause &&
+           work->next_row < work->rows.count) {
         batch_entry *entry = batch_rows_at(&work->rows, work->next_row++);
         if (entry->result.len == 0)
             status = open_row(out, tag, work, entry, err);
@@ -164,6 +176,8 @@ static tenon_status done(const tenon_result *result, void *tag, void *data, teno
     const row_tag *row = tag;
     if (!result)
         return record_fault(work, row, err->status, err);
+    batch_blocker_add(&work->blocker, &work->cli->arena, result);
+    tell_of_fallbacks(work, result);
     return record(work, row->entry,
                   batch_line_of_result(&work->scratch, tenon_json_get(&row->row, "id"), result),
                   err);

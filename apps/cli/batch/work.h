@@ -2,6 +2,7 @@
 #ifndef TENON_CLI_BATCH_WORK_H
 #define TENON_CLI_BATCH_WORK_H
 
+#include "cli/batch/blocker.h"
 #include "cli/batch/resume.h"
 #include "cli/driver.h"
 #include "cli/model_options.h"
@@ -13,6 +14,7 @@ typedef struct batch_work {
     batch_rows rows;
     batch_output output;
     batch_summary summary;
+    batch_blocker blocker;
     cli_driver driver; /* the caller sets its client, concurrency and meter */
 
     size_t next_row;
