@@ -114,6 +114,17 @@ def test_a_saved_csv_reads_as_a_clean_one(batch, tenon, name):
     assert batch.answers() == [("007", 'Café, "twice"\nin March|pro'), ("8", '27" screen|')]
 
 
+def test_skipping_a_title_is_announced(batch, tenon):
+    done = batch(tenon.write("rows.csv", "Input,\nMarch,\nid,input\n1,x\n"))
+    assert done.stderr.count("rows.csv:3 is the header") == 1
+
+
+@pytest.mark.parametrize("first", ["{", "[", '[{"input":"x"}]'])
+def test_a_bad_first_row_is_not_taken_for_a_document(batch, first):
+    batch(batch.rows(first, {"input": "y"}), expect=1)
+    assert [line["status"] for line in batch.lines()] == ["bad_row", "ok"]
+
+
 def test_one_column_keeps_its_commas(batch, tenon):
     batch(tenon.write("rows.csv", 'Input\nHello, you; there\n"a\nb"\n'))
     assert batch.answers() == [(1, "Hello, you; there"), (2, "a\nb")]
@@ -156,12 +167,15 @@ def test_a_csv_longer_than_a_block(batch, tenon):
         ("a.csv", 'id,input\n1,"Hi" she said\n2,"y"\n', "a.csv:2: a cell that opens with a quote"),
         ("a.csv", "Report\nid;text\n1;x\n", 'no column "input": line 2 has "id", "text"'),
         ("a.csv", "input,input\nx,y\n", '2 columns are called "input"'),
+        ("a.csv", "input\nHi\nno file; input; why?\nBye\n", "line 1 or line 3 could be the header"),
+        ("a.csv", '"Q1" report\nid,input\n1,x\n', "a.csv:1: a cell that opens with a quote"),
         ("a.csv", "id,input\n", "has no rows"),
         ("a.xlsx", b"PK\x03\x04\x14\0\n", "save the sheet as CSV"),
         ("a.jsonl", '{"input":"x"}\n'.encode("utf-16"), "UTF-16"),
         ("a.jsonl", '{"id":1,"input":"x"}\n\n{"id":"1","input":"y"}', "lines 1 and 3"),
         ("a.json", '[\n{"input":"x"},\n{"input":"y"}\n]', "jq -c '.[]'"),
         ("a.json", '[{"input":"x"},{"input":"y"}]', "jq -c '.[]'"),
+        ("a.json", '{\n  "input": "x"\n}', "jq -c '.'"),
         ("a.jsonl", '{"input":"x"}\r{"input":"y"}', "CR alone"),
         ("a.txt", "id,input\n1,x\n", "if it is CSV, give --input-column"),
     ],

@@ -16,8 +16,11 @@ typedef struct search {
     batch_header *header;
     tenon_arena *arena;
     const char *landmark;
-    char delimiter; /* the one being tried */
+    char delimiter;   /* the one being tried */
+    size_t lone_line; /* under it, that of the first record that is the landmark and no more */
+    size_t last_line;
     int rank;
+    size_t rival_line; /* a lone landmark that may be the header as well as the one found; or 0 */
 } search;
 
 enum {
@@ -78,10 +81,16 @@ static tenon_status consider(const batch_record *record, tenon_arena *scratch, v
         return TENON_ERR_CANCELLED;
     int rank = (record->count > 1 ? RANK_SEVERAL_CELLS : 0) |
                (count_columns(&column, record, state->landmark) > 0 ? RANK_HAS_LANDMARK : 0);
+    /* Lines that run on from a lone landmark may be its rows, and this one a sentence. */
+    bool runs_on = state->last_line > state->lone_line && state->last_line + 1 == record->line;
+    if (rank == RANK_HAS_LANDMARK && record->trimmed == 0 && !state->lone_line)
+        state->lone_line = record->line;
+    state->last_line = record->line;
     if (names->count > 0 &&
         (rank < state->rank || (rank == state->rank && record->line >= names->line)))
         return TENON_OK;
     state->rank = rank;
+    state->rival_line = runs_on && rank > RANK_HAS_LANDMARK ? state->lone_line : 0;
     state->header->delimiter = state->delimiter;
     *names = (batch_record){.line = record->line, .trimmed = record->trimmed};
     for (size_t i = 0; i < record->count; i++) {
@@ -93,11 +102,13 @@ static tenon_status consider(const batch_record *record, tenon_arena *scratch, v
 }
 
 /* What goes wrong under a delimiter only ends its turn; reading the file reports any real fault. */
-static void try_delimiter(search *state, char delimiter, tenon_str start)
+static void try_delimiter(search *state, char delimiter, const char *name, tenon_str start,
+                          tenon_error *fault)
 {
-    batch_records records = {.name = "", .limit = SIZE_MAX, .take = consider, .data = state};
+    batch_records records = {.name = name, .limit = SIZE_MAX, .take = consider, .data = state};
     state->delimiter = delimiter;
-    batch_records_open(&records, delimiter, NULL);
+    state->lone_line = state->last_line = 0;
+    batch_records_open(&records, delimiter, fault);
     if (batch_records_feed(&records, start) == TENON_OK)
         (void)batch_records_end(&records);
     batch_records_close(&records);
@@ -198,8 +209,17 @@ tenon_status batch_find_header(batch_header *out, tenon_arena *arena, const batc
     tenon_status status = choose_delimiters(&delimiters, input->delimiter, err);
     if (status != TENON_OK)
         return status;
+    tenon_error fault = {0};
     for (; *delimiters; delimiters++)
-        try_delimiter(&state, *delimiters, start);
+        try_delimiter(&state, *delimiters, name, start, &fault);
+    if (out->names.count == 0 && fault.status != TENON_OK)
+        return tenon_fail(err, fault.status, "%s", fault.message);
+    if (state.rival_line)
+        return tenon_fail(
+            err, TENON_ERR_INPUT,
+            "%s: line %zu or line %zu could be the header; put quotes around line %zu "
+            "if it is a row, or else a blank line above it",
+            name, state.rival_line, out->names.line, out->names.line);
     if (out->names.count == 0)
         return tenon_fail(err, TENON_ERR_INPUT, "%s has no header in its first %d lines", name,
                           LAST_HEADER_LINE);

@@ -27,7 +27,8 @@ typedef struct reader {
     batch_rows *rows;
     tenon_lines lines;
     tenon_arena scratch;
-    bool saw_object;
+    size_t objects;
+    char opener; /* the first line's bracket, if it may open one document; or NUL */
     bool told_of_other_keys;
 } reader;
 
@@ -80,7 +81,7 @@ static const char *fill_row(tenon_json *row, reader *state, tenon_str line)
         return tenon_arena_printf(arena, "not JSON: %s", syntax.message);
     if (object.type != TENON_JSON_OBJECT)
         return "a row must be an object such as {\"input\": \"...\"}";
-    state->saw_object = true;
+    state->objects++;
     for (const struct field *field = fields; field < fields + TENON_COUNT(fields); field++) {
         const tenon_json *value = tenon_json_get(&object, field->name);
         if (!value || value->type == TENON_JSON_NULL)
@@ -95,14 +96,12 @@ static const char *fill_row(tenon_json *row, reader *state, tenon_str line)
     return fault ? fault : check_other_keys(state, &object);
 }
 
-static tenon_status check_first_line(const char *name, tenon_str line, tenon_error *err)
+static tenon_status check_first_line(reader *state, tenon_str line, tenon_error *err)
 {
+    const char *name = state->rows->name;
     tenon_str text = tenon_str_trim(line);
     if (tenon_str_is(text, "[") || tenon_str_starts_with(text, "[{") || tenon_str_is(text, "{"))
-        return tenon_fail(err, TENON_ERR_INPUT,
-                          "%s is one JSON document, but a batch takes one row a line; "
-                          "`jq -c '%s'` converts it",
-                          name, text.ptr[0] == '[' ? ".[]" : ".");
+        state->opener = text.ptr[0];
     if (tenon_str_find(text, TENON_STR("}\r{")))
         return tenon_fail(err, TENON_ERR_INPUT,
                           "%s ends its lines with CR alone; save it with LF or CRLF", name);
@@ -123,7 +122,7 @@ static tenon_status read_rows(reader *state, tenon_error *err)
                                        rows->limits->input_bytes);
         else if (status != TENON_OK || line.len == 0)
             return status;
-        else if (rows->count == 0 && check_first_line(rows->name, line, err) != TENON_OK)
+        else if (rows->count == 0 && check_first_line(state, line, err) != TENON_OK)
             return TENON_ERR_INPUT;
         else
             fault = fill_row(&row, state, line);
@@ -145,7 +144,13 @@ tenon_status batch_read_jsonl(batch_rows *rows, const batch_input *input, tenon_
     status = read_rows(&state, err);
     tenon_lines_close(&state.lines);
     tenon_arena_release(&state.scratch);
-    if (status == TENON_OK && rows->count > 0 && !state.saw_object)
+    /* If most lines are rows, the first is only a bad one. */
+    if (status == TENON_OK && state.opener && 2 * state.objects < rows->count)
+        return tenon_fail(err, TENON_ERR_INPUT,
+                          "%s is one JSON document, but a batch takes one row a line; "
+                          "`jq -c '%s'` converts it",
+                          rows->name, state.opener == '[' ? ".[]" : ".");
+    if (status == TENON_OK && rows->count > 0 && state.objects == 0)
         return tenon_fail(err, TENON_ERR_INPUT,
                           "%s is not JSON Lines, with an object such as {\"input\": \"...\"} on "
                           "each line; if it is CSV, give --input-column",

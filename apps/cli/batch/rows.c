@@ -120,7 +120,8 @@ static tenon_status claim_id(batch_entry *entry, batch_rows *rows, tenon_str id,
         if (tenon_str_is(id, other->id))
             return tenon_fail(err, TENON_ERR_INPUT,
                               "%s: lines %u and %u have the same id \"%.*s\", so their results "
-                              "could not be told apart; give each row an id of its own",
+                              "could not be told apart; give each row an id of its own (a row "
+                              "without one has its number)",
                               rows->name, other->line, entry->line,
                               TENON_STR_ARG(tenon_str_clip(id, LONGEST_ID_SHOWN)));
     }

@@ -12,6 +12,7 @@ enum {
 typedef struct table {
     batch_rows *rows;
     batch_header header;
+    bool told_of_title;
     bool told_of_short_rows;
 } table;
 
@@ -79,6 +80,11 @@ static tenon_status take(const batch_record *record, tenon_arena *arena, void *d
 {
     table *state = data;
     const batch_header *header = &state->header;
+    if (record->line < header->names.line && !state->told_of_title) {
+        cli_notice("%s:%zu is the header; what is above it is skipped", state->rows->name,
+                   header->names.line);
+        state->told_of_title = true;
+    }
     if (record->line <= header->names.line || repeats_header(record, &header->names))
         return TENON_OK;
     tenon_status status = check_encoding(state, record, err);
