@@ -152,13 +152,8 @@ static bool has_successor(const tenon_call *call)
            call->target + 1 < call->setup.target_count && call->budget.calls_left > 0;
 }
 
-static tenon_action send_exchange(tenon_call *call)
+static tenon_action send_encoded(tenon_call *call)
 {
-    tenon_notes warnings = {0};
-    if (tenon_exchange_encode(call->exchange, &warnings, &call->error) != TENON_OK)
-        return fail();
-    add_warnings(call, &call->prepared->warnings);
-    add_warnings(call, &warnings);
     call->exchange->sent_ms = call->now_ms;
     call->next_callback = 0;
     call->budget.calls_left--;
@@ -166,6 +161,27 @@ static tenon_action send_exchange(tenon_call *call)
     tenon_events_restart(&call->events);
     call->events.secrets = call->setup.targets[call->target].secrets;
     return send_http(call);
+}
+
+static tenon_action send_exchange(tenon_call *call)
+{
+    tenon_notes warnings = {0};
+    if (tenon_exchange_encode(call->exchange, &warnings, &call->error) != TENON_OK)
+        return fail();
+    add_warnings(call, &call->prepared->warnings);
+    add_warnings(call, &warnings);
+    return send_encoded(call);
+}
+
+/* With the same bytes: a copy for each wait of a long rate limit would add up to gigabytes. */
+static tenon_action retry(tenon_call *call)
+{
+    const tenon_exchange *failed = call->exchange;
+    if (!open_exchange(call, TENON_ATTEMPT_RETRY))
+        return fail();
+    call->exchange->http = failed->http;
+    call->exchange->digest = failed->digest;
+    return send_encoded(call);
 }
 
 static tenon_action attempt(tenon_call *call, tenon_attempt_kind kind)
@@ -437,7 +453,7 @@ tenon_action tenon_call_on_end(tenon_call *call, int64_t now_ms,
 tenon_action tenon_call_on_wake(tenon_call *call, int64_t now_ms)
 {
     call->now_ms = now_ms;
-    return attempt(call, TENON_ATTEMPT_RETRY);
+    return retry(call);
 }
 
 tenon_action tenon_call_on_verdict(tenon_call *call, int64_t now_ms, const char *objection)

@@ -9,6 +9,7 @@ import struct
 import termios
 import threading
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -59,6 +60,27 @@ def test_a_rate_limit_past_the_deadline_fails_the_row_without_a_fallback(batch, 
     provider.reply(Raw(BUSY, 429, {"Retry-After": "3600"}))
     batch(batch.numbered(1), expect=1)
     assert (batch.lines()[0]["errors"][0]["code"], len(provider.requests)) == ("rate_limited", 1)
+
+
+def test_waiting_out_a_rate_limit_takes_no_memory(batch, provider, tenon):
+    size = 2 << 20
+    peaks = []
+    started = threading.Event()
+
+    def busy(request):
+        started.wait(30)
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        peaks.append(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10)
+        return Raw(BUSY, 429, {"Retry-After": "0"})
+
+    if not Path("/proc/self/status").exists():
+        pytest.skip("a process's peak memory is read from /proc")
+    provider.reply(*[busy] * 5, Answer({"echo": ""}))
+    process = batch.start(batch.rows({"input": "x" * size}))
+    started.set()
+    assert tenon.wait(process).returncode == 0
+    assert peaks[-1] - peaks[0] < 2 * size
+    assert len({request.content for request in provider.requests}) == 1
 
 
 def test_a_spent_quota_still_falls_back(batch, provider):
