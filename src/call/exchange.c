@@ -151,15 +151,19 @@ void tenon_exchange_on_end(tenon_exchange *exchange, const tenon_transport_failu
     if (exchange->aborted && exchange->reply.outcome != TENON_OUTCOME_REFUSAL &&
         !exchange->reply.hit_token_limit)
         judge_aborted(exchange);
+    const char *const *secrets = target_of(exchange)->secrets;
+    /* A stream has the key in pieces, which no search finds. */
+    if (tenon_holds_secret(exchange->answer.text, secrets))
+        exchange->reply.raw = TENON_STR(TENON_REDACTED);
     /* An output may be neither altered nor shown with a key in it. */
     if (exchange->answer.outcome == TENON_OUTCOME_OK &&
-        tenon_holds_secret(tenon_json_dump(exchange->arena, &exchange->answer.value),
-                           target_of(exchange)->secrets)) {
+        tenon_holds_secret(tenon_json_dump(exchange->arena, &exchange->answer.value), secrets)) {
         fail_reply(&exchange->reply, "key_in_reply",
                    "the answer holds the provider's API key, so it is withheld; "
                    "take the key out of the input",
                    false);
         exchange->answer = answer_of(exchange, &exchange->reply);
+        exchange->answer.text = exchange->reply.raw = TENON_STR(TENON_REDACTED);
     }
 }
 

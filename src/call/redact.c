@@ -19,7 +19,7 @@ static void add_without(tenon_buf *out, tenon_str text, tenon_str secret)
         while (len < secret.len && before + len < text.len && found[len] == secret.ptr[len])
             len++;
         tenon_buf_add(out, (tenon_str){text.ptr, before});
-        tenon_buf_puts(out, "[redacted]");
+        tenon_buf_puts(out, TENON_REDACTED);
         text = tenon_str_skip(text, before + len);
     }
     tenon_buf_add(out, text);

@@ -5,6 +5,8 @@
 #include "base/notes.h"
 #include "json/value.h"
 
+#define TENON_REDACTED "[redacted]"
+
 /* `secrets` ends with NULL. */
 
 /** A NUL-terminated copy of `text` with each secret, or clipped start of one, replaced. */

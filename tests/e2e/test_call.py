@@ -187,4 +187,6 @@ def test_an_echoed_key_is_never_shown(ask, echo, flags):
     schema = closed(note={"type": "string"})
     result = ask(echo, schema=schema, models=["openai/gpt-4.1"], flags=["--verbose", *flags])
     assert result["status"] != "ok"
-    assert KEY not in dumps(result)
+    shown = dumps(result)
+    assert KEY[1:] not in shown
+    assert not any(KEY[at : at + 4] + "\\" in shown for at in range(8, 12)), "it came in pieces"
