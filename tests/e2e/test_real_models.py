@@ -141,6 +141,18 @@ def test_a_model_that_ollama_lacks_is_named(ask):
     assert "`ollama pull absent:1b`" in result["errors"][0]["message"]
 
 
+def test_a_batch_runs_on_ollama_and_resumes(tenon, ollama):
+    rows = tenon.write("rows.csv", "id;input\r\na;She flew to Paris.\r\nb;\r\nc;Rome, at last.\r\n")
+    target = ["--model", f"ollama/{ollama.model}", "--base-url", ollama.url, "--json"]
+    command = ["batch", tenon.write("place.json", CONTRACT), rows, "-o", "out.jsonl", *target]
+    assert tenon(*command, expect=1, timeout=240).json()["models"][0]["calls"] == 2
+    assert tenon(*command, expect=1).json()["resumed"] == 3
+    lines = [json.loads(line) for line in (tenon.home / "out.jsonl").read_text().splitlines()]
+    assert [line["status"] for line in lines] == ["ok", "bad_row", "ok"]
+    for line in lines[::2]:
+        validate(line["parsed_output"], SCHEMA)
+
+
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("route", tickets.ROUTES)
 def test_jsonschema_agrees_with_every_ok_on_thirty_tickets(ollama, route):
