@@ -6,9 +6,8 @@
 #include "config/config.h"
 #include "config/files.h"
 #include "config/lines.h"
+#include "contract/inspect.h"
 #include "json/document.h"
-#include "json/pointer.h"
-#include "json/reader.h"
 #include "json/writer.h"
 
 typedef struct validation {
@@ -24,82 +23,20 @@ typedef struct validation {
     size_t invalid;
 } validation;
 
-typedef struct document {
-    tenon_source source;
-    size_t line; /* on which it starts */
-    tenon_json value;
-    bool parsed;
-    size_t fault_offset; /* where parsing failed */
-    tenon_judgement judgement;
-    size_t last_offset; /* the latest place that was located, from which the next is counted */
-    tenon_position last_position;
-} document;
-
-static bool is_about_a_key(const tenon_note *note)
-{
-    return strcmp(note->code, "unexpected_property") == 0 ||
-           strcmp(note->code, "invalid_property_name") == 0;
-}
-
-static tenon_position locate(document *doc, size_t offset)
-{
-    if (doc->last_offset == 0 || offset < doc->last_offset) {
-        doc->last_offset = 0;
-        doc->last_position = (tenon_position){doc->line, 1};
-    }
-    tenon_source rest = {.text = tenon_str_skip(doc->source.text, doc->last_offset)};
-    tenon_position moved = tenon_source_position(&rest, offset - doc->last_offset);
-    doc->last_offset = offset;
-    doc->last_position.line += moved.line - 1;
-    doc->last_position.column = moved.column + (moved.line > 1 ? 0 : doc->last_position.column - 1);
-    return doc->last_position;
-}
-
-static tenon_position position_of(document *doc, const tenon_note *note)
-{
-    const tenon_json *at = doc->parsed ? tenon_json_pointer_resolve(&doc->value, note->path) : NULL;
-    if (at && is_about_a_key(note))
-        at = &((const tenon_json_member *)((const char *)at - offsetof(tenon_json_member, value)))
-                  ->key;
-    return locate(doc, at ? at->offset : doc->fault_offset);
-}
-
-static void print_notes(document *doc, const tenon_notes *notes, const char *label)
+static void print_notes(tenon_inspection *doc, const tenon_notes *notes, const char *label)
 {
     for (size_t i = 0; i < notes->count; i++) {
         const tenon_note *note = &notes->items[i];
-        tenon_position position = position_of(doc, note);
+        tenon_position position = tenon_inspection_position(doc, note);
         cli_line(stdout, "%s:%zu:%zu: %s%.*s%s%s [%s]", doc->source.name, position.line,
                  position.column, label, TENON_STR_ARG(tenon_str_clip(note->path, 400)),
                  note->path.len > 0 ? ": " : "", note->message, note->code);
     }
 }
 
-static tenon_json notes_as_json(tenon_arena *arena, document *doc, const tenon_notes *notes)
+static void print_json(tenon_arena *arena, tenon_inspection *doc)
 {
-    tenon_json list = tenon_json_array();
-    for (size_t i = 0; i < notes->count; i++) {
-        const tenon_note *note = &notes->items[i];
-        tenon_position position = position_of(doc, note);
-        tenon_json item = tenon_json_object();
-        tenon_json_set(arena, &item, "code", tenon_json_literal(note->code));
-        tenon_json_set(arena, &item, "path", tenon_json_string(arena, note->path));
-        tenon_json_set(arena, &item, "message", tenon_json_literal(note->message));
-        tenon_json_set(arena, &item, "line", tenon_json_integer(arena, (int64_t)position.line));
-        tenon_json_set(arena, &item, "column", tenon_json_integer(arena, (int64_t)position.column));
-        tenon_json_append(arena, &list, item);
-    }
-    return list;
-}
-
-static void print_json(tenon_arena *arena, document *doc)
-{
-    const tenon_judgement *judgement = &doc->judgement;
-    tenon_json result = tenon_json_object();
-    tenon_json_set(arena, &result, "valid",
-                   tenon_json_boolean(judgement->verdict == TENON_VERDICT_VALID));
-    tenon_json_set(arena, &result, "errors", notes_as_json(arena, doc, &judgement->errors));
-    tenon_json_set(arena, &result, "warnings", notes_as_json(arena, doc, &judgement->advice));
+    tenon_json result = tenon_inspection_json(arena, doc);
     tenon_json_set(arena, &result, "file", tenon_json_literal(doc->source.name));
     tenon_json_set(arena, &result, "line", tenon_json_integer(arena, (int64_t)doc->line));
     tenon_str text = tenon_json_dump(arena, &result);
@@ -107,32 +44,7 @@ static void print_json(tenon_arena *arena, document *doc)
         puts(text.ptr);
 }
 
-/* What to do about a whole value that has more after it on a new line. */
-static const char *hint_for(const document *doc, const tenon_error *cause, tenon_arena *arena)
-{
-    tenon_json first;
-    size_t end;
-    tenon_str text = doc->source.text;
-    if (cause->status != TENON_ERR_SYNTAX || cause->offset == 0 || cause->offset >= text.len)
-        return "";
-    char before = text.ptr[cause->offset - 1];
-    if ((before != '\n' && before != '\r') || !strchr("{[", text.ptr[cause->offset]) ||
-        tenon_json_read_prefix(&first, &end, arena, text, NULL, NULL) != TENON_OK)
-        return "";
-    return before == '\n' ? "; for one document a line, use --jsonl"
-                          : "; a lone CR ends no line, so save the file with LF";
-}
-
-static void refuse(validation *v, document *doc, const tenon_error *cause)
-{
-    doc->fault_offset = cause->offset;
-    doc->judgement.verdict = TENON_VERDICT_INVALID;
-    tenon_notes_add(&doc->judgement.errors, &v->arena,
-                    cause->status == TENON_ERR_LIMIT ? "limit_exceeded" : "malformed_json",
-                    TENON_STR(""), "%s%s", cause->message, hint_for(doc, cause, &v->arena));
-}
-
-static tenon_status report(validation *v, document *doc)
+static tenon_status report(validation *v, tenon_inspection *doc)
 {
     if (v->arena.failed)
         return tenon_fail_nomem(&v->cli->err);
@@ -148,29 +60,19 @@ static tenon_status report(validation *v, document *doc)
 
 static tenon_status validate_document(validation *v, tenon_source source, size_t line)
 {
-    document doc = {.source = source, .line = line};
-    tenon_error cause;
-    tenon_status status = tenon_json_read(&doc.value, &v->arena, source.text, &v->limits, &cause);
-    if (status == TENON_ERR_NOMEM)
-        return tenon_fail_nomem(&v->cli->err);
-    doc.parsed = status == TENON_OK;
-    if (doc.parsed) {
-        tenon_contract_judge(&doc.judgement, &v->arena, v->contract, &doc.value, v->context);
-        tenon_notes_merge(&doc.judgement.advice, &v->arena, &doc.judgement.silent_advice);
-    } else {
-        refuse(v, &doc, &cause);
-    }
+    tenon_inspection doc = {.source = source, .line = line};
+    tenon_inspect(&doc, &v->arena, v->contract, v->context);
     return report(v, &doc);
 }
 
 /* It gets a verdict like any other line, so that those after it are still checked. */
 static tenon_status refuse_long_line(validation *v, const tenon_lines *lines)
 {
-    document doc = {.source = {lines->name, TENON_STR("")}, .line = lines->number};
+    tenon_inspection doc = {.source = {lines->name, TENON_STR("")}, .line = lines->number};
     tenon_error cause;
     tenon_error_set(&cause, TENON_ERR_LIMIT,
                     "the line is longer than limits.input_bytes (%zu bytes)", lines->limit);
-    refuse(v, &doc, &cause);
+    tenon_inspection_refuse(&doc, &v->arena, &cause);
     return report(v, &doc);
 }
 

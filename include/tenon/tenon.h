@@ -17,6 +17,9 @@ extern "C" {
 /** The library's version, such as "0.1.0". */
 TENON_API const char *tenon_version(void);
 
+/** Release text that a function gave in `char **out`. */
+TENON_API void tenon_text_free(char *text);
+
 /** A loaded contract, or a bare JSON Schema. Immutable, so threads may share it. */
 typedef struct tenon_contract tenon_contract;
 
@@ -28,6 +31,14 @@ TENON_API tenon_status tenon_contract_load(tenon_contract **out, const char *pat
  * messages and in the default workflow name. */
 TENON_API tenon_status tenon_contract_parse(tenon_contract **out, const char *name,
                                             const char *text, size_t len, tenon_error *err);
+
+/** The contract and every file that it read, as text that tenon_contract_unpack() loads anywhere.
+ */
+TENON_API tenon_status tenon_contract_pack(char **out, const tenon_contract *contract,
+                                           tenon_error *err);
+
+TENON_API tenon_status tenon_contract_unpack(tenon_contract **out, const char *packed,
+                                             tenon_error *err);
 
 /** Requests and results that use the contract stay valid. */
 TENON_API void tenon_contract_free(tenon_contract *contract);
@@ -95,6 +106,9 @@ typedef const char *(*tenon_rule_callback)(const char *output, const char *conte
 enum {
     TENON_RULE_ADVISORY = 1,       /**< it gets the repair, and then only appears in `warnings` */
     TENON_RULE_NOT_REPAIRABLE = 2, /**< never shown to a model: no repair and no fallback */
+    /** What the callback gives is ignored, and the task waits for tenon_task_answer(). The rule can
+     * then take its time on another thread. Not for tenon_client_run(). */
+    TENON_RULE_DEFERRED = 4,
 };
 
 /** `flags` is 0 or TENON_RULE_* bits. `data` is passed to `callback`, and may be NULL. */
@@ -111,6 +125,26 @@ typedef void (*tenon_event_callback)(const char *event, void *data);
  * NULL. */
 TENON_API void tenon_request_stream(tenon_request *request, tenon_event_callback callback,
                                     void *data);
+
+/** For bulk work: a rate limit uses up only time, not retries, and never leads to the next model.
+ */
+TENON_API void tenon_request_wait_out_rate_limits(tenon_request *request);
+
+/* These three work offline, and give what the command of that name prints under --json. They run no
+ * callbacks. `config_path` is as for tenon_client_new(). */
+
+/** Check `len` bytes against the schema and the contract's rules, with the request's context. Bytes
+ * that are not JSON get a verdict too. */
+TENON_API tenon_status tenon_request_validate(char **out, const tenon_request *request,
+                                              const char *json, size_t len, tenon_error *err);
+
+/** Lint the contract for the request's models. */
+TENON_API tenon_status tenon_request_lint(char **out, const tenon_request *request,
+                                          const char *config_path, tenon_error *err);
+
+/** A list: for each model, what it would be sent and who enforces each constraint. */
+TENON_API tenon_status tenon_request_compile(char **out, const tenon_request *request,
+                                             const char *config_path, tenon_error *err);
 
 TENON_API void tenon_request_free(tenon_request *request);
 
@@ -148,6 +182,17 @@ TENON_API tenon_status tenon_client_submit(tenon_task **out, tenon_client *clien
                                            const tenon_request *request, void *tag,
                                            tenon_error *err);
 
+/** Runs once on the client's thread when `task` is done, perhaps before tenon_client_start() has
+ * returned. It may finish the task; nothing may do so earlier. */
+typedef void (*tenon_done_callback)(tenon_task *task);
+
+/** As tenon_client_submit(), but the task goes to `callback` and not to tenon_client_next(). `*out`
+ * is set before any callback runs. */
+TENON_API tenon_status tenon_client_start(tenon_task **out, tenon_client *client,
+                                          const tenon_request *request,
+                                          tenon_done_callback callback, void *tag,
+                                          tenon_error *err);
+
 /** A descriptor that polls as readable while tenon_client_next() has a task. Never read or close
  * it. */
 TENON_API int tenon_client_descriptor(const tenon_client *client);
@@ -156,6 +201,10 @@ TENON_API int tenon_client_descriptor(const tenon_client *client);
 TENON_API tenon_task *tenon_client_next(tenon_client *client);
 
 TENON_API void *tenon_task_tag(const tenon_task *task);
+
+/** From any thread, once for each call of a TENON_RULE_DEFERRED callback: NULL to pass the output,
+ * or else a message. */
+TENON_API tenon_status tenon_task_answer(tenon_task *task, const char *objection, tenon_error *err);
 
 /** Hang up. Unless it was done already, the task finishes with TENON_ERR_CANCELLED. */
 TENON_API void tenon_task_cancel(tenon_task *task);

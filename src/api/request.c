@@ -186,7 +186,8 @@ tenon_status tenon_request_set_trace(tenon_request *request, const char *tracepa
 tenon_status tenon_request_add_rule(tenon_request *request, const char *name, unsigned flags,
                                     tenon_rule_callback callback, void *data, tenon_error *err)
 {
-    if (!callback || flags & ~(unsigned)(TENON_RULE_ADVISORY | TENON_RULE_NOT_REPAIRABLE))
+    const unsigned known = TENON_RULE_ADVISORY | TENON_RULE_NOT_REPAIRABLE | TENON_RULE_DEFERRED;
+    if (!callback || flags & ~known)
         return tenon_fail(err, TENON_ERR_USAGE, "rule %s needs a callback and only known flags",
                           name);
     tenon_callback_rule *slot = TENON_PUSH(&request->arena, &request->callbacks);
@@ -200,4 +201,9 @@ void tenon_request_stream(tenon_request *request, tenon_event_callback callback,
     request->stream = true;
     request->on_event = callback;
     request->event_data = data;
+}
+
+void tenon_request_wait_out_rate_limits(tenon_request *request)
+{
+    request->waits_out_rate_limits = true;
 }

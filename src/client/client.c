@@ -18,9 +18,12 @@ struct tenon_task {
     struct task_list *queue; /* the inbox or the outbox, if it is in one */
     tenon_client *client;
     void *tag;
-    bool announced; /* it goes to the outbox when done */
+    bool announced;              /* it goes to the outbox when done */
+    tenon_done_callback on_done; /* or NULL */
+    bool started;
     bool cancelled;
     bool done;
+    char *objection; /* a deferred rule's, on its way to the loop */
     pthread_cond_t became_done;
     tenon_result *result;
     tenon_error error;
@@ -38,7 +41,7 @@ struct tenon_client {
 
     pthread_mutex_t lock; /* over what follows, and over the tasks */
     struct task_list tasks;
-    struct task_list inbox; /* to be started or cancelled */
+    struct task_list inbox; /* to be started, answered or cancelled */
     struct task_list outbox;
     tenon_flag inbox_flag;
     tenon_flag outbox_flag;
@@ -62,6 +65,7 @@ static void complete(void *data, tenon_result *result, const tenon_error *error)
 {
     tenon_task *task = data;
     tenon_client *client = task->client;
+    tenon_done_callback on_done = task->on_done;
     tenon_job_free(task->job);
     task->job = NULL;
     pthread_mutex_lock(&client->lock);
@@ -72,6 +76,8 @@ static void complete(void *data, tenon_result *result, const tenon_error *error)
     move_to(task, task->announced ? &client->outbox : NULL);
     pthread_cond_signal(&task->became_done);
     pthread_mutex_unlock(&client->lock);
+    if (on_done)
+        on_done(task);
 }
 
 /* One task a turn, so that a flood of submissions cannot starve the replies. */
@@ -84,8 +90,11 @@ static void on_inbox(evutil_socket_t unused, short events, void *data)
     bool stopping = client->stopping;
     tenon_task *task = stopping ? NULL : TAILQ_FIRST(&client->inbox);
     bool cancelled = task && task->cancelled;
-    if (task)
+    char *objection = task ? task->objection : NULL;
+    if (task) {
+        task->objection = NULL;
         move_to(task, NULL);
+    }
     pthread_mutex_unlock(&client->lock);
     if (stopping) {
         event_base_loopbreak(client->base);
@@ -93,9 +102,13 @@ static void on_inbox(evutil_socket_t unused, short events, void *data)
         complete(
             task, NULL,
             &(tenon_error){.status = TENON_ERR_CANCELLED, .message = "the request was cancelled"});
+    } else if (task && task->started) {
+        tenon_job_answer(task->job, objection);
     } else if (task) {
+        task->started = true;
         tenon_job_start(task->job, complete, task);
     }
+    free(objection);
 }
 
 static void *run_loop(void *data)
@@ -167,11 +180,12 @@ static void free_task(tenon_task *task)
     tenon_job_free(task->job);
     tenon_result_release(task->result);
     pthread_cond_destroy(&task->became_done);
+    free(task->objection);
     free(task);
 }
 
 static tenon_status submit(tenon_task **out, tenon_client *client, const tenon_request *request,
-                           void *tag, bool announced, tenon_error *err)
+                           void *tag, bool announced, tenon_done_callback on_done, tenon_error *err)
 {
     *out = NULL;
     tenon_task *task = calloc(1, sizeof *task);
@@ -180,6 +194,7 @@ static tenon_status submit(tenon_task **out, tenon_client *client, const tenon_r
     task->client = client;
     task->tag = tag;
     task->announced = announced;
+    task->on_done = on_done;
     pthread_cond_init(&task->became_done, NULL);
     tenon_status status = tenon_job_new(&task->job, client->engine, request, err);
     if (status != TENON_OK) {
@@ -197,7 +212,14 @@ static tenon_status submit(tenon_task **out, tenon_client *client, const tenon_r
 tenon_status tenon_client_submit(tenon_task **out, tenon_client *client,
                                  const tenon_request *request, void *tag, tenon_error *err)
 {
-    return submit(out, client, request, tag, true, err);
+    return submit(out, client, request, tag, true, NULL, err);
+}
+
+tenon_status tenon_client_start(tenon_task **out, tenon_client *client,
+                                const tenon_request *request, tenon_done_callback callback,
+                                void *tag, tenon_error *err)
+{
+    return submit(out, client, request, tag, false, callback, err);
 }
 
 tenon_status tenon_client_run(tenon_result **out, tenon_client *client,
@@ -205,7 +227,12 @@ tenon_status tenon_client_run(tenon_result **out, tenon_client *client,
 {
     tenon_task *task;
     *out = NULL;
-    tenon_status status = submit(&task, client, request, NULL, false, err);
+    for (size_t i = 0; i < request->callbacks.count; i++) {
+        if (request->callbacks.items[i].flags & TENON_RULE_DEFERRED)
+            return tenon_fail(err, TENON_ERR_USAGE, "rule %s is deferred, so it needs a task",
+                              request->callbacks.items[i].name);
+    }
+    tenon_status status = submit(&task, client, request, NULL, false, NULL, err);
     return status == TENON_OK ? tenon_task_finish(out, task, err) : status;
 }
 
@@ -227,6 +254,22 @@ tenon_task *tenon_client_next(tenon_client *client)
 void *tenon_task_tag(const tenon_task *task)
 {
     return task->tag;
+}
+
+tenon_status tenon_task_answer(tenon_task *task, const char *objection, tenon_error *err)
+{
+    char *copy = objection ? strdup(objection) : NULL;
+    if (objection && !copy)
+        return tenon_fail_nomem(err);
+    pthread_mutex_lock(&task->client->lock);
+    if (!task->done && !task->queue) {
+        task->objection = copy;
+        copy = NULL;
+        move_to(task, &task->client->inbox);
+    }
+    pthread_mutex_unlock(&task->client->lock);
+    free(copy);
+    return TENON_OK;
 }
 
 void tenon_task_cancel(tenon_task *task)

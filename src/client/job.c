@@ -5,11 +5,14 @@
 
 #include <event2/event.h>
 
+#include "call/answer.h"
+#include "call/events.h"
 #include "client/gate.h"
 #include "client/lineup.h"
 #include "client/record.h"
 #include "client/send.h"
 #include "net/clock.h"
+#include "json/writer.h"
 
 struct tenon_job {
     tenon_arena arena;
@@ -22,6 +25,8 @@ struct tenon_job {
     bool called; /* something was sent to a model's server */
     tenon_transfer *transfer;
     struct event *timer;
+    bool awaits_answer; /* of a deferred rule */
+    size_t rechecked;   /* the callbacks that have passed a cached answer */
     size_t warnings_shown;
     size_t attempts_shown;
     tenon_job_done done;
@@ -122,11 +127,21 @@ static void wait_for(tenon_job *job, int64_t ms)
         fail_nomem(job);
 }
 
+/* False when the verdict will come through tenon_job_answer(). */
+static bool ask_rule(const char **objection, tenon_job *job, const tenon_callback_rule *rule,
+                     const char *output, const char *context)
+{
+    *objection = rule->callback(output, context, rule->data);
+    job->awaits_answer = rule->flags & TENON_RULE_DEFERRED;
+    return !job->awaits_answer;
+}
+
 static void perform(tenon_job *job, tenon_action action)
 {
     while (action.kind == TENON_ACTION_CALLBACK) {
-        const char *objection =
-            action.rule->callback(action.output, action.context, action.rule->data);
+        const char *objection;
+        if (!ask_rule(&objection, job, action.rule, action.output, action.context))
+            return;
         action = tenon_call_on_verdict(job->call, tenon_clock_steady_ms(), objection);
     }
     show_progress(job);
@@ -162,9 +177,36 @@ tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_re
     return TENON_OK;
 }
 
+static void hear_on_cached(tenon_job *job, const char *objection)
+{
+    const tenon_callback_rule *rule = &job->plan.setup.request->callbacks.items[job->rechecked++];
+    tenon_result *result = job->result;
+    tenon_answer heard = {0};
+    if (objection)
+        tenon_answer_object(&heard, &result->arena, rule, objection);
+    tenon_notes_merge(&result->warnings, &result->arena, &heard.judgement.advice);
+    tenon_notes_merge(&result->warnings, &result->arena, &heard.judgement.silent_advice);
+    if (heard.outcome != TENON_OUTCOME_OK)
+        tenon_record_reject_hit(&job->record);
+}
+
 static void call_unless_cached(void *data)
 {
     tenon_job *job = data;
+    const tenon_request *request = job->plan.setup.request;
+    /* A callback may judge otherwise today than when the answer was kept. */
+    while (job->result->output && job->rechecked < request->callbacks.count) {
+        const char *output = tenon_json_dump(&job->arena, job->result->output).ptr;
+        const char *context = tenon_json_dump(&job->arena, request->context).ptr;
+        const char *objection;
+        if (job->arena.failed) {
+            fail_nomem(job);
+            return;
+        }
+        if (!ask_rule(&objection, job, &request->callbacks.items[job->rechecked], output, context))
+            return;
+        hear_on_cached(job, objection);
+    }
     int64_t now_ms = tenon_clock_steady_ms();
     if (job->result->cached) {
         tenon_record_write(&job->record, deliver, job);
@@ -176,6 +218,19 @@ static void call_unless_cached(void *data)
         perform(job, tenon_call_start(job->call, now_ms));
     else
         fail_nomem(job);
+}
+
+void tenon_job_answer(tenon_job *job, const char *objection)
+{
+    if (!job->awaits_answer)
+        return;
+    job->awaits_answer = false;
+    if (job->call) {
+        perform(job, tenon_call_on_verdict(job->call, tenon_clock_steady_ms(), objection));
+        return;
+    }
+    hear_on_cached(job, objection);
+    call_unless_cached(job);
 }
 
 static void after_gate(void *data, const tenon_error *refusal)

@@ -17,6 +17,9 @@ typedef void (*tenon_job_done)(void *data, tenon_result *result, const tenon_err
 /** On the loop's thread. `done` is called once, perhaps before this returns. */
 void tenon_job_start(tenon_job *job, tenon_job_done done, void *data);
 
+/** On the loop's thread: the verdict of the deferred rule that the job waits for, if any. */
+void tenon_job_answer(tenon_job *job, const char *objection);
+
 /** On the loop's thread, if it has started. It cancels a job that is not done. NULL is allowed. */
 void tenon_job_free(tenon_job *job);
 

@@ -77,11 +77,21 @@ static void after_lookup(tenon_record *record, const tenon_errand *errand, const
 {
     if (cause)
         warn(record, "cache_unavailable", "the cache was not read", cause);
-    else if (errand && tenon_replay(record->result, &errand->entry, record->account.setup,
-                                    tenon_clock_unix_ms()))
-        record->result->latency_ms = tenon_clock_steady_ms() - record->started_ms;
     record->first_warning = record->result->warnings.count;
+    if (!cause && errand &&
+        tenon_replay(record->result, &errand->entry, record->account.setup, tenon_clock_unix_ms()))
+        record->result->latency_ms = tenon_clock_steady_ms() - record->started_ms;
     record->resume(record->data);
+}
+
+void tenon_record_reject_hit(tenon_record *record)
+{
+    tenon_result *result = record->result;
+    result->answer = NULL;
+    result->output = NULL;
+    result->cached = false;
+    result->cache_entry = tenon_json_null();
+    result->warnings.count = record->first_warning;
 }
 
 static void export_spans(const tenon_record *record)

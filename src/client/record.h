@@ -32,6 +32,9 @@ tenon_status tenon_record_init(tenon_record *record, tenon_arena *arena, tenon_e
 /** The plan's targets are final. On resuming, the result is complete if it is `cached`. */
 void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *data);
 
+/** Take the cached answer out of the result again, which leaves it as after a miss. */
+void tenon_record_reject_hit(tenon_record *record);
+
 /** The result is complete, and its call not yet freed. On resuming, it may be handed over. */
 void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *data);
 

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "call/answer.h"
 #include "call/redact.h"
 #include "store/table.h"
 #include "wire/tree.h"
@@ -210,20 +209,11 @@ static bool read_attempt(tenon_attempt *out, tenon_arena *arena, const tenon_jso
 static bool passes_again(tenon_notes *advice, tenon_arena *arena, const tenon_json *output,
                          const tenon_request *request)
 {
-    tenon_answer answer = {.value = *output};
-    tenon_contract_judge(&answer.judgement, arena, request->contract, output, request->context);
-    for (size_t i = 0;
-         answer.judgement.verdict == TENON_VERDICT_VALID && i < request->callbacks.count; i++) {
-        const tenon_callback_rule *rule = &request->callbacks.items[i];
-        const char *text = tenon_json_dump(arena, output).ptr;
-        const char *context = tenon_json_dump(arena, request->context).ptr;
-        const char *objection = arena->failed ? NULL : rule->callback(text, context, rule->data);
-        if (objection)
-            tenon_answer_object(&answer, arena, rule, objection);
-    }
-    tenon_notes_merge(advice, arena, &answer.judgement.advice);
-    tenon_notes_merge(advice, arena, &answer.judgement.silent_advice);
-    return answer.judgement.verdict == TENON_VERDICT_VALID;
+    tenon_judgement judgement;
+    tenon_contract_judge(&judgement, arena, request->contract, output, request->context);
+    tenon_notes_merge(advice, arena, &judgement.advice);
+    tenon_notes_merge(advice, arena, &judgement.silent_advice);
+    return judgement.verdict == TENON_VERDICT_VALID;
 }
 
 static bool takes_degraded(const tenon_request *request)

@@ -14,8 +14,8 @@ tenon_status tenon_replay_key(tenon_digest *out, const tenon_account *account, t
 void tenon_replay_keep(tenon_cache_entry *entry, tenon_arena *arena, const tenon_account *account,
                        const tenon_digest *key, size_t first_warning);
 
-/** Give `result` the answer in `entry`, if the request takes it and it passes the schema, the rules
- * and the callbacks again. */
+/** Give `result` the answer in `entry`, if the request takes it and it passes the schema and the
+ * rules again. The callbacks are left to the job. */
 bool tenon_replay(tenon_result *result, const tenon_cache_entry *entry,
                   const tenon_call_setup *setup, int64_t now_unix_ms);
 

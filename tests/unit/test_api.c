@@ -152,6 +152,97 @@ static void cancelling_hangs_up_and_leaves_the_client_usable(void **unused)
     close_scene(&at);
 }
 
+static void raise_flag(tenon_task *task)
+{
+    *(atomic_int *)tenon_task_tag(task) += 100;
+}
+
+static const char *note_question(const char *output, const char *context, void *data)
+{
+    (void)output;
+    (void)context;
+    ++*(atomic_int *)data;
+    return "ignored";
+}
+
+static void wait_until(const atomic_int *heard, int value)
+{
+    while (*heard != value)
+        poll(NULL, 0, 1);
+}
+
+static void a_deferred_rule_is_answered_from_another_thread(void **unused)
+{
+    (void)unused;
+    scene at;
+    tenon_task *task;
+    atomic_int heard = 0;
+    open_scene(&at, ANSWERS(ODD, EVEN));
+    assert_int_equal(
+        tenon_request_add_rule(at.request, "r", TENON_RULE_DEFERRED, note_question, &heard, NULL),
+        0);
+    assert_int_equal(tenon_client_run(&at.result, at.client, at.request, NULL), TENON_ERR_USAGE);
+    assert_int_equal(tenon_client_start(&task, at.client, at.request, raise_flag, &heard, NULL), 0);
+    wait_until(&heard, 1);
+    assert_int_equal(tenon_task_answer(task, "n must be even", NULL), TENON_OK);
+    wait_until(&heard, 2);
+    assert_int_equal(tenon_task_answer(task, NULL, NULL), TENON_OK);
+    wait_until(&heard, 102);
+    assert_null(tenon_client_next(at.client));
+    assert_int_equal(tenon_task_finish(&at.result, task, NULL), TENON_OK);
+    assert_string_equal(tenon_result_output(at.result), EVEN);
+
+    /* One that is never answered can still be cancelled. */
+    tenon_result *none;
+    assert_int_equal(tenon_client_start(&task, at.client, at.request, raise_flag, &heard, NULL), 0);
+    wait_until(&heard, 103);
+    tenon_task_cancel(task);
+    assert_int_equal(tenon_task_answer(task, "too late", NULL), TENON_OK);
+    wait_until(&heard, 203);
+    assert_int_equal(tenon_task_finish(&none, task, NULL), TENON_ERR_CANCELLED);
+    close_scene(&at);
+}
+
+static void assert_text(char *text, const char *part)
+{
+    assert_non_null(strstr(text, part));
+    tenon_text_free(text);
+}
+
+static void a_request_is_examined_offline(void **unused)
+{
+    (void)unused;
+    scene at;
+    char *text;
+    open_scene(&at, ANSWERS(EVEN));
+    assert_int_equal(tenon_request_validate(&text, at.request, "{}", 2, NULL), TENON_OK);
+    assert_text(text, "missing_required_field");
+    assert_int_equal(tenon_request_lint(&text, at.request, "/dev/null", NULL), TENON_OK);
+    assert_text(text, "\"findings\":[");
+    assert_int_equal(tenon_request_compile(&text, at.request, "/dev/null", NULL), TENON_OK);
+    assert_text(text, "Count.");
+    assert_int_not_equal(tenon_request_compile(&text, at.request, "/no/such", NULL), TENON_OK);
+    assert_null(text);
+    assert_int_equal(at.server.calls, 0);
+    close_scene(&at);
+}
+
+static void a_packed_contract_loads_again(void **unused)
+{
+    (void)unused;
+    tenon_contract *contract;
+    char *packed;
+    assert_int_equal(tenon_contract_load(&contract, TENON_SOURCE_DIR "/examples/triage.yaml", NULL),
+                     0);
+    assert_int_equal(tenon_contract_pack(&packed, contract, NULL), TENON_OK);
+    tenon_contract_free(contract);
+    assert_int_equal(tenon_contract_unpack(&contract, packed, NULL), TENON_OK);
+    tenon_contract_free(contract);
+    assert_text(packed, "support_triage");
+    assert_int_equal(tenon_contract_unpack(&contract, "{\"format\":2}", NULL), TENON_ERR_CONTRACT);
+    assert_null(contract);
+}
+
 static void a_mistake_is_reported_before_any_call(void **unused)
 {
     (void)unused;
@@ -175,6 +266,9 @@ int main(void)
         cmocka_unit_test(events_come_even_from_a_host_that_does_not_stream),
         cmocka_unit_test(each_submitted_task_is_announced_once),
         cmocka_unit_test(cancelling_hangs_up_and_leaves_the_client_usable),
+        cmocka_unit_test(a_deferred_rule_is_answered_from_another_thread),
+        cmocka_unit_test(a_request_is_examined_offline),
+        cmocka_unit_test(a_packed_contract_loads_again),
         cmocka_unit_test(a_mistake_is_reported_before_any_call),
     };
     setenv("TENON_STORE", "off", 1);

@@ -1,0 +1,56 @@
+/* What can be said about a request without calling a model. */
+#include "api/text.h"
+#include "client/preview.h"
+#include "contract/inspect.h"
+#include "lint/report.h"
+
+tenon_status tenon_request_validate(char **out, const tenon_request *request, const char *json,
+                                    size_t len, tenon_error *err)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_inspection doc = {.source = {"document", {json, len}}, .line = 1};
+    size_t limit = request->contract->schema->limits.input_bytes;
+    *out = NULL;
+    if (len > limit)
+        return tenon_fail(err, TENON_ERR_LIMIT,
+                          "the document is over %zu bytes (limits.input_bytes)", limit);
+    tenon_inspect(&doc, &arena, request->contract, request->context);
+    tenon_json verdict = tenon_inspection_json(&arena, &doc);
+    return tenon_text_hand_over(out, TENON_OK, &arena, &verdict, err);
+}
+
+tenon_status tenon_request_lint(char **out, const tenon_request *request, const char *config_path,
+                                tenon_error *err)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_findings findings = {0};
+    tenon_config *config = NULL;
+    tenon_status status = tenon_config_load(&config, config_path, err);
+    if (status == TENON_OK)
+        status = tenon_lint(&findings, &arena, request->contract, config->catalog,
+                            request->models.items, request->models.count, err);
+    tenon_config_free(config);
+    tenon_json report = tenon_findings_json(&arena, &findings);
+    return tenon_text_hand_over(out, status, &arena, &report, err);
+}
+
+tenon_status tenon_request_compile(char **out, const tenon_request *request,
+                                   const char *config_path, tenon_error *err)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_json previews = tenon_json_array();
+    tenon_config *config = NULL;
+    tenon_status status = tenon_config_load(&config, config_path, err);
+    size_t count = status == TENON_OK ? tenon_preview_count(config, request) : 0;
+    if (status == TENON_OK && !count)
+        status = tenon_fail(err, TENON_ERR_USAGE, "name a model, as PROVIDER/MODEL");
+    for (size_t i = 0; status == TENON_OK && i < count; i++) {
+        tenon_preview preview;
+        status = tenon_preview_at(&preview, &arena, config, request, i, request->input.ptr, err);
+        if (status == TENON_OK)
+            tenon_json_append(&arena, &previews, tenon_preview_json(&arena, &preview));
+    }
+    status = tenon_text_hand_over(out, status, &arena, &previews, err);
+    tenon_config_free(config);
+    return status;
+}
