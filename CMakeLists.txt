@@ -55,6 +55,12 @@ target_include_directories(tenon PUBLIC include src)
 target_compile_definitions(tenon PUBLIC PCRE2_CODE_UNIT_WIDTH=8 TENON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenon PUBLIC PkgConfig::DEPS Threads::Threads m)
 
+add_library(tenon_shared SHARED $<TARGET_OBJECTS:tenon>)
+target_link_libraries(tenon_shared PRIVATE $<TARGET_PROPERTY:tenon,INTERFACE_LINK_LIBRARIES>)
+# The soname changes only when a program that was built against it would break.
+set_target_properties(tenon_shared PROPERTIES OUTPUT_NAME tenon EXPORT_NAME tenon
+                      VERSION ${PROJECT_VERSION} SOVERSION 0 EXCLUDE_FROM_ALL ${TENON_FUZZ})
+
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS apps/cli/*.c)
 if(cli_sources)
   add_executable(tenon_cli ${cli_sources})
@@ -75,6 +81,8 @@ target_link_libraries(bench_provider PRIVATE PkgConfig::EVENT)
 add_executable(example_triage examples/triage.c)
 set_target_properties(example_triage PROPERTIES OUTPUT_NAME triage RUNTIME_OUTPUT_DIRECTORY examples)
 target_link_libraries(example_triage PRIVATE tenon)
+
+include(cmake/python.cmake)
 
 if(TENON_TESTS)
   enable_testing()

@@ -13,6 +13,7 @@ from support import ROOT, Provider, Tenon
 from support.team import Team
 from support.asker import Asker
 from support.batcher import Batcher
+from support.binding import binding
 from support.postgres import Postgres, find_programs
 from support.stores import SqliteStore
 
@@ -123,6 +124,12 @@ def ask(tenon, provider):
 @pytest.fixture
 def batch(tenon, provider):
     return Batcher(tenon, provider)
+
+
+@pytest.fixture
+def py(tenon, provider):
+    with binding(tenon, provider) as bound:
+        yield bound
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,78 @@
+"""One contract, any model: a valid answer or an honest status.
+
+>>> result = tenon.run(Ticket, "I was billed twice.", model="anthropic/claude-haiku-5-5")
+>>> result.output
+Ticket(category='billing')
+"""
+
+from ._client import Client, _client_for
+from ._contract import Contract
+from ._errors import (
+    CancelledError,
+    ConfigError,
+    ContractError,
+    Error,
+    InputError,
+    InvalidOutputError,
+    LimitError,
+    ProviderError,
+    RefusalError,
+    ResultError,
+    TruncatedError,
+    UnqualifiedError,
+    UsageError,
+)
+from ._native import lib as _lib
+from ._offline import Finding, Verdict, compile, lint, validate
+from ._request import Options, Row
+from ._result import Note, Part, Restart, Result, Usage
+from ._rules import Rule
+
+__version__: str = _lib.tenon_version().decode()
+
+_shared = _client_for(None)
+run = _shared.run
+stream = _shared.stream
+batch = _shared.batch
+arun = _shared.arun
+astream = _shared.astream
+abatch = _shared.abatch
+close = _shared.close
+
+__all__ = [
+    "CancelledError",
+    "Client",
+    "ConfigError",
+    "Contract",
+    "ContractError",
+    "Error",
+    "Finding",
+    "InputError",
+    "InvalidOutputError",
+    "LimitError",
+    "Note",
+    "Options",
+    "Part",
+    "ProviderError",
+    "RefusalError",
+    "Restart",
+    "Result",
+    "ResultError",
+    "Row",
+    "Rule",
+    "TruncatedError",
+    "UnqualifiedError",
+    "Usage",
+    "UsageError",
+    "Verdict",
+    "abatch",
+    "arun",
+    "astream",
+    "batch",
+    "close",
+    "compile",
+    "lint",
+    "run",
+    "stream",
+    "validate",
+]

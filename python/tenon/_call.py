@@ -1,0 +1,208 @@
+"""A request in flight. The library's thread only posts messages; the caller's thread acts on them."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from ctypes import c_void_p
+from typing import Any, NamedTuple, TypeAlias
+
+from . import _exact, _native
+from ._contract import Contract
+from ._errors import CancelledError
+from ._judge import Judge
+from ._native import c_string, call, lib, make
+from ._request import new_request
+from ._result import Part, Restart, Result
+from ._rules import Rule, flags_of, name_of
+
+
+class Question(NamedTuple):
+    """The library waits for this rule's verdict."""
+
+    call: Call
+    rule: Rule
+    text: bytes
+
+
+Message: TypeAlias = "Question | bytes | Call"  # bytes are an event, and a Call has ended
+
+_calls: dict[int, Call] = {}  # by id(), which is the tag that the library passes back
+_connections: set[Connection] = set()  # those that are open
+
+
+class Connection:
+    """A client of the C library, opened on first use and again after close()."""
+
+    def __init__(self, config: bytes | None) -> None:
+        self._config = config
+        self._handle: c_void_p | None = None
+        self._lock = threading.RLock()
+
+    def start(self, started: Call) -> None:
+        with self._lock:
+            if not self._handle:
+                self._handle = make(lib.tenon_client_new, self._config)
+                _connections.add(self)
+            tag = id(started)
+            try:
+                _calls[tag] = started
+                started.submit(self._handle)
+            finally:
+                if not started.submitted:
+                    _calls.pop(tag, None)
+
+    def _running(self) -> list[Call]:
+        return [each for each in _calls.copy().values() if each.connection is self]
+
+    def close(self, only_if_idle: bool = False) -> None:
+        with self._lock:
+            running = self._running()
+            if running and only_if_idle:
+                return
+            for each in running:
+                each.let_go()
+            handle, self._handle = self._handle, None
+            lib.tenon_client_free(handle)
+            _connections.discard(self)
+            for each in self._running():
+                each.end(CancelledError("the client was closed"))
+
+    def forget(self) -> None:
+        """In a forked child, which has the client's memory but not its threads."""
+        self._handle = None
+        self._lock = threading.RLock()
+
+
+class Call:
+    def __init__(
+        self,
+        connection: Connection,
+        contract: Contract[Any],
+        options: Mapping[str, Any],
+        post: Callable[[Message], None],
+    ) -> None:
+        self.connection = connection
+        self.judge = Judge(contract, options.get("rules") or (), options.get("context"))
+        self.outcome: Result[Any] | BaseException | None = None
+        self.post = post
+        self._contract = contract
+        self._options = options
+        self._request: c_void_p | None = None
+        self._task = c_void_p()
+        self._let_go = False
+        self._lock = threading.RLock()  # the task is not freed while another thread uses it
+
+    def start(self, text: str, *, streamed: bool = False, patient: bool = False) -> None:
+        self._request = request = new_request(self._contract, text, self._options)
+        try:
+            for index, rule in enumerate(self.judge.rules):
+                name = c_string(name_of(rule), "a rule's name")
+                flags = flags_of(rule) | _native.DEFERRED
+                call(lib.tenon_request_add_rule, request, name, flags, _on_rule(index), id(self))
+            if streamed:
+                lib.tenon_request_stream(request, _on_event, id(self))
+            if patient:
+                lib.tenon_request_wait_out_rate_limits(request)
+            self.connection.start(self)
+        finally:
+            if not self.submitted:
+                lib.tenon_request_free(request)
+
+    def submit(self, client: c_void_p) -> None:
+        call(lib.tenon_client_start, self._task, client, self._request, _on_done, id(self))
+
+    @property
+    def submitted(self) -> bool:
+        """The library itself sets the task, so no Ctrl-C can come between it and this."""
+        return bool(self._task)
+
+    def answer(self, objection: str | None) -> None:
+        text = objection and objection.replace("\0", "\\0").encode(errors="backslashreplace")
+        with self._lock:
+            if not self._let_go:
+                call(lib.tenon_task_answer, self._task, text)
+
+    def cancel(self) -> None:
+        with self._lock:
+            if self.submitted and not self._let_go:
+                lib.tenon_task_cancel(self._task)
+
+    def let_go(self) -> None:
+        with self._lock:
+            self._let_go = True
+
+    def finish(self) -> Result[Any]:
+        self.let_go()
+        result = make(lib.tenon_task_finish, self._task)
+        try:
+            output = lib.tenon_result_output(result)
+            return Result(lib.tenon_result_json(result), output, self.judge.typed.get(output))
+        finally:
+            lib.tenon_result_free(result)
+
+    def end(self, outcome: Result[Any] | BaseException) -> None:
+        del _calls[id(self)]
+        lib.tenon_request_free(self._request)
+        self.outcome = outcome
+        self.post(self)
+
+
+def event_of(text: bytes) -> Part | Restart | None:
+    event = _exact.loads(text)
+    if event["event"] == "value":
+        return Part(event["path"], event["value"])
+    return Restart() if event["event"] == "restart" else None
+
+
+_rule_callbacks: dict[int, Any] = {}
+
+
+def _on_rule(index: int) -> Any:
+    """The callback for a request's rule at `index`. It lasts for good, as the other two do."""
+
+    def ask(output: bytes, _context: bytes, tag: int) -> None:
+        asking = _calls[tag]
+        asking.post(Question(asking, asking.judge.rules[index], output))
+
+    with suppress(KeyError):
+        return _rule_callbacks[index]
+    return _rule_callbacks.setdefault(index, _native.RuleCallback(ask))
+
+
+def _pass_event(event: bytes, tag: int) -> None:
+    _calls[tag].post(event)
+
+
+def _conclude(task: int) -> None:
+    done = _calls[lib.tenon_task_tag(task)]
+    try:
+        done.end(done.finish())
+    except Exception as error:
+        done.end(error)
+
+
+_on_event = _native.EventCallback(_pass_event)
+_on_done = _native.DoneCallback(_conclude)
+
+
+def _close_all(only_if_idle: bool = False) -> None:
+    for connection in _connections.copy():
+        connection.close(only_if_idle)
+
+
+def _forget_all() -> None:
+    for connection in _connections:
+        connection.forget()
+    for each in _calls.values():
+        each._lock, each._let_go = threading.RLock(), True
+    _connections.clear()
+    _calls.clear()
+
+
+# No callback may run once the interpreter is ending, and SQLite must not be carried over a fork.
+atexit.register(_close_all)
+os.register_at_fork(before=lambda: _close_all(only_if_idle=True), after_in_child=_forget_all)

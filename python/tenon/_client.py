@@ -1,0 +1,107 @@
+"""The ways to call a model."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import AsyncGenerator, Generator, Iterable
+from typing import TYPE_CHECKING
+
+from ._call import Connection
+from ._flight import Flight
+from ._native import c_path
+from ._request import Options, Row
+from ._result import Part, Restart, Result, T
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._contract import Source
+
+
+class Client:
+    """Keeps connections and compiled schemas. Threads, event loops and forked processes may share it.
+
+    The module's functions use a shared one, so make your own only for another configuration file.
+    """
+
+    def __init__(self, config: str | os.PathLike[str] | None = None) -> None:
+        self._config = config
+        self._connection = Connection(c_path(config))
+
+    def run(
+        self, contract: Source[T], text: str = "", *, check: bool = True, **options: Unpack[Options]
+    ) -> Result[T]:
+        """Ask and wait. A status other than `ok` raises a ResultError, unless `check` is False."""
+        (result,) = Flight(self._connection, contract, [text], options).on_thread()
+        return _checked(result, check)
+
+    async def arun(
+        self, contract: Source[T], text: str = "", *, check: bool = True, **options: Unpack[Options]
+    ) -> Result[T]:
+        """As run(). Cancelling the task hangs up on the provider."""
+        flight = Flight(self._connection, contract, [text], options)
+        (result,) = [result async for result in flight.on_loop()]
+        return _checked(result, check)
+
+    def stream(
+        self, contract: Source[T], text: str = "", **options: Unpack[Options]
+    ) -> Generator[Part | Restart | Result[T], None, None]:
+        """Give each finished part as it arrives, and last the result. Closing it hangs up."""
+        return Flight(self._connection, contract, [text], options, streamed=True).on_thread()
+
+    def astream(
+        self, contract: Source[T], text: str = "", **options: Unpack[Options]
+    ) -> AsyncGenerator[Part | Restart | Result[T], None]:
+        """As stream()."""
+        return Flight(self._connection, contract, [text], options, streamed=True).on_loop()
+
+    def batch(
+        self,
+        contract: Source[T],
+        inputs: Iterable[str | Row],
+        *,
+        concurrency: int = 8,
+        **options: Unpack[Options],
+    ) -> Generator[Result[T], None, None]:
+        """Give a result of any status for each input, in order. It works while it is iterated."""
+        flight = Flight(self._connection, contract, inputs, options, concurrency=concurrency)
+        return flight.on_thread()
+
+    def abatch(
+        self,
+        contract: Source[T],
+        inputs: Iterable[str | Row],
+        *,
+        concurrency: int = 8,
+        **options: Unpack[Options],
+    ) -> AsyncGenerator[Result[T], None]:
+        """As batch()."""
+        flight = Flight(self._connection, contract, inputs, options, concurrency=concurrency)
+        return flight.on_loop()
+
+    def close(self) -> None:
+        """Cancel what runs and flush the log. The next call reads the settings and keys anew."""
+        self._connection.close()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # So that tenon.run itself can be sent to a worker, and finds one client there.
+        return _client_for, (self._config,)
+
+
+_by_config: dict[str | os.PathLike[str] | None, Client] = {}
+
+
+def _client_for(config: str | os.PathLike[str] | None) -> Client:
+    return _by_config.setdefault(config, Client(config))
+
+
+def _checked(result: Result[T], check: bool) -> Result[T]:
+    if check:
+        result.raise_for_status()
+    return result

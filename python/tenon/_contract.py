@@ -1,0 +1,141 @@
+"""Contracts: from a type, a schema dict or a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from ctypes import c_void_p
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias
+
+from . import _exact
+from ._errors import UsageError
+from ._native import c_path, c_string, lib, make, take_text, utf8
+from ._result import T
+from ._rules import Rule, Typing
+
+if TYPE_CHECKING:
+    Source: TypeAlias = "type[T] | Contract[T] | Mapping[str, Any] | os.PathLike[str] | str"
+
+PythonRule: TypeAlias = Rule | Callable[[Any], object]
+
+
+def as_rules(rules: Iterable[PythonRule]) -> tuple[Rule, ...]:
+    wrapped = tuple(rule if isinstance(rule, Rule) else Rule(rule) for rule in rules)
+    for rule in wrapped:
+        if not callable(rule.check):
+            raise TypeError(f"a rule must be a function or a Rule, not {rule.check!r}")
+    return wrapped
+
+
+class Contract(Generic[T]):
+    """What to ask for, and what counts as valid. It is immutable, and it pickles."""
+
+    _handle: c_void_p | None = None
+
+    def __init__(
+        self,
+        schema: type[T] | Mapping[str, Any],
+        *,
+        name: str | None = None,
+        version: str | None = None,
+        instructions: str | None = None,
+        prompt: str | None = None,
+        examples: Sequence[Mapping[str, Any]] | None = None,
+        rules: Iterable[Mapping[str, Any] | PythonRule] = (),
+        params: Mapping[str, Any] | None = None,
+        policy: Mapping[str, Any] | None = None,
+        models: Sequence[str | Mapping[str, Any]] | None = None,
+        tests: Sequence[Mapping[str, Any]] | None = None,
+        lint: Mapping[str, str] | None = None,
+    ) -> None:
+        """The arguments are a contract file's keys. A rule is a dict as there, or a function."""
+        rules = list(rules)
+        keys = {
+            "name": name,
+            "version": version,
+            "instructions": instructions,
+            "prompt": prompt,
+            "examples": examples,
+            "rules": [rule for rule in rules if isinstance(rule, Mapping)] or None,
+            "params": params,
+            "policy": policy,
+            "models": models,
+            "tests": tests,
+            "lint": lint,
+        }
+        given = {key: value for key, value in keys.items() if value is not None}
+        self._equip(
+            None if isinstance(schema, Mapping) else schema,
+            (rule for rule in rules if not isinstance(rule, Mapping)),
+        )
+        document: Any = self._typing.schema() if self._typing else schema
+        if given:
+            # A dict is read as a file would be, so it may be a whole contract already.
+            document = (
+                {**document, **given} if "schema" in document else {"schema": document, **given}
+            )
+        self._parse(_exact.dumps(document), self._typing.name if self._typing else "output")
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        output_type: type[T] | None = None,
+        *,
+        rules: Iterable[PythonRule] = (),
+    ) -> Contract[T]:
+        """Read a contract or schema file. Outputs must also validate as `output_type`, if given."""
+        contract = cls.__new__(cls)
+        contract._equip(output_type, rules)
+        contract._handle = make(lib.tenon_contract_load, c_path(path))
+        return contract
+
+    def _equip(self, output_type: type[T] | None, rules: Iterable[PythonRule]) -> None:
+        self._type = output_type
+        self._typing = None if output_type is None else Typing(output_type)
+        self._rules = as_rules(rules)
+
+    def _parse(self, document: str, stem: str) -> None:
+        text = utf8(document, "a contract")
+        name = c_string(f"{stem}.json", "a type's name")
+        self._handle = make(lib.tenon_contract_parse, name, text, len(text))
+
+    def __getstate__(self) -> tuple[bytes, type[T] | None, tuple[Rule, ...]]:
+        return take_text(lib.tenon_contract_pack, self._handle), self._type, self._rules
+
+    def __setstate__(self, state: tuple[bytes, type[T] | None, tuple[Rule, ...]]) -> None:
+        packed, output_type, rules = state
+        self._equip(output_type, rules)
+        self._handle = make(lib.tenon_contract_unpack, packed)
+
+    # The function is bound here because a module's names may be gone by the time this runs.
+    def __del__(self, free: Callable[[c_void_p | None], None] = lib.tenon_contract_free) -> None:
+        free(self._handle)
+
+
+@lru_cache(maxsize=256)
+def _of_type(kind: type[Any], instructions: str | None, spelling: str) -> Contract[Any]:
+    return Contract(kind, instructions=instructions)
+
+
+@lru_cache(maxsize=256)
+def _of_schema(text: str, instructions: str | None) -> Contract[Any]:
+    return Contract(_exact.loads(utf8(text, "a schema")), instructions=instructions)
+
+
+def contract_of(source: Source[T], instructions: str | None = None) -> Contract[T]:
+    """Types and dicts are compiled once, however often they are passed."""
+    if isinstance(source, Contract | str | os.PathLike):
+        if instructions is not None:
+            raise UsageError("a contract has its own instructions; give them where it is made")
+        return source if isinstance(source, Contract) else Contract.load(source)
+    if isinstance(source, Mapping):
+        return _of_schema(_exact.dumps(source), instructions)
+    if not isinstance(source, type) and not hasattr(source, "__args__"):
+        raise TypeError(
+            f"give a type, a schema dict, a Contract or its path, not {type(source).__name__}"
+        )
+    # A | B equals B | A, though a model sees their order.
+    kind: Any = source
+    return _of_type(kind, instructions, repr(kind))

@@ -1,0 +1,68 @@
+"""The exceptions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._result import Result
+
+
+class Error(Exception):
+    """The base of tenon's exceptions."""
+
+
+class UsageError(Error, ValueError):
+    """An argument or an option is wrong."""
+
+
+class ContractError(Error, ValueError):
+    """A contract, schema or rule is malformed."""
+
+
+class InputError(Error, ValueError):
+    """An input, variable, attachment or file cannot be used."""
+
+
+class ConfigError(Error):
+    """A provider, key or setting is missing or wrong."""
+
+
+class LimitError(Error):
+    """Something is past a documented limit."""
+
+
+class UnqualifiedError(Error):
+    """`qualified_only` is set, and no model has a fresh passing record."""
+
+
+class CancelledError(Error):
+    """The client was closed while the request ran."""
+
+
+class ResultError(Error):
+    """A model was asked, and there is no valid answer. `result` says all that happened."""
+
+    def __init__(self, result: Result[Any]) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        causes = "; ".join(map(str, self.result.errors))
+        return f"{self.result.provider}/{self.result.model}: {causes}"
+
+
+class InvalidOutputError(ResultError):
+    """The status is `invalid`."""
+
+
+class RefusalError(ResultError):
+    """The status is `refusal`."""
+
+
+class TruncatedError(ResultError):
+    """The status is `truncated`."""
+
+
+class ProviderError(ResultError):
+    """The status is `provider_error`."""

@@ -1,0 +1,132 @@
+"""Keeps some calls in flight and gives their results in order, for a thread or an event loop."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any
+
+from ._call import Call, Connection, Message, Question, event_of
+from ._contract import contract_of
+from ._errors import InputError, UsageError
+from ._request import Row
+from ._result import Result
+
+# For each call in flight, how many results may wait behind a slow one.
+BACKLOG = 64
+
+
+class Flight:
+    def __init__(
+        self,
+        connection: Connection,
+        contract: Any,
+        rows: Iterable[str | Row],
+        options: Mapping[str, Any],
+        *,
+        concurrency: int | None = None,
+        streamed: bool = False,
+    ) -> None:
+        """`concurrency` is None for a single request."""
+        if concurrency is not None and concurrency < 1:
+            raise UsageError(f"concurrency must be at least 1, not {concurrency}")
+        if isinstance(rows, str | bytes | Mapping):
+            raise TypeError("a batch takes a list or another iterable of inputs")
+        self._connection = connection
+        self._contract = contract_of(contract, options.get("instructions"))
+        self._rows = iter(rows)
+        self._options = options
+        self._is_batch = concurrency is not None
+        self._most = concurrency or 1
+        self._streamed = streamed
+        self._started = 0
+        self._running = 0
+        self._waiting: deque[Call] = deque()
+        self._fault: Exception | None = None
+
+    def _start(self, row: Any, post: Callable[[Message], None]) -> None:
+        text, options = row, self._options
+        if self._is_batch and isinstance(row, Mapping):
+            if unknown := row.keys() - Row.__annotations__:
+                known = ", ".join(Row.__annotations__)
+                raise InputError(f"unknown key {unknown.pop()!r}; a row may have {known}")
+            own = {key: row[key] for key in row if key not in ("id", "input")}
+            own["vars"] = {**(options.get("vars") or {}), **(row.get("vars") or {})}
+            text, options = row.get("input", ""), {**options, **own}
+        call = Call(self._connection, self._contract, options, post)
+        self._waiting.append(call)
+        try:
+            call.start(text, streamed=self._streamed, patient=self._is_batch)
+        except Exception:
+            self._waiting.pop()
+            raise
+
+    def _refill(self, post: Callable[[Message], None]) -> bool:
+        """Whether there is more to wait for. A bad row raises after the results before it."""
+        while self._running < self._most and len(self._waiting) < self._most * BACKLOG:
+            try:
+                if self._fault or (row := next(self._rows, self)) is self:
+                    break
+                self._start(row, post)
+            except Exception as fault:
+                self._fault = fault
+                if self._is_batch and hasattr(fault, "add_note"):
+                    fault.add_note(f"It is the input at index {self._started} of the batch.")
+                break
+            self._started += 1
+            self._running += 1
+        if self._fault and not self._waiting:
+            raise self._fault
+        return bool(self._waiting)
+
+    def _digest(self, message: bytes | Call) -> Iterator[Any]:
+        if isinstance(message, bytes):
+            if (event := event_of(message)) is not None:
+                yield event
+            return
+        self._running -= 1
+        while self._waiting and (outcome := self._waiting[0].outcome) is not None:
+            self._waiting.popleft()
+            if not isinstance(outcome, Result):
+                raise outcome
+            yield outcome
+
+    def _cancel(self) -> None:
+        for call in self._waiting:
+            call.cancel()
+
+    def on_thread(self) -> Generator[Any, None, None]:
+        inbox: SimpleQueue[Message] = SimpleQueue()
+        try:
+            while self._refill(inbox.put):
+                message = inbox.get()
+                if isinstance(message, Question):
+                    message.call.answer(message.call.judge.decide(message.rule, message.text))
+                else:
+                    yield from self._digest(message)
+        finally:
+            self._cancel()
+
+    async def on_loop(self) -> AsyncGenerator[Any, None]:
+        import asyncio  # slow to import, and the caller has done so
+
+        loop = asyncio.get_running_loop()
+        inbox: asyncio.Queue[Message] = asyncio.Queue()
+
+        def post(message: Message) -> None:
+            with suppress(RuntimeError):  # the loop is closed, and the call was cancelled
+                loop.call_soon_threadsafe(inbox.put_nowait, message)
+
+        try:
+            while self._refill(post):
+                message = await inbox.get()
+                if isinstance(message, Question):
+                    judge = message.call.judge
+                    message.call.answer(await judge.decide_async(message.rule, message.text))
+                else:
+                    for event in self._digest(message):
+                        yield event
+        finally:
+            self._cancel()

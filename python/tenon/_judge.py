@@ -1,0 +1,56 @@
+"""Runs one request's Python rules, on the caller's thread."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Coroutine, Iterable
+from typing import Any
+
+from . import _exact
+from ._contract import Contract, PythonRule, as_rules
+from ._rules import OBJECTIONS, Rule, name_of, objection_in
+
+
+class Judge:
+    def __init__(self, contract: Contract[Any], rules: Iterable[PythonRule], context: object):
+        self._typing = contract._typing
+        self._context = context
+        # By an output's text, so that validators run once and their work is what the caller gets.
+        self.typed: dict[bytes, tuple[Any]] = {}
+        self.rules = contract._rules + as_rules(rules)
+        if self._typing:
+            self.rules = (Rule(self._typing.build, self._typing.name), *self.rules)
+
+    def decide(self, rule: Rule, text: bytes) -> str | None:
+        """The rule's objection, if it has one."""
+        verdict = self._call(rule, text)
+        if isinstance(verdict, Coroutine):
+            verdict.close()
+            raise TypeError(f"rule {name_of(rule)} is async, so it needs arun, astream or abatch")
+        return objection_in(verdict, rule)
+
+    async def decide_async(self, rule: Rule, text: bytes) -> str | None:
+        verdict = self._call(rule, text)
+        try:
+            if isinstance(verdict, Awaitable):
+                verdict = await verdict
+        except OBJECTIONS as objection:
+            verdict = objection
+        return objection_in(verdict, rule)
+
+    def _call(self, rule: Rule, text: bytes) -> object:
+        if not self._typing:
+            output = _exact.loads(text)
+        elif rule is self.rules[0]:
+            self.typed.pop(text, None)
+            output, objection = self._typing.build(text, self._context)
+            if objection is None:
+                self.typed[text] = (output,)
+            return objection
+        elif text in self.typed:
+            (output,) = self.typed[text]
+        else:
+            return None  # the type has objected already, and there is no value to look at
+        try:
+            return rule.check(output, self._context) if rule.takes_context else rule.check(output)
+        except OBJECTIONS as objection:
+            return objection

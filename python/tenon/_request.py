@@ -1,0 +1,138 @@
+"""From keyword arguments to a request of the C library."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from ctypes import c_void_p
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from . import _exact
+from ._contract import Contract, PythonRule
+from ._errors import InputError
+from ._native import c_string, call, lib, make, utf8
+
+Attachment: TypeAlias = str | os.PathLike[str] | bytes
+
+
+class Row(TypedDict, total=False):
+    """One input of a batch, with its own values for the options of these names."""
+
+    id: Any  # for the caller's own use
+    input: str
+    context: Any
+    vars: Mapping[str, Any]
+    attachments: Sequence[Attachment]
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments that shape a request. None is as if one were not given."""
+
+    model: str | Sequence[str] | None
+    base_url: str | None
+    instructions: str | None
+    rules: Sequence[PythonRule] | None
+    params: Mapping[str, Any] | None
+    vars: Mapping[str, Any] | None
+    context: Any
+    attachments: Sequence[Attachment] | None
+    tenant: str | None
+    cache: Literal["on", "valid", "refresh", "off"] | None
+    traceparent: str | None
+    tracestate: str | None
+    # The contract's policy.
+    mode: Literal["auto", "schema", "tool", "json", "prompt"] | None
+    repair: int | None
+    recover: bool | None
+    on_failure: Literal["fail", "review", "degrade"] | None
+    retries: int | None
+    fallback_on: Sequence[Literal["provider_error", "truncated", "invalid"]] | None
+    max_calls: int | None
+    timeout_seconds: float | None
+    max_output_tokens: int | None
+    cache_seconds: int | None
+    min_pass_rate: float | None
+    min_samples: int | None
+    qualified_only: bool | None
+    route: Literal["listed", "cheapest", "fastest"] | None
+    review_cost_usd: float | None
+
+
+def new_request(contract: Contract[Any], text: str, options: Mapping[str, Any]) -> c_void_p:
+    """The caller frees it. `instructions` and `rules` are left to the caller too."""
+    request = make(lib.tenon_request_new, contract._handle)
+    try:
+        if text != "":
+            encoded = utf8(text, "the input")
+            call(lib.tenon_request_set_input, request, encoded, len(encoded))
+        for name, value in options.items():
+            if name not in Options.__annotations__:
+                raise TypeError(_unknown(name))
+            if value is not None:
+                _set(request, name, value, options)
+    except BaseException:
+        lib.tenon_request_free(request)
+        raise
+    return request
+
+
+def _unknown(name: str) -> str:
+    from difflib import get_close_matches
+
+    if name in ("temperature", "top_p", "seed", "reasoning_effort", "num_ctx", "extra_body"):
+        return f"{name} is a model's parameter: pass params={{{name!r}: ...}}"
+    close = get_close_matches(name, Options.__annotations__, 1)
+    return f"unknown option {name!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+
+
+def _set(request: c_void_p, name: str, value: Any, options: Mapping[str, Any]) -> None:
+    match name:
+        case "model":
+            for model in _listed(value):
+                call(lib.tenon_request_add_model, request, c_string(model, "a model"))
+        case "base_url" | "tenant" | "cache":
+            call(getattr(lib, f"tenon_request_set_{name}"), request, c_string(value, name))
+        case "params":
+            for key, item in value.items():
+                pair = c_string(key, "a parameter's name"), c_string(_exact.dumps(item), key)
+                call(lib.tenon_request_set_param, request, *pair)
+        case "vars":
+            for key, item in value.items():
+                pair = c_string(key, "a variable's name"), c_string(_as_text(item), key)
+                call(lib.tenon_request_set_var, request, *pair)
+        case "context":
+            context = utf8(_exact.dumps(value), name)
+            call(lib.tenon_request_set_context, request, context, len(context))
+        case "attachments":
+            for attachment in _listed(value):
+                _attach(request, attachment)
+        case "traceparent":
+            state = c_string(options.get("tracestate") or "", "tracestate") or None
+            call(lib.tenon_request_set_trace, request, c_string(value, name), state)
+        case "instructions" | "rules" | "tracestate":
+            pass
+        case _:
+            setting = ",".join(_listed(value)) or "none" if name == "fallback_on" else value
+            encoded = c_string(_as_text(setting), name)
+            call(lib.tenon_request_set_policy, request, name.encode(), encoded)
+
+
+def _listed(value: Any) -> Iterable[Any]:
+    return [value] if isinstance(value, str | bytes | os.PathLike) else value
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else _exact.dumps(value)
+
+
+def _attach(request: c_void_p, attachment: Attachment) -> None:
+    if isinstance(attachment, bytes):
+        name, content = b"attachment", attachment
+    else:
+        name = os.fsencode(attachment)
+        try:
+            with open(attachment, "rb") as file:
+                content = file.read()
+        except OSError as error:
+            raise InputError(f"cannot read {attachment}: {error.strerror}") from None
+    call(lib.tenon_request_attach, request, name, content, len(content))

@@ -1,0 +1,164 @@
+"""What comes back: results, and the events of a stream."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, overload
+
+from . import _errors, _exact
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    T = TypeVar("T", default=Any)
+else:
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+V = TypeVar("V")
+Status = Literal["ok", "invalid", "refusal", "truncated", "provider_error"]
+FAILURES = {
+    "invalid": _errors.InvalidOutputError,
+    "refusal": _errors.RefusalError,
+    "truncated": _errors.TruncatedError,
+    "provider_error": _errors.ProviderError,
+}
+
+
+class Note(NamedTuple):
+    """An error, a warning or a recovery. `path` is a JSON Pointer into the output."""
+
+    code: str
+    path: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}" if self.path else self.message
+
+
+def notes_of(items: list[dict[str, Any]]) -> list[Note]:
+    return [Note(item["code"], item["path"], item["message"]) for item in items]
+
+
+class Usage(NamedTuple):
+    """Tokens over all attempts; None where the provider reported none."""
+
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_input_tokens: int | None
+    complete: bool
+
+
+class Part(NamedTuple):
+    """A finished member of the output, or element of a list there. It is not yet validated."""
+
+    path: str
+    value: Any
+
+
+class Restart:
+    """The parts so far are withdrawn, as another attempt begins."""
+
+    def __repr__(self) -> str:
+        return "Restart()"
+
+
+class _Key(Generic[V]):
+    """A key of the result's JSON, which is parsed only once one is read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, result: None, owner: type) -> _Key[V]: ...
+    @overload
+    def __get__(self, result: Result[Any], owner: type) -> V: ...
+    def __get__(self, result: Result[Any] | None, owner: type) -> Any:
+        return self if result is None else result._keys[self._name]
+
+
+class Result(Generic[T]):
+    """What became of a request: the keys of `tenon run --json`, and the typed `output`."""
+
+    status = _Key[Status]()
+    parsed_output = _Key[Any]()
+    raw_response = _Key[str | None]()
+    text = _Key[str | None]()
+    finish_reason = _Key[str | None]()
+    workflow = _Key[str]()
+    schema_version = _Key[str]()
+    provider = _Key[str]()
+    model = _Key[str]()
+    response_model = _Key[str | None]()
+    mode = _Key[str]()
+    repair_count = _Key[int]()
+    attempts = _Key[list[dict[str, Any]]]()
+    degraded = _Key[bool]()
+    cached = _Key[bool]()
+    cache_entry = _Key[dict[str, Any] | None]()
+    review_id = _Key[str | None]()
+    cost_usd = _Key[float | None]()
+    latency_ms = _Key[int]()
+    compiler_version = _Key[str]()
+    adapter_version = _Key[str]()
+    contract_sha256 = _Key[str]()
+    request_sha256 = _Key[str]()
+
+    def __init__(self, json: bytes, output_json: bytes | None, typed: tuple[T] | None) -> None:
+        self._json = json
+        self._output_json = output_json
+        self._typed = typed
+
+    @cached_property
+    def _keys(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    @property
+    def ok(self) -> bool:
+        return self._output_json is not None
+
+    @property
+    def output(self) -> T:
+        """The valid answer, as the contract's type if it has one. Without one, it raises."""
+        self.raise_for_status()
+        output: T = self._typed[0] if self._typed else self.parsed_output
+        return output
+
+    @property
+    def output_json(self) -> str | None:
+        """The valid answer as JSON text, with its numbers as the model wrote them."""
+        return None if self._output_json is None else self._output_json.decode()
+
+    @property
+    def errors(self) -> list[Note]:
+        return notes_of(self._keys["errors"])
+
+    @property
+    def warnings(self) -> list[Note]:
+        return notes_of(self._keys["warnings"])
+
+    @property
+    def recoveries(self) -> list[Note]:
+        return notes_of(self._keys["recoveries"])
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(*(self._keys["usage"][key] for key in Usage._fields))
+
+    def raise_for_status(self) -> None:
+        if not self.ok:
+            raise FAILURES[self.status](self)
+
+    def to_json(self) -> str:
+        return self._json.decode()
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(_exact.loads(self._json))
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        what = f"output={self.output!r}" if self.ok else f"errors={self.errors!r}"
+        return f"<Result {self.status} from {self.provider}/{self.model}: {what}>"

@@ -1,0 +1,76 @@
+"""Rules written in Python, and Pydantic's validation as one of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from . import _native
+from ._errors import ContractError
+
+
+class Rule(NamedTuple):
+    """A function of the typed output, with the settings of a contract's rule.
+
+    It passes by returning None or True. It objects by returning a message or False, or by raising
+    ValueError or AssertionError. Any other exception ends the request and reaches the caller.
+    """
+
+    check: Callable[..., object]
+    name: str | None = None  # by default the function's
+    advisory: bool = False
+    repairable: bool = True
+    takes_context: bool = False  # call it as check(output, context)
+
+
+def name_of(rule: Rule) -> str:
+    return rule.name or str(getattr(rule.check, "__name__", type(rule.check).__name__))
+
+
+def flags_of(rule: Rule) -> int:
+    return _native.ADVISORY * rule.advisory | _native.NOT_REPAIRABLE * (not rule.repairable)
+
+
+OBJECTIONS = (ValueError, AssertionError)
+
+
+def objection_in(verdict: object, rule: Rule) -> str | None:
+    """Read what a rule returned, or which of OBJECTIONS it raised."""
+    if verdict is None or verdict is True:
+        return None
+    if verdict is False or isinstance(verdict, (str, *OBJECTIONS)):
+        return str(verdict or "") or "the output does not meet it"
+    raise TypeError(
+        f"rule {name_of(rule)} returned {type(verdict).__name__}; return None, a bool or a message"
+    )
+
+
+class Typing:
+    """A type that Pydantic can validate: a model, a dataclass, a TypedDict, list[Model]..."""
+
+    def __init__(self, kind: Any) -> None:
+        try:
+            import pydantic
+        except ImportError:
+            raise ContractError(
+                f"{kind!r} is no schema dict, and a type needs Pydantic 2: pip install pydantic"
+            ) from None
+        self.name = str(getattr(kind, "__name__", "output"))
+        self._adapter = pydantic.TypeAdapter(kind)
+        self._refusal = pydantic.ValidationError
+
+    def schema(self) -> dict[str, Any]:
+        return self._adapter.json_schema()
+
+    def build(self, text: bytes, context: object) -> tuple[Any, str | None]:
+        """The typed value, or else the objection."""
+        try:
+            return self._adapter.validate_json(text, context=context), None
+        except self._refusal as refusal:
+            return None, "; ".join(_describe(e["loc"], e["msg"]) for e in refusal.errors())
+
+
+def _describe(steps: tuple[int | str, ...], message: str) -> str:
+    path = "".join(f"/{step}" for step in steps)
+    message = message.removeprefix("Value error, ").removeprefix("Assertion failed, ")
+    return f"{path}: {message}" if path else message
