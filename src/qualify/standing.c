@@ -169,7 +169,9 @@ static bool is_superseded(const listing *list, const entry *old)
         const tenon_matrix_record *b = old->record;
         if (strcmp(a->workflow, b->workflow) != 0 || strcmp(a->model, b->model) != 0)
             continue;
-        if (old->changed.len > 0 && (a->time > b->time || other->changed.len == 0))
+        /* A version in another file replaces nothing. */
+        bool same_contract = !old->contract || !other->contract || old->contract == other->contract;
+        if (old->changed.len > 0 && same_contract && (a->time > b->time || other->changed.len == 0))
             return true;
     }
     return false;

@@ -133,6 +133,7 @@ static tenon_status request_for(tenon_request **out, const tenon_trial *trial,
         return status;
     tenon_request *request = *out;
     request->origin = TENON_ORIGIN_TEST;
+    request->tenant = base->tenant;
     request->base_url = base->base_url;
     request->params = base->params;
     request->input = test->input;

@@ -147,6 +147,16 @@ def test_testing_an_edit_leaves_the_deployed_contract_qualified(team):
     team.gated()
 
 
+def test_a_version_in_another_file_hides_no_stale_record(team):
+    team.host("a")
+    team.test()
+    team.edit(instructions="Sort it.")
+    team.path = team.tenon.home / "next.json"
+    team.edit(version="2", instructions="Sort it well.")
+    team.test()
+    assert [record["state"] for record in team.matrix()] == ["qualified", "stale"]
+
+
 def test_a_lowered_bar_in_the_test_does_not_lower_the_contracts(team):
     team.host("a", model(ordinary=INVALID))
     assert team.test("--min-pass-rate", "0")["a"]["contract_tests_passed"]
