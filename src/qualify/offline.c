@@ -21,6 +21,7 @@ typedef struct script {
     const char *absence;
     tenon_speech speech;
     const tenon_json *context;
+    bool without_recovery;
     tenon_outcome outcome;
     const char *code;         /* among the errors, or NULL for any */
     const tenon_json *output; /* when the outcome is ok */
@@ -48,7 +49,7 @@ static tenon_answer play(tenon_arena *scratch, const bench *on, const script *re
     if (!decoded || scratch->failed)
         return (tenon_answer){.outcome = TENON_OUTCOME_PROVIDER_ERROR};
     return tenon_answer_of(scratch, prepared, decoded, reply->context,
-                           prepared->contract->policy.recover);
+                           prepared->contract->policy.recover && !reply->without_recovery);
 }
 
 /* NULL when the answer is what the script calls for. */
@@ -91,14 +92,25 @@ static void run(const bench *on, script reply)
     }
 }
 
+static bool is_narrowed(const tenon_compiled *compiled)
+{
+    for (size_t i = 0; i < compiled->constraint_count; i++) {
+        if (compiled->constraints[i].narrowed)
+            return true;
+    }
+    return false;
+}
+
 /* A reply that gives `value` in the way that the mode asks for. */
-static script saying(const bench *on, const tenon_json *value)
+static script saying(const bench *on, const tenon_json *value, bool valid)
 {
     const tenon_compiled *compiled = on->prepared->compiled;
     tenon_json lowered;
     if (!value)
         return (script){.absence = "no valid output could be generated; add one to `examples`"};
-    if (!tenon_lower_value(&lowered, on->arena, compiled, value))
+    /* With nothing narrowed, a valid value that does not come back is the lifter's fault. */
+    if (!tenon_lower_value(&lowered, on->arena, compiled, value) &&
+        (!valid || is_narrowed(compiled)))
         return (script){.absence = "the schema that this model receives cannot express it"};
     const char *tool = compiled->mode == TENON_MODE_TOOL ? on->prepared->contract->name : NULL;
     return (script){.speech = {.text = tenon_json_dump(on->arena, &lowered), .tool = tool}};
@@ -117,11 +129,13 @@ static void run_faults(const bench *on, const tenon_specimens *specimens)
     for (size_t kind = 0; kind < TENON_FAULT_KINDS; kind++) {
         const tenon_fault *fault = &specimens->faults[kind];
         script reply =
-            fault->absence ? (script){.absence = fault->absence} : saying(on, &fault->value);
+            fault->absence ? (script){.absence = fault->absence} : saying(on, &fault->value, false);
         reply.name = names[kind];
         reply.context = fault->context;
         reply.outcome = TENON_OUTCOME_INVALID;
         reply.code = fault->code;
+        /* A lone unknown key may rightly be read as a wrapper around a valid value. */
+        reply.without_recovery = fault->value.type == TENON_JSON_OBJECT && fault->value.len == 1;
         run(on, reply);
     }
 }
@@ -167,7 +181,7 @@ tenon_status tenon_offline_run(tenon_cases *cases, tenon_arena *arena,
     if (!on.envelope)
         return tenon_fail(err, TENON_ERR_CONFIG, "no test replies are known for the wire format %s",
                           wire);
-    script valid = saying(&on, specimens->valid);
+    script valid = saying(&on, specimens->valid, true);
     valid.name = "valid_output";
     valid.context = specimens->context;
     valid.output = specimens->valid;

@@ -338,6 +338,20 @@ static bool make_object(tenon_json *out, sampler *state, const demands *all, pla
     return true;
 }
 
+/* Without `type`, the one that its keywords are about; or 0. */
+static unsigned type_spoken_of(const tenon_schema_node *node)
+{
+    if (node->properties.count > 0 || node->required || node->pattern_properties.count > 0 ||
+        node->additional_properties || node->unevaluated_properties || node->property_names)
+        return TENON_TYPE_OBJECT;
+    if (node->items || node->prefix_items.count > 0 || node->contains || node->unevaluated_items ||
+        node->item_count.min > 0 || node->item_count.max != SIZE_MAX)
+        return TENON_TYPE_ARRAY;
+    bool bounded = node->minimum || node->maximum || node->exclusive_minimum ||
+                   node->exclusive_maximum || node->multiple_of;
+    return bounded ? TENON_TYPE_NUMBER : 0;
+}
+
 static unsigned choose_type(sampler *state, const demands *all, place at)
 {
     unsigned types = TENON_TYPE_ANY;
@@ -345,13 +359,10 @@ static unsigned choose_type(sampler *state, const demands *all, place at)
     EACH(node, all)
     {
         types &= node->types;
-        if (node->properties.count > 0 || node->required)
-            hinted |= TENON_TYPE_OBJECT;
-        if (node->items || node->prefix_items.count > 0)
-            hinted |= TENON_TYPE_ARRAY;
+        hinted = hinted ? hinted : type_spoken_of(node);
     }
     if (types == TENON_TYPE_ANY && at.failures < GUESSES_PER_VALUE / 2)
-        return hinted & TENON_TYPE_OBJECT ? TENON_TYPE_OBJECT : hinted ? hinted : TENON_TYPE_STRING;
+        return hinted ? hinted : TENON_TYPE_STRING;
     if (types != TENON_TYPE_NULL && takes_optional(state, at))
         types &= ~(unsigned)TENON_TYPE_NULL;
     else if (types & TENON_TYPE_NULL)

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from support import Answer, Raw, dumps, render
+from support.stores import SqliteStore
 from support.team import CONTRACT, INVALID, VALID, model, repaired
 
 LONGER = CONTRACT["schema"] | {"description": "One ticket."}
@@ -296,15 +297,27 @@ def test_a_bad_import_names_the_place_and_adds_nothing(team):
     assert team.matrix() == []
 
 
-def test_a_running_client_notices_that_a_record_is_gone(team):
+def running_batch(team, rows):
     host = team.host("a")
     team.test()
     host.reply(Answer(VALID, delay=0.05))
     host.requests.clear()
-    source = team.tenon.write("rows.jsonl", '{"input": "Help."}\n' * 1000)
+    source = team.tenon.write("rows.jsonl", '{"input": "Help."}\n' * rows)
     options = ["-o", "out.jsonl", "--concurrency", "1", "--qualified-only"]
     process = team.tenon.start("batch", team.path, source, *options)
     host.wait_for(2)
+    return process
+
+
+def test_a_running_client_notices_that_a_record_is_gone(team):
+    process = running_batch(team, 1000)
     team.tenon("matrix", "remove", "--workflow", "triage", expect=0)
     done = team.tenon.wait(process)
     assert (done.returncode, "a/m is untested" in done.stderr) == (2, True)
+
+
+def test_a_running_client_outlasts_a_matrix_that_cannot_be_read(team):
+    process = running_batch(team, 110)  # past the five seconds for which its copy is trusted
+    SqliteStore(team.tenon.store).sql("DROP TABLE matrix")
+    assert team.tenon.wait(process).returncode == 0
+    assert "matrix cannot be read" in team.gated(expect=2).stderr
