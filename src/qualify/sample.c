@@ -22,9 +22,10 @@ typedef struct demands {
     size_t count;
 } demands;
 
-#define EACH(node, all)                                                                            \
-    for (const tenon_schema_node *const *node##_at = (all)->nodes, *node = NULL;                   \
-         node##_at < (all)->nodes + (all)->count && (node = *node##_at); node##_at++)
+/* It names each one `node`, and also meets those that are added on the way. */
+#define EACH_NODE(all)                                                                             \
+    for (const tenon_schema_node *const *next = (all)->nodes, *node = NULL;                        \
+         next < (all)->nodes + (all)->count && (node = *next); next++)
 
 typedef struct sampler {
     tenon_arena *arena;
@@ -58,9 +59,8 @@ static bool takes_optional(sampler *state, place at)
 
 static void demand(demands *all, const tenon_schema_node *node)
 {
-    EACH(held, all)
-    {
-        if (held == node)
+    for (size_t i = 0; i < all->count; i++) {
+        if (all->nodes[i] == node)
             return;
     }
     if (node && all->count < MOST_NODES)
@@ -79,8 +79,7 @@ static void demand_one_of(demands *all, sampler *state, const tenon_schema_list 
 
 static void expand(demands *all, sampler *state, place at)
 {
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         demand(all, node->ref);
         demand(all, node->dynamic_ref);
         for (size_t i = 0; i < node->all_of.count; i++)
@@ -132,8 +131,7 @@ static tenon_json make_number(sampler *state, const demands *all, bool whole, pl
     double low = -1e15;
     double high = 1e15;
     double step = whole ? 1 : 0;
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         /* A bound as written is exact, where a double may not be. */
         if (at.failures >= GUESSES_PER_VALUE - 2 && (node->minimum || node->maximum))
             return node->minimum ? *node->minimum : *node->maximum;
@@ -189,8 +187,7 @@ static tenon_json make_string(sampler *state, const demands *all, place at)
     tenon_schema_range length = {0, LONGEST_STRING};
     const tenon_json *pattern = NULL;
     const tenon_json *format = NULL;
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         length = narrowed(length, node->length);
         pattern = node->pattern && (!pattern || roll(state, 2)) ? node->pattern : pattern;
         format = node->format ? node->format : format;
@@ -212,7 +209,7 @@ static tenon_json make_string(sampler *state, const demands *all, place at)
     for (size_t i = 0; i < text.len; i++)
         characters += (text.data[i] & 0xC0) != 0x80;
     for (; characters < length.min && characters < LONGEST_STRING; characters++)
-        tenon_buf_putc(&text, pattern && text.len > 0 ? text.data[text.len - 1] : 'x');
+        tenon_buf_putc(&text, (char)(pattern && text.len > 0 ? text.data[text.len - 1] : 'x'));
     tenon_json made = tenon_json_string(state->arena, tenon_buf_str(&text));
     state->arena->failed |= text.status != TENON_OK;
     tenon_buf_release(&text);
@@ -223,8 +220,7 @@ static bool make_array(tenon_json *out, sampler *state, const demands *all, plac
 {
     tenon_schema_range count = {0, SIZE_MAX};
     size_t wanted = takes_optional(state, at) ? 1 + (!state->plain && roll(state, 2)) : 0;
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         count = narrowed(count, node->item_count);
         if (node->contains)
             count = narrowed(count, (tenon_schema_range){node->contains_count.min, SIZE_MAX});
@@ -234,8 +230,7 @@ static bool make_array(tenon_json *out, sampler *state, const demands *all, plac
     *out = tenon_json_array();
     for (size_t i = 0; i < count.max && (i < count.min || i < wanted); i++) {
         demands of_item = {0};
-        EACH(node, all)
-        {
+        EACH_NODE (all) {
             demand(&of_item,
                    i < node->prefix_items.count ? node->prefix_items.items[i] : node->items);
             if (i < node->contains_count.min)
@@ -256,8 +251,7 @@ static bool add_member(tenon_json *object, sampler *state, const demands *all,
         return true;
     demands of_value = {0};
     demand(&of_value, also);
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         const tenon_schema_entry *entry = tenon_schema_node_property(node, tenon_json_text(key));
         if (entry)
             demand(&of_value, entry->schema);
@@ -308,8 +302,7 @@ static bool make_object(tenon_json *out, sampler *state, const demands *all, pla
 {
     tenon_schema_range count = {0, SIZE_MAX};
     *out = tenon_json_object();
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         count = narrowed(count, node->property_count);
         for (size_t i = 0; i < node->properties.count; i++) {
             const tenon_schema_entry *entry = &node->properties.items[i];
@@ -318,8 +311,7 @@ static bool make_object(tenon_json *out, sampler *state, const demands *all, pla
                 add_member(out, state, all, entry->key, NULL, at);
         }
     }
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         if (!add_members(out, state, all, node->required, at))
             return false;
         for (size_t i = 0; i < node->dependent_required.count; i++) {
@@ -356,8 +348,7 @@ static unsigned choose_type(sampler *state, const demands *all, place at)
 {
     unsigned types = TENON_TYPE_ANY;
     unsigned hinted = 0;
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         types &= node->types;
         hinted = hinted ? hinted : type_spoken_of(node);
     }
@@ -378,18 +369,16 @@ static unsigned choose_type(sampler *state, const demands *all, place at)
 /* A value that the schema itself names: its only choices, or its author's suggestion. */
 static const tenon_json *named_value(sampler *state, const demands *all, place at)
 {
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         if (node->constant)
             return node->constant;
     }
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         const tenon_json *choices = node->enumeration;
         if (!choices && at.failures % 2 == 1)
             choices = tenon_json_get(node->json, "examples");
         if (tenon_json_count(choices) > 0)
-            return tenon_json_at(choices, roll(state, choices->len));
+            return tenon_json_at(choices, roll(state, tenon_json_count(choices)));
     }
     return NULL;
 }
@@ -417,8 +406,7 @@ static bool guess(tenon_json *out, sampler *state, const demands *given, place a
 
 static bool passes(sampler *state, const demands *all, const tenon_json *value)
 {
-    EACH(node, all)
-    {
+    EACH_NODE (all) {
         if (tenon_schema_validate_within(NULL, &state->steps, state->arena, state->contract->schema,
                                          node, value) != TENON_VERDICT_VALID)
             return false;
