@@ -39,7 +39,7 @@ static tenon_status print_workflow(cli_session *cli, const tenon_json *workflow)
             arena, &rows,
             row_of(arena, tenon_label(&models->items[i], "model"), &models->items[i]));
     if (models->len > 1)
-        tenon_json_append(arena, &rows, row_of(arena, "all, after fallbacks", workflow));
+        tenon_json_append(arena, &rows, row_of(arena, "all requests", workflow));
     cli_line(stdout, "%s (version %s): %s", tenon_label(workflow, "workflow"),
              tenon_label(workflow, "schema_version"), tenon_report_summary(arena, workflow));
     tenon_status status = rows.len > 0 ? cli_print_table(cli, &rows, keys) : TENON_OK;

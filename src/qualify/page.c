@@ -80,7 +80,7 @@ static void draw_models(const tenon_page *page, const tenon_json *workflow)
         draw_figures(page, &models->items[i]);
     }
     if (models->len > 1) {
-        tenon_markup(page->out, "<tr class=total><th scope=row>All, after fallbacks</th>");
+        tenon_markup(page->out, "<tr class=total><th scope=row>All requests</th>");
         draw_figures(page, workflow);
     }
     tenon_markup(page->out, "</tbody></table></div>");

@@ -46,7 +46,7 @@ typedef struct tenon_trial {
     tenon_json response_models;
     bool answered;    /* validly, in some call */
     bool saw_refusal; /* from the provider itself */
-    bool unenforced; /* a reply broke what the provider was to enforce */
+    bool unenforced;  /* a reply broke what the provider was to enforce */
     bool streams;
     bool refuses_streams;
 } tenon_trial;

@@ -142,15 +142,15 @@ static void a_valid_output_is_found_for_each_kind_of_schema(void **state)
         "{type: array, minItems: 3, uniqueItems: true, items: {type: string}}",
         "{type: array, contains: {const: 5}, minContains: 2, items: {type: integer}}",
         "{type: array, prefixItems: [{const: a}, {type: boolean}], items: false, minItems: 2}",
-        "{type: object, minProperties: 2, patternProperties: {'^x-[a-z]+$': {type: integer}},"
-        " additionalProperties: false}",
+        ("{type: object, minProperties: 2, patternProperties: {'^x-[a-z]+$': {type: integer}},"
+         " additionalProperties: false}"),
         "{type: object, minProperties: 1, propertyNames: {format: date}}",
-        "{allOf: [{required: [a]}, {properties: {a: {enum: [1, 2]}}}, {properties: {a: {not: "
-        "{const: 1}}}}]}",
+        ("{allOf: [{required: [a]}, {properties: {a: {enum: [1, 2]}}}, {properties: {a: {not: "
+         "{const: 1}}}}]}"),
         "{oneOf: [{type: object, required: [a]}, {type: object, required: [b]}]}",
         "{type: object, required: [a], if: {required: [a]}, then: {required: [b]}}",
-        "{type: object, required: [next], properties: {next: {anyOf: [{$ref: '#'}, {type: "
-        "'null'}]}}}",
+        ("{type: object, required: [next], properties: {next: {anyOf: [{$ref: '#'}, {type: "
+         "'null'}]}}}"),
     };
     for (size_t i = 0; i < TENON_COUNT(schemas); i++) {
         tenon_arena arena = TENON_ARENA_INIT;
