@@ -27,9 +27,11 @@ bool cli_meter_has_room(const cli_meter *meter)
            meter->charged_usd + meter->held_usd + SLACK_USD < meter->limit_usd;
 }
 
-/* Each model once and every repair on the dearest, all at the token cap. */
+/* Each model with its retries, and every repair on the dearest, all at the token cap. A retry
+ * counts because the call before it may have been billed before its connection was cut. */
 static tenon_status price_plan(double *out, const tenon_call_setup *setup, tenon_error *err)
 {
+    const tenon_policy *policy = &setup->request->policy;
     double dearest = 0;
     for (size_t i = 0; i < setup->target_count; i++) {
         const tenon_prepared *prepared = setup->targets[i].prepared;
@@ -40,9 +42,9 @@ static tenon_status price_plan(double *out, const tenon_call_setup *setup, tenon
                               prepared->model->id);
         double charge = tenon_call_charge(setup, prepared, &(tenon_usage){0}, false);
         dearest = fmax(dearest, charge);
-        *out += charge;
+        *out += charge * (double)(1 + policy->retries);
     }
-    *out += dearest * (double)setup->request->policy.repair;
+    *out = fmin(*out + dearest * (double)policy->repair, dearest * (double)policy->max_calls);
     return TENON_OK;
 }
 
