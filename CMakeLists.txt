@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(tenon VERSION 0.1.0 LANGUAGES C)
+project(tenon VERSION 0.1.0 LANGUAGES C DESCRIPTION "Portable structured output for LLMs")
 
 option(TENON_POSTGRES "Support postgresql:// stores, if libpq is found" ON)
 option(TENON_WERROR "Treat warnings as errors" OFF)
@@ -46,20 +46,21 @@ if(TENON_POSTGRES)
 endif()
 if(TENON_POSTGRES AND LIBPQ_FOUND)
   set_source_files_properties(src/store/store.c PROPERTIES COMPILE_DEFINITIONS TENON_HAS_POSTGRES)
-  link_libraries(PkgConfig::LIBPQ)
+  set(optional_libraries PkgConfig::LIBPQ)
 else()
   list(FILTER library_sources EXCLUDE REGEX "/src/store/postgres[a-z_]*\\.c$")
 endif()
 add_library(tenon STATIC ${library_sources} ${data_sources})
 target_include_directories(tenon PUBLIC include src)
 target_compile_definitions(tenon PUBLIC PCRE2_CODE_UNIT_WIDTH=8 TENON_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tenon PUBLIC PkgConfig::DEPS Threads::Threads m)
+target_link_libraries(tenon PUBLIC PkgConfig::DEPS ${optional_libraries} Threads::Threads m)
 
 add_library(tenon_shared SHARED $<TARGET_OBJECTS:tenon>)
 target_link_libraries(tenon_shared PRIVATE $<TARGET_PROPERTY:tenon,INTERFACE_LINK_LIBRARIES>)
 # The soname changes only when a program that was built against it would break.
 set_target_properties(tenon_shared PROPERTIES OUTPUT_NAME tenon EXPORT_NAME tenon
-                      VERSION ${PROJECT_VERSION} SOVERSION 0 EXCLUDE_FROM_ALL ${TENON_FUZZ})
+                      VERSION ${PROJECT_VERSION} SOVERSION 0
+                      EXCLUDE_FROM_ALL $<OR:$<BOOL:${TENON_SANITIZE}>,$<BOOL:${TENON_FUZZ}>>)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS apps/cli/*.c)
 if(cli_sources)
@@ -83,6 +84,9 @@ set_target_properties(example_triage PROPERTIES OUTPUT_NAME triage RUNTIME_OUTPU
 target_link_libraries(example_triage PRIVATE tenon)
 
 include(cmake/python.cmake)
+if(NOT (SKBUILD OR TENON_SANITIZE OR TENON_FUZZ))
+  include(cmake/install.cmake)
+endif()
 
 if(TENON_TESTS)
   enable_testing()

@@ -2,17 +2,21 @@
 
 FUZZ_SECONDS ?= 60
 
-.PHONY: all demo test lint format fuzz bench clean
+.PHONY: all deb demo test lint format fuzz bench clean
 
 all:
 	@scripts/packages.sh build
 	@scripts/build.sh release >&2
 
+deb: all
+	@scripts/packages.sh deb
+	@cd build && cpack
+
 demo: all
 	@scripts/demo.sh "$$MODEL"
 
 test:
-	@scripts/packages.sh build python checks servers
+	@scripts/packages.sh build python checks servers deb installs
 	@scripts/test.sh
 
 lint:

@@ -30,6 +30,13 @@ checks   clang-tidy            llvm        program clang-tidy
 checks   libclang-rt-dev       llvm        fuzzer_runtime
 checks   shellcheck            shellcheck  program shellcheck
 servers  postgresql            postgresql  postgres_server
+deb      dpkg-dev              -           program dpkg-shlibdeps
+deb      file                  -           program file
+installs ccache                ccache      program ccache
+installs git                   git         program git
+installs zsh                   zsh         program zsh
+installs fish                  fish        program fish
+installs groff-base            groff       program groff
 TABLE
 }
 

@@ -201,6 +201,10 @@ bool cli_parse(cli_session *cli, const cli_option *options, const cli_option *mo
     gather(&all, &cli->arena, options);
     gather(&all, &cli->arena, more);
     gather(&all, &cli->arena, common);
+    if (cli->describe) {
+        cli->describe(cli, all.items, all.count);
+        return false;
+    }
     struct option *longs = tenon_arena_array(&cli->arena, 2 * all.count + 1, sizeof *longs);
     char *letters = tenon_arena_zalloc(&cli->arena, 2 * all.count + 3);
     if (longs && letters) {

@@ -21,6 +21,11 @@ typedef struct cli_list {
 } cli_list;
 
 typedef struct cli_session cli_session;
+struct cli_option;
+
+/** Is shown a command and its options, for man pages and completions. */
+typedef void (*cli_describer)(const cli_session *cli, const struct cli_option *options,
+                              size_t count);
 
 typedef struct cli_command {
     const char *name;
@@ -41,6 +46,9 @@ struct cli_session {
     cli_list operands;
     const char *config_path; /* --config, which every command takes */
     int exit_code;           /* set when cli_parse() gives false */
+    const char *verbs;      /* what the first operand may be, with spaces between; for `describe` */
+    cli_describer describe; /* if set, cli_parse() calls it and parses nothing */
+    void *describe_data;
 };
 
 /** Exactly one of the four targets is set. A list of options ends with a NULL name. */

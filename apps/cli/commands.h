@@ -30,10 +30,22 @@
     X(log) \
     X(cache) \
     \
+    /* set up a shell */ \
+    X(completion) \
+    X(manual) \
+    \
     /* end */
 /* clang-format on */
 
 #define CLI_DECLARE(name) extern const cli_command cli_##name##_command;
 CLI_COMMANDS(CLI_DECLARE)
+
+#define CLI_MOTTO "one contract, any model: a valid answer or an honest status"
+
+/** Ends with NULL. */
+extern const cli_command *const cli_commands[];
+
+/** Show each command to `describe`, which finds `data` in the session. */
+void cli_describe_commands(cli_describer describe, void *data);
 
 #endif

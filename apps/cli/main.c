@@ -2,14 +2,11 @@
 
 #include "cli/commands.h"
 
-#define CLI_ADDRESS(name) &cli_##name##_command,
-static const cli_command *const commands[] = {CLI_COMMANDS(CLI_ADDRESS) NULL};
-
 static void print_overview(FILE *stream)
 {
-    fprintf(stream, "tenon: one contract, any model: a valid answer or an honest status.\n\n"
+    fprintf(stream, "tenon: " CLI_MOTTO ".\n\n"
                     "Usage: tenon COMMAND [OPTIONS]\n\nCommands:\n");
-    for (const cli_command *const *command = commands; *command; command++)
+    for (const cli_command *const *command = cli_commands; *command; command++)
         fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fprintf(stream, "\n`tenon COMMAND --help` says more, and `tenon --version` gives the version.\n"
                     "\nExample:\n  tenon init triage.yaml\n"
@@ -19,7 +16,7 @@ static void print_overview(FILE *stream)
 static int run_command(int argc, char **argv)
 {
     tenon_suggestion suggestion = {.typed = tenon_str_of(argv[0])};
-    for (const cli_command *const *command = commands; *command; command++) {
+    for (const cli_command *const *command = cli_commands; *command; command++) {
         if (strcmp((*command)->name, argv[0]) == 0) {
             cli_session cli = {.command = *command, .argc = argc, .argv = argv};
             int code = (*command)->run(&cli);

@@ -145,6 +145,9 @@ int cli_run_action(cli_session *cli, const cli_action *actions, const cli_option
         {"json", 0, NULL, "print JSON", .flag = &values->json},
         {0},
     };
+    cli->verbs = actions->name;
+    for (const cli_action *other = actions + 1; other->name; other++)
+        cli->verbs = tenon_arena_printf(&cli->arena, "%s %s", cli->verbs, other->name);
     if (!cli_parse(cli, options, shared))
         return cli->exit_code;
     const cli_action *action = actions;
