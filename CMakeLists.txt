@@ -38,7 +38,10 @@ pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET libcurl>=7.80 libevent_core libp
 
 include(cmake/embed.cmake)
 file(GLOB data_files CONFIGURE_DEPENDS data/*.yaml data/*.css)
-tenon_embed(data_sources ${data_files})
+tenon_embed(data_sources [[#include "base/str.h"
+static const char bytes[] = @bytes@;
+const tenon_str tenon_data_@stem@ = {bytes, sizeof bytes - 1};
+]] ${data_files})
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 if(TENON_POSTGRES)
@@ -62,6 +65,14 @@ set_target_properties(tenon_shared PROPERTIES OUTPUT_NAME tenon EXPORT_NAME teno
                       VERSION ${PROJECT_VERSION} SOVERSION 0
                       EXCLUDE_FROM_ALL $<OR:$<BOOL:${TENON_SANITIZE}>,$<BOOL:${TENON_FUZZ}>>)
 
+# The reviewer is compiled without src/ on its include path: it has the public API alone.
+file(GLOB review_files CONFIGURE_DEPENDS apps/review/defaults/*)
+tenon_embed(review_defaults "const char review_default_@stem@[] = @bytes@;\n" ${review_files})
+file(GLOB review_sources CONFIGURE_DEPENDS apps/review/*.c)
+add_library(tenon_review STATIC ${review_sources} ${review_defaults})
+target_include_directories(tenon_review PUBLIC include apps)
+target_link_libraries(tenon_review PUBLIC PkgConfig::DEPS INTERFACE tenon)
+
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS apps/cli/*.c)
 if(cli_sources)
   add_executable(tenon_cli ${cli_sources})
@@ -70,7 +81,7 @@ if(cli_sources)
   find_library(CSV_LIBRARY csv REQUIRED)
   find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
   target_include_directories(tenon_cli SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
-  target_link_libraries(tenon_cli PRIVATE tenon ${CSV_LIBRARY})
+  target_link_libraries(tenon_cli PRIVATE tenon_review tenon ${CSV_LIBRARY})
 endif()
 
 add_executable(bench_validate EXCLUDE_FROM_ALL bench/validation/timer.c)

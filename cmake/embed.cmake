@@ -1,17 +1,15 @@
-# Turns each file into a C source that defines `const tenon_str tenon_data_<stem>`.
-function(tenon_embed out)
+# Turns each file into a C source. `definition` is that source, in which @stem@ stands for the file's
+# name without its extension, and @bytes@ for its content as a string literal.
+function(tenon_embed out definition)
   set(sources)
   foreach(file IN LISTS ARGN)
     get_filename_component(stem "${file}" NAME_WE)
-    string(MAKE_C_IDENTIFIER "tenon_data_${stem}" symbol)
+    string(MAKE_C_IDENTIFIER "${stem}" stem)
     file(READ "${file}" hex HEX)
     string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    set(bytes "\"${escaped}\"")
     set(source "${CMAKE_CURRENT_BINARY_DIR}/embedded/${stem}.c")
-    file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT
-"#include \"base/str.h\"
-static const char bytes[] = \"@escaped@\";
-const tenon_str @symbol@ = {bytes, sizeof bytes - 1};
-")
+    file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT "${definition}")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
     list(APPEND sources "${source}")
   endforeach()

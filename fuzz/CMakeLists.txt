@@ -8,6 +8,6 @@ foreach(source IN LISTS targets)
   # libFuzzer has no C header that declares its entry point.
   target_compile_options(${name} PRIVATE -Wno-missing-prototypes)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
-  target_link_libraries(${name} PRIVATE tenon)
+  target_link_libraries(${name} PRIVATE tenon_review tenon)
   add_dependencies(fuzzers ${name})
 endforeach()

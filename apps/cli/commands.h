@@ -10,6 +10,7 @@
     /* call models */ \
     X(run) \
     X(batch) \
+    X(review) \
     \
     /* write and check contracts */ \
     X(validate) \

@@ -215,6 +215,55 @@ TENON_API tenon_status tenon_task_finish(tenon_result **out, tenon_task *task, t
 /** Cancel and free every task that is not finished. No other thread may be using the client. */
 TENON_API void tenon_client_free(tenon_client *client);
 
+/** JSON to read, such as a result or what a callback is given. Immutable. Each reader takes NULL,
+ * or a value of another type, as absent, so look-ups chain; what it gives is borrowed from the
+ * parsed value. */
+typedef struct tenon_value tenon_value;
+
+TENON_API tenon_status tenon_value_parse(tenon_value **out, const char *json, size_t len,
+                                         tenon_error *err);
+
+/** What a JSON Pointer such as "/usage/input_tokens" names, or NULL. */
+TENON_API const tenon_value *tenon_value_find(const tenon_value *value, const char *pointer);
+
+/** How many items an array has. */
+TENON_API size_t tenon_value_count(const tenon_value *array);
+
+/** NULL past the last item. */
+TENON_API const tenon_value *tenon_value_at(const tenon_value *array, size_t index);
+
+/** A string's content, or NULL. It may hold NUL, so `len`, which may be NULL, gets its length. */
+TENON_API const char *tenon_value_text(const tenon_value *value, size_t *len);
+
+/** The double nearest to a number, or `absent`. tenon_value_json() has every digit. */
+TENON_API double tenon_value_number(const tenon_value *value, double absent);
+
+TENON_API int tenon_value_is_true(const tenon_value *value);
+
+/** The value as JSON: on one line, or else indented by two spaces. */
+TENON_API tenon_status tenon_value_json(char **out, const tenon_value *value, int indented,
+                                        tenon_error *err);
+
+/** Only for what tenon_value_parse() gave. */
+TENON_API void tenon_value_free(tenon_value *value);
+
+/** A file's bytes as text, the way tenon reads its own input: without a BOM, and with CRLF as LF.
+ * What is not UTF-8 text gives TENON_ERR_INPUT, with `name` in the message. */
+TENON_API tenon_status tenon_text_decode(char **out, const char *name, const void *bytes,
+                                         size_t len, tenon_error *err);
+
+typedef enum tenon_escape {
+    /** For a terminal: control characters, direction overrides and bytes that are not UTF-8 are
+     * shown as escapes. Newlines and tabs stay. */
+    TENON_ESCAPE_TEXT,
+    TENON_ESCAPE_LINE, /**< the same, with newlines and tabs as escapes too */
+    TENON_ESCAPE_JSON, /**< a JSON string, with its quotes */
+} tenon_escape;
+
+/** Make any bytes, such as a model's text, safe for where they are going. */
+TENON_API tenon_status tenon_text_escape(char **out, tenon_escape how, const char *text, size_t len,
+                                         tenon_error *err);
+
 #ifdef __cplusplus
 }
 #endif

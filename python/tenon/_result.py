@@ -96,6 +96,7 @@ class Result(Generic[T]):
     attempts = _Key[list[dict[str, Any]]]()
     degraded = _Key[bool]()
     cached = _Key[bool]()
+    first_text = _Key[str | None]()
     cache_entry = _Key[dict[str, Any] | None]()
     review_id = _Key[str | None]()
     cost_usd = _Key[float | None]()

@@ -83,6 +83,9 @@ static void apply_on_failure(tenon_call *call)
     bool unusable = outcome == TENON_OUTCOME_INVALID || outcome == TENON_OUTCOME_TRUNCATED;
     bool went_down = outcome == TENON_OUTCOME_PROVIDER_ERROR && call->saw_invalid;
     result->degraded = unusable && call->policy->on_failure == TENON_ON_FAILURE_DEGRADE;
+    for (size_t i = 0; result->degraded && !result->first_text.len && i < result->attempts.count;
+         i++)
+        result->first_text = result->attempts.items[i].text;
     result->needs_review =
         (unusable || went_down) && call->policy->on_failure == TENON_ON_FAILURE_REVIEW;
 }

@@ -176,6 +176,7 @@ tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result)
         tenon_json_append(arena, &attempts, attempt_to_json(arena, &result->attempts.items[i]));
     put(arena, &json, "attempts", attempts);
     put(arena, &json, "degraded", tenon_json_boolean(result->degraded));
+    put(arena, &json, "first_text", text_or_null(result->first_text));
     put(arena, &json, "cached", tenon_json_boolean(result->cached));
     put(arena, &json, "cache_entry", result->cache_entry);
     put(arena, &json, "review_id", tenon_json_literal(result->review_id));

@@ -65,6 +65,7 @@ typedef struct tenon_result {
     int64_t repair_count;
     bool needs_review; /* on_failure: review applies */
     bool degraded;
+    tenon_str first_text; /* when degraded: the first reply that had any, before a repair */
     bool cached;
     tenon_json cache_entry; /* when it was made and what it cost; null unless cached */
     const char *review_id;

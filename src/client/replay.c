@@ -253,6 +253,7 @@ bool tenon_replay(tenon_result *result, const tenon_cache_entry *entry,
     result->answer = answer;
     result->output = valid ? output : NULL;
     result->degraded = !valid;
+    result->first_text = tenon_json_text(tenon_json_get(&kept, "first_text"));
     result->cached = true;
     result->cache_entry = about;
     return true;

@@ -28,6 +28,15 @@ def test_the_layout_check_names_each_include_that_points_down(tmp_path):
     assert places == ["src/base/str.h:2", "src/base/str.h:3", "src/stray/odd.c"]
 
 
+def test_the_reviewer_may_include_only_itself_and_the_public_api(tenon):
+    for name in ("include/tenon/tenon.h", "src/base/str.h", "apps/cli/cli.h", "apps/review/a.h"):
+        tenon.write(name, "")
+    headers = ["tenon/tenon.h", "review/a.h", "base/str.h", "cli/cli.h", "../../src/base/str.h"]
+    tenon.write("apps/review/a.c", "".join(f'#include "{header}"\n' for header in headers))
+    places = [line.partition(": ")[0] for line in check_layout.violations(tenon.home)]
+    assert places == [f"apps/review/a.c:{number}" for number in (3, 4, 5)]
+
+
 def test_an_interrupted_installation_is_redone_and_a_whole_one_is_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(local_tools, "LOCAL", tmp_path)
 

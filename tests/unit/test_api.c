@@ -259,6 +259,55 @@ static void a_mistake_is_reported_before_any_call(void **unused)
     close_scene(&at);
 }
 
+static void json_is_read_through_lookups_that_chain(void **state)
+{
+    (void)state;
+    static const char json[] = "{\"a\":[\"x\\u0000y\",1.50,true]}";
+    tenon_error *err = tenon_error_new();
+    tenon_value *root;
+    size_t len;
+    char *text;
+    assert_int_equal(tenon_value_parse(&root, json, 7, err), TENON_ERR_SYNTAX);
+    assert_null(root);
+    assert_non_null(strstr(tenon_error_message(err), "JSON:1:"));
+    assert_int_equal(tenon_value_parse(&root, json, strlen(json), err), TENON_OK);
+    const tenon_value *list = tenon_value_find(root, "/a");
+    assert_int_equal(tenon_value_count(list), 3);
+    assert_memory_equal(tenon_value_text(tenon_value_at(list, 0), &len), "x\0y", 4);
+    assert_int_equal(len, 3);
+    assert_true(tenon_value_number(tenon_value_find(root, "/a/1"), -1) == 1.5);
+    assert_true(tenon_value_is_true(tenon_value_at(list, 2)));
+    assert_null(tenon_value_text(tenon_value_find(tenon_value_at(list, 3), "/b"), &len));
+    assert_int_equal(len, 0);
+    assert_true(tenon_value_number(list, -1) == -1);
+    assert_int_equal(tenon_value_json(&text, root, 0, err), TENON_OK);
+    assert_string_equal(text, json);
+    tenon_text_free(text);
+    tenon_value_free(root);
+    tenon_error_free(err);
+}
+
+static void text_is_decoded_and_escaped(void **state)
+{
+    (void)state;
+    static const char *const escaped[] = {
+        [TENON_ESCAPE_TEXT] = "\\u001b\"\n",
+        [TENON_ESCAPE_LINE] = "\\u001b\"\\n",
+        [TENON_ESCAPE_JSON] = "\"\\u001b\\\"\\n\"",
+    };
+    char *text;
+    for (tenon_escape how = TENON_ESCAPE_TEXT; how <= TENON_ESCAPE_JSON; how++) {
+        assert_int_equal(tenon_text_escape(&text, how, "\033\"\n", 3, NULL), TENON_OK);
+        assert_string_equal(text, escaped[how]);
+        tenon_text_free(text);
+    }
+    assert_int_equal(tenon_text_decode(&text, "a", "\xEF\xBB\xBFx\r\n", 6, NULL), TENON_OK);
+    assert_string_equal(text, "x\n");
+    tenon_text_free(text);
+    assert_int_equal(tenon_text_decode(&text, "a", "\xE9", 1, NULL), TENON_ERR_INPUT);
+    assert_null(text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -270,6 +319,8 @@ int main(void)
         cmocka_unit_test(a_request_is_examined_offline),
         cmocka_unit_test(a_packed_contract_loads_again),
         cmocka_unit_test(a_mistake_is_reported_before_any_call),
+        cmocka_unit_test(json_is_read_through_lookups_that_chain),
+        cmocka_unit_test(text_is_decoded_and_escaped),
     };
     setenv("TENON_STORE", "off", 1);
     setenv("OTEL_SDK_DISABLED", "true", 1);

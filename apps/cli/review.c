@@ -1,0 +1,219 @@
+/* The flags of `tenon review`. The work is in apps/review. */
+#include "review/review.h"
+
+#include "cli/commands.h"
+#include "cli/model_options.h"
+#include "client/client.h"
+
+enum {
+    PART_BYTES = 48000,
+    FEWEST_PART_BYTES = 200,
+    MOST_PART_BYTES = 32 << 20,
+    CONCURRENCY = 4,
+    MOST_CONCURRENCY = 64,
+};
+
+typedef struct review_flags {
+    cli_session *cli;
+    cli_model_options model;
+    review_options review;
+    cli_list git_arguments;
+    cli_list only;
+    const char *provider;
+    const char *part_bytes;
+    const char *concurrency;
+    bool staged;
+    bool json;
+    bool markdown;
+    bool no_cache;
+} review_flags;
+
+static const cli_option *option_in(const cli_option *options, const char *word, bool *takes_next)
+{
+    tenon_str name = {word, strcspn(word, "=")};
+    for (; options && options->name; options++) {
+        bool is_short = options->letter && word[0] == '-' && word[1] == options->letter && !word[2];
+        bool is_long = tenon_str_starts_with(name, "--") &&
+                       (tenon_str_is(tenon_str_skip(name, 2), options->name) ||
+                        (options->toggle && tenon_str_starts_with(name, "--no-") &&
+                         tenon_str_is(tenon_str_skip(name, 5), options->name)));
+        if (is_short || is_long) {
+            *takes_next = options->argument && !word[name.len];
+            return options;
+        }
+    }
+    return NULL;
+}
+
+/* Move what follows the word "diff" to git's arguments, except for our own options before a "--".
+ * Those that choose the changes are git's there, since it has some of the same names. */
+static void take_git_arguments(review_flags *flags, const cli_option *options,
+                               const cli_option *more)
+{
+    static const cli_option common[] = {
+        {"config", .argument = "FILE"}, {"help", .letter = 'h'}, {0}};
+    cli_session *cli = flags->cli;
+    bool after_diff = false;
+    bool after_dashes = false;
+    int kept = 1;
+    for (int i = 1; i < cli->argc; i++) {
+        char *word = cli->argv[i];
+        bool takes_next = false;
+        const cli_option *ours = option_in(options, word, &takes_next);
+        bool is_scope =
+            ours && (ours->flag == &flags->staged || ours->flag == &flags->review.unstaged ||
+                     ours->value == &flags->review.patch);
+        ours = ours ? ours : option_in(more, word, &takes_next);
+        ours = ours ? ours : option_in(common, word, &takes_next);
+        after_dashes |= strcmp(word, "--") == 0;
+        if (after_diff && (!ours || is_scope || after_dashes)) {
+            const char **slot = TENON_PUSH(&cli->arena, &flags->git_arguments);
+            if (slot)
+                *slot = word;
+            continue;
+        }
+        after_diff |= strcmp(word, "diff") == 0;
+        cli->argv[kept++] = word;
+        if (takes_next && i + 1 < cli->argc)
+            cli->argv[kept++] = cli->argv[++i];
+    }
+    cli->argc = kept;
+    cli->argv[kept] = NULL;
+}
+
+static tenon_status new_request(tenon_request **out, const tenon_contract *contract, void *data,
+                                tenon_error *err)
+{
+    review_flags *flags = data;
+    tenon_status status = cli_new_request(out, flags->cli, &flags->model, contract);
+    return status == TENON_OK ? status : tenon_fail(err, status, "%s", flags->cli->err.message);
+}
+
+static tenon_status name_models(review_flags *flags, const tenon_config *config)
+{
+    cli_session *cli = flags->cli;
+    cli_list *models = &flags->model.models;
+    if (flags->provider && models->count == 0) {
+        const tenon_provider *provider =
+            tenon_catalog_provider(config->catalog, tenon_str_of(flags->provider));
+        const char **slot = TENON_PUSH(&cli->arena, models);
+        if (!slot || !provider || !provider->default_model)
+            return tenon_fail(&cli->err, TENON_ERR_USAGE, "--provider %s needs a --model",
+                              flags->provider);
+        *slot = provider->default_model;
+    }
+    for (size_t i = 0; flags->provider && i < models->count; i++)
+        models->items[i] =
+            tenon_arena_printf(&cli->arena, "%s/%s", flags->provider, models->items[i]);
+    flags->review.model = models->count > 0 ? models->items[0] : config->default_model;
+    return tenon_arena_check(&cli->arena, &cli->err);
+}
+
+static tenon_status settle(review_flags *flags)
+{
+    review_options *review = &flags->review;
+    const char **cache = &flags->model.cache;
+    long long part_bytes = PART_BYTES;
+    long long concurrency = CONCURRENCY;
+    tenon_status status = TENON_OK;
+    if (flags->part_bytes)
+        status = cli_integer(&part_bytes, flags->cli, "part-bytes", flags->part_bytes,
+                             FEWEST_PART_BYTES, MOST_PART_BYTES);
+    if (status == TENON_OK && flags->concurrency)
+        status = cli_integer(&concurrency, flags->cli, "concurrency", flags->concurrency, 1,
+                             MOST_CONCURRENCY);
+    if (flags->no_cache)
+        *cache = "off";
+    else if (review->fail_closed && (!*cache || strcmp(*cache, "on") == 0))
+        *cache = "valid";
+    if (flags->json || flags->markdown)
+        review->format = flags->json ? "json" : "markdown";
+    review->part_bytes = (size_t)part_bytes;
+    review->concurrency = (size_t)concurrency;
+    review->git_arguments = (review_words){flags->git_arguments.items, flags->git_arguments.count};
+    review->only = (review_words){flags->only.items, flags->only.count};
+    review->new_request = new_request;
+    review->data = flags;
+    return status;
+}
+
+static int hand_over(review_flags *flags)
+{
+    cli_session *cli = flags->cli;
+    tenon_client *client = NULL;
+    tenon_status status = settle(flags);
+    if (status == TENON_OK)
+        status = tenon_client_new(&client, cli->config_path, &cli->err);
+    if (status == TENON_OK) {
+        tenon_client_on_notice(client, cli_tell, NULL);
+        status = name_models(flags, tenon_client_config(client));
+    }
+    int code = status == TENON_OK ? (int)review_run(client, &flags->review) : cli_fail(cli);
+    tenon_client_free(client);
+    return code;
+}
+
+static int run(cli_session *cli)
+{
+    review_flags flags = {.cli = cli};
+    review_options *review = &flags.review;
+    const cli_option options[] = {
+        {"staged", 's', NULL, "review the staged changes (the default)", .flag = &flags.staged},
+        {"unstaged", 'u', NULL, "review the changes that are not staged",
+         .flag = &review->unstaged},
+        {"base", 0, "REF", "review a branch against REF, by REF's rules", .value = &review->base},
+        {"patch", 0, "FILE", "review a patch; - is standard input", .value = &review->patch},
+        {"file", 'f', "GLOB", "only these files; repeatable", .list = &flags.only},
+        {"dir", 'd', "GLOB", "only these folders; repeatable", .list = &flags.only},
+        {"fail-on", 0, "SEVERITY", "exit 1 on critical, high, medium, low or any",
+         .value = &review->fail_on},
+        {"fail-closed", 0, NULL, "exit 1 when the reply is only plain text",
+         .flag = &review->fail_closed},
+        {"json", 0, NULL, "print the schema v1 envelope", .flag = &flags.json},
+        {"markdown", 0, NULL, "print Markdown, through OUTPUT.md", .flag = &flags.markdown},
+        {"format", 0, "FORMAT", "cards, markdown, json, sarif or github", .value = &review->format},
+        {"template", 0, "FILE", "use this in place of OUTPUT.md", .value = &review->template_path},
+        {"output", 'o', "FILE", "write the report there", .value = &review->output},
+        {"color", 0, "WHEN", "auto, always or never", .value = &review->color},
+        {"copy", 0, NULL, "also copy the findings to the clipboard", .flag = &review->copy},
+        {"lang", 0, "CODE", "the findings' language (default: en)", .value = &review->language},
+        {"verbose", 'v', NULL, "add the tokens, cost and time", .flag = &review->verbose},
+        {"quiet", 'q', NULL, "show no progress or notes", .flag = &review->quiet},
+        {"allow-secrets", 0, NULL, "skip the scan for secrets", .flag = &review->allow_secrets},
+        {"yes", 'y', NULL, "send changes to .commitbrief/ without asking", .flag = &review->yes},
+        {"no-cache", 0, NULL, "neither read nor write the cache", .flag = &flags.no_cache},
+        {"part-bytes", 0, "N", "the most diff in one request (default: 48000)",
+         .value = &flags.part_bytes},
+        {"concurrency", 0, "N", "requests at once (default: 4)", .value = &flags.concurrency},
+        {"provider", 0, "NAME", "the provider, if --model lacks one", .value = &flags.provider},
+        {0},
+    };
+    const cli_option *more = cli_model_option_table(cli, &flags.model);
+    take_git_arguments(&flags, options, more);
+    if (!cli_parse(cli, options, more))
+        return cli->exit_code;
+    bool has_diff = cli->operands.count > 0;
+    if (has_diff && strcmp(cli->operands.items[0], "diff") != 0)
+        return cli_usage_error(cli,
+                               "for a revision use `diff %s`, and for a file --patch or --file",
+                               cli->operands.items[0]);
+    if (has_diff && flags.git_arguments.count == 0)
+        return cli_usage_error(cli, "diff needs arguments for git, as in `diff HEAD~1`");
+    if (flags.staged + review->unstaged + has_diff + !!review->base + !!review->patch > 1)
+        return cli_usage_error(cli, "choose one of --staged, --unstaged, --base, --patch and diff");
+    return hand_over(&flags);
+}
+
+const cli_command cli_review_command = {
+    .name = "review",
+    .summary = "Review a change to the code",
+    .usage = "[OPTIONS] [diff GIT-ARGUMENTS...]",
+    .details =
+        "The project's rules come from TENON.md, and .tenonignore leaves files out.\n"
+        "Exit codes: 0 pass, 1 --fail-on or --fail-closed, 2 bad usage or input, 3 refusal,\n"
+        "4 truncated, 5 provider_error.\n",
+    .example = "tenon review --model anthropic/claude-haiku-5-5 --fail-on high\n"
+               "tenon review diff HEAD~3 --json -- src\n"
+               "tenon review --base origin/main --format github --fail-on high --fail-closed\n",
+    .run = run,
+};

@@ -1,0 +1,33 @@
+/* Sending the parts of a diff to a model, several at once. */
+#ifndef TENON_REVIEW_CALLS_H
+#define TENON_REVIEW_CALLS_H
+
+#include "review/parts.h"
+#include "review/review.h"
+
+/** One part's request. The list is in the order of the diff. */
+typedef struct review_call {
+    struct review_call *next;
+    const review_diff *diff;
+    review_part part;
+    tenon_outcome outcome;
+    tenon_value *result;
+
+    tenon_request *request; /* these two only while it runs */
+    tenon_task *task;
+    review_pool objections; /* the client's thread has it while the task runs */
+} review_call;
+
+typedef struct review_calls {
+    review_call *first;
+    long long latency_ms;
+} review_calls;
+
+/** On success every call has a result. Release `out` either way. */
+bool review_calls_run(review_calls *out, review_pool *pool, tenon_client *client,
+                      const tenon_contract *contract, const review_diff *diff,
+                      const review_options *options);
+
+void review_calls_release(review_calls *calls);
+
+#endif

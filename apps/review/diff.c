@@ -1,0 +1,269 @@
+#include "review/diff.h"
+
+#include "review/diff_paths.h"
+
+enum {
+    LARGEST_NUMBER = 500000000 /* so that a start plus a count fits an int */
+};
+
+typedef struct parser {
+    review_diff *diff;
+    review_pool *pool;
+    const char *name;
+    review_text rest;
+    review_text line; /* without its line ending */
+    bool has_cr;
+    size_t number;
+    bool saved_with_crlf; /* the patch itself, so a CR says nothing about the file */
+    review_file *file;    /* the one that a hunk would belong to, or NULL */
+    bool in_git_header;
+    bool moved;
+} parser;
+
+static bool advance(parser *state)
+{
+    if (!review_next_line(&state->line, &state->rest))
+        return false;
+    size_t whole = state->line.len;
+    while (state->line.len > 0 && state->line.ptr[state->line.len - 1] == '\r' &&
+           whole - state->line.len < 1U + state->saved_with_crlf)
+        state->line.len--;
+    state->has_cr = state->line.len < whole;
+    state->number++;
+    return true;
+}
+
+static bool fail(const parser *state, const char *fault)
+{
+    return review_fail(state->pool, "%s:%zu: %s", state->name, state->number, fault);
+}
+
+static void open_file(parser *state)
+{
+    state->file = REVIEW_PUSH(state->pool, state->diff);
+    state->saved_with_crlf = state->has_cr;
+    state->in_git_header = state->moved = false;
+}
+
+static bool take_number(int *out, review_text *text)
+{
+    long long value = 0;
+    size_t len = 0;
+    while (len < text->len && text->ptr[len] >= '0' && text->ptr[len] <= '9' &&
+           value <= LARGEST_NUMBER)
+        value = value * 10 + (text->ptr[len++] - '0');
+    *text = review_skip(*text, len);
+    *out = value <= LARGEST_NUMBER ? (int)value : 0;
+    return len > 0 && value <= LARGEST_NUMBER;
+}
+
+/* One side of a hunk: its next line's number, and how many lines are to come. */
+typedef struct side {
+    int next;
+    int left;
+} side;
+
+static bool take_side(side *out, review_text *text, const char *prefix)
+{
+    out->left = 1;
+    return review_take(text, prefix) && take_number(&out->next, text) &&
+           (!review_take(text, ",") || take_number(&out->left, text));
+}
+
+static void add_row(parser *state, review_row row)
+{
+    row.has_cr = row.number > 0 && state->has_cr && !state->saved_with_crlf;
+    state->file->binary |= memchr(row.text.ptr, '\0', row.text.len) != NULL;
+    *REVIEW_PUSH(state->pool, &state->file->rows) = row;
+}
+
+static bool read_row(parser *state, side *before, side *after, int last_place)
+{
+    /* Editors and mailers strip the space from an empty line of context. */
+    review_row row = {.kind = REVIEW_ROW_CONTEXT, .text = state->line};
+    if (row.text.len > 0) {
+        row.kind = row.text.ptr[0];
+        row.text = review_skip(row.text, 1);
+    }
+    bool in_old = row.kind == REVIEW_ROW_CONTEXT || row.kind == REVIEW_ROW_REMOVED;
+    bool in_new = row.kind == REVIEW_ROW_CONTEXT || row.kind == REVIEW_ROW_ADDED;
+    if (!in_old && !in_new && row.kind != REVIEW_ROW_NO_NEWLINE)
+        return fail(state, "the hunk is not over, but this line does not start with \"+\", \"-\" "
+                           "or a space; was the diff wrapped or edited?");
+    if ((in_old && before->left == 0) || (in_new && after->left == 0))
+        return fail(state, "the hunk's lines do not add up to the counts in its header");
+    row.number = in_new ? after->next : in_old ? before->next : 0;
+    row.place = after->next < last_place ? after->next : last_place;
+    *before = (side){before->next + in_old, before->left - in_old};
+    *after = (side){after->next + in_new, after->left - in_new};
+    add_row(state, row);
+    return true;
+}
+
+/* Whether the next line is a change that no hunk covers. */
+static bool has_stray_row(const parser *state)
+{
+    parser ahead = *state;
+    while (advance(&ahead)) {
+        review_text line = ahead.line;
+        if (line.len == 0 || line.ptr[0] == ' ')
+            continue;
+        bool is_mail = review_is(line, "-- ") || review_is(line, "--") || review_is(line, "---");
+        bool is_header = review_starts(line, "--- ") && review_starts(ahead.rest, "+++ ");
+        return (line.ptr[0] == '+' || line.ptr[0] == '-') && !is_mail && !is_header;
+    }
+    return false;
+}
+
+static bool read_hunk(parser *state)
+{
+    review_text header = state->line;
+    side before;
+    side after;
+    if (!take_side(&before, &header, "@@ -") || !take_side(&after, &header, " +") ||
+        !review_starts(header, " @@"))
+        return fail(state, "a hunk's header should look like \"@@ -1,3 +1,4 @@\"");
+    if (!state->file)
+        return fail(state, "this hunk follows no \"---\" and \"+++\" lines that name its file");
+    state->in_git_header = false;
+    add_row(state, (review_row){.kind = REVIEW_ROW_HUNK, .text = state->line});
+    int last_place = after.next + after.left - (after.left > 0);
+    while (before.left > 0 || after.left > 0 || review_starts(state->rest, "\\")) {
+        if (!advance(state))
+            return fail(state, "the diff ends in the middle of a hunk");
+        if (!read_row(state, &before, &after, last_place))
+            return false;
+    }
+    return !has_stray_row(state) ||
+           fail(state, "the hunk ends here by the counts in its header, but more changes follow");
+}
+
+static bool read_git_header(parser *state)
+{
+    review_file *file = state->file;
+    review_text line = state->line;
+    file->copied |= review_starts(line, "copy from ");
+    if (review_take(&line, "rename from ") || review_take(&line, "copy from ")) {
+        file->old_path = review_read_path(state->pool, line);
+    } else if (review_take(&line, "rename to ") || review_take(&line, "copy to ")) {
+        file->path = review_read_path(state->pool, line);
+        state->moved = true;
+    } else if (review_take(&line, "old mode ")) {
+        file->old_mode = review_copy(state->pool, line);
+    } else if (review_take(&line, "new mode ")) {
+        file->new_mode = review_copy(state->pool, line);
+    } else if (review_starts(line, "new file mode ")) {
+        file->created = true;
+    } else if (review_starts(line, "deleted file mode ")) {
+        file->deleted = true;
+    } else if (review_starts(line, "Binary files ") || review_starts(line, "GIT binary patch")) {
+        file->binary = true;
+        state->in_git_header = false;
+    } else {
+        return review_starts(line, "index ") || review_starts(line, "similarity index ") ||
+               review_starts(line, "dissimilarity index ");
+    }
+    return true;
+}
+
+static void read_sides(parser *state)
+{
+    const char *old_path = review_read_path(state->pool, review_skip(state->line, 4));
+    if (!state->in_git_header)
+        open_file(state);
+    advance(state);
+    /* Git's first line has said it all, unless it holds two different names. */
+    if (!state->moved &&
+        !(state->in_git_header && !strcmp(state->file->path, state->file->old_path)))
+        review_name_file(state->file, old_path,
+                         review_read_path(state->pool, review_skip(state->line, 4)));
+    state->in_git_header = false;
+}
+
+static bool read_line(parser *state)
+{
+    static const char differ[] = " differ";
+    review_text line = state->line;
+    if (state->in_git_header && read_git_header(state))
+        return true;
+    if (review_starts(line, "@@ -"))
+        return read_hunk(state);
+    if (review_starts(line, "diff --cc ") || review_starts(line, "diff --combined ") ||
+        review_starts(line, "* Unmerged path "))
+        return fail(state,
+                    "this is a merge's combined diff; resolve any conflicts, or compare with "
+                    "one parent");
+    if (review_starts(line, "--- ") && review_starts(state->rest, "+++ ")) {
+        read_sides(state);
+    } else if (review_take(&line, "diff --git ")) {
+        open_file(state);
+        review_name_file_from_pair(state->file, state->pool, line, " ");
+        state->in_git_header = true;
+    } else if (review_take(&line, "Binary files ") && line.len > strlen(differ) &&
+               review_is(review_skip(line, line.len - strlen(differ)), differ)) {
+        open_file(state);
+        line.len -= strlen(differ);
+        review_name_file_from_pair(state->file, state->pool, line, " and ");
+        state->file->binary = true;
+    } else if (line.len > 0) {
+        state->file = NULL;
+        state->in_git_header = false;
+    }
+    return true;
+}
+
+static void finish_file(review_file *file, review_pool *pool)
+{
+    bool endings[2] = {false, false};
+    if (file->binary)
+        file->rows.count = 0;
+    for (size_t i = 0; i < file->rows.count; i++) {
+        const review_row *row = &file->rows.items[i];
+        bool unended = i + 1 < file->rows.count && row[1].kind == REVIEW_ROW_NO_NEWLINE;
+        endings[row->has_cr] |= row->number > 0 && !unended;
+    }
+    file->mixes_line_endings = endings[0] && endings[1];
+    file->name = review_escape(pool, TENON_ESCAPE_LINE, review_text_of(file->path));
+}
+
+bool review_diff_parse(review_diff *out, review_pool *pool, const char *name, review_text text)
+{
+    parser state = {.diff = out, .pool = pool, .name = name, .rest = text};
+    bool blank = true;
+    *out = (review_diff){0};
+    if (review_starts(text, "\xFF\xFE") || review_starts(text, "\xFE\xFF"))
+        return review_fail(pool, "%s is UTF-16; write it with `git diff --output=FILE`", name);
+    review_take(&state.rest, "\xEF\xBB\xBF");
+    while (advance(&state)) {
+        blank &= state.line.len == 0;
+        if (!read_line(&state))
+            return false;
+    }
+    for (size_t i = 0; i < out->count; i++) {
+        finish_file(&out->items[i], pool);
+        const review_file *file = &out->items[i];
+        bool says_nothing = file->rows.count == 0 && !file->binary && !file->created &&
+                            !file->deleted && !file->new_mode &&
+                            !strcmp(file->path, file->old_path);
+        if (says_nothing || !*file->path)
+            return review_fail(pool,
+                               "%s: the header of \"%s\" is followed by no change; was the "
+                               "diff cut or edited?",
+                               name, file->name);
+    }
+    return out->count > 0 || blank ||
+           review_fail(pool,
+                       "%s holds no unified diff, such as `git diff --no-color` or `diff -u` "
+                       "writes",
+                       name);
+}
+
+size_t review_diff_count(const review_diff *diff, review_row_kind kind)
+{
+    size_t count = 0;
+    for (size_t file = 0; file < diff->count; file++) {
+        for (size_t i = 0; i < diff->items[file].rows.count; i++)
+            count += diff->items[file].rows.items[i].kind == (char)kind;
+    }
+    return count;
+}

@@ -1,0 +1,68 @@
+/* The findings contract, and what a model reported through it. */
+#ifndef TENON_REVIEW_FINDINGS_H
+#define TENON_REVIEW_FINDINGS_H
+
+#include "review/diff.h"
+
+typedef enum review_severity {
+    REVIEW_CRITICAL,
+    REVIEW_HIGH,
+    REVIEW_MEDIUM,
+    REVIEW_LOW,
+    REVIEW_INFO,
+    REVIEW_SEVERITIES,
+} review_severity;
+
+extern const char *const review_severity_names[REVIEW_SEVERITIES];
+
+/** In any letter case; REVIEW_SEVERITIES if `name` is none. */
+review_severity review_severity_named(const char *name);
+
+/** Its strings are safe to print, and empty when absent. */
+typedef struct review_finding {
+    review_severity severity;
+    const char *file; /* this, the title and the language are one line each */
+    int line;
+    int line_end; /* 0 when absent */
+    const char *title;
+    const char *description;
+    const char *suggestion;
+    const char *language;
+    const char *snippet;
+
+    bool grounded;             /* the diff has its file and line */
+    const review_file *source; /* NULL if the diff has no such file */
+    int place;                 /* the nearest line of the new file, or 0 */
+    const tenon_value *exact;  /* as the model wrote it */
+} review_finding;
+
+typedef struct review_findings {
+    review_finding *items;
+    size_t count;
+    size_t capacity;
+} review_findings;
+
+/** The contract, with `rules` and `language` in its system prompt. */
+tenon_status review_contract_new(tenon_contract **out, review_pool *pool, const char *rules,
+                                 const char *language, tenon_error *err);
+
+/** Add those of a valid `output`, which they borrow. */
+void review_findings_read(review_findings *findings, review_pool *pool, const tenon_value *output,
+                          const review_diff *diff);
+
+/** What to tell a model about those that are not grounded; NULL if all are. */
+const char *review_findings_objection(review_pool *pool, const review_findings *findings);
+
+review_findings review_findings_of(review_pool *pool, const review_findings *findings,
+                                   review_severity severity);
+
+/** How many different files they name. */
+size_t review_findings_files(const review_findings *findings);
+
+/** "12", "12-15", or "" without a line. */
+const char *review_finding_lines(review_pool *pool, const review_finding *finding);
+
+/** "file:12-15", or the bare file. */
+const char *review_finding_location(review_pool *pool, const review_finding *finding);
+
+#endif

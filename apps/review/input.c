@@ -1,0 +1,117 @@
+#include "review/input.h"
+
+#include "review/secrets.h"
+#include "review/system.h"
+
+enum {
+    MOST_SECRETS_SHOWN = 20
+};
+
+static bool read_diff(review_diff *out, review_pool *pool, const review_repo *repo,
+                      const review_options *options)
+{
+    review_text text;
+    const char *patch = options->patch;
+    if (!patch)
+        return review_repo_diff(&text, pool, repo, options) &&
+               review_diff_parse(out, pool, "git's diff", text);
+    return review_read_file(&text, pool, patch) &&
+           review_diff_parse(out, pool, strcmp(patch, "-") == 0 ? "standard input" : patch, text);
+}
+
+static bool either_matches(const review_patterns *patterns, const review_file *file)
+{
+    return review_patterns_match(patterns, file->path) ||
+           (strcmp(file->path, file->old_path) != 0 &&
+            review_patterns_match(patterns, file->old_path));
+}
+
+static void filter(review_input *input, const review_patterns *ignores, const review_patterns *only,
+                   bool distrusts)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < input->diff.count; i++) {
+        const review_file *file = &input->diff.items[i];
+        /* Or a pull request could bring in code unseen, by moving it out of an ignored folder. */
+        bool is_ignored =
+            distrusts ? review_patterns_match(ignores, file->path) : either_matches(ignores, file);
+        if (is_ignored && input->ignored++ == 0)
+            input->first_ignored = file->name;
+        if (is_ignored)
+            continue;
+        if (only->count > 0 && !either_matches(only, file))
+            input->unchosen++;
+        else
+            input->diff.items[kept++] = *file;
+    }
+    input->diff.count = kept;
+}
+
+bool review_input_gather(review_input *out, review_pool *pool, const review_options *options,
+                         bool with_template)
+{
+    review_repo repo;
+    review_patterns ignores = {0};
+    review_patterns only = {0};
+    review_source ignore_source;
+    *out = (review_input){0};
+    for (size_t i = 0; i < options->only.count; i++) {
+        if (!review_patterns_add_typed(&only, pool, options->only.items[i]))
+            return false;
+    }
+    if (!review_repo_open(&repo, pool, options->base)) {
+        if (!options->patch)
+            return false;
+        repo.root = "."; /* a patch needs no repository, nor git */
+    }
+    if (!review_load_rules(&out->rules, pool, &repo) ||
+        !review_load_ignores(&ignores, &ignore_source, pool, &repo) ||
+        (with_template && !review_load_template(&out->template, &out->template_source, pool, &repo,
+                                                options->template_path)) ||
+        !read_diff(&out->diff, pool, &repo, options))
+        return false;
+    filter(out, &ignores, &only, options->base != NULL);
+    return true;
+}
+
+static bool clear_secrets(const review_input *input, review_pool *pool)
+{
+    const review_source *const sources[] = {&input->rules, &input->template_source};
+    review_secrets found = {0};
+    review_scan_diff(&found, pool, &input->diff);
+    for (size_t i = 0; i < REVIEW_COUNT(sources); i++) {
+        if (sources[i]->name)
+            review_scan_text(&found, pool, sources[i]->name, sources[i]->text);
+    }
+    for (size_t i = 0; i < found.count && i < MOST_SECRETS_SHOWN; i++)
+        review_notice(pool, found.items[i]);
+    const char *count =
+        review_format(pool, "%zu possible secret%s", found.count, review_plural(found.count));
+    return found.count == 0 ||
+           review_confirm(review_format(pool, "Send %s to the model?", count)) ||
+           review_fail(pool,
+                       "found %s, so nothing was sent; list the file in .tenonignore, or pass "
+                       "--allow-secrets",
+                       count);
+}
+
+/* CommitBrief keeps API keys there, in shapes that the scan may not know. */
+static bool clear_settings(const review_diff *diff, review_pool *pool)
+{
+    for (size_t i = 0; i < diff->count; i++) {
+        const review_file *file = &diff->items[i];
+        if (review_starts(review_text_of(file->path), ".commitbrief/") ||
+            review_starts(review_text_of(file->old_path), ".commitbrief/"))
+            return review_confirm(
+                       "The diff touches .commitbrief/, which may hold keys. Send it?") ||
+                   review_fail(pool, "the diff touches .commitbrief/, which may hold keys, so "
+                                     "nothing was sent; pass --yes to send it");
+    }
+    return true;
+}
+
+bool review_input_clear(const review_input *input, review_pool *pool, const review_options *options)
+{
+    return (options->allow_secrets || clear_secrets(input, pool)) &&
+           (options->yes || clear_settings(&input->diff, pool));
+}

@@ -1,0 +1,30 @@
+/* Where the report goes, and in which form. */
+#ifndef TENON_REVIEW_OUTPUT_H
+#define TENON_REVIEW_OUTPUT_H
+
+#include "review/report.h"
+
+typedef enum review_form {
+    REVIEW_CARDS,
+    REVIEW_MARKDOWN,
+    REVIEW_JSON,
+    REVIEW_SARIF,
+    REVIEW_GITHUB,
+} review_form;
+
+typedef struct review_output {
+    review_form form;
+    bool color;
+    bool verbose;
+    const char *path; /* NULL for standard output */
+} review_output;
+
+bool review_output_choose(review_output *out, review_pool *pool, const review_options *options);
+
+/** Fail now if the report could not be saved later. It changes nothing. */
+bool review_output_try(const review_output *output, review_pool *pool);
+
+bool review_output_write(const review_output *output, review_pool *pool,
+                         const review_report *report, const review_template *template);
+
+#endif

@@ -1,0 +1,37 @@
+/* A diff cut into parts that each fit one request, and the text that a model gets for each. */
+#ifndef TENON_REVIEW_PARTS_H
+#define TENON_REVIEW_PARTS_H
+
+#include "review/diff.h"
+
+/** The place before a row. The place before a file is its row 0. */
+typedef struct review_cut {
+    size_t file;
+    size_t row;
+} review_cut;
+
+typedef struct review_part {
+    review_cut start;
+    review_cut end;
+    size_t bytes; /* about those of its prompt */
+} review_part;
+
+typedef struct review_parts {
+    review_part *items;
+    size_t count;
+    size_t capacity;
+} review_parts;
+
+review_part review_whole(const review_diff *diff);
+
+/** Cut `whole` into parts of about `bytes` at most: between files if that will do, else between
+ * hunks, else between lines. A line is never cut, so a longer one is a part by itself. */
+review_parts review_split(review_pool *pool, const review_diff *diff, review_part whole,
+                          size_t bytes);
+
+const char *review_part_prompt(review_pool *pool, const review_diff *diff, review_part part);
+
+/** Its files, for a message. */
+const char *review_part_name(review_pool *pool, const review_diff *diff, review_part part);
+
+#endif

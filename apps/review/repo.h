@@ -1,0 +1,26 @@
+/* The git repository: its diffs, and its files as they are now or as they were at a base. */
+#ifndef TENON_REVIEW_REPO_H
+#define TENON_REVIEW_REPO_H
+
+#include "review/review.h"
+#include "review/text.h"
+
+typedef struct review_repo {
+    const char *root;
+    const char *base;        /* as the user named it, or NULL */
+    const char *base_commit; /* with `base` */
+} review_repo;
+
+/** The repository around the working folder. `base` may be NULL. */
+bool review_repo_open(review_repo *out, review_pool *pool, const char *base);
+
+/** The text of the diff that `options` ask git for. */
+bool review_repo_diff(review_text *out, review_pool *pool, const review_repo *repo,
+                      const review_options *options);
+
+/** A file by its path from the root: at the base if there is one, else in the working tree.
+ * `out->ptr` is NULL when there is no such file. */
+bool review_repo_file(review_text *out, review_pool *pool, const review_repo *repo,
+                      const char *path);
+
+#endif

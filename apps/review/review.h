@@ -1,0 +1,64 @@
+/* Code review on one findings contract. This folder reaches the library through <tenon/tenon.h>
+ * alone, which scripts/check_layout.py enforces. */
+#ifndef TENON_REVIEW_REVIEW_H
+#define TENON_REVIEW_REVIEW_H
+
+#include <stdbool.h>
+
+#include <tenon/tenon.h>
+
+typedef enum review_exit {
+    REVIEW_EXIT_PASS,
+    REVIEW_EXIT_VERDICT,
+    REVIEW_EXIT_USAGE,
+    REVIEW_EXIT_REFUSAL,
+    REVIEW_EXIT_TRUNCATED,
+    REVIEW_EXIT_PROVIDER_ERROR,
+} review_exit;
+
+typedef struct review_words {
+    const char *const *items;
+    size_t count;
+} review_words;
+
+/** The command line's values. Any string may be NULL. */
+typedef struct review_options {
+    /* What to review: at most one of these, or else the staged changes. */
+    bool unstaged;
+    review_words git_arguments;
+    const char *patch;
+    const char *base;
+
+    review_words only; /* paths and globs */
+    const char *language;
+    size_t part_bytes;
+    size_t concurrency;
+    bool allow_secrets;
+    bool yes;
+
+    const char *format;
+    const char *color;
+    const char *output;
+    const char *template_path;
+    bool copy;
+    bool verbose;
+    bool quiet;
+
+    const char *fail_on;
+    bool fail_closed;
+
+    const char *model; /* provider/model, for the report when no call is made */
+    /* Makes a request that has the user's models, parameters and policy. */
+    tenon_status (*new_request)(tenon_request **out, const tenon_contract *contract, void *data,
+                                tenon_error *err);
+    void *data;
+} review_options;
+
+/** Review, and print the report. */
+review_exit review_run(tenon_client *client, const review_options *options);
+
+/** For `tenon doctor`: try what a review in the working folder needs, and tell how each went. */
+void review_check(void (*tell)(void *data, const char *name, bool passed, const char *detail),
+                  void *data);
+
+#endif

@@ -1,0 +1,19 @@
+/* Finding credentials before they leave the machine. */
+#ifndef TENON_REVIEW_SECRETS_H
+#define TENON_REVIEW_SECRETS_H
+
+#include "review/diff.h"
+
+/** Each is a place and a kind, and never holds the value. */
+typedef struct review_secrets {
+    const char **items;
+    size_t count;
+    size_t capacity;
+} review_secrets;
+
+/** Every row, whether added, removed or context, and the paths. */
+void review_scan_diff(review_secrets *found, review_pool *pool, const review_diff *diff);
+
+void review_scan_text(review_secrets *found, review_pool *pool, const char *name, const char *text);
+
+#endif

@@ -1,0 +1,25 @@
+/* Files and other programs. */
+#ifndef TENON_REVIEW_SYSTEM_H
+#define TENON_REVIEW_SYSTEM_H
+
+#include "review/text.h"
+
+/** The path "-" is standard input. The bytes are followed by a NUL. */
+bool review_read_file(review_text *out, review_pool *pool, const char *path);
+
+typedef struct review_finished {
+    int code; /* -1 after a signal */
+    review_text output;
+    const char *complaint; /* its stderr */
+} review_finished;
+
+/** Run a program from PATH, without a shell. False if it cannot start or says too much. */
+bool review_run_program(review_finished *out, review_pool *pool, const char *const *argv);
+
+/** Give a program `input`, ignore what it prints, and tell whether it succeeded. */
+bool review_feed_program(const char *const *argv, const char *input);
+
+/** Ask on the terminal. False if standard input is not one. */
+bool review_confirm(const char *question);
+
+#endif

@@ -1,0 +1,71 @@
+#include "review/wrap.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include <utf8proc.h>
+
+enum {
+    USUAL_COLUMNS = 80
+};
+
+size_t review_columns(FILE *stream)
+{
+    struct winsize size;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+        return size.ws_col;
+    long columns = strtol(review_text_of(getenv("COLUMNS")).ptr, NULL, 10);
+    return columns > 0 ? (size_t)columns : USUAL_COLUMNS;
+}
+
+/* Move past one character, and give its width. */
+static size_t take_character(review_text *text)
+{
+    utf8proc_int32_t c;
+    utf8proc_ssize_t len =
+        utf8proc_iterate((const utf8proc_uint8_t *)text->ptr, (utf8proc_ssize_t)text->len, &c);
+    *text = review_skip(*text, len > 0 ? (size_t)len : 1);
+    return len > 0 ? (size_t)utf8proc_charwidth(c) : 1;
+}
+
+size_t review_width(review_text text)
+{
+    size_t width = 0;
+    while (text.len > 0)
+        width += take_character(&text);
+    return width;
+}
+
+review_text review_take_fitting(review_text *line, size_t columns, bool at_words)
+{
+    review_text fitting = {line->ptr, 0};
+    size_t width = 0;
+    size_t word_end = 0;
+    for (review_text rest = *line; rest.len > 0; fitting.len = line->len - rest.len) {
+        if (at_words && *rest.ptr == ' ' && fitting.len > 0 && rest.ptr[-1] != ' ')
+            word_end = fitting.len;
+        width += take_character(&rest);
+        if (width > columns && fitting.len > 0) {
+            /* An early space is no help to a long path, or to a script that has few. */
+            fitting.len = word_end > fitting.len / 2 ? word_end : fitting.len;
+            break;
+        }
+    }
+    *line = review_skip(*line, fitting.len);
+    while (at_words && review_take(line, " "))
+        continue;
+    return fitting;
+}
+
+const char *review_expand_tabs(review_pool *pool, const char *text)
+{
+    review_draft draft;
+    FILE *out = review_draft_open(&draft);
+    for (; *text; text++) {
+        if (*text == '\t')
+            fputs("    ", out);
+        else
+            fputc(*text, out);
+    }
+    return review_draft_close(&draft, pool);
+}

@@ -1,0 +1,56 @@
+/* A patch: parsed, scanned, matched against itself as ignore patterns, and cut into parts, which
+ * together must show each of its lines once. */
+#include <stdint.h>
+
+#include "require.h"
+#include "review/ignore.h"
+#include "review/parts.h"
+#include "review/secrets.h"
+
+static size_t count_numbered_lines(const char *prompt)
+{
+    review_text rest = review_text_of(prompt);
+    size_t count = 0;
+    for (review_text line; review_next_line(&line, &rest);)
+        count += line.len > 0 && line.ptr[0] >= '0' && line.ptr[0] <= '9';
+    return count;
+}
+
+static size_t count_sent(review_pool *pool, const review_diff *diff, review_part whole,
+                         size_t bytes)
+{
+    review_parts parts = review_split(pool, diff, whole, bytes);
+    size_t count = 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        const char *prompt = review_part_prompt(pool, diff, parts.items[i]);
+        size_t lines = count_numbered_lines(prompt);
+        REQUIRE(!strpbrk(prompt, "\033\r\a"));
+        REQUIRE(*review_part_name(pool, diff, parts.items[i]));
+        REQUIRE(bytes < 100 || count_sent(pool, diff, parts.items[i], bytes / 4) == lines);
+        count += lines;
+    }
+    return count;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    review_pool pool = {0};
+    review_text text = {(const char *)data, size};
+    review_diff diff;
+    if (review_diff_parse(&diff, &pool, "patch", text)) {
+        review_secrets secrets = {0};
+        review_patterns patterns = {0};
+        review_scan_diff(&secrets, &pool, &diff);
+        if (diff.count > 0 &&
+            review_patterns_read(&patterns, &pool, "ignore", diff.items[0].old_path))
+            review_patterns_match(&patterns, diff.items[diff.count - 1].path);
+        REQUIRE(count_sent(&pool, &diff, review_whole(&diff), 200) ==
+                review_diff_count(&diff, REVIEW_ROW_ADDED) +
+                    review_diff_count(&diff, REVIEW_ROW_REMOVED) +
+                    review_diff_count(&diff, REVIEW_ROW_CONTEXT));
+    } else {
+        REQUIRE(review_starts(review_text_of(pool.failure), "patch"));
+    }
+    review_pool_release(&pool);
+    return 0;
+}
