@@ -22,6 +22,7 @@ build    libutf8proc-dev       utf8proc    library libutf8proc
 build    libsqlite3-dev        sqlite      library sqlite3
 build    libcsv-dev            libcsv      header csv.h
 python   python3-venv          python      python_with_venv
+checks   git                   git         program git
 checks   libpq-dev             libpq       library libpq
 checks   libcmocka-dev         cmocka      library cmocka
 checks   clang                 llvm        program clang

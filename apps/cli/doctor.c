@@ -5,6 +5,7 @@
 #include "cli/store_options.h"
 #include "cli/table.h"
 #include "net/clock.h"
+#include "review/review.h"
 
 enum {
     CATALOG_GOOD_FOR_DAYS = 180,
@@ -99,6 +100,16 @@ static void check_store(cli_doctor *doctor)
                        err->message);
 }
 
+static void say_for_review(void *doctor, const char *finding, const char *fix)
+{
+    cli_doctor_say(doctor, fix ? CLI_HEALTH_FAILURE : CLI_HEALTH_OK, fix, "%s", finding);
+}
+
+static void check_review(cli_doctor *doctor)
+{
+    review_check(say_for_review, doctor);
+}
+
 static const struct {
     const char *name;
     void (*run)(cli_doctor *doctor);
@@ -109,6 +120,7 @@ static const struct {
     {"store", check_store, true},
     {"contracts", cli_check_contracts, true},
     {"matrix", cli_check_matrix, true},
+    {"review", check_review, false},
     {"keys", cli_check_keys, true},
     {"providers", cli_check_providers, true},
     {"live", cli_check_live, true},
@@ -164,8 +176,8 @@ const cli_command cli_doctor_command = {
     .usage = "[CONTRACT...] [OPTIONS]",
     .details =
         "It checks the configuration, the catalog, the store, the contracts, their test records,\n"
-        "the keys, and that each provider answers and has the models. Without --live it calls\n"
-        "no model. The exit code is 1 if a check failed.\n",
+        "what `tenon review` needs, the keys, and that each provider answers and has the models.\n"
+        "Without --live it calls no model. The exit code is 1 if a check failed.\n",
     .example = "tenon doctor\n"
                "tenon doctor contracts/*.yaml --live\n",
     .run = run,

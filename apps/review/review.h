@@ -57,8 +57,10 @@ typedef struct review_options {
 /** Review, and print the report. */
 review_exit review_run(tenon_client *client, const review_options *options);
 
-/** For `tenon doctor`: try what a review in the working folder needs, and tell how each went. */
-void review_check(void (*tell)(void *data, const char *name, bool passed, const char *detail),
-                  void *data);
+/** `fix` is NULL when all is well. */
+typedef void (*review_teller)(void *data, const char *finding, const char *fix);
+
+/** For `tenon doctor`: try each thing that a review in the working folder needs. */
+void review_check(review_teller tell, void *data);
 
 #endif

@@ -13,13 +13,13 @@ from jsonschema import Draft4Validator
 from local_models import TEST_MODEL, serve_llama, serve_ollama
 from local_tools import Unavailable
 from support import ROOT, Provider, Tenon
-from support.team import Team
 from support.asker import Asker
 from support.batcher import Batcher
 from support.binding import binding
 from support.postgres import Postgres, find_programs
 from support.reviewer import Reviewer
 from support.stores import SqliteStore
+from support.team import Team
 
 
 def fail_skip_in_ci(report):

@@ -42,6 +42,18 @@ def host(team):
     return provider
 
 
+def test_it_checks_what_a_review_needs(doctor, tenon):
+    healthy = tenon("doctor", "--json").json()["checks"]
+    assert [c["status"] for c in healthy if c["check"] == "review"] == ["ok"] * 4
+    tenon.write("TENON.md", b"\xff")
+    tenon.write(".tenonignore", "a[b")
+    tenon.write(".tenon/OUTPUT.md", "{{ .Title }}")
+    tenon.env["PATH"] = str(tenon.home)
+    troubles = [line for line in doctor(expect=1) if line.startswith("failed review")]
+    causes = ["cannot run git", "TENON.md:1", ".tenonignore:1", "OUTPUT.md:1"]
+    assert [cause in line for cause, line in zip(causes, troubles, strict=True)] == [True] * 4
+
+
 @pytest.mark.parametrize("name", LISTINGS)
 def test_a_model_is_looked_for_in_each_providers_list(doctor, tenon, provider, name):
     route, listing = LISTINGS[name]

@@ -62,7 +62,7 @@ def test_one_diff_gives_one_envelope_through_every_wire_format(review, mode):
     for model in [*models, "gemini/gemini-2.5-flash", "ollama/qwen2.5"]:
         review.target = ["--model", model, "--base-url", review.provider.url, "--mode", mode]
         envelope = review("--json").json()
-        for key in ("provider", "model", "cost_usd", "latency_ms", "timestamp"):
+        for key in ("provider", "model", "cost_usd", "cost_known", "latency_ms", "timestamp"):
             del envelope["meta"][key]
         envelopes.append(envelope)
     requests = review.provider.requests

@@ -175,10 +175,11 @@ def test_rules_replace_the_built_in_ones_but_not_the_rubric(review):
 
 def test_ignore_patterns_mean_what_they_do_to_git(review):
     patterns = "*.log\n!keep.log\n/top\ndocs/**/draft?\nlogs/\nsrc/*.t[xy]t\nall/**\n\\#x\nsp \n"
-    paths = (
+    listed = (
         "a.log d/b.log d/keep.log top d/top docs/draft1 docs/a/b/draft2 docs/draft12 logs d/logs/x "
         "src/a.txt src/d/a.txt all d/all/x all/d/x #x sp A.LOG"
-    ).split()
+    )
+    paths = listed.split()
     review.write(".gitignore", patterns)
     review.write(".tenonignore", "\ufeff# Ours\r\n" + patterns.replace("\n", "\r\n"))
     ignored = review.git("check-ignore", "--no-index", *paths).decode().split()

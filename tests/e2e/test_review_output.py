@@ -56,7 +56,7 @@ def test_cards_fit_the_terminal_and_lose_nothing(review, columns):
     assert max(map(width, lines)) <= columns
     assert re.findall(r"╭─ . (\w+)", text) == ["CRITICAL", "HIGH", "LOW"]
     assert re.findall(r"word\d+", text) == words
-    assert (text.count("x"), text.count("除"), text.count("d")> 70) == (200, 20, True)
+    assert (text.count("x"), text.count("除"), text.count("d") > 70) == (200, 20, True)
     assert "3 findings" in text
 
 
@@ -77,7 +77,9 @@ def test_colour_chooses_between_cards_and_markdown(shown, flags, env, cards, col
 @pytest.mark.parametrize("form", ["cards", "markdown", "json", "sarif", "github"])
 def test_control_characters_never_reach_the_terminal(review, form):
     odd = "a\x1b]0;x\x07\x9b2J\r\0z"
-    texts = dict.fromkeys(["file", "title", "description", "suggestion", "language", "snippet"], odd)
+    texts = dict.fromkeys(
+        ["file", "title", "description", "suggestion", "language", "snippet"], odd
+    )
     review.stage({"b\x1b[2J.dat": b"\0", "c\x1b[2J.lock": "1"})
     for reply in (found(finding(**texts)), odd, Raw({"error": {"message": odd}}, 400)):
         review.provider.reply(reply)
@@ -89,10 +91,16 @@ def test_control_characters_never_reach_the_terminal(review, form):
 @pytest.mark.parametrize(
     ("template", "expected"),
     [
-        ("{{range .Findings}}{{.PathRef}} {{.LineRef}} {{.LineEnd}};{{end}}", "app.py:2 2 0;app.py:1-2 1-2 2;"),
+        (
+            "{{range .Findings}}{{.PathRef}} {{.LineRef}} {{.LineEnd}};{{end}}",
+            "app.py:2 2 0;app.py:1-2 1-2 2;",
+        ),
         ("{{range groupBySeverity .Findings}}{{.Severity}}{{len .Items}}{{end}}", "critical1low1"),
         ("{{len (groupBySeverity .Findings)}} {{countFiles .Findings}}", "2 1"),
-        ("{{range .Findings}}{{if .Snippet}}{{lower `ÉA`}}{{else}}{{upper .Title}}{{end}}{{end}}", "ÉMILE'S NITéa"),
+        (
+            "{{range .Findings}}{{if .Snippet}}{{lower `ÉA`}}{{else}}{{upper .Title}}{{end}}{{end}}",
+            "ÉMILE'S NITéa",
+        ),
         ('{{if eq 1 2}}a{{else if ne "x" "x"}}b{{else}}c{{end}}', "c"),
         ('{{ printf "%s=%d%%\\t}}" "n" (len .Findings) }}', "n=2%\t}}"),
         ("a \r\n {{- /* {{ note }} */ -}} \n b {{-3}}", "ab -3"),

@@ -3,8 +3,8 @@
 import fcntl
 import os
 import pty
-import subprocess
 import struct
+import subprocess
 import termios
 from contextlib import suppress
 
