@@ -166,17 +166,25 @@ static bool read_git_header(parser *state)
     return true;
 }
 
+/* The path on a "---" or "+++" line. Git puts a tab after one that really ends in a space. */
+static const char *side_path(const parser *state)
+{
+    review_text path = review_skip(state->line, strlen("--- "));
+    while (path.len > 0 && path.ptr[path.len - 1] == ' ')
+        path.len--;
+    return review_read_path(state->pool, path);
+}
+
 static void read_sides(parser *state)
 {
-    const char *old_path = review_read_path(state->pool, review_skip(state->line, 4));
+    const char *old_path = side_path(state);
     if (!state->in_git_header)
         open_file(state);
     advance(state);
     /* Git's first line has said it all, unless it holds two different names. */
     if (!state->moved &&
         !(state->in_git_header && !strcmp(state->file->path, state->file->old_path)))
-        review_name_file(state->file, old_path,
-                         review_read_path(state->pool, review_skip(state->line, 4)));
+        review_name_file(state->file, old_path, side_path(state));
     state->in_git_header = false;
 }
 

@@ -72,9 +72,6 @@ bool review_patterns_read(review_patterns *patterns, review_pool *pool, const ch
             line.len--;
         if (review_starts(line, "#"))
             continue;
-        if (memchr(line.ptr, '\r', line.len))
-            return review_fail(pool, "%s:%zu: a line ends in a lone CR; save it with LF or CRLF",
-                               name, number);
         bool negated = review_take(&line, "!");
         const char *fault = add_glob(patterns, pool, line, negated);
         if (fault)

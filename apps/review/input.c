@@ -15,8 +15,9 @@ static bool read_diff(review_diff *out, review_pool *pool, const review_repo *re
     if (!patch)
         return review_repo_diff(&text, pool, repo, options) &&
                review_diff_parse(out, pool, "git's diff", text);
-    return review_read_file(&text, pool, patch) &&
-           review_diff_parse(out, pool, strcmp(patch, "-") == 0 ? "standard input" : patch, text);
+    const char *name = strcmp(patch, "-") == 0 ? "standard input" : patch;
+    return review_read_file(&text, pool, patch) && review_check_line_ends(pool, name, text) &&
+           review_diff_parse(out, pool, name, text);
 }
 
 static bool either_matches(const review_patterns *patterns, const review_file *file)

@@ -22,6 +22,11 @@ static size_t end_file(review_part part)
     return part.end.file + (part.end.row > 0);
 }
 
+static bool is_whole(const review_diff *diff, review_part part)
+{
+    return part.start.file + part.start.row == 0 && part.end.file == diff->count;
+}
+
 static size_t first_row(review_part part, size_t file)
 {
     return file == part.start.file ? part.start.row : 0;
@@ -130,9 +135,9 @@ const char *review_part_prompt(review_pool *pool, const review_diff *diff, revie
 {
     review_draft draft;
     FILE *out = review_draft_open(&draft);
-    bool is_whole = part.start.file + part.start.row == 0 && part.end.file == diff->count;
-    fputs(is_whole ? "Review this diff.\n\n"
-                   : "Review this part of a larger diff. The rest is reviewed separately.\n\n",
+    fputs(is_whole(diff, part)
+              ? "Review this diff.\n\n"
+              : "Review this part of a larger diff. The rest is reviewed separately.\n\n",
           out);
     /* No line of the diff can close the fence, since each starts with a number or a header. */
     fputs("```diff\n", out);
@@ -151,6 +156,8 @@ const char *review_part_prompt(review_pool *pool, const review_diff *diff, revie
 
 const char *review_part_name(review_pool *pool, const review_diff *diff, review_part part)
 {
+    if (is_whole(diff, part))
+        return "the diff";
     const review_file *first = &diff->items[part.start.file];
     const char *name = first->name;
     size_t others = end_file(part) - part.start.file - 1;

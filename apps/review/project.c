@@ -16,7 +16,7 @@ static bool decode(review_source *out, review_pool *pool, const char *name, revi
         *out = (review_source){name, review_copy(pool, review_text_of(text))};
     tenon_text_free(text);
     tenon_error_free(err);
-    return done;
+    return done && review_check_line_ends(pool, name, bytes);
 }
 
 /* The first of the two that the repository has. `out` stays as it is if it has neither. */

@@ -124,7 +124,7 @@ const char *review_report_caveat(review_pool *pool, const review_report *report)
         return review_format(pool,
                              "The review is incomplete: %zu of %zu parts gave no valid answer.",
                              report->gaps.count, report->parts);
-    return report->failed ? "The review is incomplete: the model gave no valid answer."
+    return report->failed ? "The review is incomplete: no valid answer came."
                           : "The model's reply is not a valid list of findings.";
 }
 

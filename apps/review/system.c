@@ -45,6 +45,12 @@ bool review_read_file(review_text *out, review_pool *pool, const char *path)
     return done;
 }
 
+bool review_check_line_ends(review_pool *pool, const char *name, review_text bytes)
+{
+    return memchr(bytes.ptr, '\n', bytes.len) || !memchr(bytes.ptr, '\r', bytes.len) ||
+           review_fail(pool, "%s has lines that end in CR alone; save it with LF or CRLF", name);
+}
+
 /* `streams` are its stdin, stdout and stderr, with -1 for none. Gives 0 or an errno value. */
 static int start(pid_t *child, const char *const *argv, const int streams[3])
 {

@@ -7,6 +7,9 @@
 /** The path "-" is standard input. The bytes are followed by a NUL. */
 bool review_read_file(review_text *out, review_pool *pool, const char *path);
 
+/** Fail if the lines of a file end in CR alone, which would make it one long line. */
+bool review_check_line_ends(review_pool *pool, const char *name, review_text bytes);
+
 typedef struct review_finished {
     int code; /* -1 after a signal */
     review_text output;

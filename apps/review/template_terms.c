@@ -149,6 +149,8 @@ static bool refuse(template_reader *reader)
         return template_fail(reader, "variables ($) are not supported");
     if (*reader->at == '|')
         return template_fail(reader, "pipelines (|) are not supported; write `upper .Title`");
+    if (review_starts(review_text_of(reader->at), "\xC2\xA0"))
+        return template_fail(reader, "an action holds a no-break space; type an ordinary one");
     if (len > 0)
         return template_fail(reader,
                              "\"%.*s\" is not supported here; a template has if, else, range, end, "

@@ -89,6 +89,7 @@ def test_every_kind_of_change_is_shown(review):
         PATCH,
         "\ufeff" + PATCH.replace("\n", "\r\n"),
         PATCH.rstrip(),
+        PATCH.replace("x.c\n", "x.c  \n"),
         PATCH + "\n\n",
         PATCH.replace("a/src", "src").replace("b/src", "src"),
         PATCH.replace("a/src", "i/src").replace("b/src", "w/src"),
@@ -113,6 +114,7 @@ def test_a_patch_reads_the_same_however_it_was_saved_and_needs_no_repository(rev
         (PATCH.replace("-1,3", "-1,2"), "do not add up"),
         (PATCH.replace("+1,3", "+99999999999,3"), "header should look like"),
         (PATCH.removesuffix(HUNK), "followed by no change"),
+        (PATCH.replace("\n", "\r"), "CR alone"),
         (HUNK, "name its file"),
         (PATCH + "diff --cc y.c\n", "combined diff"),
     ],
@@ -171,6 +173,8 @@ def test_rules_replace_the_built_in_ones_but_not_the_rubric(review):
     assert "<project_rules>\nOurs.\n<" in review.message("system")
     review.write("TENON.md", "Über".encode("latin-1"))
     assert "TENON.md:1:1" in review(expect=2).stderr
+    review.write("TENON.md", "# Rules\rOurs.\r")
+    assert "CR alone" in review(expect=2).stderr
 
 
 def test_ignore_patterns_mean_what_they_do_to_git(review):

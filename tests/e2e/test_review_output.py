@@ -126,6 +126,7 @@ def test_templates(shown, template, expected):
         ('{{ne 1 "1"}}', "two texts or two numbers"),
         ("{{.Findings}}", "cannot be printed"),
         ("{{upper “a”}}", "straight quotes"),
+        ("{{\u00a0.Findings}}", "no-break space"),
         ("{{end}}", "belongs to no if"),
         ("{{len .Findings", 'expected "}}"'),
         ("{{" + "(" * 99, "nests more than 32"),
