@@ -1,4 +1,4 @@
-"""A request in flight. The library's thread only posts messages; the caller's thread acts on them."""
+"""A request in flight. The library's thread posts messages, and the caller's thread acts on them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from ctypes import c_void_p
+from ctypes import c_void_p, pythonapi
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _exact, _native
@@ -102,7 +102,7 @@ class Call:
             for index, rule in enumerate(self.judge.rules):
                 name = c_string(name_of(rule), "a rule's name")
                 flags = flags_of(rule) | _native.DEFERRED
-                call(lib.tenon_request_add_rule, request, name, flags, _on_rule(index), id(self))
+                call(lib.tenon_request_add_rule, request, name, flags, _on_rule[index], id(self))
             if streamed:
                 lib.tenon_request_stream(request, _on_event, id(self))
             if patient:
@@ -119,6 +119,14 @@ class Call:
     def submitted(self) -> bool:
         """The library itself sets the task, so no Ctrl-C can come between it and this."""
         return bool(self._task)
+
+    def ask(self, index: int, text: bytes) -> None:
+        rule = self.judge.rules[index]
+        if index == 0 and self.judge.starts_without_user_code:
+            # It can run on any thread, which saves two switches. A failure recurs on the caller's.
+            with suppress(Exception):
+                return self.answer(self.judge.decide(rule, text))
+        return self.post(Question(self, rule, text))
 
     def answer(self, objection: str | None) -> None:
         text = objection and objection.replace("\0", "\\0").encode(errors="backslashreplace")
@@ -158,26 +166,31 @@ def event_of(text: bytes) -> Part | Restart | None:
     return Restart() if event["event"] == "restart" else None
 
 
-_rule_callbacks: dict[int, Any] = {}
+class _RuleCallbacks(dict[int, Any]):
+    """The callback for a request's rule at each index. They last for good, as the other two do."""
 
+    def __missing__(self, index: int) -> Any:
+        def ask(output: bytes, _context: bytes, tag: int) -> None:
+            _calls[tag].ask(index, output)
 
-def _on_rule(index: int) -> Any:
-    """The callback for a request's rule at `index`. It lasts for good, as the other two do."""
-
-    def ask(output: bytes, _context: bytes, tag: int) -> None:
-        asking = _calls[tag]
-        asking.post(Question(asking, asking.judge.rules[index], output))
-
-    with suppress(KeyError):
-        return _rule_callbacks[index]
-    return _rule_callbacks.setdefault(index, _native.RuleCallback(ask))
+        return self.setdefault(index, _native.RuleCallback(ask))
 
 
 def _pass_event(event: bytes, tag: int) -> None:
     _calls[tag].post(event)
 
 
+_this_thread = threading.local()
+
+
+def _keep_thread_state() -> None:
+    """Else Python sets up and tears down the library's thread for every callback, which is slow."""
+    if not hasattr(_this_thread, "kept"):
+        _this_thread.kept = pythonapi.PyGILState_Ensure()
+
+
 def _conclude(task: int) -> None:
+    _keep_thread_state()
     done = _calls[lib.tenon_task_tag(task)]
     try:
         done.end(done.finish())
@@ -185,6 +198,7 @@ def _conclude(task: int) -> None:
         done.end(error)
 
 
+_on_rule = _RuleCallbacks()
 _on_event = _native.EventCallback(_pass_event)
 _on_done = _native.DoneCallback(_conclude)
 

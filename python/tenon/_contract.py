@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from ctypes import c_void_p
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, cast
 
 from . import _exact
 from ._errors import UsageError
@@ -115,7 +115,7 @@ class Contract(Generic[T]):
 
 
 @lru_cache(maxsize=256)
-def _of_type(kind: type[Any], instructions: str | None, spelling: str) -> Contract[Any]:
+def _of_type(kind: Any, instructions: str | None, spelling: str) -> Contract[Any]:
     return Contract(kind, instructions=instructions)
 
 
@@ -126,16 +126,17 @@ def _of_schema(text: str, instructions: str | None) -> Contract[Any]:
 
 def contract_of(source: Source[T], instructions: str | None = None) -> Contract[T]:
     """Types and dicts are compiled once, however often they are passed."""
+    if isinstance(source, type):
+        return _of_type(cast(Hashable, source), instructions, "")
     if isinstance(source, Contract | str | os.PathLike):
         if instructions is not None:
             raise UsageError("a contract has its own instructions; give them where it is made")
         return source if isinstance(source, Contract) else Contract.load(source)
     if isinstance(source, Mapping):
         return _of_schema(_exact.dumps(source), instructions)
-    if not isinstance(source, type) and not hasattr(source, "__args__"):
+    if not hasattr(source, "__args__"):
         raise TypeError(
             f"give a type, a schema dict, a Contract or its path, not {type(source).__name__}"
         )
     # A | B equals B | A, though a model sees their order.
-    kind: Any = source
-    return _of_type(kind, instructions, repr(kind))
+    return _of_type(source, instructions, repr(source))

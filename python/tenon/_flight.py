@@ -32,7 +32,7 @@ class Flight:
         """`concurrency` is None for a single request."""
         if concurrency is not None and concurrency < 1:
             raise UsageError(f"concurrency must be at least 1, not {concurrency}")
-        if isinstance(rows, str | bytes | Mapping):
+        if concurrency and isinstance(rows, str | bytes | Mapping):
             raise TypeError("a batch takes a list or another iterable of inputs")
         self._connection = connection
         self._contract = contract_of(contract, options.get("instructions"))

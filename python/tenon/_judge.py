@@ -16,14 +16,15 @@ class Judge:
         self._context = context
         # By an output's text, so that validators run once and their work is what the caller gets.
         self.typed: dict[bytes, tuple[Any]] = {}
-        self.rules = contract._rules + as_rules(rules)
+        self.rules = contract._rules + as_rules(rules) if rules else contract._rules
+        self.starts_without_user_code = self._typing and not self._typing.has_user_code
         if self._typing:
-            self.rules = (Rule(self._typing.build, self._typing.name), *self.rules)
+            self.rules = (self._typing.rule, *self.rules)
 
     def decide(self, rule: Rule, text: bytes) -> str | None:
         """The rule's objection, if it has one."""
         verdict = self._call(rule, text)
-        if isinstance(verdict, Coroutine):
+        if verdict is not None and isinstance(verdict, Coroutine):
             verdict.close()
             raise TypeError(f"rule {name_of(rule)} is async, so it needs arun, astream or abatch")
         return objection_in(verdict, rule)

@@ -118,7 +118,7 @@ def _set(request: c_void_p, name: str, value: Any, options: Mapping[str, Any]) -
 
 
 def _listed(value: Any) -> Iterable[Any]:
-    return [value] if isinstance(value, str | bytes | os.PathLike) else value
+    return [value] if isinstance(value, (str, bytes, os.PathLike)) else value
 
 
 def _as_text(value: object) -> str:

@@ -58,6 +58,8 @@ class Typing:
         self.name = str(getattr(kind, "__name__", "output"))
         self._adapter = pydantic.TypeAdapter(kind)
         self._refusal = pydantic.ValidationError
+        self.rule = Rule(self.build, self.name)
+        self.has_user_code = _has_user_code(self._adapter.core_schema)
 
     def schema(self) -> dict[str, Any]:
         return self._adapter.json_schema()
@@ -68,6 +70,25 @@ class Typing:
             return self._adapter.validate_json(text, context=context), None
         except self._refusal as refusal:
             return None, "; ".join(_describe(e["loc"], e["msg"]) for e in refusal.errors())
+
+
+def _has_user_code(part: object) -> bool:
+    """Whether a core schema may call a validator, a factory or a hook. In doubt, it may."""
+    if isinstance(part, dict):
+        return any(
+            bool(value) if key in ("post_init", "custom_init") else _has_user_code(value)
+            for key, value in part.items()
+            if not _is_inert(key, value)
+        )
+    if isinstance(part, list | tuple):
+        return any(map(_has_user_code, part))
+    return callable(part)
+
+
+def _is_inert(key: object, value: object) -> bool:
+    if key == "metadata":  # but not a field of that name, which has a type
+        return isinstance(value, dict) and "type" not in value
+    return key == "cls" and isinstance(value, type)
 
 
 def _describe(steps: tuple[int | str, ...], message: str) -> str:

@@ -8,10 +8,10 @@ import pickle
 import re
 import threading
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel, Field, field_validator
+from pydantic import AfterValidator, BaseModel, Field, PastDate, field_validator
 
 import tenon as tn
 from support import ROOT, Answer, Raw
@@ -146,6 +146,48 @@ def test_a_rule_runs_on_the_callers_thread_and_may_call_a_model(py, provider):
 
     assert py.run(COUNT, "Count.", rules=[second_opinion]).output == {"n": 1}
     assert seen == [(threading.current_thread(), {"n": 2})]
+
+
+@pytest.mark.parametrize("hook", ["validator", "post_init", "factory", "dataclass"])
+def test_a_types_own_code_runs_once_on_the_callers_thread(py, provider, hook):
+    threads = []
+
+    def note(*values):
+        threads.append(threading.current_thread())
+        return 1
+
+    class Validated(BaseModel):
+        metadata: Annotated[int, AfterValidator(lambda value: note())]
+
+    class Initialised(BaseModel):
+        def model_post_init(self, context):
+            note()
+
+    class Filled(BaseModel):
+        absent: int = Field(default_factory=lambda: note())
+
+    @dataclasses.dataclass
+    class Plain:
+        __post_init__ = note
+
+    kinds = {
+        "validator": Validated,
+        "post_init": Initialised,
+        "factory": Filled,
+        "dataclass": Plain,
+    }
+    provider.reply([{"metadata": 1}])
+    assert py.run(list[kinds[hook]], "Go.", mode="prompt").output
+    assert threads == [threading.current_thread()]
+
+
+def test_a_type_without_validators_may_still_object(py, provider):
+    class Meeting(BaseModel):
+        day: PastDate
+
+    provider.reply({"day": "9999-01-01"}, {"day": "2001-01-01"})
+    assert py.run(Meeting, "When?").output.day.year == 2001
+    assert "/day: Date should be in the past" in said(provider.requests[1])
 
 
 def test_a_cached_answer_meets_the_rules_again(py, provider):
