@@ -40,8 +40,7 @@ static tenon_status list(cli_session *cli, void *data)
     queue_command *command = data;
     const char *state = command->state ? command->state : TENON_CASE_OPEN;
     bool all = strcmp(state, "all") == 0;
-    if (!all && strcmp(state, TENON_CASE_OPEN) != 0 && strcmp(state, TENON_CASE_RESOLVED) != 0 &&
-        strcmp(state, TENON_CASE_REJECTED) != 0)
+    if (!all && !tenon_case_is_state(state))
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "--state takes open, resolved, rejected or all, not \"%s\"", state);
     tenon_status status = gather_cases(cli, command, all ? NULL : state);
@@ -106,6 +105,7 @@ static void print_case(tenon_arena *arena, const tenon_json *whole)
     cli_line(stdout, "Queued at %s by %s, version %s%s%s", text_at(whole, "time"),
              text_at(whole, "workflow"), text_at(whole, "schema_version"), *tenant ? ", for " : "",
              tenant);
+    print_section(arena, "Earlier messages", tenon_json_get(whole, "history"));
     print_section(arena, "Input", tenon_json_get(whole, "input"));
     print_section(arena, "Variables", tenon_json_get(whole, "vars"));
     print_section(arena, "Context", tenon_json_get(whole, "context"));

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <openssl/evp.h>
+#include "base/base64.h"
 
 #include "cli/table.h"
 #include "wire/tree.h"
@@ -16,15 +16,6 @@ enum {
     MOST_CHECKS = 40,
     DEEPEST_CHECK = 16,
 };
-
-static tenon_str decoded(tenon_arena *arena, tenon_str base64)
-{
-    unsigned char *bytes = tenon_arena_alloc(arena, base64.len + 1);
-    int len =
-        bytes ? EVP_DecodeBlock(bytes, (const unsigned char *)base64.ptr, (int)base64.len) : 0;
-    len -= tenon_str_ends_with(base64, "=") + tenon_str_ends_with(base64, "==");
-    return (tenon_str){(const char *)bytes, len > 0 ? (size_t)len : 0};
-}
 
 static bool save(const char *path, tenon_str bytes)
 {
@@ -48,7 +39,8 @@ tenon_status cli_save_attachments(tenon_json *paths, tenon_arena *arena, const t
             strrchr(tenon_json_text(tenon_json_get(attachment, "media_type")).ptr, '/');
         const char *path = tenon_arena_printf(arena, "%s/%s-%zu.%s", folder, review->stored.id,
                                               i + 1, type ? type + 1 : "bin");
-        tenon_str bytes = decoded(arena, tenon_json_text(tenon_json_get(attachment, "base64")));
+        tenon_str bytes =
+            tenon_base64_decode(arena, tenon_json_text(tenon_json_get(attachment, "base64")));
         if (arena->failed)
             break;
         if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || !save(path, bytes))

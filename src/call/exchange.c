@@ -14,6 +14,8 @@ void tenon_exchange_converse(tenon_exchange *exchange, const tenon_turns *turns)
     const tenon_request *request = exchange->setup->request;
     exchange->conversation = tenon_prepared_conversation(exchange->arena, exchange->prepared,
                                                          turns->items, turns->count);
+    tenon_conversation_add_system(&exchange->conversation, exchange->arena, exchange->prepared,
+                                  request->system);
     exchange->conversation.params = target_of(exchange)->params;
     exchange->conversation.max_output_tokens = request->policy.max_output_tokens;
     exchange->conversation.stream = request->stream;

@@ -102,6 +102,21 @@ tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_p
     };
 }
 
+void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena *arena,
+                                   const tenon_prepared *prepared, tenon_str system)
+{
+    if (system.len == 0)
+        return;
+    size_t split = tenon_str_trim(prepared->contract->instructions).len;
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_buf_add(&text, (tenon_str){prepared->system.ptr, split});
+    tenon_buf_puts(&text, split > 0 ? "\n\n" : "");
+    tenon_buf_add(&text, system);
+    tenon_buf_puts(&text, split > 0 ? "" : "\n\n");
+    tenon_buf_add(&text, tenon_str_skip(prepared->system, split));
+    conversation->system = tenon_buf_finish(&text, arena);
+}
+
 tenon_status tenon_request_digest(tenon_digest *out, const tenon_http_request *request,
                                   tenon_error *err)
 {

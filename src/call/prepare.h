@@ -7,12 +7,6 @@
 #include "contract/contract.h"
 #include "wire/wire.h"
 
-typedef struct tenon_turns {
-    tenon_turn *items;
-    size_t count;
-    size_t capacity;
-} tenon_turns;
-
 /** Immutable, so threads may share it. */
 typedef struct tenon_prepared {
     const tenon_contract *contract;
@@ -33,6 +27,10 @@ tenon_status tenon_prepare(const tenon_prepared **out, tenon_arena *arena,
  * `max_output_tokens` and `stream`, and checks the arena. */
 tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_prepared *prepared,
                                                const tenon_turn *turns, size_t turn_count);
+
+/** Put a caller's system text between the contract's instructions and tenon's own. */
+void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena *arena,
+                                   const tenon_prepared *prepared, tenon_str system);
 
 /** The audit trail's request_sha256: of the path, a newline and the body. */
 tenon_status tenon_request_digest(tenon_digest *out, const tenon_http_request *request,

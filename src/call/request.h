@@ -35,6 +35,8 @@ struct tenon_request {
     tenon_arena arena;
     tenon_contract *contract; /* a reference */
     tenon_policy policy;
+    tenon_str system;    /* the caller's own, to follow the contract's instructions */
+    tenon_turns history; /* the user's and the assistant's turns before the input */
     tenon_str input;
     tenon_json vars;           /* an object */
     tenon_json params;         /* an object, laid over the contract's and the model's */
@@ -71,6 +73,7 @@ struct tenon_request {
     tenon_cache_use cache;
     /* Hand the result over before its log row and cache entry are committed. A case still waits. */
     bool log_later;
+    bool one_off; /* its compiled schemas are not worth their room in the client's cache */
 };
 
 /* The models that the request names, or else its contract's, in fallback order. */

@@ -29,6 +29,9 @@ struct tenon_job {
     size_t rechecked;   /* the callbacks that have passed a cached answer */
     size_t warnings_shown;
     size_t attempts_shown;
+    tenon_job_set_aside set_aside;
+    size_t reply_bytes;
+    tenon_action judged; /* what tenon_job_resume() is to do */
     tenon_job_done done;
     void *data;
 };
@@ -87,14 +90,32 @@ static tenon_flow on_body(void *data, tenon_str bytes)
         [TENON_INTAKE_ENOUGH] = TENON_FLOW_ENOUGH,
         [TENON_INTAKE_ABORT] = TENON_FLOW_HANG_UP,
     };
-    return flows[tenon_call_on_bytes(((tenon_job *)data)->call, bytes)];
+    tenon_job *job = data;
+    job->reply_bytes += bytes.len;
+    return flows[tenon_call_on_bytes(job->call, bytes)];
 }
 
 static void on_transfer_done(void *data, const tenon_transport_failure *failure)
 {
     tenon_job *job = data;
     job->transfer = NULL;
-    perform(job, tenon_call_on_end(job->call, tenon_clock_steady_ms(), failure));
+    if (failure || !job->set_aside || !job->set_aside(job->data, job->reply_bytes))
+        perform(job, tenon_call_on_end(job->call, tenon_clock_steady_ms(), failure));
+}
+
+void tenon_job_on_reply(tenon_job *job, tenon_job_set_aside hook)
+{
+    job->set_aside = hook;
+}
+
+void tenon_job_judge(tenon_job *job)
+{
+    job->judged = tenon_call_on_end(job->call, tenon_clock_steady_ms(), NULL);
+}
+
+void tenon_job_resume(tenon_job *job)
+{
+    perform(job, job->judged);
 }
 
 static void on_timer(evutil_socket_t unused, short events, void *data)
@@ -110,6 +131,7 @@ static void send_request(tenon_job *job, const tenon_action *action)
     const tenon_http_handler handler = {on_head, on_body, on_transfer_done, job};
     tenon_error error;
     job->called = true;
+    job->reply_bytes = 0;
     job->record.account.target = action->target;
     if (tenon_send(&job->transfer, job->engine->http, job->plan.endpoints[action->target],
                    action->http, action->ms, &handler, &error) != TENON_OK)

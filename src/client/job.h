@@ -20,6 +20,16 @@ void tenon_job_start(tenon_job *job, tenon_job_done done, void *data);
 /** On the loop's thread: the verdict of the deferred rule that the job waits for, if any. */
 void tenon_job_answer(tenon_job *job, const char *objection);
 
+/** Asked when a reply of `bytes` has arrived whole. True means that the front will call
+ * tenon_job_judge() on any thread, and then tenon_job_resume() or tenon_job_free() on the loop's.
+ * That keeps a costly validation off the loop. Stream events may come from tenon_job_judge(). */
+typedef bool (*tenon_job_set_aside)(void *data, size_t bytes);
+
+/** Before the job starts. The hook gets the `data` of tenon_job_start(). */
+void tenon_job_on_reply(tenon_job *job, tenon_job_set_aside hook);
+void tenon_job_judge(tenon_job *job);
+void tenon_job_resume(tenon_job *job);
+
 /** On the loop's thread, if it has started. It cancels a job that is not done. NULL is allowed. */
 void tenon_job_free(tenon_job *job);
 

@@ -205,7 +205,7 @@ static tenon_status keep_to_record(candidate *entry, tenon_arena *arena, tenon_r
     if (entry->record->mode == prepared->compiled->mode)
         return TENON_OK;
     const tenon_route_key key = {request->contract, prepared->model->id, request->base_url,
-                                 entry->record->mode};
+                                 entry->record->mode, request->one_off};
     const tenon_route *route;
     bool lacks_access;
     tenon_status status = tenon_router_find(&route, &lacks_access, arena, router, &key, err);

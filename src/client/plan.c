@@ -45,35 +45,40 @@ static tenon_status write_turn(tenon_plan *plan, tenon_arena *arena, const tenon
     if (request->postscript)
         tenon_buf_printf(&prompt, "\n\n%s", request->postscript);
     tenon_str text = tenon_buf_finish(&prompt, arena);
-    tenon_turn *turn = tenon_arena_alloc(arena, sizeof *turn);
+    size_t earlier = request->history.count;
+    tenon_turn *turns = tenon_arena_array(arena, earlier + 1, sizeof *turns);
     if (status != TENON_OK)
         return status;
-    if (!turn || arena->failed)
+    if (!turns || arena->failed)
         return tenon_fail_nomem(err);
     bool blank = tenon_str_trim(text).len == 0;
     if (blank && request->attachments.count == 0)
         return tenon_fail(err, TENON_ERR_INPUT,
                           "the prompt is empty; give its variables some text");
-    *turn = (tenon_turn){
+    for (size_t i = 0; i < earlier; i++)
+        turns[i] = request->history.items[i];
+    turns[earlier] = (tenon_turn){
         .kind = TENON_TURN_USER,
         /* Some providers refuse a turn with no text. */
         .text = blank ? TENON_STR("The input is attached.") : text,
         .attachments = request->attachments.items,
         .attachment_count = request->attachments.count,
     };
-    plan->setup.turns = turn;
-    plan->setup.turn_count = 1;
+    plan->setup.turns = turns;
+    plan->setup.turn_count = earlier + 1;
     return TENON_OK;
 }
 
-static const tenon_attachment *refused_attachment(const tenon_request *request,
+static const tenon_attachment *refused_attachment(const tenon_call_setup *setup,
                                                   const tenon_model *model)
 {
-    for (size_t i = 0; i < request->attachments.count; i++) {
-        const tenon_attachment *attachment = &request->attachments.items[i];
-        bool is_pdf = strcmp(attachment->media_type, "application/pdf") == 0;
-        if (!(is_pdf ? model->takes_pdfs : model->takes_images))
-            return attachment;
+    for (size_t at = 0; at < setup->turn_count; at++) {
+        for (size_t i = 0; i < setup->turns[at].attachment_count; i++) {
+            const tenon_attachment *attachment = &setup->turns[at].attachments[i];
+            bool is_pdf = strcmp(attachment->media_type, "application/pdf") == 0;
+            if (!(is_pdf ? model->takes_pdfs : model->takes_images))
+                return attachment;
+        }
     }
     return NULL;
 }
@@ -89,8 +94,11 @@ static void skip(planner *state, tenon_status status, const char *id, const char
 static tenon_status add_target(planner *state, const tenon_model_entry *entry, tenon_error *err)
 {
     const tenon_request *request = state->request;
-    const tenon_route_key key = {request->contract, entry->id, request->base_url,
-                                 request->policy.mode};
+    const tenon_route_key key = {.contract = request->contract,
+                                 .model = entry->id,
+                                 .base_url = request->base_url,
+                                 .mode = request->policy.mode,
+                                 .one_off = request->one_off};
     const tenon_route *route;
     bool lacks_access;
     tenon_error why = {0};
@@ -102,7 +110,8 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
         skip(state, status, entry->id, why.message);
         return TENON_OK;
     }
-    const tenon_attachment *refused = refused_attachment(request, route->prepared->model);
+    const tenon_attachment *refused =
+        refused_attachment(&state->plan->setup, route->prepared->model);
     if (refused) {
         const char *reason =
             tenon_arena_printf(state->arena, "it cannot take %s (%s); choose a model that can",

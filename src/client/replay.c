@@ -58,6 +58,7 @@ static tenon_status digest_request(tenon_digest *out, const tenon_call_setup *se
     tenon_http_request http = {0};
     tenon_conversation conversation =
         tenon_prepared_conversation(&arena, target->prepared, setup->turns, setup->turn_count);
+    tenon_conversation_add_system(&conversation, &arena, target->prepared, setup->request->system);
     conversation.params = target->params;
     conversation.max_output_tokens = setup->request->policy.max_output_tokens;
     tenon_status status = tenon_arena_check(&arena, err);

@@ -30,18 +30,38 @@ static tenon_json replies_json(tenon_arena *arena, const tenon_result *result)
 
 static tenon_json attachments_json(tenon_arena *arena, const tenon_account *account)
 {
-    const tenon_request *request = account->setup->request;
     const tenon_encoder encoder = {.arena = arena};
     tenon_json list = tenon_json_array();
-    for (size_t i = 0; i < request->attachments.count; i++) {
-        const tenon_attachment *attachment = &request->attachments.items[i];
-        const char *name = tenon_redact_name(arena, attachment->name, account->secrets);
-        tenon_json_append(arena, &list,
-                          TENON_OBJECT(arena, {"name", tenon_json_literal(name)},
-                                       {"media_type", tenon_json_literal(attachment->media_type)},
-                                       {"base64", tenon_encoder_base64(&encoder, attachment)}));
+    for (size_t at = 0; at < account->setup->turn_count; at++) {
+        const tenon_turn *turn = &account->setup->turns[at];
+        for (size_t i = 0; i < turn->attachment_count; i++) {
+            const tenon_attachment *attachment = &turn->attachments[i];
+            const char *name = tenon_redact_name(arena, attachment->name, account->secrets);
+            tenon_json_append(
+                arena, &list,
+                TENON_OBJECT(arena, {"name", tenon_json_literal(name)},
+                             {"media_type", tenon_json_literal(attachment->media_type)},
+                             {"base64", tenon_encoder_base64(&encoder, attachment)}));
+        }
     }
     return list;
+}
+
+static tenon_json history_json(tenon_arena *arena, const tenon_request *request)
+{
+    tenon_json list = tenon_json_array();
+    if (request->system.len > 0)
+        tenon_json_append(arena, &list,
+                          TENON_OBJECT(arena, {"role", tenon_json_literal("system")},
+                                       {"text", tenon_json_string(arena, request->system)}));
+    for (size_t i = 0; i < request->history.count; i++) {
+        const tenon_turn *turn = &request->history.items[i];
+        const char *role = turn->kind == TENON_TURN_USER ? "user" : "assistant";
+        tenon_json_append(arena, &list,
+                          TENON_OBJECT(arena, {"role", tenon_json_literal(role)},
+                                       {"text", tenon_json_string(arena, turn->text)}));
+    }
+    return list.len > 0 ? list : tenon_json_null();
 }
 
 static tenon_json details_json(tenon_arena *arena, const tenon_account *account)
@@ -54,6 +74,7 @@ static tenon_json details_json(tenon_arena *arena, const tenon_account *account)
         TENON_OBJECT(arena, {"format", tenon_json_integer(arena, DETAILS_FORMAT)},
                      {"input", tenon_json_string(arena, request->input)}, {"vars", request->vars},
                      {"context", tenon_wire_or_null(request->context)}, {"callbacks", callbacks},
+                     {"history", history_json(arena, request)},
                      {"replies", replies_json(arena, account->result)});
     details = tenon_redact_json(arena, &details, account->secrets);
     tenon_json_set(arena, &details, "attachments", attachments_json(arena, account));
@@ -132,8 +153,8 @@ tenon_status tenon_review_load_contract(tenon_review *review, tenon_arena *arena
 
 tenon_json tenon_review_json(tenon_arena *arena, const tenon_review *review)
 {
-    static const char *const keys[] = {"input",       "vars",      "context",
-                                       "attachments", "callbacks", "replies"};
+    static const char *const keys[] = {"input",     "vars",    "context", "attachments",
+                                       "callbacks", "history", "replies"};
     tenon_json json = tenon_case_summary_json(arena, &review->stored);
     for (size_t i = 0; i < TENON_COUNT(keys); i++)
         tenon_json_set(arena, &json, keys[i],

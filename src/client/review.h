@@ -13,7 +13,7 @@ tenon_case tenon_review_case(tenon_arena *arena, const tenon_account *account,
 typedef struct tenon_review {
     tenon_case stored;
     /* {input, vars, context?, attachments: [{name, media_type, base64}], callbacks: [name],
-     * replies: [{kind, model, status, text, errors}]} */
+     * history?: [{role, text}], replies: [{kind, model, status, text, errors}]} */
     tenon_json details;
     tenon_json resolution;
     const tenon_contract *contract; /* as it was when the case was queued; NULL until loaded */

@@ -151,7 +151,8 @@ tenon_status tenon_router_find(const tenon_route **out, bool *lacks_access, teno
             release_entry(found);
             return status;
         }
-        keep(router, found);
+        if (!key->one_off)
+            keep(router, found);
     }
     if (!tenon_arena_defer(holder, release_entry, found))
         return tenon_fail_nomem(err);

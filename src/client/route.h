@@ -23,6 +23,7 @@ typedef struct tenon_route_key {
     const char *model;    /* provider/model */
     const char *base_url; /* or NULL */
     tenon_mode mode;
+    bool one_off; /* a new route is not kept */
 } tenon_route_key;
 
 /** The route stays valid until `holder` is released. A failure sets `*lacks_access` if its cause is

@@ -133,3 +133,11 @@ tenon_status tenon_diff(tenon_changes *out, tenon_arena *arena, const tenon_cont
     place_changes(out);
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }
+
+bool tenon_diff_same_schema(tenon_arena *scratch, const tenon_schema *one,
+                            const tenon_schema *other)
+{
+    tenon_changes changes = {0};
+    return compare_schemas(&changes, scratch, one, other, NULL) == TENON_OK && changes.count == 0 &&
+           compare_schemas(&changes, scratch, other, one, NULL) == TENON_OK && changes.count == 0;
+}

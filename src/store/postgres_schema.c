@@ -33,7 +33,11 @@ const char *const tenon_postgres_migrations[] = {
 
     "CREATE TABLE matrix (workflow " NAME " NOT NULL, model " NAME " NOT NULL,"
     "  key " NAME " NOT NULL, time BIGINT NOT NULL, contract_path TEXT, record TEXT NOT NULL,"
-    "  PRIMARY KEY (workflow, model, key));",
+    "  PRIMARY KEY (workflow, model, key));"
+
+    "CREATE TABLE api_keys (id " NAME " PRIMARY KEY, time BIGINT NOT NULL,"
+    "  tenant " NAME " NOT NULL, contracts TEXT NOT NULL, models TEXT NOT NULL, rate BIGINT,"
+    "  monitor BIGINT NOT NULL, revoked BIGINT, hash TEXT NOT NULL);",
 };
 
 const int64_t tenon_postgres_format = TENON_COUNT(tenon_postgres_migrations);

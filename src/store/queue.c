@@ -136,3 +136,9 @@ tenon_json tenon_case_summary_json(tenon_arena *arena, const tenon_case *listed)
 {
     return tenon_table_json(arena, &summary, listed);
 }
+
+bool tenon_case_is_state(const char *name)
+{
+    return strcmp(name, TENON_CASE_OPEN) == 0 || strcmp(name, TENON_CASE_RESOLVED) == 0 ||
+           strcmp(name, TENON_CASE_REJECTED) == 0;
+}

@@ -8,6 +8,9 @@
 #define TENON_CASE_RESOLVED "resolved"
 #define TENON_CASE_REJECTED "rejected"
 
+/** Whether `name` is one of those. */
+bool tenon_case_is_state(const char *name);
+
 typedef struct tenon_case {
     const char *id;
     int64_t time; /* when it was queued, in Unix milliseconds */

@@ -32,7 +32,12 @@ const char *const tenon_sqlite_migrations[] = {
 
     "CREATE TABLE matrix (\n"
     "  workflow TEXT NOT NULL, model TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL,\n"
-    "  contract_path TEXT, record TEXT NOT NULL, PRIMARY KEY (workflow, model, key));\n",
+    "  contract_path TEXT, record TEXT NOT NULL, PRIMARY KEY (workflow, model, key));\n"
+
+    "CREATE TABLE api_keys (\n"
+    "  id TEXT PRIMARY KEY, time INTEGER NOT NULL, tenant TEXT NOT NULL, contracts TEXT NOT NULL,\n"
+    "  models TEXT NOT NULL, rate INTEGER, monitor INTEGER NOT NULL, revoked INTEGER,\n"
+    "  hash TEXT NOT NULL);\n",
 };
 
 const int64_t tenon_sqlite_format = TENON_COUNT(tenon_sqlite_migrations);

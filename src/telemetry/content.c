@@ -42,7 +42,8 @@ static tenon_json turn_message(tenon_arena *arena, const tenon_turn *turn)
                                        {"name", tenon_json_literal(attachment->name)},
                                        {"mime_type", tenon_json_literal(attachment->media_type)}));
     }
-    return message(arena, turn->kind == TENON_TURN_EXAMPLE ? "assistant" : "user", parts);
+    bool answers = turn->kind == TENON_TURN_EXAMPLE || turn->kind == TENON_TURN_ASSISTANT;
+    return message(arena, answers ? "assistant" : "user", parts);
 }
 
 tenon_json tenon_content_system(tenon_arena *arena, const tenon_conversation *conversation)

@@ -196,6 +196,8 @@ static void add_turns(tenon_encoder *encoder, const tenon_adapter *adapter)
         const tenon_turn *turn = &conversation->turns[i];
         if (turn->kind == TENON_TURN_USER)
             adapter->add_user(encoder, turn);
+        else if (turn->kind == TENON_TURN_ASSISTANT)
+            adapter->add_answer(encoder, turn->text);
         else if (turn->kind == TENON_TURN_EXAMPLE)
             add_example(encoder, adapter, i);
         else

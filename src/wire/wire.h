@@ -56,7 +56,8 @@ typedef struct tenon_reply {
 } tenon_reply;
 
 typedef enum tenon_turn_kind {
-    TENON_TURN_USER, /* `text` and attachments */
+    TENON_TURN_USER,      /* `text` and attachments */
+    TENON_TURN_ASSISTANT, /* `text` of an earlier answer in the caller's conversation */
     /* A few-shot answer, with `text` as its JSON: in tool mode a call and its acknowledgement. */
     TENON_TURN_EXAMPLE,
     /* A failed `reply` of this model, and then `text` about it: as the result of each tool call if
@@ -71,6 +72,12 @@ typedef struct tenon_turn {
     size_t attachment_count;
     const tenon_reply *reply;
 } tenon_turn;
+
+typedef struct tenon_turns {
+    tenon_turn *items;
+    size_t count;
+    size_t capacity;
+} tenon_turns;
 
 typedef struct tenon_conversation {
     const tenon_model *model;

@@ -1,0 +1,44 @@
+/* The keys with which tenants call the gateway. Only a hash of each is stored. */
+#ifndef TENON_STORE_API_KEYS_H
+#define TENON_STORE_API_KEYS_H
+
+#include "store/store.h"
+
+typedef struct tenon_api_key {
+    const char *id; /* the public part of the key */
+    int64_t time;   /* when it was made, in Unix milliseconds */
+    const char *tenant;
+    const char *contracts; /* this and the next are JSON arrays of patterns */
+    const char *models;
+    int64_t rate;    /* requests a minute; negative for no limit */
+    bool monitor;    /* it sees every tenant's metrics and reports */
+    int64_t revoked; /* when, or 0 */
+    const char *hash;
+} tenon_api_key;
+
+typedef struct tenon_api_keys {
+    tenon_api_key *items;
+    size_t count;
+    size_t capacity;
+} tenon_api_keys;
+
+/** Make the key, which `*secret` alone then holds, and store `key` with its `id` and `hash` set.
+ * Outside any transaction. */
+tenon_status tenon_api_key_issue(const char **secret, tenon_api_key *key, tenon_arena *arena,
+                                 tenon_store *store, tenon_error *err);
+
+/** Outside any transaction. TENON_ERR_USAGE if no live key has that id. `tenant` may be NULL. */
+tenon_status tenon_api_key_revoke(tenon_store *store, const char *id, const char *tenant,
+                                  int64_t now_ms, tenon_error *err);
+
+/** Oldest first, revoked ones too, in `arena`. `tenant` may be NULL. */
+tenon_status tenon_api_keys_read(tenon_api_keys *out, tenon_arena *arena, tenon_store *store,
+                                 const char *tenant, tenon_error *err);
+
+/** The live key that `secret` is, or NULL. The secret part is compared in constant time. */
+const tenon_api_key *tenon_api_keys_find(const tenon_api_keys *keys, tenon_str secret);
+
+/** Without the hash. It borrows from `key`. */
+tenon_json tenon_api_key_json(tenon_arena *arena, const tenon_api_key *key);
+
+#endif
