@@ -32,7 +32,7 @@ fuzz:
 	@scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZ)
 
 bench: all
-	@scripts/packages.sh python
+	@scripts/packages.sh python bench
 	@scripts/bench.sh $(BENCH)
 
 # Keeps .local/, which is slow to download again.

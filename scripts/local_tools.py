@@ -126,6 +126,21 @@ def find_program(name: str, spec: str, advice: str) -> Path:
         raise Unavailable(f"{name} could not be installed: {advice}, then try again.") from None
 
 
+def node_packages(name: str, manifest: Path) -> tuple[Path, Path]:
+    """Node, and a folder whose node_modules holds what a package.json asks for."""
+    npm = find_program("npm", "nodejs=22", "install Node.js 20 or later")
+    path = {"PATH": f"{npm.parent}{os.pathsep}{os.environ['PATH']}"}
+
+    def install(folder: Path) -> None:
+        notice(f"Installing Node packages into {folder}")
+        shutil.copy(manifest, folder / "package.json")
+        options = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefix", str(folder)]
+        run_quietly("npm", [npm, "install", *options], path)
+
+    node = shutil.which("node", path=path["PATH"]) or "node"
+    return Path(node), provide(f"node/{name}", manifest.read_text(), install)
+
+
 def main() -> None:
     print(venv_python(sys.argv[1], [Path(path) for path in sys.argv[2:]]))
 

@@ -38,6 +38,8 @@ installs git                   git         program git
 installs zsh                   zsh         program zsh
 installs fish                  fish        program fish
 installs groff-base            groff       program groff
+servers  prometheus            prometheus  program promtool
+bench    nginx-light           nginx       nginx_server
 TABLE
 }
 
@@ -46,6 +48,7 @@ library() { pkg-config --exists "$1"; }
 header() { echo "#include <$1>" | cc -I"${HOMEBREW_PREFIX:-/usr/local}/include" -E -; }
 python_with_venv() { python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))'; }
 postgres_server() { program initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb'; }
+nginx_server() { PATH=$PATH:/usr/sbin program nginx; }
 fuzzer_runtime() { compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*"; }
 
 debian=""

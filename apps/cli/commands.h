@@ -35,6 +35,10 @@
     X(completion) \
     X(manual) \
     \
+    /* serve other programs */ \
+    X(serve) \
+    X(keys) \
+    \
     /* end */
 /* clang-format on */
 

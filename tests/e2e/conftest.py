@@ -16,6 +16,7 @@ from support import ROOT, Provider, Tenon
 from support.asker import Asker
 from support.batcher import Batcher
 from support.binding import binding
+from support.gateway import Gateway
 from support.postgres import Postgres, find_programs
 from support.reviewer import Reviewer
 from support.stores import SqliteStore
@@ -150,6 +151,17 @@ def sarif_schema():
     return Draft4Validator(
         json.loads(path.read_text()), format_checker=Draft4Validator.FORMAT_CHECKER
     )
+
+
+@pytest.fixture
+def serve(tenon, provider):
+    """Start `tenon serve` with `provider` as every vendor. Each must exit cleanly at the end."""
+    for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"):
+        tenon.env[name] = provider.url
+    with ExitStack() as started:
+        yield lambda *args, **options: started.enter_context(
+            closing(Gateway(tenon, *args, **options))
+        )
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,303 @@
+#include "gateway/contracts.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "client/plan.h"
+#include "config/files.h"
+#include "gateway/schemas.h"
+#include "lint/report.h"
+
+typedef struct candidate {
+    const char *path;
+    struct stat identity;
+    bool is_part; /* another file names it, as its schema or tests */
+    tenon_contract *contract;
+    tenon_error error; /* when there is no contract */
+} candidate;
+
+typedef struct loading {
+    gw_contracts *contracts;
+    cli_session *cli;
+    gw_contract_options *options;
+    const tenon_config *config;
+    tenon_arena scratch;
+    struct {
+        candidate *items;
+        size_t count;
+        size_t capacity;
+    } files;
+    const candidate *reading;
+} loading;
+
+static void add_file(loading *state, const char *path)
+{
+    struct stat identity = {0};
+    if (stat(path, &identity) == 0 && !S_ISREG(identity.st_mode))
+        return;
+    candidate *file = TENON_PUSH(&state->scratch, &state->files);
+    if (file)
+        *file = (candidate){.path = path, .identity = identity};
+}
+
+static int is_document(const struct dirent *entry)
+{
+    tenon_str name = tenon_str_of(entry->d_name);
+    return name.ptr[0] != '.' &&
+           (tenon_str_ends_with(name, ".yaml") || tenon_str_ends_with(name, ".yml") ||
+            tenon_str_ends_with(name, ".json"));
+}
+
+static tenon_status list_files(loading *state, const char *path)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_document, alphasort);
+    if (count < 0 && errno == ENOTDIR) {
+        add_file(state, path);
+        return TENON_OK;
+    }
+    if (count < 0)
+        return tenon_fail(&state->cli->err, TENON_ERR_IO, "cannot read %s: %s", path,
+                          strerror(errno));
+    const char *slash = tenon_str_ends_with(tenon_str_of(path), "/") ? "" : "/";
+    for (int i = 0; i < count; i++) {
+        add_file(state,
+                 tenon_arena_printf(&state->scratch, "%s%s%s", path, slash, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    if (count == 0)
+        cli_notice("warning: %s has no .yaml, .yml or .json file", path);
+    return TENON_OK;
+}
+
+static tenon_status read_part(tenon_str *out, tenon_arena *arena, const tenon_loader *self,
+                              const char *path, size_t limit, const char *limit_name,
+                              tenon_error *err)
+{
+    const loading *state = self->data;
+    struct stat named;
+    size_t count = stat(path, &named) == 0 ? state->files.count : 0;
+    for (size_t i = 0; i < count; i++) {
+        candidate *file = &state->files.items[i];
+        file->is_part |= file != state->reading && file->identity.st_dev == named.st_dev &&
+                         file->identity.st_ino == named.st_ino;
+    }
+    return tenon_file_loader.read(out, arena, &tenon_file_loader, path, limit, limit_name, err);
+}
+
+static void release_contract(void *contract)
+{
+    tenon_contract_release(contract);
+}
+
+static void read_file(loading *state, candidate *file)
+{
+    const tenon_loader loader = {read_part, state};
+    const tenon_schema_options options = {.loader = &loader, .limits = &state->config->limits};
+    tenon_source source = {.name = file->path};
+    state->reading = file;
+    if (tenon_file_loader.read(&source.text, &state->scratch, &tenon_file_loader, file->path,
+                               options.limits->contract_bytes, "contract_bytes",
+                               &file->error) == TENON_OK &&
+        tenon_contract_read(&file->contract, &source, &options, &file->error) == TENON_OK)
+        tenon_arena_defer(&state->scratch, release_contract, file->contract);
+}
+
+static void free_request(void *request)
+{
+    tenon_request_free(request);
+}
+
+static tenon_status make_prototype(tenon_request **out, loading *state,
+                                   const tenon_contract *contract)
+{
+    tenon_status status = cli_new_request(out, state->cli, &state->options->model, contract);
+    if (status != TENON_OK)
+        return status;
+    (*out)->log_later = true;
+    return tenon_arena_defer(&state->contracts->shared.arena, free_request, *out)
+               ? TENON_OK
+               : tenon_fail_nomem(&state->cli->err);
+}
+
+static bool states_gate(const loading *state, const tenon_contract *contract)
+{
+    for (size_t i = 0; tenon_policy_key_at(i); i++) {
+        if (strcmp(tenon_policy_key_at(i)->name, "qualified_only") == 0 &&
+            state->options->model.policy[i])
+            return true;
+    }
+    return tenon_json_get(tenon_json_get(contract->document, "policy"), "qualified_only");
+}
+
+static tenon_status check_lint(loading *state, const tenon_contract *contract)
+{
+    const cli_list *models = &state->options->model.models;
+    tenon_findings findings = {0};
+    tenon_status status = tenon_lint(&findings, &state->scratch, contract, state->config->catalog,
+                                     models->items, models->count, &state->cli->err);
+    if (status != TENON_OK || findings.errors == 0)
+        return status;
+    for (size_t i = 0; i < findings.count; i++) {
+        const tenon_finding *finding = &findings.items[i];
+        tenon_buf text = TENON_BUF_INIT;
+        tenon_finding_describe(&text, finding);
+        if (finding->severity == TENON_SEVERITY_ERROR)
+            cli_notice("%s:%zu: %s [%s]", finding->file, finding->position.line,
+                       tenon_buf_str(&text).ptr, finding->rule->id);
+        tenon_buf_release(&text);
+    }
+    return tenon_fail(&state->cli->err, TENON_ERR_CONTRACT,
+                      "%s has lint errors; fix or waive them (`tenon lint` says how)",
+                      contract->source->name);
+}
+
+/* Another provider's key must never go to the URL. */
+static tenon_status check_base_url(loading *state, const tenon_request *request)
+{
+    gw_contracts *contracts = state->contracts;
+    for (size_t i = 0; request->base_url && i < tenon_request_model_count(request); i++) {
+        const char *id = tenon_request_model_at(request, i).id;
+        tenon_str provider = {id, strcspn(id, "/")};
+        if (!contracts->base_url_provider)
+            contracts->base_url_provider = tenon_arena_copy(&contracts->shared.arena, provider).ptr;
+        if (!tenon_str_is(provider, contracts->base_url_provider))
+            return tenon_fail(&state->cli->err, TENON_ERR_USAGE,
+                              "one base URL cannot serve both %s and %s; set each provider's "
+                              "base_url in the configuration instead",
+                              contracts->base_url_provider, id);
+    }
+    return TENON_OK;
+}
+
+static tenon_status serve_file(loading *state, const candidate *file)
+{
+    gw_contracts *contracts = state->contracts;
+    tenon_arena *arena = &contracts->shared.arena;
+    tenon_error *err = &state->cli->err;
+    const tenon_contract *contract = file->contract;
+    if (!contract) {
+        *err = file->error;
+        return err->status;
+    }
+    if (tenon_schema_asserts_nothing(contract->schema->root))
+        return tenon_fail(err, TENON_ERR_CONTRACT,
+                          "%s: the schema asserts nothing, so any reply would pass; if it is no "
+                          "contract, move it out of the folder",
+                          file->path);
+    const char *id = tenon_arena_printf(arena, "%s@%s", contract->name, contract->version);
+    const gw_served *twin = gw_contracts_find(contracts, id);
+    if (twin)
+        return tenon_fail(err, TENON_ERR_CONTRACT,
+                          "%s and %s are both %s; change the name or the version of one",
+                          twin->prototype->contract->source->name, file->path, id);
+    tenon_request *prototype = NULL;
+    tenon_status status = check_lint(state, contract);
+    if (status == TENON_OK)
+        status = make_prototype(&prototype, state, contract);
+    if (status == TENON_OK)
+        status = tenon_plan_check_base_url(prototype, state->config, err);
+    if (status == TENON_OK)
+        status = check_base_url(state, prototype);
+    if (status != TENON_OK)
+        return status;
+    prototype->policy.qualified_only |= !states_gate(state, contract);
+    gw_served *served = TENON_PUSH(arena, contracts);
+    if (served)
+        *served = (gw_served){id, prototype, gw_schema_weight(contract), false};
+    return tenon_arena_check(arena, err);
+}
+
+static tenon_status serve_directly(loading *state)
+{
+    const tenon_source source = {"schema.json", TENON_STR("{}")};
+    const tenon_schema_options options = {.limits = &state->config->limits};
+    tenon_contract *contract;
+    tenon_request *prototype;
+    tenon_status status = tenon_contract_read(&contract, &source, &options, &state->cli->err);
+    if (status != TENON_OK)
+        return status;
+    status = make_prototype(&prototype, state, contract);
+    tenon_contract_release(contract);
+    if (status != TENON_OK)
+        return status;
+    prototype->policy.qualified_only = false;
+    state->contracts->direct = prototype;
+    status = check_base_url(state, prototype);
+    if (status == TENON_OK && prototype->base_url && !state->contracts->base_url_provider)
+        return tenon_fail(&state->cli->err, TENON_ERR_USAGE,
+                          "a base URL needs a model; name one with --model PROVIDER/MODEL");
+    return status;
+}
+
+static tenon_status choose_defaults(loading *state)
+{
+    gw_contracts *contracts = state->contracts;
+    for (size_t i = 0; i < state->options->defaults.count; i++) {
+        const char *id = state->options->defaults.items[i];
+        const gw_served *chosen = strchr(id, '@') ? gw_contracts_find(contracts, id) : NULL;
+        if (!chosen)
+            return tenon_fail(&state->cli->err, TENON_ERR_USAGE,
+                              "--default %s is not the NAME@VERSION of a contract here", id);
+        if (gw_contracts_find(contracts, chosen->prototype->contract->name))
+            return tenon_fail(&state->cli->err, TENON_ERR_USAGE, "%s has two defaults",
+                              chosen->prototype->contract->name);
+        contracts->items[chosen - contracts->items].is_default = true;
+    }
+    for (size_t i = 0; i < contracts->count; i++) {
+        size_t versions = 0;
+        for (size_t j = 0; j < contracts->count; j++)
+            versions += strcmp(contracts->items[i].prototype->contract->name,
+                               contracts->items[j].prototype->contract->name) == 0;
+        contracts->items[i].is_default |= versions == 1;
+    }
+    return TENON_OK;
+}
+
+static tenon_status load(loading *state)
+{
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < state->options->paths.count; i++)
+        status = list_files(state, state->options->paths.items[i]);
+    for (size_t i = 0; status == TENON_OK && i < state->files.count; i++)
+        read_file(state, &state->files.items[i]);
+    if (status == TENON_OK)
+        status = tenon_arena_check(&state->scratch, &state->cli->err);
+    for (size_t i = 0; status == TENON_OK && i < state->files.count; i++) {
+        const candidate *file = &state->files.items[i];
+        if (!file->is_part || (file->contract && !file->contract->bare))
+            status = serve_file(state, file);
+    }
+    if (status == TENON_OK)
+        status = serve_directly(state);
+    return status == TENON_OK ? choose_defaults(state) : status;
+}
+
+tenon_status gw_contracts_load(gw_contracts **out, cli_session *cli, gw_contract_options *options,
+                               const tenon_config *config)
+{
+    loading state = {.contracts = gw_shared_new(sizeof(gw_contracts)),
+                     .cli = cli,
+                     .options = options,
+                     .config = config};
+    tenon_status status = state.contracts ? load(&state) : tenon_fail_nomem(&cli->err);
+    tenon_arena_release(&state.scratch);
+    *out = status == TENON_OK ? state.contracts : NULL;
+    if (!*out)
+        gw_shared_release(state.contracts);
+    return status;
+}
+
+const gw_served *gw_contracts_find(const gw_contracts *contracts, const char *name)
+{
+    for (size_t i = 0; i < contracts->count; i++) {
+        const gw_served *served = &contracts->items[i];
+        if (strcmp(served->id, name) == 0 ||
+            (served->is_default && strcmp(served->prototype->contract->name, name) == 0))
+            return served;
+    }
+    return NULL;
+}

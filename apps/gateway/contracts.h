@@ -1,0 +1,40 @@
+/* The contracts that a gateway serves, as of one loading. */
+#ifndef TENON_GATEWAY_CONTRACTS_H
+#define TENON_GATEWAY_CONTRACTS_H
+
+#include "call/request.h"
+#include "cli/model_options.h"
+#include "config/config.h"
+#include "gateway/shared.h"
+
+typedef struct gw_served {
+    const char *id;                 /* name@version */
+    const tenon_request *prototype; /* its contract, under the command's options */
+    size_t weight;                  /* gateway/schemas.h */
+    bool is_default;                /* the bare name means this version */
+} gw_served;
+
+typedef struct gw_contracts {
+    gw_shared shared;
+    gw_served *items;
+    size_t count;
+    size_t capacity;
+    const tenon_request *direct;   /* the prototype of provider/model requests */
+    const char *base_url_provider; /* the one that --base-url stands for, or NULL */
+} gw_contracts;
+
+typedef struct gw_contract_options {
+    cli_list paths;
+    cli_list defaults;
+    cli_model_options model;
+} gw_contract_options;
+
+/** Load all of them or none, failing into cli->err. Lint errors are printed. The caller owns one
+ * reference. */
+tenon_status gw_contracts_load(gw_contracts **out, cli_session *cli, gw_contract_options *options,
+                               const tenon_config *config);
+
+/** By name or name@version; or NULL. */
+const gw_served *gw_contracts_find(const gw_contracts *contracts, const char *name);
+
+#endif

@@ -1,0 +1,92 @@
+/* One HTTP request and its response. It belongs to its worker's loop, or for a while to a helper.
+ */
+#ifndef TENON_GATEWAY_EXCHANGE_H
+#define TENON_GATEWAY_EXCHANGE_H
+
+#include "gateway/worker.h"
+
+#define GW_JSON "application/json"
+#define GW_EVENTS "text/event-stream"
+
+typedef struct gw_exchange gw_exchange;
+typedef void gw_step(gw_exchange *exchange);
+
+struct gw_exchange {
+    tenon_arena arena; /* also ends what the request started, such as its call to a model */
+    gw_gateway *gateway;
+    const gw_caller *caller;
+    const gw_contracts *contracts;
+    const char *operand; /* the variable part of the path */
+    tenon_buf body;
+    void *data; /* the route's own */
+
+    /* The response, until it is sent. */
+    int status;
+    const char *type;
+    tenon_buf output;
+    int64_t retry_after_ms;
+    bool should_retry;
+
+    /* The loop's alone. */
+    LIST_ENTRY(gw_exchange) link;
+    gw_worker *worker;
+    gw_client *client; /* NULL once it has left */
+    bool streaming;
+    gw_helpers *away; /* who have it, or NULL */
+    gw_task task;
+    gw_step *work;
+    gw_step *then;
+};
+
+/** An error in OpenAI's shape. */
+typedef struct gw_error {
+    int status;
+    const char *code;
+    const char *param; /* or NULL */
+    const char *message;
+    const tenon_json *more; /* further members, or NULL */
+} gw_error;
+
+void gw_write_error(tenon_buf *out, const gw_error *error);
+
+/* On either thread. Those that refuse give false, and the first refusal stands. */
+
+bool gw_refuse_with(gw_exchange *exchange, const gw_error *error);
+bool gw_refuse(gw_exchange *exchange, int status, const char *code, const char *format, ...)
+    TENON_PRINTF(4, 5);
+
+/** A 400 about one parameter. */
+bool gw_refuse_param(gw_exchange *exchange, const char *code, const char *param, const char *format,
+                     ...) TENON_PRINTF(4, 5);
+
+/** Tell the operator what a tenant may not hear, though not more than once in a few seconds. */
+void gw_complain(gw_exchange *exchange, const char *message);
+
+/** Read the body as a JSON object, and free its bytes. */
+bool gw_read_body(tenon_json *out, gw_exchange *exchange);
+
+void gw_reply_json(gw_exchange *exchange, const tenon_json *value);
+
+/** Append a server-sent event to the output. `name` may be NULL. */
+void gw_add_event(gw_exchange *exchange, const char *name, const tenon_json *value);
+
+/* On the loop. */
+
+/** NULL, after an answer to the client, when memory has run out or the gateway has stopped. */
+gw_exchange *gw_exchange_new(gw_worker *worker, gw_client *client);
+
+/** Run `work` on a helper, and then `then` on the loop, unless the client has left. */
+void gw_exchange_send_away(gw_exchange *exchange, gw_helpers *helpers, uint64_t subject,
+                           gw_step *work, gw_step *then);
+void gw_exchange_come_back(gw_exchange *exchange);
+
+/** Send the output so far as part of a stream of events. */
+void gw_exchange_flush(gw_exchange *exchange);
+
+/** Send the response, and free the exchange. */
+void gw_exchange_finish(gw_exchange *exchange);
+
+/** The gateway is stopping, and cannot wait for it. */
+void gw_exchange_cut_short(gw_exchange *exchange);
+
+#endif

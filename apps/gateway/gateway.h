@@ -1,0 +1,32 @@
+/* What all of a gateway's threads share. */
+#ifndef TENON_GATEWAY_GATEWAY_H
+#define TENON_GATEWAY_GATEWAY_H
+
+#include "gateway/helpers.h"
+#include "gateway/keyring.h"
+#include "gateway/metrics.h"
+#include "gateway/schemas.h"
+
+typedef struct gw_gateway {
+    const tenon_config *config;
+    size_t most_connections;
+    int64_t client_timeout_seconds;
+    int64_t drain_seconds;
+
+    gw_slot contracts;
+    gw_keyring *keyring;
+    gw_schemas schemas;
+    gw_metrics *metrics;
+    /* Apart, so that a slow store takes no thread from compiling and validating. */
+    gw_helpers *thinkers;
+    gw_helpers *clerks;
+
+    atomic_size_t connections;
+    atomic_size_t open_requests;
+    atomic_size_t rows_dropped;
+    atomic_size_t spans_dropped;
+    atomic_size_t failed_reloads;
+    _Atomic int64_t complained_ms;
+} gw_gateway;
+
+#endif

@@ -1,0 +1,218 @@
+#include "gateway/keyring.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "base/thread.h"
+#include "net/clock.h"
+#include "net/flag.h"
+
+enum {
+    REREAD_MS = 1000,
+    MINUTE_MS = 60000,
+};
+
+typedef struct edition {
+    gw_shared shared;
+    tenon_api_keys keys;
+    gw_caller *callers; /* of each key */
+} edition;
+
+/* A leaking bucket: it holds a minute's requests, and empties in a minute. */
+typedef struct bucket {
+    const char *tenant;
+    int64_t rate;
+    double level;
+    int64_t as_of_ms;
+} bucket;
+
+struct gw_keyring {
+    const tenon_config *config;
+    gw_slot current;
+    atomic_bool in_use;
+    atomic_bool failing;
+    tenon_store *store; /* the thread's, once it runs */
+    tenon_flag closing;
+    pthread_t thread;
+    bool reads;
+
+    pthread_mutex_t lock; /* guards the rest */
+    tenon_arena arena;
+    struct {
+        bucket *items;
+        size_t count;
+        size_t capacity;
+    } buckets;
+};
+
+static tenon_status read_edition(edition *read, tenon_store *store, tenon_error *err)
+{
+    tenon_arena *arena = &read->shared.arena;
+    tenon_status status = tenon_api_keys_read(&read->keys, arena, store, NULL, err);
+    read->callers = tenon_arena_array(arena, read->keys.count + 1, sizeof *read->callers);
+    for (size_t i = 0; status == TENON_OK && read->callers && i < read->keys.count; i++) {
+        gw_caller *caller = &read->callers[i];
+        caller->key = &read->keys.items[i];
+        caller->tenant = caller->key->tenant;
+        status = tenon_store_read_json(&caller->contracts, arena, caller->key->contracts, err);
+        if (status == TENON_OK)
+            status = tenon_store_read_json(&caller->models, arena, caller->key->models, err);
+    }
+    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
+}
+
+static tenon_status refresh(gw_keyring *keyring, tenon_error *err)
+{
+    edition *read = gw_shared_new(sizeof *read);
+    tenon_status status = read ? read_edition(read, keyring->store, err) : tenon_fail_nomem(err);
+    if (status != TENON_OK) {
+        gw_shared_release(read);
+        return status;
+    }
+    bool any = read->keys.count > 0;
+    gw_slot_put(&keyring->current, read);
+    if (any)
+        keyring->in_use = true;
+    return TENON_OK;
+}
+
+static void *keep_reading(void *data)
+{
+    gw_keyring *keyring = data;
+    struct pollfd closing = {.fd = keyring->closing.read_end, .events = POLLIN};
+    while (poll(&closing, 1, REREAD_MS) <= 0) {
+        tenon_error error;
+        bool failing = refresh(keyring, &error) != TENON_OK;
+        if (failing && !keyring->failing)
+            cli_notice("the keys that were last read stay in force: %s", error.message);
+        else if (!failing && keyring->failing)
+            cli_notice("the store answers again");
+        keyring->failing = failing;
+    }
+    return NULL;
+}
+
+static tenon_status start(gw_keyring *keyring, tenon_error *err)
+{
+    const tenon_store_options options = {keyring->config->store, keyring->config->store_wait_ms};
+    tenon_status status = tenon_store_open(&keyring->store, &options, err);
+    if (status == TENON_OK)
+        status = refresh(keyring, err);
+    if (status == TENON_OK)
+        status = tenon_flag_open(&keyring->closing, err);
+    if (status == TENON_OK)
+        status = tenon_thread_start(&keyring->thread, keep_reading, keyring, err);
+    keyring->reads = status == TENON_OK;
+    return status;
+}
+
+tenon_status gw_keyring_open(gw_keyring **out, const tenon_config *config, tenon_error *err)
+{
+    gw_keyring *keyring = *out = malloc(sizeof *keyring);
+    if (!keyring)
+        return tenon_fail_nomem(err);
+    *keyring = (gw_keyring){.config = config,
+                            .current = GW_SLOT_INIT,
+                            .closing = TENON_FLAG_INIT,
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
+    tenon_status status = config->store ? start(keyring, err) : TENON_OK;
+    if (status != TENON_OK) {
+        gw_keyring_close(keyring);
+        *out = NULL;
+    }
+    return status;
+}
+
+void gw_keyring_close(gw_keyring *keyring)
+{
+    if (!keyring)
+        return;
+    if (keyring->reads) {
+        tenon_flag_set(&keyring->closing, true);
+        pthread_join(keyring->thread, NULL);
+    }
+    tenon_flag_close(&keyring->closing);
+    tenon_store_close(keyring->store);
+    gw_slot_put(&keyring->current, NULL);
+    tenon_arena_release(&keyring->arena);
+    free(keyring);
+}
+
+bool gw_keyring_is_in_use(const gw_keyring *keyring)
+{
+    return keyring->in_use;
+}
+
+bool gw_keyring_is_current(const gw_keyring *keyring)
+{
+    return !keyring->failing;
+}
+
+const gw_caller *gw_keyring_identify(gw_keyring *keyring, tenon_arena *arena, tenon_str secret)
+{
+    const edition *held = gw_slot_hold(&keyring->current, arena);
+    const tenon_api_key *key = held ? tenon_api_keys_find(&held->keys, secret) : NULL;
+    return key ? &held->callers[key - held->keys.items] : NULL;
+}
+
+/* A tenant's keys of one rate share it, so a key that replaces another does not double it. */
+static bucket *bucket_of(gw_keyring *keyring, const tenon_api_key *key)
+{
+    for (size_t i = 0; i < keyring->buckets.count; i++) {
+        bucket *found = &keyring->buckets.items[i];
+        if (found->rate == key->rate && strcmp(found->tenant, key->tenant) == 0)
+            return found;
+    }
+    bucket *made = TENON_PUSH(&keyring->arena, &keyring->buckets);
+    if (made) {
+        made->tenant = tenon_arena_copy(&keyring->arena, tenon_str_of(key->tenant)).ptr;
+        made->rate = key->rate;
+    }
+    return made;
+}
+
+int64_t gw_keyring_admit(gw_keyring *keyring, const gw_caller *caller)
+{
+    if (!caller->key || caller->key->rate < 1)
+        return 0;
+    double rate = (double)caller->key->rate;
+    double excess = 1;
+    pthread_mutex_lock(&keyring->lock);
+    int64_t now_ms = tenon_clock_steady_ms();
+    bucket *own = bucket_of(keyring, caller->key);
+    if (own) {
+        own->level = fmax(0, own->level - (double)(now_ms - own->as_of_ms) * rate / MINUTE_MS);
+        own->as_of_ms = now_ms;
+        excess = own->level + 1 - rate;
+        own->level += excess <= 0;
+    }
+    pthread_mutex_unlock(&keyring->lock);
+    return excess <= 0 ? 0 : (int64_t)ceil(excess * MINUTE_MS / rate);
+}
+
+static bool matches(const tenon_json *patterns, const char *name)
+{
+    for (size_t i = 0; i < tenon_json_count(patterns); i++) {
+        if (fnmatch(tenon_json_text(&patterns->items[i]).ptr, name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool gw_caller_may_use(const gw_caller *caller, const gw_served *served)
+{
+    return !caller->key || matches(&caller->contracts, served->prototype->contract->name) ||
+           matches(&caller->contracts, served->id);
+}
+
+bool gw_caller_may_call(const gw_caller *caller, const char *model)
+{
+    return !caller->key || matches(&caller->models, model);
+}
+
+const char *gw_caller_view(const gw_caller *caller)
+{
+    return caller->key && !caller->key->monitor ? caller->tenant : NULL;
+}

@@ -1,0 +1,43 @@
+/* The tenants' keys, as a thread of their own last read them from the store, and their rates. */
+#ifndef TENON_GATEWAY_KEYRING_H
+#define TENON_GATEWAY_KEYRING_H
+
+#include "config/config.h"
+#include "gateway/contracts.h"
+#include "store/api_keys.h"
+
+typedef struct gw_keyring gw_keyring;
+
+/** Who sent a request, and what they may do. */
+typedef struct gw_caller {
+    const char *tenant;       /* "" without keys */
+    const tenon_api_key *key; /* NULL without keys, when all is allowed */
+    tenon_json contracts;
+    tenon_json models;
+} gw_caller;
+
+/** Fails if the store cannot be read, since it might hold keys. `config` is borrowed. */
+tenon_status gw_keyring_open(gw_keyring **out, const tenon_config *config, tenon_error *err);
+
+/** NULL is allowed. */
+void gw_keyring_close(gw_keyring *keyring);
+
+/** Whether the store has ever been seen to hold a key, even a revoked one. */
+bool gw_keyring_is_in_use(const gw_keyring *keyring);
+
+/** Whether the latest reading worked. */
+bool gw_keyring_is_current(const gw_keyring *keyring);
+
+/** The holder of `secret`, for as long as `arena`; or NULL. */
+const gw_caller *gw_keyring_identify(gw_keyring *keyring, tenon_arena *arena, tenon_str secret);
+
+/** Count a request against its tenant's rate. 0 if it may go; else the milliseconds to wait. */
+int64_t gw_keyring_admit(gw_keyring *keyring, const gw_caller *caller);
+
+bool gw_caller_may_use(const gw_caller *caller, const gw_served *served);
+bool gw_caller_may_call(const gw_caller *caller, const char *model);
+
+/** The tenant whose figures it sees, or NULL for everyone's. */
+const char *gw_caller_view(const gw_caller *caller);
+
+#endif

@@ -1,0 +1,31 @@
+/* What this replica has done, for Prometheus. Threads may share it. */
+#ifndef TENON_GATEWAY_METRICS_H
+#define TENON_GATEWAY_METRICS_H
+
+#include "base/buf.h"
+#include "call/result.h"
+
+typedef struct gw_metrics gw_metrics;
+
+/** No client can choose these, so the number of series stays bounded. */
+typedef struct gw_labels {
+    const char *tenant;
+    const char *contract; /* name@version; "" for a provider/model request */
+} gw_labels;
+
+/** NULL when memory has run out. */
+gw_metrics *gw_metrics_new(void);
+void gw_metrics_free(gw_metrics *metrics);
+
+void gw_metrics_count_response(gw_metrics *metrics, const char *tenant, int status);
+
+/** `result` is NULL for a request whose client left. */
+void gw_metrics_count_request(gw_metrics *metrics, gw_labels labels, const tenon_result *result);
+
+/** Append the series of `tenant`, or of all if that is NULL. */
+void gw_metrics_write(tenon_buf *out, gw_metrics *metrics, const char *tenant);
+
+/** Append a family of one series. Its name says whether it is a counter. */
+void gw_metrics_write_one(tenon_buf *out, const char *name, const char *help, size_t value);
+
+#endif

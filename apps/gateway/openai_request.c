@@ -1,0 +1,142 @@
+#include "gateway/openai.h"
+
+enum {
+    LONGEST_NAME = 64
+};
+
+/* Those from `user` to `parallel_tool_calls` cannot change the answer, and go no further. */
+const gw_field gw_openai_fields[] = {
+    {"model", NULL},
+    {"stream", NULL},
+    {"stream_options", NULL},
+    {"temperature", NULL},
+    {"top_p", NULL},
+    {"seed", NULL},
+    {"tools", NULL},
+    {"tool_choice", NULL},
+    {"context", NULL},
+    {"vars", NULL},
+    {"user", NULL},
+    {"metadata", NULL},
+    {"safety_identifier", NULL},
+    {"prompt_cache_key", NULL},
+    {"parallel_tool_calls", NULL},
+    {"store", "false"},
+    {"service_tier", "\"auto\""},
+    {"top_logprobs", "0"},
+    {0},
+};
+
+/* Chat Completions nests what Responses keeps flat. */
+static const tenon_json *inside(const tenon_json *object, const char *key)
+{
+    const tenon_json *inner = tenon_wire_at(object, key);
+    return inner ? inner : object;
+}
+
+static bool is_fit_name(tenon_str name)
+{
+    return name.len <= LONGEST_NAME &&
+           strspn(name.ptr, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") ==
+               name.len;
+}
+
+static bool take_schema(gw_ask *ask, const tenon_json *owner, const char *key)
+{
+    const tenon_json *name = tenon_json_get(owner, "name");
+    ask->schema = tenon_json_get(owner, key);
+    if (!tenon_json_is(ask->schema, TENON_JSON_OBJECT))
+        return gw_refuse_param(ask->exchange, "schema_required", ask->schema_param,
+                               "%s needs `%s`, a JSON Schema object", ask->schema_param, key);
+    bool named = tenon_json_cstr(name) && name->len > 0;
+    /* The name is only a label, so one that providers would refuse is not sent on. */
+    if (named && is_fit_name(tenon_json_text(name)))
+        ask->schema_name = name->text;
+    return gw_read_field(&ask->description, ask->exchange, owner, "description", TENON_JSON_STRING);
+}
+
+static bool read_function(gw_ask *ask, const tenon_json *tools)
+{
+    const tenon_json *choice = tenon_json_get(&ask->body, "tool_choice");
+    const tenon_json *name = tenon_json_get(inside(choice, "function"), "name");
+    bool only = tenon_json_is_text(choice, "required") && tools->len == 1;
+    ask->schema_param = "tools";
+    for (size_t i = 0; i < tools->len; i++) {
+        const tenon_json *function = inside(&tools->items[i], "function");
+        ask->function = tenon_json_get(function, "name");
+        if (tenon_json_is_text(tenon_json_get(&tools->items[i], "type"), "function") &&
+            tenon_json_cstr(ask->function) &&
+            (only || (name && tenon_json_equal(ask->function, name, ask->arena))))
+            return take_schema(ask, function, "parameters");
+    }
+    return gw_refuse_param(ask->exchange, "unsupported_parameter", "tool_choice",
+                           "tenon answers to one schema, so tool_choice must force one function "
+                           "of `tools`");
+}
+
+bool gw_openai_read_target(gw_ask *ask, const char *format_path)
+{
+    gw_exchange *exchange = ask->exchange;
+    const tenon_json *model = tenon_json_get(&ask->body, "model");
+    const tenon_json *format;
+    const tenon_json *tools;
+    ask->model = tenon_json_cstr(model);
+    ask->schema_param = format_path;
+    if (!ask->model || model->len == 0 || strlen(ask->model) != model->len)
+        return gw_refuse_param(exchange, "invalid_value", "model",
+                               "model must be provider/model, or the name of a contract");
+    if (!gw_read_field(&format, exchange, &ask->body, format_path, TENON_JSON_OBJECT) ||
+        !gw_read_field(&tools, exchange, &ask->body, "tools", TENON_JSON_ARRAY))
+        return false;
+    const tenon_json *type = tenon_json_get(format, "type");
+    const tenon_json *choice = tenon_wire_at(&ask->body, "tool_choice");
+    bool has_schema = tenon_json_is_text(type, "json_schema");
+    bool has_tools = tenon_json_count(tools) > 0 && !tenon_json_is_text(choice, "none");
+    if (format && !has_schema && !tenon_json_is_text(type, "text") &&
+        !tenon_json_is_text(type, "json_object"))
+        return gw_refuse_param(exchange, "invalid_value", format_path,
+                               "the type of %s must be json_schema", format_path);
+    if (has_schema && has_tools)
+        return gw_refuse_param(exchange, "unsupported_parameter", "tools",
+                               "tenon answers to one schema: send %s or a function, not both",
+                               format_path);
+    if (has_tools)
+        return read_function(ask, tools);
+    return !has_schema || take_schema(ask, inside(format, "json_schema"), "schema");
+}
+
+static bool read_param(gw_ask *ask, const char *path, const char *name)
+{
+    tenon_error error;
+    const tenon_json *value = tenon_wire_at(&ask->body, path);
+    if (!value)
+        return true;
+    if (tenon_param_check(tenon_str_of(name), value, &error) != TENON_OK)
+        return gw_refuse_param(ask->exchange, "invalid_value", path, "%s", error.message);
+    const tenon_json *usual = tenon_json_get(ask->request.contract->params, name);
+    if (!usual || !tenon_json_equal(usual, value, ask->arena))
+        ask->override = path;
+    tenon_json_set(ask->arena, &ask->request.params, name, *value);
+    return true;
+}
+
+bool gw_openai_read_params(gw_ask *ask, const char *effort_path)
+{
+    return read_param(ask, "temperature", "temperature") && read_param(ask, "top_p", "top_p") &&
+           read_param(ask, "seed", "seed") && read_param(ask, effort_path, "reasoning_effort") &&
+           gw_read_common(ask);
+}
+
+bool gw_openai_read_token_limit(gw_ask *ask, const char *name)
+{
+    tenon_error error;
+    tenon_policy *policy = &ask->request.policy;
+    int64_t usual = policy->max_output_tokens;
+    const tenon_json *value = tenon_wire_at(&ask->body, name);
+    if (value &&
+        tenon_policy_set_json(policy, TENON_STR("max_output_tokens"), value, &error) != TENON_OK)
+        return gw_refuse_param(ask->exchange, "invalid_value", name, "%s", error.message);
+    if (policy->max_output_tokens != usual)
+        ask->override = name;
+    return true;
+}

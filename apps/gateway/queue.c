@@ -1,0 +1,159 @@
+/* The routes of the human-review queue. Each sees only its caller's tenant. */
+#include "client/review.h"
+#include "gateway/clerk.h"
+#include "gateway/fields.h"
+#include "gateway/routes.h"
+#include "wire/tree.h"
+
+/* Without keys there is one user, who sees all that the command line would. */
+static const char *tenant_of(const gw_exchange *exchange)
+{
+    return exchange->caller->key ? exchange->caller->tenant : NULL;
+}
+
+typedef struct listing {
+    tenon_arena *arena;
+    tenon_json cases;
+} listing;
+
+static tenon_status add_case(void *data, const tenon_case *listed, tenon_error *err)
+{
+    listing *found = data;
+    tenon_json json = tenon_case_summary_json(found->arena, listed);
+    tenon_json_append(found->arena, &found->cases, tenon_json_copy(found->arena, &json));
+    return tenon_arena_check(found->arena, err);
+}
+
+static tenon_status list(gw_exchange *exchange, tenon_store *store,
+                         const tenon_store_filter *filter, tenon_error *err)
+{
+    listing found = {&exchange->arena, tenon_json_array()};
+    tenon_store_filter own = *filter;
+    own.tenant = tenant_of(exchange);
+    tenon_status status = tenon_queue_each(store, &own, exchange->operand, add_case, &found, err);
+    tenon_json json =
+        TENON_OBJECT(found.arena, {"object", tenon_json_literal("list")}, {"data", found.cases});
+    gw_reply_json(exchange, &json);
+    return status;
+}
+
+void gw_serve_queue(gw_exchange *exchange)
+{
+    const char *state = gw_client_query(exchange->client, &exchange->arena, "state");
+    state = state ? state : TENON_CASE_OPEN;
+    bool all = strcmp(state, "all") == 0;
+    exchange->operand = all ? NULL : state;
+    if (all || tenon_case_is_state(state)) {
+        gw_clerk_serve(exchange, list);
+        return;
+    }
+    gw_refuse_param(exchange, "invalid_value", "state",
+                    "state takes open, resolved, rejected or all");
+    gw_exchange_finish(exchange);
+}
+
+static tenon_status reply_with(gw_exchange *exchange, const tenon_review *review,
+                               tenon_status status)
+{
+    if (status == TENON_OK) {
+        tenon_json json = tenon_review_json(&exchange->arena, review);
+        gw_reply_json(exchange, &json);
+    } else if (status == TENON_ERR_USAGE && review->stored.id) {
+        gw_refuse(exchange, 409, "already_decided", "this case has been decided already");
+    } else if (status == TENON_ERR_USAGE) {
+        gw_refuse(exchange, 404, "case_not_found", "you have no case with this id");
+    }
+    return status == TENON_ERR_USAGE ? TENON_OK : status;
+}
+
+static tenon_status find(tenon_review *out, gw_exchange *exchange, tenon_store *store,
+                         tenon_error *err)
+{
+    return tenon_review_find(out, &exchange->arena, store, tenant_of(exchange), exchange->operand,
+                             err);
+}
+
+static tenon_status show(gw_exchange *exchange, tenon_store *store,
+                         const tenon_store_filter *unused, tenon_error *err)
+{
+    (void)unused;
+    tenon_review review;
+    return reply_with(exchange, &review, find(&review, exchange, store, err));
+}
+
+void gw_serve_case(gw_exchange *exchange)
+{
+    gw_clerk_serve(exchange, show);
+}
+
+static bool read_decision(tenon_json *body, const char **note, gw_exchange *exchange,
+                          const gw_field *fields)
+{
+    const tenon_json *text;
+    *body = tenon_json_object();
+    if ((exchange->body.len > 0 && !gw_read_body(body, exchange)) ||
+        !gw_check_fields(exchange, body, fields, NULL) ||
+        !gw_read_field(&text, exchange, body, "note", TENON_JSON_STRING))
+        return false;
+    *note = tenon_json_cstr(text);
+    return !text || strlen(text->text) == text->len ||
+           gw_refuse_param(exchange, "invalid_value", "note", "a note cannot hold a NUL");
+}
+
+static tenon_status resolve(gw_exchange *exchange, tenon_store *store,
+                            const tenon_store_filter *unused, tenon_error *err)
+{
+    static const gw_field fields[] = {{"output", NULL}, {"note", NULL}, {0}};
+    (void)unused;
+    tenon_arena *arena = &exchange->arena;
+    tenon_json body;
+    const char *note;
+    tenon_review review;
+    tenon_judgement judgement = {0};
+    if (!read_decision(&body, &note, exchange, fields))
+        return TENON_OK;
+    const tenon_json *output = tenon_json_get(&body, "output");
+    if (!output) {
+        gw_refuse_param(exchange, "invalid_value", "output", "give the answer as `output`");
+        return TENON_OK;
+    }
+    tenon_status status = find(&review, exchange, store, err);
+    if (status == TENON_OK)
+        status =
+            tenon_review_load_contract(&review, arena, &exchange->gateway->config->limits, err);
+    if (status == TENON_OK)
+        status = tenon_review_resolve(&judgement, &review, arena, store, output, note, err);
+    if (status != TENON_OK || judgement.verdict == TENON_VERDICT_VALID)
+        return reply_with(exchange, &review, status);
+    const tenon_json more =
+        TENON_OBJECT(arena, {"errors", tenon_notes_to_json(arena, &judgement.errors)});
+    gw_refuse_with(exchange, &(gw_error){422, "invalid_output", "output",
+                                         "the answer does not pass the case's contract", &more});
+    return TENON_OK;
+}
+
+void gw_serve_resolve(gw_exchange *exchange)
+{
+    gw_clerk_serve(exchange, resolve);
+}
+
+static tenon_status reject(gw_exchange *exchange, tenon_store *store,
+                           const tenon_store_filter *unused, tenon_error *err)
+{
+    static const gw_field fields[] = {{"note", NULL}, {0}};
+    (void)unused;
+    tenon_json body;
+    const char *note;
+    tenon_review review;
+    if (!read_decision(&body, &note, exchange, fields))
+        return TENON_OK;
+    tenon_status status = find(&review, exchange, store, err);
+    if (status == TENON_OK)
+        status = tenon_review_reject(&review, store, note, err);
+    return reply_with(exchange, &review, status);
+}
+
+void gw_serve_reject(gw_exchange *exchange)
+{
+    gw_clerk_serve(exchange, reject);
+}

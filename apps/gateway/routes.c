@@ -1,0 +1,146 @@
+#include "gateway/routes.h"
+
+#include <strings.h>
+
+#include "base/base64.h"
+#include "gateway/address.h"
+
+typedef enum access {
+    OPEN,
+    KEY,
+    KEY_IN_A_BROWSER,
+    KEY_AND_RATE,
+} access;
+
+typedef struct route {
+    const char *method;
+    const char *path;
+    const char *suffix; /* after an operand; NULL when the path has none */
+    access access;
+    gw_step *serve;
+} route;
+
+static const route routes[] = {
+    {"POST", "/v1/chat/completions", NULL, KEY_AND_RATE, gw_serve_chat},
+    {"POST", "/v1/responses", NULL, KEY_AND_RATE, gw_serve_responses},
+    {"POST", "/v1/contracts/", "/run", KEY_AND_RATE, gw_serve_run},
+    {"GET", "/v1/models", NULL, KEY, gw_serve_models},
+    {"GET", "/v1/models/", "", KEY, gw_serve_model},
+    {"GET", "/v1/queue", NULL, KEY, gw_serve_queue},
+    {"POST", "/v1/queue/", "/resolve", KEY, gw_serve_resolve},
+    {"POST", "/v1/queue/", "/reject", KEY, gw_serve_reject},
+    {"GET", "/v1/queue/", "", KEY, gw_serve_case},
+    {"GET", "/v1/usage", NULL, KEY, gw_serve_usage},
+    {"GET", "/ui", NULL, KEY_IN_A_BROWSER, gw_serve_ui},
+    {"GET", "/metrics", NULL, KEY, gw_serve_metrics},
+    {"GET", "/healthz", NULL, OPEN, gw_serve_health},
+    {"GET", "/openapi.json", NULL, OPEN, gw_serve_openapi},
+};
+
+static bool matches(gw_exchange *exchange, const route *candidate, tenon_str path)
+{
+    if (!candidate->suffix)
+        return tenon_str_is(path, candidate->path);
+    size_t start = strlen(candidate->path);
+    size_t fixed = start + strlen(candidate->suffix);
+    if (path.len <= fixed || !tenon_str_starts_with(path, candidate->path) ||
+        !tenon_str_ends_with(path, candidate->suffix))
+        return false;
+    exchange->operand =
+        tenon_arena_copy(&exchange->arena, (tenon_str){path.ptr + start, path.len - fixed}).ptr;
+    return true;
+}
+
+static const route *find_route(gw_exchange *exchange)
+{
+    tenon_str path = gw_client_path(exchange->client, &exchange->arena);
+    bool is_text = strlen(path.ptr) == path.len && tenon_str_utf8_prefix(path) == path.len;
+    for (size_t i = 0; is_text && i < TENON_COUNT(routes); i++) {
+        const route *found = &routes[i];
+        if (!matches(exchange, found, path))
+            continue;
+        if (strcmp(found->method, gw_client_method(exchange->client)) == 0)
+            return found;
+        gw_client_set_header(exchange->client, "Allow", found->method);
+        gw_refuse(exchange, 405, "method_not_allowed", "this path takes %s", found->method);
+        return NULL;
+    }
+    gw_refuse(exchange, 404, "unknown_url",
+              "nothing is at %.*s; an OpenAI client's base URL ends in /v1, and /openapi.json "
+              "lists the routes",
+              TENON_STR_ARG(tenon_str_clip(path, 200)));
+    return NULL;
+}
+
+/* Without keys, being on this machine is the only credential, and a browser lends it to any page.
+ * Host gives away a page whose name was pointed here, and Origin one that posts from elsewhere. */
+static bool check_not_forged(gw_exchange *exchange)
+{
+    const char *host = gw_client_header(exchange->client, "Host");
+    const char *origin = gw_client_header(exchange->client, "Origin");
+    if (host && !gw_host_is_loopback(host))
+        return gw_refuse(exchange, 403, "foreign_host",
+                         "without keys, the Host header must be localhost or a loopback address; "
+                         "`tenon keys add` makes a key");
+    if (origin && !(host && tenon_str_starts_with(tenon_str_of(origin), "http://") &&
+                    strcasecmp(origin + strlen("http://"), host) == 0))
+        return gw_refuse(exchange, 403, "foreign_origin",
+                         "without keys, requests from web pages are refused");
+    return true;
+}
+
+static tenon_str after_scheme(const char *header, const char *scheme)
+{
+    bool has = header && strncasecmp(header, scheme, strlen(scheme)) == 0;
+    return has ? tenon_str_trim(tenon_str_of(header + strlen(scheme))) : TENON_STR("");
+}
+
+/* A browser repeats a password by itself, even for another site's page, so only a page that
+ * changes nothing takes one. */
+static tenon_str secret_of(gw_exchange *exchange, access needed)
+{
+    const char *header = gw_client_header(exchange->client, "Authorization");
+    tenon_str basic = after_scheme(header, "Basic ");
+    if (needed != KEY_IN_A_BROWSER || basic.len == 0)
+        return after_scheme(header, "Bearer ");
+    tenon_str pair = tenon_base64_decode(&exchange->arena, basic);
+    const char *colon = tenon_str_find(pair, TENON_STR(":"));
+    return colon ? tenon_str_skip(pair, (size_t)(colon - pair.ptr) + 1) : TENON_STR("");
+}
+
+static bool admit(gw_exchange *exchange, access needed)
+{
+    gw_keyring *keyring = exchange->gateway->keyring;
+    if (!gw_keyring_is_in_use(keyring))
+        return check_not_forged(exchange);
+    if (needed == OPEN)
+        return true;
+    tenon_str secret = secret_of(exchange, needed);
+    const gw_caller *caller = gw_keyring_identify(keyring, &exchange->arena, secret);
+    if (!caller) {
+        gw_client_set_header(exchange->client, "WWW-Authenticate",
+                             needed == KEY_IN_A_BROWSER ? "Basic realm=\"tenon\"" : "Bearer");
+        return gw_refuse(exchange, 401, "invalid_api_key", "%s",
+                         secret.len > 0
+                             ? "the API key is unknown to this gateway, or revoked"
+                             : "send a key of this gateway as `Authorization: Bearer KEY`");
+    }
+    exchange->caller = caller;
+    exchange->retry_after_ms = needed == KEY_AND_RATE ? gw_keyring_admit(keyring, caller) : 0;
+    exchange->should_retry = exchange->retry_after_ms > 0;
+    return !exchange->should_retry || gw_refuse(exchange, 429, "rate_limit_exceeded",
+                                                "%s is limited to %lld requests a minute",
+                                                caller->tenant, (long long)caller->key->rate);
+}
+
+void gw_route(gw_worker *worker, gw_client *client)
+{
+    gw_exchange *exchange = gw_exchange_new(worker, client);
+    if (!exchange)
+        return;
+    const route *found = find_route(exchange);
+    if (found && admit(exchange, found->access))
+        found->serve(exchange);
+    else
+        gw_exchange_finish(exchange);
+}

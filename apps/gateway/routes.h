@@ -1,0 +1,25 @@
+/* From a request's path to the code that answers it. */
+#ifndef TENON_GATEWAY_ROUTES_H
+#define TENON_GATEWAY_ROUTES_H
+
+#include "gateway/exchange.h"
+
+void gw_route(gw_worker *worker, gw_client *client);
+
+/* Each of these finishes its exchange, now or later. */
+gw_step gw_serve_chat;
+gw_step gw_serve_responses;
+gw_step gw_serve_run;
+gw_step gw_serve_models;
+gw_step gw_serve_model;
+gw_step gw_serve_health;
+gw_step gw_serve_metrics;
+gw_step gw_serve_openapi;
+gw_step gw_serve_ui;
+gw_step gw_serve_usage;
+gw_step gw_serve_queue;
+gw_step gw_serve_case;
+gw_step gw_serve_resolve;
+gw_step gw_serve_reject;
+
+#endif

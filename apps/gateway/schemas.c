@@ -1,0 +1,149 @@
+#include "gateway/schemas.h"
+
+#include "lint/diff.h"
+#include "json/pointer.h"
+
+enum {
+    SCHEMAS_KEPT = 256,
+    LARGEST_KEPT = 128 << 10,
+    HEAVIEST = 2000,
+};
+
+void gw_schemas_init(gw_schemas *cache)
+{
+    pthread_mutex_init(&cache->lock, NULL);
+    TAILQ_INIT(&cache->entries);
+}
+
+void gw_schemas_release(gw_schemas *cache)
+{
+    for (gw_schema *entry = TAILQ_FIRST(&cache->entries), *next; entry; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        gw_shared_release(entry);
+    }
+    pthread_mutex_destroy(&cache->lock);
+}
+
+gw_schema *gw_schemas_find(gw_schemas *cache, tenon_arena *holder, tenon_str key)
+{
+    uint64_t hash = gw_hash(key);
+    pthread_mutex_lock(&cache->lock);
+    gw_schema *entry = TAILQ_FIRST(&cache->entries);
+    while (entry && !(entry->hash == hash && tenon_str_equal(entry->key, key)))
+        entry = TAILQ_NEXT(entry, link);
+    if (entry) {
+        TAILQ_REMOVE(&cache->entries, entry, link);
+        TAILQ_INSERT_HEAD(&cache->entries, entry, link);
+        entry = gw_shared_hold(entry, holder);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return entry;
+}
+
+/* Takes over a reference. Of twins that were compiled at once, one is found and the rest age. */
+static void keep(gw_schemas *cache, gw_schema *entry)
+{
+    gw_schema *oldest = NULL;
+    pthread_mutex_lock(&cache->lock);
+    TAILQ_INSERT_HEAD(&cache->entries, entry, link);
+    if (cache->count == SCHEMAS_KEPT) {
+        oldest = TAILQ_LAST(&cache->entries, gw_schema_list);
+        TAILQ_REMOVE(&cache->entries, oldest, link);
+    } else {
+        cache->count++;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    gw_shared_release(oldest);
+}
+
+static void release_contract(void *contract)
+{
+    tenon_contract_release(contract);
+}
+
+static tenon_status compile(gw_schema *entry, const tenon_source *source,
+                            const tenon_limits *limits, const tenon_contract *served,
+                            tenon_error *err)
+{
+    const tenon_schema_options options = {.limits = limits};
+    tenon_status status = tenon_contract_read(&entry->contract, source, &options, err);
+    if (status != TENON_OK)
+        return status;
+    if (!tenon_arena_defer(&entry->shared.arena, release_contract, entry->contract))
+        return tenon_fail_nomem(err);
+    tenon_arena scratch = TENON_ARENA_INIT;
+    entry->weight = gw_schema_weight(entry->contract);
+    entry->matches =
+        served && tenon_diff_same_schema(&scratch, served->schema, entry->contract->schema);
+    status = tenon_arena_check(&scratch, err);
+    tenon_arena_release(&scratch);
+    return status;
+}
+
+tenon_status gw_schemas_add(gw_schema **out, gw_schemas *cache, tenon_arena *holder, tenon_str key,
+                            const tenon_source *source, const tenon_limits *limits,
+                            const tenon_contract *served, tenon_error *err)
+{
+    gw_schema *entry = gw_shared_new(sizeof *entry);
+    if (!entry)
+        return tenon_fail_nomem(err);
+    atomic_fetch_add(&cache->compiled, 1);
+    entry->key = tenon_arena_copy(&entry->shared.arena, key);
+    entry->hash = gw_hash(key);
+    entry->kept = key.len <= LARGEST_KEPT;
+    tenon_status status = compile(entry, source, limits, served, err);
+    *out = status == TENON_OK ? gw_shared_hold(entry, holder) : NULL;
+    if (status == TENON_OK && !*out)
+        status = tenon_fail_nomem(err);
+    if (status == TENON_OK && entry->kept)
+        keep(cache, entry);
+    else
+        gw_shared_release(entry);
+    return status;
+}
+
+static bool has_no_low_bound(const tenon_json *key)
+{
+    static const char *const keywords[] = {
+        "pattern",     "patternProperties", "uniqueItems",      "multipleOf",
+        "$dynamicRef", "$recursiveRef",     "unevaluatedItems", "unevaluatedProperties"};
+    for (size_t i = 0; i < TENON_COUNT(keywords); i++) {
+        if (tenon_json_is_text(key, keywords[i]))
+            return true;
+    }
+    return false;
+}
+
+/* With its references unfolded, each part of a schema meets each part of a value at most once. A
+ * property that only has a keyword's name makes it too heavy, which costs a little speed. */
+static bool weigh(size_t *weight, const tenon_json *root, const tenon_json *node)
+{
+    if (!node || ++*weight > HEAVIEST)
+        return false;
+    for (size_t i = 0; i < tenon_json_count(node); i++) {
+        if (!weigh(weight, root, &node->items[i]))
+            return false;
+    }
+    for (size_t i = 0; node->type == TENON_JSON_OBJECT && i < node->len; i++) {
+        const tenon_json *key = &node->members[i].key;
+        const tenon_json *value = &node->members[i].value;
+        tenon_str text = tenon_json_text(value);
+        /* An id gives the references below it another root. */
+        bool moves_root = node != root && text.len > 0 &&
+                          (tenon_json_is_text(key, "$id") || tenon_json_is_text(key, "id"));
+        if (tenon_json_is_text(key, "$ref")) {
+            bool plain = tenon_str_starts_with(text, "#/") && !tenon_str_find(text, TENON_STR("%"));
+            value = plain ? tenon_json_pointer_resolve(root, tenon_str_skip(text, 1)) : NULL;
+        }
+        if (moves_root || has_no_low_bound(key) || !weigh(weight, root, value))
+            return false;
+    }
+    return true;
+}
+
+size_t gw_schema_weight(const tenon_contract *contract)
+{
+    const tenon_json *root = tenon_json_get(&contract->meaning, "schema");
+    size_t weight = 0;
+    return weigh(&weight, root, root) ? weight : SIZE_MAX;
+}

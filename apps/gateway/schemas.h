@@ -1,0 +1,45 @@
+/* The schemas that clients send, compiled once and kept in a bounded cache. Threads may share it.
+ */
+#ifndef TENON_GATEWAY_SCHEMAS_H
+#define TENON_GATEWAY_SCHEMAS_H
+
+#include <sys/queue.h>
+
+#include "contract/contract.h"
+#include "gateway/shared.h"
+
+typedef struct gw_schema {
+    gw_shared shared;
+    TAILQ_ENTRY(gw_schema) link;
+    tenon_str key;
+    uint64_t hash;
+    tenon_contract *contract;
+    size_t weight;
+    bool kept;         /* else it is too large for the cache */
+    bool matches;      /* the served contract that it was sent with, if any */
+    atomic_bool quick; /* the first request with it was planned in little time */
+} gw_schema;
+
+typedef struct gw_schemas {
+    pthread_mutex_t lock;
+    TAILQ_HEAD(gw_schema_list, gw_schema) entries; /* most recently used first */
+    size_t count;
+    atomic_size_t compiled;
+} gw_schemas;
+
+void gw_schemas_init(gw_schemas *cache);
+void gw_schemas_release(gw_schemas *cache);
+
+/** What it gives lasts as long as `holder`. NULL if it is not there. */
+gw_schema *gw_schemas_find(gw_schemas *cache, tenon_arena *holder, tenon_str key);
+
+/** Compile `source`, a contract that may name no file, and keep it under `key`. `served` may be
+ * NULL. This can take long. */
+tenon_status gw_schemas_add(gw_schema **out, gw_schemas *cache, tenon_arena *holder, tenon_str key,
+                            const tenon_source *source, const tenon_limits *limits,
+                            const tenon_contract *served, tenon_error *err);
+
+/** A bound on the steps of validation for each byte of a reply; SIZE_MAX if there is no low one. */
+size_t gw_schema_weight(const tenon_contract *contract);
+
+#endif

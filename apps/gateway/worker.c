@@ -1,0 +1,224 @@
+#include "gateway/worker.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <event2/event.h>
+#include <openssl/rand.h>
+
+#include "base/thread.h"
+#include "gateway/routes.h"
+#include "net/clock.h"
+
+enum {
+    LAST_WORDS_MS = 500, /* for clients to take their refusals */
+    TICK_MS = 1000,
+};
+
+void gw_worker_check_end(gw_worker *worker)
+{
+    if (!LIST_EMPTY(&worker->exchanges))
+        return;
+    struct timeval last_words = tenon_clock_interval(LAST_WORDS_MS);
+    if (gw_server_is_drained(worker->server))
+        event_base_loopexit(worker->base, NULL);
+    else if (worker->past_deadline)
+        event_base_loopexit(worker->base, &last_words);
+}
+
+static void on_drained(void *data)
+{
+    gw_worker *worker = data;
+    if (worker->server)
+        gw_worker_check_end(worker);
+}
+
+static void on_deadline(evutil_socket_t unused, short events, void *data)
+{
+    (void)unused;
+    (void)events;
+    gw_worker *worker = data;
+    worker->past_deadline = true;
+    for (gw_exchange *open = LIST_FIRST(&worker->exchanges), *next; open; open = next) {
+        next = LIST_NEXT(open, link);
+        gw_exchange_cut_short(open);
+    }
+    gw_worker_check_end(worker);
+}
+
+static void obey(gw_worker *worker, gw_order order)
+{
+    struct timeval drain = tenon_clock_interval(worker->gateway->drain_seconds * 1000);
+    if (order == GW_SERVE || worker->past_deadline)
+        return;
+    gw_server_drain(worker->server);
+    if (order == GW_STOP)
+        event_active(worker->deadline, EV_TIMEOUT, 0);
+    else if (!evtimer_pending(worker->deadline, NULL))
+        evtimer_add(worker->deadline, &drain);
+    gw_worker_check_end(worker);
+}
+
+static void on_mail(evutil_socket_t unused, short events, void *data)
+{
+    (void)unused;
+    (void)events;
+    gw_worker *worker = data;
+    gw_tasks finished = TAILQ_HEAD_INITIALIZER(finished);
+    pthread_mutex_lock(&worker->lock);
+    tenon_flag_set(&worker->has_mail, false);
+    TAILQ_CONCAT(&finished, &worker->finished, link);
+    gw_order order = worker->order;
+    pthread_mutex_unlock(&worker->lock);
+    for (gw_task *task = TAILQ_FIRST(&finished), *next; task; task = next) {
+        next = TAILQ_NEXT(task, link);
+        gw_exchange_come_back(task->data);
+    }
+    obey(worker, order);
+}
+
+static void on_tick(evutil_socket_t unused, short events, void *data)
+{
+    (void)unused;
+    (void)events;
+    const gw_worker *worker = data;
+    tenon_notices *notices = &worker->engine->notices;
+    worker->gateway->rows_dropped += notices->rows_dropped;
+    worker->gateway->spans_dropped += notices->spans_dropped;
+    notices->rows_dropped = notices->spans_dropped = 0;
+}
+
+static void on_request(void *worker, gw_client *client)
+{
+    gw_route(worker, client);
+}
+
+static void describe(void *data, tenon_buf *out, int status, const char *code, const char *message)
+{
+    const gw_worker *worker = data;
+    gw_metrics_count_response(worker->gateway->metrics, "", status);
+    gw_write_error(out, &(gw_error){.status = status, .code = code, .message = message});
+}
+
+static void close_loop(gw_worker *worker)
+{
+    gw_server *server = worker->server;
+    struct event *const events[] = {worker->mail, worker->deadline, worker->tick};
+    worker->server = NULL;
+    gw_server_free(server);
+    for (size_t i = 0; i < TENON_COUNT(events); i++) {
+        if (events[i])
+            event_free(events[i]);
+    }
+    tenon_engine_free(worker->engine);
+    if (worker->base)
+        event_base_free(worker->base);
+}
+
+static void *work(void *data)
+{
+    gw_worker *worker = data;
+    event_base_dispatch(worker->base);
+    close_loop(worker);
+    worker->ended = true;
+    kill(getpid(), SIGUSR1);
+    return NULL;
+}
+
+static struct event_base *new_base(void)
+{
+    struct event_config *config = event_config_new();
+    if (!config)
+        return NULL;
+    /* A socket changes hands several times in one turn of the loop; only the last change is made.
+     */
+    event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
+    struct event_base *base = event_base_new_with_config(config);
+    event_config_free(config);
+    return base;
+}
+
+static tenon_status open_loop(gw_worker *worker, tenon_error *err)
+{
+    struct timeval tick = tenon_clock_interval(TICK_MS);
+    tenon_status status = tenon_flag_open(&worker->has_mail, err);
+    if (status != TENON_OK)
+        return status;
+    struct event_base *base = worker->base = new_base();
+    if (!base)
+        return tenon_fail_nomem(err);
+    worker->mail =
+        event_new(base, worker->has_mail.read_end, EV_READ | EV_PERSIST, on_mail, worker);
+    worker->deadline = evtimer_new(base, on_deadline, worker);
+    worker->tick = event_new(base, -1, EV_PERSIST, on_tick, worker);
+    if (!worker->mail || !worker->deadline || !worker->tick || event_add(worker->mail, NULL) != 0 ||
+        event_add(worker->tick, &tick) != 0)
+        return tenon_fail_nomem(err);
+    status = tenon_engine_new(&worker->engine, base, worker->gateway->config, err);
+    if (status == TENON_OK)
+        worker->engine->notices.tell = cli_tell;
+    return status;
+}
+
+tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening, tenon_error *err)
+{
+    gw_worker *worker = *out = malloc(sizeof *worker);
+    if (worker) {
+        *worker = (gw_worker){
+            .gateway = gateway, .lock = PTHREAD_MUTEX_INITIALIZER, .has_mail = TENON_FLAG_INIT};
+        TAILQ_INIT(&worker->finished);
+        RAND_bytes((unsigned char *)&worker->next_id, sizeof worker->next_id);
+    }
+    tenon_status status = worker ? open_loop(worker, err) : tenon_fail_nomem(err);
+    if (status != TENON_OK) {
+        close(listening);
+        return status;
+    }
+    const gw_server_options options = {
+        .body_bytes = gateway->config->limits.request_bytes,
+        .most_connections = gateway->most_connections,
+        .connections = &gateway->connections,
+        .timeout_seconds = gateway->client_timeout_seconds,
+        .on_request = on_request,
+        .describe = describe,
+        .on_drained = on_drained,
+        .data = worker,
+    };
+    status = gw_server_new(&worker->server, worker->base, listening, &options, err);
+    if (status == TENON_OK)
+        status = tenon_thread_start(&worker->thread, work, worker, err);
+    worker->running = status == TENON_OK;
+    return status;
+}
+
+void gw_worker_order(gw_worker *worker, gw_order order)
+{
+    pthread_mutex_lock(&worker->lock);
+    worker->order = order;
+    tenon_flag_set(&worker->has_mail, true);
+    pthread_mutex_unlock(&worker->lock);
+}
+
+void gw_worker_return(gw_worker *worker, gw_task *task)
+{
+    pthread_mutex_lock(&worker->lock);
+    TAILQ_INSERT_TAIL(&worker->finished, task, link);
+    tenon_flag_set(&worker->has_mail, true);
+    pthread_mutex_unlock(&worker->lock);
+}
+
+void gw_worker_free(gw_worker *worker)
+{
+    if (!worker)
+        return;
+    if (worker->running) {
+        gw_worker_order(worker, GW_STOP);
+        pthread_join(worker->thread, NULL);
+    } else {
+        close_loop(worker);
+    }
+    tenon_flag_close(&worker->has_mail);
+    pthread_mutex_destroy(&worker->lock);
+    free(worker);
+}

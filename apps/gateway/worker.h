@@ -1,0 +1,54 @@
+/* One thread with one event loop, which has a server and an engine. */
+#ifndef TENON_GATEWAY_WORKER_H
+#define TENON_GATEWAY_WORKER_H
+
+#include "client/engine.h"
+#include "gateway/gateway.h"
+#include "gateway/server.h"
+#include "net/flag.h"
+
+typedef enum gw_order {
+    GW_SERVE,
+    GW_DRAIN, /* finish the open requests, within the drain time */
+    GW_STOP,  /* refuse them now */
+} gw_order;
+
+typedef struct gw_worker {
+    gw_gateway *gateway;
+    pthread_t thread;
+    bool running;
+    atomic_bool ended;
+
+    /* The loop's own. */
+    struct event_base *base;
+    tenon_engine *engine;
+    gw_server *server;
+    struct event *mail;
+    struct event *deadline;
+    struct event *tick;
+    LIST_HEAD(, gw_exchange) exchanges;
+    bool past_deadline;
+    uint64_t next_id;
+
+    pthread_mutex_t lock; /* guards the rest */
+    tenon_flag has_mail;
+    gw_tasks finished;
+    gw_order order;
+} gw_worker;
+
+/** It takes over the socket `listening`. After a failure too, `*out` is to be freed. */
+tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening, tenon_error *err);
+
+/** From any thread. A worker that has ended sends the process SIGUSR1. */
+void gw_worker_order(gw_worker *worker, gw_order order);
+
+/** From any thread: give an exchange's task back to the loop. */
+void gw_worker_return(gw_worker *worker, gw_task *task);
+
+/** On the loop, when an exchange has ended. */
+void gw_worker_check_end(gw_worker *worker);
+
+/** Stop it, and wait until its log is flushed. NULL is allowed. */
+void gw_worker_free(gw_worker *worker);
+
+#endif

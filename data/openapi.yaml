@@ -1,0 +1,397 @@
+openapi: 3.1.0
+info:
+  title: tenon gateway
+  version: "1"
+  description: >-
+    Structured output from any model: a valid answer or an honest status. A key is needed only once
+    the operator has made one.
+security: [{key: []}, {}]
+paths:
+  /v1/chat/completions:
+    post:
+      operationId: createChatCompletion
+      summary: OpenAI's Chat Completions, for a JSON Schema, one forced function or a contract
+      parameters: [$ref: "#/components/parameters/traceparent"]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf: [$ref: "#/components/schemas/OpenAIRequest"]
+              required: [messages]
+              properties:
+                messages: {type: array, items: {type: object}}
+                response_format: {type: object}
+                max_tokens: {type: integer, minimum: 1}
+                max_completion_tokens: {type: integer, minimum: 1}
+                reasoning_effort: {type: string}
+      responses:
+        "200":
+          description: Valid content or a valid tool call, a refusal, or a length finish with no content
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, object, created, model, choices, usage, tenon]
+                properties:
+                  id: {type: string}
+                  object: {const: chat.completion}
+                  created: {type: integer}
+                  model: {type: string, description: The provider/model that answered}
+                  choices: {type: array, items: {type: object}, minItems: 1, maxItems: 1}
+                  usage: {type: object}
+                  tenon: {$ref: "#/components/schemas/Account"}
+            text/event-stream: {schema: {type: string}}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/responses:
+    post:
+      operationId: createResponse
+      summary: OpenAI's Responses, for a JSON Schema, one forced function or a contract
+      parameters: [$ref: "#/components/parameters/traceparent"]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf: [$ref: "#/components/schemas/OpenAIRequest"]
+              required: [input]
+              properties:
+                input: {type: [string, array], items: {type: object}}
+                instructions: {type: string}
+                text: {type: object}
+                reasoning: {type: object}
+                max_output_tokens: {type: integer, minimum: 1}
+      responses:
+        "200":
+          description: Valid text or a valid function call, a refusal, or an incomplete response with no output
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, object, created_at, status, model, output, usage, tenon]
+                properties:
+                  id: {type: string}
+                  object: {const: response}
+                  created_at: {type: integer}
+                  status: {enum: [completed, incomplete]}
+                  model: {type: string}
+                  output: {type: array, items: {type: object}, maxItems: 1}
+                  usage: {type: object}
+                  tenon: {$ref: "#/components/schemas/Account"}
+            text/event-stream: {schema: {type: string}}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/contracts/{name}/run:
+    post:
+      operationId: runContract
+      summary: Run a contract
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/traceparent"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                input: {description: Text. Any other value goes into the prompt as JSON}
+                context: {description: What rules read as `context`}
+                vars: {type: object}
+                stream: {type: boolean}
+                attachments:
+                  type: array
+                  items:
+                    type: [object, string]
+                    description: A PNG, JPEG, GIF, WebP or PDF. A string is short for its `data`
+                    required: [data]
+                    properties:
+                      name: {type: string}
+                      data: {type: string, description: Base64 or a data URL}
+      responses:
+        "200":
+          description: The result, whatever its `status`; or the events `value`, `restart` and `result`
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Result"}}
+            text/event-stream: {schema: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/models:
+    get:
+      operationId: listContracts
+      summary: The contracts that the caller may use
+      responses:
+        "200":
+          description: Each as name@version, and a default version also by its bare name
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [object, data]
+                properties:
+                  object: {const: list}
+                  data: {type: array, items: {$ref: "#/components/schemas/Contract"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/models/{name}:
+    get:
+      operationId: getContract
+      summary: One contract, with its schema
+      parameters: [$ref: "#/components/parameters/name"]
+      responses:
+        "200":
+          description: The contract
+          content: {application/json: {schema: {$ref: "#/components/schemas/Contract"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queue:
+    get:
+      operationId: listCases
+      summary: The tenant's cases for human review, oldest first
+      parameters:
+        - {name: state, in: query, schema: {enum: [open, resolved, rejected, all], default: open}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 1000}}
+        - $ref: "#/components/parameters/workflow"
+        - $ref: "#/components/parameters/since"
+      responses:
+        "200":
+          description: The cases, without their inputs and replies
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [object, data]
+                properties:
+                  object: {const: list}
+                  data: {type: array, items: {$ref: "#/components/schemas/Case"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queue/{id}:
+    get:
+      operationId: getCase
+      summary: One case, with its input, replies and errors
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200": {$ref: "#/components/responses/Case"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queue/{id}/resolve:
+    post:
+      operationId: resolveCase
+      summary: Give the answer, which must pass the contract as it was when the case was queued
+      parameters: [$ref: "#/components/parameters/id"]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [output]
+              properties: {output: {}, note: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Case"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queue/{id}/reject:
+    post:
+      operationId: rejectCase
+      summary: Close a case with no answer
+      parameters: [$ref: "#/components/parameters/id"]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, properties: {note: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Case"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/usage:
+    get:
+      operationId: getUsage
+      summary: The tenant's traffic on all replicas, by default of the last 7 days
+      parameters:
+        - $ref: "#/components/parameters/workflow"
+        - $ref: "#/components/parameters/since"
+      responses:
+        "200":
+          description: What `tenon report --json` prints
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [workflows]
+                properties: {workflows: {type: array, items: {type: object}}}
+        default: {$ref: "#/components/responses/Error"}
+  /ui:
+    get:
+      operationId: getPage
+      summary: The same report as a page
+      security: [{key: []}, {password: []}, {}]
+      parameters:
+        - $ref: "#/components/parameters/workflow"
+        - $ref: "#/components/parameters/since"
+      responses:
+        "200": {description: The page, content: {text/html: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: This replica's counters
+      responses:
+        "200": {description: The text format of Prometheus, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether this replica is serving
+      security: []
+      responses:
+        "200":
+          description: It is
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, store]
+                properties: {status: {const: ok}, store: {enum: [ok, unavailable, "off"]}}
+  /openapi.json:
+    get:
+      operationId: getOpenAPI
+      summary: This document
+      security: []
+      responses:
+        "200": {description: The document, content: {application/json: {schema: {type: object}}}}
+components:
+  securitySchemes:
+    key: {type: http, scheme: bearer}
+    password: {type: http, scheme: basic, description: "Any user name, with a key as the password"}
+  parameters:
+    name: {name: name, in: path, required: true, schema: {type: string}, description: name or name@version}
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    workflow: {name: workflow, in: query, schema: {type: string}, description: A contract's name}
+    since: {name: since, in: query, schema: {type: string}, description: "An age such as 12h or 30d, a date or a time"}
+    traceparent: {name: traceparent, in: header, schema: {type: string}}
+  responses:
+    Case:
+      description: The case
+      content: {application/json: {schema: {$ref: "#/components/schemas/Case"}}}
+    Invalid:
+      description: There is no valid answer; `error.errors` says why
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Error:
+      description: The request was refused, or the provider failed (429, 502, 504)
+      headers:
+        x-should-retry: {schema: {type: boolean}}
+        Retry-After: {schema: {type: integer}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+  schemas:
+    OpenAIRequest:
+      type: object
+      required: [model]
+      properties:
+        model: {type: string, description: "provider/model, or a contract as name or name@version"}
+        tools: {type: array, items: {type: object}}
+        tool_choice: {type: [string, object]}
+        stream: {type: boolean}
+        temperature: {type: number, minimum: 0, maximum: 2}
+        top_p: {type: number, minimum: 0, maximum: 1}
+        seed: {type: integer}
+        context: {description: What a contract's rules read as `context`}
+        vars: {type: object, description: The variables of a contract's prompt}
+    Status: {enum: [ok, invalid, refusal, truncated, provider_error]}
+    Notes:
+      type: array
+      items:
+        type: object
+        required: [code, path, message]
+        properties:
+          code: {type: string}
+          path: {type: string, description: A JSON Pointer into the output}
+          message: {type: string}
+    Account:
+      type: object
+      description: What OpenAI's formats have no place for
+      required: [status, calls, warnings]
+      properties:
+        status: {$ref: "#/components/schemas/Status"}
+        schema_version: {type: string}
+        calls: {type: integer}
+        repair_count: {type: integer}
+        cached: {type: boolean}
+        cost_usd: {type: [number, "null"]}
+        warnings: {$ref: "#/components/schemas/Notes"}
+        recoveries: {$ref: "#/components/schemas/Notes"}
+        review_id: {type: [string, "null"]}
+        degraded_text: {type: [string, "null"]}
+    Result:
+      type: object
+      description: As `tenon run --json` prints it. A later release may add keys
+      required: [status, parsed_output, errors, warnings, attempts, usage]
+      properties:
+        status: {$ref: "#/components/schemas/Status"}
+        parsed_output: {description: The valid value; null unless the status is ok}
+        raw_response: {type: [string, "null"]}
+        text: {type: [string, "null"]}
+        finish_reason: {type: [string, "null"]}
+        workflow: {type: string}
+        schema_version: {type: string}
+        provider: {type: string}
+        model: {type: string}
+        response_model: {type: [string, "null"]}
+        mode: {enum: [schema, tool, json, prompt]}
+        errors: {$ref: "#/components/schemas/Notes"}
+        warnings: {$ref: "#/components/schemas/Notes"}
+        recoveries: {$ref: "#/components/schemas/Notes"}
+        repair_count: {type: integer}
+        attempts: {type: array, items: {type: object}}
+        degraded: {type: boolean}
+        cached: {type: boolean}
+        review_id: {type: [string, "null"]}
+        usage: {type: object}
+        cost_usd: {type: [number, "null"]}
+        latency_ms: {type: integer}
+        compiler_version: {type: string}
+        adapter_version: {type: string}
+        contract_sha256: {type: string}
+        request_sha256: {type: string}
+    Contract:
+      type: object
+      required: [id, object, created, owned_by, version]
+      properties:
+        id: {type: string}
+        object: {const: model}
+        created: {type: integer}
+        owned_by: {type: string}
+        version: {type: string}
+        contract_sha256: {type: string}
+        schema: {type: object}
+    Case:
+      type: object
+      required: [id, time, workflow, state]
+      properties:
+        id: {type: string}
+        time: {type: string, format: date-time}
+        tenant: {type: string}
+        workflow: {type: string}
+        schema_version: {type: string}
+        model: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        failure_type: {type: [string, "null"]}
+        state: {enum: [open, resolved, rejected]}
+        decided: {type: [string, "null"], format: date-time}
+        note: {type: [string, "null"]}
+        input: {type: string}
+        history: {type: [array, "null"], items: {type: object}}
+        replies: {type: array, items: {type: object}}
+        resolution: {}
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [message, type, code, param]
+          properties:
+            message: {type: string}
+            type: {type: string}
+            code: {type: string}
+            param: {type: [string, "null"]}
+            errors: {$ref: "#/components/schemas/Notes"}
+            tenon: {$ref: "#/components/schemas/Account"}
