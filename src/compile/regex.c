@@ -26,7 +26,7 @@ typedef struct stretch {
 
 static char peek(const reader *in)
 {
-    return in->rest.len ? in->rest.ptr[0] : (char)0;
+    return (char)(in->rest.len ? in->rest.ptr[0] : 0);
 }
 
 static char next(reader *in)
