@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool choose_color(review_output *out, review_pool *pool, const char *when)
@@ -50,7 +51,10 @@ bool review_output_try(const review_output *output, review_pool *pool)
 {
     if (!output->path)
         return true;
-    bool existed = access(output->path, F_OK) == 0;
+    struct stat info;
+    bool existed = lstat(output->path, &info) == 0;
+    if (existed && S_ISFIFO(info.st_mode))
+        return true; /* closing it would end its reader */
     int descriptor = open(output->path, O_WRONLY | O_CREAT, 0666);
     if (descriptor < 0)
         return fail_to_write(output, pool);

@@ -61,7 +61,7 @@ static bool is_private_key(review_text text)
     };
     if (!review_take(&text, "-----BEGIN "))
         return false;
-    for (size_t at = 0; at < text.len && at < LONGEST_ALGORITHM; at++) {
+    for (size_t at = 0; at < text.len && at < LONGEST_ALGORITHM && is_in(text.ptr[at], " "); at++) {
         if (review_starts(review_skip(text, at), "PRIVATE KEY"))
             return true;
     }
