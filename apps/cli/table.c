@@ -5,7 +5,8 @@
 #include "json/writer.h"
 
 enum {
-    GUTTER = 2
+    GUTTER = 2,
+    WIDEST_COLUMN = 100, /* a wider cell pushes only its own row aside */
 };
 
 typedef struct column {
@@ -42,7 +43,8 @@ tenon_status cli_print_table(cli_session *cli, const tenon_json *rows, const cha
     for (size_t line = 0; columns && line <= rows->len; line++) {
         for (size_t i = 0; i < count; i++) {
             size_t width = cli_width(cell(&cli->arena, rows, line, keys[i]));
-            columns[i].width = width > columns[i].width ? width : columns[i].width;
+            if (width > columns[i].width && width <= WIDEST_COLUMN)
+                columns[i].width = width;
             columns[i].numeric |=
                 *keys[i] == '>' || tenon_json_is(tenon_json_get(tenon_json_at(rows, line), keys[i]),
                                                  TENON_JSON_NUMBER);
@@ -53,7 +55,8 @@ tenon_status cli_print_table(cli_session *cli, const tenon_json *rows, const cha
         size_t gap = 0;
         for (size_t i = 0; i < count; i++) {
             tenon_str shown = cell(&cli->arena, rows, line, keys[i]);
-            size_t room = columns[i].width - cli_width(shown);
+            size_t width = cli_width(shown);
+            size_t room = width < columns[i].width ? columns[i].width - width : 0;
             tenon_buf_printf(&text, "%*s%.*s", (int)(gap + (columns[i].numeric ? room : 0)), "",
                              TENON_STR_ARG(shown));
             gap = GUTTER + (columns[i].numeric ? 0 : room);

@@ -21,6 +21,17 @@ void tenon_json_pointer_add_index(tenon_buf *pointer, size_t index)
     tenon_buf_printf(pointer, "/%zu", index);
 }
 
+void tenon_json_pointer_add_end(tenon_buf *out, tenon_str pointer, size_t room)
+{
+    if (pointer.len > room) {
+        tenon_buf_puts(out, "\xE2\x80\xA6");
+        pointer = tenon_str_skip(pointer, pointer.len - room);
+        while (pointer.len > 0 && ((unsigned char)*pointer.ptr & 0xC0) == 0x80)
+            pointer = tenon_str_skip(pointer, 1);
+    }
+    tenon_buf_add(out, pointer);
+}
+
 static bool token_names(tenon_str token, tenon_str key)
 {
     size_t matched = 0;

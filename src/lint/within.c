@@ -8,7 +8,9 @@
 static void record(tenon_differ *differ, const char *code, bool certain, const char *message)
 {
     tenon_changes *changes = differ->changes;
-    tenon_str path = tenon_buf_str(&differ->path);
+    tenon_buf end = TENON_BUF_INIT;
+    tenon_json_pointer_add_end(&end, tenon_buf_str(&differ->path), TENON_LONGEST_LISTED_POINTER);
+    tenon_str path = tenon_buf_finish(&end, differ->arena);
     /* Branches of a union share their surroundings, so they repeat recent findings. */
     for (size_t i = changes->count; i > 0 && changes->count - i < 256; i--)
         if (tenon_str_equal(changes->items[i - 1].path, path) &&
@@ -17,7 +19,7 @@ static void record(tenon_differ *differ, const char *code, bool certain, const c
     tenon_change *change = TENON_PUSH(differ->arena, changes);
     if (change)
         *change = (tenon_change){.code = code,
-                                 .path = tenon_arena_copy(differ->arena, path),
+                                 .path = path,
                                  .message = message,
                                  .certain = certain,
                                  .source = differ->place->source,
@@ -27,7 +29,9 @@ static void record(tenon_differ *differ, const char *code, bool certain, const c
 /* With no steps left every check fails, whatever the schemas say; the caller reports that once. */
 static bool is_recording(tenon_differ *differ)
 {
-    return differ->quiet == 0 && tenon_prover_spend(&differ->prover, 64 + differ->path.len / 8);
+    size_t len = differ->path.len < TENON_LONGEST_LISTED_POINTER ? differ->path.len
+                                                                 : TENON_LONGEST_LISTED_POINTER;
+    return differ->quiet == 0 && tenon_prover_spend(&differ->prover, 64 + len / 8);
 }
 
 bool tenon_differ_break(tenon_differ *differ, const char *code, const char *format, ...)

@@ -2,6 +2,7 @@
 #include "schema/plan.h"
 #include "schema/schema.h"
 #include "json/number.h"
+#include "json/pointer.h"
 
 const tenon_schema_entry *tenon_schema_node_property(const tenon_schema_node *node, tenon_str name)
 {
@@ -9,11 +10,16 @@ const tenon_schema_entry *tenon_schema_node_property(const tenon_schema_node *no
     return field && field->schema ? &node->properties.items[field - node->plan.fields] : NULL;
 }
 
+static void add_steps(tenon_buf *out, const tenon_schema_node *node, size_t room)
+{
+    if (node->parent && node->step.len <= room)
+        add_steps(out, node->parent, room - node->step.len);
+    tenon_json_pointer_add_end(out, node->step, room);
+}
+
 void tenon_schema_node_pointer(tenon_buf *out, const tenon_schema_node *node)
 {
-    if (node->parent)
-        tenon_schema_node_pointer(out, node->parent);
-    tenon_buf_add(out, node->step);
+    add_steps(out, node, TENON_LONGEST_LISTED_POINTER);
 }
 
 unsigned tenon_schema_type_of(const tenon_json *value)

@@ -147,7 +147,8 @@ struct tenon_schema_node {
 /** The entry of `properties` with this name, or NULL. Fast on wide objects. */
 const tenon_schema_entry *tenon_schema_node_property(const tenon_schema_node *node, tenon_str name);
 
-/** Append the JSON Pointer of `node` from the root of its schema document. */
+/** Append the JSON Pointer of `node` from the root of its schema document, or the end of one that
+ * passes TENON_LONGEST_LISTED_POINTER. */
 void tenon_schema_node_pointer(tenon_buf *out, const tenon_schema_node *node);
 
 /** The one TENON_TYPE_* bit of a value. */
