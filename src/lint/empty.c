@@ -1,5 +1,8 @@
 /* Whether no value has an outline: for schemas that nothing satisfies, and for unions whose
  * branches cannot overlap. */
+#include <math.h>
+
+#include "compile/keywords.h"
 #include "lint/prover.h"
 #include "json/number.h"
 
@@ -9,6 +12,20 @@ static bool because(tenon_prover *prover, const char *why)
     return true;
 }
 
+/* In doubles, so only where their error is far below the margin. */
+static bool no_multiple(const tenon_json *lower, const tenon_json *upper, double step)
+{
+    const double margin = 1e-4;
+    double low;
+    double high;
+    if (!tenon_json_to_double(&low, lower) || !tenon_json_to_double(&high, upper) ||
+        !isnormal(step))
+        return false;
+    low /= step;
+    high /= step;
+    return fabs(low) < 1e9 && fabs(high) < 1e9 && ceil(low - margin) > high + margin;
+}
+
 static bool no_number(tenon_prover *prover, const tenon_outline *outline)
 {
     tenon_number_bound lower = tenon_outline_bound(prover, outline, -1);
@@ -16,8 +33,29 @@ static bool no_number(tenon_prover *prover, const tenon_outline *outline)
     if (!lower.number || !upper.number)
         return false;
     int order = tenon_number_compare(tenon_json_text(lower.number), tenon_json_text(upper.number));
-    return (order > 0 || (order == 0 && (lower.exclusive || upper.exclusive))) &&
-           because(prover, "no number lies between its bounds");
+    if (order > 0 || (order == 0 && (lower.exclusive || upper.exclusive)))
+        return because(prover, "no number lies between its bounds");
+    if (!(outline->types & TENON_TYPE_FRACTION) && no_multiple(lower.number, upper.number, 1))
+        return because(prover, "no integer lies between its bounds");
+    for (size_t i = 0; i < outline->count; i++) {
+        double step;
+        if (tenon_json_to_double(&step, outline->items[i].node->multiple_of) &&
+            no_multiple(lower.number, upper.number, step))
+            return because(prover, "no number between its bounds fits its multipleOf");
+    }
+    return false;
+}
+
+static bool runs_out_of_values(tenon_prover *prover, const tenon_outline *outline, size_t needed)
+{
+    for (size_t i = 0; i < outline->count; i++) {
+        if (!outline->items[i].node->unique_items)
+            continue;
+        tenon_outline item = tenon_outline_item(prover, outline, SIZE_MAX);
+        tenon_json values;
+        return tenon_outline_values(&values, &item) && values.len < needed;
+    }
+    return false;
 }
 
 static bool no_array(tenon_prover *prover, const tenon_outline *outline)
@@ -29,7 +67,8 @@ static bool no_array(tenon_prover *prover, const tenon_outline *outline)
     for (size_t i = 0; i < count.min && i <= prefix; i++)
         if (tenon_prove_empty(prover, tenon_outline_item(prover, outline, i)))
             return because(prover, "it needs an item that can have no value");
-    return false;
+    return count.min > prefix && runs_out_of_values(prover, outline, count.min - prefix) &&
+           because(prover, "it needs more unique items than there are values");
 }
 
 static bool no_object(tenon_prover *prover, const tenon_outline *outline)
@@ -75,6 +114,11 @@ static bool must_match(tenon_prover *prover, const tenon_outline *outline,
     return false;
 }
 
+static bool has_only_types_of(const tenon_outline *outline, const tenon_schema_node *node)
+{
+    return tenon_keywords_of(node) == TENON_KW(TYPE) && !(outline->types & ~node->types);
+}
+
 /* Whether the outline holds what its `not`, or the branch taken of its oneOf, rules out. */
 static bool excludes_itself(tenon_prover *prover, const tenon_outline *outline)
 {
@@ -82,6 +126,7 @@ static bool excludes_itself(tenon_prover *prover, const tenon_outline *outline)
         const tenon_conjunct *part = &outline->items[i];
         const tenon_schema_node *node = part->node;
         if (node->negated && (tenon_schema_asserts_nothing(node->negated) ||
+                              has_only_types_of(outline, node->negated) ||
                               must_match(prover, outline, node->negated)))
             return because(prover, "its \"not\" rules out all that the rest admits");
         bool taken = part->one_of != TENON_BRANCH_PENDING && part->one_of != TENON_BRANCH_IGNORED;

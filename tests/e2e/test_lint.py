@@ -85,6 +85,8 @@ def test_one_fault_gives_one_finding(tenon, field, rule, severity):
         {"anyOf": [{"const": "a"}, {"const": "b"}, {"type": "null"}], "x-tenon-routing": True},
         listing({"enum": ["a", "b"]}) | {"x-tenon-routing": True},
         {"allOf": [FREE, {"maxLength": 5}]},
+        {"type": "number", "minimum": 0.3, "maximum": 0.35, "multipleOf": 0.1},
+        listing({"enum": ["a", "b"]}) | {"minItems": 2, "uniqueItems": True},
         {"anyOf": [TEXT, {"type": "null"}]},
         {"oneOf": [record(k={"const": 1}), record(k={"const": 2}, b=FLAG)]},
         {"type": "array", "prefixItems": [FLAG, TEXT], "items": False, "minItems": 2},
@@ -105,6 +107,10 @@ def test_sound_schemas_pass(tenon, field):
         (False, "false"),
         (TEXT | {"minLength": 51}, "minLength"),
         ({"type": "integer", "exclusiveMinimum": 1, "exclusiveMaximum": 2}, "bounds"),
+        ({"type": "integer", "minimum": 0.1, "maximum": 0.9}, "no integer"),
+        ({"type": "number", "minimum": -4, "maximum": -1, "multipleOf": 5}, "multipleOf"),
+        (listing({"enum": ["a", "b"]}) | {"minItems": 3, "uniqueItems": True}, "unique"),
+        (TEXT | {"not": {"type": ["string", "null"]}}, '"not"'),
         ({"type": "string", "enum": [1, 2]}, "each value that it lists"),
         ({"allOf": [TEXT, FLAG]}, "no type in common"),
         (record(a=FLAG) | {"required": ["b"]}, '"b"'),
@@ -348,3 +354,20 @@ def test_real_schemas_are_linted_in_full(tenon, shared):
     findings = tenon("lint", *paths, "--json", expect=1, timeout=300).json()["findings"]
     assert len({finding["file"] for finding in findings}) > len(paths) * 0.9
     assert "too_complex" not in {finding["rule"] for finding in findings}
+
+
+def test_a_long_path_is_listed_by_its_end(tenon):
+    def save(name, field):
+        return tenon.write(name, record(**{"é" * 25000: record(ab=field)}))
+
+    old, new = save("old.json", FLAG), save("new.json", FREE)
+    compiled = tenon("compile", new, "--model", OPENAI, "--json", expect=0).json()
+    for rows, end in [
+        (tenon("lint", new, "--json", expect=1).json()["findings"], "é/properties/ab"),
+        (tenon("diff", old, new, "--json", expect=1).json()["changes"], "é/ab"),
+        (compiled["constraints"], "é/properties/ab"),
+    ]:
+        assert max(len(row["path"].encode()) for row in rows) < 1030
+        assert any(row["path"].startswith("…é") and row["path"].endswith(end) for row in rows)
+    table = tenon("compile", new, "--model", OPENAI, expect=0).stdout
+    assert "\nPATH    KEYWORD" in table
