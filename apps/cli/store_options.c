@@ -2,11 +2,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "net/clock.h"
-
-#define DIGITS "0123456789"
+#include "store/table.h"
 
 static void free_config(void *config)
 {
@@ -39,7 +37,7 @@ static bool read_age(int64_t *out, const char *text)
 {
     static const char units[] = "smhdw";
     static const int64_t seconds[] = {1, 60, 3600, 86400, 604800};
-    size_t digits = strspn(text, DIGITS);
+    size_t digits = strspn(text, "0123456789");
     const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
     if (digits == 0 || digits > 9 || !unit || text[digits + 1])
         return false;
@@ -47,57 +45,9 @@ static bool read_age(int64_t *out, const char *text)
     return true;
 }
 
-/* One of `marks`, unless that is empty, and then exactly `digits` digits. */
-static bool take(int *out, const char **at, const char *marks, size_t digits)
-{
-    const char *number = *at + (*marks != '\0');
-    if ((*marks && (!**at || !strchr(marks, **at))) || strspn(number, DIGITS) != digits)
-        return false;
-    *out = (int)strtol(number, NULL, 10);
-    *at = number + digits;
-    return true;
-}
-
-static int take_milliseconds(const char **at)
-{
-    int milliseconds = 0;
-    if (**at != '.')
-        return 0;
-    for (int worth = 100; *++*at >= '0' && **at <= '9'; worth /= 10)
-        milliseconds += (**at - '0') * worth;
-    return milliseconds;
-}
-
-static bool read_date(int64_t *out, const char *at)
-{
-    struct tm when = {0};
-    int milliseconds = 0;
-    int hours = 0;
-    int minutes = 0;
-    if (!take(&when.tm_year, &at, "", 4) || !take(&when.tm_mon, &at, "-", 2) ||
-        !take(&when.tm_mday, &at, "-", 2))
-        return false;
-    if (take(&when.tm_hour, &at, "Tt ", 2) && !take(&when.tm_min, &at, ":", 2))
-        return false;
-    if (take(&when.tm_sec, &at, ":", 2))
-        milliseconds = take_milliseconds(&at);
-    int sign = *at == '-' ? -1 : 1;
-    if (*at == 'Z' || *at == 'z')
-        at++;
-    else if (take(&hours, &at, "+-", 2) && !take(&minutes, &at, ":", 2))
-        return false;
-    when.tm_year -= 1900;
-    when.tm_mon--;
-    struct tm normal = when;
-    int64_t seconds = timegm(&normal);
-    *out = (seconds - (int64_t)sign * (hours * 60 + minutes) * 60) * 1000 + milliseconds;
-    return !*at && normal.tm_mon == when.tm_mon && normal.tm_mday == when.tm_mday &&
-           normal.tm_hour == when.tm_hour && normal.tm_min == when.tm_min;
-}
-
 tenon_status cli_time(int64_t *out, cli_session *cli, const char *option, const char *text)
 {
-    if (!read_age(out, text) && !read_date(out, text))
+    if (!read_age(out, text) && !tenon_table_time_parse(out, text))
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "--%s takes an age (90m, 12h, 30d, 2w), a date (2026-01-31) or a time "
                           "(2026-01-31T09:00:00Z), not \"%s\"",

@@ -1,10 +1,8 @@
 #include "store/matrix.h"
 
-#include <stdlib.h>
-#include <time.h>
+#include <stdio.h>
 
 #include "base/digest.h"
-#include "schema/format.h"
 #include "store/table.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -53,23 +51,11 @@ static int64_t count_member(record_reader *reader, const char *key, int64_t most
 
 static int64_t time_member(record_reader *reader, const char *key)
 {
-    tenon_str text = tenon_json_text(member(reader, key, TENON_JSON_STRING));
-    bool fits = text.len == strlen("2026-01-31T09:30:00.000Z") && text.ptr[text.len - 1] == 'Z' &&
-                tenon_is_date_time(text);
-    require(reader, fits, key, "a time such as 2026-01-31T09:30:00.000Z");
-    if (!fits)
-        return 0;
-    int parts[7];
-    char *next = (char *)text.ptr;
-    for (size_t i = 0; i < TENON_COUNT(parts); i++, next++)
-        parts[i] = (int)strtol(next, &next, 10);
-    struct tm utc = {.tm_year = parts[0] - 1900,
-                     .tm_mon = parts[1] - 1,
-                     .tm_mday = parts[2],
-                     .tm_hour = parts[3],
-                     .tm_min = parts[4],
-                     .tm_sec = parts[5]};
-    return (int64_t)timegm(&utc) * 1000 + parts[6];
+    const char *text = tenon_json_cstr(tenon_json_get(reader->record, key));
+    int64_t unix_ms = 0;
+    require(reader, text && tenon_table_time_parse(&unix_ms, text), key,
+            "a time such as 2026-01-31T09:30:00Z");
+    return unix_ms;
 }
 
 static void read_figures(tenon_matrix_record *out, record_reader *reader)
@@ -157,6 +143,53 @@ double tenon_cost_per_valid(double cost_usd, int64_t reviews, double review_cost
     return (cost_usd + (double)reviews * review_cost_usd) / (double)valid;
 }
 
+static bool read_row(tenon_matrix_record *out, tenon_arena *arena, const tenon_sql_value *column)
+{
+    tenon_json json;
+    return column->type == TENON_SQL_TEXT &&
+           tenon_store_read_json(&json, arena, column->text, NULL) == TENON_OK &&
+           tenon_matrix_record_read(out, &json, NULL, NULL) == TENON_OK;
+}
+
+typedef struct key_search {
+    const tenon_matrix_record *record;
+    tenon_arena *arena;
+    tenon_digest key;
+} key_search;
+
+static tenon_status take_key_of_twin(void *data, const tenon_sql_value *columns, tenon_error *err)
+{
+    key_search *search = data;
+    tenon_matrix_record kept;
+    if (read_row(&kept, search->arena, &columns[0]) &&
+        tenon_json_equal(kept.basis, search->record->basis, search->arena) &&
+        tenon_json_equal(kept.params, search->record->params, search->arena))
+        snprintf(search->key.hex, sizeof search->key.hex, "%s", columns[1].text);
+    return tenon_arena_check(search->arena, err);
+}
+
+/* A formatter may have sorted an export's keys or respelt its numbers, so a record of the same test
+ * is found by value. */
+static tenon_status find_key(key_search *search, tenon_store *store, tenon_error *err)
+{
+    const tenon_matrix_record *record = search->record;
+    tenon_arena *arena = search->arena;
+    const tenon_sql_value args[] = {tenon_sql_text(record->workflow),
+                                    tenon_sql_text(record->model)};
+    tenon_query query = {
+        .sql = "SELECT record, key FROM matrix WHERE workflow = ? AND model = ? ORDER BY time",
+        .args = args,
+        .arg_count = TENON_COUNT(args),
+        .on_row = take_key_of_twin,
+        .data = search,
+    };
+    const char *tested =
+        tenon_arena_printf(arena, "%s%s", tenon_json_dump(arena, record->basis).ptr,
+                           tenon_json_dump(arena, record->params).ptr);
+    tenon_status status = tenon_digest_of(&search->key, tenon_str_of(tested), err);
+    return status == TENON_OK ? store->driver->query(store, &query, err) : status;
+}
+
 tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_matrix_record *record,
                               tenon_matrix_write when, tenon_error *err)
 {
@@ -166,15 +199,12 @@ tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_mat
         [TENON_MATRIX_IF_ABSENT] = INT64_MIN,
     };
     tenon_arena arena = TENON_ARENA_INIT;
-    tenon_digest key = {0};
-    const char *tested =
-        tenon_arena_printf(&arena, "%s%s", tenon_json_dump(&arena, record->basis).ptr,
-                           tenon_json_dump(&arena, record->params).ptr);
-    tenon_status status = tenon_digest_of(&key, tenon_str_of(tested), err);
+    key_search search = {.record = record, .arena = &arena};
+    tenon_status status = find_key(&search, store, err);
     const tenon_sql_value args[] = {
         tenon_sql_text(record->workflow),
         tenon_sql_text(record->model),
-        tenon_sql_text(key.hex),
+        tenon_sql_text(search.key.hex),
         tenon_sql_integer(record->time),
         tenon_sql_text(record->contract_path),
         tenon_sql_text(tenon_json_dump(&arena, &record->json).ptr),
@@ -206,11 +236,8 @@ typedef struct listing {
 static tenon_status keep_record(void *data, const tenon_sql_value *columns, tenon_error *err)
 {
     const listing *to = data;
-    tenon_json json;
     tenon_matrix_record record;
-    if (columns[0].type == TENON_SQL_TEXT &&
-        tenon_store_read_json(&json, to->arena, columns[0].text, NULL) == TENON_OK &&
-        tenon_matrix_record_read(&record, &json, NULL, NULL) == TENON_OK) {
+    if (read_row(&record, to->arena, &columns[0])) {
         if (columns[1].type == TENON_SQL_TEXT)
             record.contract_path = tenon_arena_copy(to->arena, tenon_str_of(columns[1].text)).ptr;
         tenon_matrix_record *slot = TENON_PUSH(to->arena, to->records);

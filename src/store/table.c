@@ -1,5 +1,6 @@
 #include "store/table.h"
 
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -114,6 +115,55 @@ tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms)
     if (!gmtime_r(&seconds, &utc) || !strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &utc))
         return tenon_json_null();
     return tenon_json_literal(tenon_arena_printf(arena, "%s.%03dZ", text, (int)(unix_ms % 1000)));
+}
+
+/* One of `marks`, unless that is empty, and then exactly `digits` digits. */
+static bool take(int *out, const char **at, const char *marks, size_t digits)
+{
+    const char *number = *at + (*marks != '\0');
+    if ((*marks && (!**at || !strchr(marks, **at))) || strspn(number, "0123456789") != digits)
+        return false;
+    *out = (int)strtol(number, NULL, 10);
+    *at = number + digits;
+    return true;
+}
+
+static int take_milliseconds(const char **at)
+{
+    int milliseconds = 0;
+    if (**at != '.')
+        return 0;
+    for (int worth = 100; *++*at >= '0' && **at <= '9'; worth /= 10)
+        milliseconds += (**at - '0') * worth;
+    return milliseconds;
+}
+
+bool tenon_table_time_parse(int64_t *out, const char *text)
+{
+    const char *at = text;
+    struct tm when = {0};
+    int milliseconds = 0;
+    int hours = 0;
+    int minutes = 0;
+    if (!take(&when.tm_year, &at, "", 4) || !take(&when.tm_mon, &at, "-", 2) ||
+        !take(&when.tm_mday, &at, "-", 2))
+        return false;
+    if (take(&when.tm_hour, &at, "Tt ", 2) && !take(&when.tm_min, &at, ":", 2))
+        return false;
+    if (take(&when.tm_sec, &at, ":", 2))
+        milliseconds = take_milliseconds(&at);
+    int sign = *at == '-' ? -1 : 1;
+    if (*at == 'Z' || *at == 'z')
+        at++;
+    else if (take(&hours, &at, "+-", 2) && !take(&minutes, &at, ":", 2))
+        return false;
+    when.tm_year -= 1900;
+    when.tm_mon--;
+    struct tm normal = when;
+    int64_t seconds = timegm(&normal);
+    *out = (seconds - (int64_t)sign * (hours * 60 + minutes) * 60) * 1000 + milliseconds;
+    return !*at && normal.tm_mon == when.tm_mon && normal.tm_mday == when.tm_mday &&
+           normal.tm_hour == when.tm_hour && normal.tm_min == when.tm_min;
 }
 
 /* Text that someone has edited into something other than JSON is still shown, as a string. */

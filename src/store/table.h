@@ -49,6 +49,9 @@ tenon_status tenon_table_find(void *row, tenon_arena *arena, tenon_store *store,
 /** RFC 3339 in UTC, with milliseconds. */
 tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms);
 
+/** A date, with or without a time and an offset; UTC is the default. */
+bool tenon_table_time_parse(int64_t *out, const char *text);
+
 /** Times are RFC 3339, and what is unknown is null. It borrows the row's text. */
 tenon_json tenon_table_json(tenon_arena *arena, const tenon_table *table, const void *row);
 
