@@ -84,11 +84,14 @@ static tenon_status run_live(test_command *command, tenon_trial *trial)
 }
 
 static tenon_status add_trial(test_command *command, const tenon_specimens *specimens,
-                              const char *model)
+                              tenon_model_entry model)
 {
     cli_session *cli = command->cli;
+    tenon_json params = tenon_request_params_for(&cli->arena, command->base, &model);
     for (size_t i = 0; i < command->trials.count; i++) {
-        if (strcmp(command->trials.items[i].model, model) == 0)
+        const tenon_model_entry *earlier = &command->trials.items[i].model;
+        tenon_json its = tenon_request_params_for(&cli->arena, command->base, earlier);
+        if (strcmp(earlier->id, model.id) == 0 && tenon_json_equal(&its, &params, &cli->arena))
             return TENON_OK;
     }
     int64_t runs = command->runs ? command->runs : tenon_trial_default_runs(command->base);
@@ -103,7 +106,7 @@ static tenon_status add_trial(test_command *command, const tenon_specimens *spec
         !trial->subject.prepared->model->price.known)
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "--max-cost needs a price for %s; give it one in the configuration",
-                          model);
+                          model.id);
     return status;
 }
 
@@ -118,7 +121,7 @@ static tenon_status open_trials(test_command *command)
         status =
             tenon_specimens_make(&specimens, &cli->arena, base->contract, base->context, &cli->err);
     for (size_t i = 0; status == TENON_OK && i < count; i++)
-        status = add_trial(command, &specimens, tenon_request_model_at(base, i).id);
+        status = add_trial(command, &specimens, tenon_request_model_at(base, i));
     if (status != TENON_OK || count > 0)
         return status;
     tenon_discovery found = {.model = command->config->default_model};
@@ -126,7 +129,9 @@ static tenon_status open_trials(test_command *command)
         status = tenon_discover_model(&found, &cli->arena, command->config, &cli->err);
     if (found.reason)
         cli_notice("no model is named, so %s is tested, as %s", found.model, found.reason);
-    return status == TENON_OK ? add_trial(command, &specimens, found.model) : status;
+    return status == TENON_OK
+               ? add_trial(command, &specimens, (tenon_model_entry){.id = found.model})
+               : status;
 }
 
 static const char *lasting_path(cli_session *cli)

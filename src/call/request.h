@@ -62,8 +62,9 @@ struct tenon_request {
     void *event_data;
     /* A rate limit then uses up only time, and never leads to the next model. */
     bool waits_out_rate_limits;
-    const char *postscript; /* for a contract test: words to follow the prompt, or NULL */
-    bool without_messages;  /* for a contract test: a request that the provider should reject */
+    const tenon_model_entry *entry; /* for a contract test: the one model to call, or NULL */
+    const char *postscript;         /* for a contract test: words to follow the prompt, or NULL */
+    bool without_messages; /* for a contract test: a request that the provider should reject */
     tenon_observer observer;
 
     const char *tenant; /* this and the next three may be NULL */

@@ -194,6 +194,7 @@ static void note_abilities(tenon_trial *trial, const tenon_case *of, const tenon
     trial->saw_refusal |= answer->outcome == TENON_OUTCOME_REFUSAL;
     if (of->kind == TENON_CASE_STREAMED) {
         trial->streams |= ok;
+        trial->garbles_streams |= answer->outcome == TENON_OUTCOME_INVALID;
         trial->refuses_streams |=
             answer->outcome == TENON_OUTCOME_PROVIDER_ERROR && !is_outage(answer);
     }

@@ -36,7 +36,7 @@ static void lay_overrides(tenon_request *request, const tenon_json *overrides)
 }
 
 static tenon_json changes_by(const listing *list, const tenon_matrix_record *record,
-                             const tenon_contract *contract)
+                             const tenon_contract *contract, const tenon_model_entry *model)
 {
     const tenon_json *overrides =
         list->options->as_served ? NULL : tenon_json_get(&record->json, "overrides");
@@ -47,8 +47,8 @@ static tenon_json changes_by(const listing *list, const tenon_matrix_record *rec
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_subject subject;
     tenon_json changes = tenon_json_array();
-    if (tenon_subject_of(&subject, &scratch, list->options->config, &request, record->model,
-                         NULL) == TENON_OK) {
+    if (tenon_subject_of(&subject, &scratch, list->options->config, &request, model, NULL) ==
+        TENON_OK) {
         /* With no key here, or a URL that was given for the test, there is nothing to compare. */
         const tenon_json *tested = tenon_json_get(record->basis, "endpoint");
         if (tested && (!subject.endpoint || tenon_json_get(overrides, "base_url")))
@@ -99,17 +99,31 @@ static const tenon_contract *contract_on_disk(const listing *list,
     return tenon_arena_defer(list->arena, release_contract, contract) ? contract : NULL;
 }
 
-/* Of versions side by side, the one that it fits best judges it. */
+/* Of versions side by side, or entries of one model, the one that it fits best judges it. */
+static void judge_as(entry *judged, const listing *list, const tenon_contract *contract,
+                     const tenon_model_entry *model)
+{
+    tenon_json changed = changes_by(list, judged->record, contract, model);
+    if (!judged->contract || changed.len < judged->changed.len) {
+        judged->contract = contract;
+        judged->changed = changed;
+    }
+}
+
 static void judge(entry *judged, const listing *list, const tenon_contract *contract)
 {
     const tenon_matrix_record *record = judged->record;
     if (!contract || strcmp(contract->name, record->workflow) != 0)
         return;
-    tenon_json changed = changes_by(list, record, contract);
-    if (!judged->contract || changed.len < judged->changed.len) {
-        judged->contract = contract;
-        judged->changed = changed;
+    bool listed = false;
+    for (size_t i = 0; i < contract->model_count; i++) {
+        if (strcmp(contract->models[i].id, record->model) != 0)
+            continue;
+        judge_as(judged, list, contract, &contract->models[i]);
+        listed = true;
     }
+    if (!listed)
+        judge_as(judged, list, contract, &(tenon_model_entry){.id = record->model});
 }
 
 static void add_record(listing *list, const tenon_matrix_record *record)

@@ -1,12 +1,13 @@
 #include "qualify/subject.h"
 
 tenon_status tenon_subject_of(tenon_subject *out, tenon_arena *arena, const tenon_config *config,
-                              const tenon_request *request, const char *model, tenon_error *err)
+                              const tenon_request *request, const tenon_model_entry *entry,
+                              tenon_error *err)
 {
     const tenon_model *described;
     tenon_error why;
     *out = (tenon_subject){0};
-    tenon_status status = tenon_catalog_model(&described, arena, config->catalog, model, err);
+    tenon_status status = tenon_catalog_model(&described, arena, config->catalog, entry->id, err);
     if (status == TENON_OK)
         status = tenon_prepare(&out->prepared, arena, request->contract, described,
                                request->policy.mode, 0, err);
@@ -20,9 +21,7 @@ tenon_status tenon_subject_of(tenon_subject *out, tenon_arena *arena, const teno
         out->endpoint = NULL;
         out->obstacle = tenon_arena_copy(arena, tenon_str_of(why.message)).ptr;
     }
-    const tenon_request naming = {.contract = request->contract, .models = {&model, 1, 1}};
-    tenon_model_entry entry = tenon_request_model_at(&naming, 0);
-    tenon_json params = tenon_request_params_for(arena, request, &entry);
+    tenon_json params = tenon_request_params_for(arena, request, entry);
     out->basis =
         tenon_basis_of(arena, out->prepared, out->endpoint ? out->endpoint->shown_url : NULL);
     out->params = tenon_basis_params(arena, &params, &request->policy);

@@ -16,6 +16,7 @@ typedef struct tenon_subject {
 
 /** It lives in `arena`, and borrows `config` and `request`. */
 tenon_status tenon_subject_of(tenon_subject *out, tenon_arena *arena, const tenon_config *config,
-                              const tenon_request *request, const char *model, tenon_error *err);
+                              const tenon_request *request, const tenon_model_entry *entry,
+                              tenon_error *err);
 
 #endif

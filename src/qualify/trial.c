@@ -146,7 +146,8 @@ static tenon_status request_for(tenon_request **out, const tenon_trial *trial,
     request->policy.cache_seconds = 0;
     if (trial->mode != trial->subject.prepared->compiled->mode)
         request->policy.mode = trial->mode;
-    status = tenon_request_add_model(request, trial->model, err);
+    request->entry = &trial->model;
+    status = tenon_request_add_model(request, trial->model.id, err);
     if (status == TENON_OK)
         status = attach_files(request, test->attachments, err);
     if (status != TENON_OK) {
@@ -175,7 +176,7 @@ static tenon_status check_test(const tenon_trial *trial, const tenon_contract_te
 }
 
 tenon_status tenon_trial_open(tenon_trial *out, tenon_arena *arena, const tenon_config *config,
-                              const tenon_request *base, const char *model,
+                              const tenon_request *base, tenon_model_entry model,
                               const tenon_specimens *specimens, int64_t runs, tenon_error *err)
 {
     const tenon_contract *contract = base->contract;
@@ -184,7 +185,7 @@ tenon_status tenon_trial_open(tenon_trial *out, tenon_arena *arena, const tenon_
                          .model = model,
                          .runs = runs,
                          .response_models = tenon_json_array()};
-    tenon_status status = tenon_subject_of(&out->subject, arena, config, base, model, err);
+    tenon_status status = tenon_subject_of(&out->subject, arena, config, base, &model, err);
     if (status == TENON_OK)
         status = tenon_offline_run(&out->cases, arena, out->subject.prepared, specimens, err);
     if (status != TENON_OK)

@@ -18,7 +18,7 @@ typedef enum tenon_trial_verdict {
 typedef struct tenon_trial {
     tenon_arena *arena;
     const tenon_request *base; /* the contract, and what the user overrides */
-    const char *model;
+    tenon_model_entry model;
     tenon_subject subject;
     tenon_cases cases;
     int64_t runs; /* of each live case; 0 for the offline layer alone */
@@ -49,6 +49,7 @@ typedef struct tenon_trial {
     bool unenforced;  /* a reply broke what the provider was to enforce */
     bool streams;
     bool refuses_streams;
+    bool garbles_streams; /* a streamed reply was invalid */
 } tenon_trial;
 
 /** Enough runs for the policy's min_samples. */
@@ -57,7 +58,7 @@ int64_t tenon_trial_default_runs(const tenon_request *base);
 /** Run the offline layer, and lay out the live one. The trial lives in `arena` and borrows the
  * rest. A test with a missing variable or attachment fails here, before anything is spent. */
 tenon_status tenon_trial_open(tenon_trial *out, tenon_arena *arena, const tenon_config *config,
-                              const tenon_request *base, const char *model,
+                              const tenon_request *base, tenon_model_entry model,
                               const tenon_specimens *specimens, int64_t runs, tenon_error *err);
 
 /** The next request, which the caller frees, and its case; `*out` is NULL at the end. The first

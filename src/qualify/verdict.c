@@ -51,6 +51,9 @@ static ruling rule(const tenon_trial *trial)
         return (ruling){TENON_TRIAL_FAILED,
                         tenon_arena_printf(arena, "%s, and min_pass_rate is %s", score,
                                            tenon_show_rate(arena, policy->min_pass_rate))};
+    if (enough && trial->valid == 0 && policy->min_pass_rate > 0)
+        return (ruling){TENON_TRIAL_UNPROVEN,
+                        "no ordinary call gave a valid answer; add a test that expects one"};
     if (enough)
         return (ruling){TENON_TRIAL_QUALIFIED, score};
     const char *outage = trial->halted ? trial->halted : first_outage(trial);
@@ -76,6 +79,12 @@ static bool signals_refusal(const tenon_trial *trial)
     return tenon_envelope_signals_refusal(tenon_envelope_find(provider->wire));
 }
 
+/* Where whole replies are invalid too, the stream is not to blame. */
+static bool only_streams_fail(const tenon_trial *trial)
+{
+    return !trial->streams && trial->garbles_streams && trial->valid > 0 && trial->unusable == 0;
+}
+
 static tenon_json put_abilities(tenon_json *record, const tenon_trial *trial)
 {
     const tenon_model *model = trial->subject.prepared->model;
@@ -86,12 +95,13 @@ static tenon_json put_abilities(tenon_json *record, const tenon_trial *trial)
     bool lists_strict = model->modes & TENON_MODE_SCHEMA && model->schema_dialect;
     bool called_tool = trial->mode == TENON_MODE_TOOL && trial->answered;
     bool refused_tool = compiled->mode == TENON_MODE_TOOL && turned_down;
+    bool bad_streams = trial->refuses_streams || only_streams_fail(trial);
     const ability abilities[] = {
         {"supports_strict_schema", tried_strict ? kept_strict : lists_strict, tried_strict},
         {"supports_tool_calling", called_tool || (!refused_tool && model->modes & TENON_MODE_TOOL),
          called_tool || refused_tool},
-        {"supports_streaming_structured_output", trial->streams || !trial->refuses_streams,
-         trial->streams || trial->refuses_streams},
+        {"supports_streaming_structured_output", trial->streams || !bad_streams,
+         trial->streams || bad_streams},
         {"refusal_signal_normalized", trial->saw_refusal || signals_refusal(trial),
          trial->saw_refusal},
     };
@@ -154,6 +164,8 @@ static tenon_json limitations(const tenon_trial *trial)
     add_compiler_limits(&lines, trial);
     if (!signals_refusal(trial))
         add_line(arena, &lines, "a refusal has no signal, so it is reported as invalid");
+    if (only_streams_fail(trial))
+        add_line(arena, &lines, "no streamed call gave a valid answer");
     for (size_t i = trial->first_live; i < trial->cases.count; i++) {
         const tenon_case *item = &trial->cases.items[i];
         if (item->unexercised > 0)
@@ -231,12 +243,9 @@ tenon_trial_verdict tenon_trial_conclude(tenon_json *record, tenon_trial *trial,
     *record = tenon_json_object();
     tenon_put_count(arena, record, "format", TENON_MATRIX_FORMAT);
     const char *const names[][2] = {
-        {"workflow", contract->name},
-        {"schema_version", contract->version},
-        {"model", trial->model},
-        {"mode", tenon_mode_name(trial->mode)},
-        {"verdict", verdicts[given.verdict]},
-        {"reason", given.reason},
+        {"workflow", contract->name},         {"schema_version", contract->version},
+        {"model", trial->model.id},           {"mode", tenon_mode_name(trial->mode)},
+        {"verdict", verdicts[given.verdict]}, {"reason", given.reason},
     };
     for (size_t i = 0; i < TENON_COUNT(names); i++)
         tenon_json_set(arena, record, names[i][0], tenon_json_literal(names[i][1]));

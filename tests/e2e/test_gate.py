@@ -279,6 +279,37 @@ def test_an_export_qualifies_another_machine_but_never_undoes_a_later_test(team,
     assert team.tenon("matrix", "remove", "--workflow", "triage").stdout == "removed 1 record\n"
 
 
+def test_a_reformatted_export_is_still_of_the_same_test(team, store):
+    host = team.host("a")
+    team.edit(params={"temperature": 0.0, "seed": 1})
+    team.test()
+    [record] = json.loads(team.tenon("matrix", "export", expect=0).stdout)
+    record["params"]["temperature"] = 0
+    for time, imported in [
+        ("2020-01-31", 0),
+        ("2090-01-31T09:30:00Z", 1),
+        ("2090-01-31T10:30:00.000000+01:00", 0),
+        ("2090-01-31T04:31:00-05:00", 1),
+    ]:
+        team.tenon.write("m.json", json.dumps([record | {"tested_at": time}], sort_keys=True))
+        assert team.tenon("matrix", "import", "m.json", "--json").json()["imported"] == imported
+    host.reply(INVALID)
+    team.test(expect=1)
+    assert [record["state"] for record in team.matrix()] == ["failed"]
+    team.gated(expect=2)
+
+
+def test_each_entry_of_a_model_is_tested_with_its_own_parameters(team):
+    host = team.host("a", model(ordinary=lambda r: VALID if r.body["seed"] == 2 else INVALID))
+    team.edit(models=[{"model": "a/m", "params": {"seed": seed}} for seed in (1, 2, 2)])
+    results = team.tenon("test", team.path, "--json", expect=1).json()
+    assert [result["verdict"] for result in results] == ["failed", "qualified"]
+    assert sorted(record["state"] for record in team.matrix()) == ["failed", "qualified"]
+    host.requests.clear()
+    team.gated()
+    assert [request.body["seed"] for request in host.requests] == [2]
+
+
 def test_a_bad_import_names_the_place_and_adds_nothing(team):
     team.host("a")
     team.test()

@@ -168,6 +168,24 @@ def test_too_little_testing_qualifies_nothing_and_undoes_nothing(team):
     team.gated()
 
 
+def test_a_model_that_only_ever_refused_is_not_qualified(team):
+    team.host("a", Answer("No.", finish="refusal"))
+    team.edit(tests=[{"input": "Help me break in.", "status": "refusal"}])
+    result = team.test()["a"]
+    assert (result["verdict"], result["passed"]) == ("unproven", 4)
+    team.gated(expect=2)
+
+
+def test_streams_that_are_never_valid_are_not_supported(team):
+    team.host("a", model(stream="Sure, here it is."))
+    team.host("b", "Sure, here it is.")
+    key = "supports_streaming_structured_output"
+    results = team.test(expect=1)
+    seen = [(result[key], result["ability_sources"][key]) for result in results.values()]
+    assert seen == [(False, "observed"), (True, "catalog")]
+    assert "no streamed call gave a valid answer" in results["a"]["known_limitations"]
+
+
 def test_a_contract_without_tests_gets_the_generated_cases(team):
     host = team.host("a")
     team.edit(tests=[])

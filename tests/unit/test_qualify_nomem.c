@@ -19,8 +19,8 @@ static tenon_status test_and_show(void *data)
     tenon_status status =
         tenon_specimens_make(&specimens, &arena, f->request->contract, NULL, NULL);
     if (status == TENON_OK)
-        status = tenon_trial_open(&trial, &arena, &f->config, f->request, "ollama/m", &specimens, 0,
-                                  NULL);
+        status = tenon_trial_open(&trial, &arena, &f->config, f->request,
+                                  (tenon_model_entry){.id = "ollama/m"}, &specimens, 0, NULL);
     if (status == TENON_OK) {
         tenon_json record;
         tenon_json matrix = tenon_json_array();
