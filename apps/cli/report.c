@@ -2,6 +2,8 @@
 #include "qualify/report.h"
 
 #include <errno.h>
+#include <strings.h>
+#include <sys/stat.h>
 
 #include "cli/commands.h"
 #include "cli/matrix_table.h"
@@ -72,6 +74,24 @@ static tenon_status print_text(cli_session *cli, const tenon_json *report, const
     return status;
 }
 
+/* `tenon report --html triage.yaml` must not cost the contract. */
+static bool holds_other_data(const char *path)
+{
+    static const char page_start[] = "<!doctype html";
+    char start[sizeof page_start] = {0};
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0 ||
+        tenon_str_ends_with(tenon_str_of(path), ".html"))
+        return false;
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return true;
+    bool is_page =
+        fread(start, 1, sizeof start - 1, file) > 0 && strcasecmp(start, page_start) == 0;
+    fclose(file);
+    return !is_page;
+}
+
 static tenon_status write_page(cli_session *cli, const tenon_json *report, const char *path)
 {
     tenon_buf page = TENON_BUF_INIT;
@@ -113,6 +133,8 @@ static int run(cli_session *cli)
         return cli_usage_error(cli, "name one contract, or none for all");
     if (json && html && strcmp(html, "-") == 0)
         return cli_usage_error(cli, "--json and --html cannot both go to standard output");
+    if (html && strcmp(html, "-") != 0 && holds_other_data(html))
+        return cli_usage_error(cli, "--html would overwrite %s, which is no web page", html);
     tenon_policy policy = tenon_policy_default;
     tenon_store *store = NULL;
     tenon_json report;

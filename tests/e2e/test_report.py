@@ -138,3 +138,11 @@ def test_an_empty_store_says_so(tenon):
     assert "no requests were found" in tenon("report", expect=0).stderr
     assert "No model has been tested" in Page(tenon("report", "--html", "-", expect=0).stdout).text
     assert "cannot write" in tenon("report", "--html", "no/such.html", expect=2).stderr
+
+
+def test_the_page_replaces_only_another_page(tenon):
+    contract = tenon.write("triage.yaml", "schema: {type: object}")
+    assert "overwrite" in tenon("report", "--html", contract, expect=2).stderr
+    assert contract.read_text() == "schema: {type: object}"
+    for _ in range(2):
+        tenon("report", "--html", "page", expect=0)
