@@ -178,6 +178,14 @@ static size_t uses_of_stdin(const cli_list *operands, const char *context_path)
     return uses;
 }
 
+/* As when the operands are swapped, or the schema sits inside a tool's definition. */
+static bool checks_nothing_by_mistake(const tenon_contract *contract)
+{
+    const tenon_schema_node *root = contract->schema->root;
+    return contract->bare && tenon_json_is(root->json, TENON_JSON_OBJECT) && root->json->len > 0 &&
+           tenon_schema_asserts_nothing(root);
+}
+
 static int run(cli_session *cli)
 {
     validation v = {.cli = cli};
@@ -220,6 +228,9 @@ static int run(cli_session *cli)
         status = tenon_contract_read_file(&v.contract, operands->items[0], &schema, &cli->err);
     if (status != TENON_OK)
         return cli_fail(cli);
+    if (!v.quiet && checks_nothing_by_mistake(v.contract))
+        cli_notice("%s asserts nothing, so any document is valid; is it the schema?",
+                   v.contract->source->name);
     int code = operands->count > 1 ? validate_files(&v, operands->items + 1, operands->count - 1)
                                    : validate_files(&v, (const char *[]){"-"}, 1);
     tenon_arena_release(&v.arena);

@@ -151,3 +151,9 @@ def test_only_the_documented_optional_cases_fail(tenon, shared):
     left_out = {"ecmascript-regex", "hostname", "idn-hostname"}
     assert {Path(name).stem for name, _ in failures} == left_out
     assert f"{total - len(failures)} of {total}" in (ROOT / "docs" / "validation.md").read_text()
+
+
+def test_a_schema_that_asserts_nothing_is_pointed_out(tenon):
+    for schema, notes in [({"name": "f", "input_schema": SCHEMA}, 1), (SCHEMA, 0), ({}, 0)]:
+        done = tenon("validate", tenon.write("s.json", schema), stdin="{}", expect=0)
+        assert done.stderr.count("asserts nothing") == notes
