@@ -93,6 +93,8 @@ static void check_ledger(tenon_linter *linter, const tenon_lint_target *target)
                                  ~(TENON_KW(ALL_OF) | TENON_KW(THEN) | TENON_KW(ELSE));
         if (!own->reached || !keyword || !tenon_json_get(row->node->json, row->keyword))
             continue;
+        if (keyword == TENON_KW(NOT) && tenon_schema_asserts_nothing(row->node->negated))
+            continue; /* Zod's way to write `false` */
         if (keyword & (CONDITIONS | TENON_KEYWORDS_UNION))
             tenon_lint_report(linter, TENON_LINT_UNMAPPED_COMPOSITION, site, target,
                               "this \"%s\" has no exact mapping, so it is checked only locally",

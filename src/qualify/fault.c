@@ -179,6 +179,8 @@ static void visit_children(search *state, const tenon_schema_node *node, tenon_j
         tenon_json_pointer_add_key(&state->path, key);
         visit(state, entry ? entry->schema : node->additional_properties, &value->members[i].value,
               certain && (entry || node->pattern_properties.count == 0));
+        for (size_t k = 0; k < node->pattern_properties.count; k++)
+            visit(state, node->pattern_properties.items[k].schema, &value->members[i].value, false);
         tenon_buf_truncate(&state->path, here);
     }
     for (size_t i = 0; i < tenon_json_count(value); i++) {

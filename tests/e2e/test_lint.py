@@ -371,3 +371,8 @@ def test_a_long_path_is_listed_by_its_end(tenon):
         assert any(row["path"].startswith("…é") and row["path"].endswith(end) for row in rows)
     table = tenon("compile", new, "--model", OPENAI, expect=0).stdout
     assert "\nPATH    KEYWORD" in table
+
+
+def test_zods_optional_is_no_composition(tenon):
+    schema = record(a={"anyOf": [{"not": {}}, TEXT]}, more=listing({"$ref": "#"}))
+    assert [f for f in lint(tenon, schema) if f["severity"] == "error"] == []

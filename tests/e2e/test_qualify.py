@@ -266,3 +266,11 @@ def test_a_missing_key_is_named_and_the_other_models_are_tested(team):
     results = team.test(expect=2)
     assert "ANTHROPIC_API_KEY" in results["anthropic"]["reason"]
     assert [record["model"] for record in team.matrix()] == ["a/m"]
+
+
+def test_faults_are_also_made_under_pattern_properties(team):
+    team.host("a")
+    values = {"^.*$": {"type": "string", "maxLength": 9}}
+    schema = {"type": "object", "patternProperties": values, "required": ["any"]}
+    team.edit(schema=schema, rules=[], tests=[])
+    assert "overlong_string" not in not_passed(team.test("--offline")["a"])
