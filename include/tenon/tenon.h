@@ -169,6 +169,11 @@ typedef struct tenon_client tenon_client;
 TENON_API tenon_status tenon_client_new(tenon_client **out, const char *config_path,
                                         tenon_error *err);
 
+/** Before the first request: who hears of trouble that belongs to no result, such as a trace
+ * collector that is down. `tell` runs on one of the client's threads, or in tenon_client_free(). */
+TENON_API void tenon_client_on_notice(tenon_client *client,
+                                      void (*tell)(void *data, const char *message), void *data);
+
 /** Run a request and wait for it. TENON_OK means that there is a result, whatever its outcome. */
 TENON_API tenon_status tenon_client_run(tenon_result **out, tenon_client *client,
                                         const tenon_request *request, tenon_error *err);

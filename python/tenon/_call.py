@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import logging  # before the hooks below are registered, so that they run while it is still usable
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -47,6 +48,7 @@ class Connection:
             if not self._handle:
                 self._handle = make(lib.tenon_client_new, self._config)
                 _connections.add(self)
+                lib.tenon_client_on_notice(self._handle, _on_notice, None)
             tag = id(started)
             try:
                 _calls[tag] = started
@@ -180,6 +182,10 @@ def _pass_event(event: bytes, tag: int) -> None:
     _calls[tag].post(event)
 
 
+def _log_notice(_data: None, message: bytes) -> None:
+    logging.getLogger("tenon").warning("%s", message.decode(errors="replace"))
+
+
 _this_thread = threading.local()
 
 
@@ -200,6 +206,7 @@ def _conclude(task: int) -> None:
 
 _on_rule = _RuleCallbacks()
 _on_event = _native.EventCallback(_pass_event)
+_on_notice = _native.NoticeCallback(_log_notice)
 _on_done = _native.DoneCallback(_conclude)
 
 

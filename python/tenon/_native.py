@@ -15,6 +15,7 @@ ADVISORY, NOT_REPAIRABLE, DEFERRED = 1, 2, 4
 
 RuleCallback = ctypes.CFUNCTYPE(c_void_p, c_char_p, c_char_p, c_void_p)
 EventCallback = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)
+NoticeCallback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
 DoneCallback = ctypes.CFUNCTYPE(None, c_void_p)
 
 # By tenon_status. The others, and any that a later release adds, are plain errors.
@@ -63,6 +64,7 @@ QUICK: dict[str, tuple[Any, ...]] = {
     "result_output": (TEXT, HANDLE),
     "result_json": (TEXT, HANDLE),
     "result_free": (None, HANDLE),
+    "client_on_notice": (None, HANDLE, NoticeCallback, c_void_p),
     "task_tag": (c_void_p, HANDLE),
     "task_cancel": (None, HANDLE),
     "task_finish": (c_int, OUT, HANDLE, ERR),  # only ever called for a task that is done

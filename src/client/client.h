@@ -9,11 +9,6 @@
 
 const tenon_config *tenon_client_config(const tenon_client *client);
 
-/** Before the first request: who hears of trouble that belongs to no result (telemetry/notices.h).
- */
-void tenon_client_on_notice(tenon_client *client, void (*tell)(void *data, const char *message),
-                            void *data);
-
 /** What submitting `request` would do, without doing it. As tenon_plan_request(). */
 tenon_status tenon_client_plan(tenon_plan *out, tenon_arena *arena, tenon_client *client,
                                const tenon_request *request, tenon_error *err);

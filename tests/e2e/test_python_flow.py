@@ -181,6 +181,15 @@ def test_forked_workers_call_and_log_too(py, tenon, provider):
     assert len(SqliteStore(tenon.store).sql("SELECT status FROM log")) == 5
 
 
+def test_a_collector_that_fails_is_logged(py, provider, monkeypatch, caplog):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", provider.url)
+    monkeypatch.setenv("TENON_TRACE_WAIT_MS", "30000")
+    provider.reply({"n": 1})
+    assert py.run(COUNT, "Go.").ok
+    py.client.close()
+    assert [record.name for record in caplog.records if "404" in record.message] == ["tenon"]
+
+
 def test_pydantic_is_optional(py, provider):
     provider.reply({"n": 1})
     source = f"""
