@@ -4,6 +4,7 @@
 #
 # strict               The provider is asked to enforce the schema.
 # can_relax            The same schema can also be sent without asking that.
+# best_effort          The host is not known to do as it is asked, so the ledger says `local`.
 # openapi              Write Gemini's typed Schema message rather than JSON Schema.
 # as_written           Lower nothing but the root.
 #
@@ -44,9 +45,8 @@
 # max_enum_values, max_long_enum_characters (in one enum of more than long_enum members),
 # max_optional, max_unions (properties with a union, nullable ones included).
 
-# OpenAI's structure alone, in a form that is also safe for Ollama and llama-server, since an
-# unknown host may be either.
-compatible: &closed
+# OpenAI's structure alone, in a form that is also safe for Ollama and llama-server.
+groq: &closed
   strict: true
   can_relax: true
   object_root: true
@@ -58,8 +58,12 @@ compatible: &closed
   number_enums: true
   boolean_enums: true
 
-groq: *closed
 mistral: *closed
+
+# An unknown host, which may be either of those servers, or ignore the schema.
+compatible:
+  <<: *closed
+  best_effort: true
 
 openai-fine-tuned: &openai-structure
   <<: *closed

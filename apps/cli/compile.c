@@ -1,4 +1,5 @@
 /* tenon compile: the request that a model would get, and who enforces each constraint. */
+#include "catalog/dialect.h"
 #include "cli/commands.h"
 #include "cli/model_options.h"
 #include "cli/table.h"
@@ -18,7 +19,7 @@ static tenon_status print_report(cli_session *cli, const tenon_preview *made)
     size_t by_provider = 0;
     bool noted = false;
     for (size_t i = 0; i < compiled->constraint_count; i++) {
-        by_provider += compiled->constraints[i].by_provider;
+        by_provider += tenon_provider_enforces(compiled, &compiled->constraints[i]);
         noted |= compiled->constraints[i].note != NULL;
     }
     tenon_json rows = tenon_ledger_rows(&cli->arena, compiled, true);
@@ -30,6 +31,9 @@ static tenon_status print_report(cli_session *cli, const tenon_preview *made)
              "%s, %s mode%s: the provider enforces %zu of %zu constraints; tenon checks all",
              made->prepared->model->id, tenon_mode_name(compiled->mode),
              compiled->strict ? ", strict" : "", by_provider, compiled->constraint_count);
+    if (compiled->strict && compiled->dialect->best_effort)
+        cli_line(stdout,
+                 "This host is not known to enforce a schema; `tenon test` shows whether it does.");
     fflush(stdout);
     for (size_t i = 0; i < made->warnings.count; i++)
         cli_notice("%s", made->warnings.items[i].message);

@@ -25,6 +25,7 @@ typedef struct setting {
 static const setting settings[] = {
     {SETTING(strict, FLAG)},
     {SETTING(can_relax, FLAG)},
+    {SETTING(best_effort, FLAG)},
     {SETTING(openapi, FLAG)},
     {SETTING(as_written, FLAG)},
     {SETTING(object_root, FLAG)},

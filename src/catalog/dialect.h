@@ -35,10 +35,11 @@ typedef enum tenon_measure {
 
 struct tenon_dialect {
     const char *name;
-    bool strict;     /* the provider is asked to enforce it */
-    bool can_relax;  /* the same schema can be sent without asking that */
-    bool openapi;    /* Gemini's older, typed schema message */
-    bool as_written; /* nothing is lowered but the root */
+    bool strict;      /* the provider is asked to enforce it */
+    bool can_relax;   /* the same schema can be sent without asking that */
+    bool best_effort; /* it is not known to do as it is asked */
+    bool openapi;     /* Gemini's older, typed schema message */
+    bool as_written;  /* nothing is lowered but the root */
 
     bool object_root;
     bool optional_properties;

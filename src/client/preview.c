@@ -61,11 +61,12 @@ tenon_json tenon_ledger_rows(tenon_arena *arena, const tenon_compiled *compiled,
         const tenon_constraint *constraint = &compiled->constraints[i];
         tenon_str path =
             for_people && !constraint->path.len ? TENON_STR("(root)") : constraint->path;
+        bool enforced = tenon_provider_enforces(compiled, constraint);
         tenon_json row = tenon_json_object();
         tenon_json_set(arena, &row, "path", tenon_json_string(arena, path));
         tenon_json_set(arena, &row, "keyword", tenon_json_literal(constraint->keyword));
         tenon_json_set(arena, &row, "enforced_by",
-                       tenon_json_literal(constraint->by_provider ? "provider" : "local"));
+                       tenon_json_literal(enforced ? "provider" : "local"));
         tenon_json_set(arena, &row, "narrowed", tenon_json_boolean(constraint->narrowed));
         tenon_json_set(arena, &row, "note", tenon_json_literal(constraint->note));
         tenon_json_append(arena, &rows, row);

@@ -15,7 +15,7 @@ typedef struct tenon_constraint {
     const tenon_schema_node *node;
     tenon_keyword id;
     const char *keyword; /* as the schema spells it */
-    bool by_provider;    /* else it is checked only locally */
+    bool by_provider;    /* if it does as it is asked; else it is checked only locally */
     bool
         narrowed; /* the model is offered less than the schema allows; `keyword` may be unwritten */
     const char *note; /* how it was lowered or narrowed, or NULL */
@@ -56,6 +56,9 @@ tenon_verdict tenon_lift(tenon_json *out, tenon_notes *errors, tenon_arena *aren
  * invalid value stay as they are. */
 bool tenon_lower_value(tenon_json *out, tenon_arena *arena, const tenon_compiled *compiled,
                        const tenon_json *value);
+
+/** Whether the provider is asked to enforce `constraint`, and is known to do so. */
+bool tenon_provider_enforces(const tenon_compiled *compiled, const tenon_constraint *constraint);
 
 /** The TENON_TYPE_* bits that a reply may have at its root before it is lifted. */
 unsigned tenon_compiled_root_types(const tenon_compiled *compiled);

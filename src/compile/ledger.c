@@ -205,3 +205,8 @@ void tenon_write_ledger(tenon_compiled *compiled, tenon_arena *arena, const teno
     compiled->constraint_count = book.rows.count;
     tenon_arena_release(&scratch);
 }
+
+bool tenon_provider_enforces(const tenon_compiled *compiled, const tenon_constraint *constraint)
+{
+    return constraint->by_provider && !compiled->dialect->best_effort;
+}

@@ -83,6 +83,10 @@ static void check_ledger(tenon_linter *linter, const tenon_lint_target *target)
         accounts[row->node->index].missed |= row->by_provider ? 0 : TENON_KEYWORD_BIT(row->id);
     }
     check_plan(linter, target, accounts);
+    if (compiled->dialect->best_effort)
+        tenon_lint_report(linter, TENON_LINT_LOCAL_CONSTRAINT,
+                          (tenon_lint_site){.node = schema->root}, target,
+                          "the host is not known to enforce the schema that it is sent");
     mark_from(accounts, linter->arena, schema->root, false);
     for (size_t i = 0; i < compiled->constraint_count; i++) {
         const tenon_constraint *row = &compiled->constraints[i];

@@ -298,3 +298,15 @@ def test_real_schemas_conform(tenon, shared):
         command, env=os.environ | {"TENON": str(binary)}, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("model", ["openai-compatible/m", "openrouter/a/b", "groq/other"])
+def test_an_unknown_host_is_asked_to_enforce_but_not_counted_on(tenon, compiled, model):
+    schema = closed(a={"anyOf": [{"type": "boolean"}, {"type": "null"}]})
+    result = compiled(schema, model, "--mode", "schema")
+    assert result["strict"]
+    assert {row["enforced_by"] for row in result["constraints"]} == {"local"}
+    known = compiled(schema, "mistral/m")
+    assert {row["enforced_by"] for row in known["constraints"]} == {"provider"}
+    linted = tenon("lint", "thing.json", "--model", "openai-compatible/m", "--json", expect=0)
+    assert [finding["rule"] for finding in linted.json()["findings"]] == ["local_constraint"]

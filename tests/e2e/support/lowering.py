@@ -8,8 +8,10 @@ import yaml
 from .cli import ROOT, binary_path
 
 SETTINGS = yaml.safe_load((ROOT / "data" / "dialects.yaml").read_text())
-# One name for each distinct entry.
-DIALECTS = list({json.dumps(entry): name for name, entry in SETTINGS.items()}.values())
+# One name for each distinct entry; best_effort changes no lowering.
+DIALECTS = list(
+    {json.dumps(entry | {"best_effort": 0}): name for name, entry in SETTINGS.items()}.values()
+)
 
 
 def lower_all(jobs, dialects=DIALECTS):
