@@ -304,7 +304,9 @@ static bool make_object(tenon_json *out, sampler *state, const demands *all, pla
     *out = tenon_json_object();
     EACH_NODE (all) {
         count = narrowed(count, node->property_count);
-        for (size_t i = 0; i < node->properties.count; i++) {
+        if (tenon_json_count(node->required) > MOST_GUESSES)
+            return false;
+        for (size_t i = 0; i < node->properties.count && state->guesses <= MOST_GUESSES; i++) {
             const tenon_schema_entry *entry = &node->properties.items[i];
             if (entry->required || out->len < count.min ||
                 (out->len < count.max && takes_optional(state, at)))
