@@ -90,6 +90,8 @@ target_link_libraries(bench_validate PRIVATE tenon)
 add_executable(bench_provider EXCLUDE_FROM_ALL bench/provider.c)
 pkg_check_modules(EVENT REQUIRED IMPORTED_TARGET libevent_core)
 target_link_libraries(bench_provider PRIVATE PkgConfig::EVENT)
+add_executable(bench_load EXCLUDE_FROM_ALL bench/load.c)
+target_link_libraries(bench_load PRIVATE PkgConfig::EVHTTP PkgConfig::EVENT)
 
 add_executable(example_triage examples/triage.c)
 set_target_properties(example_triage PROPERTIES OUTPUT_NAME triage RUNTIME_OUTPUT_DIRECTORY examples)

@@ -1,0 +1,181 @@
+"""Usage: gateway.py [cpu|latency|open|memory]...
+
+`tenon serve` beside nginx, LiteLLM and Portkey, in front of a provider on loopback. Linux only.
+"""
+
+import json
+import os
+import resource
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from urllib.parse import urlsplit
+
+import yaml
+
+import proxies
+from local_tools import Unavailable
+from loopback import ROOT, loopback
+from proxies import CORES, Proxy
+
+Starter = Callable[[str, Path], AbstractContextManager[Proxy]]
+STARTERS: dict[str, Starter] = {
+    "nginx": proxies.nginx,
+    "tenon": proxies.tenon,
+    "Portkey": proxies.portkey,
+    "LiteLLM": proxies.litellm,
+}
+CONNECTIONS = 64
+ROUNDS = 5
+ROUND_SECONDS = 3
+RATE = 1000
+OPEN_REQUESTS = 4000
+TRIAGE = yaml.safe_load((ROOT / "examples" / "triage.yaml").read_text())
+
+
+@dataclass
+class Run:
+    per_second: float
+    cpu_us: float  # of the proxy, for each request
+    p50_ms: float
+    p99_ms: float
+
+
+def body_for(model: str) -> str:
+    schema = TRIAGE["schema"] | {
+        "properties": {
+            name: {key: value for key, value in field.items() if not key.startswith("x-")}
+            for name, field in TRIAGE["schema"]["properties"].items()
+        }
+    }
+    messages = [
+        {"role": "system", "content": TRIAGE["instructions"]},
+        {"role": "user", "content": "I was billed twice in March. Please refund one charge."},
+    ]
+    shape = {
+        "type": "json_schema",
+        "json_schema": {"name": "triage", "strict": True, "schema": schema},
+    }
+    return json.dumps({"model": model, "messages": messages, "response_format": shape})
+
+
+def load(proxy: Proxy, requests: int, connections: int = CONNECTIONS, rate: int = 0) -> Run:
+    headers = {"Host": "127.0.0.1", "Content-Type": "application/json"} | proxy.headers
+    command = [ROOT / "build" / "bench_load", proxy.port, "/v1/chat/completions"]
+    command += [body_for(proxy.model), "asks for a refund", connections, requests, rate]
+    command += [word for header in headers.items() for word in header]
+    before = proxy.cpu_seconds()
+    failed, seconds, p50, p99 = map(float, subprocess.check_output(list(map(str, command))).split())
+    assert failed == 0, f"{failed:.0f} of {requests} requests failed"
+    cpu = proxy.cpu_seconds() - before
+    return Run(requests / seconds, cpu / requests * 1e6, p50 / 1000, p99 / 1000)
+
+
+@contextmanager
+def started(name: str, upstream: str) -> Iterator[tuple[Proxy, Path]]:
+    with tempfile.TemporaryDirectory() as folder, STARTERS[name](upstream, Path(folder)) as proxy:
+        yield proxy, Path(folder)
+
+
+@contextmanager
+def warm_contenders(upstream: str) -> Iterator[dict[str, tuple[Proxy, float]]]:
+    """Each that can be had, with the requests a second that it sustains."""
+    ready = {}
+    with ExitStack() as stack:
+        for name in STARTERS:
+            try:
+                proxy, _ = stack.enter_context(started(name, upstream))
+            except Unavailable as reason:
+                print(f"{name} is left out. {reason}")
+                continue
+            speed = load(proxy, 4 * CONNECTIONS).per_second
+            for _ in range(3):
+                speed = load(proxy, int(speed * ROUND_SECONDS)).per_second
+            ready[name] = proxy, speed
+        yield ready
+
+
+def compare_cpu(contenders: dict[str, tuple[Proxy, float]]) -> None:
+    runs: dict[str, list[Run]] = {name: [] for name in contenders}
+    for _ in range(ROUNDS):
+        for name, (proxy, speed) in contenders.items():
+            runs[name].append(load(proxy, int(speed * ROUND_SECONDS)))
+    cpu = {name: median(run.cpu_us for run in runs[name]) for name in runs}
+    print(
+        f"\n| {CONNECTIONS} connections | CPU per request | Times tenon's | Requests a second | Memory |"
+    )
+    print("|---|---|---|---|---|")
+    for name, (proxy, _) in contenders.items():
+        speed = median(run.per_second for run in runs[name])
+        figures = f"{cpu[name]:,.0f} µs | {cpu[name] / cpu['tenon']:.2f} | {speed:,.0f}"
+        print(f"| {name} | {figures} | {proxy.megabytes('VmHWM'):.0f} MB |", flush=True)
+
+
+def compare_latency(contenders: dict[str, tuple[Proxy, float]], upstream: str) -> None:
+    direct = Proxy(urlsplit(upstream).port or 0, os.getpid())
+    print("\n| Added latency | Requests a second | p50 | p99 |\n|---|---|---|---|")
+    for name, (proxy, speed) in contenders.items():
+        rate = min(RATE, int(speed / 2))
+        pairs = [
+            [load(each, rate * ROUND_SECONDS, rate=rate) for each in (proxy, direct)]
+            for _ in range(ROUNDS)
+        ]
+        p50 = median(through.p50_ms - without.p50_ms for through, without in pairs)
+        p99 = median(through.p99_ms - without.p99_ms for through, without in pairs)
+        print(f"| {name} | {rate:,} | {p50:.2f} ms | {p99:.2f} ms |", flush=True)
+
+
+def hold_open() -> None:
+    print(
+        f"\n| {OPEN_REQUESTS:,} open requests | CPU per request | Times its own at {CONNECTIONS} | Peak memory |"
+    )
+    print("|---|---|---|---|")
+    for name in ("nginx", "tenon"):
+        with loopback() as provider, started(name, provider.url) as (proxy, _):
+            few = median(load(proxy, 30_000).cpu_us for _ in range(3))
+        with loopback(delay_ms=1000) as provider, started(name, provider.url) as (proxy, _):
+            many = median(load(proxy, 8 * OPEN_REQUESTS, OPEN_REQUESTS).cpu_us for _ in range(3))
+            peak = proxy.megabytes("VmHWM")
+        assert provider.most_connections >= OPEN_REQUESTS, provider.most_connections
+        print(f"| {name} | {many:.0f} µs | {many / few:.2f} | {peak:.0f} MB |", flush=True)
+
+
+def watch_memory() -> None:
+    sizes = []
+    with loopback() as provider, started("tenon", provider.url) as (proxy, folder):
+        for _ in range(10):
+            load(proxy, 100_000)
+            sizes.append(f"{proxy.megabytes('VmRSS'):.1f}")
+        with closing(sqlite3.connect(folder / "store.db")) as store:
+            (logged,) = store.execute("SELECT count(*) FROM log WHERE status = 'ok'").fetchone()
+    print(f"\nResident MB after each 100,000 requests: {', '.join(sizes)}. Logged: {logged:,}.")
+
+
+def main() -> None:
+    parts = sys.argv[1:] or ["cpu", "latency", "open", "memory"]
+    build = ["cmake", "--build", str(ROOT / "build"), "--target", "bench_load"]
+    subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (4 * OPEN_REQUESTS, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    )
+    os.sched_setaffinity(0, CORES[1:] or CORES)  # the load and the provider inherit this
+    if {"cpu", "latency"} & set(parts):
+        with loopback() as provider, warm_contenders(provider.url) as contenders:
+            if "cpu" in parts:
+                compare_cpu(contenders)
+            if "latency" in parts:
+                compare_latency(contenders, provider.url)
+    if "open" in parts:
+        hold_open()
+    if "memory" in parts:
+        watch_memory()
+
+
+if __name__ == "__main__":
+    main()
