@@ -41,15 +41,17 @@ static bool calls_function(const gw_ask *ask, const gw_answer *answer)
 static tenon_json message_of(gw_ask *ask, const gw_answer *answer)
 {
     tenon_arena *arena = ask->arena;
-    tenon_json message = GW_OBJECT(arena, {"role", tenon_json_literal("assistant")},
-                                   {"content", ask->function ? tenon_json_null() : answer->output},
-                                   {"refusal", answer->refusal});
+    tenon_json message =
+        TENON_WHOLE_OBJECT(arena, {"role", tenon_json_literal("assistant")},
+                           {"content", ask->function ? tenon_json_null() : answer->output},
+                           {"refusal", answer->refusal});
     if (!calls_function(ask, answer))
         return message;
     tenon_json call = TENON_OBJECT(
         arena, {"index", ask->stream ? tenon_json_integer(arena, 0) : tenon_json_null()},
         {"id", gw_openai_id(ask, "call_", answer)}, {"type", tenon_json_literal("function")},
-        {"function", GW_OBJECT(arena, {"name", *ask->function}, {"arguments", answer->output})});
+        {"function",
+         TENON_WHOLE_OBJECT(arena, {"name", *ask->function}, {"arguments", answer->output})});
     tenon_json_set(arena, &message, "tool_calls", tenon_wire_list(arena, call));
     return message;
 }
@@ -57,10 +59,11 @@ static tenon_json message_of(gw_ask *ask, const gw_answer *answer)
 static tenon_json choices_of(gw_ask *ask, tenon_json message, const char *finish)
 {
     tenon_arena *arena = ask->arena;
-    return tenon_wire_list(arena, GW_OBJECT(arena, {"index", tenon_json_integer(arena, 0)},
-                                            {ask->stream ? "delta" : "message", message},
-                                            {"logprobs", tenon_json_null()},
-                                            {"finish_reason", tenon_json_literal(finish)}));
+    return tenon_wire_list(arena,
+                           TENON_WHOLE_OBJECT(arena, {"index", tenon_json_integer(arena, 0)},
+                                              {ask->stream ? "delta" : "message", message},
+                                              {"logprobs", tenon_json_null()},
+                                              {"finish_reason", tenon_json_literal(finish)}));
 }
 
 static void write_object(gw_ask *ask, const gw_answer *answer, tenon_json choices, tenon_json usage,

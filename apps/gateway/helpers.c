@@ -13,11 +13,12 @@ enum {
 
 struct gw_helpers {
     size_t share;
+    int niceness;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     gw_tasks waiting;
     gw_tasks running;
-    size_t task_count; /* of both lists */
+    size_t busy; /* the length of `running` */
     bool stopping;
     size_t thread_count;
     pthread_t threads[];
@@ -34,6 +35,7 @@ gw_helpers *gw_helpers_new(size_t share)
     if (!helpers)
         return NULL;
     helpers->share = share;
+    helpers->niceness = getpriority(PRIO_PROCESS, 0) + NICENESS;
     pthread_mutex_init(&helpers->lock, NULL);
     pthread_cond_init(&helpers->changed, NULL);
     TAILQ_INIT(&helpers->waiting);
@@ -70,28 +72,50 @@ static bool is_within_share(const gw_helpers *helpers, const gw_task *task)
     return of_subject < helpers->share && of_tenant < helpers->share * SUBJECTS_AT_ONCE;
 }
 
+static gw_task *next_task(const gw_helpers *helpers)
+{
+    gw_task *task = TAILQ_FIRST(&helpers->waiting);
+    while (task && !is_within_share(helpers, task))
+        task = TAILQ_NEXT(task, link);
+    return task;
+}
+
+static void *help(void *data);
+
+/* One at a time: it calls for the next if there is more to do. */
+static void call_a_helper(gw_helpers *helpers)
+{
+    size_t count = helpers->thread_count;
+    if (helpers->busy < count)
+        pthread_cond_signal(&helpers->changed);
+    else if (count < most_threads(helpers->share) &&
+             tenon_thread_start(&helpers->threads[count], help, helpers, NULL) == TENON_OK)
+        helpers->thread_count++;
+}
+
 static void *help(void *data)
 {
     gw_helpers *helpers = data;
 #ifdef __linux__ /* elsewhere this would lower the whole process */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    setpriority(PRIO_PROCESS, 0, helpers->niceness);
 #endif
     pthread_mutex_lock(&helpers->lock);
     while (!helpers->stopping) {
-        gw_task *task = TAILQ_FIRST(&helpers->waiting);
-        while (task && !is_within_share(helpers, task))
-            task = TAILQ_NEXT(task, link);
+        gw_task *task = next_task(helpers);
         if (!task) {
             pthread_cond_wait(&helpers->changed, &helpers->lock);
             continue;
         }
         TAILQ_REMOVE(&helpers->waiting, task, link);
         TAILQ_INSERT_TAIL(&helpers->running, task, link);
+        helpers->busy++;
+        if (next_task(helpers))
+            call_a_helper(helpers);
         pthread_mutex_unlock(&helpers->lock);
         task->run(task->data);
         pthread_mutex_lock(&helpers->lock);
         TAILQ_REMOVE(&helpers->running, task, link);
-        helpers->task_count--;
+        helpers->busy--;
         task->done(task->data);
     }
     pthread_mutex_unlock(&helpers->lock);
@@ -101,18 +125,11 @@ static void *help(void *data)
 bool gw_helpers_submit(gw_helpers *helpers, gw_task *task)
 {
     pthread_mutex_lock(&helpers->lock);
-    bool may_run = is_within_share(helpers, task);
-    size_t count = helpers->thread_count;
-    if (may_run && count <= helpers->task_count && count < most_threads(helpers->share) &&
-        tenon_thread_start(&helpers->threads[count], help, helpers, NULL) == TENON_OK)
-        helpers->thread_count++;
+    if (is_within_share(helpers, task))
+        call_a_helper(helpers);
     bool accepted = helpers->thread_count > 0;
-    if (accepted) {
+    if (accepted)
         TAILQ_INSERT_TAIL(&helpers->waiting, task, link);
-        helpers->task_count++;
-    }
-    if (may_run)
-        pthread_cond_signal(&helpers->changed);
     pthread_mutex_unlock(&helpers->lock);
     return accepted;
 }
@@ -123,10 +140,8 @@ bool gw_helpers_withdraw(gw_helpers *helpers, gw_task *task)
     gw_task *found = TAILQ_FIRST(&helpers->waiting);
     while (found && found != task)
         found = TAILQ_NEXT(found, link);
-    if (found) {
+    if (found)
         TAILQ_REMOVE(&helpers->waiting, task, link);
-        helpers->task_count--;
-    }
     pthread_mutex_unlock(&helpers->lock);
     return found;
 }

@@ -42,8 +42,4 @@ typedef struct gw_usage_keys {
 
 tenon_json gw_openai_usage(gw_ask *ask, const gw_usage_keys *keys, const gw_answer *answer);
 
-/** As TENON_OBJECT, but keeping the nulls. */
-#define GW_OBJECT(arena, ...) gw_object((arena), (const tenon_wire_member[]){__VA_ARGS__, {0}})
-tenon_json gw_object(tenon_arena *arena, const tenon_wire_member *members);
-
 #endif

@@ -9,31 +9,23 @@ enum {
     COST_DECIMALS = 12
 };
 
-tenon_json gw_object(tenon_arena *arena, const tenon_wire_member *members)
-{
-    tenon_json object = tenon_json_object();
-    for (; members->key; members++)
-        tenon_json_add(arena, &object, tenon_json_literal(members->key), members->value);
-    return object;
-}
-
 static tenon_json account_of(tenon_arena *arena, const tenon_result *result,
                              const tenon_totals *totals)
 {
     const tenon_attempt *answer = result->answer;
-    return GW_OBJECT(arena, {"status", tenon_json_literal(tenon_outcome_name(answer->outcome))},
-                     {"schema_version", tenon_json_literal(result->contract->version)},
-                     {"calls", tenon_json_integer(arena, (int64_t)result->attempts.count)},
-                     {"repair_count", tenon_json_integer(arena, result->repair_count)},
-                     {"cached", tenon_json_boolean(result->cached)},
-                     {"cost_usd", totals->cost_known
-                                      ? tenon_json_decimal(arena, totals->cost_usd, COST_DECIMALS)
-                                      : tenon_json_null()},
-                     {"warnings", tenon_notes_to_json(arena, &result->warnings)},
-                     {"recoveries", tenon_notes_to_json(arena, &answer->recoveries)},
-                     {"review_id", tenon_json_literal(result->review_id)},
-                     {"degraded_text", result->degraded ? tenon_json_string(arena, answer->text)
-                                                        : tenon_json_null()});
+    return TENON_WHOLE_OBJECT(
+        arena, {"status", tenon_json_literal(tenon_outcome_name(answer->outcome))},
+        {"schema_version", tenon_json_literal(result->contract->version)},
+        {"calls", tenon_json_integer(arena, (int64_t)result->attempts.count)},
+        {"repair_count", tenon_json_integer(arena, result->repair_count)},
+        {"cached", tenon_json_boolean(result->cached)},
+        {"cost_usd", totals->cost_known ? tenon_json_decimal(arena, totals->cost_usd, COST_DECIMALS)
+                                        : tenon_json_null()},
+        {"warnings", tenon_notes_to_json(arena, &result->warnings)},
+        {"recoveries", tenon_notes_to_json(arena, &answer->recoveries)},
+        {"review_id", tenon_json_literal(result->review_id)},
+        {"degraded_text",
+         result->degraded ? tenon_json_string(arena, answer->text) : tenon_json_null()});
 }
 
 static int status_of(const tenon_attempt *answer, const char *code)
@@ -53,8 +45,8 @@ static bool refuse_result(gw_ask *ask, const tenon_result *result, tenon_json ac
     const tenon_note *first = answer->errors.count > 0 ? answer->errors.items : &unknown;
     bool invalid = answer->outcome == TENON_OUTCOME_INVALID;
     const tenon_json more =
-        GW_OBJECT(ask->arena, {"errors", tenon_notes_to_json(ask->arena, &answer->errors)},
-                  {"tenon", account});
+        TENON_WHOLE_OBJECT(ask->arena, {"errors", tenon_notes_to_json(ask->arena, &answer->errors)},
+                           {"tenon", account});
     const gw_error error = {
         .status = status_of(answer, first->code),
         .code = first->code,
@@ -112,14 +104,15 @@ tenon_json gw_openai_usage(gw_ask *ask, const gw_usage_keys *keys, const gw_answ
     int64_t total;
     if (__builtin_add_overflow(usage->input_tokens, usage->output_tokens, &total))
         total = INT64_MAX;
-    return GW_OBJECT(
+    return TENON_WHOLE_OBJECT(
         arena, {keys->input, tenon_json_integer(arena, usage->input_tokens)},
         {keys->output, tenon_json_integer(arena, usage->output_tokens)},
         {"total_tokens", tenon_json_integer(arena, total)},
         {keys->input_details,
-         GW_OBJECT(arena, {"cached_tokens", tenon_json_integer(arena, usage->cached_input_tokens)},
-                   {"cache_write_tokens", tenon_json_integer(arena, usage->cache_write_tokens)})},
+         TENON_WHOLE_OBJECT(
+             arena, {"cached_tokens", tenon_json_integer(arena, usage->cached_input_tokens)},
+             {"cache_write_tokens", tenon_json_integer(arena, usage->cache_write_tokens)})},
         {keys->output_details,
-         GW_OBJECT(arena,
-                   {"reasoning_tokens", tenon_json_integer(arena, usage->reasoning_tokens)})});
+         TENON_WHOLE_OBJECT(
+             arena, {"reasoning_tokens", tenon_json_integer(arena, usage->reasoning_tokens)})});
 }

@@ -74,14 +74,14 @@ static tenon_json item_of(const writing *state, bool done)
     tenon_arena *arena = state->arena;
     tenon_json status = TEXT(done ? "completed" : "in_progress");
     if (state->kind == &call_kind)
-        return GW_OBJECT(
+        return TENON_WHOLE_OBJECT(
             arena, {"id", state->item_id}, {"type", TEXT("function_call")}, {"status", status},
             {"call_id", gw_openai_id(state->ask, "call_", &state->answer)},
             {"name", *state->ask->function}, {"arguments", done ? state->text : TEXT("")});
-    return GW_OBJECT(arena, {"id", state->item_id}, {"type", TEXT("message")}, {"status", status},
-                     {"role", TEXT("assistant")},
-                     {"content", done ? tenon_wire_list(arena, part_of(state, state->text))
-                                      : tenon_json_array()});
+    return TENON_WHOLE_OBJECT(arena, {"id", state->item_id}, {"type", TEXT("message")},
+                              {"status", status}, {"role", TEXT("assistant")},
+                              {"content", done ? tenon_wire_list(arena, part_of(state, state->text))
+                                               : tenon_json_array()});
 }
 
 static tenon_json echo(const writing *state, const char *key, tenon_json otherwise)
@@ -99,27 +99,28 @@ static tenon_json response_of(const writing *state, bool done)
     tenon_arena *arena = state->arena;
     bool cut = done && answer->truncated;
     const char *status = done ? "completed" : "in_progress";
-    return GW_OBJECT(arena, {"id", gw_openai_id(state->ask, "resp_", answer)},
-                     {"object", TEXT("response")}, {"created_at", answer->created},
-                     {"status", TEXT(cut ? "incomplete" : status)}, {"error", none},
-                     {"incomplete_details",
-                      cut ? GW_OBJECT(arena, {"reason", TEXT("max_output_tokens")}) : none},
-                     {"model", answer->model},
-                     {"output", done && state->kind ? tenon_wire_list(arena, item_of(state, true))
-                                                    : tenon_json_array()},
-                     {"parallel_tool_calls", tenon_json_boolean(false)},
-                     {"tool_choice", echo(state, "tool_choice", TEXT("auto"))},
-                     {"tools", echo(state, "tools", tenon_json_array())},
-                     {"metadata", echo(state, "metadata", tenon_json_object())},
-                     {"usage", done ? gw_openai_usage(state->ask, &keys, answer) : none},
-                     {"tenon", done ? answer->tenon : none});
+    return TENON_WHOLE_OBJECT(
+        arena, {"id", gw_openai_id(state->ask, "resp_", answer)}, {"object", TEXT("response")},
+        {"created_at", answer->created}, {"status", TEXT(cut ? "incomplete" : status)},
+        {"error", none},
+        {"incomplete_details",
+         cut ? TENON_WHOLE_OBJECT(arena, {"reason", TEXT("max_output_tokens")}) : none},
+        {"model", answer->model},
+        {"output",
+         done && state->kind ? tenon_wire_list(arena, item_of(state, true)) : tenon_json_array()},
+        {"parallel_tool_calls", tenon_json_boolean(false)},
+        {"tool_choice", echo(state, "tool_choice", TEXT("auto"))},
+        {"tools", echo(state, "tools", tenon_json_array())},
+        {"metadata", echo(state, "metadata", tenon_json_object())},
+        {"usage", done ? gw_openai_usage(state->ask, &keys, answer) : none},
+        {"tenon", done ? answer->tenon : none});
 }
 
 /* `place` says which item or part it is about, and may be NULL. */
 static void add_event(writing *state, const char *type, const tenon_json *place, const char *key,
                       tenon_json value)
 {
-    tenon_json head = GW_OBJECT(
+    tenon_json head = TENON_WHOLE_OBJECT(
         state->arena, {"type", TEXT(type)},
         {"sequence_number", tenon_json_integer(state->arena, state->events++)}, {key, value});
     tenon_json event = tenon_json_merge(state->arena, &head, place);
@@ -133,7 +134,7 @@ static void stream_item(writing *state)
     const tenon_json none = tenon_json_null();
     const tenon_json zero = tenon_json_integer(arena, 0);
     bool has_part = kind != &call_kind;
-    const tenon_json item = GW_OBJECT(arena, {"output_index", zero});
+    const tenon_json item = TENON_WHOLE_OBJECT(arena, {"output_index", zero});
     const tenon_json part =
         TENON_OBJECT(arena, {"item_id", state->item_id}, {"output_index", zero},
                      {"content_index", has_part ? zero : none},

@@ -16,7 +16,10 @@ struct tenon_arena_cleanup {
     void *object;
 };
 
-#define FIRST_CHUNK ((size_t)4096)
+/* An open request holds several arenas, most of them nearly empty, so they start small and grow
+ * gently. malloc() also keeps blocks of the first size at hand. */
+#define FIRST_CHUNK ((size_t)1000)
+#define SECOND_CHUNK ((size_t)3072)
 #define LARGEST_CHUNK ((size_t)8 << 20)
 
 /* Under ASan each allocation is a chunk of its own, so that overruns are seen and the allocation
@@ -33,6 +36,13 @@ static void *fail(tenon_arena *arena)
     return NULL;
 }
 
+static size_t size_after(size_t size)
+{
+    if (size < SECOND_CHUNK)
+        return SECOND_CHUNK;
+    return size < 2 * SECOND_CHUNK ? size + SECOND_CHUNK / 4 : size * 2;
+}
+
 void *tenon_arena_alloc_slow(tenon_arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
@@ -40,7 +50,7 @@ void *tenon_arena_alloc_slow(tenon_arena *arena, size_t size)
     size_t chunk_size = size;
     if (share_chunks) {
         size = (size + TENON_ARENA_ALIGN - 1) & ~(TENON_ARENA_ALIGN - 1);
-        chunk_size = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
+        chunk_size = arena->chunks ? size_after(arena->chunks->size) : FIRST_CHUNK;
         if (chunk_size > LARGEST_CHUNK)
             chunk_size = LARGEST_CHUNK;
         if (chunk_size < size)
@@ -86,12 +96,15 @@ const char *tenon_arena_vprintf(tenon_arena *arena, const char *format, va_list 
 {
     va_list measuring;
     va_copy(measuring, args);
-    int len = vsnprintf(NULL, 0, format, measuring);
+    /* Most texts fit in the room that is left, and are then written only once. */
+    size_t room = arena->room;
+    int len = vsnprintf(arena->next, room, format, measuring);
     va_end(measuring);
     char *text = len < 0 ? fail(arena) : tenon_arena_alloc(arena, (size_t)len + 1);
     if (!text)
         return "";
-    vsnprintf(text, (size_t)len + 1, format, args);
+    if ((size_t)len + 1 >= room)
+        vsnprintf(text, (size_t)len + 1, format, args);
     return text;
 }
 

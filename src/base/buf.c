@@ -38,9 +38,17 @@ void tenon_buf_commit(tenon_buf *buf, size_t count)
     buf->data[buf->len] = '\0';
 }
 
+static bool has_room(const tenon_buf *buf, size_t count)
+{
+    return count < buf->capacity - buf->len && count <= buf->limit - buf->len &&
+           buf->status == TENON_OK;
+}
+
 void tenon_buf_add(tenon_buf *buf, tenon_str bytes)
 {
-    char *end = bytes.len > 0 ? tenon_buf_reserve(buf, bytes.len) : NULL;
+    if (bytes.len == 0)
+        return;
+    char *end = has_room(buf, bytes.len) ? buf->data + buf->len : tenon_buf_reserve(buf, bytes.len);
     if (end) {
         memcpy(end, bytes.ptr, bytes.len);
         tenon_buf_commit(buf, bytes.len);
@@ -54,7 +62,11 @@ void tenon_buf_puts(tenon_buf *buf, const char *text)
 
 void tenon_buf_putc(tenon_buf *buf, char c)
 {
-    tenon_buf_add(buf, (tenon_str){&c, 1});
+    char *end = has_room(buf, 1) ? buf->data + buf->len : tenon_buf_reserve(buf, 1);
+    if (end) {
+        *end = c;
+        tenon_buf_commit(buf, 1);
+    }
 }
 
 void tenon_buf_printf(tenon_buf *buf, const char *format, ...)

@@ -169,6 +169,7 @@ tenon_status tenon_keeper_send(tenon_keeper *keeper, tenon_errand *errand, tenon
         .done = come_back,
         .data = errand,
         .writes = writes,
+        .can_wait = !errand->done && !errand->entry.key,
         .durability = errand->queued.id ? TENON_SURVIVES_POWER_LOSS : TENON_SURVIVES_KILL,
     };
     if (keeper->config->store)

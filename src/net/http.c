@@ -17,8 +17,28 @@ enum {
     DRAIN_MS = 500,
     DRAIN_BYTES = 16384,
     HEAD_BYTES = 1 << 18,
-    IDLE_CONNECTIONS = 1024,
+    /* libcurl walks all the connections of a multi handle for each transfer, so transfers are
+     * spread over several, called lanes. Each lane parses the CA store for itself, so those for TLS
+     * are wider. */
+    PLAIN_LANE = 16,
+    TLS_LANE = 256,
+    CONNECTIONS_FOR_EACH = 4, /* that a lane keeps for each transfer, as hosts differ */
+    IDLE_LANE_MS = 60000,
+    SPARE_HANDLES = 128,
+    /* Each open transfer holds these. The second is the least that libcurl takes. */
+    RECEIVE_BUFFER = 4096,
+    SEND_BUFFER = 16384,
 };
+
+typedef struct lane {
+    LIST_ENTRY(lane) link;
+    tenon_http *http;
+    CURLM *multi;
+    struct event *timer;
+    struct event *retirement;
+    bool tls;
+    size_t room;
+} lane;
 
 struct tenon_transfer {
     LIST_ENTRY(tenon_transfer) link;
@@ -36,21 +56,47 @@ struct tenon_transfer {
     bool reported; /* on_done has been called */
     tenon_flow flow;
     tenon_http *http;
+    lane *lane; /* once it has started */
     char detail[CURL_ERROR_SIZE];
 };
 
 struct tenon_http {
     struct event_base *base;
-    struct event *timer;
-    CURLM *multi;
+    LIST_HEAD(, lane) open_lanes[2]; /* by whether they are for TLS */
+    LIST_HEAD(, lane) full_lanes;
     LIST_HEAD(transfer_list, tenon_transfer) transfers;
+    CURL *spare[SPARE_HANDLES];
+    size_t spare_count;
 };
+
+static size_t width_of(const lane *own)
+{
+    return own->tls ? TLS_LANE : PLAIN_LANE;
+}
+
+static void leave_lane(tenon_transfer *transfer)
+{
+    lane *own = transfer->lane;
+    struct timeval idle = tenon_clock_interval(IDLE_LANE_MS);
+    curl_multi_remove_handle(own->multi, transfer->easy);
+    if (own->room++ == 0) {
+        LIST_REMOVE(own, link);
+        LIST_INSERT_HEAD(&own->http->open_lanes[own->tls], own, link);
+    }
+    if (own->room == width_of(own) && LIST_NEXT(LIST_FIRST(&own->http->open_lanes[own->tls]), link))
+        evtimer_add(own->retirement, &idle);
+}
 
 void tenon_transfer_cancel(tenon_transfer *transfer)
 {
+    tenon_http *http = transfer->http;
     LIST_REMOVE(transfer, link);
-    if (transfer->easy) {
-        curl_multi_remove_handle(transfer->http->multi, transfer->easy);
+    if (transfer->lane)
+        leave_lane(transfer);
+    if (transfer->easy && http->spare_count < SPARE_HANDLES) {
+        curl_easy_reset(transfer->easy);
+        http->spare[http->spare_count++] = transfer->easy;
+    } else {
         curl_easy_cleanup(transfer->easy);
     }
     curl_slist_free_all(transfer->header_lines);
@@ -170,11 +216,11 @@ static void finish(tenon_transfer *transfer, CURLcode code)
     tenon_arena_release(&arena);
 }
 
-static void drive(tenon_http *http, curl_socket_t socket, int ready)
+static void drive(lane *own, curl_socket_t socket, int ready)
 {
     int left;
-    curl_multi_socket_action(http->multi, socket, ready, &left);
-    for (CURLMsg *message; (message = curl_multi_info_read(http->multi, &left));) {
+    curl_multi_socket_action(own->multi, socket, ready, &left);
+    for (CURLMsg *message; (message = curl_multi_info_read(own->multi, &left));) {
         char *transfer = NULL;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
         if (message->msg == CURLMSG_DONE)
@@ -198,28 +244,88 @@ static void on_timer(evutil_socket_t unused, short events, void *data)
 static int watch_socket(CURL *easy, curl_socket_t socket, int wanted, void *data, void *old_watch)
 {
     (void)easy;
-    tenon_http *http = data;
+    lane *own = data;
     struct event *watch = NULL;
     if (old_watch)
         event_free(old_watch);
     if (wanted != CURL_POLL_REMOVE) {
         int events = EV_PERSIST | (wanted & CURL_POLL_IN ? EV_READ : 0) |
                      (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
-        watch = event_new(http->base, socket, (short)events, on_socket_ready, http);
+        watch = event_new(own->http->base, socket, (short)events, on_socket_ready, own);
     }
     /* Without a watch the transfer times out; an error from here would end every other one too. */
     if (watch)
         event_add(watch, NULL);
-    curl_multi_assign(http->multi, socket, watch);
+    curl_multi_assign(own->multi, socket, watch);
     return 0;
 }
 
 static int set_timer(CURLM *multi, long ms, void *data)
 {
     (void)multi;
-    tenon_http *http = data;
+    lane *own = data;
     struct timeval interval = tenon_clock_interval(ms);
-    return ms < 0 ? evtimer_del(http->timer) : evtimer_add(http->timer, &interval);
+    return ms < 0 ? evtimer_del(own->timer) : evtimer_add(own->timer, &interval);
+}
+
+static void free_lane(lane *own)
+{
+    LIST_REMOVE(own, link);
+    curl_multi_cleanup(own->multi);
+    if (own->timer)
+        event_free(own->timer);
+    if (own->retirement)
+        event_free(own->retirement);
+    free(own);
+}
+
+/* This closes the connections that a burst has left behind. */
+static void on_retirement(evutil_socket_t unused, short events, void *data)
+{
+    (void)unused;
+    (void)events;
+    lane *own = data;
+    if (own->room == width_of(own))
+        free_lane(own);
+}
+
+static lane *new_lane(tenon_http *http, bool tls)
+{
+    lane *own = calloc(1, sizeof *own);
+    if (!own)
+        return NULL;
+    LIST_INSERT_HEAD(&http->open_lanes[tls], own, link);
+    own->http = http;
+    own->tls = tls;
+    own->room = width_of(own);
+    own->timer = evtimer_new(http->base, on_timer, own);
+    own->retirement = evtimer_new(http->base, on_retirement, own);
+    own->multi = curl_multi_init();
+    if (!own->timer || !own->retirement || !own->multi) {
+        free_lane(own);
+        return NULL;
+    }
+    curl_multi_setopt(own->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(own->multi, CURLMOPT_SOCKETDATA, own);
+    curl_multi_setopt(own->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(own->multi, CURLMOPT_TIMERDATA, own);
+    curl_multi_setopt(own->multi, CURLMOPT_MAXCONNECTS, (long)(own->room * CONNECTIONS_FOR_EACH));
+    return own;
+}
+
+static bool join_lane(tenon_transfer *transfer, bool tls)
+{
+    tenon_http *http = transfer->http;
+    lane *own = LIST_FIRST(&http->open_lanes[tls]);
+    own = own ? own : new_lane(http, tls);
+    if (!own || curl_multi_add_handle(own->multi, transfer->easy) != CURLM_OK)
+        return false;
+    transfer->lane = own;
+    if (--own->room == 0) {
+        LIST_REMOVE(own, link);
+        LIST_INSERT_HEAD(&http->full_lanes, own, link);
+    }
+    return true;
 }
 
 tenon_status tenon_http_new(tenon_http **out, struct event_base *base, tenon_error *err)
@@ -231,18 +337,6 @@ tenon_status tenon_http_new(tenon_http **out, struct event_base *base, tenon_err
         return tenon_fail_nomem(err);
     }
     http->base = base;
-    LIST_INIT(&http->transfers);
-    http->timer = evtimer_new(base, on_timer, http);
-    http->multi = curl_multi_init();
-    if (!http->timer || !http->multi) {
-        tenon_http_free(http);
-        return tenon_fail_nomem(err);
-    }
-    curl_multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(http->multi, CURLMOPT_SOCKETDATA, http);
-    curl_multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(http->multi, CURLMOPT_TIMERDATA, http);
-    curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
     *out = http;
     return TENON_OK;
 }
@@ -256,9 +350,14 @@ void tenon_http_free(tenon_http *http)
         next = LIST_NEXT(transfer, link);
         tenon_transfer_cancel(transfer);
     }
-    curl_multi_cleanup(http->multi);
-    if (http->timer)
-        event_free(http->timer);
+    for (size_t i = 0; i < TENON_COUNT(http->open_lanes); i++) {
+        for (lane *own = LIST_FIRST(&http->open_lanes[i]), *next; own; own = next) {
+            next = LIST_NEXT(own, link);
+            free_lane(own);
+        }
+    }
+    for (size_t i = 0; i < http->spare_count; i++)
+        curl_easy_cleanup(http->spare[i]);
     curl_global_cleanup();
     free(http);
 }
@@ -303,6 +402,8 @@ static bool configure(tenon_transfer *transfer, const tenon_http_spec *spec)
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->header_lines);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "tenon/" TENON_VERSION);
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
+    curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)SEND_BUFFER);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
@@ -331,10 +432,10 @@ tenon_status tenon_http_start(tenon_transfer **out, tenon_http *http, const teno
     transfer->http = http;
     transfer->handler = *handler;
     transfer->shown_url = tenon_arena_copy(&transfer->arena, tenon_str_of(spec->shown_url)).ptr;
-    transfer->easy = curl_easy_init();
+    transfer->easy = http->spare_count > 0 ? http->spare[--http->spare_count] : curl_easy_init();
     add_headers(transfer, spec);
     if (!transfer->easy || transfer->arena.failed || !configure(transfer, spec) ||
-        curl_multi_add_handle(http->multi, transfer->easy) != CURLM_OK) {
+        !join_lane(transfer, strncasecmp(spec->url, "https:", strlen("https:")) == 0)) {
         tenon_transfer_cancel(transfer);
         return tenon_fail_nomem(err);
     }

@@ -19,6 +19,10 @@ enum {
     REST_MS = 10000,
 };
 
+enum {
+    GATHERING_MS = 20
+};
+
 typedef struct job_list {
     tenon_store_job *first;
     tenon_store_job *last;
@@ -38,6 +42,7 @@ struct tenon_store_worker {
     job_list waiting;
     job_list finished;
     size_t outstanding;
+    bool pressing; /* somebody waits for a job in `waiting` */
     bool stopping;
 };
 
@@ -153,6 +158,16 @@ static void run_batch(tenon_store_worker *worker, tenon_store_job *jobs)
         rest_if_unreachable(worker, jobs, started_ms);
 }
 
+/* With the lock held. A commit costs more than several rows do. */
+static void gather(tenon_store_worker *worker)
+{
+    struct timeval until = tenon_clock_interval(tenon_clock_unix_ms() + GATHERING_MS);
+    const struct timespec deadline = {until.tv_sec, until.tv_usec * 1000L};
+    if (!worker->pressing)
+        pthread_cond_timedwait(&worker->submitted, &worker->lock, &deadline);
+    worker->pressing = false;
+}
+
 static void *work(void *data)
 {
     tenon_store_worker *worker = data;
@@ -163,6 +178,7 @@ static void *work(void *data)
             pthread_cond_wait(&worker->submitted, &worker->lock);
             continue;
         }
+        gather(worker);
         job_list batch = worker->waiting;
         worker->waiting = (job_list){0};
         pthread_mutex_unlock(&worker->lock);
@@ -209,8 +225,10 @@ bool tenon_store_worker_submit(tenon_store_worker *worker, tenon_store_job *job)
     bool accepted = worker->outstanding < worker->options.capacity;
     if (accepted) {
         worker->outstanding++;
+        worker->pressing |= !job->can_wait;
+        if (worker->pressing || !worker->waiting.first)
+            pthread_cond_signal(&worker->submitted);
         append(&worker->waiting, (job_list){job, job});
-        pthread_cond_signal(&worker->submitted);
     }
     pthread_mutex_unlock(&worker->lock);
     if (!accepted)

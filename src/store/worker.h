@@ -18,6 +18,7 @@ typedef struct tenon_store_job {
     void (*done)(struct tenon_store_job *job);
     void *data;
     bool writes;
+    bool can_wait; /* a few milliseconds, for others to share its commit */
     tenon_durability durability;
 
     tenon_status status;

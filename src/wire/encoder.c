@@ -265,11 +265,11 @@ static void merge_extra(tenon_encoder *encoder, const tenon_adapter *adapter,
     encoder->body = tenon_json_merge(encoder->arena, &encoder->body, &allowed);
 }
 
-tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, tenon_arena *arena,
-                               const tenon_adapter *adapter, const tenon_conversation *conversation,
-                               tenon_error *err)
+/* All but the body, which is left as a tree. */
+static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes *warnings,
+                          tenon_arena *arena, const tenon_adapter *adapter,
+                          const tenon_conversation *conversation, tenon_error *err)
 {
-    *out = (tenon_http_request){0};
     const tenon_model *model = conversation->model;
     if (!(adapter->modes & conversation->mode))
         return tenon_fail(err, TENON_ERR_USAGE, "%s has no %s mode", model->id,
@@ -291,6 +291,38 @@ tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, t
     if (conversation->mode == TENON_MODE_TOOL)
         merge_extra(&encoder, adapter, model->quirks.tool_body);
     merge_extra(&encoder, adapter, tenon_json_get(conversation->params, "extra_body"));
-    out->body = tenon_json_dump(arena, &encoder.body);
+    *body = encoder.body;
     return tenon_arena_check(arena, err);
+}
+
+static const char *copy_of(tenon_arena *arena, const char *text)
+{
+    return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
+}
+
+/* The tree is several times the size of its text, and a request may be open for minutes. */
+tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, tenon_arena *arena,
+                               const tenon_adapter *adapter, const tenon_conversation *conversation,
+                               tenon_error *err)
+{
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_http_request built = {0};
+    tenon_notes noted = {0};
+    tenon_json body;
+    *out = (tenon_http_request){0};
+    tenon_status status = build(&built, &body, &noted, &scratch, adapter, conversation, err);
+    if (status == TENON_OK) {
+        out->path = copy_of(arena, built.path);
+        out->body = tenon_json_dump(arena, &body);
+        for (size_t i = 0; i < built.headers.count; i++) {
+            const tenon_header *given = &built.headers.items[i];
+            tenon_header *header = TENON_PUSH(arena, &out->headers);
+            if (header)
+                *header = (tenon_header){copy_of(arena, given->name), copy_of(arena, given->value)};
+        }
+        tenon_notes_merge(warnings, arena, &noted);
+    }
+    arena->failed |= scratch.failed;
+    tenon_arena_release(&scratch);
+    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }

@@ -2,11 +2,19 @@
 
 #include "json/reader.h"
 
-tenon_json tenon_wire_object(tenon_arena *arena, const tenon_wire_member *members)
+tenon_json tenon_wire_object(tenon_arena *arena, const tenon_wire_member *members, bool keeps_nulls)
 {
     tenon_json object = tenon_json_object();
-    for (; members->key; members++)
-        tenon_wire_put(arena, &object, members->key, members->value);
+    size_t count = 0;
+    while (members[count].key)
+        count++;
+    object.members = tenon_arena_alloc(arena, count * sizeof *object.members);
+    object.capacity = object.members ? (uint32_t)count : 0;
+    for (size_t i = 0; i < object.capacity; i++) {
+        if (keeps_nulls || members[i].value.type != TENON_JSON_NULL)
+            object.members[object.len++] =
+                (tenon_json_member){tenon_json_literal(members[i].key), members[i].value};
+    }
     return object;
 }
 

@@ -11,8 +11,12 @@ typedef struct tenon_wire_member {
 
 /** An object of {key, value} pairs, leaving out those whose value is null. */
 #define TENON_OBJECT(arena, ...)                                                                   \
-    tenon_wire_object((arena), (const tenon_wire_member[]){__VA_ARGS__, {0}})
-tenon_json tenon_wire_object(tenon_arena *arena, const tenon_wire_member *members);
+    tenon_wire_object((arena), (const tenon_wire_member[]){__VA_ARGS__, {0}}, false)
+/** The same, keeping them. */
+#define TENON_WHOLE_OBJECT(arena, ...)                                                             \
+    tenon_wire_object((arena), (const tenon_wire_member[]){__VA_ARGS__, {0}}, true)
+tenon_json tenon_wire_object(tenon_arena *arena, const tenon_wire_member *members,
+                             bool keeps_nulls);
 
 /** Set a member, unless `value` is null. */
 void tenon_wire_put(tenon_arena *arena, tenon_json *object, const char *key, tenon_json value);
