@@ -17,9 +17,11 @@
 
 enum {
     HEADER_BYTES = 64 << 10,
-    /* A connection that is to be closed may have a request on its way, and closing on unread bytes
-     * would reset it before the client had read any answer. */
-    GRACE_MS = 250,
+    GRACE_MS = 250, /* for a request that is on its way when draining begins */
+    /* Closing on unread bytes resets a connection, and a client that is still sending would never
+     * read its refusal. So they are read and dropped, until this long passes without any. */
+    LINGER_MS = 2000,
+    DROPPED_AT_ONCE = 64 << 10,
     SURPLUS_HEARD = 128,
     ACCEPT_AGAIN_MS = 500,
 };
@@ -30,6 +32,7 @@ typedef enum client_state {
     READING,
     SERVING,
     WRITING,
+    LINGERING,
 } client_state;
 
 struct gw_client {
@@ -37,6 +40,7 @@ struct gw_client {
     gw_server *server;
     client_state state;
     int refusal; /* the status with which the timer is to end the connection, or 0 */
+    int64_t lingers_until_ms;
     bool streaming;
     evutil_socket_t socket;
     struct bufferevent *stream;
@@ -119,7 +123,14 @@ static void on_close(struct evhttp_connection *connection, void *data)
     free_client(client);
 }
 
-static void refuse(const gw_client *client, int status)
+static void linger(gw_client *client)
+{
+    struct timeval patience = tenon_clock_interval(LINGER_MS);
+    if (tenon_clock_steady_ms() < client->lingers_until_ms)
+        evtimer_add(client->timer, &patience);
+}
+
+static void refuse(gw_client *client, int status)
 {
     const gw_server_options *options = &client->server->options;
     tenon_buf body = TENON_BUF_INIT;
@@ -150,16 +161,25 @@ static void refuse(const gw_client *client, int status)
     (void)send(client->socket, text.data, text.len, 0);
     tenon_buf_release(&body);
     tenon_buf_release(&text);
+    shutdown(client->socket, SHUT_WR);
+    bufferevent_disable(client->stream, EV_READ | EV_WRITE);
+    client->state = LINGERING;
+    client->lingers_until_ms = tenon_clock_steady_ms() + options->timeout_seconds * 1000;
+    event_add(client->leaving, NULL);
+    linger(client);
 }
 
 static void on_readable(evutil_socket_t socket, short events, void *data)
 {
     (void)events;
     gw_client *client = data;
-    char byte;
-    ssize_t got = recv(socket, &byte, 1, MSG_PEEK);
+    char bytes[DROPPED_AT_ONCE];
+    bool lingers = client->state == LINGERING;
+    ssize_t got = lingers ? recv(socket, bytes, sizeof bytes, 0) : recv(socket, bytes, 1, MSG_PEEK);
     if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
         evhttp_connection_free(client->connection);
+    else if (lingers)
+        linger(client);
     else if (got > 0) /* its next request, which hides any leaving */
         event_del(client->leaving);
 }
@@ -183,9 +203,8 @@ static bool index_client(gw_server *server, gw_client *client)
 static void await_request(gw_client *client)
 {
     struct timeval grace = tenon_clock_interval(GRACE_MS);
-    bool welcome = client->server->bound && !client->refusal;
     client->state = IDLE;
-    evtimer_add(client->timer, welcome ? client->server->timeout : &grace);
+    evtimer_add(client->timer, client->server->bound ? client->server->timeout : &grace);
 }
 
 /* evhttp 2.1 does not announce a connection. By now it has made one around our stream, and the
@@ -211,6 +230,8 @@ static void adopt(gw_client *client)
         (client->refusal &&
          *server->options.connections > server->options.most_connections + SURPLUS_HEARD))
         evhttp_connection_free(connection);
+    else if (client->refusal)
+        refuse(client, client->refusal);
     else
         await_request(client);
 }
@@ -220,13 +241,12 @@ static void on_timer(evutil_socket_t unused, short events, void *data)
     (void)unused;
     (void)events;
     gw_client *client = data;
-    if (client->state == ARRIVING) {
+    if (client->state == ARRIVING)
         adopt(client);
-        return;
-    }
-    if (client->refusal || client->state == READING)
+    else if (client->state == READING || (client->state == IDLE && client->refusal))
         refuse(client, client->refusal ? client->refusal : 408);
-    evhttp_connection_free(client->connection);
+    else
+        evhttp_connection_free(client->connection);
 }
 
 static struct bufferevent *on_accept(struct event_base *base, void *data)
@@ -269,10 +289,6 @@ static void on_request(struct evhttp_request *request, void *data)
     client->request = request;
     client->streaming = false;
     client->on_leave = NULL;
-    if (client->refusal) {
-        event_active(client->timer, EV_TIMEOUT, 0);
-        return;
-    }
     evtimer_del(client->timer);
     server->options.on_request(server->options.data, client);
 }
@@ -321,9 +337,6 @@ tenon_status gw_server_new(gw_server **out, struct event_base *base, int listeni
     evhttp_set_allowed_methods(server->http, UINT16_MAX);
     evhttp_set_max_headers_size(server->http, HEADER_BYTES);
     evhttp_set_max_body_size(server->http, (ev_ssize_t)options->body_bytes);
-    /* An oversized body is read and dropped, or a client that is still sending would see a reset.
-     */
-    evhttp_set_flags(server->http, EVHTTP_SERVER_LINGERING_CLOSE);
     return TENON_OK;
 }
 

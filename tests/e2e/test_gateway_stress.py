@@ -42,6 +42,9 @@ def test_oversized_and_malformed_requests_get_errors_in_openais_shape(serve, pro
         with gateway.connect() as socket:
             socket.sendall(request)
             assert refusal_on(socket) == (400, "malformed_request")
+    with gateway.connect() as socket:  # the refusal does not wait for the body
+        socket.sendall(b"POST /v1/responses HTTP/1.1\r\nContent-Length: 400001\r\n\r\n")
+        assert refusal_on(socket) == (413, "request_too_large")
     assert gateway.chat(text="x" * 390000).answer == PARIS
 
 
