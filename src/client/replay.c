@@ -9,7 +9,7 @@
 #include "json/writer.h"
 
 /* Part of the key, so that an entry is only ever read by a release that understands it. */
-#define ENTRY_FORMAT "1"
+#define ENTRY_FORMAT "2"
 #define VALID_FORMAT "json"
 #define DEGRADED_FORMAT "markdown-fallback"
 
@@ -140,7 +140,8 @@ void tenon_replay_keep(tenon_cache_entry *entry, tenon_arena *arena, const tenon
 {
     const tenon_result *result = account->result;
     const tenon_request *request = account->setup->request;
-    if (result->cached || !(result->output || (result->degraded && !had_bad_luck(result))))
+    bool is_fallback = result->degraded && result->answer->outcome == TENON_OUTCOME_INVALID;
+    if (result->cached || !(result->output || (is_fallback && !had_bad_luck(result))))
         return;
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_json kept = tenon_result_to_json(&scratch, result);
@@ -193,9 +194,7 @@ static bool read_attempt(tenon_attempt *out, tenon_arena *arena, const tenon_jso
         .response_model = tenon_json_cstr(tenon_json_get(kept, "response_model")),
         .finish_reason = tenon_json_cstr(tenon_json_get(kept, "finish_reason")),
         .adapter_version = tenon_adapter_version(prepared->adapter),
-        .outcome = tenon_json_is_text(status, "ok")          ? TENON_OUTCOME_OK
-                   : tenon_json_is_text(status, "truncated") ? TENON_OUTCOME_TRUNCATED
-                                                             : TENON_OUTCOME_INVALID,
+        .outcome = tenon_json_is_text(status, "ok") ? TENON_OUTCOME_OK : TENON_OUTCOME_INVALID,
         .retry_after_ms = -1,
         .errors = read_notes(arena, tenon_json_get(kept, "errors")),
         .recoveries = read_notes(arena, tenon_json_get(kept, "recoveries")),

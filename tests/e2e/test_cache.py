@@ -154,8 +154,9 @@ def test_a_degraded_reply_is_a_miss_for_who_does_not_want_it(ask, flags):
         ([DOWN, "prose"], {"flags": ["--retries", "1", "--max-calls", "2"]}, True),
         (["prose"], {"flags": ["--on-failure", "fail"]}, False),
         ([Answer("No.", finish="refusal")], {}, False),
+        ([Answer("{", finish="length")], {}, True),
     ],
-    ids=["lost repair", "outage", "retry took the repair", "invalid", "refusal"],
+    ids=["lost repair", "outage", "retry took the repair", "invalid", "refusal", "truncated"],
 )
 def test_failures_and_bad_luck_are_not_cached(ask, tenon, replies, settings, degraded):
     assert ask(*replies, policy=DEGRADING, **settings)["degraded"] == degraded
