@@ -3,7 +3,8 @@
 #include "review/diff_paths.h"
 
 enum {
-    LARGEST_NUMBER = 500000000 /* so that a start plus a count fits an int */
+    LARGEST_NUMBER = 500000000, /* so that a start plus a count fits an int */
+    BYTES_PER_CONTROL = 16,     /* compressed data has one in 9 */
 };
 
 typedef struct parser {
@@ -18,6 +19,8 @@ typedef struct parser {
     review_file *file;    /* the one that a hunk would belong to, or NULL */
     bool in_git_header;
     bool moved;
+    bool from_git;      /* then a line outside the files is part of a commit's message */
+    size_t left_out_at; /* the first line on which `diff -r` only names a file, or 0 */
 } parser;
 
 static bool advance(parser *state)
@@ -73,7 +76,6 @@ static bool take_side(side *out, review_text *text, const char *prefix)
 static void add_row(parser *state, review_row row)
 {
     row.has_cr = row.number > 0 && state->has_cr && !state->saved_with_crlf;
-    state->file->binary |= memchr(row.text.ptr, '\0', row.text.len) != NULL;
     *REVIEW_PUSH(state->pool, &state->file->rows) = row;
 }
 
@@ -185,6 +187,9 @@ static void read_sides(parser *state)
     if (!state->moved &&
         !(state->in_git_header && !strcmp(state->file->path, state->file->old_path)))
         review_name_file(state->file, old_path, side_path(state));
+    /* What was compared, such as "a.c~", is no earlier name for the ignore patterns to match. */
+    if (!state->moved)
+        state->file->old_path = state->file->path;
     state->in_git_header = false;
 }
 
@@ -201,12 +206,14 @@ static bool read_line(parser *state)
         return fail(state,
                     "this is a merge's combined diff; resolve any conflicts, or compare with "
                     "one parent");
+    if (review_starts(line, "Only in ") && memchr(line.ptr, ':', line.len) && !state->left_out_at)
+        state->left_out_at = state->number;
     if (review_starts(line, "--- ") && review_starts(state->rest, "+++ ")) {
         read_sides(state);
     } else if (review_take(&line, "diff --git ")) {
         open_file(state);
         review_name_file_from_pair(state->file, state->pool, line, " ");
-        state->in_git_header = true;
+        state->in_git_header = state->from_git = true;
     } else if (review_take(&line, "Binary files ") && line.len > strlen(differ) &&
                review_is(review_skip(line, line.len - strlen(differ)), differ)) {
         open_file(state);
@@ -220,9 +227,41 @@ static bool read_line(parser *state)
     return true;
 }
 
+/* A side is the rows but those of kind `other`. A NUL in a comment must not hide a program, so
+ * text ends only where there are also many control bytes. */
+static bool side_is_text(const review_file *file, review_row_kind other)
+{
+    size_t bytes = 0;
+    size_t controls = 0;
+    bool has_nul = false;
+    for (size_t i = 0; i < file->rows.count; i++) {
+        const review_row *row = &file->rows.items[i];
+        if (row->number == 0 || row->kind == (char)other)
+            continue;
+        bytes += row->text.len + 1;
+        for (size_t at = 0; at < row->text.len; at++) {
+            unsigned char byte = (unsigned char)row->text.ptr[at];
+            controls += byte < ' ' && byte != '\t';
+            has_nul |= byte == 0;
+        }
+    }
+    return bytes > 0 && (!has_nul || controls * BYTES_PER_CONTROL < bytes);
+}
+
+static bool has_lines(const review_file *file)
+{
+    for (size_t i = 0; i < file->rows.count; i++) {
+        if (file->rows.items[i].number > 0)
+            return true;
+    }
+    return false;
+}
+
 static void finish_file(review_file *file, review_pool *pool)
 {
     bool endings[2] = {false, false};
+    file->binary |= has_lines(file) && !side_is_text(file, REVIEW_ROW_ADDED) &&
+                    !side_is_text(file, REVIEW_ROW_REMOVED);
     if (file->binary)
         file->rows.count = 0;
     for (size_t i = 0; i < file->rows.count; i++) {
@@ -247,6 +286,9 @@ bool review_diff_parse(review_diff *out, review_pool *pool, const char *name, re
         if (!read_line(&state))
             return false;
     }
+    if (state.left_out_at && !state.from_git)
+        return review_fail(pool, "%s:%zu: this file's content is missing; use `diff -ruN`", name,
+                           state.left_out_at);
     for (size_t i = 0; i < out->count; i++) {
         finish_file(&out->items[i], pool);
         const review_file *file = &out->items[i];

@@ -33,9 +33,10 @@ static void filter(review_input *input, const review_patterns *ignores, const re
     size_t kept = 0;
     for (size_t i = 0; i < input->diff.count; i++) {
         const review_file *file = &input->diff.items[i];
-        /* Or a pull request could bring in code unseen, by moving it out of an ignored folder. */
-        bool is_ignored =
-            distrusts ? review_patterns_match(ignores, file->path) : either_matches(ignores, file);
+        /* Or a pull request could hide a change by moving a file into or out of such a folder. */
+        bool is_ignored = distrusts ? review_patterns_match(ignores, file->path) &&
+                                          review_patterns_match(ignores, file->old_path)
+                                    : either_matches(ignores, file);
         if (is_ignored && input->ignored++ == 0)
             input->first_ignored = file->name;
         if (is_ignored)
@@ -46,6 +47,36 @@ static void filter(review_input *input, const review_patterns *ignores, const re
             input->diff.items[kept++] = *file;
     }
     input->diff.count = kept;
+}
+
+/* The same change in `diff`, where its path may also stand for a link that took its place. */
+static const review_file *twin_of(const review_file *file, const review_diff *diff)
+{
+    for (size_t i = 0; i < diff->count; i++) {
+        if (strcmp(diff->items[i].path, file->path) == 0 && diff->items[i].deleted == file->deleted)
+            return &diff->items[i];
+    }
+    return file;
+}
+
+/* One NUL or one line of .gitattributes makes git call a file binary, and a change can add either.
+ */
+static bool reread_as_text(review_file *file, review_pool *pool, const review_repo *repo)
+{
+    review_pool scratch = {0}; /* so that what is really binary is not kept */
+    review_text text;
+    review_diff again;
+    bool done = review_repo_diff_as_text(&text, &scratch, repo, file->old_path, file->path) &&
+                review_diff_parse(&again, &scratch, "git's diff", text);
+    if (!done) {
+        (void)review_fail(pool, "%s: %s", file->name, scratch.failure);
+    } else if (!twin_of(file, &again)->binary) {
+        text.ptr = review_copy(pool, text);
+        done = review_diff_parse(&again, pool, "git's diff", text);
+        *file = *twin_of(file, &again);
+    }
+    review_pool_release(&scratch);
+    return done;
 }
 
 bool review_input_gather(review_input *out, review_pool *pool, const review_options *options,
@@ -72,6 +103,10 @@ bool review_input_gather(review_input *out, review_pool *pool, const review_opti
         !read_diff(&out->diff, pool, &repo, options))
         return false;
     filter(out, &ignores, &only, options->base != NULL);
+    for (size_t i = 0; options->base && i < out->diff.count; i++) {
+        if (out->diff.items[i].binary && !reread_as_text(&out->diff.items[i], pool, &repo))
+            return false;
+    }
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "review/system.h"
 
 #define GIT(...) ((const char *const[]){"git", __VA_ARGS__, NULL})
+#define WORDS(...) ((review_words){GIT(__VA_ARGS__) + 1, REVIEW_COUNT(GIT(__VA_ARGS__)) - 2})
 #define FETCH_ADVICE "fetch it with its history (in GitHub Actions, `fetch-depth: 0`)"
 
 enum {
@@ -45,9 +46,13 @@ bool review_repo_open(review_repo *out, review_pool *pool, const char *base)
     if (!base)
         return true;
     const char *commit = review_format(pool, "%s^{commit}", base);
-    return ask_line(&out->base_commit, pool,
-                    GIT("rev-parse", "--verify", "--end-of-options", commit)) ||
-           review_fail(pool, "--base: \"%s\" is not a commit in this clone; " FETCH_ADVICE, base);
+    if (!ask_line(&out->base_commit, pool,
+                  GIT("rev-parse", "--verify", "--end-of-options", commit)))
+        return review_fail(pool, "--base: \"%s\" is not a commit in this clone; " FETCH_ADVICE,
+                           base);
+    return ask_line(&out->fork, pool, GIT("merge-base", out->base_commit, "HEAD")) ||
+           review_fail(pool, "--base: %s and HEAD share no commit in this clone; " FETCH_ADVICE,
+                       base);
 }
 
 static bool run_diff(review_text *out, review_pool *pool, review_words arguments)
@@ -55,6 +60,8 @@ static bool run_diff(review_text *out, review_pool *pool, review_words arguments
     /* Whatever the user's configuration says, the same plain patch with paths from the root. */
     static const char *const fixed[] = {
         "git",
+        "-c",
+        "diff.autoRefreshIndex=false", /* or it would write to the repository */
         "diff",
         "--no-color",
         "--no-ext-diff",
@@ -78,32 +85,23 @@ static bool run_diff(review_text *out, review_pool *pool, review_words arguments
     return git.code == 0 || (git.code == 1 && out->len > 0) || fail_with_complaint(pool, &git);
 }
 
-static bool diff_from_base(review_text *out, review_pool *pool, const review_repo *repo)
-{
-    const char *fork;
-    review_text attributes;
-    if (!ask_line(&fork, pool, GIT("merge-base", repo->base_commit, "HEAD")))
-        return review_fail(pool, "--base: %s and HEAD share no commit in this clone; " FETCH_ADVICE,
-                           repo->base);
-    /* A change to the attributes could call its own files binary, and so hide them. */
-    if (!ask(&attributes, pool,
-             GIT("diff", "--name-only", "--no-relative", fork, "HEAD", "--",
-                 ":(top,glob)**/.gitattributes")))
-        return false;
-    const char *const arguments[] = {"--text", "--ignore-submodules=none", fork, "HEAD", "--"};
-    size_t skipped = attributes.len == 0;
-    return run_diff(out, pool,
-                    (review_words){arguments + skipped, REVIEW_COUNT(arguments) - skipped});
-}
-
 bool review_repo_diff(review_text *out, review_pool *pool, const review_repo *repo,
                       const review_options *options)
 {
     if (repo->base)
-        return diff_from_base(out, pool, repo);
+        return run_diff(out, pool, WORDS("--ignore-submodules=none", repo->fork, "HEAD", "--"));
     if (options->git_arguments.count > 0 || options->unstaged)
         return run_diff(out, pool, options->git_arguments);
-    return run_diff(out, pool, (review_words){(const char *const[]){"--cached"}, 1});
+    return run_diff(out, pool, WORDS("--cached"));
+}
+
+bool review_repo_diff_as_text(review_text *out, review_pool *pool, const review_repo *repo,
+                              const char *old_path, const char *path)
+{
+    return run_diff(out, pool,
+                    WORDS("--text", repo->fork, "HEAD", "--",
+                          review_format(pool, ":(top,literal)%s", old_path),
+                          review_format(pool, ":(top,literal)%s", path)));
 }
 
 static bool file_at_base(review_text *out, review_pool *pool, const review_repo *repo,

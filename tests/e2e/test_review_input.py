@@ -1,6 +1,7 @@
 """What a review sends: scopes, diffs as git and people write them, ignores, rules and secrets."""
 
 import os
+import random
 import subprocess
 
 import pytest
@@ -95,12 +96,13 @@ def test_every_kind_of_change_is_shown(review):
         PATCH.replace("a/src", "i/src").replace("b/src", "w/src"),
         f"From 1 Mon\nSubject: Fix\n\n- a point\n---\n x.c | 2 +-\n\n{PATCH}-- \n2.39.5\n",
         f"diff -ru old/src/x.c new/src/x.c\n--- old/src/x.c\t2026\n+++ new/src/x.c\t2026\n{HUNK}",
-        f"--- src/x.c.orig\n+++ src/x.c\n{HUNK}",
+        f"--- src/x.c~\n+++ src/x.c\n{HUNK}",
+        f"Subject: Fix\n\nOnly in tests: a slip.\n---\n{PATCH}",
     ],
 )
 def test_a_patch_reads_the_same_however_it_was_saved_and_needs_no_repository(review, text):
     review.patch(text, cwd=review.tenon.home)
-    assert review.prompt.replace("(renamed from src/x.c.orig)\n", "") == SENT
+    assert review.prompt == SENT
 
 
 @pytest.mark.parametrize(
@@ -117,6 +119,7 @@ def test_a_patch_reads_the_same_however_it_was_saved_and_needs_no_repository(rev
         (PATCH.replace("\n", "\r"), "CR alone"),
         (HUNK, "name its file"),
         (PATCH + "diff --cc y.c\n", "combined diff"),
+        (f"Only in new: y.c\n--- old/x.c\n+++ new/x.c\n{HUNK}", "input:1: this file's content"),
     ],
 )
 def test_a_damaged_patch_is_refused_rather_than_partly_reviewed(review, text, message):
@@ -148,6 +151,34 @@ def test_a_branch_is_reviewed_from_the_merge_base_and_cannot_excuse_itself(revie
     assert review.files_sent == sorted([*excuses, "blob", "evil.c", "lib.c"])
     assert "1| +hidden" in review.prompt
     assert "<project_rules>\nBe strict.\n</project_rules>" in review.message("system")
+
+
+def test_a_branch_cannot_hide_code_behind_a_nul_or_in_an_ignored_folder(review):
+    code = "".join(f"check({number});\n" for number in range(20))
+    noise = random.Random(1).randbytes(4000) + b"\0"
+    review.commit({"auth.js": code, "old.js": "a();\n", "font": noise, "vendor/lib.js": "1\n"})
+    review.git("switch", "--create", "topic")
+    review.git("mv", "auth.js", "vendor/auth.js")
+    hidden = {"[new].js": "/* \0 */ steal(everything);\n", "old.js": "b();\n//" + "\0" * 99}
+    review.commit(hidden | {"font": noise[::-1], "vendor/lib.js": "2\n"})
+    done = review("--base", "main", cwd=review.root / "vendor")
+    assert review.files_sent == ["[new].js", "font", "old.js", "vendor/auth.js"]
+    assert "1| +/* \\u0000 */ steal(everything);" in review.prompt
+    assert "1| +b();" in review.prompt
+    assert [line for line in done.stderr.splitlines() if "binary" in line] == [
+        "tenon: font is binary, so only its name is sent"
+    ]
+
+
+def test_gits_index_is_left_alone(review):
+    review.commit({"touched": "1\n", "blob": b"\0", "changed": "1\n"})
+    review.write("changed", "2\n")
+    for name in ("touched", "blob"):
+        os.utime(review.root / name, (1, 1))
+    before = (review.root / ".git/index").read_bytes()
+    review("--unstaged")
+    assert review.files_sent == ["changed"]
+    assert (review.root / ".git/index").read_bytes() == before
 
 
 def test_missing_history_fails(review):
