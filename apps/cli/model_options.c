@@ -54,6 +54,15 @@ const cli_option *cli_model_option_table(cli_session *cli, cli_model_options *va
     return table;
 }
 
+bool cli_sets_policy(const cli_model_options *values, const char *key)
+{
+    for (size_t i = 0; tenon_policy_key_at(i); i++) {
+        if (strcmp(tenon_policy_key_at(i)->name, key) == 0)
+            return values->policy[i] != NULL;
+    }
+    return false;
+}
+
 typedef tenon_status (*pair_setter)(tenon_request *, const char *, const char *, tenon_error *);
 
 static tenon_status set_pairs(cli_session *cli, tenon_request *request, const char *option,

@@ -21,6 +21,9 @@ typedef struct cli_model_options {
 /** The table that fills `values`, as the `more` of cli_parse(). NULL when memory has run out. */
 const cli_option *cli_model_option_table(cli_session *cli, cli_model_options *values);
 
+/** Whether the user gave the flag of that policy key. */
+bool cli_sets_policy(const cli_model_options *values, const char *key);
+
 /** Make a request with those options; else fail into cli->err. The request borrows the context,
  * which is read once and lives in the session. */
 tenon_status cli_new_request(tenon_request **out, cli_session *cli, cli_model_options *values,

@@ -11,10 +11,12 @@ enum {
     MOST_PART_BYTES = 32 << 20,
     CONCURRENCY = 4,
     MOST_CONCURRENCY = 64,
+    REASONING_OUTPUT_TOKENS = 16384,
 };
 
 typedef struct review_flags {
     cli_session *cli;
+    tenon_client *client;
     cli_model_options model;
     review_options review;
     cli_list git_arguments;
@@ -81,12 +83,37 @@ static void take_git_arguments(review_flags *flags, const cli_option *options,
     cli->argv[kept] = NULL;
 }
 
+/* OpenAI's reasoning models spend the token limit on their thoughts before they answer. */
+static bool needs_room_to_reason(tenon_client *client, const tenon_request *request)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_request trial = *request;
+    tenon_plan plan;
+    tenon_error ignored; /* submitting the request tells of it */
+    bool reasons = false;
+    trial.input = TENON_STR("a diff");
+    if (tenon_client_plan(&plan, &arena, client, &trial, &ignored) == TENON_OK) {
+        for (size_t i = 0; i < plan.setup.target_count; i++) {
+            const tenon_model *model = plan.setup.targets[i].prepared->model;
+            reasons |= model->quirks.efforts &&
+                       tenon_str_starts_with(tenon_str_of(model->provider->wire), "openai");
+        }
+    }
+    tenon_arena_release(&arena);
+    return reasons;
+}
+
 static tenon_status new_request(tenon_request **out, const tenon_contract *contract, void *data,
                                 tenon_error *err)
 {
     review_flags *flags = data;
     tenon_status status = cli_new_request(out, flags->cli, &flags->model, contract);
-    return status == TENON_OK ? status : tenon_fail(err, status, "%s", flags->cli->err.message);
+    if (status != TENON_OK)
+        return tenon_fail(err, status, "%s", flags->cli->err.message);
+    if (!cli_sets_policy(&flags->model, "max_output_tokens") &&
+        needs_room_to_reason(flags->client, *out))
+        (*out)->policy.max_output_tokens = REASONING_OUTPUT_TOKENS;
+    return TENON_OK;
 }
 
 static tenon_status name_models(review_flags *flags, const tenon_config *config)
@@ -145,6 +172,7 @@ static int hand_over(review_flags *flags)
     if (status == TENON_OK)
         status = tenon_client_new(&client, cli->config_path, &cli->err);
     if (status == TENON_OK) {
+        flags->client = client;
         tenon_client_on_notice(client, cli_tell, NULL);
         status = name_models(flags, tenon_client_config(client));
     }

@@ -125,12 +125,8 @@ static tenon_status make_prototype(tenon_request **out, loading *state,
 
 static bool states_gate(const loading *state, const tenon_contract *contract)
 {
-    for (size_t i = 0; tenon_policy_key_at(i); i++) {
-        if (strcmp(tenon_policy_key_at(i)->name, "qualified_only") == 0 &&
-            state->options->model.policy[i])
-            return true;
-    }
-    return tenon_json_get(tenon_json_get(contract->document, "policy"), "qualified_only");
+    return cli_sets_policy(&state->options->model, "qualified_only") ||
+           tenon_json_get(tenon_json_get(contract->document, "policy"), "qualified_only");
 }
 
 static tenon_status check_lint(loading *state, const tenon_contract *contract)

@@ -83,8 +83,7 @@ static bool make_report(review *run, tenon_client *client)
 {
     const review_options *options = run->options;
     review_report *report = &run->report;
-    if (!read_options(run) ||
-        !review_input_gather(&run->input, &run->pool, options, run->output.form == REVIEW_MARKDOWN))
+    if (!review_input_gather(&run->input, &run->pool, options, run->output.form == REVIEW_MARKDOWN))
         return false;
     if (!options->quiet)
         tell_what_is_left_out(run);
@@ -96,6 +95,19 @@ static bool make_report(review *run, tenon_client *client)
     report->rules_name = run->input.rules.name;
     review_report_gather(report, &run->pool, &run->calls, options->model);
     return true;
+}
+
+/* A reader of the envelope learns of the failure too, and never finds an earlier run's file. */
+static void report_failure(review *run)
+{
+    static const review_diff nothing = {0};
+    review_report *report = &run->report;
+    report->diff = &nothing;
+    review_report_gather(report, &run->pool, &(review_calls){0}, run->options->model);
+    report->status = "error";
+    *REVIEW_PUSH(&run->pool, &report->gaps) =
+        (review_gap){.part = "the diff", .status = report->status, .cause = run->pool.failure};
+    review_output_write(&run->output, &run->pool, report, NULL);
 }
 
 static void tell_how_it_went(review *run)
@@ -166,10 +178,13 @@ review_exit review_run(tenon_client *client, const review_options *options)
 {
     review run = {.options = options};
     review_exit code = REVIEW_EXIT_USAGE;
-    bool done = make_report(&run, client);
+    bool understood = read_options(&run);
+    bool done = understood && make_report(&run, client);
     if (done) {
         tell_how_it_went(&run);
         done = review_output_write(&run.output, &run.pool, &run.report, run.input.template);
+    } else if (understood && run.output.form == REVIEW_JSON) {
+        report_failure(&run);
     }
     if (done && options->copy && run.report.findings.count > 0)
         copy(&run);

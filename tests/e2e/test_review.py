@@ -216,6 +216,33 @@ def test_a_mistake_is_named_before_any_call(review, flags, message):
     assert not review.provider.requests
 
 
+def test_a_review_that_cannot_start_says_so_in_the_envelope(review):
+    review.stage_sample()("--json", "-o", "../review.json")
+    done = review("--json", "-o", "../review.json", "--base", "no-such-ref", expect=2)
+    meta = json.loads((review.tenon.home / "review.json").read_text())["meta"]
+    assert (meta["status"], meta["complete"], meta["files_reviewed"]) == ("error", False, 0)
+    assert done.stderr == f"tenon: {meta['failed_parts'][0]['message']}\n"
+    review.tenon.drop_keys()
+    review.target = ["--model", "nobody/x", "--base-url", review.provider.url]
+    assert review("--json", expect=2).json()["meta"]["status"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("model", "flags", "limit"),
+    [("gpt-4.1", [], 4096), ("o3", [], 16384), ("o3", ["--max-output-tokens", 4096], 4096)],
+)
+def test_a_reasoning_model_has_room_for_its_thoughts(review, model, flags, limit):
+    review.target[1] = f"openai/{model}"
+    review.stage_sample()(*flags)
+    assert review.provider.requests[0].body["max_completion_tokens"] == limit
+
+
+def test_a_truncated_review_is_asked_for_again(review):
+    review.stage_sample().provider.reply(Answer('{"findings": [', finish="length"), CLEAN)
+    review(expect=4)
+    assert "No findings" in review().stdout
+
+
 def test_the_provider_may_be_named_apart_from_the_model(review):
     review.target = ["--provider", "openai", "--base-url", review.provider.url]
     assert review.stage_sample()("--model", "o3", "--json").json()["meta"]["model"] == "o3"
