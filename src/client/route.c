@@ -154,6 +154,7 @@ tenon_status tenon_router_find(const tenon_route **out, bool *lacks_access, teno
         if (!key->one_off)
             keep(router, found);
     }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot count references */
     if (!tenon_arena_defer(holder, release_entry, found))
         return tenon_fail_nomem(err);
     *out = &found->route;

@@ -279,7 +279,8 @@ static tenon_status read_mapping(node *out, loader *l, size_t depth)
     if (repeated)
         return FAIL(l, repeated->offset, "duplicate key %s: give each key once",
                     tenon_json_excerpt(&l->scratch, repeated, QUOTED));
-    return merges.len > 0 ? merge(&out->json, &merges.members[0].value, l) : TENON_OK;
+    const tenon_json *sources = tenon_json_get(&merges, "<<");
+    return sources ? merge(&out->json, sources, l) : TENON_OK;
 }
 
 static tenon_status read_container(node *out, loader *l, size_t offset, size_t depth)

@@ -138,6 +138,7 @@ static int bind_value(sqlite3_stmt *statement, int at, const tenon_sql_value *va
 static tenon_status deliver_row(sqlite3_stmt *statement, const tenon_query *query, tenon_error *err)
 {
     tenon_sql_value columns[TENON_SQL_MAX_COLUMNS];
+    columns[0] = (tenon_sql_value){.type = TENON_SQL_NULL}; /* for a row with no columns */
     for (int i = 0, count = sqlite3_column_count(statement); i < count; i++) {
         tenon_sql_value *column = &columns[i];
         switch (sqlite3_column_type(statement, i)) {

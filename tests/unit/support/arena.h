@@ -2,8 +2,8 @@
 #ifndef TENON_TESTS_ARENA_H
 #define TENON_TESTS_ARENA_H
 
-#include "json/value.h"
 #include "support/unit.h"
+#include "json/value.h"
 
 #define arena_test(test) cmocka_unit_test_setup_teardown(test, arena_set_up, arena_tear_down)
 
