@@ -12,13 +12,16 @@
     X(batch) \
     X(review) \
     \
-    /* write and check contracts */ \
-    X(validate) \
-    X(compile) \
-    X(init) \
-    X(lint) \
-    X(diff) \
+    /* serve other programs */ \
+    X(serve) \
+    X(keys) \
     \
+    /* write and check contracts */ \
+    X(init) \
+    X(validate) \
+    X(lint) \
+    X(compile) \
+    X(diff) \
     \
     /* choose models */ \
     X(test) \
@@ -34,10 +37,6 @@
     /* set up a shell */ \
     X(completion) \
     X(manual) \
-    \
-    /* serve other programs */ \
-    X(serve) \
-    X(keys) \
     \
     /* end */
 /* clang-format on */

@@ -26,6 +26,7 @@ ANSWERS = {
         "total": 2,
     },
     "sentiment": {"summary": "So.", "sentiment": "positive", "topics": [], "needs_reply": False},
+    "colour": {"colour": "blue"},
     '"findings"': {"findings": []},
     "flew to Paris": {"city": "Paris", "country": "France"},
 }
@@ -82,7 +83,6 @@ def project(tenon, provider):
     triage = (ROOT / "examples/triage.yaml").read_text()
     for name, content in {
         "triage.yaml": triage,
-        "contracts/triage.yaml": triage,
         "ticket.yaml": triage.replace(", maxLength: 300", ""),
         "ticket.txt": "I was billed twice.",
         "answer.json": TICKET | {"category": "billing"},
@@ -95,7 +95,8 @@ def project(tenon, provider):
         "for n in 1 2 3 4 5; do git commit -qm $n; echo $n > src/a.c; git add src triage.yaml; done"
     )
     assert shell(tenon, history).returncode == 0
-    tenon.write("triage.yaml", triage.replace("[billing,", "[sales, billing,"))
+    for name in ("triage.yaml", "contracts/triage.yaml"):
+        tenon.write(name, triage.replace("[billing,", "[sales, billing,"))
     return tenon
 
 
