@@ -5,6 +5,7 @@
 
 enum {
     SCHEMAS_KEPT = 256,
+    BYTES_KEPT = 128 << 20,
     LARGEST_KEPT = 128 << 10,
     HEAVIEST = 2000,
 };
@@ -43,17 +44,21 @@ gw_schema *gw_schemas_find(gw_schemas *cache, tenon_arena *holder, tenon_str key
 /* Takes over a reference. Of twins that were compiled at once, one is found and the rest age. */
 static void keep(gw_schemas *cache, gw_schema *entry)
 {
-    gw_schema *oldest = NULL;
+    entry->bytes = entry->key.len + tenon_arena_bytes(&entry->contract->arena);
     pthread_mutex_lock(&cache->lock);
     TAILQ_INSERT_HEAD(&cache->entries, entry, link);
-    if (cache->count == SCHEMAS_KEPT) {
-        oldest = TAILQ_LAST(&cache->entries, gw_schema_list);
+    cache->count++;
+    cache->bytes += entry->bytes;
+    gw_schema *oldest = TAILQ_LAST(&cache->entries, gw_schema_list);
+    while (oldest != entry && (cache->count > SCHEMAS_KEPT || cache->bytes > BYTES_KEPT)) {
+        gw_schema *newer = TAILQ_PREV(oldest, gw_schema_list, link);
         TAILQ_REMOVE(&cache->entries, oldest, link);
-    } else {
-        cache->count++;
+        cache->count--;
+        cache->bytes -= oldest->bytes;
+        gw_shared_release(oldest);
+        oldest = newer;
     }
     pthread_mutex_unlock(&cache->lock);
-    gw_shared_release(oldest);
 }
 
 static void release_contract(void *contract)

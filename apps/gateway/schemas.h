@@ -14,6 +14,7 @@ typedef struct gw_schema {
     tenon_str key;
     uint64_t hash;
     tenon_contract *contract;
+    size_t bytes;
     size_t weight;
     bool kept;         /* else it is too large for the cache */
     bool matches;      /* the served contract that it was sent with, if any */
@@ -24,6 +25,7 @@ typedef struct gw_schemas {
     pthread_mutex_t lock;
     TAILQ_HEAD(gw_schema_list, gw_schema) entries; /* most recently used first */
     size_t count;
+    size_t bytes;
     atomic_size_t compiled;
 } gw_schemas;
 

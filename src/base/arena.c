@@ -153,6 +153,14 @@ tenon_status tenon_arena_check(const tenon_arena *arena, tenon_error *err)
     return arena->failed ? tenon_fail_nomem(err) : TENON_OK;
 }
 
+size_t tenon_arena_bytes(const tenon_arena *arena)
+{
+    size_t bytes = 0;
+    for (const struct tenon_arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->older)
+        bytes += chunk->size;
+    return bytes;
+}
+
 tenon_arena tenon_arena_take(tenon_arena *arena)
 {
     tenon_arena taken = *arena;

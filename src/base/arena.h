@@ -66,6 +66,9 @@ void *tenon_arena_push(tenon_arena *arena, void *items_address, size_t *count, s
 /** TENON_ERR_NOMEM if any allocation has failed. */
 tenon_status tenon_arena_check(const tenon_arena *arena, tenon_error *err);
 
+/** The memory that it has taken, without what it defers. */
+size_t tenon_arena_bytes(const tenon_arena *arena);
+
 /** Move everything out, leaving `arena` empty. */
 tenon_arena tenon_arena_take(tenon_arena *arena);
 

@@ -8,13 +8,16 @@
 #include "store/basis.h"
 
 enum {
-    ROUTES_KEPT = 256
+    ROUTES_KEPT = 256,
+    BYTES_KEPT = 128 << 20,
+    ROUTES_OF_ANY_SIZE = 8, /* so that a huge contract's models do not push each other out */
 };
 
 typedef struct entry {
     TAILQ_ENTRY(entry) link;
     atomic_size_t references;
     tenon_arena arena;
+    size_t bytes; /* with its contract's */
     tenon_route_key key;
     tenon_route route;
 } entry;
@@ -24,6 +27,7 @@ struct tenon_router {
     pthread_mutex_t lock;
     TAILQ_HEAD(entry_list, entry) entries; /* most recently used first */
     size_t count;
+    size_t bytes;
     pthread_mutex_t discovery_lock; /* apart, so that a slow local server holds up no other route */
     tenon_arena arena;
     tenon_discovery discovered;
@@ -90,20 +94,32 @@ static entry *take_kept(tenon_router *router, const tenon_route_key *key)
     return kept;
 }
 
-static void keep(tenon_router *router, entry *made)
+/* The least recently used entry, if there is no room for it; else NULL. */
+static entry *take_excess(tenon_router *router)
 {
     entry *oldest = NULL;
+    pthread_mutex_lock(&router->lock);
+    if (router->count > ROUTES_KEPT ||
+        (router->count > ROUTES_OF_ANY_SIZE && router->bytes > BYTES_KEPT)) {
+        oldest = TAILQ_LAST(&router->entries, entry_list);
+        TAILQ_REMOVE(&router->entries, oldest, link);
+        router->count--;
+        router->bytes -= oldest->bytes;
+    }
+    pthread_mutex_unlock(&router->lock);
+    return oldest;
+}
+
+static void keep(tenon_router *router, entry *made)
+{
+    made->bytes = tenon_arena_bytes(&made->arena) + tenon_arena_bytes(&made->key.contract->arena);
     atomic_fetch_add(&made->references, 1);
     pthread_mutex_lock(&router->lock);
     TAILQ_INSERT_HEAD(&router->entries, made, link);
-    if (router->count == ROUTES_KEPT) {
-        oldest = TAILQ_LAST(&router->entries, entry_list);
-        TAILQ_REMOVE(&router->entries, oldest, link);
-    } else {
-        router->count++;
-    }
+    router->count++;
+    router->bytes += made->bytes;
     pthread_mutex_unlock(&router->lock);
-    if (oldest)
+    for (entry *oldest; (oldest = take_excess(router));)
         release_entry(oldest);
 }
 
