@@ -15,22 +15,13 @@ typedef struct queue_command {
     const char *text;
     const char *note;
     cli_export_options export;
-    tenon_arena *arena;
     tenon_json cases;
 } queue_command;
 
-static tenon_status gather_case(void *data, const tenon_case *listed, tenon_error *err)
-{
-    queue_command *command = data;
-    tenon_json json = tenon_case_summary_json(command->arena, listed);
-    tenon_json_append(command->arena, &command->cases, tenon_json_copy(command->arena, &json));
-    return tenon_arena_check(command->arena, err);
-}
-
 static tenon_status gather_cases(cli_session *cli, queue_command *command, const char *state)
 {
-    return tenon_queue_each(command->values.store, &command->values.filter, state, gather_case,
-                            command, &cli->err);
+    return tenon_queue_list(&command->cases, &cli->arena, command->values.store,
+                            &command->values.filter, state, &cli->err);
 }
 
 static tenon_status list(cli_session *cli, void *data)
@@ -304,7 +295,7 @@ static int run(cli_session *cli)
         {"prune", " workflow before ", 0, 0, prune},
         {0},
     };
-    queue_command command = {.arena = &cli->arena, .cases = tenon_json_array()};
+    queue_command command = {.cases = tenon_json_array()};
     const cli_option options[] = {
         {"state", 0, "STATE", "list open (default), resolved, rejected or all cases",
          .value = &command.state},

@@ -11,28 +11,16 @@ static const char *tenant_of(const gw_exchange *exchange)
     return exchange->caller->key ? exchange->caller->tenant : NULL;
 }
 
-typedef struct listing {
-    tenon_arena *arena;
-    tenon_json cases;
-} listing;
-
-static tenon_status add_case(void *data, const tenon_case *listed, tenon_error *err)
-{
-    listing *found = data;
-    tenon_json json = tenon_case_summary_json(found->arena, listed);
-    tenon_json_append(found->arena, &found->cases, tenon_json_copy(found->arena, &json));
-    return tenon_arena_check(found->arena, err);
-}
-
 static tenon_status list(gw_exchange *exchange, tenon_store *store,
                          const tenon_store_filter *filter, tenon_error *err)
 {
-    listing found = {&exchange->arena, tenon_json_array()};
+    tenon_json cases = tenon_json_array();
     tenon_store_filter own = *filter;
     own.tenant = tenant_of(exchange);
-    tenon_status status = tenon_queue_each(store, &own, exchange->operand, add_case, &found, err);
+    tenon_status status =
+        tenon_queue_list(&cases, &exchange->arena, store, &own, exchange->operand, err);
     tenon_json json =
-        TENON_OBJECT(found.arena, {"object", tenon_json_literal("list")}, {"data", found.cases});
+        TENON_OBJECT(&exchange->arena, {"object", tenon_json_literal("list")}, {"data", cases});
     gw_reply_json(exchange, &json);
     return status;
 }

@@ -142,3 +142,22 @@ bool tenon_case_is_state(const char *name)
     return strcmp(name, TENON_CASE_OPEN) == 0 || strcmp(name, TENON_CASE_RESOLVED) == 0 ||
            strcmp(name, TENON_CASE_REJECTED) == 0;
 }
+
+typedef struct gathering {
+    tenon_arena *arena;
+    tenon_json *cases;
+} gathering;
+
+static tenon_status gather_case(void *data, const tenon_case *listed, tenon_error *err)
+{
+    const gathering *found = data;
+    tenon_json json = tenon_case_summary_json(found->arena, listed);
+    tenon_json_append(found->arena, found->cases, tenon_json_copy(found->arena, &json));
+    return tenon_arena_check(found->arena, err);
+}
+
+tenon_status tenon_queue_list(tenon_json *out, tenon_arena *arena, tenon_store *store,
+                              const tenon_store_filter *filter, const char *state, tenon_error *err)
+{
+    return tenon_queue_each(store, filter, state, gather_case, &(gathering){arena, out}, err);
+}

@@ -46,6 +46,11 @@ tenon_status tenon_queue_each(tenon_store *store, const tenon_store_filter *filt
                               const char *state, tenon_case_visitor visit, void *data,
                               tenon_error *err);
 
+/** The same, appending each one's summary to the array `out`, in `arena`. */
+tenon_status tenon_queue_list(tenon_json *out, tenon_arena *arena, tenon_store *store,
+                              const tenon_store_filter *filter, const char *state,
+                              tenon_error *err);
+
 /** Inside a transaction: record the `state`, `decided`, `note` and `resolution` of `decision`.
  * TENON_ERR_USAGE if the case is no longer open, so of two reviewers only one succeeds. */
 tenon_status tenon_queue_decide(tenon_store *store, const tenon_case *decision, tenon_error *err);

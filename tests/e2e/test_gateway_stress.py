@@ -10,7 +10,7 @@ from http.client import HTTPException, HTTPResponse
 import pytest
 
 from support import Answer, Raw, dumps, loads
-from support.gateway import PARIS, WRONG, add_key, chat_body, contract, eventually
+from support.gateway import PARIS, SCHEMA, WRONG, add_key, chat_body, contract, eventually
 from support.stores import SqliteStore
 
 CHAT = "/v1/chat/completions"
@@ -96,14 +96,25 @@ COSTLY = {"type": "object", "properties": {"city": {"pattern": r"^(a+)+\1b$"}}}
 NEARLY = {"city": "a" * 60 + "!b"}
 
 
-def test_a_costly_schema_stalls_nobody(serve, provider, tenon):
+@pytest.mark.parametrize("neighbour", ["acme", "bolt"])
+def test_a_costly_schema_stalls_nobody(serve, provider, tenon, neighbour):
+    """One schema leaves threads to its own tenant, and any number leave some to the others."""
     tenon.write(tenon.config, {"limits": {"steps": 4000000000}})
+    keys = {name: add_key(tenon, name, "--model", "*") for name in ("acme", "bolt")}
     gateway = serve("--workers", "1", "--mode", "prompt")
-    provider.reply(NEARLY, NEARLY, NEARLY, PARIS)
-    costly = [gateway.open(CHAT, chat_body(schema=COSTLY)) for _ in range(3)]
-    provider.wait_for(3)
+    release = threading.Event()
+    provider.reply(
+        lambda request: NEARLY if b"hold" in request.content and release.wait(60) else PARIS
+    )
+    schemas = [COSTLY if neighbour == "acme" else COSTLY | {"title": str(n)} for n in range(40)]
+    costly = [
+        gateway.open(CHAT, chat_body(schema=each, text="hold"), keys["acme"]) for each in schemas
+    ]
+    provider.wait_for(len(costly))
+    release.set()
     patterned = {"type": "object", "properties": {"city": {"pattern": "^P"}}}
-    assert gateway.chat().answer == gateway.chat(schema=patterned).answer == PARIS
+    for schema in (SCHEMA, patterned, patterned):
+        assert gateway.chat(schema=schema, key=keys[neighbour]).answer == PARIS
     assert all(is_waiting(connection) for connection in costly)
     gateway.kill()
     for connection in costly:
