@@ -20,13 +20,19 @@ ROWS_IN_A_TASK = 100
 def triage(texts: list[str], contract: tenon.Contract) -> list[dict[str, Any]]:
     # Calls spend their time waiting, so each task keeps several in flight.
     results = tenon.batch(contract, texts, concurrency=16)
-    return [{"status": result.status, "output": result.parsed_output} for result in results]
+    return [
+        {"input": text, "status": result.status, "output": result.parsed_output}
+        for text, result in zip(texts, results, strict=True)
+    ]
 
 
 def main(path: str, scheduler: str | None = None) -> None:
     contract = tenon.Contract.load(Path(__file__).with_name("triage.yaml"))
     with open(path, newline="", encoding="utf-8-sig") as file:
-        texts = [row["input"] for row in csv.DictReader(file)]
+        rows = csv.DictReader(file)
+        if "input" not in (rows.fieldnames or ()):
+            sys.exit(f"{path} needs commas, and a first line that names the column `input`")
+        texts = [row["input"] for row in rows if row["input"] and row["input"].strip()]
     parts = [texts[at : at + ROWS_IN_A_TASK] for at in range(0, len(texts), ROWS_IN_A_TASK)]
     local = {} if scheduler else {"n_workers": 2, "dashboard_address": None}
     with Client(scheduler, **local) as cluster:
