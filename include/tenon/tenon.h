@@ -130,6 +130,10 @@ TENON_API void tenon_request_stream(tenon_request *request, tenon_event_callback
  */
 TENON_API void tenon_request_wait_out_rate_limits(tenon_request *request);
 
+/** Hand the result over before its log row and cache entry are committed, so that rows share a
+ * commit. tenon_client_free() flushes them, and a failure is a notice. A case still waits. */
+TENON_API void tenon_request_log_later(tenon_request *request);
+
 /* These three work offline, and give what the command of that name prints under --json. They run no
  * callbacks. `config_path` is as for tenon_client_new(). */
 

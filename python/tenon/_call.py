@@ -7,8 +7,7 @@ import logging  # before the hooks below are registered, so that they run while 
 import os
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from ctypes import c_void_p, pythonapi
+from ctypes import addressof, c_void_p, create_string_buffer, pythonapi
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _exact, _native
@@ -16,6 +15,7 @@ from ._contract import Contract
 from ._errors import CancelledError
 from ._judge import Judge
 from ._native import c_string, call, lib, make
+from ._process import is_worker
 from ._request import new_request
 from ._result import Part, Restart, Result
 from ._rules import Rule, flags_of, name_of
@@ -41,6 +41,7 @@ class Connection:
     def __init__(self, config: bytes | None) -> None:
         self._config = config
         self._handle: c_void_p | None = None
+        self._logs_later = False
         self._lock = threading.RLock()
 
     def start(self, started: Call) -> None:
@@ -48,11 +49,12 @@ class Connection:
             if not self._handle:
                 self._handle = make(lib.tenon_client_new, self._config)
                 _connections.add(self)
+                self._logs_later = not is_worker()
                 lib.tenon_client_on_notice(self._handle, _on_notice, None)
             tag = id(started)
             try:
                 _calls[tag] = started
-                started.submit(self._handle)
+                started.submit(self._handle, self._logs_later)
             finally:
                 if not started.submitted:
                     _calls.pop(tag, None)
@@ -96,6 +98,7 @@ class Call:
         self._request: c_void_p | None = None
         self._task = c_void_p()
         self._let_go = False
+        self._fault: BaseException | None = None
         self._lock = threading.RLock()  # the task is not freed while another thread uses it
 
     def start(self, text: str, *, streamed: bool = False, patient: bool = False) -> None:
@@ -103,8 +106,11 @@ class Call:
         try:
             for index, rule in enumerate(self.judge.rules):
                 name = c_string(name_of(rule), "a rule's name")
-                flags = flags_of(rule) | _native.DEFERRED
-                call(lib.tenon_request_add_rule, request, name, flags, _on_rule[index], id(self))
+                if index == 0 and self.judge.starts_without_user_code:
+                    flags, callback = 0, _on_plain_type
+                else:
+                    flags, callback = flags_of(rule) | _native.DEFERRED, _on_rule[index]
+                call(lib.tenon_request_add_rule, request, name, flags, callback, id(self))
             if streamed:
                 lib.tenon_request_stream(request, _on_event, id(self))
             if patient:
@@ -114,7 +120,9 @@ class Call:
             if not self.submitted:
                 lib.tenon_request_free(request)
 
-    def submit(self, client: c_void_p) -> None:
+    def submit(self, client: c_void_p, logs_later: bool) -> None:
+        if logs_later:
+            lib.tenon_request_log_later(self._request)
         call(lib.tenon_client_start, self._task, client, self._request, _on_done, id(self))
 
     @property
@@ -123,15 +131,22 @@ class Call:
         return bool(self._task)
 
     def ask(self, index: int, text: bytes) -> None:
-        rule = self.judge.rules[index]
-        if index == 0 and self.judge.starts_without_user_code:
-            # It can run on any thread, which saves two switches. A failure recurs on the caller's.
-            with suppress(Exception):
-                return self.answer(self.judge.decide(rule, text))
-        return self.post(Question(self, rule, text))
+        self.post(Question(self, self.judge.rules[index], text))
+
+    def check_plain_type(self, text: bytes) -> int | None:
+        """On the library's thread, as no user code runs. It gives the address of any objection."""
+        try:
+            objection = self.judge.build(text)
+        except BaseException as fault:  # ctypes would print it and let the output pass
+            self._fault, objection = fault, "the check failed"
+            self.cancel()
+        if objection is None:
+            return None
+        self._objection = create_string_buffer(_encoded(objection))
+        return addressof(self._objection)
 
     def answer(self, objection: str | None) -> None:
-        text = objection and objection.replace("\0", "\\0").encode(errors="backslashreplace")
+        text = objection and _encoded(objection)
         with self._lock:
             if not self._let_go:
                 call(lib.tenon_task_answer, self._task, text)
@@ -157,8 +172,12 @@ class Call:
     def end(self, outcome: Result[Any] | BaseException) -> None:
         del _calls[id(self)]
         lib.tenon_request_free(self._request)
-        self.outcome = outcome
+        self.outcome = outcome if self._fault is None else self._fault
         self.post(self)
+
+
+def _encoded(objection: str) -> bytes:
+    return objection.replace("\0", "\\0").encode(errors="backslashreplace")
 
 
 def event_of(text: bytes) -> Part | Restart | None:
@@ -169,7 +188,7 @@ def event_of(text: bytes) -> Part | Restart | None:
 
 
 class _RuleCallbacks(dict[int, Any]):
-    """The callback for a request's rule at each index. They last for good, as the other two do."""
+    """The callback for a request's rule at each index. They last for good, as the others do."""
 
     def __missing__(self, index: int) -> Any:
         def ask(output: bytes, _context: bytes, tag: int) -> None:
@@ -205,6 +224,7 @@ def _conclude(task: int) -> None:
 
 
 _on_rule = _RuleCallbacks()
+_on_plain_type = _native.RuleCallback(lambda output, _, tag: _calls[tag].check_plain_type(output))
 _on_event = _native.EventCallback(_pass_event)
 _on_notice = _native.NoticeCallback(_log_notice)
 _on_done = _native.DoneCallback(_conclude)

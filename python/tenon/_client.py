@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Generator, Iterable
 from typing import TYPE_CHECKING
 
 from ._call import Connection
-from ._flight import Flight
+from ._flight import Flight, ask_once
 from ._native import c_path
 from ._request import Options, Row
 from ._result import Part, Restart, Result, T
@@ -32,8 +32,7 @@ class Client:
         self, contract: Source[T], text: str = "", *, check: bool = True, **options: Unpack[Options]
     ) -> Result[T]:
         """Ask and wait. A status other than `ok` raises a ResultError, unless `check` is False."""
-        (result,) = Flight(self._connection, contract, [text], options).on_thread()
-        return _checked(result, check)
+        return _checked(ask_once(self._connection, contract, text, options), check)
 
     async def arun(
         self, contract: Source[T], text: str = "", *, check: bool = True, **options: Unpack[Options]

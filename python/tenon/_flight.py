@@ -18,6 +18,25 @@ from ._result import Result
 BACKLOG = 64
 
 
+def ask_once(
+    connection: Connection, contract: Any, text: str, options: Mapping[str, Any]
+) -> Result[Any]:
+    """One call on this thread, which needs none of a flight's bookkeeping."""
+    inbox: SimpleQueue[Message] = SimpleQueue()
+    call = Call(connection, contract_of(contract, options.get("instructions")), options, inbox.put)
+    try:
+        call.start(text)
+        while isinstance(message := inbox.get(), Question):
+            call.answer(call.judge.decide(message.rule, message.text))
+    except BaseException:
+        call.cancel()
+        raise
+    if isinstance(call.outcome, BaseException):
+        raise call.outcome
+    assert call.outcome is not None
+    return call.outcome
+
+
 class Flight:
     def __init__(
         self,

@@ -38,15 +38,20 @@ class Judge:
             verdict = objection
         return objection_in(verdict, rule)
 
+    def build(self, text: bytes) -> str | None:
+        """The type's objection. Without one, the value is in `typed`."""
+        assert self._typing
+        self.typed.pop(text, None)
+        output, objection = self._typing.build(text, self._context)
+        if objection is None:
+            self.typed[text] = (output,)
+        return objection
+
     def _call(self, rule: Rule, text: bytes) -> object:
         if not self._typing:
             output = _exact.loads(text)
         elif rule is self.rules[0]:
-            self.typed.pop(text, None)
-            output, objection = self._typing.build(text, self._context)
-            if objection is None:
-                self.typed[text] = (output,)
-            return objection
+            return self.build(text)
         elif text in self.typed:
             (output,) = self.typed[text]
         else:

@@ -60,6 +60,7 @@ QUICK: dict[str, tuple[Any, ...]] = {
     "request_add_rule": (c_int, HANDLE, TEXT, c_uint, RuleCallback, c_void_p, ERR),
     "request_stream": (None, HANDLE, EventCallback, c_void_p),
     "request_wait_out_rate_limits": (None, HANDLE),
+    "request_log_later": (None, HANDLE),
     "request_free": (None, HANDLE),
     "result_output": (TEXT, HANDLE),
     "result_json": (TEXT, HANDLE),

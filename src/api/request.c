@@ -207,3 +207,8 @@ void tenon_request_wait_out_rate_limits(tenon_request *request)
 {
     request->waits_out_rate_limits = true;
 }
+
+void tenon_request_log_later(tenon_request *request)
+{
+    request->log_later = true;
+}

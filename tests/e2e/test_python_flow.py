@@ -181,6 +181,50 @@ def test_forked_workers_call_and_log_too(py, tenon, provider):
     assert len(SqliteStore(tenon.store).sql("SELECT status FROM log")) == 5
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "ask()",
+        "ask(); sys.exit()",
+        "ask(); sys.modules['tenon'].close(); os._exit(0)",
+        "os.wait() if os.fork() else work()",
+        "p = multiprocessing.get_context('spawn').Process(target=work); p.start(); p.join()",
+    ],
+)
+def test_the_last_row_is_kept_however_a_process_ends(py, tenon, provider, ending):
+    provider.reply({"n": 1})
+    py.script(f"""
+        import multiprocessing, os, sys
+        def ask():
+            import tenon
+            tenon.run({COUNT}, "Go.")
+        def work():
+            ask()
+            os._exit(0)
+        if __name__ == "__main__":
+            {ending}
+    """)
+    assert SqliteStore(tenon.store).sql("SELECT status FROM log") == [("ok",)]
+
+
+def test_a_case_is_committed_before_its_result(py, tenon, provider):
+    provider.reply({"n": "one"})
+    printed = py.script(f"""
+        import os, tenon
+        print(tenon.run({COUNT}, "Go.", check=False, on_failure="review").review_id, flush=True)
+        os._exit(0)
+    """)
+    assert SqliteStore(tenon.store).sql("SELECT review_id FROM log") == [(printed.strip(),)]
+
+
+def test_a_store_that_fails_is_logged(py, tenon, provider, monkeypatch, caplog):
+    monkeypatch.setenv("TENON_STORE", str(tenon.write("notes.txt", "no database\n" * 99)))
+    provider.reply({"n": 1})
+    assert py.run(COUNT, "Go.").ok
+    py.client.close()
+    assert "requests are not being logged" in caplog.text
+
+
 def test_a_collector_that_fails_is_logged(py, provider, monkeypatch, caplog):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", provider.url)
     monkeypatch.setenv("TENON_TRACE_WAIT_MS", "30000")
