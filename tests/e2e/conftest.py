@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 from contextlib import ExitStack, closing
 from importlib.metadata import PackageNotFoundError, distribution
@@ -21,6 +22,9 @@ from support.postgres import Postgres, find_programs
 from support.reviewer import Reviewer
 from support.stores import SqliteStore
 from support.team import Team
+
+# A shell's background job ignores Ctrl-C, and so would each process that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def fail_skip_in_ci(report):
