@@ -114,12 +114,28 @@ static void prepare_off_loop(gw_exchange *exchange)
     ask->on_loop = true;
 }
 
+/* The cause of a store's failure names its file or host, which is for the operator. */
+static void hide_the_store(gw_exchange *exchange, tenon_result *result)
+{
+    for (size_t i = 0; exchange->caller->key && i < result->warnings.count; i++) {
+        tenon_note *note = &result->warnings.items[i];
+        if (strcmp(note->code, "cache_unavailable") != 0 && strcmp(note->code, "not_logged") != 0 &&
+            strcmp(note->code, "review_not_queued") != 0)
+            continue;
+        gw_complain(exchange, note->message);
+        note->message =
+            tenon_arena_printf(&result->arena, "%.*s: the gateway's store is unavailable",
+                               (int)strcspn(note->message, ":"), note->message);
+    }
+}
+
 static void on_done(void *data, tenon_result *result, const tenon_error *error)
 {
     gw_ask *ask = data;
     ask->started = false;
     if (result) {
         gw_metrics_count_request(ask->exchange->gateway->metrics, labels_of(ask), result);
+        hide_the_store(ask->exchange, result);
         ask->format->write(ask, result);
     } else {
         refuse_for(ask, error);

@@ -112,3 +112,14 @@ def test_one_tenant_never_sees_anothers_data(serve, provider, tenon):
     assert gateway("/ui").headers["WWW-Authenticate"].startswith("Basic")
     assert gateway("/ui", headers=password).status == 200
     assert gateway(f"/v1/queue/{case}/reject", {}, headers=password).status == 401
+
+
+def test_a_tenant_is_not_told_where_the_failing_store_is(serve, provider, tenon, store):
+    key = add_key(tenon, "acme", "--contract", "*")
+    reviewed = contract(policy={"on_failure": "review"})
+    gateway = serve(contracts=[reviewed], env={"TENON_STORE_WAIT_MS": 50})
+    provider.reply(WRONG)
+    with store.locked():
+        (warning,) = gateway.run(key=key).json()["warnings"]
+    assert warning["message"].endswith("for review: the gateway's store is unavailable")
+    assert "the case was not queued for review: " in gateway.log
