@@ -116,10 +116,16 @@ static bool read_message(reading *state, const tenon_json *message)
         !read_content(state, tenon_wire_at(message, "refusal")))
         return false;
     const tenon_json *calls = tenon_json_get(message, "tool_calls");
-    for (size_t i = 0; i < tenon_json_count(calls); i++)
-        add_text(&state->text, "\n",
-                 tenon_json_text(tenon_wire_at(&calls->items[i], "function.arguments")));
-    return end_message(state, is_system, is_assistant);
+    for (size_t i = 0; i < tenon_json_count(calls); i++) {
+        const tenon_json *arguments = tenon_wire_at(&calls->items[i], "function.arguments");
+        if (!tenon_json_is(arguments, TENON_JSON_STRING))
+            return refuse(state, "a tool call without a function's arguments: ", &calls->items[i]);
+        add_text(&state->text, "\n", tenon_json_text(arguments));
+    }
+    if (tenon_wire_at(message, "audio"))
+        return refuse(state, "audio, which tenon cannot pass on", NULL);
+    return read_content(state, tenon_wire_at(message, "function_call.arguments")) &&
+           end_message(state, is_system, is_assistant);
 }
 
 static bool take_input(gw_ask *ask, const char *param)

@@ -59,9 +59,9 @@ static bool read_function(gw_ask *ask, const tenon_json *tools)
 {
     const tenon_json *choice = tenon_json_get(&ask->body, "tool_choice");
     const tenon_json *name = tenon_json_get(inside(choice, "function"), "name");
-    bool only = tenon_json_is_text(choice, "required") && tools->len == 1;
+    bool only = tenon_json_is_text(choice, "required") && tenon_json_count(tools) == 1;
     ask->schema_param = "tools";
-    for (size_t i = 0; i < tools->len; i++) {
+    for (size_t i = 0; i < tenon_json_count(tools); i++) {
         const tenon_json *function = inside(&tools->items[i], "function");
         ask->function = tenon_json_get(function, "name");
         if (tenon_json_is_text(tenon_json_get(&tools->items[i], "type"), "function") &&
@@ -91,7 +91,9 @@ bool gw_openai_read_target(gw_ask *ask, const char *format_path)
     const tenon_json *type = tenon_json_get(format, "type");
     const tenon_json *choice = tenon_wire_at(&ask->body, "tool_choice");
     bool has_schema = tenon_json_is_text(type, "json_schema");
-    bool has_tools = tenon_json_count(tools) > 0 && !tenon_json_is_text(choice, "none");
+    bool forces =
+        tenon_json_is(choice, TENON_JSON_OBJECT) || tenon_json_is_text(choice, "required");
+    bool has_tools = forces || (tenon_json_count(tools) > 0 && !tenon_json_is_text(choice, "none"));
     if (format && !has_schema && !tenon_json_is_text(type, "text") &&
         !tenon_json_is_text(type, "json_object"))
         return gw_refuse_param(exchange, "invalid_value", format_path,

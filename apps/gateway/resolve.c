@@ -40,8 +40,9 @@ static bool refuse_schema(gw_ask *ask, const tenon_source *source, const tenon_e
         message += strspn(message, ":0123456789 ");
     }
     ask->arena->failed |= error->status == TENON_ERR_NOMEM;
-    return gw_refuse_param(ask->exchange, "invalid_schema", ask->schema_param,
-                           "the schema cannot be used: %s", message);
+    const char *code = error->status == TENON_ERR_LIMIT ? "limit_exceeded" : "invalid_schema";
+    return gw_refuse_param(ask->exchange, code, ask->schema_param, "the schema cannot be used: %s",
+                           message);
 }
 
 static bool look_up(gw_schema **out, gw_ask *ask, tenon_buf *key)

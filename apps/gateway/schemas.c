@@ -7,6 +7,7 @@ enum {
     SCHEMAS_KEPT = 256,
     BYTES_KEPT = 128 << 20,
     LARGEST_KEPT = 128 << 10,
+    MOST_SUBSCHEMAS = 10000,
     HEAVIEST = 2000,
 };
 
@@ -44,7 +45,7 @@ gw_schema *gw_schemas_find(gw_schemas *cache, tenon_arena *holder, tenon_str key
 /* Takes over a reference. Of twins that were compiled at once, one is found and the rest age. */
 static void keep(gw_schemas *cache, gw_schema *entry)
 {
-    entry->bytes = entry->key.len + tenon_arena_bytes(&entry->contract->arena);
+    entry->bytes = entry->key.len + tenon_contract_bytes(entry->contract);
     pthread_mutex_lock(&cache->lock);
     TAILQ_INSERT_HEAD(&cache->entries, entry, link);
     cache->count++;
@@ -76,6 +77,13 @@ static tenon_status compile(gw_schema *entry, const tenon_source *source,
         return status;
     if (!tenon_arena_defer(&entry->shared.arena, release_contract, entry->contract))
         return tenon_fail_nomem(err);
+    /* Each takes kilobytes to lower, for as long as its request is open. */
+    size_t most = MOST_SUBSCHEMAS * (1 + (limits->request_schema_bytes - 1) / (1 << 20));
+    if (!served && entry->contract->schema->node_count > most)
+        return tenon_fail(
+            err, TENON_ERR_LIMIT,
+            "it has over %zu subschemas (%d for each MiB of limits.request_schema_bytes)", most,
+            MOST_SUBSCHEMAS);
     tenon_arena scratch = TENON_ARENA_INIT;
     entry->weight = gw_schema_weight(entry->contract);
     entry->matches =

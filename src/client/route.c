@@ -112,7 +112,7 @@ static entry *take_excess(tenon_router *router)
 
 static void keep(tenon_router *router, entry *made)
 {
-    made->bytes = tenon_arena_bytes(&made->arena) + tenon_arena_bytes(&made->key.contract->arena);
+    made->bytes = tenon_arena_bytes(&made->arena) + tenon_contract_bytes(made->key.contract);
     atomic_fetch_add(&made->references, 1);
     pthread_mutex_lock(&router->lock);
     TAILQ_INSERT_HEAD(&router->entries, made, link);

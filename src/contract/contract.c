@@ -278,6 +278,11 @@ tenon_status tenon_contract_read(tenon_contract **out, const tenon_source *sourc
     return load.status;
 }
 
+size_t tenon_contract_bytes(const tenon_contract *contract)
+{
+    return tenon_arena_bytes(&contract->arena) + contract->schema->pattern_bytes;
+}
+
 tenon_contract *tenon_contract_retain(const tenon_contract *contract)
 {
     tenon_contract *counted = (tenon_contract *)contract;

@@ -68,6 +68,9 @@ tenon_status tenon_contract_read(tenon_contract **out, const tenon_source *sourc
 
 tenon_contract *tenon_contract_retain(const tenon_contract *contract);
 
+/** The memory that it holds. */
+size_t tenon_contract_bytes(const tenon_contract *contract);
+
 /** Drop one reference. NULL is allowed. */
 void tenon_contract_release(tenon_contract *contract);
 

@@ -53,7 +53,6 @@ typedef struct tenon_build {
     tenon_schema *schema;
     tenon_error *err;
     size_t bytes_loaded;
-    size_t pattern_bytes;
     TENON_INDEXED(tenon_schema_node *) nodes; /* by the address of their JSON */
     TENON_INDEXED(tenon_name) names;
     TENON_INDEXED(tenon_schema_entry) patterns;

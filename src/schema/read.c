@@ -146,9 +146,9 @@ static tenon_status read_pattern(const tenon_pattern **out, tenon_build *build,
     tenon_status status = tenon_pattern_compile(out, build->arena, tenon_json_text(text), &cause);
     if (status != TENON_OK)
         return tenon_fail_at(build->err, status, node->source, text->offset, "%s", cause.message);
-    build->pattern_bytes += tenon_pattern_bytes(*out);
-    if (build->pattern_bytes > FEWEST_PATTERN_BYTES_ALLOWED &&
-        build->pattern_bytes / PATTERN_BYTES_PER_CONTRACT_BYTE >
+    build->schema->pattern_bytes += tenon_pattern_bytes(*out);
+    if (build->schema->pattern_bytes > FEWEST_PATTERN_BYTES_ALLOWED &&
+        build->schema->pattern_bytes / PATTERN_BYTES_PER_CONTRACT_BYTE >
             build->schema->limits.contract_bytes)
         return tenon_fail_at(build->err, TENON_ERR_LIMIT, node->source, text->offset,
                              "the patterns up to here compile to more than limits.contract_bytes "

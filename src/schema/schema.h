@@ -41,6 +41,7 @@ typedef struct tenon_schema {
     size_t node_count;
     const tenon_source *const *documents; /* the other files that references brought in */
     size_t document_count;
+    size_t pattern_bytes; /* what its patterns hold outside the arena */
     tenon_limits limits;
     bool dynamic; /* what some reference means depends on the way there */
 } tenon_schema;

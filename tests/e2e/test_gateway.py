@@ -151,6 +151,10 @@ def test_what_cannot_be_honoured_is_a_400_that_names_it(serve, provider, tenon):
         ({"model": "gemini/../../files?x="}, "invalid_value", "model"),
         ({"text": linked}, "invalid_attachment", "messages"),
         ({"text": " "}, "invalid_input", None),
+        ({"schema": None, "tool_choice": "required"}, "unsupported_parameter", "tool_choice"),
+        ({"schema": {"prefixItems": [{}] * 10000}}, "limit_exceeded", "response_format"),
+        ({"messages": [{"role": "user", "audio": {"id": "a"}}]}, "invalid_value", "messages"),
+        ({"messages": [{"role": "user", "tool_calls": [{}]}]}, "invalid_value", "messages"),
         ({"messages": [7]}, "invalid_value", "messages"),
         ({"messages": [{"role": "assistant", "content": "{"}]}, "invalid_value", "messages"),
     ]:
@@ -177,6 +181,14 @@ def test_a_schema_is_compiled_once_and_the_cache_is_bounded(serve, provider):
         assert gateway.chat(schema={"const": number}, text="").status == 400
     assert gateway.chat().answer == PARIS
     assert gateway.metric("tenon_schemas_compiled_total") == 258
+
+
+def test_compiled_patterns_count_towards_the_caches_memory(serve):
+    gateway = serve()
+    for number in (0, 1, 2, 3, 4, 0):
+        heavy = [{"pattern": f"(ab|c){{999}}{number}-{each}"} for each in range(500)]
+        assert gateway.chat(schema={"allOf": heavy}, text="").refusal == (400, "invalid_input")
+    assert gateway.metric("tenon_schemas_compiled_total") == 6
 
 
 def test_a_contract_brings_its_prompt_and_rules(serve, provider):
