@@ -115,8 +115,8 @@ static tenon_status explain_absence(tenon_arena *arena, const tenon_config *conf
     }
     const char *listed = tenon_buf_finish(&variables, arena).ptr;
     return tenon_fail(err, TENON_ERR_CONFIG,
-                      "no model is named and none was found; pass --model PROVIDER/MODEL, start "
-                      "Ollama, or set one of %s",
+                      "no model is named and none was found; name PROVIDER/MODEL (--model, model "
+                      "in code, or TENON_MODEL), start Ollama, or set one of %s",
                       listed);
 }
 

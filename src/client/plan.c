@@ -136,8 +136,9 @@ tenon_status tenon_plan_check_base_url(const tenon_request *request, const tenon
 {
     size_t count = tenon_request_model_count(request);
     if (request->base_url && count == 0 && !config->default_model)
-        return tenon_fail(err, TENON_ERR_USAGE,
-                          "a base URL needs a model; name one with --model PROVIDER/MODEL");
+        return tenon_fail(
+            err, TENON_ERR_USAGE,
+            "a base URL needs a model; name PROVIDER/MODEL (--model, or model in code)");
     /* One URL for two providers would send the key of one to the other. */
     for (size_t i = 1; request->base_url && i < count; i++) {
         const char *first = tenon_request_model_at(request, 0).id;

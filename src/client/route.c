@@ -191,10 +191,11 @@ tenon_status tenon_router_default_model(const char **out, tenon_notes *warnings,
     }
     if (status == TENON_OK) {
         *out = router->discovered.model;
-        tenon_notes_add(warnings, arena, "default_model", TENON_STR(""),
-                        "no model is named, so %s is used, as %s; choose one with --model or "
-                        "TENON_MODEL",
-                        *out, router->discovered.reason);
+        tenon_notes_add(
+            warnings, arena, "default_model", TENON_STR(""),
+            "no model is named, so %s is used, as %s; choose one with --model, model in code or "
+            "TENON_MODEL",
+            *out, router->discovered.reason);
     }
     pthread_mutex_unlock(&router->discovery_lock);
     return status;

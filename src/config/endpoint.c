@@ -146,7 +146,7 @@ static tenon_status resolve_url(resolver *r, const char *text)
     if (!text)
         return tenon_fail(r->err, TENON_ERR_CONFIG,
                           "%s needs a base URL: set %s%sproviders.%s.base_url in tenon.yaml, or "
-                          "pass --base-url",
+                          "give the request one (--base-url, or base_url in code)",
                           provider->name, provider->base_url_env ? provider->base_url_env : "",
                           provider->base_url_env ? " or " : "", provider->name);
     tenon_status status =

@@ -75,7 +75,8 @@ static tenon_status check_text(const char *name, tenon_str bytes, tenon_error *e
         return TENON_OK;
     if (media_type)
         return tenon_fail(err, TENON_ERR_INPUT,
-                          "%s is not text but %s; a model takes it as an attachment (--attach)",
+                          "%s is not text but %s; a model takes it as an attachment (--attach, or "
+                          "attachments in code)",
                           name, media_type);
     if (has_nul)
         return tenon_fail(err, TENON_ERR_INPUT,

@@ -132,10 +132,11 @@ tenon_status tenon_build_load(tenon_schema_node **out, tenon_build *build,
     else if (path || (path = neighbour_path(build, from->source, written)))
         status = tenon_build_read_file(&json, &source, build, path, from, reference->text);
     else
-        return tenon_build_fail(build, from, reference->text,
-                                "cannot follow %s: references are never fetched; save that schema "
-                                "and refer to it by a relative path, or map it with --ref URI=PATH",
-                                tenon_build_quote(build, reference->text));
+        return tenon_build_fail(
+            build, from, reference->text,
+            "cannot follow %s: references are never fetched; save that schema "
+            "and refer to it by a relative path, or give the command --ref URI=PATH",
+            tenon_build_quote(build, reference->text));
     if (status != TENON_OK)
         return status;
     dialect.vocabularies = TENON_VOCABULARY_STANDARD;
