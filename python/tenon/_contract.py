@@ -21,6 +21,8 @@ PythonRule: TypeAlias = Rule | Callable[[Any], object]
 
 
 def as_rules(rules: Iterable[PythonRule]) -> tuple[Rule, ...]:
+    if isinstance(rules, Rule) or callable(rules):
+        raise TypeError("rules takes a list, even of one rule")
     wrapped = tuple(rule if isinstance(rule, Rule) else Rule(rule) for rule in rules)
     for rule in wrapped:
         if not callable(rule.check):
@@ -131,6 +133,8 @@ def contract_of(source: Source[T], instructions: str | None = None) -> Contract[
     if isinstance(source, Contract | str | os.PathLike):
         if instructions is not None:
             raise UsageError("a contract has its own instructions; give them where it is made")
+        if isinstance(source, str) and source.lstrip().startswith("{") and '"' in source:
+            raise UsageError("a str is the path of a contract; pass a schema as json.loads(text)")
         return source if isinstance(source, Contract) else Contract.load(source)
     if isinstance(source, Mapping):
         return _of_schema(_exact.dumps(source), instructions)
@@ -138,5 +142,9 @@ def contract_of(source: Source[T], instructions: str | None = None) -> Contract[
         raise TypeError(
             f"give a type, a schema dict, a Contract or its path, not {type(source).__name__}"
         )
+    try:
+        hash(source)
+    except TypeError:  # Annotated with a dict or a list
+        return Contract(source, instructions=instructions)
     # A | B equals B | A, though a model sees their order.
     return _of_type(source, instructions, repr(source))

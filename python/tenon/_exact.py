@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
+import os
+import re
+import sys
 from collections.abc import Mapping
+from datetime import date, time
 from decimal import Decimal, InvalidOperation
+from enum import Enum
 from typing import Any
 
 from ._errors import LimitError
@@ -37,6 +43,23 @@ def loads(text: bytes) -> Any:
     return _decoder.decode(text.decode())
 
 
+_MAYBE_WIDE = re.compile(rb"[0-9](?:[eE]|[0-9]{15}\.)")
+_STRING_OR_NUMBER = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|(-?[0-9][0-9.eE+-]*)')
+
+
+def with_plain_integers(text: bytes) -> bytes:
+    """Spell out large integers such as 1e30 or 9007199254740993.0, which Pydantic would round."""
+    return _STRING_OR_NUMBER.sub(_spelled_out, text) if _MAYBE_WIDE.search(text) else text
+
+
+def _spelled_out(token: re.Match[bytes]) -> bytes:
+    if token[1] and 2**53 <= abs(float(token[1])) <= sys.float_info.max:
+        exact = Decimal(token[1].decode())
+        if exact == int(exact):
+            return b"%d" % int(exact)
+    return token[0]
+
+
 def dumps(value: object) -> str:
     try:
         return _encoder.encode(value)
@@ -45,7 +68,7 @@ def dumps(value: object) -> str:
 
 
 def _dumps_rare(value: object) -> str:
-    """What `json` refuses and yet has one spelling: Decimals, huge integers and Pydantic models."""
+    """What `json` refuses and yet has one spelling: Decimals, dates, models and the like."""
     if isinstance(value, Mapping):
         members = (f"{_key(key)}:{_dumps_rare(item)}" for key, item in value.items())
         return "{" + ",".join(members) + "}"
@@ -54,7 +77,19 @@ def _dumps_rare(value: object) -> str:
     if type(value) is int or (isinstance(value, Decimal) and value.is_finite()):
         return str(Decimal(value))
     if dump := getattr(value, "model_dump_json", None):
-        return str(dump(by_alias=True))
+        return str(dump(by_alias=True, round_trip=True))
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dumps({each.name: getattr(value, each.name) for each in dataclasses.fields(value)})
+    if isinstance(value, set | frozenset):
+        return "[" + ",".join(sorted(map(dumps, value))) + "]"
+    if isinstance(value, Enum):
+        return dumps(value.value)
+    if isinstance(value, date | time):
+        return dumps(value.isoformat())
+    from uuid import UUID  # slow to import
+
+    if isinstance(value, UUID | os.PathLike):
+        return dumps(str(value))
     return _encoder.encode(value)
 
 

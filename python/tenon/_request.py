@@ -81,6 +81,8 @@ def _unknown(name: str) -> str:
 
     if name in ("temperature", "top_p", "seed", "reasoning_effort", "num_ctx", "extra_body"):
         return f"{name} is a model's parameter: pass params={{{name!r}: ...}}"
+    if name == "api_key":
+        return "keys come from the environment, such as OPENAI_API_KEY, or as tenon.yaml says"
     close = get_close_matches(name, Options.__annotations__, 1)
     return f"unknown option {name!r}" + (f"; did you mean {close[0]!r}?" if close else "")
 
@@ -122,7 +124,10 @@ def _listed(value: Any) -> Iterable[Any]:
 
 
 def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else _exact.dumps(value)
+    if isinstance(value, str):
+        return value
+    text = _exact.dumps(value)
+    return str(_exact.loads(text.encode())) if text.startswith('"') else text  # such as a date
 
 
 def _attach(request: c_void_p, attachment: Attachment) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from . import _native
+from . import _exact, _native
 from ._errors import ContractError
 
 
@@ -56,16 +56,28 @@ class Typing:
                 f"{kind!r} is no schema dict, and a type needs Pydantic 2: pip install pydantic"
             ) from None
         self.name = str(getattr(kind, "__name__", "output"))
-        self._adapter = pydantic.TypeAdapter(kind)
+        if hasattr(kind, "__fields_set__") and not hasattr(kind, "model_fields"):
+            raise ContractError(f"{self.name} is a model of Pydantic 1, and tenon needs Pydantic 2")
+        self._unusable = (pydantic.PydanticUserError, pydantic.PydanticUndefinedAnnotation)
+        try:
+            self._adapter = pydantic.TypeAdapter(kind)
+            self.has_user_code = _has_user_code(dict(self._adapter.core_schema))
+        except self._unusable as cause:
+            raise ContractError(f"Pydantic cannot validate {self.name}: {cause}") from cause
         self._refusal = pydantic.ValidationError
         self.rule = Rule(self.build, self.name)
-        self.has_user_code = _has_user_code(self._adapter.core_schema)
 
     def schema(self) -> dict[str, Any]:
-        return self._adapter.json_schema()
+        from ._schema import Generator
+
+        try:
+            return self._adapter.json_schema(schema_generator=Generator)
+        except self._unusable as cause:
+            raise ContractError(f"{self.name} has no JSON Schema: {cause}") from cause
 
     def build(self, text: bytes, context: object) -> tuple[Any, str | None]:
         """The typed value, or else the objection."""
+        text = _exact.with_plain_integers(text)
         try:
             return self._adapter.validate_json(text, context=context), None
         except self._refusal as refusal:
