@@ -84,23 +84,40 @@ static void take_git_arguments(review_flags *flags, const cli_option *options,
 }
 
 /* OpenAI's reasoning models spend the token limit on their thoughts before they answer. */
-static bool needs_room_to_reason(tenon_client *client, const tenon_request *request)
+static bool needs_room_to_reason(const tenon_model *model)
+{
+    return model->quirks.efforts &&
+           tenon_str_starts_with(tenon_str_of(model->provider->wire), "openai");
+}
+
+/* Anthropic's native output has no name, so the contract goes as the tool that it is named for. */
+static bool prefers_the_tool(const tenon_model *model)
+{
+    return strcmp(model->provider->wire, "anthropic") == 0 && model->forces_tool &&
+           (model->auto_modes & TENON_MODE_TOOL);
+}
+
+/* Set what the user has left open, to suit the models that will be asked. */
+static void suit_models(tenon_request *request, const review_flags *flags)
 {
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_request trial = *request;
     tenon_plan plan;
     tenon_error ignored; /* submitting the request tells of it */
-    bool reasons = false;
     trial.input = TENON_STR("a diff");
-    if (tenon_client_plan(&plan, &arena, client, &trial, &ignored) == TENON_OK) {
+    if (tenon_client_plan(&plan, &arena, flags->client, &trial, &ignored) == TENON_OK) {
+        bool reasons = false;
+        bool as_tool = true;
         for (size_t i = 0; i < plan.setup.target_count; i++) {
-            const tenon_model *model = plan.setup.targets[i].prepared->model;
-            reasons |= model->quirks.efforts &&
-                       tenon_str_starts_with(tenon_str_of(model->provider->wire), "openai");
+            reasons |= needs_room_to_reason(plan.setup.targets[i].prepared->model);
+            as_tool &= prefers_the_tool(plan.setup.targets[i].prepared->model);
         }
+        if (reasons && !cli_sets_policy(&flags->model, "max_output_tokens"))
+            request->policy.max_output_tokens = REASONING_OUTPUT_TOKENS;
+        if (as_tool && request->policy.mode == TENON_MODE_AUTO)
+            request->policy.mode = TENON_MODE_TOOL;
     }
     tenon_arena_release(&arena);
-    return reasons;
 }
 
 static tenon_status new_request(tenon_request **out, const tenon_contract *contract, void *data,
@@ -110,9 +127,7 @@ static tenon_status new_request(tenon_request **out, const tenon_contract *contr
     tenon_status status = cli_new_request(out, flags->cli, &flags->model, contract);
     if (status != TENON_OK)
         return tenon_fail(err, status, "%s", flags->cli->err.message);
-    if (!cli_sets_policy(&flags->model, "max_output_tokens") &&
-        needs_room_to_reason(flags->client, *out))
-        (*out)->policy.max_output_tokens = REASONING_OUTPUT_TOKENS;
+    suit_models(*out, flags);
     return TENON_OK;
 }
 

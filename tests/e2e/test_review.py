@@ -67,7 +67,9 @@ def test_one_diff_gives_one_envelope_through_every_wire_format(review, mode):
         envelopes.append(envelope)
     requests = review.provider.requests
     assert [each.wire for each in requests] == [*strict, "anthropic", "gemini", "ollama"]
-    assert {each.tool for each in requests} == {"report_findings" if mode == "tool" else None}
+    for each in requests:
+        as_tool = mode == "tool" or (mode, each.wire) == ("auto", "anthropic")
+        assert each.tool == ("report_findings" if as_tool else None)
     assert requests[2].body["system"][-1]["cache_control"] == {"type": "ephemeral"}
     assert envelopes[0]["findings"] == [FULL, finding()]
     assert envelopes == [envelopes[0]] * 5
