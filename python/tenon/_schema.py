@@ -10,6 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 TIME = r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]{1,9})?)?"
+DURATION = r"^-?P([0-9]+[YMWD])*(T([0-9]+(\.[0-9]+)?[HMS])+)?$"
 
 
 class Generator(GenerateJsonSchema):
@@ -18,6 +19,12 @@ class Generator(GenerateJsonSchema):
 
     def time_schema(self, schema: Any) -> dict[str, Any]:
         return _with_local(super().time_schema(schema), schema, f"^{TIME}$")
+
+    def timedelta_schema(self, schema: Any) -> dict[str, Any]:
+        """The format knows no sign or fraction, and no seconds right after hours."""
+        return {
+            "anyOf": [super().timedelta_schema(schema), {"type": "string", "pattern": DURATION}]
+        }
 
     def tagged_union_schema(self, schema: Any) -> dict[str, Any]:
         """A union needs its tag, even if each member has a default for it."""

@@ -6,7 +6,7 @@ import json
 import math
 import uuid
 from collections.abc import Callable
-from datetime import date, datetime, time, timezone
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -57,6 +57,7 @@ def holding(kind, default=...):
         (datetime, '"2026-03-01T09:30:00Z"', datetime(2026, 3, 1, 9, 30, tzinfo=timezone.utc)),
         (NaiveDatetime, '"2026-03-01T09:30:00"', datetime(2026, 3, 1, 9, 30)),
         (time | None, '"09:30"', time(9, 30)),
+        (timedelta, '"PT1H5.5S"', timedelta(hours=1, seconds=5.5)),
         (Decimal, "19.99", Decimal("19.99")),
         (Decimal, '"0.12345678901234567890"', Decimal("0.12345678901234567890")),
         (Colour, '"red"', Colour.RED),
@@ -81,6 +82,7 @@ def test_a_field_takes_what_its_type_does(py, provider, kind, written, value):
         (NaiveDatetime, "2026-03-01T09:30:00Z"),
         (datetime, "2026-02-31T09:30:00"),
         (time, "25:00"),
+        (timedelta, "P"),
     ],
 )
 def test_and_no_more(py, provider, kind, written):
@@ -97,6 +99,13 @@ def test_what_json_cannot_say_of_a_type_is_left_out(py, provider):
     provider.reply({"it": None})
     assert py.run(holding(float, math.inf), "Go.").output.it == math.inf
     assert tn.validate(Annotated[int, {"unit": "kg"}], 1)
+
+
+def test_a_fault_in_pydantic_reaches_the_caller(py, provider, monkeypatch):
+    provider.reply({"kind": "cat"})
+    monkeypatch.setattr("pydantic.TypeAdapter.validate_json", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        py.run(Cat, "Go.")
 
 
 class Old(v1.BaseModel):
