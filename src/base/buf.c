@@ -9,7 +9,7 @@ enum {
     COPIED_UP_TO = 2048,
 };
 
-char *tenon_buf_reserve(tenon_buf *buf, size_t count)
+char *tenon_buf_reserve_slow(tenon_buf *buf, size_t count)
 {
     if (buf->status == TENON_OK && count > buf->limit - buf->len)
         buf->status = TENON_ERR_LIMIT;
@@ -30,43 +30,6 @@ char *tenon_buf_reserve(tenon_buf *buf, size_t count)
         buf->capacity = capacity;
     }
     return buf->data + buf->len;
-}
-
-void tenon_buf_commit(tenon_buf *buf, size_t count)
-{
-    buf->len += count;
-    buf->data[buf->len] = '\0';
-}
-
-static bool has_room(const tenon_buf *buf, size_t count)
-{
-    return count < buf->capacity - buf->len && count <= buf->limit - buf->len &&
-           buf->status == TENON_OK;
-}
-
-void tenon_buf_add(tenon_buf *buf, tenon_str bytes)
-{
-    if (bytes.len == 0)
-        return;
-    char *end = has_room(buf, bytes.len) ? buf->data + buf->len : tenon_buf_reserve(buf, bytes.len);
-    if (end) {
-        memcpy(end, bytes.ptr, bytes.len);
-        tenon_buf_commit(buf, bytes.len);
-    }
-}
-
-void tenon_buf_puts(tenon_buf *buf, const char *text)
-{
-    tenon_buf_add(buf, tenon_str_of(text));
-}
-
-void tenon_buf_putc(tenon_buf *buf, char c)
-{
-    char *end = has_room(buf, 1) ? buf->data + buf->len : tenon_buf_reserve(buf, 1);
-    if (end) {
-        *end = c;
-        tenon_buf_commit(buf, 1);
-    }
 }
 
 void tenon_buf_printf(tenon_buf *buf, const char *format, ...)

@@ -17,13 +17,41 @@ typedef struct tenon_buf {
 /* For text derived from something that a configurable limit has already bounded. */
 #define TENON_BUF_INIT TENON_BUF((size_t)1 << 31)
 
-/** Room for `count` more bytes after `len`, or NULL. Claim them with tenon_buf_commit(). */
-char *tenon_buf_reserve(tenon_buf *buf, size_t count);
-void tenon_buf_commit(tenon_buf *buf, size_t count);
+char *tenon_buf_reserve_slow(tenon_buf *buf, size_t count);
 
-void tenon_buf_add(tenon_buf *buf, tenon_str bytes);
-void tenon_buf_puts(tenon_buf *buf, const char *text);
-void tenon_buf_putc(tenon_buf *buf, char c);
+/** Room for `count` more bytes after `len`, or NULL. Claim them with tenon_buf_commit(). */
+static inline char *tenon_buf_reserve(tenon_buf *buf, size_t count)
+{
+    bool has_room = count < buf->capacity - buf->len && count <= buf->limit - buf->len &&
+                    buf->status == TENON_OK;
+    return has_room ? buf->data + buf->len : tenon_buf_reserve_slow(buf, count);
+}
+
+static inline void tenon_buf_commit(tenon_buf *buf, size_t count)
+{
+    buf->len += count;
+    buf->data[buf->len] = '\0';
+}
+
+static inline void tenon_buf_add(tenon_buf *buf, tenon_str bytes)
+{
+    char *end = bytes.len > 0 ? tenon_buf_reserve(buf, bytes.len) : NULL;
+    if (end) {
+        memcpy(end, bytes.ptr, bytes.len);
+        tenon_buf_commit(buf, bytes.len);
+    }
+}
+
+static inline void tenon_buf_puts(tenon_buf *buf, const char *text)
+{
+    tenon_buf_add(buf, tenon_str_of(text));
+}
+
+static inline void tenon_buf_putc(tenon_buf *buf, char c)
+{
+    tenon_buf_add(buf, (tenon_str){&c, 1});
+}
+
 void tenon_buf_printf(tenon_buf *buf, const char *format, ...) TENON_PRINTF(2, 3);
 
 /** Keep only the first `len` bytes. */

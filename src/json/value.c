@@ -61,26 +61,6 @@ const char *tenon_json_type_name(const tenon_json *node)
     return names[node ? node->type : TENON_JSON_NULL];
 }
 
-tenon_json tenon_json_null(void)
-{
-    return (tenon_json){.type = TENON_JSON_NULL};
-}
-
-tenon_json tenon_json_boolean(bool value)
-{
-    return (tenon_json){.type = TENON_JSON_BOOLEAN, .len = value};
-}
-
-tenon_json tenon_json_array(void)
-{
-    return (tenon_json){.type = TENON_JSON_ARRAY};
-}
-
-tenon_json tenon_json_object(void)
-{
-    return (tenon_json){.type = TENON_JSON_OBJECT};
-}
-
 static tenon_json with_text(tenon_json_type type, tenon_str text)
 {
     return (tenon_json){.type = (uint8_t)type, .len = (uint32_t)text.len, .text = text.ptr};
@@ -105,11 +85,6 @@ tenon_json tenon_json_number(tenon_arena *arena, tenon_str text)
 tenon_json tenon_json_string(tenon_arena *arena, tenon_str text)
 {
     return with_text(TENON_JSON_STRING, tenon_arena_copy(arena, text));
-}
-
-tenon_json tenon_json_literal(const char *text)
-{
-    return text ? with_text(TENON_JSON_STRING, tenon_str_of(text)) : tenon_json_null();
 }
 
 /* Make `container` own its children, with room for `extra` more. */

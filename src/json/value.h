@@ -79,17 +79,39 @@ bool tenon_json_equal(const tenon_json *a, const tenon_json *b, tenon_arena *scr
 uint64_t tenon_json_hash(const tenon_json *node);
 
 /* Building. Failure is remembered by the arena, and leaves a well-formed tree. */
-tenon_json tenon_json_null(void);
-tenon_json tenon_json_boolean(bool value);
-tenon_json tenon_json_array(void);
-tenon_json tenon_json_object(void);
+static inline tenon_json tenon_json_null(void)
+{
+    return (tenon_json){.type = TENON_JSON_NULL};
+}
+
+static inline tenon_json tenon_json_boolean(bool value)
+{
+    return (tenon_json){.type = TENON_JSON_BOOLEAN, .len = value};
+}
+
+static inline tenon_json tenon_json_array(void)
+{
+    return (tenon_json){.type = TENON_JSON_ARRAY};
+}
+
+static inline tenon_json tenon_json_object(void)
+{
+    return (tenon_json){.type = TENON_JSON_OBJECT};
+}
+
+/** Borrows `text`; NULL gives null. */
+static inline tenon_json tenon_json_literal(const char *text)
+{
+    if (!text)
+        return tenon_json_null();
+    return (tenon_json){.type = TENON_JSON_STRING, .len = (uint32_t)strlen(text), .text = text};
+}
+
 tenon_json tenon_json_integer(tenon_arena *arena, int64_t value);
 /** `text` must be a JSON number; it is copied. */
 tenon_json tenon_json_number(tenon_arena *arena, tenon_str text);
 /** Copies `text`. */
 tenon_json tenon_json_string(tenon_arena *arena, tenon_str text);
-/** Borrows `text`; NULL gives null. */
-tenon_json tenon_json_literal(const char *text);
 
 void tenon_json_append(tenon_arena *arena, tenon_json *array, tenon_json item);
 /** Add a member without looking for the key; `key` is a string node. */

@@ -10,6 +10,24 @@ typedef struct writer {
     size_t stop; /* the length of `out` past which the rest is left out */
 } writer;
 
+/* Most keys and values are shorter than a block. The first and last bytes of one, which overlap,
+ * make up a block without a read past its end. */
+static bool is_short_and_plain(tenon_str text)
+{
+    char block[TENON_BLOCK];
+    if (text.len >= 8) {
+        memcpy(block, text.ptr, 8);
+        memcpy(block + 8, text.ptr + text.len - 8, 8);
+    } else if (text.len >= 4) {
+        memset(block, ' ', sizeof block);
+        memcpy(block, text.ptr, 4);
+        memcpy(block + 4, text.ptr + text.len - 4, 4);
+    } else {
+        return false;
+    }
+    return tenon_block_plain(block) == TENON_BLOCK;
+}
+
 static size_t plain_run(tenon_str text)
 {
     size_t at = 0;
@@ -18,6 +36,8 @@ static size_t plain_run(tenon_str text)
         if (plain < TENON_BLOCK)
             return at + plain;
     }
+    if (is_short_and_plain(tenon_str_skip(text, at)))
+        return text.len;
     while (at < text.len && (unsigned char)text.ptr[at] >= ' ' &&
            (unsigned char)text.ptr[at] <= '~' && text.ptr[at] != '"' && text.ptr[at] != '\\')
         at++;
@@ -76,6 +96,13 @@ static void start_line(const writer *w, size_t depth)
         tenon_buf_puts(w->out, "  ");
 }
 
+/* One character more than fits, so that a cut text always runs past `stop`. */
+static tenon_str shown_text(const writer *w, const tenon_json *node)
+{
+    tenon_str text = tenon_json_text(node);
+    return text.len > w->stop ? tenon_str_clip(text, w->stop + 4) : text;
+}
+
 static void write_value(const writer *w, const tenon_json *node, size_t depth);
 
 static void write_container(const writer *w, const tenon_json *node, size_t depth)
@@ -87,8 +114,10 @@ static void write_container(const writer *w, const tenon_json *node, size_t dept
             tenon_buf_putc(w->out, ',');
         start_line(w, depth + 1);
         if (object) {
-            write_value(w, &node->members[i].key, depth + 1);
-            tenon_buf_puts(w->out, w->pretty ? ": " : ":");
+            tenon_json_write_string(w->out, shown_text(w, &node->members[i].key));
+            tenon_buf_putc(w->out, ':');
+            if (w->pretty)
+                tenon_buf_putc(w->out, ' ');
         }
         write_value(w, object ? &node->members[i].value : &node->items[i], depth + 1);
     }
@@ -99,8 +128,6 @@ static void write_container(const writer *w, const tenon_json *node, size_t dept
 
 static void write_value(const writer *w, const tenon_json *node, size_t depth)
 {
-    /* One character more than fits, so that a cut text always runs past `stop`. */
-    tenon_str text = tenon_str_clip(tenon_json_text(node), w->stop + 4);
     switch (node ? node->type : TENON_JSON_NULL) {
     case TENON_JSON_NULL:
         tenon_buf_puts(w->out, "null");
@@ -109,10 +136,10 @@ static void write_value(const writer *w, const tenon_json *node, size_t depth)
         tenon_buf_puts(w->out, node->len ? "true" : "false");
         break;
     case TENON_JSON_NUMBER:
-        tenon_buf_add(w->out, text);
+        tenon_buf_add(w->out, shown_text(w, node));
         break;
     case TENON_JSON_STRING:
-        tenon_json_write_string(w->out, text);
+        tenon_json_write_string(w->out, shown_text(w, node));
         break;
     default:
         write_container(w, node, depth);

@@ -182,6 +182,21 @@ static void written_text_is_safe_for_a_terminal(void **state)
                    "\"\\u001b[0m \\u007f \\u009b \uFFFD é and enough for a block \uFFFD\uFFFD\"");
 }
 
+static void a_quote_is_escaped_at_every_place_of_every_length(void **state)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN";
+    for (int len = 1; len < (int)sizeof letters; len++) {
+        for (int before = 0; before < len; before++) {
+            int after = len - before - 1;
+            tenon_json text = tenon_json_literal(
+                tenon_arena_printf(*state, "%.*s\"%.*s", before, letters, after, letters));
+            assert_written(
+                *state, &text,
+                tenon_arena_printf(*state, "\"%.*s\\\"%.*s\"", before, letters, after, letters));
+        }
+    }
+}
+
 static void writes_pretty_text_and_excerpts(void **state)
 {
     tenon_json value = json_of(*state, "{\"a\":[1,{}],\"é雪\":[]}");
@@ -205,6 +220,7 @@ int main(void)
         arena_test(numbers_convert),
         arena_test(pointers_round_trip),
         arena_test(written_text_is_safe_for_a_terminal),
+        arena_test(a_quote_is_escaped_at_every_place_of_every_length),
         arena_test(writes_pretty_text_and_excerpts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
