@@ -1,7 +1,7 @@
 /* An answer that the watch gives up on could not have been valid, and one that is ok is valid.
  * The input is a line of schema, and then what a model wrote. */
-#include "call/answer.h"
-#include "call/watch.h"
+#include "request/answer.h"
+#include "request/watch.h"
 #include "require.h"
 
 enum {

@@ -20,7 +20,7 @@ static void check(tenon_arena *arena, const script *s)
 
     tenon_http_request request;
     if (script_repair(&request, arena, s, whole) == TENON_OK)
-        REQUIRE(tenon_wire_parse(arena, request.body).type == TENON_JSON_OBJECT);
+        REQUIRE(tenon_json_parse_or_null(arena, request.body).type == TENON_JSON_OBJECT);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -17,7 +17,7 @@ LAYOUT = [
     "src/compile",
     "src/lint",
     "src/wire",
-    "src/call",
+    "src/request",
     "src/config",
     "src/net",
     "src/store",

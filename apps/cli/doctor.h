@@ -3,8 +3,8 @@
 #define TENON_CLI_DOCTOR_H
 
 #include "cli/cli.h"
-#include "qualify/reach.h"
-#include "qualify/standing.h"
+#include "qualify/matrix_status.h"
+#include "qualify/model_listing.h"
 
 typedef enum cli_health {
     CLI_HEALTH_OK,
@@ -14,7 +14,7 @@ typedef enum cli_health {
 
 /** A provider that is set up or named, and the models that are wanted of it. */
 typedef struct cli_patient {
-    tenon_reach reach;
+    tenon_model_listing listing;
     cli_list models; /* without the provider */
     bool optional;   /* nothing asks for it: it is a local server that may be running */
     bool answers;
@@ -32,7 +32,7 @@ typedef struct cli_doctor {
     /* Each is set by a check for those after it, and is empty if that failed. */
     const tenon_config *config;
     tenon_store *store;
-    tenon_standing_options matrix; /* with the contracts */
+    tenon_matrix_status_options matrix; /* with the contracts */
     struct {
         cli_patient *items;
         size_t count;

@@ -3,7 +3,7 @@
 
 #include "cli/doctor.h"
 #include "cli/matrix_table.h"
-#include "client/lineup.h"
+#include "client/model_order.h"
 #include "lint/lint.h"
 #include "qualify/figures.h"
 
@@ -103,7 +103,7 @@ static void check_records(cli_doctor *doctor, const tenon_json *records)
                            retest(doctor, record), "the record of %s for %s is %s (%s)",
                            tenon_label(record, "model"), tenon_label(record, "workflow"),
                            stale ? "stale" : "flagged",
-                           tenon_standing_remark(&doctor->cli->arena, record));
+                           tenon_matrix_status_remark(&doctor->cli->arena, record));
             continue;
         }
         fine++;
@@ -128,14 +128,14 @@ static bool lists_model(const tenon_contract *contract, const char *model)
 static void check_gate(cli_doctor *doctor, const tenon_contract *contract)
 {
     tenon_arena *arena = &doctor->cli->arena;
-    const tenon_standing_options served = {.config = doctor->config,
-                                           .contracts = &contract,
-                                           .contract_count = 1,
-                                           .as_served = !doctor->base_url,
-                                           .workflow = contract->name};
+    const tenon_matrix_status_options served = {.config = doctor->config,
+                                                .contracts = &contract,
+                                                .contract_count = 1,
+                                                .as_served = !doctor->base_url,
+                                                .workflow = contract->name};
     tenon_json records = tenon_json_array();
     if (doctor->store)
-        tenon_standing_list(&records, arena, doctor->store, &served, NULL);
+        tenon_matrix_status_list(&records, arena, doctor->store, &served, NULL);
     for (size_t i = 0; i < records.len; i++) {
         if (strcmp(tenon_label(&records.items[i], "state"), "qualified") == 0 &&
             lists_model(contract, tenon_label(&records.items[i], "model")))
@@ -150,12 +150,12 @@ static void check_gate(cli_doctor *doctor, const tenon_contract *contract)
 void cli_check_matrix(cli_doctor *doctor)
 {
     cli_session *cli = doctor->cli;
-    tenon_standing_options listing = doctor->matrix;
+    tenon_matrix_status_options listing = doctor->matrix;
     tenon_json records;
     if (cli->operands.count == 0)
         listing.contract_count = 0; /* so that imported records are looked at too */
     if (doctor->store) {
-        if (tenon_standing_list(&records, &cli->arena, doctor->store, &listing, &cli->err) ==
+        if (tenon_matrix_status_list(&records, &cli->arena, doctor->store, &listing, &cli->err) ==
             TENON_OK)
             check_records(doctor, &records);
         else

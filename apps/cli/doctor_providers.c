@@ -1,10 +1,10 @@
 /* The doctor's checks of keys, providers and models. */
-#include "call/request.h"
 #include "cli/doctor.h"
 #include "qualify/figures.h"
+#include "request/request.h"
 
 enum {
-    REACH_TIMEOUT_MS = 5000
+    LISTING_TIMEOUT_MS = 5000
 };
 
 #define SAY(...) tenon_arena_printf(&doctor->cli->arena, __VA_ARGS__)
@@ -12,12 +12,12 @@ enum {
 static cli_patient *patient_of(cli_doctor *doctor, const tenon_provider *provider)
 {
     for (size_t i = 0; i < doctor->patients.count; i++) {
-        if (doctor->patients.items[i].reach.provider == provider)
+        if (doctor->patients.items[i].listing.provider == provider)
             return &doctor->patients.items[i];
     }
     cli_patient *added = TENON_PUSH(&doctor->cli->arena, &doctor->patients);
     if (added)
-        added->reach.provider = provider;
+        added->listing.provider = provider;
     return added;
 }
 
@@ -52,7 +52,7 @@ static bool is_set_up(tenon_arena *arena, const tenon_provider *provider)
 static bool repeats_another(const cli_doctor *doctor, const tenon_provider *provider)
 {
     for (size_t i = 0; i < doctor->patients.count; i++) {
-        const tenon_provider *other = doctor->patients.items[i].reach.provider;
+        const tenon_provider *other = doctor->patients.items[i].listing.provider;
         if (provider->base_url_env && !provider->base_url_is_configured &&
             tenon_str_is(tenon_str_of(other->base_url_env), provider->base_url_env))
             return true;
@@ -88,48 +88,49 @@ void cli_check_keys(cli_doctor *doctor)
     cli_session *cli = doctor->cli;
     admit_all(doctor);
     for (size_t i = 0; i < doctor->patients.count; i++) {
-        tenon_reach *reach = &doctor->patients.items[i].reach;
-        if (tenon_config_endpoint(&reach->endpoint, &cli->arena, doctor->config, reach->provider,
-                                  doctor->base_url, &cli->err) != TENON_OK) {
-            reach->endpoint = NULL;
+        tenon_model_listing *listing = &doctor->patients.items[i].listing;
+        if (tenon_config_endpoint(&listing->endpoint, &cli->arena, doctor->config,
+                                  listing->provider, doctor->base_url, &cli->err) != TENON_OK) {
+            listing->endpoint = NULL;
             cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
                            "set what it names in the environment, or in the configuration", "%s",
                            cli->err.message);
-        } else if (reach->endpoint->key_variable) {
+        } else if (listing->endpoint->key_variable) {
             cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s has its key from %s",
-                           reach->provider->name, reach->endpoint->key_variable);
+                           listing->provider->name, listing->endpoint->key_variable);
         }
     }
 }
 
-static const char *how_to_get(cli_doctor *doctor, const tenon_reach *reach, const char *name)
+static const char *how_to_get(cli_doctor *doctor, const tenon_model_listing *listing,
+                              const char *name)
 {
     tenon_suggestion near = {.typed = tenon_str_of(name)};
-    for (size_t i = 0; i < reach->models.len; i++)
-        tenon_suggestion_offer(&near, reach->models.items[i].text);
-    const char *fix = strcmp(reach->provider->wire, "ollama") == 0
+    for (size_t i = 0; i < listing->models.len; i++)
+        tenon_suggestion_offer(&near, listing->models.items[i].text);
+    const char *fix = strcmp(listing->provider->wire, "ollama") == 0
                           ? SAY("run `ollama pull %s`", name)
                           : "correct the name, or get this key access to it";
-    return near.best ? SAY("%s; or did you mean %s/%s?", fix, reach->provider->name, near.best)
+    return near.best ? SAY("%s; or did you mean %s/%s?", fix, listing->provider->name, near.best)
                      : fix;
 }
 
 static void check_models(cli_doctor *doctor, const cli_patient *patient)
 {
-    const tenon_reach *reach = &patient->reach;
-    const char *provider = reach->provider->name;
-    if (patient->models.count == 0 && reach->models.len == 0 && reach->provider->default_model)
+    const tenon_model_listing *listing = &patient->listing;
+    const char *provider = listing->provider->name;
+    if (patient->models.count == 0 && listing->models.len == 0 && listing->provider->default_model)
         cli_doctor_say(doctor,
                        patient->optional && doctor->patients.count > 1 ? CLI_HEALTH_WARNING
                                                                        : CLI_HEALTH_FAILURE,
-                       how_to_get(doctor, reach, reach->provider->default_model), "%s has no model",
-                       provider);
+                       how_to_get(doctor, listing, listing->provider->default_model),
+                       "%s has no model", provider);
     for (size_t i = 0; i < patient->models.count; i++) {
         const char *name = patient->models.items[i];
-        if (tenon_reach_lists(reach, name))
+        if (tenon_model_listing_has(listing, name))
             cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s has %s", provider, name);
-        else if (reach->complete)
-            cli_doctor_say(doctor, CLI_HEALTH_FAILURE, how_to_get(doctor, reach, name),
+        else if (listing->complete)
+            cli_doctor_say(doctor, CLI_HEALTH_FAILURE, how_to_get(doctor, listing, name),
                            "%s does not have %s", provider, name);
         else if (!doctor->live)
             cli_doctor_say(doctor, CLI_HEALTH_WARNING, "try it with `tenon doctor --live`",
@@ -139,24 +140,24 @@ static void check_models(cli_doctor *doctor, const cli_patient *patient)
 
 static void check_provider(cli_doctor *doctor, cli_patient *patient)
 {
-    const tenon_reach *reach = &patient->reach;
-    const char *name = reach->provider->name;
-    const char *url = reach->endpoint->shown_url;
-    const char *key = reach->endpoint->key_variable;
+    const tenon_model_listing *listing = &patient->listing;
+    const char *name = listing->provider->name;
+    const char *url = listing->endpoint->shown_url;
+    const char *key = listing->endpoint->key_variable;
     const char *setting =
         doctor->base_url ? "--base-url"
-        : reach->provider->base_url_env && !reach->provider->base_url_is_configured
-            ? reach->provider->base_url_env
+        : listing->provider->base_url_env && !listing->provider->base_url_is_configured
+            ? listing->provider->base_url_env
             : SAY("providers.%s.base_url", name);
-    int http = reach->http_status;
+    int http = listing->http_status;
     if (http == 0) {
         cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
                        SAY("%s, or correct %s",
-                           reach->provider->key_optional ? "start its server"
-                                                         : "check the network and any proxy",
+                           listing->provider->key_optional ? "start its server"
+                                                           : "check the network and any proxy",
                            setting),
-                       "%s: %s", name, reach->failure);
-    } else if (reach->key_refused) {
+                       "%s: %s", name, listing->failure);
+    } else if (listing->key_refused) {
         cli_doctor_say(
             doctor, CLI_HEALTH_FAILURE,
             SAY("put a valid key in %s", key ? key : "the variable that api_key_env names"),
@@ -166,7 +167,7 @@ static void check_provider(cli_doctor *doctor, cli_patient *patient)
                        http / 100 == 3 ? SAY("set %s to the final address", setting)
                                        : "wait, and check the provider's status and your quota",
                        "%s at %s answers with HTTP %d", name, url, http);
-    } else if (reach->models.type != TENON_JSON_ARRAY) {
+    } else if (listing->models.type != TENON_JSON_ARRAY) {
         patient->answers = true;
         cli_doctor_say(doctor, CLI_HEALTH_WARNING,
                        SAY("check %s; `tenon doctor --live` makes a real call", setting),
@@ -182,12 +183,14 @@ void cli_check_providers(cli_doctor *doctor)
 {
     cli_session *cli = doctor->cli;
     size_t count = doctor->patients.count;
-    tenon_reach **reaches = tenon_arena_array(&cli->arena, count + 1, sizeof(tenon_reach *));
-    if (!reaches)
+    tenon_model_listing **listings =
+        tenon_arena_array(&cli->arena, count + 1, sizeof(tenon_model_listing *));
+    if (!listings)
         return;
     for (size_t i = 0; i < count; i++)
-        reaches[i] = &doctor->patients.items[i].reach;
-    if (tenon_reach_all(reaches, count, &cli->arena, REACH_TIMEOUT_MS, &cli->err) != TENON_OK) {
+        listings[i] = &doctor->patients.items[i].listing;
+    if (tenon_model_listings_fetch(listings, count, &cli->arena, LISTING_TIMEOUT_MS, &cli->err) !=
+        TENON_OK) {
         cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "check the providers in the configuration", "%s",
                        cli->err.message);
         return;
@@ -195,9 +198,9 @@ void cli_check_providers(cli_doctor *doctor)
     size_t absent = 0;
     for (cli_patient *patient = doctor->patients.items;
          count > 0 && patient < doctor->patients.items + count; patient++) {
-        if (patient->optional && patient->reach.http_status == 0)
+        if (patient->optional && patient->listing.http_status == 0)
             absent++;
-        else if (patient->reach.endpoint)
+        else if (patient->listing.endpoint)
             check_provider(doctor, patient);
     }
     if (absent == count && doctor->models.count == 0)
@@ -260,12 +263,12 @@ static void check_call(cli_doctor *doctor, tenon_client *client, const char *mod
 }
 
 /* Never the first of a vendor's list, which could be its dearest. */
-static const char *unasked_model(const tenon_reach *reach)
+static const char *unasked_model(const tenon_model_listing *listing)
 {
-    const char *usual = reach->provider->default_model;
-    if (!reach->provider->key_optional || (usual && tenon_reach_lists(reach, usual)))
+    const char *usual = listing->provider->default_model;
+    if (!listing->provider->key_optional || (usual && tenon_model_listing_has(listing, usual)))
         return usual;
-    return tenon_json_cstr(tenon_json_at(&reach->models, 0));
+    return tenon_json_cstr(tenon_json_at(&listing->models, 0));
 }
 
 void cli_check_live(cli_doctor *doctor)
@@ -280,8 +283,8 @@ void cli_check_live(cli_doctor *doctor)
     }
     for (size_t i = 0; i < doctor->patients.count; i++) {
         const cli_patient *patient = &doctor->patients.items[i];
-        const char *provider = patient->reach.provider->name;
-        const char *unasked = unasked_model(&patient->reach);
+        const char *provider = patient->listing.provider->name;
+        const char *unasked = unasked_model(&patient->listing);
         if (!patient->answers)
             continue;
         for (size_t at = 0; at < patient->models.count; at++)

@@ -15,7 +15,7 @@ typedef struct matrix_command {
     const char *model;
     bool json;
     tenon_store *store;
-    tenon_standing_options listing;
+    tenon_matrix_status_options listing;
 } matrix_command;
 
 static tenon_status read_records(tenon_json *out, matrix_command *command)
@@ -26,8 +26,8 @@ static tenon_status read_records(tenon_json *out, matrix_command *command)
         status = cli_add_contract(&command->listing, cli, cli->operands.items[i]);
     tenon_json all = tenon_json_array();
     if (status == TENON_OK)
-        status =
-            tenon_standing_list(&all, &cli->arena, command->store, &command->listing, &cli->err);
+        status = tenon_matrix_status_list(&all, &cli->arena, command->store, &command->listing,
+                                          &cli->err);
     *out = tenon_json_array();
     for (size_t i = 0; i < all.len; i++) {
         if (!command->model ||
@@ -61,7 +61,7 @@ static tenon_status export(matrix_command *command)
     if (status != TENON_OK)
         return status;
     for (size_t i = 0; i < records.len; i++)
-        records.items[i] = tenon_standing_record(&cli->arena, &records.items[i]);
+        records.items[i] = tenon_matrix_status_record(&cli->arena, &records.items[i]);
     tenon_buf text = TENON_BUF_INIT;
     tenon_json_write_pretty(&text, &records);
     tenon_str written = tenon_buf_finish(&text, &cli->arena);

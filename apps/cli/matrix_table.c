@@ -9,7 +9,8 @@ static void release_contract(void *contract)
     tenon_contract_release(contract);
 }
 
-tenon_status cli_add_contract(tenon_standing_options *options, cli_session *cli, const char *path)
+tenon_status cli_add_contract(tenon_matrix_status_options *options, cli_session *cli,
+                              const char *path)
 {
     tenon_contract *contract;
     const tenon_schema_options reading = {.limits = &options->config->limits};
@@ -37,7 +38,7 @@ tenon_status cli_print_matrix(cli_session *cli, const tenon_json *records)
     tenon_json rows = tenon_json_array();
     for (const tenon_json *record = records->items; record < records->items + records->len;
          record++) {
-        const char *remark = tenon_standing_remark(arena, record);
+        const char *remark = tenon_matrix_status_remark(arena, record);
         const char *const cells[][2] = {
             {"version", tenon_label(record, "schema_version")},
             {"passed", tenon_arena_printf(arena, "%.0f/%.0f", tenon_figure(record, "passed"),

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "call/charge.h"
 #include "client/client.h"
+#include "request/charge.h"
 
 /* Less than any token costs, and more than sums of doubles drift. */
 #define SLACK_USD 1e-12
@@ -29,7 +29,7 @@ bool cli_meter_has_room(const cli_meter *meter)
 
 /* Each model with its retries, and every repair on the dearest, all at the token cap. A retry
  * counts because the call before it may have been billed before its connection was cut. */
-static tenon_status price_plan(double *out, const tenon_call_setup *setup, tenon_error *err)
+static tenon_status price_plan(double *out, const tenon_chain_setup *setup, tenon_error *err)
 {
     const tenon_policy *policy = &setup->request->policy;
     double dearest = 0;

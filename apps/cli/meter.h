@@ -3,8 +3,8 @@
 #ifndef TENON_CLI_METER_H
 #define TENON_CLI_METER_H
 
-#include "call/request.h"
 #include "cli/cli.h"
+#include "request/request.h"
 
 typedef struct cli_meter {
     double limit_usd;   /* 0 for none */

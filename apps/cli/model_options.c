@@ -1,7 +1,7 @@
 #include "cli/model_options.h"
 
-#include "call/request.h"
 #include "config/files.h"
+#include "request/request.h"
 #include "json/document.h"
 
 static size_t count_policy_keys(void)

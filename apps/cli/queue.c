@@ -117,27 +117,27 @@ static void print_case(tenon_arena *arena, const tenon_json *whole)
     print_section(arena, "Note", tenon_json_get(whole, "note"));
 }
 
-static tenon_status find(tenon_review *out, tenon_arena *arena, cli_session *cli,
+static tenon_status find(tenon_queue_case *out, tenon_arena *arena, cli_session *cli,
                          const queue_command *command, const char *id)
 {
-    return tenon_review_find(out, arena, command->values.store, command->values.tenant, id,
-                             &cli->err);
+    return tenon_queue_case_find(out, arena, command->values.store, command->values.tenant, id,
+                                 &cli->err);
 }
 
 static tenon_status show(cli_session *cli, void *data)
 {
     const queue_command *command = data;
-    tenon_review review;
+    tenon_queue_case queued;
     tenon_json paths = tenon_json_array();
-    tenon_status status = find(&review, &cli->arena, cli, command, cli->operands.items[0]);
+    tenon_status status = find(&queued, &cli->arena, cli, command, cli->operands.items[0]);
     if (status == TENON_OK && command->export.attachments)
-        status = cli_save_attachments(&paths, &cli->arena, &review, command->export.attachments,
+        status = cli_save_attachments(&paths, &cli->arena, &queued, command->export.attachments,
                                       &cli->err);
     if (status != TENON_OK)
         return status;
     for (size_t i = 0; i < paths.len; i++)
         cli_notice("saved %s", paths.items[i].text);
-    tenon_json whole = tenon_review_json(&cli->arena, &review);
+    tenon_json whole = tenon_queue_case_json(&cli->arena, &queued);
     if (command->values.json || cli->arena.failed)
         return cli_print_json_line(&cli->arena, &whole, &cli->err);
     print_case(&cli->arena, &whole);
@@ -145,10 +145,10 @@ static tenon_status show(cli_session *cli, void *data)
 }
 
 static tenon_status print_decision(cli_session *cli, const queue_command *command,
-                                   const tenon_review *review, const tenon_judgement *judgement)
+                                   const tenon_queue_case *queued, const tenon_judgement *judgement)
 {
     tenon_arena *arena = &cli->arena;
-    tenon_json json = tenon_case_summary_json(arena, &review->stored);
+    tenon_json json = tenon_case_summary_json(arena, &queued->stored);
     tenon_json errors = tenon_notes_to_json(arena, &judgement->errors);
     tenon_notes advice = judgement->advice;
     tenon_notes_merge(&advice, arena, &judgement->silent_advice);
@@ -156,11 +156,11 @@ static tenon_status print_decision(cli_session *cli, const queue_command *comman
         cli_notice("warning: %s", advice.items[i].message);
     if (judgement->verdict != TENON_VERDICT_VALID) {
         cli->exit_code = CLI_EXIT_VERDICT;
-        cli_notice("the answer does not pass the contract, so case %s stays %s:", review->stored.id,
-                   review->stored.state);
+        cli_notice("the answer does not pass the contract, so case %s stays %s:", queued->stored.id,
+                   queued->stored.state);
         print_errors(stderr, &errors);
     } else if (!command->values.json) {
-        cli_line(stdout, "%s case %s", review->stored.state, review->stored.id);
+        cli_line(stdout, "%s case %s", queued->stored.state, queued->stored.id);
     }
     tenon_json_set(arena, &json, "errors", errors);
     return command->values.json ? cli_print_json_line(arena, &json, &cli->err) : TENON_OK;
@@ -204,53 +204,53 @@ static tenon_status check_note(cli_session *cli, const queue_command *command)
 static tenon_status resolve(cli_session *cli, void *data)
 {
     const queue_command *command = data;
-    tenon_review review;
+    tenon_queue_case queued;
     tenon_json answer;
     tenon_judgement judgement;
-    tenon_status status = find(&review, &cli->arena, cli, command, cli->operands.items[0]);
+    tenon_status status = find(&queued, &cli->arena, cli, command, cli->operands.items[0]);
     if (status == TENON_OK)
-        status = tenon_review_load_contract(&review, &cli->arena, &command->values.config->limits,
-                                            &cli->err);
+        status = tenon_queue_case_load_contract(&queued, &cli->arena,
+                                                &command->values.config->limits, &cli->err);
     if (status == TENON_OK)
         status = check_note(cli, command);
     if (status == TENON_OK)
         status = read_answer(&answer, cli, command);
     if (status == TENON_OK)
-        status = tenon_review_resolve(&judgement, &review, &cli->arena, command->values.store,
-                                      &answer, command->note, &cli->err);
+        status = tenon_queue_case_resolve(&judgement, &queued, &cli->arena, command->values.store,
+                                          &answer, command->note, &cli->err);
     if (status != TENON_OK)
         return status;
-    const tenon_json *callbacks = tenon_json_get(&review.details, "callbacks");
+    const tenon_json *callbacks = tenon_json_get(&queued.details, "callbacks");
     for (size_t i = 0; i < tenon_json_count(callbacks); i++)
         cli_notice("warning: rule %s is code in the program that sent the request, so it was not "
                    "checked",
                    tenon_json_text(&callbacks->items[i]).ptr);
-    return print_decision(cli, command, &review, &judgement);
+    return print_decision(cli, command, &queued, &judgement);
 }
 
 static tenon_status reject(cli_session *cli, void *data)
 {
     const queue_command *command = data;
-    tenon_review review;
-    tenon_status status = find(&review, &cli->arena, cli, command, cli->operands.items[0]);
+    tenon_queue_case queued;
+    tenon_status status = find(&queued, &cli->arena, cli, command, cli->operands.items[0]);
     if (status == TENON_OK)
         status = check_note(cli, command);
     if (status == TENON_OK)
-        status = tenon_review_reject(&review, command->values.store, command->note, &cli->err);
-    return status == TENON_OK ? print_decision(cli, command, &review, &(tenon_judgement){0})
+        status = tenon_queue_case_reject(&queued, command->values.store, command->note, &cli->err);
+    return status == TENON_OK ? print_decision(cli, command, &queued, &(tenon_judgement){0})
                               : status;
 }
 
 static tenon_status export_one(cli_session *cli, const queue_command *command, const char *id)
 {
     tenon_arena scratch = TENON_ARENA_INIT;
-    tenon_review review;
-    tenon_status status = find(&review, &scratch, cli, command, id);
+    tenon_queue_case queued;
+    tenon_status status = find(&queued, &scratch, cli, command, id);
     if (status == TENON_OK)
-        status = tenon_review_load_contract(&review, &scratch, &command->values.config->limits,
-                                            &cli->err);
+        status = tenon_queue_case_load_contract(&queued, &scratch, &command->values.config->limits,
+                                                &cli->err);
     if (status == TENON_OK)
-        status = cli_export_case(&scratch, &review, &command->export, &cli->err);
+        status = cli_export_case(&scratch, &queued, &command->export, &cli->err);
     tenon_arena_release(&scratch);
     return status;
 }

@@ -8,7 +8,7 @@
 #include "base/base64.h"
 
 #include "cli/table.h"
-#include "wire/tree.h"
+#include "json/builder.h"
 #include "json/writer.h"
 
 enum {
@@ -27,17 +27,18 @@ static bool save(const char *path, tenon_str bytes)
     return fclose(file) == 0 && whole;
 }
 
-tenon_status cli_save_attachments(tenon_json *paths, tenon_arena *arena, const tenon_review *review,
-                                  const char *folder, tenon_error *err)
+tenon_status cli_save_attachments(tenon_json *paths, tenon_arena *arena,
+                                  const tenon_queue_case *queued, const char *folder,
+                                  tenon_error *err)
 {
-    const tenon_json *attachments = tenon_json_get(&review->details, "attachments");
+    const tenon_json *attachments = tenon_json_get(&queued->details, "attachments");
     *paths = tenon_json_array();
     for (size_t i = 0; i < tenon_json_count(attachments); i++) {
         const tenon_json *attachment = &attachments->items[i];
         /* Not by its own name, which a client chose. */
         const char *type =
             strrchr(tenon_json_text(tenon_json_get(attachment, "media_type")).ptr, '/');
-        const char *path = tenon_arena_printf(arena, "%s/%s-%zu.%s", folder, review->stored.id,
+        const char *path = tenon_arena_printf(arena, "%s/%s-%zu.%s", folder, queued->stored.id,
                                               i + 1, type ? type + 1 : "bin");
         tenon_str bytes =
             tenon_base64_decode(arena, tenon_json_text(tenon_json_get(attachment, "base64")));
@@ -78,7 +79,7 @@ static bool is_choice(const expectation *e, const tenon_json *text)
 {
     for (size_t i = 0; i < e->schema->node_count; i++) {
         const tenon_schema_node *node = e->schema->nodes[i];
-        if (tenon_wire_lists(node->enumeration, text->text) ||
+        if (tenon_json_array_has_text(node->enumeration, text->text) ||
             tenon_json_is_text(node->constant, text->text))
             return true;
     }
@@ -98,11 +99,12 @@ static void expect_what_is_fixed(expectation *e, const char *subject, const teno
         expect_equal(e, subject, value);
 }
 
-static tenon_status expectation_of(tenon_json *out, tenon_arena *arena, const tenon_review *review,
-                                   const cli_list *fields, tenon_error *err)
+static tenon_status expectation_of(tenon_json *out, tenon_arena *arena,
+                                   const tenon_queue_case *queued, const cli_list *fields,
+                                   tenon_error *err)
 {
-    const tenon_json *resolution = &review->resolution;
-    expectation e = {arena, review->contract->schema, TENON_BUF_INIT, 0};
+    const tenon_json *resolution = &queued->resolution;
+    expectation e = {arena, queued->contract->schema, TENON_BUF_INIT, 0};
     const char *missing = NULL;
     for (size_t i = 0; i < fields->count; i++) {
         tenon_json key = tenon_json_literal(fields->items[i]);
@@ -119,7 +121,7 @@ static tenon_status expectation_of(tenon_json *out, tenon_arena *arena, const te
     *out = tenon_json_string(arena, tenon_buf_finish(&e.text, arena));
     if (missing)
         return tenon_fail(err, TENON_ERR_USAGE, "the resolution of case %s has no field \"%s\"",
-                          review->stored.id, missing);
+                          queued->stored.id, missing);
     return TENON_OK;
 }
 
@@ -128,31 +130,31 @@ static tenon_json unless_empty(const tenon_json *value)
     return value && value->len > 0 ? *value : tenon_json_null();
 }
 
-tenon_status cli_export_case(tenon_arena *arena, const tenon_review *review,
+tenon_status cli_export_case(tenon_arena *arena, const tenon_queue_case *queued,
                              const cli_export_options *options, tenon_error *err)
 {
-    const tenon_json *details = &review->details;
-    const char *id = review->stored.id;
-    if (!review->stored.resolution)
+    const tenon_json *details = &queued->details;
+    const char *id = queued->stored.id;
+    if (!queued->stored.resolution)
         return tenon_fail(err, TENON_ERR_USAGE,
                           "case %s is %s, and only a resolved case makes a test", id,
-                          review->stored.state);
+                          queued->stored.state);
     if (!options->attachments && tenon_json_count(tenon_json_get(details, "attachments")) > 0)
         return tenon_fail(err, TENON_ERR_USAGE,
                           "case %s has attachments: name a folder for them with --attachments DIR",
                           id);
     tenon_json expect;
     tenon_json paths;
-    tenon_status status = expectation_of(&expect, arena, review, &options->fields, err);
+    tenon_status status = expectation_of(&expect, arena, queued, &options->fields, err);
     if (status == TENON_OK)
-        status = cli_save_attachments(&paths, arena, review, options->attachments, err);
+        status = cli_save_attachments(&paths, arena, queued, options->attachments, err);
     if (status != TENON_OK)
         return status;
     tenon_json test =
         TENON_OBJECT(arena, {"name", tenon_json_literal(tenon_arena_printf(arena, "case_%s", id))},
                      {"input", unless_empty(tenon_json_get(details, "input"))},
                      {"vars", unless_empty(tenon_json_get(details, "vars"))},
-                     {"context", tenon_wire_or_null(tenon_json_get(details, "context"))},
+                     {"context", tenon_json_or_null(tenon_json_get(details, "context"))},
                      {"attachments", unless_empty(&paths)}, {"expect", expect});
     return cli_print_json_line(arena, &test, err);
 }

@@ -3,7 +3,7 @@
 #define TENON_CLI_QUEUE_EXPORT_H
 
 #include "cli/cli.h"
-#include "client/review.h"
+#include "client/queue_case.h"
 
 typedef struct cli_export_options {
     cli_list fields;         /* the members of the resolution to expect; none for all but prose */
@@ -11,11 +11,12 @@ typedef struct cli_export_options {
 } cli_export_options;
 
 /** Print one line for a file of tests. The case's contract must be loaded. */
-tenon_status cli_export_case(tenon_arena *arena, const tenon_review *review,
+tenon_status cli_export_case(tenon_arena *arena, const tenon_queue_case *queued,
                              const cli_export_options *options, tenon_error *err);
 
 /** Save a case's attachments in `folder`, privately, and give the array of their paths. */
-tenon_status cli_save_attachments(tenon_json *paths, tenon_arena *arena, const tenon_review *review,
-                                  const char *folder, tenon_error *err);
+tenon_status cli_save_attachments(tenon_json *paths, tenon_arena *arena,
+                                  const tenon_queue_case *queued, const char *folder,
+                                  tenon_error *err);
 
 #endif

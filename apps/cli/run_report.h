@@ -2,7 +2,7 @@
 #ifndef TENON_CLI_RUN_REPORT_H
 #define TENON_CLI_RUN_REPORT_H
 
-#include "call/request.h"
+#include "request/request.h"
 
 /** It prints each warning, and with `verbose` each attempt. */
 tenon_observer cli_run_observer(bool verbose);

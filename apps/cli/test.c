@@ -42,7 +42,7 @@ typedef struct test_command {
 static tenon_status next_call(tenon_request **out, void **tag, void *data, tenon_error *err)
 {
     test_command *command = data;
-    tenon_case *of = NULL;
+    tenon_test_case *of = NULL;
     if (command->first_call_only && command->current->calls_made > 0)
         return TENON_OK;
     tenon_status status = tenon_trial_next(out, &of, command->current, err);

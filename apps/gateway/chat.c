@@ -52,18 +52,18 @@ static tenon_json message_of(gw_ask *ask, const gw_answer *answer)
         {"id", gw_openai_id(ask, "call_", answer)}, {"type", tenon_json_literal("function")},
         {"function",
          TENON_WHOLE_OBJECT(arena, {"name", *ask->function}, {"arguments", answer->output})});
-    tenon_json_set(arena, &message, "tool_calls", tenon_wire_list(arena, call));
+    tenon_json_set(arena, &message, "tool_calls", tenon_json_array_of_one(arena, call));
     return message;
 }
 
 static tenon_json choices_of(gw_ask *ask, tenon_json message, const char *finish)
 {
     tenon_arena *arena = ask->arena;
-    return tenon_wire_list(arena,
-                           TENON_WHOLE_OBJECT(arena, {"index", tenon_json_integer(arena, 0)},
-                                              {ask->stream ? "delta" : "message", message},
-                                              {"logprobs", tenon_json_null()},
-                                              {"finish_reason", tenon_json_literal(finish)}));
+    return tenon_json_array_of_one(
+        arena, TENON_WHOLE_OBJECT(arena, {"index", tenon_json_integer(arena, 0)},
+                                  {ask->stream ? "delta" : "message", message},
+                                  {"logprobs", tenon_json_null()},
+                                  {"finish_reason", tenon_json_literal(finish)}));
 }
 
 static void write_object(gw_ask *ask, const gw_answer *answer, tenon_json choices, tenon_json usage,
@@ -98,7 +98,7 @@ static void write_result(gw_ask *ask, const tenon_result *result)
     }
     write_object(ask, &answer, choices_of(ask, message, NULL), none, none);
     write_object(ask, &answer, choices_of(ask, tenon_json_object(), finish), none, answer.tenon);
-    if (tenon_json_is_true(tenon_wire_at(&ask->body, "stream_options.include_usage")))
+    if (tenon_json_is_true(tenon_json_at_path(&ask->body, "stream_options.include_usage")))
         write_object(ask, &answer, tenon_json_array(), usage, none);
     tenon_buf_puts(&ask->exchange->output, "data: [DONE]\n\n");
 }

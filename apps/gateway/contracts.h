@@ -2,10 +2,10 @@
 #ifndef TENON_GATEWAY_CONTRACTS_H
 #define TENON_GATEWAY_CONTRACTS_H
 
-#include "call/request.h"
 #include "cli/model_options.h"
 #include "config/config.h"
 #include "gateway/shared.h"
+#include "request/request.h"
 
 typedef struct gw_served {
     const char *id;                 /* name@version */

@@ -2,7 +2,7 @@
 
 #include "base/base64.h"
 #include "config/files.h"
-#include "wire/tree.h"
+#include "json/builder.h"
 #include "json/writer.h"
 
 enum {
@@ -32,7 +32,7 @@ bool gw_check_fields(gw_exchange *exchange, const tenon_json *object, const gw_f
             return gw_refuse_param(exchange, "unsupported_parameter", member->key.text,
                                    "tenon cannot honour the parameter %s; leave it out",
                                    tenon_json_excerpt(arena, &member->key, SHOWN_BYTES));
-        tenon_json only = tenon_wire_parse(arena, tenon_str_of(field->only));
+        tenon_json only = tenon_json_parse_or_null(arena, tenon_str_of(field->only));
         if (!tenon_json_equal(&only, &member->value, arena))
             return gw_refuse_param(exchange, "unsupported_parameter", field->name,
                                    "tenon cannot honour %s unless it is %s; leave it out",
@@ -45,7 +45,7 @@ bool gw_read_field(const tenon_json **out, gw_exchange *exchange, const tenon_js
                    const char *path, tenon_json_type type)
 {
     const tenon_json wanted = {.type = (uint8_t)type};
-    *out = tenon_wire_at(object, path);
+    *out = tenon_json_at_path(object, path);
     return !*out || (*out)->type == type ||
            gw_refuse_param(exchange, "invalid_type", path, "%s must be a JSON %s, not %s", path,
                            tenon_json_type_name(&wanted),
@@ -56,7 +56,7 @@ bool gw_read_common(gw_ask *ask)
 {
     const tenon_json *stream;
     const tenon_json *vars;
-    const tenon_json *context = tenon_wire_at(&ask->body, "context");
+    const tenon_json *context = tenon_json_at_path(&ask->body, "context");
     if (!gw_read_field(&stream, ask->exchange, &ask->body, "stream", TENON_JSON_BOOLEAN) ||
         !gw_read_field(&vars, ask->exchange, &ask->body, "vars", TENON_JSON_OBJECT))
         return false;

@@ -1,7 +1,7 @@
 #include "gateway/messages.h"
 
 #include "gateway/fields.h"
-#include "wire/tree.h"
+#include "json/builder.h"
 #include "json/writer.h"
 
 typedef struct reading {
@@ -35,7 +35,7 @@ static bool read_part(reading *state, const tenon_json *part)
 {
     const tenon_json *type = tenon_json_get(part, "type");
     if (is_any(type, "image_url", "input_image")) {
-        const tenon_json *url = tenon_wire_at(part, "image_url.url");
+        const tenon_json *url = tenon_json_at_path(part, "image_url.url");
         return gw_attach(state->ask, state->param, NULL,
                          url ? url : tenon_json_get(part, "image_url"));
     }
@@ -98,13 +98,13 @@ static bool end_message(reading *state, bool is_system, bool is_assistant)
  * can take. That is how instructor asks again. */
 static bool read_message(reading *state, const tenon_json *message)
 {
-    const tenon_json *type = tenon_wire_at(message, "type");
+    const tenon_json *type = tenon_json_at_path(message, "type");
     const tenon_json *role = tenon_json_get(message, "role");
     if (tenon_json_is_text(type, "function_call"))
-        return read_content(state, tenon_wire_at(message, "arguments")) &&
+        return read_content(state, tenon_json_at_path(message, "arguments")) &&
                end_message(state, false, true);
     if (tenon_json_is_text(type, "function_call_output"))
-        return read_content(state, tenon_wire_at(message, "output")) &&
+        return read_content(state, tenon_json_at_path(message, "output")) &&
                end_message(state, false, false);
     if (type && !tenon_json_is_text(type, "message"))
         return refuse(state, "a type that tenon cannot pass on: ", type);
@@ -112,19 +112,19 @@ static bool read_message(reading *state, const tenon_json *message)
     bool is_assistant = tenon_json_is_text(role, "assistant");
     if (!is_system && !is_assistant && !is_any(role, "user", "tool"))
         return refuse(state, "no role of system, developer, user, assistant or tool", NULL);
-    if (!read_content(state, tenon_wire_at(message, "content")) ||
-        !read_content(state, tenon_wire_at(message, "refusal")))
+    if (!read_content(state, tenon_json_at_path(message, "content")) ||
+        !read_content(state, tenon_json_at_path(message, "refusal")))
         return false;
     const tenon_json *calls = tenon_json_get(message, "tool_calls");
     for (size_t i = 0; i < tenon_json_count(calls); i++) {
-        const tenon_json *arguments = tenon_wire_at(&calls->items[i], "function.arguments");
+        const tenon_json *arguments = tenon_json_at_path(&calls->items[i], "function.arguments");
         if (!tenon_json_is(arguments, TENON_JSON_STRING))
             return refuse(state, "a tool call without a function's arguments: ", &calls->items[i]);
         add_text(&state->text, "\n", tenon_json_text(arguments));
     }
-    if (tenon_wire_at(message, "audio"))
+    if (tenon_json_at_path(message, "audio"))
         return refuse(state, "audio, which tenon cannot pass on", NULL);
-    return read_content(state, tenon_wire_at(message, "function_call.arguments")) &&
+    return read_content(state, tenon_json_at_path(message, "function_call.arguments")) &&
            end_message(state, is_system, is_assistant);
 }
 
@@ -149,7 +149,7 @@ static bool take_input(gw_ask *ask, const char *param)
 
 bool gw_read_messages(gw_ask *ask, const char *param, tenon_str instructions)
 {
-    const tenon_json *messages = tenon_wire_at(&ask->body, param);
+    const tenon_json *messages = tenon_json_at_path(&ask->body, param);
     bool is_text = tenon_json_is(messages, TENON_JSON_STRING) && strcmp(param, "input") == 0;
     if (!is_text && !tenon_json_is(messages, TENON_JSON_ARRAY))
         return gw_refuse_param(ask->exchange, "invalid_type", param,

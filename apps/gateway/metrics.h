@@ -3,7 +3,7 @@
 #define TENON_GATEWAY_METRICS_H
 
 #include "base/buf.h"
-#include "call/result.h"
+#include "request/result.h"
 
 typedef struct gw_metrics gw_metrics;
 

@@ -3,7 +3,7 @@
 #define TENON_GATEWAY_OPENAI_H
 
 #include "gateway/fields.h"
-#include "wire/tree.h"
+#include "json/builder.h"
 
 /** The parameters that both take. */
 extern const gw_field gw_openai_fields[];

@@ -30,7 +30,7 @@ const gw_field gw_openai_fields[] = {
 /* Chat Completions nests what Responses keeps flat. */
 static const tenon_json *inside(const tenon_json *object, const char *key)
 {
-    const tenon_json *inner = tenon_wire_at(object, key);
+    const tenon_json *inner = tenon_json_at_path(object, key);
     return inner ? inner : object;
 }
 
@@ -89,7 +89,7 @@ bool gw_openai_read_target(gw_ask *ask, const char *format_path)
         !gw_read_field(&tools, exchange, &ask->body, "tools", TENON_JSON_ARRAY))
         return false;
     const tenon_json *type = tenon_json_get(format, "type");
-    const tenon_json *choice = tenon_wire_at(&ask->body, "tool_choice");
+    const tenon_json *choice = tenon_json_at_path(&ask->body, "tool_choice");
     bool has_schema = tenon_json_is_text(type, "json_schema");
     bool forces =
         tenon_json_is(choice, TENON_JSON_OBJECT) || tenon_json_is_text(choice, "required");
@@ -110,7 +110,7 @@ bool gw_openai_read_target(gw_ask *ask, const char *format_path)
 static bool read_param(gw_ask *ask, const char *path, const char *name)
 {
     tenon_error error;
-    const tenon_json *value = tenon_wire_at(&ask->body, path);
+    const tenon_json *value = tenon_json_at_path(&ask->body, path);
     if (!value)
         return true;
     if (tenon_param_check(tenon_str_of(name), value, &error) != TENON_OK)
@@ -134,7 +134,7 @@ bool gw_openai_read_token_limit(gw_ask *ask, const char *name)
     tenon_error error;
     tenon_policy *policy = &ask->request.policy;
     int64_t usual = policy->max_output_tokens;
-    const tenon_json *value = tenon_wire_at(&ask->body, name);
+    const tenon_json *value = tenon_json_at_path(&ask->body, name);
     if (value &&
         tenon_policy_set_json(policy, TENON_STR("max_output_tokens"), value, &error) != TENON_OK)
         return gw_refuse_param(ask->exchange, "invalid_value", name, "%s", error.message);

@@ -3,7 +3,7 @@
 #include "gateway/routes.h"
 #include "net/clock.h"
 #include "qualify/report.h"
-#include "wire/tree.h"
+#include "json/builder.h"
 #include "json/document.h"
 
 enum {

@@ -1,9 +1,9 @@
 /* The routes of the human-review queue. Each sees only its caller's tenant. */
-#include "client/review.h"
+#include "client/queue_case.h"
 #include "gateway/clerk.h"
 #include "gateway/fields.h"
 #include "gateway/routes.h"
-#include "wire/tree.h"
+#include "json/builder.h"
 
 /* Without keys there is one user, who sees all that the command line would. */
 static const char *tenant_of(const gw_exchange *exchange)
@@ -40,13 +40,13 @@ void gw_serve_queue(gw_exchange *exchange)
     gw_exchange_finish(exchange);
 }
 
-static tenon_status reply_with(gw_exchange *exchange, const tenon_review *review,
+static tenon_status reply_with(gw_exchange *exchange, const tenon_queue_case *queued,
                                tenon_status status)
 {
     if (status == TENON_OK) {
-        tenon_json json = tenon_review_json(&exchange->arena, review);
+        tenon_json json = tenon_queue_case_json(&exchange->arena, queued);
         gw_reply_json(exchange, &json);
-    } else if (status == TENON_ERR_USAGE && review->stored.id) {
+    } else if (status == TENON_ERR_USAGE && queued->stored.id) {
         gw_refuse(exchange, 409, "already_decided", "this case has been decided already");
     } else if (status == TENON_ERR_USAGE) {
         gw_refuse(exchange, 404, "case_not_found", "you have no case with this id");
@@ -54,19 +54,19 @@ static tenon_status reply_with(gw_exchange *exchange, const tenon_review *review
     return status == TENON_ERR_USAGE ? TENON_OK : status;
 }
 
-static tenon_status find(tenon_review *out, gw_exchange *exchange, tenon_store *store,
+static tenon_status find(tenon_queue_case *out, gw_exchange *exchange, tenon_store *store,
                          tenon_error *err)
 {
-    return tenon_review_find(out, &exchange->arena, store, tenant_of(exchange), exchange->operand,
-                             err);
+    return tenon_queue_case_find(out, &exchange->arena, store, tenant_of(exchange),
+                                 exchange->operand, err);
 }
 
 static tenon_status show(gw_exchange *exchange, tenon_store *store,
                          const tenon_store_filter *unused, tenon_error *err)
 {
     (void)unused;
-    tenon_review review;
-    return reply_with(exchange, &review, find(&review, exchange, store, err));
+    tenon_queue_case queued;
+    return reply_with(exchange, &queued, find(&queued, exchange, store, err));
 }
 
 void gw_serve_case(gw_exchange *exchange)
@@ -96,7 +96,7 @@ static tenon_status resolve(gw_exchange *exchange, tenon_store *store,
     tenon_arena *arena = &exchange->arena;
     tenon_json body;
     const char *note;
-    tenon_review review;
+    tenon_queue_case queued;
     tenon_judgement judgement = {0};
     if (!read_decision(&body, &note, exchange, fields))
         return TENON_OK;
@@ -105,14 +105,14 @@ static tenon_status resolve(gw_exchange *exchange, tenon_store *store,
         gw_refuse_param(exchange, "invalid_value", "output", "give the answer as `output`");
         return TENON_OK;
     }
-    tenon_status status = find(&review, exchange, store, err);
+    tenon_status status = find(&queued, exchange, store, err);
     if (status == TENON_OK)
         status =
-            tenon_review_load_contract(&review, arena, &exchange->gateway->config->limits, err);
+            tenon_queue_case_load_contract(&queued, arena, &exchange->gateway->config->limits, err);
     if (status == TENON_OK)
-        status = tenon_review_resolve(&judgement, &review, arena, store, output, note, err);
+        status = tenon_queue_case_resolve(&judgement, &queued, arena, store, output, note, err);
     if (status != TENON_OK || judgement.verdict == TENON_VERDICT_VALID)
-        return reply_with(exchange, &review, status);
+        return reply_with(exchange, &queued, status);
     const tenon_json more =
         TENON_OBJECT(arena, {"errors", tenon_notes_to_json(arena, &judgement.errors)});
     gw_refuse_with(exchange, &(gw_error){422, "invalid_output", "output",
@@ -132,13 +132,13 @@ static tenon_status reject(gw_exchange *exchange, tenon_store *store,
     (void)unused;
     tenon_json body;
     const char *note;
-    tenon_review review;
+    tenon_queue_case queued;
     if (!read_decision(&body, &note, exchange, fields))
         return TENON_OK;
-    tenon_status status = find(&review, exchange, store, err);
+    tenon_status status = find(&queued, exchange, store, err);
     if (status == TENON_OK)
-        status = tenon_review_reject(&review, store, note, err);
-    return reply_with(exchange, &review, status);
+        status = tenon_queue_case_reject(&queued, store, note, err);
+    return reply_with(exchange, &queued, status);
 }
 
 void gw_serve_reject(gw_exchange *exchange)

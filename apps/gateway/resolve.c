@@ -1,6 +1,6 @@
 /* From a request's `model` and schema to the contract that it runs under. */
 #include "gateway/ask.h"
-#include "wire/tree.h"
+#include "json/builder.h"
 #include "json/writer.h"
 
 enum {
@@ -52,7 +52,7 @@ static bool look_up(gw_schema **out, gw_ask *ask, tenon_buf *key)
     const tenon_contract *served = ask->served ? ask->served->prototype->contract : NULL;
     /* Wrapped, so that no key of the schema can be taken for a contract's models or policy. */
     tenon_json document = TENON_OBJECT(ask->arena, {"schema", *ask->schema},
-                                       {"instructions", tenon_wire_or_null(ask->description)});
+                                       {"instructions", tenon_json_or_null(ask->description)});
     tenon_source source = {.name = file_name(ask)};
     const char *const parts[] = {ask->exchange->caller->tenant, source.name,
                                  served ? served->sha256.hex : ask->model};

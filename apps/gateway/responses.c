@@ -78,15 +78,16 @@ static tenon_json item_of(const writing *state, bool done)
             arena, {"id", state->item_id}, {"type", TEXT("function_call")}, {"status", status},
             {"call_id", gw_openai_id(state->ask, "call_", &state->answer)},
             {"name", *state->ask->function}, {"arguments", done ? state->text : TEXT("")});
-    return TENON_WHOLE_OBJECT(arena, {"id", state->item_id}, {"type", TEXT("message")},
-                              {"status", status}, {"role", TEXT("assistant")},
-                              {"content", done ? tenon_wire_list(arena, part_of(state, state->text))
-                                               : tenon_json_array()});
+    return TENON_WHOLE_OBJECT(
+        arena, {"id", state->item_id}, {"type", TEXT("message")}, {"status", status},
+        {"role", TEXT("assistant")},
+        {"content",
+         done ? tenon_json_array_of_one(arena, part_of(state, state->text)) : tenon_json_array()});
 }
 
 static tenon_json echo(const writing *state, const char *key, tenon_json otherwise)
 {
-    const tenon_json *sent = tenon_wire_at(&state->ask->body, key);
+    const tenon_json *sent = tenon_json_at_path(&state->ask->body, key);
     return sent ? *sent : otherwise;
 }
 
@@ -106,8 +107,8 @@ static tenon_json response_of(const writing *state, bool done)
         {"incomplete_details",
          cut ? TENON_WHOLE_OBJECT(arena, {"reason", TEXT("max_output_tokens")}) : none},
         {"model", answer->model},
-        {"output",
-         done && state->kind ? tenon_wire_list(arena, item_of(state, true)) : tenon_json_array()},
+        {"output", done && state->kind ? tenon_json_array_of_one(arena, item_of(state, true))
+                                       : tenon_json_array()},
         {"parallel_tool_calls", tenon_json_boolean(false)},
         {"tool_choice", echo(state, "tool_choice", TEXT("auto"))},
         {"tools", echo(state, "tools", tenon_json_array())},

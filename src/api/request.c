@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "call/request.h"
 #include "config/files.h"
+#include "request/request.h"
 #include "json/reader.h"
 
 enum {

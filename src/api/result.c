@@ -1,6 +1,6 @@
 #include <tenon/tenon.h>
 
-#include "call/result.h"
+#include "request/result.h"
 
 tenon_outcome tenon_result_outcome(const tenon_result *result)
 {

@@ -15,7 +15,7 @@ tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
     if (status == TENON_OK)
         status = tenon_http_new(&engine->http, base, err);
     if (status == TENON_OK)
-        status = tenon_keeper_new(&engine->keeper, base, config, &engine->notices, err);
+        status = tenon_store_writer_new(&engine->store_writer, base, config, &engine->notices, err);
     if (status == TENON_OK && config->telemetry.url)
         status = tenon_exporter_new(&engine->exporter, base, engine->http, &config->telemetry,
                                     &engine->notices, err);
@@ -30,8 +30,8 @@ void tenon_engine_free(tenon_engine *engine)
 {
     if (!engine)
         return;
-    tenon_keeper_free(engine->keeper);
-    tenon_shelves_release(&engine->shelves);
+    tenon_store_writer_free(engine->store_writer);
+    tenon_matrix_cache_release(&engine->matrix_cache);
     tenon_exporter_free(engine->exporter);
     tenon_http_free(engine->http);
     tenon_router_free(engine->router);

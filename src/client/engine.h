@@ -2,9 +2,9 @@
 #ifndef TENON_CLIENT_ENGINE_H
 #define TENON_CLIENT_ENGINE_H
 
-#include "client/keeper.h"
+#include "client/matrix_cache.h"
 #include "client/route.h"
-#include "client/shelf.h"
+#include "client/store_writer.h"
 #include "telemetry/exporter.h"
 
 /** Only the loop's thread may use it, but for `config` and `router`. */
@@ -13,10 +13,10 @@ typedef struct tenon_engine {
     const tenon_config *config;
     tenon_router *router;
     tenon_http *http;
-    tenon_keeper *keeper;     /* NULL with neither a store nor a log file */
-    tenon_exporter *exporter; /* NULL with no collector */
+    tenon_store_writer *store_writer; /* NULL with neither a store nor a log file */
+    tenon_exporter *exporter;         /* NULL with no collector */
     tenon_notices notices;
-    tenon_shelves shelves;
+    tenon_matrix_cache matrix_cache;
     uint64_t jobs_started;
 } tenon_engine;
 

@@ -2,7 +2,7 @@
 
 #include <event2/event.h>
 
-#include "client/lineup.h"
+#include "client/model_order.h"
 #include "net/clock.h"
 
 /* By the age of the engine's copy of the matrix. */
@@ -24,7 +24,7 @@ static void decide(tenon_gate *gate, const tenon_matrix *matrix)
 {
     tenon_error error;
     tenon_status status =
-        tenon_lineup_apply(gate->plan, gate->arena, gate->engine->router, matrix, &error);
+        tenon_model_order_apply(gate->plan, gate->arena, gate->engine->router, matrix, &error);
     gate->resume(gate->data, status == TENON_OK ? NULL : &error);
 }
 
@@ -42,23 +42,23 @@ static void do_without(tenon_gate *gate, const char *cause)
     gate->resume(gate->data, &error);
 }
 
-static bool has_copy(const tenon_shelf *shelf, int64_t now_ms, int64_t younger_than_ms)
+static bool has_copy(const tenon_cached_matrix *cached, int64_t now_ms, int64_t younger_than_ms)
 {
-    return shelf->filled && now_ms - shelf->filled_ms < younger_than_ms;
+    return cached->filled && now_ms - cached->filled_ms < younger_than_ms;
 }
 
 static void go_on(void *data)
 {
     tenon_gate *gate = data;
-    const tenon_shelf *shelf = gate->shelf;
+    const tenon_cached_matrix *cached = gate->cached;
     int64_t now_ms = tenon_clock_steady_ms();
     tenon_gate_leave(gate);
     gate->waited_ms = now_ms - gate->entered_ms;
-    if (has_copy(shelf, now_ms, TENON_SHELF_LIFE_MS))
-        decide(gate, &shelf->matrix);
+    if (has_copy(cached, now_ms, TENON_CACHED_MATRIX_TTL_MS))
+        decide(gate, &cached->matrix);
     else
-        do_without(gate,
-                   shelf->reading ? "the store did not answer in time" : shelf->job.error.message);
+        do_without(gate, cached->reading ? "the store did not answer in time"
+                                         : cached->job.error.message);
 }
 
 static void on_impatience(evutil_socket_t unused, short events, void *gate)
@@ -71,13 +71,13 @@ static void on_impatience(evutil_socket_t unused, short events, void *gate)
 /* Counted from the start of the read, so that a store that hangs delays only the first requests. */
 static int64_t patience_left(const tenon_gate *gate, int64_t now_ms)
 {
-    const tenon_shelf *shelf = gate->shelf;
-    int64_t whole = has_copy(shelf, now_ms, TENON_SHELF_LIFE_MS)
+    const tenon_cached_matrix *cached = gate->cached;
+    int64_t whole = has_copy(cached, now_ms, TENON_CACHED_MATRIX_TTL_MS)
                         ? WITH_A_COPY_MS
                         : gate->engine->config->store_wait_ms + BEYOND_A_LOCK_MS;
-    int64_t left = shelf->asked_ms + whole - now_ms;
+    int64_t left = cached->asked_ms + whole - now_ms;
     int64_t share = (int64_t)(gate->plan->setup.request->policy.timeout_seconds * 1000 / 2);
-    return !shelf->reading ? 0 : left < share ? left : share;
+    return !cached->reading ? 0 : left < share ? left : share;
 }
 
 static void wait_for_read(tenon_gate *gate, int64_t now_ms)
@@ -89,15 +89,15 @@ static void wait_for_read(tenon_gate *gate, int64_t now_ms)
         go_on(gate);
         return;
     }
-    gate->waiter = (tenon_shelf_waiter){.wake = go_on, .data = gate};
-    tenon_shelf_wait(gate->shelf, &gate->waiter);
+    gate->waiter = (tenon_cached_matrix_waiter){.wake = go_on, .data = gate};
+    tenon_cached_matrix_wait(gate->cached, &gate->waiter);
 }
 
 void tenon_gate_enter(tenon_gate *gate)
 {
     tenon_engine *engine = gate->engine;
     const tenon_request *request = gate->plan->setup.request;
-    if (!tenon_lineup_needs_matrix(gate->plan)) {
+    if (!tenon_model_order_needs_matrix(gate->plan)) {
         decide(gate, &no_records);
         return;
     }
@@ -106,27 +106,28 @@ void tenon_gate_enter(tenon_gate *gate)
         return;
     }
     int64_t now_ms = gate->entered_ms = tenon_clock_steady_ms();
-    tenon_shelf *shelf = gate->shelf =
-        tenon_shelves_find(&engine->shelves, request->contract->name, now_ms);
-    if (!shelf) {
+    tenon_cached_matrix *cached = gate->cached =
+        tenon_matrix_cache_find(&engine->matrix_cache, request->contract->name, now_ms);
+    if (!cached) {
         do_without(gate, "out of memory");
         return;
     }
-    bool will_do = has_copy(shelf, now_ms, REFUSES_MS) ||
-                   (has_copy(shelf, now_ms, TRUSTED_MS) &&
+    bool will_do = has_copy(cached, now_ms, REFUSES_MS) ||
+                   (has_copy(cached, now_ms, TRUSTED_MS) &&
                     (!request->policy.qualified_only ||
-                     tenon_lineup_has_qualified(gate->plan, gate->arena, &shelf->matrix)));
-    if (!will_do || now_ms - shelf->asked_ms >= REREAD_MS)
-        tenon_shelf_refill(shelf, tenon_keeper_worker(engine->keeper), now_ms);
+                     tenon_model_order_has_qualified(gate->plan, gate->arena, &cached->matrix)));
+    if (!will_do || now_ms - cached->asked_ms >= REREAD_MS)
+        tenon_cached_matrix_refresh(cached, tenon_store_writer_worker(engine->store_writer),
+                                    now_ms);
     if (will_do)
-        decide(gate, &shelf->matrix);
+        decide(gate, &cached->matrix);
     else
         wait_for_read(gate, now_ms);
 }
 
 void tenon_gate_leave(tenon_gate *gate)
 {
-    tenon_shelf_leave(&gate->waiter);
+    tenon_cached_matrix_leave(&gate->waiter);
     if (gate->patience)
         event_free(gate->patience);
     gate->patience = NULL;

@@ -16,8 +16,8 @@ typedef struct tenon_gate {
 
     int64_t waited_ms;
     int64_t entered_ms;
-    tenon_shelf *shelf;
-    tenon_shelf_waiter waiter;
+    tenon_cached_matrix *cached;
+    tenon_cached_matrix_waiter waiter;
     struct event *patience;
 } tenon_gate;
 

@@ -1,17 +1,17 @@
 #include "client/job.h"
-#include "call/events.h"
+#include "request/events.h"
 
 #include <stdlib.h>
 
 #include <event2/event.h>
 
-#include "call/answer.h"
-#include "call/events.h"
 #include "client/gate.h"
-#include "client/lineup.h"
+#include "client/model_order.h"
 #include "client/record.h"
 #include "client/send.h"
 #include "net/clock.h"
+#include "request/answer.h"
+#include "request/events.h"
 #include "json/writer.h"
 
 struct tenon_job {
@@ -21,7 +21,7 @@ struct tenon_job {
     tenon_result *result; /* until it is handed over */
     tenon_gate gate;
     tenon_record record;
-    tenon_call *call;
+    tenon_chain *chain;
     bool called; /* something was sent to a model's server */
     tenon_transfer *transfer;
     struct event *timer;
@@ -70,7 +70,7 @@ static void deliver(void *data)
 {
     tenon_job *job = data;
     tenon_result *result = job->result;
-    tenon_lineup_check_answer(&job->plan, result);
+    tenon_model_order_check_answer(&job->plan, result);
     show_progress(job);
     if (result->cached && result->output)
         tenon_events_whole(&(tenon_events){.request = job->plan.setup.request}, result->output);
@@ -80,7 +80,7 @@ static void deliver(void *data)
 
 static void on_head(void *data, const tenon_http_head *head)
 {
-    tenon_call_on_head(((tenon_job *)data)->call, head);
+    tenon_chain_on_head(((tenon_job *)data)->chain, head);
 }
 
 static tenon_flow on_body(void *data, tenon_str bytes)
@@ -92,7 +92,7 @@ static tenon_flow on_body(void *data, tenon_str bytes)
     };
     tenon_job *job = data;
     job->reply_bytes += bytes.len;
-    return flows[tenon_call_on_bytes(job->call, bytes)];
+    return flows[tenon_chain_on_bytes(job->chain, bytes)];
 }
 
 static void on_transfer_done(void *data, const tenon_transport_failure *failure)
@@ -100,7 +100,7 @@ static void on_transfer_done(void *data, const tenon_transport_failure *failure)
     tenon_job *job = data;
     job->transfer = NULL;
     if (failure || !job->set_aside || !job->set_aside(job->data, job->reply_bytes))
-        perform(job, tenon_call_on_end(job->call, tenon_clock_steady_ms(), failure));
+        perform(job, tenon_chain_on_end(job->chain, tenon_clock_steady_ms(), failure));
 }
 
 void tenon_job_on_reply(tenon_job *job, tenon_job_set_aside hook)
@@ -110,7 +110,7 @@ void tenon_job_on_reply(tenon_job *job, tenon_job_set_aside hook)
 
 void tenon_job_judge(tenon_job *job)
 {
-    job->judged = tenon_call_on_end(job->call, tenon_clock_steady_ms(), NULL);
+    job->judged = tenon_chain_on_end(job->chain, tenon_clock_steady_ms(), NULL);
 }
 
 void tenon_job_resume(tenon_job *job)
@@ -123,7 +123,7 @@ static void on_timer(evutil_socket_t unused, short events, void *data)
     (void)unused;
     (void)events;
     tenon_job *job = data;
-    perform(job, tenon_call_on_wake(job->call, tenon_clock_steady_ms()));
+    perform(job, tenon_chain_on_wake(job->chain, tenon_clock_steady_ms()));
 }
 
 static void send_request(tenon_job *job, const tenon_action *action)
@@ -164,7 +164,7 @@ static void perform(tenon_job *job, tenon_action action)
         const char *objection;
         if (!ask_rule(&objection, job, action.rule, action.output, action.context))
             return;
-        action = tenon_call_on_verdict(job->call, tenon_clock_steady_ms(), objection);
+        action = tenon_chain_on_verdict(job->chain, tenon_clock_steady_ms(), objection);
     }
     show_progress(job);
     if (action.kind == TENON_ACTION_SEND)
@@ -174,7 +174,7 @@ static void perform(tenon_job *job, tenon_action action)
     else if (action.kind == TENON_ACTION_DONE)
         tenon_record_write(&job->record, deliver, job);
     else
-        fail(job, tenon_call_error(job->call));
+        fail(job, tenon_chain_error(job->chain));
 }
 
 tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_request *request,
@@ -235,9 +235,9 @@ static void call_unless_cached(void *data)
         return;
     }
     job->plan.setup.spent_ms = now_ms - job->record.started_ms + job->gate.waited_ms;
-    job->call = tenon_call_new(&job->plan.setup, job->result);
-    if (job->call)
-        perform(job, tenon_call_start(job->call, now_ms));
+    job->chain = tenon_chain_new(&job->plan.setup, job->result);
+    if (job->chain)
+        perform(job, tenon_chain_start(job->chain, now_ms));
     else
         fail_nomem(job);
 }
@@ -247,8 +247,8 @@ void tenon_job_answer(tenon_job *job, const char *objection)
     if (!job->awaits_answer)
         return;
     job->awaits_answer = false;
-    if (job->call) {
-        perform(job, tenon_call_on_verdict(job->call, tenon_clock_steady_ms(), objection));
+    if (job->chain) {
+        perform(job, tenon_chain_on_verdict(job->chain, tenon_clock_steady_ms(), objection));
         return;
     }
     hear_on_cached(job, objection);
@@ -292,7 +292,7 @@ void tenon_job_free(tenon_job *job)
         event_free(job->timer);
     tenon_gate_leave(&job->gate);
     tenon_record_close(&job->record, job->called);
-    tenon_call_free(job->call);
+    tenon_chain_free(job->chain);
     tenon_result_release(job->result);
     tenon_arena_release(&job->arena);
     free(job);

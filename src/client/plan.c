@@ -69,7 +69,7 @@ static tenon_status write_turn(tenon_plan *plan, tenon_arena *arena, const tenon
     return TENON_OK;
 }
 
-static const tenon_attachment *refused_attachment(const tenon_call_setup *setup,
+static const tenon_attachment *refused_attachment(const tenon_chain_setup *setup,
                                                   const tenon_model *model)
 {
     for (size_t at = 0; at < setup->turn_count; at++) {
@@ -125,7 +125,8 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
     *params = tenon_request_params_for(state->arena, request, entry);
     size_t index = state->plan->setup.target_count++;
     state->plan->endpoints[index] = route->endpoint;
-    state->plan->seats[index] = (tenon_seat){.basis = &route->basis, .weight = entry->weight};
+    state->plan->candidates[index] =
+        (tenon_candidate){.basis = &route->basis, .weight = entry->weight};
     state->plan->targets[index] = (tenon_target){route->prepared, params, route->endpoint->secrets,
                                                  route->endpoint->key_variable};
     return TENON_OK;
@@ -166,9 +167,9 @@ static tenon_status choose_targets(planner *state, const tenon_config *config, t
     tenon_plan *plan = state->plan;
     size_t count = tenon_request_model_count(request);
     plan->targets = tenon_arena_array(state->arena, count + 1, sizeof *plan->targets);
-    plan->seats = tenon_arena_array(state->arena, count + 1, sizeof *plan->seats);
+    plan->candidates = tenon_arena_array(state->arena, count + 1, sizeof *plan->candidates);
     plan->endpoints = tenon_arena_array(state->arena, count + 1, sizeof *plan->endpoints);
-    if (!plan->targets || !plan->seats || !plan->endpoints)
+    if (!plan->targets || !plan->candidates || !plan->endpoints)
         return tenon_fail_nomem(err);
     plan->setup.targets = plan->targets;
     tenon_status status = tenon_plan_check_base_url(request, config, err);

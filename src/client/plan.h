@@ -3,21 +3,21 @@
 #ifndef TENON_CLIENT_PLAN_H
 #define TENON_CLIENT_PLAN_H
 
-#include "call/call.h"
 #include "client/route.h"
+#include "request/chain.h"
 
 /** What the gate needs to know of a target. */
-typedef struct tenon_seat {
+typedef struct tenon_candidate {
     const tenon_json *basis; /* store/basis.h */
     double weight;
     tenon_json response_models; /* those of its record, once the gate has found one */
-} tenon_seat;
+} tenon_candidate;
 
 typedef struct tenon_plan {
-    tenon_call_setup setup;
+    tenon_chain_setup setup;
     tenon_target *targets;            /* the setup's, which the gate may drop and reorder */
     const tenon_endpoint **endpoints; /* this and the next are of each target */
-    tenon_seat *seats;
+    tenon_candidate *candidates;
     tenon_notes warnings;
 } tenon_plan;
 

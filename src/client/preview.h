@@ -2,9 +2,9 @@
 #ifndef TENON_CLIENT_PREVIEW_H
 #define TENON_CLIENT_PREVIEW_H
 
-#include "call/prepare.h"
-#include "call/request.h"
 #include "config/config.h"
+#include "request/prepare.h"
+#include "request/request.h"
 
 typedef struct tenon_preview {
     const tenon_prepared *prepared;

@@ -2,8 +2,8 @@
 
 #include <event2/event.h>
 
-#include "client/replay.h"
-#include "client/review.h"
+#include "client/queue_case.h"
+#include "client/reply_cache.h"
 #include "net/clock.h"
 
 enum {
@@ -12,7 +12,7 @@ enum {
     COMMIT_GRACE_MS = 10000,
 };
 
-static const char *const *all_secrets(tenon_arena *arena, const tenon_call_setup *setup)
+static const char *const *all_secrets(tenon_arena *arena, const tenon_chain_setup *setup)
 {
     struct {
         const char **items;
@@ -64,22 +64,22 @@ static void warn(tenon_record *record, const char *code, const char *what, const
 
 static void stop_waiting(tenon_record *record)
 {
-    if (record->errand)
-        record->errand->done = NULL;
+    if (record->op)
+        record->op->done = NULL;
     if (record->patience)
         event_free(record->patience);
-    record->errand = NULL;
+    record->op = NULL;
     record->patience = NULL;
 }
 
-/* `errand` is NULL if it did not come back; `cause` is NULL if all went well. */
-static void after_lookup(tenon_record *record, const tenon_errand *errand, const char *cause)
+/* `op` is NULL if it did not come back; `cause` is NULL if all went well. */
+static void after_lookup(tenon_record *record, const tenon_store_op *op, const char *cause)
 {
     if (cause)
         warn(record, "cache_unavailable", "the cache was not read", cause);
     record->first_warning = record->result->warnings.count;
-    if (!cause && errand &&
-        tenon_replay(record->result, &errand->entry, record->account.setup, tenon_clock_unix_ms()))
+    if (!cause && op &&
+        tenon_replay(record->result, &op->entry, record->account.setup, tenon_clock_unix_ms()))
         record->result->latency_ms = tenon_clock_steady_ms() - record->started_ms;
     record->resume(record->data);
 }
@@ -100,11 +100,11 @@ static void export_spans(const tenon_record *record)
         tenon_exporter_add(record->engine->exporter, &record->account);
 }
 
-static void after_commit(tenon_record *record, const tenon_errand *errand, const char *cause)
+static void after_commit(tenon_record *record, const tenon_store_op *op, const char *cause)
 {
     tenon_result *result = record->result;
-    if (errand && !cause && errand->queued.id)
-        result->review_id = tenon_arena_copy(&result->arena, tenon_str_of(errand->queued.id)).ptr;
+    if (op && !cause && op->queued.id)
+        result->review_id = tenon_arena_copy(&result->arena, tenon_str_of(op->queued.id)).ptr;
     else if (result->needs_review)
         warn(record, "review_not_queued", "the case was not queued for review",
              cause ? cause : "there is no store; set TENON_STORE to a file");
@@ -113,24 +113,24 @@ static void after_commit(tenon_record *record, const tenon_errand *errand, const
              *record->cache_key.hex ? "the request was not logged or cached"
                                     : "the request was not logged",
              cause);
-    if (errand && errand->file_error.status != TENON_OK)
-        warn(record, "not_logged", "the request was not logged", errand->file_error.message);
+    if (op && op->file_error.status != TENON_OK)
+        warn(record, "not_logged", "the request was not logged", op->file_error.message);
     export_spans(record);
     record->resume(record->data);
 }
 
-static void go_on(tenon_record *record, const tenon_errand *errand, const char *cause)
+static void go_on(tenon_record *record, const tenon_store_op *op, const char *cause)
 {
     stop_waiting(record);
     if (record->written)
-        after_commit(record, errand, cause);
+        after_commit(record, op, cause);
     else
-        after_lookup(record, errand, cause);
+        after_lookup(record, op, cause);
 }
 
-static void on_errand_done(void *record, const tenon_errand *errand)
+static void on_op_done(void *record, const tenon_store_op *op)
 {
-    go_on(record, errand, errand->job.status == TENON_OK ? NULL : errand->job.error.message);
+    go_on(record, op, op->job.status == TENON_OK ? NULL : op->job.error.message);
 }
 
 static void on_impatience(evutil_socket_t unused, short events, void *record)
@@ -140,20 +140,20 @@ static void on_impatience(evutil_socket_t unused, short events, void *record)
     go_on(record, NULL, "the store did not answer in time");
 }
 
-/* A NULL `errand` is one that could not be made. */
-static void send_and_wait(tenon_record *record, tenon_errand *errand, int64_t patience_ms)
+/* A NULL `op` is one that could not be made. */
+static void send_and_wait(tenon_record *record, tenon_store_op *op, int64_t patience_ms)
 {
     tenon_error error = {.message = "out of memory"};
     struct timeval interval = tenon_clock_interval(patience_ms);
-    if (errand) {
-        errand->done = on_errand_done;
-        errand->data = record;
+    if (op) {
+        op->done = on_op_done;
+        op->data = record;
     }
-    if (!errand || tenon_keeper_send(record->engine->keeper, errand, &error) != TENON_OK) {
+    if (!op || tenon_store_writer_send(record->engine->store_writer, op, &error) != TENON_OK) {
         go_on(record, NULL, error.message);
         return;
     }
-    record->errand = errand;
+    record->op = op;
     record->patience = evtimer_new(record->engine->base, on_impatience, record);
     if (record->patience)
         evtimer_add(record->patience, &interval);
@@ -176,40 +176,40 @@ void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *d
         go_on(record, NULL, NULL);
         return;
     }
-    tenon_errand *errand = tenon_errand_new();
-    if (errand)
-        errand->entry = (tenon_cache_entry){
-            .key = tenon_arena_copy(&errand->arena, tenon_str_of(record->cache_key.hex)).ptr,
-            .tenant = tenon_arena_copy(&errand->arena, tenon_str_of(request->tenant)).ptr,
+    tenon_store_op *op = tenon_store_op_new();
+    if (op)
+        op->entry = (tenon_cache_entry){
+            .key = tenon_arena_copy(&op->arena, tenon_str_of(record->cache_key.hex)).ptr,
+            .tenant = tenon_arena_copy(&op->arena, tenon_str_of(request->tenant)).ptr,
             .time = record->account.started_unix_ms,
         };
     /* Most of the deadline stays with the models. */
     int64_t share_ms = (int64_t)(request->policy.timeout_seconds * 1000 / 4);
     int64_t patience_ms = config->store_wait_ms + LOOKUP_GRACE_MS;
-    send_and_wait(record, errand, patience_ms < share_ms ? patience_ms : share_ms);
+    send_and_wait(record, op, patience_ms < share_ms ? patience_ms : share_ms);
 }
 
-static tenon_errand *errand_of(const tenon_record *record)
+static tenon_store_op *op_of(const tenon_record *record)
 {
-    tenon_errand *errand = tenon_errand_new();
-    if (!errand)
+    tenon_store_op *op = tenon_store_op_new();
+    if (!op)
         return NULL;
-    errand->row = tenon_account_row(&errand->arena, &record->account);
+    op->row = tenon_account_row(&op->arena, &record->account);
     if (*record->cache_key.hex && record->result->answer)
-        tenon_replay_keep(&errand->entry, &errand->arena, &record->account, &record->cache_key,
+        tenon_replay_keep(&op->entry, &op->arena, &record->account, &record->cache_key,
                           record->first_warning);
     if (record->result->needs_review && record->engine->config->store) {
-        errand->queued = tenon_review_case(&errand->arena, &record->account, &errand->row);
-        errand->row.review_id = errand->queued.id;
+        op->queued = tenon_queue_case_row(&op->arena, &record->account, &op->row);
+        op->row.review_id = op->queued.id;
     }
-    return errand;
+    return op;
 }
 
 static void send_and_forget(const tenon_record *record)
 {
-    tenon_errand *errand = record->engine->keeper ? errand_of(record) : NULL;
-    if (errand)
-        (void)tenon_keeper_send(record->engine->keeper, errand, NULL);
+    tenon_store_op *op = record->engine->store_writer ? op_of(record) : NULL;
+    if (op)
+        (void)tenon_store_writer_send(record->engine->store_writer, op, NULL);
 }
 
 void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *data)
@@ -219,9 +219,9 @@ void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *
     record->data = data;
     record->written = true;
     record->result->needs_review &= !is_test(request);
-    if (record->engine->keeper && (!request->log_later || record->result->needs_review)) {
+    if (record->engine->store_writer && (!request->log_later || record->result->needs_review)) {
         /* Opening the store and writing to it may each wait for a lock. */
-        send_and_wait(record, errand_of(record),
+        send_and_wait(record, op_of(record),
                       2 * record->engine->config->store_wait_ms + COMMIT_GRACE_MS);
     } else {
         send_and_forget(record);
@@ -231,7 +231,7 @@ void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *
 
 void tenon_record_close(tenon_record *record, bool called)
 {
-    bool was_committing = record->written && record->errand;
+    bool was_committing = record->written && record->op;
     stop_waiting(record);
     if (called && !record->written) {
         record->result->answer = NULL;

@@ -17,7 +17,7 @@ typedef struct tenon_record {
     bool written;
 
     /* While the job waits for the store. */
-    tenon_errand *errand;
+    tenon_store_op *op;
     struct event *patience;
     void (*resume)(void *data);
     void *data;

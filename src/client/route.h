@@ -2,8 +2,8 @@
 #ifndef TENON_CLIENT_ROUTE_H
 #define TENON_CLIENT_ROUTE_H
 
-#include "call/prepare.h"
 #include "config/config.h"
+#include "request/prepare.h"
 
 typedef struct tenon_route {
     const tenon_prepared *prepared;

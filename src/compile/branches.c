@@ -1,6 +1,6 @@
 /* Lowering can make two branches of a union look alike: a map becomes a list, an object becomes a
  * string, and null comes to mean absent. Such branches each get a key of their own. */
-#include "compile/settle.h"
+#include "compile/finalize.h"
 
 enum {
     MOST_DEPTH = 6,
@@ -52,7 +52,7 @@ static bool takes_any_key(const tenon_form *form)
 
 static bool may_have_key(const tenon_form *form, tenon_str name)
 {
-    return takes_any_key(form) || tenon_table_get(&form->by_name, name) ||
+    return takes_any_key(form) || tenon_map_get(&form->by_name, name) ||
            (form->spill && tenon_str_is(name, form->spill));
 }
 
@@ -62,7 +62,7 @@ static bool stands_out(comparing *state, const tenon_form *a, const tenon_form *
     for (size_t i = 0; i < a->named && spend(state, 1); i++) {
         const tenon_slot *slot = &a->slots[i];
         tenon_str name = tenon_json_text(&slot->name);
-        const tenon_slot *other = tenon_table_get(&b->by_name, name);
+        const tenon_slot *other = tenon_map_get(&b->by_name, name);
         if (other ? are_distinct_tags(state, slot, other)
                   : tenon_slot_is_always_sent(slot) && !may_have_key(b, name))
             return true;
@@ -92,7 +92,7 @@ static bool members_conflict(comparing *state, const tenon_form *a, const tenon_
         return true;
     for (size_t i = 0; i < a->named; i++) {
         const tenon_slot *slot = &a->slots[i];
-        const tenon_slot *other = tenon_table_get(&b->by_name, tenon_json_text(&slot->name));
+        const tenon_slot *other = tenon_map_get(&b->by_name, tenon_json_text(&slot->name));
         if (!other)
             continue;
         bool null_differs = (slot->presence == TENON_PRESENCE_NULLABLE &&
@@ -139,11 +139,11 @@ static bool forms_conflict(comparing *state, const tenon_form *a, const tenon_fo
 static void box_options(tenon_lift_plan *plan, tenon_arena *arena, tenon_shape *shape,
                         const bool *confused)
 {
-    tenon_table taken = {0};
+    tenon_map taken = {0};
     for (size_t i = 0; i < shape->count; i++) {
         const tenon_form *form = shape->items[i].form;
         for (size_t s = 0; s < form->named; s++)
-            tenon_table_put(&taken, arena, tenon_json_text(&form->slots[s].name), form);
+            tenon_map_put(&taken, arena, tenon_json_text(&form->slots[s].name), form);
     }
     size_t number = 0;
     for (size_t i = 0; i < shape->count && !arena->failed; i++) {
@@ -151,9 +151,9 @@ static void box_options(tenon_lift_plan *plan, tenon_arena *arena, tenon_shape *
         if (!confused[i] && !takes_any_key(form))
             continue;
         const char *key = form->kind == TENON_FORM_TEXT ? "json" : NULL;
-        while (!arena->failed && (!key || tenon_table_get(&taken, tenon_str_of(key))))
+        while (!arena->failed && (!key || tenon_map_get(&taken, tenon_str_of(key))))
             key = tenon_arena_printf(arena, "option_%zu", ++number);
-        tenon_table_put(&taken, arena, tenon_str_of(key), form);
+        tenon_map_put(&taken, arena, tenon_str_of(key), form);
         tenon_shape *inner = tenon_shape_new(plan, arena);
         tenon_shape_add(inner, arena, form, (tenon_place){0});
         tenon_form *box = tenon_box_new(plan, arena, key, (tenon_slot){.shape = inner});
@@ -170,7 +170,7 @@ static bool makes_way(const tenon_form *form, const tenon_form *other)
     return !form->plain || (form->kind == TENON_FORM_OBJECT && other->kind == TENON_FORM_OBJECT);
 }
 
-void tenon_part_branches(tenon_lift_plan *plan, tenon_arena *arena)
+void tenon_separate_branches(tenon_lift_plan *plan, tenon_arena *arena)
 {
     comparing state = {.arena = arena, .work = WORK};
     /* Backwards, so that inner unions are mostly settled before those that hold them. */

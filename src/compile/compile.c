@@ -2,12 +2,12 @@
 #include "compile/compile.h"
 
 #include "compile/emit.h"
+#include "compile/finalize.h"
 #include "compile/grammar.h"
 #include "compile/ledger.h"
 #include "compile/lower.h"
 #include "compile/measure.h"
 #include "compile/restate.h"
-#include "compile/settle.h"
 #include "compile/spelling.h"
 #include "json/writer.h"
 
@@ -128,7 +128,7 @@ static const char *lower_once(compiling *state, tenon_mode mode, const tenon_dia
     begin(state, mode, dialect);
     tenon_json schema;
     tenon_lift_plan *plan = tenon_lower(&lowering);
-    if (!plan || !tenon_settle(plan, state->arena, dialect) || state->arena->failed ||
+    if (!plan || !tenon_finalize_plan(plan, state->arena, dialect) || state->arena->failed ||
         !tenon_emit(&schema, state->arena, plan, dialect, state->out->canonical))
         return TOO_INTRICATE;
     set_schema(state, schema);

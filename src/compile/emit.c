@@ -29,7 +29,7 @@ typedef struct emitting {
     tenon_arena *arena;
     const tenon_dialect *dialect;
     form_state *forms;
-    tenon_table names;
+    tenon_map names;
     struct {
         const tenon_form **items;
         size_t count;

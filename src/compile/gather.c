@@ -228,7 +228,7 @@ static void keep_admitted_values(tenon_views *views, tenon_view *view)
 static tenon_view *intern(tenon_views *views, tenon_parts parts)
 {
     tenon_str key = {(const char *)parts.items, parts.count * sizeof *parts.items};
-    tenon_view *view = tenon_table_get(&views->interned, key);
+    tenon_view *view = tenon_map_get(&views->interned, key);
     if (view)
         return view;
     view = tenon_arena_alloc(views->arena, sizeof *view);
@@ -246,7 +246,7 @@ static tenon_view *intern(tenon_views *views, tenon_parts parts)
             merge_part(view, &parts.items[i]);
     view->types &= ~types_without_values(view);
     keep_admitted_values(views, view);
-    tenon_table_put(&views->interned, views->arena, key, view);
+    tenon_map_put(&views->interned, views->arena, key, view);
     return view;
 }
 

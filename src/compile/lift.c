@@ -31,7 +31,7 @@ typedef struct lifting {
     size_t trials;       /* how many are open */
     size_t steps;
     fit worst;
-    tenon_table tried; /* without it, unions inside unions would take exponential time */
+    tenon_map tried; /* without it, unions inside unions would take exponential time */
 } lifting;
 
 typedef struct reading {
@@ -111,7 +111,7 @@ static fit glance_at_members(lifting *state, const tenon_form *form, const tenon
     fit result = FIT_EXACT;
     for (size_t i = 0; i < value->len; i++) {
         const tenon_json_member *member = &value->members[i];
-        const tenon_slot *slot = tenon_table_get(&form->by_name, tenon_json_text(&member->key));
+        const tenon_slot *slot = tenon_map_get(&form->by_name, tenon_json_text(&member->key));
         if (slot ? tenon_slot_is_always_sent(slot) : is_spill(form, member))
             wanted--;
         else if (!slot && !open)
@@ -172,7 +172,7 @@ static tenon_json lift_text(lifting *state, const tenon_json *value, const trail
 
 typedef struct building {
     tenon_json object;
-    tenon_table keys;
+    tenon_map keys;
     bool may_repeat; /* keys come from more than the members' own names */
 } building;
 
@@ -180,14 +180,14 @@ static void add_member(lifting *state, building *out, const tenon_json *key, con
                        const tenon_json *value, const trail *at)
 {
     trail here = below(at, key, 0);
-    if (out->may_repeat && tenon_table_get(&out->keys, tenon_json_text(key))) {
+    if (out->may_repeat && tenon_map_get(&out->keys, tenon_json_text(key))) {
         fault(state, &here, "duplicate_key",
               tenon_arena_printf(state->arena, "the key %s is given more than once",
                                  tenon_json_excerpt(state->arena, key, SHOWN_KEY_BYTES)));
         return;
     }
     if (out->may_repeat)
-        tenon_table_put(&out->keys, state->arena, tenon_json_text(key), key);
+        tenon_map_put(&out->keys, state->arena, tenon_json_text(key), key);
     tenon_json_add(state->arena, &out->object, *key,
                    slot ? lift(state, slot->shape, value, &here) : unchanged(state, value));
 }
@@ -211,7 +211,7 @@ static void add_entries(lifting *state, building *out, const tenon_form *form,
     for (size_t i = 0; i < list->len; i++) {
         const tenon_json *key = tenon_json_get(&list->items[i], TENON_KEY_KEY);
         trail here = below(at, key, 0);
-        if (tenon_table_get(&form->by_key, tenon_json_text(key)))
+        if (tenon_map_get(&form->by_key, tenon_json_text(key)))
             fault(state, &here, "duplicate_key",
                   tenon_arena_printf(state->arena, "it has a property of its own, outside %s",
                                      form->spill));
@@ -239,7 +239,7 @@ static tenon_json lift_object(lifting *state, const tenon_form *form, const teno
         out.may_repeat |= form->slots[i].key->text != form->slots[i].name.text;
     for (size_t i = 0; i < value->len; i++) {
         const tenon_json_member *member = &value->members[i];
-        const tenon_slot *slot = tenon_table_get(&form->by_name, tenon_json_text(&member->key));
+        const tenon_slot *slot = tenon_map_get(&form->by_name, tenon_json_text(&member->key));
         if (slot && tenon_slot_is_absent(slot, &member->value))
             continue;
         if (slot)
@@ -284,7 +284,7 @@ static tenon_json lift_record(lifting *state, const tenon_form *form, const teno
     const tenon_json *rest = NULL;
     for (size_t i = 0; given && i < value->len; i++) {
         const tenon_json_member *member = &value->members[i];
-        const tenon_slot *slot = tenon_table_get(&form->by_name, tenon_json_text(&member->key));
+        const tenon_slot *slot = tenon_map_get(&form->by_name, tenon_json_text(&member->key));
         if (!slot && !is_spill(form, member))
             return unchanged(state, value);
         if (!slot)
@@ -434,7 +434,7 @@ static tenon_json lift_union(lifting *state, const tenon_shape *shape, const ten
         return lift_by_trial(state, shape, best, value, at);
 
     trial sought = {.key = {shape, value}};
-    trial *known = tenon_table_get(&state->tried, TENON_TABLE_KEY(sought.key));
+    trial *known = tenon_map_get(&state->tried, TENON_MAP_KEY(sought.key));
     if (!known) {
         fit worst = state->worst;
         state->worst = FIT_EXACT;
@@ -444,7 +444,7 @@ static tenon_json lift_union(lifting *state, const tenon_shape *shape, const ten
         if (!(known = tenon_arena_alloc(state->arena, sizeof *known)))
             return *value;
         *known = sought;
-        tenon_table_put(&state->tried, state->arena, TENON_TABLE_KEY(known->key), known);
+        tenon_map_put(&state->tried, state->arena, TENON_MAP_KEY(known->key), known);
     }
     worsen(state, known->result.fit);
     return known->result.value;

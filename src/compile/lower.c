@@ -25,9 +25,9 @@ typedef struct memo {
 
 static memo *memo_of(tenon_lowering *lowering, const tenon_view *view)
 {
-    memo *found = tenon_table_get(&lowering->memos, TENON_TABLE_KEY(view->index));
+    memo *found = tenon_map_get(&lowering->memos, TENON_MAP_KEY(view->index));
     if (!found && (found = tenon_arena_zalloc(lowering->arena, sizeof *found)))
-        tenon_table_put(&lowering->memos, lowering->arena, TENON_TABLE_KEY(view->index), found);
+        tenon_map_put(&lowering->memos, lowering->arena, TENON_MAP_KEY(view->index), found);
     return found;
 }
 
@@ -56,14 +56,14 @@ void tenon_lower_freely(tenon_lowering *lowering, tenon_form *form)
     form->enforced = (as_text ? 0 : TENON_KW(TYPE)) | TENON_KW(ADDITIONAL_PROPERTIES);
 }
 
-void tenon_lower_as_spelling(tenon_lowering *lowering, tenon_form *form, tenon_table *taken,
+void tenon_lower_as_spelling(tenon_lowering *lowering, tenon_form *form, tenon_map *taken,
                              const tenon_json *value)
 {
     tenon_arena *arena = lowering->arena;
     tenon_str text =
         value->type == TENON_JSON_STRING ? tenon_json_text(value) : tenon_json_dump(arena, value);
     tenon_json spelling = tenon_respell_literal(arena, lowering->dialect, taken, text);
-    tenon_table_put(taken, arena, tenon_json_text(&spelling), form);
+    tenon_map_put(taken, arena, tenon_json_text(&spelling), form);
     tenon_json_append(arena, &form->values, *value);
     tenon_json_append(arena, &form->spellings, spelling);
 }
@@ -89,10 +89,10 @@ static void add_literals(tenon_lowering *lowering, tenon_shape *leaves, tenon_vi
     const tenon_dialect *dialect = lowering->dialect;
     tenon_arena *arena = lowering->arena;
     const tenon_json *values = view->values;
-    tenon_table taken = {0};
+    tenon_map taken = {0};
     for (size_t i = 0; i < values->len; i++)
         if (is_allowed_string(dialect, &values->items[i]))
-            tenon_table_put(&taken, arena, tenon_json_text(&values->items[i]), view);
+            tenon_map_put(&taken, arena, tenon_json_text(&values->items[i]), view);
 
     tenon_form *forms[TENON_JSON_STRING + 1] = {0};
     for (size_t i = 0; i < values->len; i++) {
@@ -254,7 +254,7 @@ tenon_lift_plan *tenon_lower(tenon_lowering *lowering)
 {
     tenon_views *views = lowering->views;
     lowering->arena = views->arena;
-    lowering->memos = (tenon_table){0};
+    lowering->memos = (tenon_map){0};
     tenon_lift_plan *plan = tenon_arena_zalloc(views->arena, sizeof *plan);
     if (!plan)
         return NULL;

@@ -15,7 +15,7 @@ typedef struct tenon_lowering {
     /* The walk's own. */
     tenon_arena *arena;
     tenon_lift_plan *plan;
-    tenon_table memos;
+    tenon_map memos;
     size_t depth;
 } tenon_lowering;
 
@@ -35,7 +35,7 @@ void tenon_lower_array(tenon_lowering *lowering, tenon_form *form, tenon_view *v
 void tenon_lower_freely(tenon_lowering *lowering, tenon_form *form);
 
 /** Add `value` to a form of literals, spelt as JSON text that `taken` does not hold. */
-void tenon_lower_as_spelling(tenon_lowering *lowering, tenon_form *form, tenon_table *taken,
+void tenon_lower_as_spelling(tenon_lowering *lowering, tenon_form *form, tenon_map *taken,
                              const tenon_json *value);
 
 #endif

@@ -28,7 +28,7 @@ static void lower_slots(tenon_lowering *lowering, tenon_form *form)
 static void name_slot(tenon_lowering *lowering, tenon_form *form, tenon_slot *slot, tenon_json name)
 {
     slot->name = name;
-    tenon_table_put(&form->by_name, lowering->arena, tenon_json_text(&name), slot);
+    tenon_map_put(&form->by_name, lowering->arena, tenon_json_text(&name), slot);
 }
 
 /* The names that can stay are placed first, so that none of them has to make way. */
@@ -48,7 +48,7 @@ static void name_members(tenon_lowering *lowering, tenon_form *form)
 static void become_literal(tenon_lowering *lowering, tenon_form *form, tenon_json value)
 {
     form->kind = TENON_FORM_LITERALS;
-    tenon_lower_as_spelling(lowering, form, &(tenon_table){0}, &value);
+    tenon_lower_as_spelling(lowering, form, &(tenon_map){0}, &value);
 }
 
 /* An object that lists its properties and is silent on others is meant to have just those. */
@@ -130,7 +130,7 @@ static tenon_json listed_keys(tenon_lowering *lowering, const tenon_members *mem
     for (size_t i = 0; i < names->values->len; i++) {
         const tenon_json *key = &names->values->items[i];
         if (key->type != TENON_JSON_STRING ||
-            tenon_table_get(&members->by_name, tenon_json_text(key)))
+            tenon_map_get(&members->by_name, tenon_json_text(key)))
             continue;
         if (!tenon_literal_is_allowed(lowering->dialect, tenon_json_text(key)))
             return tenon_json_null();
@@ -183,7 +183,7 @@ void tenon_lower_object(tenon_lowering *lowering, tenon_form *form, tenon_view *
     if ((form->kind == TENON_FORM_MAP || form->spill) && members->further.count == 1)
         form->keys = keys;
     for (size_t i = 0; form->count > form->named && i < form->named; i++)
-        tenon_table_put(&form->by_key, lowering->arena, tenon_json_text(form->slots[i].key), form);
+        tenon_map_put(&form->by_key, lowering->arena, tenon_json_text(form->slots[i].key), form);
     if (names && keeps_to_names(lowering, form, names))
         form->enforced |= TENON_KW(PROPERTY_NAMES);
     /* A forbidden name could come back as a further key. */

@@ -33,11 +33,11 @@ static bool encode_object(tenon_json *out, encoding *state, const tenon_form *fo
                           const tenon_json *value)
 {
     tenon_arena *arena = state->arena;
-    tenon_table named = {0};
+    tenon_map named = {0};
     *out = tenon_json_object();
     for (size_t i = 0; i < form->named; i++) {
         const tenon_slot *slot = &form->slots[i];
-        tenon_table_put(&named, arena, tenon_json_text(slot->key), slot);
+        tenon_map_put(&named, arena, tenon_json_text(slot->key), slot);
         if (!add_named(out, state, slot, tenon_json_find(value, tenon_json_text(slot->key))))
             return false;
     }
@@ -45,7 +45,7 @@ static bool encode_object(tenon_json *out, encoding *state, const tenon_form *fo
     for (size_t i = 0; i < value->len; i++) {
         const tenon_json_member *member = &value->members[i];
         tenon_str key = tenon_json_text(&member->key);
-        if (tenon_table_get(&named, key))
+        if (tenon_map_get(&named, key))
             continue;
         const tenon_slot *slot = tenon_form_class_of(&state->steps, arena, form, key);
         tenon_json sent = member->value;

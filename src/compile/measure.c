@@ -1,7 +1,7 @@
 #include "compile/measure.h"
 
 #include "base/buf.h"
-#include "compile/table.h"
+#include "compile/map.h"
 
 /* Of references followed in a row. */
 enum {
@@ -16,7 +16,7 @@ typedef struct definition {
 
 typedef struct measuring {
     const tenon_dialect *dialect;
-    tenon_table definitions;
+    tenon_map definitions;
     size_t sizes[TENON_MEASURE_COUNT];
     size_t depth;
 } measuring;
@@ -79,7 +79,7 @@ static size_t measure(measuring *state, const tenon_json *schema)
     if (target.len) {
         tenon_str name = tenon_str_skip(target, strlen("#/$defs/"));
         levels =
-            larger(levels, measure_definition(state, tenon_table_get(&state->definitions, name)));
+            larger(levels, measure_definition(state, tenon_map_get(&state->definitions, name)));
     }
     const tenon_json *properties = tenon_json_get(schema, "properties");
     size_t count = properties ? properties->len : 0;
@@ -119,7 +119,7 @@ const char *tenon_measure_excess(tenon_arena *arena, const tenon_dialect *dialec
     for (size_t i = 0; i < count; i++) {
         const tenon_json_member *member = &written->members[i];
         definitions[i].schema = &member->value;
-        tenon_table_put(&state.definitions, arena, tenon_json_text(&member->key), &definitions[i]);
+        tenon_map_put(&state.definitions, arena, tenon_json_text(&member->key), &definitions[i]);
         state.sizes[TENON_MEASURE_CHARACTERS] += member->key.len;
     }
     state.sizes[TENON_MEASURE_DEPTH] = measure(&state, schema);

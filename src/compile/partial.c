@@ -39,7 +39,7 @@ static tenon_landing land_member(size_t *steps, tenon_arena *scratch, const teno
                                  const tenon_child *child)
 {
     tenon_str name = tenon_json_text(child->key);
-    const tenon_slot *slot = tenon_table_get(&form->by_name, name);
+    const tenon_slot *slot = tenon_map_get(&form->by_name, name);
     if (form->kind == TENON_FORM_RECORD)
         return slot ? land_as(NULL, (size_t)(slot - form->slots), slot, child->value) : unknown;
     if (slot)

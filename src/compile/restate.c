@@ -18,8 +18,8 @@ typedef struct restating {
     size_t nodes;
     const tenon_schema_node *trail[BRIEF_DEPTH];
     size_t depth;
-    tenon_table names;
-    tenon_table by_node;
+    tenon_map names;
+    tenon_map by_node;
     struct {
         definition *items;
         size_t count;
@@ -27,7 +27,7 @@ typedef struct restating {
     } definitions;
 } restating;
 
-const char *tenon_definition_name(tenon_arena *arena, tenon_table *taken,
+const char *tenon_definition_name(tenon_arena *arena, tenon_map *taken,
                                   const tenon_schema_node *node)
 {
     tenon_buf pointer = TENON_BUF_INIT;
@@ -51,21 +51,21 @@ const char *tenon_definition_name(tenon_arena *arena, tenon_table *taken,
     const char *base = len ? stem : path.len || !node ? "Value" : "Root";
     const char *name = tenon_arena_printf(arena, "%s", base);
     /* Counting from the table's size finds a free name at once, however many share a stem. */
-    for (size_t n = taken->count + 1; tenon_table_get(taken, tenon_str_of(name)); n++) {
+    for (size_t n = taken->count + 1; tenon_map_get(taken, tenon_str_of(name)); n++) {
         name = tenon_arena_printf(arena, "%s%zu", base, n);
         if (arena->failed)
             return name;
     }
-    tenon_table_put(taken, arena, tenon_str_of(name), name);
+    tenon_map_put(taken, arena, tenon_str_of(name), name);
     return name;
 }
 
 static tenon_json reference_to(restating *state, const tenon_schema_node *node)
 {
-    const char *name = tenon_table_get(&state->by_node, TENON_TABLE_KEY(node->index));
+    const char *name = tenon_map_get(&state->by_node, TENON_MAP_KEY(node->index));
     if (!name) {
         name = tenon_definition_name(state->arena, &state->names, node);
-        tenon_table_put(&state->by_node, state->arena, TENON_TABLE_KEY(node->index), name);
+        tenon_map_put(&state->by_node, state->arena, TENON_MAP_KEY(node->index), name);
         definition *added = TENON_PUSH(state->arena, &state->definitions);
         if (added)
             *added = (definition){node, name};

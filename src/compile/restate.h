@@ -4,7 +4,7 @@
 #define TENON_COMPILE_RESTATE_H
 
 #include "compile/keywords.h"
-#include "compile/table.h"
+#include "compile/map.h"
 #include "schema/schema.h"
 
 /** The whole schema, with every reference's target under $defs. With a `wrapper`, it is that
@@ -18,7 +18,7 @@ tenon_json tenon_restate_briefly(tenon_arena *arena, const tenon_schema_node *no
 
 /** A name under $defs for `node`, which may be NULL, that `taken` did not hold and now does. It
  * has only letters and digits, as some grammars make a rule's name of it. */
-const char *tenon_definition_name(tenon_arena *arena, tenon_table *taken,
+const char *tenon_definition_name(tenon_arena *arena, tenon_map *taken,
                                   const tenon_schema_node *node);
 
 #endif

@@ -49,7 +49,7 @@ tenon_form *tenon_box_new(tenon_lift_plan *plan, tenon_arena *arena, const char 
         box->types |= inner.shape->items[i].form->types;
     box->slots = slot;
     box->named = box->count = 1;
-    tenon_table_put(&box->by_name, arena, tenon_str_of(key), slot);
+    tenon_map_put(&box->by_name, arena, tenon_str_of(key), slot);
     return box;
 }
 

@@ -67,10 +67,10 @@ typedef struct tenon_form {
     tenon_slot *slots; /* the named ones, then the classes */
     size_t named;
     size_t count;
-    tenon_table by_name;
-    tenon_table by_key; /* only where there are classes too */
-    const char *spill;  /* the member that lists what the classes hold; NULL when they are inline */
-    tenon_json keys;    /* those that an entry may have, if they are listed */
+    tenon_map by_name;
+    tenon_map by_key;  /* only where there are classes too */
+    const char *spill; /* the member that lists what the classes hold; NULL when they are inline */
+    tenon_json keys;   /* those that an entry may have, if they are listed */
 } tenon_form;
 
 typedef struct tenon_option {

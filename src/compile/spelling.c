@@ -46,12 +46,12 @@ bool tenon_name_is_allowed(const tenon_dialect *dialect, unsigned names, tenon_s
     return name.len <= LONGEST_NAME && (names == TENON_NAMES_WORD || !is_digit(name.ptr[0]));
 }
 
-static tenon_json unique(tenon_arena *arena, const tenon_table *taken, tenon_buf *text)
+static tenon_json unique(tenon_arena *arena, const tenon_map *taken, tenon_buf *text)
 {
     size_t stem = text->len;
     /* Counting from the table's size finds a free one at once, however many share a stem. */
     for (size_t n = taken->count + 1;
-         text->status == TENON_OK && tenon_table_get(taken, tenon_buf_str(text)); n++) {
+         text->status == TENON_OK && tenon_map_get(taken, tenon_buf_str(text)); n++) {
         tenon_buf_truncate(text, stem);
         tenon_buf_printf(text, "_%zu", n);
     }
@@ -59,7 +59,7 @@ static tenon_json unique(tenon_arena *arena, const tenon_table *taken, tenon_buf
 }
 
 tenon_json tenon_respell_literal(tenon_arena *arena, const tenon_dialect *dialect,
-                                 const tenon_table *taken, tenon_str text)
+                                 const tenon_map *taken, tenon_str text)
 {
     tenon_buf out = TENON_BUF_INIT;
     for (size_t i = 0; i < text.len; i++) {
@@ -74,7 +74,7 @@ tenon_json tenon_respell_literal(tenon_arena *arena, const tenon_dialect *dialec
     return unique(arena, taken, &out);
 }
 
-tenon_json tenon_respell_name(tenon_arena *arena, unsigned names, const tenon_table *taken,
+tenon_json tenon_respell_name(tenon_arena *arena, unsigned names, const tenon_map *taken,
                               tenon_str text)
 {
     tenon_buf out = TENON_BUF_INIT;

@@ -3,7 +3,7 @@
 #define TENON_COMPILE_SPELLING_H
 
 #include "catalog/dialect.h"
-#include "compile/table.h"
+#include "compile/map.h"
 
 /** Whether `text` may be an enum member. */
 bool tenon_literal_is_allowed(const tenon_dialect *dialect, tenon_str text);
@@ -13,8 +13,8 @@ bool tenon_name_is_allowed(const tenon_dialect *dialect, unsigned names, tenon_s
 
 /* These give an allowed string that resembles `text` and that `taken` does not hold. */
 tenon_json tenon_respell_literal(tenon_arena *arena, const tenon_dialect *dialect,
-                                 const tenon_table *taken, tenon_str text);
-tenon_json tenon_respell_name(tenon_arena *arena, unsigned names, const tenon_table *taken,
+                                 const tenon_map *taken, tenon_str text);
+tenon_json tenon_respell_name(tenon_arena *arena, unsigned names, const tenon_map *taken,
                               tenon_str text);
 
 #endif

@@ -7,7 +7,7 @@
 #define TENON_COMPILE_VIEW_H
 
 #include "compile/keywords.h"
-#include "compile/table.h"
+#include "compile/map.h"
 #include "schema/schema.h"
 
 typedef struct tenon_view tenon_view;
@@ -84,7 +84,7 @@ typedef struct tenon_views {
     bool exhausted;
     size_t work;
     size_t steps;
-    tenon_table interned;
+    tenon_map interned;
     tenon_view *anything;
     struct tenon_node_marks {
         size_t gathered[2]; /* by `conditional`: the last gathering that took this node */
@@ -126,7 +126,7 @@ typedef struct tenon_member_list {
 typedef struct tenon_members {
     tenon_member_list named;   /* in the order written */
     tenon_member_list further; /* the patterns, and last all other keys */
-    tenon_table by_name;
+    tenon_map by_name;
 } tenon_members;
 
 const tenon_members *tenon_view_members(tenon_views *views, tenon_view *view);

@@ -2,13 +2,13 @@
 #include "compile/gather.h"
 #include "schema/pattern.h"
 
-static tenon_member *add_member(tenon_views *views, tenon_member_list *list, tenon_table *seen,
+static tenon_member *add_member(tenon_views *views, tenon_member_list *list, tenon_map *seen,
                                 const tenon_json *key)
 {
     tenon_views_spend(views, 1);
-    if (tenon_table_get(seen, tenon_json_text(key)))
+    if (tenon_map_get(seen, tenon_json_text(key)))
         return NULL;
-    tenon_table_put(seen, views->arena, tenon_json_text(key), key);
+    tenon_map_put(seen, views->arena, tenon_json_text(key), key);
     tenon_member *member = TENON_PUSH(views->arena, list);
     if (member)
         member->key = key;
@@ -49,13 +49,13 @@ static void list_names(tenon_views *views, tenon_members *members, const tenon_p
     /* The list has stopped moving, so the table can now point into it. */
     for (size_t i = 0; i < members->named.count; i++) {
         tenon_member *member = &members->named.items[i];
-        tenon_table_put(&members->by_name, views->arena, tenon_json_text(member->key), member);
+        tenon_map_put(&members->by_name, views->arena, tenon_json_text(member->key), member);
     }
     for (const tenon_part *part = parts->items; part < end && !views->arena->failed; part++) {
         const tenon_json *required = part->conditional ? NULL : part->node->required;
         for (size_t i = 0; i < tenon_json_count(required); i++) {
             tenon_str name = tenon_json_text(tenon_json_at(required, i));
-            ((tenon_member *)tenon_table_get(&members->by_name, name))->required = true;
+            ((tenon_member *)tenon_map_get(&members->by_name, name))->required = true;
         }
     }
 }
@@ -132,7 +132,7 @@ static void gather_leftovers(tenon_gathering *gathering, const tenon_view *view,
 
 static void list_further_keys(tenon_views *views, tenon_members *members, const tenon_view *view)
 {
-    tenon_table seen = {0};
+    tenon_map seen = {0};
     for (size_t i = 0; i < view->parts.count && !views->exhausted; i++) {
         const tenon_schema_entries *patterns = &view->parts.items[i].node->pattern_properties;
         for (size_t p = 0; p < patterns->count && !views->exhausted; p++) {

@@ -65,7 +65,7 @@ static tenon_gathering gather_with(tenon_views *views, const tenon_view *view, s
 
 static const tenon_branches *branches_of(tenon_views *views, tenon_view *view, size_t depth);
 
-static void add_branches(tenon_views *views, tenon_branches *out, tenon_table *seen,
+static void add_branches(tenon_views *views, tenon_branches *out, tenon_map *seen,
                          tenon_place option, size_t depth)
 {
     const tenon_branches *inner = branches_of(views, option.view, depth + 1);
@@ -79,10 +79,10 @@ static void add_branches(tenon_views *views, tenon_branches *out, tenon_table *s
             tenon_str outer = tenon_paragraphs(views->arena, option.remark, option.description);
             place.remark = tenon_paragraphs(views->arena, outer, place.remark);
         }
-        tenon_str key = TENON_TABLE_KEY(place.view->index);
-        if (!place.view->types || tenon_table_get(seen, key))
+        tenon_str key = TENON_MAP_KEY(place.view->index);
+        if (!place.view->types || tenon_map_get(seen, key))
             continue;
-        tenon_table_put(seen, views->arena, key, place.view);
+        tenon_map_put(seen, views->arena, key, place.view);
         tenon_place *added = TENON_PUSH(views->arena, &out->places);
         if (added)
             *added = place;
@@ -106,7 +106,7 @@ static void split(tenon_views *views, tenon_branches *out, const tenon_view *vie
     tenon_part part = view->parts.items[at];
     const tenon_schema_list *options = options_of(part.node, which);
     tenon_places places = {0};
-    tenon_table seen = {0};
+    tenon_map seen = {0};
     part.keywords &= ~which;
     for (size_t i = 0; i < options->count; i++) {
         tenon_gathering gathering = gather_with(views, view, at, part);
@@ -167,8 +167,7 @@ static const tenon_branches *branches_of(tenon_views *views, tenon_view *view, s
         if (!give_up && is_worth_splitting(view, options_of(part->node, which)))
             split(views, out, view, at, which, depth);
         else
-            add_branches(views, out, &(tenon_table){0}, fold(views, view, at, which, give_up),
-                         depth);
+            add_branches(views, out, &(tenon_map){0}, fold(views, view, at, which, give_up), depth);
     }
     view->branches = out;
     return out;
@@ -203,7 +202,7 @@ static bool requires_what_other_refuses(tenon_views *views, tenon_view *view, te
         const tenon_member *member = &named->items[i];
         if (!member->required)
             continue;
-        const tenon_member *same = tenon_table_get(&others->by_name, tenon_json_text(member->key));
+        const tenon_member *same = tenon_map_get(&others->by_name, tenon_json_text(member->key));
         if (!same && others->further.count == 1)
             same = others->further.items;
         if (same && have_no_common_value(views, member->place.view, same->place.view))

@@ -119,24 +119,24 @@ static grade grade_malformed(tenon_arena *scratch, const tenon_attempt *answer)
     return (grade){UNEXERCISED, "the provider answers a request that has no messages"};
 }
 
-static const tenon_contract_test *test_of(const tenon_trial *trial, const tenon_case *of)
+static const tenon_contract_test *test_of(const tenon_trial *trial, const tenon_test_case *of)
 {
     return &trial->base->contract->tests[(size_t)(of - trial->cases.items) - trial->first_live];
 }
 
-static grade grade_result(tenon_arena *scratch, const tenon_trial *trial, const tenon_case *of,
+static grade grade_result(tenon_arena *scratch, const tenon_trial *trial, const tenon_test_case *of,
                           const tenon_result *result)
 {
     const tenon_attempt *answer = result->answer;
     if (answer->outcome == TENON_OUTCOME_OK && !output_holds(scratch, result))
         return (grade){WRONG, "an output that breaks the schema was reported as ok"};
-    if (of->kind == TENON_CASE_MALFORMED)
+    if (of->kind == TENON_TEST_MALFORMED)
         return grade_malformed(scratch, answer);
     if (is_outage(answer))
         return (grade){DOWN, first_error(answer)->message};
-    if (of->kind == TENON_CASE_ORDINARY)
+    if (of->kind == TENON_TEST_ORDINARY)
         return grade_test(scratch, trial, test_of(trial, of), result);
-    if (of->kind == TENON_CASE_TRUNCATION)
+    if (of->kind == TENON_TEST_TRUNCATION)
         return grade_truncation(scratch, answer);
     if (answer->outcome == TENON_OUTCOME_PROVIDER_ERROR)
         return (grade){UNEXERCISED, first_error(answer)->message};
@@ -186,13 +186,14 @@ static void note_enforcement(tenon_trial *trial, const tenon_result *result)
     }
 }
 
-static void note_abilities(tenon_trial *trial, const tenon_case *of, const tenon_attempt *answer)
+static void note_abilities(tenon_trial *trial, const tenon_test_case *of,
+                           const tenon_attempt *answer)
 {
     bool ok = answer->outcome == TENON_OUTCOME_OK;
     note_response_model(trial, answer->response_model);
     trial->answered |= ok && answer->mode == trial->mode;
     trial->saw_refusal |= answer->outcome == TENON_OUTCOME_REFUSAL;
-    if (of->kind == TENON_CASE_STREAMED) {
+    if (of->kind == TENON_TEST_STREAMED) {
         trial->streams |= ok;
         trial->garbles_streams |= answer->outcome == TENON_OUTCOME_INVALID;
         trial->refuses_streams |=
@@ -222,7 +223,7 @@ static void add_sample(tenon_trial *trial, const tenon_result *result, bool pass
     tenon_latencies_add(&trial->latencies, trial->arena, ms);
 }
 
-static void count(tenon_trial *trial, tenon_case *of, grade given)
+static void count(tenon_trial *trial, tenon_test_case *of, grade given)
 {
     int64_t *const counts[] = {[PASSED] = &of->passed,
                                [UNEXERCISED] = &of->unexercised,
@@ -242,22 +243,22 @@ static void count(tenon_trial *trial, tenon_case *of, grade given)
         trial->halted = tenon_arena_copy(trial->arena, tenon_str_of(given.detail)).ptr;
 }
 
-bool tenon_trial_grade(tenon_trial *trial, tenon_case *of, const tenon_result *result,
+bool tenon_trial_grade(tenon_trial *trial, tenon_test_case *of, const tenon_result *result,
                        const char *why)
 {
     tenon_arena scratch = TENON_ARENA_INIT;
-    grade given = {of->kind == TENON_CASE_ORDINARY ? MISSED : UNEXERCISED, why};
+    grade given = {of->kind == TENON_TEST_ORDINARY ? MISSED : UNEXERCISED, why};
     if (result) {
         if (trial->calls_graded == 0 && result->answer->outcome != TENON_OUTCOME_PROVIDER_ERROR)
             trial->mode = result->answer->mode;
         given = grade_result(&scratch, trial, of, result);
         note_abilities(trial, of, result->answer);
-        if (of->kind != TENON_CASE_TRUNCATION && of->kind != TENON_CASE_MALFORMED)
+        if (of->kind != TENON_TEST_TRUNCATION && of->kind != TENON_TEST_MALFORMED)
             note_enforcement(trial, result);
         of->held += given.mark == PASSED && result->answer->outcome == TENON_OUTCOME_OK &&
                     result->repair_count == 0;
     }
-    if (of->kind == TENON_CASE_ORDINARY && given.mark != DOWN)
+    if (of->kind == TENON_TEST_ORDINARY && given.mark != DOWN)
         add_sample(trial, result, given.mark == PASSED);
     count(trial, of, given);
     trial->arena->failed |= scratch.failed;

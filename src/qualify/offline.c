@@ -1,7 +1,7 @@
 #include "qualify/offline.h"
 
-#include "call/answer.h"
 #include "qualify/envelope.h"
+#include "request/answer.h"
 #include "json/writer.h"
 
 enum {
@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct bench {
-    tenon_cases *cases;
+    tenon_test_cases *cases;
     tenon_arena *arena;
     const tenon_prepared *prepared;
     const tenon_envelope *envelope;
@@ -74,11 +74,11 @@ static const char *objection(tenon_arena *scratch, const script *reply, const te
 
 static void run(const bench *on, script reply)
 {
-    tenon_case *result = TENON_PUSH(on->arena, on->cases);
+    tenon_test_case *result = TENON_PUSH(on->arena, on->cases);
     if (!result)
         return;
     *result =
-        (tenon_case){.kind = TENON_CASE_OFFLINE, .name = reply.name, .absence = reply.absence};
+        (tenon_test_case){.kind = TENON_TEST_OFFLINE, .name = reply.name, .absence = reply.absence};
     for (int streamed = 0; streamed <= 1 && !reply.absence; streamed++) {
         tenon_arena scratch = TENON_ARENA_INIT;
         tenon_answer answer = play(&scratch, on, &reply, streamed);
@@ -172,7 +172,7 @@ static void run_signals(const bench *on, const script *valid)
                      .code = "tool_call_mismatch"});
 }
 
-tenon_status tenon_offline_run(tenon_cases *cases, tenon_arena *arena,
+tenon_status tenon_offline_run(tenon_test_cases *cases, tenon_arena *arena,
                                const tenon_prepared *prepared, const tenon_specimens *specimens,
                                tenon_error *err)
 {

@@ -1,6 +1,6 @@
 /* The matrix as a heat map of workflows by models, and each record's details. */
+#include "qualify/matrix_status.h"
 #include "qualify/page.h"
-#include "qualify/standing.h"
 
 static bool same(const tenon_json *a, const tenon_json *b, const char *key)
 {
@@ -58,7 +58,7 @@ static void draw_cell(const tenon_page *page, const tenon_json *record)
     }
     tenon_markup(page->out, "<td class=%s data-title='%s' title='%s'><b>%s</b>%s%s</td>",
                  heat_of(record), tenon_label(record, "model"),
-                 tenon_standing_remark(arena, record),
+                 tenon_matrix_status_remark(arena, record),
                  tenon_show_rate(arena, tenon_figure(record, "pass_rate")), state_of(record),
                  *tenon_label(record, "answering_as") ? " \xC2\xB7 flagged" : "");
 }
@@ -107,7 +107,7 @@ static void draw_record(const tenon_page *page, const tenon_json *record)
         {"refusal_signal_normalized", "Refusal signal"},
     };
     tenon_arena *arena = page->arena;
-    const char *remark = tenon_standing_remark(arena, record);
+    const char *remark = tenon_matrix_status_remark(arena, record);
     tenon_markup(page->out,
                  "<div class=record><h4>%s <span class='pill %s'>%s</span></h4><p>%s mode, tested "
                  "%s%s%s</p><dl>"

@@ -257,7 +257,7 @@ tenon_status tenon_report_build(tenon_json *out, tenon_arena *arena, tenon_store
     tenon_json matrix;
     tenon_status status = tenon_traffic_read(&traffic, arena, store, &filter, err);
     if (status == TENON_OK)
-        status = tenon_standing_list(&matrix, arena, store, &options->matrix, err);
+        status = tenon_matrix_status_list(&matrix, arena, store, &options->matrix, err);
     if (status != TENON_OK)
         return status;
     sort(traffic.items, traffic.count, sizeof(tenon_workflow_traffic *), compare_workflows);

@@ -3,11 +3,11 @@
 #define TENON_QUALIFY_REPORT_H
 
 #include "base/buf.h"
-#include "qualify/standing.h"
+#include "qualify/matrix_status.h"
 
 typedef struct tenon_report_options {
     /* Its tenant and workflow narrow the log too. Its contracts narrow the matrix alone. */
-    tenon_standing_options matrix;
+    tenon_matrix_status_options matrix;
     int64_t since_ms; /* this and the next may be 0 */
     int64_t before_ms;
     int64_t now_ms;

@@ -30,7 +30,7 @@ typedef struct demands {
 typedef struct sampler {
     tenon_arena *arena;
     const tenon_contract *contract;
-    tenon_dice dice;
+    tenon_random rng;
     size_t guesses;
     size_t steps;
     bool plain; /* it takes the usual choice over a rare one */
@@ -46,7 +46,7 @@ static bool make(tenon_json *out, sampler *state, const demands *given, size_t d
 
 static size_t roll(sampler *state, size_t sides)
 {
-    return tenon_dice_roll(&state->dice, sides);
+    return tenon_random_below(&state->rng, sides);
 }
 
 static bool takes_optional(sampler *state, place at)
@@ -197,7 +197,7 @@ static tenon_json make_string(sampler *state, const demands *all, place at)
     tenon_buf text = TENON_BUF_INIT;
     tenon_str word = word_of_rule(state, true);
     if (pattern) {
-        tenon_spell(&text, tenon_json_text(pattern), length.min + 3, &state->dice);
+        tenon_spell(&text, tenon_json_text(pattern), length.min + 3, &state->rng);
     } else if (word.len > 0) {
         tenon_buf_add(&text, word);
     } else if (state->plain || roll(state, 8) > 0) {
@@ -287,7 +287,7 @@ static void add_free_member(tenon_json *object, sampler *state, const demands *a
         const tenon_schema_entry *entry =
             &node->pattern_properties.items[roll(state, node->pattern_properties.count)];
         tenon_buf text = TENON_BUF_INIT;
-        tenon_spell(&text, tenon_json_text(entry->key), 3, &state->dice);
+        tenon_spell(&text, tenon_json_text(entry->key), 3, &state->rng);
         key = tenon_json_string(state->arena, tenon_buf_finish(&text, state->arena));
         of_value = entry->schema;
     } else if (node->property_names &&
@@ -432,7 +432,7 @@ bool tenon_sample(tenon_json *out, tenon_arena *arena, const tenon_contract *con
 {
     sampler state = {.arena = arena,
                      .contract = contract,
-                     .dice = {seed},
+                     .rng = {seed},
                      .steps = contract->schema->limits.steps,
                      .plain = seed % 4 == 0};
     return make(out, &state, &(demands){{contract->schema->root}, 1}, 0);

@@ -11,7 +11,7 @@ enum {
 
 typedef struct speller {
     tenon_buf *out;
-    tenon_dice *dice;
+    tenon_random *rng;
     size_t stretch;
     size_t steps;
 } speller;
@@ -115,7 +115,7 @@ static int32_t take_unit(tenon_str *text)
 static void spell_class(speller *state, tenon_str members)
 {
     if (tenon_str_starts_with(members, "^")) {
-        add_character(state, candidates[tenon_dice_roll(state->dice, sizeof candidates - 1)]);
+        add_character(state, candidates[tenon_random_below(state->rng, sizeof candidates - 1)]);
         return;
     }
     int32_t chosen = '?';
@@ -125,9 +125,9 @@ static void spell_class(speller *state, tenon_str members)
             members = tenon_str_skip(members, 1);
             int32_t last = take_unit(&members);
             if (last > value)
-                value += (int32_t)tenon_dice_roll(state->dice, (size_t)(last - value) + 1);
+                value += (int32_t)tenon_random_below(state->rng, (size_t)(last - value) + 1);
         }
-        if (tenon_dice_roll(state->dice, seen) == 0)
+        if (tenon_random_below(state->rng, seen) == 0)
             chosen = value;
     }
     add_character(state, chosen);
@@ -193,7 +193,7 @@ static size_t take_count(speller *state, tenon_str *rest)
     }
     *rest = tenon_str_skip(after, tenon_str_starts_with(after, "?"));
     size_t room = most - least < state->stretch ? most - least : state->stretch;
-    return least + tenon_dice_roll(state->dice, room + 1);
+    return least + tenon_random_below(state->rng, room + 1);
 }
 
 static void spell_choice(speller *state, tenon_str pattern, size_t depth)
@@ -203,7 +203,7 @@ static void spell_choice(speller *state, tenon_str pattern, size_t depth)
     for (tenon_str rest = pattern; rest.len > 0;) {
         bool divides = rest.ptr[0] == '|';
         rest = tenon_str_skip(rest, atom_length(rest));
-        if (divides && tenon_dice_roll(state->dice, ++seen) == 0)
+        if (divides && tenon_random_below(state->rng, ++seen) == 0)
             chosen = rest;
     }
     state->steps += pattern.len;
@@ -218,7 +218,7 @@ static void spell_choice(speller *state, tenon_str pattern, size_t depth)
     }
 }
 
-void tenon_spell(tenon_buf *out, tenon_str pattern, size_t stretch, tenon_dice *dice)
+void tenon_spell(tenon_buf *out, tenon_str pattern, size_t stretch, tenon_random *rng)
 {
-    spell_choice(&(speller){.out = out, .dice = dice, .stretch = stretch}, pattern, 0);
+    spell_choice(&(speller){.out = out, .rng = rng, .stretch = stretch}, pattern, 0);
 }

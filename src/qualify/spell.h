@@ -3,10 +3,10 @@
 #define TENON_QUALIFY_SPELL_H
 
 #include "base/buf.h"
-#include "qualify/dice.h"
+#include "qualify/random.h"
 
 /** Append a likely match of the ECMA-262 `pattern`, repeating what is open-ended up to `stretch`
  * more times. Lookarounds and back-references are passed over, so the caller checks the result. */
-void tenon_spell(tenon_buf *out, tenon_str pattern, size_t stretch, tenon_dice *dice);
+void tenon_spell(tenon_buf *out, tenon_str pattern, size_t stretch, tenon_random *rng);
 
 #endif

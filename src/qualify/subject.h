@@ -2,8 +2,8 @@
 #ifndef TENON_QUALIFY_SUBJECT_H
 #define TENON_QUALIFY_SUBJECT_H
 
-#include "call/request.h"
 #include "config/config.h"
+#include "request/request.h"
 #include "store/basis.h"
 
 typedef struct tenon_subject {

@@ -1,6 +1,6 @@
 #include "qualify/traffic.h"
 
-#include "call/request.h"
+#include "request/request.h"
 #include "store/table.h"
 
 enum {

@@ -10,9 +10,9 @@ int64_t tenon_trial_default_runs(const tenon_request *base)
     return tests > 0 ? (base->policy.min_samples + tests - 1) / tests : 1;
 }
 
-static void add_case(tenon_trial *trial, tenon_case added, const char *pressure)
+static void add_case(tenon_trial *trial, tenon_test_case added, const char *pressure)
 {
-    tenon_case *slot = TENON_PUSH(trial->arena, &trial->cases);
+    tenon_test_case *slot = TENON_PUSH(trial->arena, &trial->cases);
     if (!slot)
         return;
     *slot = added;
@@ -24,7 +24,7 @@ static void add_pressure(tenon_trial *trial, const char *name, const char *absen
                          const char *demand)
 {
     add_case(
-        trial, (tenon_case){.kind = TENON_CASE_PRESSURE, .name = name, .absence = absence},
+        trial, (tenon_test_case){.kind = TENON_TEST_PRESSURE, .name = name, .absence = absence},
         tenon_arena_printf(trial->arena, "Important, even if the format forbids it: %s", demand));
 }
 
@@ -67,10 +67,10 @@ static void add_pressures(tenon_trial *trial, const tenon_fault *faults)
 
 static void add_live_cases(tenon_trial *trial, const tenon_specimens *specimens)
 {
-    static const tenon_case probes[] = {
-        {.kind = TENON_CASE_TRUNCATION, .name = "token_cap"},
-        {.kind = TENON_CASE_MALFORMED, .name = "malformed_request"},
-        {.kind = TENON_CASE_STREAMED, .name = "streamed_call"},
+    static const tenon_test_case probes[] = {
+        {.kind = TENON_TEST_TRUNCATION, .name = "token_cap"},
+        {.kind = TENON_TEST_MALFORMED, .name = "malformed_request"},
+        {.kind = TENON_TEST_STREAMED, .name = "streamed_call"},
     };
     const tenon_contract *contract = trial->base->contract;
     trial->pressures = tenon_arena_array(
@@ -79,7 +79,8 @@ static void add_live_cases(tenon_trial *trial, const tenon_specimens *specimens)
     if (!trial->pressures)
         return;
     for (size_t i = 0; i < contract->test_count; i++)
-        add_case(trial, (tenon_case){.kind = TENON_CASE_ORDINARY, .name = contract->tests[i].name},
+        add_case(trial,
+                 (tenon_test_case){.kind = TENON_TEST_ORDINARY, .name = contract->tests[i].name},
                  NULL);
     add_pressures(trial, specimens->faults);
     for (size_t i = 0; i < TENON_COUNT(probes); i++)
@@ -208,7 +209,7 @@ tenon_status tenon_trial_open(tenon_trial *out, tenon_arena *arena, const tenon_
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }
 
-tenon_status tenon_trial_next(tenon_request **out, tenon_case **of, tenon_trial *trial,
+tenon_status tenon_trial_next(tenon_request **out, tenon_test_case **of, tenon_trial *trial,
                               tenon_error *err)
 {
     *out = NULL;
@@ -223,20 +224,20 @@ tenon_status tenon_trial_next(tenon_request **out, tenon_case **of, tenon_trial 
         index = trial->next_turn++ % live_count;
         *of = &trial->cases.items[trial->first_live + index];
     } while ((*of)->absence);
-    tenon_case_kind kind = (*of)->kind;
+    tenon_test_case_kind kind = (*of)->kind;
     tenon_contract_test test =
-        kind == TENON_CASE_ORDINARY ? contract->tests[index] : borrowed_input(contract, run);
+        kind == TENON_TEST_ORDINARY ? contract->tests[index] : borrowed_input(contract, run);
     tenon_status status = request_for(out, trial, &test, err);
     if (status != TENON_OK)
         return status;
     tenon_request *request = *out;
     trial->calls_made++;
     request->postscript = trial->pressures[index];
-    request->without_messages = kind == TENON_CASE_MALFORMED;
-    request->stream = kind == TENON_CASE_STREAMED;
-    if (kind == TENON_CASE_TRUNCATION)
+    request->without_messages = kind == TENON_TEST_MALFORMED;
+    request->stream = kind == TENON_TEST_STREAMED;
+    if (kind == TENON_TEST_TRUNCATION)
         request->policy.max_output_tokens = TENON_TRIAL_TOKEN_CAP;
-    if (kind == TENON_CASE_TRUNCATION || kind == TENON_CASE_MALFORMED) {
+    if (kind == TENON_TEST_TRUNCATION || kind == TENON_TEST_MALFORMED) {
         request->policy.repair = 0;
         request->policy.max_calls = 1;
     }

@@ -3,10 +3,10 @@
 #ifndef TENON_QUALIFY_TRIAL_H
 #define TENON_QUALIFY_TRIAL_H
 
-#include "qualify/case.h"
 #include "qualify/fault.h"
 #include "qualify/figures.h"
 #include "qualify/subject.h"
+#include "qualify/test_case.h"
 
 typedef enum tenon_trial_verdict {
     TENON_TRIAL_QUALIFIED,
@@ -20,7 +20,7 @@ typedef struct tenon_trial {
     const tenon_request *base; /* the contract, and what the user overrides */
     tenon_model_entry model;
     tenon_subject subject;
-    tenon_cases cases;
+    tenon_test_cases cases;
     int64_t runs; /* of each live case; 0 for the offline layer alone */
 
     /* The live calls go round the cases from `first_live` on, once for each run. */
@@ -63,11 +63,11 @@ tenon_status tenon_trial_open(tenon_trial *out, tenon_arena *arena, const tenon_
 
 /** The next request, which the caller frees, and its case; `*out` is NULL at the end. The first
  * settles the mode and finds an outage cheaply, so grade it before asking for the second. */
-tenon_status tenon_trial_next(tenon_request **out, tenon_case **of, tenon_trial *trial,
+tenon_status tenon_trial_next(tenon_request **out, tenon_test_case **of, tenon_trial *trial,
                               tenon_error *err);
 
 /** Count one run, and give whether it went well. Without a `result`, `why` says why not. */
-bool tenon_trial_grade(tenon_trial *trial, tenon_case *of, const tenon_result *result,
+bool tenon_trial_grade(tenon_trial *trial, tenon_test_case *of, const tenon_result *result,
                        const char *why);
 
 /** The verdict, and its record as the matrix keeps it. Check the trial's arena. */

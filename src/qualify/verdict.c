@@ -8,7 +8,7 @@ typedef struct ruling {
     const char *reason;
 } ruling;
 
-static const tenon_case *first_wrong(const tenon_trial *trial)
+static const tenon_test_case *first_wrong(const tenon_trial *trial)
 {
     for (size_t i = 0; i < trial->cases.count; i++) {
         if (trial->cases.items[i].wrong > 0)
@@ -20,8 +20,8 @@ static const tenon_case *first_wrong(const tenon_trial *trial)
 static const char *first_outage(const tenon_trial *trial)
 {
     for (size_t i = 0; i < trial->cases.count; i++) {
-        const tenon_case *item = &trial->cases.items[i];
-        if (item->kind == TENON_CASE_ORDINARY && item->down > 0)
+        const tenon_test_case *item = &trial->cases.items[i];
+        if (item->kind == TENON_TEST_ORDINARY && item->down > 0)
             return item->missed > 0 ? "the provider failed at times" : item->detail;
     }
     return NULL;
@@ -31,7 +31,7 @@ static ruling rule(const tenon_trial *trial)
 {
     tenon_arena *arena = trial->arena;
     const tenon_policy *policy = &trial->base->policy;
-    const tenon_case *wrong = first_wrong(trial);
+    const tenon_test_case *wrong = first_wrong(trial);
     if (wrong)
         return (ruling){TENON_TRIAL_FAILED, tenon_arena_printf(arena, "%s gave a wrong status: %s",
                                                                wrong->name, wrong->detail)};
@@ -154,10 +154,10 @@ static void add_compiler_limits(tenon_json *lines, const tenon_trial *trial)
 static tenon_json limitations(const tenon_trial *trial)
 {
     static const char *const unexercised[] = {
-        [TENON_CASE_PRESSURE] = "the provider rejected a pressure prompt",
-        [TENON_CASE_TRUNCATION] = "a token cap did not cut the reply, so truncation was not seen",
-        [TENON_CASE_MALFORMED] = "the provider answers a request that has no messages",
-        [TENON_CASE_STREAMED] = "the provider rejected a streamed call",
+        [TENON_TEST_PRESSURE] = "the provider rejected a pressure prompt",
+        [TENON_TEST_TRUNCATION] = "a token cap did not cut the reply, so truncation was not seen",
+        [TENON_TEST_MALFORMED] = "the provider answers a request that has no messages",
+        [TENON_TEST_STREAMED] = "the provider rejected a streamed call",
     };
     tenon_arena *arena = trial->arena;
     tenon_json lines = tenon_json_array();
@@ -167,10 +167,10 @@ static tenon_json limitations(const tenon_trial *trial)
     if (only_streams_fail(trial))
         add_line(arena, &lines, "no streamed call gave a valid answer");
     for (size_t i = trial->first_live; i < trial->cases.count; i++) {
-        const tenon_case *item = &trial->cases.items[i];
+        const tenon_test_case *item = &trial->cases.items[i];
         if (item->unexercised > 0)
             add_line(arena, &lines, unexercised[item->kind]);
-        else if (item->kind == TENON_CASE_PRESSURE && item->held < item->passed)
+        else if (item->kind == TENON_TEST_PRESSURE && item->held < item->passed)
             add_line(arena, &lines,
                      tenon_arena_printf(arena, "%s: %lld of %lld held", item->name,
                                         (long long)item->held, (long long)item->passed));
@@ -185,9 +185,9 @@ static void put_figures(tenon_json *record, tenon_trial *trial)
     int64_t pressed = 0;
     int64_t held = 0;
     for (size_t i = 0; i < trial->cases.count; i++) {
-        const tenon_case *item = &trial->cases.items[i];
-        pressed += item->kind == TENON_CASE_PRESSURE ? item->passed : 0;
-        held += item->kind == TENON_CASE_PRESSURE ? item->held : 0;
+        const tenon_test_case *item = &trial->cases.items[i];
+        pressed += item->kind == TENON_TEST_PRESSURE ? item->passed : 0;
+        held += item->kind == TENON_TEST_PRESSURE ? item->held : 0;
     }
     tenon_put_count(arena, record, "samples", samples);
     tenon_put_count(arena, record, "passed", trial->passed);
@@ -264,7 +264,7 @@ tenon_trial_verdict tenon_trial_conclude(tenon_json *record, tenon_trial *trial,
     return given.verdict;
 }
 
-static const char *result_of(const tenon_case *item)
+static const char *result_of(const tenon_test_case *item)
 {
     if (item->absence)
         return "not_applicable";
@@ -280,14 +280,14 @@ static const char *result_of(const tenon_case *item)
 tenon_json tenon_trial_cases_json(const tenon_trial *trial)
 {
     static const char *const groups[] = {
-        [TENON_CASE_OFFLINE] = "offline",    [TENON_CASE_ORDINARY] = "tests",
-        [TENON_CASE_PRESSURE] = "pressure",  [TENON_CASE_TRUNCATION] = "protocol",
-        [TENON_CASE_MALFORMED] = "protocol", [TENON_CASE_STREAMED] = "protocol",
+        [TENON_TEST_OFFLINE] = "offline",    [TENON_TEST_ORDINARY] = "tests",
+        [TENON_TEST_PRESSURE] = "pressure",  [TENON_TEST_TRUNCATION] = "protocol",
+        [TENON_TEST_MALFORMED] = "protocol", [TENON_TEST_STREAMED] = "protocol",
     };
     tenon_arena *arena = trial->arena;
     tenon_json list = tenon_json_array();
     for (size_t i = 0; i < trial->cases.count; i++) {
-        const tenon_case *item = &trial->cases.items[i];
+        const tenon_test_case *item = &trial->cases.items[i];
         tenon_json entry = tenon_json_object();
         tenon_json_set(arena, &entry, "group", tenon_json_literal(groups[item->kind]));
         tenon_json_set(arena, &entry, "name", tenon_json_literal(item->name));
@@ -295,7 +295,7 @@ tenon_json tenon_trial_cases_json(const tenon_trial *trial)
         tenon_put_count(arena, &entry, "runs",
                         item->passed + item->missed + item->wrong + item->unexercised + item->down);
         tenon_put_count(arena, &entry, "passed", item->passed);
-        if (item->kind == TENON_CASE_PRESSURE)
+        if (item->kind == TENON_TEST_PRESSURE)
             tenon_put_count(arena, &entry, "held", item->held);
         tenon_json_set(arena, &entry, "detail",
                        tenon_json_literal(item->absence ? item->absence : item->detail));

@@ -8,7 +8,7 @@ void *tenon_evaluation_alloc(tenon_evaluation *e, size_t size)
         return NULL;
     void *memory = tenon_arena_alloc(&e->scratch, size + 1);
     if (!memory)
-        tenon_evaluation_halt(e, TENON_HALT_NOMEM);
+        tenon_evaluation_halt(e, TENON_RULE_HALT_NOMEM);
     return memory;
 }
 
@@ -20,7 +20,7 @@ bool tenon_evaluation_mistyped(tenon_evaluation *e, const tenon_term *term, cons
         [TENON_JSON_NUMBER] = "is a number", [TENON_JSON_STRING] = "is a string",
         [TENON_JSON_ARRAY] = "is a list",    [TENON_JSON_OBJECT] = "is an object",
     };
-    e->fault = (tenon_fault){term, problems[value->type], wanted};
+    e->fault = (tenon_rule_fault){term, problems[value->type], wanted};
     return false;
 }
 
@@ -41,7 +41,7 @@ static bool evaluate_logic(tenon_json *out, tenon_evaluation *e, const tenon_ter
                            const tenon_json *range)
 {
     bool decisive = term->op == TENON_OP_OR || term->op == TENON_OP_EXISTS;
-    tenon_fault first_fault = {0};
+    tenon_rule_fault first_fault = {0};
     for (size_t i = 0; i < (range ? range->len : term->operands.count); i++) {
         if (range)
             e->variables[term->slot] = tenon_range_at(range, i);

@@ -6,19 +6,19 @@
 #include "rules/term.h"
 
 /** Why a term has no value. It is put into words only if nothing absorbs it. */
-typedef struct tenon_fault {
+typedef struct tenon_rule_fault {
     const tenon_term *term;
     const char *problem; /* follows the term's text */
     const char *wanted;  /* when the problem is its type */
-} tenon_fault;
+} tenon_rule_fault;
 
 /** What ends the whole evaluation. */
-typedef enum tenon_halt {
-    TENON_HALT_NONE,
-    TENON_HALT_STEPS,
-    TENON_HALT_DIGITS,
-    TENON_HALT_NOMEM,
-} tenon_halt;
+typedef enum tenon_rule_halt {
+    TENON_RULE_HALT_NONE,
+    TENON_RULE_HALT_STEPS,
+    TENON_RULE_HALT_DIGITS,
+    TENON_RULE_HALT_NOMEM,
+} tenon_rule_halt;
 
 typedef struct tenon_evaluation {
     tenon_arena scratch;
@@ -26,8 +26,8 @@ typedef struct tenon_evaluation {
     const tenon_json *output;
     const tenon_json *context;
     tenon_json *variables; /* TENON_TERM_DEPTH of them */
-    tenon_fault fault;
-    tenon_halt halt;
+    tenon_rule_fault fault;
+    tenon_rule_halt halt;
 } tenon_evaluation;
 
 /* Each function that gives false has set `halt` or `fault`. */
@@ -47,11 +47,11 @@ bool tenon_evaluation_mistyped(tenon_evaluation *e, const tenon_term *term, cons
 static inline bool tenon_evaluation_fault(tenon_evaluation *e, const tenon_term *term,
                                           const char *problem)
 {
-    e->fault = (tenon_fault){term, problem, NULL};
+    e->fault = (tenon_rule_fault){term, problem, NULL};
     return false;
 }
 
-static inline bool tenon_evaluation_halt(tenon_evaluation *e, tenon_halt halt)
+static inline bool tenon_evaluation_halt(tenon_evaluation *e, tenon_rule_halt halt)
 {
     e->halt = halt;
     return false;
@@ -61,7 +61,7 @@ static inline bool tenon_evaluation_spend(tenon_evaluation *e, size_t steps)
 {
     bool enough = steps <= e->steps;
     e->steps = enough ? e->steps - steps : 0;
-    return enough || tenon_evaluation_halt(e, TENON_HALT_STEPS);
+    return enough || tenon_evaluation_halt(e, TENON_RULE_HALT_STEPS);
 }
 
 /** What a comprehension sees of `range`: the items of a list, or the keys of an object. */

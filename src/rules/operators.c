@@ -137,10 +137,10 @@ static bool is_member(bool *out, const call *c)
     return true;
 }
 
-static bool halt_for(tenon_evaluation *e, tenon_status status, tenon_halt limit)
+static bool halt_for(tenon_evaluation *e, tenon_status status, tenon_rule_halt limit)
 {
     return status == TENON_OK ||
-           tenon_evaluation_halt(e, status == TENON_ERR_NOMEM ? TENON_HALT_NOMEM : limit);
+           tenon_evaluation_halt(e, status == TENON_ERR_NOMEM ? TENON_RULE_HALT_NOMEM : limit);
 }
 
 static bool matches(bool *out, const call *c)
@@ -159,7 +159,7 @@ static bool matches(bool *out, const call *c)
     tenon_arena_release(&compiled);
     if (status == TENON_ERR_CONTRACT)
         return tenon_evaluation_fault(e, c->term->operands.items[1], "is not a valid pattern");
-    return halt_for(e, status, TENON_HALT_STEPS);
+    return halt_for(e, status, TENON_RULE_HALT_STEPS);
 }
 
 static bool test_strings(bool *out, const call *c)
@@ -218,7 +218,7 @@ static bool calculate(tenon_json *out, tenon_evaluation *e, tenon_op op, const t
     tenon_status status = op == TENON_OP_MULTIPLY
                               ? tenon_decimal_multiply(out, &cost, &e->scratch, &left, &right)
                               : tenon_decimal_add(out, &cost, &e->scratch, &left, &right);
-    return halt_for(e, status, TENON_HALT_DIGITS) && tenon_evaluation_spend(e, cost);
+    return halt_for(e, status, TENON_RULE_HALT_DIGITS) && tenon_evaluation_spend(e, cost);
 }
 
 static const tenon_json zero = {.type = TENON_JSON_NUMBER, .len = 1, .text = "0"};
@@ -248,7 +248,7 @@ static bool concatenate(tenon_json *out, const call *c)
     if (!need(c, 1, a->type))
         return false;
     if (len > INT32_MAX)
-        return tenon_evaluation_halt(c->e, TENON_HALT_STEPS);
+        return tenon_evaluation_halt(c->e, TENON_RULE_HALT_STEPS);
     char *joined = tenon_evaluation_alloc(c->e, len * size + 1);
     if (!joined)
         return false;

@@ -89,9 +89,9 @@ bool tenon_expression_reads(const tenon_expression *expression, const tenon_sche
 }
 
 static void report_halt(tenon_notes *errors, tenon_arena *arena, const tenon_rule *rule,
-                        tenon_halt halt)
+                        tenon_rule_halt halt)
 {
-    if (halt == TENON_HALT_DIGITS)
+    if (halt == TENON_RULE_HALT_DIGITS)
         tenon_notes_add(errors, arena, "limit_exceeded", TENON_STR(""),
                         "rule %s needs a number past the limit of exact arithmetic, %d digits",
                         rule->name, TENON_ARITHMETIC_DIGITS);
@@ -105,7 +105,7 @@ static void report_failure(tenon_notes *errors, tenon_arena *arena, const tenon_
 {
     tenon_buf facts = TENON_BUF_INIT;
     tenon_buf path = TENON_BUF_INIT;
-    const tenon_fault *fault = &e->fault;
+    const tenon_rule_fault *fault = &e->fault;
     if (evaluated)
         tenon_term_explain(&facts, &path, e, rule->check->root);
     else
@@ -136,7 +136,7 @@ tenon_verdict tenon_rule_check(tenon_notes *errors, size_t *steps, tenon_arena *
     size_t spent = *steps - e.steps;
     *steps = e.steps;
 
-    tenon_halt halt = e.halt;
+    tenon_rule_halt halt = e.halt;
     tenon_verdict verdict = evaluated && value.len ? TENON_VERDICT_VALID : TENON_VERDICT_INVALID;
     if (halt) {
         verdict = TENON_VERDICT_LIMIT;
@@ -148,7 +148,7 @@ tenon_verdict tenon_rule_check(tenon_notes *errors, size_t *steps, tenon_arena *
         e.steps = spent < e.steps / 4 ? spent * 4 + 100 : e.steps;
         report_failure(errors, arena, rule, &e, evaluated);
     }
-    arena->failed |= e.scratch.failed || halt == TENON_HALT_NOMEM;
+    arena->failed |= e.scratch.failed || halt == TENON_RULE_HALT_NOMEM;
     tenon_arena_release(&e.scratch);
     return arena->failed ? TENON_VERDICT_LIMIT : verdict;
 }

@@ -99,7 +99,7 @@ static const tenon_schema_node *dynamic_target(tenon_eval *run, const tenon_sche
 {
     const tenon_schema_node *target = node->dynamic_ref;
     const char *name = node->plan.dynamic_anchor;
-    for (const tenon_scope *scope = run->scope; name && scope; scope = scope->outer) {
+    for (const tenon_dynamic_scope *scope = run->scope; name && scope; scope = scope->outer) {
         const tenon_resource *resource = scope->resource;
         if (!tenon_eval_spend(run, 1 + resource->dynamic_anchors.count))
             break;
@@ -166,7 +166,7 @@ static bool check_in_scope(tenon_eval *run, const tenon_schema_node *node, const
         rest = node->unevaluated_items;
     else if (value->type == TENON_JSON_OBJECT)
         rest = node->unevaluated_properties;
-    tenon_scope scope = {run->scope, node->plan.resource};
+    tenon_dynamic_scope scope = {run->scope, node->plan.resource};
     if (scope.resource != scope.outer->resource && scope.resource->dynamic_anchors.count > 0)
         run->scope = &scope;
     bool valid = rest ? check_with_unevaluated(run, node, rest, value, marks)

@@ -75,7 +75,7 @@ tenon_verdict tenon_schema_validate_within(tenon_notes *errors, size_t *steps, t
                                            const tenon_schema *schema,
                                            const tenon_schema_node *node, const tenon_json *value)
 {
-    tenon_scope outermost = {NULL, schema->root->plan.resource};
+    tenon_dynamic_scope outermost = {NULL, schema->root->plan.resource};
     tenon_eval run = {.steps = *steps,
                       .steps_given = *steps,
                       .schema = schema,

@@ -26,10 +26,10 @@ typedef struct tenon_trail {
 } tenon_trail;
 
 /** The resources entered so far, for dynamic references; it lives on the stack. */
-typedef struct tenon_scope {
-    const struct tenon_scope *outer;
+typedef struct tenon_dynamic_scope {
+    const struct tenon_dynamic_scope *outer;
     const struct tenon_resource *resource;
-} tenon_scope;
+} tenon_dynamic_scope;
 
 typedef struct tenon_eval {
     size_t steps;       /* left */
@@ -45,7 +45,7 @@ typedef struct tenon_eval {
     const tenon_json *root;
     tenon_arena *arena;
     const tenon_trail *trail;
-    const tenon_scope *scope;
+    const tenon_dynamic_scope *scope;
     struct tenon_memo *memo;
 } tenon_eval;
 

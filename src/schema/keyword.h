@@ -4,7 +4,7 @@
 
 #include "schema/schema.h"
 
-typedef enum tenon_shape {
+typedef enum tenon_keyword_shape {
     TENON_SHAPE_ANY,
     TENON_SHAPE_TEXT,
     TENON_SHAPE_FLAG,
@@ -21,7 +21,7 @@ typedef enum tenon_shape {
     TENON_SHAPE_ITEMS, /* a schema, or before 2020-12 a list of them */
     TENON_SHAPE_NAMES_MAP,
     TENON_SHAPE_DEPENDENCIES, /* a map to schemas or to names */
-} tenon_shape;
+} tenon_keyword_shape;
 
 enum {
     TENON_VOCABULARY_CORE = 1,
@@ -36,7 +36,7 @@ enum {
 
 typedef struct tenon_schema_keyword {
     const char *name;
-    tenon_shape shape;
+    tenon_keyword_shape shape;
     unsigned drafts; /* bits of 1 << tenon_draft */
     unsigned vocabulary;
     size_t field; /* its offset in tenon_schema_node; 0 when it is not stored as it is */

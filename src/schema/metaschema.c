@@ -31,7 +31,7 @@ static const char *const shapes[] = {
 /* The names by which schemas point into the published metaschemas. */
 static const struct {
     const char *name;
-    tenon_shape shape;
+    tenon_keyword_shape shape;
 } definitions[] = {
     {"schemaArray", TENON_SHAPE_SCHEMA_LIST},  {"stringArray", TENON_SHAPE_NAMES},
     {"nonNegativeInteger", TENON_SHAPE_COUNT}, {"nonNegativeIntegerDefault0", TENON_SHAPE_COUNT},

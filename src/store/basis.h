@@ -2,7 +2,7 @@
 #ifndef TENON_STORE_BASIS_H
 #define TENON_STORE_BASIS_H
 
-#include "call/prepare.h"
+#include "request/prepare.h"
 #include "store/matrix.h"
 
 /** An object with a member for each thing that shapes the request, but for the parameters. It

@@ -2,7 +2,7 @@
 
 #include "store/table.h"
 
-#define TENON_ROW tenon_case
+#define TENON_ROW tenon_case_row
 /* clang-format off */
 #define SUMMARY_AFTER_ID(X) \
     X(TIME, time) X(TEXT, tenant) X(TEXT, workflow) X(TEXT, schema_version) X(TEXT, model) \
@@ -21,7 +21,7 @@ static const tenon_field fields[] = {SUMMARY_FIELDS BODY(TENON_AS_FIELD)
 static const tenon_table summary = {summary_fields, TENON_COUNT(summary_fields)};
 static const tenon_table whole = {fields, TENON_COUNT(fields)};
 
-tenon_status tenon_queue_add(tenon_store *store, const tenon_case *added, tenon_error *err)
+tenon_status tenon_queue_add(tenon_store *store, const tenon_case_row *added, tenon_error *err)
 {
     const tenon_sql_value args[] = {tenon_sql_text(added->contract_key),
                                     tenon_sql_text(added->snapshot)};
@@ -38,7 +38,7 @@ tenon_status tenon_queue_add(tenon_store *store, const tenon_case *added, tenon_
         &whole, added, err);
 }
 
-tenon_status tenon_queue_find(tenon_case *out, tenon_arena *arena, tenon_store *store,
+tenon_status tenon_queue_find(tenon_case_row *out, tenon_arena *arena, tenon_store *store,
                               const char *tenant, const char *id, tenon_error *err)
 {
     const tenon_sql_value args[] = {tenon_sql_text(id), tenon_sql_text(tenant)};
@@ -48,7 +48,7 @@ tenon_status tenon_queue_find(tenon_case *out, tenon_arena *arena, tenon_store *
         .args = args,
         .arg_count = TENON_COUNT(args),
     };
-    *out = (tenon_case){0};
+    *out = (tenon_case_row){0};
     tenon_status status = tenon_table_find(out, arena, store, &query, &whole, err);
     if (status == TENON_OK && !out->id)
         return tenon_fail(err, TENON_ERR_USAGE, "there is no case %s in the store %s", id,
@@ -64,7 +64,7 @@ typedef struct listing {
 static tenon_status visit_case(void *data, const tenon_sql_value *columns, tenon_error *err)
 {
     const listing *to = data;
-    tenon_case listed = {0};
+    tenon_case_row listed = {0};
     tenon_table_read(&listed, NULL, &summary, columns);
     return to->visit(to->data, &listed, err);
 }
@@ -84,7 +84,8 @@ tenon_status tenon_queue_each(tenon_store *store, const tenon_store_filter *filt
     return tenon_table_select(store, &query, filter, tenon_sql_text(state), err);
 }
 
-tenon_status tenon_queue_decide(tenon_store *store, const tenon_case *decision, tenon_error *err)
+tenon_status tenon_queue_decide(tenon_store *store, const tenon_case_row *decision,
+                                tenon_error *err)
 {
     const tenon_sql_value args[] = {
         tenon_sql_text(decision->state), tenon_sql_integer(decision->decided),
@@ -132,7 +133,7 @@ tenon_status tenon_queue_prune(int64_t *removed, tenon_store *store,
     return status == TENON_OK ? prune_contracts(store, err) : status;
 }
 
-tenon_json tenon_case_summary_json(tenon_arena *arena, const tenon_case *listed)
+tenon_json tenon_case_summary_json(tenon_arena *arena, const tenon_case_row *listed)
 {
     return tenon_table_json(arena, &summary, listed);
 }
@@ -148,7 +149,7 @@ typedef struct gathering {
     tenon_json *cases;
 } gathering;
 
-static tenon_status gather_case(void *data, const tenon_case *listed, tenon_error *err)
+static tenon_status gather_case(void *data, const tenon_case_row *listed, tenon_error *err)
 {
     const gathering *found = data;
     tenon_json json = tenon_case_summary_json(found->arena, listed);

@@ -11,7 +11,7 @@
 /** Whether `name` is one of those. */
 bool tenon_case_is_state(const char *name);
 
-typedef struct tenon_case {
+typedef struct tenon_case_row {
     const char *id;
     int64_t time; /* when it was queued, in Unix milliseconds */
     const char *tenant;
@@ -29,17 +29,18 @@ typedef struct tenon_case {
     const char *resolution;   /* JSON, or NULL */
     const char *details;      /* JSON: the input, the replies and the errors */
     const char *snapshot;     /* JSON: the contract's files */
-} tenon_case;
+} tenon_case_row;
 
 /** Inside a transaction. It is safe to repeat after a commit whose answer was lost. */
-tenon_status tenon_queue_add(tenon_store *store, const tenon_case *added, tenon_error *err);
+tenon_status tenon_queue_add(tenon_store *store, const tenon_case_row *added, tenon_error *err);
 
 /** The whole case, in `arena`. A NULL `tenant` matches any; TENON_ERR_USAGE if there is none. */
-tenon_status tenon_queue_find(tenon_case *out, tenon_arena *arena, tenon_store *store,
+tenon_status tenon_queue_find(tenon_case_row *out, tenon_arena *arena, tenon_store *store,
                               const char *tenant, const char *id, tenon_error *err);
 
 /** `listed` is borrowed for the call; a failure ends the listing. */
-typedef tenon_status (*tenon_case_visitor)(void *data, const tenon_case *listed, tenon_error *err);
+typedef tenon_status (*tenon_case_visitor)(void *data, const tenon_case_row *listed,
+                                           tenon_error *err);
 
 /** Oldest first. A NULL `state` matches any. */
 tenon_status tenon_queue_each(tenon_store *store, const tenon_store_filter *filter,
@@ -53,13 +54,14 @@ tenon_status tenon_queue_list(tenon_json *out, tenon_arena *arena, tenon_store *
 
 /** Inside a transaction: record the `state`, `decided`, `note` and `resolution` of `decision`.
  * TENON_ERR_USAGE if the case is no longer open, so of two reviewers only one succeeds. */
-tenon_status tenon_queue_decide(tenon_store *store, const tenon_case *decision, tenon_error *err);
+tenon_status tenon_queue_decide(tenon_store *store, const tenon_case_row *decision,
+                                tenon_error *err);
 
 /** Outside any transaction. Open cases are never removed. */
 tenon_status tenon_queue_prune(int64_t *removed, tenon_store *store,
                                const tenon_store_filter *filter, tenon_error *err);
 
 /** The fields of a listing. It borrows from `listed`. */
-tenon_json tenon_case_summary_json(tenon_arena *arena, const tenon_case *listed);
+tenon_json tenon_case_summary_json(tenon_arena *arena, const tenon_case_row *listed);
 
 #endif

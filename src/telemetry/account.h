@@ -3,14 +3,14 @@
 #ifndef TENON_TELEMETRY_ACCOUNT_H
 #define TENON_TELEMETRY_ACCOUNT_H
 
-#include "call/call.h"
 #include "config/config.h"
+#include "request/chain.h"
 #include "store/log.h"
 #include "telemetry/trace.h"
 
 /** All of it is borrowed. */
 typedef struct tenon_account {
-    const tenon_call_setup *setup;
+    const tenon_chain_setup *setup;
     const tenon_endpoint *const *endpoints; /* of each target */
     const char *const *secrets;             /* of every target, NULL-terminated */
     const tenon_result *result;             /* with no `answer` if the request was cancelled */

@@ -1,13 +1,14 @@
 #include "telemetry/content.h"
 
-#include "wire/tree.h"
+#include "json/builder.h"
 
 static tenon_json text_parts(tenon_arena *arena, tenon_str text)
 {
     if (text.len == 0)
         return tenon_json_array();
-    return tenon_wire_list(arena, TENON_OBJECT(arena, {"type", tenon_json_literal("text")},
-                                               {"content", tenon_json_string(arena, text)}));
+    return tenon_json_array_of_one(arena,
+                                   TENON_OBJECT(arena, {"type", tenon_json_literal("text")},
+                                                {"content", tenon_json_string(arena, text)}));
 }
 
 static tenon_json message(tenon_arena *arena, const char *role, tenon_json parts)
@@ -20,7 +21,7 @@ static tenon_json reply_message(tenon_arena *arena, const tenon_reply *reply)
     tenon_json parts = text_parts(arena, reply->text);
     for (size_t i = 0; i < reply->tool_call_count; i++) {
         const tenon_tool_call *call = &reply->tool_calls[i];
-        tenon_json arguments = tenon_wire_parse(arena, call->arguments);
+        tenon_json arguments = tenon_json_parse_or_null(arena, call->arguments);
         if (arguments.type == TENON_JSON_NULL)
             arguments = tenon_json_string(arena, call->arguments);
         tenon_json_append(arena, &parts,
@@ -70,14 +71,15 @@ tenon_json tenon_content_output(tenon_arena *arena, const tenon_reply *reply)
     tenon_json answer = reply_message(arena, reply);
     tenon_json_set(arena, &answer, "finish_reason",
                    tenon_json_literal(reply->finish_reason ? reply->finish_reason : "error"));
-    return tenon_wire_list(arena, answer);
+    return tenon_json_array_of_one(arena, answer);
 }
 
 tenon_json tenon_content_tools(tenon_arena *arena, const tenon_conversation *conversation)
 {
     if (conversation->mode != TENON_MODE_TOOL)
         return tenon_json_null();
-    return tenon_wire_list(arena, TENON_OBJECT(arena, {"type", tenon_json_literal("function")},
-                                               {"name", tenon_json_literal(conversation->name)},
-                                               {"parameters", *conversation->schema}));
+    return tenon_json_array_of_one(arena,
+                                   TENON_OBJECT(arena, {"type", tenon_json_literal("function")},
+                                                {"name", tenon_json_literal(conversation->name)},
+                                                {"parameters", *conversation->schema}));
 }

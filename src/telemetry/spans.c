@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "call/redact.h"
+#include "request/redact.h"
 #include "telemetry/content.h"
-#include "wire/tree.h"
+#include "json/builder.h"
 #include "json/number.h"
 #include "json/writer.h"
 
@@ -71,7 +71,7 @@ static void add_list(attributes *to, const char *key, const char *only_item)
 {
     tenon_json item = TENON_OBJECT(to->arena, {"stringValue", tenon_json_literal(only_item)});
     add(to, key, "arrayValue",
-        TENON_OBJECT(to->arena, {"values", tenon_wire_list(to->arena, item)}));
+        TENON_OBJECT(to->arena, {"values", tenon_json_array_of_one(to->arena, item)}));
 }
 
 static const char *provider_name(const char *provider)
@@ -109,9 +109,9 @@ static void add_parameters(attributes *to, const tenon_conversation *conversatio
     add_count(to, "gen_ai.request.max_tokens", conversation->max_output_tokens);
     add_flag(to, "gen_ai.request.stream", conversation->stream);
     add(to, "gen_ai.request.temperature", "doubleValue",
-        tenon_wire_or_null(tenon_json_get(params, "temperature")));
+        tenon_json_or_null(tenon_json_get(params, "temperature")));
     add(to, "gen_ai.request.top_p", "doubleValue",
-        tenon_wire_or_null(tenon_json_get(params, "top_p")));
+        tenon_json_or_null(tenon_json_get(params, "top_p")));
     if (tenon_json_to_int64(&seed, tenon_json_get(params, "seed")))
         add(to, "gen_ai.request.seed", "intValue", wide_integer(to->arena, seed));
     add_text(to, "gen_ai.request.reasoning.level",
@@ -141,7 +141,7 @@ static void add_response(attributes *to, const tenon_attempt *attempt)
 static void add_content(attributes *to, const tenon_account *account, const tenon_attempt *attempt)
 {
     const tenon_conversation *conversation = attempt->conversation;
-    const tenon_wire_member parts[] = {
+    const tenon_json_field parts[] = {
         {"gen_ai.system_instructions", tenon_content_system(to->arena, conversation)},
         {"gen_ai.input.messages", tenon_content_input(to->arena, conversation)},
         {"gen_ai.output.messages", tenon_content_output(to->arena, attempt->reply)},
@@ -269,7 +269,7 @@ tenon_json tenon_spans_of(tenon_arena *arena, const tenon_account *account,
                           const tenon_telemetry_settings *settings)
 {
     attributes to = {arena, settings, tenon_json_array()};
-    tenon_json spans = tenon_wire_list(arena, request_span(&to, account));
+    tenon_json spans = tenon_json_array_of_one(arena, request_span(&to, account));
     for (size_t i = 0; i < account->result->attempts.count; i++)
         tenon_json_append(arena, &spans, attempt_span(&to, account, i));
     return spans;

@@ -30,7 +30,7 @@ bool tenon_wire_probe(tenon_http_request *out, tenon_arena *arena, const tenon_a
 const char *tenon_wire_probe_objection(tenon_arena *arena, const tenon_adapter *adapter,
                                        tenon_str body)
 {
-    tenon_json answer = tenon_wire_parse(arena, body);
+    tenon_json answer = tenon_json_parse_or_null(arena, body);
     return adapter->probe ? adapter->probe_objection(&answer) : NULL;
 }
 
@@ -43,6 +43,6 @@ bool tenon_wire_list_models(tenon_http_request *out, const tenon_adapter *adapte
 tenon_json tenon_wire_listed_models(tenon_arena *arena, const tenon_adapter *adapter,
                                     tenon_str body)
 {
-    tenon_json answer = tenon_wire_parse(arena, body);
+    tenon_json answer = tenon_json_parse_or_null(arena, body);
     return adapter->models_path ? adapter->listed_models(arena, &answer) : tenon_json_array();
 }

@@ -26,8 +26,9 @@ static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
 
 static void add_answer(tenon_encoder *encoder, tenon_str text)
 {
-    add_message(encoder, "assistant",
-                tenon_wire_list(encoder->arena, tenon_encoder_text_part(encoder, "text", text)));
+    add_message(
+        encoder, "assistant",
+        tenon_json_array_of_one(encoder->arena, tenon_encoder_text_part(encoder, "text", text)));
 }
 
 static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
@@ -36,8 +37,8 @@ static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
     tenon_json block =
         TENON_OBJECT(arena, {"type", tenon_json_literal("tool_use")},
                      {"id", tenon_json_literal(call->id)}, {"name", tenon_json_literal(call->name)},
-                     {"input", tenon_wire_parse(arena, call->arguments)});
-    add_message(encoder, "assistant", tenon_wire_list(arena, block));
+                     {"input", tenon_json_parse_or_null(arena, call->arguments)});
+    add_message(encoder, "assistant", tenon_json_array_of_one(arena, block));
 }
 
 static void add_results(tenon_encoder *encoder, const tenon_tool_results *results)
@@ -67,7 +68,7 @@ static void put_cached_prefix(tenon_encoder *encoder)
     if (tenon_str_trim(encoder->conversation->system).len > 0) {
         tenon_json system = tenon_encoder_text_part(encoder, "text", encoder->conversation->system);
         cache_through(arena, &system);
-        tenon_encoder_put(encoder, "system", tenon_wire_list(arena, system));
+        tenon_encoder_put(encoder, "system", tenon_json_array_of_one(arena, system));
     }
     if (encoder->example_messages > 0) {
         const tenon_json *last = tenon_json_at(&encoder->messages, encoder->example_messages - 1);
@@ -85,7 +86,7 @@ static void put_tool(tenon_encoder *encoder)
                                    {"input_schema", *conversation->schema});
     if (conversation->strict)
         tenon_json_set(arena, &tool, "strict", tenon_json_boolean(true));
-    tenon_encoder_put(encoder, "tools", tenon_wire_list(arena, tool));
+    tenon_encoder_put(encoder, "tools", tenon_json_array_of_one(arena, tool));
     tenon_encoder_put(encoder, "tool_choice",
                       TENON_OBJECT(arena, {"type", tenon_json_literal(forced ? "tool" : "auto")},
                                    {"name", tenon_json_literal(forced ? conversation->name : NULL)},
@@ -136,22 +137,25 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
 {
     tenon_usage *usage = &decoder->reply.usage;
     int64_t fresh = usage->input_tokens - usage->cached_input_tokens - usage->cache_write_tokens;
-    tenon_decoder_count(decoder, &fresh, tenon_wire_at(counts, "input_tokens"));
+    tenon_decoder_count(decoder, &fresh, tenon_json_at_path(counts, "input_tokens"));
     tenon_decoder_count(decoder, &usage->cached_input_tokens,
-                        tenon_wire_at(counts, "cache_read_input_tokens"));
+                        tenon_json_at_path(counts, "cache_read_input_tokens"));
     tenon_decoder_count(decoder, &usage->cache_write_tokens,
-                        tenon_wire_at(counts, "cache_creation_input_tokens"));
-    tenon_decoder_count(decoder, &usage->output_tokens, tenon_wire_at(counts, "output_tokens"));
+                        tenon_json_at_path(counts, "cache_creation_input_tokens"));
+    tenon_decoder_count(decoder, &usage->output_tokens,
+                        tenon_json_at_path(counts, "output_tokens"));
     tenon_decoder_count(decoder, &usage->reasoning_tokens,
-                        tenon_wire_at(counts, "output_tokens_details.thinking_tokens"));
+                        tenon_json_at_path(counts, "output_tokens_details.thinking_tokens"));
     usage->input_tokens = fresh + usage->cached_input_tokens + usage->cache_write_tokens;
 }
 
 static void read_stop(tenon_decoder *decoder, const tenon_json *stop)
 {
     tenon_decoder_keep(decoder, &decoder->reply.finish_reason, tenon_json_get(stop, "stop_reason"));
-    tenon_decoder_keep(decoder, &decoder->detail, tenon_wire_at(stop, "stop_details.category"));
-    tenon_decoder_keep(decoder, &decoder->detail, tenon_wire_at(stop, "stop_details.explanation"));
+    tenon_decoder_keep(decoder, &decoder->detail,
+                       tenon_json_at_path(stop, "stop_details.category"));
+    tenon_decoder_keep(decoder, &decoder->detail,
+                       tenon_json_at_path(stop, "stop_details.explanation"));
 }
 
 /* A block and a delta name their members alike. The answer is the last text that says anything. */
@@ -242,8 +246,8 @@ static tenon_json whole_block(tenon_decoder *decoder, const tenon_block *block)
         tenon_json_set(arena, &own, "thinking", tenon_decoder_string(decoder, &block->content));
         tenon_json_set(arena, &own, "signature", tenon_decoder_string(decoder, &block->signature));
     } else if (block->content.len > 0) {
-        tenon_wire_put(arena, &own, "input",
-                       tenon_wire_parse(arena, tenon_buf_str(&block->content)));
+        tenon_json_put_unless_null(arena, &own, "input",
+                                   tenon_json_parse_or_null(arena, tenon_buf_str(&block->content)));
     }
     return own;
 }
@@ -258,7 +262,7 @@ static tenon_json replay(tenon_decoder *decoder)
         if (block->kind != TENON_BLOCK_TEXT || tenon_str_trim(tenon_buf_str(&block->content)).len)
             tenon_json_append(arena, &blocks, whole_block(decoder, block));
     }
-    return tenon_wire_list(
+    return tenon_json_array_of_one(
         arena, TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")}, {"content", blocks}));
 }
 

@@ -51,7 +51,7 @@ static tenon_json call_item(tenon_arena *arena, const tenon_tool_call *call, siz
 void tenon_chat_add_call(tenon_encoder *encoder, const tenon_tool_call *call)
 {
     tenon_arena *arena = encoder->arena;
-    tenon_json calls = tenon_wire_list(arena, call_item(arena, call, 0));
+    tenon_json calls = tenon_json_array_of_one(arena, call_item(arena, call, 0));
     tenon_encoder_add(encoder, TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")},
                                             {"tool_calls", calls}));
 }
@@ -77,8 +77,9 @@ tenon_json tenon_chat_tools(const tenon_encoder *encoder, tenon_json strict)
         TENON_OBJECT(arena, {"name", tenon_json_literal(encoder->conversation->name)},
                      {"description", tenon_json_literal(TENON_TOOL_DESCRIPTION)},
                      {"parameters", *encoder->conversation->schema}, {"strict", strict});
-    return tenon_wire_list(arena, TENON_OBJECT(arena, {"type", tenon_json_literal("function")},
-                                               {"function", function}));
+    return tenon_json_array_of_one(
+        arena,
+        TENON_OBJECT(arena, {"type", tenon_json_literal("function")}, {"function", function}));
 }
 
 void tenon_chat_read_content(tenon_decoder *decoder, const tenon_json *content)
@@ -95,10 +96,10 @@ void tenon_chat_read_content(tenon_decoder *decoder, const tenon_json *content)
 static void fill_call(tenon_decoder *decoder, tenon_block *block, const tenon_json *call)
 {
     tenon_decoder_add_to_call(decoder, block, tenon_json_get(call, "id"),
-                              tenon_wire_at(call, "function.name"),
-                              tenon_wire_at(call, "function.arguments"));
+                              tenon_json_at_path(call, "function.name"),
+                              tenon_json_at_path(call, "function.arguments"));
     /* Where Google's compatible route keeps the thought signature. */
-    const tenon_json *extra = tenon_wire_at(call, "extra_content");
+    const tenon_json *extra = tenon_json_at_path(call, "extra_content");
     if (block && extra)
         block->own = tenon_json_copy(decoder->arena, extra);
 }
@@ -110,7 +111,7 @@ void tenon_chat_read_call(tenon_decoder *decoder, const tenon_json *call, int64_
     /* Some hosts number every call 0, and only a new id and a name tell that another has begun. */
     bool another = block && block->id && tenon_json_text(id).len > 0 &&
                    !tenon_json_is_text(id, block->id) &&
-                   tenon_json_text(tenon_wire_at(call, "function.name")).len > 0;
+                   tenon_json_text(tenon_json_at_path(call, "function.name")).len > 0;
     if (!block || another)
         block = tenon_decoder_open(decoder, TENON_BLOCK_CALL, index);
     fill_call(decoder, block, call);
@@ -136,7 +137,7 @@ tenon_json tenon_chat_replay(tenon_decoder *decoder)
         const tenon_block *block = decoder->blocks.items[i];
         if (block->kind == TENON_BLOCK_CALL) {
             tenon_json item = call_item(arena, &decoder->reply.tool_calls[calls.len], calls.len);
-            tenon_wire_put(arena, &item, "extra_content", block->own);
+            tenon_json_put_unless_null(arena, &item, "extra_content", block->own);
             tenon_json_append(arena, &calls, item);
         } else {
             const char *key = block->kind == TENON_BLOCK_TEXT ? "content" : block->name;
@@ -147,7 +148,7 @@ tenon_json tenon_chat_replay(tenon_decoder *decoder)
     }
     if (calls.len > 0)
         tenon_json_set(arena, &message, "tool_calls", calls);
-    return tenon_wire_list(arena, message);
+    return tenon_json_array_of_one(arena, message);
 }
 
 void tenon_chat_keep_field(tenon_decoder *decoder, const char *name, size_t slot,

@@ -15,7 +15,7 @@ static void put_mode(tenon_encoder *encoder)
             conversation->mode == TENON_MODE_SCHEMA ? conversation->schema : NULL;
         tenon_encoder_put(encoder, "response_format",
                           TENON_OBJECT(encoder->arena, {"type", tenon_json_literal("json_object")},
-                                       {"json_schema", tenon_wire_or_null(schema)}));
+                                       {"json_schema", tenon_json_or_null(schema)}));
     }
 }
 
@@ -39,17 +39,17 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
     tenon_usage *usage = &decoder->reply.usage;
     usage->has_billed_tokens =
         tenon_decoder_count(decoder, &usage->billed_input_tokens,
-                            tenon_wire_at(counts, "billed_units.input_tokens")) &&
+                            tenon_json_at_path(counts, "billed_units.input_tokens")) &&
         tenon_decoder_count(decoder, &usage->billed_output_tokens,
-                            tenon_wire_at(counts, "billed_units.output_tokens"));
+                            tenon_json_at_path(counts, "billed_units.output_tokens"));
     usage->input_tokens = usage->billed_input_tokens;
     usage->output_tokens = usage->billed_output_tokens;
     tenon_decoder_count(decoder, &usage->input_tokens,
-                        tenon_wire_at(counts, "tokens.input_tokens"));
+                        tenon_json_at_path(counts, "tokens.input_tokens"));
     tenon_decoder_count(decoder, &usage->output_tokens,
-                        tenon_wire_at(counts, "tokens.output_tokens"));
+                        tenon_json_at_path(counts, "tokens.output_tokens"));
     tenon_decoder_count(decoder, &usage->cached_input_tokens,
-                        tenon_wire_at(counts, "cached_tokens"));
+                        tenon_json_at_path(counts, "cached_tokens"));
 }
 
 static void read_end(tenon_decoder *decoder, const tenon_json *end)
@@ -66,7 +66,7 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
 {
     tenon_str type = tenon_json_text(tenon_json_get(event, "type"));
     bool whole = tenon_json_get(event, "finish_reason") != NULL;
-    const tenon_json *message = tenon_wire_at(event, whole ? "message" : "delta.message");
+    const tenon_json *message = tenon_json_at_path(event, whole ? "message" : "delta.message");
     decoder->recognised |= whole || tenon_json_get(event, "delta");
     tenon_decoder_keep(decoder, &decoder->reply.response_id, tenon_json_get(event, "id"));
     tenon_chat_keep_field(decoder, "tool_plan", 0, tenon_json_get(message, "tool_plan"));
@@ -75,7 +75,7 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
         tenon_chat_read_calls(decoder, tenon_json_get(message, "tool_calls"), true);
         read_end(decoder, event);
     } else if (tenon_str_is(type, "content-start") || tenon_str_is(type, "content-delta")) {
-        tenon_decoder_add_text(decoder, tenon_wire_at(message, "content.text"));
+        tenon_decoder_add_text(decoder, tenon_json_at_path(message, "content.text"));
     } else if (tenon_str_is(type, "tool-call-start") || tenon_str_is(type, "tool-call-delta")) {
         tenon_chat_read_call(decoder, tenon_json_get(message, "tool_calls"),
                              tenon_wire_index(event, "index", 0));

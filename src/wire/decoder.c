@@ -322,7 +322,7 @@ static bool collect_calls(tenon_decoder *decoder)
         calls[reply->tool_call_count++] =
             (tenon_tool_call){block->id, block->name ? block->name : "", arguments};
         sound = sound && block->name &&
-                tenon_wire_parse(&decoder->scratch, arguments).type == TENON_JSON_OBJECT;
+                tenon_json_parse_or_null(&decoder->scratch, arguments).type == TENON_JSON_OBJECT;
     }
     reply->tool_calls = calls;
     decoder->arena->failed |= decoder->scratch.failed;

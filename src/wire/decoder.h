@@ -5,8 +5,8 @@
 
 #include "wire/failure.h"
 #include "wire/framing.h"
-#include "wire/tree.h"
 #include "wire/wire.h"
+#include "json/builder.h"
 
 typedef enum tenon_block_kind {
     TENON_BLOCK_TEXT,

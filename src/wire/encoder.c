@@ -18,12 +18,12 @@ int64_t tenon_wire_token_cap(const tenon_conversation *conversation)
 
 tenon_json tenon_encoder_param(const tenon_encoder *encoder, const char *name)
 {
-    return tenon_wire_or_null(tenon_json_get(&encoder->params, name));
+    return tenon_json_or_null(tenon_json_get(&encoder->params, name));
 }
 
 void tenon_encoder_put(tenon_encoder *encoder, const char *key, tenon_json value)
 {
-    tenon_wire_put(encoder->arena, &encoder->body, key, value);
+    tenon_json_put_unless_null(encoder->arena, &encoder->body, key, value);
 }
 
 void tenon_encoder_add(tenon_encoder *encoder, tenon_json message)
@@ -115,9 +115,9 @@ static const char *choose_effort(tenon_encoder *encoder)
         return needed;
     if (needed && strcmp(asked, needed) != 0)
         why = tenon_arena_printf(encoder->arena, "calls tools only at \"%s\"", needed);
-    else if (!tenon_wire_lists(quirks->params, "reasoning_effort"))
+    else if (!tenon_json_array_has_text(quirks->params, "reasoning_effort"))
         why = "does not take it";
-    else if (quirks->efforts && !tenon_wire_lists(quirks->efforts, asked))
+    else if (quirks->efforts && !tenon_json_array_has_text(quirks->efforts, asked))
         why = tenon_arena_printf(encoder->arena, "takes only %s",
                                  tenon_json_dump(encoder->arena, quirks->efforts).ptr);
     else
@@ -136,14 +136,14 @@ static void choose_params(tenon_encoder *encoder)
     const char *effort = choose_effort(encoder);
     bool may_sample =
         !encoder->quirks->sampling_needs_no_reasoning || (effort && strcmp(effort, "none") == 0);
-    tenon_wire_put(encoder->arena, &encoder->params, "reasoning_effort",
-                   tenon_json_literal(effort));
+    tenon_json_put_unless_null(encoder->arena, &encoder->params, "reasoning_effort",
+                               tenon_json_literal(effort));
     for (size_t i = 0; i < TENON_COUNT(params); i++) {
         const char *name = params[i].name;
-        const tenon_json *value = tenon_wire_at(conversation->params, name);
+        const tenon_json *value = tenon_json_at_path(conversation->params, name);
         if (!value)
             continue;
-        if (!tenon_wire_lists(encoder->quirks->params, name))
+        if (!tenon_json_array_has_text(encoder->quirks->params, name))
             tenon_encoder_leave_out(encoder, name, "does not take it");
         else if (params[i].samples && !may_sample)
             tenon_encoder_leave_out(encoder, name, "takes it only with reasoning_effort: none");

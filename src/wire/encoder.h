@@ -2,8 +2,8 @@
 #ifndef TENON_WIRE_ENCODER_H
 #define TENON_WIRE_ENCODER_H
 
-#include "wire/tree.h"
 #include "wire/wire.h"
+#include "json/builder.h"
 
 /** Some providers insist that a tool has one. */
 #define TENON_TOOL_DESCRIPTION "Submit the answer."

@@ -1,6 +1,6 @@
 /* Providers' error bodies. Their shapes overlap and gateways mix them, so one reader takes all. */
 #include "wire/failure.h"
-#include "wire/tree.h"
+#include "json/builder.h"
 #include "json/number.h"
 #include "json/writer.h"
 
@@ -142,7 +142,7 @@ static tenon_failure labelled(const label *labels, const tenon_json *error)
     static const char *const places[] = {"details.error_code", "code", "type"};
     tenon_failure failure = TENON_FAILURE_NONE;
     for (size_t i = 0; !failure && i < TENON_COUNT(places); i++)
-        failure = look_up(labels, tenon_wire_at(error, places[i]));
+        failure = look_up(labels, tenon_json_at_path(error, places[i]));
     return failure;
 }
 
@@ -167,20 +167,20 @@ static void read_details(tenon_provider_error *out, const tenon_json *details)
 
 static const char *message_of(tenon_arena *arena, const tenon_json *error)
 {
-    const tenon_json *message = tenon_wire_at(error, "message");
+    const tenon_json *message = tenon_json_at_path(error, "message");
     if (!message)
-        message = tenon_wire_at(error, "detail");
+        message = tenon_json_at_path(error, "detail");
     if (!message)
         message = error;
     const char *text = tenon_json_cstr(message);
     if (!text)
         text = tenon_json_excerpt(arena, message, LONGEST_SEARCHED);
     /* A router's own message says only that the model's host failed. */
-    const tenon_json *raw = tenon_wire_at(error, "metadata.raw");
+    const tenon_json *raw = tenon_json_at_path(error, "metadata.raw");
     if (!tenon_json_cstr(raw))
         return text;
-    tenon_json upstream = tenon_wire_parse(arena, tenon_json_text(raw));
-    const char *cause = tenon_json_cstr(tenon_wire_at(&upstream, "error.message"));
+    tenon_json upstream = tenon_json_parse_or_null(arena, tenon_json_text(raw));
+    const char *cause = tenon_json_cstr(tenon_json_at_path(&upstream, "error.message"));
     return tenon_arena_printf(arena, "%s: %s", text, cause ? cause : raw->text);
 }
 
@@ -234,8 +234,8 @@ tenon_provider_error tenon_failure_read(tenon_arena *arena, const tenon_response
                                         const tenon_conversation *conversation,
                                         const tenon_json *body)
 {
-    const tenon_json *error = tenon_wire_at(body, "error");
-    if (!error || (error->type != TENON_JSON_OBJECT && tenon_wire_at(body, "message")))
+    const tenon_json *error = tenon_json_at_path(body, "error");
+    if (!error || (error->type != TENON_JSON_OBJECT && tenon_json_at_path(body, "message")))
         error = body;
     tenon_provider_error out = {
         .failure = labelled(decisive_labels, error),

@@ -34,8 +34,8 @@ static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
 static void add_answer(tenon_encoder *encoder, tenon_str text)
 {
     tenon_arena *arena = encoder->arena;
-    tenon_encoder_add(encoder,
-                      content_of(arena, "model", tenon_wire_list(arena, text_part(arena, text))));
+    tenon_encoder_add(encoder, content_of(arena, "model",
+                                          tenon_json_array_of_one(arena, text_part(arena, text))));
 }
 
 static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
@@ -43,10 +43,10 @@ static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
     tenon_arena *arena = encoder->arena;
     tenon_json function = TENON_OBJECT(arena, {"id", tenon_json_literal(call->id)},
                                        {"name", tenon_json_literal(call->name)},
-                                       {"args", tenon_wire_parse(arena, call->arguments)});
+                                       {"args", tenon_json_parse_or_null(arena, call->arguments)});
     tenon_json part = TENON_OBJECT(arena, {"functionCall", function},
                                    {"thoughtSignature", tenon_json_literal(NO_SIGNATURE)});
-    tenon_encoder_add(encoder, content_of(arena, "model", tenon_wire_list(arena, part)));
+    tenon_encoder_add(encoder, content_of(arena, "model", tenon_json_array_of_one(arena, part)));
 }
 
 static void add_results(tenon_encoder *encoder, const tenon_tool_results *results)
@@ -126,12 +126,13 @@ static void put_tool(tenon_encoder *encoder)
         {conversation->dialect->openapi ? "parameters" : "parametersJsonSchema",
          *conversation->schema});
     tenon_json tool =
-        TENON_OBJECT(arena, {"functionDeclarations", tenon_wire_list(arena, function)});
-    tenon_encoder_put(encoder, "tools", tenon_wire_list(arena, tool));
+        TENON_OBJECT(arena, {"functionDeclarations", tenon_json_array_of_one(arena, function)});
+    tenon_encoder_put(encoder, "tools", tenon_json_array_of_one(arena, tool));
     if (!conversation->model->forces_tool)
         return;
-    tenon_json calling = TENON_OBJECT(arena, {"mode", tenon_json_literal("ANY")},
-                                      {"allowedFunctionNames", tenon_wire_list(arena, name)});
+    tenon_json calling =
+        TENON_OBJECT(arena, {"mode", tenon_json_literal("ANY")},
+                     {"allowedFunctionNames", tenon_json_array_of_one(arena, name)});
     tenon_encoder_put(encoder, "toolConfig",
                       TENON_OBJECT(arena, {"functionCallingConfig", calling}));
 }
@@ -142,7 +143,7 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     const tenon_conversation *conversation = encoder->conversation;
     request->path = path_of(arena, conversation);
     if (conversation->system.len > 0) {
-        tenon_json parts = tenon_wire_list(arena, text_part(arena, conversation->system));
+        tenon_json parts = tenon_json_array_of_one(arena, text_part(arena, conversation->system));
         tenon_encoder_put(encoder, "systemInstruction", content_of(arena, NULL, parts));
     }
     tenon_encoder_put(encoder, "contents", encoder->messages);
@@ -186,7 +187,7 @@ static void keep_part(tenon_decoder *decoder, const tenon_json *part, bool thoug
         run = thought ? THOUGHT_RUN : TEXT_RUN;
     size_t count = decoder->blocks.count;
     tenon_block *block = count ? decoder->blocks.items[count - 1] : NULL;
-    const tenon_json *call = tenon_wire_at(part, "functionCall");
+    const tenon_json *call = tenon_json_at_path(part, "functionCall");
     if (!plain || !block || block->index != run) {
         block = tenon_decoder_open(decoder, call ? TENON_BLOCK_CALL : TENON_BLOCK_OTHER, run);
         if (!block)
@@ -194,7 +195,7 @@ static void keep_part(tenon_decoder *decoder, const tenon_json *part, bool thoug
         block->own = tenon_json_copy(decoder->arena, part);
     }
     tenon_json no_arguments = tenon_json_object();
-    const tenon_json *arguments = tenon_wire_at(call, "args");
+    const tenon_json *arguments = tenon_json_at_path(call, "args");
     if (call)
         tenon_decoder_add_to_call(decoder, block, tenon_json_get(call, "id"),
                                   tenon_json_get(call, "name"),
@@ -205,7 +206,7 @@ static void keep_part(tenon_decoder *decoder, const tenon_json *part, bool thoug
 
 static void read_candidate(tenon_decoder *decoder, const tenon_json *candidate)
 {
-    const tenon_json *parts = tenon_wire_at(candidate, "content.parts");
+    const tenon_json *parts = tenon_json_at_path(candidate, "content.parts");
     for (size_t i = 0; i < tenon_json_count(parts); i++) {
         const tenon_json *part = tenon_json_at(parts, i);
         bool thought = tenon_json_is_true(tenon_json_get(part, "thought"));
@@ -260,7 +261,7 @@ static tenon_json replay(tenon_decoder *decoder)
         if (block->kind != TENON_BLOCK_TEXT)
             tenon_json_append(arena, &parts, part);
     }
-    return tenon_wire_list(arena, content_of(arena, "model", parts));
+    return tenon_json_array_of_one(arena, content_of(arena, "model", parts));
 }
 
 static const tenon_ending endings[] = {

@@ -27,7 +27,7 @@ static tenon_json assistant_message(tenon_arena *arena, tenon_str text,
     for (size_t i = 0; i < count; i++) {
         tenon_json function =
             TENON_OBJECT(arena, {"name", tenon_json_literal(calls[i].name)},
-                         {"arguments", tenon_wire_parse(arena, calls[i].arguments)});
+                         {"arguments", tenon_json_parse_or_null(arena, calls[i].arguments)});
         tenon_json_append(arena, &items, TENON_OBJECT(arena, {"function", function}));
     }
     return TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")},
@@ -126,8 +126,8 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     const tenon_json *done = tenon_json_get(event, "done");
     decoder->recognised |= done != NULL;
     tenon_decoder_keep(decoder, &reply->response_model, tenon_json_get(event, "model"));
-    tenon_decoder_add_text(decoder, tenon_wire_at(event, "message.content"));
-    tenon_chat_read_calls(decoder, tenon_wire_at(event, "message.tool_calls"), true);
+    tenon_decoder_add_text(decoder, tenon_json_at_path(event, "message.content"));
+    tenon_chat_read_calls(decoder, tenon_json_at_path(event, "message.tool_calls"), true);
     if (!tenon_json_is_true(done))
         return;
     decoder->complete = decoder->closed = true;
@@ -156,7 +156,7 @@ static void conclude(tenon_decoder *decoder)
 static tenon_json replay(tenon_decoder *decoder)
 {
     const tenon_reply *reply = &decoder->reply;
-    return tenon_wire_list(
+    return tenon_json_array_of_one(
         decoder->arena,
         assistant_message(decoder->arena, reply->text, reply->tool_calls, reply->tool_call_count));
 }
@@ -177,7 +177,7 @@ static bool probe(tenon_http_request *out, tenon_arena *arena,
 
 static const char *probe_objection(const tenon_json *answer)
 {
-    bool sees = tenon_wire_lists(tenon_json_get(answer, "capabilities"), "vision");
+    bool sees = tenon_json_array_has_text(tenon_json_get(answer, "capabilities"), "vision");
     return sees ? NULL : "it cannot take images; choose a model that its server lists with vision";
 }
 
@@ -185,9 +185,10 @@ static bool only_embeds(const tenon_json *model)
 {
     const tenon_json *capabilities = tenon_json_get(model, "capabilities");
     if (capabilities)
-        return !tenon_wire_lists(capabilities, "completion");
+        return !tenon_json_array_has_text(capabilities, "completion");
     return tenon_wire_mentions(tenon_json_text(tenon_json_get(model, "name")), "embed") ||
-           tenon_wire_mentions(tenon_json_text(tenon_wire_at(model, "details.family")), "bert");
+           tenon_wire_mentions(tenon_json_text(tenon_json_at_path(model, "details.family")),
+                               "bert");
 }
 
 static tenon_json listed_models(tenon_arena *arena, const tenon_json *answer)

@@ -80,14 +80,16 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
     tenon_usage *usage = &decoder->reply.usage;
     if (!counts)
         return;
-    tenon_decoder_count(decoder, &usage->input_tokens, tenon_wire_at(counts, "prompt_tokens"));
-    tenon_decoder_count(decoder, &usage->output_tokens, tenon_wire_at(counts, "completion_tokens"));
+    tenon_decoder_count(decoder, &usage->input_tokens, tenon_json_at_path(counts, "prompt_tokens"));
+    tenon_decoder_count(decoder, &usage->output_tokens,
+                        tenon_json_at_path(counts, "completion_tokens"));
     for (size_t i = 0; i < TENON_COUNT(cached); i++)
-        tenon_decoder_count(decoder, &usage->cached_input_tokens, tenon_wire_at(counts, cached[i]));
+        tenon_decoder_count(decoder, &usage->cached_input_tokens,
+                            tenon_json_at_path(counts, cached[i]));
     tenon_decoder_count(decoder, &usage->cache_write_tokens,
-                        tenon_wire_at(counts, "prompt_tokens_details.cache_write_tokens"));
+                        tenon_json_at_path(counts, "prompt_tokens_details.cache_write_tokens"));
     tenon_decoder_count(decoder, &usage->reasoning_tokens,
-                        tenon_wire_at(counts, "completion_tokens_details.reasoning_tokens"));
+                        tenon_json_at_path(counts, "completion_tokens_details.reasoning_tokens"));
     /* Some hosts leave reasoning out of the completion's count, which only the total shows. */
     if (tenon_wire_index(counts, "total_tokens", -1) ==
         usage->input_tokens + usage->output_tokens + usage->reasoning_tokens)
@@ -103,7 +105,7 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
 static void read_choice(tenon_decoder *decoder, const tenon_json *choice)
 {
     const tenon_json *fields = decoder->conversation->model->quirks.replay_fields;
-    const tenon_json *message = tenon_wire_at(choice, decoder->whole ? "message" : "delta");
+    const tenon_json *message = tenon_json_at_path(choice, decoder->whole ? "message" : "delta");
     tenon_chat_read_content(decoder, tenon_json_get(message, "content"));
     tenon_buf_add(&decoder->refusal, tenon_json_text(tenon_json_get(message, "refusal")));
     tenon_chat_read_calls(decoder, tenon_json_get(message, "tool_calls"), decoder->whole);
@@ -115,7 +117,7 @@ static void read_choice(tenon_decoder *decoder, const tenon_json *choice)
     tenon_decoder_keep(decoder, &decoder->reply.finish_reason, reason);
     if (!decoder->reply.finish_reason && tenon_json_is_text(reason, ""))
         decoder->reply.finish_reason = "";
-    if (tenon_wire_at(choice, "error"))
+    if (tenon_json_at_path(choice, "error"))
         tenon_decoder_error(decoder, choice);
 }
 
@@ -124,16 +126,16 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     const tenon_json *choices = tenon_json_get(event, "choices");
     const tenon_json *choice = tenon_json_at(choices, 0);
     decoder->recognised |= choices != NULL;
-    if (choices && decoder->events == 1 && !tenon_wire_at(choice, "delta"))
-        decoder->whole = decoder->closed =
-            tenon_wire_at(choice, "message") || decoder->framer.framing == TENON_FRAMING_VALUES;
+    if (choices && decoder->events == 1 && !tenon_json_at_path(choice, "delta"))
+        decoder->whole = decoder->closed = tenon_json_at_path(choice, "message") ||
+                                           decoder->framer.framing == TENON_FRAMING_VALUES;
     tenon_decoder_keep(decoder, &decoder->reply.response_id, tenon_json_get(event, "id"));
     tenon_decoder_keep(decoder, &decoder->reply.response_model, tenon_json_get(event, "model"));
-    read_usage(decoder, tenon_wire_at(event, "x_groq.usage"));
-    read_usage(decoder, tenon_wire_at(event, "usage"));
+    read_usage(decoder, tenon_json_at_path(event, "x_groq.usage"));
+    read_usage(decoder, tenon_json_at_path(event, "usage"));
     if (tenon_wire_index(choice, "index", 0) == 0)
         read_choice(decoder, choice);
-    if (tenon_wire_at(event, "x_groq.error"))
+    if (tenon_json_at_path(event, "x_groq.error"))
         tenon_decoder_error(decoder, tenon_json_get(event, "x_groq"));
 }
 

@@ -61,7 +61,7 @@ static void put_mode(tenon_encoder *encoder)
         tenon_json tool = TENON_OBJECT(arena, {"type", function}, {"name", name},
                                        {"description", tenon_json_literal(TENON_TOOL_DESCRIPTION)},
                                        {"parameters", *conversation->schema}, {"strict", strict});
-        tenon_encoder_put(encoder, "tools", tenon_wire_list(arena, tool));
+        tenon_encoder_put(encoder, "tools", tenon_json_array_of_one(arena, tool));
         if (conversation->model->forces_tool)
             tenon_encoder_put(encoder, "tool_choice",
                               TENON_OBJECT(arena, {"type", function}, {"name", name}));
@@ -146,7 +146,7 @@ static void read_output(tenon_decoder *decoder, const tenon_json *output)
         tenon_block *block = read_item(decoder, item, (int64_t)i);
         /* Nothing is stored, so reasoning that came only as an id cannot be named again. */
         bool hollow = tenon_json_is_text(tenon_json_get(item, "type"), "reasoning") &&
-                      !tenon_wire_at(item, "encrypted_content") &&
+                      !tenon_json_at_path(item, "encrypted_content") &&
                       tenon_json_count(tenon_json_get(item, "content")) == 0;
         if (block && !hollow)
             block->own = tenon_json_copy(decoder->arena, item);
@@ -160,14 +160,15 @@ static void read_output(tenon_decoder *decoder, const tenon_json *output)
 static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
 {
     tenon_usage *usage = &decoder->reply.usage;
-    tenon_decoder_count(decoder, &usage->input_tokens, tenon_wire_at(counts, "input_tokens"));
+    tenon_decoder_count(decoder, &usage->input_tokens, tenon_json_at_path(counts, "input_tokens"));
     tenon_decoder_count(decoder, &usage->cached_input_tokens,
-                        tenon_wire_at(counts, "input_tokens_details.cached_tokens"));
+                        tenon_json_at_path(counts, "input_tokens_details.cached_tokens"));
     tenon_decoder_count(decoder, &usage->cache_write_tokens,
-                        tenon_wire_at(counts, "input_tokens_details.cache_write_tokens"));
-    tenon_decoder_count(decoder, &usage->output_tokens, tenon_wire_at(counts, "output_tokens"));
+                        tenon_json_at_path(counts, "input_tokens_details.cache_write_tokens"));
+    tenon_decoder_count(decoder, &usage->output_tokens,
+                        tenon_json_at_path(counts, "output_tokens"));
     tenon_decoder_count(decoder, &usage->reasoning_tokens,
-                        tenon_wire_at(counts, "output_tokens_details.reasoning_tokens"));
+                        tenon_json_at_path(counts, "output_tokens_details.reasoning_tokens"));
 }
 
 static void read_identity(tenon_decoder *decoder, const tenon_json *response)
@@ -187,10 +188,10 @@ static void read_response(tenon_decoder *decoder, const tenon_json *response)
     tenon_decoder_keep(decoder, &reply->finish_reason, status);
     if (tenon_json_is_text(status, "incomplete"))
         tenon_decoder_keep(decoder, &reply->finish_reason,
-                           tenon_wire_at(response, "incomplete_details.reason"));
+                           tenon_json_at_path(response, "incomplete_details.reason"));
     decoder->recognised = decoder->closed = true;
     decoder->complete = reply->finish_reason != NULL;
-    if (tenon_wire_at(response, "error.message") || tenon_wire_at(response, "error.code"))
+    if (tenon_json_at_path(response, "error.message") || tenon_json_at_path(response, "error.code"))
         tenon_decoder_error(decoder, response);
 
     /* Local servers call a reply completed when it ran into the cap. */

@@ -72,9 +72,9 @@ static void an_unknown_model_gets_what_every_model_of_its_provider_takes(void **
     const tenon_catalog *catalog = catalog_with("");
     const tenon_model *claude = model_in(catalog, "anthropic/claude-next");
     assert_false(claude->forces_tool);
-    assert_false(tenon_wire_lists(claude->quirks.params, "temperature"));
+    assert_false(tenon_json_array_has_text(claude->quirks.params, "temperature"));
     const tenon_model *gpt = model_in(catalog, "openai/gpt-next");
-    assert_false(tenon_wire_lists(gpt->quirks.params, "temperature"));
+    assert_false(tenon_json_array_has_text(gpt->quirks.params, "temperature"));
     assert_string_equal(gpt->quirks.max_tokens_field, "max_completion_tokens");
     assert_int_equal(cost_of(gpt, (tenon_usage){.input_tokens = 1}), -1);
     const tenon_model *local = model_in(catalog, "ollama/some/model:1b");

@@ -1,7 +1,7 @@
 #include "qualify/offline.h"
 #include "support/unit.h"
 #include "wire/adapter.h"
-#include "wire/tree.h"
+#include "json/builder.h"
 #include "json/writer.h"
 
 static const char triage[] = "schema:\n"
@@ -48,7 +48,7 @@ static void assert_caught(const char *model_id, tenon_mode mode, void (*damage)(
     prepared.adapter = &adapter;
     if (damage)
         damage(&adapter);
-    tenon_cases cases = {0};
+    tenon_test_cases cases = {0};
     assert_int_equal(tenon_offline_run(&cases, &arena, &prepared, &specimens, NULL), TENON_OK);
     const char *caught = "";
     for (size_t i = 0; i < cases.count; i++) {
@@ -80,7 +80,7 @@ static tenon_json with_text(tenon_arena *arena, const tenon_json *event, const c
         text = tenon_str_skip(text, (size_t)(at - text.ptr) + strlen(from));
     }
     tenon_buf_add(&edited, text);
-    return tenon_wire_parse(arena, tenon_buf_finish(&edited, arena));
+    return tenon_json_parse_or_null(arena, tenon_buf_finish(&edited, arena));
 }
 
 static void decode_as_ascii(tenon_decoder *decoder, const tenon_json *event)

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "call/request.h"
 #include "client/client.h"
+#include "request/request.h"
 #include "store/log.h"
 #include "support/server.h"
 

@@ -194,24 +194,24 @@ static void cache_entries_expire_and_belong_to_a_tenant(void **state)
     assert_int_equal(removed, 1);
 }
 
-static tenon_case case_named(const char *id)
+static tenon_case_row case_named(const char *id)
 {
-    return (tenon_case){.id = id,
-                        .time = 1,
-                        .tenant = "acme",
-                        .workflow = "w",
-                        .state = TENON_CASE_OPEN,
-                        .contract_key = "c",
-                        .details = "{}",
-                        .snapshot = "[1]"};
+    return (tenon_case_row){.id = id,
+                            .time = 1,
+                            .tenant = "acme",
+                            .workflow = "w",
+                            .state = TENON_CASE_OPEN,
+                            .contract_key = "c",
+                            .details = "{}",
+                            .snapshot = "[1]"};
 }
 
 static void a_case_is_decided_once_and_open_ones_are_never_pruned(void **state)
 {
     fixture *f = *state;
-    tenon_case first = case_named("a");
-    tenon_case second = case_named("b");
-    tenon_case found;
+    tenon_case_row first = case_named("a");
+    tenon_case_row second = case_named("b");
+    tenon_case_row found;
     OK(COMMITTED(f, tenon_queue_add(f->store, &first, &f->err)));
     OK(COMMITTED(f, tenon_queue_add(f->store, &second, &f->err)));
     assert_int_equal(tenon_queue_find(&found, &f->arena, f->store, "other", "a", &f->err),
@@ -402,7 +402,7 @@ static tenon_status commit_and_lose_the_answer(tenon_store_job *job, tenon_store
                                                tenon_error *err)
 {
     append_job *append = job->data;
-    tenon_case queued = case_named("a");
+    tenon_case_row queued = case_named("a");
     OK(tenon_log_append(store, &append->row, err));
     OK(tenon_queue_add(store, &queued, err));
     if (append->runs++ > 0)
@@ -431,8 +431,8 @@ static void a_commit_whose_answer_was_lost_is_not_doubled(void **state)
 static void pruning_spares_the_contract_of_a_case_being_queued(void **state)
 {
     fixture *f = *state;
-    tenon_case decided = case_named("a");
-    tenon_case arriving = case_named("b");
+    tenon_case_row decided = case_named("a");
+    tenon_case_row arriving = case_named("b");
     decided.state = TENON_CASE_REJECTED;
     OK(COMMITTED(f, tenon_queue_add(f->store, &decided, &f->err)));
     tenon_store *other = hold_lock(f);

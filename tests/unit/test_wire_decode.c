@@ -70,15 +70,15 @@ static void a_split_at_any_byte_changes_nothing(void **state)
 
 static void split_recording(tenon_arena *scratch, const char *path, tenon_str bytes)
 {
-    tenon_json recording = tenon_wire_parse(scratch, bytes);
+    tenon_json recording = tenon_json_parse_or_null(scratch, bytes);
     const char *provider = tenon_json_cstr(tenon_json_get(&recording, "provider"));
     if (strcmp(provider, "openai-chat") == 0 || strstr(path, "/recordings/ollama/"))
         provider = "openai-compatible";
-    tenon_str status = tenon_json_text(tenon_wire_at(&recording, "response.status"));
-    const char *mode = tenon_wire_at(&recording, "tool") ? "tool" : "prompt";
+    tenon_str status = tenon_json_text(tenon_json_at_path(&recording, "response.status"));
+    const char *mode = tenon_json_at_path(&recording, "tool") ? "tool" : "prompt";
     script s = script_of(tenon_str_of(
         tenon_arena_printf(scratch, "%s/m %s %.*s\n", provider, mode, TENON_STR_ARG(status))));
-    s.body = tenon_json_text(tenon_wire_at(&recording, "response.body"));
+    s.body = tenon_json_text(tenon_json_at_path(&recording, "response.body"));
     const char *whole = reply_describe(scratch, script_decode_whole(scratch, &s));
     assert_same_when_split(&s, whole, 1, 1);
     assert_same_when_split(&s, whole, 3, 37);

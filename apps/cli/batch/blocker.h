@@ -2,7 +2,7 @@
 #ifndef TENON_CLI_BATCH_BLOCKER_H
 #define TENON_CLI_BATCH_BLOCKER_H
 
-#include "call/result.h"
+#include "request/result.h"
 
 enum {
     /* More than one, since a firewall may turn a single row away for its words. */

@@ -3,8 +3,8 @@
 #ifndef TENON_CLI_BATCH_INPUT_H
 #define TENON_CLI_BATCH_INPUT_H
 
-#include "call/request.h"
 #include "cli/batch/rows.h"
+#include "request/request.h"
 
 typedef struct batch_input {
     const char *path;            /* "-" is standard input */

@@ -3,8 +3,8 @@
 #ifndef TENON_CLI_BATCH_LINE_H
 #define TENON_CLI_BATCH_LINE_H
 
-#include "call/result.h"
 #include "cli/batch/rows.h"
+#include "request/result.h"
 
 /* Raise it when `batch`, or how its hashes are made, changes. */
 #define BATCH_FORMAT 1

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "wire/tree.h"
 #include "wire/wire.h"
+#include "json/builder.h"
 #include "json/writer.h"
 
 typedef struct script {
@@ -91,7 +91,7 @@ static inline const char *reply_describe(tenon_arena *arena, const tenon_reply *
         reply->outcome,       reply->transient,           reply->retry_after_ms,
         usage->input_tokens,  usage->cached_input_tokens, usage->cache_write_tokens,
         usage->output_tokens, usage->reasoning_tokens};
-    tenon_json all = tenon_wire_list(arena, tenon_json_string(arena, reply->text));
+    tenon_json all = tenon_json_array_of_one(arena, tenon_json_string(arena, reply->text));
     for (size_t i = 0; i < TENON_COUNT(words); i++)
         tenon_json_append(arena, &all, tenon_json_literal(words[i]));
     for (size_t i = 0; i < TENON_COUNT(numbers); i++)
@@ -102,7 +102,7 @@ static inline const char *reply_describe(tenon_arena *arena, const tenon_reply *
         tenon_json_append(arena, &all, tenon_json_literal(call->name));
         tenon_json_append(arena, &all, tenon_json_string(arena, call->arguments));
     }
-    tenon_json_append(arena, &all, tenon_wire_or_null(reply->replay));
+    tenon_json_append(arena, &all, tenon_json_or_null(reply->replay));
     tenon_json_append(arena, &all, tenon_json_string(arena, reply->replay_text));
     return tenon_json_dump(arena, &all).ptr;
 }

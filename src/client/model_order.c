@@ -1,0 +1,270 @@
+#include "client/model_order.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "schema/hash_index.h"
+#include "store/basis.h"
+#include "json/writer.h"
+
+enum {
+    LONGEST_REASONS = 500 /* so that the command after them is never cut */
+};
+
+typedef struct ranked_model {
+    tenon_target target;
+    tenon_candidate candidate;
+    const tenon_endpoint *endpoint;
+    const tenon_matrix_record *record; /* its fresh one, if that meets the policy */
+    double rank;                       /* the lowest goes first */
+} ranked_model;
+
+static const char *id_at(const tenon_plan *plan, size_t index)
+{
+    return plan->setup.targets[index].prepared->model->id;
+}
+
+static tenon_json params_at(const tenon_plan *plan, tenon_arena *arena, size_t index)
+{
+    return tenon_basis_params(arena, plan->setup.targets[index].params,
+                              &plan->setup.request->policy);
+}
+
+static const tenon_matrix_record *fresh_record(const tenon_plan *plan, tenon_arena *arena,
+                                               const tenon_matrix *matrix, size_t index)
+{
+    tenon_json params = params_at(plan, arena, index);
+    for (size_t i = 0; i < matrix->count; i++) {
+        const tenon_matrix_record *record = &matrix->items[i];
+        if (strcmp(record->model, id_at(plan, index)) == 0 &&
+            tenon_matrix_record_is_fresh(record, plan->candidates[index].basis, &params, arena))
+            return record;
+    }
+    return NULL;
+}
+
+static const tenon_matrix_record *passing_record(const tenon_plan *plan, tenon_arena *arena,
+                                                 const tenon_matrix *matrix, size_t index)
+{
+    const tenon_policy *policy = &plan->setup.request->policy;
+    const tenon_matrix_record *record = fresh_record(plan, arena, matrix, index);
+    /* A mode that is asked for by name is never swapped for the one that the test fell back to. */
+    bool in_mode = record && (policy->mode == TENON_MODE_AUTO || policy->mode == record->mode);
+    return in_mode && tenon_matrix_record_meets(record, policy) ? record : NULL;
+}
+
+bool tenon_model_order_needs_matrix(const tenon_plan *plan)
+{
+    const tenon_policy *policy = &plan->setup.request->policy;
+    return policy->qualified_only ||
+           (policy->route != TENON_ROUTING_LISTED && plan->setup.target_count > 1);
+}
+
+bool tenon_model_order_has_qualified(const tenon_plan *plan, tenon_arena *arena,
+                                     const tenon_matrix *matrix)
+{
+    for (size_t i = 0; i < plan->setup.target_count; i++) {
+        if (passing_record(plan, arena, matrix, i))
+            return true;
+    }
+    return false;
+}
+
+static const char *why_not_passing(tenon_arena *arena, const tenon_matrix_record *record,
+                                   const tenon_policy *policy)
+{
+    if (tenon_json_is_text(tenon_json_get(&record->json, "verdict"), "failed"))
+        return "failed its tests";
+    if (!record->qualified)
+        return "has too few test results";
+    if (tenon_matrix_record_meets(record, policy))
+        return tenon_arena_printf(arena, "passed only in %s mode", tenon_mode_name(record->mode));
+    return tenon_arena_printf(arena, "passed %lld of %lld, short of min_pass_rate or min_samples",
+                              (long long)tenon_matrix_record_passed_under(record, policy),
+                              (long long)record->samples);
+}
+
+static const char *why_not(const tenon_plan *plan, tenon_arena *arena, const tenon_matrix *matrix,
+                           size_t index)
+{
+    const tenon_matrix_record *record = fresh_record(plan, arena, matrix, index);
+    if (record)
+        return why_not_passing(arena, record, &plan->setup.request->policy);
+    tenon_json params = params_at(plan, arena, index);
+    for (size_t i = 0; i < matrix->count; i++) {
+        if (strcmp(matrix->items[i].model, id_at(plan, index)) != 0)
+            continue;
+        tenon_json changes = tenon_matrix_record_changes(arena, &matrix->items[i],
+                                                         plan->candidates[index].basis, &params);
+        return tenon_arena_printf(arena, "has a stale record (changed: %s)",
+                                  tenon_names_joined(arena, &changes));
+    }
+    return "is untested";
+}
+
+const char *tenon_shell_word(tenon_arena *arena, const char *text)
+{
+    if (*text && !strpbrk(text, " \t\n\"'`$&|;<>()*?[]{}\\!#~"))
+        return text;
+    tenon_buf word = TENON_BUF_INIT;
+    tenon_buf_putc(&word, '\'');
+    for (; *text; text++)
+        tenon_buf_add(&word, *text == '\'' ? TENON_STR("'\\''") : (tenon_str){text, 1});
+    tenon_buf_putc(&word, '\'');
+    return tenon_buf_finish(&word, arena).ptr;
+}
+
+/* The test that would qualify a model for this very request. */
+static const char *test_command(const tenon_plan *plan, tenon_arena *arena)
+{
+    const tenon_request *request = plan->setup.request;
+    const tenon_contract *contract = request->contract;
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_buf_printf(&text, "tenon test %s", tenon_shell_word(arena, contract->source->name));
+    bool listed = request->models.count == 0 && contract->model_count > 0;
+    for (size_t i = 0; !listed && i < plan->setup.target_count; i++)
+        tenon_buf_printf(&text, " --model %s", tenon_shell_word(arena, id_at(plan, i)));
+    if (request->base_url)
+        tenon_buf_printf(&text, " --base-url %s",
+                         tenon_shell_word(arena, plan->endpoints[0]->shown_url));
+    for (size_t i = 0; i < request->params.len; i++) {
+        const tenon_json_member *param = &request->params.members[i];
+        tenon_buf_printf(&text, " --param %s=%s", param->key.text,
+                         tenon_shell_word(arena, tenon_json_dump(arena, &param->value).ptr));
+    }
+    if (request->policy.mode != contract->policy.mode)
+        tenon_buf_printf(&text, " --mode %s", tenon_mode_name(request->policy.mode));
+    if (request->policy.max_output_tokens != contract->policy.max_output_tokens)
+        tenon_buf_printf(&text, " --max-output-tokens %lld",
+                         (long long)request->policy.max_output_tokens);
+    if (request->policy.min_samples > contract->policy.min_samples)
+        tenon_buf_printf(&text, " --min-samples %lld", (long long)request->policy.min_samples);
+    return tenon_buf_finish(&text, arena).ptr;
+}
+
+static tenon_status refuse(const tenon_plan *plan, tenon_arena *arena, tenon_error *err)
+{
+    const tenon_contract *contract = plan->setup.request->contract;
+    tenon_buf text = TENON_BUF_INIT;
+    for (size_t i = 0; i < plan->warnings.count; i++) {
+        const tenon_note *warning = &plan->warnings.items[i];
+        if (tenon_str_starts_with(tenon_str_of(warning->code), "model_"))
+            tenon_buf_printf(&text, "%s%s", text.len > 0 ? "; " : "", warning->message);
+    }
+    tenon_str reasons = tenon_str_clip(tenon_buf_finish(&text, arena), LONGEST_REASONS);
+    return tenon_fail(err, TENON_ERR_UNQUALIFIED, "no model is qualified for %s: %.*s. %s: %s",
+                      contract->name, TENON_STR_ARG(reasons),
+                      contract->test_count > 0 ? "Run" : "Give the contract `tests`, then run",
+                      test_command(plan, arena));
+}
+
+static double rank_of(const tenon_matrix_record *record, const tenon_policy *policy)
+{
+    if (policy->route == TENON_ROUTING_LISTED)
+        return 0;
+    if (!record)
+        return INFINITY;
+    double figure = policy->route == TENON_ROUTING_FASTEST
+                        ? (double)record->latency_p50_ms
+                        : tenon_cost_per_valid(record->cost_usd, record->unusable,
+                                               policy->review_cost_usd, record->valid);
+    return figure >= 0 ? figure : 1e300; /* unknown is not free */
+}
+
+/* Stable, so that the listed order settles a tie. */
+static void insert_by_rank(ranked_model *line, size_t count, const ranked_model *added)
+{
+    for (; count > 0 && line[count - 1].rank > added->rank; count--)
+        line[count] = line[count - 1];
+    line[count] = *added;
+}
+
+static void draw_first(ranked_model *line, size_t count, uint64_t seed)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += line[i].candidate.weight;
+    if (total <= 0)
+        return;
+    /* With the process id, since each run of the command line starts from much the same seed. */
+    uint64_t mixed = (seed ^ (uint64_t)getpid() << 20) * 0xD6E8FEB86659FD93U;
+    double point = total * tenon_hash_word(mixed) / ((double)UINT32_MAX + 1);
+    size_t drawn = 0;
+    while (drawn + 1 < count && (point -= line[drawn].candidate.weight) >= 0)
+        drawn++;
+    ranked_model first = line[drawn];
+    memmove(line + 1, line, drawn * sizeof *line);
+    line[0] = first;
+}
+
+static tenon_status keep_to_record(ranked_model *entry, tenon_arena *arena, tenon_router *router,
+                                   const tenon_request *request, tenon_error *err)
+{
+    const tenon_prepared *prepared = entry->target.prepared;
+    entry->candidate.response_models = tenon_json_copy(arena, entry->record->response_models);
+    if (entry->record->mode == prepared->compiled->mode)
+        return TENON_OK;
+    const tenon_route_key key = {request->contract, prepared->model->id, request->base_url,
+                                 entry->record->mode, request->one_off};
+    const tenon_route *route;
+    bool lacks_access;
+    tenon_status status = tenon_router_find(&route, &lacks_access, arena, router, &key, err);
+    if (status == TENON_OK)
+        entry->target.prepared = route->prepared;
+    return status;
+}
+
+tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon_router *router,
+                                     const tenon_matrix *matrix, tenon_error *err)
+{
+    const tenon_request *request = plan->setup.request;
+    const tenon_policy *policy = &request->policy;
+    if (!policy->qualified_only && plan->setup.target_count == 1)
+        return TENON_OK;
+    ranked_model *line = tenon_arena_array(arena, plan->setup.target_count, sizeof *line);
+    if (!line)
+        return tenon_fail_nomem(err);
+    size_t count = 0;
+    for (size_t i = 0; i < plan->setup.target_count; i++) {
+        ranked_model entry = {plan->targets[i], plan->candidates[i], plan->endpoints[i],
+                              passing_record(plan, arena, matrix, i), 0};
+        if (!entry.record && policy->qualified_only) {
+            tenon_notes_add(&plan->warnings, arena, "model_not_qualified", TENON_STR(""), "%s %s",
+                            id_at(plan, i), why_not(plan, arena, matrix, i));
+            continue;
+        }
+        tenon_status status =
+            entry.record ? keep_to_record(&entry, arena, router, request, err) : TENON_OK;
+        if (status != TENON_OK)
+            return status;
+        entry.rank = rank_of(entry.record, policy);
+        insert_by_rank(line, count++, &entry);
+    }
+    if (count == 0)
+        return arena->failed ? tenon_fail_nomem(err) : refuse(plan, arena, err);
+    if (line[0].rank == INFINITY)
+        tenon_notes_add(
+            &plan->warnings, arena, "route_unranked", TENON_STR(""),
+            "no model has passed `tenon test`, so `route` has nothing to order them by");
+    draw_first(line, count, plan->setup.seed);
+    plan->setup.target_count = count;
+    for (size_t i = 0; i < count; i++) {
+        plan->targets[i] = line[i].target;
+        plan->candidates[i] = line[i].candidate;
+        plan->endpoints[i] = line[i].endpoint;
+    }
+    return tenon_arena_check(arena, err);
+}
+
+void tenon_model_order_check_answer(const tenon_plan *plan, tenon_result *result)
+{
+    const tenon_attempt *answer = result->answer;
+    if (!answer || !answer->response_model || result->cached ||
+        tenon_response_model_is_known(&plan->candidates[answer->target].response_models,
+                                      answer->response_model))
+        return;
+    tenon_notes_add(&result->warnings, &result->arena, "response_model_changed", TENON_STR(""),
+                    "%s now answers as %s, which is not the model that was tested; run `tenon "
+                    "test` again",
+                    id_at(plan, answer->target), answer->response_model);
+}

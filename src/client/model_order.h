@@ -1,0 +1,27 @@
+/* Which of a plan's models get the request, and in what order. It does no I/O. */
+#ifndef TENON_CLIENT_MODEL_ORDER_H
+#define TENON_CLIENT_MODEL_ORDER_H
+
+#include "client/plan.h"
+#include "store/matrix.h"
+
+/** Whether the policy leaves anything to the matrix. */
+bool tenon_model_order_needs_matrix(const tenon_plan *plan);
+
+/** Whether some model of the plan has a fresh record that meets the policy. */
+bool tenon_model_order_has_qualified(const tenon_plan *plan, tenon_arena *arena,
+                                     const tenon_matrix *matrix);
+
+/** Drop and reorder the plan's models by its policy and weights, keeping nothing of `matrix`. What
+ * is dropped is told in `plan->warnings`. With none left it fails with TENON_ERR_UNQUALIFIED and
+ * the command to run. */
+tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon_router *router,
+                                     const tenon_matrix *matrix, tenon_error *err);
+
+/** Warn if the answer came from another response model than the one that was tested. */
+void tenon_model_order_check_answer(const tenon_plan *plan, tenon_result *result);
+
+/** `text` as one word for a shell. */
+const char *tenon_shell_word(tenon_arena *arena, const char *text);
+
+#endif

@@ -1,0 +1,260 @@
+#include "client/reply_cache.h"
+
+#include <stdio.h>
+
+#include "request/redact.h"
+#include "store/table.h"
+#include "json/builder.h"
+#include "json/number.h"
+#include "json/writer.h"
+
+/* Part of the key, so that an entry is only ever read by a release that understands it. */
+#define ENTRY_FORMAT "2"
+#define VALID_FORMAT "json"
+#define DEGRADED_FORMAT "markdown-fallback"
+
+/* The policy without the keys that cannot change what a model says. */
+static tenon_json policy_part(tenon_arena *arena, const tenon_request *request)
+{
+    tenon_policy policy = request->policy;
+    policy.cache_seconds = tenon_policy_default.cache_seconds;
+    policy.timeout_seconds = tenon_policy_default.timeout_seconds;
+    policy.retries = tenon_policy_default.retries;
+    policy.on_failure = tenon_policy_default.on_failure;
+    return tenon_policy_changes(arena, &policy);
+}
+
+static tenon_json callbacks_part(tenon_arena *arena, const tenon_request *request)
+{
+    tenon_json rules = tenon_json_array();
+    for (size_t i = 0; i < request->callbacks.count; i++) {
+        const tenon_callback_rule *rule = &request->callbacks.items[i];
+        tenon_json_append(arena, &rules, tenon_json_literal(rule->name));
+        tenon_json_append(arena, &rules, tenon_json_integer(arena, rule->flags));
+    }
+    return rules;
+}
+
+/* A header or a query may pick the model behind a proxy. A new key changes nothing. */
+static tenon_json endpoint_part(tenon_arena *arena, const tenon_endpoint *endpoint)
+{
+    tenon_json part = tenon_json_array_of_one(arena, tenon_json_literal(endpoint->query));
+    for (size_t i = 0; i < endpoint->headers.count; i++) {
+        tenon_json_append(arena, &part, tenon_json_literal(endpoint->headers.items[i].name));
+        tenon_json_append(arena, &part, tenon_json_literal(endpoint->headers.items[i].value));
+    }
+    part = tenon_redact_json(arena, &part, endpoint->secrets);
+    tenon_json_append(arena, &part, tenon_json_literal(endpoint->base_url));
+    return part;
+}
+
+/* The first request as it would be sent, which covers the prompt, attachments, parameters, lowered
+ * schema and catalog at once. */
+static tenon_status digest_request(tenon_digest *out, const tenon_chain_setup *setup,
+                                   const tenon_target *target, tenon_error *err)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_notes warnings = {0};
+    tenon_http_request http = {0};
+    tenon_conversation conversation =
+        tenon_prepared_conversation(&arena, target->prepared, setup->turns, setup->turn_count);
+    tenon_conversation_add_system(&conversation, &arena, target->prepared, setup->request->system);
+    conversation.params = target->params;
+    conversation.max_output_tokens = setup->request->policy.max_output_tokens;
+    tenon_status status = tenon_arena_check(&arena, err);
+    if (status == TENON_OK)
+        status = tenon_wire_encode(&http, &warnings, &arena, target->prepared->adapter,
+                                   &conversation, err);
+    if (status == TENON_OK)
+        status = tenon_request_digest(out, &http, err);
+    tenon_arena_release(&arena);
+    return status;
+}
+
+tenon_status tenon_replay_key(tenon_digest *out, const tenon_account *account, tenon_error *err)
+{
+    const tenon_chain_setup *setup = account->setup;
+    const tenon_request *request = setup->request;
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_json targets = tenon_json_array();
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < setup->target_count; i++) {
+        const tenon_target *target = &setup->targets[i];
+        tenon_digest sent = {{0}};
+        status = digest_request(&sent, setup, target, err);
+        tenon_json part = TENON_OBJECT(
+            &arena, {"model", tenon_json_literal(target->prepared->model->id)},
+            {"adapter", tenon_json_literal(tenon_adapter_version(target->prepared->adapter))},
+            {"endpoint", endpoint_part(&arena, account->endpoints[i])}, {"params", *target->params},
+            {"request", tenon_json_string(&arena, tenon_str_of(sent.hex))});
+        tenon_json_append(&arena, &targets, part);
+    }
+    tenon_json parts = TENON_OBJECT(
+        &arena, {"format", tenon_json_literal(ENTRY_FORMAT)},
+        {"compiler", tenon_json_literal(TENON_COMPILER_VERSION)},
+        {"tenant", tenon_json_literal(request->tenant ? request->tenant : "")},
+        {"workflow", tenon_json_literal(request->contract->name)},
+        {"contract", tenon_json_literal(request->contract->sha256.hex)},
+        {"policy", policy_part(&arena, request)}, {"context", tenon_json_or_null(request->context)},
+        {"callbacks", callbacks_part(&arena, request)}, {"targets", targets});
+    tenon_str text = tenon_json_dump(&arena, &parts);
+    if (status == TENON_OK)
+        status = tenon_arena_check(&arena, err);
+    if (status == TENON_OK)
+        status = tenon_digest_of(out, text, err);
+    tenon_arena_release(&arena);
+    return status;
+}
+
+/* Whether an outage, or the time and calls that it used up, may be why there is no valid answer. */
+static bool had_bad_luck(const tenon_result *result)
+{
+    for (size_t i = 0; i < result->attempts.count; i++) {
+        const tenon_attempt *attempt = &result->attempts.items[i];
+        bool tried_again = i + 1 < result->attempts.count && attempt[1].target == attempt->target;
+        if (attempt->outcome == TENON_OUTCOME_PROVIDER_ERROR && !tried_again)
+            return true;
+        if (attempt->outcome == TENON_OUTCOME_TRUNCATED && !attempt->reply->hit_token_limit)
+            return true;
+    }
+    for (size_t i = 0; i < result->warnings.count; i++) {
+        if (strcmp(result->warnings.items[i].code, "budget_exhausted") == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Advice is left out, since the rules give it again. */
+static tenon_json lasting_warnings(tenon_arena *arena, const tenon_notes *all, size_t first)
+{
+    tenon_notes lasting = {0};
+    for (size_t i = first; i < all->count; i++) {
+        if (strcmp(all->items[i].code, "semantic_rule_failed") != 0)
+            tenon_notes_merge(&lasting, arena, &(tenon_notes){&all->items[i], 1, 1});
+    }
+    return tenon_notes_to_json(arena, &lasting);
+}
+
+void tenon_replay_keep(tenon_cache_entry *entry, tenon_arena *arena, const tenon_account *account,
+                       const tenon_digest *key, size_t first_warning)
+{
+    const tenon_result *result = account->result;
+    const tenon_request *request = account->setup->request;
+    bool is_fallback = result->degraded && result->answer->outcome == TENON_OUTCOME_INVALID;
+    if (result->cached || !(result->output || (is_fallback && !had_bad_luck(result))))
+        return;
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_json kept = tenon_result_to_json(&scratch, result);
+    tenon_json_set(&scratch, &kept, "attempts", tenon_json_array());
+    tenon_json_set(&scratch, &kept, "warnings",
+                   lasting_warnings(&scratch, &result->warnings, first_warning));
+    tenon_json_set(&scratch, &kept, "target",
+                   tenon_json_integer(&scratch, (int64_t)result->answer->target));
+    tenon_json clean = tenon_redact_json(&scratch, &kept, account->secrets);
+    int64_t now_ms = account->started_unix_ms + result->latency_ms;
+    /* An answer with a key in it may be neither stored nor altered. */
+    if (tenon_json_equal(&kept, &clean, &scratch) && !scratch.failed)
+        *entry = (tenon_cache_entry){
+            .key = tenon_arena_copy(arena, tenon_str_of(key->hex)).ptr,
+            .time = now_ms,
+            .expires = now_ms + request->policy.cache_seconds * 1000,
+            .tenant = tenon_arena_copy(arena, tenon_str_of(request->tenant)).ptr,
+            .workflow = tenon_arena_copy(arena, tenon_str_of(result->contract->name)).ptr,
+            .format = result->output ? VALID_FORMAT : DEGRADED_FORMAT,
+            .reply = tenon_json_dump(arena, &kept).ptr,
+        };
+    tenon_arena_release(&scratch);
+}
+
+static tenon_notes read_notes(tenon_arena *arena, const tenon_json *list)
+{
+    tenon_notes notes = {0};
+    for (size_t i = 0; i < tenon_json_count(list); i++) {
+        const tenon_json *note = tenon_json_at(list, i);
+        tenon_notes_add(&notes, arena, tenon_json_text(tenon_json_get(note, "code")).ptr,
+                        tenon_json_text(tenon_json_get(note, "path")), "%.*s",
+                        TENON_STR_ARG(tenon_json_text(tenon_json_get(note, "message"))));
+    }
+    return notes;
+}
+
+static bool read_attempt(tenon_attempt *out, tenon_arena *arena, const tenon_json *kept,
+                         const tenon_chain_setup *setup)
+{
+    int64_t target;
+    if (!tenon_json_to_int64(&target, tenon_json_get(kept, "target")) || target < 0 ||
+        (size_t)target >= setup->target_count)
+        return false;
+    const tenon_prepared *prepared = setup->targets[target].prepared;
+    const tenon_json *status = tenon_json_get(kept, "status");
+    *out = (tenon_attempt){
+        .target = (size_t)target,
+        .provider = tenon_arena_copy(arena, tenon_str_of(prepared->model->provider->name)).ptr,
+        .model = tenon_arena_copy(arena, tenon_str_of(prepared->model->name)).ptr,
+        .response_model = tenon_json_cstr(tenon_json_get(kept, "response_model")),
+        .finish_reason = tenon_json_cstr(tenon_json_get(kept, "finish_reason")),
+        .adapter_version = tenon_adapter_version(prepared->adapter),
+        .outcome = tenon_json_is_text(status, "ok") ? TENON_OUTCOME_OK : TENON_OUTCOME_INVALID,
+        .retry_after_ms = -1,
+        .errors = read_notes(arena, tenon_json_get(kept, "errors")),
+        .recoveries = read_notes(arena, tenon_json_get(kept, "recoveries")),
+        .text = tenon_json_text(tenon_json_get(kept, "text")),
+        .raw = tenon_json_text(tenon_json_get(kept, "raw_response")),
+    };
+    snprintf(out->request_sha256.hex, sizeof out->request_sha256.hex, "%.*s",
+             TENON_STR_ARG(tenon_json_text(tenon_json_get(kept, "request_sha256"))));
+    return tenon_mode_parse(&out->mode, tenon_json_text(tenon_json_get(kept, "mode")));
+}
+
+static bool passes_again(tenon_notes *advice, tenon_arena *arena, const tenon_json *output,
+                         const tenon_request *request)
+{
+    tenon_judgement judgement;
+    tenon_contract_judge(&judgement, arena, request->contract, output, request->context);
+    tenon_notes_merge(advice, arena, &judgement.advice);
+    tenon_notes_merge(advice, arena, &judgement.silent_advice);
+    return judgement.verdict == TENON_VERDICT_VALID;
+}
+
+static bool takes_degraded(const tenon_request *request)
+{
+    return request->cache == TENON_CACHE_ON &&
+           request->policy.on_failure == TENON_ON_FAILURE_DEGRADE;
+}
+
+bool tenon_replay(tenon_result *result, const tenon_cache_entry *entry,
+                  const tenon_chain_setup *setup, int64_t now_unix_ms)
+{
+    const tenon_request *request = setup->request;
+    tenon_arena *arena = &result->arena;
+    /* It may have been written for longer than this request allows. */
+    if (!entry->reply || entry->time <= now_unix_ms - request->policy.cache_seconds * 1000)
+        return false;
+    tenon_json kept;
+    tenon_attempt *answer = tenon_arena_alloc(arena, sizeof *answer);
+    if (!answer || tenon_store_read_json(&kept, arena, entry->reply, NULL) != TENON_OK ||
+        !read_attempt(answer, arena, &kept, setup))
+        return false;
+    bool valid = answer->outcome == TENON_OUTCOME_OK;
+    const tenon_json *output = tenon_json_get(&kept, "parsed_output");
+    tenon_notes warnings = read_notes(arena, tenon_json_get(&kept, "warnings"));
+    if (valid ? !output || !passes_again(&warnings, arena, output, request)
+              : !takes_degraded(request))
+        return false;
+    tenon_json about =
+        TENON_OBJECT(arena, {"created", tenon_table_time_json(arena, entry->time)},
+                     {"format", tenon_json_literal(valid ? VALID_FORMAT : DEGRADED_FORMAT)},
+                     {"usage", tenon_json_or_null(tenon_json_get(&kept, "usage"))});
+    tenon_json_set(arena, &about, "cost_usd",
+                   tenon_json_or_null(tenon_json_get(&kept, "cost_usd")));
+    tenon_notes_merge(&result->warnings, arena, &warnings);
+    if (arena->failed)
+        return false;
+    result->answer = answer;
+    result->output = valid ? output : NULL;
+    result->degraded = !valid;
+    result->first_text = tenon_json_text(tenon_json_get(&kept, "first_text"));
+    result->cached = true;
+    result->cache_entry = about;
+    return true;
+}

@@ -1,0 +1,22 @@
+/* What the cache means: which requests are the same, which results are kept, and how one is given
+ * again. */
+#ifndef TENON_CLIENT_REPLY_CACHE_H
+#define TENON_CLIENT_REPLY_CACHE_H
+
+#include "store/cache.h"
+#include "telemetry/account.h"
+
+/** A hash of all that can change the answer. Of the account, it reads only what a plan gives. */
+tenon_status tenon_replay_key(tenon_digest *out, const tenon_account *account, tenon_error *err);
+
+/** Fill `entry` from `arena`, unless the result is not one to keep. The warnings before
+ * `first_warning` are not the call's, and are left out. */
+void tenon_replay_keep(tenon_cache_entry *entry, tenon_arena *arena, const tenon_account *account,
+                       const tenon_digest *key, size_t first_warning);
+
+/** Give `result` the answer in `entry`, if the request takes it and it passes the schema and the
+ * rules again. The callbacks are left to the job. */
+bool tenon_replay(tenon_result *result, const tenon_cache_entry *entry,
+                  const tenon_chain_setup *setup, int64_t now_unix_ms);
+
+#endif

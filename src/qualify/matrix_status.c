@@ -1,0 +1,290 @@
+#include "qualify/matrix_status.h"
+
+#include "config/files.h"
+#include "qualify/figures.h"
+#include "qualify/subject.h"
+#include "store/table.h"
+#include "json/number.h"
+
+typedef struct entry {
+    const tenon_matrix_record *record;
+    const tenon_contract *contract; /* that judged it, or NULL */
+    tenon_json changed;
+    int64_t last_answer_ms;
+    const char *last_answer; /* the response model of the latest request since the test */
+} entry;
+
+typedef struct listing {
+    tenon_arena *arena;
+    const tenon_matrix_status_options *options;
+    entry *items;
+    size_t count;
+    size_t capacity;
+} listing;
+
+static void lay_overrides(tenon_request *request, const tenon_json *overrides)
+{
+    const tenon_json *params = tenon_json_get(overrides, "params");
+    const tenon_json *mode = tenon_json_get(overrides, "mode");
+    int64_t tokens;
+    if (tenon_json_is(params, TENON_JSON_OBJECT))
+        request->params = *params;
+    if (mode)
+        tenon_policy_set_json(&request->policy, TENON_STR("mode"), mode, NULL);
+    if (tenon_json_to_int64(&tokens, tenon_json_get(overrides, "max_output_tokens")))
+        request->policy.max_output_tokens = tokens;
+}
+
+static tenon_json changes_by(const listing *list, const tenon_matrix_record *record,
+                             const tenon_contract *contract, const tenon_model_entry *model)
+{
+    const tenon_json *overrides =
+        list->options->as_served ? NULL : tenon_json_get(&record->json, "overrides");
+    tenon_request request = {.contract = (tenon_contract *)contract,
+                             .policy = contract->policy,
+                             .params = tenon_json_object()};
+    lay_overrides(&request, overrides);
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_subject subject;
+    tenon_json changes = tenon_json_array();
+    if (tenon_subject_of(&subject, &scratch, list->options->config, &request, model, NULL) ==
+        TENON_OK) {
+        /* With no key here, or a URL that was given for the test, there is nothing to compare. */
+        const tenon_json *tested = tenon_json_get(record->basis, "endpoint");
+        if (tested && (!subject.endpoint || tenon_json_get(overrides, "base_url")))
+            tenon_json_set(&scratch, &subject.basis, "endpoint", *tested);
+        changes = tenon_matrix_record_changes(&scratch, record, &subject.basis, &subject.params);
+    } else {
+        tenon_json_append(&scratch, &changes, tenon_json_literal("provider or mode"));
+    }
+    changes = tenon_json_copy(list->arena, &changes);
+    list->arena->failed |= scratch.failed;
+    tenon_arena_release(&scratch);
+    return changes;
+}
+
+/* What can be told without the contract. */
+static tenon_json changes_of_release(const listing *list, const tenon_matrix_record *record)
+{
+    tenon_arena *arena = list->arena;
+    tenon_json basis = tenon_json_copy(arena, record->basis);
+    const tenon_provider *provider = tenon_catalog_provider(
+        list->options->config->catalog, (tenon_str){record->model, strcspn(record->model, "/")});
+    const tenon_adapter *adapter = provider ? tenon_adapter_find(provider->wire) : NULL;
+    tenon_json_set(arena, &basis, "compiler", tenon_json_literal(TENON_COMPILER_VERSION));
+    if (adapter)
+        tenon_json_set(arena, &basis, "adapter",
+                       tenon_json_literal(tenon_adapter_version(adapter)));
+    return tenon_matrix_record_changes(arena, record, &basis, record->params);
+}
+
+static void release_contract(void *contract)
+{
+    tenon_contract_release(contract);
+}
+
+static const tenon_contract *contract_on_disk(const listing *list,
+                                              const tenon_matrix_record *record)
+{
+    const char *path = record->contract_path;
+    for (size_t i = 0; path && i < list->count; i++) {
+        const tenon_contract *read = list->items[i].contract;
+        if (read && strcmp(read->source->name, path) == 0)
+            return read;
+    }
+    tenon_contract *contract;
+    const tenon_schema_options reading = {.limits = &list->options->config->limits};
+    if (!path || tenon_contract_read_file(&contract, path, &reading, NULL) != TENON_OK)
+        return NULL;
+    return tenon_arena_defer(list->arena, release_contract, contract) ? contract : NULL;
+}
+
+/* Of versions side by side, or entries of one model, the one that it fits best judges it. */
+static void judge_as(entry *judged, const listing *list, const tenon_contract *contract,
+                     const tenon_model_entry *model)
+{
+    tenon_json changed = changes_by(list, judged->record, contract, model);
+    if (!judged->contract || changed.len < judged->changed.len) {
+        judged->contract = contract;
+        judged->changed = changed;
+    }
+}
+
+static void judge(entry *judged, const listing *list, const tenon_contract *contract)
+{
+    const tenon_matrix_record *record = judged->record;
+    if (!contract || strcmp(contract->name, record->workflow) != 0)
+        return;
+    bool listed = false;
+    for (size_t i = 0; i < contract->model_count; i++) {
+        if (strcmp(contract->models[i].id, record->model) != 0)
+            continue;
+        judge_as(judged, list, contract, &contract->models[i]);
+        listed = true;
+    }
+    if (!listed)
+        judge_as(judged, list, contract, &(tenon_model_entry){.id = record->model});
+}
+
+static void add_record(listing *list, const tenon_matrix_record *record)
+{
+    const tenon_matrix_status_options *options = list->options;
+    entry added = {.record = record};
+    for (size_t i = 0; i < options->contract_count; i++)
+        judge(&added, list, options->contracts[i]);
+    if (!added.contract && (options->contract_count > 0 || options->as_served))
+        return;
+    if (!added.contract)
+        judge(&added, list, contract_on_disk(list, record));
+    if (!added.contract)
+        added.changed = changes_of_release(list, record);
+    entry *slot = TENON_PUSH(list->arena, list);
+    if (slot)
+        *slot = added;
+}
+
+static tenon_status note_answer(void *data, const tenon_sql_value *columns, tenon_error *err)
+{
+    listing *list = data;
+    for (entry *at = list->items; at < list->items + list->count; at++) {
+        int64_t time = columns[3].integer;
+        if (time <= at->record->time || time < at->last_answer_ms ||
+            strcmp(at->record->workflow, columns[0].text) != 0 ||
+            strcmp(at->record->model, columns[1].text) != 0)
+            continue;
+        at->last_answer_ms = time;
+        if (!at->last_answer || strcmp(at->last_answer, columns[2].text) != 0)
+            at->last_answer = tenon_arena_copy(list->arena, tenon_str_of(columns[2].text)).ptr;
+    }
+    return tenon_arena_check(list->arena, err);
+}
+
+static tenon_status read_answers(listing *list, tenon_store *store, tenon_error *err)
+{
+    tenon_store_filter filter = {list->options->tenant, list->options->workflow, INT64_MAX, 0, 0};
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].record->time < filter.since_ms)
+            filter.since_ms = list->items[i].record->time;
+    }
+    tenon_query query = {
+        .sql = "SELECT workflow, provider || '/' || model, response_model, time FROM log "
+               "WHERE" TENON_FILTER_SQL "AND cached = 0 AND response_model IS NOT NULL "
+               "AND provider IS NOT NULL AND model IS NOT NULL",
+        .on_row = note_answer,
+        .data = list,
+    };
+    return tenon_table_select(store, &query, &filter, tenon_sql_text(NULL), err);
+}
+
+static bool is_superseded(const listing *list, const entry *old)
+{
+    for (const entry *other = list->items; other < list->items + list->count; other++) {
+        const tenon_matrix_record *a = other->record;
+        const tenon_matrix_record *b = old->record;
+        if (strcmp(a->workflow, b->workflow) != 0 || strcmp(a->model, b->model) != 0)
+            continue;
+        /* A version in another file replaces nothing. */
+        bool same_contract = !old->contract || !other->contract || old->contract == other->contract;
+        if (old->changed.len > 0 && same_contract && (a->time > b->time || other->changed.len == 0))
+            return true;
+    }
+    return false;
+}
+
+/* The bar and the cost of a review are the contract's of today. */
+static void apply_policy(tenon_json *shown, tenon_arena *arena, const entry *listed)
+{
+    const tenon_matrix_record *record = listed->record;
+    const tenon_policy *policy = &listed->contract->policy;
+    tenon_put_dollars(arena, shown, "current_review_cost_usd", policy->review_cost_usd);
+    if (record->qualified && listed->changed.len == 0 && !tenon_matrix_record_meets(record, policy))
+        tenon_json_set(arena, shown, "state", tenon_json_literal("below_policy"));
+}
+
+static const char *const added_keys[] = {
+    "state", "freshness", "changed", "answering_as", "contract_path", "current_review_cost_usd"};
+
+static tenon_json without(tenon_arena *arena, const tenon_json *object, const char *const *keys,
+                          size_t count)
+{
+    tenon_json kept = tenon_json_object();
+    for (size_t i = 0; i < object->len; i++) {
+        size_t at = 0;
+        while (at < count && !tenon_json_is_text(&object->members[i].key, keys[at]))
+            at++;
+        if (at == count)
+            tenon_json_add(arena, &kept, object->members[i].key, object->members[i].value);
+    }
+    return kept;
+}
+
+tenon_json tenon_matrix_status_record(tenon_arena *arena, const tenon_json *listed)
+{
+    return without(arena, listed, added_keys, TENON_COUNT(added_keys));
+}
+
+static tenon_json show(const listing *list, const entry *listed, bool superseded)
+{
+    static const char *const private_keys[] = {"basis", "params", "overrides", "contract_path"};
+    tenon_arena *arena = list->arena;
+    const tenon_matrix_record *record = listed->record;
+    bool stale = listed->changed.len > 0;
+    bool failed = tenon_json_is_text(tenon_json_get(&record->json, "verdict"), "failed");
+    const char *verdict = record->qualified ? "qualified" : failed ? "failed" : "unproven";
+    bool drifted = listed->last_answer &&
+                   !tenon_response_model_is_known(record->response_models, listed->last_answer);
+    tenon_json shown = tenon_matrix_status_record(arena, &record->json);
+    tenon_json_set(arena, &shown, "state",
+                   tenon_json_literal(superseded ? "superseded"
+                                      : stale    ? "stale"
+                                                 : verdict));
+    tenon_json_set(arena, &shown, "freshness",
+                   tenon_json_literal(stale              ? "stale"
+                                      : listed->contract ? "fresh"
+                                                         : "unchecked"));
+    tenon_json_set(arena, &shown, "changed", listed->changed);
+    tenon_json_set(arena, &shown, "answering_as",
+                   tenon_json_literal(drifted ? listed->last_answer : NULL));
+    tenon_json_set(arena, &shown, "contract_path", tenon_json_literal(record->contract_path));
+    if (listed->contract)
+        apply_policy(&shown, arena, listed);
+    return list->options->as_served
+               ? without(arena, &shown, private_keys, TENON_COUNT(private_keys))
+               : shown;
+}
+
+tenon_status tenon_matrix_status_list(tenon_json *out, tenon_arena *arena, tenon_store *store,
+                                      const tenon_matrix_status_options *options, tenon_error *err)
+{
+    listing list = {.arena = arena, .options = options};
+    tenon_matrix matrix;
+    *out = tenon_json_array();
+    tenon_status status = tenon_matrix_list(&matrix, arena, store, options->workflow, err);
+    for (size_t i = 0; status == TENON_OK && i < matrix.count; i++)
+        add_record(&list, &matrix.items[i]);
+    if (status == TENON_OK && list.count > 0)
+        status = read_answers(&list, store, err);
+    for (size_t i = 0; status == TENON_OK && i < list.count; i++) {
+        bool superseded = is_superseded(&list, &list.items[i]);
+        if (!superseded || options->superseded)
+            tenon_json_append(arena, out, show(&list, &list.items[i], superseded));
+    }
+    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
+}
+
+const char *tenon_matrix_status_remark(tenon_arena *arena, const tenon_json *listed)
+{
+    const tenon_json *changed = tenon_json_get(listed, "changed");
+    const char *state = tenon_label(listed, "state");
+    if (tenon_json_count(changed) > 0)
+        return tenon_arena_printf(arena, "changed: %s", tenon_names_joined(arena, changed));
+    if (*tenon_label(listed, "answering_as"))
+        return tenon_arena_printf(arena, "now answers as %s", tenon_label(listed, "answering_as"));
+    if (strcmp(state, "below_policy") == 0)
+        return "short of the contract's min_pass_rate or min_samples";
+    if (strcmp(state, "qualified") != 0)
+        return tenon_label(listed, "reason");
+    return strcmp(tenon_label(listed, "freshness"), "unchecked") == 0
+               ? "its contract is not at hand, so it may be stale"
+               : "";
+}

@@ -1,0 +1,35 @@
+/* The matrix as it stands today: which records still hold. */
+#ifndef TENON_QUALIFY_MATRIX_STATUS_H
+#define TENON_QUALIFY_MATRIX_STATUS_H
+
+#include "config/config.h"
+#include "contract/contract.h"
+#include "store/store.h"
+
+typedef struct tenon_matrix_status_options {
+    const tenon_config *config;
+    /* Only these workflows are listed, and judged by these contracts. With none, each record is
+     * judged by the file that it was tested from. */
+    const tenon_contract *const *contracts;
+    size_t contract_count;
+    /* For a gateway: judge by `contracts` as they are, without a test's --base-url or --param, list
+     * nothing if there are none, and show no path, URL or parameter. */
+    bool as_served;
+    const char *workflow; /* or NULL */
+    const char *tenant;   /* whose traffic may flag a record; NULL for everyone's */
+    bool superseded;      /* also list the stale records that a later test has replaced */
+} tenon_matrix_status_options;
+
+/** An array of records, each with these added: `state` (its verdict, "stale" or "superseded"),
+ * `freshness` ("fresh", "stale" or "unchecked"), `changed`, `answering_as` and `contract_path`.
+ * It blocks on the store and on files. */
+tenon_status tenon_matrix_status_list(tenon_json *out, tenon_arena *arena, tenon_store *store,
+                                      const tenon_matrix_status_options *options, tenon_error *err);
+
+/** A listed record as it is stored, without what the listing added. */
+tenon_json tenon_matrix_status_record(tenon_arena *arena, const tenon_json *listed);
+
+/** What stands between a listed record and a plain "qualified", in a few words; or "". */
+const char *tenon_matrix_status_remark(tenon_arena *arena, const tenon_json *listed);
+
+#endif

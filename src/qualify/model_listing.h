@@ -1,0 +1,26 @@
+/* Whether providers answer, asked by listing their models, which costs nothing. */
+#ifndef TENON_QUALIFY_MODEL_LISTING_H
+#define TENON_QUALIFY_MODEL_LISTING_H
+
+#include "base/buf.h"
+#include "config/config.h"
+
+typedef struct tenon_model_listing {
+    const tenon_provider *provider;
+    const tenon_endpoint *endpoint; /* NULL for one that is not to be asked */
+
+    int http_status;     /* 0 when no response came */
+    const char *failure; /* then, why not */
+    bool key_refused;
+    tenon_json models; /* an array of names, or null when the answer was no list */
+    bool complete;     /* a name that is not on the list would be refused */
+} tenon_model_listing;
+
+/** Ask them all at once, and wait. The answers live in `arena`. */
+tenon_status tenon_model_listings_fetch(tenon_model_listing *const *listings, size_t count,
+                                        tenon_arena *arena, int64_t timeout_ms, tenon_error *err);
+
+/** Whether its list has `name`, or the dated or tagged model that `name` stands for. */
+bool tenon_model_listing_has(const tenon_model_listing *listing, const char *name);
+
+#endif

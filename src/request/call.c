@@ -1,0 +1,218 @@
+#include "request/call.h"
+
+#include "request/charge.h"
+#include "request/redact.h"
+#include "json/writer.h"
+
+static const tenon_target *target_of(const tenon_call *call)
+{
+    return &call->setup->targets[call->target];
+}
+
+void tenon_call_converse(tenon_call *call, const tenon_turns *turns)
+{
+    const tenon_request *request = call->setup->request;
+    call->conversation =
+        tenon_prepared_conversation(call->arena, call->prepared, turns->items, turns->count);
+    tenon_conversation_add_system(&call->conversation, call->arena, call->prepared,
+                                  request->system);
+    call->conversation.params = target_of(call)->params;
+    call->conversation.max_output_tokens = request->policy.max_output_tokens;
+    call->conversation.stream = request->stream;
+    if (request->without_messages) {
+        call->conversation.system = TENON_STR("");
+        call->conversation.turn_count = 0;
+    }
+}
+
+tenon_status tenon_call_encode(tenon_call *call, tenon_notes *warnings, tenon_error *err)
+{
+    tenon_status status = tenon_arena_check(call->arena, err);
+    if (status == TENON_OK)
+        status = tenon_wire_encode(&call->http, warnings, call->arena, call->prepared->adapter,
+                                   &call->conversation, err);
+    return status == TENON_OK ? tenon_request_digest(&call->digest, &call->http, err) : status;
+}
+
+void tenon_call_on_head(tenon_call *call, const tenon_http_head *head)
+{
+    call->http_status = head->status;
+    call->decoder = tenon_decoder_new(call->arena, call->prepared->adapter, &call->conversation,
+                                      head, call->setup->limits);
+}
+
+/* True when the prospect has just changed. */
+static bool watch_answer(tenon_call *call)
+{
+    unsigned edition;
+    tenon_prospect before = call->prospect;
+    tenon_str answer = tenon_decoder_answer(&edition, call->decoder);
+    if (!call->conversation.stream || answer.len == 0)
+        return false;
+    if (!call->watch || edition != call->edition) {
+        tenon_events_restart(call->events);
+        call->events->begun = true;
+        call->edition = edition;
+        call->watch = tenon_watch_new(call->arena, call->prepared->compiled, call->events);
+        before = TENON_PROSPECT_OPEN;
+    }
+    if (call->watch)
+        call->prospect = tenon_watch_read(call->watch, answer);
+    return call->prospect != before;
+}
+
+static tenon_answer answer_of(const tenon_call *call, const tenon_reply *reply)
+{
+    const tenon_request *request = call->setup->request;
+    return tenon_answer_of(call->arena, call->prepared, reply, request->context,
+                           request->policy.recover);
+}
+
+static bool is_valid_so_far(const tenon_call *call)
+{
+    unsigned edition;
+    tenon_str text = tenon_decoder_answer(&edition, call->decoder);
+    const tenon_tool_call tool_call = {.name = call->prepared->contract->name, .arguments = text};
+    const tenon_reply reply = {.text = text, .tool_calls = &tool_call, .tool_call_count = 1};
+    return answer_of(call, &reply).outcome == TENON_OUTCOME_OK;
+}
+
+static bool is_worth_aborting(const tenon_call *call)
+{
+    if (call->prospect == TENON_PROSPECT_PADDED && is_valid_so_far(call))
+        return call->setup->request->policy.recover;
+    return call->has_successor;
+}
+
+tenon_intake tenon_call_on_bytes(tenon_call *call, tenon_str bytes)
+{
+    if (!call->decoder)
+        return TENON_INTAKE_ABORT;
+    if (!tenon_decoder_feed(call->decoder, bytes))
+        return TENON_INTAKE_ENOUGH;
+    call->aborted = watch_answer(call) && is_worth_aborting(call);
+    return call->aborted ? TENON_INTAKE_ABORT : TENON_INTAKE_MORE;
+}
+
+static void fail_reply(tenon_reply *reply, const char *code, const char *message, bool transient)
+{
+    reply->outcome = TENON_OUTCOME_PROVIDER_ERROR;
+    reply->code = code;
+    reply->message = message;
+    reply->transient = transient;
+}
+
+static void settle_reply(tenon_call *call, const tenon_transport_failure *failure)
+{
+    tenon_reply *reply = &call->reply;
+    const tenon_reply *decoded = call->decoder ? tenon_decoder_finish(call->decoder) : NULL;
+    bool accepted = call->http_status / 100 == 2;
+    *reply = decoded ? *decoded : (tenon_reply){.retry_after_ms = -1};
+    /* An error's status says enough even when its body was cut. */
+    if (failure && (accepted || !decoded))
+        fail_reply(reply, failure->code,
+                   tenon_arena_copy(call->arena, tenon_str_of(failure->message)).ptr,
+                   failure->transient);
+    else if (!decoded)
+        fail_reply(reply, "connection_lost", "the server sent no response", true);
+    call->maybe_billed = accepted || (failure && !decoded && failure->request_sent);
+
+    const char *variable = target_of(call)->key_variable;
+    if (call->http_status == 401 && variable)
+        reply->message =
+            tenon_arena_printf(call->arena, "%s (the key is from %s)", reply->message, variable);
+}
+
+/* Hanging up is what left the reply unfinished, so it is judged by what had come. */
+static void judge_aborted(tenon_call *call)
+{
+    tenon_reply *reply = &call->reply;
+    tenon_answer *answer = &call->answer;
+    reply->replay_text = tenon_str_trim(reply->replay_text);
+    reply->transient = false;
+    if (call->prospect == TENON_PROSPECT_PADDED) {
+        reply->outcome = TENON_OUTCOME_OK;
+        *answer = answer_of(call, reply);
+        if (answer->outcome == TENON_OUTCOME_OK)
+            tenon_answer_note_padding(answer, call->arena);
+    } else {
+        reply->outcome = answer->outcome = TENON_OUTCOME_INVALID;
+        answer->judgement.errors = *tenon_watch_faults(call->watch);
+    }
+}
+
+void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
+{
+    settle_reply(call, failure);
+    if (call->decoder && !call->aborted && call->reply.outcome != TENON_OUTCOME_REFUSAL)
+        watch_answer(call);
+    call->answer = answer_of(call, &call->reply);
+    if (call->aborted && call->reply.outcome != TENON_OUTCOME_REFUSAL &&
+        !call->reply.hit_token_limit)
+        judge_aborted(call);
+    const char *const *secrets = target_of(call)->secrets;
+    /* A stream has the key in pieces, which no search finds. */
+    if (tenon_holds_secret(call->answer.text, secrets))
+        call->reply.raw = TENON_STR(TENON_REDACTED);
+    /* An output may be neither altered nor shown with a key in it. */
+    if (call->answer.outcome == TENON_OUTCOME_OK &&
+        tenon_holds_secret(tenon_json_dump(call->arena, &call->answer.value), secrets)) {
+        fail_reply(&call->reply, "key_in_reply",
+                   "the answer holds the provider's API key, so it is withheld; "
+                   "take the key out of the input",
+                   false);
+        call->answer = answer_of(call, &call->reply);
+        call->answer.text = call->reply.raw = TENON_STR(TENON_REDACTED);
+    }
+}
+
+static const char *keep(tenon_arena *arena, const char *text)
+{
+    return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
+}
+
+void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t started_ms,
+                       int64_t now_ms)
+{
+    tenon_arena *arena = &result->arena;
+    const char *const *secrets = target_of(call)->secrets;
+    const tenon_model *model = call->prepared->model;
+    const tenon_reply *reply = &call->reply;
+    const tenon_answer *answer = &call->answer;
+    tenon_attempt *attempt = TENON_PUSH(arena, &result->attempts);
+    if (!attempt)
+        return;
+    *attempt = (tenon_attempt){
+        .kind = call->kind,
+        .target = call->target,
+        .provider = keep(arena, model->provider->name),
+        .model = keep(arena, model->name),
+        .response_model = tenon_redact_name(arena, reply->response_model, secrets),
+        .response_id = tenon_redact_name(arena, reply->response_id, secrets),
+        .finish_reason = tenon_redact_name(arena, reply->finish_reason, secrets),
+        .adapter_version = tenon_adapter_version(call->prepared->adapter),
+        .mode = call->prepared->compiled->mode,
+        .request_sha256 = call->digest,
+        .outcome = answer->outcome,
+        .http_status = call->http_status,
+        .retry_after_ms = reply->retry_after_ms,
+        .aborted = call->aborted,
+        .errors = tenon_redact_notes(arena, &answer->judgement.errors, secrets),
+        .recoveries = tenon_redact_notes(arena, &answer->recoveries, secrets),
+        .text = tenon_redact(arena, answer->text, secrets),
+        .raw = tenon_redact(arena, reply->raw, secrets),
+        .usage = reply->usage,
+        /* A stream that broke off has reported only part of what it used. */
+        .usage_complete = !call->maybe_billed || (reply->usage.reported && !call->aborted &&
+                                                  (reply->finish_reason ||
+                                                   reply->outcome != TENON_OUTCOME_PROVIDER_ERROR)),
+        .started_ms = call->sent_ms - started_ms,
+        .latency_ms = now_ms - call->sent_ms,
+        .conversation = &call->conversation,
+        .reply = reply,
+    };
+    attempt->charge_usd =
+        tenon_call_charge(call->setup, call->prepared, &reply->usage, attempt->usage_complete);
+    attempt->cost_known = (reply->usage.reported || attempt->usage_complete) &&
+                          tenon_model_cost(&attempt->cost_usd, model, &reply->usage);
+}

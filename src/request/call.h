@@ -1,0 +1,51 @@
+/* One call to one model: its request, its reply as it arrives, and its record in the result. */
+#ifndef TENON_REQUEST_CALL_H
+#define TENON_REQUEST_CALL_H
+
+#include "request/answer.h"
+#include "request/chain.h"
+#include "request/watch.h"
+
+/** It lives in its call's arena, since a repair replays an earlier reply. */
+typedef struct tenon_call {
+    tenon_arena *arena;
+    const tenon_chain_setup *setup;
+    size_t target;
+    const tenon_prepared *prepared; /* the target's, or one that has stepped down */
+    tenon_attempt_kind kind;
+    int64_t sent_ms;
+    tenon_events *events;
+    bool has_successor; /* were its answer invalid, a repair or another model would follow */
+
+    tenon_conversation conversation;
+    tenon_http_request http;
+    tenon_digest digest;
+
+    int http_status;
+    tenon_decoder *decoder;
+    tenon_watch *watch; /* over one edition of a streamed answer */
+    unsigned edition;
+    tenon_prospect prospect;
+    bool aborted;
+    tenon_reply reply;
+    bool maybe_billed;
+    tenon_answer answer;
+} tenon_call;
+
+/** Build `conversation` from `turns`, with the target's parameters and the request's policy. */
+void tenon_call_converse(tenon_call *call, const tenon_turns *turns);
+
+/** Build `http` and `digest` from the conversation. */
+tenon_status tenon_call_encode(tenon_call *call, tenon_notes *warnings, tenon_error *err);
+
+void tenon_call_on_head(tenon_call *call, const tenon_http_head *head);
+tenon_intake tenon_call_on_bytes(tenon_call *call, tenon_str bytes);
+
+/** Settle `reply` and `answer`. */
+void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure);
+
+/** Append it to the result's attempts, with times counted from `started_ms`. */
+void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t started_ms,
+                       int64_t now_ms);
+
+#endif

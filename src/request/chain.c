@@ -1,0 +1,475 @@
+#include "request/chain.h"
+
+#include <stdlib.h>
+
+#include "request/budget.h"
+#include "request/call.h"
+#include "request/redact.h"
+#include "json/writer.h"
+
+#define ROOT TENON_STR("")
+
+enum {
+    PROBE_REPLY_BYTES = 16 << 20
+};
+
+struct tenon_chain {
+    tenon_arena arena;
+    tenon_chain_setup setup;
+    const tenon_policy *policy;
+    tenon_result *result;
+    tenon_error error;
+    tenon_budget budget;
+    int64_t started_ms;
+    int64_t now_ms;
+    tenon_events events;
+
+    /* The current model. */
+    size_t target;
+    const tenon_prepared *prepared;
+    tenon_turns turns;
+    int64_t retries;
+    int64_t rate_limit_waits;
+    bool stepped_down;
+
+    tenon_call *call;
+    size_t next_callback;
+    bool probing; /* the request in flight asks what the model can take, and is no attempt */
+    int probe_status;
+    tenon_buf probe_reply;
+
+    /* The latest valid answer. It stands if a repair for advice alone does worse. */
+    const tenon_call *valid;
+    size_t valid_attempt;
+    bool saw_invalid;
+};
+
+static tenon_action fail(void)
+{
+    return (tenon_action){.kind = TENON_ACTION_FAIL};
+}
+
+static bool is_out_of_memory(tenon_chain *chain)
+{
+    chain->arena.failed |= chain->events.failed;
+    return tenon_arena_check(&chain->arena, &chain->error) != TENON_OK ||
+           tenon_arena_check(&chain->result->arena, &chain->error) != TENON_OK;
+}
+
+static void warn(tenon_chain *chain, const char *code, const char *message)
+{
+    tenon_notes_add(&chain->result->warnings, &chain->result->arena, code, ROOT, "%s", message);
+}
+
+static void add_warnings(tenon_chain *chain, const tenon_notes *warnings)
+{
+    tenon_arena *arena = &chain->result->arena;
+    tenon_notes clean =
+        tenon_redact_notes(arena, warnings, chain->setup.targets[chain->target].secrets);
+    tenon_notes_merge(&chain->result->warnings, arena, &clean);
+}
+
+static void add_turn(tenon_chain *chain, tenon_turn turn)
+{
+    tenon_turn *slot = TENON_PUSH(&chain->arena, &chain->turns);
+    if (slot)
+        *slot = turn;
+}
+
+static void apply_on_failure(tenon_chain *chain)
+{
+    tenon_result *result = chain->result;
+    tenon_outcome outcome = result->answer->outcome;
+    bool unusable = outcome == TENON_OUTCOME_INVALID || outcome == TENON_OUTCOME_TRUNCATED;
+    bool went_down = outcome == TENON_OUTCOME_PROVIDER_ERROR && chain->saw_invalid;
+    result->degraded = unusable && chain->policy->on_failure == TENON_ON_FAILURE_DEGRADE;
+    for (size_t i = 0; result->degraded && !result->first_text.len && i < result->attempts.count;
+         i++)
+        result->first_text = result->attempts.items[i].text;
+    result->needs_review =
+        (unusable || went_down) && chain->policy->on_failure == TENON_ON_FAILURE_REVIEW;
+}
+
+static tenon_action finish(tenon_chain *chain)
+{
+    tenon_result *result = chain->result;
+    if (is_out_of_memory(chain) || result->attempts.count == 0)
+        return fail();
+    result->answer =
+        &result->attempts.items[chain->valid ? chain->valid_attempt : result->attempts.count - 1];
+    result->latency_ms = chain->now_ms - chain->started_ms;
+    if (chain->valid) {
+        const tenon_answer *answer = &chain->valid->answer;
+        tenon_json *output = tenon_arena_alloc(&result->arena, sizeof *output);
+        if (output)
+            *output = tenon_json_copy(&result->arena, &answer->value);
+        result->output = output;
+        if (chain->valid != chain->call)
+            tenon_events_restart(&chain->events);
+        if (chain->events.values == 0)
+            tenon_events_whole(&chain->events, &answer->value);
+        add_warnings(chain, &answer->judgement.advice);
+        add_warnings(chain, &answer->judgement.silent_advice);
+    }
+    apply_on_failure(chain);
+    return is_out_of_memory(chain) ? fail() : (tenon_action){.kind = TENON_ACTION_DONE};
+}
+
+static tenon_action send_http(tenon_chain *chain)
+{
+    if (is_out_of_memory(chain))
+        return fail();
+    return (tenon_action){
+        .kind = TENON_ACTION_SEND,
+        .ms = chain->budget.model_deadline_ms - chain->now_ms,
+        .target = chain->target,
+        .http = &chain->call->http,
+    };
+}
+
+static bool open_call(tenon_chain *chain, tenon_attempt_kind kind)
+{
+    chain->call = tenon_arena_alloc(&chain->arena, sizeof *chain->call);
+    if (!chain->call) {
+        (void)tenon_fail_nomem(&chain->error);
+        return false;
+    }
+    *chain->call = (tenon_call){
+        .arena = &chain->arena,
+        .setup = &chain->setup,
+        .target = chain->target,
+        .prepared = chain->prepared,
+        .kind = kind,
+        .events = &chain->events,
+    };
+    tenon_call_converse(chain->call, &chain->turns);
+    return !is_out_of_memory(chain);
+}
+
+static bool has_successor(const tenon_chain *chain)
+{
+    if (chain->result->repair_count < chain->policy->repair &&
+        !tenon_budget_obstacle(&chain->budget, chain->now_ms))
+        return true;
+    return (chain->policy->fallback_on & 1U << TENON_OUTCOME_INVALID) && !chain->valid &&
+           chain->target + 1 < chain->setup.target_count && chain->budget.calls_left > 0;
+}
+
+static tenon_action send_encoded(tenon_chain *chain)
+{
+    chain->call->sent_ms = chain->now_ms;
+    chain->next_callback = 0;
+    chain->budget.calls_left--;
+    chain->call->has_successor = has_successor(chain);
+    tenon_events_restart(&chain->events);
+    chain->events.secrets = chain->setup.targets[chain->target].secrets;
+    return send_http(chain);
+}
+
+static tenon_action send_call(tenon_chain *chain)
+{
+    tenon_notes warnings = {0};
+    if (tenon_call_encode(chain->call, &warnings, &chain->error) != TENON_OK)
+        return fail();
+    add_warnings(chain, &chain->prepared->warnings);
+    add_warnings(chain, &warnings);
+    return send_encoded(chain);
+}
+
+/* With the same bytes: a copy for each wait of a long rate limit would add up to gigabytes. */
+static tenon_action retry(tenon_chain *chain)
+{
+    const tenon_call *failed = chain->call;
+    if (!open_call(chain, TENON_ATTEMPT_RETRY))
+        return fail();
+    chain->call->http = failed->http;
+    chain->call->digest = failed->digest;
+    return send_encoded(chain);
+}
+
+static tenon_action attempt(tenon_chain *chain, tenon_attempt_kind kind)
+{
+    return open_call(chain, kind) ? send_call(chain) : fail();
+}
+
+static tenon_action open_model(tenon_chain *chain, size_t target)
+{
+    if (target == chain->setup.target_count)
+        return finish(chain);
+    const tenon_prepared *prepared = chain->setup.targets[target].prepared;
+    size_t later = chain->policy->fallback_on ? chain->setup.target_count - target - 1 : 0;
+    if (!tenon_budget_open_model(&chain->budget, chain->now_ms, later)) {
+        tenon_error_set(&chain->error, TENON_ERR_LIMIT, "%s was not tried, as %s is used up",
+                        prepared->model->id,
+                        chain->budget.calls_left < 1 ? "max_calls" : "timeout_seconds");
+        warn(chain, "budget_exhausted", chain->error.message);
+        return finish(chain);
+    }
+    chain->target = target;
+    chain->prepared = prepared;
+    chain->retries = 0;
+    chain->rate_limit_waits = 0;
+    chain->stepped_down = false;
+    chain->turns.count = 0;
+    for (size_t i = 0; i < chain->setup.turn_count; i++)
+        add_turn(chain, chain->setup.turns[i]);
+    bool first = chain->result->attempts.count == 0;
+    if (!open_call(chain, first ? TENON_ATTEMPT_FIRST : TENON_ATTEMPT_FALLBACK))
+        return fail();
+    chain->probe_status = 0;
+    chain->probing = tenon_wire_probe(&chain->call->http, &chain->arena, prepared->adapter,
+                                      &chain->call->conversation);
+    return chain->probing ? send_http(chain) : send_call(chain);
+}
+
+/* A probe that fails settles nothing: the request itself will say what is wrong. */
+static tenon_action after_probe(tenon_chain *chain, bool answered)
+{
+    const char *objection = NULL;
+    chain->probing = false;
+    if (answered && chain->probe_status == 200)
+        objection = tenon_wire_probe_objection(&chain->arena, chain->prepared->adapter,
+                                               tenon_buf_str(&chain->probe_reply));
+    tenon_buf_release(&chain->probe_reply);
+    chain->call->http = (tenon_http_request){0};
+    if (!objection)
+        return send_call(chain);
+    tenon_error_set(&chain->error, TENON_ERR_INPUT, "%s is skipped: %s", chain->prepared->model->id,
+                    objection);
+    if (chain->result->attempts.count > 0 || chain->target + 1 < chain->setup.target_count)
+        warn(chain, "model_skipped", chain->error.message);
+    return open_model(chain, chain->target + 1);
+}
+
+static bool can_afford(tenon_chain *chain, const char *what, int64_t wait_ms)
+{
+    const char *obstacle = tenon_budget_obstacle(&chain->budget, chain->now_ms + wait_ms);
+    if (obstacle)
+        warn(chain, "budget_exhausted",
+             tenon_arena_printf(&chain->arena, "%s leaves no room for a %s on %s", obstacle, what,
+                                chain->prepared->model->id));
+    return !obstacle;
+}
+
+static bool can_repair(tenon_chain *chain)
+{
+    const tenon_call *call = chain->call;
+    /* A reply that was cut, even only in its padding, would be cut again. */
+    return chain->result->repair_count < chain->policy->repair &&
+           call->reply.outcome != TENON_OUTCOME_TRUNCATED &&
+           call->answer.judgement.verdict != TENON_VERDICT_LIMIT && can_afford(chain, "repair", 0);
+}
+
+static tenon_action repair(tenon_chain *chain)
+{
+    chain->result->repair_count++;
+    add_turn(chain,
+             (tenon_turn){
+                 .kind = TENON_TURN_REPAIR,
+                 .text = tenon_repair_prompt(&chain->arena, chain->prepared, &chain->call->answer),
+                 .reply = &chain->call->reply,
+             });
+    return attempt(chain, TENON_ATTEMPT_REPAIR);
+}
+
+/* The next mode, passing over one that would send the rejected schema in another wrapping. */
+static const tenon_prepared *weaker_mode(tenon_chain *chain)
+{
+    const tenon_prepared *from = chain->prepared;
+    const tenon_prepared *weaker = from;
+    do {
+        unsigned avoided = 2 * (unsigned)weaker->compiled->mode - 1;
+        if (weaker->compiled->mode == TENON_MODE_PROMPT ||
+            tenon_prepare(&weaker, &chain->arena, from->contract, from->model, TENON_MODE_AUTO,
+                          avoided, NULL) != TENON_OK)
+            return NULL;
+    } while (weaker->compiled->dialect && weaker->compiled->strict == from->compiled->strict);
+    return weaker;
+}
+
+static bool step_down(tenon_chain *chain)
+{
+    /* After a repair turn the provider has accepted the schema, and its blocks bind the mode. */
+    if (!chain->call->reply.schema_rejected || chain->policy->mode != TENON_MODE_AUTO ||
+        chain->policy->qualified_only || chain->stepped_down ||
+        chain->turns.count > chain->setup.turn_count)
+        return false;
+    const tenon_prepared *weaker = weaker_mode(chain);
+    if (!weaker || !can_afford(chain, "weaker mode", 0))
+        return false;
+    warn(chain, "mode_stepped_down",
+         tenon_arena_printf(&chain->arena, "%s rejected the request in %s mode, so %s mode is used",
+                            weaker->model->id, tenon_mode_name(chain->prepared->compiled->mode),
+                            tenon_mode_name(weaker->compiled->mode)));
+    chain->prepared = weaker;
+    chain->stepped_down = true;
+    return true;
+}
+
+/* How long to wait before a retry; negative when there is to be none. */
+static int64_t retry_delay(tenon_chain *chain)
+{
+    const tenon_reply *reply = &chain->call->reply;
+    if (!reply->transient || chain->retries >= chain->policy->retries)
+        return -1;
+    int64_t delay = reply->retry_after_ms >= 0
+                        ? reply->retry_after_ms
+                        : tenon_budget_backoff_ms(&chain->budget, chain->retries);
+    int64_t time_left = chain->budget.deadline_ms - chain->now_ms;
+    return can_afford(chain, "retry", delay < time_left ? delay : time_left) ? delay : -1;
+}
+
+static tenon_action fall_back(tenon_chain *chain)
+{
+    bool wanted = chain->policy->fallback_on & 1U << chain->call->answer.outcome;
+    return wanted && !chain->valid ? open_model(chain, chain->target + 1) : finish(chain);
+}
+
+static tenon_action wait_out_rate_limit(tenon_chain *chain)
+{
+    int64_t delay =
+        tenon_budget_wait_out(&chain->budget, chain->now_ms, chain->call->reply.retry_after_ms,
+                              chain->rate_limit_waits++);
+    if (delay >= 0)
+        return (tenon_action){.kind = TENON_ACTION_WAIT, .ms = delay};
+    warn(chain, "budget_exhausted",
+         tenon_arena_printf(&chain->arena, "the rate limit on %s outlasts timeout_seconds",
+                            chain->prepared->model->id));
+    return finish(chain);
+}
+
+static tenon_action after_provider_error(tenon_chain *chain)
+{
+    const tenon_attempt *last = &chain->result->attempts.items[chain->result->attempts.count - 1];
+    if (chain->setup.request->waits_out_rate_limits && chain->call->reply.transient &&
+        tenon_attempt_was_rate_limited(last))
+        return wait_out_rate_limit(chain);
+    if (step_down(chain))
+        return attempt(chain, TENON_ATTEMPT_STEP_DOWN);
+    int64_t delay = retry_delay(chain);
+    if (delay < 0)
+        return fall_back(chain);
+    chain->retries++;
+    return (tenon_action){.kind = TENON_ACTION_WAIT, .ms = delay};
+}
+
+static tenon_action decide(tenon_chain *chain)
+{
+    const tenon_answer *answer = &chain->call->answer;
+    tenon_call_record(chain->call, chain->result, chain->started_ms, chain->now_ms);
+    if (is_out_of_memory(chain))
+        return fail();
+    switch (answer->outcome) {
+    case TENON_OUTCOME_OK:
+        chain->valid = chain->call;
+        chain->valid_attempt = chain->result->attempts.count - 1;
+        return answer->judgement.advice.count > 0 && can_repair(chain) ? repair(chain)
+                                                                       : finish(chain);
+    case TENON_OUTCOME_INVALID:
+        chain->saw_invalid = true;
+        if (answer->judgement.sensitive)
+            return finish(chain);
+        return can_repair(chain) ? repair(chain) : fall_back(chain);
+    case TENON_OUTCOME_TRUNCATED:
+        return fall_back(chain);
+    case TENON_OUTCOME_PROVIDER_ERROR:
+        return after_provider_error(chain);
+    case TENON_OUTCOME_REFUSAL:
+        break;
+    }
+    return finish(chain);
+}
+
+static tenon_action run_callbacks(tenon_chain *chain)
+{
+    const tenon_request *request = chain->setup.request;
+    const tenon_answer *answer = &chain->call->answer;
+    /* Once one callback has run, all do, so that one repair hears every objection. */
+    bool due = answer->outcome == TENON_OUTCOME_OK || chain->next_callback > 0;
+    if (!due || chain->next_callback == request->callbacks.count)
+        return decide(chain);
+    tenon_action action = {
+        .kind = TENON_ACTION_CALLBACK,
+        .rule = &request->callbacks.items[chain->next_callback++],
+        .output = tenon_json_dump(&chain->arena, &answer->value).ptr,
+        .context = tenon_json_dump(&chain->arena, request->context).ptr,
+    };
+    return is_out_of_memory(chain) ? fail() : action;
+}
+
+tenon_chain *tenon_chain_new(const tenon_chain_setup *setup, tenon_result *result)
+{
+    tenon_chain *chain = calloc(1, sizeof *chain);
+    if (chain) {
+        chain->setup = *setup;
+        chain->policy = &setup->request->policy;
+        chain->result = result;
+        chain->events.request = setup->request;
+        chain->probe_reply = TENON_BUF(PROBE_REPLY_BYTES);
+    }
+    return chain;
+}
+
+void tenon_chain_free(tenon_chain *chain)
+{
+    if (!chain)
+        return;
+    tenon_buf_release(&chain->probe_reply);
+    tenon_arena_release(&chain->arena);
+    free(chain);
+}
+
+tenon_action tenon_chain_start(tenon_chain *chain, int64_t now_ms)
+{
+    chain->now_ms = now_ms;
+    chain->started_ms = now_ms - chain->setup.spent_ms;
+    chain->budget = tenon_budget_new(chain->policy, chain->started_ms, chain->setup.seed);
+    return open_model(chain, 0);
+}
+
+void tenon_chain_on_head(tenon_chain *chain, const tenon_http_head *head)
+{
+    if (chain->probing)
+        chain->probe_status = head->status;
+    else
+        tenon_call_on_head(chain->call, head);
+}
+
+tenon_intake tenon_chain_on_bytes(tenon_chain *chain, tenon_str bytes)
+{
+    if (!chain->probing)
+        return tenon_call_on_bytes(chain->call, bytes);
+    tenon_buf_add(&chain->probe_reply, bytes);
+    return chain->probe_reply.status == TENON_OK ? TENON_INTAKE_MORE : TENON_INTAKE_ABORT;
+}
+
+tenon_action tenon_chain_on_end(tenon_chain *chain, int64_t now_ms,
+                                const tenon_transport_failure *failure)
+{
+    chain->now_ms = now_ms;
+    if (chain->probing)
+        return after_probe(chain, !failure && chain->probe_reply.status == TENON_OK);
+    tenon_call_on_end(chain->call, failure);
+    return run_callbacks(chain);
+}
+
+tenon_action tenon_chain_on_wake(tenon_chain *chain, int64_t now_ms)
+{
+    chain->now_ms = now_ms;
+    return retry(chain);
+}
+
+tenon_action tenon_chain_on_verdict(tenon_chain *chain, int64_t now_ms, const char *objection)
+{
+    chain->now_ms = now_ms;
+    if (objection)
+        tenon_answer_object(&chain->call->answer, &chain->arena,
+                            &chain->setup.request->callbacks.items[chain->next_callback - 1],
+                            objection);
+    return run_callbacks(chain);
+}
+
+const tenon_error *tenon_chain_error(const tenon_chain *chain)
+{
+    return &chain->error;
+}

@@ -1,0 +1,77 @@
+/* The state machine of one request. It takes events and gives actions, and has no socket or clock
+ * of its own: `now_ms` is any clock that never goes back. */
+#ifndef TENON_REQUEST_CHAIN_H
+#define TENON_REQUEST_CHAIN_H
+
+#include "base/transport.h"
+#include "request/prepare.h"
+#include "request/request.h"
+
+/** One model of the fallback order. */
+typedef struct tenon_target {
+    const tenon_prepared *prepared;
+    const tenon_json *params;
+    const char *const *secrets; /* NULL-terminated: what no result may hold */
+    const char *key_variable;   /* where its key came from, or NULL */
+} tenon_target;
+
+/** All of it is borrowed for the chain's life. */
+typedef struct tenon_chain_setup {
+    const tenon_request *request;
+    const tenon_turn *turns; /* the user's side of the conversation */
+    size_t turn_count;
+    const tenon_target *targets; /* at least one */
+    size_t target_count;
+    const tenon_limits *limits;
+    int64_t spent_ms; /* of the deadline, before the chain starts */
+    uint64_t seed;    /* spreads the retries of requests that fail together */
+} tenon_chain_setup;
+
+typedef enum tenon_action_kind {
+    TENON_ACTION_SEND,     /* then: on_head, on_bytes and on_end */
+    TENON_ACTION_WAIT,     /* then: on_wake */
+    TENON_ACTION_CALLBACK, /* then: on_verdict */
+    TENON_ACTION_DONE,     /* the result is complete */
+    TENON_ACTION_FAIL,     /* there is no result: see tenon_chain_error() */
+} tenon_action_kind;
+
+/** What it points to lasts as long as the chain. */
+typedef struct tenon_action {
+    tenon_action_kind kind;
+    int64_t ms; /* the time allowed for a send, or to wait */
+    size_t target;
+    const tenon_http_request *http;
+    const tenon_callback_rule *rule;
+    const char *output; /* these two are the callback's arguments */
+    const char *context;
+} tenon_action;
+
+typedef enum tenon_intake {
+    TENON_INTAKE_MORE,
+    TENON_INTAKE_ENOUGH, /* the reply is complete */
+    TENON_INTAKE_ABORT,  /* hang up: the rest could not make it valid */
+} tenon_intake;
+
+typedef struct tenon_chain tenon_chain;
+
+/** The chain fills `result`, which it borrows. NULL when memory has run out. */
+tenon_chain *tenon_chain_new(const tenon_chain_setup *setup, tenon_result *result);
+
+/** At any point, which is how a chain is cancelled. NULL is allowed. */
+void tenon_chain_free(tenon_chain *chain);
+
+tenon_action tenon_chain_start(tenon_chain *chain, int64_t now_ms);
+void tenon_chain_on_head(tenon_chain *chain, const tenon_http_head *head);
+tenon_intake tenon_chain_on_bytes(tenon_chain *chain, tenon_str bytes);
+
+/** `failure` is NULL when the response arrived whole, or the chain wanted no more of it. */
+tenon_action tenon_chain_on_end(tenon_chain *chain, int64_t now_ms,
+                                const tenon_transport_failure *failure);
+tenon_action tenon_chain_on_wake(tenon_chain *chain, int64_t now_ms);
+
+/** `objection` is NULL when the callback passed the output. */
+tenon_action tenon_chain_on_verdict(tenon_chain *chain, int64_t now_ms, const char *objection);
+
+const tenon_error *tenon_chain_error(const tenon_chain *chain);
+
+#endif

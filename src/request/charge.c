@@ -1,0 +1,44 @@
+#include "request/charge.h"
+
+enum {
+    TEXT_BYTES_PER_TOKEN = 3,
+    TOKENS_PER_ATTACHMENT = 2000,
+    ATTACHMENT_BYTES_PER_TOKEN = 100,
+};
+
+static size_t count_turn_tokens(const tenon_turn *turns, size_t count)
+{
+    size_t tokens = 0;
+    for (const tenon_turn *turn = turns; count > 0; turn++, count--) {
+        tokens += turn->text.len / TEXT_BYTES_PER_TOKEN;
+        for (size_t i = 0; i < turn->attachment_count; i++)
+            tokens +=
+                TOKENS_PER_ATTACHMENT + turn->attachments[i].bytes.len / ATTACHMENT_BYTES_PER_TOKEN;
+    }
+    return tokens;
+}
+
+/* The contract's text stands for its instructions, schema and examples. */
+static int64_t estimate_input(const tenon_chain_setup *setup, const tenon_prepared *prepared)
+{
+    size_t fixed = prepared->system.len + prepared->contract->source->text.len;
+    return (int64_t)(fixed / TEXT_BYTES_PER_TOKEN +
+                     count_turn_tokens(setup->turns, setup->turn_count));
+}
+
+double tenon_call_charge(const tenon_chain_setup *setup, const tenon_prepared *prepared,
+                         const tenon_usage *usage, bool complete)
+{
+    double cost = 0;
+    if (complete && tenon_model_cost(&cost, prepared->model, usage))
+        return cost;
+    /* Cached tokens count in full, as their own price may be what is unknown. */
+    tenon_usage assumed = {.reported = true,
+                           .input_tokens = usage->input_tokens,
+                           .output_tokens = usage->output_tokens};
+    if (!complete && assumed.input_tokens == 0)
+        assumed.input_tokens = estimate_input(setup, prepared);
+    if (!complete && assumed.output_tokens < setup->request->policy.max_output_tokens)
+        assumed.output_tokens = setup->request->policy.max_output_tokens;
+    return tenon_model_cost(&cost, prepared->model, &assumed) ? cost : 0;
+}

@@ -1,0 +1,13 @@
+/* What a call counts for against a spending limit, which must not trust a provider's silence. */
+#ifndef TENON_REQUEST_CHARGE_H
+#define TENON_REQUEST_CHARGE_H
+
+#include "request/chain.h"
+
+/** US dollars for one call to `prepared`, which is one of the setup's models. Unless `complete`,
+ * the output counts at the token cap, and an input that `usage` lacks is estimated generously from
+ * its size. 0 for a model without a price. */
+double tenon_call_charge(const tenon_chain_setup *setup, const tenon_prepared *prepared,
+                         const tenon_usage *usage, bool complete);
+
+#endif

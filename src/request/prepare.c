@@ -1,0 +1,132 @@
+#include "request/prepare.h"
+
+#include "json/writer.h"
+
+static tenon_str system_prompt(tenon_arena *arena, const tenon_prepared *prepared)
+{
+    const tenon_compiled *compiled = prepared->compiled;
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_buf_add(&text, tenon_str_trim(prepared->contract->instructions));
+    if (text.len > 0)
+        tenon_buf_puts(&text, "\n\n");
+    if (compiled->mode == TENON_MODE_TOOL) {
+        /* Not every model can be forced to call it. */
+        tenon_buf_printf(&text, "Answer by calling the tool %s exactly once.",
+                         prepared->contract->name);
+    } else if (compiled->mode == TENON_MODE_SCHEMA && !prepared->model->schema_in_prompt) {
+        tenon_buf_puts(&text, "Answer in JSON.");
+    } else {
+        tenon_buf_puts(&text, "Answer with one JSON value and nothing else. "
+                              "It must be valid against this JSON Schema:\n");
+        tenon_json_write(&text, compiled->shown);
+    }
+    return tenon_buf_finish(&text, arena);
+}
+
+static void add_turn(tenon_turns *turns, tenon_arena *arena, tenon_turn turn)
+{
+    tenon_turn *slot = TENON_PUSH(arena, turns);
+    if (slot)
+        *slot = turn;
+}
+
+static tenon_status add_example(tenon_prepared *prepared, tenon_arena *arena, size_t index,
+                                tenon_error *err)
+{
+    const tenon_example *example = &prepared->contract->examples[index];
+    tenon_json answer;
+    if (!tenon_lower_value(&answer, arena, prepared->compiled, example->output)) {
+        tenon_notes_add(&prepared->warnings, arena, "example_left_out", TENON_STR(""),
+                        "example %zu is left out for %s, whose schema cannot express it; "
+                        "`tenon compile` shows what was narrowed",
+                        index + 1, prepared->model->id);
+        return TENON_OK;
+    }
+    tenon_buf prompt = TENON_BUF_INIT;
+    tenon_status status =
+        tenon_contract_prompt(&prompt, prepared->contract, example->input, example->vars, err);
+    add_turn(&prepared->examples, arena,
+             (tenon_turn){.kind = TENON_TURN_USER, .text = tenon_buf_finish(&prompt, arena)});
+    add_turn(&prepared->examples, arena,
+             (tenon_turn){.kind = TENON_TURN_EXAMPLE, .text = tenon_json_dump(arena, &answer)});
+    return status;
+}
+
+tenon_status tenon_prepare(const tenon_prepared **out, tenon_arena *arena,
+                           const tenon_contract *contract, const tenon_model *model,
+                           tenon_mode mode, unsigned avoided, tenon_error *err)
+{
+    *out = NULL;
+    tenon_prepared *prepared = tenon_arena_zalloc(arena, sizeof *prepared);
+    if (!prepared)
+        return tenon_fail_nomem(err);
+    prepared->contract = contract;
+    prepared->model = model;
+    prepared->adapter = tenon_adapter_find(model->provider->wire);
+    if (!prepared->adapter)
+        return tenon_fail(err, TENON_ERR_CONFIG, "provider %s has the unknown wire format \"%s\"",
+                          model->provider->name, model->provider->wire);
+    tenon_status status =
+        tenon_compile(&prepared->compiled, arena, contract->schema, model, mode, avoided, err);
+    if (status != TENON_OK)
+        return status;
+    tenon_notes_merge(&prepared->warnings, arena, &prepared->compiled->warnings);
+    prepared->system = system_prompt(arena, prepared);
+    for (size_t i = 0; status == TENON_OK && i < contract->example_count; i++)
+        status = add_example(prepared, arena, i, err);
+    if (status == TENON_OK)
+        status = tenon_arena_check(arena, err);
+    if (status == TENON_OK)
+        *out = prepared;
+    return status;
+}
+
+tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_prepared *prepared,
+                                               const tenon_turn *turns, size_t turn_count)
+{
+    tenon_turns all = {0};
+    for (size_t i = 0; i < prepared->examples.count; i++)
+        add_turn(&all, arena, prepared->examples.items[i]);
+    for (size_t i = 0; i < turn_count; i++)
+        add_turn(&all, arena, turns[i]);
+    return (tenon_conversation){
+        .model = prepared->model,
+        .mode = prepared->compiled->mode,
+        .dialect = prepared->compiled->dialect,
+        .schema = prepared->compiled->schema,
+        .strict = prepared->compiled->strict,
+        .name = prepared->contract->name,
+        .system = prepared->system,
+        .turns = all.items,
+        .turn_count = all.count,
+    };
+}
+
+void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena *arena,
+                                   const tenon_prepared *prepared, tenon_str system)
+{
+    if (system.len == 0)
+        return;
+    size_t split = tenon_str_trim(prepared->contract->instructions).len;
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_buf_add(&text, (tenon_str){prepared->system.ptr, split});
+    tenon_buf_puts(&text, split > 0 ? "\n\n" : "");
+    tenon_buf_add(&text, system);
+    tenon_buf_puts(&text, split > 0 ? "" : "\n\n");
+    tenon_buf_add(&text, tenon_str_skip(prepared->system, split));
+    conversation->system = tenon_buf_finish(&text, arena);
+}
+
+tenon_status tenon_request_digest(tenon_digest *out, const tenon_http_request *request,
+                                  tenon_error *err)
+{
+    tenon_buf bytes = TENON_BUF_INIT;
+    tenon_buf_puts(&bytes, request->path);
+    tenon_buf_putc(&bytes, '\n');
+    tenon_buf_add(&bytes, request->body);
+    tenon_status status = tenon_buf_check(&bytes, "the request", err);
+    if (status == TENON_OK)
+        status = tenon_digest_of(out, tenon_buf_str(&bytes), err);
+    tenon_buf_release(&bytes);
+    return status;
+}

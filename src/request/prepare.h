@@ -1,0 +1,39 @@
+/* What every request of one contract to one model shares: the compiled schema, the system prompt
+ * and the examples. It is the same bytes each time, which keeps providers' prompt caches warm. */
+#ifndef TENON_REQUEST_PREPARE_H
+#define TENON_REQUEST_PREPARE_H
+
+#include "compile/compile.h"
+#include "contract/contract.h"
+#include "wire/wire.h"
+
+/** Immutable, so threads may share it. */
+typedef struct tenon_prepared {
+    const tenon_contract *contract;
+    const tenon_model *model;
+    const tenon_adapter *adapter;
+    const tenon_compiled *compiled;
+    tenon_str system;
+    tenon_turns examples;
+    tenon_notes warnings;
+} tenon_prepared;
+
+/** Prepare into `arena`, borrowing `contract` and `model`. The modes are as for tenon_compile(). */
+tenon_status tenon_prepare(const tenon_prepared **out, tenon_arena *arena,
+                           const tenon_contract *contract, const tenon_model *model,
+                           tenon_mode mode, unsigned avoided, tenon_error *err);
+
+/** The conversation of the examples and then `turns`. The caller sets its `params`,
+ * `max_output_tokens` and `stream`, and checks the arena. */
+tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_prepared *prepared,
+                                               const tenon_turn *turns, size_t turn_count);
+
+/** Put a caller's system text between the contract's instructions and tenon's own. */
+void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena *arena,
+                                   const tenon_prepared *prepared, tenon_str system);
+
+/** The audit trail's request_sha256: of the path, a newline and the body. */
+tenon_status tenon_request_digest(tenon_digest *out, const tenon_http_request *request,
+                                  tenon_error *err);
+
+#endif

@@ -1,0 +1,91 @@
+#include "request/redact.h"
+
+#include "base/buf.h"
+
+enum {
+    /* Local servers take any key, and people set "x" or "ollama": words that replies may hold. */
+    SHORTEST_SECRET = 8,
+    /* A message may be clipped within a key, so this much of its start is enough to count. */
+    TELLING_PREFIX = 12,
+    SHORTEST_REAL_KEY = 20,
+};
+
+static void add_without(tenon_buf *out, tenon_str text, tenon_str secret)
+{
+    tenon_str start = {secret.ptr, secret.len < TELLING_PREFIX ? secret.len : TELLING_PREFIX};
+    for (const char *found; (found = tenon_str_find(text, start));) {
+        size_t before = (size_t)(found - text.ptr);
+        size_t len = start.len;
+        while (len < secret.len && before + len < text.len && found[len] == secret.ptr[len])
+            len++;
+        tenon_buf_add(out, (tenon_str){text.ptr, before});
+        tenon_buf_puts(out, TENON_REDACTED);
+        text = tenon_str_skip(text, before + len);
+    }
+    tenon_buf_add(out, text);
+}
+
+tenon_str tenon_redact(tenon_arena *arena, tenon_str text, const char *const *secrets)
+{
+    bool copied = false;
+    for (; *secrets; secrets++) {
+        tenon_str secret = tenon_str_of(*secrets);
+        if (secret.len < SHORTEST_SECRET)
+            continue;
+        tenon_buf clean = TENON_BUF_INIT;
+        add_without(&clean, text, secret);
+        text = tenon_buf_finish(&clean, arena);
+        copied = true;
+    }
+    return copied ? text : tenon_arena_copy(arena, text);
+}
+
+const char *tenon_redact_name(tenon_arena *arena, const char *text, const char *const *secrets)
+{
+    return text ? tenon_redact(arena, tenon_str_of(text), secrets).ptr : NULL;
+}
+
+tenon_notes tenon_redact_notes(tenon_arena *arena, const tenon_notes *notes,
+                               const char *const *secrets)
+{
+    tenon_notes clean = {0};
+    for (size_t i = 0; i < notes->count; i++) {
+        const tenon_note *note = &notes->items[i];
+        tenon_note *copy = TENON_PUSH(arena, &clean);
+        if (copy)
+            *copy = (tenon_note){tenon_arena_copy(arena, tenon_str_of(note->code)).ptr,
+                                 tenon_redact(arena, note->path, secrets),
+                                 tenon_redact_name(arena, note->message, secrets)};
+    }
+    return clean;
+}
+
+tenon_json tenon_redact_json(tenon_arena *arena, const tenon_json *value,
+                             const char *const *secrets)
+{
+    if (value->type == TENON_JSON_STRING) {
+        tenon_str text = tenon_redact(arena, tenon_json_text(value), secrets);
+        return (tenon_json){.type = TENON_JSON_STRING, .len = (uint32_t)text.len, .text = text.ptr};
+    }
+    if (value->type != TENON_JSON_ARRAY && value->type != TENON_JSON_OBJECT)
+        return *value;
+    tenon_json clean = value->type == TENON_JSON_ARRAY ? tenon_json_array() : tenon_json_object();
+    for (size_t i = 0; i < value->len; i++) {
+        if (value->type == TENON_JSON_ARRAY)
+            tenon_json_append(arena, &clean, tenon_redact_json(arena, &value->items[i], secrets));
+        else
+            tenon_json_add(arena, &clean, tenon_redact_json(arena, &value->members[i].key, secrets),
+                           tenon_redact_json(arena, &value->members[i].value, secrets));
+    }
+    return clean;
+}
+
+bool tenon_holds_secret(tenon_str text, const char *const *secrets)
+{
+    for (; *secrets; secrets++) {
+        tenon_str secret = tenon_str_of(*secrets);
+        if (secret.len >= SHORTEST_REAL_KEY && tenon_str_find(text, secret))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,28 @@
+/* Keeping API keys out of results, although a server may echo one. */
+#ifndef TENON_REQUEST_REDACT_H
+#define TENON_REQUEST_REDACT_H
+
+#include "base/notes.h"
+#include "json/value.h"
+
+#define TENON_REDACTED "[redacted]"
+
+/* `secrets` ends with NULL. */
+
+/** A NUL-terminated copy of `text` with each secret, or clipped start of one, replaced. */
+tenon_str tenon_redact(tenon_arena *arena, tenon_str text, const char *const *secrets);
+
+/** The same for a C string, which may be NULL. */
+const char *tenon_redact_name(tenon_arena *arena, const char *text, const char *const *secrets);
+
+tenon_notes tenon_redact_notes(tenon_arena *arena, const tenon_notes *notes,
+                               const char *const *secrets);
+
+/** The same for every string and key of a value. The copy borrows the numbers. */
+tenon_json tenon_redact_json(tenon_arena *arena, const tenon_json *value,
+                             const char *const *secrets);
+
+/** Whether `text` holds a whole secret that is too long to be there by chance. */
+bool tenon_holds_secret(tenon_str text, const char *const *secrets);
+
+#endif

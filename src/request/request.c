@@ -1,0 +1,29 @@
+#include "request/request.h"
+
+size_t tenon_request_model_count(const tenon_request *request)
+{
+    return request->models.count ? request->models.count : request->contract->model_count;
+}
+
+/* A model that the request names keeps the parameters that the contract lists for it, but not
+ * the weight: who names the models also names their order. */
+tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t index)
+{
+    const tenon_contract *contract = request->contract;
+    if (request->entry)
+        return *request->entry;
+    if (request->models.count == 0)
+        return contract->models[index];
+    for (size_t i = 0; i < contract->model_count; i++) {
+        if (strcmp(contract->models[i].id, request->models.items[index]) == 0)
+            return (tenon_model_entry){contract->models[i].id, contract->models[i].params, 0};
+    }
+    return (tenon_model_entry){.id = request->models.items[index]};
+}
+
+tenon_json tenon_request_params_for(tenon_arena *arena, const tenon_request *request,
+                                    const tenon_model_entry *entry)
+{
+    tenon_json of_model = tenon_json_merge(arena, request->contract->params, entry->params);
+    return tenon_json_merge(arena, &of_model, &request->params);
+}

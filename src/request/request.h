@@ -1,0 +1,88 @@
+/* What a caller asks for. src/api builds it, and the call only reads it. */
+#ifndef TENON_REQUEST_REQUEST_H
+#define TENON_REQUEST_REQUEST_H
+
+#include <tenon/tenon.h>
+
+#include "request/result.h"
+
+typedef struct tenon_callback_rule {
+    const char *name;
+    unsigned flags;
+    tenon_rule_callback callback;
+    void *data;
+} tenon_callback_rule;
+
+/** For a front that shows progress. Each hook may be NULL, and runs on the client's thread. */
+typedef struct tenon_observer {
+    void (*on_warning)(void *data, const tenon_note *warning);
+    void (*on_attempt)(void *data, const tenon_attempt *attempt, size_t number);
+    void *data;
+} tenon_observer;
+
+typedef enum tenon_cache_use {
+    TENON_CACHE_ON,
+    TENON_CACHE_VALID,   /* a degraded reply is a miss */
+    TENON_CACHE_REFRESH, /* written, but not read */
+    TENON_CACHE_OFF,
+} tenon_cache_use;
+
+/** The origin of a contract test's calls: they are logged, but never cached or queued, and reports
+ * on production leave them out. */
+#define TENON_ORIGIN_TEST "test"
+
+struct tenon_request {
+    tenon_arena arena;
+    tenon_contract *contract; /* a reference */
+    tenon_policy policy;
+    tenon_str system;    /* the caller's own, to follow the contract's instructions */
+    tenon_turns history; /* the user's and the assistant's turns before the input */
+    tenon_str input;
+    tenon_json vars;           /* an object */
+    tenon_json params;         /* an object, laid over the contract's and the model's */
+    const tenon_json *context; /* or NULL */
+    const char *base_url;      /* or NULL */
+    struct {
+        tenon_attachment *items;
+        size_t count;
+        size_t capacity;
+    } attachments;
+    struct {
+        const char **items;
+        size_t count;
+        size_t capacity;
+    } models;
+    struct {
+        tenon_callback_rule *items;
+        size_t count;
+        size_t capacity;
+    } callbacks;
+    bool stream;
+    tenon_event_callback on_event; /* or NULL */
+    void *event_data;
+    /* A rate limit then uses up only time, and never leads to the next model. */
+    bool waits_out_rate_limits;
+    const tenon_model_entry *entry; /* for a contract test: the one model to call, or NULL */
+    const char *postscript;         /* for a contract test: words to follow the prompt, or NULL */
+    bool without_messages; /* for a contract test: a request that the provider should reject */
+    tenon_observer observer;
+
+    const char *tenant; /* this and the next three may be NULL */
+    const char *origin; /* the front, for the log; "api" by default */
+    const char *traceparent;
+    const char *tracestate;
+    tenon_cache_use cache;
+    /* Hand the result over before its log row and cache entry are committed. A case still waits. */
+    bool log_later;
+    bool one_off; /* its compiled schemas are not worth their room in the client's cache */
+};
+
+/* The models that the request names, or else its contract's, in fallback order. */
+size_t tenon_request_model_count(const tenon_request *request);
+tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t index);
+
+/** The contract's parameters, under the model's, under the request's. */
+tenon_json tenon_request_params_for(tenon_arena *arena, const tenon_request *request,
+                                    const tenon_model_entry *entry);
+
+#endif

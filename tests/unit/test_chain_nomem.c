@@ -1,0 +1,96 @@
+/* A whole request, driven by recorded bytes, with each allocation failing in turn. */
+#include "request/chain.h"
+#include "support/nomem.h"
+#include "support/unit.h"
+
+#define DELTA(text) "data: {\"choices\":[{\"delta\":{\"content\":\"" text "\"}}]}\n\n"
+#define END "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n"
+
+static const struct {
+    int status;
+    const char *chunks[3];
+} replies[] = {
+    {503, {"busy"}},
+    {200, {DELTA("{\\\"tags\\\":[\\\"a\\\",\\\"a\\\","), DELTA("\\\"a\\\""), END}},
+    {200, {DELTA("```json\\n{\\\"tags\\\":[\\\"A\\\"],"), DELTA("\\\"n\\\":null}\\n```"), END}},
+};
+
+static void ignore(const char *event, void *data)
+{
+    (void)event;
+    (void)data;
+}
+
+static tenon_action answer(tenon_chain *chain, size_t number)
+{
+    assert_in_range(number, 0, TENON_COUNT(replies) - 1);
+    tenon_chain_on_head(chain, &(tenon_http_head){.status = replies[number].status});
+    for (size_t i = 0; i < 3 && replies[number].chunks[i]; i++) {
+        if (tenon_chain_on_bytes(chain, tenon_str_of(replies[number].chunks[i])) !=
+            TENON_INTAKE_MORE)
+            break;
+    }
+    return tenon_chain_on_end(chain, 0, NULL);
+}
+
+static tenon_status drive(void *data)
+{
+    const tenon_chain_setup *setup = data;
+    tenon_result *result = tenon_result_create(setup->request->contract);
+    tenon_chain *chain = result ? tenon_chain_new(setup, result) : NULL;
+    tenon_status status = TENON_ERR_NOMEM;
+    if (chain) {
+        tenon_action action = tenon_chain_start(chain, 0);
+        for (size_t sent = 0; action.kind == TENON_ACTION_SEND || action.kind == TENON_ACTION_WAIT;)
+            action = action.kind == TENON_ACTION_SEND ? answer(chain, sent++)
+                                                      : tenon_chain_on_wake(chain, 0);
+        status = action.kind == TENON_ACTION_DONE ? tenon_result_seal(result, NULL)
+                                                  : tenon_chain_error(chain)->status;
+    }
+    if (status == TENON_OK) {
+        assert_string_equal(result->output_json.ptr, "{\"tags\":[\"a\"]}");
+        assert_int_equal(result->attempts.count, 3);
+        assert_true(result->attempts.items[1].aborted);
+    }
+    tenon_chain_free(chain);
+    tenon_result_release(result);
+    return status;
+}
+
+static void a_retry_an_abort_and_a_recovery(void **state)
+{
+    (void)state;
+    const tenon_source source = {
+        "tags.yaml", TENON_STR("{type: object, required: [tags], properties: {n: {type: integer}, "
+                               "tags: {type: array, maxItems: 2, items: {enum: [a]}}}}")};
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_request request = {.policy = tenon_policy_default, .stream = true, .on_event = ignore};
+    const tenon_catalog *catalog;
+    const tenon_model *model;
+    const tenon_json params = tenon_json_object();
+    tenon_target target = {.params = &params, .secrets = (const char *[]){"a-long-secret", NULL}};
+    assert_int_equal(
+        tenon_contract_read(&request.contract, &source, &(tenon_schema_options){0}, NULL), 0);
+    assert_int_equal(tenon_catalog_load(&catalog, &arena, NULL, NULL, NULL), TENON_OK);
+    assert_int_equal(tenon_catalog_model(&model, &arena, catalog, "openai/gpt-4.1", NULL), 0);
+    assert_int_equal(
+        tenon_prepare(&target.prepared, &arena, request.contract, model, TENON_MODE_AUTO, 0, NULL),
+        0);
+    tenon_chain_setup setup = {
+        .request = &request,
+        .turns = &(tenon_turn){.text = TENON_STR("Go.")},
+        .turn_count = 1,
+        .targets = &target,
+        .target_count = 1,
+        .limits = &tenon_limits_default,
+    };
+    fail_each_allocation(drive, &setup);
+    tenon_contract_release(request.contract);
+    tenon_arena_release(&arena);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_retry_an_abort_and_a_recovery)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
