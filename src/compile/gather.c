@@ -127,24 +127,6 @@ void tenon_gather_node(tenon_gathering *gathering, const tenon_schema_node *node
         gather(gathering, node, conditional, 0);
 }
 
-/* `sign` is 1 for a lower bound and -1 for an upper one. */
-static void tighten(tenon_bound *bound, const tenon_json *value, bool exclusive, int sign)
-{
-    if (!value)
-        return;
-    int order = bound->value ? sign * tenon_number_compare(tenon_json_text(value),
-                                                           tenon_json_text(bound->value))
-                             : 1;
-    if (order > 0 || (order == 0 && exclusive))
-        *bound = (tenon_bound){value, exclusive};
-}
-
-static void intersect(tenon_schema_range *range, tenon_schema_range other)
-{
-    range->min = other.min > range->min ? other.min : range->min;
-    range->max = other.max < range->max ? other.max : range->max;
-}
-
 static void merge_part(tenon_view *view, const tenon_part *part)
 {
     const tenon_schema_node *node = part->node;
@@ -152,13 +134,11 @@ static void merge_part(tenon_view *view, const tenon_part *part)
     view->types &= node->types;
     if (node->negated && !tenon_keywords_of(node->negated))
         view->types = 0;
-    tighten(&view->lower, node->minimum, false, 1);
-    tighten(&view->lower, node->exclusive_minimum, true, 1);
-    tighten(&view->upper, node->maximum, false, -1);
-    tighten(&view->upper, node->exclusive_maximum, true, -1);
-    intersect(&view->length, node->length);
-    intersect(&view->item_count, node->item_count);
-    intersect(&view->property_count, node->property_count);
+    tenon_bound_narrow_lower(&view->lower, node);
+    tenon_bound_narrow_upper(&view->upper, node);
+    tenon_range_narrow(&view->length, node->length);
+    tenon_range_narrow(&view->item_count, node->item_count);
+    tenon_range_narrow(&view->property_count, node->property_count);
     view->multiple_of = view->multiple_of ? view->multiple_of : node->multiple_of;
     view->pattern = view->pattern ? view->pattern : node->pattern;
     view->format = view->format ? view->format : node->format;
@@ -234,13 +214,12 @@ static tenon_view *intern(tenon_views *views, tenon_parts parts)
     view = tenon_arena_alloc(views->arena, sizeof *view);
     if (!view)
         return views->anything;
-    const tenon_schema_range any = {0, SIZE_MAX};
     *view = (tenon_view){.parts = parts,
                          .index = views->interned.count,
                          .types = TENON_TYPE_ANY,
-                         .length = any,
-                         .item_count = any,
-                         .property_count = any};
+                         .length = TENON_RANGE_ANY,
+                         .item_count = TENON_RANGE_ANY,
+                         .property_count = TENON_RANGE_ANY};
     for (size_t i = 0; i < parts.count; i++)
         if (!parts.items[i].conditional)
             merge_part(view, &parts.items[i]);

@@ -8,6 +8,7 @@
 
 #include "compile/keywords.h"
 #include "compile/map.h"
+#include "schema/merge.h"
 #include "schema/schema.h"
 
 typedef struct tenon_view tenon_view;
@@ -45,11 +46,6 @@ typedef struct tenon_places {
     size_t count;
     size_t capacity;
 } tenon_places;
-
-typedef struct tenon_bound {
-    const tenon_json *value; /* NULL when there is none */
-    bool exclusive;
-} tenon_bound;
 
 /** What the binding parts say together. Their unions are not counted: see tenon_view_branches(). */
 struct tenon_view {

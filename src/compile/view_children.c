@@ -178,9 +178,7 @@ static tenon_place place_of_index(tenon_views *views, const tenon_view *view, si
     tenon_gathering gathering = tenon_gather_begin(views);
     for (size_t i = 0; i < view->parts.count && !views->exhausted; i++) {
         const tenon_schema_node *node = view->parts.items[i].node;
-        tenon_gather_node(&gathering,
-                          index < node->prefix_items.count ? node->prefix_items.items[index]
-                                                           : node->items,
+        tenon_gather_node(&gathering, tenon_schema_item(node, index),
                           view->parts.items[i].conditional);
     }
     return tenon_gather_end(&gathering);

@@ -28,19 +28,19 @@ static bool no_multiple(const tenon_json *lower, const tenon_json *upper, double
 
 static bool no_number(tenon_prover *prover, const tenon_outline *outline)
 {
-    tenon_number_bound lower = tenon_outline_bound(prover, outline, -1);
-    tenon_number_bound upper = tenon_outline_bound(prover, outline, 1);
-    if (!lower.number || !upper.number)
+    tenon_bound lower = tenon_outline_bound(prover, outline, -1);
+    tenon_bound upper = tenon_outline_bound(prover, outline, 1);
+    if (!lower.value || !upper.value)
         return false;
-    int order = tenon_number_compare(tenon_json_text(lower.number), tenon_json_text(upper.number));
+    int order = tenon_number_compare(tenon_json_text(lower.value), tenon_json_text(upper.value));
     if (order > 0 || (order == 0 && (lower.exclusive || upper.exclusive)))
         return because(prover, "no number lies between its bounds");
-    if (!(outline->types & TENON_TYPE_FRACTION) && no_multiple(lower.number, upper.number, 1))
+    if (!(outline->types & TENON_TYPE_FRACTION) && no_multiple(lower.value, upper.value, 1))
         return because(prover, "no integer lies between its bounds");
     for (size_t i = 0; i < outline->count; i++) {
         double step;
         if (tenon_json_to_double(&step, outline->items[i].node->multiple_of) &&
-            no_multiple(lower.number, upper.number, step))
+            no_multiple(lower.value, upper.value, step))
             return because(prover, "no number between its bounds fits its multipleOf");
     }
     return false;

@@ -44,9 +44,9 @@ static void add(tenon_prover *prover, tenon_outline *outline, const tenon_schema
     add_part(prover, outline, node, schema);
     for (size_t i = first; i < outline->count; i++) {
         const tenon_schema_node *added = outline->items[i].node;
-        add_part(prover, outline, added->ref, schema);
-        for (size_t k = 0; k < added->all_of.count; k++)
-            add_part(prover, outline, added->all_of.items[k], schema);
+        const tenon_schema_node *conjunct;
+        for (size_t k = 0; (conjunct = tenon_schema_conjunct(added, k)); k++)
+            add_part(prover, outline, conjunct, schema);
     }
 }
 
@@ -147,50 +147,32 @@ bool tenon_outline_may_be(tenon_prover *prover, const tenon_outline *outline,
     return true;
 }
 
-static void tighten(tenon_number_bound *bound, const tenon_json *number, bool exclusive, int side)
+tenon_bound tenon_outline_bound(tenon_prover *prover, const tenon_outline *outline, int side)
 {
-    if (!number)
-        return;
-    int order = !bound->number
-                    ? -side
-                    : tenon_number_compare(tenon_json_text(number), tenon_json_text(bound->number));
-    if ((side > 0 ? order < 0 : order > 0) || (order == 0 && exclusive))
-        *bound = (tenon_number_bound){number, exclusive};
-}
-
-tenon_number_bound tenon_outline_bound(tenon_prover *prover, const tenon_outline *outline, int side)
-{
-    tenon_number_bound bound = {0};
+    tenon_bound bound = {0};
     for (size_t i = 0; i < outline->count; i++) {
-        const tenon_schema_node *node = outline->items[i].node;
-        tighten(&bound, side > 0 ? node->maximum : node->minimum, false, side);
-        tighten(&bound, side > 0 ? node->exclusive_maximum : node->exclusive_minimum, true, side);
+        if (side > 0)
+            tenon_bound_narrow_upper(&bound, outline->items[i].node);
+        else
+            tenon_bound_narrow_lower(&bound, outline->items[i].node);
     }
     int64_t whole;
     if (!bound.exclusive || outline->types & TENON_TYPE_FRACTION ||
-        !tenon_json_to_int64(&whole, bound.number) || whole == INT64_MIN || whole == INT64_MAX)
+        !tenon_json_to_int64(&whole, bound.value) || whole == INT64_MIN || whole == INT64_MAX)
         return bound;
     tenon_json next = tenon_json_integer(&prover->arena, whole - side);
     tenon_json *kept = tenon_arena_alloc(&prover->arena, sizeof *kept);
     if (!kept || prover->arena.failed)
         return bound;
     *kept = next;
-    return (tenon_number_bound){kept, false};
-}
-
-static void narrow(tenon_schema_range *range, size_t min, size_t max)
-{
-    if (min > range->min)
-        range->min = min;
-    if (max < range->max)
-        range->max = max;
+    return (tenon_bound){kept, false};
 }
 
 tenon_schema_range tenon_outline_length(const tenon_outline *outline)
 {
-    tenon_schema_range range = {0, SIZE_MAX};
+    tenon_schema_range range = TENON_RANGE_ANY;
     for (size_t i = 0; i < outline->count; i++)
-        narrow(&range, outline->items[i].node->length.min, outline->items[i].node->length.max);
+        tenon_range_narrow(&range, outline->items[i].node->length);
     return range;
 }
 
@@ -201,19 +183,21 @@ static bool is_false(const tenon_schema_node *node)
 
 tenon_schema_range tenon_outline_item_count(const tenon_outline *outline)
 {
-    tenon_schema_range range = {0, SIZE_MAX};
+    tenon_schema_range range = TENON_RANGE_ANY;
     for (size_t i = 0; i < outline->count; i++) {
         const tenon_schema_node *node = outline->items[i].node;
-        narrow(&range, node->item_count.min, node->item_count.max);
-        narrow(&range, node->contains ? node->contains_count.min : 0,
-               is_false(node->items) ? node->prefix_items.count : SIZE_MAX);
+        tenon_range_narrow(&range, node->item_count);
+        tenon_range_narrow(
+            &range,
+            (tenon_schema_range){node->contains ? node->contains_count.min : 0,
+                                 is_false(node->items) ? node->prefix_items.count : SIZE_MAX});
     }
     return range;
 }
 
 tenon_schema_range tenon_outline_property_count(tenon_prover *prover, const tenon_outline *outline)
 {
-    tenon_schema_range range = {0, SIZE_MAX};
+    tenon_schema_range range = TENON_RANGE_ANY;
     for (size_t i = 0; i < outline->count && tenon_prover_spend(prover, 1); i++) {
         const tenon_schema_node *node = outline->items[i].node;
         bool closed = is_false(node->additional_properties) && node->pattern_properties.count == 0;
@@ -222,17 +206,19 @@ tenon_schema_range tenon_outline_property_count(tenon_prover *prover, const teno
             required += node->properties.items[k].required;
         if (required == 0 && tenon_json_count(node->required) > 0)
             required = 1;
-        narrow(&range, node->property_count.min, node->property_count.max);
-        narrow(&range, required, closed ? node->properties.count : SIZE_MAX);
+        tenon_range_narrow(&range, node->property_count);
+        tenon_range_narrow(
+            &range, (tenon_schema_range){required, closed ? node->properties.count : SIZE_MAX});
     }
     return range;
 }
 
 size_t tenon_outline_prefix_length(const tenon_outline *outline)
 {
-    tenon_schema_range range = {0, SIZE_MAX};
+    tenon_schema_range range = TENON_RANGE_ANY;
     for (size_t i = 0; i < outline->count; i++)
-        narrow(&range, outline->items[i].node->prefix_items.count, SIZE_MAX);
+        tenon_range_narrow(
+            &range, (tenon_schema_range){outline->items[i].node->prefix_items.count, SIZE_MAX});
     return range.min;
 }
 
@@ -241,9 +227,7 @@ tenon_outline tenon_outline_item(tenon_prover *prover, const tenon_outline *outl
     tenon_outline item = TENON_OUTLINE_ANY;
     for (size_t i = 0; i < outline->count; i++) {
         const tenon_schema_node *node = outline->items[i].node;
-        add(prover, &item,
-            index < node->prefix_items.count ? node->prefix_items.items[index] : node->items,
-            outline->items[i].schema);
+        add(prover, &item, tenon_schema_item(node, index), outline->items[i].schema);
     }
     return item;
 }

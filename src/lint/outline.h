@@ -3,6 +3,7 @@
 #ifndef TENON_LINT_OUTLINE_H
 #define TENON_LINT_OUTLINE_H
 
+#include "schema/merge.h"
 #include "schema/schema.h"
 
 typedef struct tenon_prover tenon_prover;
@@ -57,15 +58,9 @@ bool tenon_outline_values(tenon_json *out, const tenon_outline *outline);
 bool tenon_outline_may_be(tenon_prover *prover, const tenon_outline *outline,
                           const tenon_json *value);
 
-typedef struct tenon_number_bound {
-    const tenon_json *number; /* NULL when there is none */
-    bool exclusive;
-} tenon_number_bound;
-
 /** The tightest bound; `side` is 1 for the upper and -1 for the lower. Exclusive bounds on
  * integers are made inclusive where that is easy. */
-tenon_number_bound tenon_outline_bound(tenon_prover *prover, const tenon_outline *outline,
-                                       int side);
+tenon_bound tenon_outline_bound(tenon_prover *prover, const tenon_outline *outline, int side);
 
 tenon_schema_range tenon_outline_length(const tenon_outline *outline);
 tenon_schema_range tenon_outline_item_count(const tenon_outline *outline);

@@ -18,22 +18,21 @@ bool tenon_within_range(tenon_differ *differ, const char *keyword, tenon_schema_
     return now.min >= old.min && now.max <= old.max;
 }
 
-static bool check_bound(tenon_differ *differ, tenon_number_bound now, tenon_number_bound old,
-                        int side)
+static bool check_bound(tenon_differ *differ, tenon_bound now, tenon_bound old, int side)
 {
     static const char *const signs[2][2] = {{">=", ">"}, {"<=", "<"}};
-    if (!old.number)
+    if (!old.value)
         return true;
     const char *old_sign = signs[side > 0][old.exclusive];
-    if (!now.number)
+    if (!now.value)
         return tenon_differ_break(differ, "bound_loosened", "need no longer be %s %s", old_sign,
-                                  tenon_differ_show(differ, old.number));
-    int order = tenon_number_compare(tenon_json_text(now.number), tenon_json_text(old.number));
+                                  tenon_differ_show(differ, old.value));
+    int order = tenon_number_compare(tenon_json_text(now.value), tenon_json_text(old.value));
     if (order == 0 ? now.exclusive || !old.exclusive : (order < 0) == (side > 0))
         return true;
     return tenon_differ_break(differ, "bound_loosened", "was %s %s and is now %s %s", old_sign,
-                              tenon_differ_show(differ, old.number), signs[side > 0][now.exclusive],
-                              tenon_differ_show(differ, now.number));
+                              tenon_differ_show(differ, old.value), signs[side > 0][now.exclusive],
+                              tenon_differ_show(differ, now.value));
 }
 
 static bool divides(tenon_differ *differ, const tenon_json *divisor, tenon_str number)
@@ -62,12 +61,12 @@ static bool check_divisor(tenon_differ *differ, const tenon_outline *outline,
 bool tenon_within_number(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old)
 {
     const tenon_schema_node *node = old.node;
-    tenon_number_bound lower = tenon_outline_bound(&differ->prover, outline, -1);
-    tenon_number_bound upper = tenon_outline_bound(&differ->prover, outline, 1);
-    bool holds = check_bound(differ, lower, (tenon_number_bound){node->minimum, false}, -1);
-    holds &= check_bound(differ, lower, (tenon_number_bound){node->exclusive_minimum, true}, -1);
-    holds &= check_bound(differ, upper, (tenon_number_bound){node->maximum, false}, 1);
-    holds &= check_bound(differ, upper, (tenon_number_bound){node->exclusive_maximum, true}, 1);
+    tenon_bound lower = tenon_outline_bound(&differ->prover, outline, -1);
+    tenon_bound upper = tenon_outline_bound(&differ->prover, outline, 1);
+    bool holds = check_bound(differ, lower, (tenon_bound){node->minimum, false}, -1);
+    holds &= check_bound(differ, lower, (tenon_bound){node->exclusive_minimum, true}, -1);
+    holds &= check_bound(differ, upper, (tenon_bound){node->maximum, false}, 1);
+    holds &= check_bound(differ, upper, (tenon_bound){node->exclusive_maximum, true}, 1);
     holds &= check_divisor(differ, outline, node->multiple_of);
     return holds;
 }

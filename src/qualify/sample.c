@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "qualify/spell.h"
+#include "schema/merge.h"
 #include "json/number.h"
 
 enum {
@@ -17,10 +18,10 @@ enum {
 };
 
 /* Subschemas that all apply to one value. */
-typedef struct demands {
+typedef struct node_set {
     const tenon_schema_node *nodes[MOST_NODES];
     size_t count;
-} demands;
+} node_set;
 
 /* It names each one `node`, and also meets those that are added on the way. */
 #define EACH_NODE(all)                                                                             \
@@ -42,11 +43,11 @@ typedef struct place {
     size_t failures;
 } place;
 
-static bool make(tenon_json *out, sampler *state, const demands *given, size_t depth);
+static bool make(tenon_json *out, sampler *state, const node_set *given, size_t depth);
 
-static size_t roll(sampler *state, size_t sides)
+static size_t pick(sampler *state, size_t choices)
 {
-    return tenon_random_below(&state->rng, sides);
+    return tenon_random_below(&state->rng, choices);
 }
 
 static bool takes_optional(sampler *state, place at)
@@ -54,10 +55,10 @@ static bool takes_optional(sampler *state, place at)
     if (at.depth > DEEPEST_OPTIONAL || state->guesses > MOST_GUESSES / 2 ||
         at.failures == GUESSES_PER_VALUE - 1)
         return false;
-    return at.failures > 0 ? roll(state, 3) == 0 : state->plain || roll(state, 4) > 0;
+    return at.failures > 0 ? pick(state, 3) == 0 : state->plain || pick(state, 4) > 0;
 }
 
-static void demand(demands *all, const tenon_schema_node *node)
+static void add_node(node_set *all, const tenon_schema_node *node)
 {
     for (size_t i = 0; i < all->count; i++) {
         if (all->nodes[i] == node)
@@ -67,37 +68,33 @@ static void demand(demands *all, const tenon_schema_node *node)
         all->nodes[all->count++] = node;
 }
 
-static void demand_one_of(demands *all, sampler *state, const tenon_schema_list *branches, place at)
+static void add_one_branch(node_set *all, sampler *state, const tenon_schema_list *branches,
+                           place at)
 {
     if (branches->count == 0)
         return;
-    size_t chosen = roll(state, branches->count);
+    size_t chosen = pick(state, branches->count);
     if (branches->items[chosen]->types == TENON_TYPE_NULL && takes_optional(state, at))
         chosen = (chosen + 1) % branches->count;
-    demand(all, branches->items[chosen]);
+    add_node(all, branches->items[chosen]);
 }
 
-static void expand(demands *all, sampler *state, place at)
+static void expand(node_set *all, sampler *state, place at)
 {
     EACH_NODE (all) {
-        demand(all, node->ref);
-        demand(all, node->dynamic_ref);
-        for (size_t i = 0; i < node->all_of.count; i++)
-            demand(all, node->all_of.items[i]);
-        demand_one_of(all, state, &node->any_of, at);
-        demand_one_of(all, state, &node->one_of, at);
-        if (node->condition && roll(state, 2)) {
-            demand(all, node->condition);
-            demand(all, node->then);
+        const tenon_schema_node *conjunct;
+        for (size_t i = 0; (conjunct = tenon_schema_conjunct(node, i)); i++)
+            add_node(all, conjunct);
+        add_node(all, node->dynamic_ref);
+        add_one_branch(all, state, &node->any_of, at);
+        add_one_branch(all, state, &node->one_of, at);
+        if (node->condition && pick(state, 2)) {
+            add_node(all, node->condition);
+            add_node(all, node->then);
         } else if (node->condition) {
-            demand(all, node->otherwise);
+            add_node(all, node->otherwise);
         }
     }
-}
-
-static tenon_schema_range narrowed(tenon_schema_range a, tenon_schema_range b)
-{
-    return (tenon_schema_range){a.min > b.min ? a.min : b.min, a.max < b.max ? a.max : b.max};
 }
 
 /* A number or a quoted string from the text of some rule, where the values that matter are. */
@@ -105,15 +102,15 @@ static tenon_str word_of_rule(sampler *state, bool quoted)
 {
     const tenon_contract *contract = state->contract;
     tenon_str chosen = {0};
-    if (contract->rule_count == 0 || state->plain || roll(state, 2))
+    if (contract->rule_count == 0 || state->plain || pick(state, 2))
         return chosen;
-    const char *at = contract->rules[roll(state, contract->rule_count)].text->text;
+    const char *at = contract->rules[pick(state, contract->rule_count)].text->text;
     for (size_t seen = 1; *(at += strcspn(at, quoted ? "\"'" : "123456789")); seen++) {
         const char stop[] = {*at, '\0'};
         at += quoted;
         tenon_str word = {at, quoted ? strcspn(at, stop) : strspn(at, "0123456789")};
         at += word.len + (at[word.len] != '\0');
-        if (roll(state, seen) == 0)
+        if (pick(state, seen) == 0)
             chosen = word;
     }
     return chosen;
@@ -125,7 +122,7 @@ static double number_or(const tenon_json *node, double absent)
     return tenon_json_to_double(&value, node) ? value : absent;
 }
 
-static tenon_json make_number(sampler *state, const demands *all, bool whole, place at)
+static tenon_json make_number(sampler *state, const node_set *all, bool whole, place at)
 {
     static const double usual[] = {1, 0, 2, 0, 1, 7, 100, -1, 1000000};
     double low = -1e15;
@@ -141,15 +138,15 @@ static tenon_json make_number(sampler *state, const demands *all, bool whole, pl
                     fmin(number_or(node->maximum, high), number_or(node->exclusive_maximum, high)));
         step = fmax(step, number_or(node->multiple_of, 0));
     }
-    double value = usual[roll(state, state->plain ? 2 : TENON_COUNT(usual))];
+    double value = usual[pick(state, state->plain ? 2 : TENON_COUNT(usual))];
     tenon_str word = word_of_rule(state, false);
     if (word.len > 0) {
         tenon_json written = tenon_json_number(state->arena, word);
-        value = number_or(&written, 0) + (double)roll(state, 3) - 1;
+        value = number_or(&written, 0) + (double)pick(state, 3) - 1;
     }
     if (value < low || value > high || at.failures > 0) {
         double span = fmin(high - low, fmax(step, 1) * 20);
-        double offset = span * (double)(1 + roll(state, 9)) / 10;
+        double offset = span * (double)(1 + pick(state, 9)) / 10;
         value = high < 0 && low < high - span ? high - offset
                                               : fmax(low, fmin(0, high - span)) + offset;
     }
@@ -182,14 +179,14 @@ static const char *text_in_format(const tenon_json *format)
     return "example.com";
 }
 
-static tenon_json make_string(sampler *state, const demands *all, place at)
+static tenon_json make_string(sampler *state, const node_set *all, place at)
 {
     tenon_schema_range length = {0, LONGEST_STRING};
     const tenon_json *pattern = NULL;
     const tenon_json *format = NULL;
     EACH_NODE (all) {
-        length = narrowed(length, node->length);
-        pattern = node->pattern && (!pattern || roll(state, 2)) ? node->pattern : pattern;
+        tenon_range_narrow(&length, node->length);
+        pattern = node->pattern && (!pattern || pick(state, 2)) ? node->pattern : pattern;
         format = node->format ? node->format : format;
     }
     if (format && (!pattern || at.failures == 0))
@@ -200,9 +197,9 @@ static tenon_json make_string(sampler *state, const demands *all, place at)
         tenon_spell(&text, tenon_json_text(pattern), length.min + 3, &state->rng);
     } else if (word.len > 0) {
         tenon_buf_add(&text, word);
-    } else if (state->plain || roll(state, 8) > 0) {
+    } else if (state->plain || pick(state, 8) > 0) {
         /* With what an adapter has to unescape. */
-        tenon_buf_printf(&text, "%c \"caf\xC3\xA9\" sample", (char)('a' + roll(state, 26)));
+        tenon_buf_printf(&text, "%c \"caf\xC3\xA9\" sample", (char)('a' + pick(state, 26)));
         tenon_buf_truncate(&text, tenon_str_clip(tenon_buf_str(&text), length.max).len);
     }
     size_t characters = 0;
@@ -216,25 +213,24 @@ static tenon_json make_string(sampler *state, const demands *all, place at)
     return made;
 }
 
-static bool make_array(tenon_json *out, sampler *state, const demands *all, place at)
+static bool make_array(tenon_json *out, sampler *state, const node_set *all, place at)
 {
-    tenon_schema_range count = {0, SIZE_MAX};
-    size_t wanted = takes_optional(state, at) ? 1 + (!state->plain && roll(state, 2)) : 0;
+    tenon_schema_range count = TENON_RANGE_ANY;
+    size_t wanted = takes_optional(state, at) ? 1 + (!state->plain && pick(state, 2)) : 0;
     EACH_NODE (all) {
-        count = narrowed(count, node->item_count);
+        tenon_range_narrow(&count, node->item_count);
         if (node->contains)
-            count = narrowed(count, (tenon_schema_range){node->contains_count.min, SIZE_MAX});
+            tenon_range_narrow(&count, (tenon_schema_range){node->contains_count.min, SIZE_MAX});
         if (wanted > 0 && node->prefix_items.count > 0)
             wanted = node->prefix_items.count;
     }
     *out = tenon_json_array();
     for (size_t i = 0; i < count.max && (i < count.min || i < wanted); i++) {
-        demands of_item = {0};
+        node_set of_item = {0};
         EACH_NODE (all) {
-            demand(&of_item,
-                   i < node->prefix_items.count ? node->prefix_items.items[i] : node->items);
+            add_node(&of_item, tenon_schema_item(node, i));
             if (i < node->contains_count.min)
-                demand(&of_item, node->contains);
+                add_node(&of_item, node->contains);
         }
         tenon_json item;
         if (!make(&item, state, &of_item, at.depth + 1))
@@ -244,21 +240,21 @@ static bool make_array(tenon_json *out, sampler *state, const demands *all, plac
     return true;
 }
 
-static bool add_member(tenon_json *object, sampler *state, const demands *all,
+static bool add_member(tenon_json *object, sampler *state, const node_set *all,
                        const tenon_json *key, const tenon_schema_node *also, place at)
 {
     if (tenon_json_find(object, tenon_json_text(key)))
         return true;
-    demands of_value = {0};
-    demand(&of_value, also);
+    node_set of_value = {0};
+    add_node(&of_value, also);
     EACH_NODE (all) {
         const tenon_schema_entry *entry = tenon_schema_node_property(node, tenon_json_text(key));
         if (entry)
-            demand(&of_value, entry->schema);
+            add_node(&of_value, entry->schema);
         else if (node->pattern_properties.count == 0)
-            demand(&of_value, node->additional_properties);
+            add_node(&of_value, node->additional_properties);
         else if (!also)
-            demand(&of_value, node->pattern_properties.items[0].schema);
+            add_node(&of_value, node->pattern_properties.items[0].schema);
     }
     tenon_json value;
     if (!make(&value, state, &of_value, at.depth + 1))
@@ -267,7 +263,7 @@ static bool add_member(tenon_json *object, sampler *state, const demands *all,
     return true;
 }
 
-static bool add_members(tenon_json *object, sampler *state, const demands *all,
+static bool add_members(tenon_json *object, sampler *state, const node_set *all,
                         const tenon_json *names, place at)
 {
     for (size_t i = 0; i < tenon_json_count(names); i++) {
@@ -278,32 +274,32 @@ static bool add_members(tenon_json *object, sampler *state, const demands *all,
 }
 
 /* A member whose name the schema leaves open, as in a map. */
-static void add_free_member(tenon_json *object, sampler *state, const demands *all,
+static void add_free_member(tenon_json *object, sampler *state, const node_set *all,
                             const tenon_schema_node *node, place at)
 {
     const tenon_schema_node *of_value = NULL;
     tenon_json key = tenon_json_literal(tenon_arena_printf(state->arena, "key%u", object->len + 1));
     if (node->pattern_properties.count > 0) {
         const tenon_schema_entry *entry =
-            &node->pattern_properties.items[roll(state, node->pattern_properties.count)];
+            &node->pattern_properties.items[pick(state, node->pattern_properties.count)];
         tenon_buf text = TENON_BUF_INIT;
         tenon_spell(&text, tenon_json_text(entry->key), 3, &state->rng);
         key = tenon_json_string(state->arena, tenon_buf_finish(&text, state->arena));
         of_value = entry->schema;
     } else if (node->property_names &&
-               !make(&key, state, &(demands){{node->property_names}, 1}, at.depth + 1)) {
+               !make(&key, state, &(node_set){{node->property_names}, 1}, at.depth + 1)) {
         return;
     }
     if (key.type == TENON_JSON_STRING)
         add_member(object, state, all, &key, of_value, at);
 }
 
-static bool make_object(tenon_json *out, sampler *state, const demands *all, place at)
+static bool make_object(tenon_json *out, sampler *state, const node_set *all, place at)
 {
-    tenon_schema_range count = {0, SIZE_MAX};
+    tenon_schema_range count = TENON_RANGE_ANY;
     *out = tenon_json_object();
     EACH_NODE (all) {
-        count = narrowed(count, node->property_count);
+        tenon_range_narrow(&count, node->property_count);
         if (tenon_json_count(node->required) > MOST_GUESSES)
             return false;
         for (size_t i = 0; i < node->properties.count && state->guesses <= MOST_GUESSES; i++) {
@@ -333,7 +329,7 @@ static bool make_object(tenon_json *out, sampler *state, const demands *all, pla
 }
 
 /* Without `type`, the one that its keywords are about; or 0. */
-static unsigned type_spoken_of(const tenon_schema_node *node)
+static unsigned implied_type(const tenon_schema_node *node)
 {
     if (node->properties.count > 0 || node->required || node->pattern_properties.count > 0 ||
         node->additional_properties || node->unevaluated_properties || node->property_names)
@@ -346,13 +342,13 @@ static unsigned type_spoken_of(const tenon_schema_node *node)
     return bounded ? TENON_TYPE_NUMBER : 0;
 }
 
-static unsigned choose_type(sampler *state, const demands *all, place at)
+static unsigned choose_type(sampler *state, const node_set *all, place at)
 {
     unsigned types = TENON_TYPE_ANY;
     unsigned hinted = 0;
     EACH_NODE (all) {
         types &= node->types;
-        hinted = hinted ? hinted : type_spoken_of(node);
+        hinted = hinted ? hinted : implied_type(node);
     }
     if (types == TENON_TYPE_ANY && at.failures < GUESSES_PER_VALUE / 2)
         return hinted ? hinted : TENON_TYPE_STRING;
@@ -362,14 +358,14 @@ static unsigned choose_type(sampler *state, const demands *all, place at)
         return TENON_TYPE_NULL;
     unsigned chosen = 0;
     for (unsigned bit = 1, seen = 0; bit < TENON_TYPE_ANY; bit <<= 1) {
-        if (types & bit && roll(state, ++seen) == 0)
+        if (types & bit && pick(state, ++seen) == 0)
             chosen = bit;
     }
     return chosen & TENON_TYPE_NUMBER ? types & TENON_TYPE_NUMBER : chosen;
 }
 
 /* A value that the schema itself names: its only choices, or its author's suggestion. */
-static const tenon_json *named_value(sampler *state, const demands *all, place at)
+static const tenon_json *named_value(sampler *state, const node_set *all, place at)
 {
     EACH_NODE (all) {
         if (node->constant)
@@ -380,14 +376,14 @@ static const tenon_json *named_value(sampler *state, const demands *all, place a
         if (!choices && at.failures % 2 == 1)
             choices = tenon_json_get(node->json, "examples");
         if (tenon_json_count(choices) > 0)
-            return tenon_json_at(choices, roll(state, tenon_json_count(choices)));
+            return tenon_json_at(choices, pick(state, tenon_json_count(choices)));
     }
     return NULL;
 }
 
-static bool guess(tenon_json *out, sampler *state, const demands *given, place at)
+static bool guess(tenon_json *out, sampler *state, const node_set *given, place at)
 {
-    demands all = *given;
+    node_set all = *given;
     expand(&all, state, at);
     const tenon_json *named = named_value(state, &all, at);
     unsigned type = choose_type(state, &all, at);
@@ -402,11 +398,11 @@ static bool guess(tenon_json *out, sampler *state, const demands *given, place a
     else if (type & TENON_TYPE_NUMBER)
         *out = make_number(state, &all, type == TENON_TYPE_INTEGER, at);
     else
-        *out = type == TENON_TYPE_BOOLEAN ? tenon_json_boolean(roll(state, 2)) : tenon_json_null();
+        *out = type == TENON_TYPE_BOOLEAN ? tenon_json_boolean(pick(state, 2)) : tenon_json_null();
     return true;
 }
 
-static bool passes(sampler *state, const demands *all, const tenon_json *value)
+static bool passes(sampler *state, const node_set *all, const tenon_json *value)
 {
     EACH_NODE (all) {
         if (tenon_schema_validate_within(NULL, &state->steps, state->arena, state->contract->schema,
@@ -416,7 +412,7 @@ static bool passes(sampler *state, const demands *all, const tenon_json *value)
     return true;
 }
 
-static bool make(tenon_json *out, sampler *state, const demands *given, size_t depth)
+static bool make(tenon_json *out, sampler *state, const node_set *given, size_t depth)
 {
     for (place at = {depth, 0}; at.failures < GUESSES_PER_VALUE; at.failures++) {
         if (depth > DEEPEST || state->guesses++ > MOST_GUESSES || state->arena->failed)
@@ -435,5 +431,5 @@ bool tenon_sample(tenon_json *out, tenon_arena *arena, const tenon_contract *con
                      .rng = {seed},
                      .steps = contract->schema->limits.steps,
                      .plain = seed % 4 == 0};
-    return make(out, &state, &(demands){{contract->schema->root}, 1}, 0);
+    return make(out, &state, &(node_set){{contract->schema->root}, 1}, 0);
 }
