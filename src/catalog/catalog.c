@@ -6,19 +6,22 @@
 extern const tenon_str tenon_data_dialects;
 extern const tenon_str tenon_data_models;
 extern const tenon_str tenon_data_providers;
+extern const tenon_str tenon_data_signals;
 
 typedef struct built_in {
     tenon_json dialects;
     tenon_json models;
     tenon_json providers;
+    tenon_json signals;
 } built_in;
 
 static tenon_status read_built_in(built_in *data, tenon_arena *arena, tenon_error *err)
 {
     const tenon_source sources[] = {{"data/dialects.yaml", tenon_data_dialects},
                                     {"data/models.yaml", tenon_data_models},
-                                    {"data/providers.yaml", tenon_data_providers}};
-    tenon_json *trees[] = {&data->dialects, &data->models, &data->providers};
+                                    {"data/providers.yaml", tenon_data_providers},
+                                    {"data/signals.yaml", tenon_data_signals}};
+    tenon_json *trees[] = {&data->dialects, &data->models, &data->providers, &data->signals};
     tenon_status status = TENON_OK;
     for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(sources); i++)
         status = tenon_document_read(trees[i], arena, &sources[i], &tenon_limits_default, err);
@@ -67,6 +70,9 @@ tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
                                  tenon_json_get(overrides, "providers"));
     if (status == TENON_OK)
         status = tenon_models_check(&reader, catalog->user_models);
+    if (status == TENON_OK)
+        status = tenon_signals_read(&catalog->signals, &reader, &data->signals,
+                                    tenon_json_get(overrides, "signals"));
     if (arena->failed)
         return tenon_fail_nomem(err);
     if (status == TENON_OK)

@@ -4,6 +4,7 @@
 #define TENON_CATALOG_CATALOG_H
 
 #include "base/mode.h"
+#include "catalog/signals.h"
 #include "json/value.h"
 
 typedef struct tenon_catalog tenon_catalog;
@@ -54,6 +55,7 @@ typedef struct tenon_quirks {
     int max_output_tokens;   /* 0 when unknown */
     const tenon_json *body;  /* merged into every request; this and the next may be NULL */
     const tenon_json *tool_body;
+    bool system_in_user_turn; /* it takes no system message */
 
     /* Chat Completions only. */
     const char *max_tokens_field;
@@ -88,6 +90,7 @@ typedef struct tenon_model {
     const tenon_json *traps; /* ids of the lint rules about faults that it has; or NULL */
     tenon_price price;
     tenon_quirks quirks;
+    const tenon_signals *signals;
 } tenon_model;
 
 /** The catalog lives in `arena`. `overrides` is the user's configuration file, whose `providers`,

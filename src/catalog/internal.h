@@ -21,6 +21,7 @@ struct tenon_catalog {
         size_t count;
         size_t capacity;
     } dialects;
+    tenon_signals signals;
     const tenon_json *wires;
     const tenon_json *models;
     const tenon_json *user_models; /* or NULL */
@@ -89,6 +90,10 @@ const char *tenon_providers_unknown(tenon_arena *arena, const tenon_catalog *cat
 tenon_status tenon_models_check_defaults(const tenon_settings_reader *reader,
                                          const tenon_json *defaults);
 tenon_status tenon_models_check(const tenon_settings_reader *reader, const tenon_json *models);
+
+/** Read the user's `signals`, which may be NULL, and then the built-in ones. */
+tenon_status tenon_signals_read(tenon_signals *signals, const tenon_settings_reader *reader,
+                                const tenon_json *built_in, const tenon_json *user);
 
 /** Reads a `price` map into a tenon_price. */
 tenon_setting_fn tenon_setting_price;

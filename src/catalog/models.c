@@ -78,6 +78,7 @@ static const tenon_setting model_settings[] = {
     {QUIRK(max_output_tokens), .read = tenon_setting_count},
     {QUIRK(body), .read = tenon_setting_body},
     {QUIRK(tool_body), .read = tenon_setting_body},
+    {QUIRK(system_in_user_turn), .read = tenon_setting_flag},
     {QUIRK(max_tokens_field), .read = tenon_setting_text},
     {QUIRK(seed_field), .read = tenon_setting_text},
     {QUIRK(tool_choice), .read = tenon_setting_text, .choices = tool_choices},
@@ -221,7 +222,10 @@ tenon_status tenon_catalog_model(const tenon_model **out, tenon_arena *arena,
     tenon_model *model = tenon_arena_zalloc(arena, sizeof *model);
     if (!model || arena->failed)
         return tenon_fail_nomem(err);
-    *model = (tenon_model){.id = kept, .name = kept + parts.provider.len + 1, .provider = provider};
+    *model = (tenon_model){.id = kept,
+                           .name = kept + parts.provider.len + 1,
+                           .provider = provider,
+                           .signals = &catalog->signals};
     tenon_settings_reader reader = {.arena = arena, .catalog = catalog, .err = err};
     tenon_status status = describe(model, &reader);
     if (arena->failed)

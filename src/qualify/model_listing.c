@@ -123,7 +123,8 @@ static tenon_status ask(asking *state, tenon_http *http, int64_t timeout_ms, ten
     }
     if (state->form) {
         header = state->form->header;
-        question = (tenon_http_request){state->form->path, {&header, header.name != NULL, 1}, {0}};
+        question = (tenon_http_request){.path = state->form->path,
+                                        .headers = {&header, header.name != NULL, 1}};
         endpoint.query = endpoint.query ? endpoint.query : state->form->whole_list;
     } else if (!adapter || !tenon_wire_list_models(&question, adapter)) {
         return tenon_fail(err, TENON_ERR_CONFIG, "the wire format %s cannot list its models",

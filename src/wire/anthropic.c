@@ -65,8 +65,8 @@ static void cache_through(tenon_arena *arena, tenon_json *block)
 static void put_cached_prefix(tenon_encoder *encoder)
 {
     tenon_arena *arena = encoder->arena;
-    if (tenon_str_trim(encoder->conversation->system).len > 0) {
-        tenon_json system = tenon_encoder_text_part(encoder, "text", encoder->conversation->system);
+    if (tenon_str_trim(encoder->system).len > 0) {
+        tenon_json system = tenon_encoder_text_part(encoder, "text", encoder->system);
         cache_through(arena, &system);
         tenon_encoder_put(encoder, "system", tenon_json_array_of_one(arena, system));
     }
@@ -166,6 +166,7 @@ static void add_to_block(tenon_decoder *decoder, tenon_block *block, const tenon
         tenon_buf_add(&block->content, tenon_json_text(tenon_json_get(more, contents[i])));
     tenon_buf_add(&block->signature, tenon_json_text(tenon_json_get(more, "signature")));
     tenon_str text = tenon_json_text(tenon_json_get(more, "text"));
+    tenon_decoder_add_reasoning(decoder, tenon_json_get(more, "thinking"));
     if (block->kind == TENON_BLOCK_TEXT && (!decoder->text || tenon_str_trim(text).len > 0))
         tenon_decoder_choose_text(decoder, block);
 }

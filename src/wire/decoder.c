@@ -25,6 +25,7 @@ static void release_decoder(void *object)
     tenon_decoder *decoder = object;
     tenon_buf_release(&decoder->body);
     tenon_buf_release(&decoder->refusal);
+    tenon_buf_release(&decoder->reasoning);
     tenon_buf_release(&decoder->framer.data);
     tenon_arena_release(&decoder->scratch);
 }
@@ -72,6 +73,12 @@ void tenon_decoder_add_text(tenon_decoder *decoder, const tenon_json *text)
         tenon_buf_add(&decoder->text->content, tenon_json_text(text));
 }
 
+void tenon_decoder_add_reasoning(tenon_decoder *decoder, const tenon_json *text)
+{
+    if (tenon_json_is(text, TENON_JSON_STRING))
+        tenon_buf_add(&decoder->reasoning, tenon_json_text(text));
+}
+
 void tenon_decoder_add_to_call(tenon_decoder *decoder, tenon_block *call, const tenon_json *id,
                                const tenon_json *name, const tenon_json *arguments)
 {
@@ -79,10 +86,12 @@ void tenon_decoder_add_to_call(tenon_decoder *decoder, tenon_block *call, const 
         return;
     tenon_decoder_keep(decoder, &call->id, id);
     tenon_decoder_keep(decoder, &call->name, name);
-    if (tenon_json_is(arguments, TENON_JSON_STRING))
+    if (tenon_json_is(arguments, TENON_JSON_STRING)) {
         tenon_buf_add(&call->content, tenon_json_text(arguments));
-    else if (arguments && arguments->type != TENON_JSON_NULL)
+    } else if (arguments && arguments->type != TENON_JSON_NULL) {
         tenon_json_write(&call->content, arguments);
+        decoder->reply.host_parsed_arguments = true;
+    }
 }
 
 void tenon_decoder_forget(tenon_decoder *decoder)
@@ -146,6 +155,7 @@ void tenon_decoder_error(tenon_decoder *decoder, const tenon_json *event)
     if (error.generation.len > 0 && !decoder->text) {
         tenon_json generation = tenon_json_string(&decoder->scratch, error.generation);
         tenon_decoder_add_text(decoder, &generation);
+        decoder->reply.failed_generation = tenon_arena_copy(decoder->arena, error.generation);
     }
 }
 
@@ -161,6 +171,7 @@ tenon_decoder *tenon_decoder_new(tenon_arena *arena, const tenon_adapter *adapte
                                .conversation = conversation,
                                .reply = {.retry_after_ms = -1},
                                .refusal = TENON_BUF_INIT,
+                               .reasoning = TENON_BUF_INIT,
                                .response = tenon_response_read(arena, head),
                                .limits = *limits,
                                .body = TENON_BUF(limits->reply_bytes),
@@ -301,9 +312,26 @@ static void judge(tenon_decoder *decoder)
     if (tenon_failure_outcome(ending) == TENON_OUTCOME_REFUSAL ||
         ending == TENON_FAILURE_TOKEN_LIMIT)
         decoder->failure = TENON_FAILURE_NONE;
+    if (decoder->failure == TENON_FAILURE_NONE && ending == TENON_FAILURE_UNEXPECTED_FINISH)
+        decoder->reply.finish_unconfirmed =
+            decoder->complete &&
+            decoder->reply.usage.output_tokens < tenon_wire_token_cap(decoder->conversation);
     tenon_decoder_fail(decoder, ending, detail);
     if (!decoder->complete)
         tenon_decoder_fail(decoder, TENON_FAILURE_INCOMPLETE_REPLY, NULL);
+}
+
+static void collect_text_blocks(tenon_decoder *decoder)
+{
+    tenon_reply *reply = &decoder->reply;
+    tenon_str *texts = tenon_arena_array(decoder->arena, decoder->blocks.count + 1, sizeof *texts);
+    for (size_t i = 0; texts && i < decoder->blocks.count; i++) {
+        const tenon_block *block = decoder->blocks.items[i];
+        tenon_str text = tenon_buf_str(&block->content);
+        if (block->kind == TENON_BLOCK_TEXT && tenon_str_trim(text).len > 0)
+            texts[reply->text_block_count++] = text;
+    }
+    reply->text_blocks = texts;
 }
 
 /* Gives whether every call could be sent back as it is. */
@@ -355,7 +383,9 @@ const tenon_reply *tenon_decoder_finish(tenon_decoder *decoder)
     decoder->finished = true;
     take_payloads(decoder, true);
     judge(decoder);
-    decoder->arena->failed |= decoder->refusal.status != TENON_OK;
+    decoder->arena->failed |= decoder->refusal.status || decoder->reasoning.status;
+    reply->reasoning = tenon_buf_str(&decoder->reasoning);
+    collect_text_blocks(decoder);
     reply->raw = tenon_buf_str(&decoder->body);
     bool has_text = decoder->text && decoder->refusal.len == 0;
     reply->text = tenon_buf_str(has_text ? &decoder->text->content : &decoder->refusal);

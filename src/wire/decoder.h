@@ -45,6 +45,7 @@ struct tenon_decoder {
     bool whole;         /* the reply was not streamed */
     const char *detail; /* the provider's words on its finish reason */
     tenon_buf refusal;
+    tenon_buf reasoning;
     int64_t tool_prompt_tokens; /* the part of the input that a provider's own tools added */
     struct {
         tenon_block **items;
@@ -76,6 +77,9 @@ void tenon_decoder_choose_text(tenon_decoder *decoder, tenon_block *block);
 
 /** Append a string to the answer, for the formats that have one run of text. */
 void tenon_decoder_add_text(tenon_decoder *decoder, const tenon_json *text);
+
+/** Append a string to what the host gave as the model's reasoning. `text` may be NULL. */
+void tenon_decoder_add_reasoning(tenon_decoder *decoder, const tenon_json *text);
 
 /** Take a call's id, name and more of its arguments (text, or a whole value); any may be NULL. */
 void tenon_decoder_add_to_call(tenon_decoder *decoder, tenon_block *call, const tenon_json *id,

@@ -16,6 +16,19 @@ int64_t tenon_wire_token_cap(const tenon_conversation *conversation)
     return conversation->max_output_tokens < most ? conversation->max_output_tokens : most;
 }
 
+const char *tenon_wire_token_cap_field(const tenon_conversation *conversation)
+{
+    const char *field = conversation->model->quirks.max_tokens_field;
+    if (!field || !conversation->other_cap_field)
+        return field;
+    return strcmp(field, "max_tokens") == 0 ? "max_completion_tokens" : "max_tokens";
+}
+
+bool tenon_encoder_omits(const tenon_encoder *encoder, const char *name)
+{
+    return tenon_json_array_has_text(encoder->conversation->omitted_params, name);
+}
+
 tenon_json tenon_encoder_param(const tenon_encoder *encoder, const char *name)
 {
     return tenon_json_or_null(tenon_json_get(&encoder->params, name));
@@ -111,6 +124,8 @@ static const char *choose_effort(tenon_encoder *encoder)
     const char *asked = tenon_json_cstr(tenon_json_get(conversation->params, "reasoning_effort"));
     const char *needed = conversation->mode == TENON_MODE_TOOL ? quirks->tool_effort : NULL;
     const char *why;
+    if (tenon_encoder_omits(encoder, "reasoning_effort"))
+        return NULL;
     if (!asked)
         return needed;
     if (needed && strcmp(asked, needed) != 0)
@@ -141,7 +156,7 @@ static void choose_params(tenon_encoder *encoder)
     for (size_t i = 0; i < TENON_COUNT(params); i++) {
         const char *name = params[i].name;
         const tenon_json *value = tenon_json_at_path(conversation->params, name);
-        if (!value)
+        if (!value || tenon_encoder_omits(encoder, name))
             continue;
         if (!tenon_json_array_has_text(encoder->quirks->params, name))
             tenon_encoder_leave_out(encoder, name, "does not take it");
@@ -187,12 +202,34 @@ static void add_repair(tenon_encoder *encoder, const tenon_adapter *adapter, con
     adapter->add_user(encoder, &(tenon_turn){.text = turn->text});
 }
 
+/* Puts the system text at the start of the first user turn. Gives how many turns that used. */
+static size_t add_system_as_user(tenon_encoder *encoder, const tenon_adapter *adapter)
+{
+    const tenon_conversation *conversation = encoder->conversation;
+    bool user_is_first =
+        conversation->turn_count > 0 && conversation->turns->kind == TENON_TURN_USER;
+    tenon_turn turn = user_is_first ? conversation->turns[0] : (tenon_turn){0};
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_buf_add(&text, conversation->system);
+    tenon_buf_puts(&text, turn.text.len > 0 ? "\n\n" : "");
+    tenon_buf_add(&text, turn.text);
+    turn.text = tenon_buf_finish(&text, encoder->arena);
+    adapter->add_user(encoder, &turn);
+    return user_is_first;
+}
+
 static void add_turns(tenon_encoder *encoder, const tenon_adapter *adapter)
 {
     const tenon_conversation *conversation = encoder->conversation;
-    if (adapter->add_system && conversation->system.len > 0)
-        adapter->add_system(encoder, conversation->system);
-    for (size_t i = 0; i < conversation->turn_count; i++) {
+    bool folds = conversation->system_in_user_turn || encoder->quirks->system_in_user_turn;
+    size_t first = 0;
+    if (folds && conversation->system.len > 0)
+        first = add_system_as_user(encoder, adapter);
+    else
+        encoder->system = conversation->system;
+    if (adapter->add_system && encoder->system.len > 0)
+        adapter->add_system(encoder, encoder->system);
+    for (size_t i = first; i < conversation->turn_count; i++) {
         const tenon_turn *turn = &conversation->turns[i];
         if (turn->kind == TENON_TURN_USER)
             adapter->add_user(encoder, turn);
@@ -292,6 +329,9 @@ static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes
         merge_extra(&encoder, adapter, model->quirks.tool_body);
     merge_extra(&encoder, adapter, tenon_json_get(conversation->params, "extra_body"));
     *body = encoder.body;
+    out->params = encoder.params;
+    tenon_json_set(arena, &out->params, "max_output_tokens",
+                   tenon_json_integer(arena, encoder.max_output_tokens));
     return tenon_arena_check(arena, err);
 }
 
@@ -314,6 +354,7 @@ tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, t
     if (status == TENON_OK) {
         out->path = copy_of(arena, built.path);
         out->body = tenon_json_dump(arena, &body);
+        out->params = tenon_json_copy(arena, &built.params);
         for (size_t i = 0; i < built.headers.count; i++) {
             const tenon_header *given = &built.headers.items[i];
             tenon_header *header = TENON_PUSH(arena, &out->headers);

@@ -15,6 +15,7 @@ typedef struct tenon_encoder {
     tenon_notes *warnings;
     tenon_json params; /* those that the model takes */
     int64_t max_output_tokens;
+    tenon_str system; /* empty when it goes in the first user turn */
     tenon_json messages;
     size_t example_messages; /* how many of them end with the last few-shot example */
     tenon_json body;
@@ -30,6 +31,12 @@ typedef struct tenon_tool_results {
 
 /** The token cap as it is sent: within what the model takes, and from 1 to INT32_MAX. */
 int64_t tenon_wire_token_cap(const tenon_conversation *conversation);
+
+/** The member that carries the cap in Chat Completions. */
+const char *tenon_wire_token_cap_field(const tenon_conversation *conversation);
+
+/** Whether a host has rejected this parameter, so that it must not be sent. */
+bool tenon_encoder_omits(const tenon_encoder *encoder, const char *name);
 
 /** A parameter to send, or null. */
 tenon_json tenon_encoder_param(const tenon_encoder *encoder, const char *name);

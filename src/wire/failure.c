@@ -161,6 +161,11 @@ void tenon_failure_report(tenon_reply *reply, tenon_arena *arena, const tenon_re
         reply->transient = response->should_retry;
     reply->retry_after_ms = providers_fault ? response->retry_after_ms : -1;
     reply->schema_rejected = failure == TENON_FAILURE_SCHEMA_REJECTED;
+    reply->rejection = (tenon_rejection){0};
+    if (failure == TENON_FAILURE_SCHEMA_REJECTED)
+        reply->rejection.kind = TENON_REJECTED_SCHEMA;
+    else if (failure == TENON_FAILURE_BAD_REQUEST)
+        reply->rejection.kind = TENON_REJECTED_UNNAMED;
     reply->hit_token_limit = failure == TENON_FAILURE_TOKEN_LIMIT;
 
     if (failure == TENON_FAILURE_REDIRECT)

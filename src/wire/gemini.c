@@ -142,8 +142,8 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     tenon_arena *arena = encoder->arena;
     const tenon_conversation *conversation = encoder->conversation;
     request->path = path_of(arena, conversation);
-    if (conversation->system.len > 0) {
-        tenon_json parts = tenon_json_array_of_one(arena, text_part(arena, conversation->system));
+    if (encoder->system.len > 0) {
+        tenon_json parts = tenon_json_array_of_one(arena, text_part(arena, encoder->system));
         tenon_encoder_put(encoder, "systemInstruction", content_of(arena, NULL, parts));
     }
     tenon_encoder_put(encoder, "contents", encoder->messages);
@@ -210,7 +210,9 @@ static void read_candidate(tenon_decoder *decoder, const tenon_json *candidate)
     for (size_t i = 0; i < tenon_json_count(parts); i++) {
         const tenon_json *part = tenon_json_at(parts, i);
         bool thought = tenon_json_is_true(tenon_json_get(part, "thought"));
-        if (!thought)
+        if (thought)
+            tenon_decoder_add_reasoning(decoder, tenon_json_get(part, "text"));
+        else
             tenon_decoder_add_text(decoder, tenon_json_get(part, "text"));
         if (part->type == TENON_JSON_OBJECT)
             keep_part(decoder, part, thought);

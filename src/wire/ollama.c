@@ -127,6 +127,7 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     decoder->recognised |= done != NULL;
     tenon_decoder_keep(decoder, &reply->response_model, tenon_json_get(event, "model"));
     tenon_decoder_add_text(decoder, tenon_json_at_path(event, "message.content"));
+    tenon_decoder_add_reasoning(decoder, tenon_json_at_path(event, "message.thinking"));
     tenon_chat_read_calls(decoder, tenon_json_at_path(event, "message.tool_calls"), true);
     if (!tenon_json_is_true(done))
         return;

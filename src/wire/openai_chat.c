@@ -46,7 +46,8 @@ static void put_mode(tenon_encoder *encoder)
         tenon_json strict = conversation->strict ? tenon_json_boolean(true) : tenon_json_null();
         tenon_encoder_put(encoder, "tools", tenon_chat_tools(encoder, strict));
         tenon_encoder_put(encoder, "tool_choice", tool_choice(encoder));
-        if (encoder->quirks->single_tool_call)
+        if (encoder->quirks->single_tool_call &&
+            !tenon_encoder_omits(encoder, "parallel_tool_calls"))
             tenon_encoder_put(encoder, "parallel_tool_calls", tenon_json_boolean(false));
     }
 }
@@ -56,18 +57,20 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     tenon_arena *arena = encoder->arena;
     const tenon_quirks *quirks = encoder->quirks;
     request->path = "/chat/completions";
-    encoder->body = TENON_OBJECT(
-        arena, {"model", tenon_json_literal(encoder->conversation->model->name)},
-        {"messages", encoder->messages},
-        {quirks->max_tokens_field, tenon_json_integer(arena, encoder->max_output_tokens)},
-        {"temperature", tenon_encoder_param(encoder, "temperature")},
-        {"top_p", tenon_encoder_param(encoder, "top_p")},
-        {quirks->seed_field, tenon_encoder_param(encoder, "seed")},
-        {"reasoning_effort", tenon_encoder_param(encoder, "reasoning_effort")});
+    encoder->body =
+        TENON_OBJECT(arena, {"model", tenon_json_literal(encoder->conversation->model->name)},
+                     {"messages", encoder->messages},
+                     {tenon_wire_token_cap_field(encoder->conversation),
+                      tenon_json_integer(arena, encoder->max_output_tokens)},
+                     {"temperature", tenon_encoder_param(encoder, "temperature")},
+                     {"top_p", tenon_encoder_param(encoder, "top_p")},
+                     {quirks->seed_field, tenon_encoder_param(encoder, "seed")},
+                     {"reasoning_effort", tenon_encoder_param(encoder, "reasoning_effort")});
     put_mode(encoder);
     if (encoder->conversation->stream)
         tenon_encoder_put(encoder, "stream", tenon_json_boolean(true));
-    if (encoder->conversation->stream && quirks->stream_options)
+    if (encoder->conversation->stream && quirks->stream_options &&
+        !tenon_encoder_omits(encoder, "stream_options"))
         tenon_encoder_put(encoder, "stream_options",
                           TENON_OBJECT(arena, {"include_usage", tenon_json_boolean(true)}));
 }
@@ -108,6 +111,11 @@ static void read_choice(tenon_decoder *decoder, const tenon_json *choice)
     const tenon_json *message = tenon_json_at_path(choice, decoder->whole ? "message" : "delta");
     tenon_chat_read_content(decoder, tenon_json_get(message, "content"));
     tenon_buf_add(&decoder->refusal, tenon_json_text(tenon_json_get(message, "refusal")));
+    /* Some hosts send the same reasoning under both names. */
+    const tenon_json *reasoning = tenon_json_get(message, "reasoning_content");
+    tenon_decoder_add_reasoning(decoder, tenon_json_text(reasoning).len > 0
+                                             ? reasoning
+                                             : tenon_json_get(message, "reasoning"));
     tenon_chat_read_calls(decoder, tenon_json_get(message, "tool_calls"), decoder->whole);
     for (size_t i = 0; i < tenon_json_count(fields); i++) {
         const char *name = tenon_json_cstr(tenon_json_at(fields, i));
@@ -147,6 +155,9 @@ static void conclude(tenon_decoder *decoder)
     decoder->complete = decoder->whole || decoder->saw_done || (!needs_done && reason && *reason);
     if (!decoder->complete)
         return;
+    decoder->reply.finish_unconfirmed =
+        !(reason && *reason) && decoder->blocks.count > 0 &&
+        reply->usage.output_tokens < tenon_wire_token_cap(decoder->conversation);
     if (!reason && decoder->blocks.count == 0)
         tenon_decoder_fail(decoder, TENON_FAILURE_EMPTY_REPLY, NULL);
     else if (!reason && decoder->whole) /* as when a local server gives up on a repeating model */

@@ -30,6 +30,32 @@ typedef struct tenon_tool_call {
     tenon_str arguments; /* JSON text, with every digit as sent */
 } tenon_tool_call;
 
+/** The part of a request that a host objected to. */
+typedef enum tenon_rejection_kind {
+    TENON_REJECTED_NOTHING,         /* no error, or one that asking differently cannot cure */
+    TENON_REJECTED_TOKEN_CAP,       /* the cap is above what the model can ever write */
+    TENON_REJECTED_CAP_FOR_PROMPT,  /* the cap does not fit in the context beside this prompt */
+    TENON_REJECTED_TOKEN_CAP_FIELD, /* the name under which the cap was sent */
+    TENON_REJECTED_SYSTEM_ROLE,
+    TENON_REJECTED_SCHEMA, /* the schema, or the mode that carries it */
+    TENON_REJECTED_PARAM,
+    TENON_REJECTED_PARAM_OR_SCHEMA, /* a router has no host for one of them, and does not say which
+                                     */
+    TENON_REJECTED_UNNAMED,         /* a 400 or 422 that names no cause that tenon knows */
+} tenon_rejection_kind;
+
+typedef struct tenon_rejection {
+    tenon_rejection_kind kind;
+    /* For the two kinds about the cap's value: the largest cap that the host says it would take,
+     * which is below the one that was sent. It is 0 when the host gives no figure. */
+    int64_t max_tokens;
+    /* For TENON_REJECTED_PARAM: a static name to add to the conversation's `omitted_params`. */
+    const char *param;
+    /* The model setting that avoids this rejection for good, such as "max_tokens_field:
+     * max_tokens". It is NULL for the schema, and where no setting would help. */
+    const char *setting;
+} tenon_rejection;
+
 /** What a provider said. It lives in the decoder's arena. */
 typedef struct tenon_reply {
     /* OK means only that the model finished, so that there is an answer to judge. */
@@ -40,11 +66,23 @@ typedef struct tenon_reply {
     bool transient;         /* the same request may succeed later */
     int64_t retry_after_ms; /* negative when the provider named no delay */
     bool schema_rejected;   /* the request failed because of its schema or output mode */
-    bool hit_token_limit;   /* of the truncated replies, those cut by the token cap */
+    tenon_rejection rejection;
+    bool hit_token_limit; /* of the truncated replies, those cut by the token cap */
 
     tenon_str text; /* the answer or the refusal, without reasoning */
+    /* Each text block that is not blank, in order. When there are several, `text` is the last. */
+    const tenon_str *text_blocks;
+    size_t text_block_count;
+    tenon_str reasoning; /* the host's own field or blocks for reasoning, joined */
+    /* The output that the host rejected and showed in its error. `text` holds it too. */
+    tenon_str failed_generation;
+    /* The reply is whole and under the token cap, but its finish reason is missing or unknown. The
+     * outcome is what holds if recovery does not accept the answer; it is OK for an empty reason.
+     */
+    bool finish_unconfirmed;
     const tenon_tool_call *tool_calls;
     size_t tool_call_count;
+    bool host_parsed_arguments; /* so the host may have closed arguments that the model left open */
     const tenon_json *replay; /* the provider's own blocks; NULL when they must not be sent back */
     tenon_str replay_text;    /* without them: the answer as plain text, if that may be sent back */
 
@@ -92,12 +130,19 @@ typedef struct tenon_conversation {
     const tenon_json *params; /* an object, checked by tenon_param_check() */
     int64_t max_output_tokens;
     bool stream;
+
+    /* Ways to ask differently after a rejection. The caller warns of each; the encoder does not. */
+    bool other_cap_field; /* max_tokens in place of max_completion_tokens, or the reverse */
+    bool system_in_user_turn;
+    const tenon_json *omitted_params; /* an array of names, or NULL */
 } tenon_conversation;
 
 typedef struct tenon_http_request {
     const char *path; /* to follow the base URL; starts with "/" */
     tenon_headers headers;
     tenon_str body; /* JSON to POST; empty for a GET */
+    /* The parameters that the body really holds, under tenon's names, with max_output_tokens. */
+    tenon_json params;
 } tenon_http_request;
 
 /** A const table of one wire format's hooks: wire/adapter.h. */
