@@ -25,7 +25,7 @@ class Provider:
     value, which is short for Answer(value). Script and routes take the same replies.
     """
 
-    def __init__(self, *replies, certificate=None):
+    def __init__(self, *replies, certificate=None, port=0):
         self.requests = []  # calls to a model
         self.other_requests = []
         self.routes = {"/api/show": Raw(OLLAMA_SHOW)}
@@ -36,7 +36,7 @@ class Provider:
         self._faults = []
         self._changed = threading.Condition()
         self._closing = threading.Event()
-        self._server = _Server(self, certificate)
+        self._server = _Server(self, certificate, port)
         self.port = self._server.server_address[1]
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=[0.005], daemon=True).start()
@@ -90,8 +90,8 @@ class Provider:
 class _Server(ThreadingHTTPServer):
     request_queue_size = 1024
 
-    def __init__(self, provider, certificate):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, provider, certificate, port):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.provider = provider
         self.connections = itertools.count()
         if certificate:
