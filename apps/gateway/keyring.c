@@ -1,6 +1,5 @@
 #include "gateway/keyring.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -192,24 +191,47 @@ int64_t gw_keyring_admit(gw_keyring *keyring, const gw_caller *caller)
     return excess <= 0 ? 0 : (int64_t)ceil(excess * MINUTE_MS / rate);
 }
 
-static bool matches(const tenon_json *patterns, const char *name)
-{
-    for (size_t i = 0; i < tenon_json_count(patterns); i++) {
-        if (fnmatch(tenon_json_text(&patterns->items[i]).ptr, name, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
 bool gw_caller_may_use(const gw_caller *caller, const gw_served *served)
 {
-    return !caller->key || matches(&caller->contracts, served->prototype->contract->name) ||
-           matches(&caller->contracts, served->id);
+    return !caller->key ||
+           tenon_api_key_patterns_match(&caller->contracts, served->prototype->contract->name) ||
+           tenon_api_key_patterns_match(&caller->contracts, served->id);
 }
 
 bool gw_caller_may_call(const gw_caller *caller, const char *model)
 {
-    return !caller->key || matches(&caller->models, model);
+    return !caller->key || tenon_api_key_patterns_match(&caller->models, model);
+}
+
+/* A provider/model request is stored under its schema's name, which is never that of a served
+ * contract, and under the version that a contract without one takes from its hash. */
+static bool is_direct(const gw_contracts *contracts, const char *workflow, const char *version)
+{
+    for (size_t i = 0; i < contracts->count; i++) {
+        if (strcmp(contracts->items[i].prototype->contract->name, workflow) == 0)
+            return false;
+    }
+    return strlen(version) == strlen(contracts->direct->contract->version) &&
+           strspn(version, "0123456789abcdef") == strlen(version);
+}
+
+bool gw_caller_may_see(const gw_caller *caller, const gw_contracts *contracts, const char *workflow,
+                       const char *version)
+{
+    return !caller->key || tenon_api_key_patterns_allow(&caller->contracts, workflow, version) ||
+           (tenon_json_count(&caller->models) > 0 && is_direct(contracts, workflow, version));
+}
+
+bool gw_caller_may_see_series(const gw_caller *caller, const char *contract)
+{
+    if (!*contract)
+        return tenon_json_count(&caller->models) > 0;
+    tenon_arena arena = TENON_ARENA_INIT;
+    const char *name = tenon_arena_copy(&arena, (tenon_str){contract, strcspn(contract, "@")}).ptr;
+    bool allowed = tenon_api_key_patterns_match(&caller->contracts, name) ||
+                   tenon_api_key_patterns_match(&caller->contracts, contract);
+    tenon_arena_release(&arena);
+    return allowed;
 }
 
 const char *gw_caller_view(const gw_caller *caller)

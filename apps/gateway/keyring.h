@@ -37,6 +37,13 @@ int64_t gw_keyring_admit(gw_keyring *keyring, const gw_caller *caller);
 bool gw_caller_may_use(const gw_caller *caller, const gw_served *served);
 bool gw_caller_may_call(const gw_caller *caller, const char *model);
 
+/** Whether it may see its tenant's cases and log rows that are stored under this workflow. */
+bool gw_caller_may_see(const gw_caller *caller, const gw_contracts *contracts, const char *workflow,
+                       const char *version);
+
+/** Whether its key allows the metrics whose `contract` label is this. */
+bool gw_caller_may_see_series(const gw_caller *caller, const char *contract);
+
 /** The tenant whose figures it sees, or NULL for everyone's. */
 const char *gw_caller_view(const gw_caller *caller);
 

@@ -195,13 +195,22 @@ static void write_buckets(tenon_buf *out, const series *shown)
     tenon_buf_printf(out, "} %llu\n", count);
 }
 
-void gw_metrics_write(tenon_buf *out, gw_metrics *metrics, const char *tenant)
+static bool is_visible(const series *shown, const gw_caller *caller)
+{
+    const char *tenant = gw_caller_view(caller);
+    const char *second = families[shown->family].labels[1];
+    bool has_contract = second && strcmp(second, "contract") == 0;
+    return !tenant || (strcmp(shown->labels[0], tenant) == 0 &&
+                       (!has_contract || gw_caller_may_see_series(caller, shown->labels[1])));
+}
+
+void gw_metrics_write(tenon_buf *out, gw_metrics *metrics, const gw_caller *caller)
 {
     pthread_mutex_lock(&metrics->lock);
     for (family kind = 0; kind < FAMILIES; kind++) {
         write_head(out, families[kind].name, families[kind].help, "histogram");
         for (const series *shown = metrics->lists[kind]; shown; shown = shown->next_in_family) {
-            if (tenant && strcmp(shown->labels[0], tenant) != 0)
+            if (!is_visible(shown, caller))
                 continue;
             if (kind == DURATION)
                 write_buckets(out, shown);

@@ -3,6 +3,7 @@
 #define TENON_GATEWAY_METRICS_H
 
 #include "base/buf.h"
+#include "gateway/keyring.h"
 #include "request/result.h"
 
 typedef struct gw_metrics gw_metrics;
@@ -22,8 +23,8 @@ void gw_metrics_count_response(gw_metrics *metrics, const char *tenant, int stat
 /** `result` is NULL for a request whose client left. */
 void gw_metrics_count_request(gw_metrics *metrics, gw_labels labels, const tenon_result *result);
 
-/** Append the series of `tenant`, or of all if that is NULL. */
-void gw_metrics_write(tenon_buf *out, gw_metrics *metrics, const char *tenant);
+/** Append the series that `caller` may see. */
+void gw_metrics_write(tenon_buf *out, gw_metrics *metrics, const gw_caller *caller);
 
 /** Append a family of one series. Its name says whether it is a counter. */
 void gw_metrics_write_one(tenon_buf *out, const char *name, const char *help, size_t value);

@@ -88,7 +88,7 @@ void gw_serve_metrics(gw_exchange *exchange)
         {"tenon_reload_failures_total", "Reloads that were refused.", gateway->failed_reloads},
     };
     exchange->type = "text/plain; version=0.0.4; charset=utf-8";
-    gw_metrics_write(&exchange->output, gateway->metrics, tenant);
+    gw_metrics_write(&exchange->output, gateway->metrics, exchange->caller);
     for (size_t i = 0; !tenant && i < TENON_COUNT(own); i++)
         gw_metrics_write_one(&exchange->output, own[i].name, own[i].help, own[i].value);
     gw_exchange_finish(exchange);
@@ -103,6 +103,12 @@ void gw_serve_openapi(gw_exchange *exchange)
     if (!exchange->arena.failed)
         gw_reply_json(exchange, &document);
     gw_exchange_finish(exchange);
+}
+
+static bool caller_may_see(const void *data, const char *workflow, const char *version)
+{
+    const gw_exchange *exchange = data;
+    return gw_caller_may_see(exchange->caller, exchange->contracts, workflow, version);
 }
 
 static tenon_status build_report(tenon_json *out, gw_exchange *exchange, tenon_store *store,
@@ -123,6 +129,8 @@ static tenon_status build_report(tenon_json *out, gw_exchange *exchange, tenon_s
     };
     if (!visible)
         return tenon_fail_nomem(err);
+    if (options.matrix.tenant)
+        options.matrix.visibility = (tenon_visibility){caller_may_see, exchange};
     for (size_t i = 0; i < contracts->count; i++) {
         if (!options.matrix.tenant || gw_caller_may_use(exchange->caller, &contracts->items[i]))
             visible[options.matrix.contract_count++] = contracts->items[i].prototype->contract;

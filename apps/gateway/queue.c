@@ -1,4 +1,4 @@
-/* The routes of the human-review queue. Each sees only its caller's tenant. */
+/* The routes of the human-review queue. Each sees only its caller's tenant and contracts. */
 #include "client/queue_case.h"
 #include "gateway/clerk.h"
 #include "gateway/fields.h"
@@ -11,16 +11,47 @@ static const char *tenant_of(const gw_exchange *exchange)
     return exchange->caller->key ? exchange->caller->tenant : NULL;
 }
 
+static bool is_visible(const gw_exchange *exchange, const tenon_case_row *row)
+{
+    return gw_caller_may_see(exchange->caller, exchange->contracts, row->workflow,
+                             row->schema_version);
+}
+
+typedef struct listing {
+    gw_exchange *exchange;
+    int64_t wanted;
+    int64_t rows_read;
+    tenon_json cases;
+} listing;
+
+static tenon_status add_case(void *data, const tenon_case_row *row, tenon_error *err)
+{
+    listing *page = data;
+    tenon_arena *arena = &page->exchange->arena;
+    page->rows_read++;
+    if (page->cases.len < page->wanted && is_visible(page->exchange, row)) {
+        tenon_json json = tenon_case_summary_json(arena, row);
+        tenon_json_append(arena, &page->cases, tenon_json_copy(arena, &json));
+    }
+    return tenon_arena_check(arena, err);
+}
+
 static tenon_status list(gw_exchange *exchange, tenon_store *store,
                          const tenon_store_filter *filter, tenon_error *err)
 {
-    tenon_json cases = tenon_json_array();
     tenon_store_filter own = *filter;
     own.tenant = tenant_of(exchange);
-    tenon_status status =
-        tenon_queue_list(&cases, &exchange->arena, store, &own, exchange->operand, err);
-    tenon_json json =
-        TENON_OBJECT(&exchange->arena, {"object", tenon_json_literal("list")}, {"data", cases});
+    listing page;
+    tenon_status status;
+    /* Hidden cases must not shorten the page, so read further until it is full. */
+    for (;; own.limit *= 16) {
+        page = (listing){exchange, filter->limit, 0, tenon_json_array()};
+        status = tenon_queue_each(store, &own, exchange->operand, add_case, &page, err);
+        if (status != TENON_OK || page.cases.len == page.wanted || page.rows_read < own.limit)
+            break;
+    }
+    tenon_json json = TENON_OBJECT(&exchange->arena, {"object", tenon_json_literal("list")},
+                                   {"data", page.cases});
     gw_reply_json(exchange, &json);
     return status;
 }
@@ -57,8 +88,12 @@ static tenon_status reply_with(gw_exchange *exchange, const tenon_queue_case *qu
 static tenon_status find(tenon_queue_case *out, gw_exchange *exchange, tenon_store *store,
                          tenon_error *err)
 {
-    return tenon_queue_case_find(out, &exchange->arena, store, tenant_of(exchange),
-                                 exchange->operand, err);
+    tenon_status status = tenon_queue_case_find(out, &exchange->arena, store, tenant_of(exchange),
+                                                exchange->operand, err);
+    if (!out->stored.id || is_visible(exchange, &out->stored))
+        return status;
+    *out = (tenon_queue_case){0};
+    return TENON_ERR_USAGE;
 }
 
 static tenon_status show(gw_exchange *exchange, tenon_store *store,

@@ -130,6 +130,8 @@ static void add_record(listing *list, const tenon_matrix_record *record)
 {
     const tenon_matrix_status_options *options = list->options;
     entry added = {.record = record};
+    if (!tenon_is_visible(&options->visibility, record->workflow, record->schema_version))
+        return;
     for (size_t i = 0; i < options->contract_count; i++)
         judge(&added, list, options->contracts[i]);
     if (!added.contract && (options->contract_count > 0 || options->as_served))

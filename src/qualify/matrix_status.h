@@ -6,6 +6,18 @@
 #include "contract/contract.h"
 #include "store/store.h"
 
+/** Which contracts a reader may know of. Zeroed, it hides none. */
+typedef struct tenon_visibility {
+    bool (*shows)(const void *data, const char *workflow, const char *version);
+    const void *data;
+} tenon_visibility;
+
+static inline bool tenon_is_visible(const tenon_visibility *visibility, const char *workflow,
+                                    const char *version)
+{
+    return !visibility->shows || visibility->shows(visibility->data, workflow, version);
+}
+
 typedef struct tenon_matrix_status_options {
     const tenon_config *config;
     /* Only these workflows are listed, and judged by these contracts. With none, each record is
@@ -17,7 +29,8 @@ typedef struct tenon_matrix_status_options {
     bool as_served;
     const char *workflow; /* or NULL */
     const char *tenant;   /* whose traffic may flag a record; NULL for everyone's */
-    bool superseded;      /* also list the stale records that a later test has replaced */
+    tenon_visibility visibility;
+    bool superseded; /* also list the stale records that a later test has replaced */
 } tenon_matrix_status_options;
 
 /** An array of records, each with these added: `state` (its verdict, "stale" or "superseded"),

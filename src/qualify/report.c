@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "qualify/traffic.h"
+#include "store/api_keys.h"
 #include "store/matrix.h"
 #include "store/table.h"
 
@@ -248,6 +249,45 @@ static void put_span(tenon_json *report, tenon_arena *arena, const tenon_traffic
                     (traffic->last_ms - traffic->start_ms) / traffic->period_ms + 1);
 }
 
+typedef struct tenant_contracts {
+    bool has_keys;
+    tenon_json patterns; /* of its live keys */
+    const tenon_traffic *traffic;
+} tenant_contracts;
+
+/* A tenant without keys exists only as `--tenant`, so its requests say which contracts it uses. */
+static bool tenant_may_use(const void *data, const char *workflow, const char *version)
+{
+    const tenant_contracts *tenant = data;
+    for (size_t i = 0; !tenant->has_keys && i < tenant->traffic->count; i++) {
+        const tenon_workflow_traffic *used = tenant->traffic->items[i];
+        if (strcmp(used->workflow, workflow) == 0 && strcmp(used->schema_version, version) == 0)
+            return true;
+    }
+    return tenon_api_key_patterns_allow(&tenant->patterns, workflow, version);
+}
+
+/* A report for one tenant has only the test records of the contracts that it may use. */
+static tenon_status list_matrix(tenon_json *out, tenon_arena *arena, tenon_store *store,
+                                tenon_matrix_status_options options, const tenon_traffic *traffic,
+                                tenon_error *err)
+{
+    if (!options.tenant || !*options.tenant || options.visibility.shows)
+        return tenon_matrix_status_list(out, arena, store, &options, err);
+    tenon_api_keys keys;
+    tenon_status status = tenon_api_keys_read(&keys, arena, store, options.tenant, err);
+    tenant_contracts tenant = {keys.count > 0, tenon_json_array(), traffic};
+    for (size_t i = 0; status == TENON_OK && i < keys.count; i++) {
+        tenon_json patterns;
+        status = tenon_store_read_json(&patterns, arena, keys.items[i].contracts, err);
+        for (size_t j = 0;
+             status == TENON_OK && !keys.items[i].revoked && j < tenon_json_count(&patterns); j++)
+            tenon_json_append(arena, &tenant.patterns, patterns.items[j]);
+    }
+    options.visibility = (tenon_visibility){tenant_may_use, &tenant};
+    return status == TENON_OK ? tenon_matrix_status_list(out, arena, store, &options, err) : status;
+}
+
 tenon_status tenon_report_build(tenon_json *out, tenon_arena *arena, tenon_store *store,
                                 const tenon_report_options *options, tenon_error *err)
 {
@@ -255,9 +295,10 @@ tenon_status tenon_report_build(tenon_json *out, tenon_arena *arena, tenon_store
                                        options->since_ms, options->before_ms, 0};
     tenon_traffic traffic;
     tenon_json matrix;
-    tenon_status status = tenon_traffic_read(&traffic, arena, store, &filter, err);
+    tenon_status status =
+        tenon_traffic_read(&traffic, arena, store, &filter, &options->matrix.visibility, err);
     if (status == TENON_OK)
-        status = tenon_matrix_status_list(&matrix, arena, store, &options->matrix, err);
+        status = list_matrix(&matrix, arena, store, options->matrix, &traffic, err);
     if (status != TENON_OK)
         return status;
     sort(traffic.items, traffic.count, sizeof(tenon_workflow_traffic *), compare_workflows);

@@ -6,7 +6,8 @@
 #include "qualify/matrix_status.h"
 
 typedef struct tenon_report_options {
-    /* Its tenant and workflow narrow the log too. Its contracts narrow the matrix alone. */
+    /* Its tenant, workflow and visibility narrow the log too. Its contracts narrow the matrix
+     * alone. */
     tenon_matrix_status_options matrix;
     int64_t since_ms; /* this and the next may be 0 */
     int64_t before_ms;

@@ -32,6 +32,7 @@ static const char rows_sql[] =
 
 typedef struct reader {
     tenon_traffic *traffic;
+    const tenon_visibility *visibility;
     tenon_arena *arena;
     tenon_arena scratch;
     tenon_hash_index index;
@@ -236,7 +237,9 @@ static tenon_status count_row(void *data, const tenon_sql_value *columns, tenon_
         .cost_usd = columns[COST].type == TENON_SQL_REAL ? columns[COST].real : -1,
         .latency_ms = integer_of(&columns[LATENCY]),
     };
-    if (!outcome_named(&request.outcome, text_of(&columns[STATUS])))
+    if (!outcome_named(&request.outcome, text_of(&columns[STATUS])) ||
+        !tenon_is_visible(state->visibility, text_of(&columns[WORKFLOW]),
+                          text_of(&columns[VERSION])))
         return TENON_OK;
     tenon_workflow_traffic *workflow =
         workflow_of(state, text_of(&columns[WORKFLOW]), text_of(&columns[VERSION]));
@@ -263,6 +266,41 @@ static tenon_status take_time(void *time, const tenon_sql_value *columns, tenon_
     return TENON_OK;
 }
 
+static tenon_status widen_span(void *data, const tenon_sql_value *columns, tenon_error *err)
+{
+    (void)err;
+    const reader *state = data;
+    tenon_traffic *traffic = state->traffic;
+    if (!tenon_is_visible(state->visibility, text_of(&columns[0]), text_of(&columns[1])))
+        return TENON_OK;
+    if (traffic->first_ms == 0 || integer_of(&columns[2]) < traffic->first_ms)
+        traffic->first_ms = integer_of(&columns[2]);
+    if (integer_of(&columns[3]) > traffic->last_ms)
+        traffic->last_ms = integer_of(&columns[3]);
+    return TENON_OK;
+}
+
+/* Finds the times of the first and the last visible request. */
+static tenon_status read_span(reader *state, tenon_store *store, const tenon_store_filter *filter,
+                              tenon_error *err)
+{
+    tenon_query by_contract = {"SELECT workflow, schema_version, MIN(time), MAX(time)" OF_TRAFFIC
+                               "GROUP BY workflow, schema_version",
+                               .on_row = widen_span, .data = state};
+    if (state->visibility->shows)
+        return tenon_table_select(store, &by_contract, filter, tenon_sql_text(NULL), err);
+    tenon_query ends[] = {
+        {"SELECT time" OF_TRAFFIC "ORDER BY time LIMIT 1", .on_row = take_time,
+         .data = &state->traffic->first_ms},
+        {"SELECT time" OF_TRAFFIC "ORDER BY time DESC LIMIT 1", .on_row = take_time,
+         .data = &state->traffic->last_ms},
+    };
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(ends); i++)
+        status = tenon_table_select(store, &ends[i], filter, tenon_sql_text(NULL), err);
+    return status;
+}
+
 static void choose_periods(tenon_traffic *traffic)
 {
     static const int64_t minutes[] = {1, 2, 5, 10, 30, 60, 120, 180, 360, 720, 1440, 2880, 10080};
@@ -275,18 +313,12 @@ static void choose_periods(tenon_traffic *traffic)
 }
 
 tenon_status tenon_traffic_read(tenon_traffic *out, tenon_arena *arena, tenon_store *store,
-                                const tenon_store_filter *filter, tenon_error *err)
+                                const tenon_store_filter *filter,
+                                const tenon_visibility *visibility, tenon_error *err)
 {
     *out = (tenon_traffic){0};
-    tenon_query ends[] = {
-        {"SELECT time" OF_TRAFFIC "ORDER BY time LIMIT 1", .on_row = take_time,
-         .data = &out->first_ms},
-        {"SELECT time" OF_TRAFFIC "ORDER BY time DESC LIMIT 1", .on_row = take_time,
-         .data = &out->last_ms},
-    };
-    tenon_status status = TENON_OK;
-    for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(ends); i++)
-        status = tenon_table_select(store, &ends[i], filter, tenon_sql_text(NULL), err);
+    reader state = {.traffic = out, .visibility = visibility, .arena = arena};
+    tenon_status status = read_span(&state, store, filter, err);
     choose_periods(out);
     if (status != TENON_OK || out->last_ms <= 0)
         return status;
@@ -295,7 +327,6 @@ tenon_status tenon_traffic_read(tenon_traffic *out, tenon_arena *arena, tenon_st
     tenon_store_filter settled = *filter;
     settled.since_ms = out->first_ms;
     settled.before_ms = out->last_ms + 1;
-    reader state = {.traffic = out, .arena = arena};
     tenon_query rows = {.sql = rows_sql, .on_row = count_row, .data = &state};
     status = tenon_table_select(store, &rows, &settled, tenon_sql_text(NULL), err);
     tenon_arena_release(&state.scratch);

@@ -3,6 +3,7 @@
 #define TENON_QUALIFY_TRAFFIC_H
 
 #include "qualify/figures.h"
+#include "qualify/matrix_status.h"
 #include "schema/hash_index.h"
 #include "store/store.h"
 
@@ -69,6 +70,7 @@ typedef struct tenon_traffic {
 
 /** In `arena`. Contract tests and cancelled requests are left out. */
 tenon_status tenon_traffic_read(tenon_traffic *out, tenon_arena *arena, tenon_store *store,
-                                const tenon_store_filter *filter, tenon_error *err);
+                                const tenon_store_filter *filter,
+                                const tenon_visibility *visibility, tenon_error *err);
 
 #endif

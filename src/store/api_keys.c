@@ -1,8 +1,11 @@
 #include "store/api_keys.h"
 
+#include <fnmatch.h>
+
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
 
+#include "base/buf.h"
 #include "base/digest.h"
 #include "store/table.h"
 
@@ -116,6 +119,26 @@ const tenon_api_key *tenon_api_keys_find(const tenon_api_keys *keys, tenon_str s
             return key;
     }
     return NULL;
+}
+
+bool tenon_api_key_patterns_match(const tenon_json *patterns, const char *name)
+{
+    for (size_t i = 0; i < tenon_json_count(patterns); i++) {
+        if (fnmatch(tenon_json_text(&patterns->items[i]).ptr, name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool tenon_api_key_patterns_allow(const tenon_json *patterns, const char *name, const char *version)
+{
+    if (tenon_api_key_patterns_match(patterns, name))
+        return true;
+    tenon_buf id = TENON_BUF_INIT;
+    tenon_buf_printf(&id, "%s@%s", name, version);
+    bool allowed = id.status == TENON_OK && tenon_api_key_patterns_match(patterns, id.data);
+    tenon_buf_release(&id);
+    return allowed;
 }
 
 tenon_json tenon_api_key_json(tenon_arena *arena, const tenon_api_key *key)

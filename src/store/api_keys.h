@@ -38,6 +38,13 @@ tenon_status tenon_api_keys_read(tenon_api_keys *out, tenon_arena *arena, tenon_
 /** The live key that `secret` is, or NULL. The secret part is compared in constant time. */
 const tenon_api_key *tenon_api_keys_find(const tenon_api_keys *keys, tenon_str secret);
 
+/** Whether one of `patterns`, a JSON array of shell patterns, matches `name`. */
+bool tenon_api_key_patterns_match(const tenon_json *patterns, const char *name);
+
+/** Whether one of `patterns` matches a contract's name, or its name@version. */
+bool tenon_api_key_patterns_allow(const tenon_json *patterns, const char *name,
+                                  const char *version);
+
 /** Without the hash. It borrows from `key`. */
 tenon_json tenon_api_key_json(tenon_arena *arena, const tenon_api_key *key);
 
