@@ -82,6 +82,8 @@ providers:
     base_url: https://api.anthropic.com
     base_url_env: ANTHROPIC_BASE_URL
     api_key_env: ANTHROPIC_API_KEY
+    token_env: ANTHROPIC_AUTH_TOKEN
+    header_env: {anthropic-workspace-id: ANTHROPIC_WORKSPACE_ID}
     default_model: claude-haiku-5-5
   openai:
     base_url: https://api.openai.com/v1

@@ -45,6 +45,7 @@ static bool is_set_up(tenon_arena *arena, const tenon_provider *provider)
             return true;
     }
     return provider->base_url_is_configured ||
+           (provider->token_env && tenon_config_variable(arena, provider->token_env)) ||
            (provider->base_url_env && tenon_config_variable(arena, provider->base_url_env));
 }
 
@@ -157,6 +158,10 @@ static void check_provider(cli_doctor *doctor, cli_patient *patient)
                                                            : "check the network and any proxy",
                            setting),
                        "%s: %s", name, listing->failure);
+    } else if (listing->header_variable) {
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
+                       SAY("set or correct %s", listing->header_variable),
+                       "%s at %s says that a header is missing or wrong", name, url);
     } else if (listing->key_refused) {
         cli_doctor_say(
             doctor, CLI_HEALTH_FAILURE,

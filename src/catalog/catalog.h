@@ -22,6 +22,7 @@ typedef struct tenon_provider {
     const char *path_prefix;       /* follows a base URL that does not end with it; or NULL */
     int default_port;              /* for a variable that may hold a bare host; else 0 */
     const tenon_json *api_key_env; /* names, of which the first that is set is used */
+    const char *token_env;         /* holds a bearer token, used when no key is set; or NULL */
     bool key_optional;
     const char *key_header;       /* such as "Authorization" */
     const char *key_prefix;       /* such as "Bearer " */
@@ -109,6 +110,9 @@ const tenon_provider *tenon_catalog_provider_at(const tenon_catalog *catalog, si
 /** NULL when there is none of that name. */
 const tenon_provider *tenon_catalog_provider(const tenon_catalog *catalog, tenon_str name);
 const tenon_dialect *tenon_catalog_dialect(const tenon_catalog *catalog, const char *name);
+
+/** The variable of `header_env` whose header a provider's error `message` names, or NULL. */
+const char *tenon_provider_header_variable(const tenon_provider *provider, tenon_str message);
 
 /** Describe "provider/model" in `arena`. An id without a known provider gives TENON_ERR_CONFIG. */
 tenon_status tenon_catalog_model(const tenon_model **out, tenon_arena *arena,

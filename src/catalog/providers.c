@@ -1,4 +1,6 @@
 /* Providers: a wire format's settings, then the built-in entry, then the user's. */
+#include <strings.h>
+
 #include "base/buf.h"
 #include "catalog/internal.h"
 
@@ -15,6 +17,7 @@ static const tenon_setting provider_settings[] = {
     PROVIDER(path_prefix, text, true),
     PROVIDER(default_port, count, false),
     PROVIDER(api_key_env, variables, true),
+    PROVIDER(token_env, variable, true),
     PROVIDER(key_optional, flag, false),
     PROVIDER(key_header, text, false),
     PROVIDER(key_prefix, text, false),
@@ -38,6 +41,17 @@ const tenon_provider *tenon_catalog_provider(const tenon_catalog *catalog, tenon
     for (size_t i = 0; i < catalog->providers.count; i++) {
         if (tenon_str_is(name, catalog->providers.items[i].provider.name))
             return &catalog->providers.items[i].provider;
+    }
+    return NULL;
+}
+
+const char *tenon_provider_header_variable(const tenon_provider *provider, tenon_str message)
+{
+    for (size_t i = 0; i < tenon_settings_size(provider->header_env); i++) {
+        const tenon_json_member *header = &provider->header_env->members[i];
+        for (size_t at = 0; at + header->key.len <= message.len; at++)
+            if (strncasecmp(message.ptr + at, header->key.text, header->key.len) == 0)
+                return tenon_json_cstr(&header->value);
     }
     return NULL;
 }
@@ -126,7 +140,10 @@ static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_re
     /* Whoever names a variable expects its key to be sent. */
     if (tenon_json_get(user, "api_key_env") && !tenon_json_get(user, "key_optional"))
         provider->key_optional = false;
-    if (tenon_json_count(provider->api_key_env) == 0)
+    /* The user's variable replaces the built-in token too, which may be meant for another host. */
+    if (tenon_json_get(user, "api_key_env") && !tenon_json_get(user, "token_env"))
+        provider->token_env = NULL;
+    if (tenon_json_count(provider->api_key_env) == 0 && !provider->token_env)
         provider->key_optional = true;
     if (tenon_json_get(user, "key_header") && !tenon_json_get(user, "key_prefix"))
         provider->key_prefix = strcmp(provider->key_header, "Authorization") == 0 ? "Bearer " : "";

@@ -204,6 +204,20 @@ static tenon_status resolve_url_credentials(resolver *r)
                       tenon_str_of(tenon_arena_printf(r->arena, "Basic %s", encoded)), "the URL");
 }
 
+/* Send the value of `variable`, if it is set, after `prefix` in `header`. */
+static tenon_status try_key(resolver *r, const char *setting, const char *variable,
+                            const char *header, const char *prefix)
+{
+    const char *key;
+    tenon_status status = read_variable(&key, r, setting, variable);
+    if (status != TENON_OK || !key)
+        return status;
+    add_secret(r, tenon_str_of(key));
+    r->endpoint->key_variable = variable;
+    const char *value = tenon_arena_printf(r->arena, "%s%s", prefix ? prefix : "", key);
+    return add_header(r, tenon_str_of(header), tenon_str_of(value), variable);
+}
+
 static tenon_status resolve_key(resolver *r)
 {
     const tenon_provider *provider = r->provider;
@@ -212,18 +226,20 @@ static tenon_status resolve_key(resolver *r)
         return TENON_OK;
     for (size_t i = 0; i < tenon_json_count(provider->api_key_env); i++) {
         const char *variable = tenon_json_cstr(tenon_json_at(provider->api_key_env, i));
-        const char *key;
-        tenon_status status = read_variable(&key, r, "api_key_env", variable);
-        if (status != TENON_OK)
+        tenon_status status =
+            try_key(r, "api_key_env", variable, provider->key_header, provider->key_prefix);
+        if (status != TENON_OK || r->endpoint->key_variable)
             return status;
         wanted = wanted ? tenon_arena_printf(r->arena, "%s or %s", wanted, variable) : variable;
-        if (!key)
-            continue;
-        add_secret(r, tenon_str_of(key));
-        r->endpoint->key_variable = variable;
-        const char *value = tenon_arena_printf(
-            r->arena, "%s%s", provider->key_prefix ? provider->key_prefix : "", key);
-        return add_header(r, tenon_str_of(provider->key_header), tenon_str_of(value), variable);
+    }
+    const char *token = provider->token_env;
+    if (token) {
+        if (has_header(r, "Authorization"))
+            return TENON_OK;
+        tenon_status status = try_key(r, "token_env", token, "Authorization", "Bearer ");
+        if (status != TENON_OK || r->endpoint->key_variable)
+            return status;
+        wanted = wanted ? tenon_arena_printf(r->arena, "%s or %s", wanted, token) : token;
     }
     if (provider->key_optional || !wanted)
         return TENON_OK;

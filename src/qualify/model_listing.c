@@ -98,6 +98,8 @@ static void on_done(void *data, const tenon_transport_failure *failure)
     listing->key_refused =
         listing->http_status == 401 ||
         (listing->http_status == 400 && tenon_str_find(body, TENON_STR("API_KEY_INVALID")));
+    if (listing->http_status / 100 == 4)
+        listing->header_variable = tenon_provider_header_variable(listing->provider, body);
     if (listing->http_status != 200)
         return;
     tenon_json answer = tenon_json_parse_or_null(state->arena, body);

@@ -12,8 +12,9 @@ typedef struct tenon_model_listing {
     int http_status;     /* 0 when no response came */
     const char *failure; /* then, why not */
     bool key_refused;
-    tenon_json models; /* an array of names, or null when the answer was no list */
-    bool complete;     /* a name that is not on the list would be refused */
+    const char *header_variable; /* sets a header that the provider complained of; or NULL */
+    tenon_json models;           /* an array of names, or null when the answer was no list */
+    bool complete;               /* a name that is not on the list would be refused */
 } tenon_model_listing;
 
 /** Ask them all at once, and wait. The answers live in `arena`. */

@@ -121,6 +121,14 @@ static void settle_reply(tenon_call *call, const tenon_transport_failure *failur
     if (call->http_status == 401 && variable)
         reply->message =
             tenon_arena_printf(call->arena, "%s (the key is from %s)", reply->message, variable);
+    const char *header_variable =
+        call->http_status / 100 == 4
+            ? tenon_provider_header_variable(target_of(call)->prepared->model->provider,
+                                             tenon_str_of(reply->message))
+            : NULL;
+    if (header_variable)
+        reply->message = tenon_arena_printf(call->arena, "%s (set that header with %s)",
+                                            reply->message, header_variable);
 }
 
 /* Hanging up is what left the reply unfinished, so it is judged by what had come. */
