@@ -25,6 +25,7 @@ LAYOUT = [
     "src/client",
     "src/qualify",
     "src/api",
+    "apps/gateway",
     "apps",
 ]
 # These prove that the public API is enough: they include only it and themselves.

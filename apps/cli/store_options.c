@@ -1,9 +1,7 @@
 #include "cli/store_options.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "net/clock.h"
 #include "store/table.h"
 
 static void free_config(void *config)
@@ -33,28 +31,12 @@ tenon_status cli_open_store(tenon_store **out, const tenon_config **config, cli_
     return status;
 }
 
-static bool read_age(int64_t *out, const char *text)
-{
-    static const char units[] = "smhdw";
-    static const int64_t seconds[] = {1, 60, 3600, 86400, 604800};
-    size_t digits = strspn(text, "0123456789");
-    const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
-    if (digits == 0 || digits > 9 || !unit || text[digits + 1])
-        return false;
-    *out = tenon_clock_unix_ms() - strtoll(text, NULL, 10) * seconds[unit - units] * 1000;
-    return true;
-}
-
 tenon_status cli_time(int64_t *out, cli_session *cli, const char *option, const char *text)
 {
-    if (!read_age(out, text) && !tenon_table_time_parse(out, text))
-        return tenon_fail(&cli->err, TENON_ERR_USAGE,
-                          "--%s takes an age (90m, 12h, 30d, 2w), a date (2026-01-31) or a time "
-                          "(2026-01-31T09:00:00Z), not \"%s\"",
-                          option, text);
-    if (*out < 1) /* to a filter, 0 is no bound at all */
-        *out = 1;
-    return TENON_OK;
+    if (tenon_table_bound_parse(out, text))
+        return TENON_OK;
+    return tenon_fail(&cli->err, TENON_ERR_USAGE, "--%s takes " TENON_BOUND_FORMS ", not \"%s\"",
+                      option, text);
 }
 
 static tenon_status prepare(cli_session *cli, cli_store_options *values)

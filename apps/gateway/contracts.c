@@ -7,6 +7,7 @@
 
 #include "client/plan.h"
 #include "config/files.h"
+#include "gateway/notice.h"
 #include "gateway/schemas.h"
 #include "lint/report.h"
 
@@ -20,8 +21,8 @@ typedef struct candidate {
 
 typedef struct loading {
     gw_contracts *contracts;
-    cli_session *cli;
-    gw_contract_options *options;
+    tenon_error *err;
+    const gw_contract_options *options;
     const tenon_config *config;
     tenon_arena scratch;
     struct {
@@ -59,8 +60,7 @@ static tenon_status list_files(loading *state, const char *path)
         return TENON_OK;
     }
     if (count < 0)
-        return tenon_fail(&state->cli->err, TENON_ERR_IO, "cannot read %s: %s", path,
-                          strerror(errno));
+        return tenon_fail(state->err, TENON_ERR_IO, "cannot read %s: %s", path, strerror(errno));
     const char *slash = tenon_str_ends_with(tenon_str_of(path), "/") ? "" : "/";
     for (int i = 0; i < count; i++) {
         add_file(state,
@@ -69,7 +69,7 @@ static tenon_status list_files(loading *state, const char *path)
     }
     free(entries);
     if (count == 0)
-        cli_notice("warning: %s has no .yaml, .yml or .json file", path);
+        gw_notice("warning: %s has no .yaml, .yml or .json file", path);
     return TENON_OK;
 }
 
@@ -114,27 +114,28 @@ static void free_request(void *request)
 static tenon_status make_prototype(tenon_request **out, loading *state,
                                    const tenon_contract *contract)
 {
-    tenon_status status = cli_new_request(out, state->cli, &state->options->model, contract);
+    tenon_status status =
+        state->options->new_request(out, state->options->data, contract, state->err);
     if (status != TENON_OK)
         return status;
     (*out)->log_later = true;
     return tenon_arena_defer(&state->contracts->shared.arena, free_request, *out)
                ? TENON_OK
-               : tenon_fail_nomem(&state->cli->err);
+               : tenon_fail_nomem(state->err);
 }
 
 static bool states_gate(const loading *state, const tenon_contract *contract)
 {
-    return cli_sets_policy(&state->options->model, "qualified_only") ||
+    return state->options->sets_gate ||
            tenon_json_get(tenon_json_get(contract->document, "policy"), "qualified_only");
 }
 
 static tenon_status check_lint(loading *state, const tenon_contract *contract)
 {
-    const cli_list *models = &state->options->model.models;
+    const gw_strings *models = &state->options->models;
     tenon_findings findings = {0};
     tenon_status status = tenon_lint(&findings, &state->scratch, contract, state->config->catalog,
-                                     models->items, models->count, &state->cli->err);
+                                     models->items, models->count, state->err);
     if (status != TENON_OK || findings.errors == 0)
         return status;
     for (size_t i = 0; i < findings.count; i++) {
@@ -142,11 +143,11 @@ static tenon_status check_lint(loading *state, const tenon_contract *contract)
         tenon_buf text = TENON_BUF_INIT;
         tenon_finding_describe(&text, finding);
         if (finding->severity == TENON_SEVERITY_ERROR)
-            cli_notice("%s:%zu: %s [%s]", finding->file, finding->position.line,
-                       tenon_buf_str(&text).ptr, finding->rule->id);
+            gw_notice("%s:%zu: %s [%s]", finding->file, finding->position.line,
+                      tenon_buf_str(&text).ptr, finding->rule->id);
         tenon_buf_release(&text);
     }
-    return tenon_fail(&state->cli->err, TENON_ERR_CONTRACT,
+    return tenon_fail(state->err, TENON_ERR_CONTRACT,
                       "%s has lint errors; fix or waive them (`tenon lint` says how)",
                       contract->source->name);
 }
@@ -161,7 +162,7 @@ static tenon_status check_base_url(loading *state, const tenon_request *request)
         if (!contracts->base_url_provider)
             contracts->base_url_provider = tenon_arena_copy(&contracts->shared.arena, provider).ptr;
         if (!tenon_str_is(provider, contracts->base_url_provider))
-            return tenon_fail(&state->cli->err, TENON_ERR_USAGE,
+            return tenon_fail(state->err, TENON_ERR_USAGE,
                               "one base URL cannot serve both %s and %s; set each provider's "
                               "base_url in the configuration instead",
                               contracts->base_url_provider, id);
@@ -173,7 +174,7 @@ static tenon_status serve_file(loading *state, const candidate *file)
 {
     gw_contracts *contracts = state->contracts;
     tenon_arena *arena = &contracts->shared.arena;
-    tenon_error *err = &state->cli->err;
+    tenon_error *err = state->err;
     const tenon_contract *contract = file->contract;
     if (!contract) {
         *err = file->error;
@@ -185,11 +186,11 @@ static tenon_status serve_file(loading *state, const candidate *file)
                           "contract, move it out of the folder",
                           file->path);
     const char *id = tenon_arena_printf(arena, "%s@%s", contract->name, contract->version);
-    const gw_served *twin = gw_contracts_find(contracts, id);
-    if (twin)
+    const gw_served *duplicate = gw_contracts_find(contracts, id);
+    if (duplicate)
         return tenon_fail(err, TENON_ERR_CONTRACT,
                           "%s and %s are both %s; change the name or the version of one",
-                          twin->prototype->contract->source->name, file->path, id);
+                          duplicate->prototype->contract->source->name, file->path, id);
     tenon_request *prototype = NULL;
     tenon_status status = check_lint(state, contract);
     if (status == TENON_OK)
@@ -213,7 +214,7 @@ static tenon_status serve_directly(loading *state)
     const tenon_schema_options options = {.limits = &state->config->limits};
     tenon_contract *contract;
     tenon_request *prototype;
-    tenon_status status = tenon_contract_read(&contract, &source, &options, &state->cli->err);
+    tenon_status status = tenon_contract_read(&contract, &source, &options, state->err);
     if (status != TENON_OK)
         return status;
     status = make_prototype(&prototype, state, contract);
@@ -224,7 +225,7 @@ static tenon_status serve_directly(loading *state)
     state->contracts->direct = prototype;
     status = check_base_url(state, prototype);
     if (status == TENON_OK && prototype->base_url && !state->contracts->base_url_provider)
-        return tenon_fail(&state->cli->err, TENON_ERR_USAGE,
+        return tenon_fail(state->err, TENON_ERR_USAGE,
                           "a base URL needs a model; name one with --model PROVIDER/MODEL");
     return status;
 }
@@ -236,10 +237,10 @@ static tenon_status choose_defaults(loading *state)
         const char *id = state->options->defaults.items[i];
         const gw_served *chosen = strchr(id, '@') ? gw_contracts_find(contracts, id) : NULL;
         if (!chosen)
-            return tenon_fail(&state->cli->err, TENON_ERR_USAGE,
+            return tenon_fail(state->err, TENON_ERR_USAGE,
                               "--default %s is not the NAME@VERSION of a contract here", id);
         if (gw_contracts_find(contracts, chosen->prototype->contract->name))
-            return tenon_fail(&state->cli->err, TENON_ERR_USAGE, "%s has two defaults",
+            return tenon_fail(state->err, TENON_ERR_USAGE, "%s has two defaults",
                               chosen->prototype->contract->name);
         contracts->items[chosen - contracts->items].is_default = true;
     }
@@ -261,7 +262,7 @@ static tenon_status load(loading *state)
     for (size_t i = 0; status == TENON_OK && i < state->files.count; i++)
         read_file(state, &state->files.items[i]);
     if (status == TENON_OK)
-        status = tenon_arena_check(&state->scratch, &state->cli->err);
+        status = tenon_arena_check(&state->scratch, state->err);
     for (size_t i = 0; status == TENON_OK && i < state->files.count; i++) {
         const candidate *file = &state->files.items[i];
         if (!file->is_part || (file->contract && !file->contract->bare))
@@ -272,14 +273,14 @@ static tenon_status load(loading *state)
     return status == TENON_OK ? choose_defaults(state) : status;
 }
 
-tenon_status gw_contracts_load(gw_contracts **out, cli_session *cli, gw_contract_options *options,
-                               const tenon_config *config)
+tenon_status gw_contracts_load(gw_contracts **out, const gw_contract_options *options,
+                               const tenon_config *config, tenon_error *err)
 {
     loading state = {.contracts = gw_shared_new(sizeof(gw_contracts)),
-                     .cli = cli,
+                     .err = err,
                      .options = options,
                      .config = config};
-    tenon_status status = state.contracts ? load(&state) : tenon_fail_nomem(&cli->err);
+    tenon_status status = state.contracts ? load(&state) : tenon_fail_nomem(err);
     tenon_arena_release(&state.scratch);
     *out = status == TENON_OK ? state.contracts : NULL;
     if (!*out)

@@ -2,7 +2,6 @@
 #ifndef TENON_GATEWAY_CONTRACTS_H
 #define TENON_GATEWAY_CONTRACTS_H
 
-#include "cli/model_options.h"
 #include "config/config.h"
 #include "gateway/shared.h"
 #include "request/request.h"
@@ -23,16 +22,25 @@ typedef struct gw_contracts {
     const char *base_url_provider; /* the one that --base-url stands for, or NULL */
 } gw_contracts;
 
+typedef struct gw_strings {
+    const char *const *items;
+    size_t count;
+} gw_strings;
+
 typedef struct gw_contract_options {
-    cli_list paths;
-    cli_list defaults;
-    cli_model_options model;
+    gw_strings paths;
+    gw_strings defaults; /* each as name@version */
+    gw_strings models;   /* that replace every contract's own */
+    bool sets_gate;      /* the operator chose `qualified_only` for every contract */
+    /* Makes a request of `contract` with the operator's settings. */
+    tenon_status (*new_request)(tenon_request **out, void *data, const tenon_contract *contract,
+                                tenon_error *err);
+    void *data;
 } gw_contract_options;
 
-/** Load all of them or none, failing into cli->err. Lint errors are printed. The caller owns one
- * reference. */
-tenon_status gw_contracts_load(gw_contracts **out, cli_session *cli, gw_contract_options *options,
-                               const tenon_config *config);
+/** Load all of them or none. Lint errors are printed. The caller owns one reference. */
+tenon_status gw_contracts_load(gw_contracts **out, const gw_contract_options *options,
+                               const tenon_config *config, tenon_error *err);
 
 /** By name or name@version; or NULL. */
 const gw_served *gw_contracts_find(const gw_contracts *contracts, const char *name);

@@ -2,12 +2,13 @@
 
 #include <stdio.h>
 
+#include "gateway/notice.h"
 #include "net/clock.h"
 #include "json/reader.h"
 #include "json/writer.h"
 
 enum {
-    COMPLAINT_MS = 5000
+    WARNING_INTERVAL_MS = 5000
 };
 
 static const char *error_type(int status)
@@ -72,13 +73,13 @@ bool gw_refuse_param(gw_exchange *exchange, const char *code, const char *param,
     return gw_refuse_with(exchange, &(gw_error){400, code, param, message, NULL});
 }
 
-void gw_complain(gw_exchange *exchange, const char *message)
+void gw_warn_operator(gw_exchange *exchange, const char *message)
 {
     int64_t now_ms = tenon_clock_steady_ms();
-    int64_t last_ms = exchange->gateway->complained_ms;
-    if (now_ms - last_ms >= COMPLAINT_MS &&
-        atomic_compare_exchange_strong(&exchange->gateway->complained_ms, &last_ms, now_ms))
-        cli_notice("%s", message);
+    int64_t last_ms = exchange->gateway->warned_ms;
+    if (now_ms - last_ms >= WARNING_INTERVAL_MS &&
+        atomic_compare_exchange_strong(&exchange->gateway->warned_ms, &last_ms, now_ms))
+        gw_notice("%s", message);
 }
 
 bool gw_read_body(tenon_json *out, gw_exchange *exchange)
@@ -126,7 +127,7 @@ static void on_leave(void *data)
 {
     gw_exchange *exchange = data;
     exchange->client = NULL;
-    if (!exchange->away || gw_helpers_withdraw(exchange->away, &exchange->task))
+    if (!exchange->pool || gw_pool_withdraw(exchange->pool, &exchange->task))
         free_exchange(exchange);
 }
 
@@ -201,33 +202,33 @@ static void run_work(void *data)
     exchange->work(exchange);
 }
 
-static void hand_back(void *data)
+static void return_to_loop(void *data)
 {
     gw_exchange *exchange = data;
     gw_worker_return(exchange->worker, &exchange->task);
 }
 
-void gw_exchange_send_away(gw_exchange *exchange, gw_helpers *helpers, uint64_t subject,
-                           gw_step *work, gw_step *then)
+void gw_exchange_offload(gw_exchange *exchange, gw_pool *pool, uint64_t subject, gw_step *work,
+                         gw_step *then)
 {
-    exchange->away = helpers;
+    exchange->pool = pool;
     exchange->work = work;
     exchange->then = then;
     exchange->task = (gw_task){.tenant = exchange->caller->tenant,
                                .subject = subject,
                                .run = run_work,
-                               .done = hand_back,
+                               .done = return_to_loop,
                                .data = exchange};
-    if (!gw_helpers_submit(helpers, &exchange->task)) {
+    if (!gw_pool_submit(pool, &exchange->task)) {
         /* Without a thread, holding up the loop is better than failing. */
         work(exchange);
-        hand_back(exchange);
+        return_to_loop(exchange);
     }
 }
 
-void gw_exchange_come_back(gw_exchange *exchange)
+void gw_exchange_resume(gw_exchange *exchange)
 {
-    exchange->away = NULL;
+    exchange->pool = NULL;
     if (exchange->client)
         exchange->then(exchange);
     else
@@ -245,7 +246,7 @@ void gw_exchange_flush(gw_exchange *exchange)
     tenon_buf_truncate(&exchange->output, 0);
 }
 
-static void advise_on_retrying(const gw_exchange *exchange)
+static void set_retry_headers(const gw_exchange *exchange)
 {
     char number[24];
     gw_client_set_header(exchange->client, "x-should-retry",
@@ -271,7 +272,7 @@ void gw_exchange_finish(gw_exchange *exchange)
     gw_metrics_count_response(exchange->gateway->metrics, exchange->caller->tenant,
                               exchange->status);
     if (exchange->status >= 400) {
-        advise_on_retrying(exchange);
+        set_retry_headers(exchange);
         send_error(client, exchange->streaming, exchange->status, output);
     } else if (exchange->streaming) {
         gw_client_stream(client, output, true);
@@ -282,7 +283,7 @@ void gw_exchange_finish(gw_exchange *exchange)
     free_exchange(exchange);
 }
 
-void gw_exchange_cut_short(gw_exchange *exchange)
+void gw_exchange_abort(gw_exchange *exchange)
 {
     if (!exchange->client)
         return;

@@ -1,4 +1,5 @@
-/* One HTTP request and its response. It belongs to its worker's loop, or for a while to a helper.
+/* One HTTP request and its response. It belongs to its worker's loop, or for a while to a pool's
+ * thread.
  */
 #ifndef TENON_GATEWAY_EXCHANGE_H
 #define TENON_GATEWAY_EXCHANGE_H
@@ -32,7 +33,7 @@ struct gw_exchange {
     gw_worker *worker;
     gw_client *client; /* NULL once it has left */
     bool streaming;
-    gw_helpers *away; /* who have it, or NULL */
+    gw_pool *pool; /* that has it now, or NULL */
     gw_task task;
     gw_step *work;
     gw_step *then;
@@ -60,7 +61,7 @@ bool gw_refuse_param(gw_exchange *exchange, const char *code, const char *param,
                      ...) TENON_PRINTF(4, 5);
 
 /** Tell the operator what a tenant may not hear, though not more than once in a few seconds. */
-void gw_complain(gw_exchange *exchange, const char *message);
+void gw_warn_operator(gw_exchange *exchange, const char *message);
 
 /** Read the body as a JSON object, and free its bytes. */
 bool gw_read_body(tenon_json *out, gw_exchange *exchange);
@@ -75,10 +76,10 @@ void gw_add_event(gw_exchange *exchange, const char *name, const tenon_json *val
 /** NULL, after an answer to the client, when memory has run out or the gateway has stopped. */
 gw_exchange *gw_exchange_new(gw_worker *worker, gw_client *client);
 
-/** Run `work` on a helper, and then `then` on the loop, unless the client has left. */
-void gw_exchange_send_away(gw_exchange *exchange, gw_helpers *helpers, uint64_t subject,
-                           gw_step *work, gw_step *then);
-void gw_exchange_come_back(gw_exchange *exchange);
+/** Run `work` on a pool's thread, and then `then` on the loop, unless the client has left. */
+void gw_exchange_offload(gw_exchange *exchange, gw_pool *pool, uint64_t subject, gw_step *work,
+                         gw_step *then);
+void gw_exchange_resume(gw_exchange *exchange);
 
 /** Send the output so far as part of a stream of events. */
 void gw_exchange_flush(gw_exchange *exchange);
@@ -87,6 +88,6 @@ void gw_exchange_flush(gw_exchange *exchange);
 void gw_exchange_finish(gw_exchange *exchange);
 
 /** The gateway is stopping, and cannot wait for it. */
-void gw_exchange_cut_short(gw_exchange *exchange);
+void gw_exchange_abort(gw_exchange *exchange);
 
 #endif

@@ -52,39 +52,39 @@ bool gw_read_field(const tenon_json **out, gw_exchange *exchange, const tenon_js
                            tenon_json_excerpt(&exchange->arena, *out, SHOWN_BYTES));
 }
 
-bool gw_read_common(gw_ask *ask)
+bool gw_read_common(gw_request *req)
 {
     const tenon_json *stream;
     const tenon_json *vars;
-    const tenon_json *context = tenon_json_at_path(&ask->body, "context");
-    if (!gw_read_field(&stream, ask->exchange, &ask->body, "stream", TENON_JSON_BOOLEAN) ||
-        !gw_read_field(&vars, ask->exchange, &ask->body, "vars", TENON_JSON_OBJECT))
+    const tenon_json *context = tenon_json_at_path(&req->body, "context");
+    if (!gw_read_field(&stream, req->exchange, &req->body, "stream", TENON_JSON_BOOLEAN) ||
+        !gw_read_field(&vars, req->exchange, &req->body, "vars", TENON_JSON_OBJECT))
         return false;
-    ask->stream = tenon_json_is_true(stream);
+    req->stream = tenon_json_is_true(stream);
     if (vars)
-        ask->request.vars = tenon_json_merge(ask->arena, &ask->request.vars, vars);
+        req->spec.vars = tenon_json_merge(req->arena, &req->spec.vars, vars);
     /* The operator's --context wins, since rules may trust it. */
     if (context)
-        ask->request.context = ask->request.context ? ask->request.context : context;
+        req->spec.context = req->spec.context ? req->spec.context : context;
     return true;
 }
 
-bool gw_attach(gw_ask *ask, const char *param, const tenon_json *name, const tenon_json *data)
+bool gw_attach(gw_request *req, const char *param, const tenon_json *name, const tenon_json *data)
 {
     static const tenon_str marker = {";base64,", sizeof ";base64," - 1};
     tenon_str text = tenon_json_text(data);
     const char *at = tenon_str_starts_with(text, "data:") ? tenon_str_find(text, marker) : NULL;
     if (at)
         text = tenon_str_skip(text, (size_t)(at - text.ptr) + marker.len);
-    tenon_str bytes = tenon_base64_decode(ask->arena, text);
+    tenon_str bytes = tenon_base64_decode(req->arena, text);
     const char *media_type = tenon_media_type(bytes);
     if (!media_type)
         return gw_refuse_param(
-            ask->exchange, "invalid_attachment", param,
+            req->exchange, "invalid_attachment", param,
             "a file must be a PNG, JPEG, GIF, WebP or PDF, sent inline as base64 "
             "or a data: URL; tenon fetches no URL, path or file id");
     const char *given = tenon_json_cstr(name);
-    tenon_attachment *slot = TENON_PUSH(ask->arena, &ask->request.attachments);
+    tenon_attachment *slot = TENON_PUSH(req->arena, &req->spec.attachments);
     if (slot)
         *slot = (tenon_attachment){given && *given ? given : "attachment", media_type, bytes};
     return slot != NULL;

@@ -2,7 +2,7 @@
 #ifndef TENON_GATEWAY_FIELDS_H
 #define TENON_GATEWAY_FIELDS_H
 
-#include "gateway/ask.h"
+#include "gateway/request.h"
 
 /** A list of them ends with a NULL name. */
 typedef struct gw_field {
@@ -20,9 +20,9 @@ bool gw_read_field(const tenon_json **out, gw_exchange *exchange, const tenon_js
                    const char *path, tenon_json_type type);
 
 /** Read `stream`, `vars` and `context`. */
-bool gw_read_common(gw_ask *ask);
+bool gw_read_common(gw_request *req);
 
 /** Add a file that came as base64 or as a data URL to the request's attachments. */
-bool gw_attach(gw_ask *ask, const char *param, const tenon_json *name, const tenon_json *data);
+bool gw_attach(gw_request *req, const char *param, const tenon_json *name, const tenon_json *data);
 
 #endif

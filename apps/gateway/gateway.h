@@ -2,14 +2,14 @@
 #ifndef TENON_GATEWAY_GATEWAY_H
 #define TENON_GATEWAY_GATEWAY_H
 
-#include "gateway/helpers.h"
 #include "gateway/keyring.h"
 #include "gateway/metrics.h"
+#include "gateway/pool.h"
 #include "gateway/schemas.h"
 
 typedef struct gw_gateway {
     const tenon_config *config;
-    size_t most_connections;
+    size_t max_connections;
     int64_t client_timeout_seconds;
     int64_t drain_seconds;
 
@@ -18,15 +18,15 @@ typedef struct gw_gateway {
     gw_schemas schemas;
     gw_metrics *metrics;
     /* Apart, so that a slow store takes no thread from compiling and validating. */
-    gw_helpers *thinkers;
-    gw_helpers *clerks;
+    gw_pool *cpu_pool;
+    gw_pool *store_pool;
 
     atomic_size_t connections;
     atomic_size_t open_requests;
     atomic_size_t rows_dropped;
     atomic_size_t spans_dropped;
     atomic_size_t failed_reloads;
-    _Atomic int64_t complained_ms;
+    _Atomic int64_t warned_ms;
 } gw_gateway;
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/thread.h"
+#include "gateway/notice.h"
 #include "net/clock.h"
 #include "net/flag.h"
 
@@ -13,11 +14,11 @@ enum {
     MINUTE_MS = 60000,
 };
 
-typedef struct edition {
+typedef struct key_set {
     gw_shared shared;
     tenon_api_keys keys;
     gw_caller *callers; /* of each key */
-} edition;
+} key_set;
 
 /* A leaking bucket: it holds a minute's requests, and empties in a minute. */
 typedef struct bucket {
@@ -46,7 +47,7 @@ struct gw_keyring {
     } buckets;
 };
 
-static tenon_status read_edition(edition *read, tenon_store *store, tenon_error *err)
+static tenon_status read_key_set(key_set *read, tenon_store *store, tenon_error *err)
 {
     tenon_arena *arena = &read->shared.arena;
     tenon_status status = tenon_api_keys_read(&read->keys, arena, store, NULL, err);
@@ -64,8 +65,8 @@ static tenon_status read_edition(edition *read, tenon_store *store, tenon_error 
 
 static tenon_status refresh(gw_keyring *keyring, tenon_error *err)
 {
-    edition *read = gw_shared_new(sizeof *read);
-    tenon_status status = read ? read_edition(read, keyring->store, err) : tenon_fail_nomem(err);
+    key_set *read = gw_shared_new(sizeof *read);
+    tenon_status status = read ? read_key_set(read, keyring->store, err) : tenon_fail_nomem(err);
     if (status != TENON_OK) {
         gw_shared_release(read);
         return status;
@@ -85,9 +86,9 @@ static void *keep_reading(void *data)
         tenon_error error;
         bool failing = refresh(keyring, &error) != TENON_OK;
         if (failing && !keyring->failing)
-            cli_notice("the keys that were last read stay in force: %s", error.message);
+            gw_notice("the keys that were last read stay in force: %s", error.message);
         else if (!failing && keyring->failing)
-            cli_notice("the store answers again");
+            gw_notice("the store answers again");
         keyring->failing = failing;
     }
     return NULL;
@@ -151,7 +152,7 @@ bool gw_keyring_is_current(const gw_keyring *keyring)
 
 const gw_caller *gw_keyring_identify(gw_keyring *keyring, tenon_arena *arena, tenon_str secret)
 {
-    const edition *held = gw_slot_hold(&keyring->current, arena);
+    const key_set *held = gw_slot_hold(&keyring->current, arena);
     const tenon_api_key *key = held ? tenon_api_keys_find(&held->keys, secret) : NULL;
     return key ? &held->callers[key - held->keys.items] : NULL;
 }

@@ -5,7 +5,7 @@
 #include "json/writer.h"
 
 typedef struct reading {
-    gw_ask *ask;
+    gw_request *req;
     const char *param;
     size_t index;
     tenon_buf system;
@@ -14,10 +14,10 @@ typedef struct reading {
 
 static bool refuse(const reading *state, const char *what, const tenon_json *value)
 {
-    gw_ask *ask = state->ask;
-    return gw_refuse_param(ask->exchange, "invalid_value", state->param, "%s[%zu] has %s%s",
+    gw_request *req = state->req;
+    return gw_refuse_param(req->exchange, "invalid_value", state->param, "%s[%zu] has %s%s",
                            state->param, state->index, what,
-                           value ? tenon_json_excerpt(ask->arena, value, 60) : "");
+                           value ? tenon_json_excerpt(req->arena, value, 60) : "");
 }
 
 static void add_text(tenon_buf *text, const char *joint, tenon_str more)
@@ -36,13 +36,13 @@ static bool read_part(reading *state, const tenon_json *part)
     const tenon_json *type = tenon_json_get(part, "type");
     if (is_any(type, "image_url", "input_image")) {
         const tenon_json *url = tenon_json_at_path(part, "image_url.url");
-        return gw_attach(state->ask, state->param, NULL,
+        return gw_attach(state->req, state->param, NULL,
                          url ? url : tenon_json_get(part, "image_url"));
     }
     if (is_any(type, "file", "input_file")) {
         const tenon_json *file =
             tenon_json_is_text(type, "file") ? tenon_json_get(part, "file") : part;
-        return gw_attach(state->ask, state->param, tenon_json_get(file, "filename"),
+        return gw_attach(state->req, state->param, tenon_json_get(file, "filename"),
                          tenon_json_get(file, "file_data"));
     }
     const tenon_json *text = NULL;
@@ -73,8 +73,8 @@ static bool read_content(reading *state, const tenon_json *content)
 
 static bool end_message(reading *state, bool is_system, bool is_assistant)
 {
-    tenon_request *request = &state->ask->request;
-    tenon_arena *arena = state->ask->arena;
+    tenon_request *request = &state->req->spec;
+    tenon_arena *arena = state->req->arena;
     const tenon_turn turn = {.kind = is_assistant ? TENON_TURN_ASSISTANT : TENON_TURN_USER,
                              .text = tenon_arena_copy(arena, tenon_buf_str(&state->text)),
                              .attachments = request->attachments.items,
@@ -128,9 +128,9 @@ static bool read_message(reading *state, const tenon_json *message)
            end_message(state, is_system, is_assistant);
 }
 
-static bool take_input(gw_ask *ask, const char *param)
+static bool take_input(gw_request *req, const char *param)
 {
-    tenon_request *request = &ask->request;
+    tenon_request *request = &req->spec;
     if (request->history.count == 0) {
         bool is_all = tenon_contract_takes_input(request->contract);
         request->input = is_all ? request->system : TENON_STR("");
@@ -142,26 +142,26 @@ static bool take_input(gw_ask *ask, const char *param)
     request->attachments.items = (tenon_attachment *)last->attachments;
     request->attachments.count = last->attachment_count;
     return last->kind == TENON_TURN_USER ||
-           gw_refuse_param(ask->exchange, "invalid_value", param,
+           gw_refuse_param(req->exchange, "invalid_value", param,
                            "%s must end with the user's turn; tenon cannot continue an answer",
                            param);
 }
 
-bool gw_read_messages(gw_ask *ask, const char *param, tenon_str instructions)
+bool gw_read_messages(gw_request *req, const char *param, tenon_str instructions)
 {
-    const tenon_json *messages = tenon_json_at_path(&ask->body, param);
+    const tenon_json *messages = tenon_json_at_path(&req->body, param);
     bool is_text = tenon_json_is(messages, TENON_JSON_STRING) && strcmp(param, "input") == 0;
     if (!is_text && !tenon_json_is(messages, TENON_JSON_ARRAY))
-        return gw_refuse_param(ask->exchange, "invalid_type", param,
+        return gw_refuse_param(req->exchange, "invalid_type", param,
                                "%s must be a list of messages", param);
-    reading state = {.ask = ask, .param = param, .system = TENON_BUF_INIT, .text = TENON_BUF_INIT};
+    reading state = {.req = req, .param = param, .system = TENON_BUF_INIT, .text = TENON_BUF_INIT};
     tenon_buf_add(&state.system, instructions);
     bool read = !is_text || (read_content(&state, messages) && end_message(&state, false, false));
     for (; read && state.index < tenon_json_count(messages); state.index++)
         read = read_message(&state, &messages->items[state.index]);
-    ask->request.system = tenon_arena_copy(ask->arena, tenon_buf_str(&state.system));
-    ask->arena->failed |= state.system.status != TENON_OK || state.text.status != TENON_OK;
+    req->spec.system = tenon_arena_copy(req->arena, tenon_buf_str(&state.system));
+    req->arena->failed |= state.system.status != TENON_OK || state.text.status != TENON_OK;
     tenon_buf_release(&state.system);
     tenon_buf_release(&state.text);
-    return read && take_input(ask, param);
+    return read && take_input(req, param);
 }

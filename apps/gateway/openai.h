@@ -9,11 +9,11 @@
 extern const gw_field gw_openai_fields[];
 
 /** Read `model`, and the schema from the format at `format_path` or from one forced function. */
-bool gw_openai_read_target(gw_ask *ask, const char *format_path);
+bool gw_openai_read_target(gw_request *req, const char *format_path);
 
 /** Read the sampling parameters, the effort at `effort_path`, and what gw_read_common() does. */
-bool gw_openai_read_params(gw_ask *ask, const char *effort_path);
-bool gw_openai_read_token_limit(gw_ask *ask, const char *name);
+bool gw_openai_read_params(gw_request *req, const char *effort_path);
+bool gw_openai_read_token_limit(gw_request *req, const char *name);
 
 /** A result that those formats can carry. At most one of the first three is set. */
 typedef struct gw_answer {
@@ -28,9 +28,9 @@ typedef struct gw_answer {
 } gw_answer;
 
 /** False, after a refusal, for the outcomes that are errors in these formats. */
-bool gw_openai_answer(gw_answer *out, gw_ask *ask, const tenon_result *result);
+bool gw_openai_answer(gw_answer *out, gw_request *req, const tenon_result *result);
 
-tenon_json gw_openai_id(gw_ask *ask, const char *prefix, const gw_answer *answer);
+tenon_json gw_openai_id(gw_request *req, const char *prefix, const gw_answer *answer);
 
 /** The names of a format's token counts. */
 typedef struct gw_usage_keys {
@@ -40,6 +40,6 @@ typedef struct gw_usage_keys {
     const char *output_details;
 } gw_usage_keys;
 
-tenon_json gw_openai_usage(gw_ask *ask, const gw_usage_keys *keys, const gw_answer *answer);
+tenon_json gw_openai_usage(gw_request *req, const gw_usage_keys *keys, const gw_answer *answer);
 
 #endif

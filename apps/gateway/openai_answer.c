@@ -9,7 +9,7 @@ enum {
     COST_DECIMALS = 12
 };
 
-static tenon_json account_of(tenon_arena *arena, const tenon_result *result,
+static tenon_json details_of(tenon_arena *arena, const tenon_result *result,
                              const tenon_totals *totals)
 {
     const tenon_attempt *answer = result->answer;
@@ -38,26 +38,26 @@ static int status_of(const tenon_attempt *answer, const char *code)
 }
 
 /* tenon has retried and repaired already, so the client is told not to. */
-static bool refuse_result(gw_ask *ask, const tenon_result *result, tenon_json account)
+static bool refuse_result(gw_request *req, const tenon_result *result, tenon_json details)
 {
     static const tenon_note unknown = {.code = "provider_error", .message = "the call failed"};
     const tenon_attempt *answer = result->answer;
     const tenon_note *first = answer->errors.count > 0 ? answer->errors.items : &unknown;
     bool invalid = answer->outcome == TENON_OUTCOME_INVALID;
     const tenon_json more =
-        TENON_WHOLE_OBJECT(ask->arena, {"errors", tenon_notes_to_json(ask->arena, &answer->errors)},
-                           {"tenon", account});
+        TENON_WHOLE_OBJECT(req->arena, {"errors", tenon_notes_to_json(req->arena, &answer->errors)},
+                           {"tenon", details});
     const gw_error error = {
         .status = status_of(answer, first->code),
         .code = first->code,
-        .message = tenon_arena_printf(ask->arena, "%s/%s %s: %.*s%s%s", answer->provider,
+        .message = tenon_arena_printf(req->arena, "%s/%s %s: %.*s%s%s", answer->provider,
                                       answer->model, invalid ? "gave no valid answer" : "failed",
                                       TENON_STR_ARG(first->path), first->path.len ? ": " : "",
                                       first->message),
         .more = &more,
     };
-    ask->exchange->retry_after_ms = invalid ? 0 : answer->retry_after_ms;
-    return gw_refuse_with(ask->exchange, &error);
+    req->exchange->retry_after_ms = invalid ? 0 : answer->retry_after_ms;
+    return gw_refuse_with(req->exchange, &error);
 }
 
 /* A safety block has no words of the model's, but clients take an empty refusal for none. */
@@ -69,37 +69,37 @@ static tenon_json refusal_of(tenon_arena *arena, const tenon_attempt *answer)
                                                        : "The model refused.");
 }
 
-bool gw_openai_answer(gw_answer *out, gw_ask *ask, const tenon_result *result)
+bool gw_openai_answer(gw_answer *out, gw_request *req, const tenon_result *result)
 {
-    tenon_arena *arena = ask->arena;
+    tenon_arena *arena = req->arena;
     const tenon_attempt *answer = result->answer;
     tenon_totals totals = tenon_result_totals(result);
     *out = (gw_answer){
         .truncated = answer->outcome == TENON_OUTCOME_TRUNCATED,
-        .id = tenon_arena_printf(arena, "%016" PRIx64, ask->exchange->worker->next_id++),
+        .id = tenon_arena_printf(arena, "%016" PRIx64, req->exchange->worker->next_id++),
         .created = tenon_json_integer(arena, tenon_clock_unix_ms() / 1000),
         .model =
             tenon_json_literal(tenon_arena_printf(arena, "%s/%s", answer->provider, answer->model)),
         .usage = totals.usage,
-        .tenon = account_of(arena, result, &totals),
+        .tenon = details_of(arena, result, &totals),
     };
     if (result->output)
         out->output = tenon_json_literal(tenon_json_dump(arena, result->output).ptr);
     else if (answer->outcome == TENON_OUTCOME_REFUSAL)
         out->refusal = refusal_of(arena, answer);
     else if (!out->truncated)
-        return refuse_result(ask, result, out->tenon);
+        return refuse_result(req, result, out->tenon);
     return true;
 }
 
-tenon_json gw_openai_id(gw_ask *ask, const char *prefix, const gw_answer *answer)
+tenon_json gw_openai_id(gw_request *req, const char *prefix, const gw_answer *answer)
 {
-    return tenon_json_literal(tenon_arena_printf(ask->arena, "%s%s", prefix, answer->id));
+    return tenon_json_literal(tenon_arena_printf(req->arena, "%s%s", prefix, answer->id));
 }
 
-tenon_json gw_openai_usage(gw_ask *ask, const gw_usage_keys *keys, const gw_answer *answer)
+tenon_json gw_openai_usage(gw_request *req, const gw_usage_keys *keys, const gw_answer *answer)
 {
-    tenon_arena *arena = ask->arena;
+    tenon_arena *arena = req->arena;
     const tenon_usage *usage = &answer->usage;
     int64_t total;
     if (__builtin_add_overflow(usage->input_tokens, usage->output_tokens, &total))

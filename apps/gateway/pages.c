@@ -1,6 +1,6 @@
 /* The routes that describe the gateway: its contracts, health, metrics and report. */
-#include "gateway/clerk.h"
 #include "gateway/routes.h"
+#include "gateway/store_route.h"
 #include "net/clock.h"
 #include "qualify/report.h"
 #include "json/builder.h"
@@ -150,7 +150,7 @@ static tenon_status write_usage(gw_exchange *exchange, tenon_store *store,
 
 void gw_serve_usage(gw_exchange *exchange)
 {
-    gw_clerk_serve(exchange, write_usage);
+    gw_store_route_serve(exchange, write_usage);
 }
 
 static tenon_status write_page(gw_exchange *exchange, tenon_store *store,
@@ -169,5 +169,5 @@ void gw_serve_ui(gw_exchange *exchange)
     gw_client_set_header(exchange->client, "Content-Security-Policy",
                          "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
                          "frame-ancestors 'none'");
-    gw_clerk_serve(exchange, write_page);
+    gw_store_route_serve(exchange, write_page);
 }

@@ -1,8 +1,8 @@
 /* The routes of the human-review queue. Each sees only its caller's tenant and contracts. */
 #include "client/queue_case.h"
-#include "gateway/clerk.h"
 #include "gateway/fields.h"
 #include "gateway/routes.h"
+#include "gateway/store_route.h"
 #include "json/builder.h"
 
 /* Without keys there is one user, who sees all that the command line would. */
@@ -63,7 +63,7 @@ void gw_serve_queue(gw_exchange *exchange)
     bool all = strcmp(state, "all") == 0;
     exchange->operand = all ? NULL : state;
     if (all || tenon_case_is_state(state)) {
-        gw_clerk_serve(exchange, list);
+        gw_store_route_serve(exchange, list);
         return;
     }
     gw_refuse_param(exchange, "invalid_value", "state",
@@ -106,7 +106,7 @@ static tenon_status show(gw_exchange *exchange, tenon_store *store,
 
 void gw_serve_case(gw_exchange *exchange)
 {
-    gw_clerk_serve(exchange, show);
+    gw_store_route_serve(exchange, show);
 }
 
 static bool read_decision(tenon_json *body, const char **note, gw_exchange *exchange,
@@ -157,7 +157,7 @@ static tenon_status resolve(gw_exchange *exchange, tenon_store *store,
 
 void gw_serve_resolve(gw_exchange *exchange)
 {
-    gw_clerk_serve(exchange, resolve);
+    gw_store_route_serve(exchange, resolve);
 }
 
 static tenon_status reject(gw_exchange *exchange, tenon_store *store,
@@ -178,5 +178,5 @@ static tenon_status reject(gw_exchange *exchange, tenon_store *store,
 
 void gw_serve_reject(gw_exchange *exchange)
 {
-    gw_clerk_serve(exchange, reject);
+    gw_store_route_serve(exchange, reject);
 }

@@ -5,7 +5,7 @@
 
 #define TEXT(literal) tenon_json_literal(literal)
 
-static bool read_target(gw_ask *ask)
+static bool read_target(gw_request *req)
 {
     static const gw_field fields[] = {
         {"input", NULL},         {"instructions", NULL},         {"text", NULL},
@@ -15,25 +15,25 @@ static bool read_target(gw_ask *ask)
     static const gw_field of_text[] = {{"format", NULL}, {"verbosity", "\"medium\""}, {0}};
     /* A summary is optional in a reply, so there is never one. */
     static const gw_field of_reasoning[] = {{"effort", NULL}, {"summary", "\"auto\""}, {0}};
-    gw_exchange *exchange = ask->exchange;
+    gw_exchange *exchange = req->exchange;
     const tenon_json *text;
     const tenon_json *reasoning;
-    return gw_check_fields(exchange, &ask->body, fields, gw_openai_fields) &&
-           gw_read_field(&text, exchange, &ask->body, "text", TENON_JSON_OBJECT) &&
-           gw_read_field(&reasoning, exchange, &ask->body, "reasoning", TENON_JSON_OBJECT) &&
+    return gw_check_fields(exchange, &req->body, fields, gw_openai_fields) &&
+           gw_read_field(&text, exchange, &req->body, "text", TENON_JSON_OBJECT) &&
+           gw_read_field(&reasoning, exchange, &req->body, "reasoning", TENON_JSON_OBJECT) &&
            gw_check_fields(exchange, text, of_text, NULL) &&
            gw_check_fields(exchange, reasoning, of_reasoning, NULL) &&
-           gw_openai_read_target(ask, "text.format");
+           gw_openai_read_target(req, "text.format");
 }
 
-static bool read_request(gw_ask *ask)
+static bool read_request(gw_request *req)
 {
     const tenon_json *instructions;
-    return gw_openai_read_params(ask, "reasoning.effort") &&
-           gw_openai_read_token_limit(ask, "max_output_tokens") &&
-           gw_read_field(&instructions, ask->exchange, &ask->body, "instructions",
+    return gw_openai_read_params(req, "reasoning.effort") &&
+           gw_openai_read_token_limit(req, "max_output_tokens") &&
+           gw_read_field(&instructions, req->exchange, &req->body, "instructions",
                          TENON_JSON_STRING) &&
-           gw_read_messages(ask, "input", tenon_json_text(instructions));
+           gw_read_messages(req, "input", tenon_json_text(instructions));
 }
 
 /* The three things that the one item of a response can hold. */
@@ -53,7 +53,7 @@ static const item_kind call_kind = {"function_call", "arguments",
                                     "response.function_call_arguments.done"};
 
 typedef struct writing {
-    gw_ask *ask;
+    gw_request *req;
     tenon_arena *arena;
     gw_answer answer;
     const item_kind *kind; /* NULL for a truncated answer, which has no item */
@@ -76,8 +76,8 @@ static tenon_json item_of(const writing *state, bool done)
     if (state->kind == &call_kind)
         return TENON_WHOLE_OBJECT(
             arena, {"id", state->item_id}, {"type", TEXT("function_call")}, {"status", status},
-            {"call_id", gw_openai_id(state->ask, "call_", &state->answer)},
-            {"name", *state->ask->function}, {"arguments", done ? state->text : TEXT("")});
+            {"call_id", gw_openai_id(state->req, "call_", &state->answer)},
+            {"name", *state->req->function}, {"arguments", done ? state->text : TEXT("")});
     return TENON_WHOLE_OBJECT(
         arena, {"id", state->item_id}, {"type", TEXT("message")}, {"status", status},
         {"role", TEXT("assistant")},
@@ -87,7 +87,7 @@ static tenon_json item_of(const writing *state, bool done)
 
 static tenon_json echo(const writing *state, const char *key, tenon_json otherwise)
 {
-    const tenon_json *sent = tenon_json_at_path(&state->ask->body, key);
+    const tenon_json *sent = tenon_json_at_path(&state->req->body, key);
     return sent ? *sent : otherwise;
 }
 
@@ -101,7 +101,7 @@ static tenon_json response_of(const writing *state, bool done)
     bool cut = done && answer->truncated;
     const char *status = done ? "completed" : "in_progress";
     return TENON_WHOLE_OBJECT(
-        arena, {"id", gw_openai_id(state->ask, "resp_", answer)}, {"object", TEXT("response")},
+        arena, {"id", gw_openai_id(state->req, "resp_", answer)}, {"object", TEXT("response")},
         {"created_at", answer->created}, {"status", TEXT(cut ? "incomplete" : status)},
         {"error", none},
         {"incomplete_details",
@@ -113,7 +113,7 @@ static tenon_json response_of(const writing *state, bool done)
         {"tool_choice", echo(state, "tool_choice", TEXT("auto"))},
         {"tools", echo(state, "tools", tenon_json_array())},
         {"metadata", echo(state, "metadata", tenon_json_object())},
-        {"usage", done ? gw_openai_usage(state->ask, &keys, answer) : none},
+        {"usage", done ? gw_openai_usage(state->req, &keys, answer) : none},
         {"tenon", done ? answer->tenon : none});
 }
 
@@ -125,7 +125,7 @@ static void add_event(writing *state, const char *type, const tenon_json *place,
         state->arena, {"type", TEXT(type)},
         {"sequence_number", tenon_json_integer(state->arena, state->events++)}, {key, value});
     tenon_json event = tenon_json_merge(state->arena, &head, place);
-    gw_add_event(state->ask->exchange, type, &event);
+    gw_add_event(state->req->exchange, type, &event);
 }
 
 static void stream_item(writing *state)
@@ -139,7 +139,7 @@ static void stream_item(writing *state)
     const tenon_json part =
         TENON_OBJECT(arena, {"item_id", state->item_id}, {"output_index", zero},
                      {"content_index", has_part ? zero : none},
-                     {"name", has_part ? none : *state->ask->function},
+                     {"name", has_part ? none : *state->req->function},
                      {"logprobs", kind == &text_kind ? tenon_json_array() : none});
     add_event(state, "response.output_item.added", &item, "item", item_of(state, false));
     if (has_part)
@@ -151,20 +151,20 @@ static void stream_item(writing *state)
     add_event(state, "response.output_item.done", &item, "item", item_of(state, true));
 }
 
-static void write_result(gw_ask *ask, const tenon_result *result)
+static void write_result(gw_request *req, const tenon_result *result)
 {
-    writing state = {.ask = ask, .arena = ask->arena};
-    if (!gw_openai_answer(&state.answer, ask, result))
+    writing state = {.req = req, .arena = req->arena};
+    if (!gw_openai_answer(&state.answer, req, result))
         return;
     state.text = result->output ? state.answer.output : state.answer.refusal;
     if (result->output)
-        state.kind = ask->function ? &call_kind : &text_kind;
+        state.kind = req->function ? &call_kind : &text_kind;
     else if (!state.answer.truncated)
         state.kind = &refusal_kind;
-    state.item_id = gw_openai_id(ask, state.kind == &call_kind ? "fc_" : "msg_", &state.answer);
+    state.item_id = gw_openai_id(req, state.kind == &call_kind ? "fc_" : "msg_", &state.answer);
     tenon_json response = response_of(&state, true);
-    if (!ask->stream) {
-        gw_reply_json(ask->exchange, &response);
+    if (!req->stream) {
+        gw_reply_json(req->exchange, &response);
         return;
     }
     add_event(&state, "response.created", NULL, "response", response_of(&state, false));
@@ -179,5 +179,5 @@ void gw_serve_responses(gw_exchange *exchange)
 {
     static const gw_format format = {
         .read_target = read_target, .read_request = read_request, .write = write_result};
-    gw_ask_begin(exchange, &format);
+    gw_request_begin(exchange, &format);
 }

@@ -143,7 +143,7 @@ static void refuse(gw_client *client, int status)
     } else if (status == HTTP_SERVUNAVAIL) {
         code = "too_many_connections";
         tenon_buf_printf(&text, "the gateway has %zu connections already (--max-connections)",
-                         options->most_connections);
+                         options->max_connections);
     } else if (status == HTTP_BADREQUEST) {
         tenon_buf_printf(&text, "the request is not HTTP/1.1, or its headers are over %d bytes",
                          HEADER_BYTES);
@@ -228,7 +228,7 @@ static void adopt(gw_client *client)
         !evbuffer_add_cb(bufferevent_get_input(client->stream), on_input, client) ||
         !evbuffer_add_cb(bufferevent_get_output(client->stream), on_output, client) ||
         (client->refusal &&
-         *server->options.connections > server->options.most_connections + SURPLUS_HEARD))
+         *server->options.connections > server->options.max_connections + SURPLUS_HEARD))
         evhttp_connection_free(connection);
     else if (client->refusal)
         refuse(client, client->refusal);
@@ -257,7 +257,7 @@ static struct bufferevent *on_accept(struct event_base *base, void *data)
         return NULL;
     client->server = server;
     LIST_INSERT_HEAD(&server->clients, client, link);
-    if (atomic_fetch_add(server->options.connections, 1) >= server->options.most_connections)
+    if (atomic_fetch_add(server->options.connections, 1) >= server->options.max_connections)
         client->refusal = HTTP_SERVUNAVAIL;
     client->timer = evtimer_new(base, on_timer, client);
     client->stream = client->timer ? bufferevent_socket_new(base, -1, 0) : NULL;

@@ -17,7 +17,7 @@ typedef struct gw_client gw_client;
 
 typedef struct gw_server_options {
     size_t body_bytes;
-    size_t most_connections;
+    size_t max_connections;
     atomic_size_t *connections; /* of all servers */
     int64_t timeout_seconds;    /* to begin a request, to send it, and to take the response */
     void (*on_request)(void *data, gw_client *client);

@@ -8,11 +8,12 @@
 #include <openssl/rand.h>
 
 #include "base/thread.h"
+#include "gateway/notice.h"
 #include "gateway/routes.h"
 #include "net/clock.h"
 
 enum {
-    LAST_WORDS_MS = 500, /* for clients to take their refusals */
+    FINAL_WRITE_MS = 500, /* for clients to take their refusals */
     TICK_MS = 1000,
 };
 
@@ -20,11 +21,11 @@ void gw_worker_check_end(gw_worker *worker)
 {
     if (!LIST_EMPTY(&worker->exchanges))
         return;
-    struct timeval last_words = tenon_clock_interval(LAST_WORDS_MS);
+    struct timeval final_write = tenon_clock_interval(FINAL_WRITE_MS);
     if (gw_server_is_drained(worker->server))
         event_base_loopexit(worker->base, NULL);
     else if (worker->past_deadline)
-        event_base_loopexit(worker->base, &last_words);
+        event_base_loopexit(worker->base, &final_write);
 }
 
 static void on_drained(void *data)
@@ -42,40 +43,40 @@ static void on_deadline(evutil_socket_t unused, short events, void *data)
     worker->past_deadline = true;
     for (gw_exchange *open = LIST_FIRST(&worker->exchanges), *next; open; open = next) {
         next = LIST_NEXT(open, link);
-        gw_exchange_cut_short(open);
+        gw_exchange_abort(open);
     }
     gw_worker_check_end(worker);
 }
 
-static void obey(gw_worker *worker, gw_order order)
+static void apply_command(gw_worker *worker, gw_command command)
 {
     struct timeval drain = tenon_clock_interval(worker->gateway->drain_seconds * 1000);
-    if (order == GW_SERVE || worker->past_deadline)
+    if (command == GW_SERVE || worker->past_deadline)
         return;
     gw_server_drain(worker->server);
-    if (order == GW_STOP)
+    if (command == GW_STOP)
         event_active(worker->deadline, EV_TIMEOUT, 0);
     else if (!evtimer_pending(worker->deadline, NULL))
         evtimer_add(worker->deadline, &drain);
     gw_worker_check_end(worker);
 }
 
-static void on_mail(evutil_socket_t unused, short events, void *data)
+static void on_message(evutil_socket_t unused, short events, void *data)
 {
     (void)unused;
     (void)events;
     gw_worker *worker = data;
     gw_tasks finished = TAILQ_HEAD_INITIALIZER(finished);
     pthread_mutex_lock(&worker->lock);
-    tenon_flag_set(&worker->has_mail, false);
+    tenon_flag_set(&worker->has_message, false);
     TAILQ_CONCAT(&finished, &worker->finished, link);
-    gw_order order = worker->order;
+    gw_command command = worker->command;
     pthread_mutex_unlock(&worker->lock);
     for (gw_task *task = TAILQ_FIRST(&finished), *next; task; task = next) {
         next = TAILQ_NEXT(task, link);
-        gw_exchange_come_back(task->data);
+        gw_exchange_resume(task->data);
     }
-    obey(worker, order);
+    apply_command(worker, command);
 }
 
 static void on_tick(evutil_socket_t unused, short events, void *data)
@@ -104,7 +105,7 @@ static void describe(void *data, tenon_buf *out, int status, const char *code, c
 static void close_loop(gw_worker *worker)
 {
     gw_server *server = worker->server;
-    struct event *const events[] = {worker->mail, worker->deadline, worker->tick};
+    struct event *const events[] = {worker->message, worker->deadline, worker->tick};
     worker->server = NULL;
     gw_server_free(server);
     for (size_t i = 0; i < TENON_COUNT(events); i++) {
@@ -142,22 +143,22 @@ static struct event_base *new_base(void)
 static tenon_status open_loop(gw_worker *worker, tenon_error *err)
 {
     struct timeval tick = tenon_clock_interval(TICK_MS);
-    tenon_status status = tenon_flag_open(&worker->has_mail, err);
+    tenon_status status = tenon_flag_open(&worker->has_message, err);
     if (status != TENON_OK)
         return status;
     struct event_base *base = worker->base = new_base();
     if (!base)
         return tenon_fail_nomem(err);
-    worker->mail =
-        event_new(base, worker->has_mail.read_end, EV_READ | EV_PERSIST, on_mail, worker);
+    worker->message =
+        event_new(base, worker->has_message.read_end, EV_READ | EV_PERSIST, on_message, worker);
     worker->deadline = evtimer_new(base, on_deadline, worker);
     worker->tick = event_new(base, -1, EV_PERSIST, on_tick, worker);
-    if (!worker->mail || !worker->deadline || !worker->tick || event_add(worker->mail, NULL) != 0 ||
-        event_add(worker->tick, &tick) != 0)
+    if (!worker->message || !worker->deadline || !worker->tick ||
+        event_add(worker->message, NULL) != 0 || event_add(worker->tick, &tick) != 0)
         return tenon_fail_nomem(err);
     status = tenon_engine_new(&worker->engine, base, worker->gateway->config, err);
     if (status == TENON_OK)
-        worker->engine->notices.tell = cli_tell;
+        worker->engine->notices.tell = gw_notice_callback;
     return status;
 }
 
@@ -166,7 +167,7 @@ tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening
     gw_worker *worker = *out = malloc(sizeof *worker);
     if (worker) {
         *worker = (gw_worker){
-            .gateway = gateway, .lock = PTHREAD_MUTEX_INITIALIZER, .has_mail = TENON_FLAG_INIT};
+            .gateway = gateway, .lock = PTHREAD_MUTEX_INITIALIZER, .has_message = TENON_FLAG_INIT};
         TAILQ_INIT(&worker->finished);
         RAND_bytes((unsigned char *)&worker->next_id, sizeof worker->next_id);
     }
@@ -177,7 +178,7 @@ tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening
     }
     const gw_server_options options = {
         .body_bytes = gateway->config->limits.request_bytes,
-        .most_connections = gateway->most_connections,
+        .max_connections = gateway->max_connections,
         .connections = &gateway->connections,
         .timeout_seconds = gateway->client_timeout_seconds,
         .on_request = on_request,
@@ -192,11 +193,11 @@ tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening
     return status;
 }
 
-void gw_worker_order(gw_worker *worker, gw_order order)
+void gw_worker_command(gw_worker *worker, gw_command command)
 {
     pthread_mutex_lock(&worker->lock);
-    worker->order = order;
-    tenon_flag_set(&worker->has_mail, true);
+    worker->command = command;
+    tenon_flag_set(&worker->has_message, true);
     pthread_mutex_unlock(&worker->lock);
 }
 
@@ -204,7 +205,7 @@ void gw_worker_return(gw_worker *worker, gw_task *task)
 {
     pthread_mutex_lock(&worker->lock);
     TAILQ_INSERT_TAIL(&worker->finished, task, link);
-    tenon_flag_set(&worker->has_mail, true);
+    tenon_flag_set(&worker->has_message, true);
     pthread_mutex_unlock(&worker->lock);
 }
 
@@ -213,12 +214,12 @@ void gw_worker_free(gw_worker *worker)
     if (!worker)
         return;
     if (worker->running) {
-        gw_worker_order(worker, GW_STOP);
+        gw_worker_command(worker, GW_STOP);
         pthread_join(worker->thread, NULL);
     } else {
         close_loop(worker);
     }
-    tenon_flag_close(&worker->has_mail);
+    tenon_flag_close(&worker->has_message);
     pthread_mutex_destroy(&worker->lock);
     free(worker);
 }

@@ -7,11 +7,11 @@
 #include "gateway/server.h"
 #include "net/flag.h"
 
-typedef enum gw_order {
+typedef enum gw_command {
     GW_SERVE,
     GW_DRAIN, /* finish the open requests, within the drain time */
     GW_STOP,  /* refuse them now */
-} gw_order;
+} gw_command;
 
 typedef struct gw_worker {
     gw_gateway *gateway;
@@ -23,7 +23,7 @@ typedef struct gw_worker {
     struct event_base *base;
     tenon_engine *engine;
     gw_server *server;
-    struct event *mail;
+    struct event *message;
     struct event *deadline;
     struct event *tick;
     LIST_HEAD(, gw_exchange) exchanges;
@@ -31,16 +31,16 @@ typedef struct gw_worker {
     uint64_t next_id;
 
     pthread_mutex_t lock; /* guards the rest */
-    tenon_flag has_mail;
+    tenon_flag has_message;
     gw_tasks finished;
-    gw_order order;
+    gw_command command;
 } gw_worker;
 
 /** It takes over the socket `listening`. After a failure too, `*out` is to be freed. */
 tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening, tenon_error *err);
 
 /** From any thread. A worker that has ended sends the process SIGUSR1. */
-void gw_worker_order(gw_worker *worker, gw_order order);
+void gw_worker_command(gw_worker *worker, gw_command command);
 
 /** From any thread: give an exchange's task back to the loop. */
 void gw_worker_return(gw_worker *worker, gw_task *task);

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "net/clock.h"
 #include "json/number.h"
 #include "json/reader.h"
 
@@ -164,6 +165,27 @@ bool tenon_table_time_parse(int64_t *out, const char *text)
     *out = (seconds - (int64_t)sign * (hours * 60 + minutes) * 60) * 1000 + milliseconds;
     return !*at && normal.tm_mon == when.tm_mon && normal.tm_mday == when.tm_mday &&
            normal.tm_hour == when.tm_hour && normal.tm_min == when.tm_min;
+}
+
+static bool read_age(int64_t *out, const char *text)
+{
+    static const char units[] = "smhdw";
+    static const int64_t seconds[] = {1, 60, 3600, 86400, 604800};
+    size_t digits = strspn(text, "0123456789");
+    const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
+    if (digits == 0 || digits > 9 || !unit || text[digits + 1])
+        return false;
+    *out = tenon_clock_unix_ms() - strtoll(text, NULL, 10) * seconds[unit - units] * 1000;
+    return true;
+}
+
+bool tenon_table_bound_parse(int64_t *out, const char *text)
+{
+    if (!read_age(out, text) && !tenon_table_time_parse(out, text))
+        return false;
+    if (*out < 1) /* to a filter, 0 is no bound at all */
+        *out = 1;
+    return true;
 }
 
 /* Text that someone has edited into something other than JSON is still shown, as a string. */

@@ -52,6 +52,11 @@ tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms);
 /** A date, with or without a time and an offset; UTC is the default. */
 bool tenon_table_time_parse(int64_t *out, const char *text);
 
+/** The `since_ms` or `before_ms` of a filter, from text in one of these forms. */
+bool tenon_table_bound_parse(int64_t *out, const char *text);
+#define TENON_BOUND_FORMS                                                                          \
+    "an age (90m, 12h, 30d, 2w), a date (2026-01-31) or a time (2026-01-31T09:00:00Z)"
+
 /** Times are RFC 3339, and what is unknown is null. It borrows the row's text. */
 tenon_json tenon_table_json(tenon_arena *arena, const tenon_table *table, const void *row);
 

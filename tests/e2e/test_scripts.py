@@ -37,6 +37,13 @@ def test_the_reviewer_may_include_only_itself_and_the_public_api(tenon):
     assert places == [f"apps/review/a.c:{number}" for number in (3, 4, 5)]
 
 
+def test_the_command_line_may_include_the_gateway_but_not_the_reverse(tenon):
+    tenon.write("apps/cli/cli.h", '#include "gateway/service.h"')
+    tenon.write("apps/gateway/service.h", '#include "cli/cli.h"')
+    places = [line.partition(": ")[0] for line in check_layout.violations(tenon.home)]
+    assert places == ["apps/gateway/service.h:1"]
+
+
 def test_an_interrupted_installation_is_redone_and_a_whole_one_is_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(local_tools, "LOCAL", tmp_path)
 

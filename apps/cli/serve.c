@@ -1,0 +1,122 @@
+/* tenon serve: reads the gateway's options, and runs it. */
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/model_options.h"
+#include "gateway/service.h"
+
+enum {
+    LONGEST_SECONDS = 86400
+};
+
+typedef struct serve_flags {
+    cli_session *cli;
+    cli_list paths;
+    cli_list defaults;
+    cli_model_options model;
+    const char *listen;
+    const char *workers;
+    const char *connections;
+    const char *client_timeout;
+    const char *drain;
+} serve_flags;
+
+static tenon_status read_numbers(gw_options *out, const serve_flags *flags)
+{
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    struct {
+        const char *option;
+        const char *text;
+        long long value;
+        long long least;
+        long long most;
+    } numbers[] = {
+        {"workers", flags->workers, cores < GW_MAX_WORKERS ? cores : GW_MAX_WORKERS, 1,
+         GW_MAX_WORKERS},
+        {"max-connections", flags->connections, 8192, 1, 1000000},
+        {"client-timeout", flags->client_timeout, 60, 1, LONGEST_SECONDS},
+        {"drain-seconds", flags->drain, 25, 0, LONGEST_SECONDS},
+    };
+    for (size_t i = 0; i < TENON_COUNT(numbers); i++) {
+        if (numbers[i].text &&
+            cli_integer(&numbers[i].value, flags->cli, numbers[i].option, numbers[i].text,
+                        numbers[i].least, numbers[i].most) != TENON_OK)
+            return flags->cli->err.status;
+    }
+    out->workers = numbers[0].value > 0 ? (size_t)numbers[0].value : 1;
+    out->max_connections = (size_t)numbers[1].value;
+    out->client_timeout_seconds = numbers[2].value;
+    out->drain_seconds = numbers[3].value;
+    return TENON_OK;
+}
+
+static tenon_status new_request(tenon_request **out, void *data, const tenon_contract *contract,
+                                tenon_error *err)
+{
+    serve_flags *flags = data;
+    tenon_status status = cli_new_request(out, flags->cli, &flags->model, contract);
+    if (status != TENON_OK)
+        *err = flags->cli->err;
+    return status;
+}
+
+static gw_strings strings_of(const cli_list *list)
+{
+    return (gw_strings){list->items, list->count};
+}
+
+static int run(cli_session *cli)
+{
+    serve_flags flags = {.cli = cli};
+    const cli_option options[] = {
+        {"contracts", 0, "DIR", "a folder of contracts, or one file; repeatable",
+         .list = &flags.paths},
+        {"listen", 0, "HOST:PORT", "default: 127.0.0.1:8080", .value = &flags.listen},
+        {"default", 0, "NAME@VERSION", "the version that a bare name means; repeatable",
+         .list = &flags.defaults},
+        {"workers", 0, "N", "event loops (default: one for each core)", .value = &flags.workers},
+        {"max-connections", 0, "N", "clients at once (default: 8192)", .value = &flags.connections},
+        {"client-timeout", 0, "SECONDS", "for a slow or idle client (default: 60)",
+         .value = &flags.client_timeout},
+        {"drain-seconds", 0, "SECONDS", "for open requests after SIGTERM (default: 25)",
+         .value = &flags.drain},
+        {0},
+    };
+    const cli_option *more = cli_model_option_table(cli, &flags.model);
+    if (!more) {
+        (void)tenon_fail_nomem(&cli->err);
+        return cli_fail(cli);
+    }
+    if (!cli_parse(cli, options, more))
+        return cli->exit_code;
+    if (cli->operands.count > 0)
+        return cli_usage_error(cli, "name contracts with --contracts %s", cli->operands.items[0]);
+    if (flags.model.tenant)
+        return cli_usage_error(cli, "a client's key names its tenant; see `tenon keys`");
+    gw_options wanted = {
+        .config_path = cli->config_path,
+        .listen = flags.listen ? flags.listen : "127.0.0.1:8080",
+        .contracts = {.paths = strings_of(&flags.paths),
+                      .defaults = strings_of(&flags.defaults),
+                      .models = strings_of(&flags.model.models),
+                      .sets_gate = cli_sets_policy(&flags.model, "qualified_only"),
+                      .new_request = new_request,
+                      .data = &flags},
+    };
+    if (read_numbers(&wanted, &flags) != TENON_OK || gw_service_run(&wanted, &cli->err) != TENON_OK)
+        return cli_fail(cli);
+    return CLI_EXIT_OK;
+}
+
+const cli_command cli_serve_command = {
+    .name = "serve",
+    .summary = "Run a gateway that gives OpenAI's clients valid answers from any model",
+    .usage = "[--contracts DIR] [OPTIONS]",
+    .details = "A client's `model` is PROVIDER/MODEL, or the name of a contract. A contract is\n"
+               "served only by models that `tenon test` has qualified, unless it or\n"
+               "--no-qualified-only says otherwise. --model replaces every contract's models.\n"
+               "SIGHUP reloads the contracts. There is no TLS: put a proxy in front.\n",
+    .example = "tenon serve --contracts examples\n"
+               "export OPENAI_BASE_URL=http://127.0.0.1:8080/v1  # where the client runs\n",
+    .run = run,
+};

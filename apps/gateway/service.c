@@ -1,0 +1,184 @@
+#include "gateway/service.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "gateway/address.h"
+#include "gateway/notice.h"
+#include "gateway/worker.h"
+
+enum {
+    SPARE_DESCRIPTORS = 64 /* for each worker: its loop, its store and the pools' threads */
+};
+
+typedef struct service {
+    const gw_options *options;
+    tenon_arena arena;
+    tenon_error *err;
+    tenon_config *config;
+    gw_gateway gateway;
+    gw_address address;
+    sigset_t signals;
+    size_t worker_count;
+    gw_worker *workers[GW_MAX_WORKERS];
+} service;
+
+/* Each open request needs two descriptors: its client's and its provider's. */
+static size_t connections_that_fit(size_t wanted, size_t workers)
+{
+    struct rlimit files;
+    rlim_t spare = SPARE_DESCRIPTORS * workers;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0)
+        return wanted;
+    rlim_t ample = 3 * wanted + spare; /* idle connections to providers are kept too */
+    struct rlimit raised = {files.rlim_max < ample ? files.rlim_max : ample, files.rlim_max};
+    if (files.rlim_cur < raised.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+        files = raised;
+    if (files.rlim_cur >= 2 * wanted + spare)
+        return wanted;
+    size_t fit = files.rlim_cur > 2 * spare ? (files.rlim_cur - spare) / 2 : files.rlim_cur / 4;
+    gw_notice("warning: the limit on open files (ulimit -n) allows only %zu connections", fit);
+    return fit;
+}
+
+static tenon_status load_contracts(service *self)
+{
+    gw_contracts *contracts;
+    tenon_status status =
+        gw_contracts_load(&contracts, &self->options->contracts, self->config, self->err);
+    if (status != TENON_OK)
+        return status;
+    for (size_t i = 0; i < contracts->count; i++) {
+        const gw_served *served = &contracts->items[i];
+        gw_notice("serving %s%s", served->id,
+                  served->prototype->policy.qualified_only
+                      ? ", by the models that `tenon test` has qualified"
+                      : "");
+    }
+    gw_slot_put(&self->gateway.contracts, contracts);
+    return TENON_OK;
+}
+
+static tenon_status start_workers(service *self)
+{
+    tenon_error *err = self->err;
+    gw_gateway *gateway = &self->gateway;
+    size_t share = self->worker_count > 2 ? self->worker_count : 2;
+    gateway->metrics = gw_metrics_new();
+    gateway->cpu_pool = gw_pool_new(share);
+    gateway->store_pool = gw_pool_new(1);
+    if (!gateway->metrics || !gateway->cpu_pool || !gateway->store_pool)
+        return tenon_fail_nomem(err);
+    tenon_status status = gw_address_claim(&self->address, &self->arena, err);
+    for (size_t i = 0; status == TENON_OK && i < self->worker_count; i++) {
+        int listening;
+        status = gw_address_listen(&listening, &self->address, err);
+        if (status == TENON_OK)
+            status = gw_worker_start(&self->workers[i], gateway, listening, err);
+    }
+    return status;
+}
+
+static tenon_status start(service *self)
+{
+    tenon_status status =
+        gw_address_parse(&self->address, &self->arena, self->options->listen, self->err);
+    if (status == TENON_OK)
+        status = tenon_config_load(&self->config, self->options->config_path, self->err);
+    self->gateway.config = self->config;
+    if (status == TENON_OK)
+        status = load_contracts(self);
+    if (status == TENON_OK)
+        status = gw_keyring_open(&self->gateway.keyring, self->config, self->err);
+    if (status != TENON_OK)
+        return status;
+    bool keyed = gw_keyring_is_in_use(self->gateway.keyring);
+    if (!keyed && !gw_address_is_loopback(&self->address))
+        return tenon_fail(self->err, TENON_ERR_CONFIG,
+                          "%s is beyond loopback, where anyone could spend your providers' credit; "
+                          "first make a key with `tenon keys add`",
+                          self->options->listen);
+    pthread_sigmask(SIG_BLOCK, &self->signals, NULL);
+    status = start_workers(self);
+    if (status == TENON_OK)
+        gw_notice("listening on http://%s %s", gw_address_text(&self->arena, &self->address),
+                  keyed ? "(a key is required)"
+                        : "(no keys: any program on this machine may call)");
+    return status;
+}
+
+static void reload(service *self)
+{
+    if (load_contracts(self) == TENON_OK) {
+        gw_notice("reloaded the contracts");
+        return;
+    }
+    self->gateway.failed_reloads++;
+    gw_notice("not reloaded, so the earlier contracts stay: %s", self->err->message);
+}
+
+static bool has_ended(const service *self)
+{
+    for (size_t i = 0; i < self->worker_count; i++) {
+        if (!self->workers[i]->ended)
+            return false;
+    }
+    return true;
+}
+
+static void handle_signals(service *self)
+{
+    gw_command command = GW_SERVE;
+    for (int number; !has_ended(self) && sigwait(&self->signals, &number) == 0;) {
+        if (number == SIGHUP && command == GW_SERVE)
+            reload(self);
+        if (number != SIGTERM && number != SIGINT)
+            continue;
+        command = command == GW_SERVE ? GW_DRAIN : GW_STOP;
+        for (size_t i = 0; i < self->worker_count; i++)
+            gw_worker_command(self->workers[i], command);
+        if (command == GW_DRAIN)
+            gw_notice("stopping once the open requests are answered; signal again to stop now");
+    }
+}
+
+static void stop(service *self)
+{
+    gw_gateway *gateway = &self->gateway;
+    for (size_t i = 0; i < self->worker_count; i++)
+        gw_worker_free(self->workers[i]);
+    gw_pool_free(gateway->cpu_pool);
+    gw_pool_free(gateway->store_pool);
+    gw_keyring_close(gateway->keyring);
+    gw_metrics_free(gateway->metrics);
+    gw_schemas_release(&gateway->schemas);
+    gw_slot_put(&gateway->contracts, NULL);
+    tenon_config_free(self->config);
+}
+
+tenon_status gw_service_run(const gw_options *options, tenon_error *err)
+{
+    static const int handled[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1};
+    service self = {
+        .options = options,
+        .err = err,
+        .gateway = {.max_connections =
+                        connections_that_fit(options->max_connections, options->workers),
+                    .client_timeout_seconds = options->client_timeout_seconds,
+                    .drain_seconds = options->drain_seconds,
+                    .contracts = GW_SLOT_INIT},
+        .worker_count = options->workers,
+    };
+    signal(SIGPIPE, SIG_IGN);
+    sigemptyset(&self.signals);
+    for (size_t i = 0; i < TENON_COUNT(handled); i++)
+        sigaddset(&self.signals, handled[i]);
+    gw_schemas_init(&self.gateway.schemas);
+    tenon_status status = start(&self);
+    if (status == TENON_OK)
+        handle_signals(&self);
+    stop(&self);
+    tenon_arena_release(&self.arena);
+    return status;
+}
