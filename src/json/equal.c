@@ -104,7 +104,7 @@ uint64_t tenon_json_hash(const tenon_json *node)
         hash = hash_number(tenon_json_text(node));
         break;
     case TENON_JSON_STRING:
-        return tenon_json_hash_text(tenon_json_text(node));
+        return tenon_hash_bytes(tenon_json_text(node));
     case TENON_JSON_ARRAY:
         for (size_t i = 0; i < node->len; i++)
             hash = combine(hash, tenon_json_hash(&node->items[i]));

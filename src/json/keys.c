@@ -7,26 +7,6 @@ enum {
     PROBES_PER_KEY = 8,
 };
 
-static uint64_t stir(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-    return hash ^ (hash >> 32);
-}
-
-uint64_t tenon_json_hash_text(tenon_str text)
-{
-    uint64_t hash = stir(0, text.len);
-    uint64_t word = 0;
-    for (; text.len >= sizeof word; text = tenon_str_skip(text, sizeof word)) {
-        memcpy(&word, text.ptr, sizeof word);
-        hash = stir(hash, word);
-    }
-    word = 0;
-    for (size_t i = 0; i < text.len; i++)
-        word = word << 8 | (unsigned char)text.ptr[i];
-    return stir(stir(hash, word), 0);
-}
-
 static int compare_members(const void *left, const void *right)
 {
     const tenon_json_member *a = *(const tenon_json_member *const *)left;
@@ -92,7 +72,7 @@ static const tenon_json *repeated_by_table(const tenon_json *object, tenon_arena
     size_t probes = (size_t)object->len * PROBES_PER_KEY;
     for (uint32_t i = 0; slots && i < object->len; i++) {
         const tenon_json_member *member = &object->members[i];
-        uint64_t hash = tenon_json_hash_text(tenon_json_key(member));
+        uint64_t hash = tenon_hash_bytes(tenon_json_key(member));
         uint32_t tag = (uint32_t)(hash >> 32) & ~mask;
         uint32_t at = (uint32_t)hash & mask;
         for (; slots[at] != 0; at = (at + 1) & mask) {

@@ -2,15 +2,13 @@
 #ifndef TENON_JSON_KEYS_H
 #define TENON_JSON_KEYS_H
 
+#include "base/hash.h"
 #include "json/value.h"
 
 static inline tenon_str tenon_json_key(const tenon_json_member *member)
 {
     return (tenon_str){member->key.text, member->key.len};
 }
-
-/** Quick, and not proof against chosen collisions. */
-uint64_t tenon_json_hash_text(tenon_str text);
 
 /** The members ordered by key, equal keys as written; NULL if `arena` fails. */
 const tenon_json_member **tenon_json_sorted_members(tenon_arena *arena, const tenon_json *object);

@@ -113,7 +113,7 @@ static tenon_status fail_nesting(loader *l, size_t offset)
 
 static const anchor *find_anchor(const loader *l, const char *name)
 {
-    uint64_t hash = tenon_json_hash_text(tenon_str_of(name));
+    uint64_t hash = tenon_hash_bytes(tenon_str_of(name));
     for (size_t i = l->anchors.count; i-- > 0;) {
         if (l->anchors.items[i].hash == hash && strcmp(l->anchors.items[i].name, name) == 0)
             return &l->anchors.items[i];
@@ -316,7 +316,7 @@ static tenon_status add_anchor(loader *l, const char *name)
     if (!added)
         return tenon_fail_nomem(l->err);
     added->name = tenon_arena_copy(&l->scratch, tenon_str_of(name)).ptr;
-    added->hash = tenon_json_hash_text(tenon_str_of(name));
+    added->hash = tenon_hash_bytes(tenon_str_of(name));
     return TENON_OK;
 }
 

@@ -55,7 +55,7 @@ static inline uint32_t tenon_hash_word(uint64_t word)
 
 static inline uint32_t tenon_hash_text(tenon_str text)
 {
-    return tenon_hash_word(tenon_json_hash_text(text));
+    return tenon_hash_word(tenon_hash_bytes(text));
 }
 
 #endif

@@ -203,7 +203,7 @@ static tenon_json wide_object(tenon_arena *arena, size_t count, uint64_t collide
     tenon_json object = tenon_json_object();
     for (size_t i = 0; object.len < count; i++) {
         tenon_str key = {(const char *)&i, sizeof i};
-        if ((tenon_json_hash_text(key) & collide) == 0)
+        if ((tenon_hash_bytes(key) & collide) == 0)
             tenon_json_add(arena, &object, tenon_json_string(arena, key), tenon_json_null());
     }
     return object;
