@@ -1,6 +1,7 @@
 #include "net/http.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/queue.h>
@@ -328,14 +329,26 @@ static bool join_lane(tenon_transfer *transfer, bool tls)
     return true;
 }
 
+static CURLcode curl_init_result;
+
+/* curl_global_cleanup() is never called. It is not safe while other threads use libcurl, and the
+ * thread of an abandoned name look-up may outlive every engine. */
+static void init_curl(void)
+{
+    curl_init_result = curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
 tenon_status tenon_http_new(tenon_http **out, struct event_base *base, tenon_error *err)
 {
     *out = NULL;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, init_curl);
+    if (curl_init_result != CURLE_OK)
+        return tenon_fail(err, TENON_ERR_IO, "cannot start libcurl: %s",
+                          curl_easy_strerror(curl_init_result));
     tenon_http *http = calloc(1, sizeof *http);
-    if (!http || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
-        free(http);
+    if (!http)
         return tenon_fail_nomem(err);
-    }
     http->base = base;
     *out = http;
     return TENON_OK;
@@ -358,7 +371,6 @@ void tenon_http_free(tenon_http *http)
     }
     for (size_t i = 0; i < http->spare_count; i++)
         curl_easy_cleanup(http->spare[i]);
-    curl_global_cleanup();
     free(http);
 }
 
@@ -405,6 +417,10 @@ static bool configure(tenon_transfer *transfer, const tenon_http_spec *spec)
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)SEND_BUFFER);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Otherwise libcurl blocks the loop until a name look-up ends, even past the deadline. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+#endif
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);

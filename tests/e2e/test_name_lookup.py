@@ -1,0 +1,54 @@
+"""The deadline holds through a name look-up that outlasts every wait of these tests."""
+
+import ctypes
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.asker import LAMP, LIT, codes
+
+
+def libcurl_version():
+    library = ctypes.CDLL("libcurl.so.4")
+    library.curl_version.restype = ctypes.c_char_p
+    return tuple(map(int, re.match(rb"libcurl/(\d+)\.(\d+)", library.curl_version()).groups()))
+
+
+@pytest.fixture(scope="module")
+def slow_lookup(tmp_path_factory):
+    if libcurl_version() < (7, 87):
+        pytest.skip("libcurl before 7.87 cannot abandon a name look-up")
+    library = tmp_path_factory.mktemp("preload") / "slow_lookup.so"
+    source = Path(__file__).parent / "support" / "slow_lookup.c"
+    subprocess.run(
+        [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-o", library, source], check=True
+    )
+    return library
+
+
+@pytest.fixture
+def run(tenon, provider, slow_lookup):
+    """`tenon run --json` with the providers `slow` and `quick`, which are both `provider`."""
+    hosts = {
+        name: {"wire": "openai-chat", "base_url": f"http://{name}.invalid:{provider.port}"}
+        for name in ("slow", "quick")
+    }
+    tenon.write(tenon.config, {"providers": hosts})
+    tenon.env |= {"LD_PRELOAD": slow_lookup, "NO_PROXY": "127.0.0.1,.invalid"}
+    tenon.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
+    contract = tenon.write("lamp.json", LAMP)
+    provider.reply(LIT)
+    return lambda *flags: tenon("run", contract, "--json", *flags, stdin="Is it on?").json()
+
+
+def test_the_deadline_ends_a_slow_lookup(run, provider):
+    result = run("--model", "slow/m", "--timeout-seconds", "0.3")
+    assert (codes(result["errors"]), provider.requests) == (["connection_failed"], [])
+
+
+def test_a_fallback_is_tried_after_a_slow_lookup(run):
+    result = run("--model", "slow/m", "--model", "quick/m", "--timeout-seconds", "6")
+    assert (result["parsed_output"], result["provider"]) == (LIT, "quick")
