@@ -40,7 +40,7 @@ static tenon_status price_plan(double *out, const tenon_chain_setup *setup, teno
                               "--max-cost cannot be kept, as %s has no known price; give it a "
                               "`price` under `models` in the configuration file",
                               prepared->model->id);
-        double charge = tenon_call_charge(setup, prepared, &(tenon_usage){0}, false);
+        double charge = tenon_call_charge(setup, &setup->targets[i], &(tenon_usage){0}, false);
         dearest = fmax(dearest, charge);
         *out += charge * (double)(1 + policy->retries);
     }

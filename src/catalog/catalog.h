@@ -52,9 +52,10 @@ typedef struct tenon_quirks {
     const tenon_json *params;  /* the names of those that it takes */
     const tenon_json *efforts; /* the values of reasoning_effort that it takes; NULL for any */
     bool sampling_needs_no_reasoning;
-    const char *tool_effort; /* the one effort that works in tool mode, or NULL */
-    int max_output_tokens;   /* 0 when unknown */
-    const tenon_json *body;  /* merged into every request; this and the next may be NULL */
+    const char *tool_effort;   /* the one effort that works in tool mode, or NULL */
+    int max_output_tokens;     /* 0 when unknown */
+    int default_output_tokens; /* the cap to send when the user sets none; 0 for the policy's */
+    const tenon_json *body;    /* merged into every request; this and the next may be NULL */
     const tenon_json *tool_body;
     bool system_in_user_turn; /* it takes no system message */
 

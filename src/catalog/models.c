@@ -76,6 +76,7 @@ static const tenon_setting model_settings[] = {
     {QUIRK(sampling_needs_no_reasoning), .read = tenon_setting_flag},
     {QUIRK(tool_effort), .read = tenon_setting_text, .nullable = true},
     {QUIRK(max_output_tokens), .read = tenon_setting_count},
+    {QUIRK(default_output_tokens), .read = tenon_setting_count},
     {QUIRK(body), .read = tenon_setting_body},
     {QUIRK(tool_body), .read = tenon_setting_body},
     {QUIRK(system_in_user_turn), .read = tenon_setting_flag},

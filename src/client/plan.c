@@ -127,8 +127,13 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
     state->plan->endpoints[index] = route->endpoint;
     state->plan->candidates[index] =
         (tenon_candidate){.basis = &route->basis, .weight = entry->weight};
-    state->plan->targets[index] = (tenon_target){route->prepared, params, route->endpoint->secrets,
-                                                 route->endpoint->key_variable};
+    state->plan->targets[index] = (tenon_target){
+        .prepared = route->prepared,
+        .params = params,
+        .max_output_tokens = tenon_token_cap(&request->policy, route->prepared->model),
+        .secrets = route->endpoint->secrets,
+        .key_variable = route->endpoint->key_variable,
+    };
     return TENON_OK;
 }
 

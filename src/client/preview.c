@@ -41,7 +41,7 @@ tenon_status tenon_preview_at(tenon_preview *out, tenon_arena *arena, const teno
     tenon_json params = tenon_request_params_for(arena, request, &entry);
     tenon_conversation conversation = tenon_prepared_conversation(arena, out->prepared, &turn, 1);
     conversation.params = &params;
-    conversation.max_output_tokens = request->policy.max_output_tokens;
+    conversation.max_output_tokens = tenon_token_cap(&request->policy, model);
     status = tenon_arena_check(arena, err);
     if (status == TENON_OK)
         status = tenon_wire_encode(&out->http, &out->warnings, arena, out->prepared->adapter,

@@ -60,7 +60,7 @@ static tenon_status digest_request(tenon_digest *out, const tenon_chain_setup *s
         tenon_prepared_conversation(&arena, target->prepared, setup->turns, setup->turn_count);
     tenon_conversation_add_system(&conversation, &arena, target->prepared, setup->request->system);
     conversation.params = target->params;
-    conversation.max_output_tokens = setup->request->policy.max_output_tokens;
+    conversation.max_output_tokens = target->max_output_tokens;
     tenon_status status = tenon_arena_check(&arena, err);
     if (status == TENON_OK)
         status = tenon_wire_encode(&http, &warnings, &arena, target->prepared->adapter,

@@ -43,7 +43,7 @@ static const char *const routing_names[] = {
     NULL,
 };
 
-/* It settles the type of the field. */
+/* The type of the field. */
 typedef enum kind {
     KIND_INTEGER,
     KIND_REAL,
@@ -80,8 +80,8 @@ static const policy_row rows[] = {
      .least = "1", .most = "1000"},
     {FIELD(timeout_seconds, "S", "deadline for the whole request (default 300)"), .kind = KIND_REAL,
      .least = "0.001", .most = "604800"},
-    {FIELD(max_output_tokens, "N", "token limit of one reply (default 4096)"), .kind = KIND_INTEGER,
-     .least = "1", .most = "18446744073709551615"},
+    {FIELD(max_output_tokens, "N", "per reply (default 4096; more for a reasoning model)"),
+     .kind = KIND_INTEGER, .least = "1", .most = "18446744073709551615"},
     {FIELD(cache_seconds, "S", "how long a valid answer is reused (default 0)"),
      .kind = KIND_INTEGER, .least = "0", .most = "4294967295"},
     {FIELD(min_pass_rate, "RATE", "share of test runs that a model must pass (default 0.95)"),
@@ -160,8 +160,12 @@ static tenon_status set_field(tenon_policy *policy, const policy_row *row, const
     size_t choice;
     switch (row->kind) {
     case KIND_INTEGER:
-    case KIND_REAL:
-        return set_number(field, row, value, err);
+    case KIND_REAL: {
+        tenon_status status = set_number(field, row, value, err);
+        policy->max_output_tokens_given |=
+            status == TENON_OK && field == &policy->max_output_tokens;
+        return status;
+    }
     case KIND_OUTCOMES:
         return set_outcomes(field, name, value, err);
     case KIND_MODE:
@@ -253,6 +257,12 @@ static tenon_json field_value(tenon_arena *arena, const tenon_policy *policy, co
         if (*(const unsigned *)field & 1U << outcome)
             tenon_json_append(arena, &list, tenon_json_literal(tenon_outcome_names[outcome]));
     return list;
+}
+
+bool tenon_policy_sets_token_cap(const tenon_policy *policy)
+{
+    return policy->max_output_tokens_given ||
+           policy->max_output_tokens != tenon_policy_default.max_output_tokens;
 }
 
 tenon_json tenon_policy_changes(tenon_arena *arena, const tenon_policy *policy)

@@ -28,6 +28,7 @@ typedef struct tenon_policy {
     int64_t max_calls;
     double timeout_seconds;
     int64_t max_output_tokens;
+    bool max_output_tokens_given; /* read it through tenon_policy_sets_token_cap() */
     int64_t cache_seconds;
     double min_pass_rate;
     int64_t min_samples;
@@ -56,6 +57,9 @@ tenon_status tenon_policy_set(tenon_policy *policy, const char *key, const char 
 /** The same from a value in a document. The message has no position. */
 tenon_status tenon_policy_set_json(tenon_policy *policy, tenon_str key, const tenon_json *value,
                                    tenon_error *err);
+
+/** Whether the user chose max_output_tokens, even if they chose its default value. */
+bool tenon_policy_sets_token_cap(const tenon_policy *policy);
 
 /** An object of the keys that differ from their defaults, in a fixed order. */
 tenon_json tenon_policy_changes(tenon_arena *arena, const tenon_policy *policy);

@@ -32,7 +32,7 @@ static tenon_answer play(tenon_arena *scratch, const bench *on, const script *re
     const tenon_prepared *prepared = on->prepared;
     tenon_conversation conversation = tenon_prepared_conversation(scratch, prepared, NULL, 0);
     conversation.params = prepared->contract->params;
-    conversation.max_output_tokens = prepared->contract->policy.max_output_tokens;
+    conversation.max_output_tokens = tenon_token_cap(&prepared->contract->policy, prepared->model);
     conversation.stream = streamed;
     tenon_header type = {.name = "content-type"};
     tenon_str body =

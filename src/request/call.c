@@ -17,7 +17,7 @@ void tenon_call_converse(tenon_call *call, const tenon_turns *turns)
     tenon_conversation_add_system(&call->conversation, call->arena, call->prepared,
                                   request->system);
     call->conversation.params = target_of(call)->params;
-    call->conversation.max_output_tokens = request->policy.max_output_tokens;
+    call->conversation.max_output_tokens = target_of(call)->max_output_tokens;
     call->conversation.stream = request->stream;
     if (request->without_messages) {
         call->conversation.system = TENON_STR("");
@@ -200,6 +200,7 @@ void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t sta
         .finish_reason = tenon_redact_name(arena, reply->finish_reason, secrets),
         .adapter_version = tenon_adapter_version(call->prepared->adapter),
         .mode = call->prepared->compiled->mode,
+        .token_cap = call->conversation.max_output_tokens,
         .request_sha256 = call->digest,
         .outcome = answer->outcome,
         .http_status = call->http_status,
@@ -220,7 +221,7 @@ void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t sta
         .reply = reply,
     };
     attempt->charge_usd =
-        tenon_call_charge(call->setup, call->prepared, &reply->usage, attempt->usage_complete);
+        tenon_call_charge(call->setup, target_of(call), &reply->usage, attempt->usage_complete);
     attempt->cost_known = (reply->usage.reported || attempt->usage_complete) &&
                           tenon_model_cost(&attempt->cost_usd, model, &reply->usage);
 }

@@ -11,6 +11,8 @@
 typedef struct tenon_target {
     const tenon_prepared *prepared;
     const tenon_json *params;
+    int64_t max_output_tokens;  /* tenon_token_cap(), unless the gate put the tested cap here */
+    bool pinned;                /* by the gate: a rejection does not change the mode or this cap */
     const char *const *secrets; /* NULL-terminated: what no result may hold */
     const char *key_variable;   /* where its key came from, or NULL */
 } tenon_target;

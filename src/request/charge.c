@@ -26,9 +26,10 @@ static int64_t estimate_input(const tenon_chain_setup *setup, const tenon_prepar
                      count_turn_tokens(setup->turns, setup->turn_count));
 }
 
-double tenon_call_charge(const tenon_chain_setup *setup, const tenon_prepared *prepared,
+double tenon_call_charge(const tenon_chain_setup *setup, const tenon_target *target,
                          const tenon_usage *usage, bool complete)
 {
+    const tenon_prepared *prepared = target->prepared;
     double cost = 0;
     if (complete && tenon_model_cost(&cost, prepared->model, usage))
         return cost;
@@ -38,7 +39,7 @@ double tenon_call_charge(const tenon_chain_setup *setup, const tenon_prepared *p
                            .output_tokens = usage->output_tokens};
     if (!complete && assumed.input_tokens == 0)
         assumed.input_tokens = estimate_input(setup, prepared);
-    if (!complete && assumed.output_tokens < setup->request->policy.max_output_tokens)
-        assumed.output_tokens = setup->request->policy.max_output_tokens;
+    if (!complete && assumed.output_tokens < target->max_output_tokens)
+        assumed.output_tokens = target->max_output_tokens;
     return tenon_model_cost(&cost, prepared->model, &assumed) ? cost : 0;
 }

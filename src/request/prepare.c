@@ -81,6 +81,15 @@ tenon_status tenon_prepare(const tenon_prepared **out, tenon_arena *arena,
     return status;
 }
 
+int64_t tenon_token_cap(const tenon_policy *policy, const tenon_model *model)
+{
+    int64_t room = model->quirks.default_output_tokens;
+    int64_t most = model->quirks.max_output_tokens;
+    if (room == 0 || tenon_policy_sets_token_cap(policy))
+        return policy->max_output_tokens;
+    return most > 0 && most < room ? most : room;
+}
+
 tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_prepared *prepared,
                                                const tenon_turn *turns, size_t turn_count)
 {

@@ -23,6 +23,10 @@ tenon_status tenon_prepare(const tenon_prepared **out, tenon_arena *arena,
                            const tenon_contract *contract, const tenon_model *model,
                            tenon_mode mode, unsigned avoided, tenon_error *err);
 
+/** The token cap of one reply: the user's if they set one, else the room that the catalog gives
+ * this model for reasoning, else the policy's default. */
+int64_t tenon_token_cap(const tenon_policy *policy, const tenon_model *model);
+
 /** The conversation of the examples and then `turns`. The caller sets its `params`,
  * `max_output_tokens` and `stream`, and checks the arena. */
 tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_prepared *prepared,

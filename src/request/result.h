@@ -25,6 +25,7 @@ typedef struct tenon_attempt {
     const char *finish_reason;
     const char *adapter_version;
     tenon_mode mode;
+    int64_t token_cap; /* before any lowering that only made room for this prompt */
     tenon_digest request_sha256;
 
     tenon_outcome outcome;

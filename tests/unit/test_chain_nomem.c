@@ -68,7 +68,9 @@ static void a_retry_an_abort_and_a_recovery(void **state)
     const tenon_catalog *catalog;
     const tenon_model *model;
     const tenon_json params = tenon_json_object();
-    tenon_target target = {.params = &params, .secrets = (const char *[]){"a-long-secret", NULL}};
+    tenon_target target = {.params = &params,
+                           .max_output_tokens = 4096,
+                           .secrets = (const char *[]){"a-long-secret", NULL}};
     assert_int_equal(
         tenon_contract_read(&request.contract, &source, &(tenon_schema_options){0}, NULL), 0);
     assert_int_equal(tenon_catalog_load(&catalog, &arena, NULL, NULL, NULL), TENON_OK);
