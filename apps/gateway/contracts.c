@@ -276,7 +276,7 @@ static tenon_status load(loading *state)
 tenon_status gw_contracts_load(gw_contracts **out, const gw_contract_options *options,
                                const tenon_config *config, tenon_error *err)
 {
-    loading state = {.contracts = gw_shared_new(sizeof(gw_contracts)),
+    loading state = {.contracts = tenon_shared_new(sizeof(gw_contracts)),
                      .err = err,
                      .options = options,
                      .config = config};
@@ -284,7 +284,7 @@ tenon_status gw_contracts_load(gw_contracts **out, const gw_contract_options *op
     tenon_arena_release(&state.scratch);
     *out = status == TENON_OK ? state.contracts : NULL;
     if (!*out)
-        gw_shared_release(state.contracts);
+        tenon_shared_release(state.contracts);
     return status;
 }
 

@@ -14,7 +14,7 @@ typedef struct gw_served {
 } gw_served;
 
 typedef struct gw_contracts {
-    gw_shared shared;
+    tenon_shared shared;
     gw_served *items;
     size_t count;
     size_t capacity;

@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct key_set {
-    gw_shared shared;
+    tenon_shared shared;
     tenon_api_keys keys;
     gw_caller *callers; /* of each key */
 } key_set;
@@ -65,10 +65,10 @@ static tenon_status read_key_set(key_set *read, tenon_store *store, tenon_error 
 
 static tenon_status refresh(gw_keyring *keyring, tenon_error *err)
 {
-    key_set *read = gw_shared_new(sizeof *read);
+    key_set *read = tenon_shared_new(sizeof *read);
     tenon_status status = read ? read_key_set(read, keyring->store, err) : tenon_fail_nomem(err);
     if (status != TENON_OK) {
-        gw_shared_release(read);
+        tenon_shared_release(read);
         return status;
     }
     bool any = read->keys.count > 0;

@@ -93,7 +93,8 @@ static bool has_labels(const series *found, const char *const *labels)
 
 static series *series_of(gw_metrics *metrics, family kind, const char *const *labels)
 {
-    uint64_t hash = gw_hash(tenon_str_of(labels[0])) * 31 + gw_hash(tenon_str_of(labels[1])) + kind;
+    uint64_t hash = tenon_hash_bytes(tenon_str_of(labels[0])) * 31 +
+                    tenon_hash_bytes(tenon_str_of(labels[1])) + kind;
     series **slot = &metrics->slots[hash % SLOTS];
     series *found = *slot;
     while (found && !(found->family == kind && has_labels(found, labels)))

@@ -69,7 +69,7 @@ static bool look_up(gw_schema **out, gw_request *req, tenon_buf *key)
                                "the schema is over %zu bytes (limits.request_schema_bytes)",
                                limits->request_schema_bytes);
     *out = gw_schemas_find(&gateway->schemas, req->arena, tenon_buf_str(key));
-    req->subject = *out ? (*out)->hash : gw_hash(tenon_buf_str(key));
+    req->subject = *out ? (*out)->entry.hash : tenon_hash_bytes(tenon_buf_str(key));
     if (*out)
         return true;
     if (req->on_loop)

@@ -13,53 +13,19 @@ enum {
 
 void gw_schemas_init(gw_schemas *cache)
 {
-    pthread_mutex_init(&cache->lock, NULL);
-    TAILQ_INIT(&cache->entries);
+    tenon_lru_init(
+        &cache->lru,
+        (tenon_lru_limits){.entries = SCHEMAS_KEPT, .bytes = BYTES_KEPT, .entries_of_any_size = 1});
 }
 
 void gw_schemas_release(gw_schemas *cache)
 {
-    for (gw_schema *entry = TAILQ_FIRST(&cache->entries), *next; entry; entry = next) {
-        next = TAILQ_NEXT(entry, link);
-        gw_shared_release(entry);
-    }
-    pthread_mutex_destroy(&cache->lock);
+    tenon_lru_release(&cache->lru);
 }
 
 gw_schema *gw_schemas_find(gw_schemas *cache, tenon_arena *holder, tenon_str key)
 {
-    uint64_t hash = gw_hash(key);
-    pthread_mutex_lock(&cache->lock);
-    gw_schema *entry = TAILQ_FIRST(&cache->entries);
-    while (entry && !(entry->hash == hash && tenon_str_equal(entry->key, key)))
-        entry = TAILQ_NEXT(entry, link);
-    if (entry) {
-        TAILQ_REMOVE(&cache->entries, entry, link);
-        TAILQ_INSERT_HEAD(&cache->entries, entry, link);
-        entry = gw_shared_hold(entry, holder);
-    }
-    pthread_mutex_unlock(&cache->lock);
-    return entry;
-}
-
-/* Takes over a reference. Of twins that were compiled at once, one is found and the rest age. */
-static void keep(gw_schemas *cache, gw_schema *entry)
-{
-    entry->bytes = entry->key.len + tenon_contract_bytes(entry->contract);
-    pthread_mutex_lock(&cache->lock);
-    TAILQ_INSERT_HEAD(&cache->entries, entry, link);
-    cache->count++;
-    cache->bytes += entry->bytes;
-    gw_schema *oldest = TAILQ_LAST(&cache->entries, gw_schema_list);
-    while (oldest != entry && (cache->count > SCHEMAS_KEPT || cache->bytes > BYTES_KEPT)) {
-        gw_schema *newer = TAILQ_PREV(oldest, gw_schema_list, link);
-        TAILQ_REMOVE(&cache->entries, oldest, link);
-        cache->count--;
-        cache->bytes -= oldest->bytes;
-        gw_shared_release(oldest);
-        oldest = newer;
-    }
-    pthread_mutex_unlock(&cache->lock);
+    return tenon_lru_find(&cache->lru, holder, key);
 }
 
 static void release_contract(void *contract)
@@ -67,27 +33,27 @@ static void release_contract(void *contract)
     tenon_contract_release(contract);
 }
 
-static tenon_status compile(gw_schema *entry, const tenon_source *source,
+static tenon_status compile(gw_schema *schema, const tenon_source *source,
                             const tenon_limits *limits, const tenon_contract *served,
                             tenon_error *err)
 {
     const tenon_schema_options options = {.limits = limits};
-    tenon_status status = tenon_contract_read(&entry->contract, source, &options, err);
+    tenon_status status = tenon_contract_read(&schema->contract, source, &options, err);
     if (status != TENON_OK)
         return status;
-    if (!tenon_arena_defer(&entry->shared.arena, release_contract, entry->contract))
+    if (!tenon_arena_defer(&schema->entry.shared.arena, release_contract, schema->contract))
         return tenon_fail_nomem(err);
     /* Each takes kilobytes to lower, for as long as its request is open. */
     size_t most = MOST_SUBSCHEMAS * (1 + (limits->request_schema_bytes - 1) / (1 << 20));
-    if (!served && entry->contract->schema->node_count > most)
+    if (!served && schema->contract->schema->node_count > most)
         return tenon_fail(
             err, TENON_ERR_LIMIT,
             "it has over %zu subschemas (%d for each MiB of limits.request_schema_bytes)", most,
             MOST_SUBSCHEMAS);
     tenon_arena scratch = TENON_ARENA_INIT;
-    entry->weight = gw_schema_weight(entry->contract);
-    entry->matches =
-        served && tenon_diff_same_schema(&scratch, served->schema, entry->contract->schema);
+    schema->weight = gw_schema_weight(schema->contract);
+    schema->matches =
+        served && tenon_diff_same_schema(&scratch, served->schema, schema->contract->schema);
     status = tenon_arena_check(&scratch, err);
     tenon_arena_release(&scratch);
     return status;
@@ -97,21 +63,18 @@ tenon_status gw_schemas_add(gw_schema **out, gw_schemas *cache, tenon_arena *hol
                             const tenon_source *source, const tenon_limits *limits,
                             const tenon_contract *served, tenon_error *err)
 {
-    gw_schema *entry = gw_shared_new(sizeof *entry);
-    if (!entry)
+    gw_schema *schema = tenon_shared_new(sizeof *schema);
+    if (!schema)
         return tenon_fail_nomem(err);
     atomic_fetch_add(&cache->compiled, 1);
-    entry->key = tenon_arena_copy(&entry->shared.arena, key);
-    entry->hash = gw_hash(key);
-    entry->kept = key.len <= LARGEST_KEPT;
-    tenon_status status = compile(entry, source, limits, served, err);
-    *out = status == TENON_OK ? gw_shared_hold(entry, holder) : NULL;
+    schema->kept = key.len <= LARGEST_KEPT;
+    tenon_status status = compile(schema, source, limits, served, err);
+    *out = status == TENON_OK ? tenon_shared_hold(schema, holder) : NULL;
     if (status == TENON_OK && !*out)
         status = tenon_fail_nomem(err);
-    if (status == TENON_OK && entry->kept)
-        keep(cache, entry);
-    else
-        gw_shared_release(entry);
+    if (status == TENON_OK && schema->kept)
+        tenon_lru_put(&cache->lru, key, schema, tenon_contract_bytes(schema->contract));
+    tenon_shared_release(schema);
     return status;
 }
 

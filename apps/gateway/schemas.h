@@ -3,18 +3,13 @@
 #ifndef TENON_GATEWAY_SCHEMAS_H
 #define TENON_GATEWAY_SCHEMAS_H
 
-#include <sys/queue.h>
-
+#include "base/lru.h"
 #include "contract/contract.h"
 #include "gateway/shared.h"
 
 typedef struct gw_schema {
-    gw_shared shared;
-    TAILQ_ENTRY(gw_schema) link;
-    tenon_str key;
-    uint64_t hash;
+    tenon_lru_entry entry;
     tenon_contract *contract;
-    size_t bytes;
     size_t weight;
     bool kept;         /* else it is too large for the cache */
     bool matches;      /* the served contract that it was sent with, if any */
@@ -22,10 +17,7 @@ typedef struct gw_schema {
 } gw_schema;
 
 typedef struct gw_schemas {
-    pthread_mutex_t lock;
-    TAILQ_HEAD(gw_schema_list, gw_schema) entries; /* most recently used first */
-    size_t count;
-    size_t bytes;
+    tenon_lru lru;
     atomic_size_t compiled;
 } gw_schemas;
 
