@@ -18,7 +18,7 @@ typedef struct queue_command {
     tenon_json cases;
 } queue_command;
 
-static tenon_status gather_cases(cli_session *cli, queue_command *command, const char *state)
+static tenon_status read_cases(cli_session *cli, queue_command *command, const char *state)
 {
     return tenon_queue_list(&command->cases, &cli->arena, command->values.store,
                             &command->values.filter, state, &cli->err);
@@ -34,7 +34,7 @@ static tenon_status list(cli_session *cli, void *data)
     if (!all && !tenon_case_is_state(state))
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "--state takes open, resolved, rejected or all, not \"%s\"", state);
-    tenon_status status = gather_cases(cli, command, all ? NULL : state);
+    tenon_status status = read_cases(cli, command, all ? NULL : state);
     if (status != TENON_OK)
         return status;
     if (command->values.json)
@@ -67,7 +67,8 @@ static void print_block(tenon_str text)
 static void print_section(tenon_arena *arena, const char *title, const tenon_json *value)
 {
     tenon_buf text = TENON_BUF_INIT;
-    if (value->type == TENON_JSON_NULL || (value->type != TENON_JSON_BOOLEAN && value->len == 0))
+    if (!value || value->type == TENON_JSON_NULL ||
+        (value->type != TENON_JSON_BOOLEAN && value->len == 0))
         return;
     if (value->type == TENON_JSON_STRING)
         tenon_buf_add(&text, tenon_json_text(value));
@@ -118,10 +119,46 @@ static void print_case(tenon_arena *arena, const tenon_json *whole)
 }
 
 static tenon_status find(tenon_queue_case *out, tenon_arena *arena, cli_session *cli,
-                         const queue_command *command, const char *id)
+                         const queue_command *command, const char *prefix)
 {
-    return tenon_queue_case_find(out, arena, command->values.store, command->values.tenant, id,
-                                 &cli->err);
+    const cli_store_options *values = &command->values;
+    const char *id;
+    tenon_status status =
+        tenon_queue_expand_id(&id, arena, values->store, values->tenant, prefix, &cli->err);
+    return status == TENON_OK
+               ? tenon_queue_case_find(out, arena, values->store, values->tenant, id, &cli->err)
+               : status;
+}
+
+/* The rest of a case is still worth showing if its contract does not load. */
+static void print_contract(cli_session *cli, const queue_command *command, tenon_queue_case *queued)
+{
+    tenon_arena *arena = &cli->arena;
+    tenon_error error;
+    if (tenon_queue_case_load_contract(queued, arena, &command->values.config->limits, &error) !=
+        TENON_OK) {
+        cli_notice("warning: the case's contract cannot be shown: %s", error.message);
+        return;
+    }
+    const tenon_contract *contract = queued->contract;
+    print_section(arena, "Schema", tenon_json_get(&contract->meaning, "schema"));
+    for (size_t i = 0; i < contract->schema->document_count; i++) {
+        const tenon_source *document = contract->schema->documents[i];
+        putchar('\n');
+        cli_line(stdout, "Schema file %s", document->name);
+        print_block(document->text);
+    }
+    print_section(arena, "Rules", tenon_json_get(&contract->meaning, "rules"));
+}
+
+static void print_next_step(const tenon_case_row *stored)
+{
+    if (strcmp(stored->state, TENON_CASE_OPEN) != 0)
+        return;
+    puts("\nTo resolve it, write the right answer as JSON or YAML, and run:");
+    cli_line(stdout, "  tenon queue resolve %s answer.json", stored->id);
+    puts("To close it with no answer:");
+    cli_line(stdout, "  tenon queue reject %s --note \"the reason\"", stored->id);
 }
 
 static tenon_status show(cli_session *cli, void *data)
@@ -141,6 +178,8 @@ static tenon_status show(cli_session *cli, void *data)
     if (command->values.json || cli->arena.failed)
         return cli_print_json_line(&cli->arena, &whole, &cli->err);
     print_case(&cli->arena, &whole);
+    print_contract(cli, command, &queued);
+    print_next_step(&queued.stored);
     return tenon_arena_check(&cli->arena, &cli->err);
 }
 
@@ -262,7 +301,7 @@ static tenon_status export_tests(cli_session *cli, void *data)
     if ((ids->count > 0) == (command->values.workflow != NULL))
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "name either the cases to export, or their --workflow");
-    tenon_status status = ids->count ? TENON_OK : gather_cases(cli, command, TENON_CASE_RESOLVED);
+    tenon_status status = ids->count ? TENON_OK : read_cases(cli, command, TENON_CASE_RESOLVED);
     for (size_t i = 0; status == TENON_OK && i < ids->count; i++)
         status = export_one(cli, command, ids->items[i]);
     for (size_t i = 0; status == TENON_OK && i < command->cases.len; i++)
@@ -316,14 +355,15 @@ const cli_command cli_queue_command = {
     .usage = "[ACTION] [OPTIONS]",
     .details = "A contract's `on_failure: review` sends cases here.\n\n"
                "  list               the open cases, oldest first (the default)\n"
-               "  show ID            the input, the replies and their errors\n"
+               "  show ID            the input, the replies, their errors and the schema\n"
                "  resolve ID [FILE]  give the answer as JSON or YAML; exits with 1 unless it\n"
                "                     passes the contract\n"
                "  reject ID          close the case with no answer\n"
                "  export [ID...]     print resolved cases as contract tests, one a line\n"
-               "  prune              remove decided cases that were queued --before a time\n",
-    .example = "tenon queue show 5d1c09a7e3b20f64\n"
-               "tenon queue resolve 5d1c09a7e3b20f64 answer.json\n"
+               "  prune              remove decided cases that were queued --before a time\n\n"
+               "The first digits of an ID are enough, if only one case starts with them.\n",
+    .example = "tenon queue show 5d1c\n"
+               "tenon queue resolve 5d1c answer.json\n"
                "tenon queue export --workflow support_triage >> triage.tests.jsonl\n",
     .run = run,
 };

@@ -35,7 +35,7 @@ tenon_status cli_save_attachments(tenon_json *paths, tenon_arena *arena,
     *paths = tenon_json_array();
     for (size_t i = 0; i < tenon_json_count(attachments); i++) {
         const tenon_json *attachment = &attachments->items[i];
-        /* Not by its own name, which a client chose. */
+        /* The file is not given the attachment's own name, because a client chose that. */
         const char *type =
             strrchr(tenon_json_text(tenon_json_get(attachment, "media_type")).ptr, '/');
         const char *path = tenon_arena_printf(arena, "%s/%s-%zu.%s", folder, queued->stored.id,

@@ -11,32 +11,81 @@ enum {
     DETAILS_FORMAT = 1
 };
 
-static tenon_json replies_json(tenon_arena *arena, const tenon_result *result)
+typedef struct secret_list {
+    const char **items;
+    size_t count;
+    size_t capacity;
+} secret_list;
+
+/* A local server takes any key, so people set plain words such as "password". Replacing such a word
+ * in the contract or the context would change which answers are right. */
+typedef struct redaction {
+    const char *const *of_contract; /* the keys that it holds and that are too long to be words */
+    const char *const *of_context;  /* the same, unless there is no rule to read the context */
+    const char *const *of_text;     /* every key, except the words that the contract itself uses */
+} redaction;
+
+static void add_secret(tenon_arena *arena, secret_list *list, const char *secret)
 {
-    tenon_json replies = tenon_json_array();
-    for (size_t i = 0; i < result->attempts.count; i++) {
-        const tenon_attempt *attempt = &result->attempts.items[i];
-        const char *model = tenon_arena_printf(arena, "%s/%s", attempt->provider, attempt->model);
-        tenon_json reply = TENON_OBJECT(
-            arena, {"kind", tenon_json_literal(tenon_attempt_kind_name(attempt->kind))},
-            {"model", tenon_json_literal(model)},
-            {"status", tenon_json_literal(tenon_outcome_name(attempt->outcome))},
-            {"text", tenon_json_string(arena, attempt->text)},
-            {"errors", tenon_notes_to_json(arena, &attempt->errors)});
-        tenon_json_append(arena, &replies, reply);
-    }
-    return replies;
+    const char **slot = TENON_PUSH(arena, list);
+    if (slot)
+        *slot = secret;
 }
 
-static tenon_json attachments_json(tenon_arena *arena, const tenon_account *account)
+static redaction choose_redaction(tenon_arena *arena, const tenon_request *request,
+                                  const tenon_json *snapshot, const char *const *secrets)
+{
+    secret_list of_contract = {0};
+    secret_list of_context = {0};
+    secret_list of_text = {0};
+    const tenon_json context = tenon_json_or_null(request->context);
+    tenon_str contract_text = tenon_json_dump(arena, snapshot);
+    tenon_str context_text = tenon_json_dump(arena, &context);
+    for (; *secrets; secrets++) {
+        const char *const one[] = {*secrets, NULL};
+        bool key_in_contract = tenon_holds_secret(contract_text, one);
+        if (key_in_contract)
+            add_secret(arena, &of_contract, *secrets);
+        if (tenon_holds_secret(context_text, one))
+            add_secret(arena, &of_context, *secrets);
+        if (key_in_contract || !tenon_str_find(contract_text, tenon_str_of(*secrets)))
+            add_secret(arena, &of_text, *secrets);
+    }
+    add_secret(arena, &of_contract, NULL);
+    add_secret(arena, &of_context, NULL);
+    add_secret(arena, &of_text, NULL);
+    return (redaction){
+        .of_contract = of_contract.items,
+        .of_context = request->contract->rule_count > 0 ? of_context.items : of_text.items,
+        .of_text = of_text.items,
+    };
+}
+
+/* Such a key can be neither stored nor taken out. */
+static bool judges_by_a_key(tenon_arena *arena, const tenon_contract *contract,
+                            const char *const *secrets)
+{
+    static const char *const parts[] = {"schema", "rules"};
+    bool found = false;
+    for (size_t i = 0; *secrets && i < TENON_COUNT(parts); i++) {
+        const tenon_json *part = tenon_json_get(&contract->meaning, parts[i]);
+        found |= part && tenon_holds_secret(tenon_json_dump(arena, part), secrets);
+    }
+    for (size_t i = 0; i < contract->schema->document_count; i++)
+        found |= tenon_holds_secret(contract->schema->documents[i]->text, secrets);
+    return found;
+}
+
+static tenon_json attachments_json(tenon_arena *arena, const tenon_chain_setup *setup,
+                                   const char *const *secrets)
 {
     const tenon_encoder encoder = {.arena = arena};
     tenon_json list = tenon_json_array();
-    for (size_t at = 0; at < account->setup->turn_count; at++) {
-        const tenon_turn *turn = &account->setup->turns[at];
+    for (size_t at = 0; at < setup->turn_count; at++) {
+        const tenon_turn *turn = &setup->turns[at];
         for (size_t i = 0; i < turn->attachment_count; i++) {
             const tenon_attachment *attachment = &turn->attachments[i];
-            const char *name = tenon_redact_name(arena, attachment->name, account->secrets);
+            const char *name = tenon_redact_name(arena, attachment->name, secrets);
             tenon_json_append(
                 arena, &list,
                 TENON_OBJECT(arena, {"name", tenon_json_literal(name)},
@@ -64,49 +113,127 @@ static tenon_json history_json(tenon_arena *arena, const tenon_request *request)
     return list.len > 0 ? list : tenon_json_null();
 }
 
-static tenon_json details_json(tenon_arena *arena, const tenon_account *account)
+static tenon_json details_json(tenon_arena *arena, const tenon_chain_setup *setup,
+                               tenon_json replies, const redaction *secrets)
 {
-    const tenon_request *request = account->setup->request;
+    const tenon_request *request = setup->request;
     tenon_json callbacks = tenon_json_array();
     for (size_t i = 0; i < request->callbacks.count; i++)
         tenon_json_append(arena, &callbacks, tenon_json_literal(request->callbacks.items[i].name));
-    tenon_json details =
-        TENON_OBJECT(arena, {"format", tenon_json_integer(arena, DETAILS_FORMAT)},
-                     {"input", tenon_json_string(arena, request->input)}, {"vars", request->vars},
-                     {"context", tenon_json_or_null(request->context)}, {"callbacks", callbacks},
-                     {"history", history_json(arena, request)},
-                     {"replies", replies_json(arena, account->result)});
-    details = tenon_redact_json(arena, &details, account->secrets);
-    tenon_json_set(arena, &details, "attachments", attachments_json(arena, account));
+    tenon_json details = TENON_OBJECT(
+        arena, {"format", tenon_json_integer(arena, DETAILS_FORMAT)},
+        {"input", tenon_json_string(arena, request->input)}, {"vars", request->vars},
+        {"callbacks", callbacks}, {"history", history_json(arena, request)}, {"replies", replies});
+    details = tenon_redact_json(arena, &details, secrets->of_text);
+    if (request->context && request->context->type != TENON_JSON_NULL)
+        tenon_json_set(arena, &details, "context",
+                       tenon_redact_json(arena, request->context, secrets->of_context));
+    tenon_json_set(arena, &details, "attachments",
+                   attachments_json(arena, setup, secrets->of_text));
     return details;
 }
 
-tenon_case_row tenon_queue_case_row(tenon_arena *arena, const tenon_account *account,
-                                    const tenon_log_row *row)
+static const char *text_at(const tenon_json *object, const char *key)
 {
-    tenon_arena scratch = TENON_ARENA_INIT;
-    tenon_json details = details_json(&scratch, account);
-    tenon_json snapshot = tenon_contract_snapshot(&scratch, account->result->contract);
-    snapshot = tenon_redact_json(&scratch, &snapshot, account->secrets);
+    return tenon_json_text(tenon_json_get(object, key)).ptr;
+}
+
+/* `who` is a result or one of its attempts. */
+static const char *model_of(tenon_arena *arena, const tenon_json *who)
+{
+    return tenon_arena_printf(arena, "%s/%s", text_at(who, "provider"), text_at(who, "model"));
+}
+
+/* A result's JSON has the text of one attempt only: the last that ended as the result did. */
+static tenon_json reply_text(tenon_arena *arena, const tenon_case_source *source, size_t index)
+{
+    if (source->live)
+        return tenon_json_string(arena, source->live->attempts.items[index].text);
+    const tenon_json *attempts = tenon_json_get(source->result, "attempts");
+    size_t end = tenon_json_count(attempts);
+    while (end > 0 && !tenon_json_is_text(tenon_json_get(&attempts->items[end - 1], "status"),
+                                          text_at(source->result, "status")))
+        end--;
+    return tenon_json_string(arena, index + 1 == end
+                                        ? tenon_json_text(tenon_json_get(source->result, "text"))
+                                        : TENON_STR(""));
+}
+
+static tenon_json replies_json(tenon_arena *arena, const tenon_case_source *source)
+{
+    const tenon_json *attempts = tenon_json_get(source->result, "attempts");
+    tenon_json replies = tenon_json_array();
+    for (size_t i = 0; i < tenon_json_count(attempts); i++) {
+        const tenon_json *attempt = &attempts->items[i];
+        tenon_json reply =
+            TENON_OBJECT(arena, {"kind", tenon_json_literal(text_at(attempt, "kind"))},
+                         {"model", tenon_json_literal(model_of(arena, attempt))},
+                         {"status", tenon_json_literal(text_at(attempt, "status"))},
+                         {"text", reply_text(arena, source, i)},
+                         {"errors", tenon_json_or_null(tenon_json_get(attempt, "errors"))});
+        tenon_json_append(arena, &replies, reply);
+    }
+    return replies;
+}
+
+static const char *copy(tenon_arena *arena, const char *text)
+{
+    return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
+}
+
+static tenon_status make_case(tenon_case_row *out, tenon_arena *arena, tenon_arena *scratch,
+                              const tenon_case_source *source, tenon_error *err)
+{
+    const tenon_request *request = source->setup->request;
+    tenon_json snapshot = tenon_contract_snapshot(scratch, request->contract);
+    redaction secrets = choose_redaction(scratch, request, &snapshot, source->secrets);
+    if (scratch->failed)
+        return tenon_fail_nomem(err);
+    if (judges_by_a_key(scratch, request->contract, secrets.of_contract))
+        return tenon_fail(err, TENON_ERR_CONTRACT,
+                          "the contract's schema or rules hold an API key, which is never stored; "
+                          "take it out of the contract");
+    snapshot = tenon_redact_json(scratch, &snapshot, secrets.of_contract);
+    tenon_json details =
+        details_json(scratch, source->setup, replies_json(scratch, source), &secrets);
     tenon_str snapshot_text = tenon_json_dump(arena, &snapshot);
+    const tenon_json *first_error = tenon_json_at(tenon_json_get(source->result, "errors"), 0);
     tenon_digest key = {{0}};
-    arena->failed |= scratch.failed || tenon_digest_of(&key, snapshot_text, NULL) != TENON_OK;
-    tenon_case_row made = {
-        .id = row->id,
-        .time = row->time + row->latency_ms,
-        .tenant = row->tenant,
-        .workflow = row->workflow,
-        .schema_version = row->schema_version,
-        .model = tenon_arena_printf(arena, "%s/%s", row->provider, row->model),
-        .status = row->status,
-        .failure_type = row->failure_type,
+    tenon_status status = tenon_digest_of(&key, snapshot_text, err);
+    *out = (tenon_case_row){
+        .id = copy(arena, source->id),
+        .time = source->time,
+        .tenant = copy(arena, request->tenant),
+        .workflow = copy(arena, request->contract->name),
+        .schema_version = copy(arena, request->contract->version),
+        .model = model_of(arena, source->result),
+        .status = copy(arena, text_at(source->result, "status")),
+        .failure_type = first_error ? copy(arena, text_at(first_error, "code")) : NULL,
         .state = TENON_CASE_OPEN,
-        .contract_key = tenon_arena_copy(arena, tenon_str_of(key.hex)).ptr,
+        .contract_key = copy(arena, key.hex),
         .details = tenon_json_dump(arena, &details).ptr,
         .snapshot = snapshot_text.ptr,
     };
+    if (status == TENON_OK)
+        status = tenon_arena_check(scratch, err);
+    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
+}
+
+tenon_status tenon_queue_case_make(tenon_case_row *out, tenon_arena *arena,
+                                   const tenon_case_source *source, tenon_error *err)
+{
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_case_source whole = *source;
+    tenon_json result;
+    if (source->live) {
+        result = tenon_result_to_json(&scratch, source->live);
+        whole.result = &result;
+    }
+    tenon_status status = make_case(out, arena, &scratch, &whole, err);
+    if (status != TENON_OK)
+        *out = (tenon_case_row){0};
     tenon_arena_release(&scratch);
-    return made;
+    return status;
 }
 
 static tenon_status read_column(tenon_json *out, tenon_arena *arena, const tenon_queue_case *queued,

@@ -2,12 +2,23 @@
 #ifndef TENON_CLIENT_QUEUE_CASE_H
 #define TENON_CLIENT_QUEUE_CASE_H
 
+#include "request/chain.h"
 #include "store/queue.h"
-#include "telemetry/account.h"
 
-/** The case of a request that failed, whose log row is `row`. It lives in `arena`; check that. */
-tenon_case_row tenon_queue_case_row(tenon_arena *arena, const tenon_account *account,
-                                    const tenon_log_row *row);
+/** A request that failed. Set one of `live` and `result`. */
+typedef struct tenon_case_source {
+    const char *id;
+    int64_t time; /* in Unix milliseconds */
+    const tenon_chain_setup *setup;
+    const char *const *secrets; /* NULL-terminated */
+    const tenon_result *live;
+    const tenon_json *result; /* as it was printed earlier, which lacks all but one reply's text */
+} tenon_case_source;
+
+/** The row to store for that request. It lives in `arena` and borrows nothing. Gives
+ * TENON_ERR_CONTRACT if the contract could not judge an answer without a key that it holds. */
+tenon_status tenon_queue_case_make(tenon_case_row *out, tenon_arena *arena,
+                                   const tenon_case_source *source, tenon_error *err);
 
 /** A stored case, read for use. */
 typedef struct tenon_queue_case {

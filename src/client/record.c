@@ -7,12 +7,14 @@
 #include "net/clock.h"
 
 enum {
-    /* How much longer than a lock may take, before a store that is silent is given up on. */
+    /* How long after the wait for a lock a store that does not answer is given up on. For a commit
+     * it is what remains of the request's deadline, within these bounds. */
     LOOKUP_GRACE_MS = 2000,
-    COMMIT_GRACE_MS = 10000,
+    SHORTEST_COMMIT_GRACE_MS = 1000,
+    LONGEST_COMMIT_GRACE_MS = 10000,
 };
 
-static const char *const *all_secrets(tenon_arena *arena, const tenon_chain_setup *setup)
+const char *const *tenon_record_secrets(tenon_arena *arena, const tenon_chain_setup *setup)
 {
     struct {
         const char **items;
@@ -45,7 +47,7 @@ tenon_status tenon_record_init(tenon_record *record, tenon_arena *arena, tenon_e
         .engine = engine,
         .account = {.setup = &plan->setup,
                     .endpoints = plan->endpoints,
-                    .secrets = all_secrets(arena, &plan->setup),
+                    .secrets = tenon_record_secrets(arena, &plan->setup),
                     .result = result},
         .result = result,
     };
@@ -66,10 +68,10 @@ static void stop_waiting(tenon_record *record)
 {
     if (record->op)
         record->op->done = NULL;
-    if (record->patience)
-        event_free(record->patience);
+    if (record->timer)
+        event_free(record->timer);
     record->op = NULL;
-    record->patience = NULL;
+    record->timer = NULL;
 }
 
 /* `op` is NULL if it did not come back; `cause` is NULL if all went well. */
@@ -106,8 +108,11 @@ static void after_commit(tenon_record *record, const tenon_store_op *op, const c
     if (op && !cause && op->queued.id)
         result->review_id = tenon_arena_copy(&result->arena, tenon_str_of(op->queued.id)).ptr;
     else if (result->needs_review)
-        warn(record, "review_not_queued", "the case was not queued for review",
-             cause ? cause : "there is no store; set TENON_STORE to a file");
+        warn(record, TENON_NOT_QUEUED, "the case was not queued for review",
+             cause ? cause
+             : op && op->case_error.status != TENON_OK
+                 ? op->case_error.message
+                 : "there is no store; set TENON_STORE to a file");
     else if (cause)
         warn(record, "not_logged",
              *record->cache_key.hex ? "the request was not logged or cached"
@@ -119,7 +124,7 @@ static void after_commit(tenon_record *record, const tenon_store_op *op, const c
     record->resume(record->data);
 }
 
-static void go_on(tenon_record *record, const tenon_store_op *op, const char *cause)
+static void after_store(tenon_record *record, const tenon_store_op *op, const char *cause)
 {
     stop_waiting(record);
     if (record->written)
@@ -130,33 +135,33 @@ static void go_on(tenon_record *record, const tenon_store_op *op, const char *ca
 
 static void on_op_done(void *record, const tenon_store_op *op)
 {
-    go_on(record, op, op->job.status == TENON_OK ? NULL : op->job.error.message);
+    after_store(record, op, op->job.status == TENON_OK ? NULL : op->job.error.message);
 }
 
-static void on_impatience(evutil_socket_t unused, short events, void *record)
+static void on_timeout(evutil_socket_t unused, short events, void *record)
 {
     (void)unused;
     (void)events;
-    go_on(record, NULL, "the store did not answer in time");
+    after_store(record, NULL, "the store did not answer in time");
 }
 
-/* A NULL `op` is one that could not be made. */
-static void send_and_wait(tenon_record *record, tenon_store_op *op, int64_t patience_ms)
+/* `op` is NULL if there was no memory for it. */
+static void send_and_wait(tenon_record *record, tenon_store_op *op, int64_t timeout_ms)
 {
     tenon_error error = {.message = "out of memory"};
-    struct timeval interval = tenon_clock_interval(patience_ms);
+    struct timeval interval = tenon_clock_interval(timeout_ms);
     if (op) {
         op->done = on_op_done;
         op->data = record;
     }
     if (!op || tenon_store_writer_send(record->engine->store_writer, op, &error) != TENON_OK) {
-        go_on(record, NULL, error.message);
+        after_store(record, NULL, error.message);
         return;
     }
     record->op = op;
-    record->patience = evtimer_new(record->engine->base, on_impatience, record);
-    if (record->patience)
-        evtimer_add(record->patience, &interval);
+    record->timer = evtimer_new(record->engine->base, on_timeout, record);
+    if (record->timer)
+        evtimer_add(record->timer, &interval);
 }
 
 void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *data)
@@ -173,7 +178,7 @@ void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *d
     if (cached && tenon_replay_key(&record->cache_key, &record->account, NULL) != TENON_OK)
         record->cache_key = (tenon_digest){{0}};
     if (!*record->cache_key.hex || request->cache == TENON_CACHE_REFRESH) {
-        go_on(record, NULL, NULL);
+        after_store(record, NULL, NULL);
         return;
     }
     tenon_store_op *op = tenon_store_op_new();
@@ -183,13 +188,13 @@ void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *d
             .tenant = tenon_arena_copy(&op->arena, tenon_str_of(request->tenant)).ptr,
             .time = record->account.started_unix_ms,
         };
-    /* Most of the deadline stays with the models. */
+    /* A slow lookup must leave most of the deadline for the models. */
     int64_t share_ms = (int64_t)(request->policy.timeout_seconds * 1000 / 4);
-    int64_t patience_ms = config->store_wait_ms + LOOKUP_GRACE_MS;
-    send_and_wait(record, op, patience_ms < share_ms ? patience_ms : share_ms);
+    int64_t timeout_ms = config->store_wait_ms + LOOKUP_GRACE_MS;
+    send_and_wait(record, op, timeout_ms < share_ms ? timeout_ms : share_ms);
 }
 
-static tenon_store_op *op_of(const tenon_record *record)
+static tenon_store_op *make_write_op(const tenon_record *record)
 {
     tenon_store_op *op = tenon_store_op_new();
     if (!op)
@@ -199,7 +204,15 @@ static tenon_store_op *op_of(const tenon_record *record)
         tenon_replay_keep(&op->entry, &op->arena, &record->account, &record->cache_key,
                           record->first_warning);
     if (record->result->needs_review && record->engine->config->store) {
-        op->queued = tenon_queue_case_row(&op->arena, &record->account, &op->row);
+        const char *chosen_id = record->account.setup->request->case_id;
+        const tenon_case_source source = {
+            .id = chosen_id ? chosen_id : op->row.id,
+            .time = op->row.time + op->row.latency_ms,
+            .setup = record->account.setup,
+            .secrets = record->account.secrets,
+            .live = record->result,
+        };
+        (void)tenon_queue_case_make(&op->queued, &op->arena, &source, &op->case_error);
         op->row.review_id = op->queued.id;
     }
     return op;
@@ -207,9 +220,19 @@ static tenon_store_op *op_of(const tenon_record *record)
 
 static void send_and_forget(const tenon_record *record)
 {
-    tenon_store_op *op = record->engine->store_writer ? op_of(record) : NULL;
+    tenon_store_op *op = record->engine->store_writer ? make_write_op(record) : NULL;
     if (op)
         (void)tenon_store_writer_send(record->engine->store_writer, op, NULL);
+}
+
+static int64_t commit_timeout(const tenon_record *record)
+{
+    int64_t allowed_ms = (int64_t)(record->account.setup->request->policy.timeout_seconds * 1000);
+    int64_t left_ms = allowed_ms - (tenon_clock_steady_ms() - record->started_ms);
+    int64_t grace_ms = left_ms < SHORTEST_COMMIT_GRACE_MS  ? SHORTEST_COMMIT_GRACE_MS
+                       : left_ms > LONGEST_COMMIT_GRACE_MS ? LONGEST_COMMIT_GRACE_MS
+                                                           : left_ms;
+    return record->engine->config->store_wait_ms + grace_ms;
 }
 
 void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *data)
@@ -220,12 +243,10 @@ void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *
     record->written = true;
     record->result->needs_review &= !is_test(request);
     if (record->engine->store_writer && (!request->log_later || record->result->needs_review)) {
-        /* Opening the store and writing to it may each wait for a lock. */
-        send_and_wait(record, op_of(record),
-                      2 * record->engine->config->store_wait_ms + COMMIT_GRACE_MS);
+        send_and_wait(record, make_write_op(record), commit_timeout(record));
     } else {
         send_and_forget(record);
-        go_on(record, NULL, NULL);
+        after_store(record, NULL, NULL);
     }
 }
 

@@ -1,11 +1,13 @@
-/* A job's dealings with the store and telemetry: the cache before its call, and after it the log
- * row, the cache entry, the case and the spans. A failure here is a warning, never the request's.
- */
+/* Records a request. Before its calls, it looks in the cache. After them, it writes the log row,
+ * the cache entry, the case and the spans. A failure here is a warning in the result. */
 #ifndef TENON_CLIENT_RECORD_H
 #define TENON_CLIENT_RECORD_H
 
 #include "client/engine.h"
 #include "client/plan.h"
+
+/** The warning of a result that should have a case and has none. */
+#define TENON_NOT_QUEUED "review_not_queued"
 
 typedef struct tenon_record {
     tenon_engine *engine;
@@ -18,10 +20,13 @@ typedef struct tenon_record {
 
     /* While the job waits for the store. */
     tenon_store_op *op;
-    struct event *patience;
+    struct event *timer;
     void (*resume)(void *data);
     void *data;
 } tenon_record;
+
+/** The secrets of all of a request's models, ending with NULL. Check `arena`. */
+const char *const *tenon_record_secrets(tenon_arena *arena, const tenon_chain_setup *setup);
 
 /** On any thread. It borrows its arguments, and allocates from `arena`. */
 tenon_status tenon_record_init(tenon_record *record, tenon_arena *arena, tenon_engine *engine,

@@ -149,7 +149,7 @@ static void count_row(tenon_store_writer *store_writer, const tenon_store_op *op
     store_writer->failing = dropped;
 }
 
-static void come_back(tenon_store_job *job)
+static void finish_op(tenon_store_job *job)
 {
     tenon_store_op *op = job->data;
     if (job->writes)
@@ -168,7 +168,7 @@ tenon_status tenon_store_writer_send(tenon_store_writer *store_writer, tenon_sto
     op->store_writer = store_writer;
     *job = (tenon_store_job){
         .after = writes && store_writer->config->telemetry.log_path ? write_line : NULL,
-        .done = come_back,
+        .done = finish_op,
         .data = op,
         .writes = writes,
         .can_wait = !op->done && !op->entry.key,
@@ -182,6 +182,6 @@ tenon_status tenon_store_writer_send(tenon_store_writer *store_writer, tenon_sto
     tenon_status status = job->status;
     tenon_error_set(err, status, "%s", job->error.message);
     op->done = NULL;
-    come_back(job);
+    finish_op(job);
     return status;
 }

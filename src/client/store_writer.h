@@ -14,7 +14,7 @@ struct event_base;
 typedef struct tenon_store_writer tenon_store_writer;
 
 /** What one request asks of the store. It owns all that it points to, so it can outlive a request
- * that is cancelled or tired of waiting. */
+ * that is cancelled or has stopped waiting. */
 typedef struct tenon_store_op {
     tenon_arena arena;
     /* With a row's id, these are written in one transaction: the entry and the case if they have a
@@ -29,6 +29,7 @@ typedef struct tenon_store_op {
     void *data;
     tenon_store_job job; /* its status and error say how the store took it */
     tenon_error file_error;
+    tenon_error case_error; /* why `queued` could not be made, if it could not */
     tenon_store_writer *store_writer;
 } tenon_store_op;
 

@@ -71,6 +71,8 @@ struct tenon_request {
     const char *origin; /* the front, for the log; "api" by default */
     const char *traceparent;
     const char *tracestate;
+    /* The id for its case, if it gets one; NULL for a new id. A batch gives each row a fixed id. */
+    const char *case_id;
     tenon_cache_use cache;
     /* Hand the result over before its log row and cache entry are committed. A case still waits. */
     bool log_later;

@@ -34,8 +34,60 @@ tenon_status tenon_queue_add(tenon_store *store, const tenon_case_row *added, te
     if (status != TENON_OK)
         return status;
     return tenon_table_write(
-        store, "INSERT INTO queue (" COLUMNS ") VALUES (" PLACEHOLDERS ") ON CONFLICT DO NOTHING",
+        store,
+        "INSERT INTO queue (" COLUMNS ") VALUES (" PLACEHOLDERS ") ON CONFLICT (id) DO UPDATE SET "
+        "tenant = excluded.tenant, model = excluded.model, status = excluded.status, "
+        "failure_type = excluded.failure_type, contract_key = excluded.contract_key, "
+        "details = excluded.details, state = excluded.state, decided = NULL, note = NULL "
+        "WHERE queue.state = '" TENON_CASE_OPEN "' OR queue.note LIKE '" TENON_CASE_BATCH_NOTE "%'",
         &whole, added, err);
+}
+
+typedef struct id_matches {
+    tenon_arena *arena;
+    const char *ids[2];
+    size_t count;
+} id_matches;
+
+static tenon_status take_id(void *data, const tenon_sql_value *columns, tenon_error *err)
+{
+    id_matches *found = data;
+    if (found->count < TENON_COUNT(found->ids))
+        found->ids[found->count++] =
+            tenon_arena_copy(found->arena, tenon_str_of(columns[0].text)).ptr;
+    return tenon_arena_check(found->arena, err);
+}
+
+static tenon_status fail_no_case(const tenon_store *store, const char *id, tenon_error *err)
+{
+    return tenon_fail(err, TENON_ERR_USAGE, "there is no case %s in the store %s", id, store->name);
+}
+
+tenon_status tenon_queue_expand_id(const char **out, tenon_arena *arena, tenon_store *store,
+                                   const char *tenant, const char *prefix, tenon_error *err)
+{
+    /* Ids are hexadecimal, so all that start with the prefix sort before it with a "g" added. */
+    const tenon_sql_value args[] = {tenon_sql_text(prefix),
+                                    tenon_sql_text(tenon_arena_printf(arena, "%sg", prefix)),
+                                    tenon_sql_text(tenant)};
+    id_matches found = {.arena = arena};
+    tenon_query query = {
+        .sql = "SELECT id FROM queue WHERE id >= ?1 AND id < ?2 AND (?3 IS NULL OR tenant = ?3) "
+               "ORDER BY id LIMIT 2",
+        .args = args,
+        .arg_count = TENON_COUNT(args),
+        .on_row = take_id,
+        .data = &found,
+    };
+    tenon_status status = tenon_arena_check(arena, err);
+    if (status == TENON_OK && *prefix)
+        status = store->driver->query(store, &query, err);
+    *out = found.ids[0];
+    if (status == TENON_OK && found.count > 1)
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "several cases start with %s, such as %s and %s; give more digits",
+                          prefix, found.ids[0], found.ids[1]);
+    return status == TENON_OK && found.count == 0 ? fail_no_case(store, prefix, err) : status;
 }
 
 tenon_status tenon_queue_find(tenon_case_row *out, tenon_arena *arena, tenon_store *store,
@@ -50,10 +102,7 @@ tenon_status tenon_queue_find(tenon_case_row *out, tenon_arena *arena, tenon_sto
     };
     *out = (tenon_case_row){0};
     tenon_status status = tenon_table_find(out, arena, store, &query, &whole, err);
-    if (status == TENON_OK && !out->id)
-        return tenon_fail(err, TENON_ERR_USAGE, "there is no case %s in the store %s", id,
-                          store->name);
-    return status;
+    return status == TENON_OK && !out->id ? fail_no_case(store, id, err) : status;
 }
 
 typedef struct listing {
@@ -114,7 +163,7 @@ static tenon_status prune_contracts(tenon_store *store, tenon_error *err)
     tenon_status status = tenon_store_begin(store, TENON_SURVIVES_KILL, err);
     if (status != TENON_OK)
         return status;
-    /* A case that is not yet committed may be counting on one of them. */
+    /* A case that is not yet committed may refer to a contract that looks unused. */
     if (driver->lock_contracts)
         status = driver->query(store, &(tenon_query){.sql = driver->lock_contracts}, err);
     if (status == TENON_OK)
@@ -144,14 +193,14 @@ bool tenon_case_is_state(const char *name)
            strcmp(name, TENON_CASE_REJECTED) == 0;
 }
 
-typedef struct gathering {
+typedef struct json_listing {
     tenon_arena *arena;
     tenon_json *cases;
-} gathering;
+} json_listing;
 
-static tenon_status gather_case(void *data, const tenon_case_row *listed, tenon_error *err)
+static tenon_status append_case(void *data, const tenon_case_row *listed, tenon_error *err)
 {
-    const gathering *found = data;
+    const json_listing *found = data;
     tenon_json json = tenon_case_summary_json(found->arena, listed);
     tenon_json_append(found->arena, found->cases, tenon_json_copy(found->arena, &json));
     return tenon_arena_check(found->arena, err);
@@ -160,5 +209,5 @@ static tenon_status gather_case(void *data, const tenon_case_row *listed, tenon_
 tenon_status tenon_queue_list(tenon_json *out, tenon_arena *arena, tenon_store *store,
                               const tenon_store_filter *filter, const char *state, tenon_error *err)
 {
-    return tenon_queue_each(store, filter, state, gather_case, &(gathering){arena, out}, err);
+    return tenon_queue_each(store, filter, state, append_case, &(json_listing){arena, out}, err);
 }

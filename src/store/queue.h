@@ -8,7 +8,10 @@
 #define TENON_CASE_RESOLVED "resolved"
 #define TENON_CASE_REJECTED "rejected"
 
-/** Whether `name` is one of those. */
+/** How the note starts when a case was rejected by its batch, and not by a person. */
+#define TENON_CASE_BATCH_NOTE "Closed by its batch: "
+
+/** Whether `name` is one of the three states. */
 bool tenon_case_is_state(const char *name);
 
 typedef struct tenon_case_row {
@@ -31,8 +34,14 @@ typedef struct tenon_case_row {
     const char *snapshot;     /* JSON: the contract's files */
 } tenon_case_row;
 
-/** Inside a transaction. It is safe to repeat after a commit whose answer was lost. */
+/** Call it inside a transaction. If the id is taken, that case gets the new contents and is open,
+ * unless a person has decided it. So it is safe to repeat, and a batch's row keeps one case. */
 tenon_status tenon_queue_add(tenon_store *store, const tenon_case_row *added, tenon_error *err);
+
+/** The id of the one case that starts with `prefix`, in `arena`. A NULL `tenant` matches any. Gives
+ * TENON_ERR_USAGE if there is no such case, or more than one. */
+tenon_status tenon_queue_expand_id(const char **out, tenon_arena *arena, tenon_store *store,
+                                   const char *tenant, const char *prefix, tenon_error *err);
 
 /** The whole case, in `arena`. A NULL `tenant` matches any; TENON_ERR_USAGE if there is none. */
 tenon_status tenon_queue_find(tenon_case_row *out, tenon_arena *arena, tenon_store *store,

@@ -6,21 +6,23 @@
 #include "net/clock.h"
 #include "store/driver.h"
 
-/* Once a lock has outlasted the full wait, only durable writes wait that long again: a store that
- * stays locked must not add seconds to every request. */
+/* A job waits for a lock until wait_ms after it was submitted, whatever was ahead of it. Once a
+ * lock has outlasted such a wait, only durable writes wait that long again, and the others wait
+ * this long: a store that stays locked must not add seconds to every request. */
 enum {
     SHORT_WAIT_MS = 20
 };
 
-/* For the same reason, a store that was slow to prove unreachable is left alone for a while, by all
- * but durable writes. */
+/* For the same reason, when it was slow to find that the store is unreachable, only durable writes
+ * try it for a while. */
 enum {
     SLOW_FAILURE_MS = 1000,
-    REST_MS = 10000,
+    OUTAGE_MS = 10000,
 };
 
+/* How long jobs that nobody waits for are held, so that they share a commit. */
 enum {
-    GATHERING_MS = 20
+    GROUP_COMMIT_MS = 20
 };
 
 typedef struct job_list {
@@ -31,9 +33,9 @@ typedef struct job_list {
 struct tenon_store_worker {
     tenon_store_worker_options options;
     pthread_t thread;
-    tenon_store *store; /* the thread's alone, as are the next three */
+    tenon_store *store; /* only the thread uses this and the next three */
     bool open_failed;
-    int64_t rest_until_ms;
+    int64_t outage_ends_ms;
     tenon_error outage;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -42,29 +44,43 @@ struct tenon_store_worker {
     job_list waiting;
     job_list finished;
     size_t outstanding;
-    bool pressing; /* somebody waits for a job in `waiting` */
+    bool urgent; /* somebody waits for a job in `waiting` */
     bool stopping;
 };
 
 static void append(job_list *list, job_list more)
 {
+    if (!more.first)
+        return;
     *(list->last ? &list->last->next : &list->first) = more.first;
     list->last = more.last;
 }
 
-static tenon_status open_store(tenon_store_worker *worker, bool patient, tenon_error *err)
+/* How long to wait for a lock now, for work that should be over at `deadline_ms`. */
+static int64_t lock_wait(const tenon_store_worker *worker, int64_t deadline_ms, bool durable)
+{
+    int64_t most_ms = worker->options.store.wait_ms;
+    int64_t least_ms = most_ms < SHORT_WAIT_MS ? most_ms : SHORT_WAIT_MS;
+    int64_t left_ms = deadline_ms - tenon_clock_steady_ms();
+    bool failed_before = worker->store ? worker->store->locked : worker->open_failed;
+    return (failed_before && !durable) || left_ms < least_ms ? least_ms : left_ms;
+}
+
+static tenon_status open_store(tenon_store_worker *worker, int64_t deadline_ms, bool durable,
+                               tenon_error *err)
 {
     tenon_store_options options = worker->options.store;
-    bool struggling = worker->store ? worker->store->locked : worker->open_failed;
-    if (struggling && !patient && options.wait_ms > SHORT_WAIT_MS)
-        options.wait_ms = SHORT_WAIT_MS;
-    if (worker->store) {
-        worker->store->wait_ms = options.wait_ms;
-        return TENON_OK;
+    options.wait_ms = lock_wait(worker, deadline_ms, durable);
+    if (!worker->store) {
+        tenon_status status = tenon_store_open(&worker->store, &options, err);
+        worker->open_failed = status != TENON_OK;
+        if (status != TENON_OK)
+            return status;
+        /* Opening may have used some of the wait. */
+        options.wait_ms = lock_wait(worker, deadline_ms, durable);
     }
-    tenon_status status = tenon_store_open(&worker->store, &options, err);
-    worker->open_failed = status != TENON_OK;
-    return status;
+    worker->store->wait_ms = options.wait_ms;
+    return TENON_OK;
 }
 
 static bool is_write(const tenon_store_job *job)
@@ -72,8 +88,9 @@ static bool is_write(const tenon_store_job *job)
     return job->run && job->writes;
 }
 
-/* Run the writes from `first` up to `end` in one transaction, and give each its status. False if
- * they are worth another try: one job may be to blame for all, or the connection was lost. */
+/* Run the writes from `first` up to `end` in one transaction, and give each its status. Gives
+ * false if they should be tried again, because the connection was lost or because one of several
+ * jobs may have made them all fail. */
 static bool commit_together(tenon_store *store, tenon_store_job *first, const tenon_store_job *end,
                             tenon_durability durability)
 {
@@ -112,8 +129,7 @@ static void run_writes(tenon_store *store, tenon_store_job *jobs, tenon_durabili
     }
 }
 
-static void rest_if_unreachable(tenon_store_worker *worker, const tenon_store_job *jobs,
-                                int64_t started_ms)
+static void note_outage(tenon_store_worker *worker, const tenon_store_job *jobs, int64_t started_ms)
 {
     int64_t now_ms = tenon_clock_steady_ms();
     if (now_ms - started_ms < SLOW_FAILURE_MS || (worker->store && !worker->store->interrupted))
@@ -121,12 +137,12 @@ static void rest_if_unreachable(tenon_store_worker *worker, const tenon_store_jo
     for (const tenon_store_job *job = jobs; job; job = job->next) {
         if (job->status != TENON_OK) {
             worker->outage = job->error;
-            worker->rest_until_ms = now_ms + REST_MS;
+            worker->outage_ends_ms = now_ms + OUTAGE_MS;
         }
     }
 }
 
-static void run_batch(tenon_store_worker *worker, tenon_store_job *jobs)
+static void run_jobs(tenon_store_worker *worker, tenon_store_job *jobs)
 {
     bool writes = false;
     tenon_durability durability = TENON_SURVIVES_KILL;
@@ -136,12 +152,13 @@ static void run_batch(tenon_store_worker *worker, tenon_store_job *jobs)
             durability = job->durability;
     }
     tenon_error error = {0};
-    bool patient = durability == TENON_SURVIVES_POWER_LOSS;
+    bool durable = durability == TENON_SURVIVES_POWER_LOSS;
     int64_t started_ms = tenon_clock_steady_ms();
-    bool resting = !patient && started_ms < worker->rest_until_ms;
-    tenon_status opened = resting
+    bool skipped = !durable && started_ms < worker->outage_ends_ms;
+    /* The first job has the earliest deadline. */
+    tenon_status opened = skipped
                               ? tenon_fail(&error, TENON_ERR_STORE, "%s", worker->outage.message)
-                              : open_store(worker, patient, &error);
+                              : open_store(worker, jobs->deadline_ms, durable, &error);
     if (opened == TENON_OK && writes)
         run_writes(worker->store, jobs, durability);
     for (tenon_store_job *job = jobs; job; job = job->next) {
@@ -151,41 +168,64 @@ static void run_batch(tenon_store_worker *worker, tenon_store_job *jobs)
         } else if (job->run && !job->writes) {
             job->status = job->run(job, worker->store, &job->error);
         }
-        if (job->after)
-            job->after(job);
     }
-    if (!patient && !resting)
-        rest_if_unreachable(worker, jobs, started_ms);
+    if (!durable && !skipped)
+        note_outage(worker, jobs, started_ms);
 }
 
-/* With the lock held. A commit costs more than several rows do. */
-static void gather(tenon_store_worker *worker)
+/* If the jobs failed because the first one's time ran out, the durable writes that still have time
+ * go to `again`. The rest are final, and go to `finished`. */
+static void sort_out(job_list *finished, job_list *again, tenon_store_job *jobs)
 {
-    struct timeval until = tenon_clock_interval(tenon_clock_unix_ms() + GATHERING_MS);
+    int64_t now_ms = tenon_clock_steady_ms();
+    bool timed_out = now_ms + SHORT_WAIT_MS >= jobs->deadline_ms;
+    for (tenon_store_job *job = jobs, *next; job; job = next) {
+        bool retry = timed_out && job->status != TENON_OK && is_write(job) &&
+                     job->durability == TENON_SURVIVES_POWER_LOSS &&
+                     now_ms + SHORT_WAIT_MS < job->deadline_ms;
+        next = job->next;
+        job->next = NULL;
+        if (!retry && job->after)
+            job->after(job);
+        append(retry ? again : finished, (job_list){job, job});
+    }
+}
+
+/* Called with the lock held. One commit costs more than several rows do. */
+static void wait_for_more_jobs(tenon_store_worker *worker)
+{
+    struct timeval until = tenon_clock_interval(tenon_clock_unix_ms() + GROUP_COMMIT_MS);
     const struct timespec deadline = {until.tv_sec, until.tv_usec * 1000L};
-    if (!worker->pressing)
+    if (!worker->urgent)
         pthread_cond_timedwait(&worker->submitted, &worker->lock, &deadline);
-    worker->pressing = false;
+    worker->urgent = false;
 }
 
 static void *work(void *data)
 {
     tenon_store_worker *worker = data;
-    open_store(worker, true, NULL); /* while the first request is on the network */
+    /* The store is opened while the first request is on the network. */
+    open_store(worker, tenon_clock_steady_ms() + worker->options.store.wait_ms, true, NULL);
     pthread_mutex_lock(&worker->lock);
     while (worker->waiting.first || !worker->stopping) {
         if (!worker->waiting.first) {
             pthread_cond_wait(&worker->submitted, &worker->lock);
             continue;
         }
-        gather(worker);
-        job_list batch = worker->waiting;
+        wait_for_more_jobs(worker);
+        tenon_store_job *jobs = worker->waiting.first;
+        job_list finished = {0};
+        job_list again = {0};
         worker->waiting = (job_list){0};
         pthread_mutex_unlock(&worker->lock);
-        run_batch(worker, batch.first);
+        run_jobs(worker, jobs);
+        sort_out(&finished, &again, jobs);
 
         pthread_mutex_lock(&worker->lock);
-        append(&worker->finished, batch);
+        worker->urgent |= again.first != NULL;
+        append(&again, worker->waiting);
+        worker->waiting = again;
+        append(&worker->finished, finished);
         pthread_cond_signal(&worker->progressed);
         pthread_mutex_unlock(&worker->lock);
         worker->options.wake(worker->options.data);
@@ -222,11 +262,12 @@ bool tenon_store_worker_submit(tenon_store_worker *worker, tenon_store_job *job)
     job->status = TENON_OK;
     job->next = NULL;
     pthread_mutex_lock(&worker->lock);
+    job->deadline_ms = tenon_clock_steady_ms() + worker->options.store.wait_ms;
     bool accepted = worker->outstanding < worker->options.capacity;
     if (accepted) {
         worker->outstanding++;
-        worker->pressing |= !job->can_wait;
-        if (worker->pressing || !worker->waiting.first)
+        worker->urgent |= !job->can_wait;
+        if (worker->urgent || !worker->waiting.first)
             pthread_cond_signal(&worker->submitted);
         append(&worker->waiting, (job_list){job, job});
     }

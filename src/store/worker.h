@@ -10,7 +10,7 @@ typedef struct tenon_store_worker tenon_store_worker;
 /** The caller owns it, and leaves it and what it points to alone from submission until `done`. */
 typedef struct tenon_store_job {
     /* On the worker's thread, and only if the store opens; NULL asks for nothing of the store. A
-     * write runs again if a batch is rolled back, so it must have no other effect. */
+     * write runs again if its commit is rolled back, so it must have no other effect. */
     tenon_status (*run)(struct tenon_store_job *job, tenon_store *store, tenon_error *err);
     /* Optional. On the worker's thread, once, when `status` is final: for other blocking work. */
     void (*after)(struct tenon_store_job *job);
@@ -23,6 +23,7 @@ typedef struct tenon_store_job {
 
     tenon_status status;
     tenon_error error;
+    int64_t deadline_ms; /* when it stops waiting for a lock: wait_ms after its submission */
     struct tenon_store_job *next;
 } tenon_store_job;
 
@@ -41,7 +42,7 @@ tenon_status tenon_store_worker_start(tenon_store_worker **out,
 /** Never blocks. False when the queue is full: `status` and `error` say so, and no hook runs. */
 bool tenon_store_worker_submit(tenon_store_worker *worker, tenon_store_job *job);
 
-/** Call `done` for each finished job, in the order of submission. */
+/** Call `done` for each finished job, in the order in which they finished. */
 void tenon_store_worker_collect(tenon_store_worker *worker);
 
 /** Finish and collect every job, including those that `done` submits. */
