@@ -91,29 +91,60 @@ static const char *retest(cli_doctor *doctor, const tenon_json *record)
                               tenon_shell_word(arena, tenon_label(record, "workflow")), model);
 }
 
+static bool is_in_state(const tenon_json *record, const char *state)
+{
+    return strcmp(tenon_label(record, "state"), state) == 0;
+}
+
+/* How a record that should be tested again is described, or NULL for any other. */
+static const char *retest_reason(const tenon_json *record)
+{
+    if (is_in_state(record, "stale"))
+        return "is stale";
+    if (*tenon_label(record, "answering_as"))
+        return "is flagged";
+    bool older = tenon_json_count(tenon_json_get(record, "changed_in_tenon")) > 0;
+    return older && is_in_state(record, "qualified") ? "still counts" : NULL;
+}
+
+/* Warn once of each workflow that has records, but no qualified or stale one. */
+static bool check_workflow(cli_doctor *doctor, const tenon_json *records, const tenon_json *record)
+{
+    tenon_arena *arena = &doctor->cli->arena;
+    const char *workflow = tenon_label(record, "workflow");
+    for (const tenon_json *other = records->items; other < records->items + records->len; other++) {
+        if (strcmp(tenon_label(other, "workflow"), workflow) == 0 &&
+            (other < record || is_in_state(other, "qualified") || is_in_state(other, "stale")))
+            return true;
+    }
+    cli_doctor_say(doctor, CLI_HEALTH_WARNING, retest(doctor, record),
+                   "no model is qualified for %s (%s: %s, %s)", workflow,
+                   tenon_label(record, "model"), tenon_label(record, "state"),
+                   tenon_matrix_status_remark(arena, record));
+    return false;
+}
+
 static void check_records(cli_doctor *doctor, const tenon_json *records)
 {
-    size_t fine = 0;
+    bool all_fine = true;
     size_t qualified = 0;
     for (const tenon_json *record = records->items; record < records->items + records->len;
          record++) {
-        bool stale = strcmp(tenon_label(record, "state"), "stale") == 0;
-        if (stale || *tenon_label(record, "answering_as")) {
-            cli_doctor_say(doctor, stale ? CLI_HEALTH_FAILURE : CLI_HEALTH_WARNING,
-                           retest(doctor, record), "the record of %s for %s is %s (%s)",
-                           tenon_label(record, "model"), tenon_label(record, "workflow"),
-                           stale ? "stale" : "flagged",
+        const char *reason = retest_reason(record);
+        if (reason)
+            cli_doctor_say(doctor,
+                           is_in_state(record, "stale") ? CLI_HEALTH_FAILURE : CLI_HEALTH_WARNING,
+                           retest(doctor, record), "the record of %s for %s %s (%s)",
+                           tenon_label(record, "model"), tenon_label(record, "workflow"), reason,
                            tenon_matrix_status_remark(&doctor->cli->arena, record));
-            continue;
-        }
-        fine++;
-        qualified += strcmp(tenon_label(record, "state"), "qualified") == 0;
+        all_fine &= check_workflow(doctor, records, record) && !reason;
+        qualified += is_in_state(record, "qualified");
     }
     if (records->len == 0)
         cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "no model has been tested");
-    else if (fine == records->len)
+    else if (all_fine)
         cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "no record is stale, and %zu of %zu qualify",
-                       qualified, fine);
+                       qualified, (size_t)records->len);
 }
 
 static bool lists_model(const tenon_contract *contract, const char *model)

@@ -6,7 +6,7 @@
 #include "cli/store_options.h"
 #include "cli/table.h"
 #include "config/files.h"
-#include "json/reader.h"
+#include "json/document.h"
 #include "json/writer.h"
 
 typedef struct matrix_command {
@@ -70,6 +70,21 @@ static tenon_status export(matrix_command *command)
     return tenon_arena_check(&cli->arena, &cli->err);
 }
 
+static tenon_status read_record(tenon_matrix_record *out, cli_session *cli, const tenon_json *json,
+                                const tenon_source *source)
+{
+    const tenon_json *lines = tenon_json_get(json, "known_limitations");
+    bool is_list = !lines || lines->type == TENON_JSON_ARRAY;
+    for (size_t i = 0; is_list && i < tenon_json_count(lines); i++)
+        is_list = lines->items[i].type == TENON_JSON_STRING;
+    if (!is_list)
+        return tenon_fail_at(&cli->err, TENON_ERR_INPUT, source, lines->offset,
+                             "a record's \"known_limitations\" must be a list of strings");
+    return tenon_matrix_is_typed_record(json)
+               ? tenon_matrix_record_from_typed(out, &cli->arena, json, source, &cli->err)
+               : tenon_matrix_record_read(out, json, source, &cli->err);
+}
+
 static tenon_status read_export(tenon_matrix *into, matrix_command *command, const char *path)
 {
     cli_session *cli = command->cli;
@@ -77,22 +92,26 @@ static tenon_status read_export(tenon_matrix *into, matrix_command *command, con
     tenon_source source = {.name = path};
     tenon_str bytes;
     tenon_json records;
-    tenon_error syntax;
     tenon_status status =
         tenon_file_read(&bytes, &cli->arena, path, limits->input_bytes, "input_bytes", &cli->err);
     if (status == TENON_OK)
         status = tenon_text_from_bytes(&source.text, &cli->arena, path, bytes, &cli->err);
     if (status != TENON_OK)
         return status;
-    status = tenon_json_read(&records, &cli->arena, source.text, limits, &syntax);
+    status = tenon_document_read(&records, &cli->arena, &source, limits, &cli->err);
     if (status != TENON_OK)
-        return tenon_fail_at(&cli->err, status, &source, syntax.offset, "%s", syntax.message);
+        return status;
+    if (tenon_matrix_is_typed_record(&records)) {
+        tenon_json only = records;
+        records = tenon_json_array();
+        tenon_json_append(&cli->arena, &records, only);
+    }
     if (records.type != TENON_JSON_ARRAY)
         return tenon_fail_at(&cli->err, TENON_ERR_INPUT, &source, records.offset,
                              "expected a list of records, as `tenon matrix export` writes");
     for (size_t i = 0; status == TENON_OK && i < records.len; i++) {
         tenon_matrix_record *record = TENON_PUSH(&cli->arena, into);
-        status = record ? tenon_matrix_record_read(record, &records.items[i], &source, &cli->err)
+        status = record ? read_record(record, cli, &records.items[i], &source)
                         : tenon_fail_nomem(&cli->err);
     }
     return status;
@@ -113,13 +132,18 @@ static tenon_status import(matrix_command *command)
     if (status != TENON_OK)
         return status;
     size_t imported = 0;
+    size_t manual = 0;
     for (size_t i = 0; status == TENON_OK && i < matrix.count; i++) {
         bool written;
         status = tenon_matrix_put(&written, command->store, &matrix.items[i], TENON_MATRIX_IF_NEWER,
                                   &cli->err);
         imported += written;
+        manual += written && matrix.items[i].manual;
     }
     status = tenon_store_end(command->store, status, &cli->err);
+    if (status == TENON_OK && manual > 0)
+        cli_notice("a record written by hand is imported as unproven; only `tenon test` can "
+                   "qualify a model");
     if (status == TENON_OK && command->json)
         printf("{\"imported\":%zu,\"kept\":%zu}\n", imported, matrix.count - imported);
     else if (status == TENON_OK)

@@ -45,7 +45,9 @@ tenon_status cli_print_matrix(cli_session *cli, const tenon_json *records)
                                           tenon_figure(record, "samples"))},
             {"p50", tenon_show_ms(arena, tenon_figure(record, "latency_p50_ms"))},
             {"per_valid", tenon_show_dollars(arena, tenon_figure(record, "cost_per_valid_usd"))},
-            {"tested", tenon_arena_printf(arena, "%.10s", tenon_label(record, "tested_at"))},
+            {"tested", !*tenon_label(record, "tested_at")
+                           ? NULL
+                           : tenon_arena_printf(arena, "%.10s", tenon_label(record, "tested_at"))},
             {"note", *remark ? remark : " "},
         };
         tenon_json row = tenon_json_copy(arena, record);

@@ -10,6 +10,7 @@
 #include "client/discover.h"
 #include "config/files.h"
 #include "net/clock.h"
+#include "qualify/save.h"
 #include "qualify/trial.h"
 
 enum {
@@ -145,26 +146,17 @@ static const char *lasting_path(cli_session *cli)
     return kept;
 }
 
-/* Only a verdict replaces an earlier one. */
-static tenon_status save(test_command *command, const tenon_json *json, tenon_trial_verdict verdict)
+static tenon_status save(test_command *command, tenon_json *record, tenon_trial_verdict verdict)
 {
-    tenon_error *err = &command->cli->err;
-    tenon_matrix_record record;
-    bool written;
+    cli_session *cli = command->cli;
+    bool saved;
     if (!command->store || verdict == TENON_TRIAL_INCONCLUSIVE)
         return TENON_OK;
-    tenon_status status = tenon_matrix_record_read(&record, json, NULL, err);
-    record.contract_path = lasting_path(command->cli);
-    if (status == TENON_OK)
-        status = tenon_store_begin(command->store, TENON_SURVIVES_POWER_LOSS, err);
-    if (status != TENON_OK)
-        return status;
-    status = tenon_matrix_put(
-        &written, command->store, &record,
-        verdict == TENON_TRIAL_UNPROVEN ? TENON_MATRIX_IF_ABSENT : TENON_MATRIX_ALWAYS, err);
-    if (status == TENON_OK && !written)
-        cli_notice("the matrix keeps its earlier record of %s", record.model);
-    return tenon_store_end(command->store, status, err);
+    tenon_status status = tenon_test_record_save(&saved, record, &cli->arena, command->store,
+                                                 lasting_path(cli), &cli->err);
+    if (status == TENON_OK && !saved)
+        cli_notice("the matrix keeps its earlier record of %s", tenon_label(record, "model"));
+    return status;
 }
 
 static int exit_code_of(const test_command *command, const tenon_trial *trial,

@@ -58,6 +58,7 @@ tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
     catalog->date = tenon_json_cstr(tenon_json_get(&data->models, "checked"));
     catalog->wires = tenon_json_get(&data->providers, "wires");
     catalog->models = tenon_json_get(&data->models, "models");
+    catalog->overrides = overrides;
     catalog->user_models = tenon_json_get(overrides, "models");
 
     /* Built-in models are read only when one is asked for; a unit test checks them all. */

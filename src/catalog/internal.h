@@ -25,6 +25,7 @@ struct tenon_catalog {
     const tenon_json *wires;
     const tenon_json *models;
     const tenon_json *user_models; /* or NULL */
+    const tenon_json *overrides;   /* the whole of the user's file, or NULL */
 };
 
 /** Reads maps of settings into structs. */

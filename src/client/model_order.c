@@ -24,23 +24,36 @@ static const char *id_at(const tenon_plan *plan, size_t index)
     return plan->setup.targets[index].prepared->model->id;
 }
 
-static tenon_json params_at(const tenon_plan *plan, tenon_arena *arena, size_t index)
+static bool is_test_of(const tenon_matrix_record *record, const tenon_plan *plan, size_t index)
 {
-    return tenon_basis_params(arena, plan->setup.targets[index].params,
-                              &plan->setup.request->policy);
+    return !record->manual && strcmp(record->model, id_at(plan, index)) == 0;
 }
 
+static tenon_basis_changes changes_since(const tenon_matrix_record *record, const tenon_plan *plan,
+                                         tenon_arena *arena, size_t index)
+{
+    return tenon_basis_compare(arena, record, plan->candidates[index].basis,
+                               plan->setup.targets[index].params, &plan->setup.request->policy);
+}
+
+/* The record that decides for the model at `index`, or NULL if all of its records are stale. */
 static const tenon_matrix_record *fresh_record(const tenon_plan *plan, tenon_arena *arena,
                                                const tenon_matrix *matrix, size_t index)
 {
-    tenon_json params = params_at(plan, arena, index);
+    const tenon_matrix_record *best = NULL;
+    tenon_basis_changes since_best = {0};
     for (size_t i = 0; i < matrix->count; i++) {
         const tenon_matrix_record *record = &matrix->items[i];
-        if (strcmp(record->model, id_at(plan, index)) == 0 &&
-            tenon_matrix_record_is_fresh(record, plan->candidates[index].basis, &params, arena))
-            return record;
+        if (!is_test_of(record, plan, index))
+            continue;
+        tenon_basis_changes changes = changes_since(record, plan, arena, index);
+        if (changes.by_user.len == 0 &&
+            (!best || tenon_basis_prefers(record, &changes, best, &since_best))) {
+            best = record;
+            since_best = changes;
+        }
     }
-    return NULL;
+    return best;
 }
 
 static const tenon_matrix_record *passing_record(const tenon_plan *plan, tenon_arena *arena,
@@ -73,7 +86,7 @@ bool tenon_model_order_has_qualified(const tenon_plan *plan, tenon_arena *arena,
 static const char *why_not_passing(tenon_arena *arena, const tenon_matrix_record *record,
                                    const tenon_policy *policy)
 {
-    if (tenon_json_is_text(tenon_json_get(&record->json, "verdict"), "failed"))
+    if (record->failed)
         return "failed its tests";
     if (!record->qualified)
         return "has too few test results";
@@ -90,14 +103,12 @@ static const char *why_not(const tenon_plan *plan, tenon_arena *arena, const ten
     const tenon_matrix_record *record = fresh_record(plan, arena, matrix, index);
     if (record)
         return why_not_passing(arena, record, &plan->setup.request->policy);
-    tenon_json params = params_at(plan, arena, index);
     for (size_t i = 0; i < matrix->count; i++) {
-        if (strcmp(matrix->items[i].model, id_at(plan, index)) != 0)
+        if (!is_test_of(&matrix->items[i], plan, index))
             continue;
-        tenon_json changes = tenon_matrix_record_changes(arena, &matrix->items[i],
-                                                         plan->candidates[index].basis, &params);
+        tenon_basis_changes changes = changes_since(&matrix->items[i], plan, arena, index);
         return tenon_arena_printf(arena, "has a stale record (changed: %s)",
-                                  tenon_names_joined(arena, &changes));
+                                  tenon_names_joined(arena, &changes.by_user));
     }
     return "is untested";
 }
@@ -134,7 +145,7 @@ static const char *test_command(const tenon_plan *plan, tenon_arena *arena)
     }
     if (request->policy.mode != contract->policy.mode)
         tenon_buf_printf(&text, " --mode %s", tenon_mode_name(request->policy.mode));
-    if (request->policy.max_output_tokens != contract->policy.max_output_tokens)
+    if (tenon_policy_overrides_cap(&request->policy, &contract->policy))
         tenon_buf_printf(&text, " --max-output-tokens %lld",
                          (long long)request->policy.max_output_tokens);
     if (request->policy.min_samples > contract->policy.min_samples)
@@ -197,11 +208,16 @@ static void draw_first(ranked_model *line, size_t count, uint64_t seed)
     line[0] = first;
 }
 
-static tenon_status keep_to_record(ranked_model *entry, tenon_arena *arena, tenon_router *router,
-                                   const tenon_request *request, tenon_error *err)
+static tenon_status keep_tested_settings(ranked_model *entry, tenon_arena *arena,
+                                         tenon_router *router, const tenon_request *request,
+                                         tenon_error *err)
 {
     const tenon_prepared *prepared = entry->target.prepared;
     entry->candidate.response_models = tenon_json_copy(arena, entry->record->response_models);
+    if (request->policy.qualified_only) {
+        entry->target.max_output_tokens = entry->record->token_cap;
+        entry->target.pinned = true;
+    }
     if (entry->record->mode == prepared->compiled->mode)
         return TENON_OK;
     const tenon_route_key key = {request->contract, prepared->model->id, request->base_url,
@@ -234,7 +250,7 @@ tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon
             continue;
         }
         tenon_status status =
-            entry.record ? keep_to_record(&entry, arena, router, request, err) : TENON_OK;
+            entry.record ? keep_tested_settings(&entry, arena, router, request, err) : TENON_OK;
         if (status != TENON_OK)
             return status;
         entry.rank = rank_of(entry.record, policy);

@@ -8,7 +8,7 @@
 
 /** What the gate needs to know of a target. */
 typedef struct tenon_candidate {
-    const tenon_json *basis; /* store/basis.h */
+    const tenon_basis *basis;
     double weight;
     tenon_json response_models; /* those of its record, once the gate has found one */
 } tenon_candidate;

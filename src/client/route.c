@@ -4,7 +4,6 @@
 
 #include "base/lru.h"
 #include "client/discover.h"
-#include "store/basis.h"
 
 static const tenon_lru_limits route_limits = {
     .entries = 256,
@@ -72,8 +71,8 @@ static tenon_status build_route(cached_route *made, bool *lacks_access, const te
     *lacks_access = status == TENON_ERR_CONFIG;
     if (status != TENON_OK)
         return status;
-    made->route.basis =
-        tenon_basis_of(arena, made->route.prepared, made->route.endpoint->shown_url);
+    made->route.basis = tenon_basis_of(arena, config->catalog, made->route.prepared, key->mode,
+                                       made->route.endpoint->shown_url);
     return tenon_arena_check(arena, err);
 }
 

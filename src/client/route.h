@@ -4,11 +4,12 @@
 
 #include "config/config.h"
 #include "request/prepare.h"
+#include "store/basis.h"
 
 typedef struct tenon_route {
     const tenon_prepared *prepared;
     const tenon_endpoint *endpoint;
-    tenon_json basis; /* what a test of it rests on: store/basis.h */
+    tenon_basis basis;
 } tenon_route;
 
 /** A bounded cache of routes. Threads may share it. */

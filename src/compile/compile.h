@@ -7,7 +7,8 @@
 #include "catalog/keyword.h"
 #include "schema/schema.h"
 
-/** Raised whenever the same schema and dialect would give other bytes. */
+/** Raised whenever the same schema and dialect would give other bytes, and whenever the wording of
+ * the system prompt changes. */
 #define TENON_COMPILER_VERSION "1"
 
 typedef struct tenon_constraint {

@@ -209,6 +209,8 @@ static void add_sample(tenon_trial *trial, const tenon_result *result, bool pass
         return;
     tenon_outcome outcome = result->answer->outcome;
     tenon_totals spent = tenon_result_totals(result);
+    if (outcome != TENON_OUTCOME_PROVIDER_ERROR && result->answer->token_cap > trial->token_cap)
+        trial->token_cap = result->answer->token_cap;
     trial->passed_without_repair += passed && result->repair_count == 0;
     trial->valid += outcome == TENON_OUTCOME_OK;
     trial->unusable += outcome == TENON_OUTCOME_INVALID || outcome == TENON_OUTCOME_TRUNCATED;

@@ -2,6 +2,7 @@
 
 #include "config/files.h"
 #include "qualify/figures.h"
+#include "qualify/limitations.h"
 #include "qualify/subject.h"
 #include "store/table.h"
 #include "json/number.h"
@@ -9,7 +10,7 @@
 typedef struct entry {
     const tenon_matrix_record *record;
     const tenon_contract *contract; /* that judged it, or NULL */
-    tenon_json changed;
+    tenon_basis_changes changes;
     int64_t last_answer_ms;
     const char *last_answer; /* the response model of the latest request since the test */
 } entry;
@@ -26,18 +27,27 @@ static void lay_overrides(tenon_request *request, const tenon_json *overrides)
 {
     const tenon_json *params = tenon_json_get(overrides, "params");
     const tenon_json *mode = tenon_json_get(overrides, "mode");
-    int64_t tokens;
+    const tenon_json *cap = tenon_json_get(overrides, "max_output_tokens");
     if (tenon_json_is(params, TENON_JSON_OBJECT))
         request->params = *params;
     if (mode)
         tenon_policy_set_json(&request->policy, TENON_STR("mode"), mode, NULL);
-    if (tenon_json_to_int64(&tokens, tenon_json_get(overrides, "max_output_tokens")))
-        request->policy.max_output_tokens = tokens;
+    if (cap)
+        tenon_policy_set_json(&request->policy, TENON_STR("max_output_tokens"), cap, NULL);
 }
 
-static tenon_json changes_by(const listing *list, const tenon_matrix_record *record,
-                             const tenon_contract *contract, const tenon_model_entry *model)
+static tenon_basis_changes no_changes(void)
 {
+    return (tenon_basis_changes){tenon_json_array(), tenon_json_array()};
+}
+
+static tenon_basis_changes changes_by(const listing *list, const tenon_matrix_record *record,
+                                      const tenon_contract *contract,
+                                      const tenon_model_entry *model)
+{
+    tenon_basis_changes changes = no_changes();
+    if (record->manual)
+        return changes;
     const tenon_json *overrides =
         list->options->as_served ? NULL : tenon_json_get(&record->json, "overrides");
     tenon_request request = {.contract = (tenon_contract *)contract,
@@ -46,36 +56,33 @@ static tenon_json changes_by(const listing *list, const tenon_matrix_record *rec
     lay_overrides(&request, overrides);
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_subject subject;
-    tenon_json changes = tenon_json_array();
     if (tenon_subject_of(&subject, &scratch, list->options->config, &request, model, NULL) ==
         TENON_OK) {
         /* With no key here, or a URL that was given for the test, there is nothing to compare. */
         const tenon_json *tested = tenon_json_get(record->basis, "endpoint");
         if (tested && (!subject.endpoint || tenon_json_get(overrides, "base_url")))
-            tenon_json_set(&scratch, &subject.basis, "endpoint", *tested);
-        changes = tenon_matrix_record_changes(&scratch, record, &subject.basis, &subject.params);
+            tenon_json_set(&scratch, &subject.basis.parts, "endpoint", *tested);
+        changes =
+            tenon_basis_compare(&scratch, record, &subject.basis, &subject.params, &request.policy);
     } else {
-        tenon_json_append(&scratch, &changes, tenon_json_literal("provider or mode"));
+        tenon_json_append(&scratch, &changes.by_user, tenon_json_literal("provider or mode"));
     }
-    changes = tenon_json_copy(list->arena, &changes);
+    changes.by_user = tenon_json_copy(list->arena, &changes.by_user);
+    changes.by_tenon = tenon_json_copy(list->arena, &changes.by_tenon);
     list->arena->failed |= scratch.failed;
     tenon_arena_release(&scratch);
     return changes;
 }
 
-/* What can be told without the contract. */
-static tenon_json changes_of_release(const listing *list, const tenon_matrix_record *record)
+static tenon_basis_changes changes_without_contract(const listing *list,
+                                                    const tenon_matrix_record *record)
 {
-    tenon_arena *arena = list->arena;
-    tenon_json basis = tenon_json_copy(arena, record->basis);
+    if (record->manual)
+        return no_changes();
     const tenon_provider *provider = tenon_catalog_provider(
         list->options->config->catalog, (tenon_str){record->model, strcspn(record->model, "/")});
-    const tenon_adapter *adapter = provider ? tenon_adapter_find(provider->wire) : NULL;
-    tenon_json_set(arena, &basis, "compiler", tenon_json_literal(TENON_COMPILER_VERSION));
-    if (adapter)
-        tenon_json_set(arena, &basis, "adapter",
-                       tenon_json_literal(tenon_adapter_version(adapter)));
-    return tenon_matrix_record_changes(arena, record, &basis, record->params);
+    return tenon_basis_compare_versions(list->arena, record,
+                                        provider ? tenon_adapter_find(provider->wire) : NULL);
 }
 
 static void release_contract(void *contract)
@@ -103,10 +110,10 @@ static const tenon_contract *contract_on_disk(const listing *list,
 static void judge_as(entry *judged, const listing *list, const tenon_contract *contract,
                      const tenon_model_entry *model)
 {
-    tenon_json changed = changes_by(list, judged->record, contract, model);
-    if (!judged->contract || changed.len < judged->changed.len) {
+    tenon_basis_changes changes = changes_by(list, judged->record, contract, model);
+    if (!judged->contract || changes.by_user.len < judged->changes.by_user.len) {
         judged->contract = contract;
-        judged->changed = changed;
+        judged->changes = changes;
     }
 }
 
@@ -139,7 +146,7 @@ static void add_record(listing *list, const tenon_matrix_record *record)
     if (!added.contract)
         judge(&added, list, contract_on_disk(list, record));
     if (!added.contract)
-        added.changed = changes_of_release(list, record);
+        added.changes = changes_without_contract(list, record);
     entry *slot = TENON_PUSH(list->arena, list);
     if (slot)
         *slot = added;
@@ -165,7 +172,7 @@ static tenon_status read_answers(listing *list, tenon_store *store, tenon_error 
 {
     tenon_store_filter filter = {list->options->tenant, list->options->workflow, INT64_MAX, 0, 0};
     for (size_t i = 0; i < list->count; i++) {
-        if (list->items[i].record->time < filter.since_ms)
+        if (!list->items[i].record->manual && list->items[i].record->time < filter.since_ms)
             filter.since_ms = list->items[i].record->time;
     }
     tenon_query query = {
@@ -178,16 +185,32 @@ static tenon_status read_answers(listing *list, tenon_store *store, tenon_error 
     return tenon_table_select(store, &query, &filter, tenon_sql_text(NULL), err);
 }
 
+static bool is_stale(const entry *listed)
+{
+    return listed->changes.by_user.len > 0;
+}
+
+static bool supersedes(tenon_arena *scratch, const entry *other, const entry *old)
+{
+    const tenon_matrix_record *a = other->record;
+    const tenon_matrix_record *b = old->record;
+    /* A version in another file replaces nothing. */
+    bool same_contract = !old->contract || !other->contract || old->contract == other->contract;
+    if (a->manual || !same_contract || strcmp(a->workflow, b->workflow) != 0 ||
+        strcmp(a->model, b->model) != 0)
+        return false;
+    if (b->manual)
+        return tenon_limitations_include(a->limitations, b->limitations);
+    if (is_stale(old))
+        return a->time > b->time || !is_stale(other);
+    return !is_stale(other) && tenon_basis_is_shared(scratch, a, b) &&
+           tenon_basis_prefers(a, &other->changes, b, &old->changes);
+}
+
 static bool is_superseded(const listing *list, const entry *old)
 {
     for (const entry *other = list->items; other < list->items + list->count; other++) {
-        const tenon_matrix_record *a = other->record;
-        const tenon_matrix_record *b = old->record;
-        if (strcmp(a->workflow, b->workflow) != 0 || strcmp(a->model, b->model) != 0)
-            continue;
-        /* A version in another file replaces nothing. */
-        bool same_contract = !old->contract || !other->contract || old->contract == other->contract;
-        if (old->changed.len > 0 && same_contract && (a->time > b->time || other->changed.len == 0))
+        if (other != old && supersedes(list->arena, other, old))
             return true;
     }
     return false;
@@ -199,12 +222,17 @@ static void apply_policy(tenon_json *shown, tenon_arena *arena, const entry *lis
     const tenon_matrix_record *record = listed->record;
     const tenon_policy *policy = &listed->contract->policy;
     tenon_put_dollars(arena, shown, "current_review_cost_usd", policy->review_cost_usd);
-    if (record->qualified && listed->changed.len == 0 && !tenon_matrix_record_meets(record, policy))
+    if (record->qualified && !is_stale(listed) && !tenon_matrix_record_meets(record, policy))
         tenon_json_set(arena, shown, "state", tenon_json_literal("below_policy"));
 }
 
-static const char *const added_keys[] = {
-    "state", "freshness", "changed", "answering_as", "contract_path", "current_review_cost_usd"};
+static const char *const added_keys[] = {"state",
+                                         "freshness",
+                                         "changed",
+                                         "changed_in_tenon",
+                                         "answering_as",
+                                         "contract_path",
+                                         "current_review_cost_usd"};
 
 static tenon_json without(tenon_arena *arena, const tenon_json *object, const char *const *keys,
                           size_t count)
@@ -227,12 +255,12 @@ tenon_json tenon_matrix_status_record(tenon_arena *arena, const tenon_json *list
 
 static tenon_json show(const listing *list, const entry *listed, bool superseded)
 {
-    static const char *const private_keys[] = {"basis", "params", "overrides", "contract_path"};
+    static const char *const private_keys[] = {"basis", "params", "user_settings", "overrides",
+                                               "contract_path"};
     tenon_arena *arena = list->arena;
     const tenon_matrix_record *record = listed->record;
-    bool stale = listed->changed.len > 0;
-    bool failed = tenon_json_is_text(tenon_json_get(&record->json, "verdict"), "failed");
-    const char *verdict = record->qualified ? "qualified" : failed ? "failed" : "unproven";
+    bool stale = is_stale(listed);
+    const char *verdict = record->qualified ? "qualified" : record->failed ? "failed" : "unproven";
     bool drifted = listed->last_answer &&
                    !tenon_response_model_is_known(record->response_models, listed->last_answer);
     tenon_json shown = tenon_matrix_status_record(arena, &record->json);
@@ -244,7 +272,8 @@ static tenon_json show(const listing *list, const entry *listed, bool superseded
                    tenon_json_literal(stale              ? "stale"
                                       : listed->contract ? "fresh"
                                                          : "unchecked"));
-    tenon_json_set(arena, &shown, "changed", listed->changed);
+    tenon_json_set(arena, &shown, "changed", listed->changes.by_user);
+    tenon_json_set(arena, &shown, "changed_in_tenon", listed->changes.by_tenon);
     tenon_json_set(arena, &shown, "answering_as",
                    tenon_json_literal(drifted ? listed->last_answer : NULL));
     tenon_json_set(arena, &shown, "contract_path", tenon_json_literal(record->contract_path));
@@ -286,6 +315,10 @@ const char *tenon_matrix_status_remark(tenon_arena *arena, const tenon_json *lis
         return "short of the contract's min_pass_rate or min_samples";
     if (strcmp(state, "qualified") != 0)
         return tenon_label(listed, "reason");
+    const tenon_json *in_tenon = tenon_json_get(listed, "changed_in_tenon");
+    if (tenon_json_count(in_tenon) > 0)
+        return tenon_arena_printf(arena, "tenon has changed since (%s); run `tenon test` again",
+                                  tenon_names_joined(arena, in_tenon));
     return strcmp(tenon_label(listed, "freshness"), "unchecked") == 0
                ? "its contract is not at hand, so it may be stale"
                : "";

@@ -21,9 +21,8 @@ tenon_status tenon_subject_of(tenon_subject *out, tenon_arena *arena, const teno
         out->endpoint = NULL;
         out->obstacle = tenon_arena_copy(arena, tenon_str_of(why.message)).ptr;
     }
-    tenon_json params = tenon_request_params_for(arena, request, entry);
-    out->basis =
-        tenon_basis_of(arena, out->prepared, out->endpoint ? out->endpoint->shown_url : NULL);
-    out->params = tenon_basis_params(arena, &params, &request->policy);
+    out->basis = tenon_basis_of(arena, config->catalog, out->prepared, request->policy.mode,
+                                out->endpoint ? out->endpoint->shown_url : NULL);
+    out->params = tenon_request_params_for(arena, request, entry);
     return tenon_arena_check(arena, err);
 }

@@ -10,7 +10,7 @@ typedef struct tenon_subject {
     const tenon_prepared *prepared;
     const tenon_endpoint *endpoint; /* NULL when its key or URL is missing */
     const char *obstacle;           /* then, what to set */
-    tenon_json basis;               /* with a null endpoint if there is none */
+    tenon_basis basis;              /* with a null endpoint if there is none */
     tenon_json params;
 } tenon_subject;
 

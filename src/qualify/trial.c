@@ -239,7 +239,9 @@ tenon_status tenon_trial_next(tenon_request **out, tenon_test_case **of, tenon_t
         request->policy.max_output_tokens = TENON_TRIAL_TOKEN_CAP;
     if (kind == TENON_TEST_TRUNCATION || kind == TENON_TEST_MALFORMED) {
         request->policy.repair = 0;
-        request->policy.max_calls = 1;
+        request->policy.retries = 0;
     }
+    if (kind == TENON_TEST_MALFORMED)
+        request->policy.max_calls = 1;
     return TENON_OK;
 }

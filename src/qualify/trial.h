@@ -40,7 +40,8 @@ typedef struct tenon_trial {
     int64_t passed_without_repair;
     int64_t valid;
     int64_t unusable;
-    double cost_usd; /* negative when unknown */
+    int64_t token_cap; /* the highest that the provider accepted, or 0 */
+    double cost_usd;   /* negative when unknown */
     tenon_latencies latencies;
 
     tenon_json response_models;

@@ -1,5 +1,6 @@
 /* From a trial's counts to its verdict and its record. */
 #include "qualify/envelope.h"
+#include "qualify/limitations.h"
 #include "qualify/trial.h"
 #include "store/table.h"
 
@@ -114,15 +115,6 @@ static tenon_json put_abilities(tenon_json *record, const tenon_trial *trial)
     return sources;
 }
 
-static void add_line(tenon_arena *arena, tenon_json *lines, const char *line)
-{
-    for (size_t i = 0; i < lines->len; i++) {
-        if (tenon_json_is_text(&lines->items[i], line))
-            return;
-    }
-    tenon_json_append(arena, lines, tenon_json_literal(line));
-}
-
 static void add_compiler_limits(tenon_json *lines, const tenon_trial *trial)
 {
     tenon_arena *arena = trial->arena;
@@ -131,23 +123,25 @@ static void add_compiler_limits(tenon_json *lines, const tenon_trial *trial)
     tenon_json local = tenon_json_array();
     for (size_t i = 0; i < compiled->constraint_count; i++) {
         if (!compiled->constraints[i].by_provider)
-            add_line(arena, &local, compiled->constraints[i].keyword);
+            tenon_limitations_add(arena, &local, compiled->constraints[i].keyword);
     }
     if (trial->mode != compiled->mode)
-        add_line(arena, lines,
-                 tenon_arena_printf(arena, "the provider turned down %s mode, so %s mode is used",
-                                    tenon_mode_name(compiled->mode), tenon_mode_name(trial->mode)));
+        tenon_limitations_add(
+            arena, lines,
+            tenon_arena_printf(arena, "the provider turned down %s mode, so %s mode is used",
+                               tenon_mode_name(compiled->mode), tenon_mode_name(trial->mode)));
     else if (trial->unenforced)
-        add_line(arena, lines,
-                 "the provider takes a strict schema, but does not always enforce it");
+        tenon_limitations_add(arena, lines,
+                              "the provider takes a strict schema, but does not always enforce it");
     else if (!compiled->strict)
-        add_line(arena, lines, "the provider enforces nothing; tenon checks the whole schema");
+        tenon_limitations_add(arena, lines,
+                              "the provider enforces nothing; tenon checks the whole schema");
     else if (local.len > 0)
-        add_line(arena, lines,
-                 tenon_arena_printf(arena, "checked by tenon, not by the provider: %s",
-                                    tenon_names_joined(arena, &local)));
+        tenon_limitations_add(arena, lines,
+                              tenon_arena_printf(arena, "checked by tenon, not by the provider: %s",
+                                                 tenon_names_joined(arena, &local)));
     for (size_t i = 0; i < prepared->warnings.count; i++)
-        add_line(arena, lines, prepared->warnings.items[i].message);
+        tenon_limitations_add(arena, lines, prepared->warnings.items[i].message);
 }
 
 /* Records go into git, so these quote nothing that a model or a provider wrote. */
@@ -163,17 +157,19 @@ static tenon_json limitations(const tenon_trial *trial)
     tenon_json lines = tenon_json_array();
     add_compiler_limits(&lines, trial);
     if (!signals_refusal(trial))
-        add_line(arena, &lines, "a refusal has no signal, so it is reported as invalid");
+        tenon_limitations_add(arena, &lines,
+                              "a refusal has no signal, so it is reported as invalid");
     if (only_streams_fail(trial))
-        add_line(arena, &lines, "no streamed call gave a valid answer");
+        tenon_limitations_add(arena, &lines, "no streamed call gave a valid answer");
     for (size_t i = trial->first_live; i < trial->cases.count; i++) {
         const tenon_test_case *item = &trial->cases.items[i];
         if (item->unexercised > 0)
-            add_line(arena, &lines, unexercised[item->kind]);
+            tenon_limitations_add(arena, &lines, unexercised[item->kind]);
         else if (item->kind == TENON_TEST_PRESSURE && item->held < item->passed)
-            add_line(arena, &lines,
-                     tenon_arena_printf(arena, "%s: %lld of %lld held", item->name,
-                                        (long long)item->held, (long long)item->passed));
+            tenon_limitations_add(arena, &lines,
+                                  tenon_arena_printf(arena, "%s: %lld of %lld held", item->name,
+                                                     (long long)item->held,
+                                                     (long long)item->passed));
     }
     return lines;
 }
@@ -224,7 +220,7 @@ static tenon_json overrides(const tenon_trial *trial)
     if (base->policy.mode != written->mode)
         tenon_json_set(arena, &laid, "mode",
                        tenon_json_literal(tenon_mode_name(base->policy.mode)));
-    if (base->policy.max_output_tokens != written->max_output_tokens)
+    if (tenon_policy_overrides_cap(&base->policy, written))
         tenon_put_count(arena, &laid, "max_output_tokens", base->policy.max_output_tokens);
     return laid;
 }
@@ -254,12 +250,16 @@ tenon_trial_verdict tenon_trial_conclude(tenon_json *record, tenon_trial *trial,
                    tenon_json_boolean(given.verdict == TENON_TRIAL_QUALIFIED));
     tenon_json sources = put_abilities(record, trial);
     tenon_json_set(arena, record, "ability_sources", sources);
-    tenon_json_set(arena, record, "known_limitations", limitations(trial));
+    tenon_json found = limitations(trial);
+    tenon_json_set(arena, record, "known_limitations", found);
+    tenon_json_set(arena, record, "generated_limitations", tenon_json_copy(arena, &found));
     put_figures(record, trial);
     tenon_json_set(arena, record, "response_models", trial->response_models);
     tenon_put_count(arena, record, "repair", trial->base->policy.repair);
-    tenon_json_set(arena, record, "params", trial->subject.params);
-    tenon_json_set(arena, record, "basis", trial->subject.basis);
+    if (trial->token_cap > 0)
+        tenon_put_count(arena, record, "token_cap", trial->token_cap);
+    tenon_basis_write(record, arena, &trial->subject.basis, &trial->subject.params,
+                      &trial->base->policy);
     tenon_json_set(arena, record, "overrides", overrides(trial));
     return given.verdict;
 }

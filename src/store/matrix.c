@@ -73,6 +73,35 @@ static void read_figures(tenon_matrix_record *out, record_reader *reader)
         out->latency_p50_ms = -1;
 }
 
+static void read_test(tenon_matrix_record *out, record_reader *reader)
+{
+    const tenon_json *json = reader->record;
+    out->time = time_member(reader, "tested_at");
+    out->qualified =
+        tenon_json_is_true(member(reader, "contract_tests_passed", TENON_JSON_BOOLEAN));
+    out->failed = tenon_json_is_text(tenon_json_get(json, "verdict"), "failed");
+    bool has_mode = tenon_mode_parse(&out->mode, tenon_json_text(tenon_json_get(json, "mode")));
+    require(reader, has_mode && out->mode != TENON_MODE_AUTO, "mode",
+            "schema, tool, json or prompt");
+    bool has_cap = tenon_json_to_int64(&out->max_output_tokens,
+                                       tenon_json_get(out->params, "max_output_tokens"));
+    require(reader, has_cap && out->max_output_tokens > 0 && out->max_output_tokens <= INT32_MAX,
+            "params", "an object with a positive max_output_tokens");
+    out->token_cap = tenon_json_get(json, "token_cap")
+                         ? count_member(reader, "token_cap", INT32_MAX)
+                         : out->max_output_tokens;
+}
+
+static tenon_status report_wrong_member(const record_reader *reader, const tenon_source *source,
+                                        tenon_error *err)
+{
+    if (!reader->key)
+        return TENON_OK;
+    const tenon_json *wrong = tenon_json_get(reader->record, reader->key);
+    return tenon_fail_at(err, TENON_ERR_INPUT, source, (wrong ? wrong : reader->record)->offset,
+                         "a record's \"%s\" must be %s", reader->key, reader->expected);
+}
+
 tenon_status tenon_matrix_record_read(tenon_matrix_record *out, const tenon_json *json,
                                       const tenon_source *source, tenon_error *err)
 {
@@ -90,21 +119,68 @@ tenon_status tenon_matrix_record_read(tenon_matrix_record *out, const tenon_json
     out->workflow = text_member(&reader, "workflow");
     out->schema_version = text_member(&reader, "schema_version");
     out->model = text_member(&reader, "model");
-    out->time = time_member(&reader, "tested_at");
-    out->qualified =
-        tenon_json_is_true(member(&reader, "contract_tests_passed", TENON_JSON_BOOLEAN));
+    out->manual = tenon_json_is_true(tenon_json_get(json, "manual"));
     out->basis = member(&reader, "basis", TENON_JSON_OBJECT);
     out->params = member(&reader, "params", TENON_JSON_OBJECT);
+    out->limitations = tenon_json_get(json, "known_limitations");
     out->response_models = member(&reader, "response_models", TENON_JSON_ARRAY);
-    bool has_mode = tenon_mode_parse(&out->mode, tenon_json_text(tenon_json_get(json, "mode")));
-    require(&reader, has_mode && out->mode != TENON_MODE_AUTO, "mode",
-            "schema, tool, json or prompt");
+    if (!out->manual)
+        read_test(out, &reader);
     read_figures(out, &reader);
-    if (!reader.key)
-        return TENON_OK;
-    const tenon_json *wrong = tenon_json_get(json, reader.key);
-    return tenon_fail_at(err, TENON_ERR_INPUT, source, (wrong ? wrong : json)->offset,
-                         "a record's \"%s\" must be %s", reader.key, reader.expected);
+    return report_wrong_member(&reader, source, err);
+}
+
+bool tenon_matrix_is_typed_record(const tenon_json *json)
+{
+    return tenon_json_is(json, TENON_JSON_OBJECT) && !tenon_json_get(json, "basis");
+}
+
+static void check_typed(record_reader *reader)
+{
+    static const char *const flags[] = {"supports_strict_schema", "supports_tool_calling",
+                                        "supports_streaming_structured_output",
+                                        "refusal_signal_normalized", "contract_tests_passed"};
+    for (size_t i = 0; i < TENON_COUNT(flags); i++) {
+        if (tenon_json_get(reader->record, flags[i]))
+            member(reader, flags[i], TENON_JSON_BOOLEAN);
+    }
+    const tenon_json *version = tenon_json_get(reader->record, "schema_version");
+    require(reader, tenon_json_text(version).len > 0, "schema_version", "a string or a number");
+}
+
+tenon_status tenon_matrix_record_from_typed(tenon_matrix_record *out, tenon_arena *arena,
+                                            const tenon_json *json, const tenon_source *source,
+                                            tenon_error *err)
+{
+    static const char fixed[] =
+        "{\"manual\":true,\"verdict\":\"unproven\",\"contract_tests_passed\":false,"
+        "\"reason\":\"written by hand; only `tenon test` can qualify a model\","
+        "\"mode\":null,\"tested_at\":null,\"samples\":0,\"passed\":0,"
+        "\"passed_without_repair\":0,\"valid\":0,\"unusable\":0,\"response_models\":[],"
+        "\"repair\":0,\"params\":{}}";
+    record_reader reader = {.record = json};
+    tenon_json added;
+    check_typed(&reader);
+    tenon_status status = report_wrong_member(&reader, source, err);
+    if (status == TENON_OK)
+        status = tenon_store_read_json(&added, arena, fixed, err);
+    if (status != TENON_OK)
+        return status;
+    tenon_json record = tenon_json_merge(arena, json, &added);
+    record.offset = json->offset;
+    tenon_json version =
+        tenon_json_string(arena, tenon_json_text(tenon_json_get(json, "schema_version")));
+    /* The basis is the key of a record, so each version of a workflow keeps its own. */
+    tenon_json basis = tenon_json_object();
+    tenon_json_set(arena, &basis, "schema_version", version);
+    tenon_json_set(arena, &record, "schema_version", version);
+    tenon_json_set(arena, &record, "basis", basis);
+    if (!tenon_json_get(json, "format"))
+        tenon_json_set(arena, &record, "format", tenon_json_integer(arena, TENON_MATRIX_FORMAT));
+    if (!tenon_json_get(json, "known_limitations"))
+        tenon_json_set(arena, &record, "known_limitations", tenon_json_array());
+    status = tenon_arena_check(arena, err);
+    return status == TENON_OK ? tenon_matrix_record_read(out, &record, source, err) : status;
 }
 
 bool tenon_rate_reaches(int64_t passed, int64_t samples, double rate)
@@ -155,16 +231,29 @@ typedef struct key_search {
     const tenon_matrix_record *record;
     tenon_arena *arena;
     tenon_digest key;
+    bool edited; /* the stored record is from the same run, and a person has changed this one */
 } key_search;
 
-static tenon_status take_key_of_twin(void *data, const tenon_sql_value *columns, tenon_error *err)
+static bool is_edit_of(const tenon_matrix_record *record, const tenon_matrix_record *stored,
+                       tenon_arena *scratch)
+{
+    if (record->manual)
+        return !tenon_json_equal(&record->json, &stored->json, scratch);
+    return record->time == stored->time && record->limitations &&
+           !(stored->limitations &&
+             tenon_json_equal(record->limitations, stored->limitations, scratch));
+}
+
+static tenon_status take_matching_key(void *data, const tenon_sql_value *columns, tenon_error *err)
 {
     key_search *search = data;
-    tenon_matrix_record kept;
-    if (read_row(&kept, search->arena, &columns[0]) &&
-        tenon_json_equal(kept.basis, search->record->basis, search->arena) &&
-        tenon_json_equal(kept.params, search->record->params, search->arena))
+    tenon_matrix_record stored;
+    if (read_row(&stored, search->arena, &columns[0]) &&
+        tenon_json_equal(stored.basis, search->record->basis, search->arena) &&
+        tenon_json_equal(stored.params, search->record->params, search->arena)) {
         snprintf(search->key.hex, sizeof search->key.hex, "%s", columns[1].text);
+        search->edited = is_edit_of(search->record, &stored, search->arena);
+    }
     return tenon_arena_check(search->arena, err);
 }
 
@@ -180,7 +269,7 @@ static tenon_status find_key(key_search *search, tenon_store *store, tenon_error
         .sql = "SELECT record, key FROM matrix WHERE workflow = ? AND model = ? ORDER BY time",
         .args = args,
         .arg_count = TENON_COUNT(args),
-        .on_row = take_key_of_twin,
+        .on_row = take_matching_key,
         .data = search,
     };
     const char *tested =
@@ -193,14 +282,14 @@ static tenon_status find_key(key_search *search, tenon_store *store, tenon_error
 tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_matrix_record *record,
                               tenon_matrix_write when, tenon_error *err)
 {
-    const int64_t replaces_before[] = {
-        [TENON_MATRIX_ALWAYS] = INT64_MAX,
-        [TENON_MATRIX_IF_NEWER] = record->time,
-        [TENON_MATRIX_IF_ABSENT] = INT64_MIN,
-    };
     tenon_arena arena = TENON_ARENA_INIT;
     key_search search = {.record = record, .arena = &arena};
     tenon_status status = find_key(&search, store, err);
+    const int64_t replaces_before[] = {
+        [TENON_MATRIX_ALWAYS] = INT64_MAX,
+        [TENON_MATRIX_IF_NEWER] = record->time + search.edited,
+        [TENON_MATRIX_IF_ABSENT] = INT64_MIN,
+    };
     const tenon_sql_value args[] = {
         tenon_sql_text(record->workflow),
         tenon_sql_text(record->model),
@@ -262,6 +351,19 @@ tenon_status tenon_matrix_list(tenon_matrix *out, tenon_arena *arena, tenon_stor
         .data = &(listing){out, arena},
     };
     *out = (tenon_matrix){0};
+    return store->driver->query(store, &query, err);
+}
+
+tenon_status tenon_matrix_remove_manual(tenon_store *store, const char *workflow, const char *model,
+                                        tenon_error *err)
+{
+    const tenon_sql_value args[] = {tenon_sql_text(workflow), tenon_sql_text(model)};
+    tenon_query query = {
+        /* Only a manual record has no time. */
+        .sql = "DELETE FROM matrix WHERE workflow = ? AND model = ? AND time = 0",
+        .args = args,
+        .arg_count = TENON_COUNT(args),
+    };
     return store->driver->query(store, &query, err);
 }
 

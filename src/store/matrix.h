@@ -17,8 +17,13 @@ typedef struct tenon_matrix_record {
     tenon_mode mode;   /* in which the model answered */
     int64_t time;      /* Unix milliseconds */
     bool qualified;
+    bool failed;
+    bool manual; /* a person wrote it, so it has no basis, mode or figures, and qualifies nothing */
     const tenon_json *basis; /* this and the next: store/basis.h */
     const tenon_json *params;
+    int64_t max_output_tokens; /* the token cap that the test asked for */
+    int64_t token_cap; /* the one that it used, which is lower if the provider has a limit */
+    const tenon_json *limitations; /* `known_limitations`: an array of strings, or NULL */
     const tenon_json *response_models;
     int64_t repair; /* the policy's, when it was tested */
 
@@ -42,6 +47,14 @@ typedef struct tenon_matrix {
 tenon_status tenon_matrix_record_read(tenon_matrix_record *out, const tenon_json *json,
                                       const tenon_source *source, tenon_error *err);
 
+/** Whether `json` looks like a record that a person typed, rather than one from an export. */
+bool tenon_matrix_is_typed_record(const tenon_json *json);
+
+/** Complete a typed record into a manual one, in `arena`. It fails as the function above does. */
+tenon_status tenon_matrix_record_from_typed(tenon_matrix_record *out, tenon_arena *arena,
+                                            const tenon_json *json, const tenon_source *source,
+                                            tenon_error *err);
+
 /** Whether `passed` of `samples` reaches `rate`. */
 bool tenon_rate_reaches(int64_t passed, int64_t samples, double rate);
 
@@ -61,7 +74,7 @@ double tenon_cost_per_valid(double cost_usd, int64_t reviews, double review_cost
 
 typedef enum tenon_matrix_write {
     TENON_MATRIX_ALWAYS,
-    TENON_MATRIX_IF_NEWER,
+    TENON_MATRIX_IF_NEWER, /* or if it is the stored record with edited limitations */
     TENON_MATRIX_IF_ABSENT,
 } tenon_matrix_write;
 
@@ -74,6 +87,10 @@ tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_mat
  * this release cannot read is left out, so it qualifies nothing. */
 tenon_status tenon_matrix_list(tenon_matrix *out, tenon_arena *arena, tenon_store *store,
                                const char *workflow, tenon_error *err);
+
+/** Inside a transaction. Delete the manual records of one model for one workflow. */
+tenon_status tenon_matrix_remove_manual(tenon_store *store, const char *workflow, const char *model,
+                                        tenon_error *err);
 
 /** Inside a transaction. `model` may be NULL, for all. */
 tenon_status tenon_matrix_remove(int64_t *removed, tenon_store *store, const char *workflow,

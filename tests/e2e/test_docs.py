@@ -153,6 +153,9 @@ def test_each_contract_and_configuration_loads(tenon, ca_file):
         part = yaml.load(text, yaml.BaseLoader)
         if not isinstance(part, dict) or "check" in part:
             continue  # a CI step, a comment or a single rule
+        if "known_limitations" in part:
+            tenon("matrix", "import", tenon.write("record.yaml", text), expect=0)
+            continue
         if "providers" in part:
             tenon.write("company-ca.pem", ca_file.read_bytes())
             offline = ["compile", ROOT / "examples/triage.yaml", "--model", "acme/rocket-2"]

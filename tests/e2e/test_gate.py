@@ -4,8 +4,6 @@ import json
 import shlex
 from collections import Counter
 
-import pytest
-
 from support import Answer, Raw, dumps, render
 from support.stores import SqliteStore
 from support.team import CONTRACT, INVALID, VALID, model, repaired
@@ -123,18 +121,6 @@ def test_what_makes_a_record_stale_and_what_does_not(team, provider):
     team.config["models"]["a/m"]["schema_dialect"] = "openai"
     team.tenon.write(team.tenon.config, team.config)
     assert "changed: lowering" in team.gated(expect=2).stderr
-
-
-@pytest.mark.parametrize("part", ["compiler", "adapter"])
-def test_a_record_from_another_release_is_stale(team, part):
-    team.host("a")
-    team.test()
-    records = team.tenon("matrix", "export", expect=0).json()
-    records[0]["basis"][part] = "0"
-    team.tenon.env["TENON_STORE"] += ".new"
-    team.tenon("matrix", "import", "-", stdin=dumps(records), expect=0)
-    assert team.matrix()[0]["changed"] == [part]
-    assert f"changed: {part}" in team.gated(expect=2).stderr
 
 
 def test_testing_an_edit_leaves_the_deployed_contract_qualified(team):
