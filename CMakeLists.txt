@@ -65,13 +65,13 @@ set_target_properties(tenon_shared PROPERTIES OUTPUT_NAME tenon EXPORT_NAME teno
                       VERSION ${PROJECT_VERSION} SOVERSION 0
                       EXCLUDE_FROM_ALL $<OR:$<BOOL:${TENON_SANITIZE}>,$<BOOL:${TENON_FUZZ}>>)
 
-# The reviewer is compiled without src/ on its include path: it has the public API alone.
+# The reviewer is a library so that the fuzz targets can link it.
 file(GLOB review_files CONFIGURE_DEPENDS apps/review/defaults/*)
 tenon_embed(review_defaults "const char review_default_@stem@[] = @bytes@;\n" ${review_files})
 file(GLOB review_sources CONFIGURE_DEPENDS apps/review/*.c)
 add_library(tenon_review STATIC ${review_sources} ${review_defaults})
-target_include_directories(tenon_review PUBLIC include apps)
-target_link_libraries(tenon_review PUBLIC PkgConfig::DEPS INTERFACE tenon)
+target_include_directories(tenon_review PUBLIC apps)
+target_link_libraries(tenon_review PUBLIC tenon)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS apps/cli/*.c apps/gateway/*.c)
 if(cli_sources)

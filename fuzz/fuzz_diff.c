@@ -9,24 +9,24 @@
 
 static size_t count_numbered_lines(const char *prompt)
 {
-    review_text rest = review_text_of(prompt);
+    tenon_str rest = tenon_str_of(prompt);
     size_t count = 0;
-    for (review_text line; review_next_line(&line, &rest);)
+    for (tenon_str line; tenon_str_take_line(&line, &rest);)
         count += line.len > 0 && line.ptr[0] >= '0' && line.ptr[0] <= '9';
     return count;
 }
 
-static size_t count_sent(review_pool *pool, const review_diff *diff, review_part whole,
+static size_t count_sent(review_context *context, const review_diff *diff, review_part whole,
                          size_t bytes)
 {
-    review_parts parts = review_split(pool, diff, whole, bytes);
+    review_parts parts = review_split(&context->arena, diff, whole, bytes);
     size_t count = 0;
     for (size_t i = 0; i < parts.count; i++) {
-        const char *prompt = review_part_prompt(pool, diff, parts.items[i]);
+        const char *prompt = review_part_prompt(&context->arena, diff, parts.items[i]);
         size_t lines = count_numbered_lines(prompt);
         REQUIRE(!strpbrk(prompt, "\033\r\a"));
-        REQUIRE(*review_part_name(pool, diff, parts.items[i]));
-        REQUIRE(bytes < 100 || count_sent(pool, diff, parts.items[i], bytes / 4) == lines);
+        REQUIRE(*review_part_name(&context->arena, diff, parts.items[i]));
+        REQUIRE(bytes < 100 || count_sent(context, diff, parts.items[i], bytes / 4) == lines);
         count += lines;
     }
     return count;
@@ -34,23 +34,23 @@ static size_t count_sent(review_pool *pool, const review_diff *diff, review_part
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    review_pool pool = {0};
-    review_text text = {(const char *)data, size};
+    review_context context = {0};
+    tenon_str text = {(const char *)data, size};
     review_diff diff;
-    if (review_diff_parse(&diff, &pool, "patch", text)) {
+    if (review_diff_parse(&diff, &context, "patch", text)) {
         review_secrets secrets = {0};
         review_patterns patterns = {0};
-        review_scan_diff(&secrets, &pool, &diff);
+        review_scan_diff(&secrets, &context.arena, &diff);
         if (diff.count > 0 &&
-            review_patterns_read(&patterns, &pool, "ignore", diff.items[0].old_path))
+            review_patterns_read(&patterns, &context, "ignore", diff.items[0].old_path))
             review_patterns_match(&patterns, diff.items[diff.count - 1].path);
-        REQUIRE(count_sent(&pool, &diff, review_whole(&diff), 200) ==
+        REQUIRE(count_sent(&context, &diff, review_whole(&diff), 200) ==
                 review_diff_count(&diff, REVIEW_ROW_ADDED) +
                     review_diff_count(&diff, REVIEW_ROW_REMOVED) +
                     review_diff_count(&diff, REVIEW_ROW_CONTEXT));
     } else {
-        REQUIRE(review_starts(review_text_of(pool.failure), "patch"));
+        REQUIRE(tenon_str_starts_with(tenon_str_of(context.failure), "patch"));
     }
-    review_pool_release(&pool);
+    review_context_release(&context);
     return 0;
 }

@@ -10,20 +10,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {REVIEW_LOW, "a.c", 0, 0, "Émile", "Why.", "How.", "", "", .grounded = false},
         {REVIEW_CRITICAL, "b.c", 3, 5, "T", "Why.", "How.", "c", "+ ```", .grounded = true},
     };
-    review_pool pool = {0};
-    const char *text = review_copy(&pool, (review_text){(const char *)data, size});
+    review_context context = {0};
+    const char *text = tenon_arena_copy(&context.arena, (tenon_str){(const char *)data, size}).ptr;
     const review_template *template;
-    if (review_template_parse(&template, &pool, "t", text)) {
-        for (size_t count = 0; count <= REVIEW_COUNT(samples); count += 2) {
-            review_draft draft;
-            review_template_write(review_draft_open(&draft), &pool, template,
-                                  &(review_findings){samples, count, count});
-            const char *written = review_draft_close(&draft, &pool);
+    if (review_template_parse(&template, &context, "t", text)) {
+        for (size_t count = 0; count <= TENON_COUNT(samples); count += 2) {
+            const char *written = review_template_render(&context.arena, template,
+                                                         &(review_findings){samples, count, count});
             REQUIRE(strstr(text, "{{") || strcmp(written, text) == 0);
         }
     } else {
-        REQUIRE(review_starts(review_text_of(pool.failure), "t:"));
+        REQUIRE(tenon_str_starts_with(tenon_str_of(context.failure), "t:"));
     }
-    review_pool_release(&pool);
+    review_context_release(&context);
     return 0;
 }

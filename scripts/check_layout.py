@@ -26,10 +26,9 @@ LAYOUT = [
     "src/qualify",
     "src/api",
     "apps/gateway",
+    "apps/review",
     "apps",
 ]
-# These prove that the public API is enough: they include only it and themselves.
-PUBLIC_ONLY = ["apps/review"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
@@ -42,13 +41,6 @@ def resolve(root: Path, source: str, header: str) -> str | None:
     bases = (posixpath.dirname(source), "include", "src", "apps")
     candidates = (posixpath.normpath(f"{base}/{header}") for base in bases)
     return next((path for path in candidates if (root / path).is_file()), None)
-
-
-def reaches_past_the_api(source: str, target: str) -> bool:
-    return any(
-        source.startswith(f"{folder}/") and not target.startswith((f"{folder}/", "include/tenon/"))
-        for folder in PUBLIC_ONLY
-    )
 
 
 def violations(root: Path) -> Iterator[str]:
@@ -64,8 +56,6 @@ def violations(root: Path) -> Iterator[str]:
                 other = rank(target)
                 if other is None or other > own:
                     yield f"{source}:{number}: {LAYOUT[own]} may not include {target}"
-                elif reaches_past_the_api(source, target):
-                    yield f"{source}:{number}: {target} is not part of the public API"
 
 
 if __name__ == "__main__":

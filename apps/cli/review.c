@@ -172,8 +172,9 @@ static tenon_status settle(review_flags *flags)
         review->format = flags->json ? "json" : "markdown";
     review->part_bytes = (size_t)part_bytes;
     review->concurrency = (size_t)concurrency;
-    review->git_arguments = (review_words){flags->git_arguments.items, flags->git_arguments.count};
-    review->only = (review_words){flags->only.items, flags->only.count};
+    review->git_arguments =
+        (review_string_list){flags->git_arguments.items, flags->git_arguments.count};
+    review->only = (review_string_list){flags->only.items, flags->only.count};
     review->new_request = new_request;
     review->data = flags;
     return status;

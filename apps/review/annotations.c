@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "review/report.h"
+#include "json/builder.h"
 
 static const struct level {
     const char *sarif;
@@ -11,20 +12,21 @@ static const struct level {
     {"note", "notice"}, {"note", "notice"},
 };
 
-static const char *body_of(review_pool *pool, const review_finding *finding)
+static const char *body_of(tenon_arena *arena, const review_finding *finding)
 {
-    const char *mark = finding->grounded ? ""
-                                         : review_format(pool, "%s is not in the diff.\n\n",
-                                                         review_finding_location(pool, finding));
-    return review_format(pool, "%s%s\n\nSuggestion: %s", mark, finding->description,
-                         finding->suggestion);
+    const char *mark = finding->grounded
+                           ? ""
+                           : tenon_arena_printf(arena, "%s is not in the diff.\n\n",
+                                                review_finding_location(arena, finding));
+    return tenon_arena_printf(arena, "%s%s\n\nSuggestion: %s", mark, finding->description,
+                              finding->suggestion);
 }
 
 /* These tools know only the new file, so a removed line is shown at the nearest that is left. */
 static int last_line(const review_finding *finding)
 {
-    bool is_span = finding->place == finding->line && finding->line_end > finding->line;
-    return is_span ? finding->line_end : finding->place;
+    bool is_span = finding->nearest_line == finding->line && finding->line_end > finding->line;
+    return is_span ? finding->line_end : finding->nearest_line;
 }
 
 static bool is_unsafe_in_uri(unsigned char c)
@@ -42,111 +44,135 @@ static bool is_unsafe_in_property(unsigned char c)
     return is_unsafe_in_message(c) || c == ':' || c == ',';
 }
 
-static void put_encoded(FILE *out, const char *text, bool (*is_unsafe)(unsigned char))
+static const char *percent_encoded(tenon_arena *arena, const char *text,
+                                   bool (*is_unsafe)(unsigned char))
 {
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (is_unsafe(*c))
-            fprintf(out, "%%%02X", *c);
+    tenon_buf out = TENON_BUF_INIT;
+    for (; *text; text++) {
+        if (is_unsafe((unsigned char)*text))
+            tenon_buf_printf(&out, "%%%02X", (unsigned char)*text);
         else
-            fputc(*c, out);
+            tenon_buf_putc(&out, *text);
     }
+    return tenon_buf_finish(&out, arena).ptr;
 }
 
 /* In SARIF, square brackets would make a link, and braces a placeholder. */
-static void put_message(FILE *json, review_pool *pool, const char *text)
+static tenon_json sarif_message(tenon_arena *arena, const char *text)
 {
-    review_draft draft;
-    FILE *plain = review_draft_open(&draft);
+    tenon_buf plain = TENON_BUF_INIT;
     for (; *text; text++) {
-        if (strchr("[]\\{}", *text))
-            fputc(strchr("{}", *text) ? *text : '\\', plain);
-        fputc(*text, plain);
+        if (strchr("[]\\", *text))
+            tenon_buf_putc(&plain, '\\');
+        else if (strchr("{}", *text))
+            tenon_buf_putc(&plain, *text);
+        tenon_buf_putc(&plain, *text);
     }
-    fprintf(json, "\"message\":{\"text\":%s}",
-            review_quote(pool, review_draft_close(&draft, pool)));
+    return TENON_OBJECT(arena, {"text", tenon_json_literal(tenon_buf_finish(&plain, arena).ptr)});
 }
 
-static void put_result(FILE *json, review_pool *pool, const review_finding *finding)
+/* Every result gets one, since code scanning refuses a whole log if one result has none. */
+static tenon_json sarif_location(tenon_arena *arena, const review_finding *finding)
 {
-    fprintf(json, "{\"ruleId\":\"%s\",\"ruleIndex\":%d,\"level\":\"%s\",",
-            review_severity_names[finding->severity], (int)finding->severity,
-            levels[finding->severity].sarif);
-    put_message(json, pool,
-                review_format(pool, "%s\n\n%s", finding->title, body_of(pool, finding)));
-    /* Code scanning refuses a whole log over one result without a location. */
     const char *path = finding->source ? finding->source->path : finding->file;
-    fputs(",\"locations\":[{\"physicalLocation\":{\"artifactLocation\":{\"uri\":\"", json);
-    put_encoded(json, path, is_unsafe_in_uri);
-    fputs("\"}", json);
-    if (finding->place > 0)
-        fprintf(json, ",\"region\":{\"startLine\":%d,\"endLine\":%d}", finding->place,
-                last_line(finding));
-    fprintf(json, "}}],\"properties\":{\"grounded\":%s}}", finding->grounded ? "true" : "false");
+    tenon_json uri = tenon_json_literal(percent_encoded(arena, path, is_unsafe_in_uri));
+    tenon_json location =
+        TENON_OBJECT(arena, {"artifactLocation", TENON_OBJECT(arena, {"uri", uri})});
+    if (finding->nearest_line > 0)
+        tenon_json_set(arena, &location, "region",
+                       TENON_OBJECT(arena,
+                                    {"startLine", tenon_json_integer(arena, finding->nearest_line)},
+                                    {"endLine", tenon_json_integer(arena, last_line(finding))}));
+    return TENON_OBJECT(arena, {"physicalLocation", location});
 }
 
-void review_write_sarif(FILE *out, review_pool *pool, const review_report *report)
+static tenon_json sarif_result(tenon_arena *arena, const review_finding *finding)
 {
-    review_draft draft;
-    FILE *json = review_draft_open(&draft);
-    fprintf(json,
-            "{\"version\":\"2.1.0\",\"runs\":[{\"tool\":{\"driver\":{\"name\":\"tenon review\","
-            "\"version\":\"%s\",\"rules\":[",
-            tenon_version());
-    for (size_t i = 0; i < REVIEW_SEVERITIES; i++)
-        fprintf(json, "%s{\"id\":\"%s\",\"shortDescription\":{\"text\":\"Review finding: %s\"}}",
-                i > 0 ? "," : "", review_severity_names[i], review_severity_names[i]);
-    fprintf(json,
-            "]}},\"invocations\":[{\"executionSuccessful\":%s,\"toolExecutionNotifications\":[",
-            report->gaps.count == 0 ? "true" : "false");
-    for (size_t i = 0; i < report->gaps.count; i++) {
-        fprintf(json, "%s{\"level\":\"error\",", i > 0 ? "," : "");
-        put_message(json, pool, review_gap_describe(pool, &report->gaps.items[i]));
-        fputc('}', json);
-    }
-    fprintf(json, "]}],\"properties\":{\"content\":%s},\"results\":[",
-            review_escape(pool, TENON_ESCAPE_JSON, report->content));
-    for (size_t i = 0; i < report->findings.count; i++) {
-        fputs(i > 0 ? "," : "", json);
-        put_result(json, pool, &report->findings.items[i]);
-    }
-    fputs("]}]}", json);
-    review_write_indented(out, pool, &draft);
+    const char *text =
+        tenon_arena_printf(arena, "%s\n\n%s", finding->title, body_of(arena, finding));
+    return TENON_OBJECT(
+        arena, {"ruleId", tenon_json_literal(review_severity_names[finding->severity])},
+        {"ruleIndex", tenon_json_integer(arena, finding->severity)},
+        {"level", tenon_json_literal(levels[finding->severity].sarif)},
+        {"message", sarif_message(arena, text)},
+        {"locations", tenon_json_array_of_one(arena, sarif_location(arena, finding))},
+        {"properties", TENON_OBJECT(arena, {"grounded", tenon_json_boolean(finding->grounded)})});
 }
 
-static void end_command(FILE *out, const char *title, const char *message)
+static tenon_json sarif_tool(tenon_arena *arena)
 {
-    fputs("title=", out);
-    put_encoded(out, title, is_unsafe_in_property);
-    fputs("::", out);
-    put_encoded(out, message, is_unsafe_in_message);
-    fputc('\n', out);
+    tenon_json rules = tenon_json_array();
+    for (size_t i = 0; i < REVIEW_SEVERITIES; i++) {
+        const char *name = review_severity_names[i];
+        tenon_json text = tenon_json_literal(tenon_arena_printf(arena, "Review finding: %s", name));
+        tenon_json_append(arena, &rules,
+                          TENON_OBJECT(arena, {"id", tenon_json_literal(name)},
+                                       {"shortDescription", TENON_OBJECT(arena, {"text", text})}));
+    }
+    tenon_json driver =
+        TENON_OBJECT(arena, {"name", tenon_json_literal("tenon review")},
+                     {"version", tenon_json_literal(tenon_version())}, {"rules", rules});
+    return TENON_OBJECT(arena, {"driver", driver});
 }
 
-void review_write_github(FILE *out, review_pool *pool, const review_report *report)
+static tenon_json sarif_invocation(tenon_arena *arena, const review_report *report)
+{
+    tenon_json notifications = tenon_json_array();
+    for (size_t i = 0; i < report->failed_parts.count; i++) {
+        const char *text = review_failed_part_describe(arena, &report->failed_parts.items[i]);
+        tenon_json_append(arena, &notifications,
+                          TENON_OBJECT(arena, {"level", tenon_json_literal("error")},
+                                       {"message", sarif_message(arena, text)}));
+    }
+    return TENON_OBJECT(arena, {"executionSuccessful", tenon_json_boolean(notifications.len == 0)},
+                        {"toolExecutionNotifications", notifications});
+}
+
+void review_write_sarif(FILE *out, tenon_arena *arena, const review_report *report)
+{
+    tenon_json results = tenon_json_array();
+    for (size_t i = 0; i < report->findings.count; i++)
+        tenon_json_append(arena, &results, sarif_result(arena, &report->findings.items[i]));
+    tenon_json run = TENON_OBJECT(
+        arena, {"tool", sarif_tool(arena)},
+        {"invocations", tenon_json_array_of_one(arena, sarif_invocation(arena, report))},
+        {"properties", TENON_OBJECT(arena, {"content", tenon_json_string(arena, report->content)})},
+        {"results", results});
+    tenon_json log = TENON_OBJECT(arena, {"version", tenon_json_literal("2.1.0")},
+                                  {"runs", tenon_json_array_of_one(arena, run)});
+    review_write_json(out, arena, &log);
+}
+
+static void end_command(FILE *out, tenon_arena *arena, const char *title, const char *message)
+{
+    fprintf(out, "title=%s::%s\n", percent_encoded(arena, title, is_unsafe_in_property),
+            percent_encoded(arena, message, is_unsafe_in_message));
+}
+
+void review_write_github(FILE *out, tenon_arena *arena, const review_report *report)
 {
     for (size_t i = 0; i < report->findings.count; i++) {
         const review_finding *finding = &report->findings.items[i];
         fprintf(out, "::%s ", levels[finding->severity].github);
-        if (finding->source) {
-            fputs("file=", out);
-            put_encoded(out, finding->source->name, is_unsafe_in_property);
-            fputc(',', out);
-        }
-        if (finding->place > 0)
-            fprintf(out, "line=%d,endLine=%d,", finding->place, last_line(finding));
-        end_command(out,
-                    review_format(pool, "[%s] %s", review_severity_names[finding->severity],
-                                  finding->title),
-                    body_of(pool, finding));
+        if (finding->source)
+            fprintf(out, "file=%s,",
+                    percent_encoded(arena, finding->source->name, is_unsafe_in_property));
+        if (finding->nearest_line > 0)
+            fprintf(out, "line=%d,endLine=%d,", finding->nearest_line, last_line(finding));
+        end_command(out, arena,
+                    tenon_arena_printf(arena, "[%s] %s", review_severity_names[finding->severity],
+                                       finding->title),
+                    body_of(arena, finding));
     }
-    for (size_t i = 0; i < report->gaps.count; i++) {
-        const review_gap *gap = &report->gaps.items[i];
-        fputs(gap->degraded ? "::warning " : "::error ", out);
-        end_command(out, "The review is incomplete", review_gap_describe(pool, gap));
+    for (size_t i = 0; i < report->failed_parts.count; i++) {
+        const review_failed_part *failed = &report->failed_parts.items[i];
+        fputs(failed->degraded ? "::warning " : "::error ", out);
+        end_command(out, arena, "The review is incomplete",
+                    review_failed_part_describe(arena, failed));
     }
     if (report->content.len > 0) {
         fputs("::warning ", out);
-        end_command(out, "The model's reply, not validated",
-                    review_escape(pool, TENON_ESCAPE_TEXT, report->content));
+        end_command(out, arena, "The model's reply, not validated",
+                    review_printable_text(arena, report->content));
     }
 }

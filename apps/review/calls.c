@@ -1,9 +1,11 @@
 #include "review/calls.h"
 
 #include <poll.h>
-#include <time.h>
 
+#include "net/clock.h"
 #include "review/findings.h"
+#include "json/builder.h"
+#include "json/reader.h"
 
 enum {
     /* If this little does not fit, the diff is not what fills the model's context. */
@@ -13,7 +15,7 @@ enum {
 
 typedef struct caller {
     review_calls *calls;
-    review_pool *pool;
+    review_context *context;
     tenon_client *client;
     const tenon_contract *contract;
     const review_options *options;
@@ -23,31 +25,24 @@ typedef struct caller {
     size_t total;
 } caller;
 
-static long long steady_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
-
 static const char *check_grounding(const char *output, const char *context, void *data)
 {
     (void)context;
     review_call *call = data;
     review_findings findings = {0};
-    tenon_value *value;
-    review_must(tenon_value_parse(&value, output, strlen(output), NULL) != TENON_ERR_NOMEM);
-    review_findings_read(&findings, &call->objections, value, call->diff);
-    tenon_value_free(value);
-    return review_findings_objection(&call->objections, &findings);
+    tenon_json value = tenon_json_parse_or_null(&call->rule_arena, tenon_str_of(output));
+    review_findings_read(&findings, &call->rule_arena, &value, call->diff);
+    const char *message = review_findings_grounding_error(&call->rule_arena, &findings);
+    review_check_memory(&call->rule_arena);
+    return message;
 }
 
 /* `call` becomes the first of `parts`, and the others follow it. */
-static void spread(caller *state, review_call *call, review_parts parts)
+static void insert_parts(caller *state, review_call *call, review_parts parts)
 {
     call->part = parts.items[0];
     for (size_t i = parts.count - 1; i > 0; i--) {
-        review_call *added = review_alloc(state->pool, 1, sizeof *added);
+        review_call *added = review_alloc(&state->context->arena, 1, sizeof *added);
         *added = (review_call){.next = call->next, .diff = call->diff, .part = parts.items[i]};
         call->next = added;
         state->total++;
@@ -57,8 +52,9 @@ static void spread(caller *state, review_call *call, review_parts parts)
 static tenon_status start(caller *state, review_call *call)
 {
     const review_options *options = state->options;
-    review_pool scratch = {0};
+    tenon_arena scratch = TENON_ARENA_INIT;
     const char *prompt = review_part_prompt(&scratch, call->diff, call->part);
+    review_check_memory(&scratch);
     tenon_status status =
         options->new_request(&call->request, state->contract, options->data, state->err);
     if (status == TENON_OK)
@@ -69,14 +65,14 @@ static tenon_status start(caller *state, review_call *call)
     if (status == TENON_OK)
         status = tenon_client_submit(&call->task, state->client, call->request, call, state->err);
     state->running += status == TENON_OK;
-    review_pool_release(&scratch);
+    tenon_arena_release(&scratch);
     return status;
 }
 
 static void end_request(review_call *call)
 {
     tenon_request_free(call->request);
-    review_pool_release(&call->objections);
+    tenon_arena_release(&call->rule_arena);
     call->request = NULL;
     call->task = NULL;
 }
@@ -84,18 +80,17 @@ static void end_request(review_call *call)
 /* Only the provider knows what fits its model, so a part that it turns down is cut again. */
 static bool split_if_too_long(caller *state, review_call *call)
 {
-    const char *code = tenon_value_text(tenon_value_find(call->result, "/errors/0/code"), NULL);
-    if (!review_is(review_text_of(code), "context_length_exceeded") ||
+    const tenon_json *error = tenon_json_at(tenon_json_get(call->result, "errors"), 0);
+    if (!tenon_json_is_text(tenon_json_get(error, "code"), "context_length_exceeded") ||
         call->part.bytes <= SMALLEST_PART_BYTES)
         return false;
     /* Over a half, so that uneven cuts still give two parts. */
     review_parts parts =
-        review_split(state->pool, call->diff, call->part, call->part.bytes * 3 / 5);
+        review_split(&state->context->arena, call->diff, call->part, call->part.bytes * 3 / 5);
     if (parts.count < 2)
         return false;
-    tenon_value_free(call->result);
     call->result = NULL;
-    spread(state, call, parts);
+    insert_parts(state, call, parts);
     return true;
 }
 
@@ -108,9 +103,11 @@ static tenon_status collect(caller *state, tenon_task *task)
     state->running--;
     if (status != TENON_OK)
         return status;
-    const char *json = tenon_result_json(result);
+    tenon_json *json = review_alloc(&state->context->arena, 1, sizeof *json);
+    call->result = json;
     call->outcome = tenon_result_outcome(result);
-    status = tenon_value_parse(&call->result, json, strlen(json), state->err);
+    status = tenon_json_read(json, &state->context->arena, tenon_str_of(tenon_result_json(result)),
+                             &tenon_limits_default, state->err);
     tenon_result_free(result);
     if (status == TENON_OK && !split_if_too_long(state, call))
         state->done++;
@@ -137,17 +134,18 @@ static void show_progress(const caller *state, long long elapsed_ms)
     fprintf(stderr, ", %lld s", elapsed_ms / 1000);
 }
 
-bool review_calls_run(review_calls *out, review_pool *pool, tenon_client *client,
+bool review_calls_run(review_calls *out, review_context *context, tenon_client *client,
                       const tenon_contract *contract, const review_diff *diff,
                       const review_options *options)
 {
-    caller state = {out, pool, client, contract, options, tenon_error_new(), .total = 1};
+    caller state = {out, context, client, contract, options, tenon_error_new(), .total = 1};
     struct pollfd ready = {.fd = tenon_client_descriptor(client), .events = POLLIN};
     bool shows_progress = !options->quiet && review_is_terminal(stderr);
-    long long started_ms = steady_ms();
-    out->first = review_alloc(pool, 1, sizeof *out->first);
+    long long started_ms = tenon_clock_steady_ms();
+    out->first = review_alloc(&context->arena, 1, sizeof *out->first);
     out->first->diff = diff;
-    spread(&state, out->first, review_split(pool, diff, review_whole(diff), options->part_bytes));
+    insert_parts(&state, out->first,
+                 review_split(&context->arena, diff, review_whole(diff), options->part_bytes));
 
     tenon_status status = TENON_OK;
     while (status == TENON_OK && state.done < state.total) {
@@ -155,7 +153,7 @@ bool review_calls_run(review_calls *out, review_pool *pool, tenon_client *client
         tenon_task *task = NULL;
         while (status == TENON_OK && !(task = tenon_client_next(client))) {
             if (shows_progress)
-                show_progress(&state, steady_ms() - started_ms);
+                show_progress(&state, tenon_clock_steady_ms() - started_ms);
             poll(&ready, 1, shows_progress ? PROGRESS_MS : -1);
         }
         if (task)
@@ -163,8 +161,8 @@ bool review_calls_run(review_calls *out, review_pool *pool, tenon_client *client
     }
     if (shows_progress)
         fputs("\r\033[K", stderr);
-    out->latency_ms = steady_ms() - started_ms;
-    bool done = status == TENON_OK || review_fail(pool, "%s", tenon_error_message(state.err));
+    out->latency_ms = tenon_clock_steady_ms() - started_ms;
+    bool done = status == TENON_OK || review_fail(context, "%s", tenon_error_message(state.err));
     tenon_error_free(state.err);
     return done;
 }
@@ -179,7 +177,6 @@ void review_calls_release(review_calls *calls)
         }
         tenon_result_free(unwanted);
         end_request(call);
-        tenon_value_free(call->result);
     }
     calls->first = NULL;
 }

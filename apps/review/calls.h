@@ -4,6 +4,7 @@
 
 #include "review/parts.h"
 #include "review/review.h"
+#include "json/value.h"
 
 /** One part's request. The list is in the order of the diff. */
 typedef struct review_call {
@@ -11,11 +12,11 @@ typedef struct review_call {
     const review_diff *diff;
     review_part part;
     tenon_outcome outcome;
-    tenon_value *result;
+    const tenon_json *result;
 
     tenon_request *request; /* these two only while it runs */
     tenon_task *task;
-    review_pool objections; /* the client's thread has it while the task runs */
+    tenon_arena rule_arena; /* only the client's thread uses it while the task runs */
 } review_call;
 
 typedef struct review_calls {
@@ -24,7 +25,7 @@ typedef struct review_calls {
 } review_calls;
 
 /** On success every call has a result. Release `out` either way. */
-bool review_calls_run(review_calls *out, review_pool *pool, tenon_client *client,
+bool review_calls_run(review_calls *out, review_context *context, tenon_client *client,
                       const tenon_contract *contract, const review_diff *diff,
                       const review_options *options);
 

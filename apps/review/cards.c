@@ -19,36 +19,35 @@ enum {
 static const char *const accents[REVIEW_SEVERITIES] = {"38;5;197", "38;5;208", "38;5;178",
                                                        "38;5;33", "38;5;37"};
 
-typedef struct canvas {
+typedef struct card_writer {
     FILE *out;
-    review_pool *pool;
+    tenon_arena *arena;
     size_t width;
     bool color;
     const char *accent; /* of the open card; NULL outside one */
-} canvas;
+} card_writer;
 
-static void paint(const canvas *page, const char *style, review_text text)
+static void put_styled(const card_writer *writer, const char *style, tenon_str text)
 {
-    bool styled = page->color && *style && text.len > 0;
+    bool styled = writer->color && *style && text.len > 0;
     if (styled)
-        fprintf(page->out, "\033[%sm", style);
-    fwrite(text.ptr, 1, text.len, page->out);
+        fprintf(writer->out, "\033[%sm", style);
+    fwrite(text.ptr, 1, text.len, writer->out);
     if (styled)
-        fputs("\033[0m", page->out);
+        fputs("\033[0m", writer->out);
 }
 
-static void put(const canvas *page, const char *style, const char *text)
+static void put(const card_writer *writer, const char *style, const char *text)
 {
-    paint(page, style, review_text_of(text));
+    put_styled(writer, style, tenon_str_of(text));
 }
 
-static const char *rule_of(const canvas *page, size_t columns)
+static const char *horizontal_line(const card_writer *writer, size_t columns)
 {
-    review_draft draft;
-    FILE *out = review_draft_open(&draft);
+    tenon_buf out = TENON_BUF_INIT;
     while (columns-- > 0)
-        fputs("─", out);
-    return review_draft_close(&draft, page->pool);
+        tenon_buf_puts(&out, "─");
+    return tenon_buf_finish(&out, writer->arena).ptr;
 }
 
 /* How the lines of a block look: what leads the first row and the later ones, equally wide. */
@@ -60,190 +59,194 @@ typedef struct block {
     bool is_code;
 } block;
 
-static void put_line(const canvas *page, block *look, review_text line)
+static void put_line(const card_writer *writer, block *layout, tenon_str line)
 {
-    size_t lead_width = review_width(review_text_of(look->lead));
-    size_t room = page->width - (page->accent ? FRAME : 0) - lead_width;
+    size_t lead_width = review_width(tenon_str_of(layout->lead));
+    size_t room = writer->width - (writer->accent ? FRAME : 0) - lead_width;
     do {
-        review_text row = review_take_fitting(&line, room, !look->is_code);
-        if (page->accent)
-            put(page, page->accent, "│ ");
-        put(page, look->lead_style, look->lead);
-        paint(page, look->style, row);
-        if (page->accent) {
-            fprintf(page->out, "%*s", (int)(room - review_width(row)), "");
-            put(page, page->accent, " │");
+        tenon_str row = review_take_fitting(&line, room, !layout->is_code);
+        if (writer->accent)
+            put(writer, writer->accent, "│ ");
+        put(writer, layout->lead_style, layout->lead);
+        put_styled(writer, layout->style, row);
+        if (writer->accent) {
+            fprintf(writer->out, "%*s", (int)(room - review_width(row)), "");
+            put(writer, writer->accent, " │");
         }
-        fputc('\n', page->out);
-        look->lead = look->later_lead;
+        fputc('\n', writer->out);
+        layout->lead = layout->later_lead;
     } while (line.len > 0);
 }
 
-static void put_block(const canvas *page, block look, const char *text)
+static void put_block(const card_writer *writer, block layout, const char *text)
 {
-    review_text rest = review_text_of(*text ? review_expand_tabs(page->pool, text) : "\n");
-    for (review_text line; review_next_line(&line, &rest);)
-        put_line(page, &look, line);
+    tenon_str rest = tenon_str_of(*text ? review_expand_tabs(writer->arena, text) : "\n");
+    for (tenon_str line; tenon_str_take_line(&line, &rest);)
+        put_line(writer, &layout, line);
 }
 
-static void put_prose(const canvas *page, const char *style, const char *text)
+static void put_prose(const card_writer *writer, const char *style, const char *text)
 {
-    put_block(page, (block){style, PLAIN, "", "", false}, text);
+    put_block(writer, (block){style, PLAIN, "", "", false}, text);
 }
 
-static void put_snippet(const canvas *page, const char *snippet)
+static void put_snippet(const card_writer *writer, const char *snippet)
 {
-    review_text rest = review_text_of(review_expand_tabs(page->pool, snippet));
-    for (review_text line; review_next_line(&line, &rest);) {
-        block look = {DIM, DIM, "  ", "↪ ", true};
-        if (review_take(&line, "+"))
-            look = (block){GREEN, GREEN, "+ ", "↪ ", true};
-        else if (review_take(&line, "-"))
-            look = (block){RED, RED, "- ", "↪ ", true};
+    tenon_str rest = tenon_str_of(review_expand_tabs(writer->arena, snippet));
+    for (tenon_str line; tenon_str_take_line(&line, &rest);) {
+        block layout = {DIM, DIM, "  ", "↪ ", true};
+        if (tenon_str_take_prefix(&line, "+"))
+            layout = (block){GREEN, GREEN, "+ ", "↪ ", true};
+        else if (tenon_str_take_prefix(&line, "-"))
+            layout = (block){RED, RED, "- ", "↪ ", true};
         else
-            review_take(&line, " ");
-        review_take(&line, " ");
-        put_line(page, &look, line);
+            tenon_str_take_prefix(&line, " ");
+        tenon_str_take_prefix(&line, " ");
+        put_line(writer, &layout, line);
     }
 }
 
-/* `place` goes in the border if it fits, and else under it. */
-static void open_card(canvas *page, const char *accent, const char *label, const char *place)
+/* `location` goes in the border if it fits, and else under it. */
+static void open_card(card_writer *writer, const char *accent, const char *label,
+                      const char *location)
 {
-    size_t used = review_width(review_text_of(label)) + FRAME + 1;
-    size_t place_width = *place ? review_width(review_text_of(place)) + 3 : 0;
-    bool fits = *place && used + place_width < page->width;
-    page->accent = accent;
-    put(page, accent, "╭─ ");
-    put(page, review_format(page->pool, BOLD ";%s", accent), label);
+    size_t used = review_width(tenon_str_of(label)) + FRAME + 1;
+    size_t location_width = *location ? review_width(tenon_str_of(location)) + 3 : 0;
+    bool fits = *location && used + location_width < writer->width;
+    writer->accent = accent;
+    put(writer, accent, "╭─ ");
+    put(writer, tenon_arena_printf(writer->arena, BOLD ";%s", accent), label);
     if (fits) {
-        put(page, accent, " ─ ");
-        put(page, PLAIN, place);
-        used += place_width;
+        put(writer, accent, " ─ ");
+        put(writer, PLAIN, location);
+        used += location_width;
     }
-    put(page, accent, review_format(page->pool, " %s╮", rule_of(page, page->width - used)));
-    fputc('\n', page->out);
-    if (*place && !fits)
-        put_prose(page, PLAIN, place);
+    put(writer, accent,
+        tenon_arena_printf(writer->arena, " %s╮", horizontal_line(writer, writer->width - used)));
+    fputc('\n', writer->out);
+    if (*location && !fits)
+        put_prose(writer, PLAIN, location);
 }
 
-static void close_card(canvas *page)
+static void close_card(card_writer *writer)
 {
-    put(page, page->accent, review_format(page->pool, "╰%s╯", rule_of(page, page->width - 2)));
-    fputs("\n\n", page->out);
-    page->accent = NULL;
+    put(writer, writer->accent,
+        tenon_arena_printf(writer->arena, "╰%s╯", horizontal_line(writer, writer->width - 2)));
+    fputs("\n\n", writer->out);
+    writer->accent = NULL;
 }
 
-static void put_finding(canvas *page, const review_finding *finding)
+static void put_finding(card_writer *writer, const review_finding *finding)
 {
     const char *accent = accents[finding->severity];
-    open_card(page, accent, review_badge(finding->severity),
-              review_finding_location(page->pool, finding));
-    put_prose(page, BOLD, finding->title);
+    open_card(writer, accent, review_badge(finding->severity),
+              review_finding_location(writer->arena, finding));
+    put_prose(writer, BOLD, finding->title);
     if (!finding->grounded)
-        put_prose(page, YELLOW,
+        put_prose(writer, YELLOW,
                   finding->source ? "This line is not in the diff."
                                   : "This file is not in the diff.");
-    put_prose(page, PLAIN, finding->description);
+    put_prose(writer, PLAIN, finding->description);
     if (*finding->snippet) {
-        put_prose(page, PLAIN, "");
-        put_snippet(page, finding->snippet);
+        put_prose(writer, PLAIN, "");
+        put_snippet(writer, finding->snippet);
     }
-    put_prose(page, PLAIN, "");
-    put_block(page, (block){PLAIN, accent, "→ ", "  ", false}, finding->suggestion);
-    close_card(page);
+    put_prose(writer, PLAIN, "");
+    put_block(writer, (block){PLAIN, accent, "→ ", "  ", false}, finding->suggestion);
+    close_card(writer);
 }
 
-static void put_gaps(canvas *page, const review_report *report)
+static void put_failed_parts(card_writer *writer, const review_report *report)
 {
     if (report->content.len > 0) {
-        put_prose(page, PLAIN, review_escape(page->pool, TENON_ESCAPE_TEXT, report->content));
-        fputc('\n', page->out);
+        put_prose(writer, PLAIN, review_printable_text(writer->arena, report->content));
+        fputc('\n', writer->out);
     }
-    open_card(page, report->failed ? RED : YELLOW, report->failed ? "INCOMPLETE" : "NOT VALIDATED",
-              "");
-    put_prose(page, BOLD, review_report_caveat(page->pool, report));
-    for (size_t i = 0; i < report->gaps.count; i++)
-        put_block(page, (block){PLAIN, PLAIN, "• ", "  ", false},
-                  review_gap_describe(page->pool, &report->gaps.items[i]));
-    close_card(page);
+    open_card(writer, report->failed ? RED : YELLOW,
+              report->failed ? "INCOMPLETE" : "NOT VALIDATED", "");
+    put_prose(writer, BOLD, review_report_incomplete_note(writer->arena, report));
+    for (size_t i = 0; i < report->failed_parts.count; i++)
+        put_block(writer, (block){PLAIN, PLAIN, "• ", "  ", false},
+                  review_failed_part_describe(writer->arena, &report->failed_parts.items[i]));
+    close_card(writer);
 }
 
 /* Facts with dots between them, on as many lines as they need. NULL ones are left out. */
-static void put_facts(const canvas *page, const char *style, const char *const *facts, size_t count)
+static void put_facts(const card_writer *writer, const char *style, const char *const *facts,
+                      size_t count)
 {
     const char *line = NULL;
     for (size_t i = 0; i < count; i++) {
         if (!facts[i])
             continue;
-        const char *fact = review_escape(page->pool, TENON_ESCAPE_LINE, review_text_of(facts[i]));
-        const char *longer = line ? review_format(page->pool, "%s · %s", line, fact) : fact;
-        bool fits = !line || review_width(review_text_of(longer)) <= page->width;
+        const char *fact = review_printable_line(writer->arena, tenon_str_of(facts[i]));
+        const char *longer = line ? tenon_arena_printf(writer->arena, "%s · %s", line, fact) : fact;
+        bool fits = !line || review_width(tenon_str_of(longer)) <= writer->width;
         if (!fits)
-            put_prose(page, style, line);
+            put_prose(writer, style, line);
         line = fits ? longer : fact;
     }
-    put_prose(page, style, line ? line : "");
+    put_prose(writer, style, line ? line : "");
 }
 
-static void put_header(const canvas *page, const review_report *report)
+static void put_header(const card_writer *writer, const review_report *report)
 {
-    review_pool *pool = page->pool;
+    tenon_arena *arena = writer->arena;
     const review_diff *diff = report->diff;
-    const char *const who[] = {
-        review_format(pool, "tenon %s", tenon_version()),
-        review_format(pool, "%s/%s", report->provider, report->model),
+    const char *const run_facts[] = {
+        tenon_arena_printf(arena, "tenon %s", tenon_version()),
+        tenon_arena_printf(arena, "%s/%s", report->provider, report->model),
         report->cached ? "cache hit" : "cache miss",
     };
-    const char *const what[] = {
-        review_format(pool, "%zu file%s", diff->count, review_plural(diff->count)),
-        review_format(pool, "+%zu -%zu", review_diff_count(diff, REVIEW_ROW_ADDED),
-                      review_diff_count(diff, REVIEW_ROW_REMOVED)),
-        report->parts > 1 ? review_format(pool, "%zu parts", report->parts) : NULL,
-        report->rules_name ? review_format(pool, "rules from %s", report->rules_name)
+    const char *const diff_facts[] = {
+        tenon_arena_printf(arena, "%zu file%s", diff->count, review_plural(diff->count)),
+        tenon_arena_printf(arena, "+%zu -%zu", review_diff_count(diff, REVIEW_ROW_ADDED),
+                           review_diff_count(diff, REVIEW_ROW_REMOVED)),
+        report->parts > 1 ? tenon_arena_printf(arena, "%zu parts", report->parts) : NULL,
+        report->rules_name ? tenon_arena_printf(arena, "rules from %s", report->rules_name)
                            : "built-in rules",
     };
-    put_facts(page, BOLD, who, REVIEW_COUNT(who));
-    put_facts(page, DIM, what, REVIEW_COUNT(what));
-    fputc('\n', page->out);
+    put_facts(writer, BOLD, run_facts, TENON_COUNT(run_facts));
+    put_facts(writer, DIM, diff_facts, TENON_COUNT(diff_facts));
+    fputc('\n', writer->out);
 }
 
-static void put_totals(const canvas *page, const review_report *report)
+static void put_totals(const card_writer *writer, const review_report *report)
 {
-    review_pool *pool = page->pool;
+    tenon_arena *arena = writer->arena;
     size_t count = report->findings.count;
     const char *const facts[] = {
-        count > 0 || report->gaps.count == 0
-            ? review_format(pool, "%zu finding%s", count, review_plural(count))
+        count > 0 || report->failed_parts.count == 0
+            ? tenon_arena_printf(arena, "%zu finding%s", count, review_plural(count))
             : NULL,
-        report->cached ? NULL : review_report_latency(pool, report),
-        review_format(pool, "%.0f tokens", report->input_tokens + report->output_tokens),
+        report->cached ? NULL : review_report_latency(arena, report),
+        tenon_arena_printf(arena, "%.0f tokens", report->input_tokens + report->output_tokens),
         report->cost_usd > 0
-            ? review_format(pool, "$%.4f%s", report->cost_usd, report->cached ? " saved" : "")
+            ? tenon_arena_printf(arena, "$%.4f%s", report->cost_usd, report->cached ? " saved" : "")
             : NULL,
     };
-    put_facts(page, DIM, facts, REVIEW_COUNT(facts));
+    put_facts(writer, DIM, facts, TENON_COUNT(facts));
 }
 
-void review_write_cards(FILE *out, review_pool *pool, const review_report *report, bool color)
+void review_write_cards(FILE *out, tenon_arena *arena, const review_report *report, bool color)
 {
     size_t columns = review_columns(out);
-    canvas page = {out, pool, columns < WIDEST ? columns : WIDEST, color, NULL};
-    page.width = page.width < NARROWEST ? NARROWEST : page.width;
-    put_header(&page, report);
+    card_writer writer = {out, arena, columns < WIDEST ? columns : WIDEST, color, NULL};
+    writer.width = writer.width < NARROWEST ? NARROWEST : writer.width;
+    put_header(&writer, report);
     for (review_severity severity = 0; severity < REVIEW_SEVERITIES; severity++) {
-        review_findings group = review_findings_of(pool, &report->findings, severity);
+        review_findings group = review_findings_of(arena, &report->findings, severity);
         for (size_t i = 0; i < group.count; i++)
-            put_finding(&page, &group.items[i]);
+            put_finding(&writer, &group.items[i]);
     }
-    if (report->gaps.count > 0) {
-        put_gaps(&page, report);
+    if (report->failed_parts.count > 0) {
+        put_failed_parts(&writer, report);
     } else if (report->findings.count == 0) {
-        canvas small = page;
+        card_writer small = writer;
         small.width = NARROWEST;
         open_card(&small, GREEN, "✓ CLEAN", "");
         put_prose(&small, PLAIN, "No findings.");
         close_card(&small);
     }
-    put_totals(&page, report);
+    put_totals(&writer, report);
 }

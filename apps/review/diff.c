@@ -9,10 +9,10 @@ enum {
 
 typedef struct parser {
     review_diff *diff;
-    review_pool *pool;
+    review_context *context;
     const char *name;
-    review_text rest;
-    review_text line; /* without its line ending */
+    tenon_str rest;
+    tenon_str line; /* without its line ending */
     bool has_cr;
     size_t number;
     bool saved_with_crlf; /* the patch itself, so a CR says nothing about the file */
@@ -25,7 +25,7 @@ typedef struct parser {
 
 static bool advance(parser *state)
 {
-    if (!review_next_line(&state->line, &state->rest))
+    if (!tenon_str_take_line(&state->line, &state->rest))
         return false;
     size_t whole = state->line.len;
     while (state->line.len > 0 && state->line.ptr[state->line.len - 1] == '\r' &&
@@ -38,24 +38,24 @@ static bool advance(parser *state)
 
 static bool fail(const parser *state, const char *fault)
 {
-    return review_fail(state->pool, "%s:%zu: %s", state->name, state->number, fault);
+    return review_fail(state->context, "%s:%zu: %s", state->name, state->number, fault);
 }
 
 static void open_file(parser *state)
 {
-    state->file = REVIEW_PUSH(state->pool, state->diff);
+    state->file = REVIEW_PUSH(&state->context->arena, state->diff);
     state->saved_with_crlf = state->has_cr;
     state->in_git_header = state->moved = false;
 }
 
-static bool take_number(int *out, review_text *text)
+static bool take_number(int *out, tenon_str *text)
 {
     long long value = 0;
     size_t len = 0;
     while (len < text->len && text->ptr[len] >= '0' && text->ptr[len] <= '9' &&
            value <= LARGEST_NUMBER)
         value = value * 10 + (text->ptr[len++] - '0');
-    *text = review_skip(*text, len);
+    *text = tenon_str_skip(*text, len);
     *out = value <= LARGEST_NUMBER ? (int)value : 0;
     return len > 0 && value <= LARGEST_NUMBER;
 }
@@ -66,26 +66,26 @@ typedef struct side {
     int left;
 } side;
 
-static bool take_side(side *out, review_text *text, const char *prefix)
+static bool take_side(side *out, tenon_str *text, const char *prefix)
 {
     out->left = 1;
-    return review_take(text, prefix) && take_number(&out->next, text) &&
-           (!review_take(text, ",") || take_number(&out->left, text));
+    return tenon_str_take_prefix(text, prefix) && take_number(&out->next, text) &&
+           (!tenon_str_take_prefix(text, ",") || take_number(&out->left, text));
 }
 
 static void add_row(parser *state, review_row row)
 {
     row.has_cr = row.number > 0 && state->has_cr && !state->saved_with_crlf;
-    *REVIEW_PUSH(state->pool, &state->file->rows) = row;
+    *REVIEW_PUSH(&state->context->arena, &state->file->rows) = row;
 }
 
-static bool read_row(parser *state, side *before, side *after, int last_place)
+static bool read_row(parser *state, side *before, side *after, int last_line)
 {
     /* Editors and mailers strip the space from an empty line of context. */
     review_row row = {.kind = REVIEW_ROW_CONTEXT, .text = state->line};
     if (row.text.len > 0) {
         row.kind = row.text.ptr[0];
-        row.text = review_skip(row.text, 1);
+        row.text = tenon_str_skip(row.text, 1);
     }
     bool in_old = row.kind == REVIEW_ROW_CONTEXT || row.kind == REVIEW_ROW_REMOVED;
     bool in_new = row.kind == REVIEW_ROW_CONTEXT || row.kind == REVIEW_ROW_ADDED;
@@ -95,7 +95,7 @@ static bool read_row(parser *state, side *before, side *after, int last_place)
     if ((in_old && before->left == 0) || (in_new && after->left == 0))
         return fail(state, "the hunk's lines do not add up to the counts in its header");
     row.number = in_new ? after->next : in_old ? before->next : 0;
-    row.place = after->next < last_place ? after->next : last_place;
+    row.nearest_line = after->next < last_line ? after->next : last_line;
     *before = (side){before->next + in_old, before->left - in_old};
     *after = (side){after->next + in_new, after->left - in_new};
     add_row(state, row);
@@ -107,11 +107,13 @@ static bool has_stray_row(const parser *state)
 {
     parser ahead = *state;
     while (advance(&ahead)) {
-        review_text line = ahead.line;
+        tenon_str line = ahead.line;
         if (line.len == 0 || line.ptr[0] == ' ')
             continue;
-        bool is_mail = review_is(line, "-- ") || review_is(line, "--") || review_is(line, "---");
-        bool is_header = review_starts(line, "--- ") && review_starts(ahead.rest, "+++ ");
+        bool is_mail =
+            tenon_str_is(line, "-- ") || tenon_str_is(line, "--") || tenon_str_is(line, "---");
+        bool is_header =
+            tenon_str_starts_with(line, "--- ") && tenon_str_starts_with(ahead.rest, "+++ ");
         return (line.ptr[0] == '+' || line.ptr[0] == '-') && !is_mail && !is_header;
     }
     return false;
@@ -119,21 +121,21 @@ static bool has_stray_row(const parser *state)
 
 static bool read_hunk(parser *state)
 {
-    review_text header = state->line;
+    tenon_str header = state->line;
     side before;
     side after;
     if (!take_side(&before, &header, "@@ -") || !take_side(&after, &header, " +") ||
-        !review_starts(header, " @@"))
+        !tenon_str_starts_with(header, " @@"))
         return fail(state, "a hunk's header should look like \"@@ -1,3 +1,4 @@\"");
     if (!state->file)
         return fail(state, "this hunk follows no \"---\" and \"+++\" lines that name its file");
     state->in_git_header = false;
     add_row(state, (review_row){.kind = REVIEW_ROW_HUNK, .text = state->line});
-    int last_place = after.next + after.left - (after.left > 0);
-    while (before.left > 0 || after.left > 0 || review_starts(state->rest, "\\")) {
+    int last_line = after.next + after.left - (after.left > 0);
+    while (before.left > 0 || after.left > 0 || tenon_str_starts_with(state->rest, "\\")) {
         if (!advance(state))
             return fail(state, "the diff ends in the middle of a hunk");
-        if (!read_row(state, &before, &after, last_place))
+        if (!read_row(state, &before, &after, last_line))
             return false;
     }
     return !has_stray_row(state) ||
@@ -143,27 +145,31 @@ static bool read_hunk(parser *state)
 static bool read_git_header(parser *state)
 {
     review_file *file = state->file;
-    review_text line = state->line;
-    file->copied |= review_starts(line, "copy from ");
-    if (review_take(&line, "rename from ") || review_take(&line, "copy from ")) {
-        file->old_path = review_read_path(state->pool, line);
-    } else if (review_take(&line, "rename to ") || review_take(&line, "copy to ")) {
-        file->path = review_read_path(state->pool, line);
+    tenon_str line = state->line;
+    file->copied |= tenon_str_starts_with(line, "copy from ");
+    if (tenon_str_take_prefix(&line, "rename from ") ||
+        tenon_str_take_prefix(&line, "copy from ")) {
+        file->old_path = review_read_path(&state->context->arena, line);
+    } else if (tenon_str_take_prefix(&line, "rename to ") ||
+               tenon_str_take_prefix(&line, "copy to ")) {
+        file->path = review_read_path(&state->context->arena, line);
         state->moved = true;
-    } else if (review_take(&line, "old mode ")) {
-        file->old_mode = review_copy(state->pool, line);
-    } else if (review_take(&line, "new mode ")) {
-        file->new_mode = review_copy(state->pool, line);
-    } else if (review_starts(line, "new file mode ")) {
+    } else if (tenon_str_take_prefix(&line, "old mode ")) {
+        file->old_mode = tenon_arena_copy(&state->context->arena, line).ptr;
+    } else if (tenon_str_take_prefix(&line, "new mode ")) {
+        file->new_mode = tenon_arena_copy(&state->context->arena, line).ptr;
+    } else if (tenon_str_starts_with(line, "new file mode ")) {
         file->created = true;
-    } else if (review_starts(line, "deleted file mode ")) {
+    } else if (tenon_str_starts_with(line, "deleted file mode ")) {
         file->deleted = true;
-    } else if (review_starts(line, "Binary files ") || review_starts(line, "GIT binary patch")) {
+    } else if (tenon_str_starts_with(line, "Binary files ") ||
+               tenon_str_starts_with(line, "GIT binary patch")) {
         file->binary = true;
         state->in_git_header = false;
     } else {
-        return review_starts(line, "index ") || review_starts(line, "similarity index ") ||
-               review_starts(line, "dissimilarity index ");
+        return tenon_str_starts_with(line, "index ") ||
+               tenon_str_starts_with(line, "similarity index ") ||
+               tenon_str_starts_with(line, "dissimilarity index ");
     }
     return true;
 }
@@ -171,10 +177,10 @@ static bool read_git_header(parser *state)
 /* The path on a "---" or "+++" line. Git puts a tab after one that really ends in a space. */
 static const char *side_path(const parser *state)
 {
-    review_text path = review_skip(state->line, strlen("--- "));
+    tenon_str path = tenon_str_skip(state->line, strlen("--- "));
     while (path.len > 0 && path.ptr[path.len - 1] == ' ')
         path.len--;
-    return review_read_path(state->pool, path);
+    return review_read_path(&state->context->arena, path);
 }
 
 static void read_sides(parser *state)
@@ -196,29 +202,31 @@ static void read_sides(parser *state)
 static bool read_line(parser *state)
 {
     static const char differ[] = " differ";
-    review_text line = state->line;
+    tenon_str line = state->line;
     if (state->in_git_header && read_git_header(state))
         return true;
-    if (review_starts(line, "@@ -"))
+    if (tenon_str_starts_with(line, "@@ -"))
         return read_hunk(state);
-    if (review_starts(line, "diff --cc ") || review_starts(line, "diff --combined ") ||
-        review_starts(line, "* Unmerged path "))
+    if (tenon_str_starts_with(line, "diff --cc ") ||
+        tenon_str_starts_with(line, "diff --combined ") ||
+        tenon_str_starts_with(line, "* Unmerged path "))
         return fail(state,
                     "this is a merge's combined diff; resolve any conflicts, or compare with "
                     "one parent");
-    if (review_starts(line, "Only in ") && memchr(line.ptr, ':', line.len) && !state->left_out_at)
+    if (tenon_str_starts_with(line, "Only in ") && memchr(line.ptr, ':', line.len) &&
+        !state->left_out_at)
         state->left_out_at = state->number;
-    if (review_starts(line, "--- ") && review_starts(state->rest, "+++ ")) {
+    if (tenon_str_starts_with(line, "--- ") && tenon_str_starts_with(state->rest, "+++ ")) {
         read_sides(state);
-    } else if (review_take(&line, "diff --git ")) {
+    } else if (tenon_str_take_prefix(&line, "diff --git ")) {
         open_file(state);
-        review_name_file_from_pair(state->file, state->pool, line, " ");
+        review_name_file_from_pair(state->file, &state->context->arena, line, " ");
         state->in_git_header = state->from_git = true;
-    } else if (review_take(&line, "Binary files ") && line.len > strlen(differ) &&
-               review_is(review_skip(line, line.len - strlen(differ)), differ)) {
+    } else if (tenon_str_take_prefix(&line, "Binary files ") && line.len > strlen(differ) &&
+               tenon_str_is(tenon_str_skip(line, line.len - strlen(differ)), differ)) {
         open_file(state);
         line.len -= strlen(differ);
-        review_name_file_from_pair(state->file, state->pool, line, " and ");
+        review_name_file_from_pair(state->file, &state->context->arena, line, " and ");
         state->file->binary = true;
     } else if (line.len > 0) {
         state->file = NULL;
@@ -257,7 +265,7 @@ static bool has_lines(const review_file *file)
     return false;
 }
 
-static void finish_file(review_file *file, review_pool *pool)
+static void finish_file(review_file *file, review_context *context)
 {
     bool endings[2] = {false, false};
     file->binary |= has_lines(file) && !side_is_text(file, REVIEW_ROW_ADDED) &&
@@ -270,39 +278,39 @@ static void finish_file(review_file *file, review_pool *pool)
         endings[row->has_cr] |= row->number > 0 && !unended;
     }
     file->mixes_line_endings = endings[0] && endings[1];
-    file->name = review_escape(pool, TENON_ESCAPE_LINE, review_text_of(file->path));
+    file->name = review_printable_line(&context->arena, tenon_str_of(file->path));
 }
 
-bool review_diff_parse(review_diff *out, review_pool *pool, const char *name, review_text text)
+bool review_diff_parse(review_diff *out, review_context *context, const char *name, tenon_str text)
 {
-    parser state = {.diff = out, .pool = pool, .name = name, .rest = text};
+    parser state = {.diff = out, .context = context, .name = name, .rest = text};
     bool blank = true;
     *out = (review_diff){0};
-    if (review_starts(text, "\xFF\xFE") || review_starts(text, "\xFE\xFF"))
-        return review_fail(pool, "%s is UTF-16; write it with `git diff --output=FILE`", name);
-    review_take(&state.rest, "\xEF\xBB\xBF");
+    if (tenon_str_starts_with(text, "\xFF\xFE") || tenon_str_starts_with(text, "\xFE\xFF"))
+        return review_fail(context, "%s is UTF-16; write it with `git diff --output=FILE`", name);
+    tenon_str_take_prefix(&state.rest, "\xEF\xBB\xBF");
     while (advance(&state)) {
         blank &= state.line.len == 0;
         if (!read_line(&state))
             return false;
     }
     if (state.left_out_at && !state.from_git)
-        return review_fail(pool, "%s:%zu: this file's content is missing; use `diff -ruN`", name,
+        return review_fail(context, "%s:%zu: this file's content is missing; use `diff -ruN`", name,
                            state.left_out_at);
     for (size_t i = 0; i < out->count; i++) {
-        finish_file(&out->items[i], pool);
+        finish_file(&out->items[i], context);
         const review_file *file = &out->items[i];
-        bool says_nothing = file->rows.count == 0 && !file->binary && !file->created &&
-                            !file->deleted && !file->new_mode &&
-                            !strcmp(file->path, file->old_path);
-        if (says_nothing || !*file->path)
-            return review_fail(pool,
+        bool has_no_change = file->rows.count == 0 && !file->binary && !file->created &&
+                             !file->deleted && !file->new_mode &&
+                             !strcmp(file->path, file->old_path);
+        if (has_no_change || !*file->path)
+            return review_fail(context,
                                "%s: the header of \"%s\" is followed by no change; was the "
                                "diff cut or edited?",
                                name, file->name);
     }
     return out->count > 0 || blank ||
-           review_fail(pool,
+           review_fail(context,
                        "%s holds no unified diff, such as `git diff --no-color` or `diff -u` "
                        "writes",
                        name);

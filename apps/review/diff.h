@@ -13,9 +13,9 @@ typedef enum review_row_kind {
 } review_row_kind;
 
 typedef struct review_row {
-    review_text text; /* without its marker and line ending; a hunk's header is whole */
+    tenon_str text;   /* without its marker and line ending; a hunk's header is whole */
     int number;       /* in the old file for a removed line, else in the new; 0 if it is no line */
-    int place;        /* the nearest line of the new file */
+    int nearest_line; /* the nearest line of the new file */
     char kind;        /* a review_row_kind */
     bool has_cr;
 } review_row;
@@ -46,7 +46,7 @@ typedef struct review_diff {
 
 /** The diff borrows `text`. What lies between files, such as a commit's message, is passed over;
  * anything that would lose a changed line is a failure that starts with `name`. */
-bool review_diff_parse(review_diff *out, review_pool *pool, const char *name, review_text text);
+bool review_diff_parse(review_diff *out, review_context *context, const char *name, tenon_str text);
 
 /** How many rows of that kind it has. */
 size_t review_diff_count(const review_diff *diff, review_row_kind kind);

@@ -1,15 +1,15 @@
 #include "review/diff_paths.h"
 
-static bool is_octal(review_text text, size_t at)
+static bool is_octal(tenon_str text, size_t at)
 {
     return at < text.len && text.ptr[at] >= '0' && text.ptr[at] <= '7';
 }
 
 /* `text` starts with a quote, and is moved past the closing one. */
-static const char *take_quoted(review_pool *pool, review_text *text)
+static const char *take_quoted(tenon_arena *arena, tenon_str *text)
 {
     static const char letters[] = "abtnvfr"; /* of the characters from 7 on */
-    char *path = review_alloc(pool, text->len + 1, 1);
+    char *path = review_alloc(arena, text->len + 1, 1);
     size_t len = 0;
     size_t at = 1;
     while (at < text->len && text->ptr[at] != '"') {
@@ -25,21 +25,22 @@ static const char *take_quoted(review_pool *pool, review_text *text)
         }
         path[len++] = (char)byte;
     }
-    *text = review_skip(*text, at + (at < text->len));
+    *text = tenon_str_skip(*text, at + (at < text->len));
     return path;
 }
 
-const char *review_read_path(review_pool *pool, review_text text)
+const char *review_read_path(tenon_arena *arena, tenon_str text)
 {
-    if (review_starts(text, "\""))
-        return take_quoted(pool, &text);
+    if (tenon_str_starts_with(text, "\""))
+        return take_quoted(arena, &text);
     const char *tab = memchr(text.ptr, '\t', text.len);
-    return review_copy(pool, (review_text){text.ptr, tab ? (size_t)(tab - text.ptr) : text.len});
+    return tenon_arena_copy(arena, (tenon_str){text.ptr, tab ? (size_t)(tab - text.ptr) : text.len})
+        .ptr;
 }
 
 static const char *without(const char *prefix, const char *path)
 {
-    return review_starts(review_text_of(path), prefix) ? path + strlen(prefix) : path;
+    return tenon_str_starts_with(tenon_str_of(path), prefix) ? path + strlen(prefix) : path;
 }
 
 void review_name_file(review_file *file, const char *old_path, const char *new_path)
@@ -61,23 +62,24 @@ void review_name_file(review_file *file, const char *old_path, const char *new_p
     file->path = without("./", new_path);
 }
 
-void review_name_file_from_pair(review_file *file, review_pool *pool, review_text pair,
+void review_name_file_from_pair(review_file *file, tenon_arena *arena, tenon_str pair,
                                 const char *separator)
 {
     const char *old_path;
     size_t gap = strlen(separator);
-    if (review_starts(pair, "\"")) {
-        old_path = take_quoted(pool, &pair);
+    if (tenon_str_starts_with(pair, "\"")) {
+        old_path = take_quoted(arena, &pair);
     } else {
         /* Paths may hold the separator, but two sides of one file are equally long. */
         size_t at = pair.len > gap ? (pair.len - gap) / 2 : 0;
-        if (!review_starts(review_skip(pair, at), separator)) {
-            for (at = 0; at < pair.len && !review_starts(review_skip(pair, at), separator);)
+        if (!tenon_str_starts_with(tenon_str_skip(pair, at), separator)) {
+            for (at = 0;
+                 at < pair.len && !tenon_str_starts_with(tenon_str_skip(pair, at), separator);)
                 at++;
         }
-        old_path = review_copy(pool, (review_text){pair.ptr, at});
-        pair = review_skip(pair, at);
+        old_path = tenon_arena_copy(arena, (tenon_str){pair.ptr, at}).ptr;
+        pair = tenon_str_skip(pair, at);
     }
-    review_take(&pair, separator);
-    review_name_file(file, old_path, review_read_path(pool, pair));
+    tenon_str_take_prefix(&pair, separator);
+    review_name_file(file, old_path, review_read_path(arena, pair));
 }

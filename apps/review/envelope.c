@@ -1,93 +1,89 @@
 /* The schema v1 envelope. Keys may be added, but never renamed, reordered, retyped or removed. */
 #include "review/report.h"
+#include "json/builder.h"
+#include "json/number.h"
 
-static const char *truth(bool value)
+enum {
+    COST_DECIMALS = 10
+};
+
+static tenon_json count_json(tenon_arena *arena, size_t count)
 {
-    return value ? "true" : "false";
+    return tenon_json_integer(arena, (int64_t)count);
 }
 
-static void put_exact(FILE *json, review_pool *pool, const review_finding *finding, const char *key)
+/* The text as the model wrote it. An empty one gives null, which leaves its key out. */
+static tenon_json exact_text(const review_finding *finding, const char *key)
 {
-    review_text text;
-    text.ptr = tenon_value_text(tenon_value_find(finding->exact, review_format(pool, "/%s", key)),
-                                &text.len);
-    if (text.len > 0)
-        fprintf(json, ",\"%s\":%s", key, review_escape(pool, TENON_ESCAPE_JSON, text));
+    const tenon_json *text = tenon_json_get(finding->exact, key);
+    return tenon_json_text(text).len > 0 ? *text : tenon_json_null();
 }
 
-static void put_finding(FILE *json, review_pool *pool, const review_finding *finding)
+static tenon_json finding_json(tenon_arena *arena, const review_finding *finding)
 {
     static const char *const texts[] = {"title", "description", "suggestion", "language",
                                         "snippet"};
-    fprintf(json, "{\"severity\":\"%s\"", review_severity_names[finding->severity]);
-    put_exact(json, pool, finding, "file");
-    fprintf(json, ",\"line\":%d", finding->line);
+    tenon_json json = TENON_OBJECT(
+        arena, {"severity", tenon_json_literal(review_severity_names[finding->severity])},
+        {"file", exact_text(finding, "file")}, {"line", tenon_json_integer(arena, finding->line)});
     if (finding->line_end != 0)
-        fprintf(json, ",\"line_end\":%d", finding->line_end);
-    for (size_t i = 0; i < REVIEW_COUNT(texts); i++)
-        put_exact(json, pool, finding, texts[i]);
-    fputs(finding->grounded ? "}" : ",\"grounded\":false}", json);
+        tenon_json_set(arena, &json, "line_end", tenon_json_integer(arena, finding->line_end));
+    for (size_t i = 0; i < TENON_COUNT(texts); i++)
+        tenon_json_put_unless_null(arena, &json, texts[i], exact_text(finding, texts[i]));
+    if (!finding->grounded)
+        tenon_json_set(arena, &json, "grounded", tenon_json_boolean(false));
+    return json;
 }
 
-static void put_summary(FILE *json, review_pool *pool, const review_findings *findings)
+static tenon_json summary_json(tenon_arena *arena, const review_findings *findings)
 {
-    fprintf(json, "\"summary\":{\"total\":%zu,\"files\":%zu", findings->count,
-            review_findings_files(findings));
+    tenon_json summary =
+        TENON_OBJECT(arena, {"total", count_json(arena, findings->count)},
+                     {"files", count_json(arena, review_findings_files(findings))});
     for (review_severity severity = 0; severity < REVIEW_SEVERITIES; severity++)
-        fprintf(json, ",\"%s\":%zu", review_severity_names[severity],
-                review_findings_of(pool, findings, severity).count);
-    fputc('}', json);
+        tenon_json_set(arena, &summary, review_severity_names[severity],
+                       count_json(arena, review_findings_of(arena, findings, severity).count));
+    return summary;
 }
 
-static const char *dollars(review_pool *pool, double amount)
+static tenon_json meta_json(tenon_arena *arena, const review_report *report)
 {
-    char *text = review_format(pool, "%.10f", amount);
-    size_t len = strlen(text);
-    while (text[len - 1] == '0')
-        len--;
-    text[len - (text[len - 1] == '.')] = '\0';
-    return text;
-}
-
-static void put_meta(FILE *json, review_pool *pool, const review_report *report)
-{
-    fprintf(json, "\"meta\":{\"provider\":%s,\"model\":%s,\"lang\":%s,",
-            review_quote(pool, report->provider), review_quote(pool, report->model),
-            review_quote(pool, report->language));
-    fprintf(
-        json,
-        "\"usage\":{\"input_tokens\":%.0f,\"output_tokens\":%.0f,\"cached_input_tokens\":%.0f},",
-        report->input_tokens, report->output_tokens, report->cached_input_tokens);
-    fprintf(json, "\"cost_usd\":%s,\"latency_ms\":%lld,\"cached\":%s,\"timestamp\":%s,",
-            dollars(pool, report->cost_usd), report->latency_ms, truth(report->cached),
-            review_quote(pool, report->timestamp));
-    fprintf(json, "\"status\":\"%s\",\"complete\":%s,\"degraded\":%s,\"cost_known\":%s,",
-            report->status, truth(report->gaps.count == 0), truth(report->degraded),
-            truth(report->cost_known));
-    fprintf(json, "\"files_reviewed\":%zu,\"files_left_out\":%zu,\"parts\":%zu,\"failed_parts\":[",
-            report->diff->count, report->files_left_out, report->parts);
-    for (size_t i = 0; i < report->gaps.count; i++) {
-        const review_gap *gap = &report->gaps.items[i];
-        fprintf(json, "%s{\"part\":%s,\"status\":\"%s\",\"message\":%s}", i > 0 ? "," : "",
-                review_quote(pool, gap->part), gap->status, review_quote(pool, gap->cause));
+    tenon_json failures = tenon_json_array();
+    for (size_t i = 0; i < report->failed_parts.count; i++) {
+        const review_failed_part *failed = &report->failed_parts.items[i];
+        tenon_json_append(arena, &failures,
+                          TENON_OBJECT(arena, {"part", tenon_json_literal(failed->part)},
+                                       {"status", tenon_json_literal(failed->status)},
+                                       {"message", tenon_json_literal(failed->cause)}));
     }
-    fputs("]}", json);
+    tenon_json usage = TENON_OBJECT(
+        arena, {"input_tokens", tenon_json_decimal(arena, report->input_tokens, 0)},
+        {"output_tokens", tenon_json_decimal(arena, report->output_tokens, 0)},
+        {"cached_input_tokens", tenon_json_decimal(arena, report->cached_input_tokens, 0)});
+    return TENON_OBJECT(arena, {"provider", tenon_json_literal(report->provider)},
+                        {"model", tenon_json_literal(report->model)},
+                        {"lang", tenon_json_literal(report->language)}, {"usage", usage},
+                        {"cost_usd", tenon_json_decimal(arena, report->cost_usd, COST_DECIMALS)},
+                        {"latency_ms", tenon_json_integer(arena, report->latency_ms)},
+                        {"cached", tenon_json_boolean(report->cached)},
+                        {"timestamp", tenon_json_literal(report->timestamp)},
+                        {"status", tenon_json_literal(report->status)},
+                        {"complete", tenon_json_boolean(report->failed_parts.count == 0)},
+                        {"degraded", tenon_json_boolean(report->degraded)},
+                        {"cost_known", tenon_json_boolean(report->cost_known)},
+                        {"files_reviewed", count_json(arena, report->diff->count)},
+                        {"files_left_out", count_json(arena, report->files_left_out)},
+                        {"parts", count_json(arena, report->parts)}, {"failed_parts", failures});
 }
 
-void review_write_envelope(FILE *out, review_pool *pool, const review_report *report)
+void review_write_envelope(FILE *out, tenon_arena *arena, const review_report *report)
 {
-    review_draft draft;
-    FILE *json = review_draft_open(&draft);
-    fprintf(json, "{\"schema\":1,\"content\":%s,\"findings\":[",
-            review_escape(pool, TENON_ESCAPE_JSON, report->content));
-    for (size_t i = 0; i < report->findings.count; i++) {
-        fputs(i > 0 ? "," : "", json);
-        put_finding(json, pool, &report->findings.items[i]);
-    }
-    fputs("],", json);
-    put_summary(json, pool, &report->findings);
-    fputc(',', json);
-    put_meta(json, pool, report);
-    fputc('}', json);
-    review_write_indented(out, pool, &draft);
+    tenon_json findings = tenon_json_array();
+    for (size_t i = 0; i < report->findings.count; i++)
+        tenon_json_append(arena, &findings, finding_json(arena, &report->findings.items[i]));
+    tenon_json envelope = TENON_OBJECT(
+        arena, {"schema", tenon_json_integer(arena, 1)},
+        {"content", tenon_json_string(arena, report->content)}, {"findings", findings},
+        {"summary", summary_json(arena, &report->findings)}, {"meta", meta_json(arena, report)});
+    review_write_json(out, arena, &envelope);
 }

@@ -3,10 +3,13 @@
 #include <strings.h>
 
 #include "review/defaults.h"
+#include "json/builder.h"
+#include "json/number.h"
+#include "json/writer.h"
 
 enum {
     CACHE_SECONDS = 7 * 24 * 60 * 60,
-    MOST_OBJECTIONS = 8,
+    MOST_ERRORS_LISTED = 8,
     LONGEST_QUOTE = 200,
 };
 
@@ -21,39 +24,48 @@ review_severity review_severity_named(const char *name)
     return severity;
 }
 
-tenon_status review_contract_new(tenon_contract **out, review_pool *pool, const char *rules,
+tenon_status review_contract_new(tenon_contract **out, tenon_arena *arena, const char *rules,
                                  const char *language, tenon_error *err)
 {
     int len = (int)strlen(rules);
     while (len > 0 && strchr(" \t\n", rules[len - 1]))
         len--;
-    const char *instructions =
-        review_format(pool,
-                      "You review a change to a codebase, as a careful senior engineer would.\n\n"
-                      "<project_rules>\n%.*s\n</project_rules>\n\n%s"
-                      "Write the title, description and suggestion in this language: %s.",
-                      len, rules, review_default_guide, language);
-    const char *contract = review_format(
-        pool,
-        "{\"name\": \"report_findings\", \"version\": \"1\", \"instructions\": %s, \"schema\": %s,"
-        " \"policy\": {\"repair\": 1, \"on_failure\": \"degrade\", \"cache_seconds\": %d}}",
-        review_quote(pool, instructions), review_default_findings, CACHE_SECONDS);
-    return tenon_contract_parse(out, "report_findings.json", contract, strlen(contract), err);
+    const char *instructions = tenon_arena_printf(
+        arena,
+        "You review a change to a codebase, as a careful senior engineer would.\n\n"
+        "<project_rules>\n%.*s\n</project_rules>\n\n%s"
+        "Write the title, description and suggestion in this language: %s.",
+        len, rules, review_default_guide, language);
+    tenon_json policy = TENON_OBJECT(arena, {"repair", tenon_json_integer(arena, 1)},
+                                     {"on_failure", tenon_json_literal("degrade")},
+                                     {"cache_seconds", tenon_json_integer(arena, CACHE_SECONDS)});
+    tenon_json contract = TENON_OBJECT(
+        arena, {"name", tenon_json_literal("report_findings")},
+        {"version", tenon_json_literal("1")}, {"instructions", tenon_json_literal(instructions)},
+        {"schema", tenon_json_parse_or_null(arena, tenon_str_of(review_default_findings))},
+        {"policy", policy});
+    tenon_str text = tenon_json_dump(arena, &contract);
+    review_check_memory(arena);
+    return tenon_contract_parse(out, "report_findings.json", text.ptr, text.len, err);
 }
 
-static review_text text_at(const tenon_value *finding, const char *pointer)
+double review_number(const tenon_json *node, double absent)
 {
-    size_t len;
-    const char *text = tenon_value_text(tenon_value_find(finding, pointer), &len);
-    return (review_text){text ? text : "", len};
+    double number;
+    return tenon_json_to_double(&number, node) ? number : absent;
 }
 
-static const char *safe_text(review_pool *pool, const tenon_value *finding, const char *pointer)
+static tenon_str text_at(const tenon_json *finding, const char *key)
 {
-    review_text text = text_at(finding, pointer);
+    return tenon_json_text(tenon_json_get(finding, key));
+}
+
+static const char *safe_text(tenon_arena *arena, const tenon_json *finding, const char *key)
+{
+    tenon_str text = text_at(finding, key);
     while (text.len > 0 && text.ptr[text.len - 1] == '\n')
         text.len -= 1 + (text.len > 1 && text.ptr[text.len - 2] == '\r');
-    return review_escape(pool, TENON_ESCAPE_TEXT, text);
+    return review_printable_text(arena, text);
 }
 
 static void ground_in(review_finding *finding, const review_file *file)
@@ -67,7 +79,7 @@ static void ground_in(review_finding *finding, const review_file *file)
         if (row->number == finding->line &&
             (!finding->grounded || row->kind != REVIEW_ROW_REMOVED)) {
             finding->grounded = true;
-            finding->place = row->place;
+            finding->nearest_line = row->nearest_line;
         }
     }
 }
@@ -82,59 +94,58 @@ static void ground(review_finding *finding, const review_diff *diff)
     }
 }
 
-void review_findings_read(review_findings *findings, review_pool *pool, const tenon_value *output,
+void review_findings_read(review_findings *findings, tenon_arena *arena, const tenon_json *output,
                           const review_diff *diff)
 {
-    const tenon_value *list = tenon_value_find(output, "/findings");
-    for (size_t i = 0; i < tenon_value_count(list); i++) {
-        const tenon_value *item = tenon_value_at(list, i);
+    const tenon_json *list = tenon_json_get(output, "findings");
+    for (size_t i = 0; i < tenon_json_count(list); i++) {
+        const tenon_json *item = tenon_json_at(list, i);
         review_finding finding = {
-            .severity = review_severity_named(text_at(item, "/severity").ptr),
-            .file = review_escape(pool, TENON_ESCAPE_LINE, text_at(item, "/file")),
-            .line = (int)tenon_value_number(tenon_value_find(item, "/line"), 0),
-            .line_end = (int)tenon_value_number(tenon_value_find(item, "/line_end"), 0),
-            .title = review_collapse(pool, safe_text(pool, item, "/title")),
-            .description = safe_text(pool, item, "/description"),
-            .suggestion = safe_text(pool, item, "/suggestion"),
-            .language = review_collapse(pool, safe_text(pool, item, "/language")),
-            .snippet = safe_text(pool, item, "/snippet"),
+            .severity = review_severity_named(text_at(item, "severity").ptr),
+            .file = review_printable_line(arena, text_at(item, "file")),
+            .line = (int)review_number(tenon_json_get(item, "line"), 0),
+            .line_end = (int)review_number(tenon_json_get(item, "line_end"), 0),
+            .title = review_collapse(arena, safe_text(arena, item, "title")),
+            .description = safe_text(arena, item, "description"),
+            .suggestion = safe_text(arena, item, "suggestion"),
+            .language = review_collapse(arena, safe_text(arena, item, "language")),
+            .snippet = safe_text(arena, item, "snippet"),
             .exact = item,
         };
         ground(&finding, diff);
-        *REVIEW_PUSH(pool, findings) = finding;
+        *REVIEW_PUSH(arena, findings) = finding;
     }
 }
 
-const char *review_findings_objection(review_pool *pool, const review_findings *findings)
+const char *review_findings_grounding_error(tenon_arena *arena, const review_findings *findings)
 {
-    review_draft draft;
-    FILE *out = review_draft_open(&draft);
+    tenon_buf out = TENON_BUF_INIT;
     size_t count = 0;
     for (size_t i = 0; i < findings->count; i++) {
         const review_finding *finding = &findings->items[i];
         const char *file = strlen(finding->file) <= LONGEST_QUOTE ? finding->file : "(too long)";
-        if (finding->grounded || ++count > MOST_OBJECTIONS)
+        if (finding->grounded || ++count > MOST_ERRORS_LISTED)
             continue;
         if (finding->source)
-            fprintf(out, "/findings/%zu: the diff shows no line %d of %s. ", i, finding->line,
-                    file);
+            tenon_buf_printf(&out, "/findings/%zu: the diff shows no line %d of %s. ", i,
+                             finding->line, file);
         else
-            fprintf(out, "/findings/%zu: the diff has no file %s. ", i, file);
+            tenon_buf_printf(&out, "/findings/%zu: the diff has no file %s. ", i, file);
     }
-    if (count > MOST_OBJECTIONS)
-        fprintf(out, "So it is with %zu more. ", count - MOST_OBJECTIONS);
-    fputs("Copy the path after \"File:\" and the number before \"|\".", out);
-    const char *objection = review_draft_close(&draft, pool);
-    return count > 0 ? objection : NULL;
+    if (count > MOST_ERRORS_LISTED)
+        tenon_buf_printf(&out, "So it is with %zu more. ", count - MOST_ERRORS_LISTED);
+    tenon_buf_puts(&out, "Copy the path after \"File:\" and the number before \"|\".");
+    const char *message = tenon_buf_finish(&out, arena).ptr;
+    return count > 0 ? message : NULL;
 }
 
-review_findings review_findings_of(review_pool *pool, const review_findings *findings,
+review_findings review_findings_of(tenon_arena *arena, const review_findings *findings,
                                    review_severity severity)
 {
     review_findings chosen = {0};
     for (size_t i = 0; i < findings->count; i++) {
         if (findings->items[i].severity == severity)
-            *REVIEW_PUSH(pool, &chosen) = findings->items[i];
+            *REVIEW_PUSH(arena, &chosen) = findings->items[i];
     }
     return chosen;
 }
@@ -151,17 +162,17 @@ size_t review_findings_files(const review_findings *findings)
     return count;
 }
 
-const char *review_finding_lines(review_pool *pool, const review_finding *finding)
+const char *review_finding_lines(tenon_arena *arena, const review_finding *finding)
 {
     if (finding->line == 0)
         return "";
     return finding->line_end > finding->line
-               ? review_format(pool, "%d-%d", finding->line, finding->line_end)
-               : review_format(pool, "%d", finding->line);
+               ? tenon_arena_printf(arena, "%d-%d", finding->line, finding->line_end)
+               : tenon_arena_printf(arena, "%d", finding->line);
 }
 
-const char *review_finding_location(review_pool *pool, const review_finding *finding)
+const char *review_finding_location(tenon_arena *arena, const review_finding *finding)
 {
-    const char *lines = review_finding_lines(pool, finding);
-    return review_format(pool, "%s%s%s", finding->file, *lines ? ":" : "", lines);
+    const char *lines = review_finding_lines(arena, finding);
+    return tenon_arena_printf(arena, "%s%s%s", finding->file, *lines ? ":" : "", lines);
 }

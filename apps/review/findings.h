@@ -3,6 +3,7 @@
 #define TENON_REVIEW_FINDINGS_H
 
 #include "review/diff.h"
+#include "json/value.h"
 
 typedef enum review_severity {
     REVIEW_CRITICAL,
@@ -32,8 +33,8 @@ typedef struct review_finding {
 
     bool grounded;             /* the diff has its file and line */
     const review_file *source; /* NULL if the diff has no such file */
-    int place;                 /* the nearest line of the new file, or 0 */
-    const tenon_value *exact;  /* as the model wrote it */
+    int nearest_line;          /* the nearest line of the new file, or 0 */
+    const tenon_json *exact;   /* as the model wrote it */
 } review_finding;
 
 typedef struct review_findings {
@@ -43,26 +44,30 @@ typedef struct review_findings {
 } review_findings;
 
 /** The contract, with `rules` and `language` in its system prompt. */
-tenon_status review_contract_new(tenon_contract **out, review_pool *pool, const char *rules,
+tenon_status review_contract_new(tenon_contract **out, tenon_arena *arena, const char *rules,
                                  const char *language, tenon_error *err);
 
-/** Add those of a valid `output`, which they borrow. */
-void review_findings_read(review_findings *findings, review_pool *pool, const tenon_value *output,
+/** The value of a number node, or `absent` for any other. */
+double review_number(const tenon_json *node, double absent);
+
+/** Add the findings of a valid `output`. They borrow from it. */
+void review_findings_read(review_findings *findings, tenon_arena *arena, const tenon_json *output,
                           const review_diff *diff);
 
-/** What to tell a model about those that are not grounded; NULL if all are. */
-const char *review_findings_objection(review_pool *pool, const review_findings *findings);
+/** The repair message for findings whose file or line is not in the diff; NULL if there are none.
+ */
+const char *review_findings_grounding_error(tenon_arena *arena, const review_findings *findings);
 
-review_findings review_findings_of(review_pool *pool, const review_findings *findings,
+review_findings review_findings_of(tenon_arena *arena, const review_findings *findings,
                                    review_severity severity);
 
 /** How many different files they name. */
 size_t review_findings_files(const review_findings *findings);
 
 /** "12", "12-15", or "" without a line. */
-const char *review_finding_lines(review_pool *pool, const review_finding *finding);
+const char *review_finding_lines(tenon_arena *arena, const review_finding *finding);
 
 /** "file:12-15", or the bare file. */
-const char *review_finding_location(review_pool *pool, const review_finding *finding);
+const char *review_finding_location(tenon_arena *arena, const review_finding *finding);
 
 #endif

@@ -4,28 +4,29 @@
 #include <stdint.h>
 
 /* A path or a glob, cut at its slashes. */
-typedef struct steps {
+typedef struct segments {
     const char **items;
     size_t count;
     size_t capacity;
-} steps;
+} segments;
 
 struct review_pattern {
-    steps globs;
+    segments globs;
     bool anchored; /* else it is one glob, for a name at any depth */
     bool negated;
     bool folders_only;
     bool literal;
 };
 
-static steps split(review_pool *pool, review_text path)
+static segments split(tenon_arena *arena, tenon_str path)
 {
-    steps all = {0};
+    segments all = {0};
     char *rest;
-    for (char *step = strtok_r(review_copy(pool, path), "/", &rest); step;
-         step = strtok_r(NULL, "/", &rest)) {
-        if (strcmp(step, ".") != 0)
-            *REVIEW_PUSH(pool, &all) = step;
+    char *copy = memcpy(review_alloc(arena, path.len + 1, 1), path.ptr, path.len);
+    for (char *segment = strtok_r(copy, "/", &rest); segment;
+         segment = strtok_r(NULL, "/", &rest)) {
+        if (strcmp(segment, ".") != 0)
+            *REVIEW_PUSH(arena, &all) = segment;
     }
     return all;
 }
@@ -41,10 +42,10 @@ static const char *fault_of(const char *glob)
     return NULL;
 }
 
-static const char *add_glob(review_patterns *patterns, review_pool *pool, review_text text,
+static const char *add_glob(review_patterns *patterns, review_context *context, tenon_str text,
                             bool negated)
 {
-    struct review_pattern pattern = {.globs = split(pool, text), .negated = negated};
+    struct review_pattern pattern = {.globs = split(&context->arena, text), .negated = negated};
     for (size_t i = 0; i < pattern.globs.count; i++) {
         const char *fault = fault_of(pattern.globs.items[i]);
         if (fault)
@@ -56,40 +57,41 @@ static const char *add_glob(review_patterns *patterns, review_pool *pool, review
     pattern.anchored = memchr(text.ptr, '/', text.len - 1) != NULL;
     /* A final "**" is what lies inside a folder, and not the folder itself. */
     if (pattern.anchored && strcmp(pattern.globs.items[pattern.globs.count - 1], "**") == 0)
-        *REVIEW_PUSH(pool, &pattern.globs) = "*";
-    *REVIEW_PUSH(pool, patterns) = pattern;
+        *REVIEW_PUSH(&context->arena, &pattern.globs) = "*";
+    *REVIEW_PUSH(&context->arena, patterns) = pattern;
     return NULL;
 }
 
-bool review_patterns_read(review_patterns *patterns, review_pool *pool, const char *name,
+bool review_patterns_read(review_patterns *patterns, review_context *context, const char *name,
                           const char *text)
 {
-    review_text rest = review_text_of(text);
-    review_text line;
-    for (size_t number = 1; review_next_line(&line, &rest); number++) {
+    tenon_str rest = tenon_str_of(text);
+    tenon_str line;
+    for (size_t number = 1; tenon_str_take_line(&line, &rest); number++) {
         while (line.len > 0 && strchr(" \t", line.ptr[line.len - 1]) &&
                (line.len == 1 || line.ptr[line.len - 2] != '\\'))
             line.len--;
-        if (review_starts(line, "#"))
+        if (tenon_str_starts_with(line, "#"))
             continue;
-        bool negated = review_take(&line, "!");
-        const char *fault = add_glob(patterns, pool, line, negated);
+        bool negated = tenon_str_take_prefix(&line, "!");
+        const char *fault = add_glob(patterns, context, line, negated);
         if (fault)
-            return review_fail(pool, "%s:%zu: the pattern %s", name, number, fault);
+            return review_fail(context, "%s:%zu: the pattern %s", name, number, fault);
     }
     return true;
 }
 
-bool review_patterns_add_typed(review_patterns *patterns, review_pool *pool, const char *typed)
+bool review_patterns_add_typed(review_patterns *patterns, review_context *context,
+                               const char *typed)
 {
-    review_text text = review_text_of(typed);
-    const char *fault = *typed ? add_glob(patterns, pool, text, false) : "is empty";
-    *REVIEW_PUSH(pool, patterns) =
-        (struct review_pattern){.globs = split(pool, text), .anchored = true, .literal = true};
-    return !fault || review_fail(pool, "the pattern \"%s\" %s", typed, fault);
+    tenon_str text = tenon_str_of(typed);
+    const char *fault = *typed ? add_glob(patterns, context, text, false) : "is empty";
+    *REVIEW_PUSH(&context->arena, patterns) = (struct review_pattern){
+        .globs = split(&context->arena, text), .anchored = true, .literal = true};
+    return !fault || review_fail(context, "the pattern \"%s\" %s", typed, fault);
 }
 
-static bool step_matches(const struct review_pattern *pattern, size_t at, const char *name)
+static bool segment_matches(const struct review_pattern *pattern, size_t at, const char *name)
 {
     const char *glob = pattern->globs.items[at];
     return pattern->literal ? strcmp(glob, name) == 0 : fnmatch(glob, name, 0) == 0;
@@ -104,7 +106,7 @@ static bool is_any_depth(const struct review_pattern *pattern, size_t at)
 static bool matches(const struct review_pattern *pattern, const char **names, size_t count)
 {
     if (!pattern->anchored)
-        return step_matches(pattern, 0, names[count - 1]);
+        return segment_matches(pattern, 0, names[count - 1]);
     if (pattern->globs.count == 0)
         return true; /* the root */
     size_t glob = 0;
@@ -114,7 +116,7 @@ static bool matches(const struct review_pattern *pattern, const char **names, si
         if (is_any_depth(pattern, glob)) {
             retry_glob = ++glob;
             retry_name = name;
-        } else if (glob < pattern->globs.count && step_matches(pattern, glob, names[name])) {
+        } else if (glob < pattern->globs.count && segment_matches(pattern, glob, names[name])) {
             glob++;
             name++;
         } else if (retry_glob != SIZE_MAX) {
@@ -129,8 +131,8 @@ static bool matches(const struct review_pattern *pattern, const char **names, si
 
 bool review_patterns_match(const review_patterns *patterns, const char *path)
 {
-    review_pool scratch = {0};
-    steps names = split(&scratch, review_text_of(path));
+    tenon_arena scratch = TENON_ARENA_INIT;
+    segments names = split(&scratch, tenon_str_of(path));
     size_t matched_by = 0; /* counts from 1; only later patterns can overrule it further down */
     for (size_t depth = 1; depth <= names.count; depth++) {
         for (size_t i = patterns->count; i > matched_by; i--) {
@@ -142,6 +144,6 @@ bool review_patterns_match(const review_patterns *patterns, const char *path)
             }
         }
     }
-    review_pool_release(&scratch);
+    tenon_arena_release(&scratch);
     return matched_by > 0;
 }

@@ -19,12 +19,13 @@ typedef struct review_output {
     const char *path; /* NULL for standard output */
 } review_output;
 
-bool review_output_choose(review_output *out, review_pool *pool, const review_options *options);
+bool review_output_choose(review_output *out, review_context *context,
+                          const review_options *options);
 
 /** Fail now if the report could not be saved later. It changes nothing. */
-bool review_output_try(const review_output *output, review_pool *pool);
+bool review_output_try(const review_output *output, review_context *context);
 
-bool review_output_write(const review_output *output, review_pool *pool,
+bool review_output_write(const review_output *output, review_context *context,
                          const review_report *report, const review_template *template);
 
 #endif

@@ -6,7 +6,7 @@ enum {
 };
 
 typedef struct splitter {
-    review_pool *pool;
+    tenon_arena *arena;
     const review_diff *diff;
     size_t limit;
     review_parts parts;
@@ -43,7 +43,7 @@ static review_part piece_of(const review_diff *diff, size_t index, size_t from, 
     const review_file *file = &diff->items[index];
     review_part piece = {.start = {index, from}, .end = {index, to}};
     if (to == file->rows.count)
-        piece.end = (review_cut){index + 1, 0};
+        piece.end = (review_position){index + 1, 0};
     piece.bytes = from == 0 ? strlen(file->name) + FILE_OVERHEAD : 0;
     for (size_t i = from; i < to; i++)
         piece.bytes += file->rows.items[i].text.len + ROW_OVERHEAD;
@@ -58,7 +58,7 @@ static void append(splitter *state, review_part piece)
         last->end = piece.end;
         last->bytes += piece.bytes;
     } else {
-        *REVIEW_PUSH(state->pool, parts) = piece;
+        *REVIEW_PUSH(state->arena, parts) = piece;
     }
 }
 
@@ -90,10 +90,10 @@ static void split_file(splitter *state, size_t file, size_t from, size_t to)
     }
 }
 
-review_parts review_split(review_pool *pool, const review_diff *diff, review_part whole,
+review_parts review_split(tenon_arena *arena, const review_diff *diff, review_part whole,
                           size_t bytes)
 {
-    splitter state = {.pool = pool, .diff = diff, .limit = bytes};
+    splitter state = {.arena = arena, .diff = diff, .limit = bytes};
     for (size_t file = whole.start.file; file < end_file(whole); file++) {
         size_t from = first_row(whole, file);
         size_t to = end_row(diff, whole, file);
@@ -106,55 +106,53 @@ review_parts review_split(review_pool *pool, const review_diff *diff, review_par
     return state.parts;
 }
 
-static void write_heading(FILE *out, review_pool *pool, const review_file *file)
+static void write_heading(tenon_buf *out, tenon_arena *arena, const review_file *file)
 {
-    fprintf(out, "File: %s\n", file->name);
+    tenon_buf_printf(out, "File: %s\n", file->name);
     if (file->created || file->deleted)
-        fputs(file->created ? "(a new file)\n" : "(deleted)\n", out);
+        tenon_buf_puts(out, file->created ? "(a new file)\n" : "(deleted)\n");
     else if (strcmp(file->old_path, file->path) != 0)
-        fprintf(out, "(%s from %s)\n", file->copied ? "copied" : "renamed",
-                review_escape(pool, TENON_ESCAPE_LINE, review_text_of(file->old_path)));
+        tenon_buf_printf(out, "(%s from %s)\n", file->copied ? "copied" : "renamed",
+                         review_printable_line(arena, tenon_str_of(file->old_path)));
     if (file->old_mode && file->new_mode)
-        fprintf(out, "(mode changed from %s to %s)\n", file->old_mode, file->new_mode);
+        tenon_buf_printf(out, "(mode changed from %s to %s)\n", file->old_mode, file->new_mode);
     if (file->binary)
-        fputs("(a binary file, whose content is not shown)\n", out);
+        tenon_buf_puts(out, "(a binary file, whose content is not shown)\n");
 }
 
-static void write_row(FILE *out, const review_file *file, const review_row *row)
+static void write_row(tenon_buf *out, const review_file *file, const review_row *row)
 {
     if (row->kind == REVIEW_ROW_NO_NEWLINE)
-        fputc('\\', out);
+        tenon_buf_putc(out, '\\');
     else if (row->kind != REVIEW_ROW_HUNK)
-        fprintf(out, "%d| %c", row->number, row->kind);
-    fwrite(row->text.ptr, 1, row->text.len, out);
-    /* Or a change of line endings would look like no change. */
-    fputs(row->has_cr && file->mixes_line_endings ? "␍\n" : "\n", out);
+        tenon_buf_printf(out, "%d| %c", row->number, row->kind);
+    tenon_buf_add(out, row->text);
+    /* Without this mark, a change of line endings would look like no change. */
+    tenon_buf_puts(out, row->has_cr && file->mixes_line_endings ? "␍\n" : "\n");
 }
 
-const char *review_part_prompt(review_pool *pool, const review_diff *diff, review_part part)
+const char *review_part_prompt(tenon_arena *arena, const review_diff *diff, review_part part)
 {
-    review_draft draft;
-    FILE *out = review_draft_open(&draft);
-    fputs(is_whole(diff, part)
-              ? "Review this diff.\n\n"
-              : "Review this part of a larger diff. The rest is reviewed separately.\n\n",
-          out);
+    tenon_buf out = TENON_BUF_INIT;
+    tenon_buf_puts(&out,
+                   is_whole(diff, part)
+                       ? "Review this diff.\n\n"
+                       : "Review this part of a larger diff. The rest is reviewed separately.\n\n");
     /* No line of the diff can close the fence, since each starts with a number or a header. */
-    fputs("```diff\n", out);
+    tenon_buf_puts(&out, "```diff\n");
     for (size_t index = part.start.file; index < end_file(part); index++) {
         const review_file *file = &diff->items[index];
-        write_heading(out, pool, file);
+        write_heading(&out, arena, file);
         if (first_row(part, index) > 0)
-            fputs("(continued)\n", out);
+            tenon_buf_puts(&out, "(continued)\n");
         for (size_t i = first_row(part, index); i < end_row(diff, part, index); i++)
-            write_row(out, file, &file->rows.items[i]);
+            write_row(&out, file, &file->rows.items[i]);
     }
-    fputs("```", out);
-    const char *text = review_draft_close(&draft, pool);
-    return review_escape(pool, TENON_ESCAPE_TEXT, (review_text){text, draft.len});
+    tenon_buf_puts(&out, "```");
+    return review_printable_text(arena, tenon_buf_finish(&out, arena));
 }
 
-const char *review_part_name(review_pool *pool, const review_diff *diff, review_part part)
+const char *review_part_name(tenon_arena *arena, const review_diff *diff, review_part part)
 {
     if (is_whole(diff, part))
         return "the diff";
@@ -164,10 +162,10 @@ const char *review_part_name(review_pool *pool, const review_diff *diff, review_
     if (part.start.row > 0) {
         const review_row *row = &first->rows.items[part.start.row];
         row += row->number == 0 && part.start.row + 1 < first->rows.count;
-        name = review_format(pool, "%s from line %d", name, row->number);
+        name = tenon_arena_printf(arena, "%s from line %d", name, row->number);
     }
     if (others == 0)
         return name;
-    return review_format(pool, "%s and %zu more file%s, to %s", name, others, review_plural(others),
-                         diff->items[end_file(part) - 1].name);
+    return tenon_arena_printf(arena, "%s and %zu more file%s, to %s", name, others,
+                              review_plural(others), diff->items[end_file(part) - 1].name);
 }

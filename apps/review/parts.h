@@ -5,14 +5,14 @@
 #include "review/diff.h"
 
 /** The place before a row. The place before a file is its row 0. */
-typedef struct review_cut {
+typedef struct review_position {
     size_t file;
     size_t row;
-} review_cut;
+} review_position;
 
 typedef struct review_part {
-    review_cut start;
-    review_cut end;
+    review_position start;
+    review_position end;
     size_t bytes; /* about those of its prompt */
 } review_part;
 
@@ -26,12 +26,12 @@ review_part review_whole(const review_diff *diff);
 
 /** Cut `whole` into parts of about `bytes` at most: between files if that will do, else between
  * hunks, else between lines. A line is never cut, so a longer one is a part by itself. */
-review_parts review_split(review_pool *pool, const review_diff *diff, review_part whole,
+review_parts review_split(tenon_arena *arena, const review_diff *diff, review_part whole,
                           size_t bytes);
 
-const char *review_part_prompt(review_pool *pool, const review_diff *diff, review_part part);
+const char *review_part_prompt(tenon_arena *arena, const review_diff *diff, review_part part);
 
 /** Its files, for a message. */
-const char *review_part_name(review_pool *pool, const review_diff *diff, review_part part);
+const char *review_part_name(tenon_arena *arena, const review_diff *diff, review_part part);
 
 #endif

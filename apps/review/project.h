@@ -1,4 +1,4 @@
-/* The files with which a project shapes its reviews. */
+/* A project's own rules, ignore patterns and template. */
 #ifndef TENON_REVIEW_PROJECT_H
 #define TENON_REVIEW_PROJECT_H
 
@@ -11,14 +11,14 @@ typedef struct review_source {
     const char *text;
 } review_source;
 
-bool review_load_rules(review_source *out, review_pool *pool, const review_repo *repo);
+bool review_load_rules(review_source *out, review_context *context, const review_repo *repo);
 
 /** The built-in patterns, and then the project's. */
-bool review_load_ignores(review_patterns *out, review_source *source, review_pool *pool,
+bool review_load_ignores(review_patterns *out, review_source *source, review_context *context,
                          const review_repo *repo);
 
 /** `path` is the user's choice, or NULL to look in the usual places. */
-bool review_load_template(const review_template **out, review_source *source, review_pool *pool,
-                          const review_repo *repo, const char *path);
+bool review_load_template(const review_template **out, review_source *source,
+                          review_context *context, const review_repo *repo, const char *path);
 
 #endif

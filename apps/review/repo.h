@@ -9,23 +9,23 @@ typedef struct review_repo {
     const char *root;
     const char *base;        /* as the user named it, or NULL */
     const char *base_commit; /* with `base` */
-    const char *fork;        /* and its merge base with HEAD */
+    const char *merge_base;  /* and its merge base with HEAD */
 } review_repo;
 
 /** The repository around the working folder. `base` may be NULL. */
-bool review_repo_open(review_repo *out, review_pool *pool, const char *base);
+bool review_repo_open(review_repo *out, review_context *context, const char *base);
 
 /** The text of the diff that `options` ask git for. */
-bool review_repo_diff(review_text *out, review_pool *pool, const review_repo *repo,
+bool review_repo_diff(tenon_str *out, review_context *context, const review_repo *repo,
                       const review_options *options);
 
 /** One file's diff since the base, even if git takes the file for binary. */
-bool review_repo_diff_as_text(review_text *out, review_pool *pool, const review_repo *repo,
+bool review_repo_diff_as_text(tenon_str *out, review_context *context, const review_repo *repo,
                               const char *old_path, const char *path);
 
 /** A file by its path from the root: at the base if there is one, else in the working tree.
  * `out->ptr` is NULL when there is no such file. */
-bool review_repo_file(review_text *out, review_pool *pool, const review_repo *repo,
+bool review_repo_file(tenon_str *out, review_context *context, const review_repo *repo,
                       const char *path);
 
 #endif

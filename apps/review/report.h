@@ -5,13 +5,13 @@
 #include "review/calls.h"
 #include "review/template.h"
 
-/** A part that has no findings to show for itself. */
-typedef struct review_gap {
+/** A part of the diff for which no valid answer came. */
+typedef struct review_failed_part {
     const char *part;
     const char *status;
     const char *cause;
     bool degraded; /* the model's text is in the report's content */
-} review_gap;
+} review_failed_part;
 
 typedef struct review_report {
     const review_diff *diff;
@@ -20,15 +20,15 @@ typedef struct review_report {
     const char *language;
 
     review_findings findings;
-    review_text content;   /* as the model wrote it, so not yet safe to print */
+    tenon_str content;     /* as the model wrote it, so not yet safe to print */
     tenon_outcome outcome; /* the worst of the parts' */
     const char *status;    /* its name */
     size_t parts;
     struct {
-        review_gap *items;
+        review_failed_part *items;
         size_t count;
         size_t capacity;
-    } gaps;
+    } failed_parts;
     bool degraded;       /* some part is shown as text */
     bool newly_degraded; /* by a call of this run, rather than from the cache */
     bool failed;         /* some part has neither findings nor text */
@@ -52,34 +52,35 @@ typedef struct review_report {
 
 /** Fill in all but the first four members. The report borrows from `calls`. `model` is named if
  * there are none. */
-void review_report_gather(review_report *report, review_pool *pool, const review_calls *calls,
+void review_report_gather(review_report *report, tenon_arena *arena, const review_calls *calls,
                           const char *model);
 
-/** One safe line on why the findings are not the whole story; NULL if they are. */
-const char *review_report_caveat(review_pool *pool, const review_report *report);
+/** One printable line that says why the review is incomplete, or NULL if it is complete. */
+const char *review_report_incomplete_note(tenon_arena *arena, const review_report *report);
 
-/** One safe line. */
-const char *review_gap_describe(review_pool *pool, const review_gap *gap);
+/** One printable line. */
+const char *review_failed_part_describe(tenon_arena *arena, const review_failed_part *failed);
 
-const char *review_report_latency(review_pool *pool, const review_report *report);
+const char *review_report_latency(tenon_arena *arena, const review_report *report);
 
-void review_write_envelope(FILE *out, review_pool *pool, const review_report *report);
-void review_write_sarif(FILE *out, review_pool *pool, const review_report *report);
-void review_write_github(FILE *out, review_pool *pool, const review_report *report);
-void review_write_markdown(FILE *out, review_pool *pool, const review_report *report,
+void review_write_envelope(FILE *out, tenon_arena *arena, const review_report *report);
+void review_write_sarif(FILE *out, tenon_arena *arena, const review_report *report);
+void review_write_github(FILE *out, tenon_arena *arena, const review_report *report);
+void review_write_markdown(FILE *out, tenon_arena *arena, const review_report *report,
                            const review_template *template);
-void review_write_cards(FILE *out, review_pool *pool, const review_report *report, bool color);
+void review_write_cards(FILE *out, tenon_arena *arena, const review_report *report, bool color);
 
 /** The ruled block of --verbose. */
-void review_write_footer(FILE *out, review_pool *pool, const review_report *report);
+void review_write_footer(FILE *out, tenon_arena *arena, const review_report *report);
 
-/** Offer the findings to the terminal's clipboard, and to the desktop's. True if that took them. */
-bool review_copy_findings(review_pool *pool, const review_findings *findings);
+/** Send the findings to the terminal's clipboard and the desktop's. True if the desktop's took
+ * them; a terminal does not say. */
+bool review_copy_findings(tenon_arena *arena, const review_findings *findings);
 
 /** An emoji and the severity in capitals. */
 const char *review_badge(review_severity severity);
 
-/** Close a draft of JSON, and write it indented. */
-void review_write_indented(FILE *out, review_pool *pool, review_draft *json);
+/** Indented, and with a final newline. */
+void review_write_json(FILE *out, tenon_arena *arena, const tenon_json *document);
 
 #endif

@@ -7,49 +7,51 @@
 
 enum {
     LONGEST_LANGUAGE = 40,
-    MOST_GAPS_SHOWN = 5,
+    MOST_FAILED_PARTS_SHOWN = 5,
 };
 
 typedef struct review {
-    review_pool pool;
+    review_context context;
     const review_options *options;
-    int gate; /* the least severity that fails, or -1 */
+    int fail_severity; /* the least severity that fails, or -1 */
     review_output output;
     review_input input;
     review_calls calls;
     review_report report;
 } review;
 
-#define notice(run, ...) review_notice(&(run)->pool, review_format(&(run)->pool, __VA_ARGS__))
+#define notice(run, ...)                                                                           \
+    review_notice(&(run)->context.arena, tenon_arena_printf(&(run)->context.arena, __VA_ARGS__))
 
 static bool read_options(review *run)
 {
-    const char *level = review_text_of(run->options->fail_on).ptr;
+    const char *level = run->options->fail_on ? run->options->fail_on : "";
     const char *language = run->options->language ? run->options->language : "en";
     bool is_off = !*level || strcasecmp(level, "none") == 0;
-    run->gate = is_off ? -1 : (int)review_severity_named(strcasecmp(level, "any") ? level : "info");
+    run->fail_severity =
+        is_off ? -1 : (int)review_severity_named(strcasecmp(level, "any") ? level : "info");
     run->report.language = language;
-    if (run->gate == REVIEW_SEVERITIES)
+    if (run->fail_severity == REVIEW_SEVERITIES)
         return review_fail(
-            &run->pool,
+            &run->context,
             "--fail-on takes critical, high, medium, low, info, any or none, not \"%s\"", level);
     if (!*language || strlen(language) > LONGEST_LANGUAGE || strpbrk(language, "\r\n"))
-        return review_fail(&run->pool,
+        return review_fail(&run->context,
                            "--lang takes a language's code or name, such as en or pt-BR");
-    return review_output_choose(&run->output, &run->pool, run->options) &&
-           review_output_try(&run->output, &run->pool);
+    return review_output_choose(&run->output, &run->context, run->options) &&
+           review_output_try(&run->output, &run->context);
 }
 
-static void tell_what_is_left_out(review *run)
+static void print_left_out_files(review *run)
 {
     const review_input *input = &run->input;
     if (input->ignored == 1)
         notice(run, "%s is ignored", input->first_ignored);
     if (input->ignored > 1)
         notice(run, "%zu files are ignored, such as %s", input->ignored, input->first_ignored);
-    if (input->unchosen > 0)
-        notice(run, "--file and --dir leave out %zu file%s", input->unchosen,
-               review_plural(input->unchosen));
+    if (input->not_selected > 0)
+        notice(run, "--file and --dir leave out %zu file%s", input->not_selected,
+               review_plural(input->not_selected));
     for (size_t i = 0; i < input->diff.count; i++) {
         if (input->diff.items[i].binary)
             notice(run, "%s is binary, so only its name is sent", input->diff.items[i].name);
@@ -60,7 +62,7 @@ static void tell_what_is_left_out(review *run)
     bool is_staged =
         !options->unstaged && !options->patch && !options->base && !options->git_arguments.count;
     notice(run, "nothing to review%s",
-           is_staged && input->ignored + input->unchosen == 0
+           is_staged && input->ignored + input->not_selected == 0
                ? ": no changes are staged; use `git add`, or --unstaged"
                : "");
 }
@@ -68,14 +70,13 @@ static void tell_what_is_left_out(review *run)
 static bool ask_model(review *run, tenon_client *client)
 {
     tenon_contract *contract;
-    tenon_error *err = tenon_error_new();
-    bool done = review_contract_new(&contract, &run->pool, run->input.rules.text,
-                                    run->report.language, err) == TENON_OK ||
-                review_fail(&run->pool, "%s", tenon_error_message(err));
-    done = done && review_calls_run(&run->calls, &run->pool, client, contract, &run->input.diff,
+    tenon_error err;
+    bool done = review_contract_new(&contract, &run->context.arena, run->input.rules.text,
+                                    run->report.language, &err) == TENON_OK ||
+                review_fail(&run->context, "%s", err.message);
+    done = done && review_calls_run(&run->calls, &run->context, client, contract, &run->input.diff,
                                     run->options);
     tenon_contract_free(contract);
-    tenon_error_free(err);
     return done;
 }
 
@@ -83,17 +84,18 @@ static bool make_report(review *run, tenon_client *client)
 {
     const review_options *options = run->options;
     review_report *report = &run->report;
-    if (!review_input_gather(&run->input, &run->pool, options, run->output.form == REVIEW_MARKDOWN))
+    if (!review_input_gather(&run->input, &run->context, options,
+                             run->output.form == REVIEW_MARKDOWN))
         return false;
     if (!options->quiet)
-        tell_what_is_left_out(run);
+        print_left_out_files(run);
     if (run->input.diff.count > 0 &&
-        !(review_input_clear(&run->input, &run->pool, options) && ask_model(run, client)))
+        !(review_input_approve(&run->input, &run->context, options) && ask_model(run, client)))
         return false;
     report->diff = &run->input.diff;
-    report->files_left_out = run->input.ignored + run->input.unchosen;
+    report->files_left_out = run->input.ignored + run->input.not_selected;
     report->rules_name = run->input.rules.name;
-    review_report_gather(report, &run->pool, &run->calls, options->model);
+    review_report_gather(report, &run->context.arena, &run->calls, options->model);
     return true;
 }
 
@@ -103,14 +105,14 @@ static void report_failure(review *run)
     static const review_diff nothing = {0};
     review_report *report = &run->report;
     report->diff = &nothing;
-    review_report_gather(report, &run->pool, &(review_calls){0}, run->options->model);
+    review_report_gather(report, &run->context.arena, &(review_calls){0}, run->options->model);
     report->status = "error";
-    *REVIEW_PUSH(&run->pool, &report->gaps) =
-        (review_gap){.part = "the diff", .status = report->status, .cause = run->pool.failure};
-    review_output_write(&run->output, &run->pool, report, NULL);
+    *REVIEW_PUSH(&run->context.arena, &report->failed_parts) = (review_failed_part){
+        .part = "the diff", .status = report->status, .cause = run->context.failure};
+    review_output_write(&run->output, &run->context, report, NULL);
 }
 
-static void tell_how_it_went(review *run)
+static void print_warnings(review *run)
 {
     const review_report *report = &run->report;
     for (size_t i = 0; !run->options->quiet && i < report->warnings.count; i++)
@@ -121,21 +123,22 @@ static void tell_how_it_went(review *run)
         notice(run, "the cached reply is plain text; --no-cache or --fail-closed asks again");
 }
 
-static void tell_gaps(review *run)
+static void print_failed_parts(review *run)
 {
     const review_report *report = &run->report;
     /* Cards on the terminal have just said so. */
     if (run->output.form == REVIEW_CARDS && !run->output.path && review_is_terminal(stdout))
         return;
-    for (size_t i = 0; i < report->gaps.count && i < MOST_GAPS_SHOWN; i++)
-        notice(run, "%s", review_gap_describe(&run->pool, &report->gaps.items[i]));
-    notice(run, "%s", review_report_caveat(&run->pool, report));
+    for (size_t i = 0; i < report->failed_parts.count && i < MOST_FAILED_PARTS_SHOWN; i++)
+        notice(run, "%s",
+               review_failed_part_describe(&run->context.arena, &report->failed_parts.items[i]));
+    notice(run, "%s", review_report_incomplete_note(&run->context.arena, report));
 }
 
 static void copy(review *run)
 {
     size_t count = run->report.findings.count;
-    bool taken = review_copy_findings(&run->pool, &run->report.findings);
+    bool taken = review_copy_findings(&run->context.arena, &run->report.findings);
     if (!run->options->quiet)
         notice(run,
                taken ? "copied %zu finding%s"
@@ -143,7 +146,7 @@ static void copy(review *run)
                count, review_plural(count));
 }
 
-static review_exit judge(review *run)
+static review_exit exit_code(review *run)
 {
     static const review_exit failures[] = {
         [TENON_OUTCOME_INVALID] = REVIEW_EXIT_VERDICT,
@@ -152,14 +155,14 @@ static review_exit judge(review *run)
         [TENON_OUTCOME_PROVIDER_ERROR] = REVIEW_EXIT_PROVIDER_ERROR,
     };
     const review_report *report = &run->report;
-    size_t breaches = 0;
+    size_t blocking = 0;
     for (size_t i = 0; i < report->findings.count; i++)
-        breaches += (int)report->findings.items[i].severity <= run->gate;
-    if (breaches > 0)
-        notice(run, "--fail-on: %zu finding%s at %s or worse", breaches, review_plural(breaches),
-               review_severity_names[run->gate]);
+        blocking += (int)report->findings.items[i].severity <= run->fail_severity;
+    if (blocking > 0)
+        notice(run, "--fail-on: %zu finding%s at %s or worse", blocking, review_plural(blocking),
+               review_severity_names[run->fail_severity]);
     if (report->failed || (report->degraded && report->parts > 1))
-        tell_gaps(run);
+        print_failed_parts(run);
     if (report->failed)
         return failures[report->outcome];
     if (report->degraded && report->parts > 1)
@@ -168,31 +171,32 @@ static review_exit judge(review *run)
         notice(run, "--fail-closed: a plain-text reply is not a pass");
         return REVIEW_EXIT_VERDICT;
     }
-    if (report->degraded && run->gate >= 0)
+    if (report->degraded && run->fail_severity >= 0)
         notice(run,
                "--fail-on is skipped for a plain-text reply; --fail-closed would fail instead");
-    return breaches > 0 ? REVIEW_EXIT_VERDICT : REVIEW_EXIT_PASS;
+    return blocking > 0 ? REVIEW_EXIT_VERDICT : REVIEW_EXIT_PASS;
 }
 
 review_exit review_run(tenon_client *client, const review_options *options)
 {
     review run = {.options = options};
     review_exit code = REVIEW_EXIT_USAGE;
-    bool understood = read_options(&run);
-    bool done = understood && make_report(&run, client);
+    bool options_ok = read_options(&run);
+    bool done = options_ok && make_report(&run, client);
     if (done) {
-        tell_how_it_went(&run);
-        done = review_output_write(&run.output, &run.pool, &run.report, run.input.template);
-    } else if (understood && run.output.form == REVIEW_JSON) {
+        print_warnings(&run);
+        done = review_output_write(&run.output, &run.context, &run.report, run.input.template);
+    } else if (options_ok && run.output.form == REVIEW_JSON) {
         report_failure(&run);
     }
     if (done && options->copy && run.report.findings.count > 0)
         copy(&run);
+    review_check_memory(&run.context.arena);
     if (done)
-        code = judge(&run);
+        code = exit_code(&run);
     else
-        review_notice(&run.pool, run.pool.failure);
+        review_notice(&run.context.arena, run.context.failure);
     review_calls_release(&run.calls);
-    review_pool_release(&run.pool);
+    review_context_release(&run.context);
     return code;
 }

@@ -1,5 +1,4 @@
-/* Code review on one findings contract. This folder reaches the library through <tenon/tenon.h>
- * alone, which scripts/check_layout.py enforces. */
+/* Code review on one findings contract. */
 #ifndef TENON_REVIEW_REVIEW_H
 #define TENON_REVIEW_REVIEW_H
 
@@ -16,20 +15,20 @@ typedef enum review_exit {
     REVIEW_EXIT_PROVIDER_ERROR,
 } review_exit;
 
-typedef struct review_words {
+typedef struct review_string_list {
     const char *const *items;
     size_t count;
-} review_words;
+} review_string_list;
 
 /** The command line's values. Any string may be NULL. */
 typedef struct review_options {
     /* What to review: at most one of these, or else the staged changes. */
     bool unstaged;
-    review_words git_arguments;
+    review_string_list git_arguments;
     const char *patch;
     const char *base;
 
-    review_words only; /* paths and globs */
+    review_string_list only; /* paths and globs */
     const char *language;
     size_t part_bytes;
     size_t concurrency;
@@ -57,10 +56,10 @@ typedef struct review_options {
 /** Review, and print the report. */
 review_exit review_run(tenon_client *client, const review_options *options);
 
-/** `fix` is NULL when all is well. */
-typedef void (*review_teller)(void *data, const char *finding, const char *fix);
+/** Receives the result of one check. `fix` is NULL if it passed. */
+typedef void (*review_check_callback)(void *data, const char *finding, const char *fix);
 
 /** For `tenon doctor`: try each thing that a review in the working folder needs. */
-void review_check(review_teller tell, void *data);
+void review_check(review_check_callback report, void *data);
 
 #endif

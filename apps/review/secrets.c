@@ -3,13 +3,13 @@
 #include <stdint.h>
 
 /* A prefix, and then at least `tail` letters, digits and characters of `also`. */
-static const struct shape {
+static const struct pattern {
     const char *kind;
     const char *prefix;
     size_t tail;
     const char *also;
     bool starts_a_word; /* where the prefix is also the end of common words */
-} shapes[] = {
+} patterns[] = {
     {"an AWS access key", "AKIA", 16, "", false},
     {"an AWS access key", "ASIA", 16, "", true},
     {"a GitHub token", "ghp_", 36, "", false},
@@ -35,51 +35,52 @@ static bool is_in(char c, const char *also)
     return is_letter || (c >= '0' && c <= '9') || (c && strchr(also, c));
 }
 
-static size_t take_run(review_text *text, const char *also, size_t enough)
+static size_t take_run(tenon_str *text, const char *also, size_t enough)
 {
     size_t len = 0;
     while (len < text->len && len < enough && is_in(text->ptr[len], also))
         len++;
-    *text = review_skip(*text, len);
+    *text = tenon_str_skip(*text, len);
     return len;
 }
 
-static bool is_web_token(review_text text)
+static bool is_web_token(tenon_str text)
 {
     enum {
         SHORTEST_PART = 8
     };
-    return review_take(&text, "eyJ") && take_run(&text, "_-", SIZE_MAX) >= SHORTEST_PART &&
-           review_take(&text, ".") && take_run(&text, "_-", SIZE_MAX) >= SHORTEST_PART &&
-           review_take(&text, ".") && take_run(&text, "_-", SHORTEST_PART) == SHORTEST_PART;
+    return tenon_str_take_prefix(&text, "eyJ") &&
+           take_run(&text, "_-", SIZE_MAX) >= SHORTEST_PART && tenon_str_take_prefix(&text, ".") &&
+           take_run(&text, "_-", SIZE_MAX) >= SHORTEST_PART && tenon_str_take_prefix(&text, ".") &&
+           take_run(&text, "_-", SHORTEST_PART) == SHORTEST_PART;
 }
 
-static bool is_private_key(review_text text)
+static bool is_private_key(tenon_str text)
 {
     enum {
         LONGEST_ALGORITHM = 24
     };
-    if (!review_take(&text, "-----BEGIN "))
+    if (!tenon_str_take_prefix(&text, "-----BEGIN "))
         return false;
     for (size_t at = 0; at < text.len && at < LONGEST_ALGORITHM && is_in(text.ptr[at], " "); at++) {
-        if (review_starts(review_skip(text, at), "PRIVATE KEY"))
+        if (tenon_str_starts_with(tenon_str_skip(text, at), "PRIVATE KEY"))
             return true;
     }
     return false;
 }
 
-static const char *kind_at(review_text line, size_t at)
+static const char *kind_at(tenon_str line, size_t at)
 {
-    review_text here = review_skip(line, at);
+    tenon_str here = tenon_str_skip(line, at);
     bool after_escape = at >= 2 && line.ptr[at - 2] == '\\';
     bool starts_a_word = at == 0 || after_escape || !is_in(line.ptr[at - 1], "");
-    for (size_t i = 0; i < REVIEW_COUNT(shapes); i++) {
-        const struct shape *shape = &shapes[i];
-        review_text rest = here;
-        if (*shape->prefix == *here.ptr && (starts_a_word || !shape->starts_a_word) &&
-            review_take(&rest, shape->prefix) &&
-            take_run(&rest, shape->also, shape->tail) == shape->tail)
-            return shape->kind;
+    for (size_t i = 0; i < TENON_COUNT(patterns); i++) {
+        const struct pattern *pattern = &patterns[i];
+        tenon_str rest = here;
+        if (*pattern->prefix == *here.ptr && (starts_a_word || !pattern->starts_a_word) &&
+            tenon_str_take_prefix(&rest, pattern->prefix) &&
+            take_run(&rest, pattern->also, pattern->tail) == pattern->tail)
+            return pattern->kind;
     }
     /* Only from the start of a run, or a long one would be read again and again. */
     if ((at == 0 || after_escape || !is_in(line.ptr[at - 1], "_-")) && is_web_token(here))
@@ -87,7 +88,7 @@ static const char *kind_at(review_text line, size_t at)
     return is_private_key(here) ? "a private key" : NULL;
 }
 
-static const char *kind_in(review_text line)
+static const char *kind_in(tenon_str line)
 {
     const char *kind = NULL;
     for (size_t at = 0; !kind && at < line.len; at++) {
@@ -97,46 +98,48 @@ static const char *kind_in(review_text line)
     return kind;
 }
 
-static void scan_rows(review_secrets *found, review_pool *pool, const review_file *file,
+static void scan_rows(review_secrets *found, tenon_arena *arena, const review_file *file,
                       const char *name)
 {
     for (size_t i = 0; i < file->rows.count; i++) {
         const review_row *row = &file->rows.items[i];
         const char *kind = kind_in(row->text);
         if (kind && row->number == 0)
-            *REVIEW_PUSH(pool, found) =
-                review_format(pool, "%s: %s, in a hunk's header", name, kind);
+            *REVIEW_PUSH(arena, found) =
+                tenon_arena_printf(arena, "%s: %s, in a hunk's header", name, kind);
         else if (kind)
-            *REVIEW_PUSH(pool, found) =
-                review_format(pool, "%s:%d: %s%s", name, row->number, kind,
-                              row->kind == REVIEW_ROW_REMOVED ? ", on a removed line" : "");
+            *REVIEW_PUSH(arena, found) =
+                tenon_arena_printf(arena, "%s:%d: %s%s", name, row->number, kind,
+                                   row->kind == REVIEW_ROW_REMOVED ? ", on a removed line" : "");
     }
 }
 
-void review_scan_diff(review_secrets *found, review_pool *pool, const review_diff *diff)
+void review_scan_diff(review_secrets *found, tenon_arena *arena, const review_diff *diff)
 {
     for (size_t i = 0; i < diff->count; i++) {
         const review_file *file = &diff->items[i];
         const char *const header[] = {file->path, file->old_path, file->old_mode, file->new_mode};
         const char *name = file->name;
         const char *kind = NULL;
-        for (size_t at = 0; !kind && at < REVIEW_COUNT(header); at++)
-            kind = kind_in(review_text_of(header[at]));
+        for (size_t at = 0; !kind && at < TENON_COUNT(header); at++)
+            kind = kind_in(tenon_str_of(header[at]));
         if (kind) {
-            name = review_format(pool, "file %zu of the diff", i + 1);
-            *REVIEW_PUSH(pool, found) = review_format(pool, "%s: %s, in its name", name, kind);
+            name = tenon_arena_printf(arena, "file %zu of the diff", i + 1);
+            *REVIEW_PUSH(arena, found) =
+                tenon_arena_printf(arena, "%s: %s, in its name", name, kind);
         }
-        scan_rows(found, pool, file, name);
+        scan_rows(found, arena, file, name);
     }
 }
 
-void review_scan_text(review_secrets *found, review_pool *pool, const char *name, const char *text)
+void review_scan_text(review_secrets *found, tenon_arena *arena, const char *name, const char *text)
 {
-    review_text rest = review_text_of(text);
-    review_text line;
-    for (size_t number = 1; review_next_line(&line, &rest); number++) {
+    tenon_str rest = tenon_str_of(text);
+    tenon_str line;
+    for (size_t number = 1; tenon_str_take_line(&line, &rest); number++) {
         const char *kind = kind_in(line);
         if (kind)
-            *REVIEW_PUSH(pool, found) = review_format(pool, "%s:%zu: %s", name, number, kind);
+            *REVIEW_PUSH(arena, found) =
+                tenon_arena_printf(arena, "%s:%zu: %s", name, number, kind);
     }
 }

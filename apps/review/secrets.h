@@ -12,8 +12,9 @@ typedef struct review_secrets {
 } review_secrets;
 
 /** Every row, whether added, removed or context, and the paths. */
-void review_scan_diff(review_secrets *found, review_pool *pool, const review_diff *diff);
+void review_scan_diff(review_secrets *found, tenon_arena *arena, const review_diff *diff);
 
-void review_scan_text(review_secrets *found, review_pool *pool, const char *name, const char *text);
+void review_scan_text(review_secrets *found, tenon_arena *arena, const char *name,
+                      const char *text);
 
 #endif

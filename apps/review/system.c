@@ -13,42 +13,41 @@ enum {
     LARGEST_INPUT_MIB = 64
 };
 
-static bool read_all(review_text *out, review_pool *pool, int descriptor, const char *name)
+static bool read_all(tenon_str *out, review_context *context, int descriptor, const char *name)
 {
-    const size_t limit = (size_t)LARGEST_INPUT_MIB << 20;
     char piece[1 << 16];
-    review_draft draft;
-    FILE *stream = review_draft_open(&draft);
-    size_t total = 0;
+    tenon_buf bytes = TENON_BUF((size_t)LARGEST_INPUT_MIB << 20);
     ssize_t count = 0;
-    while (total <= limit && (count = read(descriptor, piece, sizeof piece)) > 0) {
-        fwrite(piece, 1, (size_t)count, stream);
-        total += (size_t)count;
-    }
+    while (bytes.status == TENON_OK && (count = read(descriptor, piece, sizeof piece)) > 0)
+        tenon_buf_add(&bytes, (tenon_str){piece, (size_t)count});
     int cause = errno;
-    *out = (review_text){review_draft_close(&draft, pool), total};
+    if (count >= 0 && bytes.status != TENON_ERR_LIMIT) {
+        *out = tenon_buf_finish(&bytes, &context->arena);
+        review_check_memory(&context->arena);
+        return true;
+    }
+    tenon_buf_release(&bytes);
     if (count < 0)
-        return review_fail(pool, "cannot read %s: %s", name, strerror(cause));
-    return total <= limit ||
-           review_fail(pool, "%s is over the limit of %d MiB", name, LARGEST_INPUT_MIB);
+        return review_fail(context, "cannot read %s: %s", name, strerror(cause));
+    return review_fail(context, "%s is over the limit of %d MiB", name, LARGEST_INPUT_MIB);
 }
 
-bool review_read_file(review_text *out, review_pool *pool, const char *path)
+bool review_read_file(tenon_str *out, review_context *context, const char *path)
 {
     if (strcmp(path, "-") == 0)
-        return read_all(out, pool, STDIN_FILENO, "standard input");
+        return read_all(out, context, STDIN_FILENO, "standard input");
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return review_fail(pool, "cannot read %s: %s", path, strerror(errno));
-    bool done = read_all(out, pool, descriptor, path);
+        return review_fail(context, "cannot read %s: %s", path, strerror(errno));
+    bool done = read_all(out, context, descriptor, path);
     close(descriptor);
     return done;
 }
 
-bool review_check_line_ends(review_pool *pool, const char *name, review_text bytes)
+bool review_check_line_ends(review_context *context, const char *name, tenon_str bytes)
 {
     return memchr(bytes.ptr, '\n', bytes.len) || !memchr(bytes.ptr, '\r', bytes.len) ||
-           review_fail(pool, "%s has lines that end in CR alone; save it with LF or CRLF", name);
+           review_fail(context, "%s has lines that end in CR alone; save it with LF or CRLF", name);
 }
 
 /* `streams` are its stdin, stdout and stderr, with -1 for none. Gives 0 or an errno value. */
@@ -74,32 +73,33 @@ static int wait_for(pid_t child)
     return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
-bool review_run_program(review_finished *out, review_pool *pool, const char *const *argv)
+bool review_run_program(review_program_result *out, review_context *context,
+                        const char *const *argv)
 {
-    /* A file, so that a program with much to say on stderr cannot block. */
-    FILE *complaints = tmpfile();
+    /* A file, so that a program that prints a lot on stderr cannot block. */
+    FILE *error_file = tmpfile();
     int ends[2];
-    if (!complaints || pipe(ends) != 0) {
+    if (!error_file || pipe(ends) != 0) {
         int cause = errno;
-        if (complaints)
-            fclose(complaints);
-        return review_fail(pool, "cannot run %s: %s", argv[0], strerror(cause));
+        if (error_file)
+            fclose(error_file);
+        return review_fail(context, "cannot run %s: %s", argv[0], strerror(cause));
     }
     fcntl(ends[0], F_SETFD, FD_CLOEXEC);
     pid_t child;
-    int cause = start(&child, argv, (int[]){-1, ends[1], fileno(complaints)});
+    int cause = start(&child, argv, (int[]){-1, ends[1], fileno(error_file)});
     close(ends[1]);
-    const char *name = review_format(pool, "the output of %s", argv[0]);
-    bool done = cause == 0 ? read_all(&out->output, pool, ends[0], name)
-                           : review_fail(pool, "cannot run %s: %s; is it installed and on PATH?",
+    const char *name = tenon_arena_printf(&context->arena, "the output of %s", argv[0]);
+    bool done = cause == 0 ? read_all(&out->output, context, ends[0], name)
+                           : review_fail(context, "cannot run %s: %s; is it installed and on PATH?",
                                          argv[0], strerror(cause));
     close(ends[0]);
     out->code = cause == 0 ? wait_for(child) : -1;
-    review_text said = review_text_of("");
-    rewind(complaints);
-    done = done && read_all(&said, pool, fileno(complaints), name);
-    out->complaint = said.ptr;
-    fclose(complaints);
+    tenon_str output = tenon_str_of("");
+    rewind(error_file);
+    done = done && read_all(&output, context, fileno(error_file), name);
+    out->error_output = output.ptr;
+    fclose(error_file);
     return done;
 }
 

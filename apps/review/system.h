@@ -5,19 +5,20 @@
 #include "review/text.h"
 
 /** The path "-" is standard input. The bytes are followed by a NUL. */
-bool review_read_file(review_text *out, review_pool *pool, const char *path);
+bool review_read_file(tenon_str *out, review_context *context, const char *path);
 
 /** Fail if the lines of a file end in CR alone, which would make it one long line. */
-bool review_check_line_ends(review_pool *pool, const char *name, review_text bytes);
+bool review_check_line_ends(review_context *context, const char *name, tenon_str bytes);
 
-typedef struct review_finished {
+typedef struct review_program_result {
     int code; /* -1 after a signal */
-    review_text output;
-    const char *complaint; /* its stderr */
-} review_finished;
+    tenon_str output;
+    const char *error_output;
+} review_program_result;
 
-/** Run a program from PATH, without a shell. False if it cannot start or says too much. */
-bool review_run_program(review_finished *out, review_pool *pool, const char *const *argv);
+/** Run a program from PATH, without a shell. False if it cannot start or prints too much. */
+bool review_run_program(review_program_result *out, review_context *context,
+                        const char *const *argv);
 
 /** Give a program `input`, ignore what it prints, and tell whether it succeeded. */
 bool review_feed_program(const char *const *argv, const char *input);

@@ -29,13 +29,14 @@ static bool close_action(template_reader *reader)
 static bool open_action(review_template *steps, template_reader *reader)
 {
     const char *open = strstr(reader->at, "{{");
-    review_text text = {reader->at, open ? (size_t)(open - reader->at) : strlen(reader->at)};
+    tenon_str text = {reader->at, open ? (size_t)(open - reader->at) : strlen(reader->at)};
     bool trims = open && open[2] == '-' && is_blank(open[3]);
     reader->at += text.len + (open ? 2 : 0) + trims;
     while (trims && text.len > 0 && is_blank(text.ptr[text.len - 1]))
         text.len--;
     if (text.len > 0)
-        *REVIEW_PUSH(reader->pool, steps) = (template_step){.kind = STEP_TEXT, .text = text};
+        *REVIEW_PUSH(&reader->context->arena, steps) =
+            (template_step){.kind = STEP_TEXT, .text = text};
     return open != NULL;
 }
 
@@ -75,7 +76,7 @@ static bool read_block(review_template *steps, template_step_kind kind, template
                                  kind == STEP_IF ? "if" : "range");
     }
     reader->depth--;
-    *REVIEW_PUSH(reader->pool, steps) = step;
+    *REVIEW_PUSH(&reader->context->arena, steps) = step;
     return true;
 }
 
@@ -95,10 +96,10 @@ static bool read_action(review_template *steps, template_reader *reader, templat
     template_step step = {.kind = STEP_PRINT};
     if (!template_read_term(&step.term, reader, dot))
         return false;
-    if (step.term.type > TYPE_TRUTH)
+    if (step.term.type > TYPE_BOOLEAN)
         return template_fail(reader, "%s cannot be printed; use range or a field",
                              template_type_name(step.term.type));
-    *REVIEW_PUSH(reader->pool, steps) = step;
+    *REVIEW_PUSH(&reader->context->arena, steps) = step;
     return close_action(reader);
 }
 
@@ -118,11 +119,11 @@ static bool read_steps(review_template *steps, ending *ended, template_reader *r
     return true;
 }
 
-bool review_template_parse(const review_template **out, review_pool *pool, const char *name,
+bool review_template_parse(const review_template **out, review_context *context, const char *name,
                            const char *text)
 {
-    template_reader reader = {.pool = pool, .name = name, .start = text, .at = text};
-    review_template *steps = review_alloc(pool, 1, sizeof *steps);
+    template_reader reader = {.context = context, .name = name, .start = text, .at = text};
+    review_template *steps = review_alloc(&context->arena, 1, sizeof *steps);
     ending ended;
     *out = steps;
     if (!read_steps(steps, &ended, &reader, TYPE_REVIEW))

@@ -27,7 +27,7 @@ static const struct field {
     {TYPE_FINDING, "LineRef", OP_LINE_REF, TYPE_TEXT},
     {TYPE_FINDING, "PathRef", OP_PATH_REF, TYPE_TEXT},
     {TYPE_FINDING, "Fence", OP_FENCE, TYPE_TEXT},
-    {TYPE_FINDING, "Ungrounded", OP_UNGROUNDED, TYPE_TRUTH},
+    {TYPE_FINDING, "Ungrounded", OP_UNGROUNDED, TYPE_BOOLEAN},
 };
 
 static const struct function {
@@ -41,8 +41,8 @@ static const struct function {
     {"countFiles", OP_COUNT_FILES, TYPE_NUMBER, "one list of findings"},
     {"groupBySeverity", OP_GROUP_BY_SEVERITY, TYPE_GROUPS, "one list of findings"},
     {"len", OP_LEN, TYPE_NUMBER, "one list or text"},
-    {"eq", OP_EQ, TYPE_TRUTH, "two texts or two numbers"},
-    {"ne", OP_NE, TYPE_TRUTH, "two texts or two numbers"},
+    {"eq", OP_EQ, TYPE_BOOLEAN, "two texts or two numbers"},
+    {"ne", OP_NE, TYPE_BOOLEAN, "two texts or two numbers"},
     {"printf", OP_PRINTF, TYPE_TEXT,
      "a quoted format, then a text for each %s and a number for each %d; it has no other verbs"},
 };
@@ -52,7 +52,7 @@ const char *template_type_name(template_type type)
     static const char *const names[] = {
         [TYPE_TEXT] = "a text",
         [TYPE_NUMBER] = "a number",
-        [TYPE_TRUTH] = "true or false",
+        [TYPE_BOOLEAN] = "true or false",
         [TYPE_FINDINGS] = "a list of findings",
         [TYPE_GROUPS] = "a list of groups",
         [TYPE_FINDING] = "a finding",
@@ -62,12 +62,12 @@ const char *template_type_name(template_type type)
     return names[type];
 }
 
-void template_blame(const template_reader *reader, const char *fault)
+void template_set_failure(const template_reader *reader, const char *fault)
 {
     size_t line = 1;
     for (const char *c = reader->start; c < reader->at; c++)
         line += *c == '\n';
-    (void)review_fail(reader->pool, "%s:%zu: %s", reader->name, line, fault);
+    (void)review_fail(reader->context, "%s:%zu: %s", reader->name, line, fault);
 }
 
 void template_skip_blanks(template_reader *reader)
@@ -78,29 +78,29 @@ void template_skip_blanks(template_reader *reader)
 bool template_take_word(template_reader *reader, const char *word)
 {
     template_skip_blanks(reader);
-    review_text next = {reader->at, strspn(reader->at, WORD)};
-    bool found = review_is(next, word);
+    tenon_str next = {reader->at, strspn(reader->at, WORD)};
+    bool found = tenon_str_is(next, word);
     reader->at += found ? next.len : 0;
     return found;
 }
 
 static bool read_field(template_term *out, template_reader *reader, template_type dot)
 {
-    review_text name = {reader->at + 1, strspn(reader->at + 1, WORD)};
+    tenon_str name = {reader->at + 1, strspn(reader->at + 1, WORD)};
     reader->at = name.ptr + name.len;
     *out = (template_term){.operation = OP_DOT, .type = dot};
     if (name.len == 0)
         return true;
-    for (size_t i = 0; i < REVIEW_COUNT(fields); i++) {
-        if (fields[i].owner == dot && review_is(name, fields[i].name)) {
+    for (size_t i = 0; i < TENON_COUNT(fields); i++) {
+        if (fields[i].owner == dot && tenon_str_is(name, fields[i].name)) {
             *out = (template_term){.operation = fields[i].operation, .type = fields[i].type};
             return *reader->at != '.' || template_fail(reader, ".%s has no fields", fields[i].name);
         }
     }
     const char *known = "";
-    for (size_t i = 0; i < REVIEW_COUNT(fields); i++) {
+    for (size_t i = 0; i < TENON_COUNT(fields); i++) {
         if (fields[i].owner == dot)
-            known = review_format(reader->pool, "%s .%s", known, fields[i].name);
+            known = tenon_arena_printf(&reader->context->arena, "%s .%s", known, fields[i].name);
     }
     return template_fail(reader, "%s has no field .%.*s; it has%s", template_type_name(dot),
                          (int)name.len, name.ptr, known);
@@ -115,7 +115,7 @@ static bool read_string(template_term *out, template_reader *reader)
         end += 1 + (quote == '"' && *end == '\\' && end[1]);
     if (*end != quote)
         return template_fail(reader, "a quoted text is not closed");
-    char *text = review_alloc(reader->pool, (size_t)(end - reader->at) + 1, 1);
+    char *text = review_alloc(&reader->context->arena, (size_t)(end - reader->at) + 1, 1);
     *out = (template_term){.operation = OP_LITERAL, .type = TYPE_TEXT, .text = text};
     for (; reader->at < end; reader->at++) {
         if (quote == '`' || *reader->at != '\\') {
@@ -142,14 +142,14 @@ static bool read_number(template_term *out, template_reader *reader)
            template_fail(reader, "a number must be a whole one, of up to 18 digits");
 }
 
-static bool refuse(template_reader *reader)
+static bool fail_unsupported(template_reader *reader)
 {
     int len = (int)strspn(reader->at, WORD);
     if (*reader->at == '$')
         return template_fail(reader, "variables ($) are not supported");
     if (*reader->at == '|')
         return template_fail(reader, "pipelines (|) are not supported; write `upper .Title`");
-    if (review_starts(review_text_of(reader->at), "\xC2\xA0"))
+    if (tenon_str_starts_with(tenon_str_of(reader->at), "\xC2\xA0"))
         return template_fail(reader, "an action holds a no-break space; type an ordinary one");
     if (len > 0)
         return template_fail(reader,
@@ -169,7 +169,7 @@ static bool read_operand(template_term *out, template_reader *reader, template_t
     if (at[*at == '-'] >= '0' && at[*at == '-'] <= '9')
         return read_number(out, reader);
     if (*at != '(')
-        return refuse(reader);
+        return fail_unsupported(reader);
     if (++reader->depth > TEMPLATE_DEEPEST)
         return template_fail(reader, "it nests more than %d deep", TEMPLATE_DEEPEST);
     reader->at++;
@@ -229,13 +229,13 @@ static bool has_more(template_reader *reader)
 
 bool template_read_term(template_term *out, template_reader *reader, template_type dot)
 {
-    for (size_t i = 0; i < REVIEW_COUNT(functions); i++) {
+    for (size_t i = 0; i < TENON_COUNT(functions); i++) {
         const struct function *function = &functions[i];
         if (!template_take_word(reader, function->name))
             continue;
         *out = (template_term){.operation = function->operation, .type = function->type};
         while (has_more(reader)) {
-            if (!read_operand(REVIEW_PUSH(reader->pool, &out->arguments), reader, dot))
+            if (!read_operand(REVIEW_PUSH(&reader->context->arena, &out->arguments), reader, dot))
                 return false;
         }
         return arguments_fit(out) ||
@@ -245,6 +245,6 @@ bool template_read_term(template_term *out, template_reader *reader, template_ty
         return false;
     if (!has_more(reader))
         return true;
-    return *reader->at == '|' ? refuse(reader)
+    return *reader->at == '|' ? fail_unsupported(reader)
                               : template_fail(reader, "expected \"}}\" or \")\" after the value");
 }

@@ -7,7 +7,7 @@
 typedef enum template_type {
     TYPE_TEXT,
     TYPE_NUMBER,
-    TYPE_TRUTH,
+    TYPE_BOOLEAN,
     TYPE_FINDINGS,
     TYPE_GROUPS,
     TYPE_FINDING,
@@ -73,7 +73,7 @@ struct review_template {
 
 typedef struct template_step {
     template_step_kind kind;
-    review_text text;
+    tenon_str text;
     template_term term;
     review_template body;
     review_template otherwise;
@@ -85,7 +85,7 @@ enum {
 
 /** Where the parser stands. */
 typedef struct template_reader {
-    review_pool *pool;
+    review_context *context;
     const char *name;
     const char *start;
     const char *at;
@@ -93,9 +93,10 @@ typedef struct template_reader {
 } template_reader;
 
 /** Fail at the reader's line. */
-void template_blame(const template_reader *reader, const char *fault);
+void template_set_failure(const template_reader *reader, const char *fault);
 #define template_fail(reader, ...)                                                                 \
-    (template_blame((reader), review_format((reader)->pool, __VA_ARGS__)), false)
+    (template_set_failure((reader), tenon_arena_printf(&(reader)->context->arena, __VA_ARGS__)),   \
+     false)
 
 void template_skip_blanks(template_reader *reader);
 

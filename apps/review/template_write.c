@@ -21,32 +21,32 @@ static value number_value(long long number)
     return (value){.text = "", .number = number};
 }
 
-static const char *map_case(review_pool *pool, const char *text,
+static const char *map_case(tenon_arena *arena, const char *text,
                             utf8proc_int32_t (*map)(utf8proc_int32_t))
 {
-    review_draft draft;
-    FILE *out = review_draft_open(&draft);
+    tenon_buf out = TENON_BUF_INIT;
     utf8proc_int32_t c;
     utf8proc_ssize_t len;
     for (; *text && (len = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &c)) > 0;
          text += len) {
         utf8proc_uint8_t bytes[4];
-        fwrite(bytes, 1, (size_t)utf8proc_encode_char(map(c), bytes), out);
+        size_t size = (size_t)utf8proc_encode_char(map(c), bytes);
+        tenon_buf_add(&out, (tenon_str){(const char *)bytes, size});
     }
-    return review_draft_close(&draft, pool);
+    return tenon_buf_finish(&out, arena).ptr;
 }
 
-static long long length_of(review_pool *pool, template_type type, const value *given)
+static long long length_of(tenon_arena *arena, template_type type, const value *given)
 {
     long long groups = 0;
     if (type != TYPE_GROUPS)
         return (long long)(type == TYPE_TEXT ? strlen(given->text) : given->findings.count);
     for (review_severity severity = 0; severity < REVIEW_SEVERITIES; severity++)
-        groups += review_findings_of(pool, &given->findings, severity).count > 0;
+        groups += review_findings_of(arena, &given->findings, severity).count > 0;
     return groups;
 }
 
-static value field_of(review_pool *pool, template_operation field, const review_finding *finding)
+static value field_of(tenon_arena *arena, template_operation field, const review_finding *finding)
 {
     switch (field) {
     case OP_FILE:
@@ -66,11 +66,11 @@ static value field_of(review_pool *pool, template_operation field, const review_
     case OP_SNIPPET:
         return text_value(finding->snippet);
     case OP_LINE_REF:
-        return text_value(review_finding_lines(pool, finding));
+        return text_value(review_finding_lines(arena, finding));
     case OP_PATH_REF:
-        return text_value(review_finding_location(pool, finding));
+        return text_value(review_finding_location(arena, finding));
     case OP_FENCE:
-        return text_value(review_fence(pool, finding->snippet));
+        return text_value(review_fence(arena, finding->snippet));
     case OP_UNGROUNDED:
         return number_value(!finding->grounded);
     default:
@@ -78,50 +78,49 @@ static value field_of(review_pool *pool, template_operation field, const review_
     }
 }
 
-static void print(FILE *out, template_type type, value given)
+static void print(tenon_buf *out, template_type type, value given)
 {
     if (type == TYPE_NUMBER)
-        fprintf(out, "%lld", given.number);
+        tenon_buf_printf(out, "%lld", given.number);
     else
-        fputs(type == TYPE_TEXT ? given.text : given.number ? "true" : "false", out);
+        tenon_buf_puts(out, type == TYPE_TEXT ? given.text : given.number ? "true" : "false");
 }
 
-static value evaluate(review_pool *pool, const template_term *term, const value *dot);
+static value evaluate(tenon_arena *arena, const template_term *term, const value *dot);
 
-static value formatted(review_pool *pool, const template_term *call, const value *dot)
+static value formatted(tenon_arena *arena, const template_term *call, const value *dot)
 {
-    review_draft draft;
-    FILE *out = review_draft_open(&draft);
+    tenon_buf out = TENON_BUF_INIT;
     const template_term *next = call->arguments.items;
     for (const char *c = next++->text; *c; c++) {
         if (*c != '%' || *++c == '%') {
-            fputc(*c, out);
+            tenon_buf_putc(&out, *c);
         } else {
-            print(out, next->type, evaluate(pool, next, dot));
+            print(&out, next->type, evaluate(arena, next, dot));
             next++;
         }
     }
-    return text_value(review_draft_close(&draft, pool));
+    return text_value(tenon_buf_finish(&out, arena).ptr);
 }
 
-static value result_of(review_pool *pool, const template_term *call, const value *dot)
+static value result_of(tenon_arena *arena, const template_term *call, const value *dot)
 {
     const template_term *arguments = call->arguments.items;
-    value first = evaluate(pool, &arguments[0], dot);
+    value first = evaluate(arena, &arguments[0], dot);
     switch (call->operation) {
     case OP_UPPER:
-        return text_value(map_case(pool, first.text, utf8proc_toupper));
+        return text_value(map_case(arena, first.text, utf8proc_toupper));
     case OP_LOWER:
-        return text_value(map_case(pool, first.text, utf8proc_tolower));
+        return text_value(map_case(arena, first.text, utf8proc_tolower));
     case OP_COUNT_FILES:
         return number_value((long long)review_findings_files(&first.findings));
     case OP_LEN:
-        return number_value(length_of(pool, arguments[0].type, &first));
+        return number_value(length_of(arena, arguments[0].type, &first));
     case OP_PRINTF:
-        return formatted(pool, call, dot);
+        return formatted(arena, call, dot);
     case OP_EQ:
     case OP_NE: {
-        value second = evaluate(pool, &arguments[1], dot);
+        value second = evaluate(arena, &arguments[1], dot);
         bool equal = first.number == second.number && strcmp(first.text, second.text) == 0;
         return number_value(equal == (call->operation == OP_EQ));
     }
@@ -130,15 +129,15 @@ static value result_of(review_pool *pool, const template_term *call, const value
     }
 }
 
-static value evaluate(review_pool *pool, const template_term *term, const value *dot)
+static value evaluate(tenon_arena *arena, const template_term *term, const value *dot)
 {
     if (term->operation == OP_LITERAL)
         return term->text ? text_value(term->text) : number_value(term->number);
     if (term->operation == OP_DOT || term->operation == OP_FINDINGS || term->operation == OP_ITEMS)
         return *dot;
     /* A group is never empty, and has the severity of its first finding. */
-    return term->arguments.count > 0 ? result_of(pool, term, dot)
-                                     : field_of(pool, term->operation, dot->findings.items);
+    return term->arguments.count > 0 ? result_of(arena, term, dot)
+                                     : field_of(arena, term->operation, dot->findings.items);
 }
 
 static bool is_true(template_type type, const value *given)
@@ -146,43 +145,45 @@ static bool is_true(template_type type, const value *given)
     return type == TYPE_REVIEW || *given->text || given->number || given->findings.count > 0;
 }
 
-static void run(FILE *out, review_pool *pool, const review_template *steps, const value *dot);
+static void run(tenon_buf *out, tenon_arena *arena, const review_template *steps, const value *dot);
 
-static void run_each(FILE *out, review_pool *pool, const template_step *step,
+static void run_each(tenon_buf *out, tenon_arena *arena, const template_step *step,
                      const review_findings *findings)
 {
     bool grouped = step->term.type == TYPE_GROUPS;
     for (size_t i = 0; i < (grouped ? REVIEW_SEVERITIES : findings->count); i++) {
         value item = {.text = "",
-                      .findings = grouped ? review_findings_of(pool, findings, (review_severity)i)
+                      .findings = grouped ? review_findings_of(arena, findings, (review_severity)i)
                                           : (review_findings){&findings->items[i], 1, 1}};
         if (item.findings.count > 0)
-            run(out, pool, &step->body, &item);
+            run(out, arena, &step->body, &item);
     }
 }
 
-static void run(FILE *out, review_pool *pool, const review_template *steps, const value *dot)
+static void run(tenon_buf *out, tenon_arena *arena, const review_template *steps, const value *dot)
 {
     for (size_t i = 0; i < steps->count; i++) {
         const template_step *step = &steps->items[i];
         if (step->kind == STEP_TEXT) {
-            fwrite(step->text.ptr, 1, step->text.len, out);
+            tenon_buf_add(out, step->text);
             continue;
         }
-        value given = evaluate(pool, &step->term, dot);
+        value given = evaluate(arena, &step->term, dot);
         if (step->kind == STEP_PRINT)
             print(out, step->term.type, given);
         else if (!is_true(step->term.type, &given))
-            run(out, pool, &step->otherwise, dot);
+            run(out, arena, &step->otherwise, dot);
         else if (step->kind == STEP_IF)
-            run(out, pool, &step->body, dot);
+            run(out, arena, &step->body, dot);
         else
-            run_each(out, pool, step, &given.findings);
+            run_each(out, arena, step, &given.findings);
     }
 }
 
-void review_template_write(FILE *out, review_pool *pool, const review_template *template,
-                           const review_findings *findings)
+const char *review_template_render(tenon_arena *arena, const review_template *template,
+                                   const review_findings *findings)
 {
-    run(out, pool, template, &(value){.text = "", .findings = *findings});
+    tenon_buf out = TENON_BUF_INIT;
+    run(&out, arena, template, &(value){.text = "", .findings = *findings});
+    return tenon_buf_finish(&out, arena).ptr;
 }

@@ -14,21 +14,21 @@ size_t review_columns(FILE *stream)
     struct winsize size;
     if (ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
         return size.ws_col;
-    long columns = strtol(review_text_of(getenv("COLUMNS")).ptr, NULL, 10);
+    long columns = strtol(review_getenv("COLUMNS"), NULL, 10);
     return columns > 0 ? (size_t)columns : USUAL_COLUMNS;
 }
 
 /* Move past one character, and give its width. */
-static size_t take_character(review_text *text)
+static size_t take_character(tenon_str *text)
 {
     utf8proc_int32_t c;
     utf8proc_ssize_t len =
         utf8proc_iterate((const utf8proc_uint8_t *)text->ptr, (utf8proc_ssize_t)text->len, &c);
-    *text = review_skip(*text, len > 0 ? (size_t)len : 1);
+    *text = tenon_str_skip(*text, len > 0 ? (size_t)len : 1);
     return len > 0 ? (size_t)utf8proc_charwidth(c) : 1;
 }
 
-size_t review_width(review_text text)
+size_t review_width(tenon_str text)
 {
     size_t width = 0;
     while (text.len > 0)
@@ -36,12 +36,12 @@ size_t review_width(review_text text)
     return width;
 }
 
-review_text review_take_fitting(review_text *line, size_t columns, bool at_words)
+tenon_str review_take_fitting(tenon_str *line, size_t columns, bool at_words)
 {
-    review_text fitting = {line->ptr, 0};
+    tenon_str fitting = {line->ptr, 0};
     size_t width = 0;
     size_t word_end = 0;
-    for (review_text rest = *line; rest.len > 0; fitting.len = line->len - rest.len) {
+    for (tenon_str rest = *line; rest.len > 0; fitting.len = line->len - rest.len) {
         if (at_words && *rest.ptr == ' ' && fitting.len > 0 && rest.ptr[-1] != ' ')
             word_end = fitting.len;
         width += take_character(&rest);
@@ -51,21 +51,20 @@ review_text review_take_fitting(review_text *line, size_t columns, bool at_words
             break;
         }
     }
-    *line = review_skip(*line, fitting.len);
-    while (at_words && review_take(line, " "))
+    *line = tenon_str_skip(*line, fitting.len);
+    while (at_words && tenon_str_take_prefix(line, " "))
         continue;
     return fitting;
 }
 
-const char *review_expand_tabs(review_pool *pool, const char *text)
+const char *review_expand_tabs(tenon_arena *arena, const char *text)
 {
-    review_draft draft;
-    FILE *out = review_draft_open(&draft);
+    tenon_buf out = TENON_BUF_INIT;
     for (; *text; text++) {
         if (*text == '\t')
-            fputs("    ", out);
+            tenon_buf_puts(&out, "    ");
         else
-            fputc(*text, out);
+            tenon_buf_putc(&out, *text);
     }
-    return review_draft_close(&draft, pool);
+    return tenon_buf_finish(&out, arena).ptr;
 }

@@ -7,12 +7,12 @@
 /** Those of the terminal behind `stream`, else COLUMNS, else 80. */
 size_t review_columns(FILE *stream);
 
-size_t review_width(review_text text);
+size_t review_width(tenon_str text);
 
 /** Take as much of a line as fits in `columns`, and always at least one character. `at_words`
  * prefers to break at a space, which is then dropped. */
-review_text review_take_fitting(review_text *line, size_t columns, bool at_words);
+tenon_str review_take_fitting(tenon_str *line, size_t columns, bool at_words);
 
-const char *review_expand_tabs(review_pool *pool, const char *text);
+const char *review_expand_tabs(tenon_arena *arena, const char *text);
 
 #endif

@@ -16,6 +16,24 @@ bool tenon_str_ends_with(tenon_str str, const char *suffix)
     return str.len >= len && tenon_str_is(tenon_str_skip(str, str.len - len), suffix);
 }
 
+bool tenon_str_take_prefix(tenon_str *str, const char *prefix)
+{
+    bool found = tenon_str_starts_with(*str, prefix);
+    if (found)
+        *str = tenon_str_skip(*str, strlen(prefix));
+    return found;
+}
+
+bool tenon_str_take_line(tenon_str *line, tenon_str *rest)
+{
+    if (rest->len == 0)
+        return false;
+    const char *end = memchr(rest->ptr, '\n', rest->len);
+    *line = (tenon_str){rest->ptr, end ? (size_t)(end - rest->ptr) : rest->len};
+    *rest = tenon_str_skip(*rest, line->len + (end != NULL));
+    return true;
+}
+
 /* In glibc, musl and macOS, but each declares it under a different feature macro. */
 void *memmem(const void *, size_t, const void *, size_t); /* NOLINT(readability-*) */
 

@@ -42,6 +42,12 @@ static inline tenon_str tenon_str_skip(tenon_str str, size_t count)
 bool tenon_str_starts_with(tenon_str str, const char *prefix);
 bool tenon_str_ends_with(tenon_str str, const char *suffix);
 
+/** If `*str` starts with `prefix`, move past it and give true. */
+bool tenon_str_take_prefix(tenon_str *str, const char *prefix);
+
+/** Move the first line of `*rest` to `*line`, without its newline. False if `*rest` is empty. */
+bool tenon_str_take_line(tenon_str *line, tenon_str *rest);
+
 /** The first place where `needle` occurs, or NULL. */
 const char *tenon_str_find(tenon_str str, tenon_str needle);
 

@@ -28,13 +28,13 @@ def test_the_layout_check_names_each_include_that_points_down(tmp_path):
     assert places == ["src/base/str.h:2", "src/base/str.h:3", "src/stray/odd.c"]
 
 
-def test_the_reviewer_may_include_only_itself_and_the_public_api(tenon):
+def test_the_reviewer_may_include_the_library_but_not_the_command_line(tenon):
     for name in ("include/tenon/tenon.h", "src/base/str.h", "apps/cli/cli.h", "apps/review/a.h"):
         tenon.write(name, "")
     headers = ["tenon/tenon.h", "review/a.h", "base/str.h", "cli/cli.h", "../../src/base/str.h"]
     tenon.write("apps/review/a.c", "".join(f'#include "{header}"\n' for header in headers))
     places = [line.partition(": ")[0] for line in check_layout.violations(tenon.home)]
-    assert places == [f"apps/review/a.c:{number}" for number in (3, 4, 5)]
+    assert places == ["apps/review/a.c:4"]
 
 
 def test_the_command_line_may_include_the_gateway_but_not_the_reverse(tenon):
