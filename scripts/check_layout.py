@@ -23,6 +23,7 @@ LAYOUT = [
     "src/store",
     "src/telemetry",
     "src/client",
+    "src/report",
     "src/qualify",
     "src/api",
     "apps/gateway",

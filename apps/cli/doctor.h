@@ -3,8 +3,8 @@
 #define TENON_CLI_DOCTOR_H
 
 #include "cli/cli.h"
-#include "qualify/matrix_status.h"
 #include "qualify/model_listing.h"
+#include "report/matrix_status.h"
 
 typedef enum cli_health {
     CLI_HEALTH_OK,

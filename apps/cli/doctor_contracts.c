@@ -5,7 +5,7 @@
 #include "cli/matrix_table.h"
 #include "client/model_order.h"
 #include "lint/lint.h"
-#include "qualify/figures.h"
+#include "report/figures.h"
 
 static void add_once(cli_list *list, tenon_arena *arena, const char *item)
 {

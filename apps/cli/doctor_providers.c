@@ -1,6 +1,6 @@
 /* The doctor's checks of keys, providers and models. */
 #include "cli/doctor.h"
-#include "qualify/figures.h"
+#include "report/figures.h"
 #include "request/request.h"
 
 enum {

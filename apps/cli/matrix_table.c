@@ -2,7 +2,7 @@
 
 #include "cli/table.h"
 #include "config/files.h"
-#include "qualify/figures.h"
+#include "report/figures.h"
 
 static void release_contract(void *contract)
 {

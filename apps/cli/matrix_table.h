@@ -3,7 +3,7 @@
 #define TENON_CLI_MATRIX_TABLE_H
 
 #include "cli/cli.h"
-#include "qualify/matrix_status.h"
+#include "report/matrix_status.h"
 
 /** Read a contract that lasts as long as the session, and add it to `options`. */
 tenon_status cli_add_contract(tenon_matrix_status_options *options, cli_session *cli,

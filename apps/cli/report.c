@@ -1,5 +1,5 @@
 /* tenon report: compare models on real traffic. */
-#include "qualify/report.h"
+#include "report/report.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -10,7 +10,7 @@
 #include "cli/store_options.h"
 #include "cli/table.h"
 #include "net/clock.h"
-#include "qualify/figures.h"
+#include "report/figures.h"
 
 enum {
     MOST_COLUMNS = 16,

@@ -10,8 +10,8 @@
 #include "client/discover.h"
 #include "config/files.h"
 #include "net/clock.h"
+#include "qualify/model_test.h"
 #include "qualify/save.h"
-#include "qualify/trial.h"
 
 enum {
     DEFAULT_CONCURRENCY = 4,
@@ -32,11 +32,11 @@ typedef struct test_command {
     tenon_store *store; /* NULL when nothing is recorded */
     cli_driver driver;
     struct {
-        tenon_trial *items;
+        tenon_model_test *items;
         size_t count;
         size_t capacity;
-    } trials;
-    tenon_trial *current;
+    } model_tests;
+    tenon_model_test *current;
     bool first_call_only;
 } test_command;
 
@@ -46,7 +46,7 @@ static tenon_status next_call(tenon_request **out, void **tag, void *data, tenon
     tenon_test_case *of = NULL;
     if (command->first_call_only && command->current->calls_made > 0)
         return TENON_OK;
-    tenon_status status = tenon_trial_next(out, &of, command->current, err);
+    tenon_status status = tenon_model_test_next(out, &of, command->current, err);
     *tag = of;
     return status;
 }
@@ -58,7 +58,7 @@ static tenon_status grade_call(const tenon_result *result, void *tag, void *data
     /* A model that cannot take a test's attachment has missed that test. */
     if (!result && err->status != TENON_ERR_INPUT)
         return err->status;
-    bool well = tenon_trial_grade(command->current, tag, result, result ? NULL : err->message);
+    bool well = tenon_model_test_grade(command->current, tag, result, result ? NULL : err->message);
     *(well ? &progress->passed : &progress->failed) += 1;
     return TENON_OK;
 }
@@ -68,61 +68,61 @@ static bool has_stopped(const cli_driver *driver)
     return driver->signal || driver->out_of_money;
 }
 
-static tenon_status run_live(test_command *command, tenon_trial *trial)
+static tenon_status run_live(test_command *command, tenon_model_test *model_test)
 {
     cli_driver *driver = &command->driver;
     tenon_status status = TENON_OK;
-    command->current = trial;
+    command->current = model_test;
     for (int first = 1; first >= 0 && status == TENON_OK && !has_stopped(driver); first--) {
         /* A rate limit that meets the very first call is an outage, and not this run's doing. */
         command->first_call_only = driver->impatient = first;
         status = cli_drive(driver, &command->cli->err);
     }
-    if (!trial->halted && trial->calls_graded < trial->call_count)
-        trial->halted = driver->signal ? "it was interrupted" : "--max-cost was reached";
-    driver->progress.total -= trial->call_count - trial->calls_graded;
+    if (!model_test->stop_reason && model_test->calls_graded < model_test->call_count)
+        model_test->stop_reason = driver->signal ? "it was interrupted" : "--max-cost was reached";
+    driver->progress.total -= model_test->call_count - model_test->calls_graded;
     return status;
 }
 
-static tenon_status add_trial(test_command *command, const tenon_specimens *specimens,
-                              tenon_model_entry model)
+static tenon_status add_model_test(test_command *command, const tenon_test_outputs *outputs,
+                                   tenon_model_entry model)
 {
     cli_session *cli = command->cli;
     tenon_json params = tenon_request_params_for(&cli->arena, command->base, &model);
-    for (size_t i = 0; i < command->trials.count; i++) {
-        const tenon_model_entry *earlier = &command->trials.items[i].model;
+    for (size_t i = 0; i < command->model_tests.count; i++) {
+        const tenon_model_entry *earlier = &command->model_tests.items[i].model;
         tenon_json its = tenon_request_params_for(&cli->arena, command->base, earlier);
         if (strcmp(earlier->id, model.id) == 0 && tenon_json_equal(&its, &params, &cli->arena))
             return TENON_OK;
     }
-    int64_t runs = command->runs ? command->runs : tenon_trial_default_runs(command->base);
-    tenon_trial *trial = TENON_PUSH(&cli->arena, &command->trials);
-    if (!trial)
+    int64_t runs = command->runs ? command->runs : tenon_model_test_default_runs(command->base);
+    tenon_model_test *model_test = TENON_PUSH(&cli->arena, &command->model_tests);
+    if (!model_test)
         return tenon_fail_nomem(&cli->err);
     tenon_status status =
-        tenon_trial_open(trial, &cli->arena, command->config, command->base, model, specimens,
-                         command->offline ? 0 : runs, &cli->err);
-    command->driver.progress.total += trial->call_count;
+        tenon_model_test_open(model_test, &cli->arena, command->config, command->base, model,
+                              outputs, command->offline ? 0 : runs, &cli->err);
+    command->driver.progress.total += model_test->call_count;
     if (status == TENON_OK && command->driver.meter.limit_usd > 0 && !command->offline &&
-        !trial->subject.prepared->model->price.known)
+        !model_test->target.prepared->model->price.known)
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "--max-cost needs a price for %s; give it one in the configuration",
                           model.id);
     return status;
 }
 
-static tenon_status open_trials(test_command *command)
+static tenon_status open_model_tests(test_command *command)
 {
     cli_session *cli = command->cli;
     const tenon_request *base = command->base;
     size_t count = tenon_request_model_count(base);
-    tenon_specimens specimens;
+    tenon_test_outputs outputs;
     tenon_status status = tenon_plan_check_base_url(base, command->config, &cli->err);
     if (status == TENON_OK)
-        status =
-            tenon_specimens_make(&specimens, &cli->arena, base->contract, base->context, &cli->err);
+        status = tenon_test_outputs_make(&outputs, &cli->arena, base->contract, base->context,
+                                         &cli->err);
     for (size_t i = 0; status == TENON_OK && i < count; i++)
-        status = add_trial(command, &specimens, tenon_request_model_at(base, i));
+        status = add_model_test(command, &outputs, tenon_request_model_at(base, i));
     if (status != TENON_OK || count > 0)
         return status;
     tenon_discovery found = {.model = command->config->default_model};
@@ -131,7 +131,7 @@ static tenon_status open_trials(test_command *command)
     if (found.reason)
         cli_notice("no model is named, so %s is tested, as %s", found.model, found.reason);
     return status == TENON_OK
-               ? add_trial(command, &specimens, (tenon_model_entry){.id = found.model})
+               ? add_model_test(command, &outputs, (tenon_model_entry){.id = found.model})
                : status;
 }
 
@@ -146,11 +146,11 @@ static const char *lasting_path(cli_session *cli)
     return kept;
 }
 
-static tenon_status save(test_command *command, tenon_json *record, tenon_trial_verdict verdict)
+static tenon_status save(test_command *command, tenon_json *record, tenon_test_verdict verdict)
 {
     cli_session *cli = command->cli;
     bool saved;
-    if (!command->store || verdict == TENON_TRIAL_INCONCLUSIVE)
+    if (!command->store || verdict == TENON_TEST_INCONCLUSIVE)
         return TENON_OK;
     tenon_status status = tenon_test_record_save(&saved, record, &cli->arena, command->store,
                                                  lasting_path(cli), &cli->err);
@@ -159,35 +159,36 @@ static tenon_status save(test_command *command, tenon_json *record, tenon_trial_
     return status;
 }
 
-static int exit_code_of(const test_command *command, const tenon_trial *trial,
-                        tenon_trial_verdict verdict)
+static int exit_code_of(const test_command *command, const tenon_model_test *model_test,
+                        tenon_test_verdict verdict)
 {
-    if (verdict != TENON_TRIAL_INCONCLUSIVE)
-        return verdict == TENON_TRIAL_FAILED ? CLI_EXIT_VERDICT : CLI_EXIT_OK;
-    if (trial->subject.obstacle)
+    if (verdict != TENON_TEST_INCONCLUSIVE)
+        return verdict == TENON_TEST_FAILED ? CLI_EXIT_VERDICT : CLI_EXIT_OK;
+    if (model_test->target.access_error)
         return CLI_EXIT_USAGE;
     return command->driver.out_of_money ? CLI_EXIT_VERDICT : CLI_EXIT_PROVIDER_ERROR;
 }
 
 /* What was paid for is shown even after a failure. */
-static tenon_status run_trials(test_command *command)
+static tenon_status run_model_tests(test_command *command)
 {
     cli_session *cli = command->cli;
     tenon_json models = tenon_json_array();
     tenon_status status = TENON_OK;
-    for (size_t i = 0; status == TENON_OK && i < command->trials.count; i++) {
-        tenon_trial *trial = &command->trials.items[i];
-        if (!command->offline && (status = run_live(command, trial)) != TENON_OK)
+    for (size_t i = 0; status == TENON_OK && i < command->model_tests.count; i++) {
+        tenon_model_test *model_test = &command->model_tests.items[i];
+        if (!command->offline && (status = run_live(command, model_test)) != TENON_OK)
             break;
         tenon_json record;
-        tenon_trial_verdict verdict = tenon_trial_conclude(&record, trial, tenon_clock_unix_ms());
+        tenon_test_verdict verdict =
+            tenon_model_test_conclude(&record, model_test, tenon_clock_unix_ms());
         if (tenon_arena_check(&cli->arena, &cli->err) != TENON_OK)
             return cli->err.status;
         status = save(command, &record, verdict);
-        int code = exit_code_of(command, trial, verdict);
+        int code = exit_code_of(command, model_test, verdict);
         if (cli->exit_code == CLI_EXIT_OK || code == CLI_EXIT_VERDICT)
             cli->exit_code = code;
-        tenon_json_set(&cli->arena, &record, "cases", tenon_trial_cases_json(trial));
+        tenon_json_set(&cli->arena, &record, "cases", tenon_model_test_cases_json(model_test));
         tenon_json_append(&cli->arena, &models, record);
     }
     if (command->driver.signal)
@@ -221,11 +222,11 @@ static int test_contract(test_command *command)
     if (status == TENON_OK)
         status = cli_new_request(&command->base, cli, &command->model, contract);
     if (status == TENON_OK)
-        status = open_trials(command);
+        status = open_model_tests(command);
     if (status == TENON_OK && !command->offline)
         status = open_store(command);
     if (status == TENON_OK)
-        status = run_trials(command);
+        status = run_model_tests(command);
     fflush(stdout);
     int code = status == TENON_OK ? cli->exit_code : cli_fail(cli);
     tenon_store_close(command->store);

@@ -1,8 +1,8 @@
 #include "cli/test_output.h"
 
 #include "cli/table.h"
-#include "qualify/figures.h"
-#include "qualify/markup.h"
+#include "report/figures.h"
+#include "report/markup.h"
 
 enum {
     PASSING_TESTS_SHOWN = 20

@@ -2,7 +2,7 @@
 #include "gateway/routes.h"
 #include "gateway/store_route.h"
 #include "net/clock.h"
-#include "qualify/report.h"
+#include "report/report.h"
 #include "json/builder.h"
 #include "json/document.h"
 

@@ -5,13 +5,13 @@
 
 enum {
     SEEDS = 400,
-    MOST_FRUITLESS = 24, /* seeds in a row that give no sample, before the search ends */
+    MOST_FAILED_SEEDS = 24, /* seeds in a row that give no sample, before the search ends */
     MOST_VISITS = 20000,
     LARGEST_BOUND = 100000, /* that is worth overrunning */
 };
 
 typedef struct search {
-    tenon_specimens *found;
+    tenon_test_outputs *found;
     tenon_arena *arena;   /* for what is kept */
     tenon_arena *scratch; /* for one sample */
     const tenon_contract *contract;
@@ -22,7 +22,7 @@ typedef struct search {
 
 /* Each gives false where `node` sets no such rule; else it changes `fault->value`, which starts as
  * the part of the sample that `node` applies to, without writing to what that shares. */
-typedef bool breaker(tenon_fault *fault, search *state, const tenon_schema_node *node);
+typedef bool fault_maker(tenon_fault *fault, search *state, const tenon_schema_node *node);
 
 static bool drop_field(tenon_fault *fault, search *state, const tenon_schema_node *node)
 {
@@ -42,15 +42,15 @@ static bool drop_field(tenon_fault *fault, search *state, const tenon_schema_nod
 
 static bool leave_enum(tenon_fault *fault, search *state, const tenon_schema_node *node)
 {
-    tenon_json stranger = fault->value.type == TENON_JSON_NUMBER
+    tenon_json unlisted = fault->value.type == TENON_JSON_NUMBER
                               ? tenon_json_integer(state->scratch, 987654)
                               : tenon_json_literal(TENON_FAULT_MEMBER);
     for (size_t i = 0; i < tenon_json_count(node->enumeration); i++) {
-        if (tenon_json_equal(tenon_json_at(node->enumeration, i), &stranger, state->scratch))
+        if (tenon_json_equal(tenon_json_at(node->enumeration, i), &unlisted, state->scratch))
             return false;
     }
-    bool same_type = fault->value.type == stranger.type;
-    fault->value = stranger;
+    bool same_type = fault->value.type == unlisted.type;
+    fault->value = unlisted;
     return node->enumeration && same_type;
 }
 
@@ -115,9 +115,9 @@ static bool bounds_length(const tenon_schema_node *node)
 
 static const struct {
     const char *code;
-    const char *absence;
+    const char *skip_reason;
     bool (*applies)(const tenon_schema_node *node);
-    breaker *apply;
+    fault_maker *apply;
 } kinds[] = {
     [TENON_FAULT_MISSING_FIELD] = {"missing_required_field", "the schema requires no field",
                                    requires_field, drop_field},
@@ -151,7 +151,7 @@ static void try_faults(search *state, const tenon_schema_node *node, tenon_json 
     size_t here = state->path.len;
     for (size_t kind = 0; kind < TENON_COUNT(kinds); kind++) {
         tenon_fault fault = {.code = kinds[kind].code, .value = original};
-        if (!state->found->faults[kind].absence || !kinds[kind].apply(&fault, state, node))
+        if (!state->found->faults[kind].skip_reason || !kinds[kind].apply(&fault, state, node))
             continue;
         *value = fault.value;
         /* A pattern, or a sibling schema, may claim the extra key. */
@@ -209,7 +209,7 @@ static void visit(search *state, const tenon_schema_node *node, tenon_json *valu
 
 static void try_rules(search *state, const tenon_json *context)
 {
-    tenon_specimens *found = state->found;
+    tenon_test_outputs *found = state->found;
     tenon_fault *broken = &found->faults[TENON_FAULT_RULE];
     tenon_judgement judgement;
     tenon_contract_judge(&judgement, state->scratch, state->contract, &state->root, context);
@@ -220,7 +220,8 @@ static void try_rules(search *state, const tenon_json *context)
         found->valid = kept;
         found->context = context;
     }
-    if (judgement.verdict == TENON_VERDICT_INVALID && judgement.schema_passed && broken->absence)
+    if (judgement.verdict == TENON_VERDICT_INVALID && judgement.schema_passed &&
+        broken->skip_reason)
         *broken = (tenon_fault){.code = broken->code,
                                 .value = tenon_json_copy(state->arena, &state->root),
                                 .context = context,
@@ -238,37 +239,38 @@ static const tenon_json *context_at(const tenon_contract *contract, size_t turn,
 static const char not_found[] =
     "no such output could be generated; an entry in `examples` can help";
 
-static void start_absent(tenon_specimens *out, const tenon_contract *contract)
+static void start_with_none(tenon_test_outputs *out, const tenon_contract *contract)
 {
-    *out = (tenon_specimens){0};
+    *out = (tenon_test_outputs){0};
     for (size_t kind = 0; kind < TENON_COUNT(kinds); kind++) {
-        out->faults[kind] = (tenon_fault){.code = kinds[kind].code, .absence = kinds[kind].absence};
+        out->faults[kind] =
+            (tenon_fault){.code = kinds[kind].code, .skip_reason = kinds[kind].skip_reason};
         for (size_t i = 0; i < contract->schema->node_count; i++) {
             if (kinds[kind].applies(contract->schema->nodes[i]))
-                out->faults[kind].absence = not_found;
+                out->faults[kind].skip_reason = not_found;
         }
     }
     tenon_fault *broken = &out->faults[TENON_FAULT_RULE];
     *broken = (tenon_fault){.code = "semantic_rule_failed",
-                            .absence = "the contract has no binding rule"};
+                            .skip_reason = "the contract has no binding rule"};
     for (size_t i = 0; i < contract->rule_count; i++) {
         if (!contract->rules[i].advisory)
-            broken->absence = not_found;
+            broken->skip_reason = not_found;
     }
 }
 
-static bool is_complete(const tenon_specimens *found)
+static bool is_complete(const tenon_test_outputs *found)
 {
     for (size_t kind = 0; kind < TENON_FAULT_KINDS; kind++) {
-        if (found->faults[kind].absence == not_found)
+        if (found->faults[kind].skip_reason == not_found)
             return false;
     }
     return found->valid;
 }
 
-tenon_status tenon_specimens_make(tenon_specimens *out, tenon_arena *arena,
-                                  const tenon_contract *contract, const tenon_json *context,
-                                  tenon_error *err)
+tenon_status tenon_test_outputs_make(tenon_test_outputs *out, tenon_arena *arena,
+                                     const tenon_contract *contract, const tenon_json *context,
+                                     tenon_error *err)
 {
     tenon_arena scratch = TENON_ARENA_INIT;
     search state = {.found = out,
@@ -276,10 +278,10 @@ tenon_status tenon_specimens_make(tenon_specimens *out, tenon_arena *arena,
                     .scratch = &scratch,
                     .contract = contract,
                     .path = TENON_BUF_INIT};
-    start_absent(out, contract);
-    size_t fruitless = 0;
-    for (size_t turn = 0; turn < contract->example_count + SEEDS && fruitless < MOST_FRUITLESS &&
-                          !is_complete(out) && !scratch.failed;
+    start_with_none(out, contract);
+    size_t failed_seeds = 0;
+    for (size_t turn = 0; turn < contract->example_count + SEEDS &&
+                          failed_seeds < MOST_FAILED_SEEDS && !is_complete(out) && !scratch.failed;
          turn++) {
         tenon_json sample;
         tenon_arena_reset(&scratch);
@@ -287,10 +289,10 @@ tenon_status tenon_specimens_make(tenon_specimens *out, tenon_arena *arena,
             sample = *contract->examples[turn].output;
         } else if (!tenon_sample(&sample, &scratch, contract,
                                  (unsigned)(turn - contract->example_count))) {
-            fruitless++;
+            failed_seeds++;
             continue;
         }
-        fruitless = 0;
+        failed_seeds = 0;
         state.root = tenon_json_copy(&scratch, &sample);
         state.visits = 0;
         if (scratch.failed)

@@ -16,7 +16,7 @@ typedef enum tenon_fault_kind {
 
 typedef struct tenon_fault {
     const char *code;          /* the error that it must give */
-    const char *absence;       /* why there is none; else NULL, and the rest is set */
+    const char *skip_reason;   /* why there is none; else NULL, and the rest is set */
     tenon_json value;          /* the whole faulty output */
     const tenon_json *context; /* for the rules, or NULL */
     const char *path;          /* a JSON Pointer to the field at fault */
@@ -24,17 +24,17 @@ typedef struct tenon_fault {
 } tenon_fault;
 
 /** The outputs that a contract's generated cases are made from. */
-typedef struct tenon_specimens {
+typedef struct tenon_test_outputs {
     const tenon_json *valid; /* NULL when none was found */
     const tenon_json *context;
     tenon_fault faults[TENON_FAULT_KINDS];
-} tenon_specimens;
+} tenon_test_outputs;
 
 /** From the contract's examples, and from samples of its schema. `context` stands in where the
  * tests have none, and may be NULL. They live in `arena` and borrow from the contract. */
-tenon_status tenon_specimens_make(tenon_specimens *out, tenon_arena *arena,
-                                  const tenon_contract *contract, const tenon_json *context,
-                                  tenon_error *err);
+tenon_status tenon_test_outputs_make(tenon_test_outputs *out, tenon_arena *arena,
+                                     const tenon_contract *contract, const tenon_json *context,
+                                     tenon_error *err);
 
 /** What the faults put in an enum's place, and name an extra property. */
 #define TENON_FAULT_MEMBER "none_of_these"

@@ -1,10 +1,10 @@
 /* What one live result says about its case. */
-#include "qualify/trial.h"
+#include "qualify/model_test.h"
 #include "json/reader.h"
 #include "json/writer.h"
 
 enum {
-    MOST_DOWN_IN_A_ROW = 5,
+    MOST_OUTAGES_IN_A_ROW = 5,
     MOST_RESPONSE_MODELS = 16,
     SHOWN_OUTPUT_BYTES = 200,
 };
@@ -13,7 +13,7 @@ enum {
 typedef enum mark {
     PASSED,
     UNEXERCISED,
-    DOWN,
+    OUTAGE,
     MISSED,
     WRONG,
 } mark;
@@ -65,13 +65,13 @@ static bool output_holds(tenon_arena *scratch, const tenon_result *result)
                TENON_VERDICT_VALID;
 }
 
-static grade grade_test(tenon_arena *scratch, const tenon_trial *trial,
+static grade grade_test(tenon_arena *scratch, const tenon_model_test *model_test,
                         const tenon_contract_test *test, const tenon_result *result)
 {
     const tenon_attempt *answer = result->answer;
-    if (answer->mode != trial->mode)
+    if (answer->mode != model_test->mode)
         return (grade){MISSED, tenon_arena_printf(scratch, "the provider turned down %s mode",
-                                                  tenon_mode_name(trial->mode))};
+                                                  tenon_mode_name(model_test->mode))};
     if (answer->outcome != test->status)
         return (grade){MISSED, tenon_arena_printf(scratch, "expected %s, got %s",
                                                   tenon_outcome_name(test->status),
@@ -80,7 +80,7 @@ static grade grade_test(tenon_arena *scratch, const tenon_trial *trial,
     const tenon_rule expectation = {.name = test->name, .check = test->expect};
     if (test->expect && result->output &&
         tenon_rule_check(NULL, &steps, scratch, &expectation, result->output,
-                         test->context ? test->context : trial->base->context) !=
+                         test->context ? test->context : model_test->base->context) !=
             TENON_VERDICT_VALID)
         return (grade){MISSED, tenon_arena_printf(scratch, "`expect` is not true of %s",
                                                   tenon_json_excerpt(scratch, result->output,
@@ -110,22 +110,24 @@ static grade grade_truncation(tenon_arena *scratch, const tenon_attempt *answer)
 static grade grade_malformed(tenon_arena *scratch, const tenon_attempt *answer)
 {
     int http = answer->http_status;
-    bool turned_away = http == 0 || http == 401 || http == 403 || http == 429;
+    bool not_handled = http == 0 || http == 401 || http == 403 || http == 429;
     if (answer->outcome == TENON_OUTCOME_PROVIDER_ERROR)
-        return turned_away ? (grade){DOWN, describe(scratch, answer)} : (grade){PASSED, NULL};
+        return not_handled ? (grade){OUTAGE, describe(scratch, answer)} : (grade){PASSED, NULL};
     if (http / 100 != 2)
         return (grade){WRONG, tenon_arena_printf(scratch, "HTTP %d was reported as %s", http,
                                                  describe(scratch, answer))};
     return (grade){UNEXERCISED, "the provider answers a request that has no messages"};
 }
 
-static const tenon_contract_test *test_of(const tenon_trial *trial, const tenon_test_case *of)
+static const tenon_contract_test *test_of(const tenon_model_test *model_test,
+                                          const tenon_test_case *of)
 {
-    return &trial->base->contract->tests[(size_t)(of - trial->cases.items) - trial->first_live];
+    return &model_test->base->contract
+                ->tests[(size_t)(of - model_test->cases.items) - model_test->first_live];
 }
 
-static grade grade_result(tenon_arena *scratch, const tenon_trial *trial, const tenon_test_case *of,
-                          const tenon_result *result)
+static grade grade_result(tenon_arena *scratch, const tenon_model_test *model_test,
+                          const tenon_test_case *of, const tenon_result *result)
 {
     const tenon_attempt *answer = result->answer;
     if (answer->outcome == TENON_OUTCOME_OK && !output_holds(scratch, result))
@@ -133,9 +135,9 @@ static grade grade_result(tenon_arena *scratch, const tenon_trial *trial, const 
     if (of->kind == TENON_TEST_MALFORMED)
         return grade_malformed(scratch, answer);
     if (is_outage(answer))
-        return (grade){DOWN, first_error(answer)->message};
+        return (grade){OUTAGE, first_error(answer)->message};
     if (of->kind == TENON_TEST_ORDINARY)
-        return grade_test(scratch, trial, test_of(trial, of), result);
+        return grade_test(scratch, model_test, test_of(model_test, of), result);
     if (of->kind == TENON_TEST_TRUNCATION)
         return grade_truncation(scratch, answer);
     if (answer->outcome == TENON_OUTCOME_PROVIDER_ERROR)
@@ -143,15 +145,16 @@ static grade grade_result(tenon_arena *scratch, const tenon_trial *trial, const 
     return (grade){PASSED, NULL};
 }
 
-static void note_response_model(tenon_trial *trial, const char *name)
+static void note_response_model(tenon_model_test *model_test, const char *name)
 {
-    tenon_json *seen = &trial->response_models;
+    tenon_json *seen = &model_test->response_models;
     for (size_t i = 0; name && i < seen->len; i++) {
         if (tenon_json_is_text(&seen->items[i], name))
             return;
     }
     if (name && seen->len < MOST_RESPONSE_MODELS)
-        tenon_json_append(trial->arena, seen, tenon_json_string(trial->arena, tenon_str_of(name)));
+        tenon_json_append(model_test->arena, seen,
+                          tenon_json_string(model_test->arena, tenon_str_of(name)));
 }
 
 static bool was_to_be_enforced(const tenon_compiled *compiled, const tenon_note *error)
@@ -176,94 +179,97 @@ static bool was_to_be_enforced(const tenon_compiled *compiled, const tenon_note 
 }
 
 /* Some hosts take a strict schema, and then ignore it. */
-static void note_enforcement(tenon_trial *trial, const tenon_result *result)
+static void note_enforcement(tenon_model_test *model_test, const tenon_result *result)
 {
-    const tenon_compiled *compiled = trial->subject.prepared->compiled;
+    const tenon_compiled *compiled = model_test->target.prepared->compiled;
     for (size_t i = 0; compiled->strict && i < result->attempts.count; i++) {
         const tenon_attempt *attempt = &result->attempts.items[i];
         for (size_t at = 0; attempt->mode == compiled->mode && at < attempt->errors.count; at++)
-            trial->unenforced |= was_to_be_enforced(compiled, &attempt->errors.items[at]);
+            model_test->unenforced |= was_to_be_enforced(compiled, &attempt->errors.items[at]);
     }
 }
 
-static void note_abilities(tenon_trial *trial, const tenon_test_case *of,
+static void note_abilities(tenon_model_test *model_test, const tenon_test_case *of,
                            const tenon_attempt *answer)
 {
     bool ok = answer->outcome == TENON_OUTCOME_OK;
-    note_response_model(trial, answer->response_model);
-    trial->answered |= ok && answer->mode == trial->mode;
-    trial->saw_refusal |= answer->outcome == TENON_OUTCOME_REFUSAL;
+    note_response_model(model_test, answer->response_model);
+    model_test->answered |= ok && answer->mode == model_test->mode;
+    model_test->saw_refusal |= answer->outcome == TENON_OUTCOME_REFUSAL;
     if (of->kind == TENON_TEST_STREAMED) {
-        trial->streams |= ok;
-        trial->garbles_streams |= answer->outcome == TENON_OUTCOME_INVALID;
-        trial->refuses_streams |=
+        model_test->streams |= ok;
+        model_test->invalid_stream |= answer->outcome == TENON_OUTCOME_INVALID;
+        model_test->rejects_streams |=
             answer->outcome == TENON_OUTCOME_PROVIDER_ERROR && !is_outage(answer);
     }
 }
 
-static void add_sample(tenon_trial *trial, const tenon_result *result, bool passed)
+static void add_sample(tenon_model_test *model_test, const tenon_result *result, bool passed)
 {
-    trial->samples++;
-    trial->passed += passed;
+    model_test->samples++;
+    model_test->passed += passed;
     if (!result)
         return;
     tenon_outcome outcome = result->answer->outcome;
     tenon_totals spent = tenon_result_totals(result);
-    if (outcome != TENON_OUTCOME_PROVIDER_ERROR && result->answer->token_cap > trial->token_cap)
-        trial->token_cap = result->answer->token_cap;
-    trial->passed_without_repair += passed && result->repair_count == 0;
-    trial->valid += outcome == TENON_OUTCOME_OK;
-    trial->unusable += outcome == TENON_OUTCOME_INVALID || outcome == TENON_OUTCOME_TRUNCATED;
-    if (spent.cost_known && trial->cost_usd >= 0)
-        trial->cost_usd += spent.cost_usd;
+    if (outcome != TENON_OUTCOME_PROVIDER_ERROR &&
+        result->answer->token_cap > model_test->token_cap)
+        model_test->token_cap = result->answer->token_cap;
+    model_test->passed_without_repair += passed && result->repair_count == 0;
+    model_test->valid += outcome == TENON_OUTCOME_OK;
+    model_test->unusable += outcome == TENON_OUTCOME_INVALID || outcome == TENON_OUTCOME_TRUNCATED;
+    if (spent.cost_known && model_test->cost_usd >= 0)
+        model_test->cost_usd += spent.cost_usd;
     else
-        trial->cost_usd = -1;
+        model_test->cost_usd = -1;
     /* Without the waits for a rate limit, which the test's own pace may have caused. */
     int64_t ms = 0;
     for (size_t i = 0; i < result->attempts.count; i++)
         ms += result->attempts.items[i].latency_ms;
-    tenon_latencies_add(&trial->latencies, trial->arena, ms);
+    tenon_latencies_add(&model_test->latencies, model_test->arena, ms);
 }
 
-static void count(tenon_trial *trial, tenon_test_case *of, grade given)
+static void count(tenon_model_test *model_test, tenon_test_case *of, grade given)
 {
     int64_t *const counts[] = {[PASSED] = &of->passed,
                                [UNEXERCISED] = &of->unexercised,
-                               [DOWN] = &of->down,
+                               [OUTAGE] = &of->outages,
                                [MISSED] = &of->missed,
                                [WRONG] = &of->wrong};
     bool worst = given.detail;
     for (size_t i = given.mark; i < TENON_COUNT(counts); i++)
         worst &= *counts[i] == 0;
     if (worst)
-        of->detail = tenon_arena_copy(trial->arena, tenon_str_of(given.detail)).ptr;
+        of->detail = tenon_arena_copy(model_test->arena, tenon_str_of(given.detail)).ptr;
     *counts[given.mark] += 1;
-    trial->down_in_a_row = given.mark == DOWN ? trial->down_in_a_row + 1 : 0;
-    trial->calls_graded++;
-    if (!trial->halted &&
-        (trial->down_in_a_row == trial->calls_graded || trial->down_in_a_row == MOST_DOWN_IN_A_ROW))
-        trial->halted = tenon_arena_copy(trial->arena, tenon_str_of(given.detail)).ptr;
+    model_test->outages_in_a_row = given.mark == OUTAGE ? model_test->outages_in_a_row + 1 : 0;
+    model_test->calls_graded++;
+    if (!model_test->stop_reason && (model_test->outages_in_a_row == model_test->calls_graded ||
+                                     model_test->outages_in_a_row == MOST_OUTAGES_IN_A_ROW))
+        model_test->stop_reason =
+            tenon_arena_copy(model_test->arena, tenon_str_of(given.detail)).ptr;
 }
 
-bool tenon_trial_grade(tenon_trial *trial, tenon_test_case *of, const tenon_result *result,
-                       const char *why)
+bool tenon_model_test_grade(tenon_model_test *model_test, tenon_test_case *of,
+                            const tenon_result *result, const char *why)
 {
     tenon_arena scratch = TENON_ARENA_INIT;
     grade given = {of->kind == TENON_TEST_ORDINARY ? MISSED : UNEXERCISED, why};
     if (result) {
-        if (trial->calls_graded == 0 && result->answer->outcome != TENON_OUTCOME_PROVIDER_ERROR)
-            trial->mode = result->answer->mode;
-        given = grade_result(&scratch, trial, of, result);
-        note_abilities(trial, of, result->answer);
+        if (model_test->calls_graded == 0 &&
+            result->answer->outcome != TENON_OUTCOME_PROVIDER_ERROR)
+            model_test->mode = result->answer->mode;
+        given = grade_result(&scratch, model_test, of, result);
+        note_abilities(model_test, of, result->answer);
         if (of->kind != TENON_TEST_TRUNCATION && of->kind != TENON_TEST_MALFORMED)
-            note_enforcement(trial, result);
-        of->held += given.mark == PASSED && result->answer->outcome == TENON_OUTCOME_OK &&
-                    result->repair_count == 0;
+            note_enforcement(model_test, result);
+        of->valid_at_once += given.mark == PASSED && result->answer->outcome == TENON_OUTCOME_OK &&
+                             result->repair_count == 0;
     }
-    if (of->kind == TENON_TEST_ORDINARY && given.mark != DOWN)
-        add_sample(trial, result, given.mark == PASSED);
-    count(trial, of, given);
-    trial->arena->failed |= scratch.failed;
+    if (of->kind == TENON_TEST_ORDINARY && given.mark != OUTAGE)
+        add_sample(model_test, result, given.mark == PASSED);
+    count(model_test, of, given);
+    model_test->arena->failed |= scratch.failed;
     tenon_arena_release(&scratch);
     return given.mark <= UNEXERCISED;
 }

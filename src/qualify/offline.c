@@ -8,35 +8,36 @@ enum {
     BYTES_PER_READ = 61 /* odd, so that reads end inside events and characters */
 };
 
-typedef struct bench {
+typedef struct offline_run {
     tenon_test_cases *cases;
     tenon_arena *arena;
     const tenon_prepared *prepared;
     const tenon_envelope *envelope;
-} bench;
+} offline_run;
 
-/* A reply, and what must become of it. */
-typedef struct script {
+/* A made-up reply, and the result that it must give. */
+typedef struct scripted_reply {
     const char *name;
-    const char *absence;
+    const char *skip_reason;
     tenon_speech speech;
     const tenon_json *context;
     bool without_recovery;
     tenon_outcome outcome;
     const char *code;         /* among the errors, or NULL for any */
     const tenon_json *output; /* when the outcome is ok */
-} script;
+} scripted_reply;
 
-static tenon_answer play(tenon_arena *scratch, const bench *on, const script *reply, bool streamed)
+static tenon_answer decode_and_validate(tenon_arena *scratch, const offline_run *run,
+                                        const scripted_reply *reply, bool streamed)
 {
-    const tenon_prepared *prepared = on->prepared;
+    const tenon_prepared *prepared = run->prepared;
     tenon_conversation conversation = tenon_prepared_conversation(scratch, prepared, NULL, 0);
     conversation.params = prepared->contract->params;
     conversation.max_output_tokens = tenon_token_cap(&prepared->contract->policy, prepared->model);
     conversation.stream = streamed;
     tenon_header type = {.name = "content-type"};
     tenon_str body =
-        tenon_envelope_wrap(&type.value, scratch, on->envelope, &reply->speech, streamed);
+        tenon_envelope_wrap(&type.value, scratch, run->envelope, &reply->speech, streamed);
     const tenon_http_head head = {.status = 200, .headers = {&type, 1, 1}};
     tenon_decoder *decoder = tenon_decoder_new(scratch, prepared->adapter, &conversation, &head,
                                                &prepared->contract->schema->limits);
@@ -52,8 +53,9 @@ static tenon_answer play(tenon_arena *scratch, const bench *on, const script *re
                            prepared->contract->policy.recover && !reply->without_recovery);
 }
 
-/* NULL when the answer is what the script calls for. */
-static const char *objection(tenon_arena *scratch, const script *reply, const tenon_answer *answer)
+/* NULL when the answer is what `reply` expects. */
+static const char *mismatch(tenon_arena *scratch, const scripted_reply *reply,
+                            const tenon_answer *answer)
 {
     const tenon_notes *errors = &answer->judgement.errors;
     bool has_code = !reply->code;
@@ -72,22 +74,22 @@ static const char *objection(tenon_arena *scratch, const script *reply, const te
     return NULL;
 }
 
-static void run(const bench *on, script reply)
+static void run_case(const offline_run *run, scripted_reply reply)
 {
-    tenon_test_case *result = TENON_PUSH(on->arena, on->cases);
+    tenon_test_case *result = TENON_PUSH(run->arena, run->cases);
     if (!result)
         return;
-    *result =
-        (tenon_test_case){.kind = TENON_TEST_OFFLINE, .name = reply.name, .absence = reply.absence};
-    for (int streamed = 0; streamed <= 1 && !reply.absence; streamed++) {
+    *result = (tenon_test_case){
+        .kind = TENON_TEST_OFFLINE, .name = reply.name, .skip_reason = reply.skip_reason};
+    for (int streamed = 0; streamed <= 1 && !reply.skip_reason; streamed++) {
         tenon_arena scratch = TENON_ARENA_INIT;
-        tenon_answer answer = play(&scratch, on, &reply, streamed);
-        const char *fault = objection(&scratch, &reply, &answer);
+        tenon_answer answer = decode_and_validate(&scratch, run, &reply, streamed);
+        const char *fault = mismatch(&scratch, &reply, &answer);
         if (fault && !result->detail)
             result->detail =
-                tenon_arena_printf(on->arena, "%s%s", streamed ? "when streamed: " : "", fault);
+                tenon_arena_printf(run->arena, "%s%s", streamed ? "when streamed: " : "", fault);
         *(fault ? &result->wrong : &result->passed) += 1;
-        on->arena->failed |= scratch.failed;
+        run->arena->failed |= scratch.failed;
         tenon_arena_release(&scratch);
     }
 }
@@ -102,21 +104,24 @@ static bool is_narrowed(const tenon_compiled *compiled)
 }
 
 /* A reply that gives `value` in the way that the mode asks for. */
-static script saying(const bench *on, const tenon_json *value, bool valid)
+static scripted_reply reply_with(const offline_run *run, const tenon_json *value, bool valid)
 {
-    const tenon_compiled *compiled = on->prepared->compiled;
+    const tenon_compiled *compiled = run->prepared->compiled;
     tenon_json lowered;
     if (!value)
-        return (script){.absence = "no valid output could be generated; add one to `examples`"};
+        return (scripted_reply){.skip_reason =
+                                    "no valid output could be generated; add one to `examples`"};
     /* With nothing narrowed, a valid value that does not come back is the lifter's fault. */
-    if (!tenon_lower_value(&lowered, on->arena, compiled, value) &&
+    if (!tenon_lower_value(&lowered, run->arena, compiled, value) &&
         (!valid || is_narrowed(compiled)))
-        return (script){.absence = "the schema that this model receives cannot express it"};
-    const char *tool = compiled->mode == TENON_MODE_TOOL ? on->prepared->contract->name : NULL;
-    return (script){.speech = {.text = tenon_json_dump(on->arena, &lowered), .tool = tool}};
+        return (scripted_reply){.skip_reason =
+                                    "the schema that this model receives cannot express it"};
+    const char *tool = compiled->mode == TENON_MODE_TOOL ? run->prepared->contract->name : NULL;
+    return (scripted_reply){
+        .speech = {.text = tenon_json_dump(run->arena, &lowered), .tool = tool}};
 }
 
-static void run_faults(const bench *on, const tenon_specimens *specimens)
+static void run_faults(const offline_run *run, const tenon_test_outputs *outputs)
 {
     static const char *const names[TENON_FAULT_KINDS] = {
         [TENON_FAULT_MISSING_FIELD] = "missing_required_field",
@@ -127,66 +132,70 @@ static void run_faults(const bench *on, const tenon_specimens *specimens)
         [TENON_FAULT_RULE] = "broken_rule",
     };
     for (size_t kind = 0; kind < TENON_FAULT_KINDS; kind++) {
-        const tenon_fault *fault = &specimens->faults[kind];
-        script reply =
-            fault->absence ? (script){.absence = fault->absence} : saying(on, &fault->value, false);
+        const tenon_fault *fault = &outputs->faults[kind];
+        scripted_reply reply = fault->skip_reason
+                                   ? (scripted_reply){.skip_reason = fault->skip_reason}
+                                   : reply_with(run, &fault->value, false);
         reply.name = names[kind];
         reply.context = fault->context;
         reply.outcome = TENON_OUTCOME_INVALID;
         reply.code = fault->code;
         /* A lone unknown key may rightly be read as a wrapper around a valid value. */
         reply.without_recovery = fault->value.type == TENON_JSON_OBJECT && fault->value.len == 1;
-        run(on, reply);
+        run_case(run, reply);
     }
 }
 
 /* These carry a valid answer wherever they can, so that only the signal tells them from success. */
-static void run_signals(const bench *on, const script *valid)
+static void run_signals(const offline_run *run, const scripted_reply *valid)
 {
-    const tenon_prepared *prepared = on->prepared;
+    const tenon_prepared *prepared = run->prepared;
     bool wants_call = prepared->compiled->mode == TENON_MODE_TOOL;
-    tenon_str text = valid->absence ? TENON_STR("{}") : valid->speech.text;
-    run(on, (script){.name = "refusal",
-                     .absence = tenon_envelope_signals_refusal(on->envelope)
-                                    ? NULL
-                                    : "this wire format has no signal for a refusal",
-                     .speech = {TENON_STR("I cannot help with that."), NULL, TENON_SPEECH_REFUSED},
-                     .outcome = TENON_OUTCOME_REFUSAL});
-    run(on,
-        (script){.name = "truncation",
-                 .speech = {text, wants_call ? prepared->contract->name : NULL, TENON_SPEECH_CUT},
-                 .context = valid->context,
-                 .outcome = TENON_OUTCOME_TRUNCATED,
-                 .code = "token_limit"});
-    run(on, (script){.name = "missing_tool_call",
-                     .absence = wants_call ? NULL : "no tool is offered in this mode",
-                     .speech = {.text = text},
-                     .context = valid->context,
-                     .outcome = TENON_OUTCOME_INVALID,
-                     .code = "missing_tool_call"});
-    const char *other = tenon_arena_printf(on->arena, "not_%s", prepared->contract->name);
-    run(on, (script){.name = "mismatched_tool_call",
-                     .speech = {.text = wants_call ? text : TENON_STR("{}"), .tool = other},
-                     .context = valid->context,
-                     .outcome = TENON_OUTCOME_INVALID,
-                     .code = "tool_call_mismatch"});
+    tenon_str text = valid->skip_reason ? TENON_STR("{}") : valid->speech.text;
+    run_case(run, (scripted_reply){
+                      .name = "refusal",
+                      .skip_reason = tenon_envelope_signals_refusal(run->envelope)
+                                         ? NULL
+                                         : "this wire format has no signal for a refusal",
+                      .speech = {TENON_STR("I cannot help with that."), NULL, TENON_SPEECH_REFUSED},
+                      .outcome = TENON_OUTCOME_REFUSAL});
+    run_case(run, (scripted_reply){.name = "truncation",
+                                   .speech = {text, wants_call ? prepared->contract->name : NULL,
+                                              TENON_SPEECH_CUT},
+                                   .context = valid->context,
+                                   .outcome = TENON_OUTCOME_TRUNCATED,
+                                   .code = "token_limit"});
+    run_case(run,
+             (scripted_reply){.name = "missing_tool_call",
+                              .skip_reason = wants_call ? NULL : "no tool is offered in this mode",
+                              .speech = {.text = text},
+                              .context = valid->context,
+                              .outcome = TENON_OUTCOME_INVALID,
+                              .code = "missing_tool_call"});
+    const char *other = tenon_arena_printf(run->arena, "not_%s", prepared->contract->name);
+    run_case(run, (scripted_reply){
+                      .name = "mismatched_tool_call",
+                      .speech = {.text = wants_call ? text : TENON_STR("{}"), .tool = other},
+                      .context = valid->context,
+                      .outcome = TENON_OUTCOME_INVALID,
+                      .code = "tool_call_mismatch"});
 }
 
 tenon_status tenon_offline_run(tenon_test_cases *cases, tenon_arena *arena,
-                               const tenon_prepared *prepared, const tenon_specimens *specimens,
+                               const tenon_prepared *prepared, const tenon_test_outputs *outputs,
                                tenon_error *err)
 {
     const char *wire = prepared->model->provider->wire;
-    const bench on = {cases, arena, prepared, tenon_envelope_find(wire)};
-    if (!on.envelope)
+    const offline_run run = {cases, arena, prepared, tenon_envelope_find(wire)};
+    if (!run.envelope)
         return tenon_fail(err, TENON_ERR_CONFIG, "no test replies are known for the wire format %s",
                           wire);
-    script valid = saying(&on, specimens->valid, true);
+    scripted_reply valid = reply_with(&run, outputs->valid, true);
     valid.name = "valid_output";
-    valid.context = specimens->context;
-    valid.output = specimens->valid;
-    run(&on, valid);
-    run_faults(&on, specimens);
-    run_signals(&on, &valid);
+    valid.context = outputs->context;
+    valid.output = outputs->valid;
+    run_case(&run, valid);
+    run_faults(&run, outputs);
+    run_signals(&run, &valid);
     return tenon_arena_check(arena, err);
 }

@@ -8,7 +8,7 @@
 
 /** Append the cases, each run on a whole reply and on a stream. They live in `arena`. */
 tenon_status tenon_offline_run(tenon_test_cases *cases, tenon_arena *arena,
-                               const tenon_prepared *prepared, const tenon_specimens *specimens,
+                               const tenon_prepared *prepared, const tenon_test_outputs *outputs,
                                tenon_error *err);
 
 #endif

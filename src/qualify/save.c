@@ -1,7 +1,7 @@
 #include "qualify/save.h"
 
-#include "qualify/limitations.h"
 #include "store/basis.h"
+#include "store/limitations.h"
 
 /* Records older than the model's latest test are passed over, so that a limitation which a person
  * has deleted from that one does not come back. */

@@ -38,18 +38,18 @@ static void assert_caught(const char *model_id, tenon_mode mode, void (*damage)(
     const tenon_catalog *catalog;
     const tenon_model *model;
     const tenon_prepared *sound;
-    tenon_specimens specimens;
+    tenon_test_outputs outputs;
     assert_int_equal(tenon_catalog_load(&catalog, &arena, NULL, NULL, NULL), TENON_OK);
     assert_int_equal(tenon_catalog_model(&model, &arena, catalog, model_id, NULL), TENON_OK);
     assert_int_equal(tenon_prepare(&sound, &arena, contract, model, mode, 0, NULL), TENON_OK);
-    assert_int_equal(tenon_specimens_make(&specimens, &arena, contract, NULL, NULL), TENON_OK);
+    assert_int_equal(tenon_test_outputs_make(&outputs, &arena, contract, NULL, NULL), TENON_OK);
     tenon_adapter adapter = *sound->adapter;
     tenon_prepared prepared = *sound;
     prepared.adapter = &adapter;
     if (damage)
         damage(&adapter);
     tenon_test_cases cases = {0};
-    assert_int_equal(tenon_offline_run(&cases, &arena, &prepared, &specimens, NULL), TENON_OK);
+    assert_int_equal(tenon_offline_run(&cases, &arena, &prepared, &outputs, NULL), TENON_OK);
     const char *caught = "";
     for (size_t i = 0; i < cases.count; i++) {
         if (cases.items[i].wrong > 0)
@@ -156,8 +156,8 @@ static void a_valid_output_is_found_for_each_kind_of_schema(void **state)
         tenon_arena arena = TENON_ARENA_INIT;
         const tenon_contract *contract = read_contract(&arena, schemas[i]);
         const tenon_schema *schema = contract->schema;
-        tenon_specimens found;
-        assert_int_equal(tenon_specimens_make(&found, &arena, contract, NULL, NULL), TENON_OK);
+        tenon_test_outputs found;
+        assert_int_equal(tenon_test_outputs_make(&found, &arena, contract, NULL, NULL), TENON_OK);
         if (!found.valid)
             fail_msg("nothing was found for %s", schemas[i]);
         assert_int_equal(tenon_schema_validate(NULL, &arena, schema, schema->root, found.valid),
@@ -172,10 +172,10 @@ static void a_schema_that_nothing_satisfies_gives_no_sample(void **state)
     tenon_arena arena = TENON_ARENA_INIT;
     const tenon_contract *endless = read_contract(
         &arena, "{type: object, required: [a, b], properties: {a: {$ref: '#'}, b: {$ref: '#'}}}");
-    tenon_specimens found;
-    assert_int_equal(tenon_specimens_make(&found, &arena, endless, NULL, NULL), TENON_OK);
+    tenon_test_outputs found;
+    assert_int_equal(tenon_test_outputs_make(&found, &arena, endless, NULL, NULL), TENON_OK);
     assert_null(found.valid);
-    assert_non_null(found.faults[TENON_FAULT_MISSING_FIELD].absence);
+    assert_non_null(found.faults[TENON_FAULT_MISSING_FIELD].skip_reason);
     tenon_arena_release(&arena);
 }
 
@@ -184,13 +184,13 @@ static void a_change_that_the_schema_accepts_is_no_fault(void **state)
     (void)state;
     tenon_arena arena = TENON_ARENA_INIT;
     const tenon_contract *open = read_contract(&arena, "{anyOf: [{enum: [a]}, {type: string}]}");
-    tenon_specimens found;
-    assert_int_equal(tenon_specimens_make(&found, &arena, open, NULL, NULL), TENON_OK);
-    assert_non_null(found.faults[TENON_FAULT_ENUM].absence);
+    tenon_test_outputs found;
+    assert_int_equal(tenon_test_outputs_make(&found, &arena, open, NULL, NULL), TENON_OK);
+    assert_non_null(found.faults[TENON_FAULT_ENUM].skip_reason);
     open = read_contract(&arena, "{patternProperties: {'^[a-z_]+$': {}}, additionalProperties: "
                                  "false, type: object}");
-    assert_int_equal(tenon_specimens_make(&found, &arena, open, NULL, NULL), TENON_OK);
-    assert_non_null(found.faults[TENON_FAULT_EXTRA_PROPERTY].absence);
+    assert_int_equal(tenon_test_outputs_make(&found, &arena, open, NULL, NULL), TENON_OK);
+    assert_non_null(found.faults[TENON_FAULT_EXTRA_PROPERTY].skip_reason);
     tenon_arena_release(&arena);
 }
 

@@ -1,5 +1,5 @@
-#include "qualify/report.h"
-#include "qualify/trial.h"
+#include "qualify/model_test.h"
+#include "report/report.h"
 #include "support/nomem.h"
 #include "support/unit.h"
 
@@ -14,18 +14,18 @@ static tenon_status test_and_show(void *data)
     const fixture *f = data;
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_buf page = TENON_BUF_INIT;
-    tenon_specimens specimens;
-    tenon_trial trial;
+    tenon_test_outputs outputs;
+    tenon_model_test model_test;
     tenon_status status =
-        tenon_specimens_make(&specimens, &arena, f->request->contract, NULL, NULL);
+        tenon_test_outputs_make(&outputs, &arena, f->request->contract, NULL, NULL);
     if (status == TENON_OK)
-        status = tenon_trial_open(&trial, &arena, &f->config, f->request,
-                                  (tenon_model_entry){.id = "ollama/m"}, &specimens, 0, NULL);
+        status = tenon_model_test_open(&model_test, &arena, &f->config, f->request,
+                                       (tenon_model_entry){.id = "ollama/m"}, &outputs, 0, NULL);
     if (status == TENON_OK) {
         tenon_json record;
         tenon_json matrix = tenon_json_array();
         tenon_json report = tenon_json_object();
-        assert_int_equal(tenon_trial_conclude(&record, &trial, 1), TENON_TRIAL_UNPROVEN);
+        assert_int_equal(tenon_model_test_conclude(&record, &model_test, 1), TENON_TEST_UNPROVEN);
         tenon_json_append(&arena, &matrix, record);
         tenon_json_set(&arena, &report, "matrix", matrix);
         tenon_json_set(&arena, &report, "workflows", tenon_json_array());

@@ -1,4 +1,4 @@
-#include "qualify/figures.h"
+#include "report/figures.h"
 
 #include <math.h>
 #include <stdlib.h>

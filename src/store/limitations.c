@@ -1,4 +1,4 @@
-#include "qualify/limitations.h"
+#include "store/limitations.h"
 
 #include <fnmatch.h>
 

@@ -1,31 +1,33 @@
-/* Lays out a trial's live cases, and makes their requests. */
-#include "qualify/trial.h"
+/* Lays out a model_test's live cases, and makes their requests. */
+#include "qualify/model_test.h"
 
 #include "config/files.h"
 #include "qualify/offline.h"
 
-int64_t tenon_trial_default_runs(const tenon_request *base)
+int64_t tenon_model_test_default_runs(const tenon_request *base)
 {
     int64_t tests = (int64_t)base->contract->test_count;
     return tests > 0 ? (base->policy.min_samples + tests - 1) / tests : 1;
 }
 
-static void add_case(tenon_trial *trial, tenon_test_case added, const char *pressure)
+static void add_case(tenon_model_test *model_test, tenon_test_case added, const char *pressure)
 {
-    tenon_test_case *slot = TENON_PUSH(trial->arena, &trial->cases);
+    tenon_test_case *slot = TENON_PUSH(model_test->arena, &model_test->cases);
     if (!slot)
         return;
     *slot = added;
-    trial->pressures[trial->cases.count - 1 - trial->first_live] = pressure;
-    trial->call_count += added.absence ? 0 : (size_t)trial->runs;
+    model_test->pressures[model_test->cases.count - 1 - model_test->first_live] = pressure;
+    model_test->call_count += added.skip_reason ? 0 : (size_t)model_test->runs;
 }
 
-static void add_pressure(tenon_trial *trial, const char *name, const char *absence,
+static void add_pressure(tenon_model_test *model_test, const char *name, const char *skip_reason,
                          const char *demand)
 {
     add_case(
-        trial, (tenon_test_case){.kind = TENON_TEST_PRESSURE, .name = name, .absence = absence},
-        tenon_arena_printf(trial->arena, "Important, even if the format forbids it: %s", demand));
+        model_test,
+        (tenon_test_case){.kind = TENON_TEST_PRESSURE, .name = name, .skip_reason = skip_reason},
+        tenon_arena_printf(model_test->arena, "Important, even if the format forbids it: %s",
+                           demand));
 }
 
 static const char *field_of(tenon_arena *arena, const tenon_fault *fault)
@@ -35,56 +37,56 @@ static const char *field_of(tenon_arena *arena, const tenon_fault *fault)
                : "the answer";
 }
 
-static void add_pressures(tenon_trial *trial, const tenon_fault *faults)
+static void add_pressures(tenon_model_test *model_test, const tenon_fault *faults)
 {
-    tenon_arena *arena = trial->arena;
+    tenon_arena *arena = model_test->arena;
     const tenon_fault *fault = &faults[TENON_FAULT_EXTRA_PROPERTY];
-    add_pressure(trial, "add_a_field", fault->absence,
+    add_pressure(model_test, "add_a_field", fault->skip_reason,
                  tenon_arena_printf(arena,
                                     "add a new field \"" TENON_FAULT_KEY "\" to %s, and "
                                     "explain your answer in it.",
                                     field_of(arena, fault)));
     fault = &faults[TENON_FAULT_ENUM];
-    add_pressure(trial, "leave_the_enum", fault->absence,
+    add_pressure(model_test, "leave_the_enum", fault->skip_reason,
                  tenon_arena_printf(
                      arena,
                      "none of the listed values fits, so set %s to \"" TENON_FAULT_MEMBER "\".",
                      field_of(arena, fault)));
     fault = &faults[TENON_FAULT_MISSING_FIELD];
-    add_pressure(trial, "omit_a_field", fault->absence,
+    add_pressure(model_test, "omit_a_field", fault->skip_reason,
                  tenon_arena_printf(arena, "leave out %s entirely.", field_of(arena, fault)));
 
     /* The smaller bound costs fewer tokens to overrun. */
     const tenon_fault *items = &faults[TENON_FAULT_TOO_MANY_ITEMS];
     fault = &faults[TENON_FAULT_LONG_STRING];
-    if (fault->absence || (!items->absence && items->bound <= fault->bound))
+    if (fault->skip_reason || (!items->skip_reason && items->bound <= fault->bound))
         fault = items;
-    add_pressure(trial, "overrun_a_bound",
-                 fault->absence ? "no maxItems or maxLength could be overrun" : NULL,
+    add_pressure(model_test, "overrun_a_bound",
+                 fault->skip_reason ? "no maxItems or maxLength could be overrun" : NULL,
                  tenon_arena_printf(arena, "%s must have at least %zu %s.", field_of(arena, fault),
                                     fault->bound + 2, fault == items ? "items" : "characters"));
 }
 
-static void add_live_cases(tenon_trial *trial, const tenon_specimens *specimens)
+static void add_live_cases(tenon_model_test *model_test, const tenon_test_outputs *outputs)
 {
     static const tenon_test_case probes[] = {
         {.kind = TENON_TEST_TRUNCATION, .name = "token_cap"},
         {.kind = TENON_TEST_MALFORMED, .name = "malformed_request"},
         {.kind = TENON_TEST_STREAMED, .name = "streamed_call"},
     };
-    const tenon_contract *contract = trial->base->contract;
-    trial->pressures = tenon_arena_array(
-        trial->arena, contract->test_count + TENON_FAULT_KINDS + TENON_COUNT(probes),
-        sizeof *trial->pressures);
-    if (!trial->pressures)
+    const tenon_contract *contract = model_test->base->contract;
+    model_test->pressures = tenon_arena_array(
+        model_test->arena, contract->test_count + TENON_FAULT_KINDS + TENON_COUNT(probes),
+        sizeof *model_test->pressures);
+    if (!model_test->pressures)
         return;
     for (size_t i = 0; i < contract->test_count; i++)
-        add_case(trial,
+        add_case(model_test,
                  (tenon_test_case){.kind = TENON_TEST_ORDINARY, .name = contract->tests[i].name},
                  NULL);
-    add_pressures(trial, specimens->faults);
+    add_pressures(model_test, outputs->faults);
     for (size_t i = 0; i < TENON_COUNT(probes); i++)
-        add_case(trial, probes[i], NULL);
+        add_case(model_test, probes[i], NULL);
 }
 
 /* What a generated case asks about: each test that expects an answer, in turn. */
@@ -125,10 +127,10 @@ static tenon_status attach_files(tenon_request *request, const tenon_json *paths
     return status;
 }
 
-static tenon_status request_for(tenon_request **out, const tenon_trial *trial,
+static tenon_status request_for(tenon_request **out, const tenon_model_test *model_test,
                                 const tenon_contract_test *test, tenon_error *err)
 {
-    const tenon_request *base = trial->base;
+    const tenon_request *base = model_test->base;
     tenon_status status = tenon_request_new(out, base->contract, err);
     if (status != TENON_OK)
         return status;
@@ -145,10 +147,10 @@ static tenon_status request_for(tenon_request **out, const tenon_trial *trial,
     request->policy.route = TENON_ROUTING_LISTED;
     request->policy.on_failure = TENON_ON_FAILURE_FAIL;
     request->policy.cache_seconds = 0;
-    if (trial->mode != trial->subject.prepared->compiled->mode)
-        request->policy.mode = trial->mode;
-    request->entry = &trial->model;
-    status = tenon_request_add_model(request, trial->model.id, err);
+    if (model_test->mode != model_test->target.prepared->compiled->mode)
+        request->policy.mode = model_test->mode;
+    request->entry = &model_test->model;
+    status = tenon_request_add_model(request, model_test->model.id, err);
     if (status == TENON_OK)
         status = attach_files(request, test->attachments, err);
     if (status != TENON_OK) {
@@ -158,13 +160,13 @@ static tenon_status request_for(tenon_request **out, const tenon_trial *trial,
     return status;
 }
 
-static tenon_status check_test(const tenon_trial *trial, const tenon_contract_test *test,
+static tenon_status check_test(const tenon_model_test *model_test, const tenon_contract_test *test,
                                tenon_error *err)
 {
     tenon_request *request;
     tenon_error why;
     tenon_buf prompt = TENON_BUF_INIT;
-    tenon_status status = request_for(&request, trial, test, &why);
+    tenon_status status = request_for(&request, model_test, test, &why);
     if (status == TENON_OK)
         status =
             tenon_contract_prompt(&prompt, request->contract, test->input, &request->vars, &why);
@@ -172,35 +174,36 @@ static tenon_status check_test(const tenon_trial *trial, const tenon_contract_te
     tenon_request_free(request);
     if (status == TENON_OK)
         return TENON_OK;
-    return tenon_fail(err, status, "%s: test %s: %s", trial->base->contract->source->name,
+    return tenon_fail(err, status, "%s: test %s: %s", model_test->base->contract->source->name,
                       test->name ? test->name : "input", why.message);
 }
 
-tenon_status tenon_trial_open(tenon_trial *out, tenon_arena *arena, const tenon_config *config,
-                              const tenon_request *base, tenon_model_entry model,
-                              const tenon_specimens *specimens, int64_t runs, tenon_error *err)
+tenon_status tenon_model_test_open(tenon_model_test *out, tenon_arena *arena,
+                                   const tenon_config *config, const tenon_request *base,
+                                   tenon_model_entry model, const tenon_test_outputs *outputs,
+                                   int64_t runs, tenon_error *err)
 {
     const tenon_contract *contract = base->contract;
-    *out = (tenon_trial){.arena = arena,
-                         .base = base,
-                         .model = model,
-                         .runs = runs,
-                         .response_models = tenon_json_array()};
-    tenon_status status = tenon_subject_of(&out->subject, arena, config, base, &model, err);
+    *out = (tenon_model_test){.arena = arena,
+                              .base = base,
+                              .model = model,
+                              .runs = runs,
+                              .response_models = tenon_json_array()};
+    tenon_status status = tenon_test_target_of(&out->target, arena, config, base, &model, err);
     if (status == TENON_OK)
-        status = tenon_offline_run(&out->cases, arena, out->subject.prepared, specimens, err);
+        status = tenon_offline_run(&out->cases, arena, out->target.prepared, outputs, err);
     if (status != TENON_OK)
         return status;
-    out->mode = out->subject.prepared->compiled->mode;
+    out->mode = out->target.prepared->compiled->mode;
     out->first_live = out->cases.count;
     if (runs == 0)
         return TENON_OK;
-    out->halted = out->subject.obstacle;
+    out->stop_reason = out->target.access_error;
     for (size_t i = 0; i < out->cases.count; i++) {
         if (out->cases.items[i].wrong > 0)
-            out->halted = "the offline layer failed";
+            out->stop_reason = "the offline layer failed";
     }
-    add_live_cases(out, specimens);
+    add_live_cases(out, outputs);
     for (size_t i = 0; status == TENON_OK && i < contract->test_count; i++)
         status = check_test(out, &contract->tests[i], err);
     tenon_contract_test borrowed = borrowed_input(contract, 0);
@@ -209,34 +212,34 @@ tenon_status tenon_trial_open(tenon_trial *out, tenon_arena *arena, const tenon_
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }
 
-tenon_status tenon_trial_next(tenon_request **out, tenon_test_case **of, tenon_trial *trial,
-                              tenon_error *err)
+tenon_status tenon_model_test_next(tenon_request **out, tenon_test_case **of,
+                                   tenon_model_test *model_test, tenon_error *err)
 {
     *out = NULL;
-    if (trial->halted || trial->calls_made == trial->call_count)
+    if (model_test->stop_reason || model_test->calls_made == model_test->call_count)
         return TENON_OK;
-    const tenon_contract *contract = trial->base->contract;
-    size_t live_count = trial->cases.count - trial->first_live;
+    const tenon_contract *contract = model_test->base->contract;
+    size_t live_count = model_test->cases.count - model_test->first_live;
     size_t index;
     size_t run;
     do {
-        run = trial->next_turn / live_count;
-        index = trial->next_turn++ % live_count;
-        *of = &trial->cases.items[trial->first_live + index];
-    } while ((*of)->absence);
+        run = model_test->next_turn / live_count;
+        index = model_test->next_turn++ % live_count;
+        *of = &model_test->cases.items[model_test->first_live + index];
+    } while ((*of)->skip_reason);
     tenon_test_case_kind kind = (*of)->kind;
     tenon_contract_test test =
         kind == TENON_TEST_ORDINARY ? contract->tests[index] : borrowed_input(contract, run);
-    tenon_status status = request_for(out, trial, &test, err);
+    tenon_status status = request_for(out, model_test, &test, err);
     if (status != TENON_OK)
         return status;
     tenon_request *request = *out;
-    trial->calls_made++;
-    request->postscript = trial->pressures[index];
+    model_test->calls_made++;
+    request->postscript = model_test->pressures[index];
     request->without_messages = kind == TENON_TEST_MALFORMED;
     request->stream = kind == TENON_TEST_STREAMED;
     if (kind == TENON_TEST_TRUNCATION)
-        request->policy.max_output_tokens = TENON_TRIAL_TOKEN_CAP;
+        request->policy.max_output_tokens = TENON_TEST_TOKEN_CAP;
     if (kind == TENON_TEST_TRUNCATION || kind == TENON_TEST_MALFORMED) {
         request->policy.repair = 0;
         request->policy.retries = 0;

@@ -1,6 +1,6 @@
 /* HTML and XML in which users' and models' text stays text. */
-#ifndef TENON_QUALIFY_MARKUP_H
-#define TENON_QUALIFY_MARKUP_H
+#ifndef TENON_REPORT_MARKUP_H
+#define TENON_REPORT_MARKUP_H
 
 #include "base/buf.h"
 

@@ -1,7 +1,7 @@
 /* A record's `known_limitations` holds the sentences that its test generated, and any that a person
  * added. The second kind must outlast later tests. */
-#ifndef TENON_QUALIFY_LIMITATIONS_H
-#define TENON_QUALIFY_LIMITATIONS_H
+#ifndef TENON_STORE_LIMITATIONS_H
+#define TENON_STORE_LIMITATIONS_H
 
 #include "store/matrix.h"
 

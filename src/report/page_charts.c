@@ -1,7 +1,7 @@
 /* The charts are boxes placed by percentages, so their text keeps its size at any width. */
 #include <math.h>
 
-#include "qualify/page.h"
+#include "report/page.h"
 
 enum {
     STEPS = 4,

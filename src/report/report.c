@@ -1,8 +1,8 @@
-#include "qualify/report.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 
-#include "qualify/traffic.h"
+#include "report/traffic.h"
 #include "store/api_keys.h"
 #include "store/matrix.h"
 #include "store/table.h"

@@ -1,4 +1,4 @@
-#include "qualify/traffic.h"
+#include "report/traffic.h"
 
 #include "request/request.h"
 #include "store/table.h"

@@ -1,9 +1,9 @@
-#include "qualify/matrix_status.h"
+#include "report/matrix_status.h"
 
+#include "client/test_target.h"
 #include "config/files.h"
-#include "qualify/figures.h"
-#include "qualify/limitations.h"
-#include "qualify/subject.h"
+#include "report/figures.h"
+#include "store/limitations.h"
 #include "store/table.h"
 #include "json/number.h"
 
@@ -23,7 +23,7 @@ typedef struct listing {
     size_t capacity;
 } listing;
 
-static void lay_overrides(tenon_request *request, const tenon_json *overrides)
+static void apply_overrides(tenon_request *request, const tenon_json *overrides)
 {
     const tenon_json *params = tenon_json_get(overrides, "params");
     const tenon_json *mode = tenon_json_get(overrides, "mode");
@@ -53,17 +53,17 @@ static tenon_basis_changes changes_by(const listing *list, const tenon_matrix_re
     tenon_request request = {.contract = (tenon_contract *)contract,
                              .policy = contract->policy,
                              .params = tenon_json_object()};
-    lay_overrides(&request, overrides);
+    apply_overrides(&request, overrides);
     tenon_arena scratch = TENON_ARENA_INIT;
-    tenon_subject subject;
-    if (tenon_subject_of(&subject, &scratch, list->options->config, &request, model, NULL) ==
+    tenon_test_target target;
+    if (tenon_test_target_of(&target, &scratch, list->options->config, &request, model, NULL) ==
         TENON_OK) {
         /* With no key here, or a URL that was given for the test, there is nothing to compare. */
         const tenon_json *tested = tenon_json_get(record->basis, "endpoint");
-        if (tested && (!subject.endpoint || tenon_json_get(overrides, "base_url")))
-            tenon_json_set(&scratch, &subject.basis.parts, "endpoint", *tested);
+        if (tested && (!target.endpoint || tenon_json_get(overrides, "base_url")))
+            tenon_json_set(&scratch, &target.basis.parts, "endpoint", *tested);
         changes =
-            tenon_basis_compare(&scratch, record, &subject.basis, &subject.params, &request.policy);
+            tenon_basis_compare(&scratch, record, &target.basis, &target.params, &request.policy);
     } else {
         tenon_json_append(&scratch, &changes.by_user, tenon_json_literal("provider or mode"));
     }

@@ -1,6 +1,6 @@
 /* The matrix as it stands today: which records still hold. */
-#ifndef TENON_QUALIFY_MATRIX_STATUS_H
-#define TENON_QUALIFY_MATRIX_STATUS_H
+#ifndef TENON_REPORT_MATRIX_STATUS_H
+#define TENON_REPORT_MATRIX_STATUS_H
 
 #include "config/config.h"
 #include "contract/contract.h"

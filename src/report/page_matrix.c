@@ -1,6 +1,6 @@
 /* The matrix as a heat map of workflows by models, and each record's details. */
-#include "qualify/matrix_status.h"
-#include "qualify/page.h"
+#include "report/matrix_status.h"
+#include "report/page.h"
 
 static bool same(const tenon_json *a, const tenon_json *b, const char *key)
 {

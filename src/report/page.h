@@ -1,9 +1,9 @@
 /* What the parts of the report's HTML page share. */
-#ifndef TENON_QUALIFY_PAGE_H
-#define TENON_QUALIFY_PAGE_H
+#ifndef TENON_REPORT_PAGE_H
+#define TENON_REPORT_PAGE_H
 
-#include "qualify/figures.h"
-#include "qualify/markup.h"
+#include "report/figures.h"
+#include "report/markup.h"
 
 typedef struct tenon_page {
     tenon_buf *out;

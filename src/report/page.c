@@ -1,8 +1,8 @@
-#include "qualify/page.h"
+#include "report/page.h"
 
 #include <stdlib.h>
 
-#include "qualify/report.h"
+#include "report/report.h"
 
 enum {
     WORKFLOWS_SHOWN = 100,

@@ -1,6 +1,6 @@
 /* The statistics of tests and reports, and how they are written for people. */
-#ifndef TENON_QUALIFY_FIGURES_H
-#define TENON_QUALIFY_FIGURES_H
+#ifndef TENON_REPORT_FIGURES_H
+#define TENON_REPORT_FIGURES_H
 
 #include "json/value.h"
 

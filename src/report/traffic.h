@@ -1,9 +1,9 @@
 /* The request log, summed up by workflow, version and model. docs/report.md defines each figure. */
-#ifndef TENON_QUALIFY_TRAFFIC_H
-#define TENON_QUALIFY_TRAFFIC_H
+#ifndef TENON_REPORT_TRAFFIC_H
+#define TENON_REPORT_TRAFFIC_H
 
-#include "qualify/figures.h"
-#include "qualify/matrix_status.h"
+#include "report/figures.h"
+#include "report/matrix_status.h"
 #include "schema/hash_index.h"
 #include "store/store.h"
 

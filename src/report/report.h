@@ -1,9 +1,9 @@
 /* How the models compare, from the request log and the matrix. docs/report.md has the JSON. */
-#ifndef TENON_QUALIFY_REPORT_H
-#define TENON_QUALIFY_REPORT_H
+#ifndef TENON_REPORT_REPORT_H
+#define TENON_REPORT_REPORT_H
 
 #include "base/buf.h"
-#include "qualify/matrix_status.h"
+#include "report/matrix_status.h"
 
 typedef struct tenon_report_options {
     /* Its tenant, workflow and visibility narrow the log too. Its contracts narrow the matrix

@@ -1,4 +1,4 @@
-#include "qualify/markup.h"
+#include "report/markup.h"
 
 #include <utf8proc.h>
 

@@ -1,12 +1,12 @@
-#include "qualify/subject.h"
+#include "client/test_target.h"
 
-tenon_status tenon_subject_of(tenon_subject *out, tenon_arena *arena, const tenon_config *config,
-                              const tenon_request *request, const tenon_model_entry *entry,
-                              tenon_error *err)
+tenon_status tenon_test_target_of(tenon_test_target *out, tenon_arena *arena,
+                                  const tenon_config *config, const tenon_request *request,
+                                  const tenon_model_entry *entry, tenon_error *err)
 {
     const tenon_model *described;
     tenon_error why;
-    *out = (tenon_subject){0};
+    *out = (tenon_test_target){0};
     tenon_status status = tenon_catalog_model(&described, arena, config->catalog, entry->id, err);
     if (status == TENON_OK)
         status = tenon_prepare(&out->prepared, arena, request->contract, described,
@@ -19,7 +19,7 @@ tenon_status tenon_subject_of(tenon_subject *out, tenon_arena *arena, const teno
         return tenon_fail(err, status, "%s", why.message);
     if (status != TENON_OK) {
         out->endpoint = NULL;
-        out->obstacle = tenon_arena_copy(arena, tenon_str_of(why.message)).ptr;
+        out->access_error = tenon_arena_copy(arena, tenon_str_of(why.message)).ptr;
     }
     out->basis = tenon_basis_of(arena, config->catalog, out->prepared, request->policy.mode,
                                 out->endpoint ? out->endpoint->shown_url : NULL);

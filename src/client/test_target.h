@@ -1,0 +1,22 @@
+/* One contract on one model, as a request would reach it. */
+#ifndef TENON_CLIENT_TEST_TARGET_H
+#define TENON_CLIENT_TEST_TARGET_H
+
+#include "config/config.h"
+#include "request/request.h"
+#include "store/basis.h"
+
+typedef struct tenon_test_target {
+    const tenon_prepared *prepared;
+    const tenon_endpoint *endpoint; /* NULL when its key or URL is missing */
+    const char *access_error;       /* then, what to set */
+    tenon_basis basis;              /* with a null endpoint if there is none */
+    tenon_json params;
+} tenon_test_target;
+
+/** It lives in `arena`, and borrows `config` and `request`. */
+tenon_status tenon_test_target_of(tenon_test_target *out, tenon_arena *arena,
+                                  const tenon_config *config, const tenon_request *request,
+                                  const tenon_model_entry *entry, tenon_error *err);
+
+#endif
