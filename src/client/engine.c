@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "client/adaptation_cache.h"
+
 tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
                               const tenon_config *config, tenon_error *err)
 {
@@ -11,6 +13,8 @@ tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
         return tenon_fail_nomem(err);
     engine->base = base;
     engine->config = config;
+    engine->adaptations = &engine->own_adaptations;
+    tenon_adaptation_cache_init(engine->adaptations);
     tenon_status status = tenon_router_new(&engine->router, config, err);
     if (status == TENON_OK)
         status = tenon_http_new(&engine->http, base, err);
@@ -35,5 +39,6 @@ void tenon_engine_free(tenon_engine *engine)
     tenon_exporter_free(engine->exporter);
     tenon_http_free(engine->http);
     tenon_router_free(engine->router);
+    tenon_lru_release(&engine->own_adaptations);
     free(engine);
 }

@@ -2,6 +2,7 @@
 #ifndef TENON_CLIENT_ENGINE_H
 #define TENON_CLIENT_ENGINE_H
 
+#include "base/lru.h"
 #include "client/matrix_cache.h"
 #include "client/route.h"
 #include "client/store_writer.h"
@@ -17,6 +18,9 @@ typedef struct tenon_engine {
     tenon_exporter *exporter;         /* NULL with no collector */
     tenon_notices notices;
     tenon_matrix_cache matrix_cache;
+    /* client/adaptation_cache.h. A front with several engines points them all at one. */
+    tenon_lru *adaptations;
+    tenon_lru own_adaptations;
     uint64_t jobs_started;
 } tenon_engine;
 

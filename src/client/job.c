@@ -1,10 +1,10 @@
 #include "client/job.h"
-#include "request/events.h"
 
 #include <stdlib.h>
 
 #include <event2/event.h>
 
+#include "client/adaptation_cache.h"
 #include "client/gate.h"
 #include "client/model_order.h"
 #include "client/record.h"
@@ -21,6 +21,7 @@ struct tenon_job {
     tenon_result *result; /* until it is handed over */
     tenon_gate gate;
     tenon_record record;
+    tenon_budget budget;
     tenon_chain *chain;
     bool called; /* something was sent to a model's server */
     tenon_transfer *transfer;
@@ -42,10 +43,13 @@ static void show_progress(tenon_job *job)
 {
     const tenon_observer *observer = &job->plan.setup.request->observer;
     const tenon_result *result = job->result;
-    for (; observer->on_attempt && job->attempts_shown < result->attempts.count;
-         job->attempts_shown++)
-        observer->on_attempt(observer->data, &result->attempts.items[job->attempts_shown],
-                             job->attempts_shown + 1);
+    while (job->attempts_shown < result->attempts.count) {
+        const tenon_attempt *attempt = &result->attempts.items[job->attempts_shown++];
+        tenon_adaptation_cache_learn(job->engine->adaptations, &job->plan, attempt,
+                                     tenon_clock_steady_ms());
+        if (observer->on_attempt)
+            observer->on_attempt(observer->data, attempt, job->attempts_shown);
+    }
     for (; observer->on_warning && job->warnings_shown < result->warnings.count;
          job->warnings_shown++)
         observer->on_warning(observer->data, &result->warnings.items[job->warnings_shown]);
@@ -234,8 +238,11 @@ static void call_unless_cached(void *data)
         tenon_record_write(&job->record, deliver, job);
         return;
     }
-    job->plan.setup.spent_ms = now_ms - job->record.started_ms + job->gate.waited_ms;
-    job->chain = tenon_chain_new(&job->plan.setup, job->result);
+    tenon_adaptation_cache_recall(job->engine->adaptations, &job->plan, &job->arena,
+                                  job->engine->router, now_ms);
+    tenon_budget_init(&job->budget, &request->policy, job->record.started_ms - job->gate.waited_ms);
+    job->chain =
+        job->arena.failed ? NULL : tenon_chain_new(&job->plan.setup, &job->budget, job->result);
     if (job->chain)
         perform(job, tenon_chain_start(job->chain, now_ms));
     else

@@ -6,54 +6,78 @@ enum {
     NAMED_DELAY_FLOOR_DIVISOR = 10,
 };
 
-tenon_budget tenon_budget_new(const tenon_policy *policy, int64_t now_ms, uint64_t seed)
+void tenon_budget_init(tenon_budget *budget, const tenon_policy *policy, int64_t started_ms)
 {
     const double year_ms = 365 * 24 * 3600e3;
     double ms = policy->timeout_seconds * 1000;
-    return (tenon_budget){
-        .calls_left = policy->max_calls,
-        .deadline_ms = now_ms + (ms < 1 ? 1 : (int64_t)(ms < year_ms ? ms : year_ms)),
-        .jitter = seed,
-    };
+    budget->started_ms = started_ms;
+    budget->deadline_ms = started_ms + (ms < 1 ? 1 : (int64_t)(ms < year_ms ? ms : year_ms));
+    atomic_init(&budget->calls_left, policy->max_calls);
+    atomic_init(&budget->reserved_calls, 0);
 }
 
-bool tenon_budget_open_model(tenon_budget *budget, int64_t now_ms, size_t later_models)
+bool tenon_budget_take_call(tenon_budget *budget)
 {
+    int64_t left = budget->calls_left;
+    while (left > 0) {
+        if (atomic_compare_exchange_weak(&budget->calls_left, &left, left - 1))
+            return true;
+    }
+    return false;
+}
+
+void tenon_share_close(tenon_share *share)
+{
+    share->budget->reserved_calls -= share->reserved_calls;
+    share->reserved_calls = 0;
+}
+
+int64_t tenon_share_calls_left(const tenon_share *share)
+{
+    return share->budget->calls_left - share->budget->reserved_calls;
+}
+
+/* A model's first call may take one that another chain has reserved: a call that can be made now is
+ * worth more than a fallback that may never be needed. */
+bool tenon_share_open(tenon_share *share, int64_t now_ms, size_t later_models)
+{
+    tenon_budget *budget = share->budget;
+    tenon_share_close(share);
     if (budget->calls_left < 1 || now_ms >= budget->deadline_ms)
         return false;
-    int64_t reachable = budget->calls_left - 1;
-    budget->reserved_calls = (int64_t)later_models < reachable ? (int64_t)later_models : reachable;
-    budget->model_deadline_ms =
-        now_ms + (budget->deadline_ms - now_ms) / (budget->reserved_calls + 1);
+    int64_t spare = tenon_share_calls_left(share) - 1;
+    if (spare > 0)
+        share->reserved_calls = (int64_t)later_models < spare ? (int64_t)later_models : spare;
+    budget->reserved_calls += share->reserved_calls;
+    share->deadline_ms = now_ms + (budget->deadline_ms - now_ms) / (share->reserved_calls + 1);
     return true;
 }
 
-const char *tenon_budget_obstacle(const tenon_budget *budget, int64_t at_ms)
+const char *tenon_share_limit_reached(const tenon_share *share, int64_t at_ms)
 {
-    if (budget->calls_left <= budget->reserved_calls)
+    if (tenon_share_calls_left(share) < 1)
         return "max_calls";
-    return at_ms >= budget->model_deadline_ms ? "timeout_seconds" : NULL;
+    return at_ms >= share->deadline_ms ? "timeout_seconds" : NULL;
 }
 
-int64_t tenon_budget_backoff_ms(tenon_budget *budget, int64_t earlier)
+int64_t tenon_share_backoff_ms(tenon_share *share, int64_t earlier)
 {
     int64_t full = (int64_t)FIRST_BACKOFF_MS
                    << (earlier < MOST_DOUBLINGS ? earlier : MOST_DOUBLINGS);
-    budget->jitter = budget->jitter * 6364136223846793005U + 1442695040888963407U;
-    return full - (int64_t)(budget->jitter >> 33) % (full / 4);
+    share->jitter = share->jitter * 6364136223846793005U + 1442695040888963407U;
+    return full - (int64_t)(share->jitter >> 33) % (full / 4);
 }
 
-int64_t tenon_budget_wait_out(tenon_budget *budget, int64_t now_ms, int64_t named_ms,
-                              int64_t earlier)
+int64_t tenon_share_wait_out(tenon_share *share, int64_t now_ms, int64_t named_ms, int64_t earlier)
 {
-    int64_t delay = tenon_budget_backoff_ms(budget, earlier);
+    int64_t delay = tenon_share_backoff_ms(share, earlier);
     /* A provider that keeps naming no delay at all must not be called in a tight loop. */
     int64_t shortest = delay / NAMED_DELAY_FLOOR_DIVISOR;
     if (named_ms >= 0)
         delay = named_ms > shortest ? named_ms : shortest;
-    if (delay >= budget->deadline_ms - now_ms)
+    if (delay >= share->budget->deadline_ms - now_ms)
         return -1;
-    budget->calls_left++;
-    tenon_budget_open_model(budget, now_ms + delay, (size_t)budget->reserved_calls);
+    share->budget->calls_left++;
+    tenon_share_open(share, now_ms + delay, (size_t)share->reserved_calls);
     return delay;
 }

@@ -1,33 +1,51 @@
-/* The one budget of calls and time that retries, repair and fallback share. */
+/* A request's one budget of calls and time. Retries, repairs, adaptations and fallbacks all spend
+ * from it, in every chain of the request. */
 #ifndef TENON_REQUEST_BUDGET_H
 #define TENON_REQUEST_BUDGET_H
 
+#include <stdatomic.h>
+
 #include "contract/policy.h"
 
+/** The counts are atomic because a chain may judge a large reply, and go on, on another thread. */
 typedef struct tenon_budget {
-    int64_t calls_left;
+    int64_t started_ms;
     int64_t deadline_ms;
-    int64_t model_deadline_ms; /* the end of the current model's share */
-    int64_t reserved_calls;    /* one for each later model */
-    uint64_t jitter;
+    _Atomic int64_t calls_left;
+    _Atomic int64_t reserved_calls; /* the sum over its shares */
 } tenon_budget;
 
-tenon_budget tenon_budget_new(const tenon_policy *policy, int64_t now_ms, uint64_t seed);
+void tenon_budget_init(tenon_budget *budget, const tenon_policy *policy, int64_t started_ms);
 
-/** Give the next model its share. False when nothing is left for it. */
-bool tenon_budget_open_model(tenon_budget *budget, int64_t now_ms, size_t later_models);
+/** Spend one call. False when none is left. */
+bool tenon_budget_take_call(tenon_budget *budget);
+
+/** What one chain may spend on its current model. */
+typedef struct tenon_share {
+    tenon_budget *budget;
+    int64_t deadline_ms;    /* the end of this model's part of the time */
+    int64_t reserved_calls; /* one for each later model of this chain */
+    uint64_t jitter;
+} tenon_share;
+
+/** Divide what is left between the next model and the `later_models`. False when nothing is. */
+bool tenon_share_open(tenon_share *share, int64_t now_ms, size_t later_models);
+
+/** Give the reserved calls back to the request's other chains. */
+void tenon_share_close(tenon_share *share);
+
+/** The calls that no chain has reserved for a later model. */
+int64_t tenon_share_calls_left(const tenon_share *share);
 
 /** The policy key that forbids another call to this model at `at_ms`, or NULL if none does. */
-const char *tenon_budget_obstacle(const tenon_budget *budget, int64_t at_ms);
+const char *tenon_share_limit_reached(const tenon_share *share, int64_t at_ms);
 
-/** How long to wait before a retry, when `earlier` have been made and the provider named no delay.
- */
-int64_t tenon_budget_backoff_ms(tenon_budget *budget, int64_t earlier);
+/** The wait before a retry when the provider named none, after `earlier` retries. */
+int64_t tenon_share_backoff_ms(tenon_share *share, int64_t earlier);
 
-/** How long to wait after a rate limit, when there have been `earlier` such waits and the provider
- * named `named_ms` (negative for none); negative if the deadline comes first. The refused call is
- * given back, and the model's share of time starts anew after the wait. */
-int64_t tenon_budget_wait_out(tenon_budget *budget, int64_t now_ms, int64_t named_ms,
-                              int64_t earlier);
+/** The wait after a rate limit, or a negative number if the deadline comes first. `named_ms` is the
+ * provider's delay, negative for none, and `earlier` counts the waits so far. The refused call is
+ * given back, and the model's part of the time starts again after the wait. */
+int64_t tenon_share_wait_out(tenon_share *share, int64_t now_ms, int64_t named_ms, int64_t earlier);
 
 #endif

@@ -9,15 +9,15 @@ static const tenon_target *target_of(const tenon_call *call)
     return &call->setup->targets[call->target];
 }
 
-void tenon_call_converse(tenon_call *call, const tenon_turns *turns)
+void tenon_call_converse(tenon_call *call, const tenon_approach *approach, const tenon_turns *turns)
 {
     const tenon_request *request = call->setup->request;
     call->conversation =
         tenon_prepared_conversation(call->arena, call->prepared, turns->items, turns->count);
     tenon_conversation_add_system(&call->conversation, call->arena, call->prepared,
                                   request->system);
-    call->conversation.params = target_of(call)->params;
-    call->conversation.max_output_tokens = target_of(call)->max_output_tokens;
+    tenon_approach_apply(approach, &call->conversation, call->arena);
+    call->token_cap = tenon_approach_token_cap(approach);
     call->conversation.stream = request->stream;
     if (request->without_messages) {
         call->conversation.system = TENON_STR("");
@@ -102,7 +102,7 @@ static void fail_reply(tenon_reply *reply, const char *code, const char *message
     reply->transient = transient;
 }
 
-static void settle_reply(tenon_call *call, const tenon_transport_failure *failure)
+static void finish_reply(tenon_call *call, const tenon_transport_failure *failure)
 {
     tenon_reply *reply = &call->reply;
     const tenon_reply *decoded = call->decoder ? tenon_decoder_finish(call->decoder) : NULL;
@@ -151,7 +151,7 @@ static void judge_aborted(tenon_call *call)
 
 void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
 {
-    settle_reply(call, failure);
+    finish_reply(call, failure);
     if (call->decoder && !call->aborted && call->reply.outcome != TENON_OUTCOME_REFUSAL)
         watch_answer(call);
     call->answer = answer_of(call, &call->reply);
@@ -200,7 +200,7 @@ void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t sta
         .finish_reason = tenon_redact_name(arena, reply->finish_reason, secrets),
         .adapter_version = tenon_adapter_version(call->prepared->adapter),
         .mode = call->prepared->compiled->mode,
-        .token_cap = call->conversation.max_output_tokens,
+        .token_cap = call->token_cap,
         .request_sha256 = call->digest,
         .outcome = answer->outcome,
         .http_status = call->http_status,

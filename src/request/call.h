@@ -2,11 +2,12 @@
 #ifndef TENON_REQUEST_CALL_H
 #define TENON_REQUEST_CALL_H
 
+#include "request/adaptation.h"
 #include "request/answer.h"
 #include "request/chain.h"
 #include "request/watch.h"
 
-/** It lives in its call's arena, since a repair replays an earlier reply. */
+/** It lives in its chain's arena, since a repair replays an earlier reply. */
 typedef struct tenon_call {
     tenon_arena *arena;
     const tenon_chain_setup *setup;
@@ -18,6 +19,7 @@ typedef struct tenon_call {
     bool has_successor; /* were its answer invalid, a repair or another model would follow */
 
     tenon_conversation conversation;
+    int64_t token_cap; /* as in its attempt */
     tenon_http_request http;
     tenon_digest digest;
 
@@ -32,8 +34,9 @@ typedef struct tenon_call {
     tenon_answer answer;
 } tenon_call;
 
-/** Build `conversation` from `turns`, with the target's parameters and the request's policy. */
-void tenon_call_converse(tenon_call *call, const tenon_turns *turns);
+/** Build `conversation` from `turns`, with the parameters and token cap of `approach`. */
+void tenon_call_converse(tenon_call *call, const tenon_approach *approach,
+                         const tenon_turns *turns);
 
 /** Build `http` and `digest` from the conversation. */
 tenon_status tenon_call_encode(tenon_call *call, tenon_notes *warnings, tenon_error *err);
@@ -41,7 +44,7 @@ tenon_status tenon_call_encode(tenon_call *call, tenon_notes *warnings, tenon_er
 void tenon_call_on_head(tenon_call *call, const tenon_http_head *head);
 tenon_intake tenon_call_on_bytes(tenon_call *call, tenon_str bytes);
 
-/** Settle `reply` and `answer`. */
+/** Fill `reply` and `answer`. */
 void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure);
 
 /** Append it to the result's attempts, with times counted from `started_ms`. */

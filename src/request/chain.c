@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "request/budget.h"
 #include "request/call.h"
 #include "request/redact.h"
 #include "json/writer.h"
@@ -19,18 +18,18 @@ struct tenon_chain {
     const tenon_policy *policy;
     tenon_result *result;
     tenon_error error;
-    tenon_budget budget;
-    int64_t started_ms;
+    tenon_budget *budget;
     int64_t now_ms;
     tenon_events events;
 
     /* The current model. */
     size_t target;
-    const tenon_prepared *prepared;
+    tenon_share share;
+    tenon_approach approach;
+    bool adaptations_reported;
     tenon_turns turns;
     int64_t retries;
     int64_t rate_limit_waits;
-    bool stepped_down;
 
     tenon_call *call;
     size_t next_callback;
@@ -90,14 +89,26 @@ static void apply_on_failure(tenon_chain *chain)
         (unusable || went_down) && chain->policy->on_failure == TENON_ON_FAILURE_REVIEW;
 }
 
+static void report_adaptations(tenon_chain *chain, bool accepted)
+{
+    if (chain->adaptations_reported)
+        return;
+    tenon_notes warnings = {0};
+    tenon_approach_warn(&chain->approach, accepted, &warnings, &chain->arena);
+    add_warnings(chain, &warnings);
+    chain->adaptations_reported = true;
+}
+
 static tenon_action finish(tenon_chain *chain)
 {
     tenon_result *result = chain->result;
+    tenon_share_close(&chain->share);
+    report_adaptations(chain, false);
     if (is_out_of_memory(chain) || result->attempts.count == 0)
         return fail();
     result->answer =
         &result->attempts.items[chain->valid ? chain->valid_attempt : result->attempts.count - 1];
-    result->latency_ms = chain->now_ms - chain->started_ms;
+    result->latency_ms = chain->now_ms - chain->budget->started_ms;
     if (chain->valid) {
         const tenon_answer *answer = &chain->valid->answer;
         tenon_json *output = tenon_arena_alloc(&result->arena, sizeof *output);
@@ -121,7 +132,7 @@ static tenon_action send_http(tenon_chain *chain)
         return fail();
     return (tenon_action){
         .kind = TENON_ACTION_SEND,
-        .ms = chain->budget.model_deadline_ms - chain->now_ms,
+        .ms = chain->share.deadline_ms - chain->now_ms,
         .target = chain->target,
         .http = &chain->call->http,
     };
@@ -138,28 +149,38 @@ static bool open_call(tenon_chain *chain, tenon_attempt_kind kind)
         .arena = &chain->arena,
         .setup = &chain->setup,
         .target = chain->target,
-        .prepared = chain->prepared,
+        .prepared = chain->approach.prepared,
         .kind = kind,
         .events = &chain->events,
     };
-    tenon_call_converse(chain->call, &chain->turns);
+    tenon_call_converse(chain->call, &chain->approach, &chain->turns);
     return !is_out_of_memory(chain);
 }
 
 static bool has_successor(const tenon_chain *chain)
 {
     if (chain->result->repair_count < chain->policy->repair &&
-        !tenon_budget_obstacle(&chain->budget, chain->now_ms))
+        !tenon_share_limit_reached(&chain->share, chain->now_ms))
         return true;
     return (chain->policy->fallback_on & 1U << TENON_OUTCOME_INVALID) && !chain->valid &&
-           chain->target + 1 < chain->setup.target_count && chain->budget.calls_left > 0;
+           chain->target + 1 < chain->setup.target_count && chain->budget->calls_left > 0;
+}
+
+static tenon_action give_up_on(tenon_chain *chain, const tenon_model *model)
+{
+    tenon_error_set(&chain->error, TENON_ERR_LIMIT, "%s was not tried, as %s is used up", model->id,
+                    chain->budget->calls_left < 1 ? "max_calls" : "timeout_seconds");
+    warn(chain, "budget_exhausted", chain->error.message);
+    return finish(chain);
 }
 
 static tenon_action send_encoded(tenon_chain *chain)
 {
+    /* Another chain may have taken the last call while this one waited. */
+    if (!tenon_budget_take_call(chain->budget))
+        return give_up_on(chain, chain->call->prepared->model);
     chain->call->sent_ms = chain->now_ms;
     chain->next_callback = 0;
-    chain->budget.calls_left--;
     chain->call->has_successor = has_successor(chain);
     tenon_events_restart(&chain->events);
     chain->events.secrets = chain->setup.targets[chain->target].secrets;
@@ -171,7 +192,8 @@ static tenon_action send_call(tenon_chain *chain)
     tenon_notes warnings = {0};
     if (tenon_call_encode(chain->call, &warnings, &chain->error) != TENON_OK)
         return fail();
-    add_warnings(chain, &chain->prepared->warnings);
+    chain->adaptations_reported &= chain->call->kind == TENON_ATTEMPT_REPAIR;
+    add_warnings(chain, &chain->approach.prepared->warnings);
     add_warnings(chain, &warnings);
     return send_encoded(chain);
 }
@@ -198,18 +220,13 @@ static tenon_action open_model(tenon_chain *chain, size_t target)
         return finish(chain);
     const tenon_prepared *prepared = chain->setup.targets[target].prepared;
     size_t later = chain->policy->fallback_on ? chain->setup.target_count - target - 1 : 0;
-    if (!tenon_budget_open_model(&chain->budget, chain->now_ms, later)) {
-        tenon_error_set(&chain->error, TENON_ERR_LIMIT, "%s was not tried, as %s is used up",
-                        prepared->model->id,
-                        chain->budget.calls_left < 1 ? "max_calls" : "timeout_seconds");
-        warn(chain, "budget_exhausted", chain->error.message);
-        return finish(chain);
-    }
+    if (!tenon_share_open(&chain->share, chain->now_ms, later))
+        return give_up_on(chain, prepared->model);
+    report_adaptations(chain, false);
     chain->target = target;
-    chain->prepared = prepared;
+    chain->approach = tenon_approach_new(chain->policy, &chain->setup.targets[target]);
     chain->retries = 0;
     chain->rate_limit_waits = 0;
-    chain->stepped_down = false;
     chain->turns.count = 0;
     for (size_t i = 0; i < chain->setup.turn_count; i++)
         add_turn(chain, chain->setup.turns[i]);
@@ -222,20 +239,20 @@ static tenon_action open_model(tenon_chain *chain, size_t target)
     return chain->probing ? send_http(chain) : send_call(chain);
 }
 
-/* A probe that fails settles nothing: the request itself will say what is wrong. */
+/* A probe that fails is ignored, since the call itself will say what is wrong. */
 static tenon_action after_probe(tenon_chain *chain, bool answered)
 {
     const char *objection = NULL;
     chain->probing = false;
     if (answered && chain->probe_status == 200)
-        objection = tenon_wire_probe_objection(&chain->arena, chain->prepared->adapter,
+        objection = tenon_wire_probe_objection(&chain->arena, chain->approach.prepared->adapter,
                                                tenon_buf_str(&chain->probe_reply));
     tenon_buf_release(&chain->probe_reply);
     chain->call->http = (tenon_http_request){0};
     if (!objection)
         return send_call(chain);
-    tenon_error_set(&chain->error, TENON_ERR_INPUT, "%s is skipped: %s", chain->prepared->model->id,
-                    objection);
+    tenon_error_set(&chain->error, TENON_ERR_INPUT, "%s is skipped: %s",
+                    chain->approach.prepared->model->id, objection);
     if (chain->result->attempts.count > 0 || chain->target + 1 < chain->setup.target_count)
         warn(chain, "model_skipped", chain->error.message);
     return open_model(chain, chain->target + 1);
@@ -243,12 +260,12 @@ static tenon_action after_probe(tenon_chain *chain, bool answered)
 
 static bool can_afford(tenon_chain *chain, const char *what, int64_t wait_ms)
 {
-    const char *obstacle = tenon_budget_obstacle(&chain->budget, chain->now_ms + wait_ms);
-    if (obstacle)
+    const char *limit = tenon_share_limit_reached(&chain->share, chain->now_ms + wait_ms);
+    if (limit)
         warn(chain, "budget_exhausted",
-             tenon_arena_printf(&chain->arena, "%s leaves no room for a %s on %s", obstacle, what,
-                                chain->prepared->model->id));
-    return !obstacle;
+             tenon_arena_printf(&chain->arena, "%s leaves no room for a %s on %s", limit, what,
+                                chain->approach.prepared->model->id));
+    return !limit;
 }
 
 static bool can_repair(tenon_chain *chain)
@@ -263,47 +280,46 @@ static bool can_repair(tenon_chain *chain)
 static tenon_action repair(tenon_chain *chain)
 {
     chain->result->repair_count++;
-    add_turn(chain,
-             (tenon_turn){
-                 .kind = TENON_TURN_REPAIR,
-                 .text = tenon_repair_prompt(&chain->arena, chain->prepared, &chain->call->answer),
-                 .reply = &chain->call->reply,
-             });
+    add_turn(chain, (tenon_turn){
+                        .kind = TENON_TURN_REPAIR,
+                        .text = tenon_repair_prompt(&chain->arena, chain->approach.prepared,
+                                                    &chain->call->answer),
+                        .reply = &chain->call->reply,
+                    });
     return attempt(chain, TENON_ATTEMPT_REPAIR);
 }
 
-/* The next mode, passing over one that would send the rejected schema in another wrapping. */
-static const tenon_prepared *weaker_mode(tenon_chain *chain)
+/* Whether the next call asks differently, in a way that may cure the rejection. */
+static bool adapt(tenon_chain *chain)
 {
-    const tenon_prepared *from = chain->prepared;
-    const tenon_prepared *weaker = from;
-    do {
-        unsigned avoided = 2 * (unsigned)weaker->compiled->mode - 1;
-        if (weaker->compiled->mode == TENON_MODE_PROMPT ||
-            tenon_prepare(&weaker, &chain->arena, from->contract, from->model, TENON_MODE_AUTO,
-                          avoided, NULL) != TENON_OK)
-            return NULL;
-    } while (weaker->compiled->dialect && weaker->compiled->strict == from->compiled->strict);
-    return weaker;
+    const tenon_rejected_call rejected = {
+        .rejection = &chain->call->reply.rejection,
+        .sent_params = &chain->call->http.params,
+        .is_repair = chain->turns.count > chain->setup.turn_count,
+        .calls_left = tenon_share_calls_left(&chain->share),
+    };
+    tenon_approach next = chain->approach;
+    if (chain->setup.request->without_messages ||
+        !tenon_approach_adapt(&next, &chain->arena, &rejected) ||
+        !can_afford(chain,
+                    next.prepared == chain->approach.prepared ? "changed request" : "weaker mode",
+                    0))
+        return false;
+    chain->approach = next;
+    return true;
 }
 
-static bool step_down(tenon_chain *chain)
+/* The host has taken the request as it now stands, so the client may remember how. */
+static void accept_adaptations(tenon_chain *chain)
 {
-    /* After a repair turn the provider has accepted the schema, and its blocks bind the mode. */
-    if (!chain->call->reply.schema_rejected || chain->policy->mode != TENON_MODE_AUTO ||
-        chain->policy->qualified_only || chain->stepped_down ||
-        chain->turns.count > chain->setup.turn_count)
-        return false;
-    const tenon_prepared *weaker = weaker_mode(chain);
-    if (!weaker || !can_afford(chain, "weaker mode", 0))
-        return false;
-    warn(chain, "mode_stepped_down",
-         tenon_arena_printf(&chain->arena, "%s rejected the request in %s mode, so %s mode is used",
-                            weaker->model->id, tenon_mode_name(chain->prepared->compiled->mode),
-                            tenon_mode_name(weaker->compiled->mode)));
-    chain->prepared = weaker;
-    chain->stepped_down = true;
-    return true;
+    report_adaptations(chain, true);
+    tenon_adaptations *copy =
+        chain->approach.changed ? tenon_arena_alloc(&chain->result->arena, sizeof *copy) : NULL;
+    if (!copy)
+        return;
+    *copy = chain->approach.adaptations;
+    chain->result->attempts.items[chain->result->attempts.count - 1].learned = copy;
+    chain->approach.changed = false;
 }
 
 /* How long to wait before a retry; negative when there is to be none. */
@@ -314,8 +330,8 @@ static int64_t retry_delay(tenon_chain *chain)
         return -1;
     int64_t delay = reply->retry_after_ms >= 0
                         ? reply->retry_after_ms
-                        : tenon_budget_backoff_ms(&chain->budget, chain->retries);
-    int64_t time_left = chain->budget.deadline_ms - chain->now_ms;
+                        : tenon_share_backoff_ms(&chain->share, chain->retries);
+    int64_t time_left = chain->budget->deadline_ms - chain->now_ms;
     return can_afford(chain, "retry", delay < time_left ? delay : time_left) ? delay : -1;
 }
 
@@ -327,14 +343,13 @@ static tenon_action fall_back(tenon_chain *chain)
 
 static tenon_action wait_out_rate_limit(tenon_chain *chain)
 {
-    int64_t delay =
-        tenon_budget_wait_out(&chain->budget, chain->now_ms, chain->call->reply.retry_after_ms,
-                              chain->rate_limit_waits++);
+    int64_t delay = tenon_share_wait_out(
+        &chain->share, chain->now_ms, chain->call->reply.retry_after_ms, chain->rate_limit_waits++);
     if (delay >= 0)
         return (tenon_action){.kind = TENON_ACTION_WAIT, .ms = delay};
     warn(chain, "budget_exhausted",
          tenon_arena_printf(&chain->arena, "the rate limit on %s outlasts timeout_seconds",
-                            chain->prepared->model->id));
+                            chain->approach.prepared->model->id));
     return finish(chain);
 }
 
@@ -344,8 +359,10 @@ static tenon_action after_provider_error(tenon_chain *chain)
     if (chain->setup.request->waits_out_rate_limits && chain->call->reply.transient &&
         tenon_attempt_was_rate_limited(last))
         return wait_out_rate_limit(chain);
-    if (step_down(chain))
-        return attempt(chain, TENON_ATTEMPT_STEP_DOWN);
+    if (adapt(chain))
+        return attempt(chain, chain->approach.prepared == chain->call->prepared
+                                  ? TENON_ATTEMPT_ADAPT
+                                  : TENON_ATTEMPT_STEP_DOWN);
     int64_t delay = retry_delay(chain);
     if (delay < 0)
         return fall_back(chain);
@@ -356,9 +373,11 @@ static tenon_action after_provider_error(tenon_chain *chain)
 static tenon_action decide(tenon_chain *chain)
 {
     const tenon_answer *answer = &chain->call->answer;
-    tenon_call_record(chain->call, chain->result, chain->started_ms, chain->now_ms);
+    tenon_call_record(chain->call, chain->result, chain->budget->started_ms, chain->now_ms);
     if (is_out_of_memory(chain))
         return fail();
+    if (chain->call->http_status / 100 == 2 && answer->outcome != TENON_OUTCOME_PROVIDER_ERROR)
+        accept_adaptations(chain);
     switch (answer->outcome) {
     case TENON_OUTCOME_OK:
         chain->valid = chain->call;
@@ -397,12 +416,16 @@ static tenon_action run_callbacks(tenon_chain *chain)
     return is_out_of_memory(chain) ? fail() : action;
 }
 
-tenon_chain *tenon_chain_new(const tenon_chain_setup *setup, tenon_result *result)
+tenon_chain *tenon_chain_new(const tenon_chain_setup *setup, tenon_budget *budget,
+                             tenon_result *result)
 {
     tenon_chain *chain = calloc(1, sizeof *chain);
     if (chain) {
         chain->setup = *setup;
         chain->policy = &setup->request->policy;
+        chain->budget = budget;
+        chain->share = (tenon_share){.budget = budget, .jitter = setup->seed};
+        chain->adaptations_reported = true;
         chain->result = result;
         chain->events.request = setup->request;
         chain->probe_reply = TENON_BUF(PROBE_REPLY_BYTES);
@@ -414,6 +437,7 @@ void tenon_chain_free(tenon_chain *chain)
 {
     if (!chain)
         return;
+    tenon_share_close(&chain->share);
     tenon_buf_release(&chain->probe_reply);
     tenon_arena_release(&chain->arena);
     free(chain);
@@ -422,8 +446,6 @@ void tenon_chain_free(tenon_chain *chain)
 tenon_action tenon_chain_start(tenon_chain *chain, int64_t now_ms)
 {
     chain->now_ms = now_ms;
-    chain->started_ms = now_ms - chain->setup.spent_ms;
-    chain->budget = tenon_budget_new(chain->policy, chain->started_ms, chain->setup.seed);
     return open_model(chain, 0);
 }
 

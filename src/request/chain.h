@@ -1,21 +1,13 @@
-/* The state machine of one request. It takes events and gives actions, and has no socket or clock
- * of its own: `now_ms` is any clock that never goes back. */
+/* The state machine that pursues one answer through retries, adaptations, repairs and fallbacks. It
+ * takes events and gives actions, and has no socket or clock of its own: `now_ms` is from any clock
+ * that never goes back. */
 #ifndef TENON_REQUEST_CHAIN_H
 #define TENON_REQUEST_CHAIN_H
 
 #include "base/transport.h"
-#include "request/prepare.h"
+#include "request/budget.h"
 #include "request/request.h"
-
-/** One model of the fallback order. */
-typedef struct tenon_target {
-    const tenon_prepared *prepared;
-    const tenon_json *params;
-    int64_t max_output_tokens;  /* tenon_token_cap(), unless the gate put the tested cap here */
-    bool pinned;                /* by the gate: a rejection does not change the mode or this cap */
-    const char *const *secrets; /* NULL-terminated: what no result may hold */
-    const char *key_variable;   /* where its key came from, or NULL */
-} tenon_target;
+#include "request/target.h"
 
 /** All of it is borrowed for the chain's life. */
 typedef struct tenon_chain_setup {
@@ -25,8 +17,7 @@ typedef struct tenon_chain_setup {
     const tenon_target *targets; /* at least one */
     size_t target_count;
     const tenon_limits *limits;
-    int64_t spent_ms; /* of the deadline, before the chain starts */
-    uint64_t seed;    /* spreads the retries of requests that fail together */
+    uint64_t seed; /* spreads the retries of requests that fail together */
 } tenon_chain_setup;
 
 typedef enum tenon_action_kind {
@@ -56,8 +47,10 @@ typedef enum tenon_intake {
 
 typedef struct tenon_chain tenon_chain;
 
-/** The chain fills `result`, which it borrows. NULL when memory has run out. */
-tenon_chain *tenon_chain_new(const tenon_chain_setup *setup, tenon_result *result);
+/** The chain fills `result` and spends from `budget`, which other chains may share. It borrows
+ * both. NULL when memory has run out. */
+tenon_chain *tenon_chain_new(const tenon_chain_setup *setup, tenon_budget *budget,
+                             tenon_result *result);
 
 /** At any point, which is how a chain is cancelled. NULL is allowed. */
 void tenon_chain_free(tenon_chain *chain);

@@ -31,9 +31,9 @@ void tenon_result_release(tenon_result *result)
 const char *tenon_attempt_kind_name(tenon_attempt_kind kind)
 {
     static const char *const names[] = {
-        [TENON_ATTEMPT_FIRST] = "first",       [TENON_ATTEMPT_RETRY] = "retry",
-        [TENON_ATTEMPT_REPAIR] = "repair",     [TENON_ATTEMPT_STEP_DOWN] = "step_down",
-        [TENON_ATTEMPT_FALLBACK] = "fallback",
+        [TENON_ATTEMPT_FIRST] = "first",   [TENON_ATTEMPT_RETRY] = "retry",
+        [TENON_ATTEMPT_REPAIR] = "repair", [TENON_ATTEMPT_STEP_DOWN] = "step_down",
+        [TENON_ATTEMPT_ADAPT] = "adapt",   [TENON_ATTEMPT_FALLBACK] = "fallback",
     };
     return names[kind];
 }

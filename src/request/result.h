@@ -11,6 +11,7 @@ typedef enum tenon_attempt_kind {
     TENON_ATTEMPT_RETRY,
     TENON_ATTEMPT_REPAIR,
     TENON_ATTEMPT_STEP_DOWN,
+    TENON_ATTEMPT_ADAPT, /* after a rejection, with some other change than the mode */
     TENON_ATTEMPT_FALLBACK,
 } tenon_attempt_kind;
 
@@ -26,6 +27,7 @@ typedef struct tenon_attempt {
     const char *adapter_version;
     tenon_mode mode;
     int64_t token_cap; /* before any lowering that only made room for this prompt */
+    const struct tenon_adaptations *learned; /* if it was the first to get them accepted */
     tenon_digest request_sha256;
 
     tenon_outcome outcome;

@@ -144,13 +144,13 @@ def test_degrade_shows_the_text_and_keeps_the_status(ask):
     assert ask("It is on.", flags=["--on-failure", "degrade"])["degraded"]
 
 
-def test_auto_steps_down_once_when_the_schema_is_rejected(ask):
+def test_auto_steps_down_when_the_schema_is_rejected(ask):
     error = {"message": "Invalid schema for response_format 'lamp'", "param": "response_format"}
     rejected = Raw({"error": error}, 400)
     result = ask(rejected, LIT, models=["openai/gpt-4.1"], mode="auto")
     assert (result["status"], kinds(result)) == ("ok", ["first", "step_down"])
     assert "mode_stepped_down" in codes(result["warnings"])
-    assert len(ask(rejected, models=["openai/gpt-4.1"], mode="auto")["attempts"]) == 2
+    assert len(ask(rejected, models=["openai/gpt-4.1"], mode="auto")["attempts"]) == 4
     assert len(ask(rejected, models=["openai/gpt-4.1"], mode="schema")["attempts"]) == 1
 
 

@@ -37,7 +37,9 @@ static tenon_status drive(void *data)
 {
     const tenon_chain_setup *setup = data;
     tenon_result *result = tenon_result_create(setup->request->contract);
-    tenon_chain *chain = result ? tenon_chain_new(setup, result) : NULL;
+    tenon_budget budget;
+    tenon_budget_init(&budget, &setup->request->policy, 0);
+    tenon_chain *chain = result ? tenon_chain_new(setup, &budget, result) : NULL;
     tenon_status status = TENON_ERR_NOMEM;
     if (chain) {
         tenon_action action = tenon_chain_start(chain, 0);

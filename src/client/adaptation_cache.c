@@ -1,0 +1,82 @@
+#include "client/adaptation_cache.h"
+
+#include "request/adaptation.h"
+
+enum {
+    ENTRIES_KEPT = 2048,
+    BYTES_KEPT = 8 << 20,
+    /* Hosts change, and a rejection may have had a passing cause, so a long-lived client checks. */
+    LIFETIME_MS = 3600 * 1000,
+};
+
+typedef struct remembered {
+    tenon_lru_entry entry;
+    int64_t expires_ms;
+    tenon_adaptations adaptations;
+} remembered;
+
+void tenon_adaptation_cache_init(tenon_lru *cache)
+{
+    tenon_lru_init(cache, (tenon_lru_limits){.entries = ENTRIES_KEPT, .bytes = BYTES_KEPT});
+}
+
+static tenon_str key_of(tenon_arena *arena, const tenon_plan *plan, size_t target)
+{
+    const tenon_request *request = plan->setup.request;
+    const tenon_prepared *prepared = plan->targets[target].prepared;
+    const char *const parts[] = {
+        request->tenant,
+        plan->endpoints[target]->base_url,
+        plan->endpoints[target]->query,
+        prepared->model->id,
+        request->contract->sha256.hex,
+        tenon_mode_name(prepared->compiled->mode),
+    };
+    tenon_buf key = TENON_BUF_INIT;
+    for (size_t i = 0; i < TENON_COUNT(parts); i++) {
+        tenon_buf_add(&key, tenon_str_of(parts[i]));
+        tenon_buf_putc(&key, '\0');
+    }
+    return tenon_buf_finish(&key, arena);
+}
+
+void tenon_adaptation_cache_recall(tenon_lru *cache, tenon_plan *plan, tenon_arena *arena,
+                                   tenon_router *router, int64_t now_ms)
+{
+    const tenon_request *request = plan->setup.request;
+    for (size_t i = 0; cache->count > 0 && i < plan->setup.target_count; i++) {
+        tenon_target *target = &plan->targets[i];
+        const remembered *found = tenon_lru_find(cache, arena, key_of(arena, plan, i));
+        if (!found || now_ms >= found->expires_ms)
+            continue;
+        target->remembered = &found->adaptations;
+        if (!found->adaptations.rejected_modes || !tenon_may_change_mode(&request->policy, target))
+            continue;
+        const tenon_route_key key = {.contract = request->contract,
+                                     .model = target->prepared->model->id,
+                                     .base_url = request->base_url,
+                                     .mode = found->adaptations.mode,
+                                     .one_off = request->one_off};
+        const tenon_route *route;
+        bool lacks_access;
+        if (tenon_router_find(&route, &lacks_access, arena, router, &key, NULL) == TENON_OK)
+            target->stepped_down = route->prepared;
+    }
+}
+
+void tenon_adaptation_cache_learn(tenon_lru *cache, const tenon_plan *plan,
+                                  const tenon_attempt *attempt, int64_t now_ms)
+{
+    /* Without the memory for an entry, a later request just adapts again. */
+    remembered *made = attempt->learned ? tenon_shared_new(sizeof *made) : NULL;
+    if (!made)
+        return;
+    tenon_arena scratch = TENON_ARENA_INIT;
+    made->expires_ms = now_ms + LIFETIME_MS;
+    made->adaptations = *attempt->learned;
+    tenon_str key = key_of(&scratch, plan, attempt->target);
+    if (!scratch.failed)
+        tenon_lru_put(cache, key, made, 0);
+    tenon_arena_release(&scratch);
+    tenon_shared_release(made);
+}

@@ -1,0 +1,21 @@
+/* One model of a request's fallback order. */
+#ifndef TENON_REQUEST_TARGET_H
+#define TENON_REQUEST_TARGET_H
+
+#include "request/prepare.h"
+
+typedef struct tenon_target {
+    const tenon_prepared *prepared;
+    const tenon_json *params;
+    int64_t max_output_tokens;  /* tenon_token_cap(), unless the gate put the tested cap here */
+    bool pinned;                /* by the gate: a rejection does not change the mode or this cap */
+    const char *const *secrets; /* NULL-terminated: those known before any call */
+    const char *key_variable;   /* where its key came from, or NULL */
+
+    /* What the client remembers of earlier rejections, and `prepared` in the remembered mode. Each
+     * may be NULL. They are no part of a cache key or of what a test rests on. */
+    const struct tenon_adaptations *remembered;
+    const tenon_prepared *stepped_down;
+} tenon_target;
+
+#endif
