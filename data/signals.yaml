@@ -72,3 +72,224 @@ refusal_phrases:
   - "i have to decline"
   - "i must refuse"
   - "i refuse to"
+
+# In this list and the next, the first rule that fits decides.
+finish_reasons:
+  - means: normal
+    codes: [stop, tool_calls, end_turn, tool_use, completed, complete, tool_call, function_call,
+            eos, eos_token, end, end_of_turn, finished]
+  # On other hosts this word also stands for the end token of the chat template.
+  - {means: cut_off, wire: [anthropic, cohere], codes: stop_sequence}
+  - means: cut_off
+    codes: [model_length, model_context_window_exceeded, repetition, continuation, incomplete,
+            max_messages, reasoning_deadline_exceeded, steered]
+    phrases: ["*context", "*truncat"]
+  - means: token_limit
+    phrases: ["*length", "*max*token", "*token*limit", "*max*output"]
+  - {means: refused, phrases: "*refus"}
+  - means: content_filtered
+    codes: [recitation, language, spii, escalation, model_armor, image_recitation, error_toxic,
+            jailbreak]
+    phrases: ["*filter", "*safety", "*block", "*prohibited", "*sensitive", "*guardrail",
+              "*moderat", "*policy", "*censor", "*flagged"]
+  - {means: schema_enforcement_failed, codes: schema_enforcement_failed}
+  - means: tool_call_mismatch
+    codes: [malformed_function_call, unexpected_tool_call, malformed_tool_use]
+  - {means: malformed_json, codes: [malformed_response, malformed_model_output]}
+  - {means: permission_denied, codes: pup_limited_disabled}
+  - {means: overloaded, codes: [insufficient_system_resource, "*overloaded"]}
+  - {means: provider_timeout, codes: ["*timeout", time_limit]}
+  - {means: server_error, phrases: ["*error", "*abort", "*fail"]}
+  # These are known not to be a normal end, so recovery does not accept what came before them.
+  - means: unexpected_finish
+    codes: [pause_turn, compaction, queued, in_progress, "cancel*", "interrupt*", load, unload,
+            other, image_other, no_image, too_many_tool_calls, missing_thought_signature]
+
+errors:
+  # Groq and OpenAI can report a reply that ran into the cap as an error.
+  - means: token_limit
+    status: [200, 400]
+    phrases: [max completion tokens reached, max_completion_tokens reached, max tokens reached,
+              max_tokens reached, could not finish the message because max_tokens]
+
+  # Codes come before phrases, because a message can quote the prompt, the schema or the reply.
+  - {means: malformed_json, codes: [json_validate_failed, output_parse_failed]}
+  - {means: tool_call_mismatch, codes: tool_use_failed}
+  - means: content_filtered
+    codes: [content_filter, content_filtered, content_filter_error, content_blocked,
+            content_moderated, "*content_policy*", "*policy_violation", bio_policy, cyber_policy,
+            ResponsibleAIPolicyViolation, data_inspection_failed, DataInspectionFailed,
+            "moderation_blocked*", "*SensitiveContentDetected*", safety_violation,
+            prohibited_content, guardrail_intervened]
+  - {means: content_filtered, status: 400, codes: "1301"} # Z.ai
+  - {means: refused, codes: refusal}
+  - means: quota_exceeded
+    codes: [insufficient_quota, insufficient_user_quota, insufficient_balance,
+            insufficient_credits, credit_balance_exhausted, credit_limit, "*spend_limit*",
+            "*usage_limit*", billing_error, billing_hard_limit_reached, billing_not_active,
+            exceeded_current_quota_error, budget_exceeded, blocked_api_access, Arrearage,
+            payment_required, "*PerDay*"]
+  - means: context_length_exceeded
+    codes: [context_length_exceeded, exceed_context_size_error, too_many_prompt_tokens]
+  - means: model_not_found
+    codes: [model_not_found, DeploymentNotFound, invalid_model, unknown_model, model_decommissioned,
+            model_not_available, model_not_supported]
+  - {means: authentication_failed, codes: [invalid_api_key, API_KEY_INVALID, wrong_api_key]}
+
+  # Messages that go on to quote the schema or the reply.
+  - {means: server_error, status: [200, 500], phrases: failed to parse input at pos}
+  - rejects: schema
+    status: [200, 400, 500]
+    codes: [invalid_json_schema, invalid_function_parameters]
+    phrases: [invalid schema, invalid json schema, json schema conversion failed,
+              failed to parse grammar, failed to compile*grammar, tools param requires --jinja]
+  - rejects: schema
+    status: 400
+    phrases: ["*.properties", "'properties'", /properties/, too many states]
+
+  - means: content_filtered
+    status: [200, 400, 403, 451, 500]
+    phrases: [content management policy, content filtering policy, by*content filter,
+              violat*content polic, content policy violation, violat*usage polic,
+              violates usage guidelines, safety_check_type, requires moderation,
+              input was flagged, prompt was flagged, content was flagged, request was flagged,
+              flagged by*moderation, flagged as potentially, flagged for possible,
+              limited access to this content for safety, result of our safety system,
+              result of the safety system, blocked by*safety, blocked by*guardrail,
+              blocked by*moderation, blocked due to safety, prohibited_content,
+              content exists risk, contain inappropriate content, unsafe or sensitive content,
+              considered high risk]
+  - means: quota_exceeded
+    status: [200, 400, 403, 429]
+    phrases: [prepayment credits, credit balance, insufficient balance, insufficient credit,
+              insufficient funds, out of credits, used all available credits,
+              doesn't have any credits, calls / month, spending cap, spend cap, spending limit,
+              spend limit, billing hard limit, api usage limit, reached*usage limit,
+              usage limit*reached, monthly quota, monthly limit, budget has been exceeded,
+              key limit exceeded, free-models-per-day, "quota exceeded for metric*limit: 0"]
+  # No wait helps a request that is larger than the whole allowance of a minute.
+  - means: request_too_large
+    status: [200, 400, 429]
+    phrases: [request too large, request payload size exceeds]
+  - means: authentication_failed
+    status: [400, 403]
+    phrases: [incorrect api key, invalid api key, api key not valid, api key expired,
+              api key is invalid]
+
+  - rejects: token_cap
+    status: 400
+    phrases: ["max*tokens` must be less than or equal to"] # it goes on to name the context
+  - means: context_length_exceeded
+    status: [200, 400, 413, 500]
+    phrases: [context length, context size, context limit, exceed*context window,
+              context window exceed, max_model_len, maximum model length, prompt is too long,
+              prompt too long, input is too long, maximum prompt length,
+              exceeds the maximum number of tokens, exceeded model token limit,
+              input tokens exceed, range of input length, reduce the length of the messages,
+              "`inputs` tokens + `max_new_tokens`"]
+  - {means: context_length_exceeded, status: 400, phrases: [context window, too many tokens]}
+
+  - {means: bad_request, status: [400, 500], phrases: after the optional system message}
+  - rejects: system_role
+    status: [200, 400, 500]
+    phrases: [developer instruction is not enabled, system role not supported,
+              does not support 'system', roles must alternate, only user and assistant roles,
+              "roles are supported, got system"]
+  - rejects: system_role
+    status: 400
+    phrases: [system role, system message, system prompt, system instruction, system_instruction,
+              systemInstruction, "role*'system'", 'role*"system"', "role: system", role system,
+              "'system' role"]
+    and_phrases: &unsupported
+      [unsupported, not support, doesn't support, unknown, unrecognized, unrecognised, unexpected,
+       not allowed, not permitted, not enabled, not accept, extra_forbidden, extra parameters,
+       additional properties, instead]
+
+  - means: bad_request # a lower cap would not help
+    status: 400
+    phrases: &cap_fields
+      [max_tokens, max_completion_tokens, max_output_tokens, maxOutputTokens, max_new_tokens,
+       num_predict, max tokens]
+    and_phrases: [must be greater than, must be at least, below minimum]
+  - {rejects: token_cap_field, status: 400, phrases: *cap_fields, and_phrases: *unsupported}
+  - rejects: token_cap
+    status: [200, 400]
+    phrases: *cap_fields
+    and_phrases: [too large, too high, too big, exceed, at most, less than, greater than, above,
+                  maximum, range, between, limit, up to, "<=", "> #", "≤"]
+
+  - {rejects: stream_options, status: 400, phrases: [stream_options, include_usage]}
+  - {rejects: parallel_tool_calls, status: 400, phrases: [parallel_tool_calls, parallel tool call]}
+  - rejects: stream
+    status: 400
+    phrases: [verified to stream, not support streaming, streaming is not supported,
+              "'stream' does not support", '"stream" is not supported', stream is not supported]
+  - {rejects: temperature, status: 400, phrases: temperature}
+  - {rejects: top_p, status: 400, phrases: [top_p, topP, top-p]}
+  - {rejects: seed, status: 400, phrases: seed}
+  - {rejects: num_ctx, status: 400, phrases: num_ctx}
+  - rejects: reasoning_effort
+    status: 400
+    phrases: [effort, reasoningEffort, thinking level, thinking_level, thinkingLevel,
+              thinkingConfig, thinking_config, thinking.type, support thinking,
+              thinking is not supported]
+
+  - {means: bad_request, status: 404, phrases: no endpoints found that support*input}
+  - {rejects: schema, status: 404, phrases: no endpoints found that support tool}
+  - {rejects: param_or_schema, status: 404, phrases: no endpoints found that}
+  - rejects: schema
+    status: 400
+    phrases: ["*schema", response_format, response format, text.format, output_config.format,
+              "*grammar", tool_choice, tool choice, support tools, support tool use, tool calling,
+              "tools[", tools., "'tools'", "`tools`", function calling, function_declarations,
+              json mode, json_object, mime type*application/json, structured output]
+  - {rejects: token_cap_field, status: 400, phrases: *cap_fields}
+
+  - means: model_not_found
+    status: [200, 400]
+    phrases: [invalid model, unknown model, model not found, model not exist, model does not exist,
+              "model `*` does not exist", "model '*' not found", no such model,
+              not a valid model, model identifier is invalid, has been decommissioned,
+              supported api model names are]
+  - {means: model_not_found, status: 404, phrases: ["*model", no endpoints found for]}
+  # No other mode would cure a fault in an attachment.
+  - means: bad_request
+    status: 400
+    codes: ["*image*", FAILED_PRECONDITION]
+    phrases: [could not process image, unable to process input image, invalid image,
+              unsupported image, image exceeds, document has no pages, pdf specified was not valid,
+              anthropic-workspace-id]
+
+  # An error inside a 200 has no status, so its code stands for one.
+  - means: rate_limited
+    status: 200
+    codes: [rate_limit_error, rate_limit_exceeded, slow_down, too_many_requests, RESOURCE_EXHAUSTED]
+  - means: overloaded
+    status: 200
+    codes: [overloaded_error, server_is_overloaded, provider_overloaded, provider_unavailable]
+  - {means: provider_timeout, status: 200, codes: [timeout_error, timeout]}
+  - {means: authentication_failed, status: 200, codes: [authentication_error, authentication]}
+  - {means: permission_denied, status: 200, codes: [permission_error, permission_denied]}
+  - {means: not_found, status: 200, codes: not_found_error}
+  - {means: request_too_large, status: 200, codes: [request_too_large, payload_too_large]}
+  - {means: bad_request, status: 200, codes: ["invalid*", "*image*"]}
+
+# How an error about size gives its figures. The first phrase that fits decides.
+token_counts:
+  limit: ["context length is #", "context length of #", "context length of only #",
+          "context length is only #", "context length (#", "context length: #",
+          "context window is #", "context window of #", "context window (#", "context size is #",
+          "context size of #", "context size (#", "context limit*> #", "context limit is #",
+          "context limit of #", "max_model_len*=#", "model length of #", "must be <= #",
+          "must not exceed #", "token limit: #", "limit #", "# maximum context", "#-token context"]
+  prompt: ["# input tokens", "# `inputs` tokens", "# prompt tokens", "# in the messages",
+           "# in your prompt", "# in the prompt", "# tokens from the input", "# of text input",
+           "messages resulted in #", "prompt contains # tokens", "prompt has #", "prompt is #",
+           "input is #", "keep the first #", "request (# tokens", "limit: # +"]
+  total: ["requested # tokens", "requested about #", "total of #", "request needs #",
+          "requested: #", ", requested #"]
+  # With one of these, the host stopped counting, so its figure for the prompt says nothing.
+  lower_bound: ["at least # input tokens", "upper bound for # input tokens"]
+  exclusive_maximum: ["# (exclusive)", "less than #"]
+  cap_was_counted: [max_tokens, max_completion_tokens, max_new_tokens, "# output tokens",
+                    "# in the completion", "# for the completion", "# in the output"]

@@ -57,7 +57,9 @@ typedef struct tenon_quirks {
     int default_output_tokens; /* the cap to send when the user sets none; 0 for the policy's */
     const tenon_json *body;    /* merged into every request; this and the next may be NULL */
     const tenon_json *tool_body;
-    bool system_in_user_turn; /* it takes no system message */
+    const tenon_json *no_reasoning_body; /* sent in place of reasoning_effort: none; or NULL */
+    unsigned unstreamed_modes;           /* TENON_MODE_* bits in which it cannot stream */
+    bool system_in_user_turn;            /* it takes no system message */
 
     /* Chat Completions only. */
     const char *max_tokens_field;

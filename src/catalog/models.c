@@ -16,7 +16,9 @@ static tenon_status read_modes(void *field, const tenon_settings_reader *reader,
             modes |= mode;
     }
     *(unsigned *)field = modes;
-    return modes ? TENON_OK : tenon_settings_fail(reader, value, "%s is empty", setting->key);
+    return modes || setting->nullable
+               ? TENON_OK
+               : tenon_settings_fail(reader, value, "%s is empty", setting->key);
 }
 
 static tenon_status read_dialect(void *field, const tenon_settings_reader *reader,
@@ -79,6 +81,8 @@ static const tenon_setting model_settings[] = {
     {QUIRK(default_output_tokens), .read = tenon_setting_count},
     {QUIRK(body), .read = tenon_setting_body},
     {QUIRK(tool_body), .read = tenon_setting_body},
+    {QUIRK(no_reasoning_body), .read = tenon_setting_body},
+    {QUIRK(unstreamed_modes), .read = read_modes, .choices = mode_names, .nullable = true},
     {QUIRK(system_in_user_turn), .read = tenon_setting_flag},
     {QUIRK(max_tokens_field), .read = tenon_setting_text},
     {QUIRK(seed_field), .read = tenon_setting_text},

@@ -17,15 +17,64 @@ typedef struct tenon_reasoning_markers {
     size_t capacity;
 } tenon_reasoning_markers;
 
+struct tenon_provider;
+
+/** What a finish reason or an error means. Its lists are arrays, and may be empty. */
+typedef struct tenon_signal_rule {
+    const char *means;   /* "normal" or an error code; NULL when the next is set */
+    const char *rejects; /* the part of the request that an error objects to, as a static string */
+    tenon_json codes;
+    tenon_json phrases;
+    tenon_json and_phrases; /* one of these must be in the text as well */
+    /* The rule is only for these HTTP statuses, providers and wire formats. */
+    tenon_json status;
+    tenon_json provider;
+    tenon_json wire;
+} tenon_signal_rule;
+
+typedef struct tenon_signal_rules {
+    tenon_signal_rule *items;
+    size_t count;
+    size_t capacity;
+} tenon_signal_rules;
+
+/** Arrays of the phrases in which an error about size gives its figures. */
+typedef struct tenon_token_counts {
+    tenon_json limit;
+    tenon_json prompt;
+    tenon_json total;
+    tenon_json lower_bound;
+    tenon_json exclusive_maximum;
+    tenon_json cap_was_counted;
+} tenon_token_counts;
+
 typedef struct tenon_signals {
     tenon_reasoning_markers reasoning_markers;
     /* Arrays of strings, none of them empty. */
     tenon_json control_tokens;  /* tokens of a chat template that can leak around an answer */
     tenon_json refusal_phrases; /* for tenon_signals_match() */
+    tenon_signal_rules finish_reasons;
+    tenon_signal_rules errors;
+    tenon_token_counts token_counts;
 } tenon_signals;
 
 /** Where the earliest of `phrases`, an array, starts in `text`; or NULL. Letter case is ignored,
- * and an apostrophe also matches a curly one. */
+ * and an apostrophe also matches a curly one. A phrase starts at the start of a word. In it, "*"
+ * stands for any text and "#" for a number. */
 const char *tenon_signals_match(const tenon_json *phrases, tenon_str text);
+
+/** The number at the "#" of the first of `phrases` that `text` holds, or 0. */
+int64_t tenon_signals_number(const tenon_json *phrases, tenon_str text);
+
+/** Read the number that starts `text`, such as "8,192", and give its length, or 0. */
+size_t tenon_signals_read_number(int64_t *out, tenon_str text);
+
+/** Whether the rule is one for this provider. */
+bool tenon_signal_rule_applies(const tenon_signal_rule *rule,
+                               const struct tenon_provider *provider);
+
+/** Whether the rule has one of `codes`, an array, or a phrase that `text` holds. */
+bool tenon_signal_rule_matches(const tenon_signal_rule *rule, const tenon_json *codes,
+                               tenon_str text);
 
 #endif

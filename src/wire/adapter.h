@@ -25,12 +25,13 @@ struct tenon_adapter {
 
     /* Decoding. `event` is a whole reply or one event of a stream, and dies after the call. */
     void (*decode)(tenon_decoder *decoder, const tenon_json *event);
+    bool ends_with_done; /* the event "[DONE]" is the end of a whole stream */
     /* Optional: the body has ended, and no failure is known yet. */
     void (*conclude)(tenon_decoder *decoder);
     /* The messages that stand for a complete reply in a later request, as an array. */
     tenon_json (*replay)(tenon_decoder *decoder);
-    const tenon_ending *endings;
-    const char *fetch_command; /* followed by its name, gets the server a model; or NULL */
+    bool finish_reason_is_optional; /* a reply that ends without one has ended normally */
+    const char *fetch_command;      /* followed by its name, gets the server a model; or NULL */
 
     /* Optional, in pairs: see tenon_wire_probe() and tenon_wire_list_models(). */
     bool (*probe)(tenon_http_request *out, tenon_arena *arena,

@@ -120,15 +120,20 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     put_sampling(encoder);
     if (conversation->mode == TENON_MODE_TOOL)
         put_tool(encoder);
-    tenon_json output =
-        TENON_OBJECT(arena, {"effort", tenon_encoder_param(encoder, "reasoning_effort")});
+    tenon_json effort = tenon_encoder_param(encoder, "reasoning_effort");
+    tenon_json output = tenon_json_object();
+    if (tenon_json_is_text(&effort, "none")) /* which is no level of effort in this API */
+        tenon_encoder_put(encoder, "thinking",
+                          TENON_OBJECT(arena, {"type", tenon_json_literal("disabled")}));
+    else
+        tenon_json_put_unless_null(arena, &output, "effort", effort);
     if (conversation->mode == TENON_MODE_SCHEMA)
         tenon_json_set(arena, &output, "format",
                        TENON_OBJECT(arena, {"type", tenon_json_literal("json_schema")},
                                     {"schema", *conversation->schema}));
     if (output.len > 0)
         tenon_encoder_put(encoder, "output_config", output);
-    if (conversation->stream)
+    if (encoder->stream)
         tenon_encoder_put(encoder, "stream", tenon_json_boolean(true));
 }
 
@@ -151,7 +156,7 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
 
 static void read_stop(tenon_decoder *decoder, const tenon_json *stop)
 {
-    tenon_decoder_keep(decoder, &decoder->reply.finish_reason, tenon_json_get(stop, "stop_reason"));
+    tenon_decoder_set_finish(decoder, tenon_json_get(stop, "stop_reason"));
     tenon_decoder_keep(decoder, &decoder->detail,
                        tenon_json_at_path(stop, "stop_details.category"));
     tenon_decoder_keep(decoder, &decoder->detail,
@@ -183,6 +188,7 @@ static void open_block(tenon_decoder *decoder, const tenon_json *start, int64_t 
     if (!block)
         return;
     block->own = tenon_json_copy(decoder->arena, start);
+    decoder->reply.host_parsed_arguments |= kind == TENON_BLOCK_CALL;
     tenon_decoder_add_to_call(decoder, block, tenon_json_get(start, "id"),
                               tenon_json_get(start, "name"), NULL);
     add_to_block(decoder, block, start);
@@ -202,8 +208,7 @@ static void read_message(tenon_decoder *decoder, const tenon_json *message)
 
 static void close_message(tenon_decoder *decoder)
 {
-    decoder->closed = true;
-    decoder->complete = decoder->reply.finish_reason != NULL;
+    decoder->ended = decoder->closed = true;
     /* A call's opening block holds its input, unless deltas brought one. */
     for (size_t i = 0; i < decoder->blocks.count; i++) {
         tenon_block *block = decoder->blocks.items[i];
@@ -267,17 +272,6 @@ static tenon_json replay(tenon_decoder *decoder)
         arena, TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")}, {"content", blocks}));
 }
 
-static const tenon_ending endings[] = {
-    {"end_turn", TENON_FAILURE_NONE},
-    {"tool_use", TENON_FAILURE_NONE},
-    {"max_tokens", TENON_FAILURE_TOKEN_LIMIT},
-    {"model_context_window_exceeded", TENON_FAILURE_CUT_OFF},
-    {"stop_sequence", TENON_FAILURE_CUT_OFF},
-    {"refusal", TENON_FAILURE_REFUSED},
-    {"schema_enforcement_failed", TENON_FAILURE_SCHEMA_ENFORCEMENT_FAILED},
-    {0},
-};
-
 static const char *const reserved[] = {
     "/model",      "/system",      "/messages",      "/stream",
     "/max_tokens", "/tool_choice", "/output_format", "/output_config/format",
@@ -296,5 +290,4 @@ const tenon_adapter tenon_adapter_anthropic = {
     .build = build,
     .decode = decode,
     .replay = replay,
-    .endings = endings,
 };

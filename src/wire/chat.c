@@ -89,6 +89,12 @@ void tenon_chat_read_content(tenon_decoder *decoder, const tenon_json *content)
         const tenon_json *part = tenon_json_at(content, i);
         if (tenon_json_is_text(tenon_json_get(part, "type"), "text"))
             tenon_decoder_add_text(decoder, tenon_json_get(part, "text"));
+        /* Reasoning is a string for Cohere, and a list of text parts for Mistral. */
+        const tenon_json *thinking = tenon_json_get(part, "thinking");
+        tenon_decoder_add_reasoning(decoder, thinking);
+        for (size_t j = 0; j < tenon_json_count(thinking); j++)
+            tenon_decoder_add_reasoning(decoder,
+                                        tenon_json_get(tenon_json_at(thinking, j), "text"));
         tenon_buf_add(&decoder->refusal, tenon_json_text(tenon_json_get(part, "refusal")));
     }
 }
@@ -128,6 +134,54 @@ void tenon_chat_read_calls(tenon_decoder *decoder, const tenon_json *calls, bool
     }
 }
 
+static bool same_member(tenon_arena *arena, const tenon_json *a, const tenon_json *b,
+                        const char *key)
+{
+    const tenon_json *first = tenon_json_at_path(a, key);
+    const tenon_json *second = tenon_json_at_path(b, key);
+    return !first || !second || tenon_json_equal(first, second, arena);
+}
+
+/* Whether `next` is more of `item`. Some hosts number every item 0, so a new type or id also starts
+ * another, as does more text after a signature. Encrypted items always come whole. */
+static bool continues(tenon_arena *arena, const tenon_json *item, const tenon_json *next)
+{
+    bool follows_signature = tenon_json_text(tenon_json_get(item, "signature")).len > 0 &&
+                             tenon_json_text(tenon_json_get(next, "text")).len > 0;
+    return item->type == TENON_JSON_OBJECT && next->type == TENON_JSON_OBJECT &&
+           !follows_signature && !tenon_json_get(next, "data") &&
+           same_member(arena, item, next, "index") && same_member(arena, item, next, "type") &&
+           same_member(arena, item, next, "id");
+}
+
+/* A stream sends each item of OpenRouter's reasoning_details in fragments. The model's host checks
+ * a signature against the whole text, so they must go back joined. */
+static tenon_json join_fragments(tenon_arena *arena, const tenon_json *fragments)
+{
+    tenon_json items = tenon_json_array();
+    for (size_t i = 0; i < fragments->len;) {
+        tenon_json item = fragments->items[i];
+        const char *key = tenon_json_get(&item, "summary") ? "summary" : "text";
+        tenon_buf text = TENON_BUF_INIT;
+        tenon_buf_add(&text, tenon_json_text(tenon_json_get(&item, key)));
+        for (i++; i < fragments->len && continues(arena, &item, &fragments->items[i]); i++) {
+            const tenon_json *next = &fragments->items[i];
+            tenon_buf_add(&text, tenon_json_text(tenon_json_get(next, key)));
+            for (size_t j = 0; j < next->len; j++) {
+                const tenon_json_member *member = &next->members[j];
+                if (member->value.len > 0)
+                    tenon_json_set(arena, &item, member->key.text, member->value);
+            }
+        }
+        if (text.len > 0)
+            tenon_json_set(arena, &item, key, tenon_json_string(arena, tenon_buf_str(&text)));
+        arena->failed |= text.status != TENON_OK;
+        tenon_buf_release(&text);
+        tenon_json_append(arena, &items, item);
+    }
+    return items;
+}
+
 tenon_json tenon_chat_replay(tenon_decoder *decoder)
 {
     tenon_arena *arena = decoder->arena;
@@ -141,9 +195,12 @@ tenon_json tenon_chat_replay(tenon_decoder *decoder)
             tenon_json_append(arena, &calls, item);
         } else {
             const char *key = block->kind == TENON_BLOCK_TEXT ? "content" : block->name;
-            tenon_json_set(arena, &message, key,
-                           block->own.len ? block->own
-                                          : tenon_decoder_string(decoder, &block->content));
+            tenon_json value = block->own;
+            if (value.len == 0)
+                value = tenon_decoder_string(decoder, &block->content);
+            else if (!decoder->whole)
+                value = join_fragments(arena, &block->own);
+            tenon_json_set(arena, &message, key, value);
         }
     }
     if (calls.len > 0)

@@ -1,5 +1,6 @@
 /* Cohere's Chat API, version 2. */
 #include "wire/chat.h"
+#include "json/number.h"
 
 static void put_mode(tenon_encoder *encoder)
 {
@@ -19,18 +20,35 @@ static void put_mode(tenon_encoder *encoder)
     }
 }
 
+/* The API takes 0.01 to 0.99. Leaving out a top_p of 1 would get its default, which is 0.75. */
+static tenon_json top_p_in_range(tenon_encoder *encoder)
+{
+    tenon_json top_p = tenon_encoder_param(encoder, "top_p");
+    double asked;
+    if (!tenon_json_to_double(&asked, &top_p) || (asked >= 0.01 && asked <= 0.99))
+        return top_p;
+    bool high = asked > 0.99;
+    const char *nearest = high ? "0.99" : "0.01";
+    tenon_notes_add(encoder->warnings, encoder->arena, high ? "top_p_lowered" : "top_p_raised",
+                    TENON_STR(""), "top_p was sent as %s, the nearest that %s takes", nearest,
+                    encoder->conversation->model->id);
+    top_p = tenon_json_number(encoder->arena, tenon_str_of(nearest));
+    tenon_json_set(encoder->arena, &encoder->params, "top_p", top_p);
+    return top_p;
+}
+
 static void build(tenon_encoder *encoder, tenon_http_request *request)
 {
     tenon_arena *arena = encoder->arena;
+    tenon_json top_p = top_p_in_range(encoder);
     request->path = "/v2/chat";
     encoder->body =
         TENON_OBJECT(arena, {"model", tenon_json_literal(encoder->conversation->model->name)},
                      {"messages", encoder->messages},
                      {"max_tokens", tenon_json_integer(arena, encoder->max_output_tokens)},
-                     {"temperature", tenon_encoder_param(encoder, "temperature")},
-                     {"p", tenon_encoder_param(encoder, "top_p")},
+                     {"temperature", tenon_encoder_param(encoder, "temperature")}, {"p", top_p},
                      {"seed", tenon_encoder_param(encoder, "seed")},
-                     {"stream", tenon_json_boolean(encoder->conversation->stream)});
+                     {"stream", tenon_json_boolean(encoder->stream)});
     put_mode(encoder);
 }
 
@@ -54,12 +72,10 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
 
 static void read_end(tenon_decoder *decoder, const tenon_json *end)
 {
-    tenon_decoder_keep(decoder, &decoder->reply.finish_reason,
-                       tenon_json_get(end, "finish_reason"));
+    tenon_decoder_set_finish(decoder, tenon_json_get(end, "finish_reason"));
     tenon_decoder_keep(decoder, &decoder->detail, tenon_json_get(end, "error"));
     read_usage(decoder, tenon_json_get(end, "usage"));
-    decoder->complete = decoder->reply.finish_reason != NULL;
-    decoder->closed = true;
+    decoder->ended = decoder->closed = true;
 }
 
 static void decode(tenon_decoder *decoder, const tenon_json *event)
@@ -76,6 +92,7 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
         read_end(decoder, event);
     } else if (tenon_str_is(type, "content-start") || tenon_str_is(type, "content-delta")) {
         tenon_decoder_add_text(decoder, tenon_json_at_path(message, "content.text"));
+        tenon_decoder_add_reasoning(decoder, tenon_json_at_path(message, "content.thinking"));
     } else if (tenon_str_is(type, "tool-call-start") || tenon_str_is(type, "tool-call-delta")) {
         tenon_chat_read_call(decoder, tenon_json_get(message, "tool_calls"),
                              tenon_wire_index(event, "index", 0));
@@ -83,16 +100,6 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
         read_end(decoder, tenon_json_get(event, "delta"));
     }
 }
-
-static const tenon_ending endings[] = {
-    {"COMPLETE", TENON_FAILURE_NONE},
-    {"TOOL_CALL", TENON_FAILURE_NONE},
-    {"MAX_TOKENS", TENON_FAILURE_TOKEN_LIMIT},
-    {"STOP_SEQUENCE", TENON_FAILURE_CUT_OFF},
-    {"ERROR", TENON_FAILURE_SERVER},
-    {"TIMEOUT", TENON_FAILURE_TIMEOUT},
-    {0},
-};
 
 static const char *const reserved[] = {
     "/model",           "/messages",    "/stream",       "/max_tokens",
@@ -112,5 +119,4 @@ const tenon_adapter tenon_adapter_cohere = {
     .build = build,
     .decode = decode,
     .replay = tenon_chat_replay,
-    .endings = endings,
 };

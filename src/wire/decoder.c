@@ -99,6 +99,7 @@ void tenon_decoder_forget(tenon_decoder *decoder)
     decoder->blocks.count = 0;
     decoder->text = NULL;
     tenon_buf_truncate(&decoder->refusal, 0);
+    tenon_buf_truncate(&decoder->reasoning, 0);
 }
 
 void tenon_decoder_keep(tenon_decoder *decoder, const char **field, const tenon_json *text)
@@ -138,6 +139,18 @@ void tenon_decoder_fail(tenon_decoder *decoder, tenon_failure failure, const cha
                          tenon_str_of(detail));
 }
 
+/* A stream may have brought the start of it already. Any other text is left as the reply's own. */
+static void keep_failed_generation(tenon_decoder *decoder, tenon_str generation)
+{
+    tenon_str seen = decoder->text ? tenon_buf_str(&decoder->text->content) : TENON_STR("");
+    if (generation.len == 0 || seen.len > generation.len ||
+        memcmp(seen.ptr, generation.ptr, seen.len) != 0)
+        return;
+    tenon_json rest = tenon_json_string(&decoder->scratch, tenon_str_skip(generation, seen.len));
+    tenon_decoder_add_text(decoder, &rest);
+    decoder->reply.failed_generation = tenon_arena_copy(decoder->arena, generation);
+}
+
 void tenon_decoder_error(tenon_decoder *decoder, const tenon_json *event)
 {
     decoder->closed = true;
@@ -152,11 +165,11 @@ void tenon_decoder_error(tenon_decoder *decoder, const tenon_json *event)
             tenon_arena_printf(&decoder->scratch, "%s; `%s %s` fetches it", error.message,
                                decoder->adapter->fetch_command, decoder->conversation->model->name);
     tenon_decoder_fail(decoder, error.failure, error.message);
-    if (error.generation.len > 0 && !decoder->text) {
-        tenon_json generation = tenon_json_string(&decoder->scratch, error.generation);
-        tenon_decoder_add_text(decoder, &generation);
-        decoder->reply.failed_generation = tenon_arena_copy(decoder->arena, error.generation);
-    }
+    decoder->reply.rejection = error.rejection;
+    if (error.rejection.setting)
+        decoder->reply.rejection.setting =
+            tenon_arena_copy(decoder->arena, tenon_str_of(error.rejection.setting)).ptr;
+    keep_failed_generation(decoder, error.generation);
 }
 
 tenon_decoder *tenon_decoder_new(tenon_arena *arena, const tenon_adapter *adapter,
@@ -192,8 +205,10 @@ static bool is_error(const tenon_json *event)
 
 static void take_payload(tenon_decoder *decoder, tenon_str payload, bool ended)
 {
+    /* Proxies add this marker to streams of other formats too, where it proves nothing. */
     if (tenon_str_is(payload, "[DONE]")) {
-        decoder->saw_done = decoder->closed = true;
+        decoder->ended |= decoder->adapter->ends_with_done;
+        decoder->closed = true;
         return;
     }
     tenon_json event;
@@ -268,17 +283,6 @@ tenon_str tenon_decoder_answer(unsigned *edition, const tenon_decoder *decoder)
     return tenon_buf_str(&block->content);
 }
 
-static tenon_failure ending_of(const tenon_decoder *decoder)
-{
-    const char *reason = decoder->reply.finish_reason;
-    for (const tenon_ending *ending = decoder->adapter->endings; reason && ending->reason;
-         ending++) {
-        if (strcmp(ending->reason, reason) == 0)
-            return ending->failure;
-    }
-    return reason ? TENON_FAILURE_UNEXPECTED_FINISH : TENON_FAILURE_NONE;
-}
-
 static void judge_unrecognised(tenon_decoder *decoder)
 {
     tenon_str body = tenon_buf_str(&decoder->body);
@@ -286,39 +290,21 @@ static void judge_unrecognised(tenon_decoder *decoder)
     /* Whole JSON of another shape, or no JSON at all, will be no better the next time. */
     bool foreign = decoder->framer.framing == TENON_FRAMING_NONE ||
                    (decoder->events > 0 && decoder->framer.framing != TENON_FRAMING_EVENTS);
-    if (!tenon_response_is_success(&decoder->response))
+    bool accepted = tenon_response_is_success(&decoder->response);
+    tenon_str text = tenon_str_trim(tenon_str_without_bom(body));
+    if (!accepted && decoder->framer.framing == TENON_FRAMING_NONE && text.len > 0 &&
+        text.ptr[0] != '<' && tenon_str_utf8_prefix(text) == text.len) {
+        tenon_json message = tenon_json_string(&decoder->scratch, text);
+        tenon_decoder_error(decoder, &message);
+    } else if (!accepted && decoder->failure == TENON_FAILURE_NONE) {
         tenon_decoder_fail(decoder, tenon_failure_of_status(decoder->response.status), summary);
-    else if (foreign)
+        if (decoder->failure == TENON_FAILURE_BAD_REQUEST)
+            decoder->reply.rejection.kind = TENON_REJECTED_UNNAMED;
+    } else if (foreign) {
         tenon_decoder_fail(decoder, TENON_FAILURE_UNEXPECTED_REPLY, summary);
-    else
+    } else {
         tenon_decoder_fail(decoder, TENON_FAILURE_INCOMPLETE_REPLY, body.len ? NULL : summary);
-}
-
-static void judge(tenon_decoder *decoder)
-{
-    if (!decoder->recognised)
-        judge_unrecognised(decoder);
-    if (decoder->failure == TENON_FAILURE_NONE && decoder->adapter->conclude)
-        decoder->adapter->conclude(decoder);
-    tenon_failure ending = ending_of(decoder);
-    const char *detail = decoder->detail;
-    if (!detail && ending != TENON_FAILURE_TOKEN_LIMIT && ending != TENON_FAILURE_REFUSED)
-        detail = decoder->reply.finish_reason;
-    if (decoder->refusal.len > 0) {
-        ending = TENON_FAILURE_REFUSED;
-        detail = decoder->refusal.data;
     }
-    /* A refusal or a token limit stands, whatever goes wrong with the stream after it. */
-    if (tenon_failure_outcome(ending) == TENON_OUTCOME_REFUSAL ||
-        ending == TENON_FAILURE_TOKEN_LIMIT)
-        decoder->failure = TENON_FAILURE_NONE;
-    if (decoder->failure == TENON_FAILURE_NONE && ending == TENON_FAILURE_UNEXPECTED_FINISH)
-        decoder->reply.finish_unconfirmed =
-            decoder->complete &&
-            decoder->reply.usage.output_tokens < tenon_wire_token_cap(decoder->conversation);
-    tenon_decoder_fail(decoder, ending, detail);
-    if (!decoder->complete)
-        tenon_decoder_fail(decoder, TENON_FAILURE_INCOMPLETE_REPLY, NULL);
 }
 
 static void collect_text_blocks(tenon_decoder *decoder)
@@ -369,7 +355,7 @@ static void choose_replay(tenon_decoder *decoder, bool calls_are_sound)
     const tenon_block *answer = answer_block(decoder, true);
     if (answer)
         reply->replay_text = tenon_buf_str(&answer->content);
-    if (decoder->complete && calls_are_sound && tenon_str_trim(reply->replay_text).len > 0) {
+    if (decoder->ended && calls_are_sound && tenon_str_trim(reply->replay_text).len > 0) {
         decoder->replay = decoder->adapter->replay(decoder);
         reply->replay = decoder->replay.len > 0 ? &decoder->replay : NULL;
     }
@@ -382,7 +368,9 @@ const tenon_reply *tenon_decoder_finish(tenon_decoder *decoder)
         return reply;
     decoder->finished = true;
     take_payloads(decoder, true);
-    judge(decoder);
+    if (!decoder->recognised)
+        judge_unrecognised(decoder);
+    tenon_decoder_judge_finish(decoder);
     decoder->arena->failed |= decoder->refusal.status || decoder->reasoning.status;
     reply->reasoning = tenon_buf_str(&decoder->reasoning);
     collect_text_blocks(decoder);

@@ -25,12 +25,6 @@ typedef struct tenon_block {
     tenon_json own; /* what else the provider sent with it, or null */
 } tenon_block;
 
-/** What a finish reason means. A table of them ends with a NULL reason. */
-typedef struct tenon_ending {
-    const char *reason;
-    tenon_failure failure;
-} tenon_ending;
-
 struct tenon_decoder {
     tenon_arena *arena;
     const tenon_adapter *adapter;
@@ -39,9 +33,8 @@ struct tenon_decoder {
 
     /* For adapters to set. */
     bool recognised;    /* an event had this format's shape */
-    bool complete;      /* the terminal event has come */
-    bool closed;        /* and nothing of use can follow it */
-    bool saw_done;      /* the "[DONE]" of Chat Completions */
+    bool ended;         /* the envelope is whole: its last event has come */
+    bool closed;        /* nothing of use can follow */
     bool whole;         /* the reply was not streamed */
     const char *detail; /* the provider's words on its finish reason */
     tenon_buf refusal;
@@ -90,6 +83,15 @@ void tenon_decoder_forget(tenon_decoder *decoder);
 
 /** Copy a string into `*field`, unless it is missing or empty. */
 void tenon_decoder_keep(tenon_decoder *decoder, const char **field, const tenon_json *text);
+
+/** Take a finish reason, which may be NULL. A later `stop` never erases a cut or a filter. */
+void tenon_decoder_set_finish(tenon_decoder *decoder, const tenon_json *reason);
+
+/** Take the reason that a router passes on from the model's host, if it tells of a failure. */
+void tenon_decoder_set_upstream_finish(tenon_decoder *decoder, const tenon_json *reason);
+
+/** Once the body has ended: set the reply's outcome from the way in which it finished. */
+void tenon_decoder_judge_finish(tenon_decoder *decoder);
 
 /** Store a token count in `*field`, if `count` is one. */
 bool tenon_decoder_count(tenon_decoder *decoder, int64_t *field, const tenon_json *count);

@@ -6,29 +6,6 @@
 #include "json/pointer.h"
 #include "json/writer.h"
 
-int64_t tenon_wire_token_cap(const tenon_conversation *conversation)
-{
-    int64_t most = conversation->model->quirks.max_output_tokens;
-    if (most == 0)
-        most = INT32_MAX;
-    if (conversation->max_output_tokens < 1)
-        return 1;
-    return conversation->max_output_tokens < most ? conversation->max_output_tokens : most;
-}
-
-const char *tenon_wire_token_cap_field(const tenon_conversation *conversation)
-{
-    const char *field = conversation->model->quirks.max_tokens_field;
-    if (!field || !conversation->other_cap_field)
-        return field;
-    return strcmp(field, "max_tokens") == 0 ? "max_completion_tokens" : "max_tokens";
-}
-
-bool tenon_encoder_omits(const tenon_encoder *encoder, const char *name)
-{
-    return tenon_json_array_has_text(encoder->conversation->omitted_params, name);
-}
-
 tenon_json tenon_encoder_param(const tenon_encoder *encoder, const char *name)
 {
     return tenon_json_or_null(tenon_json_get(&encoder->params, name));
@@ -113,62 +90,8 @@ tenon_json tenon_encoder_file_name(const tenon_attachment *attachment)
 
 void tenon_encoder_leave_out(tenon_encoder *encoder, const char *name, const char *why)
 {
-    tenon_notes_add(encoder->warnings, encoder->arena, "param_ignored", TENON_STR(""),
-                    "%s was left out: %s %s", name, encoder->conversation->model->id, why);
-}
-
-static const char *choose_effort(tenon_encoder *encoder)
-{
-    const tenon_conversation *conversation = encoder->conversation;
-    const tenon_quirks *quirks = encoder->quirks;
-    const char *asked = tenon_json_cstr(tenon_json_get(conversation->params, "reasoning_effort"));
-    const char *needed = conversation->mode == TENON_MODE_TOOL ? quirks->tool_effort : NULL;
-    const char *why;
-    if (tenon_encoder_omits(encoder, "reasoning_effort"))
-        return NULL;
-    if (!asked)
-        return needed;
-    if (needed && strcmp(asked, needed) != 0)
-        why = tenon_arena_printf(encoder->arena, "calls tools only at \"%s\"", needed);
-    else if (!tenon_json_array_has_text(quirks->params, "reasoning_effort"))
-        why = "does not take it";
-    else if (quirks->efforts && !tenon_json_array_has_text(quirks->efforts, asked))
-        why = tenon_arena_printf(encoder->arena, "takes only %s",
-                                 tenon_json_dump(encoder->arena, quirks->efforts).ptr);
-    else
-        return asked;
-    tenon_encoder_leave_out(encoder, "reasoning_effort", why);
-    return needed;
-}
-
-static void choose_params(tenon_encoder *encoder)
-{
-    static const struct {
-        const char *name;
-        bool samples;
-    } params[] = {{"temperature", true}, {"top_p", true}, {"seed", false}, {"num_ctx", false}};
-    const tenon_conversation *conversation = encoder->conversation;
-    const char *effort = choose_effort(encoder);
-    bool may_sample =
-        !encoder->quirks->sampling_needs_no_reasoning || (effort && strcmp(effort, "none") == 0);
-    tenon_json_put_unless_null(encoder->arena, &encoder->params, "reasoning_effort",
-                               tenon_json_literal(effort));
-    for (size_t i = 0; i < TENON_COUNT(params); i++) {
-        const char *name = params[i].name;
-        const tenon_json *value = tenon_json_at_path(conversation->params, name);
-        if (!value || tenon_encoder_omits(encoder, name))
-            continue;
-        if (!tenon_json_array_has_text(encoder->quirks->params, name))
-            tenon_encoder_leave_out(encoder, name, "does not take it");
-        else if (params[i].samples && !may_sample)
-            tenon_encoder_leave_out(encoder, name, "takes it only with reasoning_effort: none");
-        else
-            tenon_json_set(encoder->arena, &encoder->params, name, *value);
-    }
-    if (encoder->max_output_tokens < conversation->max_output_tokens)
-        tenon_notes_add(encoder->warnings, encoder->arena, "max_output_tokens_lowered",
-                        TENON_STR(""), "max_output_tokens was sent as %lld, the most that %s takes",
-                        (long long)encoder->max_output_tokens, conversation->model->id);
+    tenon_wire_warn_left_out(encoder->warnings, encoder->arena, encoder->conversation, name, why);
+    tenon_json_set(encoder->arena, &encoder->params, name, tenon_json_null());
 }
 
 static void add_example(tenon_encoder *encoder, const tenon_adapter *adapter, size_t index)
@@ -221,9 +144,8 @@ static size_t add_system_as_user(tenon_encoder *encoder, const tenon_adapter *ad
 static void add_turns(tenon_encoder *encoder, const tenon_adapter *adapter)
 {
     const tenon_conversation *conversation = encoder->conversation;
-    bool folds = conversation->system_in_user_turn || encoder->quirks->system_in_user_turn;
     size_t first = 0;
-    if (folds && conversation->system.len > 0)
+    if (tenon_wire_folds_system(conversation) && conversation->system.len > 0)
         first = add_system_as_user(encoder, adapter);
     else
         encoder->system = conversation->system;
@@ -302,6 +224,23 @@ static void merge_extra(tenon_encoder *encoder, const tenon_adapter *adapter,
     encoder->body = tenon_json_merge(encoder->arena, &encoder->body, &allowed);
 }
 
+/* Where the body has a parameter under tenon's own name, extra_body may have set it. */
+static tenon_json sent_params(const tenon_encoder *encoder)
+{
+    static const char *const names[] = {"temperature", "top_p", "seed", "reasoning_effort",
+                                        "num_ctx"};
+    tenon_arena *arena = encoder->arena;
+    tenon_json sent = TENON_OBJECT(
+        arena, {"max_output_tokens", tenon_json_integer(arena, encoder->max_output_tokens)},
+        {"stream", tenon_json_boolean(encoder->stream)});
+    for (size_t i = 0; i < TENON_COUNT(names); i++) {
+        const tenon_json *in_body = tenon_json_get(&encoder->body, names[i]);
+        tenon_json_put_unless_null(arena, &sent, names[i],
+                                   in_body ? *in_body : tenon_encoder_param(encoder, names[i]));
+    }
+    return sent;
+}
+
 /* All but the body, which is left as a tree. */
 static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes *warnings,
                           tenon_arena *arena, const tenon_adapter *adapter,
@@ -315,23 +254,27 @@ static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes
                              .conversation = conversation,
                              .quirks = &model->quirks,
                              .warnings = warnings,
-                             .params = tenon_json_object(),
+                             .params = tenon_wire_choose_params(warnings, arena, conversation),
+                             .stream = tenon_wire_streams(conversation),
                              .max_output_tokens = tenon_wire_token_cap(conversation),
                              .messages = tenon_json_array(),
                              .body = tenon_json_object()};
-    choose_params(&encoder);
+    tenon_json effort = tenon_encoder_param(&encoder, "reasoning_effort");
+    const tenon_json *no_reasoning =
+        tenon_json_is_text(&effort, "none") ? model->quirks.no_reasoning_body : NULL;
+    if (no_reasoning)
+        tenon_json_set(arena, &encoder.params, "reasoning_effort", tenon_json_null());
     add_turns(&encoder, adapter);
     if (arena->failed)
         return tenon_fail_nomem(err);
     adapter->build(&encoder, out);
     merge_extra(&encoder, adapter, model->quirks.body);
+    merge_extra(&encoder, adapter, no_reasoning);
     if (conversation->mode == TENON_MODE_TOOL)
         merge_extra(&encoder, adapter, model->quirks.tool_body);
     merge_extra(&encoder, adapter, tenon_json_get(conversation->params, "extra_body"));
     *body = encoder.body;
-    out->params = encoder.params;
-    tenon_json_set(arena, &out->params, "max_output_tokens",
-                   tenon_json_integer(arena, encoder.max_output_tokens));
+    out->params = sent_params(&encoder);
     return tenon_arena_check(arena, err);
 }
 

@@ -2,7 +2,7 @@
 #ifndef TENON_WIRE_ENCODER_H
 #define TENON_WIRE_ENCODER_H
 
-#include "wire/wire.h"
+#include "wire/params.h"
 #include "json/builder.h"
 
 /** Some providers insist that a tool has one. */
@@ -15,6 +15,7 @@ typedef struct tenon_encoder {
     tenon_notes *warnings;
     tenon_json params; /* those that the model takes */
     int64_t max_output_tokens;
+    bool stream;
     tenon_str system; /* empty when it goes in the first user turn */
     tenon_json messages;
     size_t example_messages; /* how many of them end with the last few-shot example */
@@ -29,19 +30,10 @@ typedef struct tenon_tool_results {
     bool is_error;
 } tenon_tool_results;
 
-/** The token cap as it is sent: within what the model takes, and from 1 to INT32_MAX. */
-int64_t tenon_wire_token_cap(const tenon_conversation *conversation);
-
-/** The member that carries the cap in Chat Completions. */
-const char *tenon_wire_token_cap_field(const tenon_conversation *conversation);
-
-/** Whether a host has rejected this parameter, so that it must not be sent. */
-bool tenon_encoder_omits(const tenon_encoder *encoder, const char *name);
-
 /** A parameter to send, or null. */
 tenon_json tenon_encoder_param(const tenon_encoder *encoder, const char *name);
 
-/** Warn that a parameter is not sent. `why` follows the model's name. */
+/** Drop a parameter, with a warning. `why` follows the model's name. */
 void tenon_encoder_leave_out(tenon_encoder *encoder, const char *name, const char *why);
 
 /** Set a member of the body, unless `value` is null. */

@@ -1,251 +1,205 @@
-/* Providers' error bodies. Their shapes overlap and gateways mix them, so one reader takes all. */
+/* Reads providers' error bodies. Their shapes overlap and gateways mix them, so one reader takes
+ * them all. It collects the status, the codes and the message, and data/signals.yaml says what
+ * those mean. */
 #include "wire/failure.h"
+#include "wire/rejection.h"
 #include "json/builder.h"
 #include "json/number.h"
 #include "json/writer.h"
 
 enum {
-    LONGEST_SEARCHED = 4096
+    LONGEST_SEARCHED = 4096,
+    LONGEST_CODE = 200,
+    MOST_CODES = 32,
+    HTTP_OK = 200,
+    HTTP_BAD_REQUEST = 400,
 };
 
-typedef struct label {
-    const char *name;
-    tenon_failure failure;
-} label;
+/* What the rules are matched against. */
+typedef struct error_facts {
+    int status; /* 200 for an error inside a successful response that gives no status of its own */
+    tenon_json codes;
+    tenon_str text;
+} error_facts;
 
-/* Codes that say more than the HTTP status does. */
-static const label decisive_labels[] = {
-    {"insufficient_quota", TENON_FAILURE_QUOTA},
-    {"credit_balance_exhausted", TENON_FAILURE_QUOTA},
-    {"organization_spend_limit_exceeded", TENON_FAILURE_QUOTA},
-    {"project_spend_limit_exceeded", TENON_FAILURE_QUOTA},
-    {"organization_usage_limit_exceeded", TENON_FAILURE_QUOTA},
-    {"enforced_spend_limit_reached", TENON_FAILURE_QUOTA},
-    {"contract_spend_limit_reached", TENON_FAILURE_QUOTA},
-    {"billing_error", TENON_FAILURE_QUOTA},
-    {"content_filter", TENON_FAILURE_CONTENT_FILTERED},
-    {"content_policy_violation", TENON_FAILURE_CONTENT_FILTERED},
-    {"bio_policy", TENON_FAILURE_CONTENT_FILTERED},
-    {"misalignment_policy_violation", TENON_FAILURE_CONTENT_FILTERED},
-    {"image_content_policy_violation", TENON_FAILURE_CONTENT_FILTERED},
-    {"json_validate_failed", TENON_FAILURE_MALFORMED_OUTPUT},
-    {"tool_use_failed", TENON_FAILURE_TOOL_CALL_MISMATCH},
-    {"context_length_exceeded", TENON_FAILURE_CONTEXT_LENGTH},
-    {"exceed_context_size_error", TENON_FAILURE_CONTEXT_LENGTH},
-    {"model_not_found", TENON_FAILURE_MODEL_NOT_FOUND},
-    {"DeploymentNotFound", TENON_FAILURE_MODEL_NOT_FOUND},
-    {"invalid_api_key", TENON_FAILURE_AUTHENTICATION},
-    {"API_KEY_INVALID", TENON_FAILURE_AUTHENTICATION},
-    {0},
-};
-
-/* What stands for the status when an error comes inside a 200. */
-static const label status_labels[] = {
-    {"rate_limit_error", TENON_FAILURE_RATE_LIMITED},
-    {"rate_limit_exceeded", TENON_FAILURE_RATE_LIMITED},
-    {"slow_down", TENON_FAILURE_RATE_LIMITED},
-    {"overloaded_error", TENON_FAILURE_OVERLOADED},
-    {"server_is_overloaded", TENON_FAILURE_OVERLOADED},
-    {"timeout_error", TENON_FAILURE_TIMEOUT},
-    {"authentication_error", TENON_FAILURE_AUTHENTICATION},
-    {"permission_error", TENON_FAILURE_PERMISSION},
-    {"not_found_error", TENON_FAILURE_NOT_FOUND},
-    {"request_too_large", TENON_FAILURE_REQUEST_TOO_LARGE},
-    {0},
-};
-
-static const char *const schema_words[] = {
-    "schema",
-    "response_format",
-    "text.format",
-    "output_config.format",
-    "grammar",
-    "too many states",
-    "tool_choice",
-    "tool choice",
-    "support tools",
-    "support tool use",
-    "tools[",
-    "tools.",
-    "function calling",
-    "function_declarations",
-    "json mode",
-    "structured output",
-    NULL,
-};
-static const char *const length_words[] = {
-    "context length",
-    "context window",
-    "context size",
-    "prompt is too long",
-    "too many tokens",
-    "exceeds the maximum number of tokens",
-    NULL,
-};
-static const char *const quota_words[] = {
-    "prepayment credits", "credit balance", "insufficient balance", "calls / month", NULL,
-};
-
-tenon_failure tenon_failure_of_status(int status)
+static bool applies_to_status(const tenon_signal_rule *rule, int status)
 {
-    switch (status) {
-    case 401:
-        return TENON_FAILURE_AUTHENTICATION;
-    case 402:
-        return TENON_FAILURE_QUOTA;
-    case 403:
-    case 407:
-        return TENON_FAILURE_PERMISSION;
-    case 404:
-    case 405:
-        return TENON_FAILURE_NOT_FOUND;
-    case 408:
-    case 504:
-    case 524:
-        return TENON_FAILURE_TIMEOUT;
-    case 409:
-        return TENON_FAILURE_SERVER;
-    case 413:
-        return TENON_FAILURE_REQUEST_TOO_LARGE;
-    case 429:
-        return TENON_FAILURE_RATE_LIMITED;
-    case 503:
-    case 529:
-        return TENON_FAILURE_OVERLOADED;
-    default:
-        if (status >= 500)
-            return TENON_FAILURE_SERVER;
-        if (status >= 400)
-            return TENON_FAILURE_BAD_REQUEST;
-        return status >= 300 ? TENON_FAILURE_REDIRECT : TENON_FAILURE_UNEXPECTED_REPLY;
-    }
-}
-
-static bool mentions_any(tenon_str text, const char *const *words)
-{
-    for (; *words; words++) {
-        if (tenon_wire_mentions(text, *words))
+    bool like_400 = tenon_failure_of_status(status) == TENON_FAILURE_BAD_REQUEST;
+    for (size_t i = 0; i < rule->status.len; i++) {
+        int64_t listed;
+        if (tenon_json_to_int64(&listed, &rule->status.items[i]) &&
+            (listed == status || (listed == HTTP_BAD_REQUEST && like_400)))
             return true;
     }
-    return false;
+    return rule->status.len == 0;
 }
 
-static tenon_failure look_up(const label *labels, const tenon_json *name)
+/* False when the rule names a part that the request did not hold. */
+static bool apply_rule(tenon_provider_error *out, tenon_arena *arena,
+                       const tenon_conversation *conversation, const tenon_signal_rule *rule,
+                       tenon_str text)
 {
-    while (labels->name && !tenon_json_is_text(name, labels->name))
-        labels++;
-    return labels->failure;
+    if (rule->rejects) {
+        out->rejection = tenon_rejection_of_part(arena, conversation, rule->rejects, text);
+        tenon_rejection_kind kind = out->rejection.kind;
+        bool of_schema = kind == TENON_REJECTED_SCHEMA || kind == TENON_REJECTED_PARAM_OR_SCHEMA;
+        out->failure = of_schema && conversation->mode != TENON_MODE_PROMPT
+                           ? TENON_FAILURE_SCHEMA_REJECTED
+                           : TENON_FAILURE_BAD_REQUEST;
+        return kind != TENON_REJECTED_NOTHING;
+    }
+    out->failure = tenon_failure_named(rule->means);
+    if (out->failure == TENON_FAILURE_CONTEXT_LENGTH)
+        out->rejection = tenon_rejection_of_context(conversation, text);
+    return true;
 }
 
-static tenon_failure labelled(const label *labels, const tenon_json *error)
+static void classify(tenon_provider_error *out, tenon_arena *arena,
+                     const tenon_conversation *conversation, const error_facts *facts)
 {
-    static const char *const places[] = {"details.error_code", "code", "type"};
-    tenon_failure failure = TENON_FAILURE_NONE;
-    for (size_t i = 0; !failure && i < TENON_COUNT(places); i++)
-        failure = look_up(labels, tenon_json_at_path(error, places[i]));
-    return failure;
+    const tenon_signal_rules *rules = &conversation->model->signals->errors;
+    bool matched = false;
+    for (size_t i = 0; !matched && i < rules->count; i++) {
+        const tenon_signal_rule *rule = &rules->items[i];
+        matched = applies_to_status(rule, facts->status) &&
+                  tenon_signal_rule_applies(rule, conversation->model->provider) &&
+                  tenon_signal_rule_matches(rule, &facts->codes, facts->text) &&
+                  apply_rule(out, arena, conversation, rule, facts->text);
+    }
+    if (!matched)
+        out->failure = facts->status == HTTP_OK ? TENON_FAILURE_SERVER
+                                                : tenon_failure_of_status(facts->status);
+    if (!matched && out->failure == TENON_FAILURE_BAD_REQUEST)
+        out->rejection.kind = TENON_REJECTED_UNNAMED;
+    if (out->failure == TENON_FAILURE_REQUEST_TOO_LARGE)
+        out->rejection = tenon_rejection_of_allowance(conversation, facts->text);
+    /* The code has shown that this is a 400 in all but its status, so the rules for one apply. */
+    if (facts->status == HTTP_OK && out->failure == TENON_FAILURE_BAD_REQUEST &&
+        !out->rejection.kind)
+        classify(out, arena, conversation,
+                 &(error_facts){HTTP_BAD_REQUEST, facts->codes, facts->text});
+}
+
+static void add_code(error_facts *facts, tenon_arena *arena, const tenon_json *code)
+{
+    size_t len = tenon_json_text(code).len;
+    if (len > 0 && len <= LONGEST_CODE && facts->codes.len < MOST_CODES)
+        tenon_json_append(arena, &facts->codes, *code);
 }
 
 /* Google's errors carry a list of typed details. */
-static void read_details(tenon_provider_error *out, const tenon_json *details)
+static void read_details(tenon_provider_error *out, error_facts *facts, tenon_arena *arena,
+                         const tenon_json *details)
 {
     for (size_t i = 0; i < tenon_json_count(details); i++) {
         const tenon_json *detail = tenon_json_at(details, i);
         tenon_str delay = tenon_json_text(tenon_json_get(detail, "retryDelay"));
         if (tenon_str_ends_with(delay, "s"))
             out->retry_after_ms = tenon_delay_read((tenon_str){delay.ptr, delay.len - 1}, 1000);
-        if (!out->failure)
-            out->failure = look_up(decisive_labels, tenon_json_get(detail, "reason"));
+        add_code(facts, arena, tenon_json_get(detail, "reason"));
         const tenon_json *violations = tenon_json_get(detail, "violations");
-        for (size_t j = 0; j < tenon_json_count(violations); j++) {
-            const tenon_json *quota = tenon_json_get(tenon_json_at(violations, j), "quotaId");
-            if (tenon_wire_mentions(tenon_json_text(quota), "perday"))
-                out->failure = TENON_FAILURE_QUOTA;
-        }
+        for (size_t j = 0; j < tenon_json_count(violations); j++)
+            add_code(facts, arena, tenon_json_get(tenon_json_at(violations, j), "quotaId"));
     }
+}
+
+/* A Pydantic server lists its objections with the input that it refused, which may be the whole
+ * prompt. Only their places and words are kept, so that the prompt is never taken for a cause. */
+static const char *describe_objections(tenon_arena *arena, const tenon_json *list)
+{
+    tenon_json kept = tenon_json_array();
+    for (size_t i = 0; i < tenon_json_count(list); i++) {
+        const tenon_json *item = tenon_json_at(list, i);
+        if (!tenon_json_get(item, "loc"))
+            return NULL;
+        tenon_json_append(arena, &kept,
+                          TENON_OBJECT(arena,
+                                       {"type", tenon_json_or_null(tenon_json_get(item, "type"))},
+                                       {"loc", *tenon_json_get(item, "loc")},
+                                       {"msg", tenon_json_or_null(tenon_json_get(item, "msg"))}));
+    }
+    return kept.len > 0 ? tenon_json_excerpt(arena, &kept, LONGEST_SEARCHED) : NULL;
 }
 
 static const char *message_of(tenon_arena *arena, const tenon_json *error)
 {
-    const tenon_json *message = tenon_json_at_path(error, "message");
-    if (!message)
-        message = tenon_json_at_path(error, "detail");
+    static const char *const places[] = {"message.detail", "message", "detail"};
+    const tenon_json *message = NULL;
+    for (size_t i = 0; !message && i < TENON_COUNT(places); i++)
+        message = tenon_json_at_path(error, places[i]);
     if (!message)
         message = error;
     const char *text = tenon_json_cstr(message);
     if (!text)
-        text = tenon_json_excerpt(arena, message, LONGEST_SEARCHED);
-    /* A router's own message says only that the model's host failed. */
-    const tenon_json *raw = tenon_json_at_path(error, "metadata.raw");
-    if (!tenon_json_cstr(raw))
-        return text;
-    tenon_json upstream = tenon_json_parse_or_null(arena, tenon_json_text(raw));
-    const char *cause = tenon_json_cstr(tenon_json_at_path(&upstream, "error.message"));
-    return tenon_arena_printf(arena, "%s: %s", text, cause ? cause : raw->text);
+        text = describe_objections(arena, message);
+    return text ? text : tenon_json_excerpt(arena, message, LONGEST_SEARCHED);
 }
 
-static tenon_failure by_status(const tenon_response *response, const tenon_json *error)
+static const tenon_json *error_in(const tenon_json *body)
 {
-    if (!tenon_response_is_success(response))
-        return tenon_failure_of_status(response->status);
+    const tenon_json *error = tenon_json_at_path(body, "error");
+    if (!error || (error->type != TENON_JSON_OBJECT && tenon_json_at_path(body, "message")))
+        return body;
+    return error;
+}
+
+/* Adds what one error says, which is the host's own or the one that a router passes on. */
+static void read_error(tenon_provider_error *out, error_facts *facts, tenon_arena *arena,
+                       const tenon_json *body)
+{
+    static const char *const code_places[] = {
+        "details.error_code", "code", "type", "status", "innererror.code", "metadata.error_type"};
+    const tenon_json *error = error_in(body);
+    const tenon_json *fields = error->type == TENON_JSON_OBJECT ? error : body;
+    for (size_t i = 0; i < TENON_COUNT(code_places); i++)
+        add_code(facts, arena, tenon_json_at_path(fields, code_places[i]));
+    read_details(out, facts, arena, tenon_json_get(fields, "details"));
+    if (tenon_json_cstr(tenon_json_get(fields, "failed_generation")))
+        out->generation = tenon_json_text(tenon_json_get(fields, "failed_generation"));
+    const char *message = message_of(arena, error);
+    out->message =
+        out->message ? tenon_arena_printf(arena, "%s: %s", out->message, message) : message;
+    /* Groq can put a sentence of its own where the output would be. */
+    tenon_str sentence = tenon_str_clip(out->generation, LONGEST_CODE);
+    if (out->generation.len > 0 && strpbrk(out->generation.ptr, "{[<\""))
+        sentence.len = 0;
+    tenon_str param = tenon_json_text(tenon_json_get(fields, "param"));
+    facts->text = tenon_str_of(tenon_arena_printf(
+        arena, "%.*s\n%.*s\n%.*s",
+        TENON_STR_ARG(tenon_str_clip(tenon_str_of(out->message), LONGEST_SEARCHED)),
+        TENON_STR_ARG(tenon_str_clip(param, LONGEST_CODE)), TENON_STR_ARG(sentence)));
+}
+
+static int status_of(const tenon_response *response, const tenon_json *error)
+{
     static const char *const places[] = {"code", "status_code"};
+    if (!tenon_response_is_success(response))
+        return response->status;
     for (size_t i = 0; i < TENON_COUNT(places); i++) {
         int64_t status;
         if (tenon_json_to_int64(&status, tenon_json_get(error, places[i])) && status >= 400 &&
             status < 600)
-            return tenon_failure_of_status((int)status);
+            return (int)status;
     }
-    tenon_failure failure = labelled(status_labels, error);
-    if (failure)
-        return failure;
-    tenon_str code = tenon_json_text(tenon_json_get(error, "code"));
-    tenon_str type = tenon_json_text(tenon_json_get(error, "type"));
-    bool ours = tenon_str_starts_with(code, "invalid") || tenon_str_starts_with(type, "invalid") ||
-                tenon_wire_mentions(code, "image");
-    return ours ? TENON_FAILURE_BAD_REQUEST : TENON_FAILURE_SERVER;
-}
-
-/* Where providers have no code for a cause that changes what to do next, only words tell. */
-static tenon_failure by_words(tenon_failure failure, const tenon_conversation *conversation,
-                              const tenon_json *error, tenon_str message)
-{
-    tenon_str param = tenon_json_text(tenon_json_get(error, "param"));
-    bool rejected = failure == TENON_FAILURE_BAD_REQUEST;
-    bool constrained = conversation->mode != TENON_MODE_PROMPT;
-    if ((rejected || failure == TENON_FAILURE_RATE_LIMITED) && mentions_any(message, quota_words))
-        return TENON_FAILURE_QUOTA;
-    if (rejected && mentions_any(message, length_words))
-        return TENON_FAILURE_CONTEXT_LENGTH;
-    if (constrained && rejected &&
-        (mentions_any(message, schema_words) || mentions_any(param, schema_words)))
-        return TENON_FAILURE_SCHEMA_REJECTED;
-    if (constrained && failure == TENON_FAILURE_SERVER &&
-        tenon_wire_mentions(message, "invalid json schema"))
-        return TENON_FAILURE_SCHEMA_REJECTED;
-    if (constrained && failure == TENON_FAILURE_NOT_FOUND &&
-        tenon_wire_mentions(message, "no endpoints found that"))
-        return TENON_FAILURE_SCHEMA_REJECTED;
-    if (failure == TENON_FAILURE_NOT_FOUND && tenon_wire_mentions(message, "model"))
-        return TENON_FAILURE_MODEL_NOT_FOUND;
-    return failure;
+    return HTTP_OK;
 }
 
 tenon_provider_error tenon_failure_read(tenon_arena *arena, const tenon_response *response,
                                         const tenon_conversation *conversation,
                                         const tenon_json *body)
 {
-    const tenon_json *error = tenon_json_at_path(body, "error");
-    if (!error || (error->type != TENON_JSON_OBJECT && tenon_json_at_path(body, "message")))
-        error = body;
-    tenon_provider_error out = {
-        .failure = labelled(decisive_labels, error),
-        .message = message_of(arena, error),
-        .retry_after_ms = -1,
-        .generation = tenon_json_text(tenon_json_get(error, "failed_generation")),
-    };
-    read_details(&out, tenon_json_get(error, "details"));
-    if (!out.failure)
-        out.failure = by_words(by_status(response, error), conversation, error,
-                               tenon_str_clip(tenon_str_of(out.message), LONGEST_SEARCHED));
+    tenon_provider_error out = {.retry_after_ms = -1};
+    error_facts facts = {.status = status_of(response, error_in(body)),
+                         .codes = tenon_json_array()};
+    read_error(&out, &facts, arena, body);
+    /* A router's own message says only that the model's host failed. */
+    const tenon_json *raw = tenon_json_at_path(error_in(body), "metadata.raw");
+    if (raw) {
+        tenon_json upstream = tenon_json_parse_or_null(arena, tenon_json_text(raw));
+        read_error(&out, &facts, arena, upstream.type == TENON_JSON_OBJECT ? &upstream : raw);
+    }
+    classify(&out, arena, conversation, &facts);
+    if (out.failure == TENON_FAILURE_TOKEN_LIMIT)
+        out.generation = TENON_STR("");
     return out;
 }

@@ -19,12 +19,12 @@ typedef struct failure_kind {
 #define REFUSAL TENON_OUTCOME_REFUSAL
 #define TRUNCATED TENON_OUTCOME_TRUNCATED
 #define INVALID TENON_OUTCOME_INVALID
-#define LASTING TENON_OUTCOME_PROVIDER_ERROR
+#define PROVIDER_ERROR TENON_OUTCOME_PROVIDER_ERROR
 #define KIND(name, its_code, its_outcome, its_words)                                               \
     [TENON_FAILURE_##name] = {.code = (its_code), .words = (its_words), .outcome = (its_outcome)}
-#define PASSING(name, its_code, its_words)                                                         \
-    [TENON_FAILURE_##                                                                              \
-        name] = {.code = (its_code), .words = (its_words), .outcome = LASTING, .transient = true}
+#define TRANSIENT(name, its_code, its_words)                                                       \
+    [TENON_FAILURE_##name] = {                                                                     \
+        .code = (its_code), .words = (its_words), .outcome = PROVIDER_ERROR, .transient = true}
 
 static const failure_kind kinds[] = {
     KIND(NONE, NULL, TENON_OUTCOME_OK, NULL),
@@ -38,35 +38,79 @@ static const failure_kind kinds[] = {
     KIND(MALFORMED_OUTPUT, "malformed_json", INVALID, "the provider rejected the model's output"),
     KIND(TOOL_CALL_MISMATCH, "tool_call_mismatch", INVALID,
          "the provider rejected the model's tool call"),
-    KIND(AUTHENTICATION, "authentication_failed", LASTING, "the API key was not accepted"),
-    KIND(PERMISSION, "permission_denied", LASTING, "access was denied"),
-    KIND(QUOTA, "quota_exceeded", LASTING, "the account's quota or credit is used up"),
-    PASSING(RATE_LIMITED, "rate_limited", "the rate limit was reached"),
-    KIND(MODEL_NOT_FOUND, "model_not_found", LASTING, "no such model; check its name"),
-    KIND(NOT_FOUND, "not_found", LASTING, "nothing is at this address; check the base URL"),
-    KIND(BAD_REQUEST, "bad_request", LASTING, "the request was rejected"),
-    KIND(SCHEMA_REJECTED, "schema_rejected", LASTING, "the schema or the mode was rejected"),
-    KIND(CONTEXT_LENGTH, "context_length_exceeded", LASTING,
+    KIND(AUTHENTICATION, "authentication_failed", PROVIDER_ERROR, "the API key was not accepted"),
+    KIND(PERMISSION, "permission_denied", PROVIDER_ERROR, "access was denied"),
+    KIND(QUOTA, "quota_exceeded", PROVIDER_ERROR, "the account's quota or credit is used up"),
+    TRANSIENT(RATE_LIMITED, "rate_limited", "the rate limit was reached"),
+    KIND(MODEL_NOT_FOUND, "model_not_found", PROVIDER_ERROR, "no such model; check its name"),
+    KIND(NOT_FOUND, "not_found", PROVIDER_ERROR, "nothing is at this address; check the base URL"),
+    KIND(BAD_REQUEST, "bad_request", PROVIDER_ERROR, "the request was rejected"),
+    KIND(SCHEMA_REJECTED, "schema_rejected", PROVIDER_ERROR, "the schema or the mode was rejected"),
+    KIND(CONTEXT_LENGTH, "context_length_exceeded", PROVIDER_ERROR,
          "the input is too long for the model's context"),
-    KIND(REQUEST_TOO_LARGE, "request_too_large", LASTING, "the request is too large"),
-    KIND(REDIRECT, "redirect_not_followed", LASTING,
+    KIND(REQUEST_TOO_LARGE, "request_too_large", PROVIDER_ERROR, "the request is too large"),
+    KIND(REDIRECT, "redirect_not_followed", PROVIDER_ERROR,
          "a redirect was not followed; set the base URL to the final address"),
-    PASSING(TIMEOUT, "provider_timeout", "the provider timed out"),
-    PASSING(OVERLOADED, "overloaded", "the provider is overloaded or unavailable"),
-    PASSING(SERVER, "server_error", "the provider failed"),
-    KIND(UNEXPECTED_FINISH, "unexpected_finish", LASTING,
+    TRANSIENT(TIMEOUT, "provider_timeout", "the provider timed out"),
+    TRANSIENT(OVERLOADED, "overloaded", "the provider is overloaded or unavailable"),
+    TRANSIENT(SERVER, "server_error", "the provider failed"),
+    KIND(UNEXPECTED_FINISH, "unexpected_finish", PROVIDER_ERROR,
          "the reply ended for an unexpected reason"),
-    KIND(UNEXPECTED_REPLY, "unexpected_reply", LASTING,
+    KIND(UNEXPECTED_REPLY, "unexpected_reply", PROVIDER_ERROR,
          "the reply is not in this provider's format; check the base URL"),
-    PASSING(MALFORMED_REPLY, "malformed_reply", "the provider's reply cannot be read"),
-    PASSING(EMPTY_REPLY, "empty_reply", "the reply holds no answer"),
-    PASSING(INCOMPLETE_REPLY, "incomplete_reply", "the reply stopped before its end"),
-    KIND(REPLY_TOO_LARGE, "reply_too_large", LASTING, "the reply is too large"),
+    TRANSIENT(MALFORMED_REPLY, "malformed_reply", "the provider's reply cannot be read"),
+    TRANSIENT(EMPTY_REPLY, "empty_reply", "the reply holds no answer"),
+    TRANSIENT(INCOMPLETE_REPLY, "incomplete_reply", "the reply stopped before its end"),
+    KIND(REPLY_TOO_LARGE, "reply_too_large", PROVIDER_ERROR, "the reply is too large"),
 };
 
 tenon_outcome tenon_failure_outcome(tenon_failure failure)
 {
     return kinds[failure].outcome;
+}
+
+tenon_failure tenon_failure_named(const char *code)
+{
+    for (size_t i = 0; i < TENON_COUNT(kinds); i++) {
+        if (kinds[i].code && strcmp(kinds[i].code, code) == 0)
+            return (tenon_failure)i;
+    }
+    return TENON_FAILURE_NONE;
+}
+
+tenon_failure tenon_failure_of_status(int status)
+{
+    switch (status) {
+    case 401:
+        return TENON_FAILURE_AUTHENTICATION;
+    case 402:
+        return TENON_FAILURE_QUOTA;
+    case 403:
+    case 407:
+        return TENON_FAILURE_PERMISSION;
+    case 404:
+    case 405:
+        return TENON_FAILURE_NOT_FOUND;
+    case 408:
+    case 504:
+    case 524:
+        return TENON_FAILURE_TIMEOUT;
+    case 409:
+        return TENON_FAILURE_SERVER;
+    case 413:
+        return TENON_FAILURE_REQUEST_TOO_LARGE;
+    case 429:
+        return TENON_FAILURE_RATE_LIMITED;
+    case 503:
+    case 529:
+        return TENON_FAILURE_OVERLOADED;
+    default:
+        if (status >= 500)
+            return TENON_FAILURE_SERVER;
+        if (status >= 400)
+            return TENON_FAILURE_BAD_REQUEST;
+        return status >= 300 ? TENON_FAILURE_REDIRECT : TENON_FAILURE_UNEXPECTED_REPLY;
+    }
 }
 
 const char *tenon_wire_mentions(tenon_str text, const char *lower_case)
@@ -162,10 +206,6 @@ void tenon_failure_report(tenon_reply *reply, tenon_arena *arena, const tenon_re
     reply->retry_after_ms = providers_fault ? response->retry_after_ms : -1;
     reply->schema_rejected = failure == TENON_FAILURE_SCHEMA_REJECTED;
     reply->rejection = (tenon_rejection){0};
-    if (failure == TENON_FAILURE_SCHEMA_REJECTED)
-        reply->rejection.kind = TENON_REJECTED_SCHEMA;
-    else if (failure == TENON_FAILURE_BAD_REQUEST)
-        reply->rejection.kind = TENON_REJECTED_UNNAMED;
     reply->hit_token_limit = failure == TENON_FAILURE_TOKEN_LIMIT;
 
     if (failure == TENON_FAILURE_REDIRECT)

@@ -61,16 +61,20 @@ int64_t tenon_delay_read(tenon_str text, int unit_ms);
 
 typedef struct tenon_provider_error {
     tenon_failure failure;
+    tenon_rejection rejection;
     const char *message;
     int64_t retry_after_ms; /* negative when the body names none */
     tenon_str generation;   /* the output that the provider itself rejected, if it shows it */
 } tenon_provider_error;
 
-/** Read an error body or event, in any provider's shape. The result borrows from `body`. */
+/** Read an error body or event, in any provider's shape, or a string of plain text.
+ * The result borrows from `body`. */
 tenon_provider_error tenon_failure_read(tenon_arena *arena, const tenon_response *response,
                                         const tenon_conversation *conversation,
                                         const tenon_json *body);
 
+/** The failure with this code; TENON_FAILURE_NONE for any other word, such as "normal". */
+tenon_failure tenon_failure_named(const char *code);
 tenon_failure tenon_failure_of_status(int status);
 tenon_outcome tenon_failure_outcome(tenon_failure failure);
 

@@ -80,8 +80,8 @@ static const char *path_of(tenon_arena *arena, const tenon_conversation *convers
         else
             tenon_buf_printf(&path, "%%%02X", (unsigned char)*name);
     }
-    tenon_buf_puts(&path,
-                   conversation->stream ? ":streamGenerateContent?alt=sse" : ":generateContent");
+    tenon_buf_puts(&path, tenon_wire_streams(conversation) ? ":streamGenerateContent?alt=sse"
+                                                           : ":generateContent");
     return tenon_buf_finish(&path, arena).ptr;
 }
 
@@ -217,8 +217,7 @@ static void read_candidate(tenon_decoder *decoder, const tenon_json *candidate)
         if (part->type == TENON_JSON_OBJECT)
             keep_part(decoder, part, thought);
     }
-    tenon_decoder_keep(decoder, &decoder->reply.finish_reason,
-                       tenon_json_get(candidate, "finishReason"));
+    tenon_decoder_set_finish(decoder, tenon_json_get(candidate, "finishReason"));
     tenon_decoder_keep(decoder, &decoder->detail, tenon_json_get(candidate, "finishMessage"));
 }
 
@@ -234,19 +233,21 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     read_usage(decoder, counts);
     read_candidate(decoder, tenon_json_at(candidates, 0));
     if (tenon_json_text(tenon_json_get(feedback, "blockReason")).len > 0) {
-        tenon_decoder_keep(decoder, &reply->finish_reason, tenon_json_get(feedback, "blockReason"));
+        tenon_decoder_set_finish(decoder, tenon_json_get(feedback, "blockReason"));
         const char *words = tenon_json_cstr(tenon_json_get(feedback, "blockReasonMessage"));
         tenon_decoder_fail(decoder, TENON_FAILURE_CONTENT_FILTERED,
                            words ? words : reply->finish_reason);
         decoder->closed = true;
     }
     /* There is no closing event, and counts can still follow the finish reason. */
-    decoder->complete = reply->finish_reason != NULL;
+    decoder->whole = decoder->framer.framing == TENON_FRAMING_VALUES && decoder->events == 1 &&
+                     !tenon_wire_streams(decoder->conversation);
+    decoder->ended = reply->finish_reason || decoder->whole;
 }
 
 static void conclude(tenon_decoder *decoder)
 {
-    if (!decoder->complete && decoder->blocks.count == 0 &&
+    if (!decoder->reply.finish_reason && decoder->blocks.count == 0 &&
         decoder->framer.framing == TENON_FRAMING_VALUES)
         tenon_decoder_fail(decoder, TENON_FAILURE_EMPTY_REPLY, NULL);
 }
@@ -265,28 +266,6 @@ static tenon_json replay(tenon_decoder *decoder)
     }
     return tenon_json_array_of_one(arena, content_of(arena, "model", parts));
 }
-
-static const tenon_ending endings[] = {
-    {"STOP", TENON_FAILURE_NONE},
-    {"MAX_TOKENS", TENON_FAILURE_TOKEN_LIMIT},
-    {"CONTINUATION", TENON_FAILURE_CUT_OFF},
-    {"SAFETY", TENON_FAILURE_CONTENT_FILTERED},
-    {"RECITATION", TENON_FAILURE_CONTENT_FILTERED},
-    {"LANGUAGE", TENON_FAILURE_CONTENT_FILTERED},
-    {"BLOCKLIST", TENON_FAILURE_CONTENT_FILTERED},
-    {"PROHIBITED_CONTENT", TENON_FAILURE_CONTENT_FILTERED},
-    {"SPII", TENON_FAILURE_CONTENT_FILTERED},
-    {"ESCALATION", TENON_FAILURE_CONTENT_FILTERED},
-    {"MODEL_ARMOR", TENON_FAILURE_CONTENT_FILTERED},
-    {"IMAGE_SAFETY", TENON_FAILURE_CONTENT_FILTERED},
-    {"IMAGE_PROHIBITED_CONTENT", TENON_FAILURE_CONTENT_FILTERED},
-    {"IMAGE_RECITATION", TENON_FAILURE_CONTENT_FILTERED},
-    {"MALFORMED_FUNCTION_CALL", TENON_FAILURE_TOOL_CALL_MISMATCH},
-    {"UNEXPECTED_TOOL_CALL", TENON_FAILURE_TOOL_CALL_MISMATCH},
-    {"MALFORMED_RESPONSE", TENON_FAILURE_MALFORMED_OUTPUT},
-    {"PUP_LIMITED_DISABLED", TENON_FAILURE_PERMISSION},
-    {0},
-};
 
 /* The API reads each name in snake case too. */
 static const char *const reserved[] = {
@@ -325,5 +304,4 @@ const tenon_adapter tenon_adapter_gemini = {
     .decode = decode,
     .conclude = conclude,
     .replay = replay,
-    .endings = endings,
 };

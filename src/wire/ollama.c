@@ -104,7 +104,7 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     /* Left to itself the server drops the start of a long prompt, before or while it answers. */
     encoder->body = TENON_OBJECT(
         arena, {"model", tenon_json_literal(conversation->model->name)},
-        {"messages", encoder->messages}, {"stream", tenon_json_boolean(conversation->stream)},
+        {"messages", encoder->messages}, {"stream", tenon_json_boolean(encoder->stream)},
         {"truncate", tenon_json_boolean(false)}, {"shift", tenon_json_boolean(false)},
         {"options", options_of(encoder)},
         {"think", tenon_json_is_text(&effort, "none") ? tenon_json_boolean(false) : effort});
@@ -131,8 +131,8 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     tenon_chat_read_calls(decoder, tenon_json_at_path(event, "message.tool_calls"), true);
     if (!tenon_json_is_true(done))
         return;
-    decoder->complete = decoder->closed = true;
-    tenon_decoder_keep(decoder, &reply->finish_reason, tenon_json_get(event, "done_reason"));
+    decoder->ended = decoder->closed = true;
+    tenon_decoder_set_finish(decoder, tenon_json_get(event, "done_reason"));
     tenon_decoder_count(decoder, &reply->usage.input_tokens,
                         tenon_json_get(event, "prompt_eval_count"));
     tenon_decoder_count(decoder, &reply->usage.output_tokens, tenon_json_get(event, "eval_count"));
@@ -143,12 +143,10 @@ static void conclude(tenon_decoder *decoder)
     const tenon_reply *reply = &decoder->reply;
     int64_t cap = tenon_wire_token_cap(decoder->conversation);
     bool between_lines = decoder->framer.depth == 0;
-    if (!decoder->complete && between_lines)
+    if (!decoder->ended && between_lines)
         tenon_decoder_fail(decoder, TENON_FAILURE_CUT_OFF,
                            "the server stopped without finishing, as it does when a model "
                            "repeats itself");
-    else if (decoder->complete && !reply->finish_reason && reply->usage.output_tokens >= cap)
-        tenon_decoder_fail(decoder, TENON_FAILURE_TOKEN_LIMIT, NULL);
     else if (reply->finish_reason && strcmp(reply->finish_reason, "length") == 0 &&
              reply->usage.output_tokens < cap)
         decoder->detail = "the context may be full, which num_ctx raises";
@@ -204,12 +202,6 @@ static tenon_json listed_models(tenon_arena *arena, const tenon_json *answer)
     return names;
 }
 
-static const tenon_ending endings[] = {
-    {"stop", TENON_FAILURE_NONE},
-    {"length", TENON_FAILURE_TOKEN_LIMIT},
-    {0},
-};
-
 static const char *const reserved[] = {
     "/model", "/messages", "/stream", "/format", "/truncate", "/shift", "/options/num_predict",
     NULL,
@@ -229,7 +221,7 @@ const tenon_adapter tenon_adapter_ollama = {
     .decode = decode,
     .conclude = conclude,
     .replay = replay,
-    .endings = endings,
+    .finish_reason_is_optional = true,
     .fetch_command = "ollama pull",
     .probe = probe,
     .probe_objection = probe_objection,

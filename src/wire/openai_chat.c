@@ -47,7 +47,7 @@ static void put_mode(tenon_encoder *encoder)
         tenon_encoder_put(encoder, "tools", tenon_chat_tools(encoder, strict));
         tenon_encoder_put(encoder, "tool_choice", tool_choice(encoder));
         if (encoder->quirks->single_tool_call &&
-            !tenon_encoder_omits(encoder, "parallel_tool_calls"))
+            !tenon_wire_omits(encoder->conversation, "parallel_tool_calls"))
             tenon_encoder_put(encoder, "parallel_tool_calls", tenon_json_boolean(false));
     }
 }
@@ -67,10 +67,10 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
                      {quirks->seed_field, tenon_encoder_param(encoder, "seed")},
                      {"reasoning_effort", tenon_encoder_param(encoder, "reasoning_effort")});
     put_mode(encoder);
-    if (encoder->conversation->stream)
+    if (encoder->stream)
         tenon_encoder_put(encoder, "stream", tenon_json_boolean(true));
-    if (encoder->conversation->stream && quirks->stream_options &&
-        !tenon_encoder_omits(encoder, "stream_options"))
+    if (encoder->stream && quirks->stream_options &&
+        !tenon_wire_omits(encoder->conversation, "stream_options"))
         tenon_encoder_put(encoder, "stream_options",
                           TENON_OBJECT(arena, {"include_usage", tenon_json_boolean(true)}));
 }
@@ -105,28 +105,65 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
     }
 }
 
-static void read_choice(tenon_decoder *decoder, const tenon_json *choice)
+/* Azure marks each category that its filter blocked. */
+static bool was_filtered(const tenon_json *choice)
+{
+    const tenon_json *results = tenon_json_get(choice, "content_filter_results");
+    for (size_t i = 0; tenon_json_is(results, TENON_JSON_OBJECT) && i < results->len; i++) {
+        if (tenon_json_is_true(tenon_json_get(&results->members[i].value, "filtered")))
+            return true;
+    }
+    return false;
+}
+
+static void read_message(tenon_decoder *decoder, const tenon_json *message, bool whole)
 {
     const tenon_json *fields = decoder->conversation->model->quirks.replay_fields;
-    const tenon_json *message = tenon_json_at_path(choice, decoder->whole ? "message" : "delta");
     tenon_chat_read_content(decoder, tenon_json_get(message, "content"));
     tenon_buf_add(&decoder->refusal, tenon_json_text(tenon_json_get(message, "refusal")));
     /* Some hosts send the same reasoning under both names. */
     const tenon_json *reasoning = tenon_json_get(message, "reasoning_content");
-    tenon_decoder_add_reasoning(decoder, tenon_json_text(reasoning).len > 0
-                                             ? reasoning
-                                             : tenon_json_get(message, "reasoning"));
-    tenon_chat_read_calls(decoder, tenon_json_get(message, "tool_calls"), decoder->whole);
+    if (tenon_json_text(reasoning).len == 0)
+        reasoning = tenon_json_get(message, "reasoning");
+    tenon_decoder_add_reasoning(decoder, reasoning);
+    tenon_chat_read_calls(decoder, tenon_json_get(message, "tool_calls"), whole);
     for (size_t i = 0; i < tenon_json_count(fields); i++) {
         const char *name = tenon_json_cstr(tenon_json_at(fields, i));
         tenon_chat_keep_field(decoder, name, i, tenon_json_get(message, name));
     }
+}
+
+static void read_choice(tenon_decoder *decoder, const tenon_json *choice)
+{
     const tenon_json *reason = tenon_json_get(choice, "finish_reason");
-    tenon_decoder_keep(decoder, &decoder->reply.finish_reason, reason);
+    const tenon_json *delta = tenon_json_get(choice, "delta");
+    const tenon_json *message = tenon_json_get(choice, "message");
+    read_message(decoder, decoder->whole ? message : delta, decoder->whole);
+    /* Perplexity sends both members in every reply, and can leave either one empty. */
+    if (delta && decoder->blocks.count == 0 && decoder->refusal.len == 0 &&
+        decoder->reasoning.len == 0 && tenon_json_text(reason).len > 0)
+        read_message(decoder, decoder->whole ? delta : message, true);
+    tenon_decoder_set_upstream_finish(decoder, tenon_json_get(choice, "native_finish_reason"));
+    tenon_decoder_set_finish(decoder, reason);
     if (!decoder->reply.finish_reason && tenon_json_is_text(reason, ""))
         decoder->reply.finish_reason = "";
+    if (was_filtered(choice))
+        tenon_decoder_fail(decoder, TENON_FAILURE_CONTENT_FILTERED, "content_filter");
     if (tenon_json_at_path(choice, "error"))
         tenon_decoder_error(decoder, choice);
+}
+
+/* Whether the first event is the whole reply. A host may stream or not, whatever was asked. */
+static bool is_whole(const tenon_decoder *decoder, const tenon_json *event,
+                     const tenon_json *choice)
+{
+    bool has_message = tenon_json_at_path(choice, "message");
+    bool has_delta = tenon_json_at_path(choice, "delta");
+    if (decoder->framer.framing != TENON_FRAMING_VALUES)
+        return has_message && !has_delta &&
+               tenon_json_text(tenon_json_get(choice, "finish_reason")).len > 0;
+    bool is_chunk = tenon_json_is_text(tenon_json_get(event, "object"), "chat.completion.chunk");
+    return !has_delta || (has_message && !is_chunk);
 }
 
 static void decode(tenon_decoder *decoder, const tenon_json *event)
@@ -134,9 +171,8 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     const tenon_json *choices = tenon_json_get(event, "choices");
     const tenon_json *choice = tenon_json_at(choices, 0);
     decoder->recognised |= choices != NULL;
-    if (choices && decoder->events == 1 && !tenon_json_at_path(choice, "delta"))
-        decoder->whole = decoder->closed = tenon_json_at_path(choice, "message") ||
-                                           decoder->framer.framing == TENON_FRAMING_VALUES;
+    if (choices && decoder->events == 1)
+        decoder->whole = decoder->closed = is_whole(decoder, event, choice);
     tenon_decoder_keep(decoder, &decoder->reply.response_id, tenon_json_get(event, "id"));
     tenon_decoder_keep(decoder, &decoder->reply.response_model, tenon_json_get(event, "model"));
     read_usage(decoder, tenon_json_at_path(event, "x_groq.usage"));
@@ -145,45 +181,20 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
         read_choice(decoder, choice);
     if (tenon_json_at_path(event, "x_groq.error"))
         tenon_decoder_error(decoder, tenon_json_get(event, "x_groq"));
+    const char *reason = decoder->reply.finish_reason;
+    bool needs_done = decoder->conversation->model->quirks.stream_ends_with_done;
+    decoder->ended = decoder->whole || (!needs_done && reason && *reason);
 }
 
 static void conclude(tenon_decoder *decoder)
 {
-    const tenon_reply *reply = &decoder->reply;
-    const char *reason = reply->finish_reason;
-    bool needs_done = decoder->conversation->model->quirks.stream_ends_with_done;
-    decoder->complete = decoder->whole || decoder->saw_done || (!needs_done && reason && *reason);
-    if (!decoder->complete)
+    if (!decoder->ended || decoder->reply.finish_reason)
         return;
-    decoder->reply.finish_unconfirmed =
-        !(reason && *reason) && decoder->blocks.count > 0 &&
-        reply->usage.output_tokens < tenon_wire_token_cap(decoder->conversation);
-    if (!reason && decoder->blocks.count == 0)
+    if (decoder->blocks.count == 0)
         tenon_decoder_fail(decoder, TENON_FAILURE_EMPTY_REPLY, NULL);
-    else if (!reason && decoder->whole) /* as when a local server gives up on a repeating model */
+    else if (decoder->whole) /* as when a local server gives up on a repeating model */
         tenon_decoder_fail(decoder, TENON_FAILURE_CUT_OFF, "it has no finish reason");
-    else if (!reason)
-        tenon_decoder_fail(decoder, TENON_FAILURE_INCOMPLETE_REPLY, "it has no finish reason");
-    else if (!*reason && reply->usage.output_tokens >= tenon_wire_token_cap(decoder->conversation))
-        tenon_decoder_fail(decoder, TENON_FAILURE_TOKEN_LIMIT, NULL);
 }
-
-static const tenon_ending endings[] = {
-    {"stop", TENON_FAILURE_NONE},
-    {"tool_calls", TENON_FAILURE_NONE},
-    {"function_call", TENON_FAILURE_NONE},
-    {"eos", TENON_FAILURE_NONE},
-    {"eos_token", TENON_FAILURE_NONE},
-    {"", TENON_FAILURE_NONE}, /* from a host that never gives one; the token count tells a cut */
-    {"length", TENON_FAILURE_TOKEN_LIMIT},
-    {"model_length", TENON_FAILURE_CUT_OFF},
-    {"repetition", TENON_FAILURE_CUT_OFF},
-    {"content_filter", TENON_FAILURE_CONTENT_FILTERED},
-    {"error", TENON_FAILURE_SERVER},
-    {"abort", TENON_FAILURE_SERVER},
-    {"insufficient_system_resource", TENON_FAILURE_OVERLOADED},
-    {0},
-};
 
 static const char *const reserved[] = {
     "/model",
@@ -212,7 +223,7 @@ const tenon_adapter tenon_adapter_openai_chat = {
     .add_results = tenon_chat_add_results,
     .build = build,
     .decode = decode,
+    .ends_with_done = true,
     .conclude = conclude,
     .replay = tenon_chat_replay,
-    .endings = endings,
 };

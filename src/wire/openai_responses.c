@@ -85,10 +85,11 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
         tenon_notes_add(encoder->warnings, arena, "max_output_tokens_raised", TENON_STR(""),
                         "max_output_tokens was sent as %d, the least that %s takes",
                         LEAST_OUTPUT_TOKENS, conversation->model->id);
+    encoder->max_output_tokens = token_cap(conversation);
     encoder->body =
         TENON_OBJECT(arena, {"model", tenon_json_literal(conversation->model->name)},
                      {"input", encoder->messages},
-                     {"max_output_tokens", tenon_json_integer(arena, token_cap(conversation))},
+                     {"max_output_tokens", tenon_json_integer(arena, encoder->max_output_tokens)},
                      {"store", tenon_json_boolean(false)},
                      {"temperature", tenon_encoder_param(encoder, "temperature")},
                      {"top_p", tenon_encoder_param(encoder, "top_p")});
@@ -96,7 +97,7 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     if (effort.type != TENON_JSON_NULL)
         tenon_encoder_put(encoder, "reasoning", TENON_OBJECT(arena, {"effort", effort}));
     put_mode(encoder);
-    if (conversation->stream)
+    if (encoder->stream)
         tenon_encoder_put(encoder, "stream", tenon_json_boolean(true));
 }
 
@@ -127,6 +128,8 @@ static tenon_block *read_item(tenon_decoder *decoder, const tenon_json *item, in
         const tenon_json *part_type = tenon_json_get(part, "type");
         if (tenon_json_is_text(part_type, "output_text"))
             add_text(decoder, block, tenon_json_get(part, "text"));
+        if (tenon_json_is_text(part_type, "reasoning_text"))
+            tenon_decoder_add_reasoning(decoder, tenon_json_get(part, "text"));
         if (!tenon_json_is_text(part_type, "refusal"))
             continue;
         tenon_str words = tenon_json_text(tenon_json_get(part, "refusal"));
@@ -185,12 +188,13 @@ static void read_response(tenon_decoder *decoder, const tenon_json *response)
         read_output(decoder, tenon_json_get(response, "output"));
     read_identity(decoder, response);
     read_usage(decoder, tenon_json_get(response, "usage"));
-    tenon_decoder_keep(decoder, &reply->finish_reason, status);
-    if (tenon_json_is_text(status, "incomplete"))
-        tenon_decoder_keep(decoder, &reply->finish_reason,
-                           tenon_json_at_path(response, "incomplete_details.reason"));
-    decoder->recognised = decoder->closed = true;
-    decoder->complete = reply->finish_reason != NULL;
+    const tenon_json *cause = tenon_json_at_path(response, "incomplete_details.reason");
+    /* An incomplete reply stays one, even when tenon does not know the cause that is given. */
+    tenon_decoder_set_upstream_finish(decoder, cause);
+    tenon_decoder_set_finish(decoder, status);
+    if (!tenon_json_is_text(cause, reply->finish_reason ? reply->finish_reason : ""))
+        tenon_decoder_keep(decoder, &decoder->detail, cause);
+    decoder->recognised = decoder->ended = decoder->closed = true;
     if (tenon_json_at_path(response, "error.message") || tenon_json_at_path(response, "error.code"))
         tenon_decoder_error(decoder, response);
 
@@ -249,18 +253,6 @@ static tenon_json replay(tenon_decoder *decoder)
     return items;
 }
 
-static const tenon_ending endings[] = {
-    {"completed", TENON_FAILURE_NONE},
-    {"max_output_tokens", TENON_FAILURE_TOKEN_LIMIT},
-    {"incomplete", TENON_FAILURE_CUT_OFF},
-    {"max_messages", TENON_FAILURE_CUT_OFF},
-    {"reasoning_deadline_exceeded", TENON_FAILURE_CUT_OFF},
-    {"steered", TENON_FAILURE_CUT_OFF},
-    {"content_filter", TENON_FAILURE_CONTENT_FILTERED},
-    {"failed", TENON_FAILURE_SERVER},
-    {0},
-};
-
 static const char *const reserved[] = {
     "/model",       "/input",       "/stream", "/background", "/max_output_tokens",
     "/text/format", "/tool_choice", NULL,
@@ -280,5 +272,4 @@ const tenon_adapter tenon_adapter_openai_responses = {
     .build = build,
     .decode = decode,
     .replay = replay,
-    .endings = endings,
 };

@@ -141,7 +141,8 @@ typedef struct tenon_http_request {
     const char *path; /* to follow the base URL; starts with "/" */
     tenon_headers headers;
     tenon_str body; /* JSON to POST; empty for a GET */
-    /* The parameters that the body really holds, under tenon's names, with max_output_tokens. */
+    /* The parameters that the body really holds, under tenon's names, with
+     * max_output_tokens and stream. */
     tenon_json params;
 } tenon_http_request;
 

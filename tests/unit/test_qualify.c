@@ -59,16 +59,6 @@ static void assert_caught(const char *model_id, tenon_mode mode, void (*damage)(
     tenon_arena_release(&arena);
 }
 
-static void ignore_endings(tenon_adapter *adapter)
-{
-    static const tenon_ending all_fine[] = {{"end_turn", TENON_FAILURE_NONE},
-                                            {"tool_use", TENON_FAILURE_NONE},
-                                            {"max_tokens", TENON_FAILURE_NONE},
-                                            {"refusal", TENON_FAILURE_NONE},
-                                            {0}};
-    adapter->endings = all_fine;
-}
-
 /* As a hurried adapter might edit an event before reading it. */
 static tenon_json with_text(tenon_arena *arena, const tenon_json *event, const char *from,
                             const char *to)
@@ -81,6 +71,18 @@ static tenon_json with_text(tenon_arena *arena, const tenon_json *event, const c
     }
     tenon_buf_add(&edited, text);
     return tenon_json_parse_or_null(arena, tenon_buf_finish(&edited, arena));
+}
+
+static void decode_every_finish_as_normal(tenon_decoder *decoder, const tenon_json *event)
+{
+    tenon_json edited = with_text(decoder->arena, event, "max_tokens", "end_turn");
+    edited = with_text(decoder->arena, &edited, "refusal", "end_turn");
+    tenon_adapter_anthropic.decode(decoder, &edited);
+}
+
+static void ignore_endings(tenon_adapter *adapter)
+{
+    adapter->decode = decode_every_finish_as_normal;
 }
 
 static void decode_as_ascii(tenon_decoder *decoder, const tenon_json *event)

@@ -1,0 +1,111 @@
+#include "wire/params.h"
+
+#include "json/builder.h"
+#include "json/writer.h"
+
+int64_t tenon_wire_token_cap(const tenon_conversation *conversation)
+{
+    int64_t most = conversation->model->quirks.max_output_tokens;
+    if (most == 0)
+        most = INT32_MAX;
+    if (conversation->max_output_tokens < 1)
+        return 1;
+    return conversation->max_output_tokens < most ? conversation->max_output_tokens : most;
+}
+
+const char *tenon_wire_token_cap_field(const tenon_conversation *conversation)
+{
+    const char *field = conversation->model->quirks.max_tokens_field;
+    if (!field || !conversation->other_cap_field)
+        return field;
+    return strcmp(field, "max_tokens") == 0 ? "max_completion_tokens" : "max_tokens";
+}
+
+bool tenon_wire_omits(const tenon_conversation *conversation, const char *name)
+{
+    return tenon_json_array_has_text(conversation->omitted_params, name);
+}
+
+static bool mode_cannot_stream(const tenon_conversation *conversation)
+{
+    return conversation->model->quirks.unstreamed_modes & conversation->mode;
+}
+
+bool tenon_wire_streams(const tenon_conversation *conversation)
+{
+    return conversation->stream && !mode_cannot_stream(conversation) &&
+           !tenon_wire_omits(conversation, "stream");
+}
+
+bool tenon_wire_folds_system(const tenon_conversation *conversation)
+{
+    return conversation->system_in_user_turn || conversation->model->quirks.system_in_user_turn;
+}
+
+void tenon_wire_warn_left_out(tenon_notes *warnings, tenon_arena *arena,
+                              const tenon_conversation *conversation, const char *name,
+                              const char *why)
+{
+    tenon_notes_add(warnings, arena, "param_ignored", TENON_STR(""), "%s was left out: %s %s", name,
+                    conversation->model->id, why);
+}
+
+static const char *choose_effort(tenon_notes *warnings, tenon_arena *arena,
+                                 const tenon_conversation *conversation)
+{
+    const tenon_quirks *quirks = &conversation->model->quirks;
+    const char *asked = tenon_json_cstr(tenon_json_get(conversation->params, "reasoning_effort"));
+    const char *needed = conversation->mode == TENON_MODE_TOOL ? quirks->tool_effort : NULL;
+    const char *why;
+    if (tenon_wire_omits(conversation, "reasoning_effort"))
+        return NULL;
+    if (!asked)
+        return needed;
+    if (needed && strcmp(asked, needed) != 0)
+        why = tenon_arena_printf(arena, "calls tools only at \"%s\"", needed);
+    else if (!tenon_json_array_has_text(quirks->params, "reasoning_effort"))
+        why = "does not take it";
+    else if (quirks->efforts && !tenon_json_array_has_text(quirks->efforts, asked))
+        why =
+            tenon_arena_printf(arena, "takes only %s", tenon_json_dump(arena, quirks->efforts).ptr);
+    else
+        return asked;
+    tenon_wire_warn_left_out(warnings, arena, conversation, "reasoning_effort", why);
+    return needed;
+}
+
+tenon_json tenon_wire_choose_params(tenon_notes *warnings, tenon_arena *arena,
+                                    const tenon_conversation *conversation)
+{
+    static const struct {
+        const char *name;
+        bool is_sampling;
+    } params[] = {{"temperature", true}, {"top_p", true}, {"seed", false}, {"num_ctx", false}};
+    const tenon_quirks *quirks = &conversation->model->quirks;
+    const char *effort = choose_effort(warnings, arena, conversation);
+    bool may_sample =
+        !quirks->sampling_needs_no_reasoning || (effort && strcmp(effort, "none") == 0);
+    tenon_json chosen = TENON_OBJECT(arena, {"reasoning_effort", tenon_json_literal(effort)});
+    for (size_t i = 0; i < TENON_COUNT(params); i++) {
+        const char *name = params[i].name;
+        const tenon_json *value = tenon_json_at_path(conversation->params, name);
+        if (!value || tenon_wire_omits(conversation, name))
+            continue;
+        if (!tenon_json_array_has_text(quirks->params, name))
+            tenon_wire_warn_left_out(warnings, arena, conversation, name, "does not take it");
+        else if (params[i].is_sampling && !may_sample)
+            tenon_wire_warn_left_out(warnings, arena, conversation, name,
+                                     "takes it only with reasoning_effort: none");
+        else
+            tenon_json_set(arena, &chosen, name, *value);
+    }
+    if (conversation->stream && mode_cannot_stream(conversation))
+        tenon_wire_warn_left_out(warnings, arena, conversation, "stream",
+                                 "cannot stream in this mode, so its reply comes whole");
+    int64_t cap = tenon_wire_token_cap(conversation);
+    if (cap < conversation->max_output_tokens)
+        tenon_notes_add(warnings, arena, "max_output_tokens_lowered", TENON_STR(""),
+                        "max_output_tokens was sent as %lld, the most that %s takes",
+                        (long long)cap, conversation->model->id);
+    return chosen;
+}
