@@ -127,6 +127,8 @@ static const char *message_of(tenon_arena *arena, const tenon_json *error)
     const tenon_json *message = NULL;
     for (size_t i = 0; !message && i < TENON_COUNT(places); i++)
         message = tenon_json_at_path(error, places[i]);
+    if (!message && tenon_json_get(error, "failed_generation"))
+        return ""; /* the whole error would quote the model's output */
     if (!message)
         message = error;
     const char *text = tenon_json_cstr(message);
