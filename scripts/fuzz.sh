@@ -16,7 +16,13 @@ if [ $# -eq 0 ]; then
 fi
 
 scripts/build.sh fuzz "${names[@]/#/fuzz_}"
+programs=()
 for name in "${names[@]}"; do
+    programs+=("build/fuzz/fuzz_$name" "build/fuzz/fuzz_$name"_with_*)
+done
+for program in "${programs[@]}"; do
+    name=${program#build/fuzz/fuzz_}
+    target=${name%_with_*} # the same source may be built with more than one library
     found=build/fuzz/corpus/$name
     log=build/fuzz/$name.log
     options=("-max_total_time=$length")
@@ -25,10 +31,10 @@ for name in "${names[@]}"; do
         rm -rf "$found"
         options=(-seed=1 -runs=30000 -max_total_time=10)
     fi
-    [ ! -f "fuzz/$name.dict" ] || options+=("-dict=fuzz/$name.dict")
+    [ ! -f "fuzz/$target.dict" ] || options+=("-dict=fuzz/$target.dict")
     mkdir -p "$found"
-    if ! "build/fuzz/fuzz_$name" -timeout=25 "-artifact_prefix=build/fuzz/$name-" "${options[@]}" \
-        "$found" "fuzz/corpus/$name" >"$log" 2>&1; then
+    if ! "$program" -timeout=25 "-artifact_prefix=build/fuzz/$name-" "${options[@]}" \
+        "$found" "fuzz/corpus/$target" >"$log" 2>&1; then
         tail -n 80 "$log"
         echo "fuzz_$name failed; the whole log is $log" >&2
         exit 1

@@ -21,6 +21,8 @@ build    libssl-dev            openssl     library libcrypto
 build    libutf8proc-dev       utf8proc    library libutf8proc
 build    libsqlite3-dev        sqlite      library sqlite3
 build    libcsv-dev            libcsv      header csv.h
+build    libhttp-parser-dev    llhttp      http_parser
+checks   libhttp-parser-dev    -           header http_parser.h
 python   python3-venv          python      python_with_venv
 checks   git                   git         program git
 checks   libpq-dev             libpq       library libpq
@@ -46,6 +48,7 @@ TABLE
 program() { command -v "$1"; }
 library() { pkg-config --exists "$1"; }
 header() { echo "#include <$1>" | cc -I"${HOMEBREW_PREFIX:-/usr/local}/include" -E -; }
+http_parser() { library 'libllhttp >= 8.1' || header http_parser.h; }
 python_with_venv() { python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))'; }
 postgres_server() { program initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb'; }
 nginx_server() { PATH=$PATH:/usr/sbin program nginx; }
@@ -56,7 +59,11 @@ homebrew=""
 while read -r group package formula probe argument; do
     [[ " $* " == *" $group "* ]] || continue
     "$probe" "$argument" </dev/null >/dev/null 2>&1 && continue
-    debian+=" $package"
+    # llhttp is maintained and http-parser is not, but Debian 12 has only the second as a library.
+    if [ "$probe" = http_parser ] && apt-cache show libllhttp-dev 2>/dev/null | grep . >/dev/null; then
+        package=libllhttp-dev
+    fi
+    [[ "$debian " == *" $package "* ]] || debian+=" $package"
     [[ $formula == - || "$homebrew " == *" $formula "* ]] || homebrew+=" $formula"
 done < <(table)
 [ -n "$debian" ] || exit 0

@@ -10,6 +10,8 @@ mkdir -p "$TENON_LOCAL"
 downloads=$!
 trap 'kill "$downloads" 2>/dev/null || true' EXIT
 
+# Without them, the tests of the gateway's other HTTP parser say that they were skipped.
+python3 scripts/llhttp_sources.py || true
 step "release build" env TENON_WERROR=ON scripts/build.sh release
 step "sanitized build" scripts/build.sh asan
 finish

@@ -13,6 +13,7 @@
 enum {
     BACKLOG = 65535, /* the kernel lowers it to its own limit */
     LOOPBACK_NETWORK = 127,
+    UNSENT_BYTES = 128 << 10,
 };
 
 tenon_status gw_address_parse(gw_address *out, tenon_arena *arena, const char *text,
@@ -70,6 +71,9 @@ static int bound_socket(const gw_address *address, bool shared)
     int descriptor = socket(address->any.sa_family, SOCK_STREAM, 0);
     if (descriptor < 0)
         return -1;
+#ifdef TCP_NOTSENT_LOWAT /* else the kernel holds megabytes for each client that does not read */
+    setsockopt(descriptor, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_BYTES}, sizeof(int));
+#endif
     if (evutil_make_listen_socket_reuseable(descriptor) == 0 &&
         (!shared || setsockopt(descriptor, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on) == 0) &&
         setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0 &&

@@ -47,6 +47,7 @@ bool gw_refuse_with(gw_exchange *exchange, const gw_error *error)
     if (exchange->status >= 400)
         return false;
     exchange->status = error->status;
+    exchange->error_code = error->code;
     exchange->type = GW_JSON;
     tenon_buf_release(&exchange->output);
     gw_write_error(&exchange->output, error);
@@ -116,59 +117,87 @@ static void free_exchange(gw_exchange *exchange)
 {
     gw_worker *worker = exchange->worker;
     LIST_REMOVE(exchange, link);
-    atomic_fetch_sub(&exchange->gateway->open_requests, 1);
     tenon_buf_release(&exchange->body);
     tenon_buf_release(&exchange->output);
     tenon_arena_release(&exchange->arena);
     gw_worker_check_end(worker);
 }
 
+/* The connection is the exchange's no longer. */
+static gw_connection *detach(gw_exchange *exchange)
+{
+    gw_connection *connection = exchange->connection;
+    exchange->connection = NULL;
+    exchange->head = NULL;
+    atomic_fetch_sub(&exchange->gateway->open_requests, 1);
+    return connection;
+}
+
+static void on_body(void *data)
+{
+    gw_exchange *exchange = data;
+    exchange->serve(exchange);
+}
+
+static void on_writable(void *data)
+{
+    gw_exchange *exchange = data;
+    if (exchange->on_writable)
+        exchange->on_writable(exchange);
+}
+
 static void on_leave(void *data)
 {
     gw_exchange *exchange = data;
-    exchange->client = NULL;
+    detach(exchange);
     if (!exchange->pool || gw_pool_withdraw(exchange->pool, &exchange->task))
         free_exchange(exchange);
 }
 
-static void set_type(gw_client *client, const char *type)
+static void set_type(gw_connection *connection, const char *type)
 {
-    gw_client_set_header(client, "Content-Type", type);
+    gw_connection_set_header(connection, "Content-Type", type);
     if (strcmp(type, GW_EVENTS) == 0) {
-        gw_client_set_header(client, "Cache-Control", "no-cache");
-        gw_client_set_header(client, "X-Accel-Buffering", "no"); /* for nginx in front */
+        gw_connection_set_header(connection, "Cache-Control", "no-cache");
+        gw_connection_set_header(connection, "X-Accel-Buffering", "no"); /* for nginx in front */
     }
 }
 
-/* `error` is JSON. */
-static void send_error(gw_client *client, bool streaming, int status, tenon_str error)
+/* `error` is JSON, and is left empty. */
+static void send_error(gw_connection *connection, bool streaming, int status, const char *code,
+                       tenon_buf *error)
 {
+    gw_access *access = gw_connection_access(connection);
+    access->error_code = code ? tenon_arena_copy(&access->arena, tenon_str_of(code)).ptr : NULL;
     if (!streaming) {
-        set_type(client, GW_JSON);
-        gw_client_respond(client, status, error);
+        set_type(connection, GW_JSON);
+        gw_connection_respond(connection, status, error);
         return;
     }
-    gw_client_stream(client, TENON_STR("event: error\ndata: "), false);
-    gw_client_stream(client, error, false);
-    gw_client_stream(client, TENON_STR("\n\n"), true);
+    access->status = status;
+    gw_connection_stream(connection, TENON_STR("event: error\ndata: "), false);
+    gw_connection_stream(connection, tenon_buf_str(error), false);
+    gw_connection_stream(connection, TENON_STR("\n\n"), true);
+    tenon_buf_release(error);
 }
 
 /* Another replica, or this one later, may do better. */
-static void send_unavailable(gw_worker *worker, gw_client *client, bool streaming, const char *code,
+static void send_unavailable(gw_connection *connection, bool streaming, const char *code,
                              const char *message)
 {
     tenon_buf error = TENON_BUF_INIT;
     gw_write_error(&error, &(gw_error){.status = 503, .code = code, .message = message});
-    gw_metrics_count_response(worker->gateway->metrics, "", 503);
-    send_error(client, streaming, 503, tenon_buf_str(&error));
-    tenon_buf_release(&error);
+    gw_connection_set_header(connection, "Retry-After", "1");
+    send_error(connection, streaming, 503, code, &error);
 }
 
-gw_exchange *gw_exchange_new(gw_worker *worker, gw_client *client)
+gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection)
 {
+    static const gw_connection_handler handler = {
+        .on_body = on_body, .on_writable = on_writable, .on_leave = on_leave};
     static const gw_caller nobody = {.tenant = ""};
     if (worker->past_deadline) {
-        send_unavailable(worker, client, false, "shutting_down", "the gateway is stopping");
+        send_unavailable(connection, false, "shutting_down", "the gateway is stopping");
         return NULL;
     }
     tenon_arena arena = TENON_ARENA_INIT;
@@ -176,7 +205,7 @@ gw_exchange *gw_exchange_new(gw_worker *worker, gw_client *client)
     const gw_contracts *contracts = gw_slot_hold(&worker->gateway->contracts, &arena);
     if (!exchange || !contracts) {
         tenon_arena_release(&arena);
-        send_unavailable(worker, client, false, "out_of_memory", "the gateway is out of memory");
+        send_unavailable(connection, false, "out_of_memory", "the gateway is out of memory");
         return NULL;
     }
     *exchange = (gw_exchange){.arena = arena,
@@ -188,12 +217,18 @@ gw_exchange *gw_exchange_new(gw_worker *worker, gw_client *client)
                               .type = GW_JSON,
                               .output = TENON_BUF_INIT,
                               .worker = worker,
-                              .client = client};
+                              .connection = connection,
+                              .head = &gw_connection_access(connection)->head};
     LIST_INSERT_HEAD(&worker->exchanges, exchange, link);
     atomic_fetch_add(&worker->gateway->open_requests, 1);
-    gw_client_take_body(client, &exchange->body);
-    gw_client_watch(client, on_leave, exchange);
+    gw_connection_watch(connection, &handler, exchange);
     return exchange;
+}
+
+void gw_exchange_receive_body(gw_exchange *exchange, gw_step *serve)
+{
+    exchange->serve = serve;
+    gw_connection_read_body(exchange->connection, &exchange->body, 0);
 }
 
 static void run_work(void *data)
@@ -229,65 +264,64 @@ void gw_exchange_offload(gw_exchange *exchange, gw_pool *pool, uint64_t subject,
 void gw_exchange_resume(gw_exchange *exchange)
 {
     exchange->pool = NULL;
-    if (exchange->client)
+    if (exchange->connection)
         exchange->then(exchange);
     else
         free_exchange(exchange);
 }
 
-void gw_exchange_flush(gw_exchange *exchange)
+bool gw_exchange_flush(gw_exchange *exchange)
 {
-    if (exchange->output.len == 0)
-        return;
+    if (exchange->output.len == 0 || exchange->output.status != TENON_OK)
+        return true;
     if (!exchange->streaming)
-        set_type(exchange->client, GW_EVENTS);
+        set_type(exchange->connection, GW_EVENTS);
     exchange->streaming = true;
-    gw_client_stream(exchange->client, tenon_buf_str(&exchange->output), false);
+    bool keeps_up =
+        gw_connection_stream(exchange->connection, tenon_buf_str(&exchange->output), false);
     tenon_buf_truncate(&exchange->output, 0);
+    return keeps_up;
 }
 
 static void set_retry_headers(const gw_exchange *exchange)
 {
     char number[24];
-    gw_client_set_header(exchange->client, "x-should-retry",
-                         exchange->should_retry ? "true" : "false");
+    gw_connection_set_header(exchange->connection, "x-should-retry",
+                             exchange->should_retry ? "true" : "false");
     if (exchange->retry_after_ms <= 0)
         return;
     snprintf(number, sizeof number, "%lld", (long long)exchange->retry_after_ms);
-    gw_client_set_header(exchange->client, "retry-after-ms", number);
+    gw_connection_set_header(exchange->connection, "retry-after-ms", number);
     snprintf(number, sizeof number, "%lld", (long long)(exchange->retry_after_ms - 1) / 1000 + 1);
-    gw_client_set_header(exchange->client, "Retry-After", number);
+    gw_connection_set_header(exchange->connection, "Retry-After", number);
 }
 
 void gw_exchange_finish(gw_exchange *exchange)
 {
-    gw_client *client = exchange->client;
-    tenon_str output = tenon_buf_str(&exchange->output);
-    if (exchange->arena.failed || exchange->output.status != TENON_OK) {
-        send_unavailable(exchange->worker, client, exchange->streaming, "out_of_memory",
-                         "the gateway is out of memory");
-        free_exchange(exchange);
-        return;
-    }
-    gw_metrics_count_response(exchange->gateway->metrics, exchange->caller->tenant,
-                              exchange->status);
-    if (exchange->status >= 400) {
+    bool failed = exchange->arena.failed || exchange->output.status != TENON_OK;
+    if (!failed && exchange->status >= 400)
         set_retry_headers(exchange);
-        send_error(client, exchange->streaming, exchange->status, output);
+    gw_connection *connection = detach(exchange);
+    if (failed) {
+        send_unavailable(connection, exchange->streaming, "out_of_memory",
+                         "the gateway is out of memory");
+    } else if (exchange->status >= 400) {
+        send_error(connection, exchange->streaming, exchange->status, exchange->error_code,
+                   &exchange->output);
     } else if (exchange->streaming) {
-        gw_client_stream(client, output, true);
+        gw_connection_stream(connection, tenon_buf_str(&exchange->output), true);
     } else {
-        set_type(client, exchange->type);
-        gw_client_respond(client, exchange->status, output);
+        set_type(connection, exchange->type);
+        gw_connection_respond(connection, exchange->status, &exchange->output);
     }
     free_exchange(exchange);
 }
 
 void gw_exchange_abort(gw_exchange *exchange)
 {
-    if (!exchange->client)
+    if (!exchange->connection)
         return;
-    send_unavailable(exchange->worker, exchange->client, exchange->streaming, "shutting_down",
+    send_unavailable(exchange->connection, exchange->streaming, "shutting_down",
                      "the gateway stopped before the answer came (--drain-seconds)");
     on_leave(exchange);
 }

@@ -27,11 +27,15 @@ struct gw_exchange {
     tenon_buf output;
     int64_t retry_after_ms;
     bool should_retry;
+    const char *error_code;
 
     /* The loop's alone. */
     LIST_ENTRY(gw_exchange) link;
     gw_worker *worker;
-    gw_client *client; /* NULL once it has left */
+    gw_connection *connection; /* NULL once the client has left */
+    const gw_head *head;       /* for as long as `connection` */
+    gw_step *serve;            /* once the body has arrived */
+    gw_step *on_writable;      /* or NULL; for a stream whose client has caught up */
     bool streaming;
     gw_pool *pool; /* that has it now, or NULL */
     gw_task task;
@@ -74,15 +78,18 @@ void gw_add_event(gw_exchange *exchange, const char *name, const tenon_json *val
 /* On the loop. */
 
 /** NULL, after an answer to the client, when memory has run out or the gateway has stopped. */
-gw_exchange *gw_exchange_new(gw_worker *worker, gw_client *client);
+gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection);
+
+/** Read the body, and then call `serve`. */
+void gw_exchange_receive_body(gw_exchange *exchange, gw_step *serve);
 
 /** Run `work` on a pool's thread, and then `then` on the loop, unless the client has left. */
 void gw_exchange_offload(gw_exchange *exchange, gw_pool *pool, uint64_t subject, gw_step *work,
                          gw_step *then);
 void gw_exchange_resume(gw_exchange *exchange);
 
-/** Send the output so far as part of a stream of events. */
-void gw_exchange_flush(gw_exchange *exchange);
+/** Send the output so far as part of a stream of events. False if the client is not keeping up. */
+bool gw_exchange_flush(gw_exchange *exchange);
 
 /** Send the response, and free the exchange. */
 void gw_exchange_finish(gw_exchange *exchange);

@@ -164,10 +164,10 @@ static tenon_status write_page(gw_exchange *exchange, tenon_store *store,
 
 void gw_serve_ui(gw_exchange *exchange)
 {
-    gw_client_set_header(exchange->client, "Cache-Control", "no-store");
-    gw_client_set_header(exchange->client, "Refresh", "60");
-    gw_client_set_header(exchange->client, "Content-Security-Policy",
-                         "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
-                         "frame-ancestors 'none'");
+    gw_connection_set_header(exchange->connection, "Cache-Control", "no-store");
+    gw_connection_set_header(exchange->connection, "Refresh", "60");
+    gw_connection_set_header(exchange->connection, "Content-Security-Policy",
+                             "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+                             "frame-ancestors 'none'");
     gw_store_route_serve(exchange, write_page);
 }

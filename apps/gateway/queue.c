@@ -58,7 +58,7 @@ static tenon_status list(gw_exchange *exchange, tenon_store *store,
 
 void gw_serve_queue(gw_exchange *exchange)
 {
-    const char *state = gw_client_query(exchange->client, &exchange->arena, "state");
+    const char *state = gw_head_query(exchange->head, &exchange->arena, "state");
     state = state ? state : TENON_CASE_OPEN;
     bool all = strcmp(state, "all") == 0;
     exchange->operand = all ? NULL : state;

@@ -53,15 +53,16 @@ static bool matches(gw_exchange *exchange, const route *candidate, tenon_str pat
 
 static const route *find_route(gw_exchange *exchange)
 {
-    tenon_str path = gw_client_path(exchange->client, &exchange->arena);
+    tenon_str path = gw_head_path(exchange->head, &exchange->arena);
+    const char *method = exchange->head->method;
     bool is_text = strlen(path.ptr) == path.len && tenon_str_utf8_prefix(path) == path.len;
     for (size_t i = 0; is_text && i < TENON_COUNT(routes); i++) {
         const route *found = &routes[i];
         if (!matches(exchange, found, path))
             continue;
-        if (strcmp(found->method, gw_client_method(exchange->client)) == 0)
+        if (strcmp(found->method, strcmp(method, "HEAD") == 0 ? "GET" : method) == 0)
             return found;
-        gw_client_set_header(exchange->client, "Allow", found->method);
+        gw_connection_set_header(exchange->connection, "Allow", found->method);
         gw_refuse(exchange, 405, "method_not_allowed", "this path takes %s", found->method);
         return NULL;
     }
@@ -76,8 +77,8 @@ static const route *find_route(gw_exchange *exchange)
  * Host gives away a page whose name was pointed here, and Origin one that posts from elsewhere. */
 static bool check_not_forged(gw_exchange *exchange)
 {
-    const char *host = gw_client_header(exchange->client, "Host");
-    const char *origin = gw_client_header(exchange->client, "Origin");
+    const char *host = gw_head_header(exchange->head, "Host");
+    const char *origin = gw_head_header(exchange->head, "Origin");
     if (host && !gw_host_is_loopback(host))
         return gw_refuse(exchange, 403, "foreign_host",
                          "without keys, the Host header must be localhost or a loopback address; "
@@ -99,7 +100,7 @@ static tenon_str after_scheme(const char *header, const char *scheme)
  * changes nothing takes one. */
 static tenon_str secret_of(gw_exchange *exchange, access needed)
 {
-    const char *header = gw_client_header(exchange->client, "Authorization");
+    const char *header = gw_head_header(exchange->head, "Authorization");
     tenon_str basic = after_scheme(header, "Basic ");
     if (needed != KEY_IN_A_BROWSER || basic.len == 0)
         return after_scheme(header, "Bearer ");
@@ -118,13 +119,15 @@ static bool admit(gw_exchange *exchange, access needed)
     tenon_str secret = secret_of(exchange, needed);
     const gw_caller *caller = gw_keyring_identify(keyring, &exchange->arena, secret);
     if (!caller) {
-        gw_client_set_header(exchange->client, "WWW-Authenticate",
-                             needed == KEY_IN_A_BROWSER ? "Basic realm=\"tenon\"" : "Bearer");
+        gw_connection_set_header(exchange->connection, "WWW-Authenticate",
+                                 needed == KEY_IN_A_BROWSER ? "Basic realm=\"tenon\"" : "Bearer");
         return gw_refuse(exchange, 401, "invalid_api_key", "%s",
                          secret.len > 0
                              ? "the API key is unknown to this gateway, or revoked"
                              : "send a key of this gateway as `Authorization: Bearer KEY`");
     }
+    gw_access *record = gw_connection_access(exchange->connection);
+    record->tenant = tenon_arena_copy(&record->arena, tenon_str_of(caller->tenant)).ptr;
     exchange->caller = caller;
     exchange->retry_after_ms = needed == KEY_AND_RATE ? gw_keyring_admit(keyring, caller) : 0;
     exchange->should_retry = exchange->retry_after_ms > 0;
@@ -133,14 +136,16 @@ static bool admit(gw_exchange *exchange, access needed)
                                                 caller->tenant, (long long)caller->key->rate);
 }
 
-void gw_route(gw_worker *worker, gw_client *client)
+void gw_route(gw_worker *worker, gw_connection *connection)
 {
-    gw_exchange *exchange = gw_exchange_new(worker, client);
+    gw_exchange *exchange = gw_exchange_new(worker, connection);
     if (!exchange)
         return;
     const route *found = find_route(exchange);
-    if (found && admit(exchange, found->access))
-        found->serve(exchange);
-    else
+    if (!found || !admit(exchange, found->access))
         gw_exchange_finish(exchange);
+    else if (strcmp(found->method, "POST") == 0)
+        gw_exchange_receive_body(exchange, found->serve);
+    else
+        found->serve(exchange);
 }

@@ -4,7 +4,8 @@
 
 #include "gateway/exchange.h"
 
-void gw_route(gw_worker *worker, gw_client *client);
+/** Check the route and the key on the head alone. Only a request that passes has its body read. */
+void gw_route(gw_worker *worker, gw_connection *connection);
 
 /* Each of these finishes its exchange, now or later. */
 gw_step gw_serve_chat;

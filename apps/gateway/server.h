@@ -1,35 +1,63 @@
-/* An HTTP server on one event loop: evhttp, with the limits and the notice of a client's leaving
- * that it lacks. Only the loop's thread may use it. */
+/* An HTTP/1.1 server on one event loop. Only the loop's thread may use it.
+ *
+ * A connection serves one request at a time. Its handler sees the head first, and then either
+ * responds or asks for the body. Nothing more is read until the response has been sent. */
 #ifndef TENON_GATEWAY_SERVER_H
 #define TENON_GATEWAY_SERVER_H
 
 #include <stdatomic.h>
-#include <stdint.h>
 
-#include "base/buf.h"
+#include "gateway/address.h"
+#include "gateway/parser.h"
+
+/* The status of a request whose client left before the response was complete, as in nginx. */
+#define GW_CLIENT_LEFT 499
 
 struct event_base;
 
 typedef struct gw_server gw_server;
 
-/** A connection that has a request. It is the handler's until its response ends or it leaves. */
-typedef struct gw_client gw_client;
+/** The handler may use it from `on_head` until it ends the response, or is told `on_leave`. */
+typedef struct gw_connection gw_connection;
+
+/** What is known of one request and its response, for metrics and logs. */
+typedef struct gw_access {
+    tenon_arena arena; /* lasts until the response has been sent, or the client has left */
+    gw_head head;      /* its `method` is NULL if the request line could not be read */
+    const gw_address *peer;
+    int64_t started_ms; /* by the steady clock */
+    int status; /* a handler sets it only for a stream that fails after its 200 has gone out */
+    uint64_t response_bytes; /* of the body */
+
+    /* The handler may change these before it responds, to strings in `arena`. */
+    const char *request_id; /* sent as x-request-id */
+    const char *tenant;     /* "" unless it is set */
+    const char *error_code; /* or NULL */
+} gw_access;
 
 typedef struct gw_server_options {
     size_t body_bytes;
     size_t max_connections;
     atomic_size_t *connections; /* of all servers */
     int64_t timeout_seconds;    /* to begin a request, to send it, and to take the response */
-    void (*on_request)(void *data, gw_client *client);
+    void (*on_head)(void *data, gw_connection *connection);
+    /* Called once for every request, also for one that the server refuses by itself: just before
+     * the end of its response is sent, or when its client leaves before that. */
+    void (*on_response)(void *data, const gw_access *access);
     /* Append the JSON body of a refusal that the server makes by itself. */
-    void (*describe)(void *data, tenon_buf *out, int status, const char *code, const char *message);
+    void (*describe)(tenon_buf *out, int status, const char *code, const char *message);
     void (*on_drained)(void *data);
     void *data;
 } gw_server_options;
 
-/** It takes over `listening`, even when it fails. */
-tenon_status gw_server_new(gw_server **out, struct event_base *base, int listening,
+tenon_status gw_server_new(gw_server **out, struct event_base *base,
                            const gw_server_options *options, tenon_error *err);
+
+/** Accept connections from `listening`, which it takes over even when it fails. */
+tenon_status gw_server_listen(gw_server *server, int listening, tenon_error *err);
+
+/** Take over a connected, non-blocking socket. */
+void gw_server_add_connection(gw_server *server, int socket, const gw_address *peer);
 
 /** Stop listening, and close each connection once it has no request. */
 void gw_server_drain(gw_server *server);
@@ -38,25 +66,31 @@ bool gw_server_is_drained(const gw_server *server);
 /** NULL is allowed. */
 void gw_server_free(gw_server *server);
 
-/** "GET" (also for HEAD), "POST" or "OTHER". */
-const char *gw_client_method(const gw_client *client);
+gw_access *gw_connection_access(gw_connection *connection);
 
-/* These three decode into `arena`, or borrow from the request. The last two may give NULL. */
-tenon_str gw_client_path(const gw_client *client, tenon_arena *arena);
-const char *gw_client_query(const gw_client *client, tenon_arena *arena, const char *name);
-const char *gw_client_header(const gw_client *client, const char *name);
+/** None of these is called from inside a function of this header, except gw_server_free(). */
+typedef struct gw_connection_handler {
+    void (*on_body)(void *data);     /* the body is whole */
+    void (*on_writable)(void *data); /* a stream that was blocked has been sent */
+    void (*on_leave)(void *data);    /* the client went away, or the server refused its body */
+} gw_connection_handler;
 
-void gw_client_take_body(gw_client *client, tenon_buf *out);
+/** A handler that does not respond within `on_head` must call this. `handler` is borrowed. */
+void gw_connection_watch(gw_connection *connection, const gw_connection_handler *handler,
+                         void *data);
 
-/** Call `on_leave` if the client goes before its response has ended. */
-void gw_client_watch(gw_client *client, void (*on_leave)(void *data), void *data);
+/** Append the body to `out`, leaving room for `spare` more bytes if its length is known. A body
+ * that is too long is refused before any of it is read. */
+void gw_connection_read_body(gw_connection *connection, tenon_buf *out, size_t spare);
 
-void gw_client_set_header(gw_client *client, const char *name, const char *value);
+/** Before the response starts. `value` must hold no line break. */
+void gw_connection_set_header(gw_connection *connection, const char *name, const char *value);
 
-/** Send a whole response. */
-void gw_client_respond(gw_client *client, int status, tenon_str body);
+/** Send a whole response. It takes over the bytes of `body`, and leaves it empty. */
+void gw_connection_respond(gw_connection *connection, int status, tenon_buf *body);
 
-/** Send part of a 200 response; the `last` part ends it. */
-void gw_client_stream(gw_client *client, tenon_str bytes, bool last);
+/** Send part of a 200 response; the `last` part ends it. False if the client is not keeping up:
+ * the bytes are kept, and the caller should make no more until `on_writable`. */
+bool gw_connection_stream(gw_connection *connection, tenon_str bytes, bool last);
 
 #endif

@@ -34,9 +34,9 @@ static void run_query(gw_exchange *exchange)
 
 static bool read_filter(tenon_store_filter *out, gw_exchange *exchange)
 {
-    const char *since = gw_client_query(exchange->client, &exchange->arena, "since");
-    const char *limit = gw_client_query(exchange->client, &exchange->arena, "limit");
-    out->workflow = gw_client_query(exchange->client, &exchange->arena, "workflow");
+    const char *since = gw_head_query(exchange->head, &exchange->arena, "since");
+    const char *limit = gw_head_query(exchange->head, &exchange->arena, "limit");
+    out->workflow = gw_head_query(exchange->head, &exchange->arena, "workflow");
     if (tenon_str_utf8_prefix(tenon_str_of(out->workflow)) < tenon_str_of(out->workflow).len)
         return gw_refuse_param(exchange, "invalid_value", "workflow", "workflow is not UTF-8");
     if (since && !tenon_table_bound_parse(&out->since_ms, since))

@@ -19,7 +19,7 @@ enum {
 
 void gw_worker_check_end(gw_worker *worker)
 {
-    if (!LIST_EMPTY(&worker->exchanges))
+    if (!worker->server || !LIST_EMPTY(&worker->exchanges))
         return;
     struct timeval final_write = tenon_clock_interval(FINAL_WRITE_MS);
     if (gw_server_is_drained(worker->server))
@@ -28,11 +28,9 @@ void gw_worker_check_end(gw_worker *worker)
         event_base_loopexit(worker->base, &final_write);
 }
 
-static void on_drained(void *data)
+static void on_drained(void *worker)
 {
-    gw_worker *worker = data;
-    if (worker->server)
-        gw_worker_check_end(worker);
+    gw_worker_check_end(worker);
 }
 
 static void on_deadline(evutil_socket_t unused, short events, void *data)
@@ -90,15 +88,21 @@ static void on_tick(evutil_socket_t unused, short events, void *data)
     notices->rows_dropped = notices->spans_dropped = 0;
 }
 
-static void on_request(void *worker, gw_client *client)
+static void on_head(void *worker, gw_connection *connection)
 {
-    gw_route(worker, client);
+    gw_route(worker, connection);
 }
 
-static void describe(void *data, tenon_buf *out, int status, const char *code, const char *message)
+/* Every request ends here, whoever answered it. */
+static void on_response(void *data, const gw_access *access)
 {
     const gw_worker *worker = data;
-    gw_metrics_count_response(worker->gateway->metrics, "", status);
+    if (access->status != GW_CLIENT_LEFT)
+        gw_metrics_count_response(worker->gateway->metrics, access->tenant, access->status);
+}
+
+static void describe(tenon_buf *out, int status, const char *code, const char *message)
+{
     gw_write_error(out, &(gw_error){.status = status, .code = code, .message = message});
 }
 
@@ -134,6 +138,7 @@ static struct event_base *new_base(void)
         return NULL;
     /* A socket changes hands several times in one turn of the loop; only the last change is made.
      */
+    event_config_require_features(config, EV_FEATURE_ET);
     event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
     struct event_base *base = event_base_new_with_config(config);
     event_config_free(config);
@@ -181,12 +186,17 @@ tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening
         .max_connections = gateway->max_connections,
         .connections = &gateway->connections,
         .timeout_seconds = gateway->client_timeout_seconds,
-        .on_request = on_request,
+        .on_head = on_head,
+        .on_response = on_response,
         .describe = describe,
         .on_drained = on_drained,
         .data = worker,
     };
-    status = gw_server_new(&worker->server, worker->base, listening, &options, err);
+    status = gw_server_new(&worker->server, worker->base, &options, err);
+    if (status == TENON_OK)
+        status = gw_server_listen(worker->server, listening, err);
+    else
+        close(listening);
     if (status == TENON_OK)
         status = tenon_thread_start(&worker->thread, work, worker, err);
     worker->running = status == TENON_OK;

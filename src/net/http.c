@@ -46,7 +46,9 @@ struct tenon_transfer {
     tenon_arena arena;
     CURL *easy;
     struct curl_slist *header_lines;
-    struct event *timer; /* ends a transfer that on_body has had enough of */
+    struct event *timer;   /* ends a transfer that on_body has had enough of */
+    struct event *unpause; /* once libcurl has been paused */
+    bool paused;
     tenon_http_handler handler;
     const char *shown_url;
     tenon_http_head head;
@@ -103,6 +105,8 @@ void tenon_transfer_cancel(tenon_transfer *transfer)
     curl_slist_free_all(transfer->header_lines);
     if (transfer->timer)
         event_free(transfer->timer);
+    if (transfer->unpause)
+        event_free(transfer->unpause);
     tenon_arena_release(&transfer->arena);
     free(transfer);
 }
@@ -179,6 +183,26 @@ static void on_drain_timer(evutil_socket_t unused, short events, void *data)
     handler.on_done(handler.data, NULL);
 }
 
+static void finish(tenon_transfer *transfer, CURLcode code);
+
+/* libcurl delivers what it has kept from inside this call, and leaves a failure to its caller. */
+static void on_unpause(evutil_socket_t unused, short events, void *data)
+{
+    (void)unused;
+    (void)events;
+    tenon_transfer *transfer = data;
+    CURLcode code = transfer->paused ? CURLE_OK : curl_easy_pause(transfer->easy, CURLPAUSE_CONT);
+    if (code != CURLE_OK)
+        finish(transfer, code);
+}
+
+void tenon_transfer_pause(tenon_transfer *transfer, bool paused)
+{
+    if (transfer->paused && !paused && transfer->unpause)
+        event_active(transfer->unpause, EV_TIMEOUT, 0);
+    transfer->paused = paused;
+}
+
 static size_t on_body_bytes(char *bytes, size_t size, size_t count, void *data)
 {
     tenon_transfer *transfer = data;
@@ -186,6 +210,11 @@ static size_t on_body_bytes(char *bytes, size_t size, size_t count, void *data)
     if (transfer->flow == TENON_FLOW_ENOUGH) {
         transfer->drained_bytes += len;
         return transfer->drained_bytes <= DRAIN_BYTES ? len : 0;
+    }
+    if (transfer->paused) {
+        if (!transfer->unpause)
+            transfer->unpause = evtimer_new(transfer->http->base, on_unpause, transfer);
+        return transfer->unpause ? CURL_WRITEFUNC_PAUSE : 0;
     }
     give_head(transfer);
     if (transfer->handler.on_body)

@@ -49,6 +49,10 @@ void tenon_http_free(tenon_http *http);
 tenon_status tenon_http_start(tenon_transfer **out, tenon_http *http, const tenon_http_spec *spec,
                               const tenon_http_handler *handler, tenon_error *err);
 
+/** Stop or go on calling `on_body`. While it is stopped, the server is not read from, and the
+ * timeout still runs. A handler may call this. */
+void tenon_transfer_pause(tenon_transfer *transfer, bool paused);
+
 /** Hang up. No handler is called after this. */
 void tenon_transfer_cancel(tenon_transfer *transfer);
 

@@ -95,6 +95,7 @@ def test_the_debian_package(tenon, triages):
     (package,) = (tenon.home / "packed").glob("tenon_*.deb")
     depends = sh("dpkg-deb", "--field", package, "Depends")
     assert all(name in depends for name in ("libcurl", "libcsv", "libsqlite3"))
+    assert "libllhttp" in depends or "libhttp-parser" in depends
     sh("dpkg-deb", "--extract", package, tenon.home / "root")
     usr = tenon.home / "root" / "usr"
     triages(usr / "bin" / "tenon", "run", "triage.yaml", "--text", "Help.")
