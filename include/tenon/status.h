@@ -22,6 +22,8 @@ typedef enum tenon_status {
     TENON_ERR_STORE,
     TENON_ERR_CANCELLED,
     TENON_ERR_UNQUALIFIED, /**< `qualified_only` is set, and no model has a fresh passing record */
+    TENON_ERR_STORE_TOO_NEW, /**< a newer release has changed the store, so this one may not write
+                              */
 } tenon_status;
 
 /** What became of a request that reached a model: the `status` key of its result. */

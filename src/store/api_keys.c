@@ -24,8 +24,8 @@ enum {
 #define COLUMNS "id" AFTER_ID(TENON_AS_COLUMN)
 
 static const tenon_field fields[] = {TENON_AS_FIELD(TEXT, id) AFTER_ID(TENON_AS_FIELD)};
-static const tenon_table whole = {fields, TENON_COUNT(fields)};
-static const tenon_table shown = {fields, TENON_COUNT(fields) - 1};
+static const tenon_table all_columns = {fields, TENON_COUNT(fields)};
+static const tenon_table public_columns = {fields, TENON_COUNT(fields) - 1};
 
 tenon_status tenon_api_key_issue(const char **secret, tenon_api_key *key, tenon_arena *arena,
                                  tenon_store *store, tenon_error *err)
@@ -53,7 +53,7 @@ tenon_status tenon_api_key_issue(const char **secret, tenon_api_key *key, tenon_
         return status;
     status = tenon_table_write(
         store, "INSERT INTO api_keys (" COLUMNS ") VALUES (?" AFTER_ID(TENON_AS_PLACEHOLDER) ")",
-        &whole, key, err);
+        &all_columns, key, err);
     return tenon_store_end(store, status, err);
 }
 
@@ -76,17 +76,17 @@ tenon_status tenon_api_key_revoke(tenon_store *store, const char *id, const char
     return status;
 }
 
-typedef struct reading {
+typedef struct key_list {
     tenon_api_keys *keys;
     tenon_arena *arena;
-} reading;
+} key_list;
 
 static tenon_status read_row(void *data, const tenon_sql_value *columns, tenon_error *err)
 {
-    const reading *state = data;
+    const key_list *state = data;
     tenon_api_key *key = TENON_PUSH(state->arena, state->keys);
     if (key)
-        tenon_table_read(key, state->arena, &whole, columns);
+        tenon_table_read(key, state->arena, &all_columns, columns);
     return tenon_arena_check(state->arena, err);
 }
 
@@ -99,7 +99,7 @@ tenon_status tenon_api_keys_read(tenon_api_keys *out, tenon_arena *arena, tenon_
         .args = &arg,
         .arg_count = 1,
         .on_row = read_row,
-        .data = &(reading){out, arena},
+        .data = &(key_list){out, arena},
     };
     *out = (tenon_api_keys){0};
     return store->driver->query(store, &query, err);
@@ -143,5 +143,5 @@ bool tenon_api_key_patterns_allow(const tenon_json *patterns, const char *name, 
 
 tenon_json tenon_api_key_json(tenon_arena *arena, const tenon_api_key *key)
 {
-    return tenon_table_json(arena, &shown, key);
+    return tenon_table_json(arena, &public_columns, key);
 }

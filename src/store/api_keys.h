@@ -22,8 +22,8 @@ typedef struct tenon_api_keys {
     size_t capacity;
 } tenon_api_keys;
 
-/** Make the key, which `*secret` alone then holds, and store `key` with its `id` and `hash` set.
- * Outside any transaction. */
+/** Generate a key, set `key->id` and `key->hash`, and store `key`. `*secret` is the only copy of
+ * the key itself. Call it outside any transaction. */
 tenon_status tenon_api_key_issue(const char **secret, tenon_api_key *key, tenon_arena *arena,
                                  tenon_store *store, tenon_error *err);
 
@@ -35,7 +35,8 @@ tenon_status tenon_api_key_revoke(tenon_store *store, const char *id, const char
 tenon_status tenon_api_keys_read(tenon_api_keys *out, tenon_arena *arena, tenon_store *store,
                                  const char *tenant, tenon_error *err);
 
-/** The live key that `secret` is, or NULL. The secret part is compared in constant time. */
+/** The unrevoked key that matches `secret`, or NULL. The secret part is compared in constant time.
+ */
 const tenon_api_key *tenon_api_keys_find(const tenon_api_keys *keys, tenon_str secret);
 
 /** Whether one of `patterns`, a JSON array of shell patterns, matches `name`. */

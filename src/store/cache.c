@@ -50,15 +50,15 @@ tenon_status tenon_cache_prune(int64_t *removed, tenon_store *store,
         filter, tenon_sql_integer(now_ms), err);
 }
 
-typedef struct tally {
+typedef struct stats_target {
     tenon_arena *arena;
     tenon_json *workflows;
-} tally;
+} stats_target;
 
 static tenon_status add_workflow(void *data, const tenon_sql_value *columns, tenon_error *err)
 {
     static const char *const counts[] = {"entries", "expired", "degraded", "bytes"};
-    const tally *to = data;
+    const stats_target *to = data;
     tenon_json row = tenon_json_object();
     tenon_json_set(to->arena, &row, "workflow",
                    tenon_json_string(to->arena, tenon_str_of(columns[0].text)));
@@ -77,7 +77,7 @@ tenon_status tenon_cache_stats(tenon_json *out, tenon_arena *arena, tenon_store 
                "count(*) FILTER (WHERE format <> 'json'), CAST(sum(bytes) AS BIGINT) "
                "FROM cache WHERE" TENON_FILTER_SQL "GROUP BY workflow ORDER BY workflow",
         .on_row = add_workflow,
-        .data = &(tally){arena, out},
+        .data = &(stats_target){arena, out},
     };
     *out = tenon_json_array();
     return tenon_table_select(store, &query, filter, tenon_sql_integer(now_ms), err);

@@ -1,4 +1,4 @@
-/* Cached replies, by tenant and key. What goes into a key is src/client's business. */
+/* Cached replies, by tenant and key. src/client/reply_cache.c makes the keys. */
 #ifndef TENON_STORE_CACHE_H
 #define TENON_STORE_CACHE_H
 

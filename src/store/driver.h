@@ -1,5 +1,5 @@
-/* What a database must supply. The tables' code speaks only the SQL that SQLite and PostgreSQL
- * share; a driver owns its connection, its transactions and its dialect's migrations. */
+/* What a database must supply. The code for each table uses only SQL that SQLite and PostgreSQL
+ * share. A driver manages its connection and its transactions. */
 #ifndef TENON_STORE_DRIVER_H
 #define TENON_STORE_DRIVER_H
 
@@ -24,7 +24,8 @@ typedef struct tenon_sql_value {
 #define TENON_SQL_MAX_COLUMNS 48
 
 typedef struct tenon_query {
-    /* A string literal, whose address keys the prepared statement. "?" is the next argument and
+    /* A string literal, since prepared statements are cached by its address. "?" is the next
+     * argument and
      * "?N" the Nth; arguments that it does not use are ignored. */
     const char *sql;
     const tenon_sql_value *args;
@@ -35,15 +36,22 @@ typedef struct tenon_query {
     int64_t changed; /* set to the number of rows that a write touched */
 } tenon_query;
 
+struct tenon_migration;
+
 typedef struct tenon_store_driver {
     const char *const *schemes; /* of its URLs, NULL-terminated; NULL for the driver of paths */
     /* Optional: SQL that keeps others from adding a case until the transaction ends. */
     const char *lock_contracts;
-    /* `store` is zeroed but for its own fields. After a failure, close() is still called. */
+    /* Sets the store's `name` and `connection`. After a failure, close() is still called. */
     tenon_status (*open)(tenon_store *store, const char *location, tenon_error *err);
     void (*close)(tenon_store *store);
     tenon_status (*query)(tenon_store *store, tenon_query *query, tenon_error *err);
-    /* Fails if a newer release has changed the format since open(). */
+    /* Runs statements that take no arguments. */
+    tenon_status (*script)(tenon_store *store, const char *sql, tenon_error *err);
+    /* Runs this dialect's SQL of one migration, and records its oldest writer. */
+    tenon_status (*migrate)(tenon_store *store, const struct tenon_migration *migration,
+                            tenon_error *err);
+    /* Fails with TENON_ERR_STORE_TOO_NEW if an upgrade since open() has shut this release out. */
     tenon_status (*begin)(tenon_store *store, tenon_durability durability, tenon_error *err);
     tenon_status (*commit)(tenon_store *store, tenon_error *err);
     void (*rollback)(tenon_store *store);
@@ -54,12 +62,13 @@ typedef struct tenon_store_driver {
 struct tenon_store {
     tenon_arena arena;
     const tenon_store_driver *driver;
+    const struct tenon_migrations *migrations;
     int64_t wait_ms; /* may change between calls */
     /* Set by the driver. */
     const char *name;
     void *connection;
     bool locked;      /* the last failure was another process's lock */
-    bool interrupted; /* it was a lost connection, so the same work may yet succeed */
+    bool interrupted; /* it was a lost connection, so a retry may succeed */
 };
 
 extern const tenon_store_driver tenon_store_driver_sqlite;
@@ -68,7 +77,5 @@ extern const tenon_store_driver tenon_store_driver_postgres; /* if libpq was fou
 /* The failures that every database has. */
 tenon_status tenon_store_fail_locked(tenon_store *store, tenon_error *err);
 tenon_status tenon_store_fail_full(const tenon_store *store, tenon_error *err);
-tenon_status tenon_store_fail_newer(const tenon_store *store, int64_t format, int64_t known,
-                                    tenon_error *err);
 
 #endif

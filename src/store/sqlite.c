@@ -7,11 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/driver.h"
-#include "store/sqlite_schema.h"
+#include "net/clock.h"
+#include "store/migrations.h"
 
 enum {
-    LOCK_POLL_MS = 2
+    APPLICATION_ID = 0x746E6F6E, /* "tnon", in the file's header */
+    LOCK_POLL_MS = 2,
 };
 
 typedef struct prepared {
@@ -27,16 +28,18 @@ typedef struct connection {
         size_t capacity;
     } statements;
     tenon_durability durability;
-    bool corrupt; /* nothing more is written once damage has been seen */
+    int64_t waiting_since_ms; /* for the current lock, on the steady clock */
+    bool corrupt;             /* nothing more is written once damage has been seen */
 } connection;
 
-/* Closing normally folds the WAL into the file, which must not happen to one that is not ours. */
+/* Closing normally copies the WAL into the file. A file that we refuse must not be changed. */
 static void allow_checkpoint_on_close(const connection *c, bool allowed)
 {
     sqlite3_db_config(c->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !allowed, NULL);
 }
 
-static tenon_status refuse(const tenon_store *store, const char *problem, tenon_error *err)
+static tenon_status fail_unusable_file(const tenon_store *store, const char *problem,
+                                       tenon_error *err)
 {
     return tenon_fail(err, TENON_ERR_STORE,
                       "the store %s %s. It was left as it is: restore it from a backup, move it "
@@ -44,9 +47,8 @@ static tenon_status refuse(const tenon_store *store, const char *problem, tenon_
                       store->name, problem);
 }
 
-/* SQLite keeps the cause of a commit that failed with the WAL's file, and not with the connection.
- */
-static int system_cause(const connection *c)
+/* After a failed commit, SQLite keeps errno in the WAL's file object, not in the connection. */
+static int system_errno(const connection *c)
 {
     int cause = sqlite3_system_errno(c->db);
     sqlite3_file *journal = NULL;
@@ -61,7 +63,7 @@ static int system_cause(const connection *c)
 static tenon_status fail(tenon_store *store, int code, tenon_error *err)
 {
     connection *c = store->connection;
-    int cause = system_cause(c);
+    int cause = system_errno(c);
     code &= 0xFF;
     if (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG))
         code = SQLITE_FULL;
@@ -74,11 +76,11 @@ static tenon_status fail(tenon_store *store, int code, tenon_error *err)
     case SQLITE_FULL:
         return tenon_store_fail_full(store, err);
     case SQLITE_NOTADB:
-        return refuse(store, "is corrupt, or is not a SQLite database", err);
+        return fail_unusable_file(store, "is corrupt, or is not a SQLite database", err);
     case SQLITE_CORRUPT:
         c->corrupt = true;
         allow_checkpoint_on_close(c, false);
-        return refuse(store, "is corrupt", err);
+        return fail_unusable_file(store, "is corrupt", err);
     case SQLITE_READONLY:
         return tenon_fail(err, TENON_ERR_STORE,
                           "the store %s is read-only: the file and its folder must be writable",
@@ -94,7 +96,11 @@ static tenon_status fail(tenon_store *store, int code, tenon_error *err)
 static int wait_for_lock(void *data, int tries)
 {
     const tenon_store *store = data;
-    if ((int64_t)tries * LOCK_POLL_MS >= store->wait_ms)
+    connection *c = store->connection;
+    int64_t now_ms = tenon_clock_steady_ms();
+    if (tries == 0)
+        c->waiting_since_ms = now_ms;
+    if (now_ms - c->waiting_since_ms >= store->wait_ms)
         return 0;
     usleep(LOCK_POLL_MS * 1000);
     return 1;
@@ -208,13 +214,14 @@ static tenon_status read_integer(int64_t *out, tenon_store *store, const char *s
     return run_query(store, &(tenon_query){.sql = sql, .on_row = take_integer, .data = out}, err);
 }
 
-static tenon_status read_format(int64_t *out, tenon_store *store, tenon_error *err)
+static tenon_status check_writer(int64_t *oldest_writer, tenon_store *store, tenon_error *err)
 {
-    tenon_status status = read_integer(out, store, "PRAGMA user_version", err);
-    if (status != TENON_OK || *out <= tenon_sqlite_format)
-        return status;
-    allow_checkpoint_on_close(store->connection, false);
-    return tenon_store_fail_newer(store, *out, tenon_sqlite_format, err);
+    tenon_status status = read_integer(oldest_writer, store, "PRAGMA user_version", err);
+    if (status == TENON_OK)
+        status = tenon_migrations_check_writer(store, *oldest_writer, err);
+    if (status == TENON_ERR_STORE_TOO_NEW)
+        allow_checkpoint_on_close(store->connection, false);
+    return status;
 }
 
 /* Inside a transaction: the format of a store that is ours, or 0 for an empty database. */
@@ -228,10 +235,18 @@ static tenon_status identify(int64_t *format, tenon_store *store, tenon_error *e
         status = read_integer(&tables, store, "SELECT count(*) FROM sqlite_master", err);
     if (status != TENON_OK || (application == 0 && tables == 0))
         return status;
-    if (application != TENON_SQLITE_APPLICATION_ID)
-        return refuse(store, "is another program's database, not a tenon store", err);
-    status = read_format(format, store, err);
-    return status == TENON_OK && *format < 1 ? refuse(store, "is corrupt", err) : status;
+    if (application != APPLICATION_ID)
+        return fail_unusable_file(store, "is another program's database, not a tenon store", err);
+    int64_t migrated = 0;
+    status = check_writer(format, store, err);
+    if (status == TENON_OK && *format < 1)
+        return fail_unusable_file(store, "is corrupt", err);
+    if (status == TENON_OK)
+        status = read_integer(
+            &migrated, store,
+            "SELECT count(*) FROM sqlite_master WHERE name = '" TENON_MIGRATIONS_TABLE "'", err);
+    return status == TENON_OK && migrated ? read_integer(format, store, TENON_READ_FORMAT_SQL, err)
+                                          : status;
 }
 
 /* Changing the journal mode upgrades a read lock, for which SQLite calls no busy handler. */
@@ -249,21 +264,24 @@ static tenon_status enter_wal_mode(tenon_store *store, tenon_error *err)
     return code == SQLITE_OK ? TENON_OK : fail(store, code, err);
 }
 
+static tenon_status migrate(tenon_store *store, const tenon_migration *migration, tenon_error *err)
+{
+    char header[96];
+    snprintf(header, sizeof header, "PRAGMA application_id = %d; PRAGMA user_version = %lld",
+             APPLICATION_ID, (long long)migration->oldest_writer);
+    tenon_status status = run_script(store, migration->sqlite, err);
+    return status == TENON_OK ? run_script(store, header, err) : status;
+}
+
 /* All in one transaction, so that a process killed halfway leaves the old format whole. */
-static tenon_status migrate(tenon_store *store, tenon_error *err)
+static tenon_status upgrade(tenon_store *store, tenon_error *err)
 {
     int64_t format = 0;
     tenon_status status = run_script(store, "BEGIN IMMEDIATE", err);
     if (status == TENON_OK) /* Another process may have got here first. */
         status = identify(&format, store, err);
-    for (; status == TENON_OK && format < tenon_sqlite_format; format++) {
-        char stamp[96];
-        snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %lld",
-                 TENON_SQLITE_APPLICATION_ID, (long long)format + 1);
-        status = run_script(store, tenon_sqlite_migrations[format], err);
-        if (status == TENON_OK)
-            status = run_script(store, stamp, err);
-    }
+    if (status == TENON_OK)
+        status = tenon_migrations_run(store, format, err);
     return tenon_store_end(store, status, err);
 }
 
@@ -338,8 +356,8 @@ static tenon_status open_store(tenon_store *store, const char *location, tenon_e
         status = tenon_store_end(store, identify(&format, store, err), err);
     if (status == TENON_OK && format == 0)
         status = enter_wal_mode(store, err);
-    if (status == TENON_OK && format < tenon_sqlite_format)
-        status = migrate(store, err);
+    if (status == TENON_OK && format < store->migrations->count)
+        status = upgrade(store, err);
     if (status == TENON_OK)
         allow_checkpoint_on_close(store->connection, true);
     return status;
@@ -376,10 +394,10 @@ static tenon_status begin(tenon_store *store, tenon_durability durability, tenon
         return status;
     c->durability = durability;
 
-    int64_t format;
+    int64_t oldest_writer;
     status = run_query(store, &(tenon_query){.sql = "BEGIN IMMEDIATE"}, err);
     if (status == TENON_OK)
-        status = read_format(&format, store, err);
+        status = check_writer(&oldest_writer, store, err);
     if (status == TENON_OK)
         store->locked = false;
     else
@@ -401,6 +419,8 @@ const tenon_store_driver tenon_store_driver_sqlite = {
     .open = open_store,
     .close = close_store,
     .query = run_query,
+    .script = run_script,
+    .migrate = migrate,
     .begin = begin,
     .commit = commit,
     .rollback = rollback,

@@ -1,4 +1,4 @@
-#include "store/driver.h"
+#include "store/migrations.h"
 
 #include <strings.h>
 
@@ -17,7 +17,7 @@ static tenon_str scheme_of(const char *location)
     return (tenon_str){location, strncmp(location + len, "://", 3) == 0 ? len : 0};
 }
 
-static bool serves(const tenon_store_driver *driver, tenon_str scheme)
+static bool handles_scheme(const tenon_store_driver *driver, tenon_str scheme)
 {
     if (!driver->schemes)
         return scheme.len == 0;
@@ -31,13 +31,19 @@ static bool serves(const tenon_store_driver *driver, tenon_str scheme)
 tenon_status tenon_store_open(tenon_store **out, const tenon_store_options *options,
                               tenon_error *err)
 {
+    return tenon_store_open_as(out, options, &tenon_store_migrations, err);
+}
+
+tenon_status tenon_store_open_as(tenon_store **out, const tenon_store_options *options,
+                                 const tenon_migrations *migrations, tenon_error *err)
+{
     *out = NULL;
     if (!options->location)
         return tenon_fail(err, TENON_ERR_STORE, "there is no store: set TENON_STORE to a file");
     tenon_str scheme = scheme_of(options->location);
     const tenon_store_driver *driver = NULL;
     for (size_t i = 0; i < TENON_COUNT(drivers); i++) {
-        if (serves(drivers[i], scheme))
+        if (handles_scheme(drivers[i], scheme))
             driver = drivers[i];
     }
     if (!driver) /* Only the scheme is shown, since the rest may hold a password. */
@@ -46,7 +52,7 @@ tenon_status tenon_store_open(tenon_store **out, const tenon_store_options *opti
             "%.*s:// stores are not supported by this build: set TENON_STORE to a SQLite "
             "file or, if tenon was built with libpq, to a postgresql:// URL",
             TENON_STR_ARG(scheme));
-    /* Taken for a path, a database's address would put its password in a file's name. */
+    /* If a mistyped URL were used as a path, its password would end up in a file name. */
     if (scheme.len == 0 &&
         (strstr(options->location, "://") || strstr(options->location, "password=")))
         return tenon_fail(err, TENON_ERR_STORE,
@@ -56,7 +62,8 @@ tenon_status tenon_store_open(tenon_store **out, const tenon_store_options *opti
     tenon_store *store = tenon_arena_zalloc(&arena, sizeof *store);
     if (!store)
         return tenon_fail_nomem(err);
-    *store = (tenon_store){.arena = arena, .driver = driver, .wait_ms = options->wait_ms};
+    *store = (tenon_store){
+        .arena = arena, .driver = driver, .migrations = migrations, .wait_ms = options->wait_ms};
     tenon_status status = driver->open(store, options->location, err);
     if (status == TENON_OK)
         *out = store;
@@ -107,14 +114,4 @@ tenon_status tenon_store_fail_full(const tenon_store *store, tenon_error *err)
                       "the store %s is full: free some disk space, then shrink it with `tenon log "
                       "prune` and `tenon cache prune`",
                       store->name);
-}
-
-tenon_status tenon_store_fail_newer(const tenon_store *store, int64_t format, int64_t known,
-                                    tenon_error *err)
-{
-    return tenon_fail(err, TENON_ERR_STORE,
-                      "the store %s is from a newer release of tenon (format %lld; this one reads "
-                      "up to %lld). It was left as it is: upgrade tenon, or set TENON_STORE to "
-                      "another store",
-                      store->name, (long long)format, (long long)known);
 }

@@ -1,7 +1,7 @@
-/* A connection to the store, which holds the request log, the cache and the review queue. Calls
- * block, a visitor of rows must not use the store, and a connection is for one thread at a time;
- * store/worker.h keeps them off an event loop. Every failure of the database is TENON_ERR_STORE,
- * with a message that names the cause. */
+/* A connection to the store, which holds the request log, the cache, the review queue, the matrix
+ * and the gateway's keys. Calls block; store/worker.h keeps them off an event loop. A connection is
+ * for one thread at a time, and a callback that receives rows must not use it. A failure of the
+ * database is TENON_ERR_STORE, or TENON_ERR_STORE_TOO_NEW after an incompatible upgrade. */
 #ifndef TENON_STORE_STORE_H
 #define TENON_STORE_STORE_H
 
@@ -15,7 +15,7 @@ typedef struct tenon_store_options {
 } tenon_store_options;
 
 /** Open the store, creating it or bringing its format up to date. A file that is not a store, or
- * is from a newer release, is refused and left as it is. */
+ * that only newer releases may write to, is refused and left as it is. */
 tenon_status tenon_store_open(tenon_store **out, const tenon_store_options *options,
                               tenon_error *err);
 

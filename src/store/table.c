@@ -86,15 +86,15 @@ void tenon_table_read(void *row, tenon_arena *arena, const tenon_table *table,
     }
 }
 
-typedef struct finding {
+typedef struct row_target {
     void *row;
     tenon_arena *arena;
     const tenon_table *table;
-} finding;
+} row_target;
 
-static tenon_status keep_row(void *data, const tenon_sql_value *columns, tenon_error *err)
+static tenon_status store_row(void *data, const tenon_sql_value *columns, tenon_error *err)
 {
-    const finding *to = data;
+    const row_target *to = data;
     tenon_table_read(to->row, to->arena, to->table, columns);
     return tenon_arena_check(to->arena, err);
 }
@@ -102,10 +102,10 @@ static tenon_status keep_row(void *data, const tenon_sql_value *columns, tenon_e
 tenon_status tenon_table_find(void *row, tenon_arena *arena, tenon_store *store,
                               const tenon_query *query, const tenon_table *table, tenon_error *err)
 {
-    tenon_query keeping = *query;
-    keeping.on_row = keep_row;
-    keeping.data = &(finding){row, arena, table};
-    return store->driver->query(store, &keeping, err);
+    tenon_query with_reader = *query;
+    with_reader.on_row = store_row;
+    with_reader.data = &(row_target){row, arena, table};
+    return store->driver->query(store, &with_reader, err);
 }
 
 tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms)
@@ -118,11 +118,12 @@ tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms)
     return tenon_json_literal(tenon_arena_printf(arena, "%s.%03dZ", text, (int)(unix_ms % 1000)));
 }
 
-/* One of `marks`, unless that is empty, and then exactly `digits` digits. */
-static bool take(int *out, const char **at, const char *marks, size_t digits)
+/* Read one of `separators`, unless that is empty, and then exactly `digits` digits. */
+static bool take_digits(int *out, const char **at, const char *separators, size_t digits)
 {
-    const char *number = *at + (*marks != '\0');
-    if ((*marks && (!**at || !strchr(marks, **at))) || strspn(number, "0123456789") != digits)
+    const char *number = *at + (*separators != '\0');
+    if ((*separators && (!**at || !strchr(separators, **at))) ||
+        strspn(number, "0123456789") != digits)
         return false;
     *out = (int)strtol(number, NULL, 10);
     *at = number + digits;
@@ -134,8 +135,8 @@ static int take_milliseconds(const char **at)
     int milliseconds = 0;
     if (**at != '.')
         return 0;
-    for (int worth = 100; *++*at >= '0' && **at <= '9'; worth /= 10)
-        milliseconds += (**at - '0') * worth;
+    for (int weight = 100; *++*at >= '0' && **at <= '9'; weight /= 10)
+        milliseconds += (**at - '0') * weight;
     return milliseconds;
 }
 
@@ -146,17 +147,17 @@ bool tenon_table_time_parse(int64_t *out, const char *text)
     int milliseconds = 0;
     int hours = 0;
     int minutes = 0;
-    if (!take(&when.tm_year, &at, "", 4) || !take(&when.tm_mon, &at, "-", 2) ||
-        !take(&when.tm_mday, &at, "-", 2))
+    if (!take_digits(&when.tm_year, &at, "", 4) || !take_digits(&when.tm_mon, &at, "-", 2) ||
+        !take_digits(&when.tm_mday, &at, "-", 2))
         return false;
-    if (take(&when.tm_hour, &at, "Tt ", 2) && !take(&when.tm_min, &at, ":", 2))
+    if (take_digits(&when.tm_hour, &at, "Tt ", 2) && !take_digits(&when.tm_min, &at, ":", 2))
         return false;
-    if (take(&when.tm_sec, &at, ":", 2))
+    if (take_digits(&when.tm_sec, &at, ":", 2))
         milliseconds = take_milliseconds(&at);
     int sign = *at == '-' ? -1 : 1;
     if (*at == 'Z' || *at == 'z')
         at++;
-    else if (take(&hours, &at, "+-", 2) && !take(&minutes, &at, ":", 2))
+    else if (take_digits(&hours, &at, "+-", 2) && !take_digits(&minutes, &at, ":", 2))
         return false;
     when.tm_year -= 1900;
     when.tm_mon--;
@@ -199,7 +200,7 @@ static tenon_json embedded_json(tenon_arena *arena, const char *text)
 tenon_status tenon_store_read_json(tenon_json *out, tenon_arena *arena, const char *text,
                                    tenon_error *err)
 {
-    /* What is stored was within the limits of its day, and has since been wrapped a little. */
+    /* The value met the limits in force when it was stored, and its record adds a few levels. */
     tenon_limits limits = tenon_limits_default;
     for (const tenon_limit *limit = tenon_limit_table; limit->name; limit++) {
         if (limit->offset == offsetof(tenon_limits, nesting))
@@ -261,15 +262,15 @@ tenon_status tenon_table_prune(int64_t *removed, tenon_store *store, const char 
                                const tenon_store_filter *filter, tenon_sql_value extra,
                                tenon_error *err)
 {
-    tenon_store_filter round = *filter;
-    round.limit = PRUNED_AT_ONCE;
+    tenon_store_filter chunk = *filter;
+    chunk.limit = PRUNED_AT_ONCE;
     *removed = 0;
     for (;;) {
         tenon_query query = {.sql = sql};
         tenon_status status = tenon_store_begin(store, TENON_SURVIVES_KILL, err);
         if (status != TENON_OK)
             return status;
-        status = tenon_table_select(store, &query, &round, extra, err);
+        status = tenon_table_select(store, &query, &chunk, extra, err);
         if (status == TENON_OK && store->driver->reclaim)
             status = store->driver->reclaim(store, err);
         status = tenon_store_end(store, status, err);

@@ -162,6 +162,7 @@ def test_a_cached_answer_is_served_and_new_rows_join_the_old(tenon, provider, st
     assert (result["cached"], result["parsed_output"]) == (True, frozen.TICKET)
     assert (result["warnings"], provider.requests) == ([], [])
     assert len(tenon("log", "--json", expect=0).lines()) == len(before) + 1
+    assert store.oldest_writer() == 1, "replicas of the first release could no longer write"
     store.check()
 
 
@@ -175,8 +176,7 @@ def test_gateway_keys_keep_their_grants(tenon, provider, stored):
         assert gateway.chat("acme/m", key=keys["live"]).refusal == (403, "model_not_allowed")
         assert gateway.run("triage", keys["revoked"]).refusal == (401, "invalid_api_key")
         assert "invoice" in gateway("/v1/usage?since=2020-01-01", key=keys["monitor"]).text
-        cases = gateway("/v1/queue", key=keys["live"]).json()["data"]
-        assert [case["id"] for case in cases] == [stored["cases"]["open"]]
+        assert gateway.run("triage", keys["monitor"]).refusal == (404, "model_not_found")
 
 
 @pytest.mark.parametrize("source", frozen.BATCH_INPUTS)

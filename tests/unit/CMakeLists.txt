@@ -25,6 +25,8 @@ endforeach()
 # program links every object, so that such a clash fails the build.
 target_sources(test_base PRIVATE $<TARGET_OBJECTS:tenon>)
 
-# Not a test, but a program that the compiler's end-to-end tests drive.
-add_executable(lowerer lowerer.c)
-target_link_libraries(lowerer PRIVATE tenon)
+# Not tests, but programs that end-to-end tests drive.
+foreach(name lowerer next_release)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE tenon)
+endforeach()

@@ -270,7 +270,8 @@ static void an_upgrade_by_another_process_stops_writes(void **state)
     execute(newer,
             on_postgres() ? "UPDATE tenon_format SET format = 999" : "PRAGMA user_version = 999");
     release_lock(newer);
-    assert_int_equal(tenon_store_begin(f->store, TENON_SURVIVES_KILL, &f->err), TENON_ERR_STORE);
+    assert_int_equal(tenon_store_begin(f->store, TENON_SURVIVES_KILL, &f->err),
+                     TENON_ERR_STORE_TOO_NEW);
     assert_non_null(strstr(f->err.message, "newer release"));
     execute(f->store,
             on_postgres() ? "UPDATE tenon_format SET format = 1" : "PRAGMA user_version = 1");

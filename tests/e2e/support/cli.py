@@ -43,6 +43,15 @@ def binary_path():
     return Path(os.environ.get("TENON") or ROOT / "build" / "tenon").resolve()
 
 
+def helper_program(name):
+    """A program of tests/unit, from the build under test or else from the sanitized one."""
+    program = binary_path().parent / "tests" / "unit" / name
+    if not program.exists():
+        program = ROOT / "build" / "asan" / "tests" / "unit" / name
+    assert program.exists(), "run scripts/build.sh asan"
+    return program
+
+
 @dataclass
 class Finished:
     """A finished run of the binary."""

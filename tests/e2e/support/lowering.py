@@ -5,7 +5,7 @@ import subprocess
 
 import yaml
 
-from .cli import ROOT, binary_path
+from .cli import ROOT, helper_program
 
 SETTINGS = yaml.safe_load((ROOT / "data" / "dialects.yaml").read_text())
 # One name for each distinct entry; best_effort changes no lowering.
@@ -16,10 +16,7 @@ DIALECTS = list(
 
 def lower_all(jobs, dialects=DIALECTS):
     """For each {"schema", "values", "replies"}, what each dialect makes of it."""
-    program = binary_path().parent / "tests" / "unit" / "lowerer"
-    if not program.exists():
-        program = ROOT / "build" / "asan" / "tests" / "unit" / "lowerer"
-    assert program.exists(), "run scripts/build.sh asan"
+    program = helper_program("lowerer")
     lines = "".join(json.dumps(job) + "\n" for job in jobs)
     done = subprocess.run([program, *dialects], input=lines.encode(), capture_output=True)
     results = [json.loads(line) for line in done.stdout.split(b"\n")[:-1]]

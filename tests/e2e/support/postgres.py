@@ -125,6 +125,9 @@ class PostgresStore:
             database.execute(f"LOCK TABLE {', '.join(self._tables())} IN EXCLUSIVE MODE")
             yield
 
+    def oldest_writer(self):
+        return self.sql("SELECT format FROM tenon_format")[0][0]
+
     def set_format(self, number):
         self.sql(f"UPDATE tenon_format SET format = {number}")
 

@@ -21,6 +21,9 @@ class SqliteStore:
             database.execute("BEGIN IMMEDIATE")
             yield
 
+    def oldest_writer(self):
+        return self.sql("PRAGMA user_version")[0][0]
+
     def set_format(self, number):
         self.sql(f"PRAGMA user_version = {number}")
 

@@ -1,4 +1,4 @@
-#include "store/postgres_link.h"
+#include "store/postgres_connection.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -21,9 +21,9 @@ enum {
 
 enum {
     /* How long a server may be silent, beyond the wait for a lock. A read may be a long report. */
-    WRITE_SILENCE_MS = 5000,
-    READ_SILENCE_MS = 60000,
-    SHORTEST_CONNECT_SECONDS = 2, /* libpq's own least */
+    WRITE_TIMEOUT_MS = 5000,
+    READ_TIMEOUT_MS = 60000,
+    SHORTEST_CONNECT_SECONDS = 2, /* libpq's minimum */
     REAL_DECIMALS = 15,
 };
 
@@ -42,20 +42,20 @@ static const char *option(const PQconninfoOption *options, const char *keyword)
 
 /* An "@" or a "/" in a password would make libpq take the rest of it for a host or a database, and
  * those are shown in messages. */
-static bool has_one_reading(const char *address)
+static bool is_unambiguous(const char *address)
 {
     const char *at = strchr(address, '@');
     return !at || (at == strrchr(address, '@') && at < address + strcspn(address, "/?"));
 }
 
-tenon_status tenon_pg_describe(tenon_store *store, const char *url, tenon_error *err)
+tenon_status tenon_pg_set_url(tenon_store *store, const char *url, tenon_error *err)
 {
     const char *address = url + strcspn(url, ":") + strlen("://");
-    tenon_pg_link *link = store->connection = tenon_arena_zalloc(&store->arena, sizeof *link);
-    if (!link)
+    tenon_pg_connection *conn = store->connection = tenon_arena_zalloc(&store->arena, sizeof *conn);
+    if (!conn)
         return tenon_fail_nomem(err);
-    link->url = tenon_arena_printf(&store->arena, "postgresql://%s", address);
-    PQconninfoOption *options = has_one_reading(address) ? PQconninfoParse(link->url, NULL) : NULL;
+    conn->url = tenon_arena_printf(&store->arena, "postgresql://%s", address);
+    PQconninfoOption *options = is_unambiguous(address) ? PQconninfoParse(conn->url, NULL) : NULL;
     const char *port = options ? option(options, "port") : "";
     bool readable = options && port[strspn(port, "0123456789,")] == '\0';
     if (readable)
@@ -74,17 +74,17 @@ tenon_status tenon_pg_describe(tenon_store *store, const char *url, tenon_error 
 
 void tenon_pg_disconnect(tenon_store *store)
 {
-    tenon_pg_link *link = store->connection;
-    if (!link)
+    tenon_pg_connection *conn = store->connection;
+    if (!conn)
         return;
-    PQfinish(link->server);
-    tenon_arena_release(&link->arena);
-    *link = (tenon_pg_link){
-        .url = link->url, .in_transaction = link->in_transaction, .delivered = link->delivered};
+    PQfinish(conn->server);
+    tenon_arena_release(&conn->arena);
+    *conn = (tenon_pg_connection){
+        .url = conn->url, .in_transaction = conn->in_transaction, .delivered = conn->delivered};
 }
 
 /* `cause` may belong to the connection. */
-static tenon_status lose(tenon_store *store, const char *cause, tenon_error *err)
+static tenon_status fail_connection_lost(tenon_store *store, const char *cause, tenon_error *err)
 {
     tenon_error_set(err, TENON_ERR_STORE, "the store %s cannot be reached: %.*s", store->name,
                     (int)strcspn(cause, "\n"), cause);
@@ -101,34 +101,34 @@ static void ignore_notice(void *data, const char *message)
 
 tenon_status tenon_pg_connect(tenon_store *store, tenon_error *err)
 {
-    tenon_pg_link *link = store->connection;
+    tenon_pg_connection *conn = store->connection;
     char seconds[24];
-    int64_t patience = store->wait_ms / 1000;
+    int64_t wait_seconds = store->wait_ms / 1000;
     snprintf(seconds, sizeof seconds, "%" PRId64,
-             patience > SHORTEST_CONNECT_SECONDS ? patience : SHORTEST_CONNECT_SECONDS);
+             wait_seconds > SHORTEST_CONNECT_SECONDS ? wait_seconds : SHORTEST_CONNECT_SECONDS);
     /* The URL overrides what comes before it. */
     const char *const keywords[] = {"connect_timeout", "fallback_application_name", "dbname",
                                     "client_encoding", NULL};
-    const char *const values[] = {seconds, "tenon", link->url, "UTF8", NULL};
-    link->server = PQconnectdbParams(keywords, values, true);
-    if (!link->server)
+    const char *const values[] = {seconds, "tenon", conn->url, "UTF8", NULL};
+    conn->server = PQconnectdbParams(keywords, values, true);
+    if (!conn->server)
         return tenon_fail_nomem(err);
-    if (PQstatus(link->server) != CONNECTION_OK || PQsetnonblocking(link->server, true) != 0)
-        return lose(store, PQerrorMessage(link->server), err);
-    PQsetNoticeProcessor(link->server, ignore_notice, NULL);
+    if (PQstatus(conn->server) != CONNECTION_OK || PQsetnonblocking(conn->server, true) != 0)
+        return fail_connection_lost(store, PQerrorMessage(conn->server), err);
+    PQsetNoticeProcessor(conn->server, ignore_notice, NULL);
     return TENON_OK;
 }
 
 /* Only the primary message is shown, since the details quote rows. */
-static tenon_status refuse(tenon_store *store, const PGresult *result, tenon_error *err)
+static tenon_status fail_with_result(tenon_store *store, const PGresult *result, tenon_error *err)
 {
-    const tenon_pg_link *link = store->connection;
+    const tenon_pg_connection *conn = store->connection;
     tenon_str state = tenon_str_of(PQresultErrorField(result, PG_DIAG_SQLSTATE));
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     bool shutting_down = tenon_str_starts_with(state, "57P");
     bool demoted = tenon_str_is(state, "25006"); /* a new connection may find the new primary */
-    if (!message || shutting_down || demoted || PQstatus(link->server) != CONNECTION_OK)
-        return lose(store, message ? message : PQerrorMessage(link->server), err);
+    if (!message || shutting_down || demoted || PQstatus(conn->server) != CONNECTION_OK)
+        return fail_connection_lost(store, message ? message : PQerrorMessage(conn->server), err);
     if (tenon_str_is(state, "55P03"))
         return tenon_store_fail_locked(store, err);
     if (tenon_str_is(state, "53100"))
@@ -138,21 +138,23 @@ static tenon_status refuse(tenon_store *store, const PGresult *result, tenon_err
                       message);
 }
 
-/* Wait until PQgetResult() will not. */
+/* Wait until PQgetResult() can return without blocking. */
 static tenon_status await_result(tenon_store *store, tenon_error *err)
 {
-    const tenon_pg_link *link = store->connection;
-    int64_t patience = store->wait_ms + (link->in_transaction ? WRITE_SILENCE_MS : READ_SILENCE_MS);
-    for (int unsent; (unsent = PQflush(link->server)) != 0 || PQisBusy(link->server);) {
-        struct pollfd socket = {.fd = PQsocket(link->server),
+    const tenon_pg_connection *conn = store->connection;
+    int64_t timeout_ms =
+        store->wait_ms + (conn->in_transaction ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS);
+    for (int unsent; (unsent = PQflush(conn->server)) != 0 || PQisBusy(conn->server);) {
+        struct pollfd socket = {.fd = PQsocket(conn->server),
                                 .events = unsent > 0 ? POLLIN | POLLOUT : POLLIN};
         if (unsent < 0 || socket.fd < 0)
-            return lose(store, PQerrorMessage(link->server), err);
-        int ready = poll(&socket, 1, patience < INT32_MAX ? (int)patience : INT32_MAX);
+            return fail_connection_lost(store, PQerrorMessage(conn->server), err);
+        int ready = poll(&socket, 1, timeout_ms < INT32_MAX ? (int)timeout_ms : INT32_MAX);
         if (ready == 0 || (ready < 0 && errno != EINTR))
-            return lose(store, ready == 0 ? "it has stopped answering" : strerror(errno), err);
-        if (!PQconsumeInput(link->server))
-            return lose(store, PQerrorMessage(link->server), err);
+            return fail_connection_lost(
+                store, ready == 0 ? "it has stopped answering" : strerror(errno), err);
+        if (!PQconsumeInput(conn->server))
+            return fail_connection_lost(store, PQerrorMessage(conn->server), err);
     }
     return TENON_OK;
 }
@@ -182,14 +184,14 @@ static tenon_status take_result(tenon_store *store, tenon_query *query, PGresult
 {
     ExecStatusType kind = PQresultStatus(result);
     if (kind != PGRES_COMMAND_OK && kind != PGRES_TUPLES_OK && kind != PGRES_SINGLE_TUPLE)
-        return refuse(store, result, err);
+        return fail_with_result(store, result, err);
     query->changed = strtoll(PQcmdTuples(result), NULL, 10);
     tenon_status status = TENON_OK;
     for (int row = 0; query->on_row && status == TENON_OK && row < PQntuples(result); row++) {
         tenon_sql_value columns[TENON_SQL_MAX_COLUMNS];
         for (int i = 0; i < PQnfields(result) && i < TENON_SQL_MAX_COLUMNS; i++)
             columns[i] = column_of(result, row, i);
-        ((tenon_pg_link *)store->connection)->delivered = true;
+        ((tenon_pg_connection *)store->connection)->delivered = true;
         status = query->on_row(query->data, columns, err);
     }
     return status;
@@ -198,12 +200,13 @@ static tenon_status take_result(tenon_store *store, tenon_query *query, PGresult
 /* Read all that the server answers, even after a failure, to leave the connection usable. */
 static tenon_status receive(tenon_store *store, int sent, tenon_query *query, tenon_error *err)
 {
-    const tenon_pg_link *link = store->connection;
-    tenon_status status = sent ? TENON_OK : lose(store, PQerrorMessage(link->server), err);
-    while (link->server) {
+    const tenon_pg_connection *conn = store->connection;
+    tenon_status status =
+        sent ? TENON_OK : fail_connection_lost(store, PQerrorMessage(conn->server), err);
+    while (conn->server) {
         tenon_status waited = await_result(store, status == TENON_OK ? err : NULL);
         status = status == TENON_OK ? waited : status;
-        PGresult *result = link->server ? PQgetResult(link->server) : NULL;
+        PGresult *result = conn->server ? PQgetResult(conn->server) : NULL;
         if (!result)
             break;
         if (status == TENON_OK)
@@ -227,16 +230,16 @@ static tenon_status fail_unconnected(const tenon_store *store, tenon_error *err)
 
 tenon_status tenon_pg_script(int64_t *number, tenon_store *store, const char *sql, tenon_error *err)
 {
-    const tenon_pg_link *link = store->connection;
+    const tenon_pg_connection *conn = store->connection;
     tenon_query query = {.on_row = number ? take_number : NULL, .data = number};
     if (number)
         *number = 0;
-    return link->server ? receive(store, PQsendQuery(link->server, sql), &query, err)
+    return conn->server ? receive(store, PQsendQuery(conn->server, sql), &query, err)
                         : fail_unconnected(store, err);
 }
 
-/* Write each "?" as PostgreSQL's "$N", and give each argument a type. That of a NULL is inferred
- * from its use, unless it has none or is only tested. */
+/* Write each "?" as PostgreSQL's "$N", and give each argument a type. The server infers the type of
+ * a NULL from its use, but cannot if the argument is unused or appears in an IS test. */
 static int translate(tenon_buf *out, Oid *types, const tenon_query *query)
 {
     static const Oid of_value[] = {
@@ -275,31 +278,31 @@ static int translate(tenon_buf *out, Oid *types, const tenon_query *query)
 static tenon_status prepare(statement *out, tenon_store *store, const tenon_query *query,
                             tenon_error *err)
 {
-    tenon_pg_link *link = store->connection;
-    for (size_t i = 0; i < link->statements.count; i++) {
-        *out = link->statements.items[i];
+    tenon_pg_connection *conn = store->connection;
+    for (size_t i = 0; i < conn->statements.count; i++) {
+        *out = conn->statements.items[i];
         if (out->sql == query->sql)
             return TENON_OK;
     }
     tenon_buf sql = TENON_BUF_INIT;
     Oid types[TENON_SQL_MAX_COLUMNS];
-    *out = (statement){query->sql, tenon_arena_printf(&link->arena, "s%zu", link->statements.count),
+    *out = (statement){query->sql, tenon_arena_printf(&conn->arena, "s%zu", conn->statements.count),
                        translate(&sql, types, query)};
-    const char *text = tenon_buf_finish(&sql, &link->arena).ptr;
-    statement *kept = TENON_PUSH(&link->arena, &link->statements);
-    if (!kept || link->arena.failed) {
+    const char *text = tenon_buf_finish(&sql, &conn->arena).ptr;
+    statement *kept = TENON_PUSH(&conn->arena, &conn->statements);
+    if (!kept || conn->arena.failed) {
         tenon_pg_disconnect(store);
         return tenon_fail_nomem(err);
     }
     if (out->arg_count < 0)
         return tenon_fail(err, TENON_ERR_STORE, "a statement lacks an argument: %s", query->sql);
     tenon_status status =
-        receive(store, PQsendPrepare(link->server, out->name, text, out->arg_count, types),
+        receive(store, PQsendPrepare(conn->server, out->name, text, out->arg_count, types),
                 &(tenon_query){0}, err);
     if (status == TENON_OK)
         *kept = *out;
-    else if (link->server)
-        link->statements.count--;
+    else if (conn->server)
+        conn->statements.count--;
     return status;
 }
 
@@ -316,11 +319,11 @@ static const char *text_of(tenon_arena *arena, const tenon_sql_value *value)
 
 tenon_status tenon_pg_query(tenon_store *store, tenon_query *query, tenon_error *err)
 {
-    tenon_pg_link *link = store->connection;
+    tenon_pg_connection *conn = store->connection;
     statement prepared = {0};
-    link->delivered = false;
+    conn->delivered = false;
     tenon_status status =
-        link->server ? prepare(&prepared, store, query, err) : fail_unconnected(store, err);
+        conn->server ? prepare(&prepared, store, query, err) : fail_unconnected(store, err);
     if (status != TENON_OK)
         return status;
     tenon_arena scratch = TENON_ARENA_INIT;
@@ -329,10 +332,10 @@ tenon_status tenon_pg_query(tenon_store *store, tenon_query *query, tenon_error 
         values[i] = text_of(&scratch, &query->args[i]);
     status = tenon_arena_check(&scratch, err);
     if (status == TENON_OK) {
-        int sent = PQsendQueryPrepared(link->server, prepared.name, prepared.arg_count, values,
+        int sent = PQsendQueryPrepared(conn->server, prepared.name, prepared.arg_count, values,
                                        NULL, NULL, 0);
         if (sent && query->on_row)
-            PQsetSingleRowMode(link->server);
+            PQsetSingleRowMode(conn->server);
         status = receive(store, sent, query, err);
     }
     tenon_arena_release(&scratch);

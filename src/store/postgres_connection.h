@@ -1,14 +1,14 @@
-/* One connection to PostgreSQL: making it, and running statements on it without ever waiting for
- * ever. Transactions and the schema are postgres.c's. */
-#ifndef TENON_STORE_POSTGRES_LINK_H
-#define TENON_STORE_POSTGRES_LINK_H
+/* One connection to PostgreSQL: opening it, and running statements on it with a timeout.
+ * postgres.c handles transactions and upgrades. */
+#ifndef TENON_STORE_POSTGRES_CONNECTION_H
+#define TENON_STORE_POSTGRES_CONNECTION_H
 
 #include <libpq-fe.h>
 
 #include "store/driver.h"
 
 /** A tenon_store's `connection`. */
-typedef struct tenon_pg_link {
+typedef struct tenon_pg_connection {
     const char *url;
     PGconn *server;    /* NULL while there is no connection */
     tenon_arena arena; /* of the current connection */
@@ -17,13 +17,13 @@ typedef struct tenon_pg_link {
         size_t count;
         size_t capacity;
     } statements;
-    int64_t lock_timeout_ms; /* that the session has; 0 until it is set */
+    int64_t lock_timeout_ms; /* the session's setting; 0 until it is set */
     bool in_transaction;
     bool delivered; /* the last query gave rows to its caller */
-} tenon_pg_link;
+} tenon_pg_connection;
 
 /** Check `url`, and set the store's connection and name. No message ever quotes the URL. */
-tenon_status tenon_pg_describe(tenon_store *store, const char *url, tenon_error *err);
+tenon_status tenon_pg_set_url(tenon_store *store, const char *url, tenon_error *err);
 
 tenon_status tenon_pg_connect(tenon_store *store, tenon_error *err);
 void tenon_pg_disconnect(tenon_store *store);

@@ -1,0 +1,114 @@
+#include "store/migrations.h"
+
+#include <stdio.h>
+
+/* Long columns come last in a table, so that a listing does not read through them. */
+static const char sqlite_format_1[] =
+    "CREATE TABLE log (\n"
+    "  seq INTEGER PRIMARY KEY, id TEXT NOT NULL, time INTEGER NOT NULL,\n"
+    "  tenant TEXT NOT NULL DEFAULT '', origin TEXT, workflow TEXT NOT NULL, schema_version TEXT,\n"
+    "  provider TEXT, model TEXT, response_model TEXT, mode TEXT, status TEXT NOT NULL,\n"
+    "  failure_type TEXT, first_pass_valid INTEGER NOT NULL, repair_count INTEGER,\n"
+    "  repair_result TEXT, finish_reason TEXT, refusal INTEGER NOT NULL,\n"
+    "  degraded INTEGER NOT NULL, cached INTEGER NOT NULL, review_id TEXT, input_tokens INTEGER,\n"
+    "  cached_input_tokens INTEGER, output_tokens INTEGER, cost_usd REAL, latency_ms INTEGER,\n"
+    "  adapter_version TEXT, compiler_version TEXT, contract_sha256 TEXT, request_sha256 TEXT,\n"
+    "  trace_id TEXT, attempts TEXT);\n"
+    "CREATE INDEX log_by_time ON log (time);\n"
+
+    "CREATE TABLE cache (\n"
+    "  seq INTEGER PRIMARY KEY, key TEXT NOT NULL, time INTEGER NOT NULL,\n"
+    "  tenant TEXT NOT NULL DEFAULT '', workflow TEXT NOT NULL, expires INTEGER NOT NULL,\n"
+    "  format TEXT NOT NULL, bytes INTEGER NOT NULL, reply TEXT NOT NULL, UNIQUE (tenant, key));\n"
+
+    "CREATE TABLE contracts (key TEXT PRIMARY KEY, snapshot TEXT NOT NULL);\n"
+    "CREATE TABLE queue (\n"
+    "  seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, time INTEGER NOT NULL,\n"
+    "  tenant TEXT NOT NULL DEFAULT '', workflow TEXT NOT NULL, schema_version TEXT, model TEXT,\n"
+    "  status TEXT, failure_type TEXT, state TEXT NOT NULL, decided INTEGER, note TEXT,\n"
+    "  contract_key TEXT NOT NULL, resolution TEXT, details TEXT NOT NULL);\n"
+    "CREATE INDEX queue_by_state ON queue (state, time);\n"
+
+    "CREATE TABLE matrix (\n"
+    "  workflow TEXT NOT NULL, model TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL,\n"
+    "  contract_path TEXT, record TEXT NOT NULL, PRIMARY KEY (workflow, model, key));\n"
+
+    "CREATE TABLE api_keys (\n"
+    "  id TEXT PRIMARY KEY, time INTEGER NOT NULL, tenant TEXT NOT NULL, contracts TEXT NOT NULL,\n"
+    "  models TEXT NOT NULL, rate INTEGER, monitor INTEGER NOT NULL, revoked INTEGER,\n"
+    "  hash TEXT NOT NULL);\n";
+
+#define SEQUENCE "seq BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
+/* Sorted by its bytes, as in SQLite, whatever the database's locale. */
+#define NAME "TEXT COLLATE \"C\""
+
+/* A log row's id is unique here, since a commit whose answer was lost is tried again. */
+static const char postgres_format_1[] =
+    "CREATE TABLE log (" SEQUENCE ", id " NAME " NOT NULL UNIQUE, time BIGINT NOT NULL,"
+    "  tenant " NAME " NOT NULL DEFAULT '', origin TEXT, workflow " NAME " NOT NULL,"
+    "  schema_version " NAME ", provider " NAME ", model " NAME ", response_model " NAME ","
+    "  mode TEXT, status TEXT NOT NULL, failure_type TEXT, first_pass_valid BIGINT NOT NULL,"
+    "  repair_count BIGINT, repair_result TEXT, finish_reason TEXT, refusal BIGINT NOT NULL,"
+    "  degraded BIGINT NOT NULL, cached BIGINT NOT NULL, review_id TEXT, input_tokens BIGINT,"
+    "  cached_input_tokens BIGINT, output_tokens BIGINT, cost_usd DOUBLE PRECISION,"
+    "  latency_ms BIGINT, adapter_version TEXT, compiler_version TEXT, contract_sha256 TEXT,"
+    "  request_sha256 TEXT, trace_id TEXT, attempts TEXT);"
+    "CREATE INDEX log_by_time ON log (time, seq);"
+
+    "CREATE TABLE cache (" SEQUENCE ", key " NAME " NOT NULL, time BIGINT NOT NULL,"
+    "  tenant " NAME " NOT NULL DEFAULT '', workflow " NAME " NOT NULL, expires BIGINT NOT NULL,"
+    "  format TEXT NOT NULL, bytes BIGINT NOT NULL, reply TEXT NOT NULL, UNIQUE (tenant, key));"
+
+    "CREATE TABLE contracts (key " NAME " PRIMARY KEY, snapshot TEXT NOT NULL);"
+    "CREATE TABLE queue (" SEQUENCE ", id " NAME " NOT NULL UNIQUE, time BIGINT NOT NULL,"
+    "  tenant " NAME " NOT NULL DEFAULT '', workflow " NAME " NOT NULL, schema_version TEXT,"
+    "  model TEXT, status TEXT, failure_type TEXT, state TEXT NOT NULL, decided BIGINT, note TEXT,"
+    "  contract_key " NAME " NOT NULL, resolution TEXT, details TEXT NOT NULL);"
+    "CREATE INDEX queue_by_state ON queue (state, time);"
+
+    "CREATE TABLE matrix (workflow " NAME " NOT NULL, model " NAME " NOT NULL,"
+    "  key " NAME " NOT NULL, time BIGINT NOT NULL, contract_path TEXT, record TEXT NOT NULL,"
+    "  PRIMARY KEY (workflow, model, key));"
+
+    "CREATE TABLE api_keys (id " NAME " PRIMARY KEY, time BIGINT NOT NULL,"
+    "  tenant " NAME " NOT NULL, contracts TEXT NOT NULL, models TEXT NOT NULL, rate BIGINT,"
+    "  monitor BIGINT NOT NULL, revoked BIGINT, hash TEXT NOT NULL);";
+
+/* Users' stores have already run these, so never edit one. To change the format, add an entry. */
+static const tenon_migration migrations[] = {
+    {.oldest_writer = 1, .sqlite = sqlite_format_1, .postgres = postgres_format_1},
+};
+
+const tenon_migrations tenon_store_migrations = {migrations, TENON_COUNT(migrations)};
+
+tenon_status tenon_migrations_run(tenon_store *store, int64_t from, tenon_error *err)
+{
+    const tenon_store_driver *driver = store->driver;
+    tenon_status status = TENON_OK;
+    for (int64_t format = from + 1; status == TENON_OK && format <= store->migrations->count;
+         format++) {
+        char record[160];
+        snprintf(record, sizeof record,
+                 "CREATE TABLE IF NOT EXISTS " TENON_MIGRATIONS_TABLE
+                 " (format BIGINT PRIMARY KEY);"
+                 "INSERT INTO " TENON_MIGRATIONS_TABLE " VALUES (%lld)",
+                 (long long)format);
+        status = driver->migrate(store, &store->migrations->items[format - 1], err);
+        if (status == TENON_OK && format > 1)
+            status = driver->script(store, record, err);
+    }
+    return status;
+}
+
+tenon_status tenon_migrations_check_writer(const tenon_store *store, int64_t oldest_writer,
+                                           tenon_error *err)
+{
+    if (oldest_writer <= store->migrations->count)
+        return TENON_OK;
+    return tenon_fail(
+        err, TENON_ERR_STORE_TOO_NEW,
+        "the store %s is from a newer release of tenon (it needs format %lld; this one has "
+        "%lld). It was left as it is: upgrade tenon, or set TENON_STORE to "
+        "another store",
+        store->name, (long long)oldest_writer, (long long)store->migrations->count);
+}
