@@ -11,9 +11,25 @@ from pydantic.json_schema import GenerateJsonSchema
 DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 TIME = r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]{1,9})?)?"
 DURATION = r"^-?P([0-9]+[YMWD])*(T([0-9]+(\.[0-9]+)?[HMS])+)?$"
+# src/contract/identity.c knows this exact schema, and leaves it out of a contract's hash.
+NUMERAL = {
+    "pattern": r"^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?$",
+    "type": "string",
+    "x-tenon-decimal": True,
+}
 
 
 class Generator(GenerateJsonSchema):
+    def decimal_schema(self, schema: Any) -> dict[str, Any]:
+        """Some releases of Pydantic admit any string, which a model may fill with a word."""
+        decimal = super().decimal_schema(schema)
+        if "anyOf" in decimal and not schema.get("allow_inf_nan"):
+            decimal["anyOf"] = [
+                dict(NUMERAL) if branch == {"type": "string"} else branch
+                for branch in decimal["anyOf"]
+            ]
+        return decimal
+
     def datetime_schema(self, schema: Any) -> dict[str, Any]:
         return _with_local(super().datetime_schema(schema), schema, f"^{DATE}T{TIME}$")
 

@@ -1,6 +1,7 @@
 /* A contract's name, version and hash. */
 #include "contract/load.h"
 #include "json/document.h"
+#include "json/reader.h"
 #include "json/writer.h"
 
 enum {
@@ -83,6 +84,32 @@ static void add_surroundings(tenon_load *load)
         tenon_json_set(load->arena, &load->meaning, "formats", tenon_json_boolean(false));
 }
 
+/* The Python package writes this schema for the string form of a Decimal, where the first release
+ * wrote a plain string. The type accepts the same amounts either way, so the contract means the
+ * same and keeps its hash. */
+static void drop_decimal_patterns(tenon_load *load, tenon_buf *text)
+{
+    const tenon_str numeral =
+        TENON_STR("{\"pattern\":\"^[+-]?([0-9]+(\\\\.[0-9]*)?|\\\\.[0-9]+)([eE][+-]?[0-9]+)?$\","
+                  "\"type\":\"string\",\"x-tenon-decimal\":true}");
+    if (!tenon_str_find(tenon_buf_str(text), numeral))
+        return;
+    tenon_str rest = tenon_arena_copy(load->arena, tenon_buf_str(text));
+    tenon_buf_truncate(text, 0);
+    for (const char *found; (found = tenon_str_find(rest, numeral));) {
+        size_t before = (size_t)(found - rest.ptr);
+        tenon_buf_add(text, (tenon_str){rest.ptr, before});
+        tenon_buf_puts(text, "{\"type\":\"string\"}");
+        rest = tenon_str_skip(rest, before + numeral.len);
+    }
+    tenon_buf_add(text, rest);
+    tenon_limits limits = *load->options.limits;
+    limits.nesting += 2; /* the levels that the meaning puts around a document */
+    tenon_load_try(load, tenon_json_read(&load->contract->meaning, load->arena,
+                                         tenon_arena_copy(load->arena, tenon_buf_str(text)),
+                                         &limits, load->err));
+}
+
 void tenon_load_identity(tenon_load *load)
 {
     tenon_contract *contract = load->contract;
@@ -98,6 +125,7 @@ void tenon_load_identity(tenon_load *load)
 
     tenon_buf text = TENON_BUF_INIT;
     tenon_json_write(&text, &load->meaning);
+    drop_decimal_patterns(load, &text);
     if (tenon_load_ok(load) &&
         tenon_load_try(load, tenon_buf_check(&text, "the contract", load->err)))
         tenon_load_try(load, tenon_digest_of(&contract->sha256, tenon_buf_str(&text), load->err));

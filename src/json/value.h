@@ -17,7 +17,7 @@ typedef enum tenon_json_type {
     TENON_JSON_OBJECT,
 } tenon_json_type;
 
-/* Hints in `flags`. Their absence says nothing. */
+/* Hints in `flags`. Their absence says nothing. The highest bit belongs to rules/numeral.h. */
 enum {
     TENON_JSON_SMALL_INTEGER = 1, /* a number of at most 18 digits, with no fraction or exponent */
     TENON_JSON_ASCII = 2,         /* a string whose `len` is also its count of code points */

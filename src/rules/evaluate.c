@@ -139,7 +139,7 @@ static bool evaluate_operator(tenon_json *out, tenon_evaluation *e, const tenon_
     return tenon_operate(out, e, term, values);
 }
 
-bool tenon_evaluate(tenon_json *out, tenon_evaluation *e, const tenon_term *term)
+static bool evaluate_term(tenon_json *out, tenon_evaluation *e, const tenon_term *term)
 {
     *out = term->literal;
     if (!tenon_evaluation_spend(e, 1))
@@ -178,4 +178,13 @@ bool tenon_evaluate(tenon_json *out, tenon_evaluation *e, const tenon_term *term
         return tenon_op_is_comprehension(term->op) ? evaluate_comprehension(out, e, term)
                                                    : evaluate_operator(out, e, term);
     }
+}
+
+bool tenon_evaluate(tenon_json *out, tenon_evaluation *e, const tenon_term *term)
+{
+    if (!evaluate_term(out, e, term))
+        return false;
+    if (out->type == TENON_JSON_ARRAY ? term->numeric_items : term->numeric)
+        out->flags |= TENON_RULE_NUMERIC;
+    return true;
 }

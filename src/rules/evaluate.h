@@ -3,6 +3,7 @@
 #ifndef TENON_RULES_EVALUATE_H
 #define TENON_RULES_EVALUATE_H
 
+#include "rules/numeral.h"
 #include "rules/term.h"
 
 /** Why a term has no value. It is put into words only if nothing absorbs it. */
@@ -34,9 +35,10 @@ typedef struct tenon_evaluation {
 
 bool tenon_evaluate(tenon_json *out, tenon_evaluation *e, const tenon_term *term);
 
-/** Apply an operator or function to the `values` of its one or two operands. */
+/** Apply an operator or function to the `values` of its one or two operands, which it may change.
+ */
 bool tenon_operate(tenon_json *out, tenon_evaluation *e, const tenon_term *term,
-                   const tenon_json *values);
+                   tenon_json *values);
 
 /** Memory, like time, is paid for in steps. NULL halts. */
 void *tenon_evaluation_alloc(tenon_evaluation *e, size_t size);
@@ -67,7 +69,8 @@ static inline bool tenon_evaluation_spend(tenon_evaluation *e, size_t steps)
 /** What a comprehension sees of `range`: the items of a list, or the keys of an object. */
 static inline tenon_json tenon_range_at(const tenon_json *range, size_t index)
 {
-    return range->type == TENON_JSON_ARRAY ? range->items[index] : range->members[index].key;
+    return range->type == TENON_JSON_ARRAY ? tenon_rule_item(range, index)
+                                           : range->members[index].key;
 }
 
 /** Append the values that made `term` false to `facts`, and to `path` the JSON Pointer of the one

@@ -98,7 +98,7 @@ static void explain_item(explanation *x, const tenon_term *term, bool value)
 /* `term` is known to have `value`. */
 static void explain(explanation *x, const tenon_term *term, bool value)
 {
-    const tenon_term *const *operands = term->operands.items;
+    tenon_term *const *operands = term->operands.items;
     tenon_op op = term->op;
     if (x->e->halt)
         return;

@@ -294,7 +294,22 @@ static bool is_string(const tenon_term *term)
     return term->op == TENON_OP_LITERAL && term->literal.type == TENON_JSON_STRING;
 }
 
-static shape check(checker *c, const tenon_term *term);
+/* Whether the value may be a string, though some subschema asks for a number. */
+static bool is_numeric(checker *c, shape value)
+{
+    const unsigned number = TENON_TYPE_NUMBER | TENON_TYPE_INTEGER;
+    tenon_schema_list nodes = {value.nodes.items, value.nodes.count};
+    unsigned admitted = value.lists == 0 ? summarise_union(c, nodes, 0).types : 0;
+    if (!(admitted & TENON_TYPE_STRING) || !(admitted & number))
+        return false;
+    node_set all = expand(c, value.nodes);
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i]->types != TENON_TYPE_ANY && (all.items[i]->types & number))
+            return true;
+    return false;
+}
+
+static shape check(checker *c, tenon_term *term);
 
 static shape check_comprehension(checker *c, const tenon_term *term)
 {
@@ -306,7 +321,7 @@ static shape check_comprehension(checker *c, const tenon_term *term)
     return term->op == TENON_OP_MAP ? (shape){body.nodes, body.lists + 1} : (shape){0};
 }
 
-static shape check(checker *c, const tenon_term *term)
+static shape shape_of(checker *c, const tenon_term *term)
 {
     if (tenon_op_is_comprehension(term->op))
         return check_comprehension(c, term);
@@ -340,9 +355,21 @@ static shape check(checker *c, const tenon_term *term)
     }
 }
 
-tenon_status tenon_term_check_fields(tenon_fields *reads, tenon_arena *arena,
-                                     const tenon_term *root, const char *start,
-                                     const tenon_schema *schema, tenon_error *err)
+static shape check(checker *c, tenon_term *term)
+{
+    shape value = shape_of(c, term);
+    bool reads =
+        term->op == TENON_OP_OUTPUT || term->op == TENON_OP_VARIABLE || term->op == TENON_OP_INDEX;
+    if (reads && c->status == TENON_OK) {
+        term->numeric = is_numeric(c, value);
+        term->numeric_items = is_numeric(c, child_shape(c, value, false));
+    }
+    return value;
+}
+
+tenon_status tenon_term_check_fields(tenon_fields *reads, tenon_arena *arena, tenon_term *root,
+                                     const char *start, const tenon_schema *schema,
+                                     tenon_error *err)
 {
     checker c = {.arena = arena, .schema = schema, .start = start, .reads = reads, .err = err};
     c.steps = MOST_STEPS;

@@ -51,9 +51,72 @@ static bool pay_to_read(tenon_evaluation *e, const tenon_json *value)
     return paid;
 }
 
-static bool equal(bool *out, tenon_evaluation *e, const tenon_json *a, const tenon_json *b)
+static bool is_numeric(const tenon_json *value)
 {
+    return (value->flags & TENON_RULE_NUMERIC) != 0;
+}
+
+/* Replace `value` with the number that it spells, if it is a numeral. */
+static bool read_numeral(tenon_json *value, tenon_evaluation *e)
+{
+    if (value->type != TENON_JSON_STRING)
+        return true;
+    if (!tenon_evaluation_spend(e, value->len / DIGITS_PER_STEP))
+        return false;
+    if (!tenon_is_numeral(value))
+        return true;
+    char *text = tenon_evaluation_alloc(e, (size_t)value->len + 2);
+    if (text)
+        *value = tenon_numeral_value(text, value);
+    return text != NULL;
+}
+
+static bool read_if_numeric(tenon_json *value, tenon_evaluation *e)
+{
+    return !is_numeric(value) || read_numeral(value, e);
+}
+
+/* Read the operands of an ordering or of arithmetic. Beside a numeric field, a numeral from
+ * anywhere is a number too. `+` still joins a numeral to text that is not from such a field. */
+static bool read_operands(tenon_json *values, tenon_evaluation *e, const tenon_term *term)
+{
+    if (term->op == TENON_OP_NEGATE)
+        return read_if_numeric(values, e);
+    if (!is_numeric(&values[0]) && !is_numeric(&values[1]))
+        return true;
+    tenon_json read[2] = {values[0], values[1]};
+    if (!read_numeral(&read[0], e) || !read_numeral(&read[1], e))
+        return false;
+    for (size_t i = 0; term->op == TENON_OP_ADD && i < 2; i++)
+        if (read[i].type == TENON_JSON_STRING && !is_numeric(&read[i]))
+            return true;
+    memcpy(values, read, sizeof read);
+    return true;
+}
+
+static bool equal(bool *out, tenon_evaluation *e, tenon_json left, tenon_json right);
+
+static bool equal_lists(bool *out, tenon_evaluation *e, const tenon_json *a, const tenon_json *b)
+{
+    *out = a->len == b->len;
+    for (size_t i = 0; *out && i < a->len; i++)
+        if (!equal(out, e, tenon_rule_item(a, i), tenon_rule_item(b, i)))
+            return false;
+    return tenon_evaluation_spend(e, 1);
+}
+
+static bool equal(bool *out, tenon_evaluation *e, tenon_json left, tenon_json right)
+{
+    const tenon_json *a = &left;
+    const tenon_json *b = &right;
     *out = false;
+    if (a->type == TENON_JSON_ARRAY && b->type == TENON_JSON_ARRAY)
+        return equal_lists(out, e, a, b);
+    /* Against other text a numeral stays text, so that code == "007" means what it says. */
+    bool as_numbers = (a->type == TENON_JSON_NUMBER || is_numeric(a)) &&
+                      (b->type == TENON_JSON_NUMBER || is_numeric(b));
+    if (as_numbers && (!read_numeral(&left, e) || !read_numeral(&right, e)))
+        return false;
     if (a->type != b->type || (a->type != TENON_JSON_NUMBER && a->len != b->len))
         return tenon_evaluation_spend(e, 1);
     if (!pay_to_read(e, a) || !pay_to_read(e, b))
@@ -131,7 +194,7 @@ static bool is_member(bool *out, const call *c)
     if (!need(c, 1, TENON_JSON_ARRAY))
         return false;
     for (size_t i = 0; i < collection->len && !*out; i++) {
-        if (!equal(out, c->e, c->values, &collection->items[i]))
+        if (!equal(out, c->e, c->values[0], tenon_rule_item(collection, i)))
             return false;
     }
     return true;
@@ -189,7 +252,7 @@ static bool test(bool *out, const call *c)
     switch (c->term->op) {
     case TENON_OP_EQUAL:
     case TENON_OP_UNEQUAL:
-        if (!equal(out, c->e, &c->values[0], &c->values[1]))
+        if (!equal(out, c->e, c->values[0], c->values[1]))
             return false;
         *out = *out == (c->term->op == TENON_OP_EQUAL);
         return true;
@@ -229,11 +292,13 @@ static bool sum(tenon_json *out, const call *c)
     if (!need(c, 0, TENON_JSON_ARRAY))
         return false;
     for (size_t i = 0; i < c->values->len; i++) {
-        const tenon_json *item = &c->values->items[i];
-        if (item->type != TENON_JSON_NUMBER)
+        tenon_json item = tenon_rule_item(c->values, i);
+        if (!read_if_numeric(&item, c->e))
+            return false;
+        if (item.type != TENON_JSON_NUMBER)
             return tenon_evaluation_fault(c->e, c->term->operands.items[0],
                                           "has an item that is not a number");
-        if (!calculate(out, c->e, TENON_OP_ADD, out, item))
+        if (!calculate(out, c->e, TENON_OP_ADD, out, &item))
             return false;
     }
     return true;
@@ -258,6 +323,8 @@ static bool concatenate(tenon_json *out, const call *c)
         memcpy(joined + a->len * size, b->text, b->len * size);
     joined[len * size] = '\0';
     *out = (tenon_json){.type = a->type, .len = (uint32_t)len, .text = joined};
+    for (size_t i = 0; out->type == TENON_JSON_ARRAY && i < len; i++)
+        out->items[i] = i < a->len ? tenon_rule_item(a, i) : tenon_rule_item(b, i - a->len);
     return true;
 }
 
@@ -276,9 +343,16 @@ static bool size_of(tenon_json *out, const call *c)
     return true;
 }
 
-bool tenon_operate(tenon_json *out, tenon_evaluation *e, const tenon_term *term,
-                   const tenon_json *values)
+static bool takes_numbers(tenon_op op)
 {
+    return (op >= TENON_OP_NEGATE && op <= TENON_OP_MULTIPLY) ||
+           (op >= TENON_OP_LESS && op <= TENON_OP_AT_LEAST);
+}
+
+bool tenon_operate(tenon_json *out, tenon_evaluation *e, const tenon_term *term, tenon_json *values)
+{
+    if (takes_numbers(term->op) && !read_operands(values, e, term))
+        return false;
     const call *c = &(call){e, term, values};
     const tenon_json *child = NULL;
     bool holds = false;
@@ -294,7 +368,12 @@ bool tenon_operate(tenon_json *out, tenon_evaluation *e, const tenon_term *term,
             return false;
         if (!child && term->op == TENON_OP_INDEX)
             return tenon_evaluation_fault(e, term, "is absent");
-        *out = term->op == TENON_OP_HAS ? tenon_json_boolean(child != NULL) : *child;
+        if (term->op == TENON_OP_HAS)
+            *out = tenon_json_boolean(child != NULL);
+        else if (values->type == TENON_JSON_ARRAY)
+            *out = tenon_rule_item(values, (size_t)(child - values->items));
+        else
+            *out = *child;
         return true;
     case TENON_OP_SIZE:
         return size_of(out, c);

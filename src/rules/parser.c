@@ -140,9 +140,9 @@ static void expect(parser *p, const char *symbol)
         fail_expected(p, (const char[]){'\'', symbol[0], '\'', '\0'});
 }
 
-static void add_operand(parser *p, tenon_term *term, const tenon_term *operand)
+static void add_operand(parser *p, tenon_term *term, tenon_term *operand)
 {
-    const tenon_term **slot = term && operand ? TENON_PUSH(p->arena, &term->operands) : NULL;
+    tenon_term **slot = term && operand ? TENON_PUSH(p->arena, &term->operands) : NULL;
     if (!slot) {
         stop(p, TENON_ERR_NOMEM);
         return;
@@ -154,7 +154,7 @@ static void add_operand(parser *p, tenon_term *term, const tenon_term *operand)
         term->height = operand->height + 1;
 }
 
-static tenon_term *begin(parser *p, tenon_op op, const char *start, const tenon_term *first)
+static tenon_term *begin(parser *p, tenon_op op, const char *start, tenon_term *first)
 {
     tenon_term *term = p->status == TENON_OK ? tenon_arena_alloc(p->arena, sizeof *term) : NULL;
     if (!term)
@@ -218,7 +218,7 @@ static tenon_term *parse_comprehension(parser *p, tenon_term *term, const functi
 
 static tenon_term *finish_has(parser *p, tenon_term *term)
 {
-    const tenon_term *field = term->operands.items[0];
+    tenon_term *field = term->operands.items[0];
     if (field->op != TENON_OP_INDEX)
         return FAIL(p, field->text.ptr, "write has(output.field)");
     term->operands = field->operands;
@@ -227,7 +227,7 @@ static tenon_term *finish_has(parser *p, tenon_term *term)
 
 static tenon_term *finish_matches(parser *p, tenon_term *term)
 {
-    const tenon_term *pattern = term->operands.items[1];
+    tenon_term *pattern = term->operands.items[1];
     if (pattern->op != TENON_OP_LITERAL || pattern->literal.type != TENON_JSON_STRING)
         return term;
     tenon_error fault;
@@ -255,8 +255,7 @@ static const function *find_function(parser *p, tenon_str name)
 }
 
 /* What follows the "(" of a call. */
-static tenon_term *parse_call(parser *p, const char *start, const tenon_term *receiver,
-                              tenon_str name)
+static tenon_term *parse_call(parser *p, const char *start, tenon_term *receiver, tenon_str name)
 {
     const function *called = find_function(p, name);
     tenon_term *term = called ? begin(p, called->op, start, receiver) : NULL;
@@ -342,7 +341,7 @@ static tenon_term *parse_primary(parser *p)
 }
 
 /* What follows the "." of a field or a method. */
-static tenon_term *parse_member(parser *p, const char *start, const tenon_term *object)
+static tenon_term *parse_member(parser *p, const char *start, tenon_term *object)
 {
     tenon_str name = p->token.text;
     if (p->token.kind != TENON_TOKEN_NAME)
@@ -430,7 +429,7 @@ static tenon_term *parse_expression(parser *p)
     return deeper(p, parse_choice);
 }
 
-tenon_status tenon_term_parse(const tenon_term **out, tenon_arena *arena, tenon_str text,
+tenon_status tenon_term_parse(tenon_term **out, tenon_arena *arena, tenon_str text,
                               tenon_error *err)
 {
     parser p = {.arena = arena, .text = text, .token = {.text = {text.ptr, 0}}, .err = err};

@@ -61,7 +61,7 @@ typedef struct tenon_term {
     tenon_op op;
     tenon_str text; /* as written */
     struct {
-        const struct tenon_term **items;
+        struct tenon_term **items;
         size_t count;
         size_t capacity;
     } operands;
@@ -69,8 +69,10 @@ typedef struct tenon_term {
     const tenon_pattern *pattern; /* of `matches`, when it is a literal */
     size_t slot;
     size_t height;
-    bool secret;   /* it depends on `context`, so no message may show its value */
-    bool constant; /* it reads nothing, so its text says all there is to say */
+    bool secret;        /* it depends on `context`, so no message may show its value */
+    bool numeric;       /* the schema admits a number or a string here: see numeral.h */
+    bool numeric_items; /* the same, for the items of a list here */
+    bool constant;      /* it reads nothing, so its text says all there is to say */
 } tenon_term;
 
 typedef struct tenon_fields {
@@ -80,19 +82,20 @@ typedef struct tenon_fields {
 } tenon_fields;
 
 struct tenon_expression {
-    const tenon_term *root;
+    tenon_term *root;
     tenon_fields reads;
 };
 
 /* These two fail with err->offset counted from the start of the expression's text. */
 
-tenon_status tenon_term_parse(const tenon_term **out, tenon_arena *arena, tenon_str text,
+tenon_status tenon_term_parse(tenon_term **out, tenon_arena *arena, tenon_str text,
                               tenon_error *err);
 
-/** Refuse a field that `schema` does not have, and list those that it does in `reads`. */
-tenon_status tenon_term_check_fields(tenon_fields *reads, tenon_arena *arena,
-                                     const tenon_term *root, const char *start,
-                                     const tenon_schema *schema, tenon_error *err);
+/** Refuse a field that `schema` does not have, and list those that it does in `reads`. Also sets
+ * `numeric` and `numeric_items` on the terms. */
+tenon_status tenon_term_check_fields(tenon_fields *reads, tenon_arena *arena, tenon_term *root,
+                                     const char *start, const tenon_schema *schema,
+                                     tenon_error *err);
 
 /** The term's text for a message: on one line, and cut if it is long. */
 const char *tenon_term_quote(tenon_arena *arena, const tenon_term *term);
