@@ -2,7 +2,7 @@
 
 FUZZ_SECONDS ?= 60
 
-.PHONY: all deb demo test lint format fuzz bench clean
+.PHONY: all deb demo test lint format fuzz bench prices clean
 
 all:
 	@scripts/packages.sh build
@@ -34,6 +34,10 @@ fuzz:
 bench: all
 	@scripts/packages.sh python bench
 	@scripts/bench.sh $(BENCH)
+
+prices:
+	@scripts/packages.sh python
+	@scripts/prices.sh
 
 # Keeps .local/, which is slow to download again.
 clean:

@@ -1,14 +1,16 @@
 # What models can do and what they cost, over their provider's `defaults`. docs/providers.md
-# describes every key. Prices are US dollars for a million tokens, and stand only on whole names.
-checked: "2026-12-25"
+# describes every key. An entry of `models` is laid over one of `prices`.
 
 models:
-  # OpenAI
+  # OpenAI advises 25,000 tokens of room for reasoning and the answer together.
+  openai/gpt-5* | gpt-6* | o1* | o3* | o4*: {default_output_tokens: 25000}
+  openai/gpt-5*-chat*: {max_output_tokens: 16384}
   openai/gpt-6*-astra | gpt-6.1-sol | gpt-6.2-sol:
     efforts: [low, medium, high, xhigh, max]
     by_wire:
-      openai-chat: {modes: [schema, json, prompt]} # no tools while it reasons, and it always does
-  openai/gpt-6.1-terra | gpt-6-sol | gpt-6-luna | gpt-5.6-*:
+      # Chat Completions takes no tools while a model reasons, and these always do.
+      openai-chat: {modes: [schema, json, prompt], efforts: [low, medium, high, xhigh]}
+  openai/gpt-6.1-terra | gpt-6-sol | gpt-6-luna | gpt-5.6 | gpt-5.6-*:
     params: [temperature, top_p, seed, reasoning_effort]
     efforts: [none, low, medium, high, xhigh, max]
     sampling_needs_no_reasoning: true
@@ -33,29 +35,10 @@ models:
   openai/o3 | o4-mini: {efforts: [low, medium, high]}
   openai/gpt-4.1* | gpt-4o* | ft:gpt-4*:
     params: [temperature, top_p, seed]
+    efforts: null
     by_wire:
       openai-responses: {params: [temperature, top_p]}
   openai/ft:*: {schema_dialect: openai-fine-tuned, tool_dialect: openai-fine-tuned}
-
-  openai/gpt-6.3-astra:
-    price: {input: 8, cache_write: 10, output: 40,
-            long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}
-  openai/gpt-6.2-astra:
-    price: {input: 8, cache_read: 0.40, cache_write: 10, output: 40,
-            long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}
-  openai/gpt-6.2-sol:
-    price: {input: 2, cache_write: 2.50, output: 10,
-            long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}
-  openai/gpt-6.1-terra:
-    price: {input: 1, cache_read: 0.05, cache_write: 1.25, output: 5,
-            long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}
-  openai/gpt-6-luna:
-    price: {input: 0.10, cache_read: 0.01, cache_write: 0.125, output: 0.50,
-            long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}
-  openai/gpt-5.5: {price: {input: 5, cache_read: 0.50, output: 30}}
-  openai/gpt-5.4-mini: {price: {input: 0.75, cache_read: 0.075, output: 4.50}}
-  openai/gpt-4.1: {price: {input: 2, cache_read: 0.50, output: 8}}
-  openai/gpt-4o-mini: {price: {input: 0.15, cache_read: 0.075, output: 0.60}}
 
   # Anthropic. The newest models reject a forced tool and sampling, as the defaults assume.
   anthropic/claude-opus-5-5 | claude-sonnet-5-5 | claude-fable-5 | claude-fable-5-1 | claude-fable-5-2:
@@ -65,6 +48,10 @@ models:
     traps: *up_to_5_5
     forces_tool: true
     max_output_tokens: 128000
+  anthropic/claude-haiku-5-5: {efforts: [none, low, medium, high, xhigh, max]}
+  # These think unasked. Anthropic's SDK wants a stream for a cap past about 21,000.
+  anthropic/claude-opus-5* | claude-sonnet-5* | claude-haiku-5* | claude-fable-* | claude-mythos-*:
+    default_output_tokens: 20000
   anthropic/claude-opus-4-6 | claude-sonnet-4-6:
     traps: *up_to_5_5
     forces_tool: true
@@ -83,18 +70,8 @@ models:
     params: [temperature, top_p]
     max_output_tokens: 64000
 
-  anthropic/claude-opus-5-6 | claude-opus-5-5:
-    price: {input: 4, cache_read: 0.20, cache_write: 5, output: 20}
-  anthropic/claude-sonnet-5-6 | claude-sonnet-5-5:
-    price: {input: 2, cache_read: 0.10, cache_write: 2.50, output: 10}
-  anthropic/claude-haiku-5-5: # its lowest tier
-    price: {input: 0.10, cache_read: 0.01, cache_write: 0.125, output: 0.50}
-  anthropic/claude-fable-5-1: {price: {input: 10, cache_read: 0.25, cache_write: 12.50, output: 50}}
-  anthropic/claude-opus-5: {price: {input: 5, cache_read: 0.50, cache_write: 6.25, output: 25}}
-  anthropic/claude-sonnet-4-6: {price: {input: 3, cache_read: 0.30, cache_write: 3.75, output: 15}}
-  anthropic/claude-haiku-4-5: {price: {input: 1, cache_read: 0.10, cache_write: 1.25, output: 5}}
-
   # Gemini. Sampling has no effect from 3.6 Flash and 3.5 Flash-Lite on.
+  gemini/gemini-2.5-* | gemini-3* | gemini-4* | gemini-*-latest: {default_output_tokens: 25000}
   gemini/gemini-2.5-*: {params: [temperature, top_p, seed]}
   gemini/gemini-3-* | gemini-3.1-* | gemini-3.5-flash:
     params: [temperature, top_p, seed, reasoning_effort]
@@ -102,22 +79,22 @@ models:
     efforts: [minimal, low, medium, high]
   gemini/gemini-4-hydrogen | gemini-4-neon: {efforts: [low, medium, high, xhigh]}
 
-  gemini/gemini-4-argon | gemini-4-carbon: {price: {input: 4, cache_read: 0.20, output: 20}}
-  gemini/gemini-4-neon: {price: {input: 3, output: 15}}
-  gemini/gemini-3.7-flash: # announced to double on 2027-01-01
-    price: {input: 0.75, cache_read: 0.075, output: 3.75}
-  gemini/gemini-3.5-flash-lite | gemini-2.5-flash:
-    price: {input: 0.30, cache_read: 0.03, output: 2.50}
-  gemini/gemini-3.1-pro-preview:
-    price: {input: 2, cache_read: 0.20, output: 12,
-            long_prompt_tokens: 200000, long_input_factor: 2, long_output_factor: 1.5}
-
-  mistral/mistral-large-2512: {price: {input: 0.50, cache_read: 0.05, output: 1.50}}
-  mistral/mistral-small-2603: {price: {input: 0.15, cache_read: 0.015, output: 0.60}}
+  # Mistral. Each family takes its own efforts, and the other models take none.
+  mistral/mistral-small-2603 | mistral-small-latest | magistral-*-latest: &on_request
+    params: &with_effort [temperature, top_p, seed, reasoning_effort]
+    efforts: [none, high]
+    default_output_tokens: 25000
+  mistral/mistral-medium | mistral-medium-latest | mistral-medium-2604: *on_request
+  mistral/mistral-medium-3 | mistral-medium-3-5 | mistral-medium-3.5: *on_request
+  mistral/mistral-large-4* | mistral-large-latest:
+    {params: *with_effort, efforts: [low, medium, high], default_output_tokens: 25000}
+  mistral/zai-glm-5* | zai-glm-latest | glm-5-latest:
+    {params: *with_effort, efforts: [low, high, max], default_output_tokens: 25000}
+  mistral/deepseek-v4-1-flash*:
+    {params: *with_effort, efforts: [none, low, high, xhigh, max], default_output_tokens: 25000}
 
   cohere/*-vision-* | command-a-plus-*: {takes_images: true}
-  cohere/command-a-03-2025: {price: {input: 2.50, output: 10}}
-  cohere/command-r7b-12-2024: {price: {input: 0.0375, output: 0.15}}
+  cohere/command-a-reasoning-* | command-a-plus-*: {default_output_tokens: 25000}
 
   groq/openai/gpt-oss-20b | openai/gpt-oss-120b:
     auto_modes: [schema, tool, json, prompt]
@@ -125,10 +102,191 @@ models:
     takes_images: false
     params: [temperature, top_p, seed, reasoning_effort]
     efforts: [low, medium, high]
-  groq/openai/gpt-oss-120b: {price: {input: 0.15, cache_read: 0.075, output: 0.60}}
-  groq/openai/gpt-oss-20b: {price: {input: 0.075, cache_read: 0.0375, output: 0.30}}
+  # Groq counts the cap against the tokens of a minute, and its free plan has 8,000.
+  groq/openai/gpt-oss-* | qwen/qwen3*: {default_output_tokens: 6000}
 
-  deepseek/deepseek-v4-flash: {price: {input: 0.14, cache_read: 0.0028, output: 0.28}}
-  deepseek/deepseek-v4-pro: {price: {input: 0.435, cache_read: 0.003625, output: 0.87}}
+  deepseek/deepseek-flash | deepseek-v4*: {default_output_tokens: 25000}
+  deepseek/deepseek-flash: {takes_images: true}
+
+  xai/grok-*: {default_output_tokens: 25000}
+  xai/grok-4.3* | grok-latest: {params: *with_effort, efforts: [none, low, medium, high]}
+  xai/grok-4.5* | grok-4.6*: {params: *with_effort, efforts: [low, medium, high]}
+  xai/grok-4.7*: {params: *with_effort, efforts: [low, medium, high, xhigh]}
+
+  # Perplexity ended its support of Chat Completions in favour of `perplexity-agent`.
+  perplexity/sonar*: {retires: "2026-09-27"}
+  perplexity/sonar-reasoning* | sonar-deep-research: {default_output_tokens: 25000}
+  perplexity-agent/openai/* | google/* | xai/* | anthropic/*: {default_output_tokens: 25000}
 
   ollama/gpt-oss* | deepseek-r1* | qwen3 | qwen3:*: {efforts: [none, low, medium, high]}
+
+# `make prices` writes everything below this line.
+# From genai-prices 0.4.2 and LiteLLM 1.115.1, both under the MIT licence.
+checked: "2026-12-21"
+prices:
+  anthropic/claude-fable-5: {price: {input: 10, cache_read: 1, cache_write: 12.5, output: 50}}
+  anthropic/claude-fable-5-1: {price: {input: 10, cache_read: 0.25, cache_write: 12.5, output: 50}}
+  anthropic/claude-fable-5-2: {price: {input: 8, cache_read: 0.2, cache_write: 10, output: 40}}
+  anthropic/claude-haiku-4-5: {price: {input: 1, cache_read: 0.1, cache_write: 1.25, output: 5}}
+  anthropic/claude-haiku-5-5: {price: {input: 0.1, cache_read: 0.01, cache_write: 0.125, output: 0.5, long_prompt_tokens: 100000, long_input_factor: 5, long_output_factor: 5}}
+  anthropic/claude-mythos-5-2: {price: {input: 8, cache_read: 0.2, cache_write: 10, output: 40}}
+  anthropic/claude-opus-4-5: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 25}, retires: "2027-01-22"}
+  anthropic/claude-opus-4-6: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 25}}
+  anthropic/claude-opus-4-7: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 25}}
+  anthropic/claude-opus-4-8: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 25}}
+  anthropic/claude-opus-5: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 25}}
+  anthropic/claude-opus-5-5: {price: {input: 4, cache_read: 0.2, cache_write: 5, output: 20}}
+  anthropic/claude-opus-5-6: {price: {input: 4, cache_read: 0.2, cache_write: 5, output: 20}}
+  anthropic/claude-sonnet-4-5: {price: {input: 3, cache_read: 0.3, cache_write: 3.75, output: 15, long_prompt_tokens: 200000, long_input_factor: 2, long_output_factor: 1.5}, retires: "2026-11-30"}
+  anthropic/claude-sonnet-4-6: {price: {input: 3, cache_read: 0.3, cache_write: 3.75, output: 15}}
+  anthropic/claude-sonnet-5: {price: {input: 2, cache_read: 0.2, cache_write: 2.5, output: 10}}
+  anthropic/claude-sonnet-5-5: {price: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10}}
+  anthropic/claude-sonnet-5-6: {price: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10}}
+  cohere/c4ai-aya-expanse-32b: {price: {input: 0.5, output: 1.5}}
+  cohere/command-a-03-2025: {price: {input: 2.5, output: 10}}
+  cohere/command-r-08-2024: {price: {input: 0.15, output: 0.6}}
+  cohere/command-r-plus-08-2024: {price: {input: 2.5, output: 10}}
+  cohere/command-r7b-12-2024: {price: {input: 0.0375, output: 0.15}}
+  deepseek/deepseek-chat: {retires: "2026-07-24"}
+  deepseek/deepseek-flash: {price: {input: 0.3, cache_read: 0.006, output: 1.2}}
+  deepseek/deepseek-r1: {price: {input: 0.55, cache_read: 0.14, output: 2.19}}
+  deepseek/deepseek-reasoner: {retires: "2026-07-24"}
+  deepseek/deepseek-v4-flash: {price: {input: 0.3, cache_read: 0.006, output: 1.2}, retires: "2026-09-10"}
+  deepseek/deepseek-v4-flash-vision-exp: {price: {input: 0.3, cache_read: 0.006, output: 1.2}, retires: "2026-09-10"}
+  deepseek/deepseek-v4-pro: {price: {input: 1.32, cache_read: 0.044, output: 3.96}}
+  gemini/gemini-2.5-flash: {price: {input: 0.3, cache_read: 0.03, output: 2.5}, retires: "2026-12-01"}
+  gemini/gemini-2.5-flash-lite: {price: {input: 0.1, cache_read: 0.01, output: 0.4}}
+  gemini/gemini-2.5-pro: {retires: "2026-12-01"}
+  gemini/gemini-3-flash-preview: {price: {input: 0.5, cache_read: 0.05, output: 3}}
+  gemini/gemini-3.1-flash-lite: {price: {input: 0.25, cache_read: 0.025, output: 1.5}, retires: "2027-05-07"}
+  gemini/gemini-3.1-flash-lite-preview: {price: {input: 0.25, cache_read: 0.025, output: 1.5}, retires: "2026-05-25"}
+  gemini/gemini-3.1-pro-preview: {price: {input: 2, cache_read: 0.2, output: 12, long_prompt_tokens: 200000, long_input_factor: 2, long_output_factor: 1.5}}
+  gemini/gemini-3.1-pro-preview-customtools: {price: {input: 2, cache_read: 0.2, output: 12, long_prompt_tokens: 200000, long_input_factor: 2, long_output_factor: 1.5}}
+  gemini/gemini-3.5-flash: {price: {input: 1.5, cache_read: 0.15, output: 9}}
+  gemini/gemini-3.5-flash-lite: {price: {input: 0.3, cache_read: 0.03, output: 2.5}}
+  gemini/gemini-3.6-flash: {price: {input: 0.75, cache_read: 0.075, output: 3.75, from: {"2027-01-01": {input: 1.5, cache_read: 0.15, output: 7.5}}}}
+  gemini/gemini-3.7-flash: {price: {input: 0.75, cache_read: 0.075, output: 3.75, from: {"2027-01-01": {input: 1.5, cache_read: 0.15, output: 7.5}}}}
+  gemini/gemini-3.8-flash: {price: {input: 0.75, cache_read: 0.075, output: 3.75, from: {"2027-01-01": {input: 1.5, cache_read: 0.15, output: 7.5}}}}
+  gemini/gemini-4-argon: {price: {input: 4, cache_read: 0.2, output: 20}, retires: "2026-12-15"}
+  gemini/gemini-4-carbon: {price: {input: 4, cache_read: 0.2, output: 20}}
+  gemini/gemini-4-hydrogen: {price: {input: 1.5, cache_read: 0.075, output: 7.5}}
+  gemini/gemini-4-neon: {price: {input: 3, cache_read: 0.15, output: 15}}
+  gemini/gemini-flash-latest: {price: {input: 0.75, cache_read: 0.075, output: 3.75, from: {"2027-01-01": {input: 1.5, cache_read: 0.15, output: 7.5}}}}
+  gemini/gemini-flash-lite-latest: {price: {input: 0.3, cache_read: 0.03, output: 2.5}}
+  gemini/gemini-pro-latest: {price: {input: 2, cache_read: 0.2, output: 12, long_prompt_tokens: 200000, long_input_factor: 2, long_output_factor: 1.5}}
+  groq/openai/gpt-oss-120b: {price: {input: 0.33, cache_read: 0.17, output: 0.71}}
+  groq/openai/gpt-oss-20b: {price: {input: 0.17, cache_read: 0.09, output: 0.36}}
+  groq/qwen/qwen3.8-27b: {price: {input: 0.8, output: 4}}
+  mistral/codestral-2508: {price: {input: 0.3, cache_read: 0.03, output: 0.9}, retires: "2026-12-31"}
+  mistral/codestral-latest: {price: {input: 0.3, output: 0.9}}
+  mistral/deepseek-v4-1-flash-1017: {price: {input: 0.3, cache_read: 0.007, output: 1.2}}
+  mistral/devstral-small-latest: {price: {input: 0.1, output: 0.3}}
+  mistral/glm-5-2: {retires: "2026-10-31"}
+  mistral/labs-leanstral-1-5: {retires: "2026-09-30"}
+  mistral/ministral-14b-2512: {price: {input: 0.2, cache_read: 0.02, output: 0.2}}
+  mistral/ministral-3b-2512: {price: {input: 0.1, cache_read: 0.01, output: 0.1}}
+  mistral/ministral-8b-2512: {price: {input: 0.15, cache_read: 0.015, output: 0.15}}
+  mistral/ministral-8b-latest: {price: {input: 0.15, cache_read: 0.015, output: 0.15}}
+  mistral/mistral-large-2512: {price: {input: 0.5, cache_read: 0.05, output: 1.5}, retires: "2027-04-30"}
+  mistral/mistral-large-4: {price: {input: 0.7, cache_read: 0.07, output: 2.1}}
+  mistral/mistral-large-4-0: {price: {input: 0.7, cache_read: 0.07, output: 2.1}}
+  mistral/mistral-medium: {retires: "2027-04-30"}
+  mistral/mistral-medium-2604: {price: {input: 1.5, cache_read: 0.15, output: 7.5}, retires: "2027-04-30"}
+  mistral/mistral-medium-3: {price: {input: 1.5, cache_read: 0.15, output: 7.5}, retires: "2027-04-30"}
+  mistral/mistral-medium-3-5: {price: {input: 1.5, cache_read: 0.15, output: 7.5}, retires: "2027-04-30"}
+  mistral/mistral-medium-3.5: {price: {input: 1.5, cache_read: 0.15, output: 7.5}, retires: "2027-04-30"}
+  mistral/mistral-medium-latest: {price: {input: 1.5, cache_read: 0.15, output: 7.5}}
+  mistral/mistral-small-2603: {price: {input: 0.15, cache_read: 0.015, output: 0.6}}
+  mistral/mistral-small-latest: {price: {input: 0.15, cache_read: 0.015, output: 0.6}}
+  mistral/mistral-tiny: {price: {input: 0.25, output: 0.25}}
+  mistral/mistral-vibe-cli-with-tools: {retires: "2027-04-30"}
+  mistral/open-mistral-nemo: {retires: "2026-07-31"}
+  mistral/pixtral-large-latest: {price: {input: 2, output: 6}}
+  mistral/zai-glm-5-2: {retires: "2026-10-31"}
+  mistral/zai-glm-5-3: {price: {input: 1.4, cache_read: 0.14, output: 4.4}}
+  mistral/zai-glm-5-3-flash: {price: {input: 0.15, cache_read: 0.03, output: 0.5}}
+  mistral/zai-glm-5-4: {price: {input: 1.4, cache_read: 0.14, output: 4.4}}
+  openai/chat-latest: {price: {input: 5, cache_read: 0.5, output: 30}}
+  openai/gpt-3.5-turbo: {price: {input: 0.5, output: 1.5}, retires: "2026-10-23"}
+  openai/gpt-3.5-turbo-0125: {price: {input: 0.5, output: 1.5}, retires: "2026-10-23"}
+  openai/gpt-3.5-turbo-1106: {price: {input: 1, output: 2}, retires: "2026-09-28"}
+  openai/gpt-3.5-turbo-16k: {price: {input: 3, output: 4}, retires: "2026-10-23"}
+  openai/gpt-4: {price: {input: 30, output: 60}, retires: "2026-10-23"}
+  openai/gpt-4-0613: {price: {input: 30, output: 60}, retires: "2026-10-23"}
+  openai/gpt-4-1106-preview: {price: {input: 10, output: 30}, retires: "2026-10-23"}
+  openai/gpt-4-turbo: {price: {input: 10, output: 30}, retires: "2026-10-23"}
+  openai/gpt-4.1: {price: {input: 2, cache_read: 0.5, output: 8}, retires: "2027-01-14"}
+  openai/gpt-4.1-mini: {price: {input: 0.4, cache_read: 0.1, output: 1.6}, retires: "2027-01-14"}
+  openai/gpt-4.1-nano: {price: {input: 0.1, cache_read: 0.025, output: 0.4}, retires: "2026-10-23"}
+  openai/gpt-4o: {price: {input: 2.5, cache_read: 1.25, output: 10}, retires: "2027-01-14"}
+  openai/gpt-4o-2024-05-13: {price: {input: 5, output: 15}, retires: "2026-10-23"}
+  openai/gpt-4o-mini: {price: {input: 0.15, cache_read: 0.075, output: 0.6}, retires: "2027-01-14"}
+  openai/gpt-5: {price: {input: 1.25, cache_read: 0.125, output: 10}, retires: "2026-12-11"}
+  openai/gpt-5-chat: {price: {input: 1.25, cache_read: 0.125, output: 10}, retires: "2026-07-23"}
+  openai/gpt-5-chat-latest: {price: {input: 1.25, cache_read: 0.125, output: 10}, retires: "2026-07-23"}
+  openai/gpt-5-codex: {price: {input: 1.25, cache_read: 0.125, output: 10}, retires: "2026-07-23"}
+  openai/gpt-5-mini: {price: {input: 0.25, cache_read: 0.025, output: 2}, retires: "2026-12-11"}
+  openai/gpt-5-nano: {price: {input: 0.05, cache_read: 0.005, output: 0.4}, retires: "2026-12-11"}
+  openai/gpt-5-pro: {price: {input: 15, output: 120}, retires: "2026-12-11"}
+  openai/gpt-5.1: {price: {input: 1.25, cache_read: 0.125, output: 10}, retires: "2027-04-01"}
+  openai/gpt-5.1-chat-latest: {price: {input: 1.25, cache_read: 0.125, output: 10}, retires: "2026-07-23"}
+  openai/gpt-5.1-codex: {price: {input: 1.25, cache_read: 0.125, output: 10}, retires: "2026-07-23"}
+  openai/gpt-5.1-codex-max: {price: {input: 1.25, cache_read: 0.125, output: 10}, retires: "2026-07-23"}
+  openai/gpt-5.1-codex-mini: {price: {input: 0.25, cache_read: 0.025, output: 2}, retires: "2026-07-23"}
+  openai/gpt-5.2: {price: {input: 1.75, cache_read: 0.175, output: 14}}
+  openai/gpt-5.2-chat-latest: {price: {input: 1.75, cache_read: 0.175, output: 14}, retires: "2026-08-10"}
+  openai/gpt-5.2-codex: {price: {input: 1.75, cache_read: 0.175, output: 14}, retires: "2026-07-23"}
+  openai/gpt-5.2-pro: {price: {input: 21, output: 168}}
+  openai/gpt-5.3-chat-latest: {price: {input: 1.75, cache_read: 0.175, output: 14}, retires: "2026-08-10"}
+  openai/gpt-5.3-codex: {price: {input: 1.75, cache_read: 0.175, output: 14}, retires: "2027-04-01"}
+  openai/gpt-5.4: {price: {input: 2.5, cache_read: 0.25, output: 15, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-5.4-mini: {price: {input: 0.75, cache_read: 0.075, output: 4.5}}
+  openai/gpt-5.4-nano: {price: {input: 0.2, cache_read: 0.02, output: 1.25}, retires: "2027-04-01"}
+  openai/gpt-5.4-pro: {price: {input: 30, output: 180, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-5.5: {price: {input: 5, cache_read: 0.5, output: 30, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-5.5-cyber: {price: {input: 12.5, cache_read: 1.25, output: 75}}
+  openai/gpt-5.5-cyber-preview: {price: {input: 12.5, cache_read: 1.25, output: 75}, retires: "2027-02-01"}
+  openai/gpt-5.5-pro: {price: {input: 30, output: 180, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-5.6: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 30, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-5.6-cyber: {price: {input: 12.5, cache_read: 1.25, cache_write: 15.625, output: 75}}
+  openai/gpt-5.6-luna: {price: {input: 0.2, cache_read: 0.02, cache_write: 0.25, output: 1.2, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-5.6-sol: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 30, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-5.6-terra: {price: {input: 2, cache_read: 0.2, cache_write: 2.5, output: 12, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6-astra: {price: {input: 10, cache_read: 1, cache_write: 12.5, output: 50, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6-astra-healthcare: {price: {input: 10, cache_read: 1, output: 50, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6-astra-law: {price: {input: 10, cache_read: 1, output: 50, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6-cyber: {price: {input: 20, cache_read: 2, cache_write: 25, output: 100, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6-luna: {price: {input: 0.1, cache_read: 0.01, cache_write: 0.125, output: 0.5, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6-rosalind: {price: {input: 10, cache_read: 1, cache_write: 12.5, output: 50, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6-sol: {price: {input: 2, cache_read: 0.2, cache_write: 2.5, output: 10, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6.1-sol: {price: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6.1-sol-healthcare: {price: {input: 2, cache_read: 0.1, output: 10, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6.1-terra: {price: {input: 1, cache_read: 0.05, cache_write: 1.25, output: 5, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6.2-astra: {price: {input: 8, cache_read: 0.4, cache_write: 10, output: 40, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6.2-astra-healthcare: {price: {input: 8, cache_read: 0.4, cache_write: 10, output: 40, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6.2-astra-law: {price: {input: 8, cache_read: 0.4, cache_write: 10, output: 40, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6.2-sol: {price: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6.2-sol-healthcare: {price: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-6.3-astra: {price: {input: 8, cache_read: 0.4, cache_write: 10, output: 40, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5}}
+  openai/gpt-rosalind-discovery: {price: {input: 5, cache_read: 0.5, output: 25}}
+  openai/o1: {price: {input: 15, cache_read: 7.5, output: 60}, retires: "2026-10-23"}
+  openai/o1-pro: {price: {input: 150, output: 600}, retires: "2026-10-23"}
+  openai/o3: {price: {input: 2, cache_read: 0.5, output: 8}, retires: "2026-12-11"}
+  openai/o3-mini: {price: {input: 1.1, cache_read: 0.55, output: 4.4}, retires: "2026-10-23"}
+  openai/o3-pro: {price: {input: 20, output: 80}, retires: "2026-12-11"}
+  openai/o4-mini: {price: {input: 1.1, cache_read: 0.275, output: 4.4}, retires: "2026-10-23"}
+  xai/grok-4.20: {price: {input: 1.25, cache_read: 0.2, output: 2.5, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-4.20-0309-non-reasoning: {price: {input: 1.25, cache_read: 0.2, output: 2.5, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-4.20-0309-reasoning: {price: {input: 1.25, cache_read: 0.2, output: 2.5, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-4.3: {price: {input: 1.25, cache_read: 0.2, output: 2.5, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-4.3-latest: {price: {input: 1.25, cache_read: 0.2, output: 2.5, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-4.5: {price: {input: 2, cache_read: 0.3, output: 6, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-4.5-latest: {price: {input: 2, cache_read: 0.3, output: 6, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-4.6: {price: {input: 2, cache_read: 0.5, output: 6, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-4.6-latest: {price: {input: 2, cache_read: 0.5, output: 6, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-4.7: {price: {input: 2, cache_read: 0.5, output: 6, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-4.7-latest: {price: {input: 2, cache_read: 0.5, output: 6, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}}
+  xai/grok-build-0.1: {price: {input: 1, cache_read: 0.2, output: 2, long_prompt_tokens: 199999, long_input_factor: 2, long_output_factor: 2}, retires: "2026-11-19"}
+  xai/grok-code-fast: {retires: "2026-05-15"}
+  xai/grok-code-fast-1: {retires: "2026-05-15"}
+  xai/grok-code-fast-1-0825: {retires: "2026-05-15"}

@@ -28,6 +28,10 @@ wires:
       forces_tool: true
       takes_images: true
       params: [temperature, top_p, reasoning_effort]
+      schema_field: text
+      single_tool_call: true
+      image_detail: true
+      takes_output_items: true
   anthropic:
     key_header: x-api-key
     key_prefix: ""
@@ -98,6 +102,7 @@ providers:
       schema_in_prompt: false
       takes_pdfs: true
       params: [seed, reasoning_effort]
+      efforts: [none, minimal, low, medium, high, xhigh] # only Responses takes max
       max_tokens_field: max_completion_tokens
       single_tool_call: true
   openai-responses:
@@ -152,13 +157,51 @@ providers:
   deepseek:
     base_url: https://api.deepseek.com
     api_key_env: DEEPSEEK_API_KEY
-    default_model: deepseek-v4-flash
+    default_model: deepseek-flash
     defaults:
       modes: [tool, json, prompt]
       takes_images: false
       params: [temperature, top_p, reasoning_effort]
       tool_body: {thinking: {type: disabled}} # a tool cannot be forced while it thinks
       replay_fields: [reasoning_content]
+  xai:
+    base_url: https://api.x.ai
+    base_url_env: XAI_BASE_URL
+    path_prefix: /v1
+    api_key_env: XAI_API_KEY
+    default_model: grok-4.3
+    defaults:
+      params: [temperature, top_p, seed] # a model without efforts rejects reasoning_effort
+      max_tokens_field: max_completion_tokens
+      single_tool_call: true
+  perplexity:
+    base_url: https://api.perplexity.ai
+    base_url_env: PERPLEXITY_BASE_URL
+    api_key_env: PERPLEXITY_API_KEY
+    defaults:
+      modes: [schema, prompt]
+      params: [temperature, top_p, reasoning_effort]
+      efforts: [minimal, low, medium, high]
+      stream_options: false
+      stream_ends_with_done: false
+      reports_cost: true
+  perplexity-agent:
+    wire: openai-responses
+    base_url: https://api.perplexity.ai
+    base_url_env: PERPLEXITY_BASE_URL
+    path_prefix: /v1
+    api_key_env: PERPLEXITY_API_KEY
+    default_model: perplexity/sonar
+    defaults:
+      modes: [schema, tool, prompt]
+      schema_dialect: compatible # what is enforced depends on the model behind it
+      tool_dialect: plain-tool
+      efforts: [none, minimal, low, medium, high, xhigh]
+      schema_field: response_format
+      single_tool_call: false
+      image_detail: false
+      takes_output_items: false
+      reports_cost: true
   openrouter:
     base_url: https://openrouter.ai/api/v1
     base_url_env: OPENROUTER_BASE_URL

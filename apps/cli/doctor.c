@@ -4,12 +4,10 @@
 #include "cli/commands.h"
 #include "cli/store_options.h"
 #include "cli/table.h"
-#include "net/clock.h"
 #include "review/review.h"
 
 enum {
     CATALOG_GOOD_FOR_DAYS = 180,
-    DAY_MS = 24 * 3600 * 1000,
 };
 
 static const char *const health_names[] = {"ok", "warning", "failed"};
@@ -67,15 +65,13 @@ static void check_configuration(cli_doctor *doctor)
 static void check_catalog(cli_doctor *doctor)
 {
     const char *date = tenon_catalog_date(doctor->config->catalog);
-    int64_t checked_ms = 0;
-    cli_time(&checked_ms, doctor->cli, "date", date);
-    long long days = (tenon_clock_unix_ms() - checked_ms) / DAY_MS;
+    long days = tenon_catalog_age_days(doctor->config->catalog);
     if (days <= CATALOG_GOOD_FOR_DAYS)
         cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "models and prices were checked on %s", date);
     else
         cli_doctor_say(doctor, CLI_HEALTH_WARNING,
                        "upgrade tenon, or set current prices under `models` in the configuration",
-                       "models and prices were last checked on %s, %lld days ago", date, days);
+                       "models and prices were last checked on %s, %ld days ago", date, days);
 }
 
 static void check_store(cli_doctor *doctor)

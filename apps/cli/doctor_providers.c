@@ -32,6 +32,10 @@ static void admit_model(cli_doctor *doctor, const char *id)
                        cli->err.message);
         return;
     }
+    const char *retirement = tenon_model_retirement(&cli->arena, doctor->config->catalog, model);
+    if (retirement)
+        cli_doctor_say(doctor, CLI_HEALTH_WARNING, "move to a newer model, and test it", "%s",
+                       retirement);
     cli_patient *patient = patient_of(doctor, model->provider);
     const char **slot = patient ? TENON_PUSH(&cli->arena, &patient->models) : NULL;
     if (slot)

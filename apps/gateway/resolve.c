@@ -108,7 +108,7 @@ static bool refuse_unknown(gw_request *req)
     const char *message = tenon_arena_printf(
         req->arena, "%.*s is no contract that you may use%s; GET /v1/models lists the contracts",
         TENON_STR_ARG(tenon_str_clip(tenon_str_of(req->model), LONGEST_MODEL)),
-        req->format->contracts_only ? "" : ", nor provider/model such as openai/gpt-4.1");
+        req->format->contracts_only ? "" : ", nor provider/model such as openai/gpt-6-luna");
     return gw_refuse_with(req->exchange,
                           &(gw_error){404, "model_not_found", "model", message, NULL});
 }

@@ -57,6 +57,7 @@ tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
         return status;
     catalog->date = tenon_json_cstr(tenon_json_get(&data->models, "checked"));
     catalog->wires = tenon_json_get(&data->providers, "wires");
+    catalog->prices = tenon_json_get(&data->models, "prices");
     catalog->models = tenon_json_get(&data->models, "models");
     catalog->overrides = overrides;
     catalog->user_models = tenon_json_get(overrides, "models");
@@ -79,6 +80,17 @@ tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
     if (status == TENON_OK)
         *out = catalog;
     return status;
+}
+
+const tenon_catalog *tenon_catalog_on(tenon_arena *arena, const tenon_catalog *catalog,
+                                      const char *today)
+{
+    tenon_catalog *dated = tenon_arena_alloc(arena, sizeof *dated);
+    if (dated) {
+        *dated = *catalog;
+        dated->today = today;
+    }
+    return dated;
 }
 
 const char *tenon_catalog_date(const tenon_catalog *catalog)

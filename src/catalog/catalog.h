@@ -61,18 +61,25 @@ typedef struct tenon_quirks {
     unsigned unstreamed_modes;           /* TENON_MODE_* bits in which it cannot stream */
     bool system_in_user_turn;            /* it takes no system message */
 
+    /* Chat Completions and Responses. */
+    bool single_tool_call;
+    bool reports_cost;
+
+    /* Responses only. */
+    const char *schema_field; /* "text" or "response_format" */
+    bool image_detail;
+    bool takes_output_items;
+
     /* Chat Completions only. */
     const char *max_tokens_field;
     const char *seed_field;
     const char *tool_choice; /* "named" or "required" */
     const char *pdf_part;    /* "file" or "document_url" */
     const tenon_json *replay_fields;
-    bool single_tool_call;
     bool json_mode_as_schema;
     bool reply_after_tool_result;
     bool stream_options;
     bool stream_ends_with_done;
-    bool reports_cost;
 } tenon_quirks;
 
 typedef struct tenon_model {
@@ -93,6 +100,7 @@ typedef struct tenon_model {
     bool takes_pdfs;
     const tenon_json *traps; /* ids of the lint rules about faults that it has; or NULL */
     tenon_price price;
+    const char *retires; /* the day on which the provider stops serving it, or NULL */
     tenon_quirks quirks;
     const tenon_signals *signals;
 } tenon_model;
@@ -104,8 +112,14 @@ tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
                                 const tenon_json *overrides, const tenon_source *source,
                                 tenon_error *err);
 
-/** When the built-in data was last checked, as YYYY-MM-DD. */
+/** The catalog as it stands on `today`, a valid YYYY-MM-DD that is borrowed. Without a day, no
+ * announced price applies and no model is near its retirement. NULL when memory runs out. */
+const tenon_catalog *tenon_catalog_on(tenon_arena *arena, const tenon_catalog *catalog,
+                                      const char *today);
+
+/** The date of the built-in prices, as YYYY-MM-DD, and how many days ago that is. */
 const char *tenon_catalog_date(const tenon_catalog *catalog);
+long tenon_catalog_age_days(const tenon_catalog *catalog);
 
 /** In the order in which a default model is looked for; NULL past the last. */
 const tenon_provider *tenon_catalog_provider_at(const tenon_catalog *catalog, size_t index);
@@ -120,6 +134,10 @@ const char *tenon_provider_header_variable(const tenon_provider *provider, tenon
 /** Describe "provider/model" in `arena`. An id without a known provider gives TENON_ERR_CONFIG. */
 tenon_status tenon_catalog_model(const tenon_model **out, tenon_arena *arena,
                                  const tenon_catalog *catalog, const char *id, tenon_error *err);
+
+/** A sentence that says when `model` retires, if that is past or within 90 days; else NULL. */
+const char *tenon_model_retirement(tenon_arena *arena, const tenon_catalog *catalog,
+                                   const tenon_model *model);
 
 typedef struct tenon_usage {
     bool reported;

@@ -11,6 +11,7 @@ typedef struct tenon_provider_entry {
 
 struct tenon_catalog {
     const char *date;
+    const char *today; /* YYYY-MM-DD, or NULL */
     struct {
         tenon_provider_entry *items;
         size_t count;
@@ -23,6 +24,7 @@ struct tenon_catalog {
     } dialects;
     tenon_signals signals;
     const tenon_json *wires;
+    const tenon_json *prices; /* entries like those of `models`, which a script writes */
     const tenon_json *models;
     const tenon_json *user_models; /* or NULL */
     const tenon_json *overrides;   /* the whole of the user's file, or NULL */
@@ -58,6 +60,7 @@ tenon_setting_fn tenon_setting_flag;      /* bool */
 tenon_setting_fn tenon_setting_count;     /* int, from 0 */
 tenon_setting_fn tenon_setting_amount;    /* double, from 0 */
 tenon_setting_fn tenon_setting_text;      /* const char *, on one line */
+tenon_setting_fn tenon_setting_date;      /* const char *: YYYY-MM-DD, or NULL */
 tenon_setting_fn tenon_setting_texts;     /* const tenon_json *: a list; one text is a list of it */
 tenon_setting_fn tenon_setting_body;      /* const tenon_json *: merged over what is there */
 tenon_setting_fn tenon_setting_variable;  /* const char *: an environment variable's name */

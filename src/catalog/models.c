@@ -49,6 +49,7 @@ static const char *const trap_names[] = {"enum_case",       "optional_before_req
                                          "reasoning_field", "rounded_number",
                                          "text_ends_item",  NULL};
 static const char *const tool_choices[] = {"named", "required", NULL};
+static const char *const schema_fields[] = {"text", "response_format", NULL};
 static const char *const pdf_parts[] = {"file", "document_url", NULL};
 
 #define ABILITY(field) .key = #field, .offset = offsetof(tenon_model, field)
@@ -73,6 +74,7 @@ static const tenon_setting model_settings[] = {
     {ABILITY(takes_pdfs), .read = tenon_setting_flag},
     {ABILITY(traps), .read = tenon_setting_texts, .choices = trap_names},
     {ABILITY(price), .read = tenon_setting_price},
+    {ABILITY(retires), .read = tenon_setting_date},
     {QUIRK(params), .read = tenon_setting_texts, .choices = param_names},
     {QUIRK(efforts), .read = tenon_setting_texts, .nullable = true},
     {QUIRK(sampling_needs_no_reasoning), .read = tenon_setting_flag},
@@ -84,6 +86,9 @@ static const tenon_setting model_settings[] = {
     {QUIRK(no_reasoning_body), .read = tenon_setting_body},
     {QUIRK(unstreamed_modes), .read = read_modes, .choices = mode_names, .nullable = true},
     {QUIRK(system_in_user_turn), .read = tenon_setting_flag},
+    {QUIRK(schema_field), .read = tenon_setting_text, .choices = schema_fields},
+    {QUIRK(image_detail), .read = tenon_setting_flag},
+    {QUIRK(takes_output_items), .read = tenon_setting_flag},
     {QUIRK(max_tokens_field), .read = tenon_setting_text},
     {QUIRK(seed_field), .read = tenon_setting_text},
     {QUIRK(tool_choice), .read = tenon_setting_text, .choices = tool_choices},
@@ -123,7 +128,7 @@ typedef struct lookup {
     const tenon_settings_reader *reader;
     tenon_model *model;
     tenon_str name;
-    bool as_family; /* a family lends its abilities, never its price */
+    bool as_family; /* a family lends its abilities, never its price or its retirement */
     const tenon_json *family;
 } lookup;
 
@@ -140,6 +145,7 @@ static tenon_status apply_entry(lookup *look, tenon_str owner, const tenon_json 
         status = tenon_settings_read(&laid, look->reader, model_settings, for_wire, "a model");
     bool priced = !look->as_family && (own || is_named(provider->prices_of, owner));
     tenon_price price = priced ? laid.price : model->price;
+    const char *retires = priced ? laid.retires : model->retires;
     if (own || is_named(provider->models_of, owner)) {
         *model = laid;
         model->known = true;
@@ -147,6 +153,7 @@ static tenon_status apply_entry(lookup *look, tenon_str owner, const tenon_json 
             look->family = tenon_json_get(entry, "family");
     }
     model->price = price;
+    model->retires = retires;
     return status;
 }
 
@@ -168,7 +175,8 @@ static tenon_status apply_matches(lookup *look, const tenon_json *models, const 
 static tenon_status apply_entries(lookup *look)
 {
     const tenon_provider *provider = look->model->provider;
-    const tenon_json *lists[] = {look->reader->catalog->models, look->reader->catalog->user_models};
+    const tenon_catalog *catalog = look->reader->catalog;
+    const tenon_json *lists[] = {catalog->prices, catalog->models, catalog->user_models};
     const char *owners[] = {provider->prices_of, provider->models_of, provider->name};
     tenon_status status = TENON_OK;
     for (size_t list = 0; list < TENON_COUNT(lists); list++) {
@@ -255,9 +263,13 @@ static tenon_status check_family(const tenon_settings_reader *reader,
         return tenon_settings_fail(reader, family, "family must be the name of a model");
     tenon_model model = {.provider = provider};
     lookup look = {reader, &model, family_name(provider, family), true, NULL};
-    tenon_status status = apply_matches(&look, reader->catalog->models, provider->models_of);
-    if (status == TENON_OK)
-        status = apply_matches(&look, reader->catalog->models, provider->name);
+    const tenon_json *lists[] = {reader->catalog->prices, reader->catalog->models};
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(lists); i++) {
+        status = apply_matches(&look, lists[i], provider->models_of);
+        if (status == TENON_OK)
+            status = apply_matches(&look, lists[i], provider->name);
+    }
     if (status != TENON_OK || model.known)
         return status;
     return tenon_settings_fail(reader, family, "the catalog has no model \"%.80s\" of %s",

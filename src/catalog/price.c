@@ -1,5 +1,6 @@
 /* Prices, and what a call cost. */
 #include "catalog/internal.h"
+#include "schema/format.h"
 
 #define PRICE(field, kind)                                                                         \
     {                                                                                              \
@@ -14,10 +15,32 @@ static const tenon_setting price_settings[] = {
     PRICE(long_prompt_tokens, count),
     PRICE(long_input_factor, amount),
     PRICE(long_output_factor, amount),
+    {.key = "from"},
     {0},
 };
 
-/* A price replaces the one before it whole: half of one and half of another is nobody's price. */
+/* `from` maps days to announced prices. The latest that has begun replaces `price`. */
+static tenon_status read_changes(tenon_price *price, const tenon_settings_reader *reader,
+                                 const tenon_setting *setting, const tenon_json *changes)
+{
+    const char *today = reader->catalog->today;
+    const char *latest = "";
+    tenon_status status = tenon_settings_check_map(reader, changes, "from");
+    for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(changes); i++) {
+        const tenon_json *day = &changes->members[i].key;
+        if (!tenon_is_date(tenon_json_text(day)))
+            return tenon_settings_fail(reader, day, "a key of from is a date, such as 2027-01-31");
+        tenon_price changed;
+        status = tenon_setting_price(&changed, reader, setting, &changes->members[i].value);
+        if (today && strcmp(day->text, today) <= 0 && strcmp(day->text, latest) > 0) {
+            latest = day->text;
+            *price = changed;
+        }
+    }
+    return status;
+}
+
+/* A price replaces the earlier one whole, since a mix of two would be one that nobody charges. */
 tenon_status tenon_setting_price(void *field, const tenon_settings_reader *reader,
                                  const tenon_setting *setting, const tenon_json *value)
 {
@@ -33,7 +56,8 @@ tenon_status tenon_setting_price(void *field, const tenon_settings_reader *reade
     if (status == TENON_OK && price->known && (price->input < 0 || price->output < 0))
         return tenon_settings_fail(
             reader, value, "a price needs input and output, in US dollars for a million tokens");
-    return status;
+    return status == TENON_OK ? read_changes(price, reader, setting, tenon_json_get(value, "from"))
+                              : status;
 }
 
 static bool add(double *sum, int64_t tokens, double price)

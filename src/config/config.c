@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "config/files.h"
 #include "config/url.h"
+#include "schema/format.h"
 #include "json/document.h"
 #include "json/number.h"
 
@@ -129,6 +131,21 @@ static tenon_status find_store(tenon_config *config, tenon_error *err)
     return TENON_OK;
 }
 
+static tenon_status date_catalog(tenon_config *config, tenon_error *err)
+{
+    tenon_arena *arena = &config->arena;
+    const char *today = tenon_config_variable(arena, "TENON_TODAY");
+    if (today && !tenon_is_date(tenon_str_of(today)))
+        return tenon_fail(err, TENON_ERR_CONFIG, "TENON_TODAY must be a date, such as 2027-01-31");
+    time_t now = time(NULL);
+    struct tm utc;
+    if (!today && gmtime_r(&now, &utc))
+        today = tenon_arena_printf(arena, "%04d-%02d-%02d", utc.tm_year + 1900, utc.tm_mon + 1,
+                                   utc.tm_mday);
+    config->catalog = tenon_catalog_on(arena, config->catalog, today);
+    return tenon_arena_check(arena, err);
+}
+
 static tenon_status fill(tenon_config *config, const char *path, tenon_error *err)
 {
     tenon_arena *arena = &config->arena;
@@ -148,7 +165,7 @@ static tenon_status fill(tenon_config *config, const char *path, tenon_error *er
     bool overrides = file->document.type == TENON_JSON_OBJECT;
     status = tenon_catalog_load(&config->catalog, arena, overrides ? &file->document : NULL,
                                 overrides ? &file->source : NULL, err);
-    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
+    return status == TENON_OK ? date_catalog(config, err) : status;
 }
 
 tenon_status tenon_config_load(tenon_config **out, const char *path, tenon_error *err)

@@ -62,7 +62,20 @@ static tenon_status find_targets(tenon_linter *linter, const tenon_catalog *cata
     return status;
 }
 
-static tenon_status run_checks(tenon_linter *linter, tenon_error *err)
+static void check_retirements(tenon_linter *linter, const tenon_catalog *catalog)
+{
+    const tenon_contract *contract = linter->contract;
+    tenon_lint_site site = {.node = contract->schema->root,
+                            .setting = tenon_json_get(contract->document, "models")};
+    for (size_t i = 0; i < linter->target_count; i++) {
+        const tenon_lint_target *target = &linter->targets[i];
+        const char *retirement = tenon_model_retirement(linter->arena, catalog, target->model);
+        if (retirement)
+            tenon_lint_report(linter, TENON_LINT_RETIRING_MODEL, site, target, "%s", retirement);
+    }
+}
+
+static tenon_status run_checks(tenon_linter *linter, const tenon_catalog *catalog, tenon_error *err)
 {
     const tenon_schema *schema = linter->contract->schema;
     linter->names = tenon_arena_array(linter->arena, schema->node_count, sizeof *linter->names);
@@ -79,6 +92,7 @@ static tenon_status run_checks(tenon_linter *linter, tenon_error *err)
         status = tenon_lint_check_target(linter, &linter->targets[i], err);
     if (status != TENON_OK)
         return status;
+    check_retirements(linter, catalog);
     tenon_lint_walk(linter);
     if (linter->prover.steps == 0)
         tenon_lint_report(linter, TENON_LINT_TOO_COMPLEX, (tenon_lint_site){.node = schema->root},
@@ -174,7 +188,7 @@ tenon_status tenon_lint(tenon_findings *findings, tenon_arena *arena,
     if (status == TENON_OK)
         status = find_targets(&linter, catalog, models, model_count, err);
     if (status == TENON_OK)
-        status = run_checks(&linter, err);
+        status = run_checks(&linter, catalog, err);
     if (status == TENON_OK)
         gather(findings, arena, &linter);
     if (tenon_prover_finish(&linter.prover, err) != TENON_OK)

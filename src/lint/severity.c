@@ -62,6 +62,8 @@ static const tenon_lint_rule rules[TENON_LINT_RULE_COUNT] = {
          "Move it after the required fields, or make it required and nullable."),
     RULE(TEXT_ENDS_ITEM, WARNING, "text_ends_item", "List items that end in long free text",
          "Put a short required field last."),
+    RULE(RETIRING_MODEL, WARNING, "retiring_model", "A model that is retired, or soon will be",
+         "Move to a newer model, and test it with `tenon test`."),
 };
 
 static const char *const severity_names[] = {"off", "warning", "error", NULL};

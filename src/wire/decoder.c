@@ -108,6 +108,18 @@ void tenon_decoder_keep(tenon_decoder *decoder, const char **field, const tenon_
         *field = tenon_arena_copy(decoder->arena, tenon_json_text(text)).ptr;
 }
 
+void tenon_decoder_read_cost(tenon_decoder *decoder, const tenon_json *counts)
+{
+    const tenon_json *given = tenon_json_get(counts, "cost");
+    const tenon_json *total = tenon_json_get(given, "total_cost");
+    double cost;
+    if (decoder->conversation->model->quirks.reports_cost &&
+        tenon_json_to_double(&cost, total ? total : given) && cost >= 0 && cost < 1e9) {
+        decoder->reply.usage.has_cost = true;
+        decoder->reply.usage.cost_usd = cost;
+    }
+}
+
 bool tenon_decoder_count(tenon_decoder *decoder, int64_t *field, const tenon_json *count)
 {
     int64_t tokens;

@@ -96,6 +96,9 @@ void tenon_decoder_judge_finish(tenon_decoder *decoder);
 /** Store a token count in `*field`, if `count` is one. */
 bool tenon_decoder_count(tenon_decoder *decoder, int64_t *field, const tenon_json *count);
 
+/** Take the cost that a `usage` object gives, as a number or as a total, if the host reports it. */
+void tenon_decoder_read_cost(tenon_decoder *decoder, const tenon_json *counts);
+
 /** An event's whole-number member, or `otherwise`. */
 int64_t tenon_wire_index(const tenon_json *event, const char *key, int64_t otherwise);
 

@@ -97,12 +97,7 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
     if (tenon_wire_index(counts, "total_tokens", -1) ==
         usage->input_tokens + usage->output_tokens + usage->reasoning_tokens)
         usage->output_tokens += usage->reasoning_tokens;
-    double cost;
-    if (decoder->conversation->model->quirks.reports_cost &&
-        tenon_json_to_double(&cost, tenon_json_get(counts, "cost")) && cost >= 0 && cost < 1e9) {
-        usage->has_cost = true;
-        usage->cost_usd = cost;
-    }
+    tenon_decoder_read_cost(decoder, counts);
 }
 
 /* Azure marks each category that its filter blocked. */

@@ -17,8 +17,10 @@ static tenon_json attachment_part(const tenon_encoder *encoder, const tenon_atta
     if (tenon_attachment_is_pdf(attachment))
         return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal("input_file")},
                             {"filename", tenon_encoder_file_name(attachment)}, {"file_data", url});
+    bool detail = encoder->conversation->model->quirks.image_detail;
     return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal("input_image")},
-                        {"image_url", url}, {"detail", tenon_json_literal("auto")});
+                        {"image_url", url},
+                        {"detail", detail ? tenon_json_literal("auto") : tenon_json_null()});
 }
 
 static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
@@ -54,6 +56,7 @@ static void put_mode(tenon_encoder *encoder)
 {
     tenon_arena *arena = encoder->arena;
     const tenon_conversation *conversation = encoder->conversation;
+    const tenon_quirks *quirks = &conversation->model->quirks;
     tenon_json name = tenon_json_literal(conversation->name);
     tenon_json strict = tenon_json_boolean(conversation->strict);
     if (conversation->mode == TENON_MODE_TOOL) {
@@ -65,7 +68,15 @@ static void put_mode(tenon_encoder *encoder)
         if (conversation->model->forces_tool)
             tenon_encoder_put(encoder, "tool_choice",
                               TENON_OBJECT(arena, {"type", function}, {"name", name}));
-        tenon_encoder_put(encoder, "parallel_tool_calls", tenon_json_boolean(false));
+        if (quirks->single_tool_call)
+            tenon_encoder_put(encoder, "parallel_tool_calls", tenon_json_boolean(false));
+    } else if (conversation->mode == TENON_MODE_SCHEMA &&
+               tenon_str_is(tenon_str_of(quirks->schema_field), "response_format")) {
+        tenon_json schema = TENON_OBJECT(arena, {"name", name}, {"schema", *conversation->schema},
+                                         {"strict", strict});
+        tenon_encoder_put(encoder, "response_format",
+                          TENON_OBJECT(arena, {"type", tenon_json_literal("json_schema")},
+                                       {"json_schema", schema}));
     } else if (conversation->mode != TENON_MODE_PROMPT) {
         tenon_json format =
             conversation->mode == TENON_MODE_JSON
@@ -172,6 +183,7 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
                         tenon_json_at_path(counts, "output_tokens"));
     tenon_decoder_count(decoder, &usage->reasoning_tokens,
                         tenon_json_at_path(counts, "output_tokens_details.reasoning_tokens"));
+    tenon_decoder_read_cost(decoder, counts);
 }
 
 static void read_identity(tenon_decoder *decoder, const tenon_json *response)
@@ -246,9 +258,23 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
 static tenon_json replay(tenon_decoder *decoder)
 {
     tenon_json items = tenon_json_array();
+    bool whole = decoder->conversation->model->quirks.takes_output_items;
     for (size_t i = 0; i < decoder->blocks.count; i++) {
-        if (decoder->blocks.items[i]->own.type == TENON_JSON_OBJECT)
-            tenon_json_append(decoder->arena, &items, decoder->blocks.items[i]->own);
+        const tenon_block *block = decoder->blocks.items[i];
+        if (block->own.type != TENON_JSON_OBJECT)
+            continue;
+        if (whole) {
+            tenon_json_append(decoder->arena, &items, block->own);
+        } else if (block->kind == TENON_BLOCK_CALL) {
+            static const char *const keys[] = {"type", "call_id", "name", "arguments",
+                                               "thought_signature"};
+            tenon_json call = tenon_json_object();
+            for (size_t k = 0; k < TENON_COUNT(keys); k++)
+                if (tenon_json_get(&block->own, keys[k]))
+                    tenon_json_set(decoder->arena, &call, keys[k],
+                                   *tenon_json_get(&block->own, keys[k]));
+            tenon_json_append(decoder->arena, &items, call);
+        }
     }
     return items;
 }

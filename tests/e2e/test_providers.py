@@ -40,6 +40,21 @@ PROVIDERS = {
     "llamacpp": ("LLAMA_API_KEY", "LLAMACPP_BASE_URL", "/v1/chat/completions", BEARER, "schema"),
     "groq": ("GROQ_API_KEY", "GROQ_BASE_URL", "/openai/v1/chat/completions", BEARER, "tool"),
     "deepseek": ("DEEPSEEK_API_KEY", None, "/chat/completions", BEARER, "tool"),
+    "xai": ("XAI_API_KEY", "XAI_BASE_URL", "/v1/chat/completions", BEARER, "schema"),
+    "perplexity": (
+        "PERPLEXITY_API_KEY",
+        "PERPLEXITY_BASE_URL",
+        "/chat/completions",
+        BEARER,
+        "schema",
+    ),
+    "perplexity-agent": (
+        "PERPLEXITY_API_KEY",
+        "PERPLEXITY_BASE_URL",
+        "/v1/responses",
+        BEARER,
+        "schema",
+    ),
     "openrouter": (
         "OPENROUTER_API_KEY",
         "OPENROUTER_BASE_URL",

@@ -52,6 +52,23 @@ def openai_responses(url, body, streamed):
     drain(OpenAI(base_url=url, api_key=KEY).responses.create(**body), streamed)
 
 
+def xai(url, body, streamed):
+    openai_chat(f"{url}/v1", body, streamed)
+
+
+def perplexity(url, body, streamed):
+    from perplexity import Perplexity
+
+    # This SDK refuses an unknown argument, and checks the others against its types.
+    drain(Perplexity(base_url=url, api_key=KEY).chat.completions.create(**body), streamed)
+
+
+def perplexity_agent(url, body, streamed):
+    from perplexity import Perplexity
+
+    drain(Perplexity(base_url=url, api_key=KEY).responses.create(**body), streamed)
+
+
 def anthropic(url, body, streamed):
     from anthropic import Anthropic
     from anthropic.types import MessageCreateParams
@@ -149,6 +166,9 @@ VENDORS = [
     ("ollama/qwen3", ollama, EVERY_MODE, [PNG]),
     ("cohere/command-a-vision-07-2025", cohere, EVERY_MODE, [PNG]),
     ("mistral/mistral-small-2603", mistral, EVERY_MODE, [PNG, PDF]),
+    ("xai/grok-4.3", xai, EVERY_MODE, [PNG]),
+    ("perplexity/sonar", perplexity, ["schema", "prompt"], [PNG]),
+    ("perplexity-agent/perplexity/sonar", perplexity_agent, ["schema", "tool", "prompt"], [PNG]),
 ]
 
 

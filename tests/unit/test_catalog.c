@@ -50,7 +50,8 @@ static void the_built_in_data_is_sound(void **state)
     (void)state;
     const tenon_catalog *catalog = catalog_with("");
     tenon_settings_reader reader = {&arena, catalog, NULL, &err};
-    if (tenon_models_check(&reader, catalog->models) != TENON_OK)
+    if (tenon_models_check(&reader, catalog->models) != TENON_OK ||
+        tenon_models_check(&reader, catalog->prices) != TENON_OK)
         fail_msg("%s", err.message);
     assert_int_equal(strlen(tenon_catalog_date(catalog)), strlen("YYYY-MM-DD"));
 
@@ -88,7 +89,7 @@ static void names_match_by_snapshot_wildcard_and_wire(void **state)
     const tenon_catalog *catalog = catalog_with("");
     assert_true(model_in(catalog, "anthropic/claude-haiku-4-5-20251001")->forces_tool);
     assert_true(model_in(catalog, "openai/gpt-4.1-2025-04-14")->price.known);
-    const tenon_model *sibling = model_in(catalog, "openai/gpt-4.1-nano");
+    const tenon_model *sibling = model_in(catalog, "openai/gpt-4.1-unlisted");
     assert_true(sibling->known && !sibling->price.known);
     assert_false(model_in(catalog, "openai/gpt-6.2-astra")->modes & TENON_MODE_TOOL);
     const tenon_model *responses = model_in(catalog, "openai-responses/gpt-6.2-astra");

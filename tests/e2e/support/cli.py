@@ -23,6 +23,8 @@ KEY_VARIABLES = [
     "MISTRAL_API_KEY",
     "OPENAI_API_KEY",
     "OPENROUTER_API_KEY",
+    "PERPLEXITY_API_KEY",
+    "XAI_API_KEY",
 ]
 # The proxies catch the providers that have no base URL variable.
 URL_VARIABLES = [
@@ -34,6 +36,8 @@ URL_VARIABLES = [
     "OLLAMA_HOST",
     "OPENAI_BASE_URL",
     "OPENROUTER_BASE_URL",
+    "PERPLEXITY_BASE_URL",
+    "XAI_BASE_URL",
     "HTTPS_PROXY",
     "http_proxy",
 ]
@@ -91,6 +95,7 @@ class Tenon:
             "XDG_STATE_HOME": str(home / ".local" / "state"),
             "XDG_CACHE_HOME": str(home / ".cache"),
             "TENON_STORE": str(self.store),
+            "TENON_TODAY": "2026-01-01",  # so that no price changes and no model retires
             "NO_PROXY": "127.0.0.1",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:halt_on_error=1:print_stacktrace=1",
