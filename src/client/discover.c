@@ -42,14 +42,12 @@ static tenon_json installed_models(tenon_arena *arena, const tenon_adapter *adap
                                    const tenon_http_request *question)
 {
     listing state = {.base = event_base_new(), .body = TENON_BUF(LISTING_BYTES)};
-    const tenon_http_handler handler = {on_head, on_body, on_done, &state};
-    tenon_http *http = NULL;
-    tenon_transfer *transfer;
-    if (state.base && tenon_http_new(&http, state.base, NULL) == TENON_OK &&
-        tenon_send(&transfer, http, endpoint, question, LISTING_TIMEOUT_MS, &handler, NULL) ==
-            TENON_OK)
+    tenon_sender sender = {.base = state.base, .handler = {on_head, on_body, on_done, &state}};
+    if (state.base && tenon_http_new(&sender.http, state.base, NULL) == TENON_OK &&
+        tenon_send(&sender, endpoint, question, LISTING_TIMEOUT_MS, NULL) == TENON_OK)
         event_base_dispatch(state.base);
-    tenon_http_free(http);
+    tenon_send_cancel(&sender);
+    tenon_http_free(sender.http);
     if (state.base)
         event_base_free(state.base);
     tenon_json names = state.answered

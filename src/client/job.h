@@ -1,4 +1,5 @@
-/* One request on an engine: it carries out what the call asks for. */
+/* One request on an engine. It passes the gate, looks in the cache, runs its chain, and records the
+ * result. */
 #ifndef TENON_CLIENT_JOB_H
 #define TENON_CLIENT_JOB_H
 
@@ -23,10 +24,10 @@ void tenon_job_answer(tenon_job *job, const char *objection);
 /** Asked when a reply of `bytes` has arrived whole. True means that the front will call
  * tenon_job_judge() on any thread, and then tenon_job_resume() or tenon_job_free() on the loop's.
  * That keeps a costly validation off the loop. Stream events may come from tenon_job_judge(). */
-typedef bool (*tenon_job_set_aside)(void *data, size_t bytes);
+typedef bool (*tenon_job_defer_hook)(void *data, size_t bytes);
 
 /** Before the job starts. The hook gets the `data` of tenon_job_start(). */
-void tenon_job_on_reply(tenon_job *job, tenon_job_set_aside hook);
+void tenon_job_on_reply(tenon_job *job, tenon_job_defer_hook hook);
 void tenon_job_judge(tenon_job *job);
 void tenon_job_resume(tenon_job *job);
 

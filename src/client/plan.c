@@ -42,8 +42,8 @@ static tenon_status write_turn(tenon_plan *plan, tenon_arena *arena, const tenon
     tenon_buf prompt = TENON_BUF_INIT;
     tenon_status status =
         tenon_contract_prompt(&prompt, request->contract, request->input, &request->vars, err);
-    if (request->postscript)
-        tenon_buf_printf(&prompt, "\n\n%s", request->postscript);
+    if (request->test && request->test->postscript)
+        tenon_buf_printf(&prompt, "\n\n%s", request->test->postscript);
     tenon_str text = tenon_buf_finish(&prompt, arena);
     size_t earlier = request->history.count;
     tenon_turn *turns = tenon_arena_array(arena, earlier + 1, sizeof *turns);
@@ -132,7 +132,6 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
         .params = params,
         .max_output_tokens = tenon_token_cap(&request->policy, route->prepared->model),
         .secrets = route->endpoint->secrets,
-        .key_variable = route->endpoint->key_variable,
     };
     return TENON_OK;
 }

@@ -35,14 +35,21 @@ static tenon_json callbacks_part(tenon_arena *arena, const tenon_request *reques
     return rules;
 }
 
+static void add_headers(tenon_arena *arena, tenon_json *list, const tenon_headers *headers)
+{
+    for (size_t i = 0; i < headers->count; i++) {
+        tenon_json_append(arena, list, tenon_json_literal(headers->items[i].name));
+        tenon_json_append(arena, list, tenon_json_literal(headers->items[i].value));
+    }
+}
+
 /* A header or a query may pick the model behind a proxy. A new key changes nothing. */
 static tenon_json endpoint_part(tenon_arena *arena, const tenon_endpoint *endpoint)
 {
     tenon_json part = tenon_json_array_of_one(arena, tenon_json_literal(endpoint->query));
-    for (size_t i = 0; i < endpoint->headers.count; i++) {
-        tenon_json_append(arena, &part, tenon_json_literal(endpoint->headers.items[i].name));
-        tenon_json_append(arena, &part, tenon_json_literal(endpoint->headers.items[i].value));
-    }
+    add_headers(arena, &part, &endpoint->headers);
+    if (endpoint->credentials->fixed)
+        add_headers(arena, &part, &endpoint->credentials->fixed->headers);
     part = tenon_redact_json(arena, &part, endpoint->secrets);
     tenon_json_append(arena, &part, tenon_json_literal(endpoint->base_url));
     return part;

@@ -2,6 +2,10 @@
 
 #include <strings.h>
 
+#include <event2/event.h>
+
+#include "net/clock.h"
+
 static void add_new_headers(tenon_headers *all, tenon_arena *arena, const tenon_headers *more)
 {
     for (size_t i = 0; i < more->count; i++) {
@@ -14,28 +18,138 @@ static void add_new_headers(tenon_headers *all, tenon_arena *arena, const tenon_
     }
 }
 
-tenon_status tenon_send(tenon_transfer **out, tenon_http *http, const tenon_endpoint *endpoint,
-                        const tenon_http_request *request, int64_t timeout_ms,
-                        const tenon_http_handler *handler, tenon_error *err)
+static void on_head(void *data, const tenon_http_head *head)
 {
-    tenon_arena arena = TENON_ARENA_INIT;
-    const char *joint = strchr(request->path, '?') ? "&" : "?";
-    tenon_http_spec spec = {
-        .url = tenon_arena_printf(&arena, "%s%s%s%s", endpoint->base_url, request->path,
-                                  endpoint->query ? joint : "",
+    const tenon_http_handler *handler = &((tenon_sender *)data)->handler;
+    if (handler->on_head)
+        handler->on_head(handler->data, head);
+}
+
+static tenon_flow on_body(void *data, tenon_str bytes)
+{
+    const tenon_http_handler *handler = &((tenon_sender *)data)->handler;
+    return handler->on_body ? handler->on_body(handler->data, bytes) : TENON_FLOW_MORE;
+}
+
+static void on_done(void *data, const tenon_transport_failure *failure)
+{
+    tenon_sender *sender = data;
+    sender->transfer = NULL;
+    sender->handler.on_done(sender->handler.data, failure);
+}
+
+static tenon_status start_transfer(tenon_sender *sender, const tenon_credentials *credentials,
+                                   tenon_error *err)
+{
+    tenon_arena *arena = &sender->arena;
+    tenon_http_spec spec = sender->spec;
+    spec.timeout_ms = sender->deadline_ms - tenon_clock_steady_ms();
+    spec.headers = (tenon_headers){0};
+    add_new_headers(&spec.headers, arena, &credentials->headers);
+    add_new_headers(&spec.headers, arena, &sender->spec.headers);
+    if (sender->on_credentials)
+        sender->on_credentials(sender->handler.data, credentials);
+    tenon_status status = tenon_arena_check(arena, err);
+    if (status == TENON_OK && sender->source->hooks->sign) {
+        const tenon_unsigned_request request = {spec.url, spec.body, &spec.headers,
+                                                tenon_clock_unix_ms()};
+        status = sender->source->hooks->sign(credentials, arena, &request, err);
+    }
+    if (status == TENON_OK)
+        status = tenon_arena_check(arena, err);
+    if (status != TENON_OK)
+        return status;
+    const tenon_http_handler handler = {on_head, on_body, on_done, sender};
+    return tenon_http_start(&sender->transfer, sender->http, &spec, &handler, err);
+}
+
+static const tenon_credentials *current_credentials(tenon_sender *sender)
+{
+    return sender->source->hooks->current(sender->source, &sender->arena, tenon_clock_unix_ms());
+}
+
+static void after_refresh(void *data, const char *cause, bool transient)
+{
+    tenon_sender *sender = data;
+    tenon_error error = {.message = "they had expired again after their refresh"};
+    event_free(sender->refresh_timer);
+    sender->refresh_timer = NULL;
+    const tenon_credentials *credentials = cause ? NULL : current_credentials(sender);
+    bool started = credentials && start_transfer(sender, credentials, &error) == TENON_OK;
+    /* `on_done` may use the sender again or free it, so the arena leaves it first. */
+    tenon_arena arena = tenon_arena_take(&sender->arena);
+    if (!started)
+        on_done(sender, &(tenon_transport_failure){
+                            .code = "credentials_unavailable",
+                            .message = tenon_arena_printf(
+                                &arena, "cannot get credentials for %s: %s", sender->spec.shown_url,
+                                cause ? cause : error.message),
+                            .transient = transient,
+                        });
+    tenon_arena_release(&arena);
+}
+
+static void on_refresh_timeout(evutil_socket_t unused, short events, void *data)
+{
+    (void)unused;
+    (void)events;
+    tenon_sender *sender = data;
+    sender->source->hooks->cancel(sender->source, &sender->wait);
+    after_refresh(sender, "their refresh outlasted timeout_seconds", false);
+}
+
+static tenon_status wait_for_refresh(tenon_sender *sender, int64_t timeout_ms, tenon_error *err)
+{
+    struct timeval interval = tenon_clock_interval(timeout_ms > 0 ? timeout_ms : 0);
+    struct event *timer =
+        sender->arena.failed ? NULL : evtimer_new(sender->base, on_refresh_timeout, sender);
+    if (!timer)
+        return tenon_fail_nomem(err);
+    if (evtimer_add(timer, &interval) != 0) {
+        event_free(timer);
+        return tenon_fail_nomem(err);
+    }
+    sender->refresh_timer = timer;
+    sender->wait = (tenon_refresh_wait){sender->base, sender->http, after_refresh, sender};
+    sender->source->hooks->refresh(sender->source, &sender->wait);
+    return TENON_OK;
+}
+
+tenon_status tenon_send(tenon_sender *sender, const tenon_endpoint *endpoint,
+                        const tenon_http_request *request, int64_t timeout_ms, tenon_error *err)
+{
+    tenon_arena *arena = &sender->arena;
+    const char *separator = strchr(request->path, '?') ? "&" : "?";
+    sender->source = endpoint->credentials;
+    sender->deadline_ms = tenon_clock_steady_ms() + timeout_ms;
+    sender->spec = (tenon_http_spec){
+        .url = tenon_arena_printf(arena, "%s%s%s%s", endpoint->base_url, request->path,
+                                  endpoint->query ? separator : "",
                                   endpoint->query ? endpoint->query : ""),
         .shown_url = endpoint->shown_url,
         .body = request->body,
         .ca_file = endpoint->ca_file,
         .ca_folder = endpoint->ca_folder,
-        .timeout_ms = timeout_ms,
     };
-    add_new_headers(&spec.headers, &arena, &endpoint->headers);
-    add_new_headers(&spec.headers, &arena, &request->headers);
-    *out = NULL;
-    tenon_status status = tenon_arena_check(&arena, err);
-    if (status == TENON_OK)
-        status = tenon_http_start(out, http, &spec, handler, err);
-    tenon_arena_release(&arena);
+    add_new_headers(&sender->spec.headers, arena, &endpoint->headers);
+    add_new_headers(&sender->spec.headers, arena, &request->headers);
+    const tenon_credentials *credentials = current_credentials(sender);
+    tenon_status status = credentials ? start_transfer(sender, credentials, err)
+                                      : wait_for_refresh(sender, timeout_ms, err);
+    if (!sender->refresh_timer)
+        tenon_arena_release(arena);
     return status;
+}
+
+void tenon_send_cancel(tenon_sender *sender)
+{
+    if (sender->refresh_timer) {
+        sender->source->hooks->cancel(sender->source, &sender->wait);
+        event_free(sender->refresh_timer);
+    }
+    if (sender->transfer)
+        tenon_transfer_cancel(sender->transfer);
+    sender->refresh_timer = NULL;
+    sender->transfer = NULL;
+    tenon_arena_release(&sender->arena);
 }

@@ -1,13 +1,40 @@
-/* Where an adapter's request meets the endpoint's URL and key. */
+/* Sends an adapter's request to an endpoint: it adds the URL, gets the credentials, waits for their
+ * refresh if need be, and has the request signed. */
 #ifndef TENON_CLIENT_SEND_H
 #define TENON_CLIENT_SEND_H
 
 #include "config/config.h"
 #include "net/http.h"
 
-/** As tenon_http_start(). A configured header replaces the adapter's header of the same name. */
-tenon_status tenon_send(tenon_transfer **out, tenon_http *http, const tenon_endpoint *endpoint,
-                        const tenon_http_request *request, int64_t timeout_ms,
-                        const tenon_http_handler *handler, tenon_error *err);
+/** It sends one request at a time, and must not move while it does. */
+typedef struct tenon_sender {
+    /* The caller sets these, and zeroes the rest. */
+    struct event_base *base;
+    tenon_http *http;
+    tenon_http_handler handler;
+    /* Optional. It gets the handler's data and, before anything is sent, the credentials that will
+     * be used. They are borrowed for that call only. */
+    void (*on_credentials)(void *data, const tenon_credentials *credentials);
+
+    tenon_transfer *transfer; /* NULL except while the request is in flight */
+
+    /* Until the transfer starts. */
+    tenon_arena arena;
+    tenon_http_spec spec;
+    tenon_credential_source *source;
+    tenon_refresh_wait wait;
+    struct event *refresh_timer; /* not NULL during the wait */
+    int64_t deadline_ms;
+} tenon_sender;
+
+/** As tenon_http_start(). `timeout_ms` includes a wait for credentials, and a refresh that fails
+ * reaches `on_done` as the failure credentials_unavailable. A configured header replaces the
+ * adapter's header of the same name. What `endpoint` and `request` point to is borrowed until
+ * `on_done`. */
+tenon_status tenon_send(tenon_sender *sender, const tenon_endpoint *endpoint,
+                        const tenon_http_request *request, int64_t timeout_ms, tenon_error *err);
+
+/** Stop what is under way, if anything. No handler is called after this. */
+void tenon_send_cancel(tenon_sender *sender);
 
 #endif

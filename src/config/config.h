@@ -3,6 +3,7 @@
 #define TENON_CONFIG_CONFIG_H
 
 #include "base/limits.h"
+#include "config/credentials.h"
 #include "config/telemetry.h"
 
 /** Immutable, so threads may share it. */
@@ -37,11 +38,12 @@ typedef struct tenon_endpoint {
     const char *base_url;     /* http or https, with no final slash; an adapter's path follows it */
     const char *query;        /* what the base URL had after "?", or NULL */
     const char *shown_url;    /* for messages and cache keys: without credentials or query */
-    tenon_headers headers;    /* with the key */
+    tenon_headers headers;    /* the configured ones, without the key */
     const char *ca_file;      /* the provider's, else CURL_CA_BUNDLE, else SSL_CERT_FILE, or NULL */
     const char *ca_folder;    /* SSL_CERT_DIR, or NULL */
     const char *key_variable; /* where the key came from, or NULL when none is sent */
-    const char *const *secrets; /* NULL-terminated: values that no output may hold */
+    const char *const *secrets; /* NULL-terminated: those that are known before any call */
+    tenon_credential_source *credentials;
 } tenon_endpoint;
 
 /** Resolve a provider into `arena`. `base_url`, unless NULL, replaces the configured one. A missing

@@ -1,4 +1,4 @@
-/* A provider's settings and the environment, resolved to a URL and headers. */
+/* A provider's settings and the environment, resolved to a URL, headers and credentials. */
 #include <ctype.h>
 #include <errno.h>
 #include <strings.h>
@@ -23,6 +23,7 @@ typedef struct resolver {
     const tenon_provider *provider;
     tenon_endpoint *endpoint;
     tenon_url url;
+    tenon_headers headers; /* the configured ones, and then those with credentials */
     struct {
         const char **items;
         size_t count;
@@ -81,7 +82,7 @@ static tenon_status read_variable(const char **out, resolver *r, const char *set
 
 static bool has_header(const resolver *r, const char *name)
 {
-    const tenon_headers *headers = &r->endpoint->headers;
+    const tenon_headers *headers = &r->headers;
     for (size_t i = 0; i < headers->count; i++)
         if (strcasecmp(headers->items[i].name, name) == 0)
             return true;
@@ -122,8 +123,7 @@ static tenon_status add_header(resolver *r, tenon_str name, tenon_str value, con
     if (names_credential(name) || tenon_str_starts_with(value, "Bearer "))
         add_secret(r,
                    tenon_str_trim(tenon_str_skip(value, space ? (size_t)(space - value.ptr) : 0)));
-    tenon_header *header =
-        has_header(r, name.ptr) ? NULL : TENON_PUSH(r->arena, &r->endpoint->headers);
+    tenon_header *header = has_header(r, name.ptr) ? NULL : TENON_PUSH(r->arena, &r->headers);
     if (header)
         *header = (tenon_header){name.ptr, tenon_arena_copy(r->arena, value).ptr};
     return tenon_arena_check(r->arena, r->err);
@@ -178,6 +178,7 @@ static tenon_status resolve_headers(resolver *r)
             status = add_header(r, tenon_json_text(&variables->members[i].key), tenon_str_of(value),
                                 variable);
     }
+    r->endpoint->headers.count = r->headers.count;
     return status;
 }
 
@@ -267,6 +268,19 @@ static tenon_status resolve_trust(resolver *r)
     return TENON_OK;
 }
 
+static void split_off_credentials(resolver *r)
+{
+    tenon_endpoint *endpoint = r->endpoint;
+    size_t configured = endpoint->headers.count;
+    tenon_credentials credentials = {.secrets = endpoint->secrets,
+                                     .origin = endpoint->key_variable};
+    endpoint->headers.items = r->headers.items;
+    if (r->headers.count > configured)
+        credentials.headers = (tenon_headers){.items = r->headers.items + configured,
+                                              .count = r->headers.count - configured};
+    endpoint->credentials = tenon_fixed_credentials(r->arena, credentials);
+}
+
 tenon_status tenon_config_endpoint(const tenon_endpoint **out, tenon_arena *arena,
                                    const tenon_config *config, const tenon_provider *provider,
                                    const char *base_url, tenon_error *err)
@@ -283,6 +297,7 @@ tenon_status tenon_config_endpoint(const tenon_endpoint **out, tenon_arena *aren
         status = steps[i](&r);
     TENON_PUSH(arena, &r.secrets); /* the final NULL */
     r.endpoint->secrets = r.secrets.items;
+    split_off_credentials(&r);
     if (arena->failed)
         return tenon_fail_nomem(err);
     if (status == TENON_OK)

@@ -52,6 +52,7 @@ typedef struct asking {
     const listing_form *form;
     tenon_buf body;
     size_t *waiting;
+    tenon_sender sender;
 } asking;
 
 static void on_head(void *data, const tenon_http_head *head)
@@ -112,7 +113,7 @@ static void on_done(void *data, const tenon_transport_failure *failure)
     }
 }
 
-static tenon_status ask(asking *state, tenon_http *http, int64_t timeout_ms, tenon_error *err)
+static tenon_status ask(asking *state, int64_t timeout_ms, tenon_error *err)
 {
     const tenon_provider *provider = state->listing->provider;
     const tenon_adapter *adapter = tenon_adapter_find(provider->wire);
@@ -132,9 +133,7 @@ static tenon_status ask(asking *state, tenon_http *http, int64_t timeout_ms, ten
         return tenon_fail(err, TENON_ERR_CONFIG, "the wire format %s cannot list its models",
                           provider->wire);
     }
-    tenon_transfer *transfer;
-    const tenon_http_handler handler = {on_head, on_body, on_done, state};
-    return tenon_send(&transfer, http, &endpoint, &question, timeout_ms, &handler, err);
+    return tenon_send(&state->sender, &endpoint, &question, timeout_ms, err);
 }
 
 tenon_status tenon_model_listings_fetch(tenon_model_listing *const *listings, size_t count,
@@ -146,12 +145,20 @@ tenon_status tenon_model_listings_fetch(tenon_model_listing *const *listings, si
     size_t waiting = 0;
     tenon_status status = states && base ? tenon_http_new(&http, base, err) : tenon_fail_nomem(err);
     for (size_t i = 0; status == TENON_OK && i < count; i++) {
-        states[i] = (asking){listings[i], arena, NULL, TENON_BUF(LISTING_BYTES), &waiting};
-        if (listings[i]->endpoint && (status = ask(&states[i], http, timeout_ms, err)) == TENON_OK)
+        states[i] = (asking){
+            listings[i],
+            arena,
+            NULL,
+            TENON_BUF(LISTING_BYTES),
+            &waiting,
+            {.base = base, .http = http, .handler = {on_head, on_body, on_done, &states[i]}}};
+        if (listings[i]->endpoint && (status = ask(&states[i], timeout_ms, err)) == TENON_OK)
             waiting++;
     }
     while (status == TENON_OK && waiting > 0 && event_base_loop(base, EVLOOP_ONCE) == 0)
         continue;
+    for (size_t i = 0; states && i < count; i++)
+        tenon_send_cancel(&states[i].sender);
     tenon_http_free(http);
     if (base)
         event_base_free(base);

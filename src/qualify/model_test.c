@@ -128,7 +128,8 @@ static tenon_status attach_files(tenon_request *request, const tenon_json *paths
 }
 
 static tenon_status request_for(tenon_request **out, const tenon_model_test *model_test,
-                                const tenon_contract_test *test, tenon_error *err)
+                                const tenon_contract_test *test, tenon_test_overrides overrides,
+                                tenon_error *err)
 {
     const tenon_request *base = model_test->base;
     tenon_status status = tenon_request_new(out, base->contract, err);
@@ -149,8 +150,13 @@ static tenon_status request_for(tenon_request **out, const tenon_model_test *mod
     request->policy.cache_seconds = 0;
     if (model_test->mode != model_test->target.prepared->compiled->mode)
         request->policy.mode = model_test->mode;
-    request->entry = &model_test->model;
-    status = tenon_request_add_model(request, model_test->model.id, err);
+    tenon_test_overrides *kept = tenon_arena_alloc(&request->arena, sizeof *kept);
+    overrides.model = &model_test->model;
+    if (kept)
+        *kept = overrides;
+    request->test = kept;
+    status =
+        kept ? tenon_request_add_model(request, model_test->model.id, err) : tenon_fail_nomem(err);
     if (status == TENON_OK)
         status = attach_files(request, test->attachments, err);
     if (status != TENON_OK) {
@@ -166,7 +172,7 @@ static tenon_status check_test(const tenon_model_test *model_test, const tenon_c
     tenon_request *request;
     tenon_error why;
     tenon_buf prompt = TENON_BUF_INIT;
-    tenon_status status = request_for(&request, model_test, test, &why);
+    tenon_status status = request_for(&request, model_test, test, (tenon_test_overrides){0}, &why);
     if (status == TENON_OK)
         status =
             tenon_contract_prompt(&prompt, request->contract, test->input, &request->vars, &why);
@@ -230,13 +236,13 @@ tenon_status tenon_model_test_next(tenon_request **out, tenon_test_case **of,
     tenon_test_case_kind kind = (*of)->kind;
     tenon_contract_test test =
         kind == TENON_TEST_ORDINARY ? contract->tests[index] : borrowed_input(contract, run);
-    tenon_status status = request_for(out, model_test, &test, err);
+    const tenon_test_overrides overrides = {.postscript = model_test->pressures[index],
+                                            .without_messages = kind == TENON_TEST_MALFORMED};
+    tenon_status status = request_for(out, model_test, &test, overrides, err);
     if (status != TENON_OK)
         return status;
     tenon_request *request = *out;
     model_test->calls_made++;
-    request->postscript = model_test->pressures[index];
-    request->without_messages = kind == TENON_TEST_MALFORMED;
     request->stream = kind == TENON_TEST_STREAMED;
     if (kind == TENON_TEST_TRUNCATION)
         request->policy.max_output_tokens = TENON_TEST_TOKEN_CAP;

@@ -20,13 +20,13 @@ bool tenon_may_change_mode(const tenon_policy *policy, const tenon_target *targe
 
 static bool may_limit_cap(const tenon_approach *approach)
 {
-    return !tenon_policy_sets_token_cap(approach->policy) && !approach->target->pinned;
+    return !tenon_policy_sets_token_cap(&approach->request->policy) && !approach->target->pinned;
 }
 
-tenon_approach tenon_approach_new(const tenon_policy *policy, const tenon_target *target)
+tenon_approach tenon_approach_new(const tenon_request *request, const tenon_target *target)
 {
     tenon_approach approach = {
-        .policy = policy,
+        .request = request,
         .target = target,
         .prepared = target->stepped_down ? target->stepped_down : target->prepared,
     };
@@ -58,6 +58,9 @@ static uint64_t hash_of_param(const tenon_approach *approach, const char *name)
 
 static bool is_in_use(const tenon_approach *approach, const tenon_omitted_param *param)
 {
+    /* `stream` and `stream_options` are only ever sent for a request that streams. */
+    if (!approach->request->stream && tenon_str_starts_with(tenon_str_of(param->name), "stream"))
+        return false;
     return param->value_hash == hash_of_param(approach, param->name);
 }
 
@@ -157,7 +160,7 @@ static const tenon_prepared *prepare_weaker(tenon_arena *arena, const tenon_prep
 static bool step_down(tenon_approach *approach, tenon_arena *arena, const tenon_rejected_call *call)
 {
     const tenon_prepared *from = approach->prepared;
-    if (call->is_repair || !tenon_may_change_mode(approach->policy, approach->target))
+    if (call->is_repair || !tenon_may_change_mode(&approach->request->policy, approach->target))
         return false;
     const tenon_prepared *weaker = prepare_weaker(arena, from);
     /* With too few calls for every mode, skip the one that sends the same kind of schema again. */
@@ -239,7 +242,7 @@ bool tenon_approach_adapt(tenon_approach *approach, tenon_arena *arena,
         return adapted;
     }
     int64_t cap = lower_cap(approach, call->rejection->max_tokens);
-    if (cap == 0 || tenon_policy_sets_token_cap(approach->policy))
+    if (cap == 0 || tenon_policy_sets_token_cap(&approach->request->policy))
         return false;
     approach->cap_for_prompt = cap;
     return true;

@@ -3,6 +3,7 @@
 #ifndef TENON_REQUEST_ADAPTATION_H
 #define TENON_REQUEST_ADAPTATION_H
 
+#include "request/request.h"
 #include "request/target.h"
 
 enum {
@@ -31,7 +32,7 @@ typedef struct tenon_adaptations {
 
 /** How one chain is asking one model at present. */
 typedef struct tenon_approach {
-    const tenon_policy *policy;
+    const tenon_request *request;
     const tenon_target *target;
     const tenon_prepared *prepared; /* the target's, or the same in a weaker mode */
     tenon_adaptations adaptations;
@@ -43,7 +44,7 @@ typedef struct tenon_approach {
 } tenon_approach;
 
 /** Start from what the client remembers of `target`. It borrows both arguments. */
-tenon_approach tenon_approach_new(const tenon_policy *policy, const tenon_target *target);
+tenon_approach tenon_approach_new(const tenon_request *request, const tenon_target *target);
 
 /** Whether a rejection may move `target` to a weaker mode. */
 bool tenon_may_change_mode(const tenon_policy *policy, const tenon_target *target);

@@ -19,7 +19,7 @@ void tenon_call_converse(tenon_call *call, const tenon_approach *approach, const
     tenon_approach_apply(approach, &call->conversation, call->arena);
     call->token_cap = tenon_approach_token_cap(approach);
     call->conversation.stream = request->stream;
-    if (request->without_messages) {
+    if (tenon_request_is_malformed(request)) {
         call->conversation.system = TENON_STR("");
         call->conversation.turn_count = 0;
     }
@@ -117,10 +117,9 @@ static void finish_reply(tenon_call *call, const tenon_transport_failure *failur
         fail_reply(reply, "connection_lost", "the server sent no response", true);
     call->maybe_billed = accepted || (failure && !decoded && failure->request_sent);
 
-    const char *variable = target_of(call)->key_variable;
-    if (call->http_status == 401 && variable)
-        reply->message =
-            tenon_arena_printf(call->arena, "%s (the key is from %s)", reply->message, variable);
+    if (call->http_status == 401 && call->key_origin)
+        reply->message = tenon_arena_printf(call->arena, "%s (the key is from %s)", reply->message,
+                                            call->key_origin);
     const char *header_variable =
         call->http_status / 100 == 4
             ? tenon_provider_header_variable(target_of(call)->prepared->model->provider,
@@ -158,7 +157,7 @@ void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
     if (call->aborted && call->reply.outcome != TENON_OUTCOME_REFUSAL &&
         !call->reply.hit_token_limit)
         judge_aborted(call);
-    const char *const *secrets = target_of(call)->secrets;
+    const char *const *secrets = call->secrets;
     /* A stream has the key in pieces, which no search finds. */
     if (tenon_holds_secret(call->answer.text, secrets))
         call->reply.raw = TENON_STR(TENON_REDACTED);
@@ -183,7 +182,7 @@ void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t sta
                        int64_t now_ms)
 {
     tenon_arena *arena = &result->arena;
-    const char *const *secrets = target_of(call)->secrets;
+    const char *const *secrets = call->secrets;
     const tenon_model *model = call->prepared->model;
     const tenon_reply *reply = &call->reply;
     const tenon_answer *answer = &call->answer;

@@ -22,6 +22,8 @@ typedef struct tenon_call {
     int64_t token_cap; /* as in its attempt */
     tenon_http_request http;
     tenon_digest digest;
+    const char *const *secrets; /* NULL-terminated: what its attempt may not hold */
+    const char *key_origin;     /* where its credentials came from, or NULL */
 
     int http_status;
     tenon_decoder *decoder;

@@ -21,6 +21,7 @@ struct tenon_chain {
     tenon_budget *budget;
     int64_t now_ms;
     tenon_events events;
+    const char *const *secrets; /* of each model and each call so far */
 
     /* The current model. */
     size_t target;
@@ -63,8 +64,7 @@ static void warn(tenon_chain *chain, const char *code, const char *message)
 static void add_warnings(tenon_chain *chain, const tenon_notes *warnings)
 {
     tenon_arena *arena = &chain->result->arena;
-    tenon_notes clean =
-        tenon_redact_notes(arena, warnings, chain->setup.targets[chain->target].secrets);
+    tenon_notes clean = tenon_redact_notes(arena, warnings, chain->secrets);
     tenon_notes_merge(&chain->result->warnings, arena, &clean);
 }
 
@@ -152,6 +152,7 @@ static bool open_call(tenon_chain *chain, tenon_attempt_kind kind)
         .prepared = chain->approach.prepared,
         .kind = kind,
         .events = &chain->events,
+        .secrets = chain->secrets,
     };
     tenon_call_converse(chain->call, &chain->approach, &chain->turns);
     return !is_out_of_memory(chain);
@@ -183,7 +184,7 @@ static tenon_action send_encoded(tenon_chain *chain)
     chain->next_callback = 0;
     chain->call->has_successor = has_successor(chain);
     tenon_events_restart(&chain->events);
-    chain->events.secrets = chain->setup.targets[chain->target].secrets;
+    chain->events.secrets = chain->secrets;
     return send_http(chain);
 }
 
@@ -224,7 +225,9 @@ static tenon_action open_model(tenon_chain *chain, size_t target)
         return give_up_on(chain, prepared->model);
     report_adaptations(chain, false);
     chain->target = target;
-    chain->approach = tenon_approach_new(chain->policy, &chain->setup.targets[target]);
+    chain->secrets =
+        tenon_secrets_with(&chain->arena, chain->secrets, chain->setup.targets[target].secrets);
+    chain->approach = tenon_approach_new(chain->setup.request, &chain->setup.targets[target]);
     chain->retries = 0;
     chain->rate_limit_waits = 0;
     chain->turns.count = 0;
@@ -299,7 +302,7 @@ static bool adapt(tenon_chain *chain)
         .calls_left = tenon_share_calls_left(&chain->share),
     };
     tenon_approach next = chain->approach;
-    if (chain->setup.request->without_messages ||
+    if (tenon_request_is_malformed(chain->setup.request) ||
         !tenon_approach_adapt(&next, &chain->arena, &rejected) ||
         !can_afford(chain,
                     next.prepared == chain->approach.prepared ? "changed request" : "weaker mode",
@@ -424,6 +427,7 @@ tenon_chain *tenon_chain_new(const tenon_chain_setup *setup, tenon_budget *budge
         chain->setup = *setup;
         chain->policy = &setup->request->policy;
         chain->budget = budget;
+        chain->secrets = setup->targets[0].secrets;
         chain->share = (tenon_share){.budget = budget, .jitter = setup->seed};
         chain->adaptations_reported = true;
         chain->result = result;
@@ -447,6 +451,14 @@ tenon_action tenon_chain_start(tenon_chain *chain, int64_t now_ms)
 {
     chain->now_ms = now_ms;
     return open_model(chain, 0);
+}
+
+void tenon_chain_on_credentials(tenon_chain *chain, const char *const *secrets, const char *origin)
+{
+    chain->secrets = tenon_secrets_with(&chain->arena, chain->secrets, secrets);
+    chain->call->secrets = chain->events.secrets = chain->secrets;
+    chain->call->key_origin =
+        origin ? tenon_arena_copy(&chain->arena, tenon_str_of(origin)).ptr : NULL;
 }
 
 void tenon_chain_on_head(tenon_chain *chain, const tenon_http_head *head)

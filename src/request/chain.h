@@ -21,7 +21,7 @@ typedef struct tenon_chain_setup {
 } tenon_chain_setup;
 
 typedef enum tenon_action_kind {
-    TENON_ACTION_SEND,     /* then: on_head, on_bytes and on_end */
+    TENON_ACTION_SEND,     /* then: on_credentials, on_head, on_bytes and on_end */
     TENON_ACTION_WAIT,     /* then: on_wake */
     TENON_ACTION_CALLBACK, /* then: on_verdict */
     TENON_ACTION_DONE,     /* the result is complete */
@@ -56,6 +56,11 @@ tenon_chain *tenon_chain_new(const tenon_chain_setup *setup, tenon_budget *budge
 void tenon_chain_free(tenon_chain *chain);
 
 tenon_action tenon_chain_start(tenon_chain *chain, int64_t now_ms);
+
+/** The credentials that the send really uses. From now on, no result of the chain holds one of
+ * `secrets`, which ends with NULL. `origin` may be NULL. Both are borrowed for this call only. */
+void tenon_chain_on_credentials(tenon_chain *chain, const char *const *secrets, const char *origin);
+
 void tenon_chain_on_head(tenon_chain *chain, const tenon_http_head *head);
 tenon_intake tenon_chain_on_bytes(tenon_chain *chain, tenon_str bytes);
 

@@ -6,13 +6,41 @@ enum {
     /* Local servers take any key, and people set "x" or "ollama": words that replies may hold. */
     SHORTEST_SECRET = 8,
     /* A message may be clipped within a key, so this much of its start is enough to count. */
-    TELLING_PREFIX = 12,
+    MATCHED_PREFIX = 12,
     SHORTEST_REAL_KEY = 20,
 };
 
+static bool is_listed(const char *const *secrets, const char *secret)
+{
+    while (*secrets && strcmp(*secrets, secret) != 0)
+        secrets++;
+    return *secrets != NULL;
+}
+
+const char *const *tenon_secrets_with(tenon_arena *arena, const char *const *secrets,
+                                      const char *const *more)
+{
+    for (; *more; more++) {
+        if (is_listed(secrets, *more))
+            continue;
+        size_t count = 0;
+        while (secrets[count])
+            count++;
+        const char **longer = tenon_arena_array(arena, count + 2, sizeof *longer);
+        if (!longer)
+            break;
+        for (size_t i = 0; i < count; i++)
+            longer[i] = secrets[i];
+        longer[count] = tenon_arena_copy(arena, tenon_str_of(*more)).ptr;
+        longer[count + 1] = NULL;
+        secrets = longer;
+    }
+    return secrets;
+}
+
 static void add_without(tenon_buf *out, tenon_str text, tenon_str secret)
 {
-    tenon_str start = {secret.ptr, secret.len < TELLING_PREFIX ? secret.len : TELLING_PREFIX};
+    tenon_str start = {secret.ptr, secret.len < MATCHED_PREFIX ? secret.len : MATCHED_PREFIX};
     for (const char *found; (found = tenon_str_find(text, start));) {
         size_t before = (size_t)(found - text.ptr);
         size_t len = start.len;

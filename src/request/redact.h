@@ -1,4 +1,4 @@
-/* Keeping API keys out of results, although a server may echo one. */
+/* Keeps credentials out of results, since a server may echo them. */
 #ifndef TENON_REQUEST_REDACT_H
 #define TENON_REQUEST_REDACT_H
 
@@ -8,6 +8,11 @@
 #define TENON_REDACTED "[redacted]"
 
 /* `secrets` ends with NULL. */
+
+/** `secrets` with copies of those in `more` that it lacks. When there are none, or `arena` fails,
+ * this is `secrets` itself. */
+const char *const *tenon_secrets_with(tenon_arena *arena, const char *const *secrets,
+                                      const char *const *more);
 
 /** A NUL-terminated copy of `text` with each secret, or clipped start of one, replaced. */
 tenon_str tenon_redact(tenon_arena *arena, tenon_str text, const char *const *secrets);

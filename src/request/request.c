@@ -10,8 +10,8 @@ size_t tenon_request_model_count(const tenon_request *request)
 tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t index)
 {
     const tenon_contract *contract = request->contract;
-    if (request->entry)
-        return *request->entry;
+    if (request->test)
+        return *request->test->model;
     if (request->models.count == 0)
         return contract->models[index];
     for (size_t i = 0; i < contract->model_count; i++) {

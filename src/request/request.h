@@ -1,4 +1,4 @@
-/* What a caller asks for. src/api builds it, and the call only reads it. */
+/* What a caller asks for. src/api builds it, and its chains only read it. */
 #ifndef TENON_REQUEST_REQUEST_H
 #define TENON_REQUEST_REQUEST_H
 
@@ -31,6 +31,13 @@ typedef enum tenon_cache_use {
  * on production leave them out. */
 #define TENON_ORIGIN_TEST "test"
 
+/** What a contract test changes in a request, and no caller can. */
+typedef struct tenon_test_overrides {
+    const tenon_model_entry *model; /* the one model to call */
+    const char *postscript;         /* words to follow the prompt, or NULL */
+    bool without_messages;          /* so that the provider should reject it */
+} tenon_test_overrides;
+
 struct tenon_request {
     tenon_arena arena;
     tenon_contract *contract; /* a reference */
@@ -62,9 +69,7 @@ struct tenon_request {
     void *event_data;
     /* A rate limit then uses up only time, and never leads to the next model. */
     bool waits_out_rate_limits;
-    const tenon_model_entry *entry; /* for a contract test: the one model to call, or NULL */
-    const char *postscript;         /* for a contract test: words to follow the prompt, or NULL */
-    bool without_messages; /* for a contract test: a request that the provider should reject */
+    const tenon_test_overrides *test; /* NULL except in a contract test */
     tenon_observer observer;
 
     const char *tenant; /* this and the next three may be NULL */
@@ -74,10 +79,17 @@ struct tenon_request {
     /* The id for its case, if it gets one; NULL for a new id. A batch gives each row a fixed id. */
     const char *case_id;
     tenon_cache_use cache;
-    /* Hand the result over before its log row and cache entry are committed. A case still waits. */
+    /* Hand the result over before its log row and cache entry are committed. A result that is
+     * queued for human review still waits for its commit. */
     bool log_later;
     bool one_off; /* its compiled schemas are not worth their room in the client's cache */
 };
+
+/** Whether a contract test has made it malformed on purpose. */
+static inline bool tenon_request_is_malformed(const tenon_request *request)
+{
+    return request->test && request->test->without_messages;
+}
 
 /* The models that the request names, or else its contract's, in fallback order. */
 size_t tenon_request_model_count(const tenon_request *request);

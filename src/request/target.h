@@ -10,7 +10,6 @@ typedef struct tenon_target {
     int64_t max_output_tokens;  /* tenon_token_cap(), unless the gate put the tested cap here */
     bool pinned;                /* by the gate: a rejection does not change the mode or this cap */
     const char *const *secrets; /* NULL-terminated: those known before any call */
-    const char *key_variable;   /* where its key came from, or NULL */
 
     /* What the client remembers of earlier rejections, and `prepared` in the remembered mode. Each
      * may be NULL. They are no part of a cache key or of what a test rests on. */

@@ -9,12 +9,14 @@
 #include "support/unit.h"
 #include "json/writer.h"
 
-static void read_request(FILE *peer)
+static void read_request(FILE *peer, char *head, size_t size)
 {
     static const char length_header[] = "Content-Length:";
     char line[1024];
     long left = 0;
     while (fgets(line, sizeof line, peer) && strcmp(line, "\r\n") != 0) {
+        if (head)
+            snprintf(head + strlen(head), size - strlen(head), "%s", line);
         if (tenon_str_starts_with(tenon_str_of(line), length_header))
             left = strtol(line + strlen(length_header), NULL, 10);
     }
@@ -40,7 +42,9 @@ static void *serve(void *data)
         FILE *peer = fdopen(descriptor, "r");
         const char *answer = server->answers[0];
         server->answers += server->answers[1] != NULL;
-        read_request(peer);
+        size_t call = (size_t)server->calls;
+        read_request(peer, call < TENON_COUNT(server->heads) ? server->heads[call] : NULL,
+                     sizeof server->heads[0]);
         server->calls++;
         if (*answer)
             send_answer(descriptor, answer);

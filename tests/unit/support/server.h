@@ -8,6 +8,7 @@
 typedef struct test_server {
     char url[40];
     atomic_int calls;
+    char heads[4][1024]; /* the request lines and headers of the first calls */
     const char *const *answers;
     int listener;
     pthread_t thread;

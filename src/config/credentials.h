@@ -1,0 +1,64 @@
+/* Where a call's credentials come from. The source is asked at each call, so it can hand out tokens
+ * that expire and sign each request afresh. */
+#ifndef TENON_CONFIG_CREDENTIALS_H
+#define TENON_CONFIG_CREDENTIALS_H
+
+#include "wire/wire.h"
+
+struct event_base;
+struct tenon_http;
+
+/** Immutable. A source that signs may embed it in a larger struct with its keys. */
+typedef struct tenon_credentials {
+    tenon_headers headers;
+    const char *const *secrets; /* NULL-terminated: values that no output may hold */
+    const char *origin;         /* for messages, such as a variable's name; or NULL */
+} tenon_credentials;
+
+/** One call's wait for fresh credentials. */
+typedef struct tenon_refresh_wait {
+    struct event_base *base; /* the call's loop, and its HTTP client for a token request */
+    struct tenon_http *http;
+    /* `failure` is NULL on success. Otherwise it is one line that holds no secret. */
+    void (*done)(void *data, const char *failure, bool transient);
+    void *data;
+} tenon_refresh_wait;
+
+/** A request that is about to be sent. */
+typedef struct tenon_unsigned_request {
+    const char *url;
+    tenon_str body;         /* empty for a GET */
+    tenon_headers *headers; /* with the credentials' own; the signer appends to them */
+    int64_t now_unix_ms;
+} tenon_unsigned_request;
+
+typedef struct tenon_credential_source tenon_credential_source;
+
+/** The hooks of one kind of credentials. Several loops may call them at once, and none may block.
+ */
+typedef struct tenon_credential_hooks {
+    /* The credentials to use now, valid as long as `holder`. NULL if they need a refresh first. */
+    const tenon_credentials *(*current)(tenon_credential_source *source, tenon_arena *holder,
+                                        int64_t now_unix_ms);
+
+    /* These two may be NULL if `current` never gives NULL. `refresh` calls `wait->done` once,
+     * later, on the thread of `wait->base`, unless `cancel` comes first. Waits may share one
+     * refresh. */
+    void (*refresh)(tenon_credential_source *source, tenon_refresh_wait *wait);
+    void (*cancel)(tenon_credential_source *source, tenon_refresh_wait *wait);
+
+    /* Optional. It allocates from `arena`, and runs again for each retry. */
+    tenon_status (*sign)(const tenon_credentials *credentials, tenon_arena *arena,
+                         const tenon_unsigned_request *request, tenon_error *err);
+} tenon_credential_hooks;
+
+/** The first member of a source's own struct. */
+struct tenon_credential_source {
+    const tenon_credential_hooks *hooks;
+    const tenon_credentials *fixed; /* its credentials if they never change, else NULL */
+};
+
+/** A source, in `arena`, of credentials that never change. NULL when memory has run out. */
+tenon_credential_source *tenon_fixed_credentials(tenon_arena *arena, tenon_credentials credentials);
+
+#endif
