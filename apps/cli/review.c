@@ -83,7 +83,7 @@ static void take_git_arguments(review_flags *flags, const cli_option *options,
     cli->argv[kept] = NULL;
 }
 
-/* OpenAI's reasoning models spend the token limit on their thoughts before they answer. */
+/* OpenAI's reasoning models spend the token limit on reasoning before they answer. */
 static bool needs_room_to_reason(const tenon_model *model)
 {
     return model->quirks.efforts &&
@@ -103,7 +103,7 @@ static void suit_models(tenon_request *request, const review_flags *flags)
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_request trial = *request;
     tenon_plan plan;
-    tenon_error ignored; /* submitting the request tells of it */
+    tenon_error ignored; /* submitting the request reports it */
     trial.input = TENON_STR("a diff");
     if (tenon_client_plan(&plan, &arena, flags->client, &trial, &ignored) == TENON_OK) {
         bool reasons = false;

@@ -22,7 +22,7 @@ static const char *body_of(tenon_arena *arena, const review_finding *finding)
                               finding->suggestion);
 }
 
-/* These tools know only the new file, so a removed line is shown at the nearest that is left. */
+/* These tools know only the new file, so a removed line is shown at the nearest remaining one. */
 static int last_line(const review_finding *finding)
 {
     bool is_span = finding->nearest_line == finding->line && finding->line_end > finding->line;

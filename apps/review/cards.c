@@ -50,7 +50,8 @@ static const char *horizontal_line(const card_writer *writer, size_t columns)
     return tenon_buf_finish(&out, writer->arena).ptr;
 }
 
-/* How the lines of a block look: what leads the first row and the later ones, equally wide. */
+/* The style of a block of text. `lead` starts its first row, and `later_lead`, which is equally
+ * wide, starts the others. */
 typedef struct block {
     const char *style;
     const char *lead_style;

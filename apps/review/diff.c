@@ -189,11 +189,11 @@ static void read_sides(parser *state)
     if (!state->in_git_header)
         open_file(state);
     advance(state);
-    /* Git's first line has said it all, unless it holds two different names. */
+    /* The "diff --git" line has named the file already, unless its two names differ. */
     if (!state->moved &&
         !(state->in_git_header && !strcmp(state->file->path, state->file->old_path)))
         review_name_file(state->file, old_path, side_path(state));
-    /* What was compared, such as "a.c~", is no earlier name for the ignore patterns to match. */
+    /* A backup such as "a.c~" is not a rename, so the ignore patterns must not see its name. */
     if (!state->moved)
         state->file->old_path = state->file->path;
     state->in_git_header = false;
@@ -235,8 +235,8 @@ static bool read_line(parser *state)
     return true;
 }
 
-/* A side is the rows but those of kind `other`. A NUL in a comment must not hide a program, so
- * text ends only where there are also many control bytes. */
+/* Whether the rows, leaving out those of kind `other`, are text. One NUL in a comment must not hide
+ * a program, so they count as binary only if they also have many control bytes. */
 static bool side_is_text(const review_file *file, review_row_kind other)
 {
     size_t bytes = 0;

@@ -75,7 +75,7 @@ static void ground_in(review_finding *finding, const review_file *file)
     finding->grounded |= file->rows.count == 0 && finding->line <= 1;
     for (size_t i = 0; finding->line > 0 && i < file->rows.count; i++) {
         const review_row *row = &file->rows.items[i];
-        /* A number that both sides have is taken as the new file's. */
+        /* If both sides have this line number, prefer the new file's line. */
         if (row->number == finding->line &&
             (!finding->grounded || row->kind != REVIEW_ROW_REMOVED)) {
             finding->grounded = true;

@@ -133,7 +133,7 @@ bool review_patterns_match(const review_patterns *patterns, const char *path)
 {
     tenon_arena scratch = TENON_ARENA_INIT;
     segments names = split(&scratch, tenon_str_of(path));
-    size_t matched_by = 0; /* counts from 1; only later patterns can overrule it further down */
+    size_t matched_by = 0; /* counts from 1; deeper in the path, only later patterns override it */
     for (size_t depth = 1; depth <= names.count; depth++) {
         for (size_t i = patterns->count; i > matched_by; i--) {
             const struct review_pattern *pattern = &patterns->items[i - 1];

@@ -62,7 +62,7 @@ static const review_file *find_same_file(const review_file *file, const review_d
 /* A change can make git treat a file as binary, with one NUL or one line of .gitattributes. */
 static bool reread_as_text(review_file *file, review_context *context, const review_repo *repo)
 {
-    review_context scratch = {0}; /* so that what is really binary is not kept */
+    review_context scratch = {0}; /* so that a truly binary diff is freed at once */
     tenon_str text;
     review_diff again;
     bool done = review_repo_diff_as_text(&text, &scratch, repo, file->old_path, file->path) &&

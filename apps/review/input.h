@@ -7,7 +7,7 @@
 typedef struct review_input {
     review_diff diff;
     size_t ignored;      /* files that the patterns left out */
-    size_t not_selected; /* and those that --file and --dir did */
+    size_t not_selected; /* files that --file and --dir left out */
     const char *first_ignored;
     review_source rules;
     review_source template_source;

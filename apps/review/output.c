@@ -53,7 +53,7 @@ bool review_output_try(const review_output *output, review_context *context)
     struct stat info;
     bool existed = lstat(output->path, &info) == 0;
     if (existed && S_ISFIFO(info.st_mode))
-        return true; /* closing it would end its reader */
+        return true; /* opening and closing a FIFO would end its reader's input */
     int descriptor = open(output->path, O_WRONLY | O_CREAT, 0666);
     if (descriptor < 0)
         return fail_to_write(output, context);
@@ -93,7 +93,7 @@ bool review_output_write(const review_output *output, review_context *context,
     write_form(out, output, context, report, template);
     review_check_memory(&context->arena);
     if (!output->path) {
-        fflush(out); /* the program checks it before it ends */
+        fflush(out); /* main() checks stdout for errors */
         return true;
     }
     bool failed = ferror(out);

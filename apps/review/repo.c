@@ -15,7 +15,7 @@ enum {
 
 static bool fail_with_git_error(review_context *context, const review_program_result *git)
 {
-    /* The rest is advice, or pages of usage. */
+    /* Show only the first line. The rest is advice, or pages of usage. */
     return review_fail(context, "git: %.*s", (int)strcspn(git->error_output, "\n"),
                        *git->error_output ? git->error_output : "it failed without a message");
 }
@@ -58,7 +58,7 @@ bool review_repo_open(review_repo *out, review_context *context, const char *bas
 
 static bool run_diff(tenon_str *out, review_context *context, review_string_list arguments)
 {
-    /* Whatever the user's configuration says, the same plain patch with paths from the root. */
+    /* These override the user's configuration, to get a plain patch with paths from the root. */
     static const char *const fixed[] = {
         "git",
         "-c",

@@ -35,7 +35,7 @@ static void add_warnings(review_report *report, tenon_arena *arena, const tenon_
     for (size_t i = 0; i < tenon_json_count(warnings); i++) {
         const tenon_json *warning = tenon_json_at(warnings, i);
         const char *message = text_at(warning, "/message");
-        /* The findings themselves carry what the grounding rule has to say. */
+        /* Skip the grounding rule's warning, since each such finding is marked already. */
         bool known = strcmp(text_at(warning, "/code"), "semantic_rule_failed") == 0;
         for (size_t seen = 0; !known && seen < report->warnings.count; seen++)
             known = strcmp(report->warnings.items[seen], message) == 0;

@@ -70,7 +70,7 @@ void review_write_markdown(FILE *out, tenon_arena *arena, const review_report *r
                            const review_template *template);
 void review_write_cards(FILE *out, tenon_arena *arena, const review_report *report, bool color);
 
-/** The ruled block of --verbose. */
+/** The tokens, cost and time that --verbose adds. */
 void review_write_footer(FILE *out, tenon_arena *arena, const review_report *report);
 
 /** Send the findings to the terminal's clipboard and the desktop's. True if the desktop's took

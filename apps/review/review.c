@@ -99,7 +99,7 @@ static bool make_report(review *run, tenon_client *client)
     return true;
 }
 
-/* A reader of the envelope learns of the failure too, and never finds an earlier run's file. */
+/* Write an envelope for a failure too, so that a script never reads an earlier run's file. */
 static void report_failure(review *run)
 {
     static const review_diff nothing = {0};
@@ -126,7 +126,7 @@ static void print_warnings(review *run)
 static void print_failed_parts(review *run)
 {
     const review_report *report = &run->report;
-    /* Cards on the terminal have just said so. */
+    /* Cards on the terminal have shown them already. */
     if (run->output.form == REVIEW_CARDS && !run->output.path && review_is_terminal(stdout))
         return;
     for (size_t i = 0; i < report->failed_parts.count && i < MOST_FAILED_PARTS_SHOWN; i++)

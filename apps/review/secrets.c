@@ -82,7 +82,7 @@ static const char *kind_at(tenon_str line, size_t at)
             take_run(&rest, pattern->also, pattern->tail) == pattern->tail)
             return pattern->kind;
     }
-    /* Only from the start of a run, or a long one would be read again and again. */
+    /* Try this only at the start of a word, or a long word would take quadratic time. */
     if ((at == 0 || after_escape || !is_in(line.ptr[at - 1], "_-")) && is_web_token(here))
         return "a JSON Web Token";
     return is_private_key(here) ? "a private key" : NULL;

@@ -4,7 +4,7 @@
 
 #include "review/diff.h"
 
-/** Each is a place and a kind, and never holds the value. */
+/** Each message names the place and the kind of a secret, and never its value. */
 typedef struct review_secrets {
     const char **items;
     size_t count;

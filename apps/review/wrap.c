@@ -46,7 +46,7 @@ tenon_str review_take_fitting(tenon_str *line, size_t columns, bool at_words)
             word_end = fitting.len;
         width += take_character(&rest);
         if (width > columns && fitting.len > 0) {
-            /* An early space is no help to a long path, or to a script that has few. */
+            /* Break at a space only in the second half, or long paths would leave rows empty. */
             fitting.len = word_end > fitting.len / 2 ? word_end : fitting.len;
             break;
         }

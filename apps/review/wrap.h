@@ -4,7 +4,7 @@
 
 #include "review/text.h"
 
-/** Those of the terminal behind `stream`, else COLUMNS, else 80. */
+/** The width of the terminal behind `stream`, else COLUMNS, else 80. */
 size_t review_columns(FILE *stream);
 
 size_t review_width(tenon_str text);

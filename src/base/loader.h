@@ -1,4 +1,4 @@
-/* How the folders that may not touch files ask for one. */
+/* A callback that reads a file, for the layers that do no I/O themselves. */
 #ifndef TENON_BASE_LOADER_H
 #define TENON_BASE_LOADER_H
 

@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 
-/** Start a thread that takes no signals, which belong to the host program, and whose stack holds
- * the deepest nesting that the limits allow. */
+/** Start a thread with all signals blocked, since they belong to the host program. Its stack is
+ * large enough for the deepest nesting that the limits allow. */
 tenon_status tenon_thread_start(pthread_t *out, void *(*run)(void *), void *data, tenon_error *err);
 
 #endif

@@ -5,8 +5,8 @@
 
 #include "base/buf.h"
 
-/** Append `text` made safe, and give its width in columns. `keep_layout` spares newlines and tabs.
- */
+/** Append the escaped `text`, and give its width in columns. With `keep_layout`, newlines and tabs
+ * are not escaped. */
 size_t tenon_buf_add_visible(tenon_buf *out, tenon_str text, bool keep_layout);
 
 #endif

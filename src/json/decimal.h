@@ -35,8 +35,8 @@ int64_t tenon_decimal_power(const tenon_decimal *number);
 /** The digits followed by `zeros` zeros, at most 19 in all, without the sign. */
 uint64_t tenon_decimal_to_word(const tenon_decimal *number, size_t zeros);
 
-/** The same of any length, with the sign. Takes quadratic time, so
- * bound both first. False when memory runs out. */
+/** The same for any length, and with the sign. It takes quadratic time, so limit the digits and the
+ * zeros first. False when memory runs out. */
 bool tenon_decimal_to_bignum(BIGNUM *out, const tenon_decimal *number, size_t zeros);
 
 #endif

@@ -83,7 +83,7 @@ static uint64_t combine(uint64_t hash, uint64_t more)
 static uint64_t hash_number(tenon_str text)
 {
     tenon_decimal number = tenon_decimal_parse(text);
-    /* The power of ten wraps around, and does so alike for equal numbers. */
+    /* The power of ten may overflow, but it does so in the same way for equal numbers. */
     uint64_t power = 0;
     for (size_t i = 0; i < number.exponent.len; i++)
         power = power * 10 + (uint64_t)(number.exponent.ptr[i] - '0');

@@ -38,12 +38,12 @@ static const char *number_fault(const char *stuck)
 }
 
 /* What other languages, editors and chat replies put where JSON was meant. */
-static const char *habit(tenon_str rest)
+static const char *common_mistake(tenon_str rest)
 {
     static const struct {
         const char *starts[6];
         const char *message;
-    } habits[] = {
+    } mistakes[] = {
         {{"//", "/*", "#"}, "JSON has no comments"},
         {{"'"}, "single quotes: JSON strings and keys need double quotes"},
         {{"\u201C", "\u201D", "\u201E", "\u2018", "\u2019"},
@@ -51,10 +51,10 @@ static const char *habit(tenon_str rest)
         {{"\u00A0"}, "a no-break space: use an ordinary space"},
         {{"```"}, "a Markdown code fence: give the JSON alone"},
     };
-    for (size_t i = 0; i < TENON_COUNT(habits); i++) {
-        for (const char *const *start = habits[i].starts; *start; start++) {
+    for (size_t i = 0; i < TENON_COUNT(mistakes); i++) {
+        for (const char *const *start = mistakes[i].starts; *start; start++) {
             if (tenon_str_starts_with(rest, *start))
-                return habits[i].message;
+                return mistakes[i].message;
         }
     }
     return NULL;
@@ -85,8 +85,8 @@ static const char *known_fault(const tenon_json_reader *reader, tenon_str rest, 
         return "the text looks like UTF-16: save it as UTF-8";
     if (reader->state == TENON_JSON_IN_KEY || reader->state == TENON_JSON_IN_STRING)
         return string_fault(rest.ptr, reader->stuck);
-    if (habit(rest))
-        return habit(rest);
+    if (common_mistake(rest))
+        return common_mistake(rest);
     if (reader->state == TENON_JSON_AT_END)
         return "text after the JSON value";
     if (reader->state == TENON_JSON_AT_KEY && *rest.ptr == '}')

@@ -1,4 +1,4 @@
-/* The keys of an object, compared in better than quadratic time whatever they are. */
+/* Sorting an object's keys and finding repeats, in less than quadratic time for any input. */
 #ifndef TENON_JSON_KEYS_H
 #define TENON_JSON_KEYS_H
 

@@ -64,7 +64,8 @@ static int exponent_digit(const tenon_decimal *number, size_t place)
     return number->exponent_negative ? -digit : digit;
 }
 
-/* The power of `a` less that of `b`. Once it is huge, no later digit can bring it back. */
+/* The power of ten of `a` minus that of `b`. A huge difference ends the subtraction early,
+ * since the remaining digits cannot change its sign. */
 static int64_t power_gap(const tenon_decimal *a, const tenon_decimal *b)
 {
     int64_t gap = 0;
@@ -168,7 +169,8 @@ tenon_status tenon_number_is_multiple(bool *out, tenon_str number, tenon_str div
     *out = top.count == 0;
     if (top.count == 0 || gap < 0)
         return TENON_OK;
-    /* Zeros supply only twos and fives, and a divisor has under four of either for each digit. */
+    /* Trailing zeros add only factors of 2 and 5. A divisor has fewer than four of either for each
+     * of its digits, so further zeros change nothing. */
     size_t zeros = (uint64_t)gap < 4 * bottom.count ? (size_t)gap : 4 * bottom.count;
     if (bottom.count > WORD_DIGITS)
         return divides_long(out, &top, zeros, &bottom);

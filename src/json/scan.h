@@ -7,7 +7,7 @@
 #include "json/block.h"
 #include "json/value.h"
 
-/* A call would push the cursor out of its register. */
+/* Always inlined, since a function call would push the cursor out of its register. */
 #define TENON_SCAN static inline __attribute__((always_inline))
 
 /** A scan that gives false leaves `at` where it can be tried again, and sets `stuck`. */
@@ -73,7 +73,7 @@ TENON_SCAN bool tenon_scan_digits(char **at)
     return *at > start;
 }
 
-/** A number that reaches `open_end` may yet go on, and is left for later. */
+/** A number that reaches `open_end` may continue in the next input, so it is not taken yet. */
 TENON_SCAN bool tenon_scan_number(tenon_scan *scan, tenon_json *node, const char *open_end)
 {
     enum {

@@ -34,7 +34,7 @@ const tenon_json *tenon_json_get(const tenon_json *object, const char *key)
     return tenon_json_find(object, tenon_str_of(key));
 }
 
-/* The object's width if it has no such key. */
+/* The index of the key, or the number of members if the object has no such key. */
 static size_t index_of(const tenon_json *object, tenon_str key)
 {
     size_t i = 0;
@@ -66,7 +66,7 @@ static tenon_json with_text(tenon_json_type type, tenon_str text)
     return (tenon_json){.type = (uint8_t)type, .len = (uint32_t)text.len, .text = text.ptr};
 }
 
-/* A failed allocation leaves the text empty, which is no number. */
+/* A failed allocation leaves the text empty. That is not valid JSON, so use 0. */
 static tenon_json number_or_zero(tenon_str text)
 {
     return with_text(TENON_JSON_NUMBER, text.len > 0 ? text : TENON_STR("0"));

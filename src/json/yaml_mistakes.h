@@ -9,8 +9,8 @@
     "text that starts with '!'"
 #define TENON_YAML_SPACE_FAULT "a no-break space, which YAML reads as text: use an ordinary space"
 
-/** The cause of a syntax error at `*offset`, which then moves to it; or NULL if it is no usual one.
- * `in_flow` says that the error is between brackets or braces. */
+/** The cause of a syntax error at `*offset`, which then moves to it; or NULL if it is not a common
+ * one. `in_flow` says that the error is between brackets or braces. */
 const char *tenon_yaml_mistake(size_t *offset, tenon_str text, bool in_flow);
 
 /** What to append to one of libyaml's own messages; it may be "". */

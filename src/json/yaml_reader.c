@@ -134,7 +134,7 @@ static tenon_status read_alias(node *out, loader *l, size_t offset, size_t depth
     *out = found->value;
     if (depth + out->height > l->nesting)
         return fail_nesting(l, offset);
-    /* The search for the anchor is charged too. */
+    /* The search for the anchor also counts against the limit. */
     l->aliased_values += out->values + (size_t)(l->anchors.items + l->anchors.count - found) / 64;
     l->aliased_bytes += out->bytes;
     if (l->aliased_values > MOST_ALIASED_VALUES || l->aliased_bytes > MOST_ALIASED_BYTES)
@@ -202,7 +202,7 @@ static tenon_status read_key(tenon_json *key, node *parent, loader *l, size_t de
     return TENON_OK;
 }
 
-/* Add the members that `<<` brings, after those written; the first of each key stands. */
+/* Add the members that `<<` merges in, after the written ones. The first of each key wins. */
 static tenon_status merge(tenon_json *object, const tenon_json *sources, loader *l)
 {
     bool many = sources->type == TENON_JSON_ARRAY;
@@ -345,7 +345,7 @@ static tenon_status read_node(node *out, loader *l, size_t depth, bool is_key)
     return status;
 }
 
-/* A stray "---" at either end of a file makes a blank document, which is no second one. */
+/* A stray "---" at either end of a file makes an empty document, which is ignored. */
 static tenon_status read_stream(tenon_json *out, loader *l)
 {
     bool found = false;
