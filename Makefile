@@ -2,7 +2,7 @@
 
 FUZZ_SECONDS ?= 60
 
-.PHONY: all deb demo test lint format fuzz bench prices clean
+.PHONY: all deb demo check test lint format fuzz bench prices clean
 
 all:
 	@scripts/packages.sh build
@@ -14,6 +14,10 @@ deb: all
 
 demo: all
 	@scripts/demo.sh "$$MODEL"
+
+check:
+	@scripts/packages.sh build python quick
+	@scripts/check.sh
 
 test:
 	@scripts/packages.sh build python checks servers deb installs

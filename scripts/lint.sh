@@ -31,6 +31,7 @@ if [ "${1:-}" = format ]; then
 fi
 step clang-format check_c_format
 step layout python3 scripts/check_layout.py
+step headers scripts/check_headers.sh
 step ruff check_python_style
 step mypy check_python_types
 step shellcheck check_shell

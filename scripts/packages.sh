@@ -24,6 +24,8 @@ build    libcsv-dev            libcsv      header csv.h
 build    libhttp-parser-dev    llhttp      http_parser
 checks   libhttp-parser-dev    -           header http_parser.h
 python   python3-venv          python      python_with_venv
+quick    git                   git         program git
+quick    libcmocka-dev         cmocka      library cmocka
 checks   git                   git         program git
 checks   libpq-dev             libpq       library libpq
 checks   libcmocka-dev         cmocka      library cmocka

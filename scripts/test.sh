@@ -23,5 +23,6 @@ step fuzzing scripts/fuzz.sh smoke
 wait "$downloads" || cat "$TENON_LOCAL/downloads.log"
 trap - EXIT
 step "end-to-end tests" env TENON=build/asan/tenon python3 -m pytest -q -n "$(cores)" --dist worksteal
+step "data races" scripts/check_races.sh
 finish
 echo "All checks passed in $SECONDS s."

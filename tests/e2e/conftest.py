@@ -44,11 +44,31 @@ def pytest_make_collect_report():
     return fail_skip_in_ci((yield))
 
 
+# pyproject.toml says what each marker means. A test can also carry one itself.
+MARKED_FIXTURES = {
+    "real_model": {"ollama", "llama_server"},
+    "external": {"postgres", "shared", "ask_from_node"},
+    "threads": {"serve"},
+}
+MARKED_FILES = {
+    "external": {"test_install", "test_shells"},
+    "slow": {"test_gateway_stress"},
+    "threads": {"test_batch", "test_cache", "test_gate", "test_postgres", "test_telemetry"},
+}
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"ollama", "llama_server"} & set(item.fixturenames):
-            item.add_marker("real_model")
+        fixtures = set(item.fixturenames)
+        if hasattr(item, "callspec") and item.callspec.params.get("store") == "postgres":
+            fixtures.add("postgres")
+        for marker, names in MARKED_FIXTURES.items():
+            if names & fixtures:
+                item.add_marker(marker)
+        for marker, names in MARKED_FILES.items():
+            if item.path.stem in names:
+                item.add_marker(marker)
 
 
 @pytest.fixture(scope="session")

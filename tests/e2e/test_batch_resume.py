@@ -164,8 +164,10 @@ def test_kill_9_at_random_moments_loses_and_doubles_nothing(batch, provider, ten
     source = batch.numbered(count)
 
     def flaky(request):
-        failing = request.body["seed"] < kills and chance.random() < 0.2
-        return Raw("no", 400) if failing else echo(request, delay=chance.random() / 100)
+        # Seeded for each call, since threads would draw from a shared generator in any order.
+        own = random.Random(f"{request.body['seed']} {prompt_of(request)}")
+        failing = request.body["seed"] < kills and own.random() < 0.2
+        return Raw("no", 400) if failing else echo(request, delay=own.random() / 100)
 
     provider.reply(flaky)
     finished, first_known = {}, {}

@@ -44,6 +44,7 @@ def test_a_case_is_reviewed_over_http(serve, provider):
         assert gateway(f"/v1/queue?{query}").refusal == (400, "invalid_value")
 
 
+@pytest.mark.external
 def test_metrics_count_what_happened_and_pass_promtool(serve, provider):
     promtool = shutil.which("promtool") or pytest.skip("Prometheus's promtool is not installed")
     gateway = serve(contracts=[contract(version='a"b\\c')])

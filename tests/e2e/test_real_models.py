@@ -8,7 +8,7 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
-from jsonschema import validate
+from jsonschema import ValidationError, validate
 
 import tickets
 from support import EXIT_CODES
@@ -77,12 +77,30 @@ def test_auto_takes_schema_mode_on_ollama(ask):
     assert (result["status"], result["mode"]) == ("ok", "schema")
 
 
+def is_valid_json(text):
+    try:
+        validate(json.loads(text), SCHEMA)
+    except (ValueError, ValidationError):
+        return False
+    return True
+
+
 @pytest.mark.parametrize("mode", ["json", "prompt"])
 def test_a_mode_that_enforces_no_schema_still_gets_an_honest_verdict(ask, mode):
     result = ask("ollama", "--mode", mode)
     assert result["mode"] == mode
     assert result["text"]
-    assert result["status"] in ("ok", "invalid", "truncated")
+    if result["finish_reason"] == "length":
+        assert result["status"] == "truncated"
+    elif is_valid_json(result["text"]):
+        assert (result["status"], result["parsed_output"]) == ("ok", json.loads(result["text"]))
+    elif result["status"] == "ok":  # only by a recovery that it reports, which invents nothing
+        assert result["recoveries"]
+        assert all(
+            word.lower() in result["text"].lower() for word in result["parsed_output"].values()
+        )
+    else:
+        assert result["status"] == "invalid"
     assert bool(result["errors"]) == (result["status"] != "ok")
 
 

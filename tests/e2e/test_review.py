@@ -331,6 +331,9 @@ def test_a_real_model_reviews_a_change_to_this_project(review, ollama):
     done = review("--json", *limits, expect=None, timeout=300)
     envelope = done.json()
     # So small a model may well run on until it is cut off; either way the status is the truth.
-    assert (envelope["meta"]["status"], done.returncode) in [("ok", 0), ("truncated", 4)]
+    was_cut = envelope["meta"]["usage"]["output_tokens"] >= 150
+    assert (envelope["meta"]["status"], done.returncode) == (
+        ("truncated", 4) if was_cut else ("ok", 0)
+    )
     assert envelope["meta"]["usage"]["input_tokens"] > 400
     assert envelope["summary"]["total"] == len(envelope["findings"])

@@ -81,9 +81,10 @@ def test_control_characters_never_reach_the_terminal(review, form):
         ["file", "title", "description", "suggestion", "language", "snippet"], odd
     )
     review.stage({"b\x1b[2J.dat": b"\0", "c\x1b[2J.lock": "1"})
-    for reply in (found(finding(**texts)), odd, Raw({"error": {"message": odd}}, 400)):
+    rejection = Raw({"error": {"message": odd}}, 400)
+    for reply, code in ((found(finding(**texts)), 0), (odd, 0), (rejection, 5)):
         review.provider.reply(reply)
-        done = review("--format", form, "--no-cache", expect=None)
+        done = review("--format", form, "--no-cache", expect=code)
         assert "]0;x" in done.stdout
         assert not re.search("[\0-\x08\x0b-\x1f\x7f-\x9f]", done.stdout + done.stderr)
 

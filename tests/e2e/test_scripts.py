@@ -44,6 +44,24 @@ def test_the_command_line_may_include_the_gateway_but_not_the_reverse(tenon):
     assert places == ["apps/gateway/service.h:1"]
 
 
+@pytest.mark.parametrize(
+    ("header", "fault"),
+    [
+        ("typedef int second;", None),
+        ("typedef long first;", "first"),
+        ("first undeclared(void);", "first"),
+        ("struct unguarded { int a; };", "unguarded"),
+    ],
+)
+def test_the_header_check(tenon, header, fault):
+    tenon.write("include/a.h", "typedef int first;\n")
+    tenon.write("src/b.h", f"{header}\n")
+    (tenon.home / "apps").mkdir()
+    command = [ROOT / "scripts" / "check_headers.sh", tenon.home]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == bool(fault) and (fault or "") in done.stderr
+
+
 def test_an_interrupted_installation_is_redone_and_a_whole_one_is_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(local_tools, "LOCAL", tmp_path)
 

@@ -1,5 +1,6 @@
 """The store under stress: shared, killed, locked, full, corrupt and from the future."""
 
+import itertools
 import random
 import resource
 import signal
@@ -65,18 +66,21 @@ def test_kill_9_loses_and_doubles_nothing_that_was_acknowledged(ask, tenon, stor
     arguments = ask.arguments(policy=REVIEW, flags=["--json"])
     acknowledged = {}
     killed = 0
-    reach = 0.02  # it settles where half are killed, whatever the machine's speed
-    for number in range(20):
+    chance = random.Random(1)
+    longest = 0.02  # it adapts until about half are killed, whatever the machine's speed
+    for number in itertools.count():
+        if number >= 20 and acknowledged and killed:
+            break
+        assert number < 60, f"{killed} were killed, and {len(acknowledged)} finished"
         process = tenon.start(*arguments, "--text", f"input {number}")
         ask.provider.wait_for(number + 1)
-        time.sleep(random.uniform(0, reach))
+        time.sleep(chance.uniform(0, longest))
         process.kill()
         printed = tenon.wait(process).stdout
         if printed:
             acknowledged[loads(printed)["review_id"]] = f"input {number}"
         killed += not printed
-        reach *= 0.7 if printed else 1.4
-    assert acknowledged and killed
+        longest *= 0.7 if printed else 1.4
     store.check()
     cases = {
         id: loads(details)["input"] for id, details in store.sql("SELECT id, details FROM queue")

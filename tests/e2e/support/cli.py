@@ -98,6 +98,7 @@ class Tenon:
             "TENON_TODAY": "2026-01-01",  # so that no price changes and no model retires
             "NO_PROXY": "127.0.0.1",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
+            "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:halt_on_error=1",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:halt_on_error=1:print_stacktrace=1",
             **dict.fromkeys(KEY_VARIABLES, KEY),
             **dict.fromkeys(URL_VARIABLES, closed_url),
