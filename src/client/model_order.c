@@ -1,6 +1,7 @@
 #include "client/model_order.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "schema/hash_index.h"
@@ -190,6 +191,18 @@ static void insert_by_rank(ranked_model *line, size_t count, const ranked_model 
     line[count] = *added;
 }
 
+/* A number from 0 up to 1. The first of a process is random. Later ones step by the golden ratio,
+ * which spreads them evenly, so that even a short run of requests is split as the weights say. */
+static double next_fraction(uint64_t seed)
+{
+    static _Atomic uint32_t position;
+    uint32_t unset = 0;
+    /* With the process id, since each run of the command line starts from much the same seed. */
+    uint64_t mixed = (seed ^ (uint64_t)getpid() << 20) * 0xD6E8FEB86659FD93U;
+    atomic_compare_exchange_strong(&position, &unset, tenon_hash_word(mixed));
+    return atomic_fetch_add(&position, 0x9E3779B9U) / ((double)UINT32_MAX + 1);
+}
+
 static void draw_first(ranked_model *line, size_t count, uint64_t seed)
 {
     double total = 0;
@@ -197,9 +210,7 @@ static void draw_first(ranked_model *line, size_t count, uint64_t seed)
         total += line[i].candidate.weight;
     if (total <= 0)
         return;
-    /* With the process id, since each run of the command line starts from much the same seed. */
-    uint64_t mixed = (seed ^ (uint64_t)getpid() << 20) * 0xD6E8FEB86659FD93U;
-    double point = total * tenon_hash_word(mixed) / ((double)UINT32_MAX + 1);
+    double point = total * next_fraction(seed);
     size_t drawn = 0;
     while (drawn + 1 < count && (point -= line[drawn].candidate.weight) >= 0)
         drawn++;

@@ -220,7 +220,7 @@ def test_weights_split_traffic_among_the_qualified(team):
     team.edit(models=[{"model": name, "weight": weight} for name, weight in weights.items()])
     shares = Counter(result["provider"] for result in batch(team, 400, "--qualified-only")[1])
     assert set(shares) == {"old", "new"}
-    assert 45 < shares["new"] < 155  # six standard deviations
+    assert 95 <= shares["new"] <= 105  # wherever the sequence starts
     team.edit(models=[{"model": "old/m", "weight": -1}])
     assert "weight" in team.run(expect=2).stderr
 
