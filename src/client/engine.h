@@ -8,7 +8,7 @@
 #include "client/store_writer.h"
 #include "telemetry/exporter.h"
 
-/** Only the loop's thread may use it, but for `config` and `router`. */
+/** Any thread may use `config` and `router`. The rest is for the loop's thread only. */
 typedef struct tenon_engine {
     struct event_base *base;
     const tenon_config *config;
@@ -18,7 +18,7 @@ typedef struct tenon_engine {
     tenon_exporter *exporter;         /* NULL with no collector */
     tenon_notices notices;
     tenon_matrix_cache matrix_cache;
-    /* client/adaptation_cache.h. A front with several engines points them all at one. */
+    /* See client/adaptation_cache.h. A front with several engines points them all at one cache. */
     tenon_lru *adaptations;
     tenon_lru own_adaptations;
     uint64_t jobs_started;
@@ -29,7 +29,7 @@ tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
                               const tenon_config *config, tenon_error *err);
 
 /** Free its jobs first. It flushes the log, and may run the loop a moment longer for the last
- * spans, so it is not for a callback. NULL is allowed. */
+ * spans, so do not call it from a callback. NULL is allowed. */
 void tenon_engine_free(tenon_engine *engine);
 
 #endif

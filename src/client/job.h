@@ -21,7 +21,7 @@ void tenon_job_start(tenon_job *job, tenon_job_done done, void *data);
 /** On the loop's thread: the verdict of the deferred rule that the job waits for, if any. */
 void tenon_job_answer(tenon_job *job, const char *objection);
 
-/** Asked when a reply of `bytes` has arrived whole. True means that the front will call
+/** Called when a reply of `bytes` has arrived whole. True means that the front will call
  * tenon_job_judge() on any thread, and then tenon_job_resume() or tenon_job_free() on the loop's.
  * That keeps a costly validation off the loop. Stream events may come from tenon_job_judge(). */
 typedef bool (*tenon_job_defer_hook)(void *data, size_t bytes);

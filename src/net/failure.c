@@ -52,7 +52,7 @@ tenon_transport_failure tenon_transport_failure_of(tenon_arena *arena, CURL *eas
                                                    const char *detail, const char *shown_url)
 {
     long proxy_status = 0;
-    if (code == CURLE_ABORTED_BY_CALLBACK) /* a resending was refused: see http.c */
+    if (code == CURLE_ABORTED_BY_CALLBACK) /* by refuse_resending() in http.c */
         detail = curl_easy_strerror(CURLE_GOT_NOTHING);
     curl_off_t ready_us = 0;
     curl_easy_getinfo(easy, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
@@ -61,11 +61,11 @@ tenon_transport_failure tenon_transport_failure_of(tenon_arena *arena, CURL *eas
     curl_easy_getinfo(easy, CURLINFO_REQUEST_SIZE, &request_bytes);
     bool request_sent = ready_us > 0 && request_bytes > 0;
     cause found = cause_of(code, request_sent, proxy_status);
-    tenon_str said = tenon_str_trim(tenon_str_of(*detail ? detail : curl_easy_strerror(code)));
+    tenon_str reason = tenon_str_trim(tenon_str_of(*detail ? detail : curl_easy_strerror(code)));
     return (tenon_transport_failure){
         .code = found.code,
         .message = tenon_arena_printf(arena, "%s %s (%.*s); %s", found.what, shown_url,
-                                      TENON_STR_ARG(said), found.fix),
+                                      TENON_STR_ARG(reason), found.fix),
         .transient = found.transient,
         .request_sent = request_sent,
     };

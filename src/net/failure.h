@@ -1,4 +1,4 @@
-/* libcurl's errors in tenon's words. */
+/* Turns a libcurl error into a failure code and a message that says what to check. */
 #ifndef TENON_NET_FAILURE_H
 #define TENON_NET_FAILURE_H
 

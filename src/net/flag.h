@@ -1,5 +1,5 @@
-/* A descriptor that is readable while a flag is raised: how one thread wakes another's poll. The
- * caller's lock guards it. */
+/* A descriptor that is readable while a flag is raised, so that one thread can wake another's event
+ * loop. The caller guards it with a lock. */
 #ifndef TENON_NET_FLAG_H
 #define TENON_NET_FLAG_H
 
@@ -16,7 +16,7 @@ typedef struct tenon_flag {
 tenon_status tenon_flag_open(tenon_flag *flag, tenon_error *err);
 void tenon_flag_set(tenon_flag *flag, bool raised);
 
-/** Also for one that was never opened. */
+/** A flag that was never opened may be closed too. */
 void tenon_flag_close(tenon_flag *flag);
 
 #endif

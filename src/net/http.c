@@ -13,40 +13,40 @@
 
 enum {
     CONNECT_TIMEOUT_MS = 15000,
-    /* What may follow a stream's last event, such as its closing chunk, before the connection is
-     * given up instead of reused. */
+    /* After a stream's last event, the rest of the response (such as its closing chunk) is read for
+     * this long and this far, so that the connection can be reused. */
     DRAIN_MS = 500,
     DRAIN_BYTES = 16384,
     HEAD_BYTES = 1 << 18,
     /* libcurl walks all the connections of a multi handle for each transfer, so transfers are
-     * spread over several, called lanes. Each lane parses the CA store for itself, so those for TLS
-     * are wider. */
-    PLAIN_LANE = 16,
-    TLS_LANE = 256,
-    CONNECTIONS_FOR_EACH = 4, /* that a lane keeps for each transfer, as hosts differ */
-    IDLE_LANE_MS = 60000,
+     * spread over several pools, each with its own multi handle. Each pool parses the CA store
+     * again, so those for TLS are larger. */
+    PLAIN_POOL_SIZE = 16,
+    TLS_POOL_SIZE = 256,
+    CONNECTIONS_PER_TRANSFER = 4, /* kept open, since transfers go to different hosts */
+    IDLE_POOL_MS = 60000,
     SPARE_HANDLES = 128,
-    /* Each open transfer holds these. The second is the least that libcurl takes. */
+    /* Each open transfer holds both buffers. libcurl takes no smaller send buffer. */
     RECEIVE_BUFFER = 4096,
     SEND_BUFFER = 16384,
 };
 
-typedef struct lane {
-    LIST_ENTRY(lane) link;
+typedef struct connection_pool {
+    LIST_ENTRY(connection_pool) link;
     tenon_http *http;
     CURLM *multi;
     struct event *timer;
-    struct event *retirement;
+    struct event *idle_timer;
     bool tls;
     size_t room;
-} lane;
+} connection_pool;
 
 struct tenon_transfer {
     LIST_ENTRY(tenon_transfer) link;
     tenon_arena arena;
     CURL *easy;
     struct curl_slist *header_lines;
-    struct event *timer;   /* ends a transfer that on_body has had enough of */
+    struct event *timer;   /* ends the transfer once on_body needs no more */
     struct event *unpause; /* once libcurl has been paused */
     bool paused;
     tenon_http_handler handler;
@@ -55,47 +55,48 @@ struct tenon_transfer {
     size_t head_bytes;
     size_t drained_bytes;
     bool sent;
-    bool head_given;
+    bool head_reported;
     bool reported; /* on_done has been called */
     tenon_flow flow;
     tenon_http *http;
-    lane *lane; /* once it has started */
+    connection_pool *pool; /* once it has started */
     char detail[CURL_ERROR_SIZE];
 };
 
 struct tenon_http {
     struct event_base *base;
-    LIST_HEAD(, lane) open_lanes[2]; /* by whether they are for TLS */
-    LIST_HEAD(, lane) full_lanes;
+    LIST_HEAD(, connection_pool) open_pools[2]; /* by whether they are for TLS */
+    LIST_HEAD(, connection_pool) full_pools;
     LIST_HEAD(transfer_list, tenon_transfer) transfers;
     CURL *spare[SPARE_HANDLES];
     size_t spare_count;
 };
 
-static size_t width_of(const lane *own)
+static size_t pool_size(const connection_pool *pool)
 {
-    return own->tls ? TLS_LANE : PLAIN_LANE;
+    return pool->tls ? TLS_POOL_SIZE : PLAIN_POOL_SIZE;
 }
 
-static void leave_lane(tenon_transfer *transfer)
+static void leave_pool(tenon_transfer *transfer)
 {
-    lane *own = transfer->lane;
-    struct timeval idle = tenon_clock_interval(IDLE_LANE_MS);
-    curl_multi_remove_handle(own->multi, transfer->easy);
-    if (own->room++ == 0) {
-        LIST_REMOVE(own, link);
-        LIST_INSERT_HEAD(&own->http->open_lanes[own->tls], own, link);
+    connection_pool *pool = transfer->pool;
+    struct timeval idle = tenon_clock_interval(IDLE_POOL_MS);
+    curl_multi_remove_handle(pool->multi, transfer->easy);
+    if (pool->room++ == 0) {
+        LIST_REMOVE(pool, link);
+        LIST_INSERT_HEAD(&pool->http->open_pools[pool->tls], pool, link);
     }
-    if (own->room == width_of(own) && LIST_NEXT(LIST_FIRST(&own->http->open_lanes[own->tls]), link))
-        evtimer_add(own->retirement, &idle);
+    if (pool->room == pool_size(pool) &&
+        LIST_NEXT(LIST_FIRST(&pool->http->open_pools[pool->tls]), link))
+        evtimer_add(pool->idle_timer, &idle);
 }
 
 void tenon_transfer_cancel(tenon_transfer *transfer)
 {
     tenon_http *http = transfer->http;
     LIST_REMOVE(transfer, link);
-    if (transfer->lane)
-        leave_lane(transfer);
+    if (transfer->pool)
+        leave_pool(transfer);
     if (transfer->easy && http->spare_count < SPARE_HANDLES) {
         curl_easy_reset(transfer->easy);
         http->spare[http->spare_count++] = transfer->easy;
@@ -111,15 +112,15 @@ void tenon_transfer_cancel(tenon_transfer *transfer)
     free(transfer);
 }
 
-static void give_head(tenon_transfer *transfer)
+static void report_head(tenon_transfer *transfer)
 {
     long status = 0;
-    if (transfer->head_given)
+    if (transfer->head_reported)
         return;
     curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
     if (status < 200)
         return;
-    transfer->head_given = true;
+    transfer->head_reported = true;
     transfer->head.status = (int)status;
     transfer->head.received_unix_ms = tenon_clock_unix_ms();
     if (transfer->handler.on_head)
@@ -173,7 +174,8 @@ static void on_drain_timer(evutil_socket_t unused, short events, void *data)
         tenon_transfer_cancel(transfer);
         return;
     }
-    /* The request's body is no longer ours after on_done, so only a finished upload may linger. */
+    /* The caller may free the request's body after on_done, so an unfinished upload is cancelled.
+     */
     curl_easy_getinfo(transfer->easy, CURLINFO_CONTENT_LENGTH_UPLOAD_T, &unsent);
     curl_easy_getinfo(transfer->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
     tenon_http_handler handler = transfer->handler;
@@ -216,7 +218,7 @@ static size_t on_body_bytes(char *bytes, size_t size, size_t count, void *data)
             transfer->unpause = evtimer_new(transfer->http->base, on_unpause, transfer);
         return transfer->unpause ? CURL_WRITEFUNC_PAUSE : 0;
     }
-    give_head(transfer);
+    report_head(transfer);
     if (transfer->handler.on_body)
         transfer->flow = transfer->handler.on_body(transfer->handler.data, (tenon_str){bytes, len});
     if (transfer->flow == TENON_FLOW_ENOUGH) {
@@ -236,7 +238,7 @@ static void finish(tenon_transfer *transfer, CURLcode code)
     bool report = !transfer->reported;
     bool failed = code != CURLE_OK && transfer->flow == TENON_FLOW_MORE;
     if (report)
-        give_head(transfer);
+        report_head(transfer);
     if (failed)
         failure = tenon_transport_failure_of(&arena, transfer->easy, code, transfer->detail,
                                              transfer->shown_url);
@@ -246,11 +248,11 @@ static void finish(tenon_transfer *transfer, CURLcode code)
     tenon_arena_release(&arena);
 }
 
-static void drive(lane *own, curl_socket_t socket, int ready)
+static void drive(connection_pool *pool, curl_socket_t socket, int ready)
 {
     int left;
-    curl_multi_socket_action(own->multi, socket, ready, &left);
-    for (CURLMsg *message; (message = curl_multi_info_read(own->multi, &left));) {
+    curl_multi_socket_action(pool->multi, socket, ready, &left);
+    for (CURLMsg *message; (message = curl_multi_info_read(pool->multi, &left));) {
         char *transfer = NULL;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
         if (message->msg == CURLMSG_DONE)
@@ -274,86 +276,88 @@ static void on_timer(evutil_socket_t unused, short events, void *data)
 static int watch_socket(CURL *easy, curl_socket_t socket, int wanted, void *data, void *old_watch)
 {
     (void)easy;
-    lane *own = data;
+    connection_pool *pool = data;
     struct event *watch = NULL;
     if (old_watch)
         event_free(old_watch);
     if (wanted != CURL_POLL_REMOVE) {
         int events = EV_PERSIST | (wanted & CURL_POLL_IN ? EV_READ : 0) |
                      (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
-        watch = event_new(own->http->base, socket, (short)events, on_socket_ready, own);
+        watch = event_new(pool->http->base, socket, (short)events, on_socket_ready, pool);
     }
-    /* Without a watch the transfer times out; an error from here would end every other one too. */
+    /* Without a watch this transfer times out. Returning an error would end all the pool's
+     * transfers. */
     if (watch)
         event_add(watch, NULL);
-    curl_multi_assign(own->multi, socket, watch);
+    curl_multi_assign(pool->multi, socket, watch);
     return 0;
 }
 
 static int set_timer(CURLM *multi, long ms, void *data)
 {
     (void)multi;
-    lane *own = data;
+    connection_pool *pool = data;
     struct timeval interval = tenon_clock_interval(ms);
-    return ms < 0 ? evtimer_del(own->timer) : evtimer_add(own->timer, &interval);
+    return ms < 0 ? evtimer_del(pool->timer) : evtimer_add(pool->timer, &interval);
 }
 
-static void free_lane(lane *own)
+static void free_pool(connection_pool *pool)
 {
-    LIST_REMOVE(own, link);
-    curl_multi_cleanup(own->multi);
-    if (own->timer)
-        event_free(own->timer);
-    if (own->retirement)
-        event_free(own->retirement);
-    free(own);
+    LIST_REMOVE(pool, link);
+    curl_multi_cleanup(pool->multi);
+    if (pool->timer)
+        event_free(pool->timer);
+    if (pool->idle_timer)
+        event_free(pool->idle_timer);
+    free(pool);
 }
 
 /* This closes the connections that a burst has left behind. */
-static void on_retirement(evutil_socket_t unused, short events, void *data)
+static void on_idle_timer(evutil_socket_t unused, short events, void *data)
 {
     (void)unused;
     (void)events;
-    lane *own = data;
-    if (own->room == width_of(own))
-        free_lane(own);
+    connection_pool *pool = data;
+    if (pool->room == pool_size(pool))
+        free_pool(pool);
 }
 
-static lane *new_lane(tenon_http *http, bool tls)
+static connection_pool *new_pool(tenon_http *http, bool tls)
 {
-    lane *own = calloc(1, sizeof *own);
-    if (!own)
+    connection_pool *pool = calloc(1, sizeof *pool);
+    if (!pool)
         return NULL;
-    LIST_INSERT_HEAD(&http->open_lanes[tls], own, link);
-    own->http = http;
-    own->tls = tls;
-    own->room = width_of(own);
-    own->timer = evtimer_new(http->base, on_timer, own);
-    own->retirement = evtimer_new(http->base, on_retirement, own);
-    own->multi = curl_multi_init();
-    if (!own->timer || !own->retirement || !own->multi) {
-        free_lane(own);
+    LIST_INSERT_HEAD(&http->open_pools[tls], pool, link);
+    pool->http = http;
+    pool->tls = tls;
+    pool->room = pool_size(pool);
+    pool->timer = evtimer_new(http->base, on_timer, pool);
+    pool->idle_timer = evtimer_new(http->base, on_idle_timer, pool);
+    pool->multi = curl_multi_init();
+    if (!pool->timer || !pool->idle_timer || !pool->multi) {
+        free_pool(pool);
         return NULL;
     }
-    curl_multi_setopt(own->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(own->multi, CURLMOPT_SOCKETDATA, own);
-    curl_multi_setopt(own->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(own->multi, CURLMOPT_TIMERDATA, own);
-    curl_multi_setopt(own->multi, CURLMOPT_MAXCONNECTS, (long)(own->room * CONNECTIONS_FOR_EACH));
-    return own;
+    curl_multi_setopt(pool->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(pool->multi, CURLMOPT_SOCKETDATA, pool);
+    curl_multi_setopt(pool->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(pool->multi, CURLMOPT_TIMERDATA, pool);
+    curl_multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS,
+                      (long)(pool->room * CONNECTIONS_PER_TRANSFER));
+    return pool;
 }
 
-static bool join_lane(tenon_transfer *transfer, bool tls)
+static bool join_pool(tenon_transfer *transfer, bool tls)
 {
     tenon_http *http = transfer->http;
-    lane *own = LIST_FIRST(&http->open_lanes[tls]);
-    own = own ? own : new_lane(http, tls);
-    if (!own || curl_multi_add_handle(own->multi, transfer->easy) != CURLM_OK)
+    connection_pool *pool = LIST_FIRST(&http->open_pools[tls]);
+    pool = pool ? pool : new_pool(http, tls);
+    if (!pool || curl_multi_add_handle(pool->multi, transfer->easy) != CURLM_OK)
         return false;
-    transfer->lane = own;
-    if (--own->room == 0) {
-        LIST_REMOVE(own, link);
-        LIST_INSERT_HEAD(&http->full_lanes, own, link);
+    transfer->pool = pool;
+    if (--pool->room == 0) {
+        LIST_REMOVE(pool, link);
+        LIST_INSERT_HEAD(&http->full_pools, pool, link);
     }
     return true;
 }
@@ -392,10 +396,10 @@ void tenon_http_free(tenon_http *http)
         next = LIST_NEXT(transfer, link);
         tenon_transfer_cancel(transfer);
     }
-    for (size_t i = 0; i < TENON_COUNT(http->open_lanes); i++) {
-        for (lane *own = LIST_FIRST(&http->open_lanes[i]), *next; own; own = next) {
-            next = LIST_NEXT(own, link);
-            free_lane(own);
+    for (size_t i = 0; i < TENON_COUNT(http->open_pools); i++) {
+        for (connection_pool *pool = LIST_FIRST(&http->open_pools[i]), *next; pool; pool = next) {
+            next = LIST_NEXT(pool, link);
+            free_pool(pool);
         }
     }
     for (size_t i = 0; i < http->spare_count; i++)
@@ -480,7 +484,7 @@ tenon_status tenon_http_start(tenon_transfer **out, tenon_http *http, const teno
     transfer->easy = http->spare_count > 0 ? http->spare[--http->spare_count] : curl_easy_init();
     add_headers(transfer, spec);
     if (!transfer->easy || transfer->arena.failed || !configure(transfer, spec) ||
-        !join_lane(transfer, strncasecmp(spec->url, "https:", strlen("https:")) == 0)) {
+        !join_pool(transfer, strncasecmp(spec->url, "https:", strlen("https:")) == 0)) {
         tenon_transfer_cancel(transfer);
         return tenon_fail_nomem(err);
     }

@@ -18,7 +18,7 @@ static size_t count_turn_tokens(const tenon_turn *turns, size_t count)
     return tokens;
 }
 
-/* The contract's text stands for its instructions, schema and examples. */
+/* The contract's length is an estimate for its instructions, schema and examples. */
 static int64_t estimate_input(const tenon_chain_setup *setup, const tenon_prepared *prepared)
 {
     size_t fixed = prepared->system.len + prepared->contract->source->text.len;
@@ -33,7 +33,7 @@ double tenon_call_charge(const tenon_chain_setup *setup, const tenon_target *tar
     double cost = 0;
     if (complete && tenon_model_cost(&cost, prepared->model, usage))
         return cost;
-    /* Cached tokens count in full, as their own price may be what is unknown. */
+    /* Cached tokens count at the full price, because the unknown price may be theirs. */
     tenon_usage assumed = {.reported = true,
                            .input_tokens = usage->input_tokens,
                            .output_tokens = usage->output_tokens};

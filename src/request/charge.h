@@ -1,4 +1,5 @@
-/* What a call counts for against a spending limit, which must not trust a provider's silence. */
+/* What a call counts for against a spending limit. A call whose usage is not reported is not free.
+ */
 #ifndef TENON_REQUEST_CHARGE_H
 #define TENON_REQUEST_CHARGE_H
 

@@ -3,9 +3,10 @@
 #include "base/buf.h"
 
 enum {
-    /* Local servers take any key, and people set "x" or "ollama": words that replies may hold. */
+    /* Local servers take any key. People set words such as "ollama", which a reply may well hold.
+     */
     SHORTEST_SECRET = 8,
-    /* A message may be clipped within a key, so this much of its start is enough to count. */
+    /* A message may be cut in the middle of a key, so this much of its start is hidden too. */
     MATCHED_PREFIX = 12,
     SHORTEST_REAL_KEY = 20,
 };

@@ -5,8 +5,8 @@ size_t tenon_request_model_count(const tenon_request *request)
     return request->models.count ? request->models.count : request->contract->model_count;
 }
 
-/* A model that the request names keeps the parameters that the contract lists for it, but not
- * the weight: who names the models also names their order. */
+/* A model that the request names keeps the parameters that the contract lists for it. It loses the
+ * weight, because a caller who names the models also chooses their order. */
 tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t index)
 {
     const tenon_contract *contract = request->contract;

@@ -43,7 +43,7 @@ bool tenon_attempt_was_rate_limited(const tenon_attempt *attempt)
     return attempt->errors.count > 0 && strcmp(attempt->errors.items[0].code, "rate_limited") == 0;
 }
 
-/* The counts are a provider's, and could be anything. */
+/* A provider can report any count, so the sum must not overflow. */
 static void add_count(int64_t *total, int64_t count)
 {
     if (__builtin_add_overflow(*total, count, total))
@@ -128,7 +128,7 @@ static void put_spending(tenon_arena *arena, tenon_json *object, const tenon_tot
     put(arena, object, "latency_ms", tenon_json_integer(arena, latency_ms));
 }
 
-static void put_who(tenon_arena *arena, tenon_json *object, const tenon_attempt *attempt)
+static void put_model(tenon_arena *arena, tenon_json *object, const tenon_attempt *attempt)
 {
     put(arena, object, "provider", tenon_json_literal(attempt->provider));
     put(arena, object, "model", tenon_json_literal(attempt->model));
@@ -140,7 +140,7 @@ static tenon_json attempt_to_json(tenon_arena *arena, const tenon_attempt *attem
 {
     tenon_json json = tenon_json_object();
     put(arena, &json, "kind", tenon_json_literal(tenon_attempt_kind_name(attempt->kind)));
-    put_who(arena, &json, attempt);
+    put_model(arena, &json, attempt);
     put(arena, &json, "status", tenon_json_literal(tenon_outcome_name(attempt->outcome)));
     put(arena, &json, "http_status",
         attempt->http_status ? tenon_json_integer(arena, attempt->http_status) : tenon_json_null());
@@ -166,7 +166,7 @@ tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result)
     put(arena, &json, "finish_reason", tenon_json_literal(answer->finish_reason));
     put(arena, &json, "workflow", tenon_json_literal(result->contract->name));
     put(arena, &json, "schema_version", tenon_json_literal(result->contract->version));
-    put_who(arena, &json, answer);
+    put_model(arena, &json, answer);
     put(arena, &json, "errors", tenon_notes_to_json(arena, &answer->errors));
     put(arena, &json, "warnings", tenon_notes_to_json(arena, &result->warnings));
     put(arena, &json, "recoveries", tenon_notes_to_json(arena, &answer->recoveries));

@@ -18,7 +18,7 @@ typedef enum tenon_attempt_kind {
 /** One call to a model. Its strings are in the result's arena, and hold no API key. */
 typedef struct tenon_attempt {
     tenon_attempt_kind kind;
-    size_t target; /* its index among the call's targets */
+    size_t target; /* its index among the request's targets */
     const char *provider;
     const char *model;          /* without the provider */
     const char *response_model; /* this and the next two may be NULL */
@@ -27,7 +27,7 @@ typedef struct tenon_attempt {
     const char *adapter_version;
     tenon_mode mode;
     int64_t token_cap; /* before any lowering that only made room for this prompt */
-    const struct tenon_adaptations *learned; /* if it was the first to get them accepted */
+    const struct tenon_adaptations *learned; /* set if the host accepted new ones in this call */
     tenon_digest request_sha256;
 
     tenon_outcome outcome;
@@ -47,7 +47,7 @@ typedef struct tenon_attempt {
     int64_t started_ms; /* after the request started */
     int64_t latency_ms;
 
-    /* Unredacted, and the call's own: they last only until it is freed. */
+    /* These are not redacted, and last only until the chain is freed. */
     const tenon_conversation *conversation;
     const tenon_reply *reply;
 } tenon_attempt;

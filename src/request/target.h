@@ -12,7 +12,7 @@ typedef struct tenon_target {
     const char *const *secrets; /* NULL-terminated: those known before any call */
 
     /* What the client remembers of earlier rejections, and `prepared` in the remembered mode. Each
-     * may be NULL. They are no part of a cache key or of what a test rests on. */
+     * may be NULL. They do not count in cache keys or test records. */
     const struct tenon_adaptations *remembered;
     const tenon_prepared *stepped_down;
 } tenon_target;

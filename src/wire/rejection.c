@@ -48,9 +48,9 @@ static tenon_rejection of_token_cap_field(tenon_arena *arena,
                                           const tenon_conversation *conversation)
 {
     tenon_conversation changed = *conversation;
-    changed.other_cap_field = true;
+    changed.other_cap_field = !conversation->other_cap_field;
     const char *other = tenon_wire_token_cap_field(&changed);
-    if (!other || conversation->other_cap_field)
+    if (!other)
         return (tenon_rejection){0};
     return (tenon_rejection){.kind = TENON_REJECTED_TOKEN_CAP_FIELD,
                              .setting = tenon_arena_printf(arena, "max_tokens_field: %s", other)};
