@@ -35,6 +35,8 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET libcurl>=7.80 libevent_core libpcre2-8 yaml-0.1
                   liburiparser libcrypto libutf8proc sqlite3)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 
 include(cmake/embed.cmake)
 file(GLOB data_files CONFIGURE_DEPENDS data/*.yaml data/*.css)
@@ -56,7 +58,9 @@ endif()
 add_library(tenon STATIC ${library_sources} ${data_sources})
 target_include_directories(tenon PUBLIC include src)
 target_compile_definitions(tenon PUBLIC PCRE2_CODE_UNIT_WIDTH=8 TENON_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tenon PUBLIC PkgConfig::DEPS ${optional_libraries} Threads::Threads m)
+target_include_directories(tenon SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+target_link_libraries(tenon PUBLIC PkgConfig::DEPS ${CSV_LIBRARY} ${optional_libraries}
+                      Threads::Threads m)
 
 add_library(tenon_shared SHARED $<TARGET_OBJECTS:tenon>)
 target_link_libraries(tenon_shared PRIVATE $<TARGET_PROPERTY:tenon,INTERFACE_LINK_LIBRARIES>)
@@ -75,12 +79,9 @@ target_link_libraries(tenon_review PUBLIC tenon)
 
 include(cmake/gateway.cmake)
 
-find_library(CSV_LIBRARY csv REQUIRED)
-find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS apps/cli/*.c)
 add_library(tenon_commands OBJECT ${cli_sources})
-target_include_directories(tenon_commands SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
-target_link_libraries(tenon_commands PUBLIC tenon_review tenon_gateway ${CSV_LIBRARY})
+target_link_libraries(tenon_commands PUBLIC tenon_review tenon_gateway)
 # The command is `tenon`. A test build also has it with the other parser, as `tenon_with_NAME`.
 foreach(parser IN LISTS http_parsers)
   set(program tenon_with_${parser})

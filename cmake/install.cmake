@@ -10,7 +10,7 @@ install(FILES LICENSE TYPE DOC)
 install(FILES data/contract.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/tenon)
 
 # For programs that link the static library.
-set(private_flags ${DEPS_LDFLAGS} -lm -pthread)
+set(private_flags ${DEPS_LDFLAGS} -lcsv -lm -pthread)
 if(TENON_POSTGRES)
   list(APPEND private_flags ${LIBPQ_LDFLAGS})
 endif()

@@ -23,6 +23,7 @@ LAYOUT = [
     "src/store",
     "src/telemetry",
     "src/client",
+    "src/batch",
     "src/report",
     "src/qualify",
     "src/api",

@@ -36,7 +36,7 @@ void cli_progress_start(cli_progress *progress)
     progress->started_ms = progress->shown_ms = tenon_clock_steady_ms();
 }
 
-static const char *outlook(tenon_arena *arena, const cli_progress *progress, size_t done)
+static const char *state_or_time_left(tenon_arena *arena, const cli_progress *progress, size_t done)
 {
     if (progress->state)
         return tenon_arena_printf(arena, "  %s", progress->state);
@@ -54,7 +54,7 @@ static const char *describe(tenon_arena *arena, const cli_progress *progress, si
     return tenon_arena_printf(
         arena, "%zu/%zu  %zu ok  %zu failed  %s%s%s", done, progress->total, progress->passed,
         progress->failed, priced ? cli_dollars(arena, progress->cost_usd) : "cost unknown",
-        priced && progress->cost_unknown ? "+" : "", outlook(arena, progress, done));
+        priced && progress->cost_unknown ? "+" : "", state_or_time_left(arena, progress, done));
 }
 
 /* The last column stays free: a line that wraps cannot be redrawn. */
@@ -65,7 +65,7 @@ static void draw(const char *text, size_t done, size_t total)
     struct winsize window;
     bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
     int columns = (sized ? window.ws_col : USUAL_COLUMNS) - 1;
-    /* In steps, so that the bar keeps its width while the figures change theirs. */
+    /* The bar shrinks in steps, so that its width does not change with every digit of the text. */
     int width = columns / 4 < WIDEST_BAR ? columns / 4 : WIDEST_BAR;
     while (width >= NARROWEST_BAR && width + (int)(strlen("[] ") + strlen(text)) > columns)
         width -= NARROWEST_BAR;

@@ -12,7 +12,7 @@ typedef struct cli_progress {
     size_t passed;
     size_t failed;
     double cost_usd;
-    bool cost_unknown; /* of some call */
+    bool cost_unknown; /* some call's cost is missing from `cost_usd` */
     const char *state; /* shown instead of the time left; or NULL */
 
     size_t done_at_start;

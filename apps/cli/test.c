@@ -65,18 +65,20 @@ static tenon_status grade_call(const tenon_result *result, void *tag, void *data
 
 static bool has_stopped(const cli_driver *driver)
 {
-    return driver->signal || driver->out_of_money;
+    return driver->signal || driver->runner.out_of_money;
 }
 
 static tenon_status run_live(test_command *command, tenon_model_test *model_test)
 {
     cli_driver *driver = &command->driver;
+    const tenon_work work = {.next = next_call, .done = grade_call, .data = command};
     tenon_status status = TENON_OK;
     command->current = model_test;
     for (int first = 1; first >= 0 && status == TENON_OK && !has_stopped(driver); first--) {
         /* A rate limit that meets the very first call is an outage, and not this run's doing. */
-        command->first_call_only = driver->impatient = first;
-        status = cli_drive(driver, &command->cli->err);
+        command->first_call_only = first;
+        driver->runner.waits_out_rate_limits = !first;
+        status = cli_drive(driver, &work, &command->cli->err);
     }
     if (!model_test->stop_reason && model_test->calls_graded < model_test->call_count)
         model_test->stop_reason = driver->signal ? "it was interrupted" : "--max-cost was reached";
@@ -103,7 +105,7 @@ static tenon_status add_model_test(test_command *command, const tenon_test_outpu
         tenon_model_test_open(model_test, &cli->arena, command->config, command->base, model,
                               outputs, command->offline ? 0 : runs, &cli->err);
     command->driver.progress.total += model_test->call_count;
-    if (status == TENON_OK && command->driver.meter.limit_usd > 0 && !command->offline &&
+    if (status == TENON_OK && command->driver.runner.group.limit_usd > 0 && !command->offline &&
         !model_test->target.prepared->model->price.known)
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "--max-cost needs a price for %s; give it one in the configuration",
@@ -166,7 +168,7 @@ static int exit_code_of(const test_command *command, const tenon_model_test *mod
         return verdict == TENON_TEST_FAILED ? CLI_EXIT_VERDICT : CLI_EXIT_OK;
     if (model_test->target.access_error)
         return CLI_EXIT_USAGE;
-    return command->driver.out_of_money ? CLI_EXIT_VERDICT : CLI_EXIT_PROVIDER_ERROR;
+    return command->driver.runner.out_of_money ? CLI_EXIT_VERDICT : CLI_EXIT_PROVIDER_ERROR;
 }
 
 /* What was paid for is shown even after a failure. */
@@ -212,10 +214,11 @@ static int test_contract(test_command *command)
 {
     cli_session *cli = command->cli;
     tenon_contract *contract = NULL;
-    tenon_status status = tenon_client_new(&command->driver.client, cli->config_path, &cli->err);
+    tenon_status status =
+        tenon_client_new(&command->driver.runner.client, cli->config_path, &cli->err);
     if (status == TENON_OK) {
-        tenon_client_on_notice(command->driver.client, cli_tell, NULL);
-        command->config = tenon_client_config(command->driver.client);
+        tenon_client_on_notice(command->driver.runner.client, cli_tell, NULL);
+        command->config = tenon_client_config(command->driver.runner.client);
         const tenon_schema_options loading = {.limits = &command->config->limits};
         status = tenon_contract_read_file(&contract, cli->operands.items[0], &loading, &cli->err);
     }
@@ -230,7 +233,7 @@ static int test_contract(test_command *command)
     fflush(stdout);
     int code = status == TENON_OK ? cli->exit_code : cli_fail(cli);
     tenon_store_close(command->store);
-    tenon_client_free(command->driver.client);
+    tenon_client_free(command->driver.runner.client);
     tenon_request_free(command->base);
     tenon_contract_free(contract);
     return code;
@@ -247,8 +250,7 @@ static printer printer_named(const char *format)
 
 static int run(cli_session *cli)
 {
-    test_command command = {.cli = cli,
-                            .driver = {.next = next_call, .done = grade_call, .data = &command}};
+    test_command command = {.cli = cli};
     const char *runs = NULL;
     const char *concurrency = NULL;
     const char *max_cost = NULL;
@@ -270,13 +272,10 @@ static int run(cli_session *cli)
     command.print = printer_named(json ? "json" : format);
     if (!command.print)
         return cli_usage_error(cli, "--format takes text, json or junit, not \"%s\"", format);
-    long long at_once = DEFAULT_CONCURRENCY;
     if ((runs && cli_integer(&command.runs, cli, "runs", runs, 1, MOST_RUNS) != TENON_OK) ||
-        (concurrency && cli_integer(&at_once, cli, "concurrency", concurrency, 1,
-                                    CLI_MOST_CONCURRENCY) != TENON_OK) ||
-        cli_meter_set_limit(&command.driver.meter, cli, max_cost) != TENON_OK)
+        cli_driver_set_limits(&command.driver, cli, concurrency, DEFAULT_CONCURRENCY, max_cost) !=
+            TENON_OK)
         return cli_fail(cli);
-    command.driver.concurrency = (size_t)at_once;
     return test_contract(&command);
 }
 

@@ -1,7 +1,6 @@
 #include "review/calls.h"
 
-#include <poll.h>
-
+#include "batch/runner.h"
 #include "net/clock.h"
 #include "review/findings.h"
 #include "json/builder.h"
@@ -16,11 +15,11 @@ enum {
 typedef struct caller {
     review_calls *calls;
     review_context *context;
-    tenon_client *client;
     const tenon_contract *contract;
     const review_options *options;
-    tenon_error *err;
-    size_t running;
+    bool shows_progress;
+    int64_t started_ms;
+    int64_t next_progress_ms;
     size_t done;
     size_t total;
 } caller;
@@ -49,32 +48,28 @@ static void insert_parts(caller *state, review_call *call, review_parts parts)
     }
 }
 
-static tenon_status start(caller *state, review_call *call)
+static tenon_status next_request(tenon_request **out, void **tag, void *data, tenon_error *err)
 {
+    const caller *state = data;
     const review_options *options = state->options;
+    review_call *call = state->calls->first;
+    while (call && call->started)
+        call = call->next;
+    if (!call)
+        return TENON_OK;
+    call->started = true;
+    *tag = call;
     tenon_arena scratch = TENON_ARENA_INIT;
     const char *prompt = review_part_prompt(&scratch, call->diff, call->part);
     review_check_memory(&scratch);
-    tenon_status status =
-        options->new_request(&call->request, state->contract, options->data, state->err);
+    tenon_status status = options->new_request(out, state->contract, options->data, err);
     if (status == TENON_OK)
-        status = tenon_request_set_input(call->request, prompt, strlen(prompt), state->err);
+        status = tenon_request_set_input(*out, prompt, strlen(prompt), err);
     if (status == TENON_OK)
-        status = tenon_request_add_rule(call->request, "in_the_diff", TENON_RULE_ADVISORY,
-                                        check_grounding, call, state->err);
-    if (status == TENON_OK)
-        status = tenon_client_submit(&call->task, state->client, call->request, call, state->err);
-    state->running += status == TENON_OK;
+        status = tenon_request_add_rule(*out, "in_the_diff", TENON_RULE_ADVISORY, check_grounding,
+                                        call, err);
     tenon_arena_release(&scratch);
     return status;
-}
-
-static void end_request(review_call *call)
-{
-    tenon_request_free(call->request);
-    tenon_arena_release(&call->rule_arena);
-    call->request = NULL;
-    call->task = NULL;
 }
 
 /* Only the provider knows what fits its model, so a part that it turns down is cut again. */
@@ -90,93 +85,77 @@ static bool split_if_too_long(caller *state, review_call *call)
     if (parts.count < 2)
         return false;
     call->result = NULL;
+    call->started = false;
     insert_parts(state, call, parts);
     return true;
 }
 
-static tenon_status collect(caller *state, tenon_task *task)
+static tenon_status take_result(const tenon_result *result, void *tag, void *data, tenon_error *err)
 {
-    review_call *call = tenon_task_tag(task);
-    tenon_result *result;
-    tenon_status status = tenon_task_finish(&result, task, state->err);
-    end_request(call);
-    state->running--;
-    if (status != TENON_OK)
-        return status;
+    caller *state = data;
+    review_call *call = tag;
+    tenon_arena_release(&call->rule_arena);
+    if (!result)
+        return err->status;
     tenon_json *json = review_alloc(&state->context->arena, 1, sizeof *json);
     call->result = json;
     call->outcome = tenon_result_outcome(result);
-    status = tenon_json_read(json, &state->context->arena, tenon_str_of(tenon_result_json(result)),
-                             &tenon_limits_default, state->err);
-    tenon_result_free(result);
+    tenon_status status =
+        tenon_json_read(json, &state->context->arena, tenon_str_of(tenon_result_json(result)),
+                        &tenon_limits_default, err);
     if (status == TENON_OK && !split_if_too_long(state, call))
         state->done++;
     return status;
 }
 
-static tenon_status start_more(caller *state)
+static void observe(tenon_runner *runner, void *data)
 {
-    tenon_status status = TENON_OK;
-    for (review_call *call = state->calls->first;
-         call && status == TENON_OK && state->running < state->options->concurrency;
-         call = call->next) {
-        if (!call->task && !call->result)
-            status = start(state, call);
-    }
-    return status;
-}
-
-static void show_progress(const caller *state, long long elapsed_ms)
-{
+    caller *state = data;
+    int64_t now_ms = tenon_clock_steady_ms();
+    /* After a failure there will be no report, so the other parts are not waited for. */
+    if (runner->stopping)
+        tenon_runner_stop(runner, 0);
+    if (!state->shows_progress || now_ms < state->next_progress_ms)
+        return;
+    state->next_progress_ms = now_ms + PROGRESS_MS;
     fputs("\r\033[Kreviewing", stderr);
     if (state->total > 1)
         fprintf(stderr, ", %zu of %zu parts done", state->done, state->total);
-    fprintf(stderr, ", %lld s", elapsed_ms / 1000);
+    fprintf(stderr, ", %lld s", (long long)(now_ms - state->started_ms) / 1000);
 }
 
 bool review_calls_run(review_calls *out, review_context *context, tenon_client *client,
                       const tenon_contract *contract, const review_diff *diff,
                       const review_options *options)
 {
-    caller state = {out, context, client, contract, options, tenon_error_new(), .total = 1};
-    struct pollfd ready = {.fd = tenon_client_descriptor(client), .events = POLLIN};
-    bool shows_progress = !options->quiet && review_is_terminal(stderr);
-    long long started_ms = tenon_clock_steady_ms();
+    caller state = {.calls = out,
+                    .context = context,
+                    .contract = contract,
+                    .options = options,
+                    .shows_progress = !options->quiet && review_is_terminal(stderr),
+                    .started_ms = tenon_clock_steady_ms(),
+                    .total = 1};
+    tenon_runner runner = {.client = client,
+                           .group = TENON_GROUP(options->concurrency),
+                           .observe = observe,
+                           .observer_data = &state};
+    const tenon_work work = {.next = next_request, .done = take_result, .data = &state};
+    tenon_error err;
     out->first = review_alloc(&context->arena, 1, sizeof *out->first);
     out->first->diff = diff;
     insert_parts(&state, out->first,
                  review_split(&context->arena, diff, review_whole(diff), options->part_bytes));
 
-    tenon_status status = TENON_OK;
-    while (status == TENON_OK && state.done < state.total) {
-        status = start_more(&state);
-        tenon_task *task = NULL;
-        while (status == TENON_OK && !(task = tenon_client_next(client))) {
-            if (shows_progress)
-                show_progress(&state, tenon_clock_steady_ms() - started_ms);
-            poll(&ready, 1, shows_progress ? PROGRESS_MS : -1);
-        }
-        if (task)
-            status = collect(&state, task);
-    }
-    if (shows_progress)
+    tenon_status status = tenon_runner_run(&runner, &work, &err);
+    if (state.shows_progress)
         fputs("\r\033[K", stderr);
-    out->latency_ms = tenon_clock_steady_ms() - started_ms;
-    bool done = status == TENON_OK || review_fail(context, "%s", tenon_error_message(state.err));
-    tenon_error_free(state.err);
-    return done;
+    out->latency_ms = tenon_clock_steady_ms() - state.started_ms;
+    return status == TENON_OK || review_fail(context, "%s", err.message);
 }
 
 void review_calls_release(review_calls *calls)
 {
-    for (review_call *call = calls->first; call; call = call->next) {
-        tenon_result *unwanted = NULL;
-        if (call->task) {
-            tenon_task_cancel(call->task);
-            (void)tenon_task_finish(&unwanted, call->task, NULL);
-        }
-        tenon_result_free(unwanted);
-        end_request(call);
-    }
+    for (review_call *call = calls->first; call; call = call->next)
+        tenon_arena_release(&call->rule_arena);
     calls->first = NULL;
 }

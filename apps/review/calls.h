@@ -14,8 +14,7 @@ typedef struct review_call {
     tenon_outcome outcome;
     const tenon_json *result;
 
-    tenon_request *request; /* these two only while it runs */
-    tenon_task *task;
+    bool started;
     tenon_arena rule_arena; /* only the client's thread uses it while the task runs */
 } review_call;
 

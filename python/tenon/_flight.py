@@ -8,7 +8,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
-from ._call import Call, Connection, Message, Question, event_of
+from ._call import Call, Connection, Group, Message, Question, event_of
 from ._contract import contract_of
 from ._errors import InputError, UsageError
 from ._request import Row
@@ -58,10 +58,10 @@ class Flight:
         self._rows = iter(rows)
         self._options = options
         self._is_batch = concurrency is not None
-        self._most = concurrency or 1
+        self._group = Group(concurrency) if concurrency else None
+        self._most_waiting = (concurrency or 1) * BACKLOG
         self._streamed = streamed
         self._started = 0
-        self._running = 0
         self._waiting: deque[Call] = deque()
         self._fault: Exception | None = None
 
@@ -77,14 +77,15 @@ class Flight:
         call = Call(self._connection, self._contract, options, post)
         self._waiting.append(call)
         try:
-            call.start(text, streamed=self._streamed, patient=self._is_batch)
+            call.start(text, streamed=self._streamed, group=self._group)
         except Exception:
             self._waiting.pop()
             raise
 
     def _refill(self, post: Callable[[Message], None]) -> bool:
         """Whether there is more to wait for. A bad row raises after the results before it."""
-        while self._running < self._most and len(self._waiting) < self._most * BACKLOG:
+        room = self._group.room() if self._group else 1
+        for _ in range(min(room, self._most_waiting - len(self._waiting))):
             try:
                 if self._fault or (row := next(self._rows, self)) is self:
                     break
@@ -95,7 +96,6 @@ class Flight:
                     fault.add_note(f"It is the input at index {self._started} of the batch.")
                 break
             self._started += 1
-            self._running += 1
         if self._fault and not self._waiting:
             raise self._fault
         return bool(self._waiting)
@@ -105,7 +105,6 @@ class Flight:
             if (event := event_of(message)) is not None:
                 yield event
             return
-        self._running -= 1
         while self._waiting and (outcome := self._waiting[0].outcome) is not None:
             self._waiting.popleft()
             if not isinstance(outcome, Result):

@@ -57,10 +57,8 @@ def test_a_restart_loses_and_doubles_no_case(batch, tenon, postgres, postgres_st
     restart.join()
     acknowledged = [line["review_id"] for line in batch.lines()]
     assert len(acknowledged) == 100 and all(acknowledged)
-    for table in ("queue", "log"):
-        assert sorted(id for (id,) in postgres_store.sql(f"SELECT id FROM {table}")) == sorted(
-            acknowledged
-        )
+    for query in ("SELECT id FROM queue", "SELECT review_id FROM log"):
+        assert sorted(id for (id,) in postgres_store.sql(query)) == sorted(acknowledged)
 
 
 def test_answers_go_on_while_the_server_is_down_and_logging_resumes(

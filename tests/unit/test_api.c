@@ -132,6 +132,29 @@ static void each_submitted_task_is_announced_once(void **unused)
     close_scene(&at);
 }
 
+static void a_group_admits_requests_only_while_it_has_room(void **unused)
+{
+    (void)unused;
+    scene at;
+    tenon_group *group;
+    tenon_task *tasks[3];
+    open_scene(&at, ANSWERS(EVEN));
+    assert_int_equal(tenon_group_new(&group, 0, NULL), TENON_ERR_USAGE);
+    assert_int_equal(tenon_group_new(&group, 2, NULL), TENON_OK);
+    tenon_request_set_group(at.request, group);
+    for (size_t i = 0; i < 2; i++) {
+        assert_int_equal(tenon_group_room(group), 2 - i);
+        assert_int_equal(tenon_client_submit(&tasks[i], at.client, at.request, NULL, NULL), 0);
+    }
+    assert_int_equal(tenon_client_submit(&tasks[2], at.client, at.request, NULL, NULL),
+                     TENON_ERR_USAGE);
+    assert_int_equal(tenon_task_finish(&at.result, tasks[0], NULL), TENON_OK);
+    assert_int_equal(tenon_group_room(group), 1);
+    close_scene(&at); /* which cancels the other task */
+    assert_int_equal(tenon_group_room(group), 2);
+    tenon_group_free(group);
+}
+
 /* The server takes one call at a time, so the second is answered only if the first hung up. */
 static void cancelling_hangs_up_and_leaves_the_client_usable(void **unused)
 {
@@ -314,6 +337,7 @@ int main(void)
         cmocka_unit_test(a_callback_rule_acts_by_its_flags),
         cmocka_unit_test(events_come_even_from_a_host_that_does_not_stream),
         cmocka_unit_test(each_submitted_task_is_announced_once),
+        cmocka_unit_test(a_group_admits_requests_only_while_it_has_room),
         cmocka_unit_test(cancelling_hangs_up_and_leaves_the_client_usable),
         cmocka_unit_test(a_deferred_rule_is_answered_from_another_thread),
         cmocka_unit_test(a_request_is_examined_offline),

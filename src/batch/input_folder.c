@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "cli/batch/input.h"
-#include "cli/batch/output.h"
+#include "batch/input.h"
+#include "batch/output.h"
 #include "config/files.h"
 
 static int is_content(const struct dirent *entry)
@@ -13,16 +13,16 @@ static int is_content(const struct dirent *entry)
     tenon_str name = tenon_str_of(entry->d_name);
     return name.ptr[0] != '.' && !tenon_str_is(name, "Thumbs.db") &&
            !tenon_str_is(name, "desktop.ini") && !tenon_str_is(name, "__MACOSX") &&
-           !tenon_str_ends_with(name, BATCH_REWRITE_SUFFIX);
+           !tenon_batch_is_side_file(name);
 }
 
-/* Not by locale, which would make the same folder another input for another user. */
+/* The order ignores the locale, so that the same folder is the same input for every user. */
 static int by_bytes(const struct dirent **a, const struct dirent **b)
 {
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static tenon_status add_file(batch_rows *rows, tenon_arena *arena, const char *name,
+static tenon_status add_file(tenon_batch_rows *rows, tenon_arena *arena, const char *name,
                              tenon_error *err)
 {
     tenon_json path = tenon_json_literal(name);
@@ -31,7 +31,7 @@ static tenon_status add_file(batch_rows *rows, tenon_arena *arena, const char *n
     tenon_error fault;
     tenon_json_set(arena, &row, "id", path);
     /* A file that cannot be read fails again, and is reported, when its row is run. */
-    if (batch_rows_attachment(&bytes, arena, rows, &path, NULL) != TENON_OK ||
+    if (tenon_batch_rows_attachment(&bytes, arena, rows, &path, NULL) != TENON_OK ||
         tenon_media_type(bytes)) {
         tenon_json paths = tenon_json_array();
         tenon_json_append(arena, &paths, path);
@@ -41,14 +41,13 @@ static tenon_status add_file(batch_rows *rows, tenon_arena *arena, const char *n
     } else {
         tenon_json_set(arena, &row, "fault", tenon_json_literal(fault.message));
     }
-    return batch_rows_add(rows, arena, row, 0, err);
+    return tenon_batch_rows_add(rows, arena, row, 0, err);
 }
 
-static tenon_status add_folder(batch_rows *rows, const batch_input *input, const char *prefix,
-                               tenon_error *err);
+static tenon_status add_folder(tenon_batch_rows *rows, const char *prefix, tenon_error *err);
 
-static tenon_status add_entry(batch_rows *rows, const batch_input *input, const char *prefix,
-                              const char *leaf, tenon_error *err)
+static tenon_status add_entry(tenon_batch_rows *rows, const char *prefix, const char *leaf,
+                              tenon_error *err)
 {
     tenon_arena arena = TENON_ARENA_INIT;
     const char *name = tenon_arena_printf(&arena, "%s%s", prefix, leaf);
@@ -57,16 +56,15 @@ static tenon_status add_entry(batch_rows *rows, const batch_input *input, const 
     struct stat info;
     tenon_status status = tenon_arena_check(&arena, err);
     if (status == TENON_OK && lstat(path, &info) == 0 && S_ISDIR(info.st_mode))
-        status = add_folder(rows, input, inner, err);
-    else if (status == TENON_OK && !batch_is_same_file(path, input->output_path) &&
-             !batch_is_same_file(path, input->common->contract->source->name))
+        status = add_folder(rows, inner, err);
+    else if (status == TENON_OK && !tenon_batch_is_same_file(path, rows->options->output_path) &&
+             !tenon_batch_is_same_file(path, rows->options->contract->source->name))
         status = add_file(rows, &arena, name, err);
     tenon_arena_release(&arena);
     return status;
 }
 
-static tenon_status add_folder(batch_rows *rows, const batch_input *input, const char *prefix,
-                               tenon_error *err)
+static tenon_status add_folder(tenon_batch_rows *rows, const char *prefix, tenon_error *err)
 {
     const char *path = tenon_arena_printf(&rows->arena, "%s%s", rows->folder, prefix);
     struct dirent **entries;
@@ -76,16 +74,17 @@ static tenon_status add_folder(batch_rows *rows, const batch_input *input, const
     tenon_status status = TENON_OK;
     for (int i = 0; i < count; i++) {
         if (status == TENON_OK)
-            status = add_entry(rows, input, prefix, entries[i]->d_name, err);
+            status = add_entry(rows, prefix, entries[i]->d_name, err);
         free(entries[i]);
     }
     free(entries);
     return status;
 }
 
-tenon_status batch_read_folder(batch_rows *rows, const batch_input *input, tenon_error *err)
+tenon_status tenon_batch_read_folder(tenon_batch_rows *rows, tenon_error *err)
 {
-    bool has_slash = tenon_str_ends_with(tenon_str_of(input->path), "/");
-    rows->folder = tenon_arena_printf(&rows->arena, "%s%s", input->path, has_slash ? "" : "/");
-    return add_folder(rows, input, "", err);
+    bool has_slash = tenon_str_ends_with(tenon_str_of(rows->options->input_path), "/");
+    rows->folder =
+        tenon_arena_printf(&rows->arena, "%s%s", rows->options->input_path, has_slash ? "" : "/");
+    return add_folder(rows, "", err);
 }

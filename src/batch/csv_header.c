@@ -1,4 +1,4 @@
-#include "cli/batch/header.h"
+#include "batch/csv_header.h"
 
 #include <ctype.h>
 
@@ -10,22 +10,22 @@ enum {
     MOST_NAMES_SHOWN = 12,
 };
 
-/* The header is the first record that names the `landmark` column. A title above it is one cell,
- * whatever it says, so a record of several cells is preferred. */
-typedef struct search {
-    batch_header *header;
+/* The header is the first record that names the key column. A record of several cells is preferred,
+ * because a title above the header is one cell and may be that very name. */
+typedef struct header_search {
+    tenon_csv_header *header;
     tenon_arena *arena;
-    const char *landmark;
+    const char *key_column;
     char delimiter;   /* the one being tried */
-    size_t lone_line; /* under it, that of the first record that is the landmark and no more */
+    size_t lone_line; /* with that delimiter, the first line that is only the key column */
     size_t last_line;
     int rank;
-    size_t rival_line; /* a lone landmark that may be the header as well as the one found; or 0 */
-} search;
+    size_t ambiguous_line; /* such a line, if it could be the header too; or 0 */
+} header_search;
 
 enum {
     RANK_SEVERAL_CELLS = 1,
-    RANK_HAS_LANDMARK = 2,
+    RANK_HAS_KEY_COLUMN = 2,
 };
 
 static tenon_str skip_gaps(tenon_str text)
@@ -54,10 +54,10 @@ static bool is_alike(tenon_str a, tenon_str b)
 }
 
 /* How many columns go by `name`: those spelled exactly so, if there are any. */
-static size_t count_columns(size_t *column, const batch_record *names, const char *name)
+static size_t count_columns(size_t *column, const tenon_csv_record *names, const char *name)
 {
     size_t count = 0;
-    *column = BATCH_NO_COLUMN;
+    *column = TENON_CSV_NO_COLUMN;
     for (int exact = 1; exact >= 0 && count == 0; exact--) {
         for (size_t i = 0; i < names->count; i++) {
             if (exact ? tenon_str_is(names->items[i], name)
@@ -70,29 +70,29 @@ static size_t count_columns(size_t *column, const batch_record *names, const cha
     return count;
 }
 
-static tenon_status consider(const batch_record *record, tenon_arena *scratch, void *data,
+static tenon_status consider(const tenon_csv_record *record, tenon_arena *scratch, void *data,
                              tenon_error *err)
 {
     (void)scratch;
-    search *state = data;
-    batch_record *names = &state->header->names;
+    header_search *state = data;
+    tenon_csv_record *names = &state->header->names;
     size_t column;
     if (record->line > LAST_HEADER_LINE)
         return TENON_ERR_CANCELLED;
     int rank = (record->count > 1 ? RANK_SEVERAL_CELLS : 0) |
-               (count_columns(&column, record, state->landmark) > 0 ? RANK_HAS_LANDMARK : 0);
-    /* Lines that run on from a lone landmark may be its rows, and this one a sentence. */
+               (count_columns(&column, record, state->key_column) > 0 ? RANK_HAS_KEY_COLUMN : 0);
+    /* If an earlier line is only the key column, this one may be a row with a comma in its text. */
     bool runs_on = state->last_line > state->lone_line && state->last_line + 1 == record->line;
-    if (rank == RANK_HAS_LANDMARK && record->trimmed == 0 && !state->lone_line)
+    if (rank == RANK_HAS_KEY_COLUMN && record->trimmed == 0 && !state->lone_line)
         state->lone_line = record->line;
     state->last_line = record->line;
     if (names->count > 0 &&
         (rank < state->rank || (rank == state->rank && record->line >= names->line)))
         return TENON_OK;
     state->rank = rank;
-    state->rival_line = runs_on && rank > RANK_HAS_LANDMARK ? state->lone_line : 0;
+    state->ambiguous_line = runs_on && rank > RANK_HAS_KEY_COLUMN ? state->lone_line : 0;
     state->header->delimiter = state->delimiter;
-    *names = (batch_record){.line = record->line, .trimmed = record->trimmed};
+    *names = (tenon_csv_record){.line = record->line, .trimmed = record->trimmed};
     for (size_t i = 0; i < record->count; i++) {
         tenon_str *name = TENON_PUSH(state->arena, names);
         if (name)
@@ -101,17 +101,17 @@ static tenon_status consider(const batch_record *record, tenon_arena *scratch, v
     return tenon_arena_check(state->arena, err);
 }
 
-/* What goes wrong under a delimiter only ends its turn; reading the file reports any real fault. */
-static void try_delimiter(search *state, char delimiter, const char *name, tenon_str start,
+/* A fault only ends the trial of this delimiter. A real one is reported when the file is read. */
+static void try_delimiter(header_search *state, char delimiter, const char *name, tenon_str start,
                           tenon_error *fault)
 {
-    batch_records records = {.name = name, .limit = SIZE_MAX, .take = consider, .data = state};
+    tenon_csv_records records = {.name = name, .limit = SIZE_MAX, .take = consider, .data = state};
     state->delimiter = delimiter;
     state->lone_line = state->last_line = 0;
-    batch_records_open(&records, delimiter, fault);
-    if (batch_records_feed(&records, start) == TENON_OK)
-        (void)batch_records_end(&records);
-    batch_records_close(&records);
+    tenon_csv_records_open(&records, delimiter, fault);
+    if (tenon_csv_records_feed(&records, start) == TENON_OK)
+        (void)tenon_csv_records_end(&records);
+    tenon_csv_records_close(&records);
 }
 
 static tenon_status choose_delimiters(const char **out, const char *given, tenon_error *err)
@@ -124,15 +124,15 @@ static tenon_status choose_delimiters(const char **out, const char *given, tenon
 }
 
 typedef struct matcher {
-    const batch_record *names;
+    const tenon_csv_record *names;
     const char *file;
     tenon_error *err;
 } matcher;
 
-/* Without a `fix`, the column need not be there. */
+/* `fix` is the advice for when the column is missing. If it is NULL, the column is optional. */
 static tenon_status match(size_t *column, const matcher *state, const char *name, const char *fix)
 {
-    const batch_record *names = state->names;
+    const tenon_csv_record *names = state->names;
     size_t count = count_columns(column, names, name);
     if (count > 1)
         return tenon_fail(state->err, TENON_ERR_INPUT,
@@ -151,62 +151,64 @@ static tenon_status match(size_t *column, const matcher *state, const char *name
     return TENON_ERR_INPUT;
 }
 
-static const char *input_name(const batch_input *input)
+static const char *input_name(const tenon_batch_rows *rows)
 {
-    if (input->input_column)
-        return input->input_column;
-    return tenon_contract_takes_input(input->common->contract) ? "input" : NULL;
+    if (rows->options->input_column)
+        return rows->options->input_column;
+    return tenon_contract_takes_input(rows->options->contract) ? "input" : NULL;
 }
 
-static const char *variable_at(tenon_arena *arena, const batch_input *input, size_t index)
+static const char *variable_at(tenon_arena *arena, const tenon_batch_rows *rows, size_t index)
 {
-    tenon_str name = tenon_contract_variable(input->common->contract, index);
+    tenon_str name = tenon_contract_variable(rows->options->contract, index);
     return name.len > 0 ? tenon_arena_copy(arena, name).ptr : NULL;
 }
 
-static tenon_status match_columns(batch_header *header, tenon_arena *arena,
-                                  const batch_input *input, const matcher *state)
+static tenon_status match_columns(tenon_csv_header *header, tenon_arena *arena,
+                                  const tenon_batch_rows *rows, const matcher *state)
 {
     tenon_status status = TENON_OK;
-    header->input = header->id = BATCH_NO_COLUMN;
-    if (input_name(input))
-        status = match(&header->input, state, input_name(input),
+    header->input = header->id = TENON_CSV_NO_COLUMN;
+    if (input_name(rows))
+        status = match(&header->input, state, input_name(rows),
                        "name the header's column of text with --input-column");
-    if (status == TENON_OK && !input->id_column)
+    if (status == TENON_OK && !rows->options->id_column)
         status = match(&header->id, state, "id", NULL);
-    else if (status == TENON_OK && input->id_column[0])
-        status = match(&header->id, state, input->id_column, "check --id-column");
+    else if (status == TENON_OK && rows->options->id_column[0])
+        status = match(&header->id, state, rows->options->id_column, "check --id-column");
     const char *name;
-    for (size_t i = 0; status == TENON_OK && (name = variable_at(arena, input, i)); i++) {
-        batch_variable variable = {.name = name};
-        bool given = tenon_json_get(&input->common->vars, name);
+    for (size_t i = 0; status == TENON_OK && (name = variable_at(arena, rows, i)); i++) {
+        tenon_csv_variable variable = {.name = name};
+        bool given = tenon_json_get(&rows->vars, name);
         status = match(&variable.column, state, name,
                        given ? NULL : "the prompt uses that variable, so add it or give --var");
-        batch_variable *slot =
-            variable.column == BATCH_NO_COLUMN ? NULL : TENON_PUSH(arena, &header->variables);
+        tenon_csv_variable *slot =
+            variable.column == TENON_CSV_NO_COLUMN ? NULL : TENON_PUSH(arena, &header->variables);
         if (slot)
             *slot = variable;
     }
     return status;
 }
 
-static const char *choose_landmark(tenon_arena *arena, const batch_input *input)
+static const char *choose_key_column(tenon_arena *arena, const tenon_batch_rows *rows)
 {
-    const char *name = input_name(input);
-    for (size_t i = 0; !name && variable_at(arena, input, i); i++) {
-        if (!tenon_json_get(&input->common->vars, variable_at(arena, input, i)))
-            name = variable_at(arena, input, i);
+    const char *name = input_name(rows);
+    for (size_t i = 0; !name && variable_at(arena, rows, i); i++) {
+        if (!tenon_json_get(&rows->vars, variable_at(arena, rows, i)))
+            name = variable_at(arena, rows, i);
     }
-    return name ? name : input->id_column ? input->id_column : "id";
+    return name ? name : rows->options->id_column ? rows->options->id_column : "id";
 }
 
-tenon_status batch_find_header(batch_header *out, tenon_arena *arena, const batch_input *input,
-                               const char *name, tenon_str start, tenon_error *err)
+tenon_status tenon_csv_find_header(tenon_csv_header *out, tenon_arena *arena,
+                                   const tenon_batch_rows *rows, tenon_str start, tenon_error *err)
 {
+    const char *name = rows->name;
     const char *delimiters;
-    search state = {.header = out, .arena = arena, .landmark = choose_landmark(arena, input)};
-    *out = (batch_header){0};
-    tenon_status status = choose_delimiters(&delimiters, input->delimiter, err);
+    header_search state = {
+        .header = out, .arena = arena, .key_column = choose_key_column(arena, rows)};
+    *out = (tenon_csv_header){0};
+    tenon_status status = choose_delimiters(&delimiters, rows->options->delimiter, err);
     if (status != TENON_OK)
         return status;
     tenon_error fault = {0};
@@ -214,18 +216,18 @@ tenon_status batch_find_header(batch_header *out, tenon_arena *arena, const batc
         try_delimiter(&state, *delimiters, name, start, &fault);
     if (out->names.count == 0 && fault.status != TENON_OK)
         return tenon_fail(err, fault.status, "%s", fault.message);
-    if (state.rival_line)
+    if (state.ambiguous_line)
         return tenon_fail(
             err, TENON_ERR_INPUT,
             "%s: line %zu or line %zu could be the header; put quotes around line %zu "
             "if it is a row, or else a blank line above it",
-            name, state.rival_line, out->names.line, out->names.line);
+            name, state.ambiguous_line, out->names.line, out->names.line);
     if (out->names.count == 0)
         return tenon_fail(err, TENON_ERR_INPUT, "%s has no header in its first %d lines", name,
                           LAST_HEADER_LINE);
-    /* With one column, a spreadsheet leaves unquoted whatever is not its own delimiter. */
-    if (out->names.count == 1 && out->names.trimmed == 0 && !input->delimiter)
+    /* A file of one column has no delimiter, and a spreadsheet may leave any of them unquoted. */
+    if (out->names.count == 1 && out->names.trimmed == 0 && !rows->options->delimiter)
         out->delimiter = '\0';
-    status = match_columns(out, arena, input, &(matcher){&out->names, name, err});
+    status = match_columns(out, arena, rows, &(matcher){&out->names, name, err});
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }

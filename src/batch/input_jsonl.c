@@ -1,6 +1,5 @@
 /* Rows from JSON Lines. */
-#include "cli/batch/input.h"
-#include "cli/terminal.h"
+#include "batch/input.h"
 #include "config/lines.h"
 #include "json/reader.h"
 #include "json/writer.h"
@@ -23,14 +22,14 @@ static const struct field {
     {"attachments", TYPE(ARRAY), "a list of paths"},
 };
 
-typedef struct reader {
-    batch_rows *rows;
+typedef struct jsonl_reader {
+    tenon_batch_rows *rows;
     tenon_lines lines;
     tenon_arena scratch;
     size_t objects;
     char opener; /* the first line's bracket, if it may open one document; or NUL */
-    bool told_of_other_keys;
-} reader;
+    bool reported_other_keys;
+} jsonl_reader;
 
 static const char *check_paths(const tenon_json *paths)
 {
@@ -42,8 +41,8 @@ static const char *check_paths(const tenon_json *paths)
     return NULL;
 }
 
-/* Other keys are the user's own, unless one looks like a slip that would spoil a paid answer. */
-static const char *check_other_keys(reader *state, const tenon_json *object)
+/* Other keys are ignored, unless one looks like a misspelling that would waste a paid call. */
+static const char *check_other_keys(jsonl_reader *state, const tenon_json *object)
 {
     for (size_t i = 0; i < object->len; i++) {
         const tenon_json *key = &object->members[i].key;
@@ -51,9 +50,9 @@ static const char *check_other_keys(reader *state, const tenon_json *object)
         bool known = false;
         for (size_t j = 0; j < TENON_COUNT(fields); j++) {
             known |= tenon_json_is_text(key, fields[j].name);
-            bool spoils =
+            bool is_content =
                 strcmp(fields[j].name, "attachments") == 0 || strcmp(fields[j].name, "input") == 0;
-            if (spoils && !tenon_json_get(object, fields[j].name))
+            if (is_content && !tenon_json_get(object, fields[j].name))
                 tenon_suggestion_offer(&suggestion, fields[j].name);
         }
         if (known)
@@ -62,17 +61,19 @@ static const char *check_other_keys(reader *state, const tenon_json *object)
         if (suggestion.best)
             return tenon_arena_printf(&state->scratch, "unknown key %s; did you mean \"%s\"?",
                                       shown, suggestion.best);
-        if (!state->told_of_other_keys)
-            cli_notice("%s:%zu: %s is ignored, like any key but id, input, vars, context and "
-                       "attachments",
-                       state->rows->name, state->lines.number, shown);
-        state->told_of_other_keys = true;
+        if (!state->reported_other_keys)
+            tenon_batch_notify(
+                state->rows->options,
+                "%s:%zu: %s is ignored, like any key but id, input, vars, context and "
+                "attachments",
+                state->rows->name, state->lines.number, shown);
+        state->reported_other_keys = true;
     }
     return NULL;
 }
 
 /* Gives the row's fault, or NULL. */
-static const char *fill_row(tenon_json *row, reader *state, tenon_str line)
+static const char *fill_row(tenon_json *row, jsonl_reader *state, tenon_str line)
 {
     tenon_arena *arena = &state->scratch;
     tenon_json object;
@@ -96,7 +97,7 @@ static const char *fill_row(tenon_json *row, reader *state, tenon_str line)
     return fault ? fault : check_other_keys(state, &object);
 }
 
-static tenon_status check_first_line(reader *state, tenon_str line, tenon_error *err)
+static tenon_status check_first_line(jsonl_reader *state, tenon_str line, tenon_error *err)
 {
     const char *name = state->rows->name;
     tenon_str text = tenon_str_trim(line);
@@ -105,12 +106,12 @@ static tenon_status check_first_line(reader *state, tenon_str line, tenon_error 
     if (tenon_str_find(text, TENON_STR("}\r{")))
         return tenon_fail(err, TENON_ERR_INPUT,
                           "%s ends its lines with CR alone; save it with LF or CRLF", name);
-    return batch_check_start(name, line, err);
+    return tenon_batch_check_start(name, line, err);
 }
 
-static tenon_status read_rows(reader *state, tenon_error *err)
+static tenon_status read_rows(jsonl_reader *state, tenon_error *err)
 {
-    batch_rows *rows = state->rows;
+    tenon_batch_rows *rows = state->rows;
     for (;;) {
         tenon_str line;
         tenon_json row = tenon_json_object();
@@ -128,17 +129,17 @@ static tenon_status read_rows(reader *state, tenon_error *err)
             fault = fill_row(&row, state, line);
         if (fault)
             tenon_json_set(&state->scratch, &row, "fault", tenon_json_literal(fault));
-        status = batch_rows_add(rows, &state->scratch, row, state->lines.number, err);
+        status = tenon_batch_rows_add(rows, &state->scratch, row, state->lines.number, err);
         if (status != TENON_OK)
             return status;
     }
 }
 
-tenon_status batch_read_jsonl(batch_rows *rows, const batch_input *input, tenon_error *err)
+tenon_status tenon_batch_read_jsonl(tenon_batch_rows *rows, tenon_error *err)
 {
-    reader state = {.rows = rows};
+    jsonl_reader state = {.rows = rows};
     tenon_status status =
-        tenon_lines_open(&state.lines, input->path, rows->limits->input_bytes, err);
+        tenon_lines_open(&state.lines, rows->options->input_path, rows->limits->input_bytes, err);
     if (status != TENON_OK)
         return status;
     status = read_rows(&state, err);

@@ -1,11 +1,11 @@
-#include "cli/batch/input.h"
+#include "batch/input.h"
 
 #include <strings.h>
 #include <sys/stat.h>
 
 #include "config/files.h"
 
-bool batch_is_same_file(const char *path, const char *other)
+bool tenon_batch_is_same_file(const char *path, const char *other)
 {
     struct stat a;
     struct stat b;
@@ -13,7 +13,7 @@ bool batch_is_same_file(const char *path, const char *other)
            a.st_ino == b.st_ino;
 }
 
-tenon_status batch_check_start(const char *name, tenon_str bytes, tenon_error *err)
+tenon_status tenon_batch_check_start(const char *name, tenon_str bytes, tenon_error *err)
 {
     if (tenon_str_starts_with(bytes, "PK\x03\x04") || tenon_str_starts_with(bytes, "\xD0\xCF\x11"))
         return tenon_fail(err, TENON_ERR_INPUT,
@@ -22,7 +22,7 @@ tenon_status batch_check_start(const char *name, tenon_str bytes, tenon_error *e
         return tenon_fail(err, TENON_ERR_INPUT,
                           "%s is one document; name the folder that holds it, or use `tenon run`",
                           name);
-    /* A NUL further on is the fault of one row. */
+    /* A NUL later in the file makes only its own row bad. */
     if (tenon_str_starts_with(bytes, "\xFF\xFE") || tenon_str_starts_with(bytes, "\xFE\xFF") ||
         (bytes.len >= 2 && memchr(bytes.ptr, '\0', 2)))
         return tenon_fail(err, TENON_ERR_INPUT, "%s is UTF-16 or not text; save it as UTF-8", name);
@@ -35,21 +35,18 @@ static bool has_table_extension(const char *path)
     return dot && (strcasecmp(dot, ".csv") == 0 || strcasecmp(dot, ".tsv") == 0);
 }
 
-tenon_status batch_read_input(batch_rows *rows, const batch_input *input, tenon_error *err)
+tenon_status tenon_batch_read_input(tenon_batch_rows *rows, tenon_error *err)
 {
-    const char *path = input->path;
+    const char *path = rows->options->input_path;
     const char *slash = strrchr(path, '/');
     bool piped = strcmp(path, "-") == 0;
-    bool has_columns = input->input_column || input->id_column || input->delimiter;
+    bool has_columns =
+        rows->options->input_column || rows->options->id_column || rows->options->delimiter;
     struct stat info;
     rows->name = piped ? "standard input" : path;
     rows->files_are_rows = !piped && stat(path, &info) == 0 && S_ISDIR(info.st_mode);
     rows->folder =
         tenon_arena_printf(&rows->arena, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
-    rows->shared = tenon_json_array();
-    tenon_json_append(&rows->arena, &rows->shared, input->common->vars);
-    if (input->common->context)
-        tenon_json_append(&rows->arena, &rows->shared, *input->common->context);
 
     tenon_status status;
     if (rows->files_are_rows && has_columns)
@@ -57,11 +54,11 @@ tenon_status batch_read_input(batch_rows *rows, const batch_input *input, tenon_
             tenon_fail(err, TENON_ERR_USAGE,
                        "%s is a folder, but the column and delimiter options are for CSV", path);
     else if (rows->files_are_rows)
-        status = batch_read_folder(rows, input, err);
+        status = tenon_batch_read_folder(rows, err);
     else if (has_columns || has_table_extension(path))
-        status = batch_read_csv(rows, input, err);
+        status = tenon_batch_read_csv(rows, err);
     else
-        status = batch_read_jsonl(rows, input, err);
+        status = tenon_batch_read_jsonl(rows, err);
     if (status == TENON_OK && rows->count == 0)
         return tenon_fail(err, TENON_ERR_INPUT, "%s has no %s", rows->name,
                           rows->files_are_rows ? "files" : "rows");

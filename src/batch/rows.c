@@ -1,6 +1,7 @@
-#include "cli/batch/rows.h"
+#include "batch/rows.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,25 +15,38 @@ enum {
     LONGEST_ID_SHOWN = 80,
 };
 
-tenon_status batch_rows_open(batch_rows *rows, const char *beside, tenon_error *err)
+tenon_status tenon_batch_open_working_file(FILE **out, const char *beside, tenon_error *err)
 {
     tenon_buf path = TENON_BUF_INIT;
-    rows->entries = TENON_BUF_INIT;
+    *out = NULL;
     tenon_buf_printf(&path, "%s.XXXXXX", beside);
     tenon_status status = tenon_buf_check(&path, "a path", err);
     int descriptor = status == TENON_OK ? mkstemp(path.data) : -1;
-    if (descriptor >= 0 && unlink(path.data) == 0)
-        rows->file = fdopen(descriptor, "w+");
-    if (status == TENON_OK && !rows->file)
+    if (descriptor >= 0 && unlink(path.data) == 0 && fcntl(descriptor, F_SETFD, FD_CLOEXEC) == 0)
+        *out = fdopen(descriptor, "w+");
+    if (status == TENON_OK && !*out)
         status = tenon_fail(err, TENON_ERR_IO, "cannot make a working file next to %s: %s", beside,
                             strerror(errno));
-    if (descriptor >= 0 && !rows->file)
+    if (descriptor >= 0 && !*out)
         close(descriptor);
     tenon_buf_release(&path);
     return status;
 }
 
-void batch_rows_close(batch_rows *rows)
+tenon_status tenon_batch_rows_open(tenon_batch_rows *rows, const char *beside,
+                                   const tenon_request *common, tenon_error *err)
+{
+    tenon_json shared = tenon_json_array();
+    rows->entries = TENON_BUF_INIT;
+    rows->vars = tenon_json_copy(&rows->arena, &common->vars);
+    tenon_json_append(&rows->arena, &shared, common->vars);
+    if (common->context)
+        tenon_json_append(&rows->arena, &shared, *common->context);
+    rows->shared = tenon_json_dump(&rows->arena, &shared);
+    return tenon_batch_open_working_file(&rows->file, beside, err);
+}
+
+void tenon_batch_rows_close(tenon_batch_rows *rows)
 {
     if (rows->file)
         fclose(rows->file);
@@ -40,28 +54,29 @@ void batch_rows_close(batch_rows *rows)
     tenon_arena_release(&rows->arena);
 }
 
-batch_entry *batch_rows_at(const batch_rows *rows, size_t index)
+tenon_batch_entry *tenon_batch_rows_at(const tenon_batch_rows *rows, size_t index)
 {
-    return (batch_entry *)(void *)rows->entries.data + index;
+    return (tenon_batch_entry *)(void *)rows->entries.data + index;
 }
 
-batch_entry *batch_rows_find(const batch_rows *rows, tenon_str key)
+tenon_batch_entry *tenon_batch_rows_find(const tenon_batch_rows *rows, tenon_str key)
 {
     tenon_hash_index_search search = {.hash = tenon_hash_text(key)};
     while (tenon_hash_index_next(&rows->by_key, &search)) {
-        if (tenon_str_is(key, batch_rows_at(rows, search.position)->key))
-            return batch_rows_at(rows, search.position);
+        if (tenon_str_is(key, tenon_batch_rows_at(rows, search.position)->key))
+            return tenon_batch_rows_at(rows, search.position);
     }
     return NULL;
 }
 
-tenon_status batch_rows_attachment(tenon_str *out, tenon_arena *arena, const batch_rows *rows,
-                                   const tenon_json *path, tenon_error *err)
+tenon_status tenon_batch_rows_attachment(tenon_str *out, tenon_arena *arena,
+                                         const tenon_batch_rows *rows, const tenon_json *path,
+                                         tenon_error *err)
 {
     const char *full =
         tenon_arena_printf(arena, "%s%s", path->text[0] == '/' ? "" : rows->folder, path->text);
     struct stat info;
-    /* It is read twice, and a pipe would hold up every other row. */
+    /* It must be a regular file, because it is read twice and a pipe could block the batch. */
     if (stat(full, &info) != 0)
         return tenon_fail(err, TENON_ERR_INPUT, "cannot read %s: %s", full, strerror(errno));
     if (!S_ISREG(info.st_mode) || strcmp(full, "-") == 0)
@@ -71,7 +86,7 @@ tenon_status batch_rows_attachment(tenon_str *out, tenon_arena *arena, const bat
     return status == TENON_ERR_IO ? TENON_ERR_INPUT : status;
 }
 
-static tenon_status extend_digest(tenon_digest *digest, tenon_str bytes, tenon_error *err)
+tenon_status tenon_batch_digest_extend(tenon_digest *digest, tenon_str bytes, tenon_error *err)
 {
     tenon_digest pair[2] = {*digest};
     tenon_status status = tenon_digest_of(&pair[1], bytes, err);
@@ -81,42 +96,56 @@ static tenon_status extend_digest(tenon_digest *digest, tenon_str bytes, tenon_e
 }
 
 /* A file that cannot be read is reported when its row is run. */
-static tenon_status digest_attachments(tenon_digest *digest, const batch_rows *rows,
+static tenon_status digest_attachments(tenon_digest *digest, const tenon_batch_rows *rows,
                                        const tenon_json *paths, tenon_error *err)
 {
     tenon_status status = TENON_OK;
     for (size_t i = 0; status == TENON_OK && i < tenon_json_count(paths); i++) {
         tenon_arena arena = TENON_ARENA_INIT;
         tenon_str bytes;
-        if (batch_rows_attachment(&bytes, &arena, rows, tenon_json_at(paths, i), NULL) == TENON_OK)
-            status = extend_digest(digest, bytes, err);
+        if (tenon_batch_rows_attachment(&bytes, &arena, rows, tenon_json_at(paths, i), NULL) ==
+            TENON_OK)
+            status = tenon_batch_digest_extend(digest, bytes, err);
         tenon_arena_release(&arena);
     }
     return status;
 }
 
-static tenon_status make_key(batch_entry *entry, batch_rows *rows, tenon_arena *scratch,
+static tenon_status digest_text(tenon_digest *out, tenon_arena *scratch,
+                                const tenon_batch_rows *rows, tenon_str text, tenon_error *err)
+{
+    const char *joined = tenon_arena_printf(scratch, "%s%s", rows->shared.ptr, text.ptr);
+    tenon_status status = tenon_arena_check(scratch, err);
+    return status == TENON_OK ? tenon_digest_of(out, tenon_str_of(joined), err) : status;
+}
+
+tenon_status tenon_batch_row_digest(tenon_digest *out, tenon_arena *scratch,
+                                    const tenon_batch_rows *rows, const tenon_json *row,
+                                    tenon_error *err)
+{
+    return digest_text(out, scratch, rows, tenon_json_dump(scratch, row), err);
+}
+
+static tenon_status make_key(tenon_batch_entry *entry, tenon_batch_rows *rows, tenon_arena *scratch,
                              const tenon_json *row, tenon_str text, tenon_error *err)
 {
     tenon_digest of_text = {0};
-    tenon_status status = tenon_digest_of(
-        &of_text,
-        tenon_str_of(tenon_arena_printf(scratch, "%s%s",
-                                        tenon_json_dump(scratch, &rows->shared).ptr, text.ptr)),
-        err);
+    tenon_status status = digest_text(&of_text, scratch, rows, text, err);
     tenon_digest whole = of_text;
     if (status == TENON_OK)
         status = digest_attachments(&whole, rows, tenon_json_get(row, "attachments"), err);
     memcpy(entry->key, whole.hex, sizeof entry->key - 1);
     const char *counted = rows->files_are_rows ? whole.hex : of_text.hex;
-    return status == TENON_OK ? extend_digest(&rows->digest, tenon_str_of(counted), err) : status;
+    return status == TENON_OK ? tenon_batch_digest_extend(&rows->digest, tenon_str_of(counted), err)
+                              : status;
 }
 
-static tenon_status claim_id(batch_entry *entry, batch_rows *rows, tenon_str id, tenon_error *err)
+static tenon_status claim_id(tenon_batch_entry *entry, tenon_batch_rows *rows, tenon_str id,
+                             tenon_error *err)
 {
     tenon_hash_index_search search = {.hash = tenon_hash_text(id)};
     while (tenon_hash_index_next(&rows->by_id, &search)) {
-        const batch_entry *other = batch_rows_at(rows, search.position);
+        const tenon_batch_entry *other = tenon_batch_rows_at(rows, search.position);
         if (tenon_str_is(id, other->id))
             return tenon_fail(err, TENON_ERR_INPUT,
                               "%s: lines %u and %u have the same id \"%.*s\", so their results "
@@ -136,18 +165,18 @@ static tenon_status fail_working_file(tenon_error *err)
                       strerror(errno));
 }
 
-tenon_status batch_rows_add(batch_rows *rows, tenon_arena *scratch, tenon_json row, size_t line,
-                            tenon_error *err)
+tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch, tenon_json row,
+                                  size_t line, tenon_error *err)
 {
     bool has_id = tenon_json_get(&row, "id");
     if (!has_id)
         tenon_json_set(scratch, &row, "id", tenon_json_integer(scratch, (int64_t)rows->count + 1));
     tenon_str text = tenon_json_dump(scratch, &row);
-    batch_entry entry = {.line = (uint32_t)line, .row = {rows->size, text.len}};
+    tenon_batch_entry entry = {.line = (uint32_t)line, .row = {rows->size, text.len}};
     tenon_status status = make_key(&entry, rows, scratch, &row, text, err);
     if (status == TENON_OK)
         status = tenon_arena_check(scratch, err);
-    /* A row too broken to show its id must not stop the batch by taking another's. */
+    /* A broken row with no id gets its number, which must not clash with another row's id. */
     if (status == TENON_OK && (has_id || !tenon_json_get(&row, "fault")))
         status = claim_id(&entry, rows, tenon_json_text(tenon_json_get(&row, "id")), err);
     if (status != TENON_OK)
@@ -162,35 +191,35 @@ tenon_status batch_rows_add(batch_rows *rows, tenon_arena *scratch, tenon_json r
     return status == TENON_OK ? tenon_arena_check(&rows->arena, err) : status;
 }
 
-tenon_status batch_read_extent(tenon_str *out, tenon_arena *arena, int descriptor,
-                               batch_extent extent, const char *name, tenon_error *err)
+tenon_status tenon_batch_read_extent(tenon_str *out, tenon_arena *arena, FILE *working_file,
+                                     tenon_batch_extent extent, tenon_error *err)
 {
     char *bytes = tenon_arena_alloc(arena, extent.len);
     if (!bytes)
         return tenon_fail_nomem(err);
-    ssize_t count = pread(descriptor, bytes, extent.len, extent.offset);
+    ssize_t count = pread(fileno(working_file), bytes, extent.len, extent.offset);
     if (count != (ssize_t)extent.len)
-        return tenon_fail(err, TENON_ERR_IO, "cannot read %s: %s", name,
-                          count < 0 ? strerror(errno) : "another program has cut it short");
+        return tenon_fail(err, TENON_ERR_IO, "cannot read a working file next to the output: %s",
+                          count < 0 ? strerror(errno) : "it is too short");
     *out = (tenon_str){bytes, extent.len};
     return TENON_OK;
 }
 
-tenon_status batch_read_json(tenon_json *out, tenon_arena *arena, const batch_rows *rows,
-                             tenon_str text, tenon_error *err)
+tenon_status tenon_batch_read_json(tenon_json *out, tenon_arena *arena,
+                                   const tenon_batch_rows *rows, tenon_str text, tenon_error *err)
 {
     tenon_limits limits = *rows->limits;
     limits.nesting += WRAPPING_LEVELS;
     return tenon_json_read(out, arena, text, &limits, err);
 }
 
-tenon_status batch_rows_read(tenon_json *out, tenon_arena *arena, const batch_rows *rows,
-                             const batch_entry *entry, tenon_error *err)
+tenon_status tenon_batch_rows_read(tenon_json *out, tenon_arena *arena,
+                                   const tenon_batch_rows *rows, const tenon_batch_entry *entry,
+                                   tenon_error *err)
 {
     tenon_str text;
     if (fflush(rows->file) != 0)
         return fail_working_file(err);
-    tenon_status status =
-        batch_read_extent(&text, arena, fileno(rows->file), entry->row, "a working file", err);
-    return status == TENON_OK ? batch_read_json(out, arena, rows, text, err) : status;
+    tenon_status status = tenon_batch_read_extent(&text, arena, rows->file, entry->row, err);
+    return status == TENON_OK ? tenon_batch_read_json(out, arena, rows, text, err) : status;
 }

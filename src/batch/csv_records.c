@@ -1,8 +1,8 @@
-#include "cli/batch/records.h"
+#include "batch/csv_records.h"
 
 static void on_cell(void *bytes, size_t len, void *data)
 {
-    batch_records *records = data;
+    tenon_csv_records *records = data;
     tenon_str *cell = TENON_PUSH(&records->arena, &records->record);
     if (cell)
         *cell = tenon_arena_copy(&records->arena, (tenon_str){bytes, len});
@@ -11,8 +11,8 @@ static void on_cell(void *bytes, size_t len, void *data)
 static void on_record(int terminator, void *data)
 {
     (void)terminator;
-    batch_records *records = data;
-    batch_record *record = &records->record;
+    tenon_csv_records *records = data;
+    tenon_csv_record *record = &records->record;
     while (record->count > 0 && tenon_str_trim(record->items[record->count - 1]).len == 0) {
         record->count--;
         record->trimmed++;
@@ -22,11 +22,11 @@ static void on_record(int terminator, void *data)
     if (records->status == TENON_OK && record->count > 0)
         records->status = records->take(record, &records->arena, records->data, records->err);
     tenon_arena_reset(&records->arena);
-    *record = (batch_record){0};
+    *record = (tenon_csv_record){0};
     records->record_bytes = 0;
 }
 
-void batch_records_open(batch_records *records, char delimiter, tenon_error *err)
+void tenon_csv_records_open(tenon_csv_records *records, char delimiter, tenon_error *err)
 {
     csv_init(&records->parser, CSV_REPALL_NL);
     csv_set_delim(&records->parser, (unsigned char)delimiter);
@@ -40,7 +40,7 @@ static bool is_special(char c)
     return c == '"' || c == '\n' || c == '\r';
 }
 
-static tenon_status fail_quote(batch_records *records)
+static tenon_status fail_quote(tenon_csv_records *records)
 {
     if (csv_error(&records->parser) != CSV_EPARSE)
         return tenon_fail_nomem(records->err);
@@ -50,15 +50,15 @@ static tenon_status fail_quote(batch_records *records)
                       records->name, records->record.line);
 }
 
-/* Strict only inside quotes, where a slip swallows the rows that follow. Outside them a quote is
- * plain text, as in: 27" monitor. */
-static void set_strictness(batch_records *records)
+/* Parsing is strict only inside quotes, where a mistake would swallow the rows that follow. Outside
+ * them a quote is plain text, as in: 27" monitor. */
+static void set_strictness(tenon_csv_records *records)
 {
     csv_set_opts(&records->parser,
                  CSV_REPALL_NL | (records->parser.quoted ? CSV_STRICT | CSV_STRICT_FINI : 0));
 }
 
-tenon_status batch_records_feed(batch_records *records, tenon_str bytes)
+tenon_status tenon_csv_records_feed(tenon_csv_records *records, tenon_str bytes)
 {
     while (bytes.len > 0 && records->status == TENON_OK) {
         char first = bytes.ptr[0];
@@ -82,7 +82,7 @@ tenon_status batch_records_feed(batch_records *records, tenon_str bytes)
     return records->status;
 }
 
-tenon_status batch_records_end(batch_records *records)
+tenon_status tenon_csv_records_end(tenon_csv_records *records)
 {
     set_strictness(records);
     if (records->status == TENON_OK && csv_fini(&records->parser, on_cell, on_record, records) != 0)
@@ -90,7 +90,7 @@ tenon_status batch_records_end(batch_records *records)
     return records->status;
 }
 
-void batch_records_close(batch_records *records)
+void tenon_csv_records_close(tenon_csv_records *records)
 {
     csv_free(&records->parser);
     tenon_arena_release(&records->arena);

@@ -1,0 +1,44 @@
+/* A batch: one contract over the rows of an input, with a line of output for each, resumable after
+ * any stop. It prints nothing and handles no signal. docs/batch.md describes its behaviour.
+ *
+ * A front opens it, gives tenon_batch_work() to a runner, and then finishes and closes it. */
+#ifndef TENON_BATCH_BATCH_H
+#define TENON_BATCH_BATCH_H
+
+#include "batch/cases.h"
+#include "batch/outage.h"
+#include "batch/runner.h"
+#include "batch/summary.h"
+
+/** It starts zeroed, and must not be moved once it is open. */
+typedef struct tenon_batch {
+    tenon_batch_rows rows;
+    tenon_batch_output output;
+    tenon_batch_cases cases;
+    tenon_outage outage;
+    /* The rows that are done. A row that waits for its retry is counted only by finishing. */
+    tenon_batch_summary summary;
+    size_t left_to_run;
+    size_t
+        not_queued; /* set by finishing: the failed rows that should have a case, and have none */
+
+    size_t next_new_row;
+    size_t next_retried_row;
+    tenon_arena scratch;
+} tenon_batch;
+
+/** Lock the output, read the input and find which rows are left to run. Everything that can be
+ * found wrong without calling a model fails here. Close `batch` even then. */
+tenon_status tenon_batch_open(tenon_batch *batch, const tenon_batch_options *options,
+                              tenon_error *err);
+
+/** The rows that are left, for tenon_runner_run(). They end early after an outage. */
+tenon_work tenon_batch_work(tenon_batch *batch);
+
+/** After the runner has succeeded: bring the queue up to date, put the output in order, and
+ * complete the summary. */
+tenon_status tenon_batch_finish(tenon_batch *batch, tenon_error *err);
+
+void tenon_batch_close(tenon_batch *batch);
+
+#endif

@@ -1,0 +1,33 @@
+/* What a front asks of a batch, and how it hears what happens. */
+#ifndef TENON_BATCH_OPTIONS_H
+#define TENON_BATCH_OPTIONS_H
+
+#include "request/request.h"
+
+/** All of it is borrowed until the batch is closed. The hooks run on the caller's thread. */
+typedef struct tenon_batch_options {
+    tenon_client *client;
+    const tenon_contract *contract;
+    const char *input_path; /* "-" is standard input */
+    const char *output_path;
+    const char *input_column; /* these three are for CSV, and may be NULL */
+    const char *id_column;
+    const char *delimiter;
+    bool retry_failed;
+    bool accept_changes;
+
+    /* Make a request with the settings that all rows share. */
+    tenon_status (*new_request)(tenon_request **out, const tenon_contract *contract, void *data,
+                                tenon_error *err);
+    /* Optional. Gets each line that this run writes. `result` is NULL for a bad row. */
+    void (*on_line)(void *data, const tenon_json *line, const tenon_result *result);
+    /* Optional. Gets a sentence for the user, about something that does not stop the batch. */
+    void (*on_notice)(void *data, const char *message);
+    void *data;
+} tenon_batch_options;
+
+/** Format a message for `on_notice`. */
+void tenon_batch_notify(const tenon_batch_options *options, const char *format, ...)
+    TENON_PRINTF(2, 3);
+
+#endif
