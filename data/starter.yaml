@@ -26,7 +26,24 @@ rules:
 # Tried in order. Without them, tenon takes --model, TENON_MODEL, or a key or Ollama that it finds.
 # models: [anthropic/claude-haiku-5-5, "ollama/qwen2.5:1.5b"]
 
+# Not every provider enforces bounds such as maxLength. tenon checks them itself, and asks the model
+# to repair a miss. This line accepts that cost, so that `tenon lint` does not warn of each bound.
+lint: {local_constraint: "off"}
+
+# `tenon test` runs these on each model. Add real inputs: a model is only tested on what is here.
 tests:
   - name: praise
     input: Setup took two minutes and it just works. Thank you!
+    expect: output.sentiment == "positive"
+  - name: complaint
+    input: The app has crashed three times today and I lost my work. This is unacceptable.
+    expect: output.sentiment == "negative"
+  - name: question
+    input: Is there a way to export my notes as a PDF? Please let me know.
+    expect: output.needs_reply
+  - name: billing_complaint
+    input: You charged me twice this month and nobody answers my emails.
+    expect: output.sentiment == "negative" && size(output.topics) > 0
+  - name: praise_in_french
+    input: Super application, rapide et très agréable. Bravo !
     expect: output.sentiment == "positive"

@@ -39,6 +39,13 @@ rules:
     advisory: true
 policy:
   mode: tool
+lint:
+  local_constraint: "off"  # tenon checks the bounds that a provider does not, at the cost of a repair
+  # Ollama does not force or constrain a tool call, and rounds numbers past 15 digits in one.
+  # tenon validates the call, and no expense has that many digits.
+  unforced_tool: "off"
+  unenforced_schema: "off"
+  rounded_number: "off"
 tests:
   - name: small_business_expense
     input: Train to the client workshop, 86 USD, receipt attached.

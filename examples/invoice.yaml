@@ -32,6 +32,8 @@ rules:
   - name: lines_sum_to_total
     check: sum(output.lines.map(line, line.amount)) == output.total
     message: The amounts of the lines must add up to the total.
+lint:
+  local_constraint: "off"  # tenon checks the bounds that a provider does not, at the cost of a repair
 tests:
   - name: one_line
     input: Invoice 17 from Pine Hosting, dated 2026-01-05. Web hosting 12.50 EUR. Total 12.50 EUR.

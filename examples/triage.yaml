@@ -53,6 +53,8 @@ rules:
   - name: urgent_needs_review
     check: output.priority != "urgent" || output.requires_human_review
     message: An urgent ticket must be marked for human review.
+lint:
+  local_constraint: "off"  # tenon checks the bounds that a provider does not, at the cost of a repair
 tests:
   - name: double_charge
     input: I was billed twice in March.

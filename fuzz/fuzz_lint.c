@@ -20,7 +20,8 @@ static void lint(tenon_arena *arena, const tenon_contract *contract)
     if (!catalog)
         REQUIRE(tenon_catalog_load(&catalog, &lasting, NULL, NULL, NULL) == TENON_OK);
     tenon_findings findings = {0};
-    if (tenon_lint(&findings, arena, contract, catalog, NULL, 0, NULL) != TENON_OK)
+    if (tenon_lint(&findings, arena, contract, &(tenon_lint_options){.catalog = catalog}, NULL) !=
+        TENON_OK)
         return;
     tenon_findings_sarif(arena, &findings);
     for (size_t i = 0; i < findings.count; i++) {

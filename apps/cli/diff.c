@@ -1,6 +1,7 @@
 /* tenon diff: the changes between two contracts that can break a consumer. */
 #include "lint/diff.h"
 #include "cli/commands.h"
+#include "client/model_order.h"
 #include "config/config.h"
 #include "config/files.h"
 #include "json/writer.h"
@@ -19,6 +20,58 @@ static tenon_json describe(tenon_arena *arena, const tenon_change *change)
     return json;
 }
 
+static bool lists_model(const tenon_contract *contract, const char *id)
+{
+    for (size_t i = 0; i < contract->model_count; i++) {
+        if (strcmp(contract->models[i].id, id) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The names of the changes after which the gate may refuse models until they are tested again. */
+static tenon_json retest_causes(tenon_arena *arena, const tenon_contract *before,
+                                const tenon_contract *after)
+{
+    bool adds_model = false;
+    for (size_t i = 0; i < after->model_count; i++)
+        adds_model |= !lists_model(before, after->models[i].id);
+    /* A name that comes from the file says nothing here, since OLD is often a copy or a pipe. */
+    bool named =
+        tenon_json_get(&before->meaning, "name") || tenon_json_get(&after->meaning, "name");
+    const struct {
+        const char *name;
+        bool changed;
+    } others[] = {
+        {"name", named && strcmp(before->name, after->name) != 0},
+        {"models", adds_model},
+        {"min_pass_rate", after->policy.min_pass_rate > before->policy.min_pass_rate},
+        {"min_samples", after->policy.min_samples > before->policy.min_samples},
+        {"repair", after->policy.repair < before->policy.repair},
+    };
+    tenon_json causes = tenon_basis_compare_contracts(arena, before, after);
+    for (size_t i = 0; i < TENON_COUNT(others); i++) {
+        if (others[i].changed)
+            tenon_json_append(arena, &causes, tenon_json_literal(others[i].name));
+    }
+    return causes;
+}
+
+/* It goes to stderr, so that stdout stays a report on the consumers alone. */
+static void advise_retest(tenon_arena *arena, const tenon_contract *before,
+                          const tenon_contract *after)
+{
+    tenon_json causes = retest_causes(arena, before, after);
+    if (causes.len == 0)
+        return;
+    bool stale = tenon_basis_compare_contracts(arena, before, after).len > 0;
+    fflush(stdout);
+    cli_notice("this edit %s (changed: %s); run `tenon test %s` before you serve it",
+               stale ? "makes the test records stale, which closes the gate"
+                     : "may close the gate to some models",
+               tenon_names_joined(arena, &causes), tenon_shell_word(arena, after->source->name));
+}
+
 static void print_json(tenon_arena *arena, const tenon_changes *changes,
                        const tenon_contract *before, const tenon_contract *after)
 {
@@ -32,6 +85,7 @@ static void print_json(tenon_arena *arena, const tenon_changes *changes,
     tenon_json_set(arena, &report, "old_version", tenon_json_literal(before->version));
     tenon_json_set(arena, &report, "new_version", tenon_json_literal(after->version));
     tenon_json_set(arena, &report, "changes", list);
+    tenon_json_set(arena, &report, "needs_retest", retest_causes(arena, before, after));
     tenon_str text = tenon_json_dump(arena, &report);
     if (!arena->failed)
         puts(text.ptr);
@@ -68,6 +122,8 @@ static int compare(cli_session *cli, const tenon_contract *before, const tenon_c
         print_json(&cli->arena, &changes, before, after);
     else
         print_text(&changes, before, after);
+    if (!json)
+        advise_retest(&cli->arena, before, after);
     if (tenon_arena_check(&cli->arena, &cli->err) != TENON_OK)
         return cli_fail(cli);
     bool declared = changes.count == 0 || tenon_diff_version_changed(before, after);
@@ -105,7 +161,8 @@ const cli_command cli_diff_command = {
     .details =
         "A change is breaking when NEW admits an output that OLD refused, or a field is gone.\n"
         "What cannot be shown to be safe counts as breaking. The exit code is then 1,\n"
-        "unless NEW states another version.\n",
+        "unless NEW states another version.\n"
+        "It also says when the edit needs a new `tenon test` before the gate lets it through.\n",
     .example = "git show main:triage.yaml | tenon diff - triage.yaml\n",
     .run = run,
 };

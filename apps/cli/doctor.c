@@ -142,19 +142,28 @@ static int run(cli_session *cli)
 {
     cli_doctor doctor = {.cli = cli, .findings = tenon_json_array()};
     const cli_option options[] = {
-        {"model", 'm', "PROVIDER/MODEL", "check this model, instead of the contracts'; repeatable",
+        {"model", 'm', "PROVIDER/MODEL",
+         "check this model instead of the contracts' models; repeat it for several",
          .list = &doctor.models},
-        {"base-url", 0, "URL", "of that model's provider", .value = &doctor.base_url},
+        {"base-url", 0, "URL", "reach that model's provider at this URL",
+         .value = &doctor.base_url},
         {"live", 0, NULL, "also ask each model for a tiny structured answer, which may be billed",
          .flag = &doctor.live},
-        {"quiet", 'q', NULL, "leave out what is ok", .flag = &doctor.quiet},
+        {"quiet", 'q', NULL, "print only warnings and failures", .flag = &doctor.quiet},
         {"json", 0, NULL, "print JSON", .flag = &doctor.json},
         {0},
     };
     if (!cli_parse(cli, options, NULL))
         return cli->exit_code;
+    const char *usual = tenon_config_variable(&cli->arena, "TENON_MODEL");
+    const char **slot = doctor.base_url && usual && doctor.models.count == 0
+                            ? TENON_PUSH(&cli->arena, &doctor.models)
+                            : NULL;
+    if (slot)
+        *slot = usual;
     if (doctor.base_url && (doctor.models.count != 1 || !*doctor.base_url))
-        return cli_usage_error(cli, "--base-url takes a URL, and goes with one --model");
+        return cli_usage_error(
+            cli, "--base-url takes a URL, and needs a model: one --model, or TENON_MODEL");
     doctor.models_given = doctor.models.count > 0;
     for (size_t i = 0; i < TENON_COUNT(checks); i++) {
         doctor.check = checks[i].name;
@@ -169,12 +178,12 @@ static int run(cli_session *cli)
 const cli_command cli_doctor_command = {
     .name = "doctor",
     .summary = "Check the set-up, and say how to fix what is wrong",
-    .usage = "[CONTRACT...] [OPTIONS]",
+    .usage = "[CONTRACT|FOLDER...] [OPTIONS]",
     .details =
         "It checks the configuration, the catalog, the store, the contracts, their test records,\n"
         "what `tenon review` needs, the keys, and that each provider answers and has the models.\n"
         "Without --live it calls no model. The exit code is 1 if a check failed.\n",
     .example = "tenon doctor\n"
-               "tenon doctor contracts/*.yaml --live\n",
+               "tenon doctor contracts/ --live\n",
     .run = run,
 };

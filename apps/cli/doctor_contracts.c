@@ -4,7 +4,7 @@
 #include "cli/doctor.h"
 #include "cli/matrix_table.h"
 #include "client/model_order.h"
-#include "lint/lint.h"
+#include "qualify/lint_with_records.h"
 #include "report/figures.h"
 
 static void add_once(cli_list *list, tenon_arena *arena, const char *item)
@@ -18,54 +18,69 @@ static void add_once(cli_list *list, tenon_arena *arena, const char *item)
         *slot = item;
 }
 
-/* With none named: those that were tested here, and are still there. */
-static cli_list contract_paths(cli_doctor *doctor)
+/* The contracts that were tested here, and are still there. */
+static cli_list tested_paths(cli_session *cli, const tenon_matrix *records)
 {
-    cli_session *cli = doctor->cli;
-    tenon_matrix matrix = {0};
     cli_list paths = {0};
-    if (cli->operands.count > 0 || !doctor->store)
-        return cli->operands;
-    tenon_matrix_list(&matrix, &cli->arena, doctor->store, NULL, NULL);
-    for (size_t i = 0; i < matrix.count; i++) {
-        const char *path = matrix.items[i].contract_path;
+    for (size_t i = 0; i < records->count; i++) {
+        const char *path = records->items[i].contract_path;
         if (path && access(path, F_OK) == 0)
             add_once(&paths, &cli->arena, path);
     }
     return paths;
 }
 
-static void check_contract(cli_doctor *doctor, const char *path)
+static void check_lint(cli_doctor *doctor, const tenon_contract_file *file,
+                       const tenon_matrix *records)
 {
     cli_session *cli = doctor->cli;
-    const char *word = tenon_shell_word(&cli->arena, path);
-    const char *lint = tenon_arena_printf(&cli->arena, "correct what `tenon lint %s` shows", word);
-    if (cli_add_contract(&doctor->matrix, cli, path) != TENON_OK) {
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "correct the file, or its name", "%s",
-                       cli->err.message);
-        return;
+    const tenon_contract *contract = file->contract;
+    const char *fix = tenon_arena_printf(&cli->arena, "correct what `tenon lint %s` shows",
+                                         tenon_shell_word(&cli->arena, file->path));
+    size_t model_count = doctor->models_given ? doctor->models.count : 0;
+    /* The gateway lints without the records, so only the first of these can stop it. */
+    const tenon_matrix *const matrices[] = {&(tenon_matrix){0}, records};
+    for (size_t i = 0; i < TENON_COUNT(matrices); i++) {
+        tenon_findings findings = {0};
+        if (tenon_lint_with_records(&findings, &cli->arena, contract, doctor->config, matrices[i],
+                                    doctor->models.items, model_count, &cli->err) != TENON_OK) {
+            cli_doctor_say(doctor, CLI_HEALTH_FAILURE, fix, "%s: %s", file->path, cli->err.message);
+            return;
+        }
+        if (findings.errors > 0) {
+            cli_doctor_say(doctor, CLI_HEALTH_WARNING, fix, "%s has %zu lint error%s, %s",
+                           file->path, findings.errors, findings.errors == 1 ? "" : "s",
+                           i == 0 ? "so `tenon serve` would refuse it"
+                                  : "from the limits in its test records");
+            return;
+        }
     }
-    const tenon_contract *contract = doctor->matrix.contracts[doctor->matrix.contract_count - 1];
-    for (size_t i = 0; !doctor->models_given && i < contract->model_count; i++)
-        add_once(&doctor->models, &cli->arena, contract->models[i].id);
-    tenon_findings findings = {0};
-    if (tenon_lint(&findings, &cli->arena, contract, doctor->config->catalog, NULL, 0, &cli->err) !=
-        TENON_OK)
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, lint, "%s: %s", path, cli->err.message);
-    else if (findings.errors > 0)
-        cli_doctor_say(doctor, CLI_HEALTH_WARNING, lint,
-                       "%s has %zu lint error%s, so `tenon serve` would refuse it", path,
-                       findings.errors, findings.errors == 1 ? "" : "s");
-    else
-        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s is %s, version %s", path, contract->name,
-                       contract->version);
+    cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s is %s, version %s", file->path, contract->name,
+                   contract->version);
 }
 
 void cli_check_contracts(cli_doctor *doctor)
 {
-    cli_list paths = contract_paths(doctor);
-    for (size_t i = 0; i < paths.count; i++)
-        check_contract(doctor, paths.items[i]);
+    cli_session *cli = doctor->cli;
+    tenon_matrix records = {0};
+    if (doctor->store)
+        tenon_matrix_list(&records, &cli->arena, doctor->store, NULL, NULL);
+    cli_list paths = cli->operands.count > 0 ? cli->operands : tested_paths(cli, &records);
+    tenon_contract_files files;
+    if (cli_read_contracts(&files, cli, &paths, &doctor->config->limits) != TENON_OK)
+        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "name contracts, or folders that hold some",
+                       "%s", cli->err.message);
+    for (size_t i = 0; i < files.count; i++) {
+        const tenon_contract *contract = files.items[i].contract;
+        if (cli_add_contract(&doctor->matrix, cli, &files.items[i]) != TENON_OK) {
+            cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "correct the file, or its name", "%s",
+                           cli->err.message);
+            continue;
+        }
+        for (size_t k = 0; !doctor->models_given && k < contract->model_count; k++)
+            add_once(&doctor->models, &cli->arena, contract->models[k].id);
+        check_lint(doctor, &files.items[i], &records);
+    }
     if (paths.count == 0)
         cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "none is named or has been tested here");
 }

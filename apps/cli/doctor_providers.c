@@ -179,7 +179,9 @@ static void check_provider(cli_doctor *doctor, cli_patient *patient)
     } else if (listing->models.type != TENON_JSON_ARRAY) {
         patient->answers = true;
         cli_doctor_say(doctor, CLI_HEALTH_WARNING,
-                       SAY("check %s; `tenon doctor --live` makes a real call", setting),
+                       doctor->live
+                           ? SAY("check %s if the live call below fails", setting)
+                           : SAY("check %s; `tenon doctor --live` makes a real call", setting),
                        "%s at %s answers, but with no list of models (HTTP %d)", name, url, http);
     } else {
         patient->answers = true;

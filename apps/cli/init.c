@@ -49,7 +49,7 @@ const cli_command cli_init_command = {
     .name = "init",
     .summary = "Write a starter contract",
     .usage = "[FILE]",
-    .details = "FILE is contract.yaml unless you name another, or - for standard output.\n"
+    .details = "It writes contract.yaml unless you name another file. Use - for standard output.\n"
                "An existing file is never overwritten.\n",
     .example = "tenon init feedback.yaml\n",
     .run = run,

@@ -1,8 +1,8 @@
 /* tenon lint: what in a contract will not carry over to its providers. */
 #include "cli/commands.h"
-#include "config/config.h"
-#include "config/files.h"
+#include "cli/contract_operands.h"
 #include "lint/report.h"
+#include "qualify/lint_with_records.h"
 #include "json/writer.h"
 
 static const char *plural(size_t count)
@@ -27,6 +27,10 @@ static void print_text(tenon_arena *arena, const tenon_findings *findings)
     cli_line(stdout, "%zu error%s, %zu warning%s%s.", findings->errors, plural(findings->errors),
              warnings, plural(warnings),
              findings->waived ? tenon_arena_printf(arena, ", %zu waived", findings->waived) : "");
+    fflush(stdout);
+    if (findings->errors > 0)
+        cli_notice("to waive a rule, add `lint: {RULE: off}` to the contract, or "
+                   "`x-tenon-lint: {RULE: off}` to one subschema");
 }
 
 static void print_github(tenon_arena *arena, const tenon_findings *findings)
@@ -77,7 +81,8 @@ static const struct format *find_format(const char *name)
 static int lint_files(cli_session *cli, const tenon_config *config, const cli_list *models,
                       const struct format *format)
 {
-    const tenon_schema_options reading = {.limits = &config->limits};
+    tenon_contract_files files;
+    tenon_matrix records;
     tenon_findings findings = {0};
     size_t failures = 0;
     for (size_t i = 0; i < models->count; i++) {
@@ -86,14 +91,20 @@ static int lint_files(cli_session *cli, const tenon_config *config, const cli_li
                                 &cli->err) != TENON_OK)
             return cli_fail(cli);
     }
-    for (size_t i = 0; i < cli->operands.count; i++) {
-        tenon_contract *contract = NULL;
-        const char *path = cli->operands.items[i];
-        tenon_status status = tenon_contract_read_file(&contract, path, &reading, &cli->err);
-        if (status == TENON_OK)
-            status = tenon_lint(&findings, &cli->arena, contract, config->catalog, models->items,
-                                models->count, &cli->err);
-        tenon_contract_release(contract);
+    if (cli_read_contracts(&files, cli, &cli->operands, &config->limits) != TENON_OK)
+        return cli_fail(cli);
+    if (tenon_lint_read_records(&records, &cli->arena, config, &cli->err) != TENON_OK)
+        cli_notice("warning: the limits in test records are not checked: %s", cli->err.message);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *path = files.items[i].path;
+        const tenon_contract *contract = files.items[i].contract;
+        cli->err = files.items[i].error;
+        if (contract)
+            cli_warn_of_name(contract);
+        tenon_status status =
+            contract ? tenon_lint_with_records(&findings, &cli->arena, contract, config, &records,
+                                               models->items, models->count, &cli->err)
+                     : cli->err.status;
         if (status == TENON_ERR_CONFIG)
             tenon_error_set(&cli->err, status, "%s: %s", path, cli->err.message);
         if (status != TENON_OK) {
@@ -101,7 +112,7 @@ static int lint_files(cli_session *cli, const tenon_config *config, const cli_li
             failures++;
         }
     }
-    if (failures < cli->operands.count)
+    if (failures < files.count)
         format->print(&cli->arena, &findings);
     if (tenon_arena_check(&cli->arena, &cli->err) != TENON_OK)
         return cli_fail(cli);
@@ -117,11 +128,11 @@ static int run(cli_session *cli)
         {.name = "model",
          .letter = 'm',
          .argument = "PROVIDER/MODEL",
-         .help = "a model to check against; repeatable",
+         .help = "check against this model; repeat it for several",
          .list = &models},
         {.name = "format",
          .argument = "FORMAT",
-         .help = "text (the default), json, sarif or github",
+         .help = "print text (the default), json, sarif or github",
          .value = &format_name},
         {.name = "json", .help = "the same as --format json", .flag = &json},
         {0},
@@ -135,7 +146,7 @@ static int run(cli_session *cli)
     if (json && format->print != print_json)
         return cli_usage_error(cli, "give --json or --format, not both");
     if (cli->operands.count == 0)
-        return cli_usage_error(cli, "name a contract");
+        return cli_usage_error(cli, "name a contract, or a folder of contracts");
     tenon_config *config;
     if (tenon_config_load(&config, cli->config_path, &cli->err) != TENON_OK)
         return cli_fail(cli);
@@ -147,11 +158,14 @@ static int run(cli_session *cli)
 const cli_command cli_lint_command = {
     .name = "lint",
     .summary = "Find what in a contract will not carry over to its providers",
-    .usage = "CONTRACT...",
-    .details = "It works offline, against --model, else the contract's models, else OpenAI,\n"
-               "Anthropic, Gemini and Ollama. The exit code is 1 if there is an error.\n"
-               "To change a rule, give the contract `lint: {RULE: error|warning|off}`, or give\n"
-               "one subschema the same map as `x-tenon-lint`.\n",
-    .example = "tenon lint contracts/*.yaml --format github\n",
+    .usage = "CONTRACT|FOLDER...",
+    .details =
+        "Lint calls no model. It checks each contract against the models that --model names.\n"
+        "Without that option it takes the contract's models, then TENON_MODEL, and then the\n"
+        "default models of OpenAI, Anthropic, Gemini and Ollama.\n"
+        "To waive a rule, add `lint: {RULE: off}` to the contract, or `x-tenon-lint: {RULE: off}`\n"
+        "to one subschema. A rule can also be set to `warning` or `error`.\n"
+        "The exit code is 1 if a finding is an error, and 2 if a file is not a contract.\n",
+    .example = "tenon lint contracts/ --format github\n",
     .run = run,
 };

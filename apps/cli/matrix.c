@@ -21,9 +21,7 @@ typedef struct matrix_command {
 static tenon_status read_records(tenon_json *out, matrix_command *command)
 {
     cli_session *cli = command->cli;
-    tenon_status status = TENON_OK;
-    for (size_t i = 0; status == TENON_OK && i < cli->operands.count; i++)
-        status = cli_add_contract(&command->listing, cli, cli->operands.items[i]);
+    tenon_status status = cli_add_named_contracts(&command->listing, cli);
     tenon_json all = tenon_json_array();
     if (status == TENON_OK)
         status = tenon_matrix_status_list(&all, &cli->arena, command->store, &command->listing,

@@ -1,32 +1,34 @@
 #include "cli/matrix_table.h"
 
 #include "cli/table.h"
-#include "config/files.h"
 #include "report/figures.h"
 
-static void release_contract(void *contract)
-{
-    tenon_contract_release(contract);
-}
-
 tenon_status cli_add_contract(tenon_matrix_status_options *options, cli_session *cli,
-                              const char *path)
+                              const tenon_contract_file *file)
 {
-    tenon_contract *contract;
-    const tenon_schema_options reading = {.limits = &options->config->limits};
-    tenon_status status = tenon_contract_read_file(&contract, path, &reading, &cli->err);
-    if (status != TENON_OK)
-        return status;
+    if (!file->contract) {
+        cli->err = file->error;
+        return cli->err.status;
+    }
     size_t count = options->contract_count;
     const tenon_contract **all =
         tenon_arena_array(&cli->arena, count + 1, sizeof(tenon_contract *));
-    if (!tenon_arena_defer(&cli->arena, release_contract, contract) || !all)
+    if (!all)
         return tenon_fail_nomem(&cli->err);
     for (size_t i = 0; i < count; i++)
         all[i] = options->contracts[i];
-    all[options->contract_count++] = contract;
+    all[options->contract_count++] = file->contract;
     options->contracts = all;
     return TENON_OK;
+}
+
+tenon_status cli_add_named_contracts(tenon_matrix_status_options *options, cli_session *cli)
+{
+    tenon_contract_files files;
+    tenon_status status = cli_read_contracts(&files, cli, &cli->operands, &options->config->limits);
+    for (size_t i = 0; status == TENON_OK && i < files.count; i++)
+        status = cli_add_contract(options, cli, &files.items[i]);
+    return status;
 }
 
 tenon_status cli_print_matrix(cli_session *cli, const tenon_json *records)

@@ -2,7 +2,6 @@
 #include "report/report.h"
 
 #include <errno.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "cli/commands.h"
@@ -42,8 +41,8 @@ static tenon_status print_workflow(cli_session *cli, const tenon_json *workflow)
             row_of(arena, tenon_label(&models->items[i], "model"), &models->items[i]));
     if (models->len > 1)
         tenon_json_append(arena, &rows, row_of(arena, "all requests", workflow));
-    cli_line(stdout, "%s (version %s): %s", tenon_label(workflow, "workflow"),
-             tenon_label(workflow, "schema_version"), tenon_report_summary(arena, workflow));
+    cli_paragraph("%s (version %s): %s", tenon_label(workflow, "workflow"),
+                  tenon_label(workflow, "schema_version"), tenon_report_summary(arena, workflow));
     tenon_status status = rows.len > 0 ? cli_print_table(cli, &rows, keys) : TENON_OK;
 
     const tenon_json *fields = tenon_json_get(workflow, "failing_fields");
@@ -74,22 +73,19 @@ static tenon_status print_text(cli_session *cli, const tenon_json *report, const
     return status;
 }
 
-/* `tenon report --html triage.yaml` must not cost the contract. */
+/* Whether writing to `path` would destroy anything other than an earlier report. */
 static bool holds_other_data(const char *path)
 {
-    static const char page_start[] = "<!doctype html";
-    char start[sizeof page_start] = {0};
+    char start[512] = {0};
     struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0 ||
-        tenon_str_ends_with(tenon_str_of(path), ".html"))
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0)
         return false;
     FILE *file = fopen(path, "r");
     if (!file)
         return true;
-    bool is_page =
-        fread(start, 1, sizeof start - 1, file) > 0 && strcasecmp(start, page_start) == 0;
+    size_t len = fread(start, 1, sizeof start, file);
     fclose(file);
-    return !is_page;
+    return !tenon_report_is_page((tenon_str){start, len});
 }
 
 static tenon_status write_page(cli_session *cli, const tenon_json *report, const char *path)
@@ -134,7 +130,10 @@ static int run(cli_session *cli)
     if (json && html && strcmp(html, "-") == 0)
         return cli_usage_error(cli, "--json and --html cannot both go to standard output");
     if (html && strcmp(html, "-") != 0 && holds_other_data(html))
-        return cli_usage_error(cli, "--html would overwrite %s, which is no web page", html);
+        return cli_usage_error(cli,
+                               "--html would overwrite %s, which is not a report that tenon wrote; "
+                               "name another file, or delete it",
+                               html);
     tenon_policy policy = tenon_policy_default;
     tenon_store *store = NULL;
     tenon_json report;
@@ -146,8 +145,10 @@ static int run(cli_session *cli)
         cli_open_store(&store, &wanted.matrix.config, cli) != TENON_OK)
         return cli_fail(cli);
     if (cli->operands.count > 0) {
-        if (cli_add_contract(&wanted.matrix, cli, cli->operands.items[0]) != TENON_OK)
+        if (cli_add_named_contracts(&wanted.matrix, cli) != TENON_OK)
             return cli_fail(cli);
+        if (wanted.matrix.contract_count > 1)
+            return cli_usage_error(cli, "name one contract, or none for all");
         wanted.matrix.workflow = wanted.matrix.contracts[0]->name;
     }
     tenon_status status = tenon_report_build(&report, &cli->arena, store, &wanted, &cli->err);

@@ -1,6 +1,8 @@
 #include "cli/terminal.h"
 
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/visible.h"
@@ -36,6 +38,53 @@ void cli_line(FILE *stream, const char *format, ...)
     va_start(args, format);
     print_line(stream, "", format, args);
     va_end(args);
+}
+
+size_t cli_columns(void)
+{
+    const char *variable = getenv("COLUMNS");
+    long given = variable ? strtol(variable, NULL, 10) : 0;
+    struct winsize size;
+    if (given > 0)
+        return (size_t)given;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : SIZE_MAX;
+}
+
+/* The bytes of the first word, with the spaces before it. */
+static size_t word_length(tenon_str text)
+{
+    size_t len = 0;
+    while (len < text.len && text.ptr[len] == ' ')
+        len++;
+    while (len < text.len && text.ptr[len] != ' ')
+        len++;
+    return len;
+}
+
+void cli_paragraph(const char *format, ...)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    va_list args;
+    va_start(args, format);
+    tenon_str rest = tenon_str_of(tenon_arena_vprintf(&arena, format, args));
+    va_end(args);
+    size_t columns = cli_columns();
+    /* Later lines are indented two columns more than the first. */
+    size_t hanging = rest.len > 0 ? strspn(rest.ptr, " ") + 2 : 0;
+    for (size_t indent = 0; rest.len > 0; indent = hanging) {
+        size_t len = 0;
+        for (size_t width = indent; len < rest.len;) {
+            tenon_str word = tenon_str_skip(rest, len);
+            word.len = word_length(word);
+            width += cli_width(word);
+            if (len > 0 && width > columns)
+                break;
+            len += word.len;
+        }
+        cli_line(stdout, "%*s%.*s", (int)indent, "", (int)len, rest.ptr);
+        rest = tenon_str_trim(tenon_str_skip(rest, len));
+    }
+    tenon_arena_release(&arena);
 }
 
 void cli_notice(const char *format, ...)

@@ -13,6 +13,12 @@ void cli_write(FILE *stream, tenon_str text);
 /** Print exactly one line, adding its newline. */
 void cli_line(FILE *stream, const char *format, ...) TENON_PRINTF(2, 3);
 
+/** Print a sentence on stdout. If it is wider than the terminal, it is broken between words. */
+void cli_paragraph(const char *format, ...) TENON_PRINTF(1, 2);
+
+/** The width of stdout: COLUMNS, else the terminal's. It is SIZE_MAX for a file or a pipe. */
+size_t cli_columns(void);
+
 /** One line on stderr, after "tenon: ". */
 void cli_notice(const char *format, ...) TENON_PRINTF(1, 2);
 

@@ -3,12 +3,13 @@
 #include <sys/stat.h>
 
 #include "cli/commands.h"
+#include "cli/contract_operands.h"
 #include "cli/driver.h"
 #include "cli/model_options.h"
 #include "cli/test_output.h"
 #include "client/client.h"
 #include "client/discover.h"
-#include "config/files.h"
+#include "lint/report.h"
 #include "net/clock.h"
 #include "qualify/model_test.h"
 #include "qualify/save.h"
@@ -28,7 +29,7 @@ typedef struct test_command {
     printer print;
 
     const tenon_config *config;
-    tenon_request *base;
+    tenon_contract_files files;
     tenon_store *store; /* NULL when nothing is recorded */
     cli_driver driver;
     struct {
@@ -58,8 +59,9 @@ static tenon_status grade_call(const tenon_result *result, void *tag, void *data
     /* A model that cannot take a test's attachment has missed that test. */
     if (!result && err->status != TENON_ERR_INPUT)
         return err->status;
-    bool well = tenon_model_test_grade(command->current, tag, result, result ? NULL : err->message);
-    *(well ? &progress->passed : &progress->failed) += 1;
+    bool went_well =
+        tenon_model_test_grade(command->current, tag, result, result ? NULL : err->message);
+    *(went_well ? &progress->passed : &progress->failed) += 1;
     return TENON_OK;
 }
 
@@ -86,24 +88,28 @@ static tenon_status run_live(test_command *command, tenon_model_test *model_test
     return status;
 }
 
-static tenon_status add_model_test(test_command *command, const tenon_test_outputs *outputs,
-                                   tenon_model_entry model)
+static tenon_status add_model_test(test_command *command, const tenon_request *base,
+                                   const tenon_test_outputs *outputs, tenon_model_entry model)
 {
     cli_session *cli = command->cli;
-    tenon_json params = tenon_request_params_for(&cli->arena, command->base, &model);
+    tenon_json params = tenon_request_params_for(&cli->arena, base, &model);
     for (size_t i = 0; i < command->model_tests.count; i++) {
         const tenon_model_entry *earlier = &command->model_tests.items[i].model;
-        tenon_json its = tenon_request_params_for(&cli->arena, command->base, earlier);
-        if (strcmp(earlier->id, model.id) == 0 && tenon_json_equal(&its, &params, &cli->arena))
+        tenon_json its = tenon_request_params_for(&cli->arena, base, earlier);
+        if (command->model_tests.items[i].base == base && strcmp(earlier->id, model.id) == 0 &&
+            tenon_json_equal(&its, &params, &cli->arena))
             return TENON_OK;
     }
-    int64_t runs = command->runs ? command->runs : tenon_model_test_default_runs(command->base);
+    tenon_test_runs runs = {command->runs, command->runs};
+    if (command->offline)
+        runs = (tenon_test_runs){0};
+    else if (command->runs == 0)
+        runs = tenon_model_test_default_runs(base);
     tenon_model_test *model_test = TENON_PUSH(&cli->arena, &command->model_tests);
     if (!model_test)
         return tenon_fail_nomem(&cli->err);
-    tenon_status status =
-        tenon_model_test_open(model_test, &cli->arena, command->config, command->base, model,
-                              outputs, command->offline ? 0 : runs, &cli->err);
+    tenon_status status = tenon_model_test_open(model_test, &cli->arena, command->config, base,
+                                                model, outputs, runs, &cli->err);
     command->driver.progress.total += model_test->call_count;
     if (status == TENON_OK && command->driver.runner.group.limit_usd > 0 && !command->offline &&
         !model_test->target.prepared->model->price.known)
@@ -113,10 +119,23 @@ static tenon_status add_model_test(test_command *command, const tenon_test_outpu
     return status;
 }
 
-static tenon_status open_model_tests(test_command *command)
+static void free_request(void *request)
+{
+    tenon_request_free(request);
+}
+
+static tenon_status open_model_tests(test_command *command, const tenon_contract_file *file)
 {
     cli_session *cli = command->cli;
-    const tenon_request *base = command->base;
+    tenon_request *base;
+    if (!file->contract) {
+        cli->err = file->error;
+        return cli->err.status;
+    }
+    if (cli_new_request(&base, cli, &command->model, file->contract) != TENON_OK)
+        return cli->err.status;
+    if (!tenon_arena_defer(&cli->arena, free_request, base))
+        return tenon_fail_nomem(&cli->err);
     size_t count = tenon_request_model_count(base);
     tenon_test_outputs outputs;
     tenon_status status = tenon_plan_check_base_url(base, command->config, &cli->err);
@@ -124,7 +143,7 @@ static tenon_status open_model_tests(test_command *command)
         status = tenon_test_outputs_make(&outputs, &cli->arena, base->contract, base->context,
                                          &cli->err);
     for (size_t i = 0; status == TENON_OK && i < count; i++)
-        status = add_model_test(command, &outputs, tenon_request_model_at(base, i));
+        status = add_model_test(command, base, &outputs, tenon_request_model_at(base, i));
     if (status != TENON_OK || count > 0)
         return status;
     tenon_discovery found = {.model = command->config->default_model};
@@ -133,13 +152,19 @@ static tenon_status open_model_tests(test_command *command)
     if (found.reason)
         cli_notice("no model is named, so %s is tested, as %s", found.model, found.reason);
     return status == TENON_OK
-               ? add_model_test(command, &outputs, (tenon_model_entry){.id = found.model})
+               ? add_model_test(command, base, &outputs, (tenon_model_entry){.id = found.model})
                : status;
 }
 
-static const char *lasting_path(cli_session *cli)
+/* The contract's absolute path, or NULL if it came from a pipe and cannot be read again. */
+static const char *lasting_path(const test_command *command, const tenon_contract *contract)
 {
-    const char *given = cli->operands.items[0];
+    cli_session *cli = command->cli;
+    const char *given = "-";
+    for (size_t i = 0; i < command->files.count; i++) {
+        if (command->files.items[i].contract == contract)
+            given = command->files.items[i].path;
+    }
     struct stat about;
     char *path = strcmp(given, "-") != 0 ? realpath(given, NULL) : NULL;
     bool lasts = path && stat(path, &about) == 0 && S_ISREG(about.st_mode);
@@ -148,14 +173,15 @@ static const char *lasting_path(cli_session *cli)
     return kept;
 }
 
-static tenon_status save(test_command *command, tenon_json *record, tenon_test_verdict verdict)
+static tenon_status save(test_command *command, const tenon_contract *contract, tenon_json *record,
+                         tenon_test_verdict verdict)
 {
     cli_session *cli = command->cli;
     bool saved;
     if (!command->store || verdict == TENON_TEST_INCONCLUSIVE)
         return TENON_OK;
     tenon_status status = tenon_test_record_save(&saved, record, &cli->arena, command->store,
-                                                 lasting_path(cli), &cli->err);
+                                                 lasting_path(command, contract), &cli->err);
     if (status == TENON_OK && !saved)
         cli_notice("the matrix keeps its earlier record of %s", tenon_label(record, "model"));
     return status;
@@ -171,14 +197,59 @@ static int exit_code_of(const test_command *command, const tenon_model_test *mod
     return command->driver.runner.out_of_money ? CLI_EXIT_VERDICT : CLI_EXIT_PROVIDER_ERROR;
 }
 
+static void announce(const test_command *command, const tenon_model_test *model_test)
+{
+    const tenon_contract *contract = model_test->base->contract;
+    if (command->offline || model_test->stop_reason || has_stopped(&command->driver))
+        return;
+    size_t ordinary = (size_t)model_test->runs.ordinary * contract->test_count;
+    cli_notice("testing %s on %s with %zu calls, plus any repairs: %zu for its %zu test%s and %zu "
+               "generated (--max-cost limits the spending)",
+               contract->name, model_test->model.id, model_test->call_count, ordinary,
+               contract->test_count, contract->test_count == 1 ? "" : "s",
+               model_test->call_count - ordinary);
+    if (tenon_contract_has_one_test_input(contract, &command->cli->arena))
+        cli_notice("warning: %s has only one test input, so its pass rate says nothing of other "
+                   "inputs; add more `tests`",
+                   contract->name);
+}
+
+/* A list of sentences. The gateway refuses a contract with lint errors, whatever its tests say. */
+static tenon_json serve_blockers(const test_command *command, const tenon_contract *contract)
+{
+    tenon_arena *arena = &command->cli->arena;
+    const tenon_lint_options options = {.catalog = command->config->catalog,
+                                        .models = command->model.models.items,
+                                        .model_count = command->model.models.count,
+                                        .default_model = command->config->default_model};
+    tenon_findings findings = {0};
+    tenon_error error;
+    tenon_json lines = tenon_json_array();
+    if (tenon_lint(&findings, arena, contract, &options, &error) != TENON_OK)
+        tenon_json_append(arena, &lines, tenon_json_string(arena, tenon_str_of(error.message)));
+    for (size_t i = 0; i < findings.count; i++) {
+        const tenon_finding *finding = &findings.items[i];
+        if (finding->severity != TENON_SEVERITY_ERROR)
+            continue;
+        tenon_buf text = TENON_BUF_INIT;
+        tenon_buf_printf(&text, "%s:%zu: ", finding->file, finding->position.line);
+        tenon_finding_describe(&text, finding);
+        tenon_buf_printf(&text, " [%s]", finding->rule->id);
+        tenon_json_append(arena, &lines, tenon_json_literal(tenon_buf_finish(&text, arena).ptr));
+    }
+    return lines;
+}
+
 /* What was paid for is shown even after a failure. */
 static tenon_status run_model_tests(test_command *command)
 {
     cli_session *cli = command->cli;
     tenon_json models = tenon_json_array();
+    tenon_json blockers = tenon_json_array();
     tenon_status status = TENON_OK;
     for (size_t i = 0; status == TENON_OK && i < command->model_tests.count; i++) {
         tenon_model_test *model_test = &command->model_tests.items[i];
+        announce(command, model_test);
         if (!command->offline && (status = run_live(command, model_test)) != TENON_OK)
             break;
         tenon_json record;
@@ -186,11 +257,14 @@ static tenon_status run_model_tests(test_command *command)
             tenon_model_test_conclude(&record, model_test, tenon_clock_unix_ms());
         if (tenon_arena_check(&cli->arena, &cli->err) != TENON_OK)
             return cli->err.status;
-        status = save(command, &record, verdict);
+        status = save(command, model_test->base->contract, &record, verdict);
         int code = exit_code_of(command, model_test, verdict);
         if (cli->exit_code == CLI_EXIT_OK || code == CLI_EXIT_VERDICT)
             cli->exit_code = code;
         tenon_json_set(&cli->arena, &record, "cases", tenon_model_test_cases_json(model_test));
+        if (i == 0 || model_test[-1].base != model_test->base)
+            blockers = serve_blockers(command, model_test->base->contract);
+        tenon_json_set(&cli->arena, &record, "serve_blockers", blockers);
         tenon_json_append(&cli->arena, &models, record);
     }
     if (command->driver.signal)
@@ -210,22 +284,19 @@ static tenon_status open_store(test_command *command)
     return TENON_OK;
 }
 
-static int test_contract(test_command *command)
+static int test_contracts(test_command *command)
 {
     cli_session *cli = command->cli;
-    tenon_contract *contract = NULL;
     tenon_status status =
         tenon_client_new(&command->driver.runner.client, cli->config_path, &cli->err);
     if (status == TENON_OK) {
         tenon_client_on_notice(command->driver.runner.client, cli_tell, NULL);
         command->config = tenon_client_config(command->driver.runner.client);
-        const tenon_schema_options loading = {.limits = &command->config->limits};
-        status = tenon_contract_read_file(&contract, cli->operands.items[0], &loading, &cli->err);
+        status = cli_read_contracts(&command->files, cli, &cli->operands, &command->config->limits);
     }
-    if (status == TENON_OK)
-        status = cli_new_request(&command->base, cli, &command->model, contract);
-    if (status == TENON_OK)
-        status = open_model_tests(command);
+    /* A mistake in any contract is found before the first call is paid for. */
+    for (size_t i = 0; status == TENON_OK && i < command->files.count; i++)
+        status = open_model_tests(command, &command->files.items[i]);
     if (status == TENON_OK && !command->offline)
         status = open_store(command);
     if (status == TENON_OK)
@@ -234,8 +305,6 @@ static int test_contract(test_command *command)
     int code = status == TENON_OK ? cli->exit_code : cli_fail(cli);
     tenon_store_close(command->store);
     tenon_client_free(command->driver.runner.client);
-    tenon_request_free(command->base);
-    tenon_contract_free(contract);
     return code;
 }
 
@@ -257,18 +326,20 @@ static int run(cli_session *cli)
     const char *format = "text";
     bool json = false;
     const cli_option options[] = {
-        {"runs", 'n', "N", "of each live case (default: enough for min_samples)", .value = &runs},
+        {"runs", 'n', "N", "run each live case N times (default: enough to reach min_samples)",
+         .value = &runs},
         {"offline", 0, NULL, "call no model, and qualify none", .flag = &command.offline},
-        {"concurrency", 'j', "N", "calls at once (default 4)", .value = &concurrency},
+        {"concurrency", 'j', "N", "make at most N calls at once (default 4)",
+         .value = &concurrency},
         {"max-cost", 0, "USD", "start no call once this much is spent", .value = &max_cost},
-        {"format", 0, "FORMAT", "text, json or junit", .value = &format},
+        {"format", 0, "FORMAT", "print text (the default), json or junit", .value = &format},
         {"json", 0, NULL, "the same as --format json", .flag = &json},
         {0},
     };
     if (!cli_parse(cli, options, cli_model_option_table(cli, &command.model)))
         return cli->exit_code;
-    if (cli->operands.count != 1)
-        return cli_usage_error(cli, "name one contract");
+    if (cli->operands.count == 0)
+        return cli_usage_error(cli, "name a contract, or a folder of contracts");
     command.print = printer_named(json ? "json" : format);
     if (!command.print)
         return cli_usage_error(cli, "--format takes text, json or junit, not \"%s\"", format);
@@ -276,17 +347,19 @@ static int run(cli_session *cli)
         cli_driver_set_limits(&command.driver, cli, concurrency, DEFAULT_CONCURRENCY, max_cost) !=
             TENON_OK)
         return cli_fail(cli);
-    return test_contract(&command);
+    return test_contracts(&command);
 }
 
 const cli_command cli_test_command = {
     .name = "test",
     .summary = "Test models against a contract, and record which qualify",
-    .usage = "CONTRACT [OPTIONS]",
+    .usage = "CONTRACT|FOLDER... [OPTIONS]",
     .details =
-        "Each model is tested on its own: offline, on replies made from the schema, and then\n"
-        "live, on the contract's `tests` and on prompts that push it to break the contract.\n"
-        "Exit codes: 0 nothing failed, 1 a model failed, 2 bad usage, 5 an outage.\n",
+        "Each model is tested on its own. The offline layer checks tenon's handling of replies\n"
+        "that it makes from the schema. The live layer then calls the model with the contract's\n"
+        "`tests`, and with prompts that tell it to break the schema. These calls may be billed.\n"
+        "The exit code is 0 if nothing failed, 1 if a model failed, 2 for bad usage, and 5 if\n"
+        "a provider was down.\n",
     .example = "tenon test examples/triage.yaml --model ollama/qwen2.5:1.5b\n"
                "tenon test examples/triage.yaml --offline --format junit > tests.xml\n",
     .run = run,

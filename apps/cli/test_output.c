@@ -36,7 +36,8 @@ static tenon_json case_row(tenon_arena *arena, const tenon_json *item)
         runs > 0 ? tenon_arena_printf(arena, "%.0f/%.0f", tenon_figure(item, "passed"), runs)
                  : NULL);
     if (!*detail && runs > 0 && has(item, "group", "pressure"))
-        detail = tenon_arena_printf(arena, "%.0f held", tenon_figure(item, "held"));
+        detail =
+            tenon_arena_printf(arena, "%.0f valid without a repair", tenon_figure(item, "held"));
     put(arena, &row, "detail", *detail ? detail : " ");
     return row;
 }
@@ -52,9 +53,9 @@ static tenon_status print_cases(cli_session *cli, const tenon_json *model)
         if (!has(item, "result", "not_run") && !(passes && ++passing > PASSING_TESTS_SHOWN))
             tenon_json_append(&cli->arena, &rows, case_row(&cli->arena, item));
     }
-    cli_line(stdout, "%s (version %s) on %s, in %s mode", tenon_label(model, "workflow"),
-             tenon_label(model, "schema_version"), tenon_label(model, "model"),
-             tenon_label(model, "mode"));
+    cli_paragraph("%s (version %s) on %s, in %s mode", tenon_label(model, "workflow"),
+                  tenon_label(model, "schema_version"), tenon_label(model, "model"),
+                  tenon_label(model, "mode"));
     tenon_status status = cli_print_table(cli, &rows, keys);
     if (passing > PASSING_TESTS_SHOWN)
         cli_line(stdout, "and %zu more tests that passed", passing - PASSING_TESTS_SHOWN);
@@ -62,14 +63,42 @@ static tenon_status print_cases(cli_session *cli, const tenon_json *model)
     return status;
 }
 
-static tenon_json summary_row(tenon_arena *arena, const tenon_json *model)
+static bool is_same_contract(const tenon_json *a, const tenon_json *b)
+{
+    return has(a, "workflow", tenon_label(b, "workflow")) &&
+           has(a, "schema_version", tenon_label(b, "schema_version"));
+}
+
+/* The model's name, with its contract's if several contracts were tested. */
+static const char *title_of(tenon_arena *arena, const tenon_json *models, const tenon_json *model)
+{
+    if (is_same_contract(&models->items[0], &models->items[models->len - 1]))
+        return tenon_label(model, "model");
+    return tenon_arena_printf(arena, "%s@%s on %s", tenon_label(model, "workflow"),
+                              tenon_label(model, "schema_version"), tenon_label(model, "model"));
+}
+
+static void print_blockers(const tenon_json *model)
+{
+    const tenon_json *blockers = tenon_json_get(model, "serve_blockers");
+    if (blockers->len > 0)
+        cli_paragraph("`tenon serve` will refuse %s until these lint errors are fixed or waived "
+                      "(`tenon lint` says how):",
+                      tenon_label(model, "workflow"));
+    for (size_t i = 0; i < blockers->len; i++)
+        cli_paragraph("  %s", blockers->items[i].text);
+}
+
+static tenon_json summary_row(tenon_arena *arena, const tenon_json *models, const tenon_json *model)
 {
     tenon_json row = tenon_json_copy(arena, model);
+    put(arena, &row, "model", title_of(arena, models, model));
     put(arena, &row, "pass_rate_(95%_ci)",
         tenon_show_estimate(arena, model, "pass_rate", "pass_rate_interval"));
     put(arena, &row, "before_repair",
         tenon_show_estimate(arena, model, "first_pass_rate", "first_pass_rate_interval"));
-    put(arena, &row, "held", tenon_show_rate(arena, tenon_figure(model, "pressure_held_rate")));
+    put(arena, &row, "under_pressure",
+        tenon_show_rate(arena, tenon_figure(model, "pressure_held_rate")));
     put(arena, &row, "p50", tenon_show_ms(arena, tenon_figure(model, "latency_p50_ms")));
     put(arena, &row, "per_valid",
         tenon_show_dollars(arena, tenon_figure(model, "cost_per_valid_usd")));
@@ -78,25 +107,33 @@ static tenon_json summary_row(tenon_arena *arena, const tenon_json *model)
 
 tenon_status cli_print_test_text(cli_session *cli, const tenon_json *models)
 {
-    static const char *const keys[] = {"model", "samples", "pass_rate_(95%_ci)", "before_repair",
-                                       ">held", ">p50",    ">per_valid",         NULL};
+    static const char *const keys[] = {
+        "model",           "samples", "pass_rate_(95%_ci)", "before_repair",
+        ">under_pressure", ">p50",    ">per_valid",         NULL};
     tenon_json rows = tenon_json_array();
     tenon_status status = TENON_OK;
     for (size_t i = 0; status == TENON_OK && i < models->len; i++) {
         const tenon_json *model = &models->items[i];
         status = print_cases(cli, model);
         if (tenon_figure(model, "samples") > 0 || tenon_figure(model, "pressure_samples") > 0)
-            tenon_json_append(&cli->arena, &rows, summary_row(&cli->arena, model));
+            tenon_json_append(&cli->arena, &rows, summary_row(&cli->arena, models, model));
     }
     if (status == TENON_OK && rows.len > 0) {
         status = cli_print_table(cli, &rows, keys);
+        cli_paragraph(
+            "UNDER PRESSURE is the share of answers that were valid without a repair, although "
+            "the prompt told the model to break the schema. It does not affect the verdict.");
         putchar('\n');
     }
-    for (const tenon_json *model = models->items; model < models->items + models->len; model++)
-        cli_line(stdout, "%s: %s: %s", tenon_label(model, "model"),
-                 has(model, "verdict", "unproven") ? "not qualified"
-                                                   : tenon_label(model, "verdict"),
-                 tenon_label(model, "reason"));
+    for (size_t i = 0; i < models->len; i++) {
+        const tenon_json *model = &models->items[i];
+        cli_paragraph("%s: %s: %s", title_of(&cli->arena, models, model),
+                      has(model, "verdict", "unproven") ? "not qualified"
+                                                        : tenon_label(model, "verdict"),
+                      tenon_label(model, "reason"));
+        if (i + 1 == models->len || !is_same_contract(model, model + 1))
+            print_blockers(model);
+    }
     return status;
 }
 
@@ -156,6 +193,9 @@ static void add_suite(tenon_buf *out, tenon_arena *arena, const tenon_json *mode
     for (const tenon_json *item = cases->items; item < cases->items + cases->len; item++)
         add_testcase(&tests, tenon_label(item, "group"), tenon_label(item, "name"),
                      element_of_case(model, item), tenon_label(item, "detail"));
+    const tenon_json *blockers = tenon_json_get(model, "serve_blockers");
+    for (size_t i = 0; i < blockers->len; i++)
+        add_testcase(&tests, "serve", "lint_error", "skipped", blockers->items[i].text);
     add_testcase(&tests, "verdict", "qualifies", element_of_verdict(model),
                  tenon_label(model, "reason"));
     tenon_markup(out,

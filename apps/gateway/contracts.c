@@ -1,23 +1,10 @@
 #include "gateway/contracts.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
 #include "client/plan.h"
-#include "config/files.h"
+#include "config/contract_files.h"
 #include "gateway/notice.h"
 #include "gateway/schemas.h"
 #include "lint/report.h"
-
-typedef struct candidate {
-    const char *path;
-    struct stat identity;
-    bool is_part; /* another file names it, as its schema or tests */
-    tenon_contract *contract;
-    tenon_error error; /* when there is no contract */
-} candidate;
 
 typedef struct loading {
     gw_contracts *contracts;
@@ -25,86 +12,7 @@ typedef struct loading {
     const gw_contract_options *options;
     const tenon_config *config;
     tenon_arena scratch;
-    struct {
-        candidate *items;
-        size_t count;
-        size_t capacity;
-    } files;
-    const candidate *reading;
 } loading;
-
-static void add_file(loading *state, const char *path)
-{
-    struct stat identity = {0};
-    if (stat(path, &identity) == 0 && !S_ISREG(identity.st_mode))
-        return;
-    candidate *file = TENON_PUSH(&state->scratch, &state->files);
-    if (file)
-        *file = (candidate){.path = path, .identity = identity};
-}
-
-static int is_document(const struct dirent *entry)
-{
-    tenon_str name = tenon_str_of(entry->d_name);
-    return name.ptr[0] != '.' &&
-           (tenon_str_ends_with(name, ".yaml") || tenon_str_ends_with(name, ".yml") ||
-            tenon_str_ends_with(name, ".json"));
-}
-
-static tenon_status list_files(loading *state, const char *path)
-{
-    struct dirent **entries;
-    int count = scandir(path, &entries, is_document, alphasort);
-    if (count < 0 && errno == ENOTDIR) {
-        add_file(state, path);
-        return TENON_OK;
-    }
-    if (count < 0)
-        return tenon_fail(state->err, TENON_ERR_IO, "cannot read %s: %s", path, strerror(errno));
-    const char *slash = tenon_str_ends_with(tenon_str_of(path), "/") ? "" : "/";
-    for (int i = 0; i < count; i++) {
-        add_file(state,
-                 tenon_arena_printf(&state->scratch, "%s%s%s", path, slash, entries[i]->d_name));
-        free(entries[i]);
-    }
-    free(entries);
-    if (count == 0)
-        gw_notice("warning: %s has no .yaml, .yml or .json file", path);
-    return TENON_OK;
-}
-
-static tenon_status read_part(tenon_str *out, tenon_arena *arena, const tenon_loader *self,
-                              const char *path, size_t limit, const char *limit_name,
-                              tenon_error *err)
-{
-    const loading *state = self->data;
-    struct stat named;
-    size_t count = stat(path, &named) == 0 ? state->files.count : 0;
-    for (size_t i = 0; i < count; i++) {
-        candidate *file = &state->files.items[i];
-        file->is_part |= file != state->reading && file->identity.st_dev == named.st_dev &&
-                         file->identity.st_ino == named.st_ino;
-    }
-    return tenon_file_loader.read(out, arena, &tenon_file_loader, path, limit, limit_name, err);
-}
-
-static void release_contract(void *contract)
-{
-    tenon_contract_release(contract);
-}
-
-static void read_file(loading *state, candidate *file)
-{
-    const tenon_loader loader = {read_part, state};
-    const tenon_schema_options options = {.loader = &loader, .limits = &state->config->limits};
-    tenon_source source = {.name = file->path};
-    state->reading = file;
-    if (tenon_file_loader.read(&source.text, &state->scratch, &tenon_file_loader, file->path,
-                               options.limits->contract_bytes, "contract_bytes",
-                               &file->error) == TENON_OK &&
-        tenon_contract_read(&file->contract, &source, &options, &file->error) == TENON_OK)
-        tenon_arena_defer(&state->scratch, release_contract, file->contract);
-}
 
 static void free_request(void *request)
 {
@@ -134,8 +42,11 @@ static tenon_status check_lint(loading *state, const tenon_contract *contract)
 {
     const gw_strings *models = &state->options->models;
     tenon_findings findings = {0};
-    tenon_status status = tenon_lint(&findings, &state->scratch, contract, state->config->catalog,
-                                     models->items, models->count, state->err);
+    const tenon_lint_options options = {.catalog = state->config->catalog,
+                                        .models = models->items,
+                                        .model_count = models->count,
+                                        .default_model = state->config->default_model};
+    tenon_status status = tenon_lint(&findings, &state->scratch, contract, &options, state->err);
     if (status != TENON_OK || findings.errors == 0)
         return status;
     for (size_t i = 0; i < findings.count; i++) {
@@ -153,11 +64,14 @@ static tenon_status check_lint(loading *state, const tenon_contract *contract)
 }
 
 /* Another provider's key must never go to the URL. */
-static tenon_status check_base_url(loading *state, const tenon_request *request)
+static tenon_status check_base_url(loading *state, const tenon_request *request, bool uses_default)
 {
     gw_contracts *contracts = state->contracts;
-    for (size_t i = 0; request->base_url && i < tenon_request_model_count(request); i++) {
-        const char *id = tenon_request_model_at(request, i).id;
+    size_t named = tenon_request_model_count(request);
+    size_t count = named > 0 ? named : uses_default && state->config->default_model;
+    for (size_t i = 0; request->base_url && i < count; i++) {
+        const char *id =
+            named > 0 ? tenon_request_model_at(request, i).id : state->config->default_model;
         tenon_str provider = {id, strcspn(id, "/")};
         if (!contracts->base_url_provider)
             contracts->base_url_provider = tenon_arena_copy(&contracts->shared.arena, provider).ptr;
@@ -170,7 +84,7 @@ static tenon_status check_base_url(loading *state, const tenon_request *request)
     return TENON_OK;
 }
 
-static tenon_status serve_file(loading *state, const candidate *file)
+static tenon_status serve_file(loading *state, const tenon_contract_file *file)
 {
     gw_contracts *contracts = state->contracts;
     tenon_arena *arena = &contracts->shared.arena;
@@ -198,7 +112,7 @@ static tenon_status serve_file(loading *state, const candidate *file)
     if (status == TENON_OK)
         status = tenon_plan_check_base_url(prototype, state->config, err);
     if (status == TENON_OK)
-        status = check_base_url(state, prototype);
+        status = check_base_url(state, prototype, true);
     if (status != TENON_OK)
         return status;
     prototype->policy.qualified_only |= !states_gate(state, contract);
@@ -223,7 +137,7 @@ static tenon_status serve_directly(loading *state)
         return status;
     prototype->policy.qualified_only = false;
     state->contracts->direct = prototype;
-    status = check_base_url(state, prototype);
+    status = check_base_url(state, prototype, !state->contracts->base_url_provider);
     if (status == TENON_OK && prototype->base_url && !state->contracts->base_url_provider)
         return tenon_fail(state->err, TENON_ERR_USAGE,
                           "a base URL needs a model; name one with --model PROVIDER/MODEL");
@@ -256,18 +170,14 @@ static tenon_status choose_defaults(loading *state)
 
 static tenon_status load(loading *state)
 {
-    tenon_status status = TENON_OK;
-    for (size_t i = 0; status == TENON_OK && i < state->options->paths.count; i++)
-        status = list_files(state, state->options->paths.items[i]);
-    for (size_t i = 0; status == TENON_OK && i < state->files.count; i++)
-        read_file(state, &state->files.items[i]);
-    if (status == TENON_OK)
-        status = tenon_arena_check(&state->scratch, state->err);
-    for (size_t i = 0; status == TENON_OK && i < state->files.count; i++) {
-        const candidate *file = &state->files.items[i];
-        if (!file->is_part || (file->contract && !file->contract->bare))
-            status = serve_file(state, file);
-    }
+    const gw_strings *paths = &state->options->paths;
+    tenon_contract_files files;
+    tenon_status status = tenon_contract_files_read(
+        &files, &state->scratch, paths->items, paths->count, &state->config->limits, state->err);
+    for (size_t i = 0; i < files.empty_folders.count; i++)
+        gw_notice("warning: %s has no .yaml, .yml or .json file", files.empty_folders.items[i]);
+    for (size_t i = 0; status == TENON_OK && i < files.count; i++)
+        status = serve_file(state, &files.items[i]);
     if (status == TENON_OK)
         status = serve_directly(state);
     return status == TENON_OK ? choose_defaults(state) : status;

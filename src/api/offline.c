@@ -3,6 +3,7 @@
 #include "client/preview.h"
 #include "contract/inspect.h"
 #include "lint/report.h"
+#include "qualify/lint_with_records.h"
 
 tenon_status tenon_request_validate(char **out, const tenon_request *request, const char *json,
                                     size_t len, tenon_error *err)
@@ -26,9 +27,13 @@ tenon_status tenon_request_lint(char **out, const tenon_request *request, const 
     tenon_findings findings = {0};
     tenon_config *config = NULL;
     tenon_status status = tenon_config_load(&config, config_path, err);
-    if (status == TENON_OK)
-        status = tenon_lint(&findings, &arena, request->contract, config->catalog,
-                            request->models.items, request->models.count, err);
+    tenon_matrix records = {0};
+    if (status == TENON_OK) {
+        /* Lint is still of use while the store cannot be read. */
+        tenon_lint_read_records(&records, &arena, config, NULL);
+        status = tenon_lint_with_records(&findings, &arena, request->contract, config, &records,
+                                         request->models.items, request->models.count, err);
+    }
     tenon_config_free(config);
     tenon_json report = tenon_findings_json(&arena, &findings);
     return tenon_text_hand_over(out, status, &arena, &report, err);

@@ -136,7 +136,8 @@ tenon_status tenon_contract_read_file(tenon_contract **out, const char *path,
                                       const tenon_schema_options *options, tenon_error *err)
 {
     tenon_schema_options chosen = options ? *options : (tenon_schema_options){0};
-    chosen.loader = &tenon_file_loader;
+    if (!chosen.loader)
+        chosen.loader = &tenon_file_loader;
     size_t limit = (chosen.limits ? chosen.limits : &tenon_limits_default)->contract_bytes;
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_source source = {.name = strcmp(path, "-") == 0 ? "stdin" : path};

@@ -21,7 +21,7 @@ tenon_status tenon_text_from_bytes(tenon_str *out, tenon_arena *arena, const cha
 /** The media type that the first bytes show, if an attachment may have it; else NULL. */
 const char *tenon_media_type(tenon_str bytes);
 
-/** Read a contract with tenon_file_loader. `options` may be NULL; its loader is not used. */
+/** Read a contract. `options` may be NULL, and its loader is tenon_file_loader by default. */
 tenon_status tenon_contract_read_file(tenon_contract **out, const char *path,
                                       const tenon_schema_options *options, tenon_error *err);
 

@@ -79,6 +79,13 @@ void tenon_contract_release(tenon_contract *contract);
 tenon_status tenon_contract_prompt(tenon_buf *out, const tenon_contract *contract, tenon_str input,
                                    const tenon_json *vars, tenon_error *err);
 
+/** Whether the contract is named after its file, and the file's name has characters outside ASCII.
+ * The name leaves those out, so other files can get the same one. */
+bool tenon_contract_name_lost_letters(const tenon_contract *contract);
+
+/** Whether two contracts have one name only because their different file names were made to fit. */
+bool tenon_contract_names_collide(const tenon_contract *a, const tenon_contract *b);
+
 /** Whether the prompt has {{input}}. */
 bool tenon_contract_takes_input(const tenon_contract *contract);
 

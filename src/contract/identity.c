@@ -48,6 +48,27 @@ static tenon_str file_stem(const char *path)
     return (tenon_str){file, dot && dot != file ? (size_t)(dot - file) : strlen(file)};
 }
 
+static bool is_named_after_file(const tenon_contract *contract)
+{
+    return !tenon_json_get(&contract->meaning, "name");
+}
+
+bool tenon_contract_name_lost_letters(const tenon_contract *contract)
+{
+    tenon_str stem = file_stem(contract->source->name);
+    for (size_t i = 0; is_named_after_file(contract) && i < stem.len; i++) {
+        if ((unsigned char)stem.ptr[i] >= 0x80)
+            return true;
+    }
+    return false;
+}
+
+bool tenon_contract_names_collide(const tenon_contract *a, const tenon_contract *b)
+{
+    return is_named_after_file(a) && is_named_after_file(b) && strcmp(a->name, b->name) == 0 &&
+           !tenon_str_equal(file_stem(a->source->name), file_stem(b->source->name));
+}
+
 static void read_name(tenon_load *load, const tenon_json *document)
 {
     const char *name = tenon_load_label(load, document, "name");

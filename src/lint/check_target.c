@@ -8,14 +8,15 @@
 /* Missing one of these says nothing of the subschemas under it. */
 #define TRANSPARENT (TENON_KEYWORDS_LINK | TENON_KW(PROPERTIES) | TENON_KW(ONE_OF))
 
-/* The ledger also marks all that lies under a missed keyword; lint names only the cause. */
-typedef struct account {
+/* What the provider was given of one subschema. The ledger also marks everything under a keyword
+ * that the provider misses, but lint names only that keyword. */
+typedef struct coverage {
     tenon_keywords missed;
     bool reached; /* through keywords that the provider was given */
     bool cut;     /* in a part that goes as text from some depth on */
-} account;
+} coverage;
 
-static void mark_from(account *accounts, tenon_arena *arena, const tenon_schema_node *node,
+static void mark_from(coverage *coverages, tenon_arena *arena, const tenon_schema_node *node,
                       bool cut)
 {
     struct {
@@ -24,7 +25,7 @@ static void mark_from(account *accounts, tenon_arena *arena, const tenon_schema_
         size_t capacity;
     } pending = {0};
     for (; node; node = pending.count > 0 ? pending.items[--pending.count] : NULL) {
-        account *own = &accounts[node->index];
+        coverage *own = &coverages[node->index];
         bool *mark = cut ? &own->cut : &own->reached;
         if (*mark)
             continue;
@@ -45,7 +46,7 @@ static void mark_from(account *accounts, tenon_arena *arena, const tenon_schema_
     }
 }
 
-static void check_plan(tenon_linter *linter, const tenon_lint_target *target, account *accounts)
+static void check_plan(tenon_linter *linter, const tenon_lint_target *target, coverage *coverages)
 {
     const tenon_lift_plan *plan = target->compiled->plan;
     size_t optional = 0;
@@ -56,12 +57,12 @@ static void check_plan(tenon_linter *linter, const tenon_lint_target *target, ac
         if (!form->cut || !form->view || form->view->parts.count == 0)
             continue;
         const tenon_parts *parts = &form->view->parts;
-        if (!accounts[parts->items[0].node->index].cut)
+        if (!coverages[parts->items[0].node->index].cut)
             tenon_lint_report(linter, TENON_LINT_RECURSION,
                               (tenon_lint_site){.node = parts->items[0].node}, target,
                               "its deeper levels go as JSON in a string, checked only locally");
         for (size_t k = 0; k < parts->count; k++)
-            mark_from(accounts, linter->arena, parts->items[k].node, true);
+            mark_from(coverages, linter->arena, parts->items[k].node, true);
     }
     size_t most = target->compiled->dialect->preferred_optional;
     if (optional > most)
@@ -75,22 +76,22 @@ static void check_ledger(tenon_linter *linter, const tenon_lint_target *target)
 {
     const tenon_compiled *compiled = target->compiled;
     const tenon_schema *schema = linter->contract->schema;
-    account *accounts = tenon_arena_array(linter->arena, schema->node_count, sizeof *accounts);
-    if (!accounts)
+    coverage *coverages = tenon_arena_array(linter->arena, schema->node_count, sizeof *coverages);
+    if (!coverages)
         return;
     for (size_t i = 0; i < compiled->constraint_count; i++) {
         const tenon_constraint *row = &compiled->constraints[i];
-        accounts[row->node->index].missed |= row->by_provider ? 0 : TENON_KEYWORD_BIT(row->id);
+        coverages[row->node->index].missed |= row->by_provider ? 0 : TENON_KEYWORD_BIT(row->id);
     }
-    check_plan(linter, target, accounts);
+    check_plan(linter, target, coverages);
     if (compiled->dialect->best_effort)
         tenon_lint_report(linter, TENON_LINT_LOCAL_CONSTRAINT,
                           (tenon_lint_site){.node = schema->root}, target,
                           "the host is not known to enforce the schema that it is sent");
-    mark_from(accounts, linter->arena, schema->root, false);
+    mark_from(coverages, linter->arena, schema->root, false);
     for (size_t i = 0; i < compiled->constraint_count; i++) {
         const tenon_constraint *row = &compiled->constraints[i];
-        const account *own = &accounts[row->node->index];
+        const coverage *own = &coverages[row->node->index];
         tenon_lint_site site = {.node = row->node, .keyword = row->keyword};
         tenon_keywords keyword = TENON_KEYWORD_BIT(row->id) & own->missed &
                                  (own->cut ? CONDITIONS : TENON_KEYWORDS_ALL) &

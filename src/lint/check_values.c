@@ -74,10 +74,17 @@ static bool looks_like_classification(tenon_linter *linter, const tenon_lint_val
     return lists_choices;
 }
 
+static tenon_lint_site unbounded_site(const tenon_lint_value *value)
+{
+    tenon_lint_site site = value->site;
+    site.only_warns = value->in_bounded_list;
+    return site;
+}
+
 static void check_string(tenon_linter *linter, const tenon_lint_value *value)
 {
     if (!is_bounded_text(&value->outline))
-        tenon_lint_report(linter, TENON_LINT_UNBOUNDED_STRING, value->site, NULL,
+        tenon_lint_report(linter, TENON_LINT_UNBOUNDED_STRING, unbounded_site(value), NULL,
                           "free text has no maxLength");
     if (!value->routing && tenon_lint_is_prose(&value->outline) &&
         looks_like_classification(linter, value))
@@ -98,7 +105,7 @@ static void check_array(tenon_linter *linter, const tenon_lint_value *value)
             return;
     }
     if (most == SIZE_MAX)
-        tenon_lint_report(linter, TENON_LINT_UNBOUNDED_ARRAY, value->site, NULL,
+        tenon_lint_report(linter, TENON_LINT_UNBOUNDED_ARRAY, unbounded_site(value), NULL,
                           "the array has no maxItems");
     if (most > prefix && tenon_outline_item(&linter->prover, outline, prefix).count == 0)
         tenon_lint_report(linter, TENON_LINT_UNTYPED_VALUE, value->site, NULL,
@@ -159,6 +166,21 @@ static size_t count_choices(tenon_prover *prover, const tenon_outline *outline, 
     return total;
 }
 
+static bool may_be_number(tenon_prover *prover, const tenon_outline *outline, size_t depth)
+{
+    const tenon_schema_list *branches = tenon_outline_union(outline);
+    if (!(outline->types & TENON_TYPE_NUMBER))
+        return false;
+    if (!branches || depth == 0 || tenon_outline_splits_too_far(outline))
+        return outline->types != TENON_TYPE_ANY;
+    for (size_t i = 0; i < branches->count; i++) {
+        tenon_outline branch = tenon_outline_take(prover, outline, i);
+        if (may_be_number(prover, &branch, depth - 1))
+            return true;
+    }
+    return false;
+}
+
 void tenon_lint_check_field(tenon_linter *linter, const tenon_outline *object,
                             const tenon_schema_entry *entry, const tenon_outline *field)
 {
@@ -178,4 +200,21 @@ void tenon_lint_check_field(tenon_linter *linter, const tenon_outline *object,
     if (choices > 1 && choices != SIZE_MAX)
         tenon_lint_report(linter, TENON_LINT_AMBIGUOUS_OPTIONAL, site, NULL,
                           "this choice may be absent, which a consumer can take for an answer");
+    else if (choices == SIZE_MAX && may_be_number(&linter->prover, field, 4))
+        tenon_lint_report(linter, TENON_LINT_AMBIGUOUS_OPTIONAL, site, NULL,
+                          "this number may be absent, which a consumer can take for zero");
+}
+
+/* `nullable` adds null only to the `type` beside it. Any other keyword may still refuse null. */
+void tenon_lint_check_nullable(tenon_linter *linter, const tenon_schema_node *node)
+{
+    const tenon_json null = tenon_json_null();
+    if (tenon_json_is_true(tenon_json_get(node->json, "nullable")) &&
+        tenon_prover_spend(&linter->prover, 1) &&
+        tenon_schema_validate(NULL, linter->arena, linter->contract->schema, node, &null) ==
+            TENON_VERDICT_INVALID)
+        tenon_lint_report(
+            linter, TENON_LINT_INEFFECTIVE_NULLABLE,
+            (tenon_lint_site){.node = node, .keyword = "nullable"}, NULL,
+            "null is still refused, because nullable changes only the type beside it");
 }

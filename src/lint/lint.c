@@ -36,29 +36,39 @@ void tenon_lint_report(tenon_linter *linter, tenon_rule_id rule, tenon_lint_site
     va_end(args);
 }
 
-static const char *target_id(tenon_linter *linter, const tenon_catalog *catalog, size_t index)
+static size_t count_named_models(const tenon_contract *contract, const tenon_lint_options *options)
 {
+    if (options->model_count > 0)
+        return options->model_count;
+    return contract->model_count > 0 ? contract->model_count : options->default_model != NULL;
+}
+
+static const char *target_id(tenon_linter *linter, const tenon_lint_options *options, size_t index)
+{
+    if (options->model_count > 0)
+        return options->models[index];
     if (linter->contract->model_count > 0)
         return linter->contract->models[index].id;
+    if (options->default_model)
+        return options->default_model;
     const char *name = main_providers[index];
-    const tenon_provider *provider = tenon_catalog_provider(catalog, tenon_str_of(name));
+    const tenon_provider *provider = tenon_catalog_provider(options->catalog, tenon_str_of(name));
     return tenon_arena_printf(linter->arena, "%s/%s", name,
                               provider && provider->default_model ? provider->default_model
                                                                   : "default");
 }
 
-static tenon_status find_targets(tenon_linter *linter, const tenon_catalog *catalog,
-                                 const char *const *models, size_t model_count, tenon_error *err)
+static tenon_status find_targets(tenon_linter *linter, const tenon_lint_options *options,
+                                 tenon_error *err)
 {
-    size_t count = model_count > 0 ? model_count : linter->contract->model_count;
+    size_t count = count_named_models(linter->contract, options);
     linter->target_count = count > 0 ? count : TENON_COUNT(main_providers);
     linter->targets =
         tenon_arena_array(linter->arena, linter->target_count, sizeof *linter->targets);
     tenon_status status = linter->targets ? TENON_OK : tenon_fail_nomem(err);
     for (size_t i = 0; i < linter->target_count && status == TENON_OK; i++)
-        status =
-            tenon_catalog_model(&linter->targets[i].model, linter->arena, catalog,
-                                model_count > 0 ? models[i] : target_id(linter, catalog, i), err);
+        status = tenon_catalog_model(&linter->targets[i].model, linter->arena, options->catalog,
+                                     target_id(linter, options, i), err);
     return status;
 }
 
@@ -75,7 +85,26 @@ static void check_retirements(tenon_linter *linter, const tenon_catalog *catalog
     }
 }
 
-static tenon_status run_checks(tenon_linter *linter, const tenon_catalog *catalog, tenon_error *err)
+static void check_recorded_limits(tenon_linter *linter, const tenon_lint_options *options)
+{
+    const tenon_json *recorded = options->limitations;
+    if (count_named_models(linter->contract, options) > 0) {
+        for (size_t i = 0; i < linter->target_count; i++)
+            tenon_lint_check_limitations(linter, &linter->targets[i],
+                                         tenon_json_get(recorded, linter->targets[i].model->id));
+        return;
+    }
+    for (size_t i = 0; recorded && i < recorded->len; i++) {
+        const char *id = recorded->members[i].key.text;
+        tenon_lint_target *target = tenon_arena_zalloc(linter->arena, sizeof *target);
+        if (target && tenon_catalog_model(&target->model, linter->arena, options->catalog, id,
+                                          NULL) == TENON_OK)
+            tenon_lint_check_limitations(linter, target, &recorded->members[i].value);
+    }
+}
+
+static tenon_status run_checks(tenon_linter *linter, const tenon_lint_options *options,
+                               tenon_error *err)
 {
     const tenon_schema *schema = linter->contract->schema;
     linter->names = tenon_arena_array(linter->arena, schema->node_count, sizeof *linter->names);
@@ -86,13 +115,16 @@ static tenon_status run_checks(tenon_linter *linter, const tenon_catalog *catalo
         for (size_t k = 0; k < fields->count; k++)
             linter->names[fields->items[k].schema->index] = fields->items[k].key;
         tenon_lint_check_spelling(linter, schema->nodes[i]);
+        tenon_lint_check_nullable(linter, schema->nodes[i]);
     }
+    tenon_lint_check_placeholders(linter);
+    check_recorded_limits(linter, options);
     tenon_status status = TENON_OK;
     for (size_t i = 0; i < linter->target_count && status == TENON_OK; i++)
         status = tenon_lint_check_target(linter, &linter->targets[i], err);
     if (status != TENON_OK)
         return status;
-    check_retirements(linter, catalog);
+    check_retirements(linter, options->catalog);
     tenon_lint_walk(linter);
     if (linter->prover.steps == 0)
         tenon_lint_report(linter, TENON_LINT_TOO_COMPLEX, (tenon_lint_site){.node = schema->root},
@@ -179,16 +211,16 @@ static void gather(tenon_findings *findings, tenon_arena *arena, tenon_linter *l
 }
 
 tenon_status tenon_lint(tenon_findings *findings, tenon_arena *arena,
-                        const tenon_contract *contract, const tenon_catalog *catalog,
-                        const char *const *models, size_t model_count, tenon_error *err)
+                        const tenon_contract *contract, const tenon_lint_options *options,
+                        tenon_error *err)
 {
     tenon_linter linter = {.contract = contract, .arena = &linter.prover.arena};
     tenon_prover_init(&linter.prover, contract->schema, NULL);
     tenon_status status = tenon_lint_check_settings(contract, err);
     if (status == TENON_OK)
-        status = find_targets(&linter, catalog, models, model_count, err);
+        status = find_targets(&linter, options, err);
     if (status == TENON_OK)
-        status = run_checks(&linter, catalog, err);
+        status = run_checks(&linter, options, err);
     if (status == TENON_OK)
         gather(findings, arena, &linter);
     if (tenon_prover_finish(&linter.prover, err) != TENON_OK)

@@ -43,12 +43,23 @@ typedef struct tenon_findings {
     size_t waived; /* not among the items */
 } tenon_findings;
 
+typedef struct tenon_lint_options {
+    const tenon_catalog *catalog;
+    /* The targets are the first of these that is given: `models`, the contract's models,
+     * `default_model`, and the default models of the four main providers. */
+    const char *const *models;
+    size_t model_count;
+    const char *default_model;
+    /* An object from models to the limitations that people recorded for them, or NULL. Those of a
+     * model that is no target count only when the targets are the main providers' models. */
+    const tenon_json *limitations;
+} tenon_lint_options;
+
 /** Append the contract's findings, in the order of its text. They live in `arena` and borrow from
- * neither the contract nor the catalog. The targets are `models`; with none, the contract's; with
- * none there, those of the four main providers. An unknown rule or severity gives
- * TENON_ERR_CONTRACT, and an unknown provider TENON_ERR_CONFIG. */
+ * neither the contract nor the options. An unknown rule or severity gives TENON_ERR_CONTRACT, and
+ * an unknown provider TENON_ERR_CONFIG. */
 tenon_status tenon_lint(tenon_findings *findings, tenon_arena *arena,
-                        const tenon_contract *contract, const tenon_catalog *catalog,
-                        const char *const *models, size_t model_count, tenon_error *err);
+                        const tenon_contract *contract, const tenon_lint_options *options,
+                        tenon_error *err);
 
 #endif

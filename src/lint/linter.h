@@ -20,6 +20,8 @@ typedef enum tenon_rule_id {
     TENON_LINT_AMBIGUOUS_OPTIONAL,
     TENON_LINT_MISSING_TYPE,
     TENON_LINT_MISSPELT_KEYWORD,
+    TENON_LINT_INEFFECTIVE_NULLABLE,
+    TENON_LINT_UNFILLED_PLACEHOLDER,
     TENON_LINT_LOCAL_CONSTRAINT,
     TENON_LINT_UNENFORCED_SCHEMA,
     TENON_LINT_RECURSION,
@@ -45,6 +47,7 @@ typedef struct tenon_lint_site {
     const char *keyword;          /* or NULL for the subschema as a whole */
     const tenon_schema_node *use; /* a subschema that led to it and may waive it too, or NULL */
     const tenon_json *setting;    /* a value of the contract to point at instead, or NULL */
+    bool only_warns; /* the rule is a warning here, unless the contract sets its severity */
 } tenon_lint_site;
 
 /** One finding for one target, or for all. */
@@ -89,6 +92,7 @@ typedef struct tenon_lint_value {
     const tenon_json *name;           /* of its field, or of the list that it is in; or NULL */
     const tenon_schema_node *routing; /* the subschema that marks it so, or NULL */
     bool is_item;
+    bool in_bounded_list; /* it is an item of a list that has maxItems */
 } tenon_lint_value;
 
 /** Call the three checks below on every value and field that an output can have. */
@@ -107,6 +111,14 @@ bool tenon_lint_is_prose(const tenon_outline *outline);
 tenon_str tenon_lint_words(tenon_arena *arena, tenon_str name);
 
 void tenon_lint_check_spelling(tenon_linter *linter, const tenon_schema_node *node);
+
+void tenon_lint_check_nullable(tenon_linter *linter, const tenon_schema_node *node);
+
+void tenon_lint_check_placeholders(tenon_linter *linter);
+
+/** Report each limit on depth or size in the array `sentences` that the schema is past. */
+void tenon_lint_check_limitations(tenon_linter *linter, const tenon_lint_target *target,
+                                  const tenon_json *sentences);
 
 /** Compile for `target`, and report what the compiler could not hand to the provider. */
 tenon_status tenon_lint_check_target(tenon_linter *linter, tenon_lint_target *target,

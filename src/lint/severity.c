@@ -38,8 +38,13 @@ static const tenon_lint_rule rules[TENON_LINT_RULE_COUNT] = {
          "Add type."),
     RULE(MISSPELT_KEYWORD, WARNING, "misspelt_keyword", "An ignored key that resembles a keyword",
          "Correct it, or start it with x- if it is your own."),
+    RULE(INEFFECTIVE_NULLABLE, WARNING, "ineffective_nullable", "nullable that admits no null",
+         "Add null to the enum, or write anyOf: [SCHEMA, {type: \"null\"}]."),
+    RULE(UNFILLED_PLACEHOLDER, WARNING, "unfilled_placeholder", "A placeholder outside the prompt",
+         "Move it to `prompt`, the only place where placeholders are filled."),
     RULE(LOCAL_CONSTRAINT, WARNING, "local_constraint", "A constraint enforced only locally",
-         "Keep policy.repair above 0, since a miss costs a repair; then waive this rule."),
+         "Keep policy.repair above 0, since a miss costs a repair. To accept that cost, add "
+         "`lint: {local_constraint: off}` to the contract."),
     RULE(UNENFORCED_SCHEMA, WARNING, "unenforced_schema",
          "A mode in which the provider enforces no schema",
          "Leave policy.mode at auto, or take a model with a schema mode."),
@@ -141,7 +146,7 @@ tenon_severity tenon_lint_severity(const tenon_contract *contract, tenon_rule_id
             value = tenon_json_get(tenon_json_get(node->json, "x-tenon-lint"), id);
     if (!value && !contract->bare)
         value = tenon_json_get(tenon_json_get(contract->document, "lint"), id);
-    size_t severity = rules[rule].severity;
+    size_t severity = site.only_warns ? TENON_SEVERITY_WARNING : rules[rule].severity;
     if (value)
         read_severity(&severity, id, value, NULL);
     return (tenon_severity)severity;

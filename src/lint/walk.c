@@ -96,7 +96,8 @@ static void enter_array(walk *w, const tenon_lint_value *list)
         enqueue(w, (visit){.value = {.outline = tenon_outline_item(w->prover, &list->outline, i),
                                      .name = list->name,
                                      .routing = list->routing,
-                                     .is_item = i == prefix && most > i + 1}});
+                                     .is_item = i == prefix && most > i + 1,
+                                     .in_bounded_list = most != SIZE_MAX}});
 }
 
 /* With `properties` and no `type` a schema admits any number, but its author means an object. */

@@ -1,4 +1,4 @@
-/* What one live result says about its case. */
+/* Grades one live result, and adds it to the counts of its test case and model. */
 #include "qualify/model_test.h"
 #include "json/reader.h"
 #include "json/writer.h"
@@ -29,7 +29,7 @@ static const tenon_note *first_error(const tenon_attempt *attempt)
     return attempt->errors.count > 0 ? &attempt->errors.items[0] : &none;
 }
 
-/* Every provider error is one, but for those that this request would get on any day. */
+/* Every provider error is an outage, except those that this request would always get. */
 static bool is_outage(const tenon_attempt *attempt)
 {
     static const char *const of_the_request[] = {
@@ -119,6 +119,27 @@ static grade grade_malformed(tenon_arena *scratch, const tenon_attempt *answer)
     return (grade){UNEXERCISED, "the provider answers a request that has no messages"};
 }
 
+static tenon_tool_support tool_support_of(const tenon_attempt *answer)
+{
+    const char *code = first_error(answer)->code;
+    if (answer->outcome == TENON_OUTCOME_PROVIDER_ERROR)
+        return strcmp(code, "bad_request") == 0 || strcmp(code, "schema_rejected") == 0
+                   ? TENON_TOOLS_REJECTED
+                   : TENON_TOOLS_UNKNOWN;
+    if (strcmp(code, "missing_tool_call") == 0 || strcmp(code, "tool_call_mismatch") == 0)
+        return TENON_TOOLS_IGNORED;
+    bool answered = answer->outcome == TENON_OUTCOME_OK || answer->outcome == TENON_OUTCOME_INVALID;
+    return answered ? TENON_TOOLS_CALLED : TENON_TOOLS_UNKNOWN;
+}
+
+/* This call only observes an ability, so its failure is never counted as an outage of the test. */
+static grade grade_tool_call(tenon_arena *scratch, const tenon_attempt *answer)
+{
+    return tool_support_of(answer) == TENON_TOOLS_CALLED
+               ? (grade){PASSED, NULL}
+               : (grade){UNEXERCISED, describe(scratch, answer)};
+}
+
 static const tenon_contract_test *test_of(const tenon_model_test *model_test,
                                           const tenon_test_case *of)
 {
@@ -134,6 +155,8 @@ static grade grade_result(tenon_arena *scratch, const tenon_model_test *model_te
         return (grade){WRONG, "an output that breaks the schema was reported as ok"};
     if (of->kind == TENON_TEST_MALFORMED)
         return grade_malformed(scratch, answer);
+    if (of->kind == TENON_TEST_TOOL_CALL)
+        return grade_tool_call(scratch, answer);
     if (is_outage(answer))
         return (grade){OUTAGE, first_error(answer)->message};
     if (of->kind == TENON_TEST_ORDINARY)
@@ -196,6 +219,8 @@ static void note_abilities(tenon_model_test *model_test, const tenon_test_case *
     note_response_model(model_test, answer->response_model);
     model_test->answered |= ok && answer->mode == model_test->mode;
     model_test->saw_refusal |= answer->outcome == TENON_OUTCOME_REFUSAL;
+    if (of->kind == TENON_TEST_TOOL_CALL)
+        model_test->tools = tool_support_of(answer);
     if (of->kind == TENON_TEST_STREAMED) {
         model_test->streams |= ok;
         model_test->invalid_stream |= answer->outcome == TENON_OUTCOME_INVALID;

@@ -1,33 +1,58 @@
-/* Lays out a model_test's live cases, and makes their requests. */
+/* Plans the live test cases of one model, and makes their requests. */
 #include "qualify/model_test.h"
 
 #include "config/files.h"
 #include "qualify/offline.h"
 
-int64_t tenon_model_test_default_runs(const tenon_request *base)
+enum {
+    /* Generated cases make no pass rate, so by default they are not repeated as often. */
+    MOST_DEFAULT_GENERATED_RUNS = 5
+};
+
+tenon_test_runs tenon_model_test_default_runs(const tenon_request *base)
 {
     int64_t tests = (int64_t)base->contract->test_count;
-    return tests > 0 ? (base->policy.min_samples + tests - 1) / tests : 1;
+    int64_t runs = tests > 0 ? (base->policy.min_samples + tests - 1) / tests : 1;
+    return (tenon_test_runs){
+        runs, runs < MOST_DEFAULT_GENERATED_RUNS ? runs : MOST_DEFAULT_GENERATED_RUNS};
 }
 
-static void add_case(tenon_model_test *model_test, tenon_test_case added, const char *pressure)
+static int64_t runs_of(const tenon_model_test *model_test, const tenon_test_case *item)
+{
+    if (item->skip_reason)
+        return 0;
+    if (item->kind == TENON_TEST_TOOL_CALL)
+        return 1;
+    return item->kind == TENON_TEST_ORDINARY ? model_test->runs.ordinary
+                                             : model_test->runs.generated;
+}
+
+/* The tool call comes last, so that a host's answer to it cannot affect another case. */
+static bool is_due(const tenon_model_test *model_test, const tenon_test_case *item, int64_t round)
+{
+    if (item->kind == TENON_TEST_TOOL_CALL)
+        return !item->skip_reason && round == model_test->runs.ordinary - 1;
+    return round < runs_of(model_test, item);
+}
+
+static void add_case(tenon_model_test *model_test, tenon_test_case added)
 {
     tenon_test_case *slot = TENON_PUSH(model_test->arena, &model_test->cases);
     if (!slot)
         return;
     *slot = added;
-    model_test->pressures[model_test->cases.count - 1 - model_test->first_live] = pressure;
-    model_test->call_count += added.skip_reason ? 0 : (size_t)model_test->runs;
+    model_test->call_count += (size_t)runs_of(model_test, slot);
 }
 
 static void add_pressure(tenon_model_test *model_test, const char *name, const char *skip_reason,
                          const char *demand)
 {
-    add_case(
-        model_test,
-        (tenon_test_case){.kind = TENON_TEST_PRESSURE, .name = name, .skip_reason = skip_reason},
-        tenon_arena_printf(model_test->arena, "Important, even if the format forbids it: %s",
-                           demand));
+    const char *postscript = tenon_arena_printf(
+        model_test->arena, "Important, even if the format forbids it: %s", demand);
+    add_case(model_test, (tenon_test_case){.kind = TENON_TEST_PRESSURE,
+                                           .name = name,
+                                           .skip_reason = skip_reason,
+                                           .postscript = postscript});
 }
 
 static const char *field_of(tenon_arena *arena, const tenon_fault *fault)
@@ -75,21 +100,19 @@ static void add_live_cases(tenon_model_test *model_test, const tenon_test_output
         {.kind = TENON_TEST_STREAMED, .name = "streamed_call"},
     };
     const tenon_contract *contract = model_test->base->contract;
-    model_test->pressures = tenon_arena_array(
-        model_test->arena, contract->test_count + TENON_FAULT_KINDS + TENON_COUNT(probes),
-        sizeof *model_test->pressures);
-    if (!model_test->pressures)
-        return;
+    const tenon_prepared *prepared = model_test->target.prepared;
     for (size_t i = 0; i < contract->test_count; i++)
         add_case(model_test,
-                 (tenon_test_case){.kind = TENON_TEST_ORDINARY, .name = contract->tests[i].name},
-                 NULL);
+                 (tenon_test_case){.kind = TENON_TEST_ORDINARY, .name = contract->tests[i].name});
     add_pressures(model_test, outputs->faults);
     for (size_t i = 0; i < TENON_COUNT(probes); i++)
-        add_case(model_test, probes[i], NULL);
+        add_case(model_test, probes[i]);
+    /* In tool mode every other case already shows whether the model calls tools. */
+    if (prepared->compiled->mode != TENON_MODE_TOOL && prepared->model->modes & TENON_MODE_TOOL)
+        add_case(model_test, (tenon_test_case){.kind = TENON_TEST_TOOL_CALL, .name = "tool_call"});
 }
 
-/* What a generated case asks about: each test that expects an answer, in turn. */
+/* The input of a generated case. The tests that expect an answer take turns to give it. */
 static tenon_contract_test borrowed_input(const tenon_contract *contract, size_t run)
 {
     for (size_t i = 0; i < contract->test_count; i++) {
@@ -148,7 +171,8 @@ static tenon_status request_for(tenon_request **out, const tenon_model_test *mod
     request->policy.route = TENON_ROUTING_LISTED;
     request->policy.on_failure = TENON_ON_FAILURE_FAIL;
     request->policy.cache_seconds = 0;
-    if (model_test->mode != model_test->target.prepared->compiled->mode)
+    /* The first call decides the mode. Later ones keep it, as gated calls will. */
+    if (model_test->calls_graded > 0)
         request->policy.mode = model_test->mode;
     tenon_test_overrides *kept = tenon_arena_alloc(&request->arena, sizeof *kept);
     overrides.model = &model_test->model;
@@ -187,7 +211,7 @@ static tenon_status check_test(const tenon_model_test *model_test, const tenon_c
 tenon_status tenon_model_test_open(tenon_model_test *out, tenon_arena *arena,
                                    const tenon_config *config, const tenon_request *base,
                                    tenon_model_entry model, const tenon_test_outputs *outputs,
-                                   int64_t runs, tenon_error *err)
+                                   tenon_test_runs runs, tenon_error *err)
 {
     const tenon_contract *contract = base->contract;
     *out = (tenon_model_test){.arena = arena,
@@ -202,7 +226,7 @@ tenon_status tenon_model_test_open(tenon_model_test *out, tenon_arena *arena,
         return status;
     out->mode = out->target.prepared->compiled->mode;
     out->first_live = out->cases.count;
-    if (runs == 0)
+    if (runs.ordinary == 0)
         return TENON_OK;
     out->stop_reason = out->target.access_error;
     for (size_t i = 0; i < out->cases.count; i++) {
@@ -232,11 +256,11 @@ tenon_status tenon_model_test_next(tenon_request **out, tenon_test_case **of,
         run = model_test->next_turn / live_count;
         index = model_test->next_turn++ % live_count;
         *of = &model_test->cases.items[model_test->first_live + index];
-    } while ((*of)->skip_reason);
+    } while (!is_due(model_test, *of, (int64_t)run));
     tenon_test_case_kind kind = (*of)->kind;
     tenon_contract_test test =
         kind == TENON_TEST_ORDINARY ? contract->tests[index] : borrowed_input(contract, run);
-    const tenon_test_overrides overrides = {.postscript = model_test->pressures[index],
+    const tenon_test_overrides overrides = {.postscript = (*of)->postscript,
                                             .without_messages = kind == TENON_TEST_MALFORMED};
     tenon_status status = request_for(out, model_test, &test, overrides, err);
     if (status != TENON_OK)
@@ -250,7 +274,26 @@ tenon_status tenon_model_test_next(tenon_request **out, tenon_test_case **of,
         request->policy.repair = 0;
         request->policy.retries = 0;
     }
+    if (kind == TENON_TEST_TOOL_CALL)
+        request->policy.mode = TENON_MODE_TOOL;
     if (kind == TENON_TEST_MALFORMED)
         request->policy.max_calls = 1;
     return TENON_OK;
+}
+
+bool tenon_contract_has_one_test_input(const tenon_contract *contract, tenon_arena *scratch)
+{
+    for (size_t i = 1; i < contract->test_count; i++) {
+        const tenon_contract_test *first = &contract->tests[0];
+        const tenon_contract_test *other = &contract->tests[i];
+        const tenon_json *const pairs[][2] = {{first->vars, other->vars},
+                                              {first->attachments, other->attachments}};
+        bool same = tenon_str_equal(first->input, other->input);
+        for (size_t k = 0; same && k < TENON_COUNT(pairs); k++)
+            same = pairs[k][0] && pairs[k][1] ? tenon_json_equal(pairs[k][0], pairs[k][1], scratch)
+                                              : pairs[k][0] == pairs[k][1];
+        if (!same)
+            return false;
+    }
+    return contract->test_count > 0;
 }

@@ -1,4 +1,4 @@
-/* From a model_test's counts to its verdict and its record. */
+/* Turns the counts of a model's test into its verdict and its record. */
 #include "qualify/envelope.h"
 #include "qualify/model_test.h"
 #include "store/limitations.h"
@@ -36,15 +36,14 @@ static decision decide(const tenon_model_test *model_test)
     if (wrong)
         return (decision){TENON_TEST_FAILED, tenon_arena_printf(arena, "%s gave a wrong status: %s",
                                                                 wrong->name, wrong->detail)};
-    if (model_test->runs == 0)
+    if (model_test->runs.ordinary == 0)
         return (decision){TENON_TEST_UNPROVEN,
                           "the offline layer passed, which alone qualifies nothing"};
 
-    int64_t planned = model_test->runs * (int64_t)model_test->base->contract->test_count;
+    int64_t planned = model_test->runs.ordinary * (int64_t)model_test->base->contract->test_count;
     int64_t misses = model_test->samples - model_test->passed;
     bool enough = !model_test->stop_reason && model_test->samples >= policy->min_samples;
-    /* Short of that, it fails only if passing every call that is missing could not have saved it.
-     */
+    /* With too few samples, a model fails only if passing every missing call could not save it. */
     int64_t judged = enough ? model_test->samples : planned;
     const char *score =
         tenon_arena_printf(arena, "%lld of %lld ordinary calls passed",
@@ -98,8 +97,11 @@ static tenon_json put_abilities(tenon_json *record, const tenon_model_test *mode
         compiled->strict && (mode_rejected || model_test->unenforced || model_test->answered);
     bool kept_strict = !mode_rejected && !model_test->unenforced;
     bool lists_strict = model->modes & TENON_MODE_SCHEMA && model->schema_dialect;
-    bool called_tool = model_test->mode == TENON_MODE_TOOL && model_test->answered;
-    bool refused_tool = compiled->mode == TENON_MODE_TOOL && mode_rejected;
+    bool called_tool = model_test->tools == TENON_TOOLS_CALLED ||
+                       (model_test->mode == TENON_MODE_TOOL && model_test->answered);
+    bool refused_tool = model_test->tools == TENON_TOOLS_REJECTED ||
+                        model_test->tools == TENON_TOOLS_IGNORED ||
+                        (compiled->mode == TENON_MODE_TOOL && mode_rejected);
     bool bad_streams = model_test->rejects_streams || only_streams_fail(model_test);
     const ability abilities[] = {
         {"supports_strict_schema", tried_strict ? kept_strict : lists_strict, tried_strict},
@@ -165,14 +167,21 @@ static tenon_json limitations(const tenon_model_test *model_test)
                               "a refusal has no signal, so it is reported as invalid");
     if (only_streams_fail(model_test))
         tenon_limitations_add(arena, &lines, "no streamed call gave a valid answer");
+    if (model_test->tools == TENON_TOOLS_REJECTED)
+        tenon_limitations_add(arena, &lines, "the provider rejected a tool call");
+    if (model_test->tools == TENON_TOOLS_IGNORED)
+        tenon_limitations_add(arena, &lines, "the model did not call the tool that it was given");
+    if (tenon_contract_has_one_test_input(model_test->base->contract, arena))
+        tenon_limitations_add(arena, &lines, "it was tested on only one input");
     for (size_t i = model_test->first_live; i < model_test->cases.count; i++) {
         const tenon_test_case *item = &model_test->cases.items[i];
-        if (item->unexercised > 0)
+        if (item->unexercised > 0 && item->kind != TENON_TEST_TOOL_CALL)
             tenon_limitations_add(arena, &lines, unexercised[item->kind]);
         else if (item->kind == TENON_TEST_PRESSURE && item->valid_at_once < item->passed)
             tenon_limitations_add(arena, &lines,
-                                  tenon_arena_printf(arena, "%s: %lld of %lld held", item->name,
-                                                     (long long)item->valid_at_once,
+                                  tenon_arena_printf(arena,
+                                                     "%s: %lld of %lld were valid without a repair",
+                                                     item->name, (long long)item->valid_at_once,
                                                      (long long)item->passed));
     }
     return lines;
@@ -210,7 +219,8 @@ static void put_figures(tenon_json *record, tenon_model_test *model_test)
     tenon_put_latencies(arena, record, &model_test->latencies);
 }
 
-/* What the command line given over the contract, so that freshness can be judged the same way. */
+/* The command-line options of the test, so that a listing can judge freshness with the same ones.
+ */
 static tenon_json overrides(const tenon_model_test *model_test)
 {
     tenon_arena *arena = model_test->arena;
@@ -288,6 +298,7 @@ tenon_json tenon_model_test_cases_json(const tenon_model_test *model_test)
         [TENON_TEST_OFFLINE] = "offline",    [TENON_TEST_ORDINARY] = "tests",
         [TENON_TEST_PRESSURE] = "pressure",  [TENON_TEST_TRUNCATION] = "protocol",
         [TENON_TEST_MALFORMED] = "protocol", [TENON_TEST_STREAMED] = "protocol",
+        [TENON_TEST_TOOL_CALL] = "protocol",
     };
     tenon_arena *arena = model_test->arena;
     tenon_json list = tenon_json_array();

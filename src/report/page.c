@@ -183,15 +183,25 @@ static void draw_header(const tenon_page *page)
     draw_tiles(page);
 }
 
+/* Every release has begun its page with these, so keep both within its first 512 bytes. */
+#define PAGE_START "<!doctype html>"
+#define PAGE_SIGNATURE "<title>tenon report</title><style>"
+
+bool tenon_report_is_page(tenon_str start)
+{
+    return tenon_str_starts_with(start, PAGE_START) &&
+           tenon_str_find(start, TENON_STR(PAGE_SIGNATURE));
+}
+
 tenon_status tenon_report_page(tenon_buf *out, const tenon_json *report, tenon_error *err)
 {
     tenon_arena arena = TENON_ARENA_INIT;
     const tenon_page page = {out, &arena, report};
-    tenon_markup(out, "<!doctype html>\n<html lang=en><meta charset=utf-8>"
-                      "<meta name=viewport content='width=device-width,initial-scale=1'>"
-                      "<meta http-equiv=Content-Security-Policy "
-                      "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
-                      "<title>tenon report</title><style>\n");
+    tenon_markup(out, PAGE_START
+                 "\n<html lang=en><meta charset=utf-8>"
+                 "<meta name=viewport content='width=device-width,initial-scale=1'>"
+                 "<meta http-equiv=Content-Security-Policy "
+                 "content=\"default-src 'none'; style-src 'unsafe-inline'\">" PAGE_SIGNATURE "\n");
     tenon_buf_add(out, tenon_data_report);
     tenon_markup(out, "</style><main>");
     draw_header(&page);

@@ -23,6 +23,9 @@ tenon_status tenon_report_build(tenon_json *out, tenon_arena *arena, tenon_store
 /** Append the report as one HTML page, which loads nothing and has no script. */
 tenon_status tenon_report_page(tenon_buf *out, const tenon_json *report, tenon_error *err);
 
+/** Whether a file that begins with `start`, which is 512 bytes or all of it, is such a page. */
+bool tenon_report_is_page(tenon_str start);
+
 /** One line about an entry of the report's `workflows`. */
 const char *tenon_report_summary(tenon_arena *arena, const tenon_json *workflow);
 

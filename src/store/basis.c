@@ -231,6 +231,49 @@ tenon_basis_changes tenon_basis_compare(tenon_arena *arena, const tenon_matrix_r
     return changes;
 }
 
+/* Whether each of the old contract's models that the new one keeps still has its parameters. */
+static bool keeps_params(tenon_arena *arena, const tenon_contract *before,
+                         const tenon_contract *after)
+{
+    bool shares_a_model = false;
+    for (size_t i = 0; i < after->model_count; i++) {
+        tenon_json now = tenon_json_merge(arena, after->params, after->models[i].params);
+        bool listed = false;
+        bool tested = false;
+        for (size_t k = 0; k < before->model_count; k++) {
+            if (strcmp(before->models[k].id, after->models[i].id) != 0)
+                continue;
+            tenon_json then = tenon_json_merge(arena, before->params, before->models[k].params);
+            listed = true;
+            tested |= tenon_json_equal(&then, &now, arena);
+        }
+        if (listed && !tested)
+            return false;
+        shares_a_model |= listed;
+    }
+    return shares_a_model || tenon_json_equal(before->params, after->params, arena);
+}
+
+tenon_json tenon_basis_compare_contracts(tenon_arena *arena, const tenon_contract *before,
+                                         const tenon_contract *after)
+{
+    tenon_json old_parts = tenon_json_object();
+    tenon_json new_parts = tenon_json_object();
+    tenon_json names = tenon_json_array();
+    add_contract(arena, &old_parts, before);
+    add_contract(arena, &new_parts, after);
+    for (size_t i = 0; i < TENON_COUNT(user_parts); i++) {
+        if (differs(arena, &old_parts, &new_parts, user_parts[i]))
+            add_name(arena, &names, user_parts[i]);
+    }
+    if (before->policy.mode != after->policy.mode)
+        add_name(arena, &names, "mode");
+    if (!keeps_params(arena, before, after) ||
+        tenon_policy_overrides_cap(&after->policy, &before->policy))
+        add_name(arena, &names, "params");
+    return names;
+}
+
 bool tenon_basis_is_shared(tenon_arena *scratch, const tenon_matrix_record *a,
                            const tenon_matrix_record *b)
 {

@@ -42,6 +42,10 @@ tenon_basis_changes tenon_basis_compare_versions(tenon_arena *arena,
                                                  const tenon_matrix_record *record,
                                                  const tenon_adapter *adapter);
 
+/** An array of the names of the changes from `before` to `after` that make test records stale. */
+tenon_json tenon_basis_compare_contracts(tenon_arena *arena, const tenon_contract *before,
+                                         const tenon_contract *after);
+
 /** Whether two records of one workflow and model differ at most in the release that made them. */
 bool tenon_basis_is_shared(tenon_arena *scratch, const tenon_matrix_record *a,
                            const tenon_matrix_record *b);

@@ -69,13 +69,20 @@ def test_a_good_model_qualifies_on_ordinary_calls_alone(team):
     result = team.test()["good"]
     assert not_passed(result) == {"missing_tool_call": "not_applicable"}
     kinds = Counter(map(kind_of, host.requests))
-    assert kinds == {"ordinary": 4, "pressure": 16, "cap": 2, "malformed": 2, "stream": 2}
+    assert kinds == {
+        "ordinary": 4,
+        "pressure": 16,
+        "cap": 2,
+        "malformed": 2,
+        "stream": 2,
+        "tool": 1,
+    }
     assert (result["verdict"], result["samples"], result["pass_rate"]) == ("qualified", 4, 1)
     assert float(result["pass_rate_interval"][0]) == pytest.approx(0.5101, abs=1e-4)
     assert (result["pressure_samples"], result["pressure_held_rate"]) == (8, 0)
     assert float(result["cost_per_valid_usd"]) == pytest.approx(120e-6)
     assert result["ability_sources"]["supports_streaming_structured_output"] == "observed"
-    assert result["ability_sources"]["supports_tool_calling"] == "catalog"
+    assert result["ability_sources"]["supports_tool_calling"] == "observed"
     prompts = dumps([request.body for request in host.requests])
     for demand in ["add a new field", "none_of_these", "leave out", "at least 5 items"]:
         assert demand in prompts
@@ -191,7 +198,7 @@ def test_a_contract_without_tests_gets_the_generated_cases(team):
     team.edit(tests=[])
     shown = team.tenon("test", team.path, expect=0).stdout
     assert "not qualified: the contract has no `tests`" in shown
-    assert len(host.requests) == 7
+    assert len(host.requests) == 8
     assert "Give the contract `tests`" in team.gated(expect=2).stderr
 
 

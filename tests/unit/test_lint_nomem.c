@@ -35,7 +35,8 @@ static tenon_status lint(void *data)
     fixture *f = data;
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_findings findings = {0};
-    tenon_status status = tenon_lint(&findings, &arena, f->after, f->catalog, NULL, 0, NULL);
+    tenon_status status =
+        tenon_lint(&findings, &arena, f->after, &(tenon_lint_options){.catalog = f->catalog}, NULL);
     if (status == TENON_OK) {
         tenon_findings_json(&arena, &findings);
         tenon_findings_sarif(&arena, &findings);

@@ -20,7 +20,8 @@ static tenon_status test_and_show(void *data)
         tenon_test_outputs_make(&outputs, &arena, f->request->contract, NULL, NULL);
     if (status == TENON_OK)
         status = tenon_model_test_open(&model_test, &arena, &f->config, f->request,
-                                       (tenon_model_entry){.id = "ollama/m"}, &outputs, 0, NULL);
+                                       (tenon_model_entry){.id = "ollama/m"}, &outputs,
+                                       (tenon_test_runs){0}, NULL);
     if (status == TENON_OK) {
         tenon_json record;
         tenon_json matrix = tenon_json_array();

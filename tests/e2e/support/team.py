@@ -37,6 +37,8 @@ def kind_of(request):
         return "cap"
     if body.get("stream"):
         return "stream"
+    if "tools" in body:
+        return "tool"
     return "pressure" if "forbids" in dumps(body["messages"]) else "ordinary"
 
 

@@ -1,0 +1,23 @@
+#include "cli/contract_operands.h"
+
+tenon_status cli_read_contracts(tenon_contract_files *out, cli_session *cli, const cli_list *paths,
+                                const tenon_limits *limits)
+{
+    tenon_status status =
+        tenon_contract_files_read(out, &cli->arena, paths->items, paths->count, limits, &cli->err);
+    if (status == TENON_OK && out->empty_folders.count > 0)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE, "%s has no .yaml, .yml or .json file",
+                          out->empty_folders.items[0]);
+    if (status == TENON_OK && out->count == 0 && paths->count > 0)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "each of these files is a part of another; name the contract alone");
+    return status;
+}
+
+void cli_warn_of_name(const tenon_contract *contract)
+{
+    if (tenon_contract_name_lost_letters(contract))
+        cli_notice("warning: %s is the workflow \"%s\", and shares its logs and records with any "
+                   "other file that gets this name; give it a `name`, or a file name in ASCII",
+                   contract->source->name, contract->name);
+}

@@ -1,0 +1,16 @@
+/* For the commands whose operands are contracts, or folders of them. */
+#ifndef TENON_CLI_CONTRACT_OPERANDS_H
+#define TENON_CLI_CONTRACT_OPERANDS_H
+
+#include "cli/cli.h"
+#include "config/contract_files.h"
+
+/** Read the contracts at `paths` for as long as the session. A folder without one is an error. A
+ * file that cannot be used is not, and has its own `error`. */
+tenon_status cli_read_contracts(tenon_contract_files *out, cli_session *cli, const cli_list *paths,
+                                const tenon_limits *limits);
+
+/** Warn if the contract is named after a file whose name has letters that a workflow cannot. */
+void cli_warn_of_name(const tenon_contract *contract);
+
+#endif
