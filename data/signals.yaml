@@ -10,12 +10,14 @@ reasoning_markers:
   - {open: "<|START_THINKING|>", close: "<|END_THINKING|>"} # Command
   - {open: "<seed:think>", close: "</seed:think>"}
   - {open: "◁think▷", close: "◁/think▷"} # Kimi
-  - {open: "<|channel|>analysis<|message|>", close: "<|end|>"} # gpt-oss
+  - {open: "<|channel|>analysis", close: "<|end|>"} # gpt-oss
+  - {open: "<|channel|>analysis", close: "<|channel|>final"} # the same, when the template opened it
+  - {open: "assistantanalysis", close: "assistantfinal"} # the same, with its tokens stripped
   - {open: "<|channel>thought", close: "<channel|>"} # Gemma 4
 
 control_tokens:
   - "<|start|>assistant"
-  - "<|channel|>final"
+  - "<|channel|>commentary"
   - "<|constrain|>json"
   - "<|constrain|>JSON"
   - "<|message|>"
@@ -32,6 +34,22 @@ control_tokens:
   - "[TOOL_CALLS]"
   - "<|START_RESPONSE|>"
   - "<|END_RESPONSE|>"
+
+tool_call_prefixes: ["<function=", "<function name=\"", "to=", "[TOOL_CALLS]", "<tool_call>"]
+
+# Keys are compared without regard to letter case, punctuation or a plural "s".
+neutral_keys: [value, result, answer, output, response, data, payload, item, list, array, json,
+               arg, argument, param, parameter, final_answer, final_result, return_value]
+
+meaningful_words: [
+  error, err, exception, fail, failed, failure, fault, invalid, problem, issue, violation, warning,
+  reason, reasoning, rationale, explanation, why, thought, thinking, analysis, note, comment, message,
+  example, sample, template, placeholder, default, format, schema, dummy, fake, mock, hypothetical,
+  draft, guess, maybe, possible, candidate, alternative, suggestion, suggested, fallback, partial,
+  incomplete, unsure, uncertain, unverified, unknown, missing, previous, old, original, before,
+  "no", not, never, wrong, incorrect, bad, reject, rejected, refusal, refused, denied, blocked,
+  exclude, excluded, ignore, ignored, skip, skipped, remove, removed, delete, deleted, expected,
+]
 
 # An apology is no refusal, and neither is "I cannot find" or "I cannot determine".
 refusal_phrases:

@@ -17,6 +17,7 @@ LAYOUT = [
     "src/compile",
     "src/lint",
     "src/wire",
+    "src/answer",
     "src/request",
     "src/config",
     "src/net",

@@ -241,13 +241,11 @@ static tenon_status add_token_counts(void *field, const tenon_settings_reader *r
 #define SIGNAL(field) .key = #field, .offset = offsetof(tenon_signals, field)
 
 static const tenon_setting signal_settings[] = {
-    {SIGNAL(reasoning_markers), .read = add_markers},
-    {SIGNAL(control_tokens), .read = add_texts},
-    {SIGNAL(refusal_phrases), .read = add_texts},
-    {SIGNAL(finish_reasons), .read = add_rules},
-    {SIGNAL(errors), .read = add_rules},
-    {SIGNAL(token_counts), .read = add_token_counts},
-    {0},
+    {SIGNAL(reasoning_markers), .read = add_markers}, {SIGNAL(control_tokens), .read = add_texts},
+    {SIGNAL(tool_call_prefixes), .read = add_texts},  {SIGNAL(neutral_keys), .read = add_texts},
+    {SIGNAL(meaningful_words), .read = add_texts},    {SIGNAL(refusal_phrases), .read = add_texts},
+    {SIGNAL(finish_reasons), .read = add_rules},      {SIGNAL(errors), .read = add_rules},
+    {SIGNAL(token_counts), .read = add_token_counts}, {0},
 };
 
 tenon_status tenon_signals_read(tenon_signals *signals, const tenon_settings_reader *reader,

@@ -51,8 +51,11 @@ typedef struct tenon_token_counts {
 typedef struct tenon_signals {
     tenon_reasoning_markers reasoning_markers;
     /* Arrays of strings, none of them empty. */
-    tenon_json control_tokens;  /* tokens of a chat template that can leak around an answer */
-    tenon_json refusal_phrases; /* for tenon_signals_match() */
+    tenon_json control_tokens;     /* tokens of a chat template that can leak around an answer */
+    tenon_json tool_call_prefixes; /* what stands before a tool's name in a call written as text */
+    tenon_json neutral_keys;       /* keys that say nothing about the value under them */
+    tenon_json meaningful_words;   /* a key with one of these words in it is never a mere wrapper */
+    tenon_json refusal_phrases;    /* for tenon_signals_match() */
     tenon_signal_rules finish_reasons;
     tenon_signal_rules errors;
     tenon_token_counts token_counts;

@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
+#include "answer/answer.h"
 #include "client/adaptation_cache.h"
 #include "client/gate.h"
 #include "client/model_order.h"
 #include "client/record.h"
 #include "client/runner.h"
 #include "net/clock.h"
-#include "request/answer.h"
 #include "request/events.h"
 #include "request/redact.h"
 #include "json/writer.h"
@@ -170,7 +170,7 @@ static void apply_verdict_to_cached(tenon_job *job, const char *objection)
     tenon_result *result = job->result;
     tenon_answer verdict = {0};
     if (objection)
-        tenon_answer_object(&verdict, &result->arena, rule, objection);
+        tenon_answer_object(&verdict, &result->arena, rule->name, rule->flags, objection);
     tenon_notes_merge(&result->warnings, &result->arena, &verdict.judgement.advice);
     tenon_notes_merge(&result->warnings, &result->arena, &verdict.judgement.silent_advice);
     if (verdict.outcome != TENON_OUTCOME_OK)

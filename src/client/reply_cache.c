@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "answer/answer.h"
 #include "request/redact.h"
 #include "store/table.h"
 #include "json/builder.h"
@@ -213,14 +214,49 @@ static bool read_attempt(tenon_attempt *out, tenon_arena *arena, const tenon_jso
     return tenon_mode_parse(&out->mode, tenon_json_text(tenon_json_get(kept, "mode")));
 }
 
-static bool passes_again(tenon_notes *advice, tenon_arena *arena, const tenon_json *output,
-                         const tenon_request *request)
+static bool has_code(const tenon_notes *notes, const char *code)
 {
-    tenon_judgement judgement;
-    tenon_contract_judge(&judgement, arena, request->contract, output, request->context);
-    tenon_notes_merge(advice, arena, &judgement.advice);
-    tenon_notes_merge(advice, arena, &judgement.silent_advice);
-    return judgement.verdict == TENON_VERDICT_VALID;
+    for (size_t i = 0; i < notes->count; i++) {
+        if (strcmp(notes->items[i].code, code) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The model's text is judged as a new reply would be, and must give the output that was kept. */
+static bool passes_again(tenon_notes *warnings, tenon_arena *arena, const tenon_attempt *kept,
+                         const tenon_json *output, const tenon_chain_setup *setup)
+{
+    const tenon_request *request = setup->request;
+    const tenon_prepared *prepared = setup->targets[kept->target].prepared;
+    tenon_arena scratch = TENON_ARENA_INIT;
+    bool passes = prepared->compiled->mode == kept->mode ||
+                  tenon_prepare(&prepared, &scratch, prepared->contract, prepared->model,
+                                TENON_MODE_AUTO, (unsigned)kept->mode - 1, NULL) == TENON_OK;
+    tenon_answer answer = {0};
+    if (passes) {
+        tenon_conversation conversation =
+            tenon_prepared_conversation(&scratch, prepared, setup->turns, setup->turn_count);
+        tenon_conversation_add_system(&conversation, &scratch, prepared, request->system);
+        tenon_answer_options options = tenon_prepared_answer_options(prepared, &request->policy);
+        options.context = request->context;
+        options.conversation = &conversation;
+        bool was_text = has_code(&kept->recoveries, "tool_call_as_text");
+        answer = was_text ? tenon_answer_of(&scratch, &options, &(tenon_reply){.text = kept->text})
+                          : tenon_answer_of_text(&scratch, &options, kept->text);
+        passes =
+            answer.outcome == TENON_OUTCOME_OK && tenon_json_equal(&answer.value, output, &scratch);
+    }
+    /* A suspect answer that was kept without its warning has not had its repair. */
+    for (size_t i = 0; i < answer.judgement.advice.count; i++) {
+        const char *code = answer.judgement.advice.items[i].code;
+        passes &= strcmp(code, "semantic_rule_failed") == 0 || has_code(warnings, code);
+    }
+    tenon_notes_merge(warnings, arena, &answer.judgement.advice);
+    tenon_notes_merge(warnings, arena, &answer.judgement.silent_advice);
+    arena->failed |= scratch.failed;
+    tenon_arena_release(&scratch);
+    return passes;
 }
 
 static bool takes_degraded(const tenon_request *request)
@@ -245,7 +281,7 @@ bool tenon_replay(tenon_result *result, const tenon_cache_entry *entry,
     bool valid = answer->outcome == TENON_OUTCOME_OK;
     const tenon_json *output = tenon_json_get(&kept, "parsed_output");
     tenon_notes warnings = read_notes(arena, tenon_json_get(&kept, "warnings"));
-    if (valid ? !output || !passes_again(&warnings, arena, output, request)
+    if (valid ? !output || !passes_again(&warnings, arena, answer, output, setup)
               : !takes_degraded(request))
         return false;
     tenon_json about =

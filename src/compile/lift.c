@@ -17,12 +17,12 @@ typedef enum fit {
     FIT_NONE
 } fit;
 
-typedef struct trail {
-    const struct trail *up;
+typedef struct location {
+    const struct location *up;
     const tenon_json *key; /* NULL in an array */
     size_t index;
     size_t depth;
-} trail;
+} location;
 
 typedef struct lifting {
     tenon_arena *arena;
@@ -47,12 +47,12 @@ typedef struct trial {
     reading result;
 } trial;
 
-static trail below(const trail *up, const tenon_json *key, size_t index)
+static location below(const location *up, const tenon_json *key, size_t index)
 {
-    return (trail){up, key, index, up ? up->depth + 1 : 1};
+    return (location){up, key, index, up ? up->depth + 1 : 1};
 }
 
-static void write_path(tenon_buf *path, const trail *at)
+static void write_path(tenon_buf *path, const location *at)
 {
     if (!at)
         return;
@@ -68,15 +68,15 @@ static void worsen(lifting *state, fit to)
     state->worst = to > state->worst ? to : state->worst;
 }
 
-static void fault(lifting *state, const trail *at, const char *code, const char *message)
+static void fault(lifting *state, const location *at, const char *code, const char *message)
 {
     worsen(state, FIT_FAULTY);
     if (!state->errors || state->errors->count >= state->schema->limits.errors)
         return;
     tenon_buf path = TENON_BUF_INIT;
     write_path(&path, at);
-    tenon_notes_add(state->errors, state->arena, code, tenon_buf_finish(&path, state->arena), "%s",
-                    message);
+    tenon_notes_add(state->errors, state->arena, code,
+                    tenon_json_pointer_finish(&path, state->arena), "%s", message);
 }
 
 static tenon_json unchanged(lifting *state, const tenon_json *value)
@@ -102,7 +102,7 @@ bool tenon_is_entry(const tenon_json *value)
            tenon_json_get(value, TENON_VALUE_KEY) && value->len == 2;
 }
 
-static fit glance_at_members(lifting *state, const tenon_form *form, const tenon_json *value)
+static fit shallow_fit_of_members(lifting *state, const tenon_form *form, const tenon_json *value)
 {
     bool open = form->count > form->named && !form->spill;
     size_t wanted = form->spill != NULL;
@@ -120,7 +120,7 @@ static fit glance_at_members(lifting *state, const tenon_form *form, const tenon
         if (tag && tag->kind == TENON_FORM_LITERALS && tag->plain &&
             !tenon_slot_is_absent(slot, &member->value) &&
             !is_spelling(state->arena, tag, &member->value))
-            result = FIT_FAULTY; /* a wrong tag: the last choice */
+            result = FIT_FAULTY; /* a branch with the wrong tag is chosen last */
         if (result == FIT_FAULTY)
             return result;
     }
@@ -128,13 +128,13 @@ static fit glance_at_members(lifting *state, const tenon_form *form, const tenon
 }
 
 /* How well `value` matches `form` at its top level alone. */
-static fit glance(lifting *state, const tenon_form *form, const tenon_json *value)
+static fit shallow_fit(lifting *state, const tenon_form *form, const tenon_json *value)
 {
     if (form->kind == TENON_FORM_BOX) {
         if (tenon_json_find(value, tenon_json_text(&form->slots->name)) && value->len == 1)
             return FIT_EXACT;
         const tenon_shape *inner = form->slots->shape;
-        fit bare = inner->count == 1 ? glance(state, inner->items[0].form, value) : FIT_LOOSE;
+        fit bare = inner->count == 1 ? shallow_fit(state, inner->items[0].form, value) : FIT_LOOSE;
         return bare == FIT_EXACT ? FIT_LOOSE : bare;
     }
     if (!(tenon_form_wire_types(form) & tenon_schema_type_of(value)))
@@ -144,13 +144,13 @@ static fit glance(lifting *state, const tenon_form *form, const tenon_json *valu
     if (form->kind == TENON_FORM_TUPLE)
         return value->len == form->count ? FIT_EXACT : FIT_LOOSE;
     bool has_members = form->kind == TENON_FORM_OBJECT || form->kind == TENON_FORM_RECORD;
-    return has_members ? glance_at_members(state, form, value) : FIT_EXACT;
+    return has_members ? shallow_fit_of_members(state, form, value) : FIT_EXACT;
 }
 
 static tenon_json lift(lifting *state, const tenon_shape *shape, const tenon_json *value,
-                       const trail *at);
+                       const location *at);
 
-static tenon_json lift_text(lifting *state, const tenon_json *value, const trail *at)
+static tenon_json lift_text(lifting *state, const tenon_json *value, const location *at)
 {
     tenon_limits limits = state->schema->limits;
     size_t depth = at ? at->depth : 0;
@@ -177,9 +177,9 @@ typedef struct building {
 } building;
 
 static void add_member(lifting *state, building *out, const tenon_json *key, const tenon_slot *slot,
-                       const tenon_json *value, const trail *at)
+                       const tenon_json *value, const location *at)
 {
-    trail here = below(at, key, 0);
+    location here = below(at, key, 0);
     if (out->may_repeat && tenon_map_get(&out->keys, tenon_json_text(key))) {
         fault(state, &here, "duplicate_key",
               tenon_arena_printf(state->arena, "the key %s is given more than once",
@@ -206,11 +206,11 @@ static bool are_entries(const tenon_json *list)
 }
 
 static void add_entries(lifting *state, building *out, const tenon_form *form,
-                        const tenon_json *list, const trail *at)
+                        const tenon_json *list, const location *at)
 {
     for (size_t i = 0; i < list->len; i++) {
         const tenon_json *key = tenon_json_get(&list->items[i], TENON_KEY_KEY);
-        trail here = below(at, key, 0);
+        location here = below(at, key, 0);
         if (tenon_map_get(&form->by_key, tenon_json_text(key)))
             fault(state, &here, "duplicate_key",
                   tenon_arena_printf(state->arena, "it has a property of its own, outside %s",
@@ -222,7 +222,7 @@ static void add_entries(lifting *state, building *out, const tenon_form *form,
 }
 
 static tenon_json lift_map(lifting *state, const tenon_form *form, const tenon_json *value,
-                           const trail *at)
+                           const location *at)
 {
     if (!are_entries(value))
         return unchanged(state, value);
@@ -232,7 +232,7 @@ static tenon_json lift_map(lifting *state, const tenon_form *form, const tenon_j
 }
 
 static tenon_json lift_object(lifting *state, const tenon_form *form, const tenon_json *value,
-                              const trail *at)
+                              const location *at)
 {
     building out = {.object = tenon_json_object(), .may_repeat = form->spill != NULL};
     for (size_t i = 0; i < form->named; i++)
@@ -260,17 +260,17 @@ static tenon_json lift_object(lifting *state, const tenon_form *form, const teno
 }
 
 static void add_item(lifting *state, tenon_json *out, const tenon_form *form,
-                     const tenon_json *value, const trail *at)
+                     const tenon_json *value, const location *at)
 {
     size_t index = out->len < form->named ? out->len : form->named;
-    trail here = below(at, NULL, out->len);
+    location here = below(at, NULL, out->len);
     tenon_json_append(state->arena, out,
                       index < form->count ? lift(state, form->slots[index].shape, value, &here)
                                           : unchanged(state, value));
 }
 
 static tenon_json lift_items(lifting *state, tenon_json out, const tenon_form *form,
-                             const tenon_json *list, const trail *at)
+                             const tenon_json *list, const location *at)
 {
     for (size_t i = 0; i < tenon_json_count(list); i++)
         add_item(state, &out, form, &list->items[i], at);
@@ -278,7 +278,7 @@ static tenon_json lift_items(lifting *state, tenon_json out, const tenon_form *f
 }
 
 static tenon_json lift_record(lifting *state, const tenon_form *form, const tenon_json *value,
-                              const trail *at)
+                              const location *at)
 {
     const tenon_json **given = tenon_arena_array(state->arena, form->named, sizeof *given);
     const tenon_json *rest = NULL;
@@ -308,11 +308,11 @@ static tenon_json lift_record(lifting *state, const tenon_form *form, const teno
 }
 
 static tenon_json lift_form(lifting *state, const tenon_form *form, const tenon_json *value,
-                            const trail *at)
+                            const location *at)
 {
-    /* Outside a trial, no one asks how well it fits. */
+    /* The fit matters only while the branches of a union are being tried. */
     bool fits = (tenon_form_wire_types(form) & tenon_schema_type_of(value)) != 0;
-    if (state->trials && glance(state, form, value) != FIT_EXACT)
+    if (state->trials && shallow_fit(state, form, value) != FIT_EXACT)
         worsen(state, FIT_LOOSE);
     if (form->kind == TENON_FORM_BOX) {
         const tenon_json *inner = tenon_json_find(value, tenon_json_text(&form->slots->name));
@@ -342,7 +342,7 @@ static tenon_json lift_form(lifting *state, const tenon_form *form, const tenon_
 }
 
 static reading try_form(lifting *state, const tenon_form *form, const tenon_json *value,
-                        const trail *at)
+                        const location *at)
 {
     tenon_notes *errors = state->errors;
     fit worst = state->worst;
@@ -370,7 +370,7 @@ static bool is_valid_as(lifting *state, const tenon_form *form, const tenon_json
 
 /* Among the readings that fit `best`, the one value that they, or all the valid ones, agree on. */
 static tenon_json agree(lifting *state, const tenon_shape *shape, const reading *readings, fit best,
-                        const tenon_json *value, const trail *at)
+                        const tenon_json *value, const location *at)
 {
     for (int only_valid = 0; only_valid < 2; only_valid++) {
         const tenon_json *agreed = NULL;
@@ -392,8 +392,8 @@ static tenon_json agree(lifting *state, const tenon_shape *shape, const reading 
     return *value;
 }
 
-static tenon_json lift_by_trial(lifting *state, const tenon_shape *shape, fit at_a_glance,
-                                const tenon_json *value, const trail *at)
+static tenon_json lift_by_trial(lifting *state, const tenon_shape *shape, fit shallow,
+                                const tenon_json *value, const location *at)
 {
     reading *readings = tenon_arena_array(state->arena, shape->count, sizeof *readings);
     if (!readings)
@@ -401,24 +401,24 @@ static tenon_json lift_by_trial(lifting *state, const tenon_shape *shape, fit at
     size_t best = 0;
     for (size_t i = 0; i < shape->count; i++) {
         const tenon_form *form = shape->items[i].form;
-        readings[i] = glance(state, form, value) == at_a_glance ? try_form(state, form, value, at)
-                                                                : (reading){.fit = FIT_NONE};
+        readings[i] = shallow_fit(state, form, value) == shallow ? try_form(state, form, value, at)
+                                                                 : (reading){.fit = FIT_NONE};
         best = readings[i].fit < readings[best].fit ? i : best;
     }
-    if (readings[best].fit == FIT_FAULTY && !state->trials) /* again, for its errors */
+    if (readings[best].fit == FIT_FAULTY && !state->trials) /* lift it again to get its errors */
         return lift_form(state, shape->items[best].form, value, at);
     worsen(state, readings[best].fit);
     return agree(state, shape, readings, readings[best].fit, value, at);
 }
 
 static tenon_json lift_union(lifting *state, const tenon_shape *shape, const tenon_json *value,
-                             const trail *at)
+                             const location *at)
 {
     const tenon_form *first = NULL;
     fit best = FIT_NONE;
     size_t candidates = 0;
     for (size_t i = 0; i < shape->count; i++) {
-        fit own = glance(state, shape->items[i].form, value);
+        fit own = shallow_fit(state, shape->items[i].form, value);
         if (own < best) {
             first = shape->items[i].form;
             best = own;
@@ -451,7 +451,7 @@ static tenon_json lift_union(lifting *state, const tenon_shape *shape, const ten
 }
 
 static tenon_json lift(lifting *state, const tenon_shape *shape, const tenon_json *value,
-                       const trail *at)
+                       const location *at)
 {
     if (!state->steps || state->arena->failed || (shape->plain && !state->trials))
         return *value;

@@ -32,6 +32,16 @@ void tenon_json_pointer_add_end(tenon_buf *out, tenon_str pointer, size_t room)
     tenon_buf_add(out, pointer);
 }
 
+tenon_str tenon_json_pointer_finish(tenon_buf *pointer, tenon_arena *arena)
+{
+    if (pointer->status != TENON_OK || pointer->len <= TENON_LONGEST_LISTED_POINTER)
+        return tenon_buf_finish(pointer, arena);
+    tenon_buf end = TENON_BUF_INIT;
+    tenon_json_pointer_add_end(&end, tenon_buf_str(pointer), TENON_LONGEST_LISTED_POINTER);
+    tenon_buf_release(pointer);
+    return tenon_buf_finish(&end, arena);
+}
+
 static bool token_names(tenon_str token, tenon_str key)
 {
     size_t matched = 0;

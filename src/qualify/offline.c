@@ -1,7 +1,7 @@
 #include "qualify/offline.h"
 
+#include "answer/answer.h"
 #include "qualify/envelope.h"
-#include "request/answer.h"
 #include "json/writer.h"
 
 enum {
@@ -49,8 +49,12 @@ static tenon_answer decode_and_validate(tenon_arena *scratch, const offline_run 
     const tenon_reply *decoded = decoder ? tenon_decoder_finish(decoder) : NULL;
     if (!decoded || scratch->failed)
         return (tenon_answer){.outcome = TENON_OUTCOME_PROVIDER_ERROR};
-    return tenon_answer_of(scratch, prepared, decoded, reply->context,
-                           prepared->contract->policy.recover && !reply->without_recovery);
+    tenon_answer_options options =
+        tenon_prepared_answer_options(prepared, &prepared->contract->policy);
+    options.context = reply->context;
+    options.recover &= !reply->without_recovery;
+    options.tool_required = true; /* so that a missing call is seen to be noticed */
+    return tenon_answer_of(scratch, &options, decoded);
 }
 
 /* NULL when the answer is what `reply` expects. */

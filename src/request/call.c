@@ -41,47 +41,54 @@ void tenon_call_on_head(tenon_call *call, const tenon_http_head *head)
                                       head, call->setup->limits);
 }
 
-/* True when the prospect has just changed. */
-static bool watch_answer(tenon_call *call)
+static tenon_answer_options options_of(const tenon_call *call)
 {
-    unsigned edition;
-    tenon_prospect before = call->prospect;
-    tenon_str answer = tenon_decoder_answer(&edition, call->decoder);
+    const tenon_request *request = call->setup->request;
+    tenon_answer_options options = tenon_prepared_answer_options(call->prepared, &request->policy);
+    options.context = request->context;
+    options.conversation = &call->conversation;
+    return options;
+}
+
+/* Checks what has arrived of a streamed answer. True when its state has just changed. */
+static bool check_stream(tenon_call *call)
+{
+    unsigned restarts;
+    tenon_stream_state before = call->stream_state;
+    tenon_str answer = tenon_decoder_answer(&restarts, call->decoder);
     if (!call->conversation.stream || answer.len == 0)
         return false;
-    if (!call->watch || edition != call->edition) {
+    if (!call->stream_check || restarts != call->restarts) {
+        tenon_answer_options options = options_of(call);
         tenon_events_restart(call->events);
         call->events->begun = true;
-        call->edition = edition;
-        call->watch = tenon_watch_new(call->arena, call->prepared->compiled, call->events);
-        before = TENON_PROSPECT_OPEN;
+        call->restarts = restarts;
+        call->stream_check = tenon_stream_check_new(
+            call->arena, &options, call->events->request->on_event ? tenon_events_part : NULL,
+            call->events);
+        before = TENON_STREAM_OPEN;
     }
-    if (call->watch)
-        call->prospect = tenon_watch_read(call->watch, answer);
-    return call->prospect != before;
+    if (call->stream_check)
+        call->stream_state = tenon_stream_check_read(call->stream_check, answer);
+    return call->stream_state != before;
 }
 
 static tenon_answer answer_of(const tenon_call *call, const tenon_reply *reply)
 {
-    const tenon_request *request = call->setup->request;
-    return tenon_answer_of(call->arena, call->prepared, reply, request->context,
-                           request->policy.recover);
-}
-
-static bool is_valid_so_far(const tenon_call *call)
-{
-    unsigned edition;
-    tenon_str text = tenon_decoder_answer(&edition, call->decoder);
-    const tenon_tool_call tool_call = {.name = call->prepared->contract->name, .arguments = text};
-    const tenon_reply reply = {.text = text, .tool_calls = &tool_call, .tool_call_count = 1};
-    return answer_of(call, &reply).outcome == TENON_OUTCOME_OK;
+    tenon_answer_options options = options_of(call);
+    return tenon_answer_of(call->arena, &options, reply);
 }
 
 static bool is_worth_aborting(const tenon_call *call)
 {
-    if (call->prospect == TENON_PROSPECT_PADDED && is_valid_so_far(call))
-        return call->setup->request->policy.recover;
-    return call->has_successor;
+    unsigned restarts;
+    tenon_answer_options options = options_of(call);
+    tenon_str text = tenon_decoder_answer(&restarts, call->decoder);
+    if (call->stream_state == TENON_STREAM_PADDED &&
+        tenon_answer_of_text(call->arena, &options, text).outcome == TENON_OUTCOME_OK)
+        return options.recover;
+    /* A later block of text may go on with an earlier one, so its faults alone prove nothing. */
+    return call->has_successor && (restarts == 0 || call->stream_state == TENON_STREAM_PADDED);
 }
 
 tenon_intake tenon_call_on_bytes(tenon_call *call, tenon_str bytes)
@@ -90,7 +97,7 @@ tenon_intake tenon_call_on_bytes(tenon_call *call, tenon_str bytes)
         return TENON_INTAKE_ABORT;
     if (!tenon_decoder_feed(call->decoder, bytes))
         return TENON_INTAKE_ENOUGH;
-    call->aborted = watch_answer(call) && is_worth_aborting(call);
+    call->aborted = check_stream(call) && is_worth_aborting(call);
     return call->aborted ? TENON_INTAKE_ABORT : TENON_INTAKE_MORE;
 }
 
@@ -100,6 +107,7 @@ static void fail_reply(tenon_reply *reply, const char *code, const char *message
     reply->code = code;
     reply->message = message;
     reply->transient = transient;
+    reply->finish_unconfirmed = false;
 }
 
 static void finish_reply(tenon_call *call, const tenon_transport_failure *failure)
@@ -137,14 +145,17 @@ static void judge_aborted(tenon_call *call)
     tenon_answer *answer = &call->answer;
     reply->replay_text = tenon_str_trim(reply->replay_text);
     reply->transient = false;
-    if (call->prospect == TENON_PROSPECT_PADDED) {
+    if (call->stream_state == TENON_STREAM_PADDED) {
         reply->outcome = TENON_OUTCOME_OK;
+        reply->finish_unconfirmed = false;
         *answer = answer_of(call, reply);
         if (answer->outcome == TENON_OUTCOME_OK)
             tenon_answer_note_padding(answer, call->arena);
     } else {
         reply->outcome = answer->outcome = TENON_OUTCOME_INVALID;
-        answer->judgement.errors = *tenon_watch_faults(call->watch);
+        answer->recoveries.count = 0;
+        answer->judgement = (tenon_judgement){.verdict = TENON_VERDICT_INVALID};
+        answer->judgement.errors = *tenon_stream_check_errors(call->stream_check);
     }
 }
 
@@ -152,7 +163,7 @@ void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
 {
     finish_reply(call, failure);
     if (call->decoder && !call->aborted && call->reply.outcome != TENON_OUTCOME_REFUSAL)
-        watch_answer(call);
+        check_stream(call);
     call->answer = answer_of(call, &call->reply);
     if (call->aborted && call->reply.outcome != TENON_OUTCOME_REFUSAL &&
         !call->reply.hit_token_limit)

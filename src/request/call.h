@@ -2,10 +2,10 @@
 #ifndef TENON_REQUEST_CALL_H
 #define TENON_REQUEST_CALL_H
 
+#include "answer/answer.h"
 #include "request/adaptation.h"
-#include "request/answer.h"
 #include "request/chain.h"
-#include "request/watch.h"
+#include "request/events.h"
 
 /** It lives in its chain's arena, since a repair replays an earlier reply. */
 typedef struct tenon_call {
@@ -27,9 +27,9 @@ typedef struct tenon_call {
 
     int http_status;
     tenon_decoder *decoder;
-    tenon_watch *watch; /* over one edition of a streamed answer */
-    unsigned edition;
-    tenon_prospect prospect;
+    tenon_stream_check *stream_check; /* a new one each time that the answer starts again */
+    unsigned restarts;
+    tenon_stream_state stream_state;
     bool aborted;
     tenon_reply reply;
     bool maybe_billed;

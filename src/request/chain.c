@@ -117,8 +117,7 @@ static tenon_action finish(tenon_chain *chain)
         result->output = output;
         if (chain->valid != chain->call)
             tenon_events_restart(&chain->events);
-        if (chain->events.values == 0)
-            tenon_events_whole(&chain->events, &answer->value);
+        tenon_events_whole(&chain->events, &answer->value);
         add_warnings(chain, &answer->judgement.advice);
         add_warnings(chain, &answer->judgement.silent_advice);
     }
@@ -285,8 +284,9 @@ static tenon_action repair(tenon_chain *chain)
     chain->result->repair_count++;
     add_turn(chain, (tenon_turn){
                         .kind = TENON_TURN_REPAIR,
-                        .text = tenon_repair_prompt(&chain->arena, chain->approach.prepared,
-                                                    &chain->call->answer),
+                        .text = tenon_repair_prompt(
+                            &chain->arena, chain->approach.prepared->contract,
+                            chain->approach.prepared->compiled->mode, &chain->call->answer),
                         .reply = &chain->call->reply,
                     });
     return attempt(chain, TENON_ATTEMPT_REPAIR);
@@ -496,9 +496,10 @@ tenon_action tenon_chain_on_wake(tenon_chain *chain, int64_t now_ms)
 tenon_action tenon_chain_on_verdict(tenon_chain *chain, int64_t now_ms, const char *objection)
 {
     chain->now_ms = now_ms;
+    const tenon_callback_rule *rule =
+        &chain->setup.request->callbacks.items[chain->next_callback - 1];
     if (objection)
-        tenon_answer_object(&chain->call->answer, &chain->arena,
-                            &chain->setup.request->callbacks.items[chain->next_callback - 1],
+        tenon_answer_object(&chain->call->answer, &chain->arena, rule->name, rule->flags,
                             objection);
     return run_callbacks(chain);
 }

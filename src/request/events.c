@@ -1,7 +1,6 @@
 #include "request/events.h"
 
 #include "request/redact.h"
-#include "json/pointer.h"
 #include "json/writer.h"
 
 static void deliver(const tenon_events *events, const char *event)
@@ -11,21 +10,36 @@ static void deliver(const tenon_events *events, const char *event)
         request->on_event(event, request->event_data);
 }
 
-void tenon_events_value(tenon_events *events, tenon_str path, const tenon_json *value)
+static void count_part(void *data, const tenon_path *path, const tenon_json *value)
 {
+    const uint64_t prime = 0x100000001B3;
+    tenon_events *events = data;
+    for (size_t i = 0; i < path->count; i++) {
+        const tenon_step *step = &path->items[i];
+        events->hash =
+            (events->hash ^ (step->key ? tenon_json_hash(step->key) : step->index)) * prime;
+    }
+    events->hash = (events->hash ^ tenon_json_hash(value)) * prime;
+    events->values++;
+}
+
+void tenon_events_part(void *data, const tenon_path *path, const tenon_json *value)
+{
+    tenon_events *events = data;
+    tenon_buf pointer = TENON_BUF_INIT;
     tenon_buf event = TENON_BUF_INIT;
-    if (!events->request->on_event)
-        return;
+    tenon_path_write(&pointer, path);
     tenon_buf_puts(&event, "{\"event\":\"value\",\"path\":");
-    tenon_json_write_string(&event, path);
+    tenon_json_write_string(&event, tenon_buf_str(&pointer));
     tenon_buf_puts(&event, ",\"value\":");
     tenon_json_write(&event, value);
     tenon_buf_putc(&event, '}');
-    events->values++;
-    if (event.status != TENON_OK)
+    count_part(events, path, value);
+    if (pointer.status != TENON_OK || event.status != TENON_OK)
         events->failed = true;
     else if (!events->secrets || !tenon_holds_secret(tenon_buf_str(&event), events->secrets))
         deliver(events, event.data);
+    tenon_buf_release(&pointer);
     tenon_buf_release(&event);
 }
 
@@ -35,31 +49,33 @@ void tenon_events_restart(tenon_events *events)
         deliver(events, "{\"event\":\"restart\"}");
     events->begun = false;
     events->values = 0;
+    events->hash = 0;
 }
 
-static void deliver_children(tenon_events *events, tenon_buf *path, const tenon_json *container)
+/* Visits the same parts, in the same order, as a stream of `output` would report. */
+static void visit_parts(const tenon_json *output, tenon_value_callback visit, tenon_events *events)
 {
-    bool is_object = container->type == TENON_JSON_OBJECT;
-    size_t start = path->len;
-    for (size_t i = 0; i < (is_object ? container->len : tenon_json_count(container)); i++) {
-        const tenon_json *child = is_object ? &container->members[i].value : &container->items[i];
-        if (is_object)
-            tenon_json_pointer_add_key(path, tenon_json_text(&container->members[i].key));
-        else
-            tenon_json_pointer_add_index(path, i);
-        if (is_object && child->type == TENON_JSON_ARRAY)
-            deliver_children(events, path, child);
-        if (path->status == TENON_OK)
-            tenon_events_value(events, tenon_buf_str(path), child);
-        tenon_buf_truncate(path, start);
+    bool is_object = output->type == TENON_JSON_OBJECT;
+    for (size_t i = 0; i < (is_object ? output->len : tenon_json_count(output)); i++) {
+        const tenon_json *child = is_object ? &output->members[i].value : &output->items[i];
+        tenon_step steps[2] = {{is_object ? &output->members[i].key : NULL, i}};
+        bool itemised = is_object && steps[0].key->len <= TENON_LONGEST_ITEMISED_KEY;
+        for (; itemised && steps[1].index < tenon_json_count(child); steps[1].index++)
+            visit(events, &(tenon_path){steps, 2, 2}, &child->items[steps[1].index]);
+        visit(events, &(tenon_path){steps, 1, 2}, child);
     }
 }
 
 void tenon_events_whole(tenon_events *events, const tenon_json *output)
 {
-    tenon_buf path = TENON_BUF_INIT;
-    if (events->request->on_event)
-        deliver_children(events, &path, output);
-    events->failed |= path.status != TENON_OK;
-    tenon_buf_release(&path);
+    if (!events->request->on_event)
+        return;
+    if (events->values > 0) {
+        tenon_events expected = {0};
+        visit_parts(output, count_part, &expected);
+        if (expected.values == events->values && expected.hash == events->hash)
+            return;
+        tenon_events_restart(events);
+    }
+    visit_parts(output, tenon_events_part, events);
 }

@@ -2,6 +2,7 @@
 #ifndef TENON_REQUEST_EVENTS_H
 #define TENON_REQUEST_EVENTS_H
 
+#include "answer/stream_check.h"
 #include "request/request.h"
 
 typedef struct tenon_events {
@@ -9,15 +10,18 @@ typedef struct tenon_events {
     const char *const *secrets;   /* a value that holds one is withheld; may be NULL */
     bool begun;                   /* an answer has begun since the last restart */
     size_t values;                /* delivered since then */
+    uint64_t hash;                /* of those values, in their order */
     bool failed;                  /* memory ran out */
 } tenon_events;
 
-void tenon_events_value(tenon_events *events, tenon_str path, const tenon_json *value);
+/** Deliver one finished part. This is a tenon_value_callback, whose data is the tenon_events. */
+void tenon_events_part(void *data, const tenon_path *path, const tenon_json *value);
 
 /** Withdraw the answer that has begun, if one has. */
 void tenon_events_restart(tenon_events *events);
 
-/** Deliver the parts of an output that did not arrive piece by piece, as from the cache. */
+/** Make the events agree with the final output. Unless exactly its parts have been delivered, this
+ * withdraws those that were, and delivers them all. */
 void tenon_events_whole(tenon_events *events, const tenon_json *output);
 
 #endif

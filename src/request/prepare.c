@@ -126,6 +126,18 @@ void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena
     conversation->system = tenon_buf_finish(&text, arena);
 }
 
+tenon_answer_options tenon_prepared_answer_options(const tenon_prepared *prepared,
+                                                   const tenon_policy *policy)
+{
+    return (tenon_answer_options){
+        .contract = prepared->contract,
+        .compiled = prepared->compiled,
+        .signals = prepared->model->signals,
+        .recover = policy->recover,
+        .tool_required = policy->mode == TENON_MODE_TOOL,
+    };
+}
+
 tenon_status tenon_request_digest(tenon_digest *out, const tenon_http_request *request,
                                   tenon_error *err)
 {

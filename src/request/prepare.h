@@ -3,9 +3,7 @@
 #ifndef TENON_REQUEST_PREPARE_H
 #define TENON_REQUEST_PREPARE_H
 
-#include "compile/compile.h"
-#include "contract/contract.h"
-#include "wire/wire.h"
+#include "answer/options.h"
 
 /** Immutable, so threads may share it. */
 typedef struct tenon_prepared {
@@ -35,6 +33,10 @@ tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_p
 /** Put a caller's system text between the contract's instructions and tenon's own. */
 void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena *arena,
                                    const tenon_prepared *prepared, tenon_str system);
+
+/** How replies are judged under `policy`. The caller may add a context and a conversation. */
+tenon_answer_options tenon_prepared_answer_options(const tenon_prepared *prepared,
+                                                   const tenon_policy *policy);
 
 /** The audit trail's request_sha256: of the path, a newline and the body. */
 tenon_status tenon_request_digest(tenon_digest *out, const tenon_http_request *request,

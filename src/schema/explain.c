@@ -42,7 +42,7 @@ bool tenon_explain(tenon_eval *run, const char *code, const char *format, ...)
     add_trail(&path, run->trail);
     va_list args;
     va_start(args, format);
-    tenon_note note = {code, tenon_buf_finish(&path, run->arena),
+    tenon_note note = {code, tenon_json_pointer_finish(&path, run->arena),
                        tenon_arena_vprintf(run->arena, format, args)};
     va_end(args);
     bool repeat = was_just_said(run->errors, &note);

@@ -34,6 +34,7 @@ def test_a_hit_makes_no_call_and_costs_nothing(ask, tenon, store):
 def test_a_hit_keeps_every_digit_and_the_order_of_keys(ask, store):
     text = '{"z":0.10000000000000000000010,"a":"\\u0000é","n":123456789012345678901234567890}'
     settings = {"schema": {"type": "object", "required": ["z"]}, "policy": CACHED}
+    settings["stdin"] = "Copy \\u0000é."
     assert ask.run(text, **settings).stdout == ask.run(**settings).stdout == text + "\n"
     assert len(ask.provider.requests) == 1
 

@@ -44,7 +44,6 @@ def test_a_reply_with_one_reading_costs_no_call(ask, reply, recoveries):
         (f"Either {DRAFT} or {TEXT}", "malformed_json"),
         (f"<think>Perhaps {TEXT}", "malformed_json"),
         (TEXT[:-1], "malformed_json"),
-        (TEXT[:-1] + ",}", "malformed_json"),
         (f'{{"outer": {TEXT}, oops', "malformed_json"),
         ('{"state": "off", "state": "on", "watts": 60}', "malformed_json"),
         ({"state": " on", "watts": 60}, "invalid_enum"),
@@ -54,7 +53,7 @@ def test_a_reply_with_one_reading_costs_no_call(ask, reply, recoveries):
         (LIT | {"why": "it glows"}, "unexpected_property"),
         ({"lamp": LIT, "why": "it glows"}, "unexpected_property"),
         ({"state": LIT}, "invalid_enum"),
-        ([LIT], "type_mismatch"),
+        ([LIT, LIT], "type_mismatch"),
     ],
 )
 def test_anything_else_is_invalid(ask, reply, code):

@@ -155,7 +155,7 @@ def test_the_last_chance_is_heard_out(ask, flags):
         (CARD, {"size": "1", "note": "", "tags": []}),
         (CARD, {"card": GOOD}),
         (CARD, f"{{card}} is {dumps(GOOD)}"),
-        (CARD, f'["a list too long to be the note"] and {dumps(GOOD)}'),
+        (CARD, f"[an aside too long to be the note] and {dumps(GOOD)}"),
         (CARD, f'<think>{{"note": "{"x" * 40}"}}</think>{dumps(GOOD)}'),
         (CARD, dumps(GOOD) + " and that is all, said at some length" * 3),
         (closed(a={"anyOf": [NOTE, {"type": "string", "minLength": 40}]}), {"a": "x" * 60}),

@@ -1,20 +1,25 @@
-#include "request/mend.h"
+#include "answer/coerce.h"
 
 #include <utf8proc.h>
 
+#include "answer/lenient.h"
+#include "answer/scope.h"
+#include "schema/merge.h"
 #include "schema/pattern.h"
-#include "json/reader.h"
+#include "json/builder.h"
 #include "json/writer.h"
 
-/* Of subschemas within subschemas, for the stack's sake. */
 enum {
-    DEEPEST_WALK = 2048
+    LISTED_CHANGES = 50, /* the rest are only counted */
+    SHOWN_BYTES = 80,
+    KEY_BYTES_PER_STEP = 64,
 };
 
-typedef struct mender {
+typedef struct coercion {
     tenon_arena *arena;
     const tenon_schema *schema;
-    tenon_notes *recoveries;
+    tenon_notes *recoveries; /* or NULL */
+    size_t changes;
     tenon_path path;
     size_t steps_left;
     size_t depth;
@@ -23,17 +28,17 @@ typedef struct mender {
     const tenon_json *candidate; /* what may_hold() asks about; NULL for any string */
     bool collecting;             /* the enum members met on the way go to `members` */
     tenon_json members;
-} mender;
+} coercion;
 
-static bool spend(mender *state, size_t steps)
+static bool spend(coercion *state, size_t steps)
 {
-    state->gave_up |= steps > state->steps_left || state->depth > DEEPEST_WALK;
+    state->gave_up |= steps > state->steps_left || state->depth > TENON_DEEPEST_SCHEMA_WALK;
     if (!state->gave_up)
         state->steps_left -= steps;
     return !state->gave_up;
 }
 
-static bool is_among(mender *state, const tenon_json *members, size_t count)
+static bool is_among(coercion *state, const tenon_json *members, size_t count)
 {
     bool found = false;
     for (size_t i = 0; i < count && spend(state, 1); i++) {
@@ -46,7 +51,7 @@ static bool is_among(mender *state, const tenon_json *members, size_t count)
     return found;
 }
 
-static bool admits_here(mender *state, const tenon_schema_node *node)
+static bool admits_here(coercion *state, const tenon_schema_node *node)
 {
     unsigned type = state->candidate ? tenon_schema_type_of(state->candidate) : TENON_TYPE_STRING;
     return (node->types & type) && (!node->constant || is_among(state, node->constant, 1)) &&
@@ -54,9 +59,9 @@ static bool admits_here(mender *state, const tenon_schema_node *node)
             is_among(state, node->enumeration->items, node->enumeration->len));
 }
 
-static bool may_hold(mender *state, const tenon_schema_node *node, size_t level);
+static bool may_hold(coercion *state, const tenon_schema_node *node, size_t level);
 
-static bool matches(mender *state, const tenon_schema_entry *entry, tenon_str key)
+static bool matches(coercion *state, const tenon_schema_entry *entry, tenon_str key)
 {
     bool matched = false;
     if (tenon_pattern_match(&matched, &state->steps_left, entry->pattern, key) != TENON_OK)
@@ -64,9 +69,11 @@ static bool matches(mender *state, const tenon_schema_entry *entry, tenon_str ke
     return matched;
 }
 
-static bool member_may_hold(mender *state, const tenon_schema_node *node, size_t level)
+static bool member_may_hold(coercion *state, const tenon_schema_node *node, size_t level)
 {
     tenon_str key = tenon_json_text(state->path.items[level].key);
+    if (!spend(state, key.len / KEY_BYTES_PER_STEP))
+        return true;
     const tenon_schema_entry *property = tenon_schema_node_property(node, key);
     bool named = property != NULL;
     bool holds = !property || may_hold(state, property->schema, level + 1);
@@ -79,18 +86,16 @@ static bool member_may_hold(mender *state, const tenon_schema_node *node, size_t
     return named ? holds : may_hold(state, node->additional_properties, level + 1);
 }
 
-static bool admits_below(mender *state, const tenon_schema_node *node, size_t level)
+static bool admits_below(coercion *state, const tenon_schema_node *node, size_t level)
 {
     const tenon_step *next = &state->path.items[level];
     if (next->key)
         return (node->types & TENON_TYPE_OBJECT) && member_may_hold(state, node, level);
-    const tenon_schema_node *item = next->index < node->prefix_items.count
-                                        ? node->prefix_items.items[next->index]
-                                        : node->items;
-    return (node->types & TENON_TYPE_ARRAY) && may_hold(state, item, level + 1);
+    return (node->types & TENON_TYPE_ARRAY) &&
+           may_hold(state, tenon_schema_item(node, next->index), level + 1);
 }
 
-static bool any_may_hold(mender *state, const tenon_schema_list *branches, size_t level)
+static bool any_may_hold(coercion *state, const tenon_schema_list *branches, size_t level)
 {
     bool holds = branches->count == 0;
     for (size_t i = 0; i < branches->count; i++)
@@ -99,18 +104,18 @@ static bool any_may_hold(mender *state, const tenon_schema_list *branches, size_
 }
 
 /* Whether the candidate could stand at the end of the path, judged by type, enum and const alone.
- * It errs towards yes, which only ever withholds a correction or leaves it to the validator. */
-static bool may_hold(mender *state, const tenon_schema_node *node, size_t level)
+ * In doubt the answer is yes, which at worst withholds a correction. */
+static bool may_hold(coercion *state, const tenon_schema_node *node, size_t level)
 {
     if (!node || !spend(state, 1))
         return true;
     state->depth++;
     bool holds =
         level == state->path.count ? admits_here(state, node) : admits_below(state, node, level);
-    holds = holds && may_hold(state, node->ref, level) &&
-            any_may_hold(state, &node->any_of, level) && any_may_hold(state, &node->one_of, level);
-    for (size_t i = 0; holds && i < node->all_of.count; i++)
-        holds = may_hold(state, node->all_of.items[i], level);
+    holds = holds && any_may_hold(state, &node->any_of, level) &&
+            any_may_hold(state, &node->one_of, level);
+    for (size_t i = 0; holds && tenon_schema_conjunct(node, i); i++)
+        holds = may_hold(state, tenon_schema_conjunct(node, i), level);
     if (holds && node->condition) {
         bool then = may_hold(state, node->then, level);
         holds = may_hold(state, node->otherwise, level) || then;
@@ -119,7 +124,7 @@ static bool may_hold(mender *state, const tenon_schema_node *node, size_t level)
     return holds;
 }
 
-static bool admits(mender *state, const tenon_json *candidate)
+static bool admits(coercion *state, const tenon_json *candidate)
 {
     state->candidate = candidate;
     return may_hold(state, state->schema->root, 0);
@@ -144,7 +149,7 @@ static bool equal_but_for_case(tenon_str a, tenon_str b)
 }
 
 /* The one enum member that `string` spells in another case, or NULL. */
-static const tenon_json *find_member(mender *state, const tenon_json *string)
+static const tenon_json *find_member(coercion *state, const tenon_json *string)
 {
     const tenon_json *found = NULL;
     for (size_t i = 0; i < state->members.len; i++) {
@@ -159,34 +164,37 @@ static const tenon_json *find_member(mender *state, const tenon_json *string)
     return found;
 }
 
-static void note(mender *state, const char *code, const char *message)
+static void note(coercion *state, const char *code, const tenon_json *from, const tenon_json *to)
 {
-    tenon_notes_add(state->recoveries, state->arena, code,
-                    tenon_path_pointer(state->arena, &state->path), "%s", message);
+    tenon_arena *arena = state->arena;
+    if (++state->changes > LISTED_CHANGES || !state->recoveries)
+        return;
+    tenon_str path = tenon_path_pointer(arena, &state->path);
+    if (to->type == TENON_JSON_STRING)
+        tenon_notes_add(state->recoveries, arena, code, path, "%s was read as %s",
+                        tenon_json_excerpt(arena, from, SHOWN_BYTES),
+                        tenon_json_excerpt(arena, to, SHOWN_BYTES));
+    else
+        tenon_notes_add(state->recoveries, arena, code, path,
+                        "the %s came as a string, and was decoded", tenon_json_type_name(to));
 }
 
-static bool mend_value(mender *state, tenon_json *value);
+static bool coerce_value(coercion *state, tenon_json *value);
 
-static bool decode_string(mender *state, tenon_json *string)
+static bool decode_string(coercion *state, tenon_json *string)
 {
     tenon_json decoded;
     tenon_limits limits = state->schema->limits;
-    tenon_str text = tenon_json_text(string);
     limits.nesting -= state->path.count < limits.nesting ? state->path.count : limits.nesting;
-    if (tenon_json_read(&decoded, state->arena, text, &limits, NULL) != TENON_OK)
+    if (!tenon_decode_string(&decoded, state->arena, string, &limits))
         return false;
-    bool is_container = decoded.type == TENON_JSON_OBJECT || decoded.type == TENON_JSON_ARRAY;
-    if (!is_container && !(decoded.type == TENON_JSON_NUMBER && decoded.len == text.len))
-        return false;
-    note(state, "stringified_value",
-         tenon_arena_printf(state->arena, "the %s came as a string, and was decoded",
-                            tenon_json_type_name(&decoded)));
-    mend_value(state, &decoded);
+    note(state, "stringified_value", string, &decoded);
+    coerce_value(state, &decoded);
     *string = decoded;
     return true;
 }
 
-static bool mend_string(mender *state, tenon_json *string)
+static bool coerce_string(coercion *state, tenon_json *string)
 {
     if (admits(state, string))
         return false;
@@ -199,10 +207,7 @@ static bool mend_string(mender *state, tenon_json *string)
     const tenon_json *member = find_member(state, string);
     if (!member)
         return false;
-    note(state, "enum_case",
-         tenon_arena_printf(state->arena, "%s was read as %s",
-                            tenon_json_excerpt(state->arena, string, 80),
-                            tenon_json_excerpt(state->arena, member, 80)));
+    note(state, "enum_case", string, member);
     *string = *member;
     return true;
 }
@@ -223,19 +228,19 @@ static bool own_children(tenon_arena *arena, tenon_json *container)
     return true;
 }
 
-static bool mend_value(mender *state, tenon_json *value)
+static bool coerce_value(coercion *state, tenon_json *value)
 {
     bool is_object = value->type == TENON_JSON_OBJECT;
     bool changed = false;
     if (value->type == TENON_JSON_STRING)
-        return mend_string(state, value);
+        return coerce_string(state, value);
     if ((!is_object && value->type != TENON_JSON_ARRAY) || !TENON_PUSH(state->arena, &state->path))
         return false;
     size_t level = state->path.count - 1;
     for (size_t i = 0; i < value->len && !state->gave_up; i++) {
         tenon_json child = is_object ? value->members[i].value : value->items[i];
         state->path.items[level] = (tenon_step){is_object ? &value->members[i].key : NULL, i};
-        if (!mend_value(state, &child) || (!changed && !own_children(state->arena, value)))
+        if (!coerce_value(state, &child) || (!changed && !own_children(state->arena, value)))
             continue;
         changed = true;
         *(is_object ? &value->members[i].value : &value->items[i]) = child;
@@ -244,10 +249,10 @@ static bool mend_value(mender *state, tenon_json *value)
     return changed;
 }
 
-bool tenon_mend(tenon_json *out, tenon_notes *recoveries, tenon_arena *arena,
-                const tenon_schema *schema, const tenon_json *value)
+bool tenon_coerce(tenon_json *out, tenon_notes *recoveries, tenon_arena *arena,
+                  const tenon_schema *schema, const tenon_json *value)
 {
-    mender state = {
+    coercion state = {
         .arena = arena,
         .schema = schema,
         .recoveries = recoveries,
@@ -255,49 +260,34 @@ bool tenon_mend(tenon_json *out, tenon_notes *recoveries, tenon_arena *arena,
         .members = tenon_json_array(),
     };
     *out = *value;
-    return mend_value(&state, out) && !state.gave_up;
+    bool changed = coerce_value(&state, out) && !state.gave_up;
+    if (state.changes > LISTED_CHANGES)
+        tenon_notes_add(recoveries, arena, "more_recoveries", TENON_STR(""),
+                        "%zu more strings were decoded or put in another letter case",
+                        state.changes - LISTED_CHANGES);
+    return changed;
 }
 
-bool tenon_may_mend(tenon_arena *arena, const tenon_schema *schema, const tenon_path *path,
-                    const tenon_json *string)
+bool tenon_may_coerce(size_t *steps, tenon_arena *arena, const tenon_schema *schema,
+                      const tenon_path *path, const tenon_json *string)
 {
-    tenon_notes unused = {0};
-    mender state = {
+    coercion state = {
         .arena = arena,
         .schema = schema,
-        .recoveries = &unused,
         .path = {path->items, path->count, path->count}, /* full, so that it grows into a copy */
-        .steps_left = schema->limits.steps,
+        .steps_left = *steps,
         .members = tenon_json_array(),
     };
-    tenon_json mended = string ? *string : tenon_json_null();
-    return (string ? mend_string(&state, &mended) : !admits(&state, NULL)) || state.gave_up;
+    tenon_json coerced = tenon_json_or_null(string);
+    bool may = string ? coerce_string(&state, &coerced) : !admits(&state, NULL);
+    *steps = state.steps_left;
+    return may || state.gave_up;
 }
 
-static bool knows_key(mender *state, const tenon_schema_node *node, tenon_str key)
+bool tenon_schema_may_hold(tenon_arena *arena, const tenon_schema *schema, const tenon_path *path,
+                           const tenon_json *value)
 {
-    if (!node || !(node->types & TENON_TYPE_OBJECT))
-        return false;
-    /* In a map, every key is data. */
-    const tenon_schema_node *others = node->additional_properties;
-    bool knows = !spend(state, 1) || tenon_schema_node_property(node, key) ||
-                 (others && others->types != 0 && !tenon_schema_asserts_nothing(others));
-    for (size_t i = 0; !knows && i < node->pattern_properties.count; i++)
-        knows = matches(state, &node->pattern_properties.items[i], key);
-    state->depth++;
-    const tenon_schema_list *lists[] = {&node->all_of, &node->any_of, &node->one_of};
-    for (size_t list = 0; list < TENON_COUNT(lists); list++) {
-        for (size_t i = 0; !knows && i < lists[list]->count; i++)
-            knows = knows_key(state, lists[list]->items[i], key);
-    }
-    knows = knows || knows_key(state, node->ref, key) || knows_key(state, node->then, key) ||
-            knows_key(state, node->otherwise, key);
-    state->depth--;
-    return knows;
-}
-
-bool tenon_schema_knows_key(const tenon_schema *schema, tenon_str key)
-{
-    mender state = {.schema = schema, .steps_left = schema->limits.steps};
-    return knows_key(&state, schema->root, key) || state.gave_up;
+    coercion state = {
+        .arena = arena, .schema = schema, .path = *path, .steps_left = schema->limits.steps};
+    return admits(&state, value);
 }

@@ -1,0 +1,38 @@
+/* From a provider's reply to a verdict: pick the answer, read it, lift it, recover it if need be,
+ * and judge it by the contract. docs/recovery.md has the rule that recovery follows. */
+#ifndef TENON_ANSWER_ANSWER_H
+#define TENON_ANSWER_ANSWER_H
+
+#include "answer/options.h"
+
+typedef struct tenon_answer {
+    tenon_outcome outcome;
+    tenon_str text;
+    tenon_json value; /* when the outcome is ok */
+    /* Its errors explain every outcome but ok. Its advice also says why a valid answer is suspect.
+     */
+    tenon_judgement judgement;
+    tenon_notes recoveries;
+} tenon_answer;
+
+/** The answer lives in `arena` and borrows from `reply`; check the arena. */
+tenon_answer tenon_answer_of(tenon_arena *arena, const tenon_answer_options *options,
+                             const tenon_reply *reply);
+
+/** Judge the `text` of an earlier or an unfinished answer, as if its reply had ended normally. */
+tenon_answer tenon_answer_of_text(tenon_arena *arena, const tenon_answer_options *options,
+                                  tenon_str text);
+
+/** Record that the whitespace after a valid answer was not read to its end. */
+void tenon_answer_note_padding(tenon_answer *answer, tenon_arena *arena);
+
+/** Count a callback's objection against an answer, as a failed rule would be. `flags` are the
+ * rule's TENON_RULE_* bits. */
+void tenon_answer_object(tenon_answer *answer, tenon_arena *arena, const char *rule, unsigned flags,
+                         const char *objection);
+
+/** The turn that asks for a repair: the schema's version, and briefly what is wrong. */
+tenon_str tenon_repair_prompt(tenon_arena *arena, const tenon_contract *contract, tenon_mode mode,
+                              const tenon_answer *answer);
+
+#endif

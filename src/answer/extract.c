@@ -1,0 +1,397 @@
+#include "answer/extract.h"
+
+#include "answer/coerce.h"
+#include "answer/tokens.h"
+#include "answer/tool_call.h"
+#include "json/reader.h"
+#include "json/writer.h"
+
+enum {
+    OPENING_WORDS = 40, /* a reply that plainly declines does so within this many */
+    LONGEST_PHRASE = 100,
+    FOOTNOTE_DIGITS = 2,
+    SHOWN_BYTES = 60,
+};
+
+/* What else is on a value's line. */
+typedef enum line_kind {
+    LINE_OF_VALUES, /* nothing but values and fences */
+    LINE_WITH_MARKS,
+    LINE_WITH_WORDS,
+} line_kind;
+
+/* What the text holds so far. A closing marker alone makes all of it reasoning, and clears it. */
+typedef struct findings {
+    tenon_extraction out;
+    size_t values;       /* how often `out.value` was seen */
+    bool can_take;       /* at least once, it stood where it may be taken from */
+    tenon_json empty;    /* the first {} or [] */
+    size_t empties;      /* how many there were */
+    bool empties_differ; /* some are {} and some are [] */
+    bool has_fence;
+    bool has_control_token;
+    bool has_stray_quote;
+    bool in_quotation; /* between curly quotation marks */
+    size_t words;
+    size_t prose_offset; /* of the first token that is prose */
+} findings;
+
+typedef struct extractor {
+    tenon_arena *arena;
+    const tenon_answer_options *options;
+    tenon_tokenizer tokenizer;
+    tenon_text_cursor cursor;
+    unsigned root_types;
+    bool footnote_could_be_answer;
+    bool has_reasoning;
+    findings found;
+
+    line_kind line;
+    tenon_text_token previous; /* on this line; its value is gone */
+    size_t label_words;        /* since the line's start, a comma or a container */
+} extractor;
+
+const char *tenon_describe_syntax(tenon_arena *arena, tenon_str text, size_t offset,
+                                  const char *fault)
+{
+    if (tenon_str_trim(text).len == 0)
+        return "the reply is empty";
+    tenon_position at = tenon_source_position(&(tenon_source){"", text}, offset);
+    return tenon_arena_printf(arena, "the reply is not one JSON value: %s, at line %zu, column %zu",
+                              fault, at.line, at.column);
+}
+
+static size_t offset_of(const extractor *state, const tenon_text_token *token)
+{
+    return (size_t)(token->text.ptr - state->tokenizer.text.ptr);
+}
+
+/* The rest of the text, from the next token on. */
+static tenon_str following(const extractor *state)
+{
+    return tenon_skip_spaces(tenon_str_skip(state->tokenizer.text, state->cursor.at));
+}
+
+static bool is_mark(const tenon_text_token *token, const char *set)
+{
+    return token->kind == TENON_TEXT_MARK && tenon_is_one_of(token->text.ptr[0], set);
+}
+
+static void fail_at(extractor *state, size_t offset, const char *fault)
+{
+    if (!state->found.out.error)
+        state->found.out.error =
+            tenon_describe_syntax(state->arena, state->tokenizer.text, offset, fault);
+}
+
+static void note_prose(extractor *state, const tenon_text_token *token)
+{
+    if (!state->found.out.has_prose)
+        state->found.prose_offset = offset_of(state, token);
+    state->found.out.has_prose = true;
+}
+
+/* Data is either the answer, or a reason why there is none. */
+static void add_data(extractor *state, const tenon_text_token *token, bool can_take)
+{
+    findings *found = &state->found;
+    if (found->values++ == 0) {
+        found->out.value = tenon_json_copy(state->arena, &token->value);
+        found->out.offset = offset_of(state, token);
+        found->out.slips = token->slips;
+    } else if (!found->out.error &&
+               !tenon_json_equal(&found->out.value, &token->value, state->arena)) {
+        fail_at(state, offset_of(state, token),
+                tenon_arena_printf(state->arena, "a second, different value follows the first: %s",
+                                   tenon_json_excerpt(state->arena, &token->value, SHOWN_BYTES)));
+    }
+    found->can_take |= can_take;
+}
+
+static void add_empty(findings *found, const tenon_json *value)
+{
+    found->empties_differ |= found->empties > 0 && found->empty.type != value->type;
+    found->empty = (tenon_json){.type = value->type};
+    found->empties++;
+}
+
+static bool looks_like_footnote(const tenon_json *value)
+{
+    const tenon_json *number = tenon_json_count(value) == 1 ? value->items : NULL;
+    return tenon_json_is(number, TENON_JSON_NUMBER) && number->len <= FOOTNOTE_DIGITS &&
+           tenon_is_digit(number->text[0]);
+}
+
+/* Whether a scalar is the value of a member that has no braces around it, as in "total: 3". */
+static bool is_labelled(const extractor *state)
+{
+    tenon_str rest = following(state);
+    return is_mark(&state->previous, ":=") && state->label_words <= 1 &&
+           (rest.len == 0 || !tenon_is_letter(rest.ptr[0]));
+}
+
+/* A scalar or a footnote in a sentence is part of the prose, unless it could be the answer. */
+static bool is_prose(const extractor *state, const tenon_text_token *token)
+{
+    const tenon_json *value = &token->value;
+    if (state->line != LINE_WITH_WORDS)
+        return false;
+    if (tenon_is_container(value))
+        return looks_like_footnote(value) && !state->footnote_could_be_answer &&
+               !is_mark(&state->previous, ":=");
+    unsigned type =
+        value->type == TENON_JSON_NUMBER ? TENON_TYPE_NUMBER : tenon_schema_type_of(value);
+    /* At the start of a sentence, "None" is a word. */
+    bool could_be_answer = (type & state->root_types) && !tenon_str_is(token->text, "None");
+    return !could_be_answer && !is_labelled(state);
+}
+
+static void take_value(extractor *state, const tenon_text_token *token)
+{
+    findings *found = &state->found;
+    const tenon_json *value = &token->value;
+    bool alone = state->line == LINE_OF_VALUES;
+    if (value->type == TENON_JSON_STRING && tenon_str_starts_with(following(state), ":")) {
+        if (!state->cursor.after_word || is_mark(&state->previous, ","))
+            fail_at(state, offset_of(state, token), "a member stands outside any object");
+        state->label_words = 1;
+    }
+    found->out.has_json |= alone || (tenon_is_container(value) && !looks_like_footnote(value));
+    if (tenon_is_empty_container(value))
+        add_empty(found, value);
+    else if (!is_prose(state, token))
+        add_data(state, token, alone || value->type == TENON_JSON_OBJECT);
+    if (tenon_is_container(value))
+        state->label_words = 0;
+}
+
+static void take_mark(extractor *state, const tenon_text_token *token)
+{
+    const tenon_text_token *previous = &state->previous;
+    tenon_str rest = following(state);
+    if (is_mark(token, "}]"))
+        fail_at(state, offset_of(state, token), "a closing bracket has no opening one");
+    /* A date or a number such as 007 is data too, when no sentence holds it. */
+    if (state->line != LINE_WITH_WORDS && tenon_is_digit(token->text.ptr[token->text.len - 1]))
+        fail_at(state, offset_of(state, token), "these digits are not a JSON number");
+    state->found.has_stray_quote |=
+        is_mark(token, "\"") || (is_mark(token, "'") && !state->cursor.after_word);
+    if (!is_mark(token, ","))
+        return;
+    bool follows_json = previous->kind == TENON_TEXT_VALUE &&
+                        tenon_is_one_of(previous->text.ptr[0], "{[") &&
+                        !(state->cursor.after_word && previous->text.len <= FOOTNOTE_DIGITS + 2);
+    bool word_follows = rest.len > 0 && tenon_is_letter(rest.ptr[0]);
+    if (state->line != LINE_WITH_WORDS || (follows_json && !word_follows))
+        fail_at(state, offset_of(state, token), "a comma stands outside any object or array");
+    state->label_words = 0;
+}
+
+static void take_word(extractor *state, const tenon_text_token *token)
+{
+    findings *found = &state->found;
+    const tenon_signals *signals = state->options->signals;
+    tenon_str before = {state->tokenizer.text.ptr, offset_of(state, token)};
+    tenon_str from_word = tenon_str_skip(state->tokenizer.text, before.len);
+    state->label_words++;
+    if (found->words++ < OPENING_WORDS) {
+        found->in_quotation |= tenon_str_starts_with(token->text, "\u201C");
+        tenon_str phrase = tenon_str_clip(from_word, LONGEST_PHRASE);
+        if (!found->in_quotation && found->out.refusal.len == 0 &&
+            tenon_signals_match(&signals->refusal_phrases, phrase) == phrase.ptr)
+            found->out.refusal = from_word;
+        found->in_quotation &= !tenon_str_find(token->text, TENON_STR("\u201D"));
+    }
+    if (state->options->compiled->mode != TENON_MODE_TOOL)
+        return;
+    bool is_called = tenon_str_starts_with(tenon_str_skip(from_word, token->text.len), "({");
+    for (size_t i = 0; i < tenon_json_count(&signals->tool_call_prefixes); i++)
+        is_called |= tenon_str_ends_with(before, signals->tool_call_prefixes.items[i].text);
+    if (is_called && tenon_names_tool(token->text, state->options->contract->name))
+        found->out.names_tool = true;
+    else if (is_called)
+        found->out.other_tool = token->text;
+}
+
+/* Some chat templates open the reasoning themselves, so that the reply holds only its end. */
+static void take_reasoning_end(extractor *state, const tenon_text_token *token)
+{
+    if (state->has_reasoning && (state->found.out.has_json || state->found.out.error))
+        fail_at(state, offset_of(state, token), "the reasoning ends a second time");
+    else
+        state->found = (findings){0};
+    state->cursor.in_fence = false;
+    state->has_reasoning = true;
+}
+
+/* False when the rest of the text cannot change the outcome. */
+static bool take_token(extractor *state, const tenon_text_token *token)
+{
+    switch (token->kind) {
+    case TENON_TEXT_END:
+        return false;
+    case TENON_TEXT_LINE_BREAK:
+        break;
+    case TENON_TEXT_REASONING:
+        state->has_reasoning = true;
+        break;
+    case TENON_TEXT_REASONING_UNCLOSED:
+        fail_at(state, offset_of(state, token), "the reasoning that starts here never ends");
+        break;
+    case TENON_TEXT_REASONING_END:
+        take_reasoning_end(state, token);
+        break;
+    case TENON_TEXT_CONTROL:
+        state->found.has_control_token = true;
+        break;
+    case TENON_TEXT_FENCE:
+        state->found.has_fence = true;
+        break;
+    case TENON_TEXT_VALUE:
+        if (state->line != LINE_OF_VALUES)
+            note_prose(state, token);
+        take_value(state, token);
+        break;
+    case TENON_TEXT_BROKEN:
+        /* No value may be taken from inside broken JSON, so only the end of reasoning is sought. */
+        state->found.out.has_json = true;
+        fail_at(state, state->cursor.at, state->tokenizer.error.message);
+        return !state->has_reasoning &&
+               tenon_tokenizer_seek_reasoning_end(&state->tokenizer, &state->cursor);
+    case TENON_TEXT_WORD:
+        note_prose(state, token);
+        take_word(state, token);
+        break;
+    case TENON_TEXT_MARK:
+        note_prose(state, token);
+        take_mark(state, token);
+        break;
+    }
+    return true;
+}
+
+static void start_line(extractor *state)
+{
+    tenon_text_cursor ahead = state->cursor;
+    state->line = LINE_OF_VALUES;
+    state->label_words = 0;
+    while (state->line != LINE_WITH_WORDS) {
+        tenon_text_token_kind kind = tenon_tokenizer_next(&state->tokenizer, &ahead).kind;
+        if (tenon_ends_line(kind))
+            return;
+        if (kind == TENON_TEXT_WORD || kind == TENON_TEXT_MARK)
+            state->line = kind == TENON_TEXT_WORD ? LINE_WITH_WORDS : LINE_WITH_MARKS;
+    }
+}
+
+/* Say what is wrong with the prose itself, and not with the fence or the reasoning around it. */
+static void fail_without_value(extractor *state)
+{
+    findings *found = &state->found;
+    tenon_error syntax;
+    tenon_json unused;
+    tenon_str prose = tenon_str_skip(state->tokenizer.text, found->prose_offset);
+    if (found->values > 0 && !found->has_stray_quote)
+        fail_at(state, found->out.offset, "a value stands inside other text on its line");
+    else if (found->empties > 0)
+        found->out.error = "the reply is not one JSON value: an empty one stands among other text";
+    else if (found->out.has_prose && tenon_json_read(&unused, &state->tokenizer.scratch, prose,
+                                                     state->tokenizer.limits, &syntax) != TENON_OK)
+        fail_at(state, found->prose_offset + syntax.offset, syntax.message);
+    else
+        found->out.error = state->has_reasoning ? "the reply holds only reasoning, and no answer"
+                                                : "the reply is empty";
+}
+
+static void choose_value(extractor *state)
+{
+    findings *found = &state->found;
+    if (found->values == 0 && found->empties > 0 && !found->empties_differ &&
+        !found->out.has_prose) {
+        found->out.value = found->empty;
+        found->values = found->empties;
+        found->empties = 0;
+        found->can_take = true;
+    }
+    /* Beside an unpaired quotation mark, a string may be only a part of a longer one. */
+    if (!found->can_take || (found->out.value.type == TENON_JSON_STRING && found->has_stray_quote))
+        fail_without_value(state);
+    else if (found->out.refusal.len > 0)
+        found->out.error = "the reply both declines to answer and gives a value";
+}
+
+static void list_recoveries(extractor *state)
+{
+    findings *found = &state->found;
+    unsigned slips = found->out.slips;
+    const struct {
+        bool applies;
+        const char *code;
+        const char *message;
+    } kinds[] = {
+        {state->has_reasoning, "think_block", "the reasoning around the value was left out"},
+        {found->has_control_token, "control_token", "a chat template's tokens were left out"},
+        {found->has_fence, "code_fence", "the value was taken out of a code fence"},
+        {found->out.has_prose, "surrounding_text", "the value was taken out of the text around it"},
+        {found->values > 1, "repeated_value", "the same value came more than once"},
+        {found->empties > 0, "empty_value", "an empty {} or [] beside the value was left out"},
+        {(slips & TENON_SLIP_TRAILING_COMMA) != 0, "trailing_comma",
+         "a comma before a closing bracket was left out"},
+        {(slips & TENON_SLIP_RAW_WHITESPACE) != 0, "unescaped_whitespace",
+         "a line break or tab in a string was read as if it were escaped"},
+        {(slips & TENON_SLIP_LITERAL) != 0, "python_literal",
+         "True, False or None was read as true, false or null"},
+        {(slips & TENON_SLIP_SINGLE_QUOTES) != 0, "single_quotes",
+         "single quotes were read as double quotes"},
+    };
+    for (size_t i = 0; i < TENON_COUNT(kinds); i++) {
+        if (kinds[i].applies)
+            tenon_notes_add(&found->out.recoveries, state->arena, kinds[i].code, TENON_STR(""),
+                            "%s", kinds[i].message);
+    }
+}
+
+static bool admits_list_of_numbers(tenon_arena *arena, const tenon_schema *schema)
+{
+    const tenon_json one = tenon_json_integer(arena, 1);
+    return tenon_schema_may_hold(arena, schema, &(tenon_path){&(tenon_step){0}, 1, 1}, &one);
+}
+
+static unsigned scalar_root_types(tenon_arena *arena, const tenon_answer_options *options)
+{
+    unsigned types = tenon_compiled_root_types(options->compiled);
+    const tenon_schema *schema = options->contract->schema;
+    /* A scalar root may be lowered to an object, and the model may give it bare all the same. */
+    if (!tenon_schema_may_hold(arena, schema, &(tenon_path){0},
+                               &(tenon_json){.type = TENON_JSON_OBJECT}))
+        types |= schema->root->types;
+    return types;
+}
+
+tenon_extraction tenon_extract(tenon_arena *arena, const tenon_answer_options *options,
+                               tenon_str text)
+{
+    const tenon_schema *schema = options->contract->schema;
+    extractor state = {
+        .arena = arena,
+        .options = options,
+        .cursor = {.at = text.len - tenon_str_without_bom(text).len},
+        .root_types = scalar_root_types(arena, options),
+        .footnote_could_be_answer = admits_list_of_numbers(arena, schema),
+    };
+    tenon_tokenizer_init(&state.tokenizer, text, options->signals, &schema->limits);
+    for (bool more = true; more && !arena->failed;) {
+        if (tenon_ends_line(state.previous.kind))
+            start_line(&state);
+        tenon_text_token token = tenon_tokenizer_next(&state.tokenizer, &state.cursor);
+        more = take_token(&state, &token);
+        state.previous = token;
+    }
+    if (!state.found.out.error)
+        choose_value(&state);
+    if (!state.found.out.error)
+        list_recoveries(&state);
+    arena->failed |= state.tokenizer.out_of_memory || state.tokenizer.scratch.failed;
+    tenon_arena_release(&state.tokenizer.scratch);
+    return state.found.out;
+}
