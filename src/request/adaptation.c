@@ -277,14 +277,16 @@ static void report_modes(const reporter *to)
     const char *advice =
         tenon_arena_printf(arena, "set `mode: %s` in the policy, or %s", used,
                            model_setting(to, tenon_arena_printf(arena, "auto_modes: [%s]", used)));
+    unsigned rejected = to->approach->adaptations.rejected_modes;
+    tenon_buf change = TENON_BUF_INIT;
+    tenon_buf_printf(&change, "%s rejected the request in", to->model);
     for (unsigned mode = TENON_MODE_SCHEMA; mode < TENON_MODE_PROMPT; mode <<= 1) {
-        if (to->approach->adaptations.rejected_modes & mode)
-            report(to, "mode_stepped_down",
-                   tenon_arena_printf(arena,
-                                      "%s rejected the request in %s mode, so %s mode is used",
-                                      to->model, tenon_mode_name(mode), used),
-                   advice);
+        if (rejected & mode)
+            tenon_buf_printf(&change, " %s mode%s", tenon_mode_name(mode),
+                             rejected > modes_through(mode) ? " and in" : ",");
     }
+    tenon_buf_printf(&change, " so %s mode is used", used);
+    report(to, "mode_stepped_down", tenon_buf_finish(&change, arena).ptr, advice);
 }
 
 static void report_cap(const reporter *to)

@@ -112,7 +112,7 @@ def kinds(result):
 def test_the_setting_that_a_warning_names_saves_the_rejected_calls(ask, rule, flags, code, calls):
     result = ask(host(rule), mode="auto", flags=flags)
     assert (result["parsed_output"], len(result["attempts"])) == (LIT, calls)
-    assert set(codes(result["warnings"])) == {code}
+    assert codes(result["warnings"]) == [code]
     setting = re.search(r"`(models: .*)` in tenon.yaml", result["warnings"][0]["message"])[1]
     ask.tenon.write(ask.tenon.config, setting)
     result = ask(host(rule), mode="auto", flags=flags)

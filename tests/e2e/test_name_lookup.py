@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.asker import LAMP, LIT, codes
+from support.gateway import chat_body, contract
 
 
 def libcurl_version():
@@ -30,8 +31,8 @@ def slow_lookup(tmp_path_factory):
 
 
 @pytest.fixture
-def run(tenon, provider, slow_lookup):
-    """`tenon run --json` with the providers `slow` and `quick`, which are both `provider`."""
+def hosts(tenon, provider, slow_lookup):
+    """The providers `slow` and `quick`, which are both `provider`."""
     hosts = {
         name: {"wire": "openai-chat", "base_url": f"http://{name}.invalid:{provider.port}"}
         for name in ("slow", "quick")
@@ -39,9 +40,13 @@ def run(tenon, provider, slow_lookup):
     tenon.write(tenon.config, {"providers": hosts})
     tenon.env |= {"LD_PRELOAD": slow_lookup, "NO_PROXY": "127.0.0.1,.invalid"}
     tenon.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
-    contract = tenon.write("lamp.json", LAMP)
     provider.reply(LIT)
-    return lambda *flags: tenon("run", contract, "--json", *flags, stdin="Is it on?").json()
+
+
+@pytest.fixture
+def run(tenon, hosts):
+    lamp = tenon.write("lamp.json", LAMP)
+    return lambda *flags: tenon("run", lamp, "--json", *flags, stdin="Is it on?").json()
 
 
 def test_the_deadline_ends_a_slow_lookup(run, provider):
@@ -52,3 +57,12 @@ def test_the_deadline_ends_a_slow_lookup(run, provider):
 def test_a_fallback_is_tried_after_a_slow_lookup(run):
     result = run("--model", "slow/m", "--model", "quick/m", "--timeout-seconds", "6")
     assert (result["parsed_output"], result["provider"]) == (LIT, "quick")
+
+
+def test_a_client_that_hangs_up_during_a_lookup_does_not_stop_the_gateway(hosts, serve):
+    gateway = serve("--workers", "1", contracts=[contract(models=["quick/m"])])
+    leaving = gateway.open("/v1/chat/completions", chat_body("slow/m", LAMP))
+    assert gateway.chat("quick/m", LAMP).answer == LIT
+    leaving.close()
+    for _ in range(2):
+        assert gateway.chat("quick/m", LAMP).answer == LIT

@@ -1,4 +1,5 @@
 /* A whole request, driven by recorded bytes, with each allocation failing in turn. */
+#include "request/adaptation.h"
 #include "request/chain.h"
 #include "support/nomem.h"
 #include "support/unit.h"
@@ -10,6 +11,9 @@ static const struct {
     int status;
     const char *chunks[3];
 } replies[] = {
+    {400, {"{\"error\":{\"message\":\"System role not supported\"}}"}},
+    {400, {"{\"error\":{\"message\":\"Invalid schema for response_format\"}}"}},
+    {400, {"{\"error\":{\"message\":\"Invalid schema for function\"}}"}},
     {503, {"busy"}},
     {200, {DELTA("{\\\"tags\\\":[\\\"a\\\",\\\"a\\\","), DELTA("\\\"a\\\""), END}},
     {200, {DELTA("```json\\n{\\\"tags\\\":[\\\"A\\\"],"), DELTA("\\\"n\\\":null}\\n```"), END}},
@@ -51,15 +55,17 @@ static tenon_status drive(void *data)
     }
     if (status == TENON_OK) {
         assert_string_equal(result->output_json.ptr, "{\"tags\":[\"a\"]}");
-        assert_int_equal(result->attempts.count, 3);
-        assert_true(result->attempts.items[1].aborted);
+        assert_int_equal(result->attempts.count, 6);
+        assert_true(result->attempts.items[4].aborted);
+        assert_true(result->attempts.items[4].learned->system_in_user_turn);
+        assert_int_equal(result->answer->mode, TENON_MODE_JSON);
     }
     tenon_chain_free(chain);
     tenon_result_release(result);
     return status;
 }
 
-static void a_retry_an_abort_and_a_recovery(void **state)
+static void adaptations_a_retry_an_abort_and_a_recovery(void **state)
 {
     (void)state;
     const tenon_source source = {
@@ -95,6 +101,7 @@ static void a_retry_an_abort_and_a_recovery(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_retry_an_abort_and_a_recovery)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(adaptations_a_retry_an_abort_and_a_recovery)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
