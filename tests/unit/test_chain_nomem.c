@@ -7,13 +7,26 @@
 #define DELTA(text) "data: {\"choices\":[{\"delta\":{\"content\":\"" text "\"}}]}\n\n"
 #define END "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n"
 
-static const struct {
+typedef struct reply {
     int status;
     const char *chunks[3];
-} replies[] = {
+} reply;
+
+typedef struct scenario {
+    const reply *replies;
+    size_t count;
+    void (*check)(const tenon_result *result);
+    const tenon_chain_setup *setup;
+} scenario;
+
+static const reply rejections[] = {
     {400, {"{\"error\":{\"message\":\"System role not supported\"}}"}},
     {400, {"{\"error\":{\"message\":\"Invalid schema for response_format\"}}"}},
-    {400, {"{\"error\":{\"message\":\"Invalid schema for function\"}}"}},
+    {400, {"{\"error\":{\"message\":\"Bad request\"}}"}},
+    {200, {DELTA("{\\\"tags\\\":[\\\"a\\\"]}"), END}},
+};
+
+static const reply slips[] = {
     {503, {"busy"}},
     {200, {DELTA("{\\\"tags\\\":[\\\"a\\\",\\\"a\\\","), DELTA("\\\"a\\\""), END}},
     {200, {DELTA("```json\\n{\\\"tags\\\":[\\\"A\\\"],"), DELTA("\\\"n\\\":null}\\n```"), END}},
@@ -25,9 +38,10 @@ static void ignore(const char *event, void *data)
     (void)data;
 }
 
-static tenon_action answer(tenon_chain *chain, size_t number)
+static tenon_action answer(tenon_chain *chain, const scenario *run, size_t number)
 {
-    assert_in_range(number, 0, TENON_COUNT(replies) - 1);
+    const reply *replies = run->replies;
+    assert_in_range(number, 0, run->count - 1);
     tenon_chain_on_head(chain, &(tenon_http_head){.status = replies[number].status});
     for (size_t i = 0; i < 3 && replies[number].chunks[i]; i++) {
         if (tenon_chain_on_bytes(chain, tenon_str_of(replies[number].chunks[i])) !=
@@ -39,7 +53,8 @@ static tenon_action answer(tenon_chain *chain, size_t number)
 
 static tenon_status drive(void *data)
 {
-    const tenon_chain_setup *setup = data;
+    const scenario *run = data;
+    const tenon_chain_setup *setup = run->setup;
     tenon_result *result = tenon_result_create(setup->request->contract);
     tenon_budget budget;
     tenon_budget_init(&budget, &setup->request->policy, 0);
@@ -48,26 +63,23 @@ static tenon_status drive(void *data)
     if (chain) {
         tenon_action action = tenon_chain_start(chain, 0);
         for (size_t sent = 0; action.kind == TENON_ACTION_SEND || action.kind == TENON_ACTION_WAIT;)
-            action = action.kind == TENON_ACTION_SEND ? answer(chain, sent++)
+            action = action.kind == TENON_ACTION_SEND ? answer(chain, run, sent++)
                                                       : tenon_chain_on_wake(chain, 0);
         status = action.kind == TENON_ACTION_DONE ? tenon_result_seal(result, NULL)
                                                   : tenon_chain_error(chain)->status;
     }
     if (status == TENON_OK) {
         assert_string_equal(result->output_json.ptr, "{\"tags\":[\"a\"]}");
-        assert_int_equal(result->attempts.count, 6);
-        assert_true(result->attempts.items[4].aborted);
-        assert_true(result->attempts.items[4].learned->system_in_user_turn);
-        assert_int_equal(result->answer->mode, TENON_MODE_JSON);
+        assert_int_equal(result->attempts.count, run->count);
+        run->check(result);
     }
     tenon_chain_free(chain);
     tenon_result_release(result);
     return status;
 }
 
-static void adaptations_a_retry_an_abort_and_a_recovery(void **state)
+static void starve(scenario run)
 {
-    (void)state;
     const tenon_source source = {
         "tags.yaml", TENON_STR("{type: object, required: [tags], properties: {n: {type: integer}, "
                                "tags: {type: array, maxItems: 2, items: {enum: [a]}}}}")};
@@ -94,14 +106,40 @@ static void adaptations_a_retry_an_abort_and_a_recovery(void **state)
         .target_count = 1,
         .limits = &tenon_limits_default,
     };
-    fail_each_allocation(drive, &setup);
+    run.setup = &setup;
+    fail_each_allocation(drive, &run);
     tenon_contract_release(request.contract);
     tenon_arena_release(&arena);
 }
 
+static void check_aborted(const tenon_result *result)
+{
+    assert_true(result->attempts.items[1].aborted);
+}
+
+static void a_retry_an_abort_and_a_recovery(void **state)
+{
+    (void)state;
+    starve((scenario){.replies = slips, .count = TENON_COUNT(slips), .check = check_aborted});
+}
+
+static void check_adapted(const tenon_result *result)
+{
+    assert_true(result->answer->learned->system_in_user_turn);
+    assert_int_equal(result->answer->learned->mode, TENON_MODE_JSON);
+    assert_int_equal(result->warnings.count, 2);
+}
+
+static void three_adaptations(void **state)
+{
+    (void)state;
+    starve((scenario){
+        .replies = rejections, .count = TENON_COUNT(rejections), .check = check_adapted});
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(adaptations_a_retry_an_abort_and_a_recovery)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_retry_an_abort_and_a_recovery),
+                                       cmocka_unit_test(three_adaptations)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
