@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 unit_tests=(test_api test_record test_store)
-scripts/build.sh tsan tenon_cli "${unit_tests[@]}"
+scripts/build.sh tsan
 use_test_venv
 
 # GCC's sanitizer cannot start under the wide address randomisation of newer kernels.
