@@ -110,6 +110,7 @@ providers:
     base_url: https://api.openai.com/v1
     base_url_env: OPENAI_BASE_URL
     api_key_env: OPENAI_API_KEY
+    telemetry_name: openai
     header_env: {OpenAI-Organization: OPENAI_ORG_ID, OpenAI-Project: OPENAI_PROJECT_ID}
     models_of: openai
     prices_of: openai
@@ -119,11 +120,13 @@ providers:
     base_url: https://generativelanguage.googleapis.com
     base_url_env: GOOGLE_GEMINI_BASE_URL
     api_key_env: [GOOGLE_API_KEY, GEMINI_API_KEY]
+    telemetry_name: gcp.gemini
     default_model: gemini-3.5-flash-lite
   mistral:
     base_url: https://api.mistral.ai
     path_prefix: /v1
     api_key_env: MISTRAL_API_KEY
+    telemetry_name: mistral_ai
     default_model: mistral-small-2603
     defaults:
       schema_dialect: mistral
@@ -150,6 +153,7 @@ providers:
     default_model: openai/gpt-oss-20b
     defaults:
       auto_modes: [tool, json, prompt] # few of its models take a schema
+      unstreamed_modes: [schema, json]
       params: [temperature, top_p, seed]
       max_tokens_field: max_completion_tokens
       single_tool_call: true
@@ -162,13 +166,15 @@ providers:
       modes: [tool, json, prompt]
       takes_images: false
       params: [temperature, top_p, reasoning_effort]
-      tool_body: {thinking: {type: disabled}} # a tool cannot be forced while it thinks
+      tool_effort: none # a tool cannot be forced while it thinks
+      no_reasoning_body: {thinking: {type: disabled}}
       replay_fields: [reasoning_content]
   xai:
     base_url: https://api.x.ai
     base_url_env: XAI_BASE_URL
     path_prefix: /v1
     api_key_env: XAI_API_KEY
+    telemetry_name: x_ai
     default_model: grok-4.3
     defaults:
       params: [temperature, top_p, seed] # a model without efforts rejects reasoning_effort
@@ -191,6 +197,7 @@ providers:
     base_url_env: PERPLEXITY_BASE_URL
     path_prefix: /v1
     api_key_env: PERPLEXITY_API_KEY
+    telemetry_name: perplexity
     default_model: perplexity/sonar
     defaults:
       modes: [schema, tool, prompt]
@@ -215,6 +222,8 @@ providers:
     base_url_env: AZURE_OPENAI_ENDPOINT
     path_prefix: /openai/v1
     api_key_env: AZURE_OPENAI_API_KEY
+    telemetry_name: azure.ai.openai
+    serves_unlisted_models: true # it is called by deployment, not by model
     key_header: api-key
     key_prefix: ""
     models_of: openai
@@ -246,6 +255,7 @@ providers:
     base_url_env: LLAMACPP_BASE_URL
     path_prefix: /v1
     api_key_env: LLAMA_API_KEY
+    serves_unlisted_models: true # it serves its one model by any name
     key_optional: true
     defaults:
       auto_modes: [schema, json, prompt] # a template without tools drops them in silence

@@ -2,6 +2,7 @@
 #include "cli/doctor.h"
 #include "report/figures.h"
 #include "request/request.h"
+#include "wire/adapter.h"
 
 enum {
     LISTING_TIMEOUT_MS = 5000
@@ -113,9 +114,9 @@ static const char *how_to_get(cli_doctor *doctor, const tenon_model_listing *lis
     tenon_suggestion near = {.typed = tenon_str_of(name)};
     for (size_t i = 0; i < listing->models.len; i++)
         tenon_suggestion_offer(&near, listing->models.items[i].text);
-    const char *fix = strcmp(listing->provider->wire, "ollama") == 0
-                          ? SAY("run `ollama pull %s`", name)
-                          : "correct the name, or get this key access to it";
+    const char *fetch = tenon_adapter_find(listing->provider->wire)->fetch_command;
+    const char *fix =
+        fetch ? SAY("run `%s %s`", fetch, name) : "correct the name, or get this key access to it";
     return near.best ? SAY("%s; or did you mean %s/%s?", fix, listing->provider->name, near.best)
                      : fix;
 }

@@ -1,5 +1,6 @@
 /* The flags of `tenon review`. The work is in apps/review. */
 #include "review/review.h"
+#include "wire/adapter.h"
 
 #include "cli/commands.h"
 #include "cli/model_options.h"
@@ -11,7 +12,6 @@ enum {
     MOST_PART_BYTES = 32 << 20,
     CONCURRENCY = 4,
     MOST_CONCURRENCY = 64,
-    REASONING_OUTPUT_TOKENS = 16384,
 };
 
 typedef struct review_flags {
@@ -83,17 +83,10 @@ static void take_git_arguments(review_flags *flags, const cli_option *options,
     cli->argv[kept] = NULL;
 }
 
-/* OpenAI's reasoning models spend the token limit on reasoning before they answer. */
-static bool needs_room_to_reason(const tenon_model *model)
-{
-    return model->quirks.efforts &&
-           tenon_str_starts_with(tenon_str_of(model->provider->wire), "openai");
-}
-
 /* Anthropic's native output has no name, so the contract goes as the tool that it is named for. */
 static bool prefers_the_tool(const tenon_model *model)
 {
-    return strcmp(model->provider->wire, "anthropic") == 0 && model->forces_tool &&
+    return tenon_adapter_find(model->provider->wire)->named_output_is_tool && model->forces_tool &&
            (model->auto_modes & TENON_MODE_TOOL);
 }
 
@@ -106,14 +99,10 @@ static void suit_models(tenon_request *request, const review_flags *flags)
     tenon_error ignored; /* submitting the request reports it */
     trial.input = TENON_STR("a diff");
     if (tenon_client_plan(&plan, &arena, flags->client, &trial, &ignored) == TENON_OK) {
-        bool reasons = false;
         bool as_tool = true;
         for (size_t i = 0; i < plan.setup.target_count; i++) {
-            reasons |= needs_room_to_reason(plan.setup.targets[i].prepared->model);
             as_tool &= prefers_the_tool(plan.setup.targets[i].prepared->model);
         }
-        if (reasons && !cli_sets_policy(&flags->model, "max_output_tokens"))
-            request->policy.max_output_tokens = REASONING_OUTPUT_TOKENS;
         if (as_tool && request->policy.mode == TENON_MODE_AUTO)
             request->policy.mode = TENON_MODE_TOOL;
     }

@@ -32,6 +32,9 @@ typedef struct tenon_provider {
     const char *default_model;    /* without the provider; NULL if it is never picked unasked */
     const char *models_of;        /* a provider whose models' abilities it shares, or NULL */
     const char *prices_of;        /* a provider whose prices it shares, or NULL */
+    const char *telemetry_name;   /* gen_ai.provider.name, where that is not `name`; or NULL */
+    bool serves_unlisted_models;  /* its list of models does not show which names it takes */
+    const tenon_signals *signals;
 } tenon_provider;
 
 /** US dollars for a million tokens. */

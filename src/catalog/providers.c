@@ -27,6 +27,8 @@ static const tenon_setting provider_settings[] = {
     PROVIDER(default_model, text, true),
     PROVIDER(models_of, text, true),
     PROVIDER(prices_of, text, true),
+    PROVIDER(telemetry_name, text, true),
+    PROVIDER(serves_unlisted_models, flag, false),
     {.key = "defaults"},
     {0},
 };
@@ -124,6 +126,7 @@ static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_re
     tenon_provider *provider = &entry->provider;
     *provider = (tenon_provider){.name = name->text,
                                  .wire = catalog->wires->members[0].key.text,
+                                 .signals = &catalog->signals,
                                  .key_header = "Authorization",
                                  .key_prefix = "Bearer "};
     const tenon_json *layers[] = {wire, built_in, user};

@@ -11,6 +11,8 @@ static tenon_status read_text(void *field, const tenon_settings_reader *reader,
     tenon_status status = tenon_setting_text(field, reader, setting, value);
     if (status == TENON_OK && tenon_str_trim(tenon_json_text(value)).len == 0)
         return tenon_settings_fail(reader, value, "%s must not be empty", setting->key);
+    if (status == TENON_OK && strspn(value->text, "* ") == value->len)
+        return tenon_settings_fail(reader, value, "this would match any text; add some words");
     return status;
 }
 

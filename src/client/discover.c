@@ -4,6 +4,7 @@
 
 #include "base/buf.h"
 #include "client/send.h"
+#include "wire/adapter.h"
 
 enum {
     LISTING_TIMEOUT_MS = 2000,
@@ -38,21 +39,22 @@ static void on_done(void *data, const tenon_transport_failure *failure)
 
 /* The names of the server's models, or null when it does not answer. */
 static tenon_json installed_models(tenon_arena *arena, const tenon_adapter *adapter,
-                                   const tenon_endpoint *endpoint,
-                                   const tenon_http_request *question)
+                                   const tenon_endpoint *endpoint)
 {
+    const tenon_http_request request = tenon_wire_list_models(arena, adapter);
+    bool has_more;
     listing state = {.base = event_base_new(), .body = TENON_BUF(LISTING_BYTES)};
     tenon_sender sender = {.base = state.base, .handler = {on_head, on_body, on_done, &state}};
     if (state.base && tenon_http_new(&sender.http, state.base, NULL) == TENON_OK &&
-        tenon_send(&sender, endpoint, question, LISTING_TIMEOUT_MS, NULL) == TENON_OK)
+        tenon_send(&sender, endpoint, &request, LISTING_TIMEOUT_MS, NULL) == TENON_OK)
         event_base_dispatch(state.base);
     tenon_send_cancel(&sender);
     tenon_http_free(sender.http);
     if (state.base)
         event_base_free(state.base);
-    tenon_json names = state.answered
-                           ? tenon_wire_listed_models(arena, adapter, tenon_buf_str(&state.body))
-                           : tenon_json_null();
+    tenon_json names = state.answered ? tenon_wire_listed_models(&has_more, arena, adapter,
+                                                                 tenon_buf_str(&state.body))
+                                      : tenon_json_null();
     tenon_buf_release(&state.body);
     return names;
 }
@@ -76,7 +78,6 @@ static tenon_status try_provider(tenon_discovery *out, tenon_arena *arena,
     const tenon_adapter *adapter = tenon_adapter_find(provider->wire);
     const tenon_endpoint *endpoint;
     const char *name = provider->default_model;
-    tenon_http_request question = {0};
     if (!name || !adapter || provider->key_optional != local ||
         tenon_config_endpoint(&endpoint, arena, config, provider, NULL, NULL) != TENON_OK)
         return TENON_OK;
@@ -84,16 +85,16 @@ static tenon_status try_provider(tenon_discovery *out, tenon_arena *arena,
         out->reason = tenon_arena_printf(
             arena, "%s is set", endpoint->key_variable ? endpoint->key_variable : "its key");
     } else {
-        if (!tenon_wire_list_models(&question, adapter))
+        if (!adapter->fetch_command)
             return TENON_OK;
-        tenon_json names = installed_models(arena, adapter, endpoint, &question);
+        tenon_json names = installed_models(arena, adapter, endpoint);
         if (names.type == TENON_JSON_NULL)
             return TENON_OK;
         name = preferred_of(&names, name, arena);
         if (!name)
-            return tenon_fail(
-                err, TENON_ERR_CONFIG, "%s at %s has no chat model; get one with `%s pull %s`",
-                provider->name, endpoint->shown_url, provider->wire, provider->default_model);
+            return tenon_fail(err, TENON_ERR_CONFIG,
+                              "%s at %s has no chat model; get one with `%s %s`", provider->name,
+                              endpoint->shown_url, adapter->fetch_command, provider->default_model);
         out->reason = tenon_arena_printf(arena, "it is installed at %s", endpoint->shown_url);
     }
     out->model = tenon_arena_printf(arena, "%s/%s", provider->name, name);

@@ -3,92 +3,36 @@
 #include <event2/event.h>
 
 #include "client/send.h"
-#include "json/builder.h"
 
 enum {
     LISTING_BYTES = 32 << 20
 };
 
-/* For the wire formats whose adapters have no listing of their own. */
-typedef struct listing_form {
-    const char *wire;
-    const char *path;
-    const char *whole_list; /* the query that asks for one long page, or NULL */
-    const char *list;
-    const char *name;
-    const char *name_prefix;
-    const char *more; /* the member that is set when there is another page */
-    tenon_header header;
-} listing_form;
-
-static const listing_form forms[] = {
-    {"openai-chat", "/models", NULL, "data", "id", "", "has_more", {0}},
-    {"openai-responses", "/models", NULL, "data", "id", "", "has_more", {0}},
-    {"anthropic",
-     "/v1/models",
-     "limit=1000",
-     "data",
-     "id",
-     "",
-     "has_more",
-     {"anthropic-version", "2023-06-01"}},
-    {"gemini",
-     "/v1beta/models",
-     "pageSize=1000",
-     "models",
-     "name",
-     "models/",
-     "nextPageToken",
-     {0}},
-    {"cohere", "/v1/models", "page_size=1000", "models", "name", "", "next_page_token", {0}},
-};
-
-/* One is called by deployment rather than by model, and the other serves its model by any name. */
-static const char *const lists_other_names[] = {"azure", "llamacpp"};
-
-typedef struct asking {
+/* One listing while it is being fetched. */
+typedef struct fetch {
     tenon_model_listing *listing;
     tenon_arena *arena;
-    const listing_form *form;
     tenon_buf body;
     size_t *waiting;
+    tenon_http_request request;
     tenon_sender sender;
-} asking;
+} fetch;
 
 static void on_head(void *data, const tenon_http_head *head)
 {
-    ((asking *)data)->listing->http_status = head->status;
+    ((fetch *)data)->listing->http_status = head->status;
 }
 
 static tenon_flow on_body(void *data, tenon_str bytes)
 {
-    asking *state = data;
+    fetch *state = data;
     tenon_buf_add(&state->body, bytes);
     return state->body.status == TENON_OK ? TENON_FLOW_MORE : TENON_FLOW_HANG_UP;
 }
 
-static void read_names(tenon_model_listing *listing, tenon_arena *arena, const listing_form *form,
-                       const tenon_json *answer)
-{
-    const tenon_json *list = tenon_json_get(answer, form->list);
-    const tenon_json *more = tenon_json_get(answer, form->more);
-    if (!tenon_json_is(list, TENON_JSON_ARRAY))
-        return;
-    listing->models = tenon_json_array();
-    for (size_t i = 0; i < list->len; i++) {
-        tenon_str name = tenon_json_text(tenon_json_get(&list->items[i], form->name));
-        if (tenon_str_starts_with(name, form->name_prefix))
-            name = tenon_str_skip(name, strlen(form->name_prefix));
-        tenon_json_append(arena, &listing->models, tenon_json_string(arena, name));
-    }
-    listing->complete = !tenon_json_is_true(more) && tenon_json_text(more).len == 0;
-    for (size_t i = 0; i < TENON_COUNT(lists_other_names); i++)
-        listing->complete &= strcmp(listing->provider->name, lists_other_names[i]) != 0;
-}
-
 static void on_done(void *data, const tenon_transport_failure *failure)
 {
-    asking *state = data;
+    fetch *state = data;
     tenon_model_listing *listing = state->listing;
     tenon_str body = tenon_buf_str(&state->body);
     --*state->waiting;
@@ -96,63 +40,47 @@ static void on_done(void *data, const tenon_transport_failure *failure)
         listing->http_status = 0;
         listing->failure = tenon_arena_copy(state->arena, tenon_str_of(failure->message)).ptr;
     }
+    const tenon_provider *provider = listing->provider;
     listing->key_refused =
-        listing->http_status == 401 ||
-        (listing->http_status == 400 && tenon_str_find(body, TENON_STR("API_KEY_INVALID")));
+        listing->http_status >= 400 &&
+        tenon_wire_rejects_key(state->arena, provider, listing->http_status, body);
     if (listing->http_status / 100 == 4)
-        listing->header_variable = tenon_provider_header_variable(listing->provider, body);
+        listing->header_variable = tenon_provider_header_variable(provider, body);
     if (listing->http_status != 200)
         return;
-    tenon_json answer = tenon_json_parse_or_null(state->arena, body);
-    if (state->form) {
-        read_names(listing, state->arena, state->form, &answer);
-    } else if (answer.type == TENON_JSON_OBJECT) {
-        listing->models = tenon_wire_listed_models(
-            state->arena, tenon_adapter_find(listing->provider->wire), body);
-        listing->complete = true;
-    }
+    bool has_more;
+    listing->models =
+        tenon_wire_listed_models(&has_more, state->arena, tenon_adapter_find(provider->wire), body);
+    listing->complete =
+        listing->models.type == TENON_JSON_ARRAY && !has_more && !provider->serves_unlisted_models;
 }
 
-static tenon_status ask(asking *state, int64_t timeout_ms, tenon_error *err)
+static tenon_status start_fetch(fetch *state, int64_t timeout_ms, tenon_error *err)
 {
-    const tenon_provider *provider = state->listing->provider;
-    const tenon_adapter *adapter = tenon_adapter_find(provider->wire);
-    tenon_endpoint endpoint = *state->listing->endpoint;
-    tenon_http_request question = {.path = "/"};
-    tenon_header header;
-    for (size_t i = 0; i < TENON_COUNT(forms); i++) {
-        if (strcmp(forms[i].wire, provider->wire) == 0)
-            state->form = &forms[i];
-    }
-    if (state->form) {
-        header = state->form->header;
-        question = (tenon_http_request){.path = state->form->path,
-                                        .headers = {&header, header.name != NULL, 1}};
-        endpoint.query = endpoint.query ? endpoint.query : state->form->whole_list;
-    } else if (!adapter || !tenon_wire_list_models(&question, adapter)) {
-        return tenon_fail(err, TENON_ERR_CONFIG, "the wire format %s cannot list its models",
-                          provider->wire);
-    }
-    return tenon_send(&state->sender, &endpoint, &question, timeout_ms, err);
+    const tenon_model_listing *listing = state->listing;
+    state->request =
+        tenon_wire_list_models(state->arena, tenon_adapter_find(listing->provider->wire));
+    return tenon_send(&state->sender, listing->endpoint, &state->request, timeout_ms, err);
 }
 
 tenon_status tenon_model_listings_fetch(tenon_model_listing *const *listings, size_t count,
                                         tenon_arena *arena, int64_t timeout_ms, tenon_error *err)
 {
-    asking *states = tenon_arena_array(arena, count + 1, sizeof *states);
+    fetch *states = tenon_arena_array(arena, count + 1, sizeof *states);
     struct event_base *base = event_base_new();
     tenon_http *http = NULL;
     size_t waiting = 0;
     tenon_status status = states && base ? tenon_http_new(&http, base, err) : tenon_fail_nomem(err);
     for (size_t i = 0; status == TENON_OK && i < count; i++) {
-        states[i] = (asking){
-            listings[i],
-            arena,
-            NULL,
-            TENON_BUF(LISTING_BYTES),
-            &waiting,
-            {.base = base, .http = http, .handler = {on_head, on_body, on_done, &states[i]}}};
-        if (listings[i]->endpoint && (status = ask(&states[i], timeout_ms, err)) == TENON_OK)
+        states[i] = (fetch){.listing = listings[i],
+                            .arena = arena,
+                            .body = TENON_BUF(LISTING_BYTES),
+                            .waiting = &waiting,
+                            .sender = {.base = base,
+                                       .http = http,
+                                       .handler = {on_head, on_body, on_done, &states[i]}}};
+        if (listings[i]->endpoint &&
+            (status = start_fetch(&states[i], timeout_ms, err)) == TENON_OK)
             waiting++;
     }
     while (status == TENON_OK && waiting > 0 && event_base_loop(base, EVLOOP_ONCE) == 0)

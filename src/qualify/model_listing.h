@@ -1,4 +1,4 @@
-/* Whether providers answer, asked by listing their models, which costs nothing. */
+/* Checks that providers answer by asking each for its list of models, which costs nothing. */
 #ifndef TENON_QUALIFY_MODEL_LISTING_H
 #define TENON_QUALIFY_MODEL_LISTING_H
 
@@ -10,11 +10,11 @@ typedef struct tenon_model_listing {
     const tenon_endpoint *endpoint; /* NULL for one that is not to be asked */
 
     int http_status;     /* 0 when no response came */
-    const char *failure; /* then, why not */
+    const char *failure; /* why no response came */
     bool key_refused;
     const char *header_variable; /* sets a header that the provider complained of; or NULL */
     tenon_json models;           /* an array of names, or null when the answer was no list */
-    bool complete;               /* a name that is not on the list would be refused */
+    bool complete;               /* the provider would refuse any name that is not on the list */
 } tenon_model_listing;
 
 /** Ask them all at once, and wait. The answers live in `arena`. */

@@ -1,7 +1,7 @@
 #include "qualify/offline.h"
 
 #include "answer/answer.h"
-#include "qualify/envelope.h"
+#include "wire/adapter.h"
 #include "json/writer.h"
 
 enum {
@@ -19,7 +19,7 @@ typedef struct offline_run {
 typedef struct scripted_reply {
     const char *name;
     const char *skip_reason;
-    tenon_speech speech;
+    tenon_test_message message;
     const tenon_json *context;
     bool without_recovery;
     tenon_outcome outcome;
@@ -37,7 +37,7 @@ static tenon_answer decode_and_validate(tenon_arena *scratch, const offline_run 
     conversation.stream = streamed;
     tenon_header type = {.name = "content-type"};
     tenon_str body =
-        tenon_envelope_wrap(&type.value, scratch, run->envelope, &reply->speech, streamed);
+        tenon_envelope_wrap(&type.value, scratch, run->envelope, &reply->message, streamed);
     const tenon_http_head head = {.status = 200, .headers = {&type, 1, 1}};
     tenon_decoder *decoder = tenon_decoder_new(scratch, prepared->adapter, &conversation, &head,
                                                &prepared->contract->schema->limits);
@@ -122,7 +122,7 @@ static scripted_reply reply_with(const offline_run *run, const tenon_json *value
                                     "the schema that this model receives cannot express it"};
     const char *tool = compiled->mode == TENON_MODE_TOOL ? run->prepared->contract->name : NULL;
     return (scripted_reply){
-        .speech = {.text = tenon_json_dump(run->arena, &lowered), .tool = tool}};
+        .message = {.text = tenon_json_dump(run->arena, &lowered), .tool = tool}};
 }
 
 static void run_faults(const offline_run *run, const tenon_test_outputs *outputs)
@@ -155,31 +155,31 @@ static void run_signals(const offline_run *run, const scripted_reply *valid)
 {
     const tenon_prepared *prepared = run->prepared;
     bool wants_call = prepared->compiled->mode == TENON_MODE_TOOL;
-    tenon_str text = valid->skip_reason ? TENON_STR("{}") : valid->speech.text;
+    tenon_str text = valid->skip_reason ? TENON_STR("{}") : valid->message.text;
     run_case(run, (scripted_reply){
                       .name = "refusal",
                       .skip_reason = tenon_envelope_signals_refusal(run->envelope)
                                          ? NULL
                                          : "this wire format has no signal for a refusal",
-                      .speech = {TENON_STR("I cannot help with that."), NULL, TENON_SPEECH_REFUSED},
+                      .message = {TENON_STR("I cannot help with that."), NULL, TENON_TEST_REFUSED},
                       .outcome = TENON_OUTCOME_REFUSAL});
     run_case(run, (scripted_reply){.name = "truncation",
-                                   .speech = {text, wants_call ? prepared->contract->name : NULL,
-                                              TENON_SPEECH_CUT},
+                                   .message = {text, wants_call ? prepared->contract->name : NULL,
+                                               TENON_TEST_CUT},
                                    .context = valid->context,
                                    .outcome = TENON_OUTCOME_TRUNCATED,
                                    .code = "token_limit"});
     run_case(run,
              (scripted_reply){.name = "missing_tool_call",
                               .skip_reason = wants_call ? NULL : "no tool is offered in this mode",
-                              .speech = {.text = text},
+                              .message = {.text = text},
                               .context = valid->context,
                               .outcome = TENON_OUTCOME_INVALID,
                               .code = "missing_tool_call"});
     const char *other = tenon_arena_printf(run->arena, "not_%s", prepared->contract->name);
     run_case(run, (scripted_reply){
                       .name = "mismatched_tool_call",
-                      .speech = {.text = wants_call ? text : TENON_STR("{}"), .tool = other},
+                      .message = {.text = wants_call ? text : TENON_STR("{}"), .tool = other},
                       .context = valid->context,
                       .outcome = TENON_OUTCOME_INVALID,
                       .code = "tool_call_mismatch"});
@@ -189,11 +189,7 @@ tenon_status tenon_offline_run(tenon_test_cases *cases, tenon_arena *arena,
                                const tenon_prepared *prepared, const tenon_test_outputs *outputs,
                                tenon_error *err)
 {
-    const char *wire = prepared->model->provider->wire;
-    const offline_run run = {cases, arena, prepared, tenon_envelope_find(wire)};
-    if (!run.envelope)
-        return tenon_fail(err, TENON_ERR_CONFIG, "no test replies are known for the wire format %s",
-                          wire);
+    const offline_run run = {cases, arena, prepared, prepared->adapter->test_envelope};
     scripted_reply valid = reply_with(&run, outputs->valid, true);
     valid.name = "valid_output";
     valid.context = outputs->context;

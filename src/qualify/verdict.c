@@ -1,8 +1,8 @@
 /* Turns the counts of a model's test into its verdict and its record. */
-#include "qualify/envelope.h"
 #include "qualify/model_test.h"
 #include "store/limitations.h"
 #include "store/table.h"
+#include "wire/adapter.h"
 
 typedef struct decision {
     tenon_test_verdict verdict;
@@ -78,7 +78,7 @@ typedef struct ability {
 static bool signals_refusal(const tenon_model_test *model_test)
 {
     const tenon_provider *provider = model_test->target.prepared->model->provider;
-    return tenon_envelope_signals_refusal(tenon_envelope_find(provider->wire));
+    return tenon_envelope_signals_refusal(tenon_adapter_find(provider->wire)->test_envelope);
 }
 
 /* Where whole replies are invalid too, the stream is not to blame. */

@@ -228,6 +228,7 @@ void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t sta
         .started_ms = call->sent_ms - started_ms,
         .latency_ms = now_ms - call->sent_ms,
         .conversation = &call->conversation,
+        .sent_params = &call->http.params,
         .reply = reply,
     };
     attempt->charge_usd =

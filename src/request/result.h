@@ -49,6 +49,7 @@ typedef struct tenon_attempt {
 
     /* These are not redacted, and last only until the chain is freed. */
     const tenon_conversation *conversation;
+    const tenon_json *sent_params;
     const tenon_reply *reply;
 } tenon_attempt;
 

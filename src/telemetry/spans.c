@@ -5,6 +5,7 @@
 
 #include "request/redact.h"
 #include "telemetry/content.h"
+#include "wire/adapter.h"
 #include "json/builder.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -74,21 +75,6 @@ static void add_list(attributes *to, const char *key, const char *only_item)
         TENON_OBJECT(to->arena, {"values", tenon_json_array_of_one(to->arena, item)}));
 }
 
-static const char *provider_name(const char *provider)
-{
-    static const char *const standard[][2] = {
-        {"openai-responses", "openai"},
-        {"gemini", "gcp.gemini"},
-        {"azure", "azure.ai.openai"},
-        {"mistral", "mistral_ai"},
-    };
-    for (size_t i = 0; i < TENON_COUNT(standard); i++) {
-        if (strcmp(provider, standard[i][0]) == 0)
-            return standard[i][1];
-    }
-    return provider;
-}
-
 /* `url` is a scheme, a host, and perhaps a port and a path. */
 static void add_server(attributes *to, const char *url)
 {
@@ -102,12 +88,13 @@ static void add_server(attributes *to, const char *url)
     add_count(to, "server.port", *rest == ':' ? strtoll(rest + 1, NULL, 10) : usual_port);
 }
 
-static void add_parameters(attributes *to, const tenon_conversation *conversation)
+static void add_parameters(attributes *to, const tenon_json *params)
 {
-    const tenon_json *params = conversation->params;
+    int64_t cap;
     int64_t seed;
-    add_count(to, "gen_ai.request.max_tokens", conversation->max_output_tokens);
-    add_flag(to, "gen_ai.request.stream", conversation->stream);
+    if (tenon_json_to_int64(&cap, tenon_json_get(params, "max_output_tokens")))
+        add_count(to, "gen_ai.request.max_tokens", cap);
+    add_flag(to, "gen_ai.request.stream", tenon_json_is_true(tenon_json_get(params, "stream")));
     add(to, "gen_ai.request.temperature", "doubleValue",
         tenon_json_or_null(tenon_json_get(params, "temperature")));
     add(to, "gen_ai.request.top_p", "doubleValue",
@@ -187,15 +174,16 @@ static tenon_json finish_span(attributes *with, const tenon_account *account, co
 static tenon_json attempt_span(attributes *to, const tenon_account *account, size_t index)
 {
     const tenon_attempt *attempt = &account->result->attempts.items[index];
-    bool is_gemini = strcmp(attempt->conversation->model->provider->wire, "gemini") == 0;
-    const char *operation = is_gemini ? "generate_content" : "chat";
+    const tenon_provider *provider = attempt->conversation->model->provider;
+    const char *operation = tenon_adapter_find(provider->wire)->operation_name;
     to->list = tenon_json_array();
     add_text(to, "gen_ai.operation.name", operation);
-    add_text(to, "gen_ai.provider.name", provider_name(attempt->provider));
+    add_text(to, "gen_ai.provider.name",
+             provider->telemetry_name ? provider->telemetry_name : provider->name);
     add_text(to, "gen_ai.request.model", attempt->model);
     add_text(to, "gen_ai.output.type", "json");
     add_server(to, account->endpoints[attempt->target]->shown_url);
-    add_parameters(to, attempt->conversation);
+    add_parameters(to, attempt->sent_params);
     add_response(to, attempt);
     add_text(to, "tenon.attempt.kind", tenon_attempt_kind_name(attempt->kind));
     add_flag(to, "tenon.attempt.aborted", attempt->aborted);

@@ -1,15 +1,30 @@
-/* One wire format: a const table of hooks over the shared encoder and decoder. A new format is one
- * file that fills such a table, and a line in adapter.c. */
+/* One wire format: a const table of hooks over the shared encoder and decoder. To add a format,
+ * write one file that fills this table, list it in adapter.c, and give its defaults under `wires`
+ * in data/providers.yaml. Other code reads the table, and never compares the names of formats. */
 #ifndef TENON_WIRE_ADAPTER_H
 #define TENON_WIRE_ADAPTER_H
 
 #include "wire/decoder.h"
 #include "wire/encoder.h"
+#include "wire/envelope.h"
+
+/** How a server lists its models. */
+typedef struct tenon_listing_format {
+    const char *path;        /* with the query that asks for one long page */
+    tenon_header header;     /* one that the request needs, if it has a name */
+    const char *list;        /* the answer's member that holds the models */
+    const char *name;        /* a model's member that holds its name */
+    const char *name_prefix; /* taken off each name; or NULL */
+    const char *more;        /* the member that is set when there is another page; or NULL */
+    bool (*can_chat)(const tenon_json *model); /* optional: the others are left out */
+} tenon_listing_format;
 
 struct tenon_adapter {
     const char *name;
     const char *version;
-    unsigned modes; /* TENON_MODE_* bits that the format can express */
+    const char *operation_name; /* gen_ai.operation.name, in OpenTelemetry's conventions */
+    unsigned modes;             /* TENON_MODE_* bits that the format can express */
+    bool named_output_is_tool;  /* a caller whose prompt names its output should use tool mode */
     /* JSON Pointers to the members that carry the conversation, the mode and the token cap, which
      * extra_body may not touch. NULL-terminated. */
     const char *const *reserved;
@@ -23,22 +38,27 @@ struct tenon_adapter {
     /* Fills encoder->body, and the request's path and headers. */
     void (*build)(tenon_encoder *encoder, tenon_http_request *request);
 
-    /* Decoding. `event` is a whole reply or one event of a stream, and dies after the call. */
+    /* Decoding. `frame` cuts the body into JSON texts, and `decode` reads each one, which is a
+     * whole reply or one event of a stream. The event is freed after the call. */
+    tenon_frame_fn *frame;
     void (*decode)(tenon_decoder *decoder, const tenon_json *event);
-    bool ends_with_done; /* the event "[DONE]" is the end of a whole stream */
-    /* Optional: the body has ended, and no failure is known yet. */
+    /* Optional: called when the body has ended and no failure is known yet. */
     void (*conclude)(tenon_decoder *decoder);
-    /* The messages that stand for a complete reply in a later request, as an array. */
+    /* Gives an array of the messages that stand for a complete reply in a later request. */
     tenon_json (*replay)(tenon_decoder *decoder);
+    bool ends_with_done;            /* the event "[DONE]" is the end of a whole stream */
     bool finish_reason_is_optional; /* a reply that ends without one has ended normally */
-    const char *fetch_command;      /* followed by its name, gets the server a model; or NULL */
 
-    /* Optional, in pairs: see tenon_wire_probe() and tenon_wire_list_models(). */
+    /* Optional, and both or neither: see tenon_wire_probe(). */
     bool (*probe)(tenon_http_request *out, tenon_arena *arena,
                   const tenon_conversation *conversation);
-    const char *(*probe_objection)(const tenon_json *answer);
-    const char *models_path;
-    tenon_json (*listed_models)(tenon_arena *arena, const tenon_json *answer);
+    const char *(*read_probe)(const tenon_json *answer);
+
+    tenon_listing_format listing;
+    /* The command that installs a model on a local server, less the model's name; or NULL. */
+    const char *fetch_command;
+
+    const tenon_envelope *test_envelope;
 };
 
 extern const tenon_adapter tenon_adapter_anthropic;

@@ -1,7 +1,8 @@
 /* Anthropic's Messages API. */
 #include "wire/adapter.h"
 
-/* Under the later version, no model takes temperature or top_p. */
+/* The later version of the API is not used, because under it no model takes temperature or top_p.
+ */
 #define API_VERSION "2023-06-01"
 
 static void add_message(tenon_encoder *encoder, const char *role, tenon_json blocks)
@@ -157,13 +158,14 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
 static void read_stop(tenon_decoder *decoder, const tenon_json *stop)
 {
     tenon_decoder_set_finish(decoder, tenon_json_get(stop, "stop_reason"));
-    tenon_decoder_keep(decoder, &decoder->detail,
-                       tenon_json_at_path(stop, "stop_details.category"));
-    tenon_decoder_keep(decoder, &decoder->detail,
-                       tenon_json_at_path(stop, "stop_details.explanation"));
+    tenon_decoder_copy_text(decoder, &decoder->detail,
+                            tenon_json_at_path(stop, "stop_details.category"));
+    tenon_decoder_copy_text(decoder, &decoder->detail,
+                            tenon_json_at_path(stop, "stop_details.explanation"));
 }
 
-/* A block and a delta name their members alike. The answer is the last text that says anything. */
+/* A block and a delta have the same members. The last text block that is not blank is the answer.
+ */
 static void add_to_block(tenon_decoder *decoder, tenon_block *block, const tenon_json *more)
 {
     static const char *const contents[] = {"text", "thinking", "partial_json"};
@@ -187,7 +189,7 @@ static void open_block(tenon_decoder *decoder, const tenon_json *start, int64_t 
     tenon_block *block = type ? tenon_decoder_open(decoder, kind, index) : NULL;
     if (!block)
         return;
-    block->own = tenon_json_copy(decoder->arena, start);
+    block->original = tenon_json_copy(decoder->arena, start);
     decoder->reply.host_parsed_arguments |= kind == TENON_BLOCK_CALL;
     tenon_decoder_add_to_call(decoder, block, tenon_json_get(start, "id"),
                               tenon_json_get(start, "name"), NULL);
@@ -198,8 +200,9 @@ static void read_message(tenon_decoder *decoder, const tenon_json *message)
 {
     const tenon_json *content = tenon_json_get(message, "content");
     decoder->recognised = true;
-    tenon_decoder_keep(decoder, &decoder->reply.response_id, tenon_json_get(message, "id"));
-    tenon_decoder_keep(decoder, &decoder->reply.response_model, tenon_json_get(message, "model"));
+    tenon_decoder_copy_text(decoder, &decoder->reply.response_id, tenon_json_get(message, "id"));
+    tenon_decoder_copy_text(decoder, &decoder->reply.response_model,
+                            tenon_json_get(message, "model"));
     for (size_t i = 0; i < tenon_json_count(content); i++)
         open_block(decoder, tenon_json_at(content, i), (int64_t)i);
     read_stop(decoder, message);
@@ -214,7 +217,7 @@ static void close_message(tenon_decoder *decoder)
         tenon_block *block = decoder->blocks.items[i];
         if (block->kind == TENON_BLOCK_CALL && block->content.len == 0)
             tenon_decoder_add_to_call(decoder, block, NULL, NULL,
-                                      tenon_json_get(&block->own, "input"));
+                                      tenon_json_get(&block->original, "input"));
     }
 }
 
@@ -245,17 +248,18 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
 static tenon_json whole_block(tenon_decoder *decoder, const tenon_block *block)
 {
     tenon_arena *arena = decoder->arena;
-    tenon_json own = block->own;
+    tenon_json whole = block->original;
     if (block->kind == TENON_BLOCK_TEXT) {
-        tenon_json_set(arena, &own, "text", tenon_decoder_string(decoder, &block->content));
-    } else if (tenon_json_get(&own, "thinking")) {
-        tenon_json_set(arena, &own, "thinking", tenon_decoder_string(decoder, &block->content));
-        tenon_json_set(arena, &own, "signature", tenon_decoder_string(decoder, &block->signature));
+        tenon_json_set(arena, &whole, "text", tenon_decoder_string(decoder, &block->content));
+    } else if (tenon_json_get(&whole, "thinking")) {
+        tenon_json_set(arena, &whole, "thinking", tenon_decoder_string(decoder, &block->content));
+        tenon_json_set(arena, &whole, "signature",
+                       tenon_decoder_string(decoder, &block->signature));
     } else if (block->content.len > 0) {
-        tenon_json_put_unless_null(arena, &own, "input",
+        tenon_json_put_unless_null(arena, &whole, "input",
                                    tenon_json_parse_or_null(arena, tenon_buf_str(&block->content)));
     }
-    return own;
+    return whole;
 }
 
 static tenon_json replay(tenon_decoder *decoder)
@@ -278,16 +282,50 @@ static const char *const reserved[] = {
     NULL,
 };
 
+/* The templates of the test replies, which wire/envelope.h explains. */
+#define ANTHROPIC_MESSAGE(content, reason)                                                         \
+    "{'id':'msg_1','type':'message','role':'assistant','model':'m','content':[" content "],"       \
+    "'stop_reason':" reason ",'usage':{'input_tokens':9,'output_tokens':0}}"
+#define ANTHROPIC_CALL(input) "{'type':'tool_use','id':'toolu_1','name':$N,'input':" input "}"
+#define ANTHROPIC_STREAM(empty_block, delta)                                                       \
+    TENON_SSE_EVENT("message_start", ",'message':" ANTHROPIC_MESSAGE("", "null"))                  \
+    TENON_SSE_EVENT("content_block_start", ",'index':0,'content_block':" empty_block)              \
+    TENON_SSE_EVENT("content_block_delta", ",'index':0,'delta':{" delta ":$1}")                    \
+    TENON_SSE_EVENT("content_block_delta", ",'index':0,'delta':{" delta ":$2}")                    \
+    TENON_SSE_EVENT("content_block_stop", ",'index':0")                                            \
+    TENON_SSE_EVENT("message_delta", ",'delta':{'stop_reason':'$R'},'usage':{'output_tokens':0}")  \
+    TENON_SSE_EVENT("message_stop", "")
+
+static const tenon_envelope test_envelope = {
+    .stream_type = TENON_SSE,
+    .whole = ANTHROPIC_MESSAGE("$P", "'$R'"),
+    .text = {"{'type':'text','text':$T}",
+             ANTHROPIC_STREAM("{'type':'text','text':''}", "'type':'text_delta','text'")},
+    .call = {ANTHROPIC_CALL("$V"),
+             ANTHROPIC_STREAM(ANTHROPIC_CALL("{}"), "'type':'input_json_delta','partial_json'")},
+    .reasons = {"end_turn", "max_tokens", "refusal"},
+    .call_reason = "tool_use",
+};
+
 const tenon_adapter tenon_adapter_anthropic = {
     .name = "anthropic",
     .version = "anthropic/1",
+    .operation_name = "chat",
     .modes = TENON_MODE_SCHEMA | TENON_MODE_TOOL | TENON_MODE_PROMPT,
+    .named_output_is_tool = true,
     .reserved = reserved,
     .add_user = add_user,
     .add_answer = add_answer,
     .add_call = add_call,
     .add_results = add_results,
     .build = build,
+    .frame = tenon_frame_text,
     .decode = decode,
     .replay = replay,
+    .listing = {.path = "/v1/models?limit=1000",
+                .header = {"anthropic-version", API_VERSION},
+                .list = "data",
+                .name = "id",
+                .more = "has_more"},
+    .test_envelope = &test_envelope,
 };

@@ -65,7 +65,7 @@ void tenon_chat_add_results(tenon_encoder *encoder, const tenon_tool_results *re
                           TENON_OBJECT(arena, {"role", tenon_json_literal("tool")},
                                        {"tool_call_id", call_id(arena, &results->calls[i], i)},
                                        {"content", text}));
-    /* After an example a user speaks next, which some hosts allow only after the assistant. */
+    /* A user turn follows an example, and some hosts reject one directly after a tool result. */
     if (!results->is_error && encoder->quirks->reply_after_tool_result)
         tenon_chat_add_answer(encoder, results->text);
 }
@@ -107,7 +107,7 @@ static void fill_call(tenon_decoder *decoder, tenon_block *block, const tenon_js
     /* Where Google's compatible route keeps the thought signature. */
     const tenon_json *extra = tenon_json_at_path(call, "extra_content");
     if (block && extra)
-        block->own = tenon_json_copy(decoder->arena, extra);
+        block->original = tenon_json_copy(decoder->arena, extra);
 }
 
 void tenon_chat_read_call(tenon_decoder *decoder, const tenon_json *call, int64_t index)
@@ -191,15 +191,15 @@ tenon_json tenon_chat_replay(tenon_decoder *decoder)
         const tenon_block *block = decoder->blocks.items[i];
         if (block->kind == TENON_BLOCK_CALL) {
             tenon_json item = call_item(arena, &decoder->reply.tool_calls[calls.len], calls.len);
-            tenon_json_put_unless_null(arena, &item, "extra_content", block->own);
+            tenon_json_put_unless_null(arena, &item, "extra_content", block->original);
             tenon_json_append(arena, &calls, item);
         } else {
             const char *key = block->kind == TENON_BLOCK_TEXT ? "content" : block->name;
-            tenon_json value = block->own;
+            tenon_json value = block->original;
             if (value.len == 0)
                 value = tenon_decoder_string(decoder, &block->content);
             else if (!decoder->whole)
-                value = join_fragments(arena, &block->own);
+                value = join_fragments(arena, &block->original);
             tenon_json_set(arena, &message, key, value);
         }
     }
@@ -208,12 +208,12 @@ tenon_json tenon_chat_replay(tenon_decoder *decoder)
     return tenon_json_array_of_one(arena, message);
 }
 
-void tenon_chat_keep_field(tenon_decoder *decoder, const char *name, size_t slot,
+void tenon_chat_save_field(tenon_decoder *decoder, const char *name, size_t slot,
                            const tenon_json *value)
 {
     if (!value || value->len == 0)
         return;
-    int64_t index = -2 - (int64_t)slot; /* clear of the text's and the calls' */
+    int64_t index = -2 - (int64_t)slot; /* the text has -1, and calls count from 0 */
     tenon_block *block = tenon_decoder_find(decoder, index);
     if (!block)
         block = tenon_decoder_open(decoder, TENON_BLOCK_OTHER, index);
@@ -221,9 +221,9 @@ void tenon_chat_keep_field(tenon_decoder *decoder, const char *name, size_t slot
         return;
     block->name = name;
     tenon_buf_add(&block->content, tenon_json_text(value));
-    if (block->own.type == TENON_JSON_NULL)
-        block->own = tenon_json_array();
+    if (block->original.type == TENON_JSON_NULL)
+        block->original = tenon_json_array();
     for (size_t i = 0; i < tenon_json_count(value); i++)
-        tenon_json_append(decoder->arena, &block->own,
+        tenon_json_append(decoder->arena, &block->original,
                           tenon_json_copy(decoder->arena, tenon_json_at(value, i)));
 }

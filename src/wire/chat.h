@@ -10,7 +10,7 @@ void tenon_chat_add_answer(tenon_encoder *encoder, tenon_str text);
 void tenon_chat_add_call(tenon_encoder *encoder, const tenon_tool_call *call);
 void tenon_chat_add_results(tenon_encoder *encoder, const tenon_tool_results *results);
 
-/** The `tools` of a request. `strict` is a boolean, or null to leave it unsaid. */
+/** The `tools` of a request. `strict` is a boolean, or null to leave it out. */
 tenon_json tenon_chat_tools(const tenon_encoder *encoder, tenon_json strict);
 
 /** Append the text of a `content`, which is a string or a list of typed parts. */
@@ -24,7 +24,7 @@ void tenon_chat_read_calls(tenon_decoder *decoder, const tenon_json *calls, bool
 
 /** Keep a member of the message for the replay: text or a list, whole or in pieces. `name` is
  * borrowed, and each has its own `slot`. `value` may be NULL. */
-void tenon_chat_keep_field(tenon_decoder *decoder, const char *name, size_t slot,
+void tenon_chat_save_field(tenon_decoder *decoder, const char *name, size_t slot,
                            const tenon_json *value);
 
 /** One assistant message: the text, the calls and the members that were kept. */

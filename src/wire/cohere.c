@@ -73,7 +73,7 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
 static void read_end(tenon_decoder *decoder, const tenon_json *end)
 {
     tenon_decoder_set_finish(decoder, tenon_json_get(end, "finish_reason"));
-    tenon_decoder_keep(decoder, &decoder->detail, tenon_json_get(end, "error"));
+    tenon_decoder_copy_text(decoder, &decoder->detail, tenon_json_get(end, "error"));
     read_usage(decoder, tenon_json_get(end, "usage"));
     decoder->ended = decoder->closed = true;
 }
@@ -84,8 +84,8 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     bool whole = tenon_json_get(event, "finish_reason") != NULL;
     const tenon_json *message = tenon_json_at_path(event, whole ? "message" : "delta.message");
     decoder->recognised |= whole || tenon_json_get(event, "delta");
-    tenon_decoder_keep(decoder, &decoder->reply.response_id, tenon_json_get(event, "id"));
-    tenon_chat_keep_field(decoder, "tool_plan", 0, tenon_json_get(message, "tool_plan"));
+    tenon_decoder_copy_text(decoder, &decoder->reply.response_id, tenon_json_get(event, "id"));
+    tenon_chat_save_field(decoder, "tool_plan", 0, tenon_json_get(message, "tool_plan"));
     if (whole) {
         tenon_chat_read_content(decoder, tenon_json_get(message, "content"));
         tenon_chat_read_calls(decoder, tenon_json_get(message, "tool_calls"), true);
@@ -106,9 +106,37 @@ static const char *const reserved[] = {
     "/response_format", "/tool_choice", "/strict_tools", NULL,
 };
 
+/* The templates of the test replies, which wire/envelope.h explains. */
+#define FUNCTION_CALL(arguments)                                                                   \
+    "'id':'call_1','type':'function','function':{'name':$N,'arguments':" arguments "}"
+#define COHERE_STEP(type, members)                                                                 \
+    TENON_SSE_EVENT(type, ",'index':0,'delta':{'message':{" members "}}")
+#define COHERE_STREAM(kind, start, first, second)                                                  \
+    TENON_SSE_EVENT("message-start", ",'id':'1','delta':{'message':{'role':'assistant'}}")         \
+    COHERE_STEP(kind "-start", start)                                                              \
+    COHERE_STEP(kind "-delta", first)                                                              \
+    COHERE_STEP(kind "-delta", second)                                                             \
+    TENON_SSE_EVENT(kind "-end", ",'index':0")                                                     \
+    TENON_SSE_EVENT("message-end", ",'delta':{'finish_reason':'$R'}")
+
+static const tenon_envelope test_envelope = {
+    .stream_type = TENON_SSE,
+    .whole = "{'id':'1','message':{'role':'assistant',$P},'finish_reason':'$R'}",
+    .text = {"'content':[{'type':'text','text':$T}]",
+             COHERE_STREAM("content", "'content':{'type':'text','text':''}",
+                           "'content':{'text':$1}", "'content':{'text':$2}")},
+    .call = {"'tool_calls':[{" FUNCTION_CALL("$T") "}]",
+             COHERE_STREAM("tool-call", "'tool_calls':{" FUNCTION_CALL("''") "}",
+                           "'tool_calls':{'function':{'arguments':$1}}",
+                           "'tool_calls':{'function':{'arguments':$2}}")},
+    .reasons = {"COMPLETE", "MAX_TOKENS", NULL},
+    .call_reason = "TOOL_CALL",
+};
+
 const tenon_adapter tenon_adapter_cohere = {
     .name = "cohere",
     .version = "cohere/1",
+    .operation_name = "chat",
     .modes = TENON_MODES_ALL,
     .reserved = reserved,
     .add_system = tenon_chat_add_system,
@@ -117,6 +145,12 @@ const tenon_adapter tenon_adapter_cohere = {
     .add_call = tenon_chat_add_call,
     .add_results = tenon_chat_add_results,
     .build = build,
+    .frame = tenon_frame_text,
     .decode = decode,
     .replay = tenon_chat_replay,
+    .listing = {.path = "/v1/models?page_size=1000",
+                .list = "models",
+                .name = "name",
+                .more = "next_page_token"},
+    .test_envelope = &test_envelope,
 };

@@ -6,12 +6,12 @@
 #include "json/writer.h"
 
 enum {
-    MOST_BLOCKS = 1024,
+    MAX_BLOCKS = 1024,
     ENVELOPE_DEPTH = 8, /* around tool arguments that travel as an object */
 };
 
-/* Far past any real count, and far from overflow when counts are summed. */
-#define MOST_TOKENS ((int64_t)1 << 40)
+/* This is far above any real count, and sums of such counts cannot overflow. */
+#define MAX_TOKEN_COUNT ((int64_t)1 << 40)
 
 static void release_block(void *object)
 {
@@ -41,7 +41,7 @@ tenon_block *tenon_decoder_find(const tenon_decoder *decoder, int64_t index)
 
 tenon_block *tenon_decoder_open(tenon_decoder *decoder, tenon_block_kind kind, int64_t index)
 {
-    if (decoder->blocks.count == MOST_BLOCKS) {
+    if (decoder->blocks.count == MAX_BLOCKS) {
         tenon_decoder_fail(decoder, TENON_FAILURE_MALFORMED_REPLY, "it has over 1024 parts");
         return NULL;
     }
@@ -59,7 +59,7 @@ tenon_block *tenon_decoder_open(tenon_decoder *decoder, tenon_block_kind kind, i
 void tenon_decoder_choose_text(tenon_decoder *decoder, tenon_block *block)
 {
     if (decoder->text && decoder->text != block && decoder->conversation->mode != TENON_MODE_TOOL)
-        decoder->edition++;
+        decoder->revision++;
     decoder->text = block;
 }
 
@@ -84,8 +84,8 @@ void tenon_decoder_add_to_call(tenon_decoder *decoder, tenon_block *call, const 
 {
     if (!call)
         return;
-    tenon_decoder_keep(decoder, &call->id, id);
-    tenon_decoder_keep(decoder, &call->name, name);
+    tenon_decoder_copy_text(decoder, &call->id, id);
+    tenon_decoder_copy_text(decoder, &call->name, name);
     if (tenon_json_is(arguments, TENON_JSON_STRING)) {
         tenon_buf_add(&call->content, tenon_json_text(arguments));
     } else if (arguments && arguments->type != TENON_JSON_NULL) {
@@ -94,7 +94,7 @@ void tenon_decoder_add_to_call(tenon_decoder *decoder, tenon_block *call, const 
     }
 }
 
-void tenon_decoder_forget(tenon_decoder *decoder)
+void tenon_decoder_clear(tenon_decoder *decoder)
 {
     decoder->blocks.count = 0;
     decoder->text = NULL;
@@ -102,7 +102,7 @@ void tenon_decoder_forget(tenon_decoder *decoder)
     tenon_buf_truncate(&decoder->reasoning, 0);
 }
 
-void tenon_decoder_keep(tenon_decoder *decoder, const char **field, const tenon_json *text)
+void tenon_decoder_copy_text(tenon_decoder *decoder, const char **field, const tenon_json *text)
 {
     if (tenon_json_cstr(text) && text->len > 0 && !(*field && tenon_json_is_text(text, *field)))
         *field = tenon_arena_copy(decoder->arena, tenon_json_text(text)).ptr;
@@ -123,7 +123,7 @@ void tenon_decoder_read_cost(tenon_decoder *decoder, const tenon_json *counts)
 bool tenon_decoder_count(tenon_decoder *decoder, int64_t *field, const tenon_json *count)
 {
     int64_t tokens;
-    if (!tenon_json_to_int64(&tokens, count) || tokens < 0 || tokens > MOST_TOKENS)
+    if (!tenon_json_to_int64(&tokens, count) || tokens < 0 || tokens > MAX_TOKEN_COUNT)
         return false;
     *field = tokens;
     decoder->reply.usage.reported = true;
@@ -245,11 +245,16 @@ static void take_payload(tenon_decoder *decoder, tenon_str payload, bool ended)
 static void take_payloads(tenon_decoder *decoder, bool ended)
 {
     tenon_str payload;
-    while (!decoder->closed && !decoder->arena->failed &&
-           tenon_framer_next(&payload, &decoder->framer, tenon_buf_str(&decoder->body), ended)) {
+    while (
+        !decoder->closed && !decoder->arena->failed &&
+        decoder->adapter->frame(&payload, &decoder->framer, tenon_buf_str(&decoder->body), ended)) {
         take_payload(decoder, payload, ended);
         decoder->arena->failed |= decoder->scratch.failed;
         tenon_arena_reset(&decoder->scratch);
+    }
+    if (decoder->framer.fault && !decoder->closed) {
+        tenon_decoder_fail(decoder, TENON_FAILURE_MALFORMED_REPLY, decoder->framer.fault);
+        decoder->closed = true;
     }
     decoder->arena->failed |= decoder->framer.data.status != TENON_OK;
 }
@@ -285,11 +290,11 @@ static const tenon_block *answer_block(const tenon_decoder *decoder, bool prefer
     return decoder->text;
 }
 
-tenon_str tenon_decoder_answer(unsigned *edition, const tenon_decoder *decoder)
+tenon_str tenon_decoder_answer(unsigned *revision, const tenon_decoder *decoder)
 {
     bool wants_call = decoder->conversation->mode == TENON_MODE_TOOL;
     const tenon_block *block = answer_block(decoder, wants_call);
-    *edition = decoder->edition;
+    *revision = decoder->revision;
     if (!block || (wants_call && block->kind != TENON_BLOCK_CALL))
         return TENON_STR("");
     return tenon_buf_str(&block->content);
@@ -300,8 +305,8 @@ static void judge_unrecognised(tenon_decoder *decoder)
     tenon_str body = tenon_buf_str(&decoder->body);
     const char *summary = tenon_failure_summarise(decoder->arena, body);
     /* Whole JSON of another shape, or no JSON at all, will be no better the next time. */
-    bool foreign = decoder->framer.framing == TENON_FRAMING_NONE ||
-                   (decoder->events > 0 && decoder->framer.framing != TENON_FRAMING_EVENTS);
+    bool other_format = decoder->framer.framing == TENON_FRAMING_NONE ||
+                        (decoder->events > 0 && decoder->framer.framing != TENON_FRAMING_EVENTS);
     bool accepted = tenon_response_is_success(&decoder->response);
     tenon_str text = tenon_str_trim(tenon_str_without_bom(body));
     if (!accepted && decoder->framer.framing == TENON_FRAMING_NONE && text.len > 0 &&
@@ -312,7 +317,7 @@ static void judge_unrecognised(tenon_decoder *decoder)
         tenon_decoder_fail(decoder, tenon_failure_of_status(decoder->response.status), summary);
         if (decoder->failure == TENON_FAILURE_BAD_REQUEST)
             decoder->reply.rejection.kind = TENON_REJECTED_UNNAMED;
-    } else if (foreign) {
+    } else if (other_format) {
         tenon_decoder_fail(decoder, TENON_FAILURE_UNEXPECTED_REPLY, summary);
     } else {
         tenon_decoder_fail(decoder, TENON_FAILURE_INCOMPLETE_REPLY, body.len ? NULL : summary);
@@ -338,7 +343,7 @@ static bool collect_calls(tenon_decoder *decoder)
     tenon_reply *reply = &decoder->reply;
     tenon_tool_call *calls =
         tenon_arena_array(decoder->arena, decoder->blocks.count + 1, sizeof *calls);
-    bool sound = true;
+    bool all_valid = true;
     for (size_t i = 0; calls && i < decoder->blocks.count; i++) {
         const tenon_block *block = decoder->blocks.items[i];
         decoder->arena->failed |= block->content.status || block->signature.status;
@@ -347,18 +352,19 @@ static bool collect_calls(tenon_decoder *decoder)
         tenon_str arguments = tenon_buf_str(&block->content);
         calls[reply->tool_call_count++] =
             (tenon_tool_call){block->id, block->name ? block->name : "", arguments};
-        sound = sound && block->name &&
-                tenon_json_parse_or_null(&decoder->scratch, arguments).type == TENON_JSON_OBJECT;
+        all_valid =
+            all_valid && block->name &&
+            tenon_json_parse_or_null(&decoder->scratch, arguments).type == TENON_JSON_OBJECT;
     }
     reply->tool_calls = calls;
     decoder->arena->failed |= decoder->scratch.failed;
     tenon_arena_release(&decoder->scratch);
-    return sound;
+    return all_valid;
 }
 
 /* Providers reject a turn of their own blocks that is empty, unfinished or has broken arguments.
  * Such an answer goes back as plain text. */
-static void choose_replay(tenon_decoder *decoder, bool calls_are_sound)
+static void choose_replay(tenon_decoder *decoder, bool calls_are_valid)
 {
     tenon_reply *reply = &decoder->reply;
     if (reply->outcome == TENON_OUTCOME_REFUSAL ||
@@ -367,7 +373,7 @@ static void choose_replay(tenon_decoder *decoder, bool calls_are_sound)
     const tenon_block *answer = answer_block(decoder, true);
     if (answer)
         reply->replay_text = tenon_buf_str(&answer->content);
-    if (decoder->ended && calls_are_sound && tenon_str_trim(reply->replay_text).len > 0) {
+    if (decoder->ended && calls_are_valid && tenon_str_trim(reply->replay_text).len > 0) {
         decoder->replay = decoder->adapter->replay(decoder);
         reply->replay = decoder->replay.len > 0 ? &decoder->replay : NULL;
     }

@@ -1,5 +1,6 @@
-/* What every format's replies share. An adapter turns each event into blocks, counts and a finish
- * reason; the decoder frames the bytes before it and makes the reply after it. */
+/* The part of decoding that all wire formats share. The decoder cuts the body into events, the
+ * adapter turns each event into blocks, token counts and a finish reason, and the decoder then
+ * builds the reply from those. */
 #ifndef TENON_WIRE_DECODER_H
 #define TENON_WIRE_DECODER_H
 
@@ -11,18 +12,18 @@
 typedef enum tenon_block_kind {
     TENON_BLOCK_TEXT,
     TENON_BLOCK_CALL,
-    TENON_BLOCK_OTHER, /* kept only for the replay, such as reasoning */
+    TENON_BLOCK_OTHER, /* reasoning and the like, kept only to be sent back in a repair */
 } tenon_block_kind;
 
-/** One part of a reply. It does not move. */
+/** One part of a reply. Its address stays the same as more are added. */
 typedef struct tenon_block {
     tenon_block_kind kind;
-    int64_t index; /* what a stream calls it */
+    int64_t index; /* the number by which a stream's events refer to it */
     const char *id;
     const char *name;
     tenon_buf content; /* the text or the arguments */
     tenon_buf signature;
-    tenon_json own; /* what else the provider sent with it, or null */
+    tenon_json original; /* the block as the provider sent it, for the replay; or null */
 } tenon_block;
 
 struct tenon_decoder {
@@ -36,7 +37,7 @@ struct tenon_decoder {
     bool ended;         /* the envelope is whole: its last event has come */
     bool closed;        /* nothing of use can follow */
     bool whole;         /* the reply was not streamed */
-    const char *detail; /* the provider's words on its finish reason */
+    const char *detail; /* the provider's explanation of its finish reason */
     tenon_buf refusal;
     tenon_buf reasoning;
     int64_t tool_prompt_tokens; /* the part of the input that a provider's own tools added */
@@ -55,14 +56,14 @@ struct tenon_decoder {
     tenon_framer framer;
     tenon_arena scratch; /* for one event */
     size_t events;
-    unsigned edition;
+    unsigned revision;
     bool finished;
 };
 
 /** The last block with this index, or NULL. */
 tenon_block *tenon_decoder_find(const tenon_decoder *decoder, int64_t index);
 
-/** A new block, or NULL once the reply has failed for want of room. */
+/** A new block. It is NULL, and the reply has failed, when there are too many or memory ran out. */
 tenon_block *tenon_decoder_open(tenon_decoder *decoder, tenon_block_kind kind, int64_t index);
 
 /** Make `block` the one that holds the answer. */
@@ -78,11 +79,12 @@ void tenon_decoder_add_reasoning(tenon_decoder *decoder, const tenon_json *text)
 void tenon_decoder_add_to_call(tenon_decoder *decoder, tenon_block *call, const tenon_json *id,
                                const tenon_json *name, const tenon_json *arguments);
 
-/** Drop every block, to read the reply again from a fuller event. */
-void tenon_decoder_forget(tenon_decoder *decoder);
+/** Drop every block, so that the reply can be read again from a final event that holds all of it.
+ */
+void tenon_decoder_clear(tenon_decoder *decoder);
 
 /** Copy a string into `*field`, unless it is missing or empty. */
-void tenon_decoder_keep(tenon_decoder *decoder, const char **field, const tenon_json *text);
+void tenon_decoder_copy_text(tenon_decoder *decoder, const char **field, const tenon_json *text);
 
 /** Take a finish reason, which may be NULL. A later `stop` never erases a cut or a filter. */
 void tenon_decoder_set_finish(tenon_decoder *decoder, const tenon_json *reason);

@@ -81,7 +81,7 @@ bool tenon_attachment_is_pdf(const tenon_attachment *attachment)
 
 tenon_json tenon_encoder_file_name(const tenon_attachment *attachment)
 {
-    /* The folders of the user's machine are none of the provider's business. */
+    /* Only the last part of the path is sent, to keep the user's folder names private. */
     const char *slash = attachment->name ? strrchr(attachment->name, '/') : NULL;
     const char *name = slash ? slash + 1 : attachment->name;
     return tenon_json_literal(tenon_str_ends_with(tenon_str_of(name), ".pdf") ? name
@@ -235,13 +235,16 @@ static tenon_json sent_params(const tenon_encoder *encoder)
         {"stream", tenon_json_boolean(encoder->stream)});
     for (size_t i = 0; i < TENON_COUNT(names); i++) {
         const tenon_json *in_body = tenon_json_get(&encoder->body, names[i]);
-        tenon_json_put_unless_null(arena, &sent, names[i],
-                                   in_body ? *in_body : tenon_encoder_param(encoder, names[i]));
+        tenon_json_type type =
+            strcmp(names[i], "reasoning_effort") == 0 ? TENON_JSON_STRING : TENON_JSON_NUMBER;
+        if (!in_body || in_body->type == type)
+            tenon_json_put_unless_null(arena, &sent, names[i],
+                                       in_body ? *in_body : tenon_encoder_param(encoder, names[i]));
     }
     return sent;
 }
 
-/* All but the body, which is left as a tree. */
+/* Builds the request, but leaves its body as a tree in `*body`. */
 static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes *warnings,
                           tenon_arena *arena, const tenon_adapter *adapter,
                           const tenon_conversation *conversation, tenon_error *err)
@@ -283,7 +286,8 @@ static const char *copy_of(tenon_arena *arena, const char *text)
     return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
 }
 
-/* The tree is several times the size of its text, and a request may be open for minutes. */
+/* The body's tree is several times the size of its text, and a request may stay open for minutes.
+ * So the tree is built in a scratch arena that is freed here. */
 tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, tenon_arena *arena,
                                const tenon_adapter *adapter, const tenon_conversation *conversation,
                                tenon_error *err)

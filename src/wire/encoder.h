@@ -1,11 +1,12 @@
-/* What every format's requests share: the walk over turns, parameters and extra_body. */
+/* The part of encoding that all wire formats share. It walks the turns, calls the adapter's hooks,
+ * and merges extra_body. */
 #ifndef TENON_WIRE_ENCODER_H
 #define TENON_WIRE_ENCODER_H
 
 #include "wire/params.h"
 #include "json/builder.h"
 
-/** Some providers insist that a tool has one. */
+/** Some providers reject a tool that has no description. */
 #define TENON_TOOL_DESCRIPTION "Submit the answer."
 
 typedef struct tenon_encoder {
@@ -13,12 +14,12 @@ typedef struct tenon_encoder {
     const tenon_conversation *conversation;
     const tenon_quirks *quirks;
     tenon_notes *warnings;
-    tenon_json params; /* those that the model takes */
+    tenon_json params; /* the parameters that the model takes */
     int64_t max_output_tokens;
     bool stream;
     tenon_str system; /* empty when it goes in the first user turn */
     tenon_json messages;
-    size_t example_messages; /* how many of them end with the last few-shot example */
+    size_t example_messages; /* how many messages there are up to the end of the last example */
     tenon_json body;
 } tenon_encoder;
 

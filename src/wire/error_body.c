@@ -10,7 +10,7 @@
 enum {
     LONGEST_SEARCHED = 4096,
     LONGEST_CODE = 200,
-    MOST_CODES = 32,
+    MAX_CODES = 32,
     HTTP_OK = 200,
     HTTP_BAD_REQUEST = 400,
 };
@@ -72,7 +72,7 @@ static void classify(tenon_provider_error *out, tenon_arena *arena,
     if (!matched && out->failure == TENON_FAILURE_BAD_REQUEST)
         out->rejection.kind = TENON_REJECTED_UNNAMED;
     if (out->failure == TENON_FAILURE_REQUEST_TOO_LARGE)
-        out->rejection = tenon_rejection_of_allowance(conversation, facts->text);
+        out->rejection = tenon_rejection_of_allowance(arena, conversation, facts->text);
     /* The code has shown that this is a 400 in all but its status, so the rules for one apply. */
     if (facts->status == HTTP_OK && out->failure == TENON_FAILURE_BAD_REQUEST &&
         !out->rejection.kind)
@@ -83,7 +83,7 @@ static void classify(tenon_provider_error *out, tenon_arena *arena,
 static void add_code(error_facts *facts, tenon_arena *arena, const tenon_json *code)
 {
     size_t len = tenon_json_text(code).len;
-    if (len > 0 && len <= LONGEST_CODE && facts->codes.len < MOST_CODES)
+    if (len > 0 && len <= LONGEST_CODE && facts->codes.len < MAX_CODES)
         tenon_json_append(arena, &facts->codes, *code);
 }
 
@@ -103,9 +103,10 @@ static void read_details(tenon_provider_error *out, error_facts *facts, tenon_ar
     }
 }
 
-/* A Pydantic server lists its objections with the input that it refused, which may be the whole
- * prompt. Only their places and words are kept, so that the prompt is never taken for a cause. */
-static const char *describe_objections(tenon_arena *arena, const tenon_json *list)
+/* A Pydantic server lists its validation errors with the input that it refused, which may be the
+ * whole prompt. Only their places and words are kept, so that the prompt is never taken for a
+ * cause. */
+static const char *describe_validation_errors(tenon_arena *arena, const tenon_json *list)
 {
     tenon_json kept = tenon_json_array();
     for (size_t i = 0; i < tenon_json_count(list); i++) {
@@ -133,7 +134,7 @@ static const char *message_of(tenon_arena *arena, const tenon_json *error)
         message = error;
     const char *text = tenon_json_cstr(message);
     if (!text)
-        text = describe_objections(arena, message);
+        text = describe_validation_errors(arena, message);
     return text ? text : tenon_json_excerpt(arena, message, LONGEST_SEARCHED);
 }
 
@@ -204,4 +205,15 @@ tenon_provider_error tenon_failure_read(tenon_arena *arena, const tenon_response
     if (out.failure == TENON_FAILURE_TOKEN_LIMIT)
         out.generation = TENON_STR("");
     return out;
+}
+
+bool tenon_wire_rejects_key(tenon_arena *arena, const tenon_provider *provider, int status,
+                            tenon_str body)
+{
+    const tenon_model model = {.provider = provider, .signals = provider->signals};
+    const tenon_conversation nothing_asked = {.model = &model, .mode = TENON_MODE_PROMPT};
+    const tenon_response response = {.status = status};
+    tenon_json error = tenon_json_parse_or_null(arena, body);
+    return tenon_failure_read(arena, &response, &nothing_asked, &error).failure ==
+           TENON_FAILURE_AUTHENTICATION;
 }

@@ -197,14 +197,13 @@ void tenon_failure_report(tenon_reply *reply, tenon_arena *arena, const tenon_re
 {
     const failure_kind *kind = &kinds[failure];
     bool accepted = tenon_response_is_success(response);
-    bool providers_fault = kind->outcome == TENON_OUTCOME_PROVIDER_ERROR;
+    bool is_provider_error = kind->outcome == TENON_OUTCOME_PROVIDER_ERROR;
     reply->outcome = kind->outcome;
     reply->code = kind->code;
     reply->transient = kind->transient;
-    if (providers_fault && !accepted && response->advises)
+    if (is_provider_error && !accepted && response->has_retry_advice)
         reply->transient = response->should_retry;
-    reply->retry_after_ms = providers_fault ? response->retry_after_ms : -1;
-    reply->schema_rejected = failure == TENON_FAILURE_SCHEMA_REJECTED;
+    reply->retry_after_ms = is_provider_error ? response->retry_after_ms : -1;
     reply->rejection = (tenon_rejection){0};
     reply->hit_token_limit = failure == TENON_FAILURE_TOKEN_LIMIT;
 

@@ -1,4 +1,4 @@
-/* Every way in which a reply can be no answer, and how providers' errors map onto them. */
+/* The ways in which a reply can fail, and how providers' errors are mapped to them. */
 #ifndef TENON_WIRE_FAILURE_H
 #define TENON_WIRE_FAILURE_H
 
@@ -43,7 +43,7 @@ typedef enum tenon_failure {
 /** What a response's head says about failure. */
 typedef struct tenon_response {
     int status;
-    bool advises; /* x-should-retry, whose value is the next */
+    bool has_retry_advice; /* the header x-should-retry came, with the value in should_retry */
     bool should_retry;
     int64_t retry_after_ms; /* negative when it names none */
     const char *location;   /* or NULL */
@@ -78,7 +78,7 @@ tenon_failure tenon_failure_named(const char *code);
 tenon_failure tenon_failure_of_status(int status);
 tenon_outcome tenon_failure_outcome(tenon_failure failure);
 
-/** A few words on a body that is not what the format sends, such as a web page. */
+/** A short description of a body that is not in the wire format, such as a web page. */
 const char *tenon_failure_summarise(tenon_arena *arena, tenon_str body);
 
 /** Set the reply's outcome, code, message and advice on retrying. */

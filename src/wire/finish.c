@@ -21,8 +21,8 @@ static const tenon_signal_rule *rule_for(const tenon_decoder *decoder, const cha
     return NULL;
 }
 
-/* A reason gives way only to one that is at least as grave, and the first grave one stays. */
-static int gravity(const tenon_decoder *decoder, const char *reason)
+/* Ranks a finish reason: 2 for a refusal, 1 for another known failure, and 0 for the rest. */
+static int severity(const tenon_decoder *decoder, const char *reason)
 {
     const tenon_signal_rule *rule = rule_for(decoder, reason);
     tenon_failure failure = rule ? tenon_failure_named(rule->means) : TENON_FAILURE_NONE;
@@ -34,14 +34,14 @@ static int gravity(const tenon_decoder *decoder, const char *reason)
 void tenon_decoder_set_finish(tenon_decoder *decoder, const tenon_json *reason)
 {
     const char *earlier = decoder->reply.finish_reason;
-    int to_exceed = earlier ? gravity(decoder, earlier) : 0;
-    if (to_exceed == 0 || gravity(decoder, tenon_json_cstr(reason)) > to_exceed)
-        tenon_decoder_keep(decoder, &decoder->reply.finish_reason, reason);
+    int to_exceed = earlier ? severity(decoder, earlier) : 0;
+    if (to_exceed == 0 || severity(decoder, tenon_json_cstr(reason)) > to_exceed)
+        tenon_decoder_copy_text(decoder, &decoder->reply.finish_reason, reason);
 }
 
 void tenon_decoder_set_upstream_finish(tenon_decoder *decoder, const tenon_json *reason)
 {
-    if (gravity(decoder, tenon_json_cstr(reason)) > 0)
+    if (severity(decoder, tenon_json_cstr(reason)) > 0)
         tenon_decoder_set_finish(decoder, reason);
 }
 

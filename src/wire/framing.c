@@ -39,7 +39,7 @@ static void detect(tenon_framer *framer, tenon_str body)
     framer->framing = TENON_FRAMING_NONE;
 }
 
-/* Only finds the end of the object at `start`. The JSON reader judges it. */
+/* Finds the end of the object at `start`. Checking its syntax is left to the JSON reader. */
 static bool next_value(tenon_str *payload, tenon_framer *framer, tenon_str body)
 {
     for (size_t at = framer->scanned; at < body.len; at++) {
@@ -118,7 +118,7 @@ static bool next_event(tenon_str *payload, tenon_framer *framer, tenon_str body,
     return ended && deliver(payload, framer);
 }
 
-bool tenon_framer_next(tenon_str *payload, tenon_framer *framer, tenon_str body, bool ended)
+bool tenon_frame_text(tenon_str *payload, tenon_framer *framer, tenon_str body, bool ended)
 {
     if (framer->delivered)
         tenon_buf_truncate(&framer->data, 0);

@@ -192,7 +192,7 @@ static void keep_part(tenon_decoder *decoder, const tenon_json *part, bool thoug
         block = tenon_decoder_open(decoder, call ? TENON_BLOCK_CALL : TENON_BLOCK_OTHER, run);
         if (!block)
             return;
-        block->own = tenon_json_copy(decoder->arena, part);
+        block->original = tenon_json_copy(decoder->arena, part);
     }
     tenon_json no_arguments = tenon_json_object();
     const tenon_json *arguments = tenon_json_at_path(call, "args");
@@ -218,7 +218,7 @@ static void read_candidate(tenon_decoder *decoder, const tenon_json *candidate)
             keep_part(decoder, part, thought);
     }
     tenon_decoder_set_finish(decoder, tenon_json_get(candidate, "finishReason"));
-    tenon_decoder_keep(decoder, &decoder->detail, tenon_json_get(candidate, "finishMessage"));
+    tenon_decoder_copy_text(decoder, &decoder->detail, tenon_json_get(candidate, "finishMessage"));
 }
 
 static void decode(tenon_decoder *decoder, const tenon_json *event)
@@ -228,8 +228,8 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     const tenon_json *counts = tenon_json_get(event, "usageMetadata");
     const tenon_json *feedback = tenon_json_get(event, "promptFeedback");
     decoder->recognised |= candidates || counts || feedback;
-    tenon_decoder_keep(decoder, &reply->response_id, tenon_json_get(event, "responseId"));
-    tenon_decoder_keep(decoder, &reply->response_model, tenon_json_get(event, "modelVersion"));
+    tenon_decoder_copy_text(decoder, &reply->response_id, tenon_json_get(event, "responseId"));
+    tenon_decoder_copy_text(decoder, &reply->response_model, tenon_json_get(event, "modelVersion"));
     read_usage(decoder, counts);
     read_candidate(decoder, tenon_json_at(candidates, 0));
     if (tenon_json_text(tenon_json_get(feedback, "blockReason")).len > 0) {
@@ -258,7 +258,7 @@ static tenon_json replay(tenon_decoder *decoder)
     tenon_json parts = tenon_json_array();
     for (size_t i = 0; i < decoder->blocks.count; i++) {
         const tenon_block *block = decoder->blocks.items[i];
-        tenon_json part = block->own;
+        tenon_json part = block->original;
         if (block->kind == TENON_BLOCK_OTHER && block->content.len > 0)
             tenon_json_set(arena, &part, "text", tenon_decoder_string(decoder, &block->content));
         if (block->kind != TENON_BLOCK_TEXT)
@@ -291,9 +291,26 @@ static const char *const reserved[] = {
     NULL,
 };
 
+/* The templates of the test replies, which wire/envelope.h explains. */
+#define GEMINI(part, rest)                                                                         \
+    "{'candidates':[{'index':0,'content':{'role':'model','parts':[" part "]}" rest "}],"           \
+    "'modelVersion':'m'}"
+#define GEMINI_END ",'finishReason':'$R'"
+
+static const tenon_envelope test_envelope = {
+    .stream_type = TENON_SSE,
+    .whole = GEMINI("$P", GEMINI_END),
+    .text = {"{'text':$T}", TENON_SSE_DATA(GEMINI("{'text':$1}", ""))
+                                TENON_SSE_DATA(GEMINI("{'text':$2}", GEMINI_END))},
+    .call = {"{'functionCall':{'name':$N,'args':$V}}", TENON_SSE_DATA(GEMINI("$P", GEMINI_END))},
+    .reasons = {"STOP", "MAX_TOKENS", "SAFETY"},
+    .call_reason = "STOP",
+};
+
 const tenon_adapter tenon_adapter_gemini = {
     .name = "gemini",
     .version = "gemini/1",
+    .operation_name = "generate_content",
     .modes = TENON_MODES_ALL,
     .reserved = reserved,
     .add_user = add_user,
@@ -301,7 +318,14 @@ const tenon_adapter tenon_adapter_gemini = {
     .add_call = add_call,
     .add_results = add_results,
     .build = build,
+    .frame = tenon_frame_text,
     .decode = decode,
     .conclude = conclude,
     .replay = replay,
+    .listing = {.path = "/v1beta/models?pageSize=1000",
+                .list = "models",
+                .name = "name",
+                .name_prefix = "models/",
+                .more = "nextPageToken"},
+    .test_envelope = &test_envelope,
 };

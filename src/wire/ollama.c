@@ -50,7 +50,8 @@ static void add_results(tenon_encoder *encoder, const tenon_tool_results *result
                                        {"content", text}));
 }
 
-/* On the high side: tokenizers give most digits and marks a token each, and words far fewer. */
+/* This errs on the high side. Tokenizers give most digits and marks a token each, and words far
+ * fewer. */
 static int64_t estimate_tokens(tenon_str text)
 {
     int64_t thirds = 0;
@@ -63,7 +64,8 @@ static int64_t estimate_tokens(tenon_str text)
     return thirds / 3 + TOKENS_PER_TURN;
 }
 
-/* The server reloads the model whenever this changes, so it moves in doublings. */
+/* The server reloads the model whenever the context size changes, so only powers of two are used.
+ */
 static int64_t context_size(const tenon_encoder *encoder)
 {
     const tenon_conversation *conversation = encoder->conversation;
@@ -101,7 +103,8 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     const tenon_conversation *conversation = encoder->conversation;
     tenon_json effort = tenon_encoder_param(encoder, "reasoning_effort");
     request->path = "/api/chat";
-    /* Left to itself the server drops the start of a long prompt, before or while it answers. */
+    /* Unless truncate and shift are false, the server drops the start of a long prompt, before or
+     * while it answers. */
     encoder->body = TENON_OBJECT(
         arena, {"model", tenon_json_literal(conversation->model->name)},
         {"messages", encoder->messages}, {"stream", tenon_json_boolean(encoder->stream)},
@@ -125,7 +128,7 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     tenon_reply *reply = &decoder->reply;
     const tenon_json *done = tenon_json_get(event, "done");
     decoder->recognised |= done != NULL;
-    tenon_decoder_keep(decoder, &reply->response_model, tenon_json_get(event, "model"));
+    tenon_decoder_copy_text(decoder, &reply->response_model, tenon_json_get(event, "model"));
     tenon_decoder_add_text(decoder, tenon_json_at_path(event, "message.content"));
     tenon_decoder_add_reasoning(decoder, tenon_json_at_path(event, "message.thinking"));
     tenon_chat_read_calls(decoder, tenon_json_at_path(event, "message.tool_calls"), true);
@@ -174,32 +177,22 @@ static bool probe(tenon_http_request *out, tenon_arena *arena,
     return true;
 }
 
-static const char *probe_objection(const tenon_json *answer)
+static const char *read_probe(const tenon_json *answer)
 {
-    bool sees = tenon_json_array_has_text(tenon_json_get(answer, "capabilities"), "vision");
-    return sees ? NULL : "it cannot take images; choose a model that its server lists with vision";
+    bool has_vision = tenon_json_array_has_text(tenon_json_get(answer, "capabilities"), "vision");
+    return has_vision ? NULL
+                      : "it cannot take images; choose a model that its server lists with vision";
 }
 
-static bool only_embeds(const tenon_json *model)
+/* Older servers list no capabilities, and then only the names tell an embedding model. */
+static bool can_chat(const tenon_json *model)
 {
     const tenon_json *capabilities = tenon_json_get(model, "capabilities");
     if (capabilities)
-        return !tenon_json_array_has_text(capabilities, "completion");
-    return tenon_wire_mentions(tenon_json_text(tenon_json_get(model, "name")), "embed") ||
-           tenon_wire_mentions(tenon_json_text(tenon_json_at_path(model, "details.family")),
-                               "bert");
-}
-
-static tenon_json listed_models(tenon_arena *arena, const tenon_json *answer)
-{
-    const tenon_json *models = tenon_json_get(answer, "models");
-    tenon_json names = tenon_json_array();
-    for (size_t i = 0; i < tenon_json_count(models); i++) {
-        const tenon_json *name = tenon_json_get(tenon_json_at(models, i), "name");
-        if (tenon_json_cstr(name) && !only_embeds(tenon_json_at(models, i)))
-            tenon_json_append(arena, &names, *name);
-    }
-    return names;
+        return tenon_json_array_has_text(capabilities, "completion");
+    return !tenon_wire_mentions(tenon_json_text(tenon_json_get(model, "name")), "embed") &&
+           !tenon_wire_mentions(tenon_json_text(tenon_json_at_path(model, "details.family")),
+                                "bert");
 }
 
 static const char *const reserved[] = {
@@ -207,9 +200,26 @@ static const char *const reserved[] = {
     NULL,
 };
 
+/* The templates of the test replies, which wire/envelope.h explains. */
+#define OLLAMA(members, done)                                                                      \
+    "{'model':'m','message':{'role':'assistant'," members "},'done':" done "}\n"
+#define OLLAMA_END "true,'done_reason':'$R'"
+
+static const tenon_envelope test_envelope = {
+    .stream_type = "application/x-ndjson",
+    .whole = OLLAMA("$P", OLLAMA_END),
+    .text = {"'content':$T", OLLAMA("'content':$1", "false") OLLAMA("'content':$2", "false")
+                                 OLLAMA("'content':''", OLLAMA_END)},
+    .call = {"'content':'','tool_calls':[{'function':{'name':$N,'arguments':$V}}]",
+             OLLAMA("$P", "false") OLLAMA("'content':''", OLLAMA_END)},
+    .reasons = {"stop", "length", NULL},
+    .call_reason = "stop",
+};
+
 const tenon_adapter tenon_adapter_ollama = {
     .name = "ollama",
     .version = "ollama/1",
+    .operation_name = "chat",
     .modes = TENON_MODES_ALL,
     .reserved = reserved,
     .add_system = tenon_chat_add_system,
@@ -218,13 +228,14 @@ const tenon_adapter tenon_adapter_ollama = {
     .add_call = add_call,
     .add_results = add_results,
     .build = build,
+    .frame = tenon_frame_text,
     .decode = decode,
     .conclude = conclude,
     .replay = replay,
     .finish_reason_is_optional = true,
     .fetch_command = "ollama pull",
     .probe = probe,
-    .probe_objection = probe_objection,
-    .models_path = "/api/tags",
-    .listed_models = listed_models,
+    .read_probe = read_probe,
+    .listing = {.path = "/api/tags", .list = "models", .name = "name", .can_chat = can_chat},
+    .test_envelope = &test_envelope,
 };

@@ -42,7 +42,8 @@ static void put_mode(tenon_encoder *encoder)
     } else if (conversation->mode == TENON_MODE_JSON) {
         tenon_encoder_put(encoder, "response_format", json_format(encoder));
     } else if (conversation->mode == TENON_MODE_TOOL) {
-        /* Unsaid means false here, and a host without strict tools may not know the word. */
+        /* `strict` is left out unless it is true, since a host without strict tools may reject it.
+         */
         tenon_json strict = conversation->strict ? tenon_json_boolean(true) : tenon_json_null();
         tenon_encoder_put(encoder, "tools", tenon_chat_tools(encoder, strict));
         tenon_encoder_put(encoder, "tool_choice", tool_choice(encoder));
@@ -124,7 +125,7 @@ static void read_message(tenon_decoder *decoder, const tenon_json *message, bool
     tenon_chat_read_calls(decoder, tenon_json_get(message, "tool_calls"), whole);
     for (size_t i = 0; i < tenon_json_count(fields); i++) {
         const char *name = tenon_json_cstr(tenon_json_at(fields, i));
-        tenon_chat_keep_field(decoder, name, i, tenon_json_get(message, name));
+        tenon_chat_save_field(decoder, name, i, tenon_json_get(message, name));
     }
 }
 
@@ -168,8 +169,9 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     decoder->recognised |= choices != NULL;
     if (choices && decoder->events == 1)
         decoder->whole = decoder->closed = is_whole(decoder, event, choice);
-    tenon_decoder_keep(decoder, &decoder->reply.response_id, tenon_json_get(event, "id"));
-    tenon_decoder_keep(decoder, &decoder->reply.response_model, tenon_json_get(event, "model"));
+    tenon_decoder_copy_text(decoder, &decoder->reply.response_id, tenon_json_get(event, "id"));
+    tenon_decoder_copy_text(decoder, &decoder->reply.response_model,
+                            tenon_json_get(event, "model"));
     read_usage(decoder, tenon_json_at_path(event, "x_groq.usage"));
     read_usage(decoder, tenon_json_at_path(event, "usage"));
     if (tenon_wire_index(choice, "index", 0) == 0)
@@ -206,9 +208,33 @@ static const char *const reserved[] = {
     NULL,
 };
 
+/* The templates of the test replies, which wire/envelope.h explains. */
+#define FUNCTION_CALL(arguments)                                                                   \
+    "'id':'call_1','type':'function','function':{'name':$N,'arguments':" arguments "}"
+#define CHAT_CHUNK(delta, reason)                                                                  \
+    TENON_SSE_DATA("{'id':'1','object':'chat.completion.chunk','model':'m','choices':[{'index':0," \
+                   "'delta':{" delta "},'finish_reason':" reason "}]}")
+#define CHAT_STREAM(first, second)                                                                 \
+    CHAT_CHUNK("'role':'assistant'," first, "null")                                                \
+    CHAT_CHUNK(second, "null") CHAT_CHUNK("", "'$R'") TENON_SSE_DATA("[DONE]")
+
+static const tenon_envelope test_envelope = {
+    .stream_type = TENON_SSE,
+    .whole = "{'id':'1','object':'chat.completion','model':'m','choices':[{'index':0,"
+             "'message':{'role':'assistant',$P},'finish_reason':'$R'}]}",
+    .text = {"'content':$T", CHAT_STREAM("'content':$1", "'content':$2")},
+    .call = {"'content':null,'tool_calls':[{" FUNCTION_CALL("$T") "}]",
+             CHAT_STREAM("'tool_calls':[{'index':0," FUNCTION_CALL("$1") "}]",
+                         "'tool_calls':[{'index':0,'function':{'arguments':$2}}]")},
+    .refusal = {"'content':null,'refusal':$T", CHAT_STREAM("'refusal':$1", "'refusal':$2")},
+    .reasons = {"stop", "length", "stop"},
+    .call_reason = "tool_calls",
+};
+
 const tenon_adapter tenon_adapter_openai_chat = {
     .name = "openai-chat",
     .version = "openai-chat/1",
+    .operation_name = "chat",
     .modes = TENON_MODES_ALL,
     .reserved = reserved,
     .add_system = tenon_chat_add_system,
@@ -217,8 +243,11 @@ const tenon_adapter tenon_adapter_openai_chat = {
     .add_call = tenon_chat_add_call,
     .add_results = tenon_chat_add_results,
     .build = build,
+    .frame = tenon_frame_text,
     .decode = decode,
     .ends_with_done = true,
     .conclude = conclude,
     .replay = tenon_chat_replay,
+    .listing = {.path = "/models", .list = "data", .name = "id", .more = "has_more"},
+    .test_envelope = &test_envelope,
 };

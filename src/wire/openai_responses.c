@@ -152,23 +152,23 @@ static tenon_block *read_item(tenon_decoder *decoder, const tenon_json *item, in
 /* The final list of items replaces what the deltas built, which is usually the same. */
 static void read_output(tenon_decoder *decoder, const tenon_json *output)
 {
-    unsigned edition;
-    tenon_str before = tenon_decoder_answer(&edition, decoder);
-    tenon_decoder_forget(decoder);
+    unsigned revision;
+    tenon_str before = tenon_decoder_answer(&revision, decoder);
+    tenon_decoder_clear(decoder);
     for (size_t i = 0; i < tenon_json_count(output); i++) {
         const tenon_json *item = tenon_json_at(output, i);
         tenon_block *block = read_item(decoder, item, (int64_t)i);
         /* Nothing is stored, so reasoning that came only as an id cannot be named again. */
-        bool hollow = tenon_json_is_text(tenon_json_get(item, "type"), "reasoning") &&
-                      !tenon_json_at_path(item, "encrypted_content") &&
-                      tenon_json_count(tenon_json_get(item, "content")) == 0;
-        if (block && !hollow)
-            block->own = tenon_json_copy(decoder->arena, item);
+        bool only_an_id = tenon_json_is_text(tenon_json_get(item, "type"), "reasoning") &&
+                          !tenon_json_at_path(item, "encrypted_content") &&
+                          tenon_json_count(tenon_json_get(item, "content")) == 0;
+        if (block && !only_an_id)
+            block->original = tenon_json_copy(decoder->arena, item);
     }
     unsigned unused;
     tenon_str after = tenon_decoder_answer(&unused, decoder);
     bool grown = after.len >= before.len && memcmp(after.ptr, before.ptr, before.len) == 0;
-    decoder->edition = grown ? edition : edition + 1;
+    decoder->revision = grown ? revision : revision + 1;
 }
 
 static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
@@ -188,8 +188,9 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
 
 static void read_identity(tenon_decoder *decoder, const tenon_json *response)
 {
-    tenon_decoder_keep(decoder, &decoder->reply.response_id, tenon_json_get(response, "id"));
-    tenon_decoder_keep(decoder, &decoder->reply.response_model, tenon_json_get(response, "model"));
+    tenon_decoder_copy_text(decoder, &decoder->reply.response_id, tenon_json_get(response, "id"));
+    tenon_decoder_copy_text(decoder, &decoder->reply.response_model,
+                            tenon_json_get(response, "model"));
 }
 
 static void read_response(tenon_decoder *decoder, const tenon_json *response)
@@ -205,7 +206,7 @@ static void read_response(tenon_decoder *decoder, const tenon_json *response)
     tenon_decoder_set_upstream_finish(decoder, cause);
     tenon_decoder_set_finish(decoder, status);
     if (!tenon_json_is_text(cause, reply->finish_reason ? reply->finish_reason : ""))
-        tenon_decoder_keep(decoder, &decoder->detail, cause);
+        tenon_decoder_copy_text(decoder, &decoder->detail, cause);
     decoder->recognised = decoder->ended = decoder->closed = true;
     if (tenon_json_at_path(response, "error.message") || tenon_json_at_path(response, "error.code"))
         tenon_decoder_error(decoder, response);
@@ -261,18 +262,18 @@ static tenon_json replay(tenon_decoder *decoder)
     bool whole = decoder->conversation->model->quirks.takes_output_items;
     for (size_t i = 0; i < decoder->blocks.count; i++) {
         const tenon_block *block = decoder->blocks.items[i];
-        if (block->own.type != TENON_JSON_OBJECT)
+        if (block->original.type != TENON_JSON_OBJECT)
             continue;
         if (whole) {
-            tenon_json_append(decoder->arena, &items, block->own);
+            tenon_json_append(decoder->arena, &items, block->original);
         } else if (block->kind == TENON_BLOCK_CALL) {
             static const char *const keys[] = {"type", "call_id", "name", "arguments",
                                                "thought_signature"};
             tenon_json call = tenon_json_object();
             for (size_t k = 0; k < TENON_COUNT(keys); k++)
-                if (tenon_json_get(&block->own, keys[k]))
+                if (tenon_json_get(&block->original, keys[k]))
                     tenon_json_set(decoder->arena, &call, keys[k],
-                                   *tenon_json_get(&block->own, keys[k]));
+                                   *tenon_json_get(&block->original, keys[k]));
             tenon_json_append(decoder->arena, &items, call);
         }
     }
@@ -284,9 +285,42 @@ static const char *const reserved[] = {
     "/text/format", "/tool_choice", NULL,
 };
 
+/* The templates of the test replies, which wire/envelope.h explains. */
+#define RESPONSE                                                                                   \
+    "{'id':'resp_1','object':'response','model':'m','status':'$S','incomplete_details':$R,"        \
+    "'error':null,'output':[$P],'usage':{'input_tokens':9,'output_tokens':0}}"
+#define RESPONSE_ITEM(rest) "{'id':'item_1','status':'$S'," rest "}"
+#define RESPONSE_MESSAGE(content)                                                                  \
+    RESPONSE_ITEM("'type':'message','role':'assistant','content':[" content "]")
+#define RESPONSE_CALL(arguments)                                                                   \
+    RESPONSE_ITEM("'type':'function_call','call_id':'call_1','name':$N,'arguments':" arguments)
+#define RESPONSE_DELTA(kind, half)                                                                 \
+    TENON_SSE_EVENT("response." kind ".delta",                                                     \
+                    ",'item_id':'item_1','output_index':0,'content_index':0,'delta':" half)
+#define RESPONSE_STREAM(empty_item, kind)                                                          \
+    TENON_SSE_EVENT("response.output_item.added", ",'output_index':0,'item':" empty_item)          \
+    RESPONSE_DELTA(kind, "$1")                                                                     \
+    RESPONSE_DELTA(kind, "$2")                                                                     \
+    TENON_SSE_EVENT("response.output_item.done", ",'output_index':0,'item':$P")                    \
+    TENON_SSE_EVENT("response.$S", ",'response':" RESPONSE)
+
+static const tenon_envelope test_envelope = {
+    .stream_type = TENON_SSE,
+    .whole = RESPONSE,
+    .text = {RESPONSE_MESSAGE("{'type':'output_text','text':$T,'annotations':[]}"),
+             RESPONSE_STREAM(RESPONSE_MESSAGE(""), "output_text")},
+    .call = {RESPONSE_CALL("$T"), RESPONSE_STREAM(RESPONSE_CALL("''"), "function_call_arguments")},
+    .refusal = {RESPONSE_MESSAGE("{'type':'refusal','refusal':$T}"),
+                RESPONSE_STREAM(RESPONSE_MESSAGE(""), "refusal")},
+    .reasons = {"null", "{'reason':'max_output_tokens'}", "null"},
+    .call_reason = "null",
+    .statuses = {"completed", "incomplete", "completed"},
+};
+
 const tenon_adapter tenon_adapter_openai_responses = {
     .name = "openai-responses",
     .version = "openai-responses/1",
+    .operation_name = "chat",
     .modes = TENON_MODES_ALL,
     .reserved = reserved,
     /* Not `instructions`: JSON mode looks for the word JSON in `input` alone. */
@@ -296,6 +330,9 @@ const tenon_adapter tenon_adapter_openai_responses = {
     .add_call = add_call,
     .add_results = add_results,
     .build = build,
+    .frame = tenon_frame_text,
     .decode = decode,
     .replay = replay,
+    .listing = {.path = "/models", .list = "data", .name = "id", .more = "has_more"},
+    .test_envelope = &test_envelope,
 };

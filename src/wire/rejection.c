@@ -3,10 +3,12 @@
 #include "base/buf.h"
 #include "wire/params.h"
 #include "json/builder.h"
+#include "json/writer.h"
 
 enum {
     /* A smaller number in a message is a version, an index or the low end of a range. */
     SMALLEST_MAXIMUM = 64,
+    FEWEST_BYTES_PER_TOKEN = 3, /* in ordinary text */
     HTTP_BAD_REQUEST = 400,
     HTTP_UNPROCESSABLE = 422,
 };
@@ -146,13 +148,28 @@ tenon_rejection tenon_rejection_of_context(const tenon_conversation *conversatio
                              .max_tokens = limit / 2 < cap ? limit / 2 : 0};
 }
 
-/* Hosts do not say whether they counted the cap, so it is blamed only if it is too much alone. */
-tenon_rejection tenon_rejection_of_allowance(const tenon_conversation *conversation,
+static int64_t prompt_bytes(tenon_arena *arena, const tenon_conversation *conversation)
+{
+    size_t bytes = conversation->system.len;
+    if (conversation->mode & (TENON_MODE_SCHEMA | TENON_MODE_TOOL))
+        bytes += tenon_json_dump(arena, conversation->schema).len;
+    for (size_t i = 0; i < conversation->turn_count; i++)
+        bytes += conversation->turns[i].text.len;
+    return (int64_t)bytes;
+}
+
+/* Hosts do not say whether their total includes the cap. It is taken to when the cap alone is over
+ * the limit, or when the prompt is too short to be the total but long enough to be the rest. */
+tenon_rejection tenon_rejection_of_allowance(tenon_arena *arena,
+                                             const tenon_conversation *conversation,
                                              tenon_str message)
 {
     const tenon_token_counts *phrases = &conversation->model->signals->token_counts;
     int64_t cap = tenon_wire_token_cap(conversation);
     int64_t limit = tenon_signals_number(&phrases->limit, message);
     int64_t total = tenon_signals_number(&phrases->total, message);
-    return room_for(cap >= limit && total > cap ? limit - (total - cap) : 0);
+    int64_t bytes = prompt_bytes(arena, conversation);
+    int64_t prompt = total - cap;
+    bool includes_cap = cap >= limit || (bytes / FEWEST_BYTES_PER_TOKEN < total && prompt <= bytes);
+    return room_for(includes_cap && prompt > 0 && total > limit ? limit - prompt : 0);
 }

@@ -14,7 +14,8 @@ tenon_rejection tenon_rejection_of_context(const tenon_conversation *conversatio
                                            tenon_str message);
 
 /** The same for a request that is larger than the tokens that a host allows in a minute. */
-tenon_rejection tenon_rejection_of_allowance(const tenon_conversation *conversation,
+tenon_rejection tenon_rejection_of_allowance(tenon_arena *arena,
+                                             const tenon_conversation *conversation,
                                              tenon_str message);
 
 #endif

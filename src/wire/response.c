@@ -60,7 +60,7 @@ tenon_response tenon_response_read(tenon_arena *arena, const tenon_http_head *he
     tenon_str advice = tenon_str_trim(tenon_str_of(header(head, "x-should-retry")));
     tenon_response response = {
         .status = head->status,
-        .advises = tenon_str_is(advice, "true") || tenon_str_is(advice, "false"),
+        .has_retry_advice = tenon_str_is(advice, "true") || tenon_str_is(advice, "false"),
         .should_retry = tenon_str_is(advice, "true"),
         .retry_after_ms = retry_after(head),
     };

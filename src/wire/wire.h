@@ -1,5 +1,5 @@
 /* Wire formats: a conversation to an HTTP request, and reply bytes to a normalised reply. Nothing
- * here does I/O or sees an API key. */
+ * here does I/O or has_vision an API key. */
 #ifndef TENON_WIRE_WIRE_H
 #define TENON_WIRE_WIRE_H
 
@@ -65,7 +65,6 @@ typedef struct tenon_reply {
     const char *message;
     bool transient;         /* the same request may succeed later */
     int64_t retry_after_ms; /* negative when the provider named no delay */
-    bool schema_rejected;   /* the request failed because of its schema or output mode */
     tenon_rejection rejection;
     bool hit_token_limit; /* of the truncated replies, those cut by the token cap */
 
@@ -84,7 +83,7 @@ typedef struct tenon_reply {
     size_t tool_call_count;
     bool host_parsed_arguments; /* so the host may have closed arguments that the model left open */
     const tenon_json *replay; /* the provider's own blocks; NULL when they must not be sent back */
-    tenon_str replay_text;    /* without them: the answer as plain text, if that may be sent back */
+    tenon_str replay_text;    /* else the answer as plain text, if that may be sent back */
 
     const char *finish_reason; /* as the provider spells it; this and the next two may be NULL */
     const char *response_model;
@@ -120,11 +119,11 @@ typedef struct tenon_turns {
 typedef struct tenon_conversation {
     const tenon_model *model;
     tenon_mode mode;
-    const tenon_dialect *dialect; /* these three matter in the schema and tool modes only */
+    const tenon_dialect *dialect; /* this and the next two are only for the schema and tool modes */
     const tenon_json *schema;
     bool strict;
     const char *name; /* of the tool or the format */
-    tenon_str system; /* complete: an adapter adds no words of its own */
+    tenon_str system; /* all of the system text; an adapter adds none */
     const tenon_turn *turns;
     size_t turn_count;
     const tenon_json *params; /* an object, checked by tenon_param_check() */
@@ -162,20 +161,25 @@ tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, t
                                tenon_error *err);
 
 /** Whether the server must first be asked if it can take this conversation, as with an image for
- * a local model; `*out` is then the question. */
+ * a local model; `*out` is then the request that asks it. */
 bool tenon_wire_probe(tenon_http_request *out, tenon_arena *arena, const tenon_adapter *adapter,
                       const tenon_conversation *conversation);
 
-/** From the body of a 200 to that question: why the model cannot take it, or NULL if it can. */
+/** From the body of a 200 to that request: why the model cannot take it, or NULL if it can. */
 const char *tenon_wire_probe_objection(tenon_arena *arena, const tenon_adapter *adapter,
                                        tenon_str body);
 
-/** Whether this wire format can list a server's installed models; `*out` is then the question. */
-bool tenon_wire_list_models(tenon_http_request *out, const tenon_adapter *adapter);
+/** The request for a server's list of models. */
+tenon_http_request tenon_wire_list_models(tenon_arena *arena, const tenon_adapter *adapter);
 
-/** From the answer: an array of the names of those that can chat. */
-tenon_json tenon_wire_listed_models(tenon_arena *arena, const tenon_adapter *adapter,
-                                    tenon_str body);
+/** From the body of a 200 to that request: an array of the models' names, or null if it is no such
+ * list. `*has_more` says whether the server has further pages. */
+tenon_json tenon_wire_listed_models(bool *has_more, tenon_arena *arena,
+                                    const tenon_adapter *adapter, tenon_str body);
+
+/** Whether an error response to any request says that the API key was not accepted. */
+bool tenon_wire_rejects_key(tenon_arena *arena, const tenon_provider *provider, int status,
+                            tenon_str body);
 
 /** Decodes one response, whole or streamed whatever was asked for, split at any byte. */
 typedef struct tenon_decoder tenon_decoder;
@@ -196,8 +200,9 @@ tenon_decoder *tenon_decoder_new(tenon_arena *arena, const tenon_adapter *adapte
 bool tenon_decoder_feed(tenon_decoder *decoder, tenon_str bytes);
 
 /** The answer so far: the first tool call's arguments in tool mode, else the text. Borrowed until
- * the next feed. It only grows while `*edition` stays the same; a new edition starts it again. */
-tenon_str tenon_decoder_answer(unsigned *edition, const tenon_decoder *decoder);
+ * the next feed. While `*revision` stays the same, the answer only grows. When it changes, the
+ * answer has been replaced and must be read from its start. */
+tenon_str tenon_decoder_answer(unsigned *revision, const tenon_decoder *decoder);
 
 /** No more bytes will come. A body or a stream that is unfinished is never OK. Check the arena. */
 const tenon_reply *tenon_decoder_finish(tenon_decoder *decoder);

@@ -231,7 +231,7 @@ def test_a_review_that_cannot_start_says_so_in_the_envelope(review):
 
 @pytest.mark.parametrize(
     ("model", "flags", "limit"),
-    [("gpt-4.1", [], 4096), ("o3", [], 16384), ("o3", ["--max-output-tokens", 4096], 4096)],
+    [("gpt-4.1", [], 4096), ("o3", [], 25000), ("o3", ["--max-output-tokens", 4096], 4096)],
 )
 def test_a_reasoning_model_has_room_for_its_thoughts(review, model, flags, limit):
     review.target[1] = f"openai/{model}"

@@ -21,6 +21,16 @@ PRICED = ["openai/gpt-4.1"]
 TRACE, PARENT = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
 
 
+def test_a_span_gives_only_the_parameters_that_were_sent(tenon, ask, collector):
+    tenon.env["OTEL_EXPORTER_OTLP_ENDPOINT"] = collector.url
+    params = {"temperature": 0.5, "top_p": 0.9, "seed": 3}
+    ask(Answer(LIT), models=["anthropic/claude-haiku-4-5"], mode="schema", params=params)
+    _, call = spans_of(collector)
+    sent = values(call.attributes)
+    assert sent["gen_ai.request.temperature"] == 0.5
+    assert not sent.keys() & {"gen_ai.request.top_p", "gen_ai.request.seed"}
+
+
 def test_a_log_row_tells_what_the_result_did(ask, tenon, store):
     file = tenon.env["TENON_LOG"] = tenon.home / "requests.jsonl"
     replies = BUSY, BRIGHT, Answer(LIT, cached_tokens=30)

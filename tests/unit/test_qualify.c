@@ -80,7 +80,7 @@ static void decode_every_finish_as_normal(tenon_decoder *decoder, const tenon_js
     tenon_adapter_anthropic.decode(decoder, &edited);
 }
 
-static void ignore_endings(tenon_adapter *adapter)
+static void ignore_finish_reasons(tenon_adapter *adapter)
 {
     adapter->decode = decode_every_finish_as_normal;
 }
@@ -124,7 +124,7 @@ static void a_broken_adapter_fails_the_offline_layer(void **state)
     (void)state;
     assert_caught("anthropic/m", TENON_MODE_SCHEMA, NULL, "");
     assert_caught("openai/m", TENON_MODE_TOOL, NULL, "");
-    assert_caught("anthropic/m", TENON_MODE_SCHEMA, ignore_endings, "refusal truncation ");
+    assert_caught("anthropic/m", TENON_MODE_SCHEMA, ignore_finish_reasons, "refusal truncation ");
     assert_caught("openai/m", TENON_MODE_SCHEMA, lose_accents, "valid_output ");
     assert_caught("openai/m", TENON_MODE_TOOL, trust_tool_names, "mismatched_tool_call ");
     assert_caught("openai/m", TENON_MODE_SCHEMA, miss_streamed_refusals, "refusal ");

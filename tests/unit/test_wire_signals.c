@@ -238,6 +238,21 @@ static void a_rejection_names_the_part_and_the_room(void **state)
     }
 }
 
+static int64_t room_beside_a_prompt_of(size_t bytes, const char *text)
+{
+    script *s = script_of(text);
+    s->conversation.system = tenon_str_of(tenon_arena_printf(&arena, "%*s", (int)bytes, "x"));
+    return script_decode_whole(&arena, s)->rejection.max_tokens;
+}
+
+static void a_minutes_allowance_blames_the_cap_only_if_it_was_counted(void **state)
+{
+    const char *error = SAYS(413, "Request too large (TPM): Limit 6000, Requested 6596");
+    (void)state;
+    assert_int_equal(room_beside_a_prompt_of(10000, error), 3500);
+    assert_int_equal(room_beside_a_prompt_of(26000, error), 0);
+}
+
 static void what_was_already_changed_is_not_blamed_again(void **state)
 {
     (void)state;
@@ -379,6 +394,7 @@ int main(void)
         cmocka_unit_test(errors_get_the_code_of_their_cause),
         cmocka_unit_test(a_word_in_passing_is_not_taken_for_the_cause),
         cmocka_unit_test(a_rejection_names_the_part_and_the_room),
+        cmocka_unit_test(a_minutes_allowance_blames_the_cap_only_if_it_was_counted),
         cmocka_unit_test(what_was_already_changed_is_not_blamed_again),
         cmocka_unit_test(a_finish_reason_means_the_same_from_any_host),
         cmocka_unit_test(only_a_whole_reply_under_the_cap_may_lack_its_finish),

@@ -50,27 +50,27 @@ static inline bool script_read(script *out, tenon_arena *arena, const tenon_cata
 }
 
 /** Feed `first` bytes and then `piece` at a time. NULL if the arena fails. Aborts if the answer so
- * far ever changes, other than by growing, within an edition. */
+ * far ever changes, other than by growing, within a revision. */
 static inline const tenon_reply *script_decode(tenon_arena *arena, const script *s, size_t first,
                                                size_t piece)
 {
     tenon_decoder *decoder =
         tenon_decoder_new(arena, s->adapter, &s->conversation, &s->head, &s->limits);
     tenon_str seen = TENON_STR("");
-    unsigned seen_edition = 0;
+    unsigned seen_revision = 0;
     tenon_str rest = s->body;
     for (size_t len = first; decoder && rest.len > 0 && !arena->failed; len = piece) {
         len = len < rest.len ? len : rest.len;
         tenon_decoder_feed(decoder, (tenon_str){rest.ptr, len});
         rest = tenon_str_skip(rest, len);
-        unsigned edition;
-        tenon_str answer = tenon_decoder_answer(&edition, decoder);
+        unsigned revision;
+        tenon_str answer = tenon_decoder_answer(&revision, decoder);
         bool grown = answer.len >= seen.len && memcmp(answer.ptr, seen.ptr, seen.len) == 0;
-        if (edition == seen_edition && !grown && !arena->failed)
+        if (revision == seen_revision && !grown && !arena->failed)
             abort();
         if (!grown || answer.len > seen.len)
             seen = tenon_arena_copy(arena, answer);
-        seen_edition = edition;
+        seen_revision = revision;
     }
     const tenon_reply *reply = decoder ? tenon_decoder_finish(decoder) : NULL;
     return arena->failed ? NULL : reply;
