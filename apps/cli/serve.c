@@ -1,4 +1,6 @@
 /* tenon serve: reads the gateway's options, and runs it. */
+#include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -19,7 +21,32 @@ typedef struct serve_flags {
     const char *connections;
     const char *client_timeout;
     const char *drain;
+    const char *memory;
 } serve_flags;
+
+static tenon_status read_memory(size_t *out, cli_session *cli, const char *text)
+{
+    static const struct {
+        const char *name;
+        int shift;
+    } units[] = {{"M", 20},  {"MB", 20}, {"Mi", 20},  {"MiB", 20}, {"G", 30},
+                 {"GB", 30}, {"Gi", 30}, {"GiB", 30}, {"", 0}};
+    size_t len = strspn(text, "0123456789.");
+    char *end;
+    double count = strtod(text, &end);
+    const char *unit = text + len + (text[len] == ' ');
+    for (size_t i = 0; end == text + len && i < TENON_COUNT(units); i++) {
+        double bytes = count * (double)(1 << units[i].shift);
+        if (strcasecmp(unit, units[i].name) == 0 && bytes >= (double)GW_LEAST_MEMORY &&
+            bytes < (double)(SIZE_MAX / 2)) {
+            *out = (size_t)bytes;
+            return TENON_OK;
+        }
+    }
+    return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                      "--max-memory takes a size of at least 64M, such as 512M or 2G, not \"%s\"",
+                      text);
+}
 
 static tenon_status read_numbers(gw_options *out, const serve_flags *flags)
 {
@@ -47,7 +74,7 @@ static tenon_status read_numbers(gw_options *out, const serve_flags *flags)
     out->max_connections = (size_t)numbers[1].value;
     out->client_timeout_seconds = numbers[2].value;
     out->drain_seconds = numbers[3].value;
-    return TENON_OK;
+    return read_memory(&out->max_memory, flags->cli, flags->memory ? flags->memory : "1G");
 }
 
 static tenon_status new_request(tenon_request **out, void *data, const tenon_contract *contract,
@@ -76,6 +103,8 @@ static int run(cli_session *cli)
          .list = &flags.defaults},
         {"workers", 0, "N", "event loops (default: one for each core)", .value = &flags.workers},
         {"max-connections", 0, "N", "clients at once (default: 8192)", .value = &flags.connections},
+        {"max-memory", 0, "SIZE", "for the whole process, such as 512M (default: 1G)",
+         .value = &flags.memory},
         {"client-timeout", 0, "SECONDS", "for a slow or idle client (default: 60)",
          .value = &flags.client_timeout},
         {"drain-seconds", 0, "SECONDS", "for open requests after SIGTERM (default: 25)",

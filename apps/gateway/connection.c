@@ -164,7 +164,7 @@ static bool refuse_too_large(gw_connection *connection)
 static bool refuse_for_memory(gw_connection *connection)
 {
     gw_connection_refuse(connection, 503, "out_of_memory",
-                         "the gateway has no memory for the request now");
+                         "the gateway has no memory for this request now (--max-memory)");
     return true;
 }
 
@@ -437,7 +437,9 @@ static void on_event(evutil_socket_t unused, short events, void *data)
     gw_connection *connection = data;
     connection->readable |= (events & (EV_READ | EV_CLOSED)) != 0;
     connection->peer_closed |= (events & EV_CLOSED) != 0;
+    tenon_memory_account *previous = tenon_memory_enter(connection->server->options.account);
     advance(connection);
+    tenon_memory_leave(previous);
 }
 
 static void on_timer(evutil_socket_t unused, short events, void *data)

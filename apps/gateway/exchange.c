@@ -8,7 +8,8 @@
 #include "json/writer.h"
 
 enum {
-    WARNING_INTERVAL_MS = 5000
+    WARNING_INTERVAL_MS = 5000,
+    MEMORY_RETRY_MS = 1000,
 };
 
 static const char *error_type(int status)
@@ -85,11 +86,17 @@ void gw_warn_operator(gw_exchange *exchange, const char *message)
 
 bool gw_read_body(tenon_json *out, gw_exchange *exchange)
 {
+    /* No model is sent these. */
+    static const char *const unwanted[] = {
+        "metadata", "user", "safety_identifier", "prompt_cache_key", "parallel_tool_calls", NULL};
     tenon_error error;
-    tenon_status status = tenon_json_read(out, &exchange->arena, tenon_buf_str(&exchange->body),
-                                          &exchange->gateway->config->limits, &error);
-    exchange->arena.failed |= exchange->body.status != TENON_OK;
-    tenon_buf_release(&exchange->body);
+    if (!tenon_buf_reserve(&exchange->body, TENON_JSON_PADDING)) {
+        exchange->arena.failed = true;
+        return false;
+    }
+    tenon_status status = tenon_json_read_in_place(
+        out, &exchange->arena, exchange->body.data + TENON_JSON_PADDING, exchange->body_bytes,
+        unwanted, &exchange->gateway->config->limits, &error);
     if (status != TENON_OK)
         return gw_refuse(exchange, 400, "invalid_json",
                          "the body cannot be read as JSON at byte %zu: %s", error.offset,
@@ -113,13 +120,31 @@ void gw_add_event(gw_exchange *exchange, const char *name, const tenon_json *val
     tenon_buf_puts(&exchange->output, "\n\n");
 }
 
+void gw_exchange_run(gw_exchange *exchange, gw_step *step)
+{
+    tenon_memory_account *previous = tenon_memory_enter(gw_account_memory(exchange->account));
+    step(exchange);
+    tenon_memory_leave(previous);
+}
+
+void gw_exchange_stop_waiting(gw_exchange *exchange)
+{
+    if (exchange->waits_until_ms)
+        TAILQ_REMOVE(&exchange->worker->waiting, exchange, waiting_link);
+    exchange->waits_until_ms = 0;
+}
+
 static void free_exchange(gw_exchange *exchange)
 {
     gw_worker *worker = exchange->worker;
+    gw_account *account = exchange->account;
+    tenon_buf body = exchange->body; /* what the arena ends may still read from it */
     LIST_REMOVE(exchange, link);
-    tenon_buf_release(&exchange->body);
+    gw_exchange_stop_waiting(exchange);
     tenon_buf_release(&exchange->output);
     tenon_arena_release(&exchange->arena);
+    tenon_buf_release(&body);
+    gw_account_close(account);
     gw_worker_check_end(worker);
 }
 
@@ -136,19 +161,23 @@ static gw_connection *detach(gw_exchange *exchange)
 static void on_body(void *data)
 {
     gw_exchange *exchange = data;
-    exchange->serve(exchange);
+    exchange->body_bytes = exchange->body.len - TENON_JSON_PADDING;
+    gw_exchange_run(exchange, exchange->serve);
 }
 
 static void on_writable(void *data)
 {
     gw_exchange *exchange = data;
     if (exchange->on_writable)
-        exchange->on_writable(exchange);
+        gw_exchange_run(exchange, exchange->on_writable);
 }
 
 static void on_leave(void *data)
 {
     gw_exchange *exchange = data;
+    /* The server answers by itself when a chunked body outgrows the share. */
+    if (!exchange->pool && exchange->body.status == TENON_ERR_NOMEM)
+        gw_share_count_refusal(exchange->share);
     detach(exchange);
     if (!exchange->pool || gw_pool_withdraw(exchange->pool, &exchange->task))
         free_exchange(exchange);
@@ -225,16 +254,23 @@ gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection)
     return exchange;
 }
 
-void gw_exchange_receive_body(gw_exchange *exchange, gw_step *serve)
+/* A buffer stays with the account under which it began, however it grows. */
+static void begin_body(gw_exchange *exchange)
 {
-    exchange->serve = serve;
-    gw_connection_read_body(exchange->connection, &exchange->body, 0);
+    static const char padding[TENON_JSON_PADDING] = {0};
+    tenon_buf_add(&exchange->body, (tenon_str){padding, sizeof padding});
+}
+
+void gw_exchange_receive_body(gw_exchange *exchange)
+{
+    gw_exchange_run(exchange, begin_body);
+    gw_connection_read_body(exchange->connection, &exchange->body, TENON_JSON_PADDING);
 }
 
 static void run_work(void *data)
 {
     gw_exchange *exchange = data;
-    exchange->work(exchange);
+    gw_exchange_run(exchange, exchange->work);
 }
 
 static void return_to_loop(void *data)
@@ -265,7 +301,7 @@ void gw_exchange_resume(gw_exchange *exchange)
 {
     exchange->pool = NULL;
     if (exchange->connection)
-        exchange->then(exchange);
+        gw_exchange_run(exchange, exchange->then);
     else
         free_exchange(exchange);
 }
@@ -296,16 +332,32 @@ static void set_retry_headers(const gw_exchange *exchange)
     gw_connection_set_header(exchange->connection, "Retry-After", number);
 }
 
+/* This replaces any other error, which may only be a consequence. */
+static void refuse_for_memory(gw_exchange *exchange)
+{
+    bool never_fits = gw_account_shortage(exchange->account) == GW_NEVER_FITS;
+    const char *message = never_fits
+                              ? "the request, its schema or its reply needs more memory than the "
+                                "gateway gives one tenant (--max-memory)"
+                              : "the gateway has no memory for this request now (--max-memory)";
+    if (exchange->share)
+        gw_share_count_refusal(exchange->share);
+    exchange->status = 200;
+    exchange->should_retry = !never_fits;
+    exchange->retry_after_ms = MEMORY_RETRY_MS;
+    gw_refuse_with(exchange,
+                   &(gw_error){.status = 503, .code = "out_of_memory", .message = message});
+}
+
 void gw_exchange_finish(gw_exchange *exchange)
 {
-    bool failed = exchange->arena.failed || exchange->output.status != TENON_OK;
-    if (!failed && exchange->status >= 400)
+    if (exchange->arena.failed || exchange->output.status != TENON_OK ||
+        (exchange->status >= 400 && gw_account_shortage(exchange->account) != GW_NO_SHORTAGE))
+        refuse_for_memory(exchange);
+    if (exchange->status >= 400)
         set_retry_headers(exchange);
     gw_connection *connection = detach(exchange);
-    if (failed) {
-        send_unavailable(connection, exchange->streaming, "out_of_memory",
-                         "the gateway is out of memory");
-    } else if (exchange->status >= 400) {
+    if (exchange->status >= 400) {
         send_error(connection, exchange->streaming, exchange->status, exchange->error_code,
                    &exchange->output);
     } else if (exchange->streaming) {

@@ -18,7 +18,9 @@ struct gw_exchange {
     const gw_caller *caller;
     const gw_contracts *contracts;
     const char *operand; /* the variable part of the path */
-    tenon_buf body;
+    gw_account *account; /* NULL until it is admitted, and for a route that needs no key */
+    tenon_buf body;      /* the text is the last `body_bytes` of it; see gw_read_body() */
+    size_t body_bytes;
     void *data; /* the route's own */
 
     /* The response, until it is sent. */
@@ -32,6 +34,9 @@ struct gw_exchange {
     /* The loop's alone. */
     LIST_ENTRY(gw_exchange) link;
     gw_worker *worker;
+    gw_share *share;
+    TAILQ_ENTRY(gw_exchange) waiting_link;
+    int64_t waits_until_ms;    /* 0 unless it is waiting for memory */
     gw_connection *connection; /* NULL once the client has left */
     const gw_head *head;       /* for as long as `connection` */
     gw_step *serve;            /* once the body has arrived */
@@ -67,7 +72,7 @@ bool gw_refuse_param(gw_exchange *exchange, const char *code, const char *param,
 /** Tell the operator what a tenant may not hear, though not more than once in a few seconds. */
 void gw_warn_operator(gw_exchange *exchange, const char *message);
 
-/** Read the body as a JSON object, and free its bytes. */
+/** Read the body as a JSON object, once. The tree borrows from the body, and overwrites it. */
 bool gw_read_body(tenon_json *out, gw_exchange *exchange);
 
 void gw_reply_json(gw_exchange *exchange, const tenon_json *value);
@@ -80,8 +85,14 @@ void gw_add_event(gw_exchange *exchange, const char *name, const tenon_json *val
 /** NULL, after an answer to the client, when memory has run out or the gateway has stopped. */
 gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection);
 
-/** Read the body, and then call `serve`. */
-void gw_exchange_receive_body(gw_exchange *exchange, gw_step *serve);
+/** Call `step`, charging what it allocates to the exchange's account. Any thread may do this. */
+void gw_exchange_run(gw_exchange *exchange, gw_step *step);
+
+/** Read the body, and then run `serve`. */
+void gw_exchange_receive_body(gw_exchange *exchange);
+
+/** Take it off its worker's list of those that wait for memory, if it is there. */
+void gw_exchange_stop_waiting(gw_exchange *exchange);
 
 /** Run `work` on a pool's thread, and then `then` on the loop, unless the client has left. */
 void gw_exchange_offload(gw_exchange *exchange, gw_pool *pool, uint64_t subject, gw_step *work,

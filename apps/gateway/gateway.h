@@ -2,6 +2,7 @@
 #ifndef TENON_GATEWAY_GATEWAY_H
 #define TENON_GATEWAY_GATEWAY_H
 
+#include "gateway/budget.h"
 #include "gateway/keyring.h"
 #include "gateway/metrics.h"
 #include "gateway/pool.h"
@@ -9,6 +10,7 @@
 
 typedef struct gw_gateway {
     const tenon_config *config;
+    size_t worker_count;
     size_t max_connections;
     int64_t client_timeout_seconds;
     int64_t drain_seconds;
@@ -16,7 +18,9 @@ typedef struct gw_gateway {
     gw_slot contracts;
     gw_keyring *keyring;
     gw_schemas schemas;
+    tenon_lru adaptations; /* for all engines, so that a rejection is paid for once */
     gw_metrics *metrics;
+    gw_budget *budget;
     /* Apart, so that a slow store takes no thread from compiling and validating. */
     gw_pool *cpu_pool;
     gw_pool *store_pool;

@@ -1,4 +1,5 @@
 #include "gateway/metrics.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
 
@@ -91,6 +92,18 @@ static bool has_labels(const series *found, const char *const *labels)
     return true;
 }
 
+static series *new_series(gw_metrics *metrics, series **slot, family kind,
+                          const char *const *labels)
+{
+    series *made = tenon_arena_alloc(&metrics->arena, sizeof *made);
+    if (!made)
+        return NULL;
+    *made = (series){.next_in_slot = *slot, .next_in_family = metrics->lists[kind], .family = kind};
+    for (size_t i = 0; i < LABELS && labels[i]; i++)
+        made->labels[i] = tenon_arena_copy(&metrics->arena, tenon_str_of(labels[i])).ptr;
+    return *slot = metrics->lists[kind] = made;
+}
+
 static series *series_of(gw_metrics *metrics, family kind, const char *const *labels)
 {
     uint64_t hash = tenon_hash_bytes(tenon_str_of(labels[0])) * 31 +
@@ -99,13 +112,13 @@ static series *series_of(gw_metrics *metrics, family kind, const char *const *la
     series *found = *slot;
     while (found && !(found->family == kind && has_labels(found, labels)))
         found = found->next_in_slot;
-    if (found || !(found = tenon_arena_alloc(&metrics->arena, sizeof *found)))
+    if (found)
         return found;
-    *found =
-        (series){.next_in_slot = *slot, .next_in_family = metrics->lists[kind], .family = kind};
-    for (size_t i = 0; i < LABELS && labels[i]; i++)
-        found->labels[i] = tenon_arena_copy(&metrics->arena, tenon_str_of(labels[i])).ptr;
-    return *slot = metrics->lists[kind] = found;
+    /* A series outlives the request that first counts it, so it is not charged to that request. */
+    tenon_memory_account *previous = tenon_memory_enter(NULL);
+    found = new_series(metrics, slot, kind, labels);
+    tenon_memory_leave(previous);
+    return found;
 }
 
 #define ADD(metrics, kind, amount, ...)                                                            \
@@ -166,17 +179,22 @@ static void write_head(tenon_buf *out, const char *name, const char *help, const
                      counts ? "counter" : other_type);
 }
 
+static void write_label_value(tenon_buf *out, const char *value)
+{
+    for (const char *at = value; *at; at++) {
+        if (strchr("\\\"\n", *at))
+            tenon_buf_putc(out, '\\');
+        tenon_buf_putc(out, (char)(*at == '\n' ? 'n' : *at));
+    }
+}
+
 /* The brace is left open, for a bucket's bound. */
 static void write_name(tenon_buf *out, const series *shown, const char *suffix)
 {
     tenon_buf_printf(out, "%s%s", families[shown->family].name, suffix);
     for (size_t i = 0; i < LABELS && shown->labels[i]; i++) {
         tenon_buf_printf(out, "%c%s=\"", i == 0 ? '{' : ',', families[shown->family].labels[i]);
-        for (const char *at = shown->labels[i]; *at; at++) {
-            if (strchr("\\\"\n", *at))
-                tenon_buf_putc(out, '\\');
-            tenon_buf_putc(out, (char)(*at == '\n' ? 'n' : *at));
-        }
+        write_label_value(out, shown->labels[i]);
         tenon_buf_putc(out, '"');
     }
 }
@@ -220,6 +238,18 @@ void gw_metrics_write(tenon_buf *out, gw_metrics *metrics, const gw_caller *call
         }
     }
     pthread_mutex_unlock(&metrics->lock);
+}
+
+void gw_metrics_write_head(tenon_buf *out, const char *name, const char *help)
+{
+    write_head(out, name, help, "gauge");
+}
+
+void gw_metrics_write_of_tenant(tenon_buf *out, const char *name, const char *tenant, size_t value)
+{
+    tenon_buf_printf(out, "%s{tenant=\"", name);
+    write_label_value(out, tenant);
+    tenon_buf_printf(out, "\"} %zu\n", value);
 }
 
 void gw_metrics_write_one(tenon_buf *out, const char *name, const char *help, size_t value)

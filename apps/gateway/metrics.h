@@ -26,7 +26,11 @@ void gw_metrics_count_request(gw_metrics *metrics, gw_labels labels, const tenon
 /** Append the series that `caller` may see. */
 void gw_metrics_write(tenon_buf *out, gw_metrics *metrics, const gw_caller *caller);
 
-/** Append a family of one series. Its name says whether it is a counter. */
+/** Append the lines that start a family. Its name says whether it is a counter. */
+void gw_metrics_write_head(tenon_buf *out, const char *name, const char *help);
+void gw_metrics_write_of_tenant(tenon_buf *out, const char *name, const char *tenant, size_t value);
+
+/** Append a family of one series. */
 void gw_metrics_write_one(tenon_buf *out, const char *name, const char *help, size_t value);
 
 #endif

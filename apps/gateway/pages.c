@@ -89,6 +89,7 @@ void gw_serve_metrics(gw_exchange *exchange)
     };
     exchange->type = "text/plain; version=0.0.4; charset=utf-8";
     gw_metrics_write(&exchange->output, gateway->metrics, exchange->caller);
+    gw_budget_write_metrics(&exchange->output, gateway->budget, tenant);
     for (size_t i = 0; !tenant && i < TENON_COUNT(own); i++)
         gw_metrics_write_one(&exchange->output, own[i].name, own[i].help, own[i].value);
     gw_exchange_finish(exchange);

@@ -114,7 +114,7 @@ static bool read_decision(tenon_json *body, const char **note, gw_exchange *exch
 {
     const tenon_json *text;
     *body = tenon_json_object();
-    if ((exchange->body.len > 0 && !gw_read_body(body, exchange)) ||
+    if ((exchange->body_bytes > 0 && !gw_read_body(body, exchange)) ||
         !gw_check_fields(exchange, body, fields, NULL) ||
         !gw_read_field(&text, exchange, body, "note", TENON_JSON_STRING))
         return false;

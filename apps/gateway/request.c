@@ -111,6 +111,7 @@ static void prepare_off_loop(gw_exchange *exchange)
 {
     gw_request *req = exchange->data;
     req->on_loop = false;
+    gw_worker_trim_caches(exchange->worker); /* a new schema may be about to join them */
     prepare(req);
     req->on_loop = true;
 }
@@ -136,6 +137,9 @@ static void on_done(void *data, tenon_result *result, const tenon_error *error)
     req->started = false;
     if (result) {
         gw_metrics_count_request(req->exchange->gateway->metrics, labels_of(req), result);
+        /* Without the memory that it asked for, a failure may be no fault of the model's. */
+        req->arena->failed |= !result->output && !result->review_id &&
+                              gw_account_shortage(req->exchange->account) != GW_NO_SHORTAGE;
         hide_the_store(req->exchange, result);
         req->format->write(req, result);
     } else {
@@ -150,11 +154,18 @@ static void judge(gw_exchange *exchange)
     tenon_job_judge(((gw_request *)exchange->data)->job);
 }
 
+/* A client that does not keep up slows the provider, so its events do not pile up here. */
+static void flush_events(const gw_request *req)
+{
+    if (!gw_exchange_flush(req->exchange))
+        tenon_job_pause(req->job, true);
+}
+
 static void resume(gw_exchange *exchange)
 {
     gw_request *req = exchange->data;
     req->on_loop = true;
-    gw_exchange_flush(exchange);
+    flush_events(req);
     tenon_job_resume(req->job);
 }
 
@@ -162,7 +173,8 @@ static bool offload_validation(void *data, size_t reply_bytes)
 {
     gw_request *req = data;
     /* Rules also read the context, which came in the body. */
-    size_t bytes = 1 + reply_bytes + (req->spec.contract->rule_count ? req->body_bytes : 0);
+    size_t bytes =
+        1 + reply_bytes + (req->spec.contract->rule_count ? req->exchange->body_bytes : 0);
     if (req->weight <= LOOP_STEPS / bytes)
         return false;
     req->on_loop = false;
@@ -199,9 +211,8 @@ void gw_request_begin(gw_exchange *exchange, const gw_format *format)
     *req = (gw_request){.exchange = exchange,
                         .arena = &exchange->arena,
                         .format = format,
-                        .body_bytes = exchange->body.len,
                         .on_loop = true,
-                        .needs_pool = exchange->body.len > LOOP_BODY_BYTES,
+                        .needs_pool = exchange->body_bytes > LOOP_BODY_BYTES,
                         .traceparent = keep_header(exchange, "traceparent"),
                         .tracestate = keep_header(exchange, "tracestate"),
                         .engine = exchange->worker->engine};
@@ -221,10 +232,17 @@ static void on_event(const char *event, void *data)
     tenon_buf_puts(&req->exchange->output, event);
     tenon_buf_puts(&req->exchange->output, "\n\n");
     if (req->on_loop)
-        gw_exchange_flush(req->exchange);
+        flush_events(req);
+}
+
+/* This may come while a pool's thread judges a reply. That thread leaves the transfers alone. */
+static void on_writable(gw_exchange *exchange)
+{
+    tenon_job_pause(((gw_request *)exchange->data)->job, false);
 }
 
 void gw_request_stream_events(gw_request *req)
 {
+    req->exchange->on_writable = on_writable;
     tenon_request_stream(&req->spec, on_event, req);
 }

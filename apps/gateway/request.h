@@ -35,7 +35,6 @@ struct gw_request {
     const char *override;    /* a parameter that the client set, or NULL */
 
     /* Not for the formats. */
-    size_t body_bytes;
     bool on_loop;
     bool needs_pool;
     uint64_t subject;

@@ -4,6 +4,7 @@
 
 #include "base/base64.h"
 #include "gateway/address.h"
+#include "gateway/admission.h"
 
 typedef enum access {
     OPEN,
@@ -144,8 +145,8 @@ void gw_route(gw_worker *worker, gw_connection *connection)
     const route *found = find_route(exchange);
     if (!found || !admit(exchange, found->access))
         gw_exchange_finish(exchange);
-    else if (strcmp(found->method, "POST") == 0)
-        gw_exchange_receive_body(exchange, found->serve);
-    else
+    else if (found->access == OPEN)
         found->serve(exchange);
+    else
+        gw_admit(exchange, strcmp(found->method, "POST") == 0, found->serve);
 }

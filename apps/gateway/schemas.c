@@ -6,13 +6,16 @@
 enum {
     SCHEMAS_KEPT = 256,
     BYTES_KEPT = 128 << 20,
-    LARGEST_KEPT = 128 << 10,
+    /* A schema can take 100 times its text once it is lowered, so one that is kept has at most a
+     * tenth of the memory. */
+    MEMORY_PER_BYTE_KEPT = 1024,
     MOST_SUBSCHEMAS = 10000,
     HEAVIEST = 2000,
 };
 
-void gw_schemas_init(gw_schemas *cache)
+void gw_schemas_init(gw_schemas *cache, size_t max_memory)
 {
+    cache->largest_kept = max_memory / MEMORY_PER_BYTE_KEPT;
     tenon_lru_init(
         &cache->lru,
         (tenon_lru_limits){.entries = SCHEMAS_KEPT, .bytes = BYTES_KEPT, .entries_of_any_size = 1});
@@ -67,7 +70,7 @@ tenon_status gw_schemas_add(gw_schema **out, gw_schemas *cache, tenon_arena *hol
     if (!schema)
         return tenon_fail_nomem(err);
     atomic_fetch_add(&cache->compiled, 1);
-    schema->kept = key.len <= LARGEST_KEPT;
+    schema->kept = key.len <= cache->largest_kept;
     tenon_status status = compile(schema, source, limits, served, err);
     *out = status == TENON_OK ? tenon_shared_hold(schema, holder) : NULL;
     if (status == TENON_OK && !*out)

@@ -18,10 +18,11 @@ typedef struct gw_schema {
 
 typedef struct gw_schemas {
     tenon_lru lru;
+    size_t largest_kept; /* in bytes of text */
     atomic_size_t compiled;
 } gw_schemas;
 
-void gw_schemas_init(gw_schemas *cache);
+void gw_schemas_init(gw_schemas *cache, size_t max_memory);
 void gw_schemas_release(gw_schemas *cache);
 
 /** What it gives lasts as long as `holder`. NULL if it is not there. */

@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 
+#include "base/memory.h"
 #include "gateway/address.h"
 #include "gateway/parser.h"
 
@@ -38,8 +39,9 @@ typedef struct gw_access {
 typedef struct gw_server_options {
     size_t body_bytes;
     size_t max_connections;
-    atomic_size_t *connections; /* of all servers */
-    int64_t timeout_seconds;    /* to begin a request, to send it, and to take the response */
+    atomic_size_t *connections;    /* of all servers */
+    int64_t timeout_seconds;       /* to begin a request, to send it, and to take the response */
+    tenon_memory_account *account; /* for what connections hold; may be NULL */
     void (*on_head)(void *data, gw_connection *connection);
     /* Called once for every request, also for one that the server refuses by itself: just before
      * the end of its response is sent, or when its client leaves before that. */

@@ -4,11 +4,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "client/adaptation_cache.h"
 #include "gateway/address.h"
 #include "gateway/notice.h"
 #include "gateway/worker.h"
 
 enum {
+    BUDGET_PER_CONNECTION = 64 << 10,
     SPARE_DESCRIPTORS = 64 /* for each worker: its loop, its store and the pools' threads */
 };
 
@@ -20,7 +22,6 @@ typedef struct service {
     gw_gateway gateway;
     gw_address address;
     sigset_t signals;
-    size_t worker_count;
     gw_worker *workers[GW_MAX_WORKERS];
 } service;
 
@@ -40,6 +41,21 @@ static size_t connections_that_fit(size_t wanted, size_t workers)
     size_t fit = files.rlim_cur > 2 * spare ? (files.rlim_cur - spare) / 2 : files.rlim_cur / 4;
     gw_notice("warning: the limit on open files (ulimit -n) allows only %zu connections", fit);
     return fit;
+}
+
+/* A connection's first bytes are never refused, so connections alone must not fill the budget. */
+static tenon_status open_budget(service *self)
+{
+    gw_gateway *gateway = &self->gateway;
+    gateway->budget = gw_budget_new(self->options->max_memory);
+    if (!gateway->budget)
+        return tenon_fail_nomem(self->err);
+    size_t fit = gw_budget_limit(gateway->budget) / BUDGET_PER_CONNECTION;
+    if (fit < gateway->max_connections) {
+        gw_notice("--max-memory allows %zu connections", fit);
+        gateway->max_connections = fit;
+    }
+    return TENON_OK;
 }
 
 static tenon_status load_contracts(service *self)
@@ -64,14 +80,14 @@ static tenon_status start_workers(service *self)
 {
     tenon_error *err = self->err;
     gw_gateway *gateway = &self->gateway;
-    size_t share = self->worker_count > 2 ? self->worker_count : 2;
+    size_t share = self->gateway.worker_count > 2 ? self->gateway.worker_count : 2;
     gateway->metrics = gw_metrics_new();
     gateway->cpu_pool = gw_pool_new(share);
     gateway->store_pool = gw_pool_new(1);
     if (!gateway->metrics || !gateway->cpu_pool || !gateway->store_pool)
         return tenon_fail_nomem(err);
     tenon_status status = gw_address_claim(&self->address, &self->arena, err);
-    for (size_t i = 0; status == TENON_OK && i < self->worker_count; i++) {
+    for (size_t i = 0; status == TENON_OK && i < self->gateway.worker_count; i++) {
         int listening;
         status = gw_address_listen(&listening, &self->address, err);
         if (status == TENON_OK)
@@ -87,6 +103,8 @@ static tenon_status start(service *self)
     if (status == TENON_OK)
         status = tenon_config_load(&self->config, self->options->config_path, self->err);
     self->gateway.config = self->config;
+    if (status == TENON_OK)
+        status = open_budget(self);
     if (status == TENON_OK)
         status = load_contracts(self);
     if (status == TENON_OK)
@@ -120,7 +138,7 @@ static void reload(service *self)
 
 static bool has_ended(const service *self)
 {
-    for (size_t i = 0; i < self->worker_count; i++) {
+    for (size_t i = 0; i < self->gateway.worker_count; i++) {
         if (!self->workers[i]->ended)
             return false;
     }
@@ -136,7 +154,7 @@ static void handle_signals(service *self)
         if (number != SIGTERM && number != SIGINT)
             continue;
         command = command == GW_SERVE ? GW_DRAIN : GW_STOP;
-        for (size_t i = 0; i < self->worker_count; i++)
+        for (size_t i = 0; i < self->gateway.worker_count; i++)
             gw_worker_command(self->workers[i], command);
         if (command == GW_DRAIN)
             gw_notice("stopping once the open requests are answered; signal again to stop now");
@@ -146,15 +164,17 @@ static void handle_signals(service *self)
 static void stop(service *self)
 {
     gw_gateway *gateway = &self->gateway;
-    for (size_t i = 0; i < self->worker_count; i++)
+    for (size_t i = 0; i < self->gateway.worker_count; i++)
         gw_worker_free(self->workers[i]);
     gw_pool_free(gateway->cpu_pool);
     gw_pool_free(gateway->store_pool);
     gw_keyring_close(gateway->keyring);
     gw_metrics_free(gateway->metrics);
     gw_schemas_release(&gateway->schemas);
+    tenon_lru_release(&gateway->adaptations);
     gw_slot_put(&gateway->contracts, NULL);
     tenon_config_free(self->config);
+    gw_budget_free(gateway->budget);
 }
 
 tenon_status gw_service_run(const gw_options *options, tenon_error *err)
@@ -165,16 +185,17 @@ tenon_status gw_service_run(const gw_options *options, tenon_error *err)
         .err = err,
         .gateway = {.max_connections =
                         connections_that_fit(options->max_connections, options->workers),
+                    .worker_count = options->workers,
                     .client_timeout_seconds = options->client_timeout_seconds,
                     .drain_seconds = options->drain_seconds,
                     .contracts = GW_SLOT_INIT},
-        .worker_count = options->workers,
     };
     signal(SIGPIPE, SIG_IGN);
     sigemptyset(&self.signals);
     for (size_t i = 0; i < TENON_COUNT(handled); i++)
         sigaddset(&self.signals, handled[i]);
-    gw_schemas_init(&self.gateway.schemas);
+    gw_schemas_init(&self.gateway.schemas, options->max_memory);
+    tenon_adaptation_cache_init(&self.gateway.adaptations);
     tenon_status status = start(&self);
     if (status == TENON_OK)
         handle_signals(&self);

@@ -5,6 +5,7 @@
 #include "gateway/contracts.h"
 
 #define GW_MAX_WORKERS 256
+#define GW_LEAST_MEMORY ((size_t)64 << 20)
 
 typedef struct gw_options {
     const char *config_path; /* NULL for the usual places */
@@ -12,6 +13,7 @@ typedef struct gw_options {
     gw_contract_options contracts;
     size_t workers;
     size_t max_connections;
+    size_t max_memory; /* of the process, in bytes */
     int64_t client_timeout_seconds;
     int64_t drain_seconds;
 } gw_options;

@@ -8,6 +8,7 @@
 #include <openssl/rand.h>
 
 #include "base/thread.h"
+#include "gateway/admission.h"
 #include "gateway/notice.h"
 #include "gateway/routes.h"
 #include "net/clock.h"
@@ -15,6 +16,7 @@
 enum {
     FINAL_WRITE_MS = 500, /* for clients to take their refusals */
     TICK_MS = 1000,
+    CACHE_PARTS = 16, /* when memory is tight, schemas keep one such part, and routes another */
 };
 
 void gw_worker_check_end(gw_worker *worker)
@@ -77,11 +79,30 @@ static void on_message(evutil_socket_t unused, short events, void *data)
     apply_command(worker, command);
 }
 
+void gw_worker_trim_caches(gw_worker *worker)
+{
+    gw_gateway *gateway = worker->gateway;
+    if (!gw_budget_is_tight(gateway->budget))
+        return;
+    size_t bytes = gw_budget_limit(gateway->budget) / CACHE_PARTS;
+    tenon_lru_trim(&gateway->schemas.lru, bytes);
+    tenon_router_trim(worker->engine->router, bytes / gateway->worker_count);
+}
+
+static void on_admission_timer(evutil_socket_t unused, short events, void *worker)
+{
+    (void)unused;
+    (void)events;
+    gw_admit_waiting(worker);
+}
+
 static void on_tick(evutil_socket_t unused, short events, void *data)
 {
     (void)unused;
     (void)events;
-    const gw_worker *worker = data;
+    gw_worker *worker = data;
+    gw_worker_trim_caches(worker);
+    gw_budget_release_freed(worker->gateway->budget);
     tenon_notices *notices = &worker->engine->notices;
     worker->gateway->rows_dropped += notices->rows_dropped;
     worker->gateway->spans_dropped += notices->spans_dropped;
@@ -109,7 +130,8 @@ static void describe(tenon_buf *out, int status, const char *code, const char *m
 static void close_loop(gw_worker *worker)
 {
     gw_server *server = worker->server;
-    struct event *const events[] = {worker->message, worker->deadline, worker->tick};
+    struct event *const events[] = {worker->message, worker->deadline, worker->tick,
+                                    worker->admission_timer};
     worker->server = NULL;
     gw_server_free(server);
     for (size_t i = 0; i < TENON_COUNT(events); i++) {
@@ -117,6 +139,7 @@ static void close_loop(gw_worker *worker)
             event_free(events[i]);
     }
     tenon_engine_free(worker->engine);
+    gw_account_close(worker->account);
     if (worker->base)
         event_base_free(worker->base);
 }
@@ -158,13 +181,18 @@ static tenon_status open_loop(gw_worker *worker, tenon_error *err)
         event_new(base, worker->has_message.read_end, EV_READ | EV_PERSIST, on_message, worker);
     worker->deadline = evtimer_new(base, on_deadline, worker);
     worker->tick = event_new(base, -1, EV_PERSIST, on_tick, worker);
-    if (!worker->message || !worker->deadline || !worker->tick ||
-        event_add(worker->message, NULL) != 0 || event_add(worker->tick, &tick) != 0)
+    worker->admission_timer = evtimer_new(base, on_admission_timer, worker);
+    worker->account = gw_account_open(gw_budget_share(worker->gateway->budget, NULL), 0, 0, true);
+    if (!worker->admission_timer || !worker->account || !worker->message || !worker->deadline ||
+        !worker->tick || event_add(worker->message, NULL) != 0 ||
+        event_add(worker->tick, &tick) != 0)
         return tenon_fail_nomem(err);
     status = tenon_engine_new(&worker->engine, base, worker->gateway->config, err);
-    if (status == TENON_OK)
-        worker->engine->notices.tell = gw_notice_callback;
-    return status;
+    if (status != TENON_OK)
+        return status;
+    worker->engine->notices.tell = gw_notice_callback;
+    worker->engine->adaptations = &worker->gateway->adaptations;
+    return TENON_OK;
 }
 
 tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening, tenon_error *err)
@@ -174,6 +202,7 @@ tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening
         *worker = (gw_worker){
             .gateway = gateway, .lock = PTHREAD_MUTEX_INITIALIZER, .has_message = TENON_FLAG_INIT};
         TAILQ_INIT(&worker->finished);
+        TAILQ_INIT(&worker->waiting);
         RAND_bytes((unsigned char *)&worker->next_id, sizeof worker->next_id);
     }
     tenon_status status = worker ? open_loop(worker, err) : tenon_fail_nomem(err);
@@ -186,6 +215,7 @@ tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening
         .max_connections = gateway->max_connections,
         .connections = &gateway->connections,
         .timeout_seconds = gateway->client_timeout_seconds,
+        .account = gw_account_memory(worker->account),
         .on_head = on_head,
         .on_response = on_response,
         .describe = describe,

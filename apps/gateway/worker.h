@@ -27,6 +27,9 @@ typedef struct gw_worker {
     struct event *deadline;
     struct event *tick;
     LIST_HEAD(, gw_exchange) exchanges;
+    TAILQ_HEAD(, gw_exchange) waiting; /* for memory, oldest first */
+    struct event *admission_timer;
+    gw_account *account; /* of its connections */
     bool past_deadline;
     uint64_t next_id;
 
@@ -44,6 +47,10 @@ void gw_worker_command(gw_worker *worker, gw_command command);
 
 /** From any thread: give an exchange's task back to the loop. */
 void gw_worker_return(gw_worker *worker, gw_task *task);
+
+/** From any thread: if memory is tight, shrink the caches of schemas and of this worker's routes.
+ */
+void gw_worker_trim_caches(gw_worker *worker);
 
 /** On the loop, when an exchange has ended. */
 void gw_worker_check_end(gw_worker *worker);

@@ -2,7 +2,8 @@
 
 #include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
+
+#include "base/memory.h"
 
 struct tenon_arena_chunk {
     struct tenon_arena_chunk *older;
@@ -56,7 +57,7 @@ void *tenon_arena_alloc_slow(tenon_arena *arena, size_t size)
         if (chunk_size < size)
             chunk_size = size;
     }
-    struct tenon_arena_chunk *chunk = malloc(sizeof *chunk + chunk_size);
+    struct tenon_arena_chunk *chunk = tenon_memory_resize(NULL, sizeof *chunk + chunk_size);
     if (!chunk)
         return fail(arena);
     chunk->older = arena->chunks;
@@ -129,6 +130,31 @@ bool tenon_arena_defer(tenon_arena *arena, void (*release)(void *), void *object
     return true;
 }
 
+typedef struct outside_charge {
+    tenon_memory_account *account;
+    size_t bytes;
+} outside_charge;
+
+static void refund(void *object)
+{
+    const outside_charge *charge = object;
+    charge->account->refund(charge->account, charge->bytes);
+}
+
+bool tenon_arena_charge(tenon_arena *arena, size_t bytes)
+{
+    tenon_memory_account *account = tenon_memory_current();
+    if (!account || bytes == 0)
+        return true;
+    outside_charge *charge = tenon_arena_alloc(arena, sizeof *charge);
+    if (!charge || !account->charge(account, bytes, false)) {
+        arena->failed = true;
+        return false;
+    }
+    *charge = (outside_charge){account, bytes};
+    return tenon_arena_defer(arena, refund, charge);
+}
+
 void *tenon_arena_push(tenon_arena *arena, void *items_address, size_t *count, size_t *capacity,
                        size_t size)
 {
@@ -178,7 +204,7 @@ static void free_chunks(struct tenon_arena_chunk *chunk)
 {
     while (chunk) {
         struct tenon_arena_chunk *older = chunk->older;
-        free(chunk);
+        tenon_memory_free(chunk);
         chunk = older;
     }
 }

@@ -55,6 +55,10 @@ const char *tenon_arena_vprintf(tenon_arena *arena, const char *format, va_list 
  * is called at once and the result is false. */
 bool tenon_arena_defer(tenon_arena *arena, void (*release)(void *), void *object);
 
+/** Count memory that another library holds, for as long as the arena, against this thread's account
+ * (base/memory.h). A refusal fails the arena. */
+bool tenon_arena_charge(tenon_arena *arena, size_t bytes);
+
 /** Append a zeroed element to a struct with `items` and size_t `count` and `capacity`, and give its
  * address, or NULL. Earlier elements may move. */
 #define TENON_PUSH(arena, list)                                                                    \

@@ -1,7 +1,8 @@
 #include "base/buf.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+
+#include "base/memory.h"
 
 enum {
     FIRST_CAPACITY = 256,
@@ -20,7 +21,7 @@ char *tenon_buf_reserve_slow(tenon_buf *buf, size_t count)
         size_t capacity = buf->capacity ? buf->capacity * 2 : FIRST_CAPACITY;
         if (capacity < needed)
             capacity = needed;
-        char *grown = realloc(buf->data, capacity);
+        char *grown = tenon_memory_resize(buf->data, capacity);
         if (!grown) {
             buf->status = TENON_ERR_NOMEM;
             return NULL;
@@ -83,7 +84,7 @@ tenon_str tenon_buf_finish(tenon_buf *buf, tenon_arena *arena)
     } else if (buf->len <= COPIED_UP_TO) {
         text = tenon_arena_copy(arena, tenon_buf_str(buf));
     } else {
-        if (tenon_arena_defer(arena, free, buf->data))
+        if (tenon_arena_defer(arena, tenon_memory_free, buf->data))
             text = tenon_buf_str(buf);
         buf->data = NULL;
     }
@@ -93,6 +94,6 @@ tenon_str tenon_buf_finish(tenon_buf *buf, tenon_arena *arena)
 
 void tenon_buf_release(tenon_buf *buf)
 {
-    free(buf->data);
+    tenon_memory_free(buf->data);
     *buf = TENON_BUF(buf->limit);
 }

@@ -61,6 +61,16 @@ static bool is_over_limits(const tenon_lru *cache)
            (cache->count > limits->entries_of_any_size && cache->bytes > limits->bytes);
 }
 
+void tenon_lru_trim(tenon_lru *cache, size_t bytes)
+{
+    struct tenon_lru_list dropped = TAILQ_HEAD_INITIALIZER(dropped);
+    pthread_mutex_lock(&cache->lock);
+    while (cache->bytes > bytes)
+        drop(cache, TAILQ_LAST(&cache->by_use, tenon_lru_list), &dropped);
+    pthread_mutex_unlock(&cache->lock);
+    release_all(&dropped);
+}
+
 void tenon_lru_put(tenon_lru *cache, tenon_str key, void *value, size_t bytes)
 {
     tenon_lru_entry *entry = value;

@@ -50,4 +50,7 @@ void *tenon_lru_find(tenon_lru *cache, tenon_arena *holder, tenon_str key);
  * with another thread yet. If memory runs out, the value's arena fails and it is not kept. */
 void tenon_lru_put(tenon_lru *cache, tenon_str key, void *value, size_t bytes);
 
+/** Drop the least recently used entries until the rest take at most `bytes`. */
+void tenon_lru_trim(tenon_lru *cache, size_t bytes);
+
 #endif

@@ -73,7 +73,9 @@ static void deliver(void *data)
     if (result->cached && result->output)
         tenon_events_whole(&(tenon_events){.request = job->plan.setup.request}, result->output);
     job->result = NULL;
+    tenon_memory_account *previous = tenon_memory_enter(job->runners.account);
     job->done(job->data, result, NULL);
+    tenon_memory_leave(previous);
 }
 
 static void on_send(void *data, size_t target, const tenon_credentials *credentials)
@@ -150,6 +152,7 @@ tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_re
     if (!job)
         return tenon_fail_nomem(err);
     job->engine = engine;
+    job->runners.account = tenon_memory_current();
     job->result = tenon_result_create(request->contract);
     tenon_status status = job->result ? tenon_plan_request(&job->plan, &job->arena, engine->router,
                                                            engine->config, request, err)
@@ -213,6 +216,13 @@ void tenon_job_answer(tenon_job *job, const char *objection)
     }
 }
 
+static void after_lookup(void *data)
+{
+    tenon_memory_account *previous = tenon_memory_enter(((tenon_job *)data)->runners.account);
+    call_unless_cached(data);
+    tenon_memory_leave(previous);
+}
+
 static void after_gate(void *data, const tenon_error *refusal)
 {
     tenon_job *job = data;
@@ -221,7 +231,9 @@ static void after_gate(void *data, const tenon_error *refusal)
         return;
     }
     tenon_notes_merge(&job->result->warnings, &job->result->arena, &job->plan.warnings);
-    tenon_record_open(&job->record, call_unless_cached, job);
+    tenon_memory_account *previous = tenon_memory_enter(job->runners.account);
+    tenon_record_open(&job->record, after_lookup, job);
+    tenon_memory_leave(previous);
 }
 
 void tenon_job_start(tenon_job *job, tenon_job_done done, void *data)
@@ -238,6 +250,11 @@ void tenon_job_start(tenon_job *job, tenon_job_done done, void *data)
                              .resume = after_gate,
                              .data = job};
     tenon_gate_enter(&job->gate);
+}
+
+void tenon_job_pause(tenon_job *job, bool paused)
+{
+    tenon_runner_group_pause(&job->runners, paused);
 }
 
 void tenon_job_free(tenon_job *job)

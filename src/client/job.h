@@ -8,7 +8,8 @@
 
 typedef struct tenon_job tenon_job;
 
-/** Check and plan `request`, which is borrowed for the job's life. Any thread may do this. */
+/** Check and plan `request`, which is borrowed for the job's life. Any thread may do this.
+ * The memory account that the thread has entered, if any, is borrowed too, and pays for the job. */
 tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_request *request,
                            tenon_error *err);
 
@@ -30,6 +31,9 @@ typedef bool (*tenon_job_defer_hook)(void *data, size_t bytes);
 void tenon_job_on_reply(tenon_job *job, tenon_job_defer_hook hook);
 void tenon_job_judge(tenon_job *job);
 void tenon_job_resume(tenon_job *job);
+
+/** On the loop's thread, also from a stream event: stop or go on reading the provider's reply. */
+void tenon_job_pause(tenon_job *job, bool paused);
 
 /** On the loop's thread, if it has started. It cancels a job that is not done. NULL is allowed. */
 void tenon_job_free(tenon_job *job);

@@ -50,6 +50,11 @@ void tenon_router_free(tenon_router *router)
     free(router);
 }
 
+void tenon_router_trim(tenon_router *router, size_t bytes)
+{
+    tenon_lru_trim(&router->routes, bytes);
+}
+
 static tenon_status build_route(cached_route *made, bool *lacks_access, const tenon_config *config,
                                 const tenon_route_key *key, tenon_error *err)
 {

@@ -59,7 +59,9 @@ static void on_timer(evutil_socket_t unused, short events, void *data)
     (void)unused;
     (void)events;
     tenon_runner *runner = data;
+    tenon_memory_account *previous = tenon_memory_enter(runner->sender.account);
     perform(runner, tenon_chain_on_wake(runner->chain, tenon_clock_steady_ms()));
+    tenon_memory_leave(previous);
 }
 
 static tenon_status send_request(tenon_runner *runner, const tenon_action *action, tenon_error *err)
@@ -122,6 +124,7 @@ tenon_runner *tenon_runner_new(tenon_runner_group *group, const tenon_chain_setu
         .base = group->base,
         .http = group->http,
         .handler = {on_head, on_body, on_transfer_done, runner},
+        .account = group->account,
         .on_credentials = on_credentials,
     };
     LIST_INSERT_HEAD(&group->runners, runner, link);
@@ -159,6 +162,13 @@ void tenon_runner_free(tenon_runner *runner)
         event_free(runner->timer);
     tenon_chain_free(runner->chain);
     free(runner);
+}
+
+void tenon_runner_group_pause(tenon_runner_group *group, bool paused)
+{
+    for (tenon_runner *runner = LIST_FIRST(&group->runners); runner;
+         runner = LIST_NEXT(runner, link))
+        tenon_send_pause(&runner->sender, paused);
 }
 
 void tenon_runner_group_release(tenon_runner_group *group)

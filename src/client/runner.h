@@ -14,6 +14,7 @@ typedef struct tenon_runner tenon_runner;
 typedef struct tenon_runner_group {
     struct event_base *base;
     tenon_http *http;
+    tenon_memory_account *account; /* or NULL; charged for what its runners allocate */
     tenon_budget budget;
     LIST_HEAD(, tenon_runner) runners;
 } tenon_runner_group;
@@ -50,6 +51,9 @@ void tenon_runner_resume(tenon_runner *runner);
 
 /** Cancel it if it is not done, and take it out of its group. The others go on. */
 void tenon_runner_free(tenon_runner *runner);
+
+/** Stop or go on reading the replies of the runners that it has now. */
+void tenon_runner_group_pause(tenon_runner_group *group, bool paused);
 
 /** Free each runner that is left. */
 void tenon_runner_group_release(tenon_runner_group *group);

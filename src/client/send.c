@@ -20,22 +20,37 @@ static void add_new_headers(tenon_headers *all, tenon_arena *arena, const tenon_
 
 static void on_head(void *data, const tenon_http_head *head)
 {
-    const tenon_http_handler *handler = &((tenon_sender *)data)->handler;
-    if (handler->on_head)
-        handler->on_head(handler->data, head);
+    const tenon_sender *sender = data;
+    tenon_memory_account *previous = tenon_memory_enter(sender->account);
+    if (sender->handler.on_head)
+        sender->handler.on_head(sender->handler.data, head);
+    tenon_memory_leave(previous);
 }
 
 static tenon_flow on_body(void *data, tenon_str bytes)
 {
-    const tenon_http_handler *handler = &((tenon_sender *)data)->handler;
-    return handler->on_body ? handler->on_body(handler->data, bytes) : TENON_FLOW_MORE;
+    const tenon_sender *sender = data;
+    const tenon_http_handler *handler = &sender->handler;
+    tenon_memory_account *previous = tenon_memory_enter(sender->account);
+    tenon_flow flow = handler->on_body ? handler->on_body(handler->data, bytes) : TENON_FLOW_MORE;
+    tenon_memory_leave(previous);
+    return flow;
 }
 
 static void on_done(void *data, const tenon_transport_failure *failure)
 {
     tenon_sender *sender = data;
+    tenon_memory_account *previous = tenon_memory_enter(sender->account);
     sender->transfer = NULL;
     sender->handler.on_done(sender->handler.data, failure);
+    tenon_memory_leave(previous);
+}
+
+void tenon_send_pause(tenon_sender *sender, bool paused)
+{
+    sender->paused = paused;
+    if (sender->transfer)
+        tenon_transfer_pause(sender->transfer, paused);
 }
 
 static tenon_status start_transfer(tenon_sender *sender, const tenon_credentials *credentials,
@@ -60,7 +75,9 @@ static tenon_status start_transfer(tenon_sender *sender, const tenon_credentials
     if (status != TENON_OK)
         return status;
     const tenon_http_handler handler = {on_head, on_body, on_done, sender};
-    return tenon_http_start(&sender->transfer, sender->http, &spec, &handler, err);
+    status = tenon_http_start(&sender->transfer, sender->http, &spec, &handler, err);
+    tenon_send_pause(sender, sender->paused);
+    return status;
 }
 
 static const tenon_credentials *current_credentials(tenon_sender *sender)

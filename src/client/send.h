@@ -3,6 +3,7 @@
 #ifndef TENON_CLIENT_SEND_H
 #define TENON_CLIENT_SEND_H
 
+#include "base/memory.h"
 #include "config/config.h"
 #include "net/http.h"
 
@@ -12,10 +13,12 @@ typedef struct tenon_sender {
     struct event_base *base;
     tenon_http *http;
     tenon_http_handler handler;
+    tenon_memory_account *account; /* optional; entered while the handler runs */
     /* Optional. It gets the handler's data and, before anything is sent, the credentials that will
      * be used. They are borrowed for that call only. */
     void (*on_credentials)(void *data, const tenon_credentials *credentials);
 
+    bool paused;
     tenon_transfer *transfer; /* NULL except while the request is in flight */
 
     /* Until the transfer starts. */
@@ -33,6 +36,9 @@ typedef struct tenon_sender {
  * `on_done`. */
 tenon_status tenon_send(tenon_sender *sender, const tenon_endpoint *endpoint,
                         const tenon_http_request *request, int64_t timeout_ms, tenon_error *err);
+
+/** As tenon_transfer_pause(), for the request in flight and for later ones. */
+void tenon_send_pause(tenon_sender *sender, bool paused);
 
 /** Stop what is under way, if anything. No handler is called after this. */
 void tenon_send_cancel(tenon_sender *sender);

@@ -1,21 +1,59 @@
 #include "json/machine.h"
 
-#include <stdlib.h>
-
+#include "base/memory.h"
 #include "json/keys.h"
 #include "json/scan.h"
 #include "json/writer.h"
 
 _Static_assert(sizeof(tenon_json_member) == 2 * sizeof(tenon_json), "members are pairs of nodes");
 
+enum {
+    UNWANTED_BYTES = 64 << 10
+};
+
+/* Whether `offset` is far enough inside an unwanted member of the root for its nodes to go. */
+static bool is_dropping(const tenon_json_reader *reader, uint32_t offset)
+{
+    if (!reader->unwanted || reader->depth < 2 || reader->nodes[0].type != TENON_JSON_OBJECT)
+        return false;
+    const tenon_json *value = &reader->nodes[reader->levels[1]];
+    if (offset - value->offset <= UNWANTED_BYTES)
+        return false;
+    const char *const *name = reader->unwanted;
+    while (*name && !tenon_json_is_text(value - 1, *name))
+        name++;
+    return *name != NULL;
+}
+
+/* Keep only the open containers of that member, each object with the key that is being read. */
+static tenon_json *drop_finished_nodes(tenon_json_reader *reader, const tenon_json *top)
+{
+    tenon_json *kept = &reader->nodes[reader->levels[1]];
+    for (size_t level = 1; level < reader->depth; level++) {
+        const tenon_json *next =
+            level + 1 < reader->depth ? &reader->nodes[reader->levels[level + 1]] : top;
+        *kept = reader->nodes[reader->levels[level]];
+        reader->levels[level] = (uint32_t)(kept - reader->nodes);
+        if (kept++->type == TENON_JSON_OBJECT)
+            *kept++ = next[-1];
+    }
+    return kept;
+}
+
 /* The new place of `top`, or NULL. The stack is on the heap so that growing leaves nothing behind.
  */
-static tenon_json *grow_nodes(tenon_json_reader *reader, const tenon_json *top)
+static tenon_json *grow_nodes(tenon_json_reader *reader, tenon_json *top, uint32_t offset)
 {
+    if (is_dropping(reader, offset)) {
+        top = drop_finished_nodes(reader, top);
+        if (reader->nodes_end - top > top - reader->nodes)
+            return top;
+    }
     size_t used = (size_t)(top - reader->nodes);
-    size_t capacity = used < 256 ? 512 : used * 2;
+    size_t capacity = (size_t)(reader->nodes_end - reader->nodes);
+    capacity = capacity < 256 ? 512 : capacity * 2;
     tenon_json *nodes =
-        realloc(reader->nodes_on_heap ? reader->nodes : NULL, capacity * sizeof *nodes);
+        tenon_memory_resize(reader->nodes_on_heap ? reader->nodes : NULL, capacity * sizeof *nodes);
     if (!nodes)
         return NULL;
     if (!reader->nodes_on_heap)
@@ -60,10 +98,10 @@ TENON_SCAN tenon_status open_container(tenon_json_reader *reader, tenon_json *no
 
 /* Move the nodes between `container` and `top` into the arena, as its children. */
 static tenon_status close_container(tenon_json_reader *reader, tenon_json *container,
-                                    const tenon_json *top, tenon_error *err)
+                                    const tenon_json *top, uint32_t offset, tenon_error *err)
 {
     size_t count = (size_t)(top - container) - 1;
-    if (count == 0)
+    if (count == 0 || is_dropping(reader, offset))
         return TENON_OK;
     tenon_json *children = tenon_arena_alloc(reader->arena, count * sizeof *children);
     if (!children)
@@ -171,7 +209,7 @@ colon:
 value:
     /* Room for this value and for a key after it. */
     if (reader->nodes_end - top < 2) {
-        top = grow_nodes(reader, top);
+        top = grow_nodes(reader, top, OFFSET());
         if (!top)
             return fail_nomem(reader, err);
         container = innermost(reader);
@@ -204,7 +242,7 @@ after_value:
     if (!tenon_scan_char(&scan, container->type == TENON_JSON_OBJECT ? '}' : ']'))
         STOP(TENON_JSON_AT_COMMA);
 close:
-    status = close_container(reader, container, top, err);
+    status = close_container(reader, container, top, OFFSET(), err);
     if (status != TENON_OK)
         return status;
     top = container + 1;

@@ -27,6 +27,7 @@ typedef enum tenon_json_state {
 struct tenon_json_reader {
     tenon_arena *arena;
     size_t nesting;
+    const char *const *unwanted; /* as in tenon_json_read_in_place(), or NULL */
     tenon_json_state state;
     bool last; /* no input will follow `end` */
 

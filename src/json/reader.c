@@ -1,7 +1,6 @@
 #include "json/reader.h"
 
-#include <stdlib.h>
-
+#include "base/memory.h"
 #include "json/machine.h"
 #include "json/scan.h"
 
@@ -41,7 +40,7 @@ static void release(void *object)
 {
     tenon_json_reader *reader = object;
     if (reader->nodes_on_heap)
-        free(reader->nodes);
+        tenon_memory_free(reader->nodes);
 }
 
 static bool in_string(const tenon_json_reader *reader)
@@ -93,7 +92,7 @@ static tenon_status take(tenon_json_reader *reader, tenon_str bytes, tenon_error
     bool wait = only_more_digits(reader, bytes);
     if ((!reader->end || bytes.len > reader->room) && !move_window(reader, bytes.len))
         return tenon_fail_nomem(err);
-    if (bytes.len > 0)
+    if (bytes.len > 0 && bytes.ptr != reader->end)
         memcpy(reader->end, bytes.ptr, bytes.len);
     reader->end += bytes.len;
     reader->end_offset += bytes.len;
@@ -128,6 +127,25 @@ tenon_status tenon_json_read(tenon_json *out, tenon_arena *arena, tenon_str text
     tenon_json_reader *reader = start(&space, arena, limits);
     reader->last = true;
     tenon_status status = take_all(reader, text, err);
+    *out = status == TENON_OK ? reader->nodes[0] : tenon_json_null();
+    release(reader);
+    return status;
+}
+
+_Static_assert(TENON_JSON_PADDING == TENON_BLOCK, "the padding makes a window of the text");
+
+tenon_status tenon_json_read_in_place(tenon_json *out, tenon_arena *arena, char *text, size_t len,
+                                      const char *const *unwanted, const tenon_limits *limits,
+                                      tenon_error *err)
+{
+    reader_space space;
+    tenon_json_reader *reader = start(&space, arena, limits);
+    reader->last = true;
+    reader->unwanted = unwanted;
+    reader->decoded = text - TENON_BLOCK;
+    reader->cursor = reader->end = text;
+    reader->room = len;
+    tenon_status status = take_all(reader, (tenon_str){text, len}, err);
     *out = status == TENON_OK ? reader->nodes[0] : tenon_json_null();
     release(reader);
     return status;

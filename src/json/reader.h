@@ -11,6 +11,16 @@
 tenon_status tenon_json_read(tenon_json *out, tenon_arena *arena, tenon_str text,
                              const tenon_limits *limits, tenon_error *err);
 
+/** The room that tenon_json_read_in_place() needs on each side of its text. */
+#define TENON_JSON_PADDING ((size_t)16)
+
+/** As tenon_json_read(), but with no copy: `text` is overwritten, and the tree borrows from it.
+ * `unwanted` names members of the root object, and ends with NULL. The array or object of such a
+ * member is read as empty if its text is over 64 KiB, so that its tree takes no memory. */
+tenon_status tenon_json_read_in_place(tenon_json *out, tenon_arena *arena, char *text, size_t len,
+                                      const char *const *unwanted, const tenon_limits *limits,
+                                      tenon_error *err);
+
 /** Read the value that `text` starts with, ignoring what follows; `*end` is the offset after it.
  * The cost follows the bytes read, not the length of `text`. */
 tenon_status tenon_json_read_prefix(tenon_json *out, size_t *end, tenon_arena *arena,

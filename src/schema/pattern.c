@@ -16,6 +16,7 @@
 #define STEPS_PER_MATCH 8
 #define BYTES_PER_STEP 16
 #define BACKTRACKING_BYTES ((size_t)96 << 20)
+#define FIRST_STACK_BYTES (BACKTRACKING_BYTES / 64)
 
 struct tenon_pattern {
     pcre2_code *quick;
@@ -113,7 +114,7 @@ tenon_status tenon_pattern_compile(const tenon_pattern **out, tenon_arena *arena
     if (status == TENON_OK)
         status = prepare(pattern, &translation);
     tenon_buf_release(&translation.text);
-    if (status == TENON_ERR_NOMEM)
+    if (status == TENON_ERR_NOMEM || !tenon_arena_charge(arena, tenon_pattern_bytes(pattern)))
         return tenon_fail_nomem(err);
     if (status != TENON_OK) {
         tenon_json shown = tenon_json_string(arena, tenon_str_clip(text, 200));
@@ -189,6 +190,13 @@ static int search_unmetered(meter *used, tenon_str subject, pcre2_match_data *da
     return result;
 }
 
+static int search_with(meter *used, tenon_str subject, pcre2_match_data *data,
+                       pcre2_match_context *context)
+{
+    return used->pattern->metered ? search(used->pattern->metered, subject, data, context)
+                                  : search_unmetered(used, subject, data, context);
+}
+
 static int search_metered(size_t *steps, const tenon_pattern *pattern, tenon_str subject,
                           pcre2_match_data *data)
 {
@@ -196,23 +204,26 @@ static int search_metered(size_t *steps, const tenon_pattern *pattern, tenon_str
     if (!context)
         return PCRE2_ERROR_NOMEMORY;
     meter used = {pattern, *steps, 0};
-    pcre2_jit_stack *stack = NULL;
     pcre2_set_callout(context, meter_item, &used);
     pcre2_set_match_limit(context, UINT32_MAX);
     pcre2_set_heap_limit(context, BACKTRACKING_BYTES >> 10);
-    int result;
-    for (;;) {
-        result = pattern->metered ? search(pattern->metered, subject, data, context)
-                                  : search_unmetered(&used, subject, data, context);
-        if (result != PCRE2_ERROR_JIT_STACKLIMIT || stack)
-            break;
-        stack = pcre2_jit_stack_create((size_t)1 << 20, BACKTRACKING_BYTES, NULL);
-        if (!stack)
-            break;
+    int result = search_with(&used, subject, data, context);
+    /* Larger stacks are tried in turn, so that a memory budget is asked for about what is needed.
+     * Only the last try counts as steps. */
+    const meter before = used;
+    for (size_t bytes = FIRST_STACK_BYTES;
+         result == PCRE2_ERROR_JIT_STACKLIMIT && bytes <= BACKTRACKING_BYTES; bytes *= 8) {
+        tenon_arena charged = TENON_ARENA_INIT;
+        pcre2_jit_stack *stack = tenon_arena_charge(&charged, bytes)
+                                     ? pcre2_jit_stack_create((size_t)1 << 20, bytes, NULL)
+                                     : NULL;
+        used = before;
         pcre2_jit_stack_assign(context, NULL, stack);
+        result = stack ? search_with(&used, subject, data, context) : PCRE2_ERROR_NOMEMORY;
+        pcre2_jit_stack_free(stack);
+        tenon_arena_release(&charged);
     }
     *steps = used.steps;
-    pcre2_jit_stack_free(stack);
     pcre2_match_context_free(context);
     return result;
 }
