@@ -101,7 +101,7 @@ static const char *stopped_by(const batch_command *command)
 {
     if (command->driver.signal)
         return "signal";
-    if (command->driver.runner.out_of_money)
+    if (command->driver.scheduler.out_of_money)
         return "max_cost";
     return stopped_by_outage(&command->batch) ? "provider_error" : NULL;
 }
@@ -154,7 +154,7 @@ static const char *count_if_any(tenon_arena *arena, size_t count, const char *wh
 
 static void print_summary(batch_command *command)
 {
-    const tenon_runner *runner = &command->driver.runner;
+    const tenon_scheduler *scheduler = &command->driver.scheduler;
     const tenon_batch *batch = &command->batch;
     const tenon_batch_summary *summary = &batch->summary;
     tenon_arena *arena = &command->cli->arena;
@@ -168,17 +168,17 @@ static void print_summary(batch_command *command)
         cli_duration(arena, tenon_clock_steady_ms() - command->driver.progress.started_ms));
     for (size_t i = 0; i < summary->models.count; i++)
         print_model(arena, &summary->models.items[i]);
-    if (runner->out_of_money)
+    if (scheduler->out_of_money)
         cli_notice("stopped by --max-cost, with %s charged in this run%s",
-                   cli_dollars(arena, runner->group.charged_usd),
-                   runner->cost_unknown ? " (unreported usage counts at the token cap)" : "");
+                   cli_dollars(arena, scheduler->limiter.charged_usd),
+                   scheduler->cost_unknown ? " (unreported usage counts at the token cap)" : "");
     print_queue_trouble(batch);
     print_next_step(command);
 }
 
 static void print_json(batch_command *command)
 {
-    const tenon_runner *runner = &command->driver.runner;
+    const tenon_scheduler *scheduler = &command->driver.scheduler;
     tenon_batch *batch = &command->batch;
     tenon_arena *arena = &command->cli->arena;
     const struct {
@@ -199,9 +199,9 @@ static void print_json(batch_command *command)
                        tenon_json_integer(arena, (int64_t)counts[i].count));
     tenon_json_set(arena, &json, "stopped_by", tenon_json_literal(stopped_by(command)));
     tenon_json_set(arena, &json, "run_cost_usd",
-                   runner->cost_unknown
+                   scheduler->cost_unknown
                        ? tenon_json_null()
-                       : tenon_json_decimal(arena, runner->cost_usd, COST_DECIMALS));
+                       : tenon_json_decimal(arena, scheduler->cost_usd, COST_DECIMALS));
     tenon_json_set(arena, &json, "models", tenon_batch_summary_models(&batch->summary));
     puts(tenon_json_dump(arena, &json).ptr);
 }
@@ -219,7 +219,7 @@ static int run_batch(batch_command *command, bool json)
         const tenon_schema_options loading = {.limits = &tenon_client_config(client)->limits};
         status = tenon_contract_read_file(&contract, cli->operands.items[0], &loading, &cli->err);
     }
-    command->options.client = command->driver.runner.client = client;
+    command->options.client = command->driver.scheduler.client = client;
     command->options.contract = contract;
     if (status == TENON_OK)
         status = tenon_batch_open(batch, &command->options, &cli->err);
@@ -252,7 +252,7 @@ static int run(cli_session *cli)
                     .on_line = on_line,
                     .on_notice = cli_tell,
                     .data = &command},
-        .driver.runner.waits_out_rate_limits = true,
+        .driver.scheduler.waits_out_rate_limits = true,
     };
     tenon_batch_options *given = &command.options;
     const char *concurrency = NULL;

@@ -21,7 +21,7 @@ tenon_status cli_driver_set_limits(cli_driver *driver, cli_session *cli, const c
     tenon_status status =
         concurrency ? cli_integer(&at_once, cli, "concurrency", concurrency, 1, MOST_CONCURRENCY)
                     : TENON_OK;
-    driver->runner.group = TENON_GROUP((size_t)at_once);
+    driver->scheduler.limiter = TENON_LIMITER((size_t)at_once);
     if (status != TENON_OK || !max_cost)
         return status;
     char *end;
@@ -30,7 +30,7 @@ tenon_status cli_driver_set_limits(cli_driver *driver, cli_session *cli, const c
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "--max-cost takes US dollars above 0, such as 2.50, not \"%s\"",
                           max_cost);
-    driver->runner.group.limit_usd = limit_usd;
+    driver->scheduler.limiter.limit_usd = limit_usd;
     return TENON_OK;
 }
 
@@ -72,39 +72,39 @@ static void handle_signals(cli_driver *driver)
 {
     if (signal_count == 0)
         return;
-    if (!driver->signal && driver->runner.running > 0)
+    if (!driver->signal && driver->scheduler.running > 0)
         cli_notice("stopping: the calls in flight have %d s to finish; Ctrl-C drops them now",
-                   TENON_RUNNER_GRACE_MS / 1000);
+                   TENON_SCHEDULER_GRACE_MS / 1000);
     if (!driver->signal)
         driver->signal = last_signal;
-    tenon_runner_stop(&driver->runner, signal_count > 1 ? 0 : TENON_RUNNER_GRACE_MS);
+    tenon_scheduler_stop(&driver->scheduler, signal_count > 1 ? 0 : TENON_SCHEDULER_GRACE_MS);
 }
 
-static void observe(tenon_runner *runner, void *data)
+static void observe(tenon_scheduler *scheduler, void *data)
 {
     cli_driver *driver = data;
-    bool limited = runner->rate_limited > 0;
+    bool limited = scheduler->rate_limited > 0;
     handle_signals(driver);
     if (limited && !driver->reported_rate_limit)
         cli_notice("a provider's rate limit was reached; waiting it out");
     driver->reported_rate_limit |= limited;
-    driver->progress.cost_usd = runner->cost_usd;
-    driver->progress.cost_unknown = runner->cost_unknown;
-    driver->progress.state = runner->stopping ? "stopping" : limited ? "rate limited" : NULL;
+    driver->progress.cost_usd = scheduler->cost_usd;
+    driver->progress.cost_unknown = scheduler->cost_unknown;
+    driver->progress.state = scheduler->stopping ? "stopping" : limited ? "rate limited" : NULL;
     cli_progress_show(&driver->progress);
 }
 
 tenon_status cli_drive(cli_driver *driver, const tenon_work *work, tenon_error *err)
 {
     struct sigaction saved[TENON_COUNT(stop_signals)];
-    tenon_status status = allow_connections(driver->runner.group.concurrency, err);
+    tenon_status status = allow_connections(driver->scheduler.limiter.concurrency, err);
     if (status != TENON_OK)
         return status;
-    driver->runner.observe = observe;
-    driver->runner.observer_data = driver;
+    driver->scheduler.observe = observe;
+    driver->scheduler.observer_data = driver;
     catch_signals(saved);
     cli_progress_start(&driver->progress);
-    status = tenon_runner_run(&driver->runner, work, err);
+    status = tenon_scheduler_run(&driver->scheduler, work, err);
     cli_progress_clear(&driver->progress);
     for (size_t i = 0; i < TENON_COUNT(stop_signals); i++)
         sigaction(stop_signals[i], &saved[i], NULL);

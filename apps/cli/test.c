@@ -67,7 +67,7 @@ static tenon_status grade_call(const tenon_result *result, void *tag, void *data
 
 static bool has_stopped(const cli_driver *driver)
 {
-    return driver->signal || driver->runner.out_of_money;
+    return driver->signal || driver->scheduler.out_of_money;
 }
 
 static tenon_status run_live(test_command *command, tenon_model_test *model_test)
@@ -79,7 +79,7 @@ static tenon_status run_live(test_command *command, tenon_model_test *model_test
     for (int first = 1; first >= 0 && status == TENON_OK && !has_stopped(driver); first--) {
         /* A rate limit that meets the very first call is an outage, and not this run's doing. */
         command->first_call_only = first;
-        driver->runner.waits_out_rate_limits = !first;
+        driver->scheduler.waits_out_rate_limits = !first;
         status = cli_drive(driver, &work, &command->cli->err);
     }
     if (!model_test->stop_reason && model_test->calls_graded < model_test->call_count)
@@ -111,8 +111,8 @@ static tenon_status add_model_test(test_command *command, const tenon_request *b
     tenon_status status = tenon_model_test_open(model_test, &cli->arena, command->config, base,
                                                 model, outputs, runs, &cli->err);
     command->driver.progress.total += model_test->call_count;
-    if (status == TENON_OK && command->driver.runner.group.limit_usd > 0 && !command->offline &&
-        !model_test->target.prepared->model->price.known)
+    if (status == TENON_OK && command->driver.scheduler.limiter.limit_usd > 0 &&
+        !command->offline && !model_test->target.prepared->model->price.known)
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "--max-cost needs a price for %s; give it one in the configuration",
                           model.id);
@@ -194,7 +194,7 @@ static int exit_code_of(const test_command *command, const tenon_model_test *mod
         return verdict == TENON_TEST_FAILED ? CLI_EXIT_VERDICT : CLI_EXIT_OK;
     if (model_test->target.access_error)
         return CLI_EXIT_USAGE;
-    return command->driver.runner.out_of_money ? CLI_EXIT_VERDICT : CLI_EXIT_PROVIDER_ERROR;
+    return command->driver.scheduler.out_of_money ? CLI_EXIT_VERDICT : CLI_EXIT_PROVIDER_ERROR;
 }
 
 static void announce(const test_command *command, const tenon_model_test *model_test)
@@ -288,10 +288,10 @@ static int test_contracts(test_command *command)
 {
     cli_session *cli = command->cli;
     tenon_status status =
-        tenon_client_new(&command->driver.runner.client, cli->config_path, &cli->err);
+        tenon_client_new(&command->driver.scheduler.client, cli->config_path, &cli->err);
     if (status == TENON_OK) {
-        tenon_client_on_notice(command->driver.runner.client, cli_tell, NULL);
-        command->config = tenon_client_config(command->driver.runner.client);
+        tenon_client_on_notice(command->driver.scheduler.client, cli_tell, NULL);
+        command->config = tenon_client_config(command->driver.scheduler.client);
         status = cli_read_contracts(&command->files, cli, &cli->operands, &command->config->limits);
     }
     /* A mistake in any contract is found before the first call is paid for. */
@@ -304,7 +304,7 @@ static int test_contracts(test_command *command)
     fflush(stdout);
     int code = status == TENON_OK ? cli->exit_code : cli_fail(cli);
     tenon_store_close(command->store);
-    tenon_client_free(command->driver.runner.client);
+    tenon_client_free(command->driver.scheduler.client);
     return code;
 }
 

@@ -1,6 +1,6 @@
 #include "review/calls.h"
 
-#include "batch/runner.h"
+#include "batch/scheduler.h"
 #include "net/clock.h"
 #include "review/findings.h"
 #include "json/builder.h"
@@ -108,13 +108,13 @@ static tenon_status take_result(const tenon_result *result, void *tag, void *dat
     return status;
 }
 
-static void observe(tenon_runner *runner, void *data)
+static void observe(tenon_scheduler *scheduler, void *data)
 {
     caller *state = data;
     int64_t now_ms = tenon_clock_steady_ms();
     /* After a failure there will be no report, so the other parts are not waited for. */
-    if (runner->stopping)
-        tenon_runner_stop(runner, 0);
+    if (scheduler->stopping)
+        tenon_scheduler_stop(scheduler, 0);
     if (!state->shows_progress || now_ms < state->next_progress_ms)
         return;
     state->next_progress_ms = now_ms + PROGRESS_MS;
@@ -135,10 +135,10 @@ bool review_calls_run(review_calls *out, review_context *context, tenon_client *
                     .shows_progress = !options->quiet && review_is_terminal(stderr),
                     .started_ms = tenon_clock_steady_ms(),
                     .total = 1};
-    tenon_runner runner = {.client = client,
-                           .group = TENON_GROUP(options->concurrency),
-                           .observe = observe,
-                           .observer_data = &state};
+    tenon_scheduler scheduler = {.client = client,
+                                 .limiter = TENON_LIMITER(options->concurrency),
+                                 .observe = observe,
+                                 .observer_data = &state};
     const tenon_work work = {.next = next_request, .done = take_result, .data = &state};
     tenon_error err;
     out->first = review_alloc(&context->arena, 1, sizeof *out->first);
@@ -146,7 +146,7 @@ bool review_calls_run(review_calls *out, review_context *context, tenon_client *
     insert_parts(&state, out->first,
                  review_split(&context->arena, diff, review_whole(diff), options->part_bytes));
 
-    tenon_status status = tenon_runner_run(&runner, &work, &err);
+    tenon_status status = tenon_scheduler_run(&scheduler, &work, &err);
     if (state.shows_progress)
         fputs("\r\033[K", stderr);
     out->latency_ms = tenon_clock_steady_ms() - state.started_ms;

@@ -225,21 +225,21 @@ TENON_API tenon_status tenon_task_finish(tenon_result **out, tenon_task *task, t
 TENON_API void tenon_client_free(tenon_client *client);
 
 /** Bounds how many requests run at once, for bulk work. A request counts from when it is submitted
- * until its task is finished or its client is freed. Threads and clients may share a group. */
-typedef struct tenon_group tenon_group;
+ * until its task is finished or its client is freed. Threads and clients may share a limiter. */
+typedef struct tenon_limiter tenon_limiter;
 
 /** `concurrency` is at least 1. */
-TENON_API tenon_status tenon_group_new(tenon_group **out, size_t concurrency, tenon_error *err);
+TENON_API tenon_status tenon_limiter_new(tenon_limiter **out, size_t concurrency, tenon_error *err);
 
-/** Submitting the request then fails with TENON_ERR_USAGE while the group has no room. `group` is
- * borrowed for as long as the request is used, and may be NULL. */
-TENON_API void tenon_request_set_group(tenon_request *request, tenon_group *group);
+/** Submitting the request then fails with TENON_ERR_USAGE while the limiter has no room. `limiter`
+ * is borrowed for as long as the request is used, and may be NULL. */
+TENON_API void tenon_request_set_limiter(tenon_request *request, tenon_limiter *limiter);
 
 /** How many more requests may be submitted now. It never waits. */
-TENON_API size_t tenon_group_room(tenon_group *group);
+TENON_API size_t tenon_limiter_room(tenon_limiter *limiter);
 
 /** Only when none of its requests is running. */
-TENON_API void tenon_group_free(tenon_group *group);
+TENON_API void tenon_limiter_free(tenon_limiter *limiter);
 
 /** JSON to read, such as a result or what a callback is given. Immutable. Each reader takes NULL,
  * or a value of another type, as absent, so look-ups chain; what it gives is borrowed from the

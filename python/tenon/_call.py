@@ -81,18 +81,18 @@ class Connection:
         self._lock = threading.RLock()
 
 
-class Group:
+class Limiter:
     """The library's bound on the calls of one batch. Each of those calls keeps it alive."""
 
     handle: c_void_p | None = None
 
     def __init__(self, concurrency: int) -> None:
-        self.handle = make(lib.tenon_group_new, int(min(concurrency, 1 << 30)))
+        self.handle = make(lib.tenon_limiter_new, int(min(concurrency, 1 << 30)))
 
     def room(self) -> int:
-        return int(lib.tenon_group_room(self.handle))
+        return int(lib.tenon_limiter_room(self.handle))
 
-    def __del__(self, free: Callable[[Any], None] = lib.tenon_group_free) -> None:
+    def __del__(self, free: Callable[[Any], None] = lib.tenon_limiter_free) -> None:
         free(self.handle)
 
 
@@ -116,9 +116,9 @@ class Call:
         self._fault: BaseException | None = None
         self._lock = threading.RLock()  # the task is not freed while another thread uses it
 
-    def start(self, text: str, *, streamed: bool = False, group: Group | None = None) -> None:
-        """A call in a group is part of a batch, so it also waits out rate limits."""
-        self._group = group
+    def start(self, text: str, *, streamed: bool = False, limiter: Limiter | None = None) -> None:
+        """A call with a limiter is part of a batch, so it also waits out rate limits."""
+        self._limiter = limiter
         self._request = request = new_request(self._contract, text, self._options)
         try:
             for index, rule in enumerate(self.judge.rules):
@@ -130,8 +130,8 @@ class Call:
                 call(lib.tenon_request_add_rule, request, name, flags, callback, id(self))
             if streamed:
                 lib.tenon_request_stream(request, _on_event, id(self))
-            if group:
-                lib.tenon_request_set_group(request, group.handle)
+            if limiter:
+                lib.tenon_request_set_limiter(request, limiter.handle)
                 lib.tenon_request_wait_out_rate_limits(request)
             self.connection.start(self)
         finally:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
-from ._call import Call, Connection, Group, Message, Question, event_of
+from ._call import Call, Connection, Limiter, Message, Question, event_of
 from ._contract import contract_of
 from ._errors import InputError, UsageError
 from ._request import Row
@@ -58,7 +58,7 @@ class Flight:
         self._rows = iter(rows)
         self._options = options
         self._is_batch = concurrency is not None
-        self._group = Group(concurrency) if concurrency else None
+        self._limiter = Limiter(concurrency) if concurrency else None
         self._most_waiting = (concurrency or 1) * BACKLOG
         self._streamed = streamed
         self._started = 0
@@ -77,14 +77,14 @@ class Flight:
         call = Call(self._connection, self._contract, options, post)
         self._waiting.append(call)
         try:
-            call.start(text, streamed=self._streamed, group=self._group)
+            call.start(text, streamed=self._streamed, limiter=self._limiter)
         except Exception:
             self._waiting.pop()
             raise
 
     def _refill(self, post: Callable[[Message], None]) -> bool:
         """Whether there is more to wait for. A bad row raises after the results before it."""
-        room = self._group.room() if self._group else 1
+        room = self._limiter.room() if self._limiter else 1
         for _ in range(min(room, self._most_waiting - len(self._waiting))):
             try:
                 if self._fault or (row := next(self._rows, self)) is self:

@@ -1,13 +1,13 @@
 /* A batch: one contract over the rows of an input, with a line of output for each, resumable after
  * any stop. It prints nothing and handles no signal. docs/batch.md describes its behaviour.
  *
- * A front opens it, gives tenon_batch_work() to a runner, and then finishes and closes it. */
+ * A front opens it, gives tenon_batch_work() to a scheduler, and then finishes and closes it. */
 #ifndef TENON_BATCH_BATCH_H
 #define TENON_BATCH_BATCH_H
 
 #include "batch/cases.h"
 #include "batch/outage.h"
-#include "batch/runner.h"
+#include "batch/scheduler.h"
 #include "batch/summary.h"
 
 /** It starts zeroed, and must not be moved once it is open. */
@@ -32,10 +32,10 @@ typedef struct tenon_batch {
 tenon_status tenon_batch_open(tenon_batch *batch, const tenon_batch_options *options,
                               tenon_error *err);
 
-/** The rows that are left, for tenon_runner_run(). They end early after an outage. */
+/** The rows that are left, for tenon_scheduler_run(). They end early after an outage. */
 tenon_work tenon_batch_work(tenon_batch *batch);
 
-/** After the runner has succeeded: bring the queue up to date, put the output in order, and
+/** After the scheduler has succeeded: bring the queue up to date, put the output in order, and
  * complete the summary. */
 tenon_status tenon_batch_finish(tenon_batch *batch, tenon_error *err);
 

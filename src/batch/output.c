@@ -9,6 +9,7 @@
 
 #include "base/hash.h"
 #include "batch/line.h"
+#include "config/folders.h"
 #include "net/clock.h"
 #include "json/writer.h"
 
@@ -102,14 +103,15 @@ static void note_modified_time(tenon_batch_output *output)
         output->modified = modified_time(&info);
 }
 
-/* A link whose target has gone keeps the path that it had. */
+/* The name may lead somewhere else than before, as when its folder has been renamed. If it leads
+ * nowhere and is a link, the link's old target is used again. */
 static void resolve_path(tenon_batch_output *output)
 {
     struct stat info;
     char *real = realpath(output->name, NULL);
-    if (real)
+    if (real && (!output->path || strcmp(real, output->path) != 0))
         output->path = tenon_arena_copy(&output->arena, tenon_str_of(real)).ptr;
-    else if (!output->path || lstat(output->name, &info) != 0)
+    else if (!real && (!output->path || lstat(output->name, &info) != 0))
         output->path = output->name;
     free(real);
 }
@@ -326,9 +328,12 @@ static tenon_status rewrite(tenon_batch_output *output, tenon_error *err)
 {
     int64_t started_ms = tenon_clock_steady_ms();
     tenon_arena arena = TENON_ARENA_INIT;
+    bool intact = is_intact(output);
+    resolve_path(output);
+    if (!intact)
+        (void)tenon_make_parent_folders(output->path, 0777);
     /* If the name now leads to another batch, the usual file for a rewrite is that batch's. */
-    const char *suffix =
-        is_intact(output) ? REWRITE_SUFFIX : tenon_arena_printf(&arena, ".restored" REWRITE_SUFFIX);
+    const char *suffix = intact ? REWRITE_SUFFIX : ".restored" REWRITE_SUFFIX;
     new_file copy = {.path = side_path(&arena, output, suffix)};
     const char *journal_path = side_path(&arena, output, JOURNAL_SUFFIX);
     bool moved = false;
@@ -368,9 +373,11 @@ tenon_status tenon_batch_output_sync(tenon_batch_output *output, tenon_error *er
 static tenon_status append_to_journal(tenon_batch_output *output, tenon_arena *scratch,
                                       tenon_str text, tenon_error *err)
 {
-    if (!output->journal)
+    if (!output->journal) {
+        resolve_path(output);
         output->journal = open_file(side_path(scratch, output, JOURNAL_SUFFIX),
                                     O_CREAT | O_TRUNC | O_NOFOLLOW, 0600);
+    }
     output->has_old_lines = true;
     return output->journal && append_whole(output->journal, text) ? TENON_OK
                                                                   : fail_write(output, err);

@@ -7,8 +7,8 @@
 #include <event2/event.h>
 
 #include "base/thread.h"
-#include "client/group.h"
 #include "client/job.h"
+#include "client/limiter.h"
 #include "net/flag.h"
 
 TAILQ_HEAD(task_list, tenon_task);
@@ -28,7 +28,7 @@ struct tenon_task {
     pthread_cond_t became_done;
     tenon_result *result;
     tenon_error error;
-    tenon_group *group; /* that counts it as running, or NULL */
+    tenon_limiter *limiter; /* that counts it as running, or NULL */
     double reserved_usd;
 
     tenon_job *job; /* the loop's alone, once the task is submitted */
@@ -178,16 +178,16 @@ tenon_status tenon_client_plan(tenon_plan *out, tenon_arena *arena, tenon_client
     return tenon_plan_request(out, arena, client->engine->router, client->config, request, err);
 }
 
-static void leave_group(tenon_task *task)
+static void leave_limiter(tenon_task *task)
 {
-    if (task->group)
-        tenon_group_leave(task->group, task->reserved_usd, task->result);
-    task->group = NULL;
+    if (task->limiter)
+        tenon_limiter_leave(task->limiter, task->reserved_usd, task->result);
+    task->limiter = NULL;
 }
 
 static void free_task(tenon_task *task)
 {
-    leave_group(task);
+    leave_limiter(task);
     tenon_job_free(task->job);
     tenon_result_release(task->result);
     pthread_cond_destroy(&task->became_done);
@@ -208,13 +208,13 @@ static tenon_status submit(tenon_task **out, tenon_client *client, const tenon_r
     task->on_done = on_done;
     pthread_cond_init(&task->became_done, NULL);
     tenon_status status = tenon_job_new(&task->job, client->engine, request, err);
-    if (status == TENON_OK && request->group)
-        status = tenon_group_enter(&task->reserved_usd, request->group, client, request, err);
+    if (status == TENON_OK && request->limiter)
+        status = tenon_limiter_enter(&task->reserved_usd, request->limiter, client, request, err);
     if (status != TENON_OK) {
         free_task(task);
         return status;
     }
-    task->group = request->group;
+    task->limiter = request->limiter;
     *out = task;
     pthread_mutex_lock(&client->lock);
     TAILQ_INSERT_TAIL(&client->tasks, task, unfinished);
@@ -307,7 +307,7 @@ tenon_status tenon_task_finish(tenon_result **out, tenon_task *task, tenon_error
     move_to(task, NULL);
     TAILQ_REMOVE(&client->tasks, task, unfinished);
     pthread_mutex_unlock(&client->lock);
-    leave_group(task);
+    leave_limiter(task);
 
     /* Here rather than on the loop, which has other requests to serve. */
     tenon_status status = task->result

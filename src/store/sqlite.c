@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "config/folders.h"
 #include "net/clock.h"
 #include "store/migrations.h"
 
@@ -286,18 +287,12 @@ static tenon_status upgrade(tenon_store *store, tenon_error *err)
 }
 
 /* SQLite would create the file readable by all. Its -wal and -shm files take this one's mode. */
-static int create_private_file(char *path)
+static int create_private_file(const char *path)
 {
     /* Closing any descriptor of a file drops all the process's locks on it, so no other thread
      * may get as far as locking the new file until this one has closed it. */
     static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
-    int cause = 0;
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, 0700) != 0 && errno != EEXIST)
-            cause = cause ? cause : errno;
-        *slash = '/';
-    }
+    int cause = tenon_make_parent_folders(path, 0700);
     pthread_mutex_lock(&creating);
     int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file >= 0 || errno == EEXIST)

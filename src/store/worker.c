@@ -144,6 +144,7 @@ static void note_outage(tenon_store_worker *worker, const tenon_store_job *jobs,
 
 static void run_jobs(tenon_store_worker *worker, tenon_store_job *jobs)
 {
+    int64_t deadline_ms = jobs->deadline_ms; /* the first job's is the earliest */
     bool writes = false;
     tenon_durability durability = TENON_SURVIVES_KILL;
     for (const tenon_store_job *job = jobs; job; job = job->next) {
@@ -155,10 +156,9 @@ static void run_jobs(tenon_store_worker *worker, tenon_store_job *jobs)
     bool durable = durability == TENON_SURVIVES_POWER_LOSS;
     int64_t started_ms = tenon_clock_steady_ms();
     bool skipped = !durable && started_ms < worker->outage_ends_ms;
-    /* The first job has the earliest deadline. */
     tenon_status opened = skipped
                               ? tenon_fail(&error, TENON_ERR_STORE, "%s", worker->outage.message)
-                              : open_store(worker, jobs->deadline_ms, durable, &error);
+                              : open_store(worker, deadline_ms, durable, &error);
     if (opened == TENON_OK && writes)
         run_writes(worker->store, jobs, durability);
     for (tenon_store_job *job = jobs; job; job = job->next) {
@@ -175,7 +175,7 @@ static void run_jobs(tenon_store_worker *worker, tenon_store_job *jobs)
 
 /* If the jobs failed because the first one's time ran out, the durable writes that still have time
  * go to `again`. The rest are final, and go to `finished`. */
-static void sort_out(job_list *finished, job_list *again, tenon_store_job *jobs)
+static void split_off_retries(job_list *finished, job_list *again, tenon_store_job *jobs)
 {
     int64_t now_ms = tenon_clock_steady_ms();
     bool timed_out = now_ms + SHORT_WAIT_MS >= jobs->deadline_ms;
@@ -219,7 +219,7 @@ static void *work(void *data)
         worker->waiting = (job_list){0};
         pthread_mutex_unlock(&worker->lock);
         run_jobs(worker, jobs);
-        sort_out(&finished, &again, jobs);
+        split_off_retries(&finished, &again, jobs);
 
         pthread_mutex_lock(&worker->lock);
         worker->urgent |= again.first != NULL;

@@ -170,6 +170,30 @@ def test_a_link_that_was_replaced_by_a_file_gets_the_results(batch, provider, te
     assert (tenon.wait(process).returncode, batch.answers()) == (0, all_of(3))
 
 
+def test_a_deleted_folder_comes_back_with_the_output(batch, provider, tenon):
+    batch.out = tenon.write("results/today/out.jsonl", "")
+    released = pause_at(provider, "row 2")
+    process = batch.start(batch.numbered(3), "-j1")
+    provider.wait_for(2)
+    (tenon.home / "results").rename(tenon.home / "trash")
+    shutil.rmtree(tenon.home / "trash")
+    released.set()
+    assert (tenon.wait(process).returncode, batch.answers()) == (0, all_of(3))
+
+
+def test_the_working_folder_may_be_renamed_during_a_run(batch, provider, tenon):
+    old, new = tenon.write("old/out.jsonl", "").parent, tenon.home / "new"
+    shutil.copy(tenon.home / "echo.json", old)
+    batch.out = "out.jsonl"
+    released = pause_at(provider, "row 1")
+    process = batch.start(batch.numbered(3), "-j2", cwd=old)
+    provider.wait_for(3)
+    old.rename(new)
+    released.set()
+    batch.out = new / "out.jsonl"
+    assert (tenon.wait(process).returncode, batch.answers(), old.exists()) == (0, all_of(3), False)
+
+
 def test_a_second_batch_that_took_the_name_keeps_it(batch, provider, tenon):
     source = batch.numbered(4)
     released = pause_at(provider, "row 2")

@@ -132,27 +132,27 @@ static void each_submitted_task_is_announced_once(void **unused)
     close_scene(&at);
 }
 
-static void a_group_admits_requests_only_while_it_has_room(void **unused)
+static void a_limiter_admits_requests_only_while_it_has_room(void **unused)
 {
     (void)unused;
     scene at;
-    tenon_group *group;
+    tenon_limiter *limiter;
     tenon_task *tasks[3];
     open_scene(&at, ANSWERS(EVEN));
-    assert_int_equal(tenon_group_new(&group, 0, NULL), TENON_ERR_USAGE);
-    assert_int_equal(tenon_group_new(&group, 2, NULL), TENON_OK);
-    tenon_request_set_group(at.request, group);
+    assert_int_equal(tenon_limiter_new(&limiter, 0, NULL), TENON_ERR_USAGE);
+    assert_int_equal(tenon_limiter_new(&limiter, 2, NULL), TENON_OK);
+    tenon_request_set_limiter(at.request, limiter);
     for (size_t i = 0; i < 2; i++) {
-        assert_int_equal(tenon_group_room(group), 2 - i);
+        assert_int_equal(tenon_limiter_room(limiter), 2 - i);
         assert_int_equal(tenon_client_submit(&tasks[i], at.client, at.request, NULL, NULL), 0);
     }
     assert_int_equal(tenon_client_submit(&tasks[2], at.client, at.request, NULL, NULL),
                      TENON_ERR_USAGE);
     assert_int_equal(tenon_task_finish(&at.result, tasks[0], NULL), TENON_OK);
-    assert_int_equal(tenon_group_room(group), 1);
+    assert_int_equal(tenon_limiter_room(limiter), 1);
     close_scene(&at); /* which cancels the other task */
-    assert_int_equal(tenon_group_room(group), 2);
-    tenon_group_free(group);
+    assert_int_equal(tenon_limiter_room(limiter), 2);
+    tenon_limiter_free(limiter);
 }
 
 /* The server takes one call at a time, so the second is answered only if the first hung up. */
@@ -337,7 +337,7 @@ int main(void)
         cmocka_unit_test(a_callback_rule_acts_by_its_flags),
         cmocka_unit_test(events_come_even_from_a_host_that_does_not_stream),
         cmocka_unit_test(each_submitted_task_is_announced_once),
-        cmocka_unit_test(a_group_admits_requests_only_while_it_has_room),
+        cmocka_unit_test(a_limiter_admits_requests_only_while_it_has_room),
         cmocka_unit_test(cancelling_hangs_up_and_leaves_the_client_usable),
         cmocka_unit_test(a_deferred_rule_is_answered_from_another_thread),
         cmocka_unit_test(a_request_is_examined_offline),

@@ -1,4 +1,4 @@
-#include "client/group.h"
+#include "client/limiter.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 /* It is less than any token costs, and more than the rounding error of a sum of costs. */
 #define SLACK_USD 1e-12
 
-tenon_status tenon_group_new(tenon_group **out, size_t concurrency, tenon_error *err)
+tenon_status tenon_limiter_new(tenon_limiter **out, size_t concurrency, tenon_error *err)
 {
     *out = NULL;
     if (concurrency == 0)
@@ -17,35 +17,35 @@ tenon_status tenon_group_new(tenon_group **out, size_t concurrency, tenon_error 
     *out = malloc(sizeof **out);
     if (!*out)
         return tenon_fail_nomem(err);
-    **out = TENON_GROUP(concurrency);
+    **out = TENON_LIMITER(concurrency);
     return TENON_OK;
 }
 
-void tenon_group_free(tenon_group *group)
+void tenon_limiter_free(tenon_limiter *limiter)
 {
-    if (group)
-        pthread_mutex_destroy(&group->lock);
-    free(group);
+    if (limiter)
+        pthread_mutex_destroy(&limiter->lock);
+    free(limiter);
 }
 
-void tenon_request_set_group(tenon_request *request, tenon_group *group)
+void tenon_request_set_limiter(tenon_request *request, tenon_limiter *limiter)
 {
-    request->group = group;
+    request->limiter = limiter;
 }
 
 /* Called with the lock held. The limit must hold even if every running request costs its most. */
-static size_t room_of(const tenon_group *group)
+static size_t room_of(const tenon_limiter *limiter)
 {
-    bool has_money = group->limit_usd == 0 ||
-                     group->charged_usd + group->reserved_usd + SLACK_USD < group->limit_usd;
-    return has_money ? group->concurrency - group->running : 0;
+    bool has_money = limiter->limit_usd == 0 ||
+                     limiter->charged_usd + limiter->reserved_usd + SLACK_USD < limiter->limit_usd;
+    return has_money ? limiter->concurrency - limiter->running : 0;
 }
 
-size_t tenon_group_room(tenon_group *group)
+size_t tenon_limiter_room(tenon_limiter *limiter)
 {
-    pthread_mutex_lock(&group->lock);
-    size_t room = room_of(group);
-    pthread_mutex_unlock(&group->lock);
+    pthread_mutex_lock(&limiter->lock);
+    size_t room = room_of(limiter);
+    pthread_mutex_unlock(&limiter->lock);
     return room;
 }
 
@@ -82,31 +82,32 @@ static tenon_status price_request(double *out, tenon_client *client, const tenon
     return status;
 }
 
-tenon_status tenon_group_enter(double *out_reserved, tenon_group *group, tenon_client *client,
-                               const tenon_request *request, tenon_error *err)
+tenon_status tenon_limiter_enter(double *out_reserved, tenon_limiter *limiter, tenon_client *client,
+                                 const tenon_request *request, tenon_error *err)
 {
     *out_reserved = 0;
     tenon_status status =
-        group->limit_usd > 0 ? price_request(out_reserved, client, request, err) : TENON_OK;
+        limiter->limit_usd > 0 ? price_request(out_reserved, client, request, err) : TENON_OK;
     if (status != TENON_OK)
         return status;
-    pthread_mutex_lock(&group->lock);
-    bool has_room = room_of(group) > 0;
+    pthread_mutex_lock(&limiter->lock);
+    bool has_room = room_of(limiter) > 0;
     if (has_room) {
-        group->running++;
-        group->reserved_usd += *out_reserved;
+        limiter->running++;
+        limiter->reserved_usd += *out_reserved;
     }
-    pthread_mutex_unlock(&group->lock);
-    return has_room ? TENON_OK
-                    : tenon_fail(err, TENON_ERR_USAGE,
-                                 "the request's group has no room; finish one of its tasks first");
+    pthread_mutex_unlock(&limiter->lock);
+    return has_room
+               ? TENON_OK
+               : tenon_fail(err, TENON_ERR_USAGE,
+                            "the request's limiter has no room; finish one of its tasks first");
 }
 
-void tenon_group_leave(tenon_group *group, double reserved, const tenon_result *result)
+void tenon_limiter_leave(tenon_limiter *limiter, double reserved, const tenon_result *result)
 {
-    pthread_mutex_lock(&group->lock);
-    group->reserved_usd = --group->running > 0 ? group->reserved_usd - reserved : 0;
+    pthread_mutex_lock(&limiter->lock);
+    limiter->reserved_usd = --limiter->running > 0 ? limiter->reserved_usd - reserved : 0;
     for (size_t i = 0; result && !result->cached && i < result->attempts.count; i++)
-        group->charged_usd += result->attempts.items[i].charge_usd;
-    pthread_mutex_unlock(&group->lock);
+        limiter->charged_usd += result->attempts.items[i].charge_usd;
+    pthread_mutex_unlock(&limiter->lock);
 }

@@ -1,14 +1,14 @@
 /* A limit on how many requests run at once, and on what they may spend together. Every front that
  * runs many requests goes through one. The client counts a request from its submission until its
  * task is finished. <tenon/tenon.h> has the public functions. */
-#ifndef TENON_CLIENT_GROUP_H
-#define TENON_CLIENT_GROUP_H
+#ifndef TENON_CLIENT_LIMITER_H
+#define TENON_CLIENT_LIMITER_H
 
 #include <pthread.h>
 
 #include "request/request.h"
 
-struct tenon_group {
+struct tenon_limiter {
     size_t concurrency; /* these two are set before the first request */
     double limit_usd;   /* 0 for none */
 
@@ -18,15 +18,15 @@ struct tenon_group {
     double charged_usd;  /* with unreported usage counted at the token cap */
 };
 
-#define TENON_GROUP(at_once)                                                                       \
-    ((tenon_group){.concurrency = (at_once), .lock = PTHREAD_MUTEX_INITIALIZER})
+#define TENON_LIMITER(at_once)                                                                     \
+    ((tenon_limiter){.concurrency = (at_once), .lock = PTHREAD_MUTEX_INITIALIZER})
 
 /** Count `request` as running, and reserve the most that it may cost as `*out_reserved`. Gives
- * TENON_ERR_USAGE if the group has no room, or has a spending limit and a model has no price. */
-tenon_status tenon_group_enter(double *out_reserved, tenon_group *group, tenon_client *client,
-                               const tenon_request *request, tenon_error *err);
+ * TENON_ERR_USAGE if the limiter has no room, or has a spending limit and a model has no price. */
+tenon_status tenon_limiter_enter(double *out_reserved, tenon_limiter *limiter, tenon_client *client,
+                                 const tenon_request *request, tenon_error *err);
 
 /** Replace what was reserved with the charge of `result`, which may be NULL. */
-void tenon_group_leave(tenon_group *group, double reserved, const tenon_result *result);
+void tenon_limiter_leave(tenon_limiter *limiter, double reserved, const tenon_result *result);
 
 #endif
