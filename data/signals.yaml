@@ -177,13 +177,19 @@ errors:
               blocked by*moderation, blocked due to safety, prohibited_content,
               content exists risk, contain inappropriate content, unsafe or sensitive content,
               considered high risk]
+  - means: content_filtered
+    status: [200, 400, 403, 451]
+    phrases: [moderation, content filter, content policy, content safety, content inspection,
+              safety system, safety filter, safety polic, usage polic, guardrail]
+    and_phrases: [flagged, blocked, filtered, violat, triggered, rejected by, stopped by]
   - means: quota_exceeded
     status: [200, 400, 403, 429]
     phrases: [prepayment credits, credit balance, insufficient balance, insufficient credit,
               insufficient funds, out of credits, used all available credits,
               doesn't have any credits, calls / month, spending cap, spend cap, spending limit,
               spend limit, billing hard limit, api usage limit, reached*usage limit,
-              usage limit*reached, monthly quota, monthly limit, budget has been exceeded,
+              usage limit*reached, exceeded*usage limit, usage limit*exceeded,
+              monthly quota, monthly limit, budget has been exceeded,
               key limit exceeded, free-models-per-day, "quota exceeded for metric*limit: 0"]
   # No wait helps a request that is larger than the whole allowance of a minute.
   - means: request_too_large
@@ -203,7 +209,8 @@ errors:
               context window exceed, max_model_len, maximum model length, prompt is too long,
               prompt too long, input is too long, maximum prompt length,
               exceeds the maximum number of tokens, exceeded model token limit,
-              input tokens exceed, range of input length, reduce the length of the messages,
+              input tokens exceed, too many input tokens, messages is too long,
+              range of input length, reduce the length of the messages,
               "`inputs` tokens + `max_new_tokens`"]
   - {means: context_length_exceeded, status: 400, phrases: [context window, too many tokens]}
 
@@ -266,7 +273,7 @@ errors:
   - means: model_not_found
     status: [200, 400]
     phrases: [invalid model, unknown model, model not found, model not exist, model does not exist,
-              "model `*` does not exist", "model '*' not found", no such model,
+              the model*does not exist, "model '*' not found", no such model,
               not a valid model, model identifier is invalid, has been decommissioned,
               supported api model names are]
   - {means: model_not_found, status: 404, phrases: ["*model", no endpoints found for]}

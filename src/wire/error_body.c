@@ -54,6 +54,14 @@ static bool apply_rule(tenon_provider_error *out, tenon_arena *arena,
     return true;
 }
 
+/* However it is worded, no wait helps when the figures show one request above the limit itself. */
+static bool is_over_whole_allowance(const tenon_conversation *conversation, tenon_str text)
+{
+    const tenon_token_counts *phrases = &conversation->model->signals->token_counts;
+    int64_t limit = tenon_signals_number(&phrases->limit, text);
+    return limit > 0 && tenon_signals_number(&phrases->total, text) > limit;
+}
+
 static void classify(tenon_provider_error *out, tenon_arena *arena,
                      const tenon_conversation *conversation, const error_facts *facts)
 {
@@ -71,6 +79,9 @@ static void classify(tenon_provider_error *out, tenon_arena *arena,
                                                 : tenon_failure_of_status(facts->status);
     if (!matched && out->failure == TENON_FAILURE_BAD_REQUEST)
         out->rejection.kind = TENON_REJECTED_UNNAMED;
+    if (!matched && out->failure == TENON_FAILURE_RATE_LIMITED &&
+        is_over_whole_allowance(conversation, facts->text))
+        out->failure = TENON_FAILURE_REQUEST_TOO_LARGE;
     if (out->failure == TENON_FAILURE_REQUEST_TOO_LARGE)
         out->rejection = tenon_rejection_of_allowance(arena, conversation, facts->text);
     /* The code has shown that this is a 400 in all but its status, so the rules for one apply. */
