@@ -225,10 +225,6 @@ errors:
     phrases: [system role, system message, system prompt, system instruction, system_instruction,
               systemInstruction, "role*'system'", 'role*"system"', "role: system", role system,
               "'system' role"]
-    and_phrases: &unsupported
-      [unsupported, not support, doesn't support, unknown, unrecognized, unrecognised, unexpected,
-       not allowed, not permitted, not enabled, not accept, extra_forbidden, extra parameters,
-       additional properties, instead]
 
   - means: bad_request # a lower cap would not help
     status: 400
@@ -236,7 +232,13 @@ errors:
       [max_tokens, max_completion_tokens, max_output_tokens, maxOutputTokens, max_new_tokens,
        num_predict, max tokens]
     and_phrases: [must be greater than, must be at least, below minimum]
-  - {rejects: token_cap_field, status: 400, phrases: *cap_fields, and_phrases: *unsupported}
+  - rejects: token_cap_field
+    status: 400
+    phrases: *cap_fields
+    and_phrases:
+      [unsupported, not support, doesn't support, unknown, unrecognized, unrecognised, unexpected,
+       not allowed, not permitted, not enabled, not accept, extra_forbidden, extra parameters,
+       additional properties, instead]
   - rejects: token_cap
     status: [200, 400]
     phrases: *cap_fields

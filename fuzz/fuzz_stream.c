@@ -12,6 +12,10 @@ static void check(tenon_arena *arena, const script *s)
     REQUIRE(!ok || (s->head.status >= 200 && s->head.status < 300));
     REQUIRE(ok || !strpbrk(whole->message, "\r\n\x1b"));
 
+    REQUIRE(!ok || whole->rejection.kind == TENON_REJECTED_NOTHING);
+    REQUIRE(whole->rejection.max_tokens >= 0 &&
+            whole->rejection.max_tokens < s->conversation.max_output_tokens);
+
     const size_t pieces[] = {1, 2 + s->body.len % 61};
     for (size_t i = 0; i < TENON_COUNT(pieces); i++) {
         const tenon_reply *split = script_decode(arena, s, pieces[i], pieces[i]);
@@ -33,6 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (script_read(&s, &arena, catalog, (tenon_str){(const char *)data, size})) {
         s.limits.reply_bytes = 2048; /* within reach, as the nesting limit is */
         s.limits.nesting = 16;
+        s.conversation.system = TENON_STR("Be brief."); /* so that a host can reject it */
         check(&arena, &s);
     }
     tenon_arena_release(&arena);

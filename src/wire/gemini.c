@@ -219,6 +219,13 @@ static void read_candidate(tenon_decoder *decoder, const tenon_json *candidate)
     }
     tenon_decoder_set_finish(decoder, tenon_json_get(candidate, "finishReason"));
     tenon_decoder_copy_text(decoder, &decoder->detail, tenon_json_get(candidate, "finishMessage"));
+    const tenon_json *ratings = tenon_json_get(candidate, "safetyRatings");
+    for (size_t i = 0; i < tenon_json_count(ratings); i++) {
+        const tenon_json *rating = tenon_json_at(ratings, i);
+        if (tenon_json_is_true(tenon_json_get(rating, "blocked")))
+            tenon_decoder_fail(decoder, TENON_FAILURE_CONTENT_FILTERED,
+                               tenon_json_cstr(tenon_json_get(rating, "category")));
+    }
 }
 
 static void decode(tenon_decoder *decoder, const tenon_json *event)

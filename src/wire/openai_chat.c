@@ -2,6 +2,10 @@
 #include "wire/chat.h"
 #include "json/number.h"
 
+enum {
+    LEGACY_CALL_INDEX = INT32_MAX /* apart from the indexes of tool_calls */
+};
+
 static tenon_json schema_format(const tenon_encoder *encoder, tenon_json schema, bool strict)
 {
     tenon_arena *arena = encoder->arena;
@@ -123,6 +127,14 @@ static void read_message(tenon_decoder *decoder, const tenon_json *message, bool
         reasoning = tenon_json_get(message, "reasoning");
     tenon_decoder_add_reasoning(decoder, reasoning);
     tenon_chat_read_calls(decoder, tenon_json_get(message, "tool_calls"), whole);
+    /* Some hosts still answer in the form that came before tool_calls. */
+    const tenon_json *function = tenon_json_at_path(message, "function_call");
+    if (function && tenon_json_count(tenon_json_get(message, "tool_calls")) == 0 &&
+        (tenon_json_text(tenon_json_get(function, "name")).len > 0 ||
+         tenon_decoder_find(decoder, LEGACY_CALL_INDEX))) {
+        tenon_json call = TENON_OBJECT(&decoder->scratch, {"function", *function});
+        tenon_chat_read_call(decoder, &call, LEGACY_CALL_INDEX);
+    }
     for (size_t i = 0; i < tenon_json_count(fields); i++) {
         const char *name = tenon_json_cstr(tenon_json_at(fields, i));
         tenon_chat_save_field(decoder, name, i, tenon_json_get(message, name));
@@ -155,11 +167,11 @@ static bool is_whole(const tenon_decoder *decoder, const tenon_json *event,
 {
     bool has_message = tenon_json_at_path(choice, "message");
     bool has_delta = tenon_json_at_path(choice, "delta");
+    bool has_finish = tenon_json_text(tenon_json_get(choice, "finish_reason")).len > 0;
     if (decoder->framer.framing != TENON_FRAMING_VALUES)
-        return has_message && !has_delta &&
-               tenon_json_text(tenon_json_get(choice, "finish_reason")).len > 0;
+        return has_message && !has_delta && has_finish;
     bool is_chunk = tenon_json_is_text(tenon_json_get(event, "object"), "chat.completion.chunk");
-    return !has_delta || (has_message && !is_chunk);
+    return !has_delta || (has_message && (has_finish || !is_chunk));
 }
 
 static void decode(tenon_decoder *decoder, const tenon_json *event)

@@ -68,6 +68,8 @@ static void filters_are_refusals(void **state)
         CODE(400, "cyber_policy"),
         CODE(400, "1301"),
         SAYS(400, "Content Exists Risk"),
+        "gemini/m json "
+        "200\n{~candidates~:[{~finishReason~:~OTHER~,~safetyRatings~:[{~blocked~:true}]}]}",
         SAYS(403, "Request blocked: a guardrail matched."),
         SAYS(400, "Output blocked by content filtering policy"),
         SAYS(400,
@@ -355,6 +357,18 @@ static void a_message_beside_a_delta_is_read_once(void **state)
     }
 }
 
+static void a_call_in_the_older_form_is_a_call(void **state)
+{
+#define CALL(members) CHUNK("~delta~:{~function_call~:{" members "}}")
+    (void)state;
+    const tenon_reply *reply = decode(HOST "tool 200\n" CALL("~name~:~f~,~arguments~:~{~")
+                                          CALL("~arguments~:~}~") END("function_call") DONE);
+    assert_int_equal(reply->tool_call_count, 1);
+    assert_string_equal(reply->tool_calls[0].arguments.ptr, "{}");
+    assert_int_equal(
+        decode(STREAM(CALL("~name~:~~,~arguments~:~~") END("stop") DONE))->tool_call_count, 0);
+}
+
 static void a_cut_says_when_thinking_used_the_cap(void **state)
 {
 #define CUT(message, usage)                                                                        \
@@ -401,6 +415,7 @@ int main(void)
         cmocka_unit_test(a_finish_reason_means_the_same_from_any_host),
         cmocka_unit_test(only_a_whole_reply_under_the_cap_may_lack_its_finish),
         cmocka_unit_test(a_message_beside_a_delta_is_read_once),
+        cmocka_unit_test(a_call_in_the_older_form_is_a_call),
         cmocka_unit_test(a_cut_says_when_thinking_used_the_cap),
         cmocka_unit_test(streamed_reasoning_details_go_back_joined),
     };
