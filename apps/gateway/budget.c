@@ -158,7 +158,7 @@ static void set_counted(gw_account *account, size_t counted)
 {
     gw_budget *budget = account->share->budget;
     size_t change = counted - account->counted; /* it wraps around for a decrease */
-    size_t used = budget->used += change;
+    size_t used = atomic_fetch_add(&budget->used, change) + change;
     account->share->values[HELD] += change;
     account->counted = counted;
     if (used > budget->peak)
@@ -189,7 +189,7 @@ static bool charge(tenon_memory_account *memory, size_t bytes, bool forced)
     bool granted =
         forced || wanted <= account->counted || has_room(share, wanted - account->counted);
     if (granted)
-        set_counted(account, counted_for(account, account->held += bytes));
+        set_counted(account, counted_for(account, atomic_fetch_add(&account->held, bytes) + bytes));
     else if (account->shortage != GW_NEVER_FITS) /* no share is ever quite empty */
         account->shortage =
             wanted > gw_share_limit(share) / 8 * 7 ? GW_NEVER_FITS : GW_SHORT_FOR_NOW;
@@ -201,7 +201,7 @@ static void refund_under_lock(gw_account *account, size_t bytes)
 {
     gw_budget *budget = account->share->budget;
     pthread_mutex_lock(&budget->lock);
-    size_t held = account->held -= bytes;
+    size_t held = atomic_fetch_sub(&account->held, bytes) - bytes;
     set_counted(account, counted_for(account, held));
     pthread_mutex_unlock(&budget->lock);
     if (held == 0)

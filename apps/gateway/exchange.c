@@ -48,7 +48,7 @@ bool gw_refuse_with(gw_exchange *exchange, const gw_error *error)
     if (exchange->status >= 400)
         return false;
     exchange->status = error->status;
-    exchange->error_code = error->code;
+    exchange->error_code = tenon_arena_copy(&exchange->arena, tenon_str_of(error->code)).ptr;
     exchange->type = GW_JSON;
     tenon_buf_release(&exchange->output);
     gw_write_error(&exchange->output, error);
