@@ -61,8 +61,8 @@ const cli_command cli_cache_command = {
     .name = "cache",
     .summary = "Show what is cached, or remove it",
     .usage = "[stats|prune|clear] [OPTIONS]",
-    .details = "  stats  entries and bytes for each workflow (the default)\n"
-               "  prune  remove what has expired or, with --before, all that is older\n"
+    .details = "  stats  show the entries and bytes of each workflow (the default)\n"
+               "  prune  remove the expired entries or, with --before, all older ones\n"
                "  clear  remove every entry\n",
     .example = "tenon cache prune\n"
                "tenon cache clear --workflow support_triage\n",

@@ -69,6 +69,31 @@ static void print_indented(const char *lines)
     }
 }
 
+/* Prints `help` from HELP_COLUMN on, breaking it between words. `width` is already on the line. */
+static void print_option_help(const char *help, int width)
+{
+    enum {
+        NARROWEST = 60,
+        WIDEST = 100
+    };
+    size_t columns = cli_columns();
+    size_t room = (columns < NARROWEST ? NARROWEST
+                   : columns > WIDEST  ? WIDEST
+                                       : columns) -
+                  HELP_COLUMN;
+    do {
+        size_t len = strlen(help);
+        if (len > room) {
+            for (len = room; len > 0 && help[len] != ' '; len--)
+                continue;
+            len = len > 0 ? len : strcspn(help, " ");
+        }
+        printf("%*s%.*s\n", HELP_COLUMN - width, "", (int)len, help);
+        help += len + strspn(help + len, " ");
+        width = 0;
+    } while (*help);
+}
+
 static void print_help(const cli_command *command, const option_list *options)
 {
     printf("%s.\n\nUsage: tenon %s %s\n", command->summary, command->name, command->usage);
@@ -84,7 +109,7 @@ static void print_help(const cli_command *command, const option_list *options)
             putchar('\n');
             width = 0;
         }
-        printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+        print_option_help(option->help, width);
     }
     printf("\nExample:\n");
     print_indented(command->example);

@@ -7,7 +7,7 @@
 
 enum {
     CLI_EXIT_OK = 0,
-    CLI_EXIT_VERDICT = 1, /* it ran, and the answer is no */
+    CLI_EXIT_VERDICT = 1, /* the command ran, and its verdict is negative */
     CLI_EXIT_USAGE = 2,   /* bad usage, contract, input or configuration */
     CLI_EXIT_REFUSAL = 3,
     CLI_EXIT_TRUNCATED = 4,
@@ -23,7 +23,7 @@ typedef struct cli_list {
 typedef struct cli_session cli_session;
 struct cli_option;
 
-/** Is shown a command and its options, for man pages and completions. */
+/** Receives a command and its options, to write man pages and completions from. */
 typedef void (*cli_describer)(const cli_session *cli, const struct cli_option *options,
                               size_t count);
 

@@ -70,8 +70,8 @@ static int run(cli_session *cli)
     const char *input = NULL;
     bool json = false;
     const cli_option options[] = {
-        {"json", 0, NULL, "print one JSON object a line for each model", .flag = &json},
-        {"text", 0, "TEXT", "the input to show in the request", .value = &input},
+        {"json", 0, NULL, "print one line of JSON for each model", .flag = &json},
+        {"text", 0, "TEXT", "show TEXT as the input in the request", .value = &input},
         {0},
     };
     if (!cli_parse(cli, options, cli_model_option_table(cli, &model_options)))
@@ -102,7 +102,7 @@ const cli_command cli_compile_command = {
     .summary = "Show the request for a model, and who enforces each constraint",
     .usage = "CONTRACT --model PROVIDER/MODEL [OPTIONS]",
     .details =
-        "Works offline and needs no key. Without --model it takes the contract's models, or\n"
+        "It calls no model and needs no key. Without --model it takes the contract's models, or\n"
         "TENON_MODEL. It accepts the options of `tenon run` that shape a request.\n",
     .example = "tenon compile triage.yaml --model anthropic/claude-haiku-5-5\n"
                "tenon compile triage.yaml --model ollama/llama3.2 --json | jq .constraints\n",

@@ -12,7 +12,8 @@ enum {
 
 static const char *const health_names[] = {"ok", "warning", "failed"};
 
-void cli_doctor_say(cli_doctor *doctor, cli_health health, const char *fix, const char *format, ...)
+void cli_doctor_report(cli_doctor *doctor, cli_health health, const char *fix, const char *format,
+                       ...)
 {
     static const char *const marks[] = {"ok", "warn", "FAIL"};
     tenon_arena *arena = &doctor->cli->arena;
@@ -47,19 +48,20 @@ static void check_configuration(cli_doctor *doctor)
     cli_session *cli = doctor->cli;
     tenon_config *config;
     if (tenon_config_load(&config, cli->config_path, &cli->err) != TENON_OK) {
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
-                       "correct it, as docs/configuration.md describes; the other checks need it",
-                       "%s", cli->err.message);
+        cli_doctor_report(
+            doctor, CLI_HEALTH_FAILURE,
+            "correct it, as docs/configuration.md describes; the other checks need it", "%s",
+            cli->err.message);
         return;
     }
     if (!tenon_arena_defer(&cli->arena, free_config, config))
         return;
     doctor->config = doctor->matrix.config = config;
-    cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s",
-                   config->path ? config->path : "there is no file, so the defaults apply");
+    cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "%s",
+                      config->path ? config->path : "there is no file, so the defaults apply");
     for (size_t i = 0; i < config->telemetry.warnings.count; i++)
-        cli_doctor_say(doctor, CLI_HEALTH_WARNING, "correct or unset that variable", "%s",
-                       config->telemetry.warnings.items[i].message);
+        cli_doctor_report(doctor, CLI_HEALTH_WARNING, "correct or unset that variable", "%s",
+                          config->telemetry.warnings.items[i].message);
 }
 
 static void check_catalog(cli_doctor *doctor)
@@ -67,19 +69,21 @@ static void check_catalog(cli_doctor *doctor)
     const char *date = tenon_catalog_date(doctor->config->catalog);
     long days = tenon_catalog_age_days(doctor->config->catalog);
     if (days <= CATALOG_GOOD_FOR_DAYS)
-        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "models and prices were checked on %s", date);
+        cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "models and prices were checked on %s",
+                          date);
     else
-        cli_doctor_say(doctor, CLI_HEALTH_WARNING,
-                       "upgrade tenon, or set current prices under `models` in the configuration",
-                       "models and prices were last checked on %s, %ld days ago", date, days);
+        cli_doctor_report(
+            doctor, CLI_HEALTH_WARNING,
+            "upgrade tenon, or set current prices under `models` in the configuration",
+            "models and prices were last checked on %s, %ld days ago", date, days);
 }
 
 static void check_store(cli_doctor *doctor)
 {
     tenon_error *err = &doctor->cli->err;
     if (!doctor->config->store) {
-        cli_doctor_say(doctor, CLI_HEALTH_WARNING, "set TENON_STORE to a file",
-                       "there is none, so nothing is logged, cached, queued or qualified");
+        cli_doctor_report(doctor, CLI_HEALTH_WARNING, "set TENON_STORE to a file",
+                          "there is none, so nothing is logged, cached, queued or qualified");
         return;
     }
     tenon_store *store = NULL;
@@ -89,21 +93,22 @@ static void check_store(cli_doctor *doctor)
         status = tenon_store_end(store, TENON_OK, err);
     doctor->store = status == TENON_OK ? store : NULL;
     if (status == TENON_OK)
-        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s can be written", tenon_store_name(store));
+        cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "%s can be written",
+                          tenon_store_name(store));
     else
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
-                       "repair it, or set TENON_STORE to a file that you can write", "%s",
-                       err->message);
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
+                          "repair it, or set TENON_STORE to a file that you can write", "%s",
+                          err->message);
 }
 
-static void say_for_review(void *doctor, const char *finding, const char *fix)
+static void report_for_review(void *doctor, const char *finding, const char *fix)
 {
-    cli_doctor_say(doctor, fix ? CLI_HEALTH_FAILURE : CLI_HEALTH_OK, fix, "%s", finding);
+    cli_doctor_report(doctor, fix ? CLI_HEALTH_FAILURE : CLI_HEALTH_OK, fix, "%s", finding);
 }
 
 static void check_review(cli_doctor *doctor)
 {
-    review_check(say_for_review, doctor);
+    review_check(report_for_review, doctor);
 }
 
 static const struct {

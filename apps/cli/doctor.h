@@ -13,12 +13,12 @@ typedef enum cli_health {
 } cli_health;
 
 /** A provider that is set up or named, and the models that are wanted of it. */
-typedef struct cli_patient {
+typedef struct cli_provider_check {
     tenon_model_listing listing;
     cli_list models; /* without the provider */
     bool optional;   /* nothing asks for it: it is a local server that may be running */
     bool answers;
-} cli_patient;
+} cli_provider_check;
 
 typedef struct cli_doctor {
     cli_session *cli;
@@ -34,10 +34,10 @@ typedef struct cli_doctor {
     tenon_store *store;
     tenon_matrix_status_options matrix; /* with the contracts */
     struct {
-        cli_patient *items;
+        cli_provider_check *items;
         size_t count;
         size_t capacity;
-    } patients;
+    } providers;
 
     const char *check; /* the one that is running */
     tenon_json findings;
@@ -46,8 +46,8 @@ typedef struct cli_doctor {
 
 /** Report one finding of the running check. `fix` is what to do, and is NULL only when all is ok.
  */
-void cli_doctor_say(cli_doctor *doctor, cli_health health, const char *fix, const char *format, ...)
-    TENON_PRINTF(4, 5);
+void cli_doctor_report(cli_doctor *doctor, cli_health health, const char *fix, const char *format,
+                       ...) TENON_PRINTF(4, 5);
 
 void cli_check_keys(cli_doctor *doctor);
 void cli_check_providers(cli_doctor *doctor);

@@ -44,19 +44,20 @@ static void check_lint(cli_doctor *doctor, const tenon_contract_file *file,
         tenon_findings findings = {0};
         if (tenon_lint_with_records(&findings, &cli->arena, contract, doctor->config, matrices[i],
                                     doctor->models.items, model_count, &cli->err) != TENON_OK) {
-            cli_doctor_say(doctor, CLI_HEALTH_FAILURE, fix, "%s: %s", file->path, cli->err.message);
+            cli_doctor_report(doctor, CLI_HEALTH_FAILURE, fix, "%s: %s", file->path,
+                              cli->err.message);
             return;
         }
         if (findings.errors > 0) {
-            cli_doctor_say(doctor, CLI_HEALTH_WARNING, fix, "%s has %zu lint error%s, %s",
-                           file->path, findings.errors, findings.errors == 1 ? "" : "s",
-                           i == 0 ? "so `tenon serve` would refuse it"
-                                  : "from the limits in its test records");
+            cli_doctor_report(doctor, CLI_HEALTH_WARNING, fix, "%s has %zu lint error%s, %s",
+                              file->path, findings.errors, findings.errors == 1 ? "" : "s",
+                              i == 0 ? "so `tenon serve` would refuse it"
+                                     : "from the limits in its test records");
             return;
         }
     }
-    cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s is %s, version %s", file->path, contract->name,
-                   contract->version);
+    cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "%s is %s, version %s", file->path,
+                      contract->name, contract->version);
 }
 
 void cli_check_contracts(cli_doctor *doctor)
@@ -68,13 +69,13 @@ void cli_check_contracts(cli_doctor *doctor)
     cli_list paths = cli->operands.count > 0 ? cli->operands : tested_paths(cli, &records);
     tenon_contract_files files;
     if (cli_read_contracts(&files, cli, &paths, &doctor->config->limits) != TENON_OK)
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "name contracts, or folders that hold some",
-                       "%s", cli->err.message);
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE, "name contracts, or folders that hold some",
+                          "%s", cli->err.message);
     for (size_t i = 0; i < files.count; i++) {
         const tenon_contract *contract = files.items[i].contract;
         if (cli_add_contract(&doctor->matrix, cli, &files.items[i]) != TENON_OK) {
-            cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "correct the file, or its name", "%s",
-                           cli->err.message);
+            cli_doctor_report(doctor, CLI_HEALTH_FAILURE, "correct the file, or its name", "%s",
+                              cli->err.message);
             continue;
         }
         for (size_t k = 0; !doctor->models_given && k < contract->model_count; k++)
@@ -82,7 +83,7 @@ void cli_check_contracts(cli_doctor *doctor)
         check_lint(doctor, &files.items[i], &records);
     }
     if (paths.count == 0)
-        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "none is named or has been tested here");
+        cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "none is named or has been tested here");
 }
 
 static bool is_for(const tenon_json *record, const tenon_contract *contract)
@@ -132,10 +133,10 @@ static bool check_workflow(cli_doctor *doctor, const tenon_json *records, const 
             (other < record || is_in_state(other, "qualified") || is_in_state(other, "stale")))
             return true;
     }
-    cli_doctor_say(doctor, CLI_HEALTH_WARNING, retest(doctor, record),
-                   "no model is qualified for %s (%s: %s, %s)", workflow,
-                   tenon_label(record, "model"), tenon_label(record, "state"),
-                   tenon_matrix_status_remark(arena, record));
+    cli_doctor_report(doctor, CLI_HEALTH_WARNING, retest(doctor, record),
+                      "no model is qualified for %s (%s: %s, %s)", workflow,
+                      tenon_label(record, "model"), tenon_label(record, "state"),
+                      tenon_matrix_status_remark(arena, record));
     return false;
 }
 
@@ -147,19 +148,19 @@ static void check_records(cli_doctor *doctor, const tenon_json *records)
          record++) {
         const char *reason = retest_reason(record);
         if (reason)
-            cli_doctor_say(doctor,
-                           is_in_state(record, "stale") ? CLI_HEALTH_FAILURE : CLI_HEALTH_WARNING,
-                           retest(doctor, record), "the record of %s for %s %s (%s)",
-                           tenon_label(record, "model"), tenon_label(record, "workflow"), reason,
-                           tenon_matrix_status_remark(&doctor->cli->arena, record));
+            cli_doctor_report(
+                doctor, is_in_state(record, "stale") ? CLI_HEALTH_FAILURE : CLI_HEALTH_WARNING,
+                retest(doctor, record), "the record of %s for %s %s (%s)",
+                tenon_label(record, "model"), tenon_label(record, "workflow"), reason,
+                tenon_matrix_status_remark(&doctor->cli->arena, record));
         all_fine &= check_workflow(doctor, records, record) && !reason;
         qualified += is_in_state(record, "qualified");
     }
     if (records->len == 0)
-        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "no model has been tested");
+        cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "no model has been tested");
     else if (all_fine)
-        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "no record is stale, and %zu of %zu qualify",
-                       qualified, (size_t)records->len);
+        cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "no record is stale, and %zu of %zu qualify",
+                          qualified, (size_t)records->len);
 }
 
 static bool lists_model(const tenon_contract *contract, const char *model)
@@ -187,10 +188,10 @@ static void check_gate(cli_doctor *doctor, const tenon_contract *contract)
             lists_model(contract, tenon_label(&records.items[i], "model")))
             return;
     }
-    cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
-                   tenon_arena_printf(arena, "run `tenon test %s`",
-                                      tenon_shell_word(arena, contract->source->name)),
-                   "%s is qualified_only, and none of its models is qualified", contract->name);
+    cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
+                      tenon_arena_printf(arena, "run `tenon test %s`",
+                                         tenon_shell_word(arena, contract->source->name)),
+                      "%s is qualified_only, and none of its models is qualified", contract->name);
 }
 
 void cli_check_matrix(cli_doctor *doctor)
@@ -205,8 +206,8 @@ void cli_check_matrix(cli_doctor *doctor)
             TENON_OK)
             check_records(doctor, &records);
         else
-            cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "set TENON_STORE to a new file", "%s",
-                           cli->err.message);
+            cli_doctor_report(doctor, CLI_HEALTH_FAILURE, "set TENON_STORE to a new file", "%s",
+                              cli->err.message);
     }
     for (size_t i = 0; i < doctor->matrix.contract_count; i++) {
         if (doctor->matrix.contracts[i]->policy.qualified_only)

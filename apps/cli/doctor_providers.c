@@ -8,37 +8,37 @@ enum {
     LISTING_TIMEOUT_MS = 5000
 };
 
-#define SAY(...) tenon_arena_printf(&doctor->cli->arena, __VA_ARGS__)
+#define FORMAT(...) tenon_arena_printf(&doctor->cli->arena, __VA_ARGS__)
 
-static cli_patient *patient_of(cli_doctor *doctor, const tenon_provider *provider)
+static cli_provider_check *check_of(cli_doctor *doctor, const tenon_provider *provider)
 {
-    for (size_t i = 0; i < doctor->patients.count; i++) {
-        if (doctor->patients.items[i].listing.provider == provider)
-            return &doctor->patients.items[i];
+    for (size_t i = 0; i < doctor->providers.count; i++) {
+        if (doctor->providers.items[i].listing.provider == provider)
+            return &doctor->providers.items[i];
     }
-    cli_patient *added = TENON_PUSH(&doctor->cli->arena, &doctor->patients);
+    cli_provider_check *added = TENON_PUSH(&doctor->cli->arena, &doctor->providers);
     if (added)
         added->listing.provider = provider;
     return added;
 }
 
-static void admit_model(cli_doctor *doctor, const char *id)
+static void add_model(cli_doctor *doctor, const char *id)
 {
     cli_session *cli = doctor->cli;
     const tenon_model *model;
     if (tenon_catalog_model(&model, &cli->arena, doctor->config->catalog, id, &cli->err) !=
         TENON_OK) {
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
-                       "correct the model's name, or add its provider to the configuration", "%s",
-                       cli->err.message);
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
+                          "correct the model's name, or add its provider to the configuration",
+                          "%s", cli->err.message);
         return;
     }
     const char *retirement = tenon_model_retirement(&cli->arena, doctor->config->catalog, model);
     if (retirement)
-        cli_doctor_say(doctor, CLI_HEALTH_WARNING, "move to a newer model, and test it", "%s",
-                       retirement);
-    cli_patient *patient = patient_of(doctor, model->provider);
-    const char **slot = patient ? TENON_PUSH(&cli->arena, &patient->models) : NULL;
+        cli_doctor_report(doctor, CLI_HEALTH_WARNING, "move to a newer model, and test it", "%s",
+                          retirement);
+    cli_provider_check *checked = check_of(doctor, model->provider);
+    const char **slot = checked ? TENON_PUSH(&cli->arena, &checked->models) : NULL;
     if (slot)
         *slot = model->name;
 }
@@ -54,11 +54,12 @@ static bool is_set_up(tenon_arena *arena, const tenon_provider *provider)
            (provider->base_url_env && tenon_config_variable(arena, provider->base_url_env));
 }
 
-/* Another way in to the same account, as Responses is to Chat Completions. */
+/* Whether the provider is another API of an account that is already listed, as Responses is of Chat
+ * Completions. */
 static bool repeats_another(const cli_doctor *doctor, const tenon_provider *provider)
 {
-    for (size_t i = 0; i < doctor->patients.count; i++) {
-        const tenon_provider *other = doctor->patients.items[i].listing.provider;
+    for (size_t i = 0; i < doctor->providers.count; i++) {
+        const tenon_provider *other = doctor->providers.items[i].listing.provider;
         if (provider->base_url_env && !provider->base_url_is_configured &&
             tenon_str_is(tenon_str_of(other->base_url_env), provider->base_url_env))
             return true;
@@ -67,43 +68,44 @@ static bool repeats_another(const cli_doctor *doctor, const tenon_provider *prov
 }
 
 /* Once models are named, a provider that none of them uses cannot be what is wrong. */
-static void admit_all(cli_doctor *doctor)
+static void add_providers(cli_doctor *doctor)
 {
     const tenon_config *config = doctor->config;
     bool named = doctor->models.count > 0;
     for (size_t i = 0; i < doctor->models.count; i++)
-        admit_model(doctor, doctor->models.items[i]);
+        add_model(doctor, doctor->models.items[i]);
     if (!named && config->default_model)
-        admit_model(doctor, config->default_model);
-    if (named && (doctor->cli->operands.count > 0 || doctor->models_given))
+        add_model(doctor, config->default_model);
+    if ((named || config->default_model) &&
+        (doctor->cli->operands.count > 0 || doctor->models_given))
         return;
     const tenon_provider *provider;
     for (size_t i = 0; (provider = tenon_catalog_provider_at(config->catalog, i)); i++) {
         bool set_up = is_set_up(&doctor->cli->arena, provider);
-        bool found_unasked = provider->key_optional && provider->default_model;
-        if ((!set_up && !found_unasked) || repeats_another(doctor, provider))
+        bool is_discoverable = provider->key_optional && provider->default_model;
+        if ((!set_up && !is_discoverable) || repeats_another(doctor, provider))
             continue;
-        cli_patient *patient = patient_of(doctor, provider);
-        if (patient)
-            patient->optional = !set_up && patient->models.count == 0;
+        cli_provider_check *checked = check_of(doctor, provider);
+        if (checked)
+            checked->optional = !set_up && checked->models.count == 0;
     }
 }
 
 void cli_check_keys(cli_doctor *doctor)
 {
     cli_session *cli = doctor->cli;
-    admit_all(doctor);
-    for (size_t i = 0; i < doctor->patients.count; i++) {
-        tenon_model_listing *listing = &doctor->patients.items[i].listing;
+    add_providers(doctor);
+    for (size_t i = 0; i < doctor->providers.count; i++) {
+        tenon_model_listing *listing = &doctor->providers.items[i].listing;
         if (tenon_config_endpoint(&listing->endpoint, &cli->arena, doctor->config,
                                   listing->provider, doctor->base_url, &cli->err) != TENON_OK) {
             listing->endpoint = NULL;
-            cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
-                           "set what it names in the environment, or in the configuration", "%s",
-                           cli->err.message);
+            cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
+                              "set what it names in the environment, or in the configuration", "%s",
+                              cli->err.message);
         } else if (listing->endpoint->key_variable) {
-            cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s has its key from %s",
-                           listing->provider->name, listing->endpoint->key_variable);
+            cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "%s has its key from %s",
+                              listing->provider->name, listing->endpoint->key_variable);
         }
     }
 }
@@ -115,38 +117,38 @@ static const char *how_to_get(cli_doctor *doctor, const tenon_model_listing *lis
     for (size_t i = 0; i < listing->models.len; i++)
         tenon_suggestion_offer(&near, listing->models.items[i].text);
     const char *fetch = tenon_adapter_find(listing->provider->wire)->fetch_command;
-    const char *fix =
-        fetch ? SAY("run `%s %s`", fetch, name) : "correct the name, or get this key access to it";
-    return near.best ? SAY("%s; or did you mean %s/%s?", fix, listing->provider->name, near.best)
+    const char *fix = fetch ? FORMAT("run `%s %s`", fetch, name)
+                            : "correct the name, or get this key access to it";
+    return near.best ? FORMAT("%s; or did you mean %s/%s?", fix, listing->provider->name, near.best)
                      : fix;
 }
 
-static void check_models(cli_doctor *doctor, const cli_patient *patient)
+static void check_models(cli_doctor *doctor, const cli_provider_check *checked)
 {
-    const tenon_model_listing *listing = &patient->listing;
+    const tenon_model_listing *listing = &checked->listing;
     const char *provider = listing->provider->name;
-    if (patient->models.count == 0 && listing->models.len == 0 && listing->provider->default_model)
-        cli_doctor_say(doctor,
-                       patient->optional && doctor->patients.count > 1 ? CLI_HEALTH_WARNING
-                                                                       : CLI_HEALTH_FAILURE,
-                       how_to_get(doctor, listing, listing->provider->default_model),
-                       "%s has no model", provider);
-    for (size_t i = 0; i < patient->models.count; i++) {
-        const char *name = patient->models.items[i];
+    if (checked->models.count == 0 && listing->models.len == 0 && listing->provider->default_model)
+        cli_doctor_report(doctor,
+                          checked->optional && doctor->providers.count > 1 ? CLI_HEALTH_WARNING
+                                                                           : CLI_HEALTH_FAILURE,
+                          how_to_get(doctor, listing, listing->provider->default_model),
+                          "%s has no model", provider);
+    for (size_t i = 0; i < checked->models.count; i++) {
+        const char *name = checked->models.items[i];
         if (tenon_model_listing_has(listing, name))
-            cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s has %s", provider, name);
+            cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "%s has %s", provider, name);
         else if (listing->complete)
-            cli_doctor_say(doctor, CLI_HEALTH_FAILURE, how_to_get(doctor, listing, name),
-                           "%s does not have %s", provider, name);
+            cli_doctor_report(doctor, CLI_HEALTH_FAILURE, how_to_get(doctor, listing, name),
+                              "%s does not have %s", provider, name);
         else if (!doctor->live)
-            cli_doctor_say(doctor, CLI_HEALTH_WARNING, "try it with `tenon doctor --live`",
-                           "%s does not list %s, but may serve it", provider, name);
+            cli_doctor_report(doctor, CLI_HEALTH_WARNING, "try it with `tenon doctor --live`",
+                              "%s does not list %s, but may serve it", provider, name);
     }
 }
 
-static void check_provider(cli_doctor *doctor, cli_patient *patient)
+static void check_provider(cli_doctor *doctor, cli_provider_check *checked)
 {
-    const tenon_model_listing *listing = &patient->listing;
+    const tenon_model_listing *listing = &checked->listing;
     const char *name = listing->provider->name;
     const char *url = listing->endpoint->shown_url;
     const char *key = listing->endpoint->key_variable;
@@ -154,71 +156,72 @@ static void check_provider(cli_doctor *doctor, cli_patient *patient)
         doctor->base_url ? "--base-url"
         : listing->provider->base_url_env && !listing->provider->base_url_is_configured
             ? listing->provider->base_url_env
-            : SAY("providers.%s.base_url", name);
+            : FORMAT("providers.%s.base_url", name);
     int http = listing->http_status;
     if (http == 0) {
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
-                       SAY("%s, or correct %s",
-                           listing->provider->key_optional ? "start its server"
-                                                           : "check the network and any proxy",
-                           setting),
-                       "%s: %s", name, listing->failure);
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
+                          FORMAT("%s, or correct %s",
+                                 listing->provider->key_optional
+                                     ? "start its server"
+                                     : "check the network and any proxy",
+                                 setting),
+                          "%s: %s", name, listing->failure);
     } else if (listing->header_variable) {
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
-                       SAY("set or correct %s", listing->header_variable),
-                       "%s at %s says that a header is missing or wrong", name, url);
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
+                          FORMAT("set or correct %s", listing->header_variable),
+                          "%s at %s says that a header is missing or wrong", name, url);
     } else if (listing->key_refused) {
-        cli_doctor_say(
+        cli_doctor_report(
             doctor, CLI_HEALTH_FAILURE,
-            SAY("put a valid key in %s", key ? key : "the variable that api_key_env names"),
+            FORMAT("put a valid key in %s", key ? key : "the variable that api_key_env names"),
             "%s at %s does not accept the key", name, url);
     } else if (http / 100 == 3 || http == 429 || (http / 100 == 5 && http != 501)) {
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
-                       http / 100 == 3 ? SAY("set %s to the final address", setting)
-                                       : "wait, and check the provider's status and your quota",
-                       "%s at %s answers with HTTP %d", name, url, http);
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
+                          http / 100 == 3 ? FORMAT("set %s to the final address", setting)
+                                          : "wait, and check the provider's status and your quota",
+                          "%s at %s answers with HTTP %d", name, url, http);
     } else if (listing->models.type != TENON_JSON_ARRAY) {
-        patient->answers = true;
-        cli_doctor_say(doctor, CLI_HEALTH_WARNING,
-                       doctor->live
-                           ? SAY("check %s if the live call below fails", setting)
-                           : SAY("check %s; `tenon doctor --live` makes a real call", setting),
-                       "%s at %s answers, but with no list of models (HTTP %d)", name, url, http);
+        checked->answers = true;
+        cli_doctor_report(
+            doctor, CLI_HEALTH_WARNING,
+            doctor->live ? FORMAT("check %s if the live call below fails", setting)
+                         : FORMAT("check %s; `tenon doctor --live` makes a real call", setting),
+            "%s at %s answers, but with no list of models (HTTP %d)", name, url, http);
     } else {
-        patient->answers = true;
-        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s at %s answers", name, url);
-        check_models(doctor, patient);
+        checked->answers = true;
+        cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "%s at %s answers", name, url);
+        check_models(doctor, checked);
     }
 }
 
 void cli_check_providers(cli_doctor *doctor)
 {
     cli_session *cli = doctor->cli;
-    size_t count = doctor->patients.count;
+    size_t count = doctor->providers.count;
     tenon_model_listing **listings =
         tenon_arena_array(&cli->arena, count + 1, sizeof(tenon_model_listing *));
     if (!listings)
         return;
     for (size_t i = 0; i < count; i++)
-        listings[i] = &doctor->patients.items[i].listing;
+        listings[i] = &doctor->providers.items[i].listing;
     if (tenon_model_listings_fetch(listings, count, &cli->arena, LISTING_TIMEOUT_MS, &cli->err) !=
         TENON_OK) {
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "check the providers in the configuration", "%s",
-                       cli->err.message);
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE, "check the providers in the configuration",
+                          "%s", cli->err.message);
         return;
     }
     size_t absent = 0;
-    for (cli_patient *patient = doctor->patients.items;
-         count > 0 && patient < doctor->patients.items + count; patient++) {
-        if (patient->optional && patient->listing.http_status == 0)
+    for (cli_provider_check *checked = doctor->providers.items;
+         count > 0 && checked < doctor->providers.items + count; checked++) {
+        if (checked->optional && checked->listing.http_status == 0)
             absent++;
-        else if (patient->listing.endpoint)
-            check_provider(doctor, patient);
+        else if (checked->listing.endpoint)
+            check_provider(doctor, checked);
     }
     if (absent == count && doctor->models.count == 0)
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
-                       "start Ollama, or set a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY",
-                       "no provider is set up");
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
+                          "start Ollama, or set a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY",
+                          "no provider is set up");
 }
 
 static const char live_contract[] =
@@ -255,27 +258,28 @@ static void check_call(cli_doctor *doctor, tenon_client *client, const char *mod
 {
     tenon_result *result = NULL;
     if (call_model(&result, doctor, client, model) != TENON_OK) {
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "correct what it names", "%s: %s", model,
-                       doctor->cli->err.message);
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE, "correct what it names", "%s: %s", model,
+                          doctor->cli->err.message);
         return;
     }
     const tenon_attempt *answer = result->answer;
     if (answer->outcome == TENON_OUTCOME_OK)
-        cli_doctor_say(doctor, CLI_HEALTH_OK, NULL, "%s gave a valid answer in %s mode, in %s",
-                       model, tenon_mode_name(answer->mode),
-                       tenon_show_ms(&doctor->cli->arena, (double)result->latency_ms));
+        cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "%s gave a valid answer in %s mode, in %s",
+                          model, tenon_mode_name(answer->mode),
+                          tenon_show_ms(&doctor->cli->arena, (double)result->latency_ms));
     else
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE,
-                       answer->outcome == TENON_OUTCOME_PROVIDER_ERROR
-                           ? "check the model's name, the base URL and the account"
-                           : "choose another model, or another `mode` for this one",
-                       "%s gave %s: %s", model, tenon_outcome_name(answer->outcome),
-                       answer->errors.count > 0 ? answer->errors.items[0].message : "");
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
+                          answer->outcome == TENON_OUTCOME_PROVIDER_ERROR
+                              ? "check the model's name, the base URL and the account"
+                              : "choose another model, or another `mode` for this one",
+                          "%s gave %s: %s", model, tenon_outcome_name(answer->outcome),
+                          answer->errors.count > 0 ? answer->errors.items[0].message : "");
     tenon_result_free(result);
 }
 
-/* Never the first of a vendor's list, which could be its dearest. */
-static const char *unasked_model(const tenon_model_listing *listing)
+/* The model to call when none is named. It is never the first of a vendor's list, which could be
+ * its most expensive. */
+static const char *model_to_call(const tenon_model_listing *listing)
 {
     const char *usual = listing->provider->default_model;
     if (!listing->provider->key_optional || (usual && tenon_model_listing_has(listing, usual)))
@@ -290,23 +294,24 @@ void cli_check_live(cli_doctor *doctor)
     if (!doctor->live)
         return;
     if (tenon_client_new(&client, cli->config_path, &cli->err) != TENON_OK) {
-        cli_doctor_say(doctor, CLI_HEALTH_FAILURE, "correct what it names", "%s", cli->err.message);
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE, "correct what it names", "%s",
+                          cli->err.message);
         return;
     }
-    for (size_t i = 0; i < doctor->patients.count; i++) {
-        const cli_patient *patient = &doctor->patients.items[i];
-        const char *provider = patient->listing.provider->name;
-        const char *unasked = unasked_model(&patient->listing);
-        if (!patient->answers)
+    for (size_t i = 0; i < doctor->providers.count; i++) {
+        const cli_provider_check *checked = &doctor->providers.items[i];
+        const char *provider = checked->listing.provider->name;
+        const char *fallback = model_to_call(&checked->listing);
+        if (!checked->answers)
             continue;
-        for (size_t at = 0; at < patient->models.count; at++)
-            check_call(doctor, client, SAY("%s/%s", provider, patient->models.items[at]));
-        if (patient->models.count == 0 && unasked)
-            check_call(doctor, client, SAY("%s/%s", provider, unasked));
-        else if (patient->models.count == 0)
-            cli_doctor_say(doctor, CLI_HEALTH_WARNING,
-                           SAY("name one with --model %s/NAME", provider),
-                           "%s has no default model to call", provider);
+        for (size_t at = 0; at < checked->models.count; at++)
+            check_call(doctor, client, FORMAT("%s/%s", provider, checked->models.items[at]));
+        if (checked->models.count == 0 && fallback)
+            check_call(doctor, client, FORMAT("%s/%s", provider, fallback));
+        else if (checked->models.count == 0)
+            cli_doctor_report(doctor, CLI_HEALTH_WARNING,
+                              FORMAT("name one with --model %s/NAME", provider),
+                              "%s has no default model to call", provider);
     }
     tenon_client_free(client);
 }

@@ -132,13 +132,15 @@ static int run(cli_session *cli)
     };
     keys_command command = {0};
     const cli_option options[] = {
-        {"contract", 0, "PATTERN", "it may use this NAME or NAME@VERSION; repeatable",
+        {"contract", 0, "PATTERN",
+         "let the key use this NAME or NAME@VERSION; repeat it for several",
          .list = &command.contracts},
-        {"model", 'm', "PATTERN", "it may call this PROVIDER/MODEL, ungated; repeatable",
+        {"model", 'm', "PATTERN",
+         "let the key call this PROVIDER/MODEL directly, without the gate; repeat it for several",
          .list = &command.models},
-        {"rate", 0, "N", "requests a minute, on each replica (default: no limit)",
+        {"rate", 0, "N", "allow the key N requests a minute on each replica (default: no limit)",
          .value = &command.rate},
-        {"monitor", 0, NULL, "it sees every tenant's metrics and reports",
+        {"monitor", 0, NULL, "let the key see every tenant's metrics and reports",
          .flag = &command.monitor},
         {0},
     };
@@ -150,9 +152,9 @@ const cli_command cli_keys_command = {
     .summary = "Manage the API keys of the gateway's tenants",
     .usage = "[ACTION] [OPTIONS]",
     .details = "Once the store holds a key, `tenon serve` asks every client for one.\n\n"
-               "  list        every key, without its secret (the default)\n"
-               "  add TENANT  make a key and print it, this once\n"
-               "  revoke ID   end a key; running gateways notice within seconds\n",
+               "  list        show every key, without its secret (the default)\n"
+               "  add TENANT  make a key and print its secret, which is never shown again\n"
+               "  revoke ID   revoke a key; running gateways notice within seconds\n",
     .example = "tenon keys add support --contract support_triage --rate 600\n"
                "tenon keys add research --contract '*' --model 'anthropic/*'\n",
     .run = run,

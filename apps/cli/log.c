@@ -79,7 +79,8 @@ static int run(cli_session *cli)
     };
     log_command command = {.arena = &cli->arena, .rows = tenon_json_array()};
     const cli_option options[] = {
-        {"limit", 'n', "N", "list at most N (default " DEFAULT_LIMIT ", or all with --json)",
+        {"limit", 'n', "N",
+         "list at most N requests (default " DEFAULT_LIMIT ", or all with --json)",
          .value = &command.limit},
         {0},
     };
@@ -90,7 +91,7 @@ const cli_command cli_log_command = {
     .name = "log",
     .summary = "List past requests, or remove old ones",
     .usage = "[list|prune] [OPTIONS]",
-    .details = "  list   newest first (the default); --json gives every field, one request a line\n"
+    .details = "  list   show the newest requests (the default); --json prints every field\n"
                "  prune  remove the rows that are older than --before\n",
     .example = "tenon log --workflow support_triage --since 12h\n"
                "tenon log prune --before 90d\n",

@@ -7,7 +7,7 @@ static void write_text(FILE *page, const char *text)
 {
     for (const char *at = text; *at; at++) {
         if (at == text || at[-1] == '\n')
-            fputs("\\&", page); /* so that a leading dot is no request */
+            fputs("\\&", page); /* so that roff does not read a leading dot as a command */
         const char *escape = *at == '\\'   ? "\\e"
                              : *at == '-'  ? "\\-"
                              : *at == '\'' ? "\\(aq"

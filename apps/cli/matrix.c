@@ -178,9 +178,9 @@ static int run(cli_session *cli)
         {"list", list}, {"export", export}, {"import", import}, {"remove", remove_records}};
     matrix_command command = {.cli = cli};
     const cli_option options[] = {
-        {"workflow", 'w', "NAME", "only this contract's", .value = &command.listing.workflow},
-        {"model", 'm', "PROVIDER/MODEL", "only this model's", .value = &command.model},
-        {"all", 0, NULL, "also the stale records that a later test has replaced",
+        {"workflow", 'w', "NAME", "include only this workflow", .value = &command.listing.workflow},
+        {"model", 'm', "PROVIDER/MODEL", "include only this model", .value = &command.model},
+        {"all", 0, NULL, "include the records that another test has replaced",
          .flag = &command.listing.superseded},
         {"json", 0, NULL, "print JSON", .flag = &command.json},
         {0},
@@ -207,9 +207,10 @@ const cli_command cli_matrix_command = {
     .summary = "Show, export or import which models are qualified",
     .usage = "[list|export|import|remove] [FILE...] [OPTIONS]",
     .details =
-        "  list [CONTRACT...]    the records, and whether each is still fresh (the default)\n"
-        "  export [CONTRACT...]  print them as JSON, to keep in git\n"
-        "  import FILE...        add exported records; of two for one test, the later stays\n"
+        "  list [CONTRACT...]    show the records, and whether each still counts (the default)\n"
+        "  export [CONTRACT...]  print the records as JSON, for example to keep in git\n"
+        "  import FILE...        add exported or hand-written records; a later test is never "
+        "undone\n"
         "  remove                delete the records of --workflow, or of one --model in it\n",
     .example = "tenon matrix\n"
                "tenon matrix export > matrix.json\n"

@@ -24,17 +24,20 @@ static const char *flag_name(tenon_arena *arena, const char *key)
 const cli_option *cli_model_option_table(cli_session *cli, cli_model_options *values)
 {
     const cli_option fixed[] = {
-        {"model", 'm', "PROVIDER/MODEL", "repeat it for a fallback order", .list = &values->models},
-        {"base-url", 0, "URL", "as the vendor's variable would give it",
+        {"model", 'm', "PROVIDER/MODEL",
+         "use this model; repeat the option for several, in fallback order",
+         .list = &values->models},
+        {"base-url", 0, "URL", "reach the model's provider at this URL",
          .value = &values->base_url},
         {"param", 0, "NAME=VALUE", "override one of the contract's params",
          .list = &values->params},
         {"var", 0, "NAME=VALUE", "fill {{vars.NAME}} in the prompt", .list = &values->vars},
-        {"context", 0, "FILE", "JSON or YAML that rules read as `context`",
+        {"context", 0, "FILE", "give rules this JSON or YAML file as `context`",
          .value = &values->context_path},
-        {"tenant", 0, "NAME", "whose cache, queue and log rows these are",
-         .value = &values->tenant},
-        {"cache", 0, "USE", "on, valid (skip degraded replies), refresh or off",
+        {"tenant", 0, "NAME", "use this tenant's cache, queue and log", .value = &values->tenant},
+        {"cache", 0, "USE",
+         "choose how the cache is used: on, valid (ignore degraded replies), refresh (write but do "
+         "not read) or off",
          .value = &values->cache},
     };
     size_t key_count = count_policy_keys();

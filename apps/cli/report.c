@@ -113,12 +113,16 @@ static int run(cli_session *cli)
     const char *review_cost = NULL;
     bool json = false;
     const cli_option options[] = {
-        {"html", 0, "FILE", "write one self-contained page; - for standard output", .value = &html},
-        {"since", 0, "WHEN", "only from this time on: 12h, 30d, 2026-01-31", .value = &since},
-        {"before", 0, "WHEN", "only what is older", .value = &before},
-        {"workflow", 'w', "NAME", "only this contract's", .value = &wanted.matrix.workflow},
-        {"tenant", 0, "NAME", "only this tenant's", .value = &wanted.matrix.tenant},
-        {"review-cost-usd", 0, "USD", "of a case sent to a person (default: each contract's own)",
+        {"html", 0, "FILE", "write the report as one HTML page; use - for standard output",
+         .value = &html},
+        {"since", 0, "WHEN",
+         "include only requests from this time on, such as 12h, 30d or 2026-01-31",
+         .value = &since},
+        {"before", 0, "WHEN", "include only requests older than this", .value = &before},
+        {"workflow", 'w', "NAME", "include only this workflow", .value = &wanted.matrix.workflow},
+        {"tenant", 0, "NAME", "include only this tenant", .value = &wanted.matrix.tenant},
+        {"review-cost-usd", 0, "USD",
+         "count this cost for each case that goes to a person (default: each contract's own)",
          .value = &review_cost},
         {"json", 0, NULL, "print JSON", .flag = &json},
         {0},

@@ -152,8 +152,8 @@ static int run(cli_session *cli)
 {
     run_options values = {0};
     const cli_option options[] = {
-        {"text", 't', "TEXT", "the input, instead of FILE", .value = &values.text},
-        {"attach", 'a', "FILE", "attach an image or a PDF; repeatable",
+        {"text", 't', "TEXT", "use TEXT as the input, instead of a file", .value = &values.text},
+        {"attach", 'a', "FILE", "attach an image or a PDF; repeat the option for several",
          .list = &values.attachments},
         {"json", 0, NULL, "print the whole result, whatever its status", .flag = &values.json},
         {"stream", 0, NULL, "print finished parts as they arrive, then the result, as JSON Lines",
@@ -176,9 +176,9 @@ const cli_command cli_run_command = {
     .name = "run",
     .summary = "Get one validated answer from a model",
     .usage = "CONTRACT [FILE] [OPTIONS]",
-    .details =
-        "The input is FILE (text, an image or a PDF), --text, or standard input.\n"
-        "Exit codes: 0 ok, 1 invalid, 2 bad usage, 3 refusal, 4 truncated, 5 provider_error.\n",
+    .details = "The input is FILE (text, an image or a PDF), --text, or standard input.\n"
+               "The exit code is 0 for a valid answer, 1 for an invalid one, 2 for bad usage,\n"
+               "3 for a refusal, 4 for a truncated reply and 5 for a provider error.\n",
     .example = "tenon run examples/triage.yaml examples/ticket.txt --model ollama/qwen2.5:1.5b\n",
     .run = run,
 };

@@ -69,11 +69,11 @@ int cli_run_action(cli_session *cli, const cli_action *actions, const cli_option
                    cli_store_options *values, void *data)
 {
     const cli_option shared[] = {
-        {"workflow", 'w', "NAME", "only this contract's", .value = &values->workflow},
-        {"tenant", 0, "NAME", "only this tenant's", .value = &values->tenant},
-        {"since", 0, "WHEN", "only from this time on: 12h, 30d, 2026-01-31",
+        {"workflow", 'w', "NAME", "include only this workflow", .value = &values->workflow},
+        {"tenant", 0, "NAME", "include only this tenant", .value = &values->tenant},
+        {"since", 0, "WHEN", "include only rows from this time on, such as 12h, 30d or 2026-01-31",
          .value = &values->since},
-        {"before", 0, "WHEN", "only what is older", .value = &values->before},
+        {"before", 0, "WHEN", "include only rows older than this", .value = &values->before},
         {"json", 0, NULL, "print JSON", .flag = &values->json},
         {0},
     };

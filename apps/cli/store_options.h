@@ -9,8 +9,8 @@
 /** Load the configuration and open its store, for as long as the session. `config` may be NULL. */
 tenon_status cli_open_store(tenon_store **out, const tenon_config **config, cli_session *cli);
 
-/** Read the value of `option` as Unix milliseconds: an age such as 90m, 12h, 30d or 2w, a date, or
- * an RFC 3339 time. What names no offset is UTC. */
+/** Read the value of `option` as Unix milliseconds. It may be an age such as 90m, 12h, 30d or 2w, a
+ * date, or an RFC 3339 time. A time without an offset is UTC. */
 tenon_status cli_time(int64_t *out, cli_session *cli, const char *option, const char *text);
 
 typedef struct cli_store_options {

@@ -178,7 +178,7 @@ static size_t uses_of_stdin(const cli_list *operands, const char *context_path)
     return uses;
 }
 
-/* As when the operands are swapped, or the schema sits inside a tool's definition. */
+/* This happens when the operands are swapped, or the schema is inside a tool's definition. */
 static bool checks_nothing_by_mistake(const tenon_contract *contract)
 {
     const tenon_schema_node *root = contract->schema->root;
@@ -194,16 +194,19 @@ static int run(cli_session *cli)
     const char *draft = NULL;
     cli_list refs = {0};
     const cli_option options[] = {
-        {"jsonl", 0, NULL, "each line is a document (implied by .jsonl and .ndjson)",
+        {"jsonl", 0, NULL,
+         "read each line as a document (the default for .jsonl and .ndjson files)",
          .flag = &v.jsonl},
         {"json", 0, NULL, "print one JSON verdict a line", .flag = &v.json},
-        {"quiet", 'q', NULL, "print no verdicts; the exit code says it all", .flag = &v.quiet},
-        {"context", 0, "FILE", "the JSON or YAML that rules see as `context`",
+        {"quiet", 'q', NULL, "print nothing, and report only by the exit code", .flag = &v.quiet},
+        {"context", 0, "FILE", "give rules this JSON or YAML file as `context`",
          .value = &context_path},
-        {"draft", 0, "DRAFT", "for a schema that names none: 4, 6, 7, 2019-09 or 2020-12 (default)",
+        {"draft", 0, "DRAFT",
+         "read a schema that names no draft as 4, 6, 7, 2019-09 or 2020-12 (the default)",
          .value = &draft},
         {"no-formats", 0, NULL, "treat `format` as a comment", .flag = &schema.no_formats},
-        {"ref", 0, "URI=PATH", "map a URI to a file, or a prefix to a folder; repeatable",
+        {"ref", 0, "URI=PATH",
+         "read a referenced URI from a file, or a URI prefix from a folder; repeat it for several",
          .list = &refs},
         {0},
     };
@@ -242,9 +245,10 @@ const cli_command cli_validate_command = {
     .name = "validate",
     .summary = "Check JSON documents against a contract or a JSON Schema",
     .usage = "CONTRACT [FILE...] [OPTIONS]",
-    .details = "Reads standard input when no FILE is given. References are never fetched.\n"
-               "Exits with 0 if every document is valid, 1 if one is not, and 2 if the contract\n"
-               "or a file cannot be read.\n",
+    .details =
+        "It reads standard input when no FILE is given. References are never fetched.\n"
+        "The exit code is 0 if every document is valid, 1 if one is not, and 2 if the contract\n"
+        "or a file cannot be read.\n",
     .example = "tenon validate triage.yaml answer.json\n"
                "tenon validate schema.json --jsonl --json < answers.log\n",
     .run = run,

@@ -5,17 +5,17 @@
 #include "client/model_order.h"
 #include "net/clock.h"
 
-/* By the age of the engine's copy of the matrix. */
+/* Thresholds on the age of the engine's copy of the matrix. */
 enum {
-    REFUSES_MS = 100,  /* an older copy turns no request away: a test may have just passed */
-    REREAD_MS = 1000,  /* from then on it is read again, while requests go ahead */
-    TRUSTED_MS = 5000, /* from then on they wait for that */
+    CAN_REFUSE_MS = 100, /* an older copy refuses no request, as a test may have just passed */
+    REREAD_MS = 1000,    /* an older copy is read again, while requests go ahead */
+    TRUSTED_MS = 5000,   /* with an older copy, requests wait for that read */
 };
 
-/* How long they wait. */
+/* How long a request waits for the read. */
 enum {
-    WITH_A_COPY_MS = 1000,
-    BEYOND_A_LOCK_MS = 2000,
+    WAIT_WITH_COPY_MS = 1000,
+    WAIT_PAST_LOCK_MS = 2000,
 };
 
 static const tenon_matrix no_records;
@@ -28,7 +28,7 @@ static void decide(tenon_gate *gate, const tenon_matrix *matrix)
     gate->resume(gate->data, status == TENON_OK ? NULL : &error);
 }
 
-static void do_without(tenon_gate *gate, const char *cause)
+static void decide_without_matrix(tenon_gate *gate, const char *cause)
 {
     const tenon_request *request = gate->plan->setup.request;
     if (!request->policy.qualified_only) {
@@ -47,7 +47,7 @@ static bool has_copy(const tenon_cached_matrix *cached, int64_t now_ms, int64_t 
     return cached->filled && now_ms - cached->filled_ms < younger_than_ms;
 }
 
-static void go_on(void *data)
+static void stop_waiting(void *data)
 {
     tenon_gate *gate = data;
     const tenon_cached_matrix *cached = gate->cached;
@@ -57,39 +57,40 @@ static void go_on(void *data)
     if (has_copy(cached, now_ms, TENON_CACHED_MATRIX_TTL_MS))
         decide(gate, &cached->matrix);
     else
-        do_without(gate, cached->reading ? "the store did not answer in time"
-                                         : cached->job.error.message);
+        decide_without_matrix(gate, cached->reading ? "the store did not answer in time"
+                                                    : cached->job.error.message);
 }
 
-static void on_impatience(evutil_socket_t unused, short events, void *gate)
+static void on_timeout(evutil_socket_t unused, short events, void *gate)
 {
     (void)unused;
     (void)events;
-    go_on(gate);
+    stop_waiting(gate);
 }
 
-/* Counted from the start of the read, so that a store that hangs delays only the first requests. */
-static int64_t patience_left(const tenon_gate *gate, int64_t now_ms)
+/* The wait counts from the start of the read, so a store that hangs delays only the first requests.
+ */
+static int64_t wait_left_ms(const tenon_gate *gate, int64_t now_ms)
 {
     const tenon_cached_matrix *cached = gate->cached;
-    int64_t whole = has_copy(cached, now_ms, TENON_CACHED_MATRIX_TTL_MS)
-                        ? WITH_A_COPY_MS
-                        : gate->engine->config->store_wait_ms + BEYOND_A_LOCK_MS;
-    int64_t left = cached->asked_ms + whole - now_ms;
-    int64_t share = (int64_t)(gate->plan->setup.request->policy.timeout_seconds * 1000 / 2);
-    return !cached->reading ? 0 : left < share ? left : share;
+    int64_t allowed = has_copy(cached, now_ms, TENON_CACHED_MATRIX_TTL_MS)
+                          ? WAIT_WITH_COPY_MS
+                          : gate->engine->config->store_wait_ms + WAIT_PAST_LOCK_MS;
+    int64_t left = cached->asked_ms + allowed - now_ms;
+    int64_t half_deadline = (int64_t)(gate->plan->setup.request->policy.timeout_seconds * 1000 / 2);
+    return !cached->reading ? 0 : left < half_deadline ? left : half_deadline;
 }
 
 static void wait_for_read(tenon_gate *gate, int64_t now_ms)
 {
-    int64_t ms = patience_left(gate, now_ms);
+    int64_t ms = wait_left_ms(gate, now_ms);
     struct timeval interval = tenon_clock_interval(ms > 0 ? ms : 0);
-    gate->patience = ms > 0 ? evtimer_new(gate->engine->base, on_impatience, gate) : NULL;
-    if (!gate->patience || evtimer_add(gate->patience, &interval) != 0) {
-        go_on(gate);
+    gate->timeout = ms > 0 ? evtimer_new(gate->engine->base, on_timeout, gate) : NULL;
+    if (!gate->timeout || evtimer_add(gate->timeout, &interval) != 0) {
+        stop_waiting(gate);
         return;
     }
-    gate->waiter = (tenon_cached_matrix_waiter){.wake = go_on, .data = gate};
+    gate->waiter = (tenon_cached_matrix_waiter){.wake = stop_waiting, .data = gate};
     tenon_cached_matrix_wait(gate->cached, &gate->waiter);
 }
 
@@ -102,24 +103,24 @@ void tenon_gate_enter(tenon_gate *gate)
         return;
     }
     if (!engine->config->store) {
-        do_without(gate, "there is no store; set TENON_STORE to a file");
+        decide_without_matrix(gate, "there is no store; set TENON_STORE to a file");
         return;
     }
     int64_t now_ms = gate->entered_ms = tenon_clock_steady_ms();
     tenon_cached_matrix *cached = gate->cached =
         tenon_matrix_cache_find(&engine->matrix_cache, request->contract->name, now_ms);
     if (!cached) {
-        do_without(gate, "out of memory");
+        decide_without_matrix(gate, "out of memory");
         return;
     }
-    bool will_do = has_copy(cached, now_ms, REFUSES_MS) ||
-                   (has_copy(cached, now_ms, TRUSTED_MS) &&
-                    (!request->policy.qualified_only ||
-                     tenon_model_order_has_qualified(gate->plan, gate->arena, &cached->matrix)));
-    if (!will_do || now_ms - cached->asked_ms >= REREAD_MS)
+    bool is_usable = has_copy(cached, now_ms, CAN_REFUSE_MS) ||
+                     (has_copy(cached, now_ms, TRUSTED_MS) &&
+                      (!request->policy.qualified_only ||
+                       tenon_model_order_has_qualified(gate->plan, gate->arena, &cached->matrix)));
+    if (!is_usable || now_ms - cached->asked_ms >= REREAD_MS)
         tenon_cached_matrix_refresh(cached, tenon_store_writer_worker(engine->store_writer),
                                     now_ms);
-    if (will_do)
+    if (is_usable)
         decide(gate, &cached->matrix);
     else
         wait_for_read(gate, now_ms);
@@ -128,7 +129,7 @@ void tenon_gate_enter(tenon_gate *gate)
 void tenon_gate_leave(tenon_gate *gate)
 {
     tenon_cached_matrix_leave(&gate->waiter);
-    if (gate->patience)
-        event_free(gate->patience);
-    gate->patience = NULL;
+    if (gate->timeout)
+        event_free(gate->timeout);
+    gate->timeout = NULL;
 }

@@ -1,4 +1,5 @@
-/* The routing gate of one job: it gets the matrix without blocking, and lines the models up. */
+/* The routing gate of one job. It gets the matrix without blocking, and then filters and orders the
+ * models. */
 #ifndef TENON_CLIENT_GATE_H
 #define TENON_CLIENT_GATE_H
 
@@ -10,7 +11,8 @@ typedef struct tenon_gate {
     tenon_engine *engine;
     tenon_plan *plan;
     tenon_arena *arena;
-    /* Called once, perhaps at once, and may free the gate. `refusal` is NULL if the plan stands. */
+    /* It is called once, possibly before tenon_gate_enter() returns, and may free the gate.
+     * `refusal` is NULL if the request may go ahead. */
     void (*resume)(void *data, const tenon_error *refusal);
     void *data;
 
@@ -18,10 +20,10 @@ typedef struct tenon_gate {
     int64_t entered_ms;
     tenon_cached_matrix *cached;
     tenon_cached_matrix_waiter waiter;
-    struct event *patience;
+    struct event *timeout;
 } tenon_gate;
 
-/** On the loop's thread. */
+/** Call this on the event loop's thread. */
 void tenon_gate_enter(tenon_gate *gate);
 
 /** Stop waiting. A zeroed gate is allowed. */

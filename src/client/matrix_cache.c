@@ -48,7 +48,8 @@ static tenon_status read_records(tenon_store_job *job, tenon_store *store, tenon
 
 static void wake_all(tenon_cached_matrix *cached)
 {
-    /* On a list of their own, first come first, as one that wakes may start the next read. */
+    /* The waiters move to a list of their own, oldest first, because one that wakes may start the
+     * next read. */
     LIST_HEAD(, tenon_cached_matrix_waiter) due = LIST_HEAD_INITIALIZER(due);
     for (tenon_cached_matrix_waiter *waiter; (waiter = LIST_FIRST(&cached->waiters));) {
         LIST_REMOVE(waiter, link);

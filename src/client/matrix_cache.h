@@ -33,10 +33,10 @@ typedef struct tenon_cached_matrix {
     char workflow[];
 } tenon_cached_matrix;
 
-/** Zeroed, there are none. */
+/** A zeroed cache is empty. */
 typedef LIST_HEAD(tenon_matrix_cache, tenon_cached_matrix) tenon_matrix_cache;
 
-/** How long a copy stands in for a store that cannot be read. After that it is dropped. */
+/** How long a copy is used while the store cannot be read. After that it is dropped. */
 enum {
     TENON_CACHED_MATRIX_TTL_MS = 5 * 60 * 1000
 };
@@ -45,7 +45,7 @@ enum {
 tenon_cached_matrix *tenon_matrix_cache_find(tenon_matrix_cache *matrix_cache, const char *workflow,
                                              int64_t now_ms);
 
-/** After the worker has stopped. */
+/** Call this only after the worker has stopped. */
 void tenon_matrix_cache_release(tenon_matrix_cache *matrix_cache);
 
 /** Start a read, unless one is under way. */
@@ -55,7 +55,7 @@ void tenon_cached_matrix_refresh(tenon_cached_matrix *cached, tenon_store_worker
 /** Wake `waiter` when the read that is under way ends, however it ends. */
 void tenon_cached_matrix_wait(tenon_cached_matrix *cached, tenon_cached_matrix_waiter *waiter);
 
-/** It need not be waiting. */
+/** Stop waiting. It is safe to call this on a waiter that is not waiting. */
 void tenon_cached_matrix_leave(tenon_cached_matrix_waiter *waiter);
 
 #endif

@@ -126,7 +126,7 @@ const char *tenon_shell_word(tenon_arena *arena, const char *text)
     return tenon_buf_finish(&word, arena).ptr;
 }
 
-/* The test that would qualify a model for this very request. */
+/* The command that would qualify a model for this request, with the same options. */
 static const char *test_command(const tenon_plan *plan, tenon_arena *arena)
 {
     const tenon_request *request = plan->setup.request;
@@ -183,12 +183,12 @@ static double rank_of(const tenon_matrix_record *record, const tenon_policy *pol
     return figure >= 0 ? figure : 1e300; /* unknown is not free */
 }
 
-/* Stable, so that the listed order settles a tie. */
-static void insert_by_rank(ranked_model *line, size_t count, const ranked_model *added)
+/* The sort is stable, so models of equal rank keep their listed order. */
+static void insert_by_rank(ranked_model *ranked, size_t count, const ranked_model *added)
 {
-    for (; count > 0 && line[count - 1].rank > added->rank; count--)
-        line[count] = line[count - 1];
-    line[count] = *added;
+    for (; count > 0 && ranked[count - 1].rank > added->rank; count--)
+        ranked[count] = ranked[count - 1];
+    ranked[count] = *added;
 }
 
 /* A number from 0 up to 1. The first of a process is random. Later ones step by the golden ratio,
@@ -203,20 +203,20 @@ static double next_fraction(uint64_t seed)
     return atomic_fetch_add(&position, 0x9E3779B9U) / ((double)UINT32_MAX + 1);
 }
 
-static void draw_first(ranked_model *line, size_t count, uint64_t seed)
+static void draw_first(ranked_model *ranked, size_t count, uint64_t seed)
 {
     double total = 0;
     for (size_t i = 0; i < count; i++)
-        total += line[i].candidate.weight;
+        total += ranked[i].candidate.weight;
     if (total <= 0)
         return;
     double point = total * next_fraction(seed);
     size_t drawn = 0;
-    while (drawn + 1 < count && (point -= line[drawn].candidate.weight) >= 0)
+    while (drawn + 1 < count && (point -= ranked[drawn].candidate.weight) >= 0)
         drawn++;
-    ranked_model first = line[drawn];
-    memmove(line + 1, line, drawn * sizeof *line);
-    line[0] = first;
+    ranked_model first = ranked[drawn];
+    memmove(ranked + 1, ranked, drawn * sizeof *ranked);
+    ranked[0] = first;
 }
 
 static tenon_status keep_tested_settings(ranked_model *entry, tenon_arena *arena,
@@ -248,8 +248,8 @@ tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon
     const tenon_policy *policy = &request->policy;
     if (!policy->qualified_only && plan->setup.target_count == 1)
         return TENON_OK;
-    ranked_model *line = tenon_arena_array(arena, plan->setup.target_count, sizeof *line);
-    if (!line)
+    ranked_model *ranked = tenon_arena_array(arena, plan->setup.target_count, sizeof *ranked);
+    if (!ranked)
         return tenon_fail_nomem(err);
     size_t count = 0;
     for (size_t i = 0; i < plan->setup.target_count; i++) {
@@ -265,20 +265,20 @@ tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon
         if (status != TENON_OK)
             return status;
         entry.rank = rank_of(entry.record, policy);
-        insert_by_rank(line, count++, &entry);
+        insert_by_rank(ranked, count++, &entry);
     }
     if (count == 0)
         return arena->failed ? tenon_fail_nomem(err) : refuse(plan, arena, err);
-    if (line[0].rank == INFINITY)
+    if (ranked[0].rank == INFINITY)
         tenon_notes_add(
             &plan->warnings, arena, "route_unranked", TENON_STR(""),
             "no model has passed `tenon test`, so `route` has nothing to order them by");
-    draw_first(line, count, plan->setup.seed);
+    draw_first(ranked, count, plan->setup.seed);
     plan->setup.target_count = count;
     for (size_t i = 0; i < count; i++) {
-        plan->targets[i] = line[i].target;
-        plan->candidates[i] = line[i].candidate;
-        plan->endpoints[i] = line[i].endpoint;
+        plan->targets[i] = ranked[i].target;
+        plan->candidates[i] = ranked[i].candidate;
+        plan->endpoints[i] = ranked[i].endpoint;
     }
     return tenon_arena_check(arena, err);
 }

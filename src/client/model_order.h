@@ -5,16 +5,16 @@
 #include "client/plan.h"
 #include "store/matrix.h"
 
-/** Whether the policy leaves anything to the matrix. */
+/** Whether the policy needs the matrix to filter or order the models. */
 bool tenon_model_order_needs_matrix(const tenon_plan *plan);
 
 /** Whether some model of the plan has a fresh record that meets the policy. */
 bool tenon_model_order_has_qualified(const tenon_plan *plan, tenon_arena *arena,
                                      const tenon_matrix *matrix);
 
-/** Drop and reorder the plan's models by its policy and weights, keeping nothing of `matrix`. What
- * is dropped is told in `plan->warnings`. With none left it fails with TENON_ERR_UNQUALIFIED and
- * the command to run. */
+/** Drop and reorder the plan's models by its policy and weights. The plan borrows nothing from
+ * `matrix`. Each dropped model gets a warning in `plan->warnings`. If none is left, it fails with
+ * TENON_ERR_UNQUALIFIED and names the command to run. */
 tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon_router *router,
                                      const tenon_matrix *matrix, tenon_error *err);
 

@@ -1,4 +1,5 @@
-/* One contract on one model, as a request would reach it. */
+/* How a request of one contract would reach one model. Contract tests run against this, and their
+ * records are compared with it. */
 #ifndef TENON_CLIENT_TEST_TARGET_H
 #define TENON_CLIENT_TEST_TARGET_H
 
@@ -9,7 +10,7 @@
 typedef struct tenon_test_target {
     const tenon_prepared *prepared;
     const tenon_endpoint *endpoint; /* NULL when its key or URL is missing */
-    const char *access_error;       /* then, what to set */
+    const char *access_error;       /* if so, a message that says what to set */
     tenon_basis basis;              /* with a null endpoint if there is none */
     tenon_json params;
 } tenon_test_target;

@@ -1,11 +1,11 @@
-/* What the compiler could not hand to one provider. */
+/* Reports the parts of a schema that one provider will not enforce. */
 #include "compile/compile.h"
 #include "compile/keywords.h"
 #include "compile/shape.h"
 #include "lint/linter.h"
 
 #define CONDITIONS (TENON_KW(NOT) | TENON_KW(IF) | TENON_KW(DEPENDENT_SCHEMAS))
-/* Missing one of these says nothing of the subschemas under it. */
+/* If a provider is not given one of these, it may still enforce the subschemas under it. */
 #define TRANSPARENT (TENON_KEYWORDS_LINK | TENON_KW(PROPERTIES) | TENON_KW(ONE_OF))
 
 /* What the provider was given of one subschema. The ledger also marks everything under a keyword
@@ -13,7 +13,7 @@
 typedef struct coverage {
     tenon_keywords missed;
     bool reached; /* through keywords that the provider was given */
-    bool cut;     /* in a part that goes as text from some depth on */
+    bool cut;     /* it is in a recursive part whose deeper levels are sent as text */
 } coverage;
 
 static void mark_from(coverage *coverages, tenon_arena *arena, const tenon_schema_node *node,

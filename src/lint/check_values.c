@@ -1,7 +1,8 @@
 /* The rules that hold whatever the provider: bounds, routing and optional fields. */
 #include "lint/linter.h"
 
-/* Anchored at both ends, with no open repeat, and no alternative that escapes an anchor. */
+/* A pattern bounds the length if each alternative is anchored at both ends and has no open repeat.
+ */
 static bool pattern_bounds_length(tenon_str pattern)
 {
     bool in_class = false;
@@ -130,7 +131,7 @@ static void check_object(tenon_linter *linter, const tenon_lint_value *value)
 
 void tenon_lint_check_value(tenon_linter *linter, const tenon_lint_value *value, unsigned kind)
 {
-    /* The items of a list are checked in its place. */
+    /* For a list, the routing rule is checked on its items instead. */
     if (value->routing &&
         kind & ~(unsigned)(TENON_TYPE_NULL | TENON_TYPE_BOOLEAN | TENON_TYPE_ARRAY))
         tenon_lint_report(linter, TENON_LINT_ROUTING_WITHOUT_ENUM,

@@ -11,7 +11,7 @@ typedef struct tenon_cursor {
     tenon_position position;
 } tenon_cursor;
 
-/** The order in which moving is fast: by file name, then by offset. */
+/** Sorts places by file name and then by offset. A cursor moves fastest in this order. */
 int tenon_place_order(const tenon_source *a, size_t a_offset, const tenon_source *b,
                       size_t b_offset);
 

@@ -10,7 +10,8 @@ bool tenon_diff_version_changed(const tenon_contract *before, const tenon_contra
     return after->version_is_explicit && strcmp(before->version, after->version) != 0;
 }
 
-/* The one way to see that a schema with dynamic references, or a vast one, has not changed. */
+/* Comparing the text is the only way to show that a schema with dynamic references, or a very large
+ * one, is unchanged. */
 static bool is_written_alike(const tenon_schema *a, const tenon_schema *b, tenon_arena *scratch)
 {
     if (a->document_count != b->document_count)
@@ -46,7 +47,7 @@ static bool is_word_byte(char c)
     return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
 }
 
-/* The check without the layout that cannot change its meaning. */
+/* The text of a rule's check, without the whitespace that cannot change its meaning. */
 static tenon_str plain_check(tenon_arena *arena, const tenon_rule *rule)
 {
     tenon_str text = tenon_str_trim(tenon_json_text(rule->text));

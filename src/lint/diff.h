@@ -8,7 +8,7 @@ typedef struct tenon_change {
     const char *code; /* snake_case, and stable across releases */
     tenon_str path;   /* a JSON Pointer into the output, with * for any item or name */
     const char *message;
-    bool certain; /* else it could not be shown to be safe */
+    bool certain; /* false if the change only could not be proved safe */
     const tenon_source *source;
     size_t offset;
     tenon_position position;
@@ -20,8 +20,8 @@ typedef struct tenon_changes {
     size_t capacity;
 } tenon_changes;
 
-/** No changes means a proof that `before` admits each output that `after` admits, and that no field
- * is gone. They live in `arena` and borrow from the contracts. */
+/** An empty list proves that `before` admits each output that `after` admits, and that no field is
+ * gone. The changes live in `arena` and borrow from the contracts. */
 tenon_status tenon_diff(tenon_changes *out, tenon_arena *arena, const tenon_contract *before,
                         const tenon_contract *after, tenon_error *err);
 

@@ -1,5 +1,5 @@
-/* Whether no value has an outline: for schemas that nothing satisfies, and for unions whose
- * branches cannot overlap. */
+/* Proves that no value satisfies an outline. Lint uses this to find unsatisfiable schemas, and diff
+ * to show that the branches of a union cannot overlap. */
 #include <math.h>
 
 #include "compile/keywords.h"
@@ -12,7 +12,7 @@ static bool because(tenon_prover *prover, const char *why)
     return true;
 }
 
-/* In doubles, so only where their error is far below the margin. */
+/* This uses doubles, so it answers only where their rounding error is far below the margin. */
 static bool no_multiple(const tenon_json *lower, const tenon_json *upper, double step)
 {
     const double margin = 1e-4;
@@ -119,7 +119,8 @@ static bool has_only_types_of(const tenon_outline *outline, const tenon_schema_n
     return tenon_keywords_of(node) == TENON_KW(TYPE) && !(outline->types & ~node->types);
 }
 
-/* Whether the outline holds what its `not`, or the branch taken of its oneOf, rules out. */
+/* Whether the outline requires something that its `not`, or the chosen branch of its oneOf,
+ * forbids. */
 static bool excludes_itself(tenon_prover *prover, const tenon_outline *outline)
 {
     for (size_t i = 0; i < outline->count; i++) {

@@ -18,7 +18,7 @@ static size_t offset_of(const tenon_linter *linter, tenon_lint_site site)
 void tenon_lint_report(tenon_linter *linter, tenon_rule_id rule, tenon_lint_site site,
                        const tenon_lint_target *target, const char *format, ...)
 {
-    /* With no steps left an outline loses its parts, and any check would find fault with it. */
+    /* Once the steps have run out, outlines are incomplete and would give false findings. */
     if (linter->prover.steps == 0 && rule != TENON_LINT_TOO_COMPLEX)
         return;
     tenon_lint_hit *hit = TENON_PUSH(linter->arena, &linter->hits);

@@ -36,7 +36,7 @@ static void add_part(tenon_prover *prover, tenon_outline *outline, const tenon_s
     outline->types &= node->types;
 }
 
-/* Only for an outline that nothing else shares yet. */
+/* This changes the outline in place, so nothing else may share it yet. */
 static void add(tenon_prover *prover, tenon_outline *outline, const tenon_schema_node *node,
                 const tenon_schema *schema)
 {
@@ -86,7 +86,8 @@ const tenon_schema_list *tenon_outline_union(const tenon_outline *outline)
 bool tenon_outline_splits_too_far(const tenon_outline *outline)
 {
     const tenon_schema_list *branches = tenon_outline_union(outline);
-    /* Two ways are a value and null, which must not keep a wide union from being split. */
+    /* A split in two is usually just a value or null, so it does not count against splitting a wide
+     * union. */
     return branches && outline->ways > 2 && branches->count > MOST_WAYS / outline->ways;
 }
 

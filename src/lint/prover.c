@@ -3,9 +3,10 @@
 #include "schema/pattern.h"
 
 enum {
-    /* It keeps a claim's memory in step with the budget: some tens of megabytes by default. */
+    /* Each claim costs this many steps, which bounds memory to some tens of megabytes by default.
+     */
     STEPS_PER_CLAIM = 24,
-    /* Each open claim is a few frames of stack. */
+    /* Each open claim uses a few stack frames, so their depth is limited. */
     MOST_OPEN_CLAIMS = 1024,
 };
 

@@ -18,8 +18,8 @@ typedef enum tenon_claim_state {
     TENON_CLAIM_FAILS,
 } tenon_claim_state;
 
-/** One remembered statement. While it is being proved it is taken to hold: a schema can come back
- * to it only for a smaller value, so that is induction, and it ends recursion. */
+/** A statement that is proved once and remembered. It is assumed to hold while it is being proved.
+ * That is sound by induction, because a recursive schema returns to it only for a smaller value. */
 typedef struct tenon_claim {
     tenon_claim_kind kind;
     tenon_outline outline;

@@ -3,13 +3,14 @@
 #include "compile/keywords.h"
 #include "lint/linter.h"
 
-/* It keeps the memory of visits and their findings in step with the budget. */
+/* Each visit costs this many steps, which bounds the memory of visits and their findings. */
 #define STEPS_PER_VISIT 32
 
 typedef struct visit {
     tenon_lint_value value;
-    /* In or under a branch of a union: its own subschema. Clashing with what surrounds the union is
-     * how a branch rules cases out, so only a clash within this one is a fault. */
+    /* Inside a branch of a union, this is the value's own subschema. A branch may contradict the
+     * keywords around the union on purpose, so only a contradiction within this subschema is
+     * reported. */
     const tenon_schema_node *alone;
     bool is_partial; /* a union was left out, so the outline may lack a bound that the value has */
 } visit;
@@ -165,7 +166,8 @@ static void split(walk *w, const visit *v, const tenon_schema_list *branches)
     }
 }
 
-/* Whether the empty value is so by mistake, which it reports. */
+/* Reports a value that nothing satisfies, unless its author meant that. Gives whether it reported.
+ */
 static bool check_empty(walk *w, const visit *v, bool is_root)
 {
     tenon_outline outline = v->value.outline;

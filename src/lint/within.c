@@ -11,7 +11,8 @@ static void record(tenon_differ *differ, const char *code, bool certain, const c
     tenon_buf end = TENON_BUF_INIT;
     tenon_json_pointer_add_end(&end, tenon_buf_str(&differ->path), TENON_LONGEST_LISTED_POINTER);
     tenon_str path = tenon_buf_finish(&end, differ->arena);
-    /* Branches of a union share their surroundings, so they repeat recent findings. */
+    /* The branches of a union share the keywords around it, so they often repeat a recent finding.
+     */
     for (size_t i = changes->count; i > 0 && changes->count - i < 256; i--)
         if (tenon_str_equal(changes->items[i - 1].path, path) &&
             strcmp(changes->items[i - 1].message, message) == 0)
@@ -265,7 +266,8 @@ static bool check(tenon_differ *differ, const tenon_outline *outline, tenon_subs
     const tenon_schema_list *branches = tenon_outline_union(outline);
     if (!branches)
         return check_kinds(differ, outline, old);
-    /* Taking branches multiplies the work, so it waits until the rest has proved too little. */
+    /* Splitting a union multiplies the work, so it is tried only after the other keywords have
+     * failed to give a proof. */
     differ->quiet++;
     bool holds = check_kinds(differ, outline, old);
     differ->quiet--;

@@ -14,8 +14,8 @@ typedef struct tenon_differ {
     const tenon_schema_node *place; /* of the new schema: the nearest to the value at `path` */
     unsigned quiet;                 /* above 0 while an alternative is only being tried */
     unsigned doubt;                 /* above 0 while what is found may be a false alarm */
-    /* While one `not` is compared with another. Doing so again within it could come back to an open
-     * claim about the same value, and so prove it from itself. */
+    /* True while one `not` is compared with another. A nested comparison of that kind is refused,
+     * because it could use an open claim about the same value to prove itself. */
     bool negating;
 } tenon_differ;
 
@@ -49,7 +49,7 @@ bool tenon_differ_unsure(tenon_differ *differ, const char *question);
 /** A value for a message; it costs nothing while the differ is quiet. */
 const char *tenon_differ_show(tenon_differ *differ, const tenon_json *value);
 
-/** Whether to go on checking: a quiet trial ends at its first failure. */
+/** Whether to go on checking. When nothing is being recorded, the first failure ends the check. */
 static inline bool tenon_differ_goes_on(const tenon_differ *differ, bool holds)
 {
     return holds || (differ->quiet == 0 && differ->prover.steps > 0);

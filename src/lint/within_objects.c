@@ -86,15 +86,15 @@ static bool check_required(const comparison *c)
     return holds;
 }
 
-static bool spares_name(const comparison *c, const tenon_outline *sparing, tenon_str name)
+static bool exempts_name(const comparison *c, const tenon_outline *exempting, tenon_str name)
 {
-    for (size_t i = 0; i < sparing->count; i++) {
-        const tenon_schema_entries *patterns = &sparing->items[i].node->pattern_properties;
+    for (size_t i = 0; i < exempting->count; i++) {
+        const tenon_schema_entries *patterns = &exempting->items[i].node->pattern_properties;
         for (size_t k = 0; k < patterns->count; k++)
             if (tenon_prover_match(c->prover, &patterns->items[k], name) == TENON_VERDICT_VALID)
                 return true;
     }
-    return tenon_outline_declares(sparing, name) != NULL;
+    return tenon_outline_declares(exempting, name) != NULL;
 }
 
 static bool has_pattern(const comparison *c, const tenon_outline *outline,
@@ -109,10 +109,11 @@ static bool has_pattern(const comparison *c, const tenon_outline *outline,
     return false;
 }
 
-/* Every property that the new outline does not declare, other than those matching a pattern of
- * `sparing`: each either matches no pattern of the new outline, or matches one. */
+/* Checks the properties that the new outline does not declare, except those that match a pattern of
+ * `exempting`. It takes those that match no pattern of the new outline, and then those of each
+ * pattern. */
 static bool check_undeclared(const comparison *c, const tenon_schema_node *old,
-                             const tenon_outline *sparing)
+                             const tenon_outline *exempting)
 {
     static const char message[] = "can now have fields that the old schema refuses";
     const tenon_outline *outline = c->outline;
@@ -122,7 +123,7 @@ static bool check_undeclared(const comparison *c, const tenon_schema_node *old,
         const tenon_schema_entries *patterns = &outline->items[i].node->pattern_properties;
         c->differ->doubt++;
         for (size_t k = 0; k < patterns->count && tenon_differ_goes_on(c->differ, holds); k++)
-            if (!has_pattern(c, sparing, patterns->items[k].key))
+            if (!has_pattern(c, exempting, patterns->items[k].key))
                 holds &= check_value(
                     c, TENON_STR("*"),
                     tenon_outline_undeclared(c->prover, outline, patterns->items[k].key), old,
@@ -132,10 +133,10 @@ static bool check_undeclared(const comparison *c, const tenon_schema_node *old,
     return holds;
 }
 
-/* The fields that the new outline declares against `old`: those that `pattern` may match, or else
- * those that `sparing` does not spare. */
+/* Checks the fields that the new outline declares against `old`. With a `pattern` it takes those
+ * that may match it. Otherwise it takes those that `exempting` does not cover. */
 static bool check_new_fields(const comparison *c, const tenon_schema_node *old,
-                             const tenon_schema_entry *pattern, const tenon_outline *sparing)
+                             const tenon_schema_entry *pattern, const tenon_outline *exempting)
 {
     bool holds = true;
     for (size_t i = 0; i < c->outline->count; i++) {
@@ -143,7 +144,7 @@ static bool check_new_fields(const comparison *c, const tenon_schema_node *old,
         for (size_t k = 0; k < fields->count && tenon_differ_goes_on(c->differ, holds); k++) {
             tenon_str name = tenon_json_text(fields->items[k].key);
             if (pattern ? tenon_prover_match(c->prover, pattern, name) != TENON_VERDICT_INVALID
-                        : !spares_name(c, sparing, name))
+                        : !exempts_name(c, exempting, name))
                 holds &= check_field(c, name, old);
         }
     }
@@ -167,22 +168,23 @@ static bool check_patterns(const comparison *c)
     return holds;
 }
 
-/* `old` is additionalProperties or unevaluatedProperties, from which `sparing` keeps some names. */
+/* `old` is additionalProperties or unevaluatedProperties. It does not apply to the names that
+ * `exempting` covers. */
 static bool check_remainder(const comparison *c, const tenon_schema_node *old,
-                            const tenon_outline *sparing)
+                            const tenon_outline *exempting)
 {
-    bool holds = check_new_fields(c, old, NULL, sparing);
+    bool holds = check_new_fields(c, old, NULL, exempting);
     if (tenon_differ_goes_on(c->differ, holds))
-        holds &= check_undeclared(c, old, sparing);
+        holds &= check_undeclared(c, old, exempting);
     return holds;
 }
 
 static bool check_additional(const comparison *c)
 {
     tenon_conjunct own = {.node = c->old.node, .schema = c->old.schema};
-    tenon_outline sparing = {.items = &own, .count = 1};
+    tenon_outline exempting = {.items = &own, .count = 1};
     const tenon_schema_node *old = own.node->additional_properties;
-    return !old || check_remainder(c, old, &sparing);
+    return !old || check_remainder(c, old, &exempting);
 }
 
 /* Only the subschemas that always apply are counted on to have evaluated a name. */
@@ -190,17 +192,17 @@ static bool check_unevaluated(const comparison *c)
 {
     if (!c->old.node->unevaluated_properties)
         return true;
-    tenon_outline sparing =
+    tenon_outline exempting =
         tenon_outline_and(c->prover, TENON_OUTLINE_ANY, c->old.node, c->old.schema);
-    bool conditional = tenon_outline_union(&sparing) != NULL;
-    for (size_t i = 0; i < sparing.count; i++) {
-        const tenon_schema_node *node = sparing.items[i].node;
+    bool conditional = tenon_outline_union(&exempting) != NULL;
+    for (size_t i = 0; i < exempting.count; i++) {
+        const tenon_schema_node *node = exempting.items[i].node;
         if (node->additional_properties)
             return true;
         conditional |= node->condition || node->dependent_schemas.count > 0;
     }
     c->differ->doubt += conditional;
-    bool holds = check_remainder(c, c->old.node->unevaluated_properties, &sparing);
+    bool holds = check_remainder(c, c->old.node->unevaluated_properties, &exempting);
     c->differ->doubt -= conditional;
     return holds;
 }

@@ -125,7 +125,7 @@ static bool check_contains(tenon_differ *differ, const tenon_outline *outline, t
 static bool check_items(tenon_differ *differ, const tenon_outline *outline, tenon_subschema old)
 {
     const tenon_schema_node *node = old.node;
-    /* Other keywords may spare some items from unevaluatedItems; assume that none does. */
+    /* Other keywords may exempt some items from unevaluatedItems; assume that none does. */
     bool unevaluated = !node->items && node->unevaluated_items;
     size_t most = tenon_outline_item_count(outline).max;
     size_t prefix = tenon_outline_prefix_length(outline);

@@ -9,7 +9,7 @@ enum {
     SHOWN_OUTPUT_BYTES = 200,
 };
 
-/* Best first: a case keeps the detail of its worst run. */
+/* These are ordered from best to worst. A test case keeps the detail of its worst run. */
 typedef enum mark {
     PASSED,
     UNEXERCISED,
@@ -54,7 +54,7 @@ static const char *describe(tenon_arena *scratch, const tenon_attempt *attempt)
                               error->message);
 }
 
-/* The output as a caller would read it, against the schema as it was written. */
+/* Validates the output once more from its text, as a caller would read it. */
 static bool output_holds(tenon_arena *scratch, const tenon_result *result)
 {
     const tenon_schema *schema = result->contract->schema;
@@ -247,7 +247,7 @@ static void add_sample(tenon_model_test *model_test, const tenon_result *result,
         model_test->cost_usd += spent.cost_usd;
     else
         model_test->cost_usd = -1;
-    /* Without the waits for a rate limit, which the test's own pace may have caused. */
+    /* The latency leaves out waits for a rate limit, which the test's own pace may have caused. */
     int64_t ms = 0;
     for (size_t i = 0; i < result->attempts.count; i++)
         ms += result->attempts.items[i].latency_ms;

@@ -1,5 +1,6 @@
-/* It guesses from the keywords, checks each guess against its subschema, and guesses again. That
- * covers keywords that it cannot aim at, such as `not` and `oneOf`. */
+/* Makes sample values by guessing from a schema's keywords, validating each guess, and guessing
+ * again. That also covers keywords that it cannot construct a value for, such as `not` and `oneOf`.
+ */
 #include "qualify/sample.h"
 
 #include <math.h>
@@ -23,7 +24,7 @@ typedef struct node_set {
     size_t count;
 } node_set;
 
-/* It names each one `node`, and also meets those that are added on the way. */
+/* Loops over the set as `node`, including the nodes that are added during the loop. */
 #define EACH_NODE(all)                                                                             \
     for (const tenon_schema_node *const *next = (all)->nodes, *node = NULL;                        \
          next < (all)->nodes + (all)->count && (node = *next); next++)
@@ -198,7 +199,7 @@ static tenon_json make_string(sampler *state, const node_set *all, place at)
     } else if (word.len > 0) {
         tenon_buf_add(&text, word);
     } else if (state->plain || pick(state, 8) > 0) {
-        /* With what an adapter has to unescape. */
+        /* The text includes characters that an adapter has to unescape. */
         tenon_buf_printf(&text, "%c \"caf\xC3\xA9\" sample", (char)('a' + pick(state, 26)));
         tenon_buf_truncate(&text, tenon_str_clip(tenon_buf_str(&text), length.max).len);
     }

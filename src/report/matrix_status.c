@@ -106,7 +106,8 @@ static const tenon_contract *contract_on_disk(const listing *list,
     return tenon_arena_defer(list->arena, release_contract, contract) ? contract : NULL;
 }
 
-/* Of versions side by side, or entries of one model, the one that it fits best judges it. */
+/* A record may be compared with several versions of a contract, or several entries of one model.
+ * The one with the fewest changes decides. */
 static void judge_as(entry *judged, const listing *list, const tenon_contract *contract,
                      const tenon_model_entry *model)
 {
@@ -216,7 +217,7 @@ static bool is_superseded(const listing *list, const entry *old)
     return false;
 }
 
-/* The bar and the cost of a review are the contract's of today. */
+/* The pass rate to reach and the cost of a case come from the contract as it is today. */
 static void apply_policy(tenon_json *shown, tenon_arena *arena, const entry *listed)
 {
     const tenon_matrix_record *record = listed->record;
@@ -311,13 +312,15 @@ const char *tenon_matrix_status_remark(tenon_arena *arena, const tenon_json *lis
         return tenon_arena_printf(arena, "changed: %s", tenon_names_joined(arena, changed));
     if (*tenon_label(listed, "answering_as"))
         return tenon_arena_printf(arena, "now answers as %s", tenon_label(listed, "answering_as"));
+    if (strcmp(state, "superseded") == 0)
+        return "another test has replaced it";
     if (strcmp(state, "below_policy") == 0)
         return "short of the contract's min_pass_rate or min_samples";
     if (strcmp(state, "qualified") != 0)
         return tenon_label(listed, "reason");
     const tenon_json *in_tenon = tenon_json_get(listed, "changed_in_tenon");
     if (tenon_json_count(in_tenon) > 0)
-        return tenon_arena_printf(arena, "tenon has changed since (%s); run `tenon test` again",
+        return tenon_arena_printf(arena, "changed in tenon: %s; run `tenon test` again",
                                   tenon_names_joined(arena, in_tenon));
     return strcmp(tenon_label(listed, "freshness"), "unchecked") == 0
                ? "its contract is not at hand, so it may be stale"

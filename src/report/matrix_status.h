@@ -42,7 +42,7 @@ tenon_status tenon_matrix_status_list(tenon_json *out, tenon_arena *arena, tenon
 /** A listed record as it is stored, without what the listing added. */
 tenon_json tenon_matrix_status_record(tenon_arena *arena, const tenon_json *listed);
 
-/** What stands between a listed record and a plain "qualified", in a few words; or "". */
+/** A few words on why a listed record is not simply qualified, or "". */
 const char *tenon_matrix_status_remark(tenon_arena *arena, const tenon_json *listed);
 
 #endif

@@ -183,7 +183,7 @@ static size_t read_turn(turn *out, reader *state, tenon_model_traffic *model,
     return at;
 }
 
-/* A model that fell short is charged with that, even when the next one saved the request. */
+/* A failure counts against its model, even when the next model saved the request. */
 static void count_turns(reader *state, tenon_workflow_traffic *workflow, const turn *request,
                         const tenon_json *attempts)
 {

@@ -18,7 +18,7 @@ typedef struct tenon_field_failures {
     int64_t count;
 } tenon_field_failures;
 
-/** Of whole requests, or of one model's turns at them. */
+/** Counts of whole requests, or of one model's parts in them. */
 typedef struct tenon_tally {
     int64_t requests;
     int64_t outcomes[TENON_OUTCOMES];

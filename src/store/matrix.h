@@ -62,13 +62,15 @@ bool tenon_rate_reaches(int64_t passed, int64_t samples, double rate);
 int64_t tenon_matrix_record_passed_under(const tenon_matrix_record *record,
                                          const tenon_policy *policy);
 
-/** Whether it qualified, and by no lower a bar than that of `policy`. */
+/** Whether the record qualified, and also reaches the pass rate and samples that `policy` asks for.
+ */
 bool tenon_matrix_record_meets(const tenon_matrix_record *record, const tenon_policy *policy);
 
 /** Whether `name` is among a record's `response_models`, or there are none to compare it with. */
 bool tenon_response_model_is_known(const tenon_json *response_models, const char *name);
 
-/** Calls and reviews over valid results. Negative when `cost_usd` is, or nothing was valid. */
+/** The cost of all calls and human reviews, divided by the valid results. It is negative when
+ * `cost_usd` is, or when nothing was valid. */
 double tenon_cost_per_valid(double cost_usd, int64_t reviews, double review_cost_usd,
                             int64_t valid);
 

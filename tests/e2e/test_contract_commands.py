@@ -170,7 +170,8 @@ def test_a_report_overwrites_only_an_earlier_report(tenon):
 def test_doctor_takes_the_default_model_and_does_not_advise_what_it_is_doing(tenon, provider):
     provider.reply(lambda r: Raw("no", 404) if r.method == "GET" else Answer({"colour": "blue"}))
     assert "needs a model" in tenon("doctor", "--base-url", provider.url, expect=2).stderr
-    tenon.env["TENON_MODEL"] = "vllm/m"
+    tenon.env |= {"TENON_MODEL": "vllm/m", "VLLM_BASE_URL": provider.url}
+    tenon("doctor", tenon.write("c.json", CONTRACT), expect=0)
     assert "--live" in tenon("doctor", "--base-url", provider.url, expect=0).stdout
     shown = tenon("doctor", "--base-url", provider.url, "--live", expect=0).stdout
     assert ("vllm/m gave a valid answer" in shown, "--live" in shown) == (True, False)
