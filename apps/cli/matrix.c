@@ -115,6 +115,24 @@ static tenon_status read_export(tenon_matrix *into, matrix_command *command, con
     return status;
 }
 
+/* A typed name that no contract or model can have would make the record useless in silence. */
+static void warn_of_unusable_names(cli_session *cli, const tenon_config *config,
+                                   const tenon_matrix_record *record)
+{
+    static const char letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    const tenon_model *model;
+    tenon_error why;
+    if (record->workflow[strspn(record->workflow, letters)])
+        cli_notice(
+            "warning: no contract can be named \"%s\"; a name has only ASCII letters, digits, "
+            "\"_\" and \"-\"",
+            record->workflow);
+    if (tenon_catalog_model(&model, &cli->arena, config->catalog, record->model, &why) != TENON_OK)
+        cli_notice("warning: the record of \"%s\" matches no model here: %s", record->model,
+                   why.message);
+}
+
 static tenon_status import(matrix_command *command)
 {
     cli_session *cli = command->cli;
@@ -137,6 +155,8 @@ static tenon_status import(matrix_command *command)
                                   &cli->err);
         imported += written;
         manual += written && matrix.items[i].manual;
+        if (matrix.items[i].manual)
+            warn_of_unusable_names(cli, command->listing.config, &matrix.items[i]);
     }
     status = tenon_store_end(command->store, status, &cli->err);
     if (status == TENON_OK && manual > 0)

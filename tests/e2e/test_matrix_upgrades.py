@@ -183,6 +183,9 @@ def test_a_typed_record_may_be_yaml_and_its_mistakes_are_named(team):
     ]:
         assert cause in load(team, [TYPED | wrong], expect=2).stderr
     assert len(team.matrix()) == 1
+    said = load(team, [TYPED | {"workflow": "triage ", "model": "gpt-4.1"}]).stderr
+    assert 'no contract can be named "triage "' in said
+    assert "write provider/model" in said
 
 
 def test_doctor_warns_when_no_tested_model_qualifies(team):

@@ -35,8 +35,13 @@ static tenon_status lint(void *data)
     fixture *f = data;
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_findings findings = {0};
-    tenon_status status =
-        tenon_lint(&findings, &arena, f->after, &(tenon_lint_options){.catalog = f->catalog}, NULL);
+    tenon_json sentences = tenon_json_array();
+    tenon_json limitations = tenon_json_object();
+    tenon_json_append(&arena, &sentences,
+                      tenon_json_literal("max depth 0; max schema size 1 byte"));
+    tenon_json_set(&arena, &limitations, "ollama/m", sentences);
+    const tenon_lint_options options = {.catalog = f->catalog, .limitations = &limitations};
+    tenon_status status = tenon_lint(&findings, &arena, f->after, &options, NULL);
     if (status == TENON_OK) {
         tenon_findings_json(&arena, &findings);
         tenon_findings_sarif(&arena, &findings);
