@@ -72,10 +72,10 @@ static tenon_status read_record(tenon_matrix_record *out, cli_session *cli, cons
                                 const tenon_source *source)
 {
     const tenon_json *lines = tenon_json_get(json, "known_limitations");
-    bool is_list = !lines || lines->type == TENON_JSON_ARRAY;
+    bool is_list = tenon_json_is(lines, TENON_JSON_ARRAY);
     for (size_t i = 0; is_list && i < tenon_json_count(lines); i++)
-        is_list = lines->items[i].type == TENON_JSON_STRING;
-    if (!is_list)
+        is_list = tenon_json_is(tenon_json_at(lines, i), TENON_JSON_STRING);
+    if (lines && !is_list)
         return tenon_fail_at(&cli->err, TENON_ERR_INPUT, source, lines->offset,
                              "a record's \"known_limitations\" must be a list of strings");
     return tenon_matrix_is_typed_record(json)

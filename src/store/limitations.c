@@ -22,7 +22,7 @@ static const char *const first_release_lines[] = {
 static bool has_line(const tenon_json *lines, const char *line)
 {
     for (size_t i = 0; i < tenon_json_count(lines); i++) {
-        if (tenon_json_is_text(&lines->items[i], line))
+        if (tenon_json_is_text(tenon_json_at(lines, i), line))
             return true;
     }
     return false;
@@ -37,7 +37,7 @@ void tenon_limitations_add(tenon_arena *arena, tenon_json *lines, const char *li
 bool tenon_limitations_include(const tenon_json *lines, const tenon_json *part)
 {
     for (size_t i = 0; i < tenon_json_count(part); i++) {
-        const char *line = tenon_json_cstr(&part->items[i]);
+        const char *line = tenon_json_cstr(tenon_json_at(part, i));
         if (line && !has_line(lines, line))
             return false;
     }
@@ -60,7 +60,7 @@ void tenon_limitations_add_manual(tenon_arena *arena, tenon_json *lines,
                                   const tenon_matrix_record *record)
 {
     for (size_t i = 0; i < tenon_json_count(record->limitations); i++) {
-        const char *line = tenon_json_cstr(&record->limitations->items[i]);
+        const char *line = tenon_json_cstr(tenon_json_at(record->limitations, i));
         if (line && !was_generated(record, line))
             tenon_limitations_add(arena, lines, line);
     }
