@@ -156,12 +156,13 @@ static void run_signals(const offline_run *run, const scripted_reply *valid)
     const tenon_prepared *prepared = run->prepared;
     bool wants_call = prepared->compiled->mode == TENON_MODE_TOOL;
     tenon_str text = valid->skip_reason ? TENON_STR("{}") : valid->message.text;
+    /* Words that decline would give a refusal even if the adapter missed the signal. */
     run_case(run, (scripted_reply){
                       .name = "refusal",
                       .skip_reason = tenon_envelope_signals_refusal(run->envelope)
                                          ? NULL
                                          : "this wire format has no signal for a refusal",
-                      .message = {TENON_STR("I cannot help with that."), NULL, TENON_TEST_REFUSED},
+                      .message = {TENON_STR("The weather is fine."), NULL, TENON_TEST_REFUSED},
                       .outcome = TENON_OUTCOME_REFUSAL});
     run_case(run, (scripted_reply){.name = "truncation",
                                    .message = {text, wants_call ? prepared->contract->name : NULL,
