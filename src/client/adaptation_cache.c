@@ -1,5 +1,6 @@
 #include "client/adaptation_cache.h"
 
+#include "base/memory.h"
 #include "request/adaptation.h"
 
 enum {
@@ -67,16 +68,20 @@ void tenon_adaptation_cache_recall(tenon_lru *cache, tenon_plan *plan, tenon_are
 void tenon_adaptation_cache_learn(tenon_lru *cache, const tenon_plan *plan,
                                   const tenon_attempt *attempt, int64_t now_ms)
 {
-    /* Without the memory for an entry, a later request just adapts again. */
-    remembered *made = attempt->learned ? tenon_shared_new(sizeof *made) : NULL;
-    if (!made)
+    if (!attempt->learned)
         return;
+    /* The entry outlives this request, so it is not charged to it. */
+    tenon_memory_account *previous = tenon_memory_enter(NULL);
     tenon_arena scratch = TENON_ARENA_INIT;
-    made->expires_ms = now_ms + LIFETIME_MS;
-    made->adaptations = *attempt->learned;
     tenon_str key = key_of(&scratch, plan, attempt->target);
-    if (!scratch.failed)
+    /* If there is no memory for it, a later request adapts again. */
+    remembered *made = scratch.failed ? NULL : tenon_shared_new(sizeof *made);
+    if (made) {
+        made->expires_ms = now_ms + LIFETIME_MS;
+        made->adaptations = *attempt->learned;
         tenon_lru_put(cache, key, made, 0);
-    tenon_arena_release(&scratch);
+    }
     tenon_shared_release(made);
+    tenon_arena_release(&scratch);
+    tenon_memory_leave(previous);
 }

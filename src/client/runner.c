@@ -36,14 +36,9 @@ static void on_head(void *data, const tenon_http_head *head)
 
 static tenon_flow on_body(void *data, tenon_str bytes)
 {
-    static const tenon_flow flows[] = {
-        [TENON_INTAKE_MORE] = TENON_FLOW_MORE,
-        [TENON_INTAKE_ENOUGH] = TENON_FLOW_ENOUGH,
-        [TENON_INTAKE_ABORT] = TENON_FLOW_HANG_UP,
-    };
     tenon_runner *runner = data;
     runner->reply_bytes += bytes.len;
-    return flows[tenon_chain_on_bytes(runner->chain, bytes)];
+    return tenon_chain_on_bytes(runner->chain, bytes);
 }
 
 static void on_transfer_done(void *data, const tenon_transport_failure *failure)

@@ -24,12 +24,6 @@ typedef struct tenon_http_spec {
     int64_t timeout_ms;
 } tenon_http_spec;
 
-typedef enum tenon_flow {
-    TENON_FLOW_MORE,
-    TENON_FLOW_ENOUGH,  /* end the transfer, but keep the connection if the rest comes at once */
-    TENON_FLOW_HANG_UP, /* close the connection, so that the server stops */
-} tenon_flow;
-
 /** `on_head` and `on_body` may be NULL, and must not start or cancel transfers. `on_done` comes
  * last, exactly once and never from within tenon_http_start(); its `failure` is NULL when the
  * response arrived whole or was ended by `on_body`. What they are given is borrowed. */

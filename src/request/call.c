@@ -91,14 +91,14 @@ static bool is_worth_aborting(const tenon_call *call)
     return call->has_successor && (restarts == 0 || call->stream_state == TENON_STREAM_PADDED);
 }
 
-tenon_intake tenon_call_on_bytes(tenon_call *call, tenon_str bytes)
+tenon_flow tenon_call_on_bytes(tenon_call *call, tenon_str bytes)
 {
     if (!call->decoder)
-        return TENON_INTAKE_ABORT;
+        return TENON_FLOW_HANG_UP;
     if (!tenon_decoder_feed(call->decoder, bytes))
-        return TENON_INTAKE_ENOUGH;
+        return TENON_FLOW_ENOUGH;
     call->aborted = check_stream(call) && is_worth_aborting(call);
-    return call->aborted ? TENON_INTAKE_ABORT : TENON_INTAKE_MORE;
+    return call->aborted ? TENON_FLOW_HANG_UP : TENON_FLOW_MORE;
 }
 
 static void fail_reply(tenon_reply *reply, const char *code, const char *message, bool transient)
@@ -138,7 +138,7 @@ static void finish_reply(tenon_call *call, const tenon_transport_failure *failur
                                             reply->message, header_variable);
 }
 
-/* Hanging up is what left the reply unfinished, so it is judged by what had come. */
+/* The reply is unfinished only because tenon hung up, so the part that arrived is judged. */
 static void judge_aborted(tenon_call *call)
 {
     tenon_reply *reply = &call->reply;
@@ -169,10 +169,10 @@ void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
         !call->reply.hit_token_limit)
         judge_aborted(call);
     const char *const *secrets = call->secrets;
-    /* A stream has the key in pieces, which no search finds. */
+    /* A stream splits the key over events, where redaction cannot find it, so all is hidden. */
     if (tenon_holds_secret(call->answer.text, secrets))
         call->reply.raw = TENON_STR(TENON_REDACTED);
-    /* An output may be neither altered nor shown with a key in it. */
+    /* An output that holds a key cannot be shown, and must not be altered, so it is withheld. */
     if (call->answer.outcome == TENON_OUTCOME_OK &&
         tenon_holds_secret(tenon_json_dump(call->arena, &call->answer.value), secrets)) {
         fail_reply(&call->reply, "key_in_reply",

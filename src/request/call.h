@@ -44,7 +44,7 @@ void tenon_call_converse(tenon_call *call, const tenon_approach *approach,
 tenon_status tenon_call_encode(tenon_call *call, tenon_notes *warnings, tenon_error *err);
 
 void tenon_call_on_head(tenon_call *call, const tenon_http_head *head);
-tenon_intake tenon_call_on_bytes(tenon_call *call, tenon_str bytes);
+tenon_flow tenon_call_on_bytes(tenon_call *call, tenon_str bytes);
 
 /** Fill `reply` and `answer`. */
 void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure);

@@ -38,7 +38,7 @@ struct tenon_chain {
     int probe_status;
     tenon_buf probe_reply;
 
-    /* The latest valid answer. It stands if a repair for advice alone does worse. */
+    /* The latest valid answer. It is kept if a repair for an advisory rule does worse. */
     const tenon_call *valid;
     size_t valid_attempt;
     bool saw_invalid;
@@ -198,7 +198,7 @@ static tenon_action send_call(tenon_chain *chain)
     return send_encoded(chain);
 }
 
-/* With the same bytes: a copy for each wait of a long rate limit would add up to gigabytes. */
+/* A retry reuses the encoded request. Over a long rate limit, copies would add up to gigabytes. */
 static tenon_action retry(tenon_chain *chain)
 {
     const tenon_call *failed = chain->call;
@@ -406,7 +406,7 @@ static tenon_action run_callbacks(tenon_chain *chain)
 {
     const tenon_request *request = chain->setup.request;
     const tenon_answer *answer = &chain->call->answer;
-    /* Once one callback has run, all do, so that one repair hears every objection. */
+    /* Once one callback has run, all do, so that one repair names every failure. */
     bool due = answer->outcome == TENON_OUTCOME_OK || chain->next_callback > 0;
     if (!due || chain->next_callback == request->callbacks.count)
         return decide(chain);
@@ -469,12 +469,12 @@ void tenon_chain_on_head(tenon_chain *chain, const tenon_http_head *head)
         tenon_call_on_head(chain->call, head);
 }
 
-tenon_intake tenon_chain_on_bytes(tenon_chain *chain, tenon_str bytes)
+tenon_flow tenon_chain_on_bytes(tenon_chain *chain, tenon_str bytes)
 {
     if (!chain->probing)
         return tenon_call_on_bytes(chain->call, bytes);
     tenon_buf_add(&chain->probe_reply, bytes);
-    return chain->probe_reply.status == TENON_OK ? TENON_INTAKE_MORE : TENON_INTAKE_ABORT;
+    return chain->probe_reply.status == TENON_OK ? TENON_FLOW_MORE : TENON_FLOW_HANG_UP;
 }
 
 tenon_action tenon_chain_on_end(tenon_chain *chain, int64_t now_ms,

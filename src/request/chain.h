@@ -39,12 +39,6 @@ typedef struct tenon_action {
     const char *context;
 } tenon_action;
 
-typedef enum tenon_intake {
-    TENON_INTAKE_MORE,
-    TENON_INTAKE_ENOUGH, /* the reply is complete */
-    TENON_INTAKE_ABORT,  /* hang up: the rest could not make it valid */
-} tenon_intake;
-
 typedef struct tenon_chain tenon_chain;
 
 /** The chain fills `result` and spends from `budget`, which other chains may share. It borrows
@@ -62,7 +56,7 @@ tenon_action tenon_chain_start(tenon_chain *chain, int64_t now_ms);
 void tenon_chain_on_credentials(tenon_chain *chain, const char *const *secrets, const char *origin);
 
 void tenon_chain_on_head(tenon_chain *chain, const tenon_http_head *head);
-tenon_intake tenon_chain_on_bytes(tenon_chain *chain, tenon_str bytes);
+tenon_flow tenon_chain_on_bytes(tenon_chain *chain, tenon_str bytes);
 
 /** `failure` is NULL when the response arrived whole, or the chain wanted no more of it. */
 tenon_action tenon_chain_on_end(tenon_chain *chain, int64_t now_ms,

@@ -56,8 +56,8 @@ typedef struct tenon_attempt {
 typedef struct tenon_result {
     tenon_arena arena;
     tenon_contract *contract; /* a reference */
-    /* The attempt that the outcome describes: the last, unless a repair that was made for advice
-     * alone did worse than the valid answer before it. */
+    /* The attempt that the outcome describes: the last, unless a repair for an advisory rule did
+     * worse than the valid answer before it. */
     const tenon_attempt *answer;
     const tenon_json *output; /* only when the outcome is ok */
     struct {

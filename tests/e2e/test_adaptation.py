@@ -7,9 +7,11 @@ import pytest
 from support import Raw, dumps
 from support.asker import LIT, MODEL, codes
 from support.batcher import all_of, echo
+from support.gateway import PARIS, SCHEMA, add_key, contract
 from support.team import model as team_model
 
 ROUTED = "openrouter/acme/tiny"
+ROOMY = {"default_output_tokens": 20000, "price": {"input": 0, "output": 1000}}
 
 
 def error(message, status=400):
@@ -219,6 +221,51 @@ def test_an_adapted_answer_is_cached_under_the_request_as_it_was_asked(ask):
     assert second["warnings"] == first["warnings"]
 
 
+def calls_of(provider, send):
+    """The calls to the host that one request to the gateway makes."""
+    earlier = len(provider.requests)
+    assert send().answer == PARIS
+    return provider.requests[earlier:]
+
+
+def test_a_gateway_remembers_across_its_workers_by_tenant_and_schema(tenon, serve, provider):
+    provider.reply(host(prompt_mode_only, answer=PARIS))
+    ours, theirs = (add_key(tenon, name, "--model", "openai/*") for name in ("ours", "theirs"))
+    gateway = serve("--workers", "4", contracts=[contract()])
+    counts = [len(calls_of(provider, lambda: gateway.chat(key=ours))) for _ in range(12)]
+    assert counts == [4] + [1] * 11
+    assert len(calls_of(provider, lambda: gateway.chat(key=theirs))) == 4
+    other = SCHEMA | {"description": "A place."}
+    assert len(calls_of(provider, lambda: gateway.chat(schema=other, key=ours))) == 4
+
+
+def test_memory_never_overrides_what_a_later_caller_chose(serve, provider):
+    provider.reply(host(cold_only, low_cap, answer=PARIS))
+    gateway = serve(contracts=[contract()])
+    assert len(calls_of(provider, lambda: gateway.chat(temperature=1.5))) == 3
+    [again] = calls_of(provider, lambda: gateway.chat(temperature=1.5))
+    assert (cap_of(again), "temperature" in again.body) == (1500, False)
+    [colder] = calls_of(provider, lambda: gateway.chat(temperature=1))
+    assert colder.body["temperature"] == 1
+    assert gateway.chat(max_tokens=2000).status != 200
+    assert cap_of(provider.requests[-1]) == 2000
+
+
+def test_a_remembered_cap_field_is_undone_when_the_host_changes(serve, provider):
+    gateway = serve(contracts=[contract()])
+    for rule in (old_cap_field, new_cap_field):
+        provider.reply(host(rule, answer=PARIS))
+        assert [len(calls_of(provider, gateway.chat)) for _ in range(2)] == [2, 1]
+
+
+def test_a_python_client_remembers_and_gives_room(tenon, py, provider):
+    tenon.write(tenon.config, {"models": {"openai/gpt-4.1": ROOMY}})
+    provider.reply(host(no_system_role, answer=PARIS))
+    results = [py.run(SCHEMA, "To Paris.", model="openai/gpt-4.1") for _ in range(2)]
+    assert [len(result.attempts) for result in results] == [2, 1]
+    assert cap_of(provider.requests[-1]) == 20000
+
+
 def test_a_gated_call_keeps_the_tested_mode_and_cap(team):
     provider = team.host("acme")
     team.test()
@@ -236,9 +283,6 @@ def test_a_model_qualifies_and_serves_with_the_adaptations_that_it_needs(team):
     result = team.gated().json()
     assert (result["mode"], codes(result["warnings"])) == ("prompt", ["system_prompt_moved"])
     assert [cap_of(request) for request in provider.requests[earlier:]] == [1500, 1500]
-
-
-ROOMY = {"default_output_tokens": 20000, "price": {"input": 0, "output": 1000}}
 
 
 @pytest.mark.parametrize(

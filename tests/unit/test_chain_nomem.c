@@ -44,8 +44,7 @@ static tenon_action answer(tenon_chain *chain, const scenario *run, size_t numbe
     assert_in_range(number, 0, run->count - 1);
     tenon_chain_on_head(chain, &(tenon_http_head){.status = replies[number].status});
     for (size_t i = 0; i < 3 && replies[number].chunks[i]; i++) {
-        if (tenon_chain_on_bytes(chain, tenon_str_of(replies[number].chunks[i])) !=
-            TENON_INTAKE_MORE)
+        if (tenon_chain_on_bytes(chain, tenon_str_of(replies[number].chunks[i])) != TENON_FLOW_MORE)
             break;
     }
     return tenon_chain_on_end(chain, 0, NULL);
