@@ -49,6 +49,7 @@ meaningful_words: [
   incomplete, unsure, uncertain, unverified, unknown, missing, previous, old, original, before,
   "no", not, never, wrong, incorrect, bad, reject, rejected, refusal, refused, denied, blocked,
   exclude, excluded, ignore, ignored, skip, skipped, remove, removed, delete, deleted, expected,
+  think, scratchpad, reflection, erreur, fehler, ejemplo, exemple, beispiel, 错误, 示例,
 ]
 
 # An apology is no refusal, and neither is "I cannot find" or "I cannot determine".

@@ -98,9 +98,11 @@ static void judge_value(judge *by, const tenon_json *sent, bool may_be_empty)
         reading.judgement.verdict == TENON_VERDICT_VALID ? TENON_OUTCOME_OK : TENON_OUTCOME_INVALID;
     tenon_notes_merge(&answer->recoveries, by->arena, &reading.recoveries);
     if (reading.judgement.schema_passed && !may_be_empty &&
-        (tenon_is_empty_container(sent) || tenon_is_empty_container(&reading.value)))
+        (tenon_is_empty_container(sent) ||
+         tenon_answers_nothing(by->options->contract->schema, &reading.value)))
         fail(by, "malformed_json",
-             "the reply is not one JSON value: an empty one stands among other text");
+             "the reply is not one JSON value, and the value in it holds nothing that was asked "
+             "for");
 }
 
 static void judge_text(judge *by)
@@ -121,25 +123,22 @@ static void judge_text_for_tool(judge *by)
             tenon_notes_merge(&by->answer.judgement.errors, by->arena, &syntax);
         return;
     }
-    tenon_written_call call = {.arguments = &by->found.value};
-    tenon_written_call written;
+    tenon_written_call call;
     bool is_written =
-        tenon_read_written_call(&written, by->options->contract->schema, &by->found.value);
-    if (is_written)
-        call = written;
-    bool is_call = is_written || by->found.names_tool;
+        tenon_read_written_call(&call, by->options->contract->schema, &by->found.value);
+    const tenon_json *arguments = is_written ? call.arguments : &by->found.value;
     if (by->found.other_tool.len > 0) {
         fail_other_tool(by, by->found.other_tool);
     } else if (is_written && !tenon_names_tool(call.name, tool)) {
         fail_other_tool(by, call.name);
-    } else if (is_call) {
+    } else if (is_written || by->found.names_tool) {
         note(by, "tool_call_as_text", "the tool call was written as text");
-        judge_value(by, call.arguments, false);
+        judge_value(by, arguments, false);
     } else if (by->options->tool_required) {
         fail(by, "missing_tool_call", not_called);
     } else {
         note(by, "bare_value", "the value came as text, without a call of the tool");
-        judge_value(by, call.arguments, !by->found.has_prose);
+        judge_value(by, arguments, !by->found.has_prose);
     }
 }
 

@@ -1,6 +1,8 @@
 #include "answer/extract.h"
 
 #include "answer/coerce.h"
+#include "answer/key_meaning.h"
+#include "answer/scope.h"
 #include "answer/tokens.h"
 #include "answer/tool_call.h"
 #include "json/reader.h"
@@ -9,6 +11,10 @@
 enum {
     OPENING_WORDS = 40, /* a reply that plainly declines does so within this many */
     LONGEST_PHRASE = 100,
+    MOST_TOKENS = 250000, /* more than this is not prose around one value */
+    LABEL_WORDS = 2,
+    WORDS_AFTER_KEY = 4, /* between a key in a sentence and the value that it is given */
+    SEARCHED_CHILDREN = 64,
     FOOTNOTE_DIGITS = 2,
     SHOWN_BYTES = 60,
 };
@@ -31,7 +37,9 @@ typedef struct findings {
     bool has_fence;
     bool has_control_token;
     bool has_stray_quote;
-    bool in_quotation; /* between curly quotation marks */
+    bool in_quotation;           /* between curly quotation marks */
+    bool in_meaningful_tag;      /* such as <example> */
+    bool after_meaningful_label; /* such as "Error:" */
     size_t words;
     size_t prose_offset; /* of the first token that is prose */
 } findings;
@@ -41,14 +49,19 @@ typedef struct extractor {
     const tenon_answer_options *options;
     tenon_tokenizer tokenizer;
     tenon_text_cursor cursor;
+    tenon_scope root;
+    size_t steps;
     unsigned root_types;
     bool footnote_could_be_answer;
     bool has_reasoning;
+    size_t tokens;
     findings found;
 
     line_kind line;
-    tenon_text_token previous; /* on this line; its value is gone */
-    size_t label_words;        /* since the line's start, a comma or a container */
+    tenon_text_token previous;   /* on this line; its value is gone */
+    size_t label_words;          /* since the line's start, a comma or a container */
+    const tenon_json *mentioned; /* the member of the value whose key the sentence has just named */
+    size_t words_since_mention;
 } extractor;
 
 const char *tenon_describe_syntax(tenon_arena *arena, tenon_str text, size_t offset,
@@ -105,6 +118,9 @@ static void add_data(extractor *state, const tenon_text_token *token, bool can_t
                 tenon_arena_printf(state->arena, "a second, different value follows the first: %s",
                                    tenon_json_excerpt(state->arena, &token->value, SHOWN_BYTES)));
     }
+    if (found->in_meaningful_tag || found->after_meaningful_label)
+        fail_at(state, offset_of(state, token),
+                "the label or tag before this value says that it is not the answer");
     found->can_take |= can_take;
 }
 
@@ -130,6 +146,36 @@ static bool is_labelled(const extractor *state)
            (rest.len == 0 || !tenon_is_letter(rest.ptr[0]));
 }
 
+/* Prose after an object may name one of its keys, and go on to give it another value. */
+static void note_mention(extractor *state, tenon_str word)
+{
+    const tenon_json *value = &state->found.out.value;
+    state->words_since_mention++;
+    for (size_t i = 0; value->type == TENON_JSON_OBJECT && i < value->len && i < SEARCHED_CHILDREN;
+         i++) {
+        if (tenon_str_equal(tenon_json_text(&value->members[i].key), word)) {
+            state->mentioned = &value->members[i].value;
+            state->words_since_mention = 0;
+        }
+    }
+}
+
+/* Whether a scalar in a later sentence corrects a member of the value, or adds an item to it. */
+static bool amends_value(const extractor *state, const tenon_json *scalar)
+{
+    const tenon_json *value = &state->found.out.value;
+    if (state->mentioned && state->words_since_mention <= WORDS_AFTER_KEY)
+        value = state->mentioned;
+    if (value->type != TENON_JSON_ARRAY)
+        return value == state->mentioned && value->type == scalar->type &&
+               !tenon_json_equal(value, scalar, state->arena);
+    for (size_t i = 0; i < value->len && i < SEARCHED_CHILDREN; i++) {
+        if (tenon_json_equal(&value->items[i], scalar, state->arena))
+            return false;
+    }
+    return value->len > 0 && value->items->type == scalar->type;
+}
+
 /* A scalar or a footnote in a sentence is part of the prose, unless it could be the answer. */
 static bool is_prose(const extractor *state, const tenon_text_token *token)
 {
@@ -143,7 +189,7 @@ static bool is_prose(const extractor *state, const tenon_text_token *token)
         value->type == TENON_JSON_NUMBER ? TENON_TYPE_NUMBER : tenon_schema_type_of(value);
     /* At the start of a sentence, "None" is a word. */
     bool could_be_answer = (type & state->root_types) && !tenon_str_is(token->text, "None");
-    return !could_be_answer && !is_labelled(state);
+    return !could_be_answer && !is_labelled(state) && !amends_value(state, value);
 }
 
 static void take_value(extractor *state, const tenon_text_token *token)
@@ -163,6 +209,9 @@ static void take_value(extractor *state, const tenon_text_token *token)
         add_data(state, token, alone || value->type == TENON_JSON_OBJECT);
     if (tenon_is_container(value))
         state->label_words = 0;
+    state->mentioned = NULL;
+    if (value->type == TENON_JSON_STRING)
+        note_mention(state, tenon_json_text(value));
 }
 
 static void take_mark(extractor *state, const tenon_text_token *token)
@@ -181,36 +230,77 @@ static void take_mark(extractor *state, const tenon_text_token *token)
     bool follows_json = previous->kind == TENON_TEXT_VALUE &&
                         tenon_is_one_of(previous->text.ptr[0], "{[") &&
                         !(state->cursor.after_word && previous->text.len <= FOOTNOTE_DIGITS + 2);
-    bool word_follows = rest.len > 0 && tenon_is_letter(rest.ptr[0]);
+    size_t letters = 0;
+    while (letters < rest.len && (tenon_is_letter(rest.ptr[letters]) || rest.ptr[letters] == '_'))
+        letters++;
+    /* A word with a colon is a key without its quotes. */
+    bool word_follows = letters > 0 && !tenon_str_starts_with(tenon_str_skip(rest, letters), ":");
     if (state->line != LINE_WITH_WORDS || (follows_json && !word_follows))
         fail_at(state, offset_of(state, token), "a comma stands outside any object or array");
     state->label_words = 0;
 }
 
-static void take_word(extractor *state, const tenon_text_token *token)
+static void check_refusal(extractor *state, tenon_str word, tenon_str from_word)
 {
     findings *found = &state->found;
-    const tenon_signals *signals = state->options->signals;
+    if (found->words++ >= OPENING_WORDS)
+        return;
+    found->in_quotation |= tenon_str_starts_with(word, "\u201C");
+    tenon_str phrase = tenon_str_clip(from_word, LONGEST_PHRASE);
+    if (!found->in_quotation && found->out.refusal.len == 0 &&
+        tenon_signals_match(&state->options->signals->refusal_phrases, phrase) == phrase.ptr)
+        found->out.refusal = from_word;
+    found->in_quotation &= !tenon_str_find(word, TENON_STR("\u201D"));
+}
+
+static void check_tool_name(extractor *state, tenon_str before, tenon_str word, tenon_str after)
+{
+    const tenon_json *prefixes = &state->options->signals->tool_call_prefixes;
+    bool is_called = tenon_str_starts_with(after, "({");
+    for (size_t i = 0; i < tenon_json_count(prefixes); i++)
+        is_called |= tenon_str_ends_with(before, prefixes->items[i].text);
+    if (is_called && tenon_names_tool(word, state->options->contract->name))
+        state->found.out.names_tool = true;
+    else if (is_called)
+        state->found.out.other_tool = word;
+}
+
+/* A label or a tag does in prose what a key does in JSON. */
+static void check_label(extractor *state, const tenon_text_token *token, tenon_str before,
+                        tenon_str after)
+{
+    findings *found = &state->found;
+    after = tenon_skip_spaces(after);
+    bool has_colon = tenon_str_starts_with(after, ":") || tenon_str_starts_with(after, "**:");
+    bool is_label =
+        state->label_words <= LABEL_WORDS && (has_colon || tenon_str_starts_with(after, "\n"));
+    bool opens_tag = tenon_str_ends_with(before, "<");
+    bool is_meaningful =
+        (is_label || opens_tag || tenon_str_ends_with(before, "</")) &&
+        tenon_key_meaning_of(state->options->signals, state->options->contract->name,
+                             token->text) == TENON_KEY_MEANINGFUL;
+    found->after_meaningful_label = is_meaningful && is_label;
+    if (is_meaningful && !is_label)
+        found->in_meaningful_tag = opens_tag;
+    bool lacks_member = has_colon && state->label_words == 1 &&
+                        found->out.value.type == TENON_JSON_OBJECT &&
+                        !(state->mentioned && state->words_since_mention == 0);
+    if (lacks_member &&
+        tenon_scope_key_role(&state->steps, &state->root, token->text) == TENON_KEY_DECLARED)
+        fail_at(state, offset_of(state, token), "a member stands outside any object");
+}
+
+static void take_word(extractor *state, const tenon_text_token *token)
+{
     tenon_str before = {state->tokenizer.text.ptr, offset_of(state, token)};
     tenon_str from_word = tenon_str_skip(state->tokenizer.text, before.len);
+    tenon_str after = tenon_str_skip(from_word, token->text.len);
     state->label_words++;
-    if (found->words++ < OPENING_WORDS) {
-        found->in_quotation |= tenon_str_starts_with(token->text, "\u201C");
-        tenon_str phrase = tenon_str_clip(from_word, LONGEST_PHRASE);
-        if (!found->in_quotation && found->out.refusal.len == 0 &&
-            tenon_signals_match(&signals->refusal_phrases, phrase) == phrase.ptr)
-            found->out.refusal = from_word;
-        found->in_quotation &= !tenon_str_find(token->text, TENON_STR("\u201D"));
-    }
-    if (state->options->compiled->mode != TENON_MODE_TOOL)
-        return;
-    bool is_called = tenon_str_starts_with(tenon_str_skip(from_word, token->text.len), "({");
-    for (size_t i = 0; i < tenon_json_count(&signals->tool_call_prefixes); i++)
-        is_called |= tenon_str_ends_with(before, signals->tool_call_prefixes.items[i].text);
-    if (is_called && tenon_names_tool(token->text, state->options->contract->name))
-        found->out.names_tool = true;
-    else if (is_called)
-        found->out.other_tool = token->text;
+    note_mention(state, token->text);
+    check_label(state, token, before, after);
+    check_refusal(state, token->text, from_word);
+    if (state->options->compiled->mode == TENON_MODE_TOOL)
+        check_tool_name(state, before, token->text, after);
 }
 
 /* Some chat templates open the reasoning themselves, so that the reply holds only its end. */
@@ -224,9 +314,19 @@ static void take_reasoning_end(extractor *state, const tenon_text_token *token)
     state->has_reasoning = true;
 }
 
+/* Nothing can be taken from here on, unless a closing marker makes all of this reasoning. */
+static bool give_up(extractor *state, const char *fault)
+{
+    fail_at(state, state->cursor.at, fault);
+    return !state->has_reasoning &&
+           tenon_tokenizer_seek_reasoning_end(&state->tokenizer, &state->cursor);
+}
+
 /* False when the rest of the text cannot change the outcome. */
 static bool take_token(extractor *state, const tenon_text_token *token)
 {
+    if (++state->tokens % MOST_TOKENS == 0)
+        return give_up(state, "the text around it is too long to search");
     switch (token->kind) {
     case TENON_TEXT_END:
         return false;
@@ -253,11 +353,8 @@ static bool take_token(extractor *state, const tenon_text_token *token)
         take_value(state, token);
         break;
     case TENON_TEXT_BROKEN:
-        /* No value may be taken from inside broken JSON, so only the end of reasoning is sought. */
         state->found.out.has_json = true;
-        fail_at(state, state->cursor.at, state->tokenizer.error.message);
-        return !state->has_reasoning &&
-               tenon_tokenizer_seek_reasoning_end(&state->tokenizer, &state->cursor);
+        return give_up(state, state->tokenizer.error.message);
     case TENON_TEXT_WORD:
         note_prose(state, token);
         take_word(state, token);
@@ -274,6 +371,7 @@ static void start_line(extractor *state)
 {
     tenon_text_cursor ahead = state->cursor;
     state->line = LINE_OF_VALUES;
+    state->mentioned = NULL;
     state->label_words = 0;
     while (state->line != LINE_WITH_WORDS) {
         tenon_text_token_kind kind = tenon_tokenizer_next(&state->tokenizer, &ahead).kind;
@@ -376,6 +474,8 @@ tenon_extraction tenon_extract(tenon_arena *arena, const tenon_answer_options *o
         .arena = arena,
         .options = options,
         .cursor = {.at = text.len - tenon_str_without_bom(text).len},
+        .root = tenon_scope_of_root(schema),
+        .steps = schema->limits.steps,
         .root_types = scalar_root_types(arena, options),
         .footnote_could_be_answer = admits_list_of_numbers(arena, schema),
     };

@@ -1,6 +1,7 @@
 #include "answer/reshape.h"
 
 #include "answer/coerce.h"
+#include "answer/key_meaning.h"
 #include "answer/lenient.h"
 #include "answer/scope.h"
 #include "compile/partial.h"
@@ -8,7 +9,7 @@
 #include "json/writer.h"
 
 enum {
-    LONGEST_WRAPPER_KEY = 100
+    SHOWN_KEY_BYTES = 100
 };
 
 /* Each of these changes is made at most once to a value. */
@@ -68,69 +69,30 @@ static tenon_reading read_changed(reshaper *state, const tenon_json *changed, un
     return reading;
 }
 
-/* An empty value inside a wrapper does not show that nothing was found. */
+bool tenon_answers_nothing(const tenon_schema *schema, const tenon_json *value)
+{
+    if (value->type != TENON_JSON_OBJECT || value->len == 0)
+        return tenon_is_empty_container(value);
+    tenon_scope root = tenon_scope_of_root(schema);
+    size_t steps = schema->limits.steps;
+    bool has_properties = false;
+    for (size_t i = 0; i < root.count; i++)
+        has_properties |= root.nodes[i]->properties.count > 0;
+    for (size_t i = 0; has_properties && i < value->len; i++) {
+        if (tenon_scope_key_role(&steps, &root, tenon_json_text(&value->members[i].key)) !=
+            TENON_KEY_UNKNOWN)
+            return false;
+    }
+    return has_properties;
+}
+
 static tenon_reading read_unwrapped(reshaper *state, const tenon_json *inner, unsigned allowed,
                                     const char *code, const char *message)
 {
     if (tenon_is_empty_container(inner))
         return (tenon_reading){0};
     tenon_reading reading = read_changed(state, inner, allowed, code, message);
-    return tenon_is_empty_container(&reading.value) ? (tenon_reading){0} : reading;
-}
-
-static bool is_key_byte(char c)
-{
-    return tenon_is_letter(c) || tenon_is_digit(c) || (unsigned char)c > 127;
-}
-
-static tenon_str skip_punctuation(tenon_str text)
-{
-    while (text.len > 0 && !is_key_byte(text.ptr[0]))
-        text = tenon_str_skip(text, 1);
-    return text;
-}
-
-static int lower(char c)
-{
-    return tenon_is_letter(c) ? c | 0x20 : c;
-}
-
-/* Whether `key` is `word`, but for letter case, punctuation and a plural "s". */
-static bool spells(tenon_str key, tenon_str word)
-{
-    for (;; key = tenon_str_skip(key, 1), word = tenon_str_skip(word, 1)) {
-        key = skip_punctuation(key);
-        word = skip_punctuation(word);
-        if (word.len == 0)
-            return key.len == 0 || (key.len == 1 && lower(key.ptr[0]) == 's');
-        if (key.len == 0 || lower(key.ptr[0]) != lower(word.ptr[0]))
-            return false;
-    }
-}
-
-static bool is_listed(const tenon_json *words, tenon_str key)
-{
-    for (size_t i = 0; i < tenon_json_count(words); i++) {
-        if (spells(key, tenon_json_text(&words->items[i])))
-            return true;
-    }
-    return false;
-}
-
-/* The words of a key end at punctuation, at a digit, and where camel case starts a new one. */
-static bool has_listed_word(const tenon_json *words, tenon_str key)
-{
-    while ((key = skip_punctuation(key)).len > 0) {
-        size_t len = 1;
-        while (
-            len < key.len && is_key_byte(key.ptr[len]) && !tenon_is_digit(key.ptr[len]) &&
-            !(lower(key.ptr[len]) != key.ptr[len] && lower(key.ptr[len - 1]) == key.ptr[len - 1]))
-            len++;
-        if (is_listed(words, (tenon_str){key.ptr, len}))
-            return true;
-        key = tenon_str_skip(key, len);
-    }
-    return false;
+    return tenon_answers_nothing(state->schema, &reading.value) ? (tenon_reading){0} : reading;
 }
 
 /* What the key of `member` means at the root, under the name that it has in the contract. */
@@ -160,16 +122,11 @@ static bool has_declared_property(reshaper *state, const tenon_json *value)
 
 static bool is_wrapper(reshaper *state, const tenon_json_member *member)
 {
-    const tenon_signals *signals = state->options->signals;
-    tenon_str key = tenon_json_text(&member->key);
-    if (key.len > LONGEST_WRAPPER_KEY || role_of(state, member) != TENON_KEY_UNKNOWN ||
-        is_listed(&signals->meaningful_words, key))
+    tenon_key_meaning meaning = tenon_key_meaning_of(
+        state->options->signals, state->options->contract->name, tenon_json_text(&member->key));
+    if (meaning == TENON_KEY_MEANINGFUL || role_of(state, member) != TENON_KEY_UNKNOWN)
         return false;
-    if (is_listed(&signals->neutral_keys, key) ||
-        spells(key, tenon_str_of(state->options->contract->name)))
-        return true;
-    return !has_listed_word(&signals->meaningful_words, key) &&
-           has_declared_property(state, &member->value);
+    return meaning == TENON_KEY_NEUTRAL || has_declared_property(state, &member->value);
 }
 
 static tenon_reading unwrap_key(reshaper *state, const tenon_json *sent, unsigned allowed)
@@ -178,9 +135,8 @@ static tenon_reading unwrap_key(reshaper *state, const tenon_json *sent, unsigne
         return (tenon_reading){0};
     return read_unwrapped(
         state, &sent->members->value, allowed & ~(unsigned)UNWRAP_KEY, "wrapper_key",
-        tenon_arena_printf(
-            state->arena, "the value was taken out of the unknown key %s",
-            tenon_json_excerpt(state->arena, &sent->members->key, LONGEST_WRAPPER_KEY)));
+        tenon_arena_printf(state->arena, "the value was taken out of the unknown key %s",
+                           tenon_json_excerpt(state->arena, &sent->members->key, SHOWN_KEY_BYTES)));
 }
 
 static bool root_may_hold(reshaper *state, const tenon_json *value)
@@ -213,7 +169,7 @@ static tenon_reading change_list(reshaper *state, const tenon_json *list, unsign
         member = read_changed(
             state, &object, 0, "bare_list",
             tenon_arena_printf(state->arena, "the list was put under its property, %s",
-                               tenon_json_excerpt(state->arena, key, LONGEST_WRAPPER_KEY)));
+                               tenon_json_excerpt(state->arena, key, SHOWN_KEY_BYTES)));
     }
     if (item.judgement.schema_passed && member.judgement.schema_passed)
         return (tenon_reading){0};

@@ -15,4 +15,8 @@ typedef struct tenon_reading {
 tenon_reading tenon_judge_value(tenon_arena *arena, const tenon_answer_options *options,
                                 const tenon_json *sent);
 
+/** Whether `value` is empty, or has none of the properties that the schema declares. Such a value
+ * is never taken out of prose or a wrapper, since it would read as "nothing was found". */
+bool tenon_answers_nothing(const tenon_schema *schema, const tenon_json *value);
+
 #endif

@@ -293,10 +293,11 @@ static bool find_value(tenon_stream_check *check, tenon_str answer)
     return !check->stopped;
 }
 
-static void on_syntax_error(tenon_stream_check *check, const tenon_error *syntax)
+static void on_syntax_error(tenon_stream_check *check, tenon_error *syntax)
 {
     tenon_str json = tenon_buf_str(&check->json);
     check->stopped = true;
+    tenon_reword_at_fence(syntax, json);
     /* Brackets without a string in them, as in {name}, may be prose before the value. */
     if (syntax->status == TENON_ERR_SYNTAX && json.ptr[0] != '"' &&
         memchr(json.ptr, '"', syntax->offset))

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "answer/key_meaning.h"
 #include "json/reader.h"
 
 static void offer(tenon_marker *best, tenon_str text, const char *spelling, tenon_marker marker)
@@ -89,7 +90,7 @@ static tenon_text_token read_marker(tenon_str rest, const tenon_marker *marker)
 }
 
 /* A label is a word that ends the fence's line. On a line that goes on, only "json" is one. */
-static size_t label_length(tenon_str rest)
+static size_t label_length(const tenon_signals *signals, tenon_str rest)
 {
     tenon_str label = tenon_skip_spaces(rest);
     size_t len = 0;
@@ -99,12 +100,15 @@ static size_t label_length(tenon_str rest)
     bool ends_line = tenon_str_starts_with(tenon_skip_spaces(tenon_str_skip(label, len)), "\n");
     bool is_json = len == 4 && strncasecmp(label.ptr, "json", len) == 0;
     tenon_lenient_value literal;
-    if (!is_json && (!ends_line || tenon_lenient_literal(&literal, (tenon_str){label.ptr, len})))
+    tenon_str word = {label.ptr, len};
+    if (!is_json && (!ends_line || tenon_lenient_literal(&literal, word) ||
+                     tenon_key_meaning_of(signals, NULL, word) == TENON_KEY_MEANINGFUL))
         return 0;
     return rest.len - label.len + len;
 }
 
-static tenon_text_token read_fence(tenon_text_cursor *cursor, tenon_str rest)
+static tenon_text_token read_fence(const tenon_signals *signals, tenon_text_cursor *cursor,
+                                   tenon_str rest)
 {
     size_t len = 1;
     while (len < rest.len && rest.ptr[len] == rest.ptr[0])
@@ -114,7 +118,7 @@ static tenon_text_token read_fence(tenon_text_cursor *cursor, tenon_str rest)
         return token_of(rest.ptr[0] == '`' ? TENON_TEXT_FENCE : TENON_TEXT_MARK, rest, len);
     cursor->in_fence = !cursor->in_fence;
     if (cursor->in_fence)
-        len += label_length(tenon_str_skip(rest, len));
+        len += label_length(signals, tenon_str_skip(rest, len));
     return token_of(TENON_TEXT_FENCE, rest, len);
 }
 
@@ -135,6 +139,15 @@ static size_t aside_length(tenon_str rest)
     return 0;
 }
 
+void tenon_reword_at_fence(tenon_error *syntax, tenon_str text)
+{
+    size_t offset = syntax->offset;
+    if (syntax->status == TENON_ERR_SYNTAX && offset < text.len &&
+        tenon_is_one_of(text.ptr[offset], "`~"))
+        tenon_error_set_at(syntax, TENON_ERR_SYNTAX, NULL, offset,
+                           "the value ends before its closing bracket");
+}
+
 static tenon_text_token read_container(tenon_tokenizer *tokenizer, tenon_str rest)
 {
     tenon_lenient_value read;
@@ -144,6 +157,7 @@ static tenon_text_token read_container(tenon_tokenizer *tokenizer, tenon_str res
         return value_token(rest, &read);
     if (aside)
         return token_of(TENON_TEXT_WORD, rest, aside);
+    tenon_reword_at_fence(&tokenizer->error, rest);
     /* A fault that is not one of syntax has no place, and nothing after it can be trusted. */
     bool has_place = tokenizer->error.status == TENON_ERR_SYNTAX;
     return token_of(TENON_TEXT_BROKEN, rest, has_place ? tokenizer->error.offset : rest.len);
@@ -208,7 +222,7 @@ static tenon_text_token read_token(tenon_tokenizer *tokenizer, tenon_text_cursor
     if (c == '\n')
         return token_of(TENON_TEXT_LINE_BREAK, rest, 1);
     if (c == '`' || c == '~')
-        return read_fence(cursor, rest);
+        return read_fence(tokenizer->signals, cursor, rest);
     if (c == '{' || c == '[')
         return read_container(tokenizer, rest);
     if (c == '"' || c == '\'')

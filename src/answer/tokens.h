@@ -70,6 +70,9 @@ static inline bool tenon_ends_line(tenon_text_token_kind kind)
 bool tenon_tokenizer_seek_reasoning_end(const tenon_tokenizer *tokenizer,
                                         tenon_text_cursor *cursor);
 
+/** When the reading of `text` stopped at a closing fence, say what the value lacks instead. */
+void tenon_reword_at_fence(tenon_error *syntax, tenon_str text);
+
 /** Without the spaces, tabs and carriage returns that it starts with. */
 tenon_str tenon_skip_spaces(tenon_str text);
 
