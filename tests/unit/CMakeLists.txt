@@ -30,3 +30,7 @@ foreach(name lowerer next_release)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE tenon)
 endforeach()
+
+# An end-to-end test builds this itself. The target gives clang-tidy its compile command.
+add_library(slow_lookup MODULE EXCLUDE_FROM_ALL ../e2e/support/slow_lookup.c)
+target_link_libraries(slow_lookup PRIVATE tenon)
