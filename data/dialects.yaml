@@ -18,6 +18,8 @@
 # type_lists           `type` may be a list.
 # refs                 `$ref` and `$defs` are understood.
 # ref_siblings         A description may sit beside `$ref`.
+# inline_refs          Definitions are written out in place, unless they recurse or grow too large.
+# distinct_first_keys  Objects in one `anyOf` may not start with the same key, unless it is a tag.
 # recursion            none | optional (only through a property that is not required) | any
 # free_form            A value of no fixed shape goes as: text (JSON in a string) | typed | untyped
 # names, tool_names    Property names, always and in tool mode: any | word (letters, digits and
@@ -46,7 +48,7 @@
 # max_optional, max_unions (properties with a union, nullable ones included).
 
 # OpenAI's structure alone, in a form that is also safe for Ollama and llama-server.
-groq: &closed
+mistral: &closed
   strict: true
   can_relax: true
   object_root: true
@@ -58,7 +60,10 @@ groq: &closed
   number_enums: true
   boolean_enums: true
 
-mistral: *closed
+# Strict mode rejects a $ref to an enum inside anyOf.
+groq:
+  <<: *closed
+  inline_refs: true
 
 # An unknown host, which may be either of those servers, or ignore the schema.
 compatible:
@@ -68,6 +73,7 @@ compatible:
 openai-fine-tuned: &openai-structure
   <<: *closed
   enforced: [const]
+  distinct_first_keys: true
   max_properties: 5000
   max_depth: 10
   max_characters: 120000
@@ -219,7 +225,12 @@ vllm:
   largest_length: 1999
   largest_repeat: 500
 
-plain-tool:
+plain-tool: &plain-tool
   as_written: true
   object_root: true
   tool_names: word
+
+# For gpt-oss, whose chat template leaves out a tool's $defs.
+inline-tool:
+  <<: *plain-tool
+  inline_refs: true

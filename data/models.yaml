@@ -105,6 +105,9 @@ models:
   # Groq counts the cap against the tokens of a minute, and its free plan has 8,000.
   groq/openai/gpt-oss-* | qwen/qwen3*: {default_output_tokens: 6000}
 
+  openrouter/*gpt-oss*: {tool_dialect: inline-tool}
+  openai-compatible/*gpt-oss*: {tool_dialect: inline-tool}
+
   deepseek/deepseek-flash | deepseek-v4*: {default_output_tokens: 25000}
   deepseek/deepseek-flash: {takes_images: true}
 

@@ -154,6 +154,7 @@ providers:
     defaults:
       auto_modes: [tool, json, prompt] # few of its models take a schema
       unstreamed_modes: [schema, json]
+      tool_dialect: inline-tool
       params: [temperature, top_p, seed]
       max_tokens_field: max_completion_tokens
       single_tool_call: true

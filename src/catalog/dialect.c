@@ -38,6 +38,8 @@ static const setting settings[] = {
     {SETTING(type_lists, FLAG)},
     {SETTING(refs, FLAG)},
     {SETTING(ref_siblings, FLAG)},
+    {SETTING(inline_refs, FLAG)},
+    {SETTING(distinct_first_keys, FLAG)},
     {SETTING(recursion, CHOICE), .choices = {"none", "optional", "any"}},
     {SETTING(free_form, CHOICE), .choices = {"text", "typed", "untyped"}},
     {SETTING(names, CHOICE), .choices = {"any", "word", "identifier"}},

@@ -51,6 +51,8 @@ struct tenon_dialect {
     bool type_lists;
     bool refs;
     bool ref_siblings;
+    bool inline_refs;
+    bool distinct_first_keys;
     unsigned recursion;  /* a TENON_RECURSION_* */
     unsigned free_form;  /* a TENON_FREE_FORM_* */
     unsigned names;      /* a TENON_NAMES_* */

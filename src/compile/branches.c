@@ -196,3 +196,39 @@ void tenon_separate_branches(tenon_lift_plan *plan, tenon_arena *arena)
             box_options(plan, arena, shape, confused);
     }
 }
+
+static bool has_first_key(const tenon_form *form)
+{
+    return (form->kind == TENON_FORM_OBJECT || form->kind == TENON_FORM_RECORD) && form->named > 0;
+}
+
+static bool is_tag(const tenon_slot *slot)
+{
+    return slot->shape->count == 1 && slot->shape->items[0].form->kind == TENON_FORM_LITERALS;
+}
+
+static bool start_alike(comparing *state, const tenon_form *a, const tenon_form *b)
+{
+    if (!has_first_key(a) || !has_first_key(b) ||
+        !tenon_str_equal(tenon_json_text(&a->slots->name), tenon_json_text(&b->slots->name)))
+        return false;
+    return !is_tag(a->slots) || !is_tag(b->slots) || !are_distinct_tags(state, a->slots, b->slots);
+}
+
+/* Moving another property to the front would work too, but the model would then write the
+ * properties in another order than the schema's. */
+void tenon_separate_first_keys(tenon_lift_plan *plan, tenon_arena *arena)
+{
+    comparing state = {.arena = arena, .work = WORK};
+    for (size_t s = plan->shapes.count; s-- > 0;) {
+        tenon_shape *shape = plan->shapes.items[s];
+        bool *alike = shape->count < 2 ? NULL : tenon_arena_zalloc(arena, shape->count);
+        bool any = false;
+        for (size_t i = 0; alike && i < shape->count; i++)
+            for (size_t j = 0; j < i && spend(&state, 1); j++)
+                if (start_alike(&state, shape->items[i].form, shape->items[j].form))
+                    any = alike[i] = alike[j] = true;
+        if (any)
+            box_options(plan, arena, shape, alike);
+    }
+}

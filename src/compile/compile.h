@@ -9,7 +9,7 @@
 
 /** Raised whenever the same schema and dialect would give other bytes, and whenever the wording of
  * the system prompt changes. */
-#define TENON_COMPILER_VERSION "1"
+#define TENON_COMPILER_VERSION "2"
 
 typedef struct tenon_constraint {
     tenon_str path; /* a JSON Pointer into the schema as written */

@@ -20,6 +20,7 @@ enum {
 
 typedef struct form_state {
     size_t uses;
+    bool open;         /* it is being written, so meeting it again is recursion */
     const char *name;  /* under $defs */
     tenon_place place; /* the words that its definition carries */
     tenon_str hint;
@@ -37,6 +38,7 @@ typedef struct emitting {
     } definitions;
     size_t room;
     size_t depth;
+    bool inlining;
 } emitting;
 
 /* A schema, with its words kept apart until it is known where they can stand. */
@@ -302,7 +304,9 @@ static draft written_out(emitting *state, const tenon_form *form)
     if (!state->room)
         return (draft){.json = tenon_json_object()};
     state->depth++;
+    state->forms[form->index].open = true;
     draft out = {.json = structure_of(state, form), .hint = hint_of(state, form)};
+    state->forms[form->index].open = false;
     state->depth--;
     for (size_t i = 0; i < form->rules.len; i++)
         tenon_json_add(state->arena, &out.json, form->rules.members[i].key,
@@ -312,8 +316,9 @@ static draft written_out(emitting *state, const tenon_form *form)
 
 static bool is_defined(emitting *state, const tenon_form *form)
 {
-    bool shared = state->forms[form->index].uses > 1;
-    if (!state->dialect->refs)
+    const form_state *known = &state->forms[form->index];
+    bool shared = state->inlining ? known->open || known->name : known->uses > 1;
+    if (!state->dialect->refs || (state->dialect->inline_refs && !form->count))
         return false;
     if (form->count)
         return shared || state->depth == MOST_DEPTH;
@@ -471,11 +476,12 @@ static void count_uses(emitting *state, const tenon_shape *shape)
         state->forms[shape->items[i].form->index].uses++;
 }
 
-bool tenon_emit(tenon_json *out, tenon_arena *arena, const tenon_lift_plan *plan,
-                const tenon_dialect *dialect, const tenon_schema *schema)
+static bool emit(tenon_json *out, tenon_arena *arena, const tenon_lift_plan *plan,
+                 const tenon_dialect *dialect, const tenon_schema *schema, bool inlining)
 {
     emitting state = {.arena = arena,
                       .dialect = dialect,
+                      .inlining = inlining,
                       .forms = tenon_arena_array(arena, plan->forms.count, sizeof *state.forms),
                       .room = ROOM_BASE + ROOM_PER_NODE * schema->node_count};
     if (!state.forms || arena->failed)
@@ -504,4 +510,11 @@ bool tenon_emit(tenon_json *out, tenon_arena *arena, const tenon_lift_plan *plan
     if (definitions.len)
         set(&state, out, "$defs", definitions);
     return state.room && !arena->failed;
+}
+
+bool tenon_emit(tenon_json *out, tenon_arena *arena, const tenon_lift_plan *plan,
+                const tenon_dialect *dialect, const tenon_schema *schema)
+{
+    return (dialect->inline_refs && emit(out, arena, plan, dialect, schema, true)) ||
+           emit(out, arena, plan, dialect, schema, false);
 }

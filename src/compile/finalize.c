@@ -180,6 +180,8 @@ bool tenon_finalize_plan(tenon_lift_plan *plan, tenon_arena *arena, const tenon_
     if (dialect->recursion == TENON_RECURSION_OPTIONAL && !recurses_only_optionally(plan, arena))
         return false;
     settle_counts(plan, arena, dialect);
+    if (dialect->distinct_first_keys)
+        tenon_separate_first_keys(plan, arena);
     mark_plain(plan, arena);
     tenon_separate_branches(plan, arena);
     if (dialect->object_root)

@@ -11,4 +11,7 @@ bool tenon_finalize_plan(tenon_lift_plan *plan, tenon_arena *arena, const tenon_
 /** Box each branch of a union that could be mistaken for another which lifts differently. */
 void tenon_separate_branches(tenon_lift_plan *plan, tenon_arena *arena);
 
+/** Put each object of a union that starts like another under a key of its own. */
+void tenon_separate_first_keys(tenon_lift_plan *plan, tenon_arena *arena);
+
 #endif

@@ -4,7 +4,11 @@ enum {
     BRIEF_NODES = 48,
     BRIEF_DEPTH = 8,
     BRIEF_WIDTH = 200,
-    LONGEST_NAME = 40
+    LONGEST_NAME = 40,
+    /* Past either of these, a reference stays a reference. */
+    INLINE_DEPTH = 64,
+    INLINE_BYTES = 256 * 1024,
+    NODE_BYTES = 32,
 };
 
 typedef struct definition {
@@ -16,7 +20,8 @@ typedef struct restating {
     tenon_arena *arena;
     bool brief;
     size_t nodes;
-    const tenon_schema_node *trail[BRIEF_DEPTH];
+    size_t inline_room;                           /* in rough bytes; 0 when references are kept */
+    const tenon_schema_node *trail[INLINE_DEPTH]; /* the nodes that are being written */
     size_t depth;
     tenon_map names;
     tenon_map by_node;
@@ -181,12 +186,17 @@ static void add_annotations(restating *state, tenon_json *out, const tenon_schem
     }
 }
 
+static bool is_on_trail(const restating *state, const tenon_schema_node *node)
+{
+    for (size_t i = 0; i < state->depth; i++)
+        if (state->trail[i] == node)
+            return true;
+    return false;
+}
+
 static tenon_json brief_subschema(restating *state, const tenon_schema_node *node)
 {
-    bool cut = state->depth == BRIEF_DEPTH || ++state->nodes > BRIEF_NODES;
-    for (size_t i = 0; i < state->depth; i++)
-        cut |= state->trail[i] == node;
-    if (cut)
+    if (state->depth == BRIEF_DEPTH || ++state->nodes > BRIEF_NODES || is_on_trail(state, node))
         return tenon_json_literal("...");
     tenon_json out = tenon_json_object();
     tenon_keywords keywords = tenon_keywords_of(node);
@@ -199,6 +209,36 @@ static tenon_json brief_subschema(restating *state, const tenon_schema_node *nod
     return out;
 }
 
+static bool may_inline(const restating *state, const tenon_schema_node *target)
+{
+    return target && state->inline_room > 0 && state->depth < INLINE_DEPTH &&
+           !is_on_trail(state, target) &&
+           !tenon_map_get(&state->by_node, TENON_MAP_KEY(target->index));
+}
+
+/* Count what a copy of `node` adds, apart from its subschemas. */
+static void spend_inline_room(restating *state, const tenon_schema_node *node)
+{
+    size_t bytes = NODE_BYTES * (1 + tenon_json_count(node->enumeration)) +
+                   tenon_json_text(tenon_json_get(node->json, "description")).len;
+    state->inline_room -= bytes < state->inline_room ? bytes : state->inline_room;
+}
+
+/* Put the target of `node`'s reference into `out`, which holds the node's other keywords. */
+static void add_target(restating *state, tenon_json *out, const tenon_schema_node *node)
+{
+    tenon_json target = subschema(state, node->ref);
+    if (tenon_keywords_of(node) == TENON_KW(REF) && target.type == TENON_JSON_OBJECT) {
+        add_annotations(state, &target, node);
+        *out = target;
+        return;
+    }
+    const tenon_json *written = tenon_json_get(out, "allOf");
+    tenon_json parts = written ? *written : tenon_json_array();
+    tenon_json_append(state->arena, &parts, target);
+    tenon_json_set(state->arena, out, "allOf", parts);
+}
+
 static tenon_json subschema(restating *state, const tenon_schema_node *node)
 {
     if (!node->types || tenon_json_is(node->json, TENON_JSON_BOOLEAN))
@@ -207,9 +247,19 @@ static tenon_json subschema(restating *state, const tenon_schema_node *node)
         return brief_subschema(state, node);
     tenon_json out = tenon_json_object();
     tenon_keywords keywords = tenon_keywords_of(node);
+    bool tracked = state->depth < INLINE_DEPTH;
+    if (tracked)
+        state->trail[state->depth++] = node;
+    spend_inline_room(state, node);
+    bool inlined = may_inline(state, node->ref);
+    if (inlined)
+        keywords &= ~TENON_KW(REF);
     add_keywords(state, &out, node, keywords & TENON_KW(TYPE));
     add_annotations(state, &out, node);
     add_keywords(state, &out, node, keywords & ~TENON_KW(TYPE));
+    if (inlined)
+        add_target(state, &out, node);
+    state->depth -= tracked;
     return out;
 }
 
@@ -236,9 +286,10 @@ static tenon_json wrapped(tenon_arena *arena, tenon_json inner, const char *key)
     return out;
 }
 
-tenon_json tenon_restate(tenon_arena *arena, const tenon_schema *schema, const char *wrapper)
+tenon_json tenon_restate(tenon_arena *arena, const tenon_schema *schema, const char *wrapper,
+                         bool inline_refs)
 {
-    restating state = {.arena = arena};
+    restating state = {.arena = arena, .inline_room = inline_refs ? INLINE_BYTES : 0};
     tenon_json out = subschema(&state, schema->root);
     if (wrapper)
         out = wrapped(arena, out, wrapper);

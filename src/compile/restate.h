@@ -8,8 +8,10 @@
 #include "schema/schema.h"
 
 /** The whole schema, with every reference's target under $defs. With a `wrapper`, it is that
- * property of an object. */
-tenon_json tenon_restate(tenon_arena *arena, const tenon_schema *schema, const char *wrapper);
+ * property of an object. With `inline_refs`, a target is written in place unless it recurses or
+ * the result would be too large. */
+tenon_json tenon_restate(tenon_arena *arena, const tenon_schema *schema, const char *wrapper,
+                         bool inline_refs);
 
 /** Some keywords of `node`, for a description: references are written out in place, and what is
  * too deep or too long to be of use there is "...". */
