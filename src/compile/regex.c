@@ -5,103 +5,88 @@
 #include "compile/regex.h"
 
 #include "base/buf.h"
+#include "schema/regex_token.h"
 
 enum {
     MOST_GROUP_DEPTH = 32
 };
 
-typedef struct reader {
-    tenon_str rest;
+typedef struct rewriter {
+    tenon_regex_tokenizer tokens;
     tenon_buf out;
     bool grammar;
     size_t largest_repeat;
     bool refused;
-} reader;
+} rewriter;
 
-/* What a stretch of pattern is like. */
-typedef struct stretch {
+/* What is known of a part of the pattern. */
+typedef struct part {
     bool may_be_empty;
     size_t repeat; /* the largest product of nested counts */
-} stretch;
+} part;
 
-static char peek(const reader *in)
+static bool is_one_of(int32_t c, const char *set)
 {
-    return (char)(in->rest.len ? in->rest.ptr[0] : 0);
-}
-
-static char next(reader *in)
-{
-    char c = peek(in);
-    in->refused |= c == 0;
-    in->rest = tenon_str_skip(in->rest, in->rest.len ? 1 : 0);
-    return c;
-}
-
-static bool take(reader *in, const char *text)
-{
-    bool found = tenon_str_starts_with(in->rest, text);
-    if (found)
-        in->rest = tenon_str_skip(in->rest, strlen(text));
-    return found;
-}
-
-static bool is_one_of(char c, const char *set)
-{
-    return c && strchr(set, c);
+    return c > 0 && c < 0x80 && strchr(set, c);
 }
 
 /* A character that JSON and a grammar both write as itself. */
-static bool is_plain(char c)
+static bool is_plain(int32_t c)
 {
     return c >= ' ' && c <= '~' && c != '"' && c != '\\';
 }
 
-static void copy_escape(reader *in)
+/* Whether every engine reads a token's `text` alike, given what it may not hold unescaped. */
+static bool is_portable(tenon_str text, const char *reserved)
 {
-    char c = next(in);
-    in->refused |= !is_one_of(c, "dDwWsStnr^$\\.*+?()[]{}|/-");
-    tenon_buf_printf(&in->out, "\\%c", c);
+    for (size_t i = 0; i < text.len; i++) {
+        bool escaped = text.ptr[i] == '\\' && i + 1 < text.len;
+        i += escaped;
+        char c = text.ptr[i];
+        if (escaped ? !is_one_of(c, "dDwWsStnr^$\\.*+?()[]{}|/-") : !c || is_one_of(c, reserved))
+            return false;
+    }
+    return true;
 }
 
-static void copy_class(reader *in)
+/* False at the end of the class. */
+static bool next_member(tenon_regex_token *out, rewriter *in)
 {
-    tenon_buf_putc(&in->out, '[');
-    in->refused |= peek(in) == ']' || tenon_str_starts_with(in->rest, "^]");
-    while (!in->refused && !take(in, "]")) {
-        char c = next(in);
-        in->refused |= c == '['; /* other engines read a nested class */
-        if (c == '\\')
-            copy_escape(in);
-        else
-            tenon_buf_putc(&in->out, c);
-    }
+    *out = tenon_regex_next(&in->tokens);
+    /* Other engines read "[" as a nested class. */
+    in->refused |= out->kind == TENON_REGEX_END || !is_portable(out->text, "[");
+    return !in->refused && out->kind != TENON_REGEX_CLASS_END;
+}
+
+static void copy_class(rewriter *in, tenon_str opening)
+{
+    tenon_buf_add(&in->out, opening);
+    for (tenon_regex_token member; next_member(&member, in);)
+        tenon_buf_add(&in->out, member.text);
     tenon_buf_putc(&in->out, ']');
 }
 
-static char class_character(reader *in)
+/* The first and last character of each range that a member covers. NULL if a grammar cannot take
+ * them. */
+static const char *ranges_of(char range[static 3], const tenon_regex_token *member)
 {
-    bool escaped = take(in, "\\");
-    char c = next(in);
-    in->refused |=
-        !is_plain(c) || is_one_of(c, "[]") || (escaped && !is_one_of(c, "^$.*+?(){}|/-"));
-    return c;
+    if (member->kind == TENON_REGEX_SET)
+        return member->first == 'd' ? "09" : member->first == 'w' ? "09AZaz__" : NULL;
+    range[0] = (char)member->first;
+    range[1] = (char)member->last;
+    range[2] = '\0';
+    return is_plain(member->first) && is_plain(member->last) ? range : NULL;
 }
 
 /* The members are collected and written afresh, so that none needs an escape. */
-static void rewrite_class(reader *in)
+static void rewrite_class(rewriter *in)
 {
     bool members['~' + 2] = {0};
-    in->refused |= is_one_of(peek(in), "^]");
-    while (!in->refused && !take(in, "]")) {
-        const char *ranges = take(in, "\\d") ? "09" : take(in, "\\w") ? "09AZaz__" : NULL;
-        char range[3] = {0};
-        if (!ranges) {
-            range[0] = range[1] = class_character(in);
-            if (!tenon_str_starts_with(in->rest, "-]") && take(in, "-"))
-                range[1] = class_character(in);
-            ranges = range;
-        }
-        for (; *ranges && !in->refused; ranges += 2)
+    for (tenon_regex_token member; next_member(&member, in);) {
+        char range[3];
+        const char *ranges = ranges_of(range, &member);
+        in->refused |= !ranges;
+        for (; ranges && *ranges; ranges += 2)
             for (char c = ranges[0]; c <= ranges[1]; c++)
                 members[(unsigned char)c] = true;
     }
@@ -123,120 +108,103 @@ static void rewrite_class(reader *in)
 }
 
 /* Punctuation goes in a class of its own, where the converter cannot misread it. */
-static void rewrite_character(reader *in, char c)
+static void rewrite_character(rewriter *in, const tenon_regex_token *token)
 {
-    if (c == '\\') {
-        c = next(in);
-        if (c == 'd' || c == 'w') {
-            tenon_buf_puts(&in->out, c == 'd' ? "[0-9]" : "[0-9A-Z_a-z]");
-            return;
-        }
-        in->refused |= !is_one_of(c, "$.*+?(){}|/-");
-    } else {
-        in->refused |= !is_plain(c) || is_one_of(c, ".^$]");
-    }
-    tenon_buf_printf(&in->out, is_one_of(c, "$.*+?(){}|") ? "[%c]" : "%c", c);
+    int32_t c = token->first;
+    if (token->kind == TENON_REGEX_SET && is_one_of(c, "dw"))
+        tenon_buf_puts(&in->out, c == 'd' ? "[0-9]" : "[0-9A-Z_a-z]");
+    else if (token->kind == TENON_REGEX_CHARACTERS && is_plain(c) && !is_one_of(c, "^[]"))
+        tenon_buf_printf(&in->out, is_one_of(c, "$.*+?(){}|") ? "[%c]" : "%c", (char)c);
+    else
+        in->refused = true;
 }
 
-static size_t read_count(reader *in)
+static part read_quantifier(rewriter *in, part atom)
 {
-    size_t count = 0;
-    in->refused |= !is_one_of(peek(in), "0123456789");
-    while (!in->refused && is_one_of(peek(in), "0123456789")) {
-        count = count * 10 + (size_t)(next(in) - '0');
-        in->refused |= count > 100000;
-    }
-    return count;
-}
-
-static stretch read_quantifier(reader *in, stretch atom)
-{
-    tenon_str start = in->rest;
-    size_t least = 1;
-    size_t most = 1;
-    if (take(in, "{")) {
-        most = least = read_count(in);
-        if (take(in, ",") && peek(in) != '}')
-            most = read_count(in);
-        in->refused |= next(in) != '}' || (in->grammar && tenon_str_starts_with(start, "{0}")) ||
-                       (in->grammar && tenon_str_starts_with(start, "{0,0"));
-    } else if (is_one_of(peek(in), "*+?")) {
-        least = next(in) == '+';
-    } else {
+    tenon_regex_token count;
+    if (!tenon_regex_take(&count, &in->tokens, TENON_REGEX_QUANTIFIER))
         return atom;
-    }
-    tenon_buf_add(&in->out, (tenon_str){start.ptr, start.len - in->rest.len});
-    take(in, "?"); /* laziness does not change what matches */
+    /* Laziness does not change what matches. */
+    tenon_buf_add(&in->out, (tenon_str){count.text.ptr, count.text.len - count.lazy});
     /* Repeating what may be empty gives a left-recursive grammar. */
-    in->refused |= in->grammar && atom.may_be_empty;
+    in->refused |= in->grammar && (atom.may_be_empty || count.most == 0);
+    size_t most = count.most == SIZE_MAX ? count.least : count.most;
     most = most ? most : 1;
     in->refused |= atom.repeat > in->largest_repeat / most;
-    return (stretch){atom.may_be_empty || !least, in->refused ? 1 : atom.repeat * most};
+    return (part){atom.may_be_empty || !count.least, in->refused ? 1 : atom.repeat * most};
 }
 
-static stretch read_choice(reader *in, size_t depth);
+static part read_choice(rewriter *in, size_t depth);
 
-static stretch read_atom(reader *in, size_t depth)
+static part read_atom(rewriter *in, const tenon_regex_token *token, size_t depth)
 {
-    stretch atom = {.repeat = 1};
-    char c = next(in);
-    if (c == '(') {
-        bool plain = !take(in, "?:");
-        in->refused |= peek(in) == '?' || depth == MOST_GROUP_DEPTH;
-        tenon_buf_puts(&in->out, plain || in->grammar ? "(" : "(?:");
+    part atom = {.repeat = 1};
+    if (tenon_str_is(token->text, "(") || tenon_str_is(token->text, "(?:")) {
+        in->refused |= depth == MOST_GROUP_DEPTH;
+        tenon_buf_add(&in->out, in->grammar ? TENON_STR("(") : token->text);
         atom = read_choice(in, depth + 1);
-        in->refused |= next(in) != ')';
         tenon_buf_putc(&in->out, ')');
-    } else if (is_one_of(c, "*+?{}")) {
-        in->refused = true;
-    } else if (c == '[') {
-        (in->grammar ? rewrite_class : copy_class)(in);
+    } else if (token->kind == TENON_REGEX_CLASS) {
+        in->refused |= tenon_regex_take(NULL, &in->tokens, TENON_REGEX_CLASS_END) ||
+                       (in->grammar && token->negated);
+        if (in->grammar)
+            rewrite_class(in);
+        else
+            copy_class(in, token->text);
+    } else if (!is_portable(token->text, "(*+?{}")) {
+        in->refused = true; /* another kind of group, a second quantifier or a lone brace */
     } else if (in->grammar) {
-        rewrite_character(in, c);
-    } else if (c == '\\') {
-        copy_escape(in);
+        rewrite_character(in, token);
     } else {
-        tenon_buf_putc(&in->out, c);
+        tenon_buf_add(&in->out, token->text);
     }
     return atom;
 }
 
-static stretch read_choice(reader *in, size_t depth)
+/* Reads up to and including the end of the group, or at depth 0 of the pattern. */
+static part read_choice(rewriter *in, size_t depth)
 {
-    stretch whole = {.repeat = 1};
+    part whole = {.repeat = 1};
+    size_t start = in->out.len;
+    bool may_be_empty = true;
     while (!in->refused) {
-        size_t start = in->out.len;
-        bool may_be_empty = true;
-        while (!in->refused && in->rest.len && !is_one_of(peek(in), "|)")) {
-            stretch piece = read_quantifier(in, read_atom(in, depth));
+        tenon_regex_token token = tenon_regex_next(&in->tokens);
+        bool ends = token.kind == TENON_REGEX_END || token.kind == TENON_REGEX_GROUP_END;
+        if (!ends && token.kind != TENON_REGEX_BAR) {
+            part piece = read_quantifier(in, read_atom(in, &token, depth));
             may_be_empty &= piece.may_be_empty;
             whole.repeat = piece.repeat > whole.repeat ? piece.repeat : whole.repeat;
+            continue;
         }
         whole.may_be_empty |= may_be_empty;
         in->refused |= in->grammar && in->out.len == start;
-        if (!take(in, "|"))
+        if (ends) {
+            in->refused |= (token.kind == TENON_REGEX_END) != (depth == 0);
             break;
+        }
         /* In ^a|b$ each anchor belongs to one side. */
         in->refused |= in->grammar && depth == 0;
         tenon_buf_putc(&in->out, '|');
+        start = in->out.len;
+        may_be_empty = true;
     }
     return whole;
 }
 
 tenon_json tenon_regex_for(tenon_arena *arena, const tenon_dialect *dialect, tenon_str pattern)
 {
-    reader in = {.rest = pattern,
-                 .out = TENON_BUF_INIT,
-                 .grammar = dialect->grammar_patterns,
-                 .largest_repeat = dialect->largest_repeat};
+    rewriter in = {.tokens.rest = pattern,
+                   .out = TENON_BUF_INIT,
+                   .grammar = dialect->grammar_patterns,
+                   .largest_repeat = dialect->largest_repeat};
     if (in.grammar) {
-        if (!take(&in, "^") || !tenon_str_ends_with(in.rest, "$"))
+        if (!tenon_str_starts_with(pattern, "^") || !tenon_str_ends_with(pattern, "$"))
             return tenon_json_null();
-        in.rest.len--;
+        in.tokens.rest = (tenon_str){pattern.ptr + 1, pattern.len - 2};
         tenon_buf_putc(&in.out, '^');
     }
     read_choice(&in, 0);
     tenon_buf_puts(&in.out, in.grammar ? "$" : "");
     tenon_str text = tenon_buf_finish(&in.out, arena);
-    return in.refused || in.rest.len ? tenon_json_null() : tenon_json_string(arena, text);
+    return in.refused || in.tokens.flaw ? tenon_json_null() : tenon_json_string(arena, text);
 }

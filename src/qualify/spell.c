@@ -1,224 +1,150 @@
 #include "qualify/spell.h"
 
-#include <stdlib.h>
-
 #include <utf8proc.h>
+
+#include "schema/regex_token.h"
 
 enum {
     DEEPEST_GROUP = 32,
     MOST_STEPS = 1 << 18,
 };
 
-typedef struct speller {
+typedef struct generator {
     tenon_buf *out;
     tenon_random *rng;
     size_t stretch;
     size_t steps;
-} speller;
+} generator;
 
-/* Tried in turn against a negated class. */
+/* One of these is tried against a negated class. */
 static const char candidates[] = "aZ7_-. /:@#";
 
-static bool is_one_of(char c, const char *set)
+static bool opens(tenon_regex_kind kind)
 {
-    return c != '\0' && strchr(set, c);
+    return kind == TENON_REGEX_GROUP || kind == TENON_REGEX_LOOKAROUND || kind == TENON_REGEX_CLASS;
 }
 
-static size_t span_until(tenon_str text, size_t from, char last)
+static bool closes(tenon_regex_kind kind)
 {
-    const char *end = from < text.len ? memchr(text.ptr + from, last, text.len - from) : NULL;
-    return end ? (size_t)(end - text.ptr) + 1 : text.len;
+    return kind == TENON_REGEX_GROUP_END || kind == TENON_REGEX_CLASS_END ||
+           kind == TENON_REGEX_END;
 }
 
-static size_t character_length(tenon_str text)
+/* Move past one token, or past a whole group or class. Gives the kind of the first token. */
+static tenon_regex_kind skip_atom(tenon_regex_tokenizer *tokens)
 {
-    size_t len = 1;
-    while (len < text.len && (text.ptr[len] & 0xC0) == 0x80)
-        len++;
-    return len;
-}
-
-/* Of the character or the escape that `text` starts with. */
-static size_t unit_length(tenon_str text)
-{
-    if (text.ptr[0] != '\\' || text.len < 2)
-        return character_length(text);
-    char kind = text.ptr[1];
-    if (is_one_of(kind, "pPu") && text.len > 2 && text.ptr[2] == '{')
-        return span_until(text, 2, '}');
-    size_t len = kind == 'u' ? 6 : kind == 'x' ? 4 : 1 + character_length(tenon_str_skip(text, 1));
-    return len < text.len ? len : text.len;
-}
-
-/* Of a unit, a class or a group. */
-static size_t atom_length(tenon_str text)
-{
-    size_t at = 0;
-    size_t depth = 0;
-    bool in_class = false;
-    do {
-        char c = text.ptr[at];
-        if (in_class || c == '[')
-            in_class = c != ']';
-        else if (c == '(')
-            depth++;
-        else if (c == ')' && depth > 0)
-            depth--;
-        at += unit_length(tenon_str_skip(text, at));
-    } while (at < text.len && (in_class || depth > 0));
-    return at;
-}
-
-static int32_t hex_value(tenon_str digits)
-{
-    char text[8] = {0};
-    memcpy(text, digits.ptr, digits.len < 6 ? digits.len : 6);
-    return (int32_t)strtol(text, NULL, 16);
-}
-
-/* A code point that the unit matches. */
-static int32_t unit_value(tenon_str unit)
-{
-    static const char escapes[] = "dDwWsSPnrtfv";
-    static const char values[] = "1aa- a-\n\r\t\f\v";
-    if (unit.ptr[0] == '\\' && unit.len > 1) {
-        char kind = unit.ptr[1];
-        if (is_one_of(kind, escapes))
-            return values[strchr(escapes, kind) - escapes];
-        if (kind == 'p')
-            return tenon_str_find(unit, TENON_STR("Lu"))   ? 'A'
-                   : tenon_str_find(unit, TENON_STR("{N")) ? '1'
-                                                           : 'a';
-        if (is_one_of(kind, "ux"))
-            return hex_value(tenon_str_skip(unit, unit.len > 2 && unit.ptr[2] == '{' ? 3 : 2));
-        unit = tenon_str_skip(unit, 1);
+    tenon_regex_kind first = tenon_regex_next(tokens).kind;
+    for (size_t depth = opens(first); depth > 0;) {
+        tenon_regex_kind kind = tenon_regex_next(tokens).kind;
+        depth = depth + opens(kind) - closes(kind);
     }
-    int32_t value = '?';
-    utf8proc_iterate((const uint8_t *)unit.ptr, (utf8proc_ssize_t)unit.len, &value);
-    return value;
+    return first;
 }
 
-static void add_character(speller *state, int32_t value)
+/* A code point that the token is likely to match. */
+static int32_t pick_character(generator *state, const tenon_regex_token *token)
+{
+    static const char sets[] = "dDwWsS";
+    static const char members[] = "1aa- a";
+    switch (token->kind) {
+    case TENON_REGEX_CHARACTERS: {
+        size_t count = (size_t)(token->last - token->first) + 1;
+        return token->first + (count > 1 ? (int32_t)tenon_random_below(state->rng, count) : 0);
+    }
+    case TENON_REGEX_SET:
+        return members[strchr(sets, token->first) - sets];
+    case TENON_REGEX_PROPERTY:
+        return token->negated                                 ? '-'
+               : tenon_str_find(token->name, TENON_STR("Lu")) ? 'A'
+               : tenon_str_starts_with(token->name, "N")      ? '1'
+                                                              : 'a';
+    default:
+        return 'a';
+    }
+}
+
+static int32_t pick_member(generator *state, tenon_regex_tokenizer *members, bool negated)
+{
+    if (negated)
+        return candidates[tenon_random_below(state->rng, sizeof candidates - 1)];
+    int32_t chosen = '?';
+    tenon_regex_token member;
+    for (size_t seen = 1; !closes((member = tenon_regex_next(members)).kind); seen++) {
+        int32_t value = pick_character(state, &member);
+        if (tenon_random_below(state->rng, seen) == 0)
+            chosen = value;
+    }
+    return chosen;
+}
+
+static void add_character(generator *state, int32_t value)
 {
     uint8_t bytes[4];
     size_t len = (size_t)utf8proc_encode_char(utf8proc_codepoint_valid(value) ? value : '?', bytes);
     tenon_buf_add(state->out, (tenon_str){(const char *)bytes, len});
 }
 
-static int32_t take_unit(tenon_str *text)
-{
-    tenon_str unit = {text->ptr, unit_length(*text)};
-    *text = tenon_str_skip(*text, unit.len);
-    return unit_value(unit);
-}
+static void add_choice(generator *state, tenon_regex_tokenizer tokens, size_t depth);
 
-static void spell_class(speller *state, tenon_str members)
+static void add_atom(generator *state, tenon_regex_tokenizer atom, size_t depth)
 {
-    if (tenon_str_starts_with(members, "^")) {
-        add_character(state, candidates[tenon_random_below(state->rng, sizeof candidates - 1)]);
-        return;
+    tenon_regex_token token = tenon_regex_next(&atom);
+    switch (token.kind) {
+    case TENON_REGEX_GROUP:
+        if (depth < DEEPEST_GROUP)
+            add_choice(state, atom, depth + 1);
+        break;
+    case TENON_REGEX_CLASS:
+        add_character(state, pick_member(state, &atom, token.negated));
+        break;
+    case TENON_REGEX_CHARACTERS:
+    case TENON_REGEX_SET:
+    case TENON_REGEX_PROPERTY:
+    case TENON_REGEX_DOT:
+        add_character(state, pick_character(state, &token));
+        break;
+    default:
+        break;
     }
-    int32_t chosen = '?';
-    for (size_t seen = 1; members.len > 0; seen++) {
-        int32_t value = take_unit(&members);
-        if (members.len > 1 && members.ptr[0] == '-') {
-            members = tenon_str_skip(members, 1);
-            int32_t last = take_unit(&members);
-            if (last > value)
-                value += (int32_t)tenon_random_below(state->rng, (size_t)(last - value) + 1);
-        }
-        if (tenon_random_below(state->rng, seen) == 0)
-            chosen = value;
-    }
-    add_character(state, chosen);
 }
 
-static void spell_choice(speller *state, tenon_str pattern, size_t depth);
-
-static void spell_group(speller *state, tenon_str inside, size_t depth)
+/* How often to repeat an atom, by the quantifier that may come next. */
+static size_t take_count(generator *state, tenon_regex_tokenizer *tokens)
 {
-    static const char *const lookarounds[] = {"?=", "?!", "?<=", "?<!"};
-    for (size_t i = 0; i < TENON_COUNT(lookarounds); i++) {
-        if (tenon_str_starts_with(inside, lookarounds[i]))
-            return;
-    }
-    if (tenon_str_starts_with(inside, "?"))
-        inside = tenon_str_skip(
-            inside, span_until(inside, 0, tenon_str_starts_with(inside, "?<") ? '>' : ':'));
-    if (depth < DEEPEST_GROUP)
-        spell_choice(state, inside, depth + 1);
-}
-
-static void spell_atom(speller *state, tenon_str atom, size_t depth)
-{
-    tenon_str inside = {atom.ptr + 1, atom.len > 1 ? atom.len - 2 : 0};
-    bool takes_no_room = is_one_of(atom.ptr[0], "^$") ||
-                         (atom.ptr[0] == '\\' && atom.len > 1 && is_one_of(atom.ptr[1], "bB"));
-    if (atom.ptr[0] == '(')
-        spell_group(state, inside, depth);
-    else if (atom.ptr[0] == '[')
-        spell_class(state, inside);
-    else if (!takes_no_room)
-        add_character(state, atom.ptr[0] == '.' ? 'a' : unit_value(atom));
-}
-
-static size_t take_number(tenon_str *text, size_t absent)
-{
-    size_t value = 0;
-    size_t len = 0;
-    for (; len < text->len && is_one_of(text->ptr[len], "0123456789"); len++)
-        value = value < MOST_STEPS ? value * 10 + (size_t)(text->ptr[len] - '0') : value;
-    *text = tenon_str_skip(*text, len);
-    return len > 0 ? value : absent;
-}
-
-/* How often to repeat an atom, by the quantifier that `*rest` may start with. */
-static size_t take_count(speller *state, tenon_str *rest)
-{
-    if (rest->len == 0 || !is_one_of(rest->ptr[0], "*+?{"))
+    tenon_regex_token count;
+    if (!tenon_regex_take(&count, tokens, TENON_REGEX_QUANTIFIER))
         return 1;
-    char kind = rest->ptr[0];
-    size_t least = kind == '+';
-    size_t most = kind == '?' ? 1 : SIZE_MAX;
-    tenon_str after = tenon_str_skip(*rest, 1);
-    if (kind == '{') {
-        least = most = take_number(&after, SIZE_MAX);
-        if (tenon_str_starts_with(after, ",")) {
-            after = tenon_str_skip(after, 1);
-            most = take_number(&after, SIZE_MAX);
-        }
-        if (least == SIZE_MAX || most < least || !tenon_str_starts_with(after, "}"))
-            return 1;
-        after = tenon_str_skip(after, 1);
-    }
-    *rest = tenon_str_skip(after, tenon_str_starts_with(after, "?"));
-    size_t room = most - least < state->stretch ? most - least : state->stretch;
-    return least + tenon_random_below(state->rng, room + 1);
+    size_t room = count.most - count.least;
+    return count.least +
+           tenon_random_below(state->rng, (room < state->stretch ? room : state->stretch) + 1);
 }
 
-static void spell_choice(speller *state, tenon_str pattern, size_t depth)
+/* Add one of the alternatives that run from `tokens` to the end of their group. */
+static void add_choice(generator *state, tenon_regex_tokenizer tokens, size_t depth)
 {
-    tenon_str chosen = pattern;
+    tenon_regex_tokenizer chosen = tokens;
+    size_t before = tokens.rest.len;
     size_t seen = 1;
-    for (tenon_str rest = pattern; rest.len > 0;) {
-        bool divides = rest.ptr[0] == '|';
-        rest = tenon_str_skip(rest, atom_length(rest));
-        if (divides && tenon_random_below(state->rng, ++seen) == 0)
-            chosen = rest;
-    }
-    state->steps += pattern.len;
-    while (chosen.len > 0 && chosen.ptr[0] != '|') {
-        tenon_str atom = {chosen.ptr, atom_length(chosen)};
-        chosen = tenon_str_skip(chosen, atom.len);
+    for (tenon_regex_kind kind; !closes(kind = skip_atom(&tokens));)
+        if (kind == TENON_REGEX_BAR && tenon_random_below(state->rng, ++seen) == 0)
+            chosen = tokens;
+    state->steps += before - tokens.rest.len;
+    for (;;) {
+        tenon_regex_tokenizer atom = chosen;
+        tenon_regex_kind kind = skip_atom(&chosen);
+        if (closes(kind) || kind == TENON_REGEX_BAR)
+            return;
+        size_t len = atom.rest.len - chosen.rest.len;
         for (size_t count = take_count(state, &chosen); count > 0 && state->steps < MOST_STEPS;
              count--) {
-            state->steps += atom.len;
-            spell_atom(state, atom, depth);
+            state->steps += len;
+            add_atom(state, atom, depth);
         }
     }
 }
 
 void tenon_spell(tenon_buf *out, tenon_str pattern, size_t stretch, tenon_random *rng)
 {
-    spell_choice(&(speller){.out = out, .rng = rng, .stretch = stretch}, pattern, 0);
+    generator state = {.out = out, .rng = rng, .stretch = stretch};
+    add_choice(&state, (tenon_regex_tokenizer){.rest = pattern}, 0);
 }

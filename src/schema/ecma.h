@@ -11,9 +11,7 @@ typedef struct tenon_translation {
     bool has_backreference;
 } tenon_translation;
 
-/** Unless `strict`, it also takes what JavaScript takes without the u flag and what is
- * unambiguous in other dialects, such as "\_", a lone "{" and "(?i)". The caller releases `text`.
- */
+/** `strict` is the tokenizer's, in regex_token.h. The caller releases `text`. */
 tenon_translation tenon_ecma_translate(tenon_str source, bool strict);
 
 #endif

@@ -116,6 +116,12 @@ def test_other_providers_get_such_a_union_as_it_is(sent):
 @pytest.mark.parametrize("flags", [[], ["--stream"]])
 def test_the_answer_comes_back_in_the_schemas_order(ask, flags):
     dog = {"name": "Rex", "kind": "dog", "note": "Loud."}
-    result = ask({"pet": {"option_2": dog}}, schema=pets(*dog), mode="schema", flags=flags)
+    result = ask(
+        {"pet": {"option_2": dog}},
+        schema=pets(*dog),
+        models=["openai/m"],
+        mode="schema",
+        flags=flags,
+    )
     assert list(result["parsed_output"]["pet"].items()) == list(dog.items())
     assert result["repair_count"] == 0
