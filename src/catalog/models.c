@@ -157,7 +157,7 @@ static tenon_status apply_entry(lookup *look, tenon_str owner, const tenon_json 
     return status;
 }
 
-/* Closer matches are laid on later, so they win whatever the order of the file. */
+/* Closer matches are applied later, so they win whatever the order of the file. */
 static tenon_status apply_matches(lookup *look, const tenon_json *models, const char *owner)
 {
     tenon_status status = TENON_OK;
@@ -205,7 +205,8 @@ static tenon_status describe(tenon_model *model, const tenon_settings_reader *re
     if (status == TENON_OK)
         status = apply_entries(&own);
     if (status == TENON_OK && own.family) {
-        /* Start again from the family. The name is then arbitrary, and says nothing more. */
+        /* Start again from the family's settings. The model's own name is then only a label, so no
+         * built-in entry applies to it. */
         *model = plain;
         lookup family = {reader, model, family_name(model->provider, own.family), true, NULL};
         status = apply_entries(&family);

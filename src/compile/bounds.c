@@ -13,15 +13,15 @@ bool tenon_dialect_takes(const tenon_dialect *dialect, tenon_keyword keyword)
     return ((dialect->enforced | dialect->unconfirmed) & TENON_KEYWORD_BIT(keyword)) != 0;
 }
 
-/* `settles` are the canonical keywords that hold once this one does. */
+/* `implied` names the keywords of the written schema that are enforced once this one is sent. */
 static bool send(tenon_form *form, tenon_arena *arena, const tenon_dialect *dialect,
-                 tenon_keyword keyword, tenon_json value, tenon_keywords settles)
+                 tenon_keyword keyword, tenon_json value, tenon_keywords implied)
 {
     if (!tenon_dialect_takes(dialect, keyword) || value.type == TENON_JSON_NULL)
         return false;
     tenon_json_set(arena, &form->rules, tenon_keyword_names[keyword], value);
     if (dialect->enforced & TENON_KEYWORD_BIT(keyword))
-        form->enforced |= settles;
+        form->enforced |= implied;
     return true;
 }
 

@@ -4,7 +4,8 @@
 
 #include "compile/shape.h"
 
-/* Each adds to the form's `rules` and `enforced`, from its view. */
+/* Each function takes keywords from the form's view, and adds those that the dialect can send to
+ * the form's `rules` and `enforced`. */
 void tenon_bound_number(tenon_form *form, tenon_arena *arena, const tenon_dialect *dialect);
 void tenon_bound_string(tenon_form *form, tenon_arena *arena, const tenon_dialect *dialect);
 void tenon_bound_count(tenon_form *form, tenon_arena *arena, const tenon_dialect *dialect,

@@ -57,7 +57,7 @@ static bool may_have_key(const tenon_form *form, tenon_str name)
 }
 
 /* Whether every object written in `a` has something that none written in `b` has. */
-static bool stands_out(comparing *state, const tenon_form *a, const tenon_form *b)
+static bool has_distinct_member(comparing *state, const tenon_form *a, const tenon_form *b)
 {
     for (size_t i = 0; i < a->named && spend(state, 1); i++) {
         const tenon_slot *slot = &a->slots[i];
@@ -117,7 +117,7 @@ static bool forms_conflict(comparing *state, const tenon_form *a, const tenon_fo
     if (!may_look_alike(state, a, b))
         return false;
     if ((tenon_form_wire_types(a) & tenon_form_wire_types(b) & TENON_TYPE_OBJECT) &&
-        (stands_out(state, a, b) || stands_out(state, b, a)))
+        (has_distinct_member(state, a, b) || has_distinct_member(state, b, a)))
         return false;
     if (a->kind != b->kind || depth == MOST_DEPTH)
         return true;
@@ -137,7 +137,7 @@ static bool forms_conflict(comparing *state, const tenon_form *a, const tenon_fo
 
 /* A box is an object, so any branch that could have its key needs a box too. */
 static void box_options(tenon_lift_plan *plan, tenon_arena *arena, tenon_shape *shape,
-                        const bool *confused)
+                        const bool *ambiguous)
 {
     tenon_map taken = {0};
     for (size_t i = 0; i < shape->count; i++) {
@@ -148,7 +148,7 @@ static void box_options(tenon_lift_plan *plan, tenon_arena *arena, tenon_shape *
     size_t number = 0;
     for (size_t i = 0; i < shape->count && !arena->failed; i++) {
         tenon_form *form = shape->items[i].form;
-        if (!confused[i] && !takes_any_key(form))
+        if (!ambiguous[i] && !takes_any_key(form))
             continue;
         const char *key = form->kind == TENON_FORM_TEXT ? "json" : NULL;
         while (!arena->failed && (!key || tenon_map_get(&taken, tenon_str_of(key))))
@@ -164,8 +164,8 @@ static void box_options(tenon_lift_plan *plan, tenon_arena *arena, tenon_shape *
     }
 }
 
-/* Strings and the like read most naturally as they are, so the other branch makes way. */
-static bool makes_way(const tenon_form *form, const tenon_form *other)
+/* A branch that lowering left unchanged, such as a string, stays bare, and the other is boxed. */
+static bool needs_box(const tenon_form *form, const tenon_form *other)
 {
     return !form->plain || (form->kind == TENON_FORM_OBJECT && other->kind == TENON_FORM_OBJECT);
 }
@@ -173,27 +173,28 @@ static bool makes_way(const tenon_form *form, const tenon_form *other)
 void tenon_separate_branches(tenon_lift_plan *plan, tenon_arena *arena)
 {
     comparing state = {.arena = arena, .work = WORK};
-    /* Backwards, so that inner unions are mostly settled before those that hold them. */
+    /* Backwards, so that inner unions are mostly boxed before the unions that hold them are
+     * compared. */
     for (size_t s = plan->shapes.count; s-- > 0;) {
         tenon_shape *shape = plan->shapes.items[s];
-        bool *confused =
+        bool *ambiguous =
             shape->plain || shape->count < 2 ? NULL : tenon_arena_zalloc(arena, shape->count);
         bool any = false;
-        for (size_t i = 0; confused && i < shape->count; i++) {
+        for (size_t i = 0; ambiguous && i < shape->count; i++) {
             const tenon_form *a = shape->items[i].form;
             for (size_t j = 0; j < i && spend(&state, 1); j++) {
                 const tenon_form *b = shape->items[j].form;
                 if (!forms_conflict(&state, a, b, 0))
                     continue;
-                confused[i] |= makes_way(a, b);
-                confused[j] |= makes_way(b, a);
+                ambiguous[i] |= needs_box(a, b);
+                ambiguous[j] |= needs_box(b, a);
                 any = true;
             }
         }
-        for (size_t i = 0; confused && !state.work && i < shape->count; i++)
-            any |= confused[i] |= !shape->items[i].form->plain;
+        for (size_t i = 0; ambiguous && !state.work && i < shape->count; i++)
+            any |= ambiguous[i] |= !shape->items[i].form->plain;
         if (any)
-            box_options(plan, arena, shape, confused);
+            box_options(plan, arena, shape, ambiguous);
     }
 }
 

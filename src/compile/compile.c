@@ -16,7 +16,7 @@ enum {
     UNROLLED = 3
 };
 
-#define TOO_INTRICATE "more combinations or repeated definitions than can be written out"
+#define TOO_COMPLEX "more combinations or repeated definitions than can be written out"
 
 typedef struct compiling {
     tenon_arena *arena;
@@ -130,7 +130,7 @@ static const char *lower_once(compiling *state, tenon_mode mode, const tenon_dia
     tenon_lift_plan *plan = tenon_lower(&lowering);
     if (!plan || !tenon_finalize_plan(plan, state->arena, dialect) || state->arena->failed ||
         !tenon_emit(&schema, state->arena, plan, dialect, state->out->canonical))
-        return TOO_INTRICATE;
+        return TOO_COMPLEX;
     set_schema(state, schema);
     state->out->plan = plan;
     state->lowered = true;
@@ -156,7 +156,7 @@ static const char *lower_for(compiling *state, tenon_mode mode, const tenon_dial
         return NULL;
     }
     if (!views_of(state))
-        return TOO_INTRICATE;
+        return TOO_COMPLEX;
     if (dialect->refs && dialect->recursion != TENON_RECURSION_NONE) {
         const char *excess = lower_once(state, mode, dialect, 0);
         if (state->lowered)
@@ -177,7 +177,7 @@ static void warn(compiling *state, const char *code, tenon_mode mode, const char
 }
 
 /* False when the schema is past the mode's limits and the caller may step down. */
-static bool compile_in(compiling *state, tenon_mode mode, bool insist)
+static bool compile_in(compiling *state, tenon_mode mode, bool is_last_mode)
 {
     const tenon_model *model = state->model;
     if (mode == TENON_MODE_JSON || mode == TENON_MODE_PROMPT) {
@@ -194,7 +194,7 @@ static bool compile_in(compiling *state, tenon_mode mode, bool insist)
         state->out->excess = excess;
     if (loose && !lower_for(state, mode, loose)) {
         warn(state, "schema_not_enforced", mode, excess, "the provider is not asked to enforce it");
-    } else if (!insist) {
+    } else if (!is_last_mode) {
         warn(state, "mode_stepped_down", mode, excess, "the next mode is used");
         return false;
     } else if (!loose && state->lowered && dialect->can_relax) {

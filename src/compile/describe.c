@@ -32,7 +32,7 @@ static const char *encoding_of(const tenon_form *form)
     }
 }
 
-/* What other words, or the structure itself, already say. */
+/* These need no description, since other text or the structure already says them. */
 static tenon_keywords told_elsewhere(const tenon_form *form, const tenon_part *part)
 {
     tenon_keywords told = TENON_KW(TYPE);

@@ -41,7 +41,7 @@ typedef struct emitting {
     bool inlining;
 } emitting;
 
-/* A schema, with its words kept apart until it is known where they can stand. */
+/* A schema whose title and description are kept apart until it is known where they may go. */
 typedef struct draft {
     tenon_json json;
     const tenon_json *title;
@@ -92,7 +92,7 @@ static tenon_json typed(emitting *state, unsigned types)
                        *capitals ? tenon_json_string(state->arena, tenon_str_of(capitals)) : name);
 }
 
-/* The words go right after the type, where a reader meets them first. */
+/* The title and description go right after the type, so that the model reads them first. */
 static tenon_json finish(emitting *state, draft from)
 {
     tenon_str text = tenon_paragraphs(state->arena, from.description, from.hint);
@@ -326,7 +326,7 @@ static bool is_defined(emitting *state, const tenon_form *form)
                       hint_of(state, form).len >= SHARED_DESCRIPTION);
 }
 
-/* A definition takes the words of its first use, which later uses then need not repeat. */
+/* A definition takes the description of its first use, so that later uses need not repeat it. */
 static draft reference_to(emitting *state, const tenon_form *form, tenon_place *place)
 {
     form_state *known = &state->forms[form->index];
@@ -418,7 +418,7 @@ static draft combine(emitting *state, drafts list)
     while (null_at < list.count && !is_bare_null(&list.items[null_at]))
         null_at++;
     bool merged = state->dialect->type_lists && fit_type_list(&list);
-    /* Beside null alone, the other alternative's words are those of the whole. */
+    /* In a union with null alone, the other alternative's description moves to the union. */
     draft out = {0};
     if (list.count == 2 && null_at < 2) {
         out = list.items[1 - null_at];
@@ -447,7 +447,7 @@ static draft slot_draft(emitting *state, const tenon_slot *slot, bool is_root)
     for (size_t i = 0; i < shape->count && state->room; i++) {
         const tenon_form *form = shape->items[i].form;
         tenon_place branch = shape->items[i].place;
-        /* A branch with several types says its words once. */
+        /* A branch with several types gives its description only once. */
         if (i && branch.view == shape->items[i - 1].place.view)
             branch = (tenon_place){0};
         tenon_place *nearest = shape->count == 1 && !branch.node ? &outer : &branch;

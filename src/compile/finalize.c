@@ -4,7 +4,7 @@
 
 enum {
     UNSEEN,
-    ON_TRAIL,
+    ON_PATH,
     CLEARED,
     MOST_DEPTH = 400
 };
@@ -20,9 +20,9 @@ static const tenon_form *relax_cycles(unsigned char *states, tenon_form *form, s
 {
     if (states[form->index] == CLEARED)
         return NULL;
-    if (states[form->index] == ON_TRAIL || depth == MOST_DEPTH)
+    if (states[form->index] == ON_PATH || depth == MOST_DEPTH)
         return form;
-    states[form->index] = ON_TRAIL;
+    states[form->index] = ON_PATH;
     for (size_t i = 0; i < form->count; i++) {
         tenon_slot *slot = &form->slots[i];
         bool is_member = has_members(form) && i < form->named;
@@ -59,7 +59,7 @@ static void always_send(tenon_slot *slot)
     slot->presence = has_null ? TENON_PRESENCE_MARKED : TENON_PRESENCE_NULLABLE;
 }
 
-static void settle_presence(tenon_lift_plan *plan, const tenon_dialect *dialect)
+static void choose_presence(tenon_lift_plan *plan, const tenon_dialect *dialect)
 {
     size_t unions = plan->root.shape->count > 1;
     for (size_t f = 0; f < plan->forms.count; f++) {
@@ -122,7 +122,7 @@ static bool is_list(const tenon_form *form)
     return form->kind == TENON_FORM_LIST || form->kind == TENON_FORM_MAP || form->spill;
 }
 
-static void settle_counts(tenon_lift_plan *plan, tenon_arena *arena, const tenon_dialect *dialect)
+static void add_item_counts(tenon_lift_plan *plan, tenon_arena *arena, const tenon_dialect *dialect)
 {
     const bool *holds_list = dialect->flat_counts_only ? forms_holding(plan, arena, is_list) : NULL;
     for (size_t i = 0; i < plan->forms.count; i++) {
@@ -176,10 +176,10 @@ static void wrap_root(tenon_lift_plan *plan, tenon_arena *arena)
 
 bool tenon_finalize_plan(tenon_lift_plan *plan, tenon_arena *arena, const tenon_dialect *dialect)
 {
-    settle_presence(plan, dialect);
+    choose_presence(plan, dialect);
     if (dialect->recursion == TENON_RECURSION_OPTIONAL && !recurses_only_optionally(plan, arena))
         return false;
-    settle_counts(plan, arena, dialect);
+    add_item_counts(plan, arena, dialect);
     if (dialect->distinct_first_keys)
         tenon_separate_first_keys(plan, arena);
     mark_plain(plan, arena);

@@ -3,7 +3,7 @@
 #include "json/number.h"
 
 enum {
-    /* The largest of 317 real schemas needs under a tenth of the base. */
+    /* The largest of 317 real schemas needs under a tenth of the base budget. */
     WORK_BASE = 200000,
     WORK_PER_NODE = 32,
     LINK_DEPTH = 256,
@@ -247,7 +247,7 @@ tenon_views *tenon_views_new(tenon_arena *arena, const tenon_schema *schema)
                            .steps = tenon_limits_default.steps};
     views->marks = tenon_arena_array(arena, schema->node_count, sizeof *views->marks);
     views->anything = intern(views, (tenon_parts){0});
-    /* Made now, since they stand in for what cannot be allocated later. */
+    /* These are allocated now, because they are returned when a later allocation fails. */
     return views->marks && views->anything && tenon_view_elements(views, views->anything) ? views
                                                                                           : NULL;
 }

@@ -1,16 +1,17 @@
-/* A keyword is the provider's only if no use of its subschema misses it. What lies under a missed
- * keyword is missed too, and what no reply can reach holds trivially. */
+/* Works out which keywords the provider enforces. A keyword is "missed" if any use of its subschema
+ * is sent without it, and then so is everything beneath it. A subschema that no reply can reach
+ * counts as enforced. */
 #include "compile/ledger.h"
 
 #include "compile/shape.h"
 
-typedef struct account {
+typedef struct node_record {
     tenon_keywords missed;
     tenon_keywords followed; /* those whose subschemas have been marked as missed */
     tenon_keywords narrowed;
     const char **notes; /* by keyword, or NULL */
     bool listed;
-} account;
+} node_record;
 
 typedef struct node_stack {
     const tenon_schema_node **items;
@@ -20,7 +21,7 @@ typedef struct node_stack {
 
 typedef struct ledger {
     tenon_arena *arena;
-    account *accounts; /* by node index */
+    node_record *records; /* by node index */
     node_stack pending;
     struct {
         tenon_constraint *items;
@@ -30,7 +31,7 @@ typedef struct ledger {
 } ledger;
 
 /* So that they are popped in the order written. */
-static void push_children(ledger *book, const tenon_schema_node *node, tenon_keywords keywords)
+static void push_children(ledger *state, const tenon_schema_node *node, tenon_keywords keywords)
 {
     for (unsigned keyword = TENON_KEYWORD_COUNT; keyword-- > 0;) {
         size_t count = 0;
@@ -38,33 +39,33 @@ static void push_children(ledger *book, const tenon_schema_node *node, tenon_key
                tenon_keyword_subschema(node, keyword, count))
             count++;
         while (count-- > 0) {
-            const tenon_schema_node **top = TENON_PUSH(book->arena, &book->pending);
+            const tenon_schema_node **top = TENON_PUSH(state->arena, &state->pending);
             if (top)
                 *top = tenon_keyword_subschema(node, keyword, count);
         }
     }
 }
 
-static void miss(ledger *book, const tenon_schema_node *node, tenon_keywords keywords)
+static void miss(ledger *state, const tenon_schema_node *node, tenon_keywords keywords)
 {
     for (;;) {
-        account *own = &book->accounts[node->index];
-        push_children(book, node, keywords & ~own->followed);
+        node_record *own = &state->records[node->index];
+        push_children(state, node, keywords & ~own->followed);
         own->missed |= keywords;
         own->followed |= keywords;
-        if (!book->pending.count)
+        if (!state->pending.count)
             return;
-        node = book->pending.items[--book->pending.count];
+        node = state->pending.items[--state->pending.count];
         keywords = tenon_keywords_of(node);
     }
 }
 
-static void note(ledger *book, const tenon_schema_node *node, tenon_keywords keywords,
+static void note(ledger *state, const tenon_schema_node *node, tenon_keywords keywords,
                  const char *text)
 {
-    account *own = &book->accounts[node->index];
+    node_record *own = &state->records[node->index];
     if (keywords && !own->notes)
-        own->notes = tenon_arena_array(book->arena, TENON_KEYWORD_COUNT, sizeof *own->notes);
+        own->notes = tenon_arena_array(state->arena, TENON_KEYWORD_COUNT, sizeof *own->notes);
     for (unsigned keyword = 0; own->notes && keywords >> keyword; keyword++)
         if (keywords & TENON_KEYWORD_BIT(keyword))
             own->notes[keyword] = text;
@@ -86,7 +87,7 @@ static const char *members_note(const tenon_form *form)
                      : NULL;
 }
 
-static void note_encoding(ledger *book, const tenon_form *form, const tenon_part *part)
+static void note_encoding(ledger *state, const tenon_form *form, const tenon_part *part)
 {
     const tenon_keywords further = TENON_KW(PATTERN_PROPERTIES) | TENON_KW(ADDITIONAL_PROPERTIES);
     const tenon_keywords structure =
@@ -94,22 +95,22 @@ static void note_encoding(ledger *book, const tenon_form *form, const tenon_part
     const tenon_schema_node *node = part->node;
     tenon_keywords own = part->keywords;
     if (form->kind == TENON_FORM_TEXT)
-        note(book, node, own & structure,
+        note(state, node, own & structure,
              form->cut ? "sent as JSON in a string from the depth where recursion is cut"
                        : "sent as JSON in a string");
     if (form->kind == TENON_FORM_LITERALS && !form->plain)
-        note(book, node, own & (TENON_KW(ENUM) | TENON_KW(CONST)), "sent as strings");
+        note(state, node, own & (TENON_KW(ENUM) | TENON_KW(CONST)), "sent as strings");
     if (form->kind == TENON_FORM_RECORD)
-        note(book, node, own & TENON_KW(PREFIX_ITEMS), "sent as an object");
+        note(state, node, own & TENON_KW(PREFIX_ITEMS), "sent as an object");
     if (form->kind == TENON_FORM_MAP || (form->kind == TENON_FORM_OBJECT && form->spill))
-        note(book, node, own & further, "sent as a list of keys and values");
+        note(state, node, own & further, "sent as a list of keys and values");
     if (form->kind == TENON_FORM_OBJECT && members_note(form))
-        note(book, node, own & TENON_KW(PROPERTIES), members_note(form));
+        note(state, node, own & TENON_KW(PROPERTIES), members_note(form));
     if (form->kind == TENON_FORM_OBJECT && !(form->enforced & TENON_KW(REQUIRED)))
-        note(book, node, own & TENON_KW(REQUIRED), "recursive properties are sent as optional");
+        note(state, node, own & TENON_KW(REQUIRED), "recursive properties are sent as optional");
 }
 
-static void enter_form(ledger *book, const tenon_form *form)
+static void enter_form(ledger *state, const tenon_form *form)
 {
     for (size_t i = 0; form->view && i < form->view->parts.count; i++) {
         const tenon_part *part = &form->view->parts.items[i];
@@ -117,12 +118,12 @@ static void enter_form(ledger *book, const tenon_form *form)
         tenon_keywords missed = form->kind == TENON_FORM_TEXT && !part->conditional
                                     ? part->keywords & ~form->enforced
                                     : tenon_form_misses(form, part);
-        miss(book, part->node, missed);
+        miss(state, part->node, missed);
         if (!part->conditional)
-            note_encoding(book, form, part);
+            note_encoding(state, form, part);
     }
     if (form->node)
-        book->accounts[form->node->index].narrowed |= form->narrowed;
+        state->records[form->node->index].narrowed |= form->narrowed;
 }
 
 static const char *narrowing_of(tenon_keyword keyword)
@@ -134,21 +135,21 @@ static const char *narrowing_of(tenon_keyword keyword)
     return "narrowed: no properties are offered beyond those described";
 }
 
-static bool is_enforced(const ledger *book, const tenon_schema_node *node, tenon_keyword keyword)
+static bool is_enforced(const ledger *state, const tenon_schema_node *node, tenon_keyword keyword)
 {
-    if (book->accounts[node->index].missed & TENON_KEYWORD_BIT(keyword))
+    if (state->records[node->index].missed & TENON_KEYWORD_BIT(keyword))
         return false;
     for (size_t i = 0; keyword == TENON_KEYWORD_ALL_OF && i < node->all_of.count; i++)
         for (const tenon_schema_node *member = node->all_of.items[i]; member; member = member->ref)
-            if (book->accounts[member->index].missed)
+            if (state->records[member->index].missed)
                 return false;
     return true;
 }
 
-static void list_node(ledger *book, const tenon_compiled *compiled, const tenon_schema_node *node,
+static void list_node(ledger *state, const tenon_compiled *compiled, const tenon_schema_node *node,
                       bool enforcing)
 {
-    const account *own = &book->accounts[node->index];
+    const node_record *own = &state->records[node->index];
     tenon_keywords written =
         tenon_json_is(node->json, TENON_JSON_OBJECT) ? tenon_keywords_of(node) & ~TENON_KW(REF) : 0;
     tenon_keywords keywords = written | own->narrowed;
@@ -158,19 +159,19 @@ static void list_node(ledger *book, const tenon_compiled *compiled, const tenon_
     if (node->source && node->source != compiled->canonical->root->source)
         tenon_buf_printf(&pointer, "%s#", node->source->name);
     tenon_schema_node_pointer(&pointer, node);
-    tenon_str path = tenon_arena_copy(book->arena, tenon_buf_str(&pointer));
-    book->arena->failed |= pointer.status != TENON_OK;
+    tenon_str path = tenon_arena_copy(state->arena, tenon_buf_str(&pointer));
+    state->arena->failed |= pointer.status != TENON_OK;
     tenon_buf_release(&pointer);
     for (unsigned keyword = 0; keywords >> keyword; keyword++) {
         tenon_keywords bit = TENON_KEYWORD_BIT(keyword);
-        tenon_constraint *row = keywords & bit ? TENON_PUSH(book->arena, &book->rows) : NULL;
+        tenon_constraint *row = keywords & bit ? TENON_PUSH(state->arena, &state->rows) : NULL;
         if (!row)
             continue;
         *row = (tenon_constraint){.path = path,
                                   .node = node,
                                   .id = keyword,
                                   .keyword = tenon_keyword_spelling(node, keyword),
-                                  .by_provider = enforcing && is_enforced(book, node, keyword),
+                                  .by_provider = enforcing && is_enforced(state, node, keyword),
                                   .narrowed = (own->narrowed & bit) != 0,
                                   .note = own->notes ? own->notes[keyword] : NULL};
         if (row->narrowed)
@@ -182,27 +183,28 @@ void tenon_write_ledger(tenon_compiled *compiled, tenon_arena *arena, const teno
 {
     const tenon_schema *schema = compiled->canonical;
     tenon_arena scratch = TENON_ARENA_INIT;
-    ledger book = {.arena = arena,
-                   .accounts = tenon_arena_array(&scratch, schema->node_count, sizeof(account))};
-    arena->failed |= !book.accounts;
-    for (size_t i = 0; book.accounts && views && i < compiled->plan->forms.count; i++)
-        enter_form(&book, compiled->plan->forms.items[i]);
-    for (size_t i = 0; book.accounts && views && i < schema->node_count; i++) {
+    ledger state = {.arena = arena,
+                    .records =
+                        tenon_arena_array(&scratch, schema->node_count, sizeof(node_record))};
+    arena->failed |= !state.records;
+    for (size_t i = 0; state.records && views && i < compiled->plan->forms.count; i++)
+        enter_form(&state, compiled->plan->forms.items[i]);
+    for (size_t i = 0; state.records && views && i < schema->node_count; i++) {
         if (views->marks[i].overlapping) {
-            book.accounts[i].missed |= TENON_KW(ONE_OF);
-            note(&book, schema->nodes[i], TENON_KW(ONE_OF), "sent as anyOf");
+            state.records[i].missed |= TENON_KW(ONE_OF);
+            note(&state, schema->nodes[i], TENON_KW(ONE_OF), "sent as anyOf");
         }
     }
-    for (const tenon_schema_node *node = schema->root; book.accounts && node;
-         node = book.pending.count ? book.pending.items[--book.pending.count] : NULL) {
-        if (book.accounts[node->index].listed)
+    for (const tenon_schema_node *node = schema->root; state.records && node;
+         node = state.pending.count ? state.pending.items[--state.pending.count] : NULL) {
+        if (state.records[node->index].listed)
             continue;
-        book.accounts[node->index].listed = true;
-        list_node(&book, compiled, node, views && compiled->strict);
-        push_children(&book, node, tenon_keywords_of(node));
+        state.records[node->index].listed = true;
+        list_node(&state, compiled, node, views && compiled->strict);
+        push_children(&state, node, tenon_keywords_of(node));
     }
-    compiled->constraints = book.rows.items;
-    compiled->constraint_count = book.rows.count;
+    compiled->constraints = state.rows.items;
+    compiled->constraint_count = state.rows.count;
     tenon_arena_release(&scratch);
 }
 

@@ -241,7 +241,7 @@ tenon_shape *tenon_lower_view(tenon_lowering *lowering, tenon_view *view)
     tenon_views_spend(views, branches->places.count);
     for (size_t i = 0; i < branches->places.count && !views->exhausted; i++)
         add_branch(lowering, shape, branches->places.items[i]);
-    /* No dialect can say "nothing", so the validator is left to refuse whatever comes. */
+    /* No dialect has a schema that admits no value, so the validator refuses whatever comes. */
     if (!shape->count)
         tenon_shape_add(shape, lowering->arena,
                         new_form(lowering, view, TENON_FORM_TEXT, TENON_TYPE_ANY),

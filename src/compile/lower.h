@@ -1,4 +1,4 @@
-/* The one walker: views become shapes, as the dialect's data directs. */
+/* Turns the views of a schema into shapes that a dialect can express. */
 #ifndef TENON_COMPILE_LOWER_H
 #define TENON_COMPILE_LOWER_H
 

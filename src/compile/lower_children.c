@@ -31,7 +31,7 @@ static void name_slot(tenon_lowering *lowering, tenon_form *form, tenon_slot *sl
     tenon_map_put(&form->by_name, lowering->arena, tenon_json_text(&name), slot);
 }
 
-/* The names that can stay are placed first, so that none of them has to make way. */
+/* Names that the provider accepts are reserved first, so that no replacement takes one of them. */
 static void name_members(tenon_lowering *lowering, tenon_form *form)
 {
     tenon_slot *end = form->slots + form->named;
@@ -94,7 +94,7 @@ static void lower_further_keys(tenon_lowering *lowering, tenon_form *form, size_
         if (slot->pattern && tenon_dialect_takes(dialect, TENON_KEYWORD_PATTERN))
             slot->name = tenon_regex_for(lowering->arena, dialect, tenon_json_text(slot->key));
 
-    /* With several classes, nothing holds a key to the values of its own. */
+    /* With several classes of keys, the provider may pair a key with another class's value. */
     if (!classes || !patterns) {
         form->enforced |= TENON_KW(PATTERN_PROPERTIES) | TENON_KW(ADDITIONAL_PROPERTIES);
     } else if (classes == 1 && patterns == 1 && first->pattern) {

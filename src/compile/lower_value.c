@@ -124,7 +124,7 @@ static bool belongs_to(encoding *state, const tenon_form *form, const tenon_json
 {
     if (form->kind == TENON_FORM_BOX)
         form = form->slots->shape->items[0].form;
-    /* One null stands for those of all the branches. */
+    /* The branches that admit null share one null form, so there is no view to check it against. */
     return form->types == TENON_TYPE_NULL ||
            tenon_view_validate(&state->steps, state->arena, state->schema, form->view, value) ==
                TENON_VERDICT_VALID;
@@ -156,7 +156,7 @@ bool tenon_lower_value(tenon_json *out, tenon_arena *arena, const tenon_compiled
     state.invalid =
         tenon_schema_validate(NULL, arena, schema, schema->root, value) == TENON_VERDICT_INVALID;
     tenon_json lifted;
-    /* A value can look like one of the encodings, so only the way back proves that it is safe. */
+    /* A value can look like one of the encodings, so check that it lifts back to itself. */
     return encode(out, &state, compiled->plan->root.shape, value) &&
            tenon_lift(&lifted, NULL, arena, compiled, out) == TENON_VERDICT_VALID &&
            tenon_json_equal(&lifted, value, arena);

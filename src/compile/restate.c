@@ -20,8 +20,8 @@ typedef struct restating {
     tenon_arena *arena;
     bool brief;
     size_t nodes;
-    size_t inline_room;                           /* in rough bytes; 0 when references are kept */
-    const tenon_schema_node *trail[INLINE_DEPTH]; /* the nodes that are being written */
+    size_t inline_room; /* in rough bytes; 0 when references are kept */
+    const tenon_schema_node *ancestors[INLINE_DEPTH]; /* the nodes that are being written */
     size_t depth;
     tenon_map names;
     tenon_map by_node;
@@ -186,21 +186,21 @@ static void add_annotations(restating *state, tenon_json *out, const tenon_schem
     }
 }
 
-static bool is_on_trail(const restating *state, const tenon_schema_node *node)
+static bool is_ancestor(const restating *state, const tenon_schema_node *node)
 {
     for (size_t i = 0; i < state->depth; i++)
-        if (state->trail[i] == node)
+        if (state->ancestors[i] == node)
             return true;
     return false;
 }
 
 static tenon_json brief_subschema(restating *state, const tenon_schema_node *node)
 {
-    if (state->depth == BRIEF_DEPTH || ++state->nodes > BRIEF_NODES || is_on_trail(state, node))
+    if (state->depth == BRIEF_DEPTH || ++state->nodes > BRIEF_NODES || is_ancestor(state, node))
         return tenon_json_literal("...");
     tenon_json out = tenon_json_object();
     tenon_keywords keywords = tenon_keywords_of(node);
-    state->trail[state->depth++] = node;
+    state->ancestors[state->depth++] = node;
     if (keywords == TENON_KW(REF))
         out = subschema(state, node->ref);
     else
@@ -212,7 +212,7 @@ static tenon_json brief_subschema(restating *state, const tenon_schema_node *nod
 static bool may_inline(const restating *state, const tenon_schema_node *target)
 {
     return target && state->inline_room > 0 && state->depth < INLINE_DEPTH &&
-           !is_on_trail(state, target) &&
+           !is_ancestor(state, target) &&
            !tenon_map_get(&state->by_node, TENON_MAP_KEY(target->index));
 }
 
@@ -249,7 +249,7 @@ static tenon_json subschema(restating *state, const tenon_schema_node *node)
     tenon_keywords keywords = tenon_keywords_of(node);
     bool tracked = state->depth < INLINE_DEPTH;
     if (tracked)
-        state->trail[state->depth++] = node;
+        state->ancestors[state->depth++] = node;
     spend_inline_room(state, node);
     bool inlined = may_inline(state, node->ref);
     if (inlined)
@@ -266,7 +266,7 @@ static tenon_json subschema(restating *state, const tenon_schema_node *node)
 tenon_json tenon_restate_briefly(tenon_arena *arena, const tenon_schema_node *node,
                                  tenon_keywords keywords)
 {
-    restating state = {.arena = arena, .brief = true, .trail = {node}, .depth = 1};
+    restating state = {.arena = arena, .brief = true, .ancestors = {node}, .depth = 1};
     tenon_json out = tenon_json_object();
     add_keywords(&state, &out, node, keywords);
     return out;

@@ -31,7 +31,8 @@ typedef struct tenon_parts {
     size_t capacity;
 } tenon_parts;
 
-/** A use of a view, with what its author says there. Absent texts are empty. */
+/** One use of a view, with the title and descriptions written at that use. Absent texts are empty.
+ */
 typedef struct tenon_place {
     tenon_view *view;
     const tenon_schema_node *node; /* the first subschema written for it, or NULL */

@@ -46,7 +46,7 @@ static void list_names(tenon_views *views, tenon_members *members, const tenon_p
     for (const tenon_part *part = parts->items; part < end; part++)
         add_mentioned_names(views, members, part->node);
 
-    /* The list has stopped moving, so the table can now point into it. */
+    /* The list will not be reallocated again, so the table can now point into it. */
     for (size_t i = 0; i < members->named.count; i++) {
         tenon_member *member = &members->named.items[i];
         tenon_map_put(&members->by_name, views->arena, tenon_json_text(member->key), member);

@@ -2,7 +2,7 @@
 #include "compile/gather.h"
 
 enum {
-    /* Every branch repeats what stands beside its union, so splitting has a price. */
+    /* Splitting copies the keywords beside a union into every branch, so it is limited. */
     MOST_COMBINATIONS = 64,
     MOST_REPEATED_PROPERTIES = 256,
     MOST_COMPARED = 64,
@@ -154,7 +154,7 @@ static const tenon_branches *branches_of(tenon_views *views, tenon_view *view, s
     size_t at = 0;
     while (at < view->parts.count && !unsplit(&view->parts.items[at]))
         at++;
-    /* A list of values already says all that its unions could. */
+    /* When the values are listed, the unions add nothing and need no splitting. */
     if (at == view->parts.count || view->values) {
         tenon_place *only = TENON_PUSH(views->arena, &out->places);
         if (only)
@@ -253,7 +253,7 @@ static unsigned live_types(tenon_views *views, tenon_view *view, size_t depth)
         return view->live_types;
     if (depth > MOST_DEPTH || views->exhausted || view->values)
         return view->types;
-    /* What a recursive schema sees of itself meanwhile. */
+    /* A recursive reference to this view gets this provisional answer. */
     view->live_types_known = true;
     view->live_types = view->types;
 

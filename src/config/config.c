@@ -43,7 +43,7 @@ static const char *find_file(tenon_arena *arena, const char *path)
     if (path)
         return path;
     path = xdg_file(arena, "XDG_CONFIG_HOME", ".config", "tenon.yaml");
-    /* A file that may be there but cannot be read is an error: it may name another host. */
+    /* A file that cannot be read is an error. Ignoring it could send requests to the wrong host. */
     bool missing = !path || (access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR));
     return missing ? NULL : path;
 }

@@ -67,7 +67,8 @@ static bool looks_like_variable(const char *name)
     return upper != lower;
 }
 
-/* The variable that a `setting` names. What is unset and unlike a name may be a pasted key. */
+/* Read the variable that `setting` names. If it is unset and does not look like a name, it may be a
+ * pasted key, so the error does not repeat it. */
 static tenon_status read_variable(const char **out, resolver *r, const char *setting,
                                   const char *name)
 {

@@ -6,7 +6,7 @@
 #include "rules/numeral.h"
 #include "rules/term.h"
 
-/** Why a term has no value. It is put into words only if nothing absorbs it. */
+/** Why a term has no value. It becomes a message only if no && or || overlooks it. */
 typedef struct tenon_rule_fault {
     const tenon_term *term;
     const char *problem; /* follows the term's text */

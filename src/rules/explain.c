@@ -13,15 +13,15 @@ typedef struct explanation {
     tenon_evaluation *e;
     tenon_buf *facts;
     tenon_buf *path;
-    const tenon_term *told[MOST_FACTS];
+    const tenon_term *shown[MOST_FACTS];
     size_t count;
     const char *places[TENON_TERM_DEPTH]; /* each variable's JSON Pointer, or NULL */
 } explanation;
 
-static void tell(explanation *x, const tenon_term *term)
+static void add_fact(explanation *x, const tenon_term *term)
 {
     for (size_t i = 0; i < x->count; i++) {
-        if (tenon_str_equal(x->told[i]->text, term->text))
+        if (tenon_str_equal(x->shown[i]->text, term->text))
             return;
     }
     tenon_json value;
@@ -31,7 +31,7 @@ static void tell(explanation *x, const tenon_term *term)
     tenon_buf_printf(x->facts, "%s%s is %s", x->count > 0 ? "; " : "",
                      tenon_term_quote(&x->e->scratch, term),
                      tenon_json_excerpt(&x->e->scratch, &value, QUOTED_VALUE));
-    x->told[x->count++] = term;
+    x->shown[x->count++] = term;
 }
 
 static bool is(explanation *x, const tenon_term *term, bool wanted)
@@ -116,10 +116,10 @@ static void explain(explanation *x, const tenon_term *term, bool value)
     } else if (op == (value ? TENON_OP_EXISTS : TENON_OP_ALL)) {
         explain_item(x, term, value);
     } else if (tenon_op_is_test(op)) {
-        tell(x, operands[0]);
-        tell(x, operands[1]);
+        add_fact(x, operands[0]);
+        add_fact(x, operands[1]);
     } else {
-        tell(x, term);
+        add_fact(x, term);
     }
 }
 

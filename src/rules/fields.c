@@ -16,7 +16,7 @@ typedef struct node_set {
     size_t capacity;
 } node_set;
 
-/* What is known of a value. With no nodes, nothing is. */
+/* The subschemas that may describe a value. With none, nothing is known of it. */
 typedef struct shape {
     node_set nodes;
     size_t lists; /* that `map` and `filter` have put around what the nodes describe */

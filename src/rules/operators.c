@@ -131,7 +131,7 @@ static bool compare(bool *out, const call *c)
     const tenon_json *b = &c->values[1];
     if (a->type != TENON_JSON_NUMBER && a->type != TENON_JSON_STRING)
         return mistyped(c, 0, b->type == TENON_JSON_STRING ? "a string" : "a number");
-    /* A constant has the type that was meant. */
+    /* When the types differ, the message blames the operand that is not a constant. */
     bool left_is_meant = !c->term->operands.items[1]->constant ||
                          (b->type != TENON_JSON_NUMBER && b->type != TENON_JSON_STRING);
     if (!need_both(c, left_is_meant ? a->type : b->type) || !pay_to_read(c->e, a) ||

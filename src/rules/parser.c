@@ -55,7 +55,7 @@ static const struct {
     {"+", TENON_OP_ADD, 4},      {"-", TENON_OP_SUBTRACT, 4},  {"*", TENON_OP_MULTIPLY, 5},
 };
 
-/* Words from other languages, and what stands for them here. */
+/* Keywords of other languages, each with the form that a rule uses in its place. */
 static const char *const foreign_words[][2] = {
     {"and", "&&"},
     {"or", "||"},

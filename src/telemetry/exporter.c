@@ -180,7 +180,7 @@ static void add_span(tenon_exporter *exporter, const tenon_json *span)
 void tenon_exporter_add(tenon_exporter *exporter, const tenon_account *account)
 {
     int64_t count = 1 + (int64_t)account->result->attempts.count;
-    /* A request's spans stay together, so the last to fit may run over. */
+    /* A request's spans stay together, so the queue may pass its limit by that many. */
     if (exporter->queued_spans >= exporter->settings->queue_spans ||
         exporter->queued_bytes >= QUEUE_BYTES) {
         lose(exporter, count, "it is not keeping up (OTEL_BSP_MAX_QUEUE_SIZE)");

@@ -1,4 +1,4 @@
-/* Where trouble is told that belongs to no result, such as a collector that is down. */
+/* Reports failures that belong to no one request, such as a collector that is down. */
 #ifndef TENON_TELEMETRY_NOTICES_H
 #define TENON_TELEMETRY_NOTICES_H
 
