@@ -99,7 +99,8 @@ tenon_status tenon_replay_key(tenon_digest *out, const tenon_account *account, t
     }
     tenon_json parts = TENON_OBJECT(
         &arena, {"format", tenon_json_literal(ENTRY_FORMAT)},
-        {"compiler", tenon_json_literal(TENON_COMPILER_VERSION)},
+        /* Stored keys hold this. It never changes, as each request's digest covers the lowering. */
+        {"compiler", tenon_json_literal("1")},
         {"tenant", tenon_json_literal(request->tenant ? request->tenant : "")},
         {"workflow", tenon_json_literal(request->contract->name)},
         {"contract", tenon_json_literal(request->contract->sha256.hex)},

@@ -74,7 +74,7 @@ static void show_as_written(compiling *state, tenon_mode mode)
     begin(state, mode, NULL);
     /* The model cannot open the other files. */
     if (schema->document_count)
-        set_schema(state, tenon_restate(state->arena, schema, NULL, false));
+        set_schema(state, tenon_restate(state->arena, schema, NULL, NULL));
 }
 
 static unsigned names_for(const tenon_dialect *dialect, tenon_mode mode)
@@ -95,7 +95,7 @@ static void send_as_written(compiling *state, tenon_mode mode, const tenon_diale
     bool wrapped = dialect->object_root && !fits;
     begin(state, mode, dialect);
     tenon_json schema = tenon_restate(state->arena, state->out->canonical,
-                                      wrapped ? TENON_VALUE_KEY : NULL, dialect->inline_refs);
+                                      wrapped ? TENON_VALUE_KEY : NULL, dialect);
     if (fits && !root->properties.count)
         tenon_json_set(state->arena, &schema, "properties", tenon_json_object());
     set_schema(state, schema);
@@ -107,7 +107,7 @@ static void send_as_written(compiling *state, tenon_mode mode, const tenon_diale
 static void send_as_text(compiling *state, tenon_mode mode, const tenon_dialect *dialect)
 {
     tenon_arena *arena = state->arena;
-    tenon_json schema = tenon_restate(arena, state->out->canonical, NULL, false);
+    tenon_json schema = tenon_restate(arena, state->out->canonical, NULL, NULL);
     const char *remark = tenon_arena_printf(arena, "Must be valid against this JSON Schema: %s",
                                             tenon_json_dump(arena, &schema).ptr);
     begin(state, mode, dialect);

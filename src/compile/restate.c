@@ -1,5 +1,9 @@
 #include "compile/restate.h"
 
+#include "compile/gather.h"
+#include "compile/regex.h"
+#include "json/writer.h"
+
 enum {
     BRIEF_NODES = 48,
     BRIEF_DEPTH = 8,
@@ -18,6 +22,7 @@ typedef struct definition {
 
 typedef struct restating {
     tenon_arena *arena;
+    const tenon_dialect *dialect; /* NULL when only the model reads the result */
     bool brief;
     size_t nodes;
     size_t inline_room; /* in rough bytes; 0 when references are kept */
@@ -224,12 +229,45 @@ static void spend_inline_room(restating *state, const tenon_schema_node *node)
     state->inline_room -= bytes < state->inline_room ? bytes : state->inline_room;
 }
 
+static void add_description(restating *state, tenon_json *out, tenon_str text)
+{
+    text = tenon_paragraphs(state->arena, tenon_json_text(tenon_json_get(out, "description")), text);
+    if (text.len > 0)
+        tenon_json_set(state->arena, out, "description", tenon_json_string(state->arena, text));
+}
+
+static bool is_refused(const restating *state, const tenon_json *pattern)
+{
+    return state->dialect && pattern &&
+           tenon_regex_for(state->arena, state->dialect, tenon_json_text(pattern)).type == TENON_JSON_NULL;
+}
+
+/* The keywords that cannot be sent: hosts compile a tool's patterns even if they enforce none. */
+static tenon_keywords refused_keywords(const restating *state, const tenon_schema_node *node)
+{
+    tenon_keywords refused = is_refused(state, node->pattern) ? TENON_KW(PATTERN) : 0;
+    for (size_t i = 0; i < node->pattern_properties.count; i++)
+        if (is_refused(state, node->pattern_properties.items[i].key))
+            refused |= TENON_KW(PATTERN_PROPERTIES) | TENON_KW(ADDITIONAL_PROPERTIES) |
+                       TENON_KW(UNEVALUATED_PROPERTIES);
+    return refused & tenon_keywords_of(node);
+}
+
+static void describe_keywords(restating *state, tenon_json *out, const tenon_schema_node *node,
+                              tenon_keywords keywords)
+{
+    tenon_json brief = tenon_restate_briefly(state->arena, node, keywords);
+    add_description(state, out, tenon_str_of(tenon_arena_printf(state->arena, "Must satisfy %s", tenon_json_dump(state->arena, &brief).ptr)));
+}
+
 /* Put the target of `node`'s reference into `out`, which holds the node's other keywords. */
 static void add_target(restating *state, tenon_json *out, const tenon_schema_node *node)
 {
     tenon_json target = subschema(state, node->ref);
     if (tenon_keywords_of(node) == TENON_KW(REF) && target.type == TENON_JSON_OBJECT) {
+        tenon_str described = tenon_json_text(tenon_json_get(&target, "description"));
         add_annotations(state, &target, node);
+        add_description(state, &target, described);
         *out = target;
         return;
     }
@@ -256,7 +294,10 @@ static tenon_json subschema(restating *state, const tenon_schema_node *node)
         keywords &= ~TENON_KW(REF);
     add_keywords(state, &out, node, keywords & TENON_KW(TYPE));
     add_annotations(state, &out, node);
-    add_keywords(state, &out, node, keywords & ~TENON_KW(TYPE));
+    tenon_keywords refused = refused_keywords(state, node);
+    if (refused)
+        describe_keywords(state, &out, node, refused);
+    add_keywords(state, &out, node, keywords & ~TENON_KW(TYPE) & ~refused);
     if (inlined)
         add_target(state, &out, node);
     state->depth -= tracked;
@@ -287,9 +328,9 @@ static tenon_json wrapped(tenon_arena *arena, tenon_json inner, const char *key)
 }
 
 tenon_json tenon_restate(tenon_arena *arena, const tenon_schema *schema, const char *wrapper,
-                         bool inline_refs)
+                         const tenon_dialect *dialect)
 {
-    restating state = {.arena = arena, .inline_room = inline_refs ? INLINE_BYTES : 0};
+    restating state = {.arena = arena, .dialect = dialect, .inline_room = dialect && dialect->inline_refs ? INLINE_BYTES : 0};
     tenon_json out = subschema(&state, schema->root);
     if (wrapper)
         out = wrapped(arena, out, wrapper);

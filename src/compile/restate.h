@@ -3,15 +3,15 @@
 #ifndef TENON_COMPILE_RESTATE_H
 #define TENON_COMPILE_RESTATE_H
 
+#include "catalog/dialect.h"
 #include "compile/keywords.h"
 #include "compile/map.h"
 #include "schema/schema.h"
 
 /** The whole schema, with every reference's target under $defs. With a `wrapper`, it is that
- * property of an object. With `inline_refs`, a target is written in place unless it recurses or
- * the result would be too large. */
+ * property of an object. With a `dialect`, patterns that a provider may refuse become descriptions, and references follow its `inline_refs`. */
 tenon_json tenon_restate(tenon_arena *arena, const tenon_schema *schema, const char *wrapper,
-                         bool inline_refs);
+                         const tenon_dialect *dialect);
 
 /** Some keywords of `node`, for a description: references are written out in place, and what is
  * too deep or too long to be of use there is "...". */

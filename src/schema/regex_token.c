@@ -153,6 +153,12 @@ static token read_foreign_escape(tokenizer *t, int letter)
     tolerate(t, "an escape that ECMA-262 does not have");
     if (letter == 'a' || letter == 'e')
         return character(letter == 'a' ? 7 : 27);
+    /* Python's and Rust's \U0001F330. No code point needs the first two digits. */
+    int32_t point = letter == 'U' && take(t, "00") ? hex_at(t, 0, 6) : -1;
+    if (point >= 0 && point <= 0x10FFFF) {
+        skip(t, 6);
+        return character(point);
+    }
     if (!t->in_class && is_in(letter, "AZz"))
         return (token){.kind = TENON_REGEX_ANCHOR};
     return refuse(t, "an escape that ECMA-262 does not have");

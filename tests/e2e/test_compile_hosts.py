@@ -125,3 +125,31 @@ def test_the_answer_comes_back_in_the_schemas_order(ask, flags):
     )
     assert list(result["parsed_output"]["pet"].items()) == list(dog.items())
     assert result["repair_count"] == 0
+
+
+@pytest.mark.parametrize("model", ["groq/m", "deepseek/m"])
+def test_a_loose_tool_describes_the_patterns_that_a_host_may_refuse(sent, model):
+    ahead = "^(?!x)[a-z]+$"
+    written = closed(
+        code={"type": "string", "pattern": "^[a-z]+$"},
+        mail={"$ref": "#/$defs/mail", "description": "The sender"},
+        tags={"patternProperties": {ahead: STRING}, "additionalProperties": False},
+    )
+    schema = sent(written | {"$defs": {"mail": STRING | {"pattern": ahead}}}, model, "tool")
+    assert [node["pattern"] for node in nodes(schema) if "pattern" in node] == ["^[a-z]+$"]
+    assert sum(ahead in node.get("description", "") for node in nodes(schema)) == 2
+    assert list(schema["properties"]["tags"]) == ["description"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "exit_code"),
+    [
+        (r"^[\U0001F330-\U0001F37F]\U000000e9$", "\U0001f34bé", 0),
+        (r"^[\U0001F330-\U0001F37F]$", "U", 1),
+        (r"\U00110000", "", 2),
+        (r"\U1F330", "", 2),
+    ],
+)
+def test_pythons_long_unicode_escape_is_read(tenon, pattern, text, exit_code):
+    schema = tenon.write("icon.json", {"pattern": pattern})
+    tenon("validate", schema, stdin=json.dumps(text), expect=exit_code)
