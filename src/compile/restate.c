@@ -231,7 +231,8 @@ static void spend_inline_room(restating *state, const tenon_schema_node *node)
 
 static void add_description(restating *state, tenon_json *out, tenon_str text)
 {
-    text = tenon_paragraphs(state->arena, tenon_json_text(tenon_json_get(out, "description")), text);
+    text =
+        tenon_paragraphs(state->arena, tenon_json_text(tenon_json_get(out, "description")), text);
     if (text.len > 0)
         tenon_json_set(state->arena, out, "description", tenon_json_string(state->arena, text));
 }
@@ -239,7 +240,8 @@ static void add_description(restating *state, tenon_json *out, tenon_str text)
 static bool is_refused(const restating *state, const tenon_json *pattern)
 {
     return state->dialect && pattern &&
-           tenon_regex_for(state->arena, state->dialect, tenon_json_text(pattern)).type == TENON_JSON_NULL;
+           tenon_regex_for(state->arena, state->dialect, tenon_json_text(pattern)).type ==
+               TENON_JSON_NULL;
 }
 
 /* The keywords that cannot be sent: hosts compile a tool's patterns even if they enforce none. */
@@ -257,7 +259,9 @@ static void describe_keywords(restating *state, tenon_json *out, const tenon_sch
                               tenon_keywords keywords)
 {
     tenon_json brief = tenon_restate_briefly(state->arena, node, keywords);
-    add_description(state, out, tenon_str_of(tenon_arena_printf(state->arena, "Must satisfy %s", tenon_json_dump(state->arena, &brief).ptr)));
+    add_description(state, out,
+                    tenon_str_of(tenon_arena_printf(state->arena, "Must satisfy %s",
+                                                    tenon_json_dump(state->arena, &brief).ptr)));
 }
 
 /* Put the target of `node`'s reference into `out`, which holds the node's other keywords. */
@@ -330,7 +334,9 @@ static tenon_json wrapped(tenon_arena *arena, tenon_json inner, const char *key)
 tenon_json tenon_restate(tenon_arena *arena, const tenon_schema *schema, const char *wrapper,
                          const tenon_dialect *dialect)
 {
-    restating state = {.arena = arena, .dialect = dialect, .inline_room = dialect && dialect->inline_refs ? INLINE_BYTES : 0};
+    restating state = {.arena = arena,
+                       .dialect = dialect,
+                       .inline_room = dialect && dialect->inline_refs ? INLINE_BYTES : 0};
     tenon_json out = subschema(&state, schema->root);
     if (wrapper)
         out = wrapped(arena, out, wrapper);

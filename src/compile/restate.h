@@ -9,7 +9,8 @@
 #include "schema/schema.h"
 
 /** The whole schema, with every reference's target under $defs. With a `wrapper`, it is that
- * property of an object. With a `dialect`, patterns that a provider may refuse become descriptions, and references follow its `inline_refs`. */
+ * property of an object. With a `dialect`, patterns that a provider may refuse become descriptions,
+ * and references follow its `inline_refs`. */
 tenon_json tenon_restate(tenon_arena *arena, const tenon_schema *schema, const char *wrapper,
                          const tenon_dialect *dialect);
 

@@ -11,7 +11,7 @@ from support import ROOT
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("stream", [[], ["--stream"]], ids=["whole", "streamed"])
-@pytest.mark.parametrize("kind", ["cases", "recordings"])
+@pytest.mark.parametrize("kind", ["cases", "hosts", "recordings"])
 def test_conformance(shared, tenon, kind, stream):
     done = subprocess.run(
         [sys.executable, shared / "tools" / "conformance", kind, *stream],
