@@ -6,11 +6,11 @@ import os
 from collections.abc import AsyncGenerator, Generator, Iterable
 from typing import TYPE_CHECKING
 
-from ._call import Connection
-from ._flight import Flight, ask_once
 from ._native import c_path
 from ._request import Options, Row
 from ._result import Part, Restart, Result, T
+from ._scheduler import Scheduler, ask_once
+from ._task import Connection
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -38,21 +38,21 @@ class Client:
         self, contract: Source[T], text: str = "", *, check: bool = True, **options: Unpack[Options]
     ) -> Result[T]:
         """As run(). Cancelling the task hangs up on the provider."""
-        flight = Flight(self._connection, contract, [text], options)
-        (result,) = [result async for result in flight.on_loop()]
+        scheduler = Scheduler(self._connection, contract, [text], options)
+        (result,) = [result async for result in scheduler.on_loop()]
         return _checked(result, check)
 
     def stream(
         self, contract: Source[T], text: str = "", **options: Unpack[Options]
     ) -> Generator[Part | Restart | Result[T], None, None]:
         """Give each finished part as it arrives, and last the result. Closing it hangs up."""
-        return Flight(self._connection, contract, [text], options, streamed=True).on_thread()
+        return Scheduler(self._connection, contract, [text], options, streamed=True).on_thread()
 
     def astream(
         self, contract: Source[T], text: str = "", **options: Unpack[Options]
     ) -> AsyncGenerator[Part | Restart | Result[T], None]:
         """As stream()."""
-        return Flight(self._connection, contract, [text], options, streamed=True).on_loop()
+        return Scheduler(self._connection, contract, [text], options, streamed=True).on_loop()
 
     def batch(
         self,
@@ -63,8 +63,8 @@ class Client:
         **options: Unpack[Options],
     ) -> Generator[Result[T], None, None]:
         """Give a result of any status for each input, in order. It works while it is iterated."""
-        flight = Flight(self._connection, contract, inputs, options, concurrency=concurrency)
-        return flight.on_thread()
+        scheduler = Scheduler(self._connection, contract, inputs, options, concurrency=concurrency)
+        return scheduler.on_thread()
 
     def abatch(
         self,
@@ -75,8 +75,8 @@ class Client:
         **options: Unpack[Options],
     ) -> AsyncGenerator[Result[T], None]:
         """As batch()."""
-        flight = Flight(self._connection, contract, inputs, options, concurrency=concurrency)
-        return flight.on_loop()
+        scheduler = Scheduler(self._connection, contract, inputs, options, concurrency=concurrency)
+        return scheduler.on_loop()
 
     def close(self) -> None:
         """Cancel what runs and flush the log. The next call reads the settings and keys anew."""

@@ -67,7 +67,7 @@ class Contract(Generic[T]):
             "lint": lint,
         }
         given = {key: value for key, value in keys.items() if value is not None}
-        self._equip(
+        self._set_type_and_rules(
             None if isinstance(schema, Mapping) else schema,
             (rule for rule in rules if not isinstance(rule, Mapping)),
         )
@@ -89,11 +89,11 @@ class Contract(Generic[T]):
     ) -> Contract[T]:
         """Read a contract or schema file. Outputs must also validate as `output_type`, if given."""
         contract = cls.__new__(cls)
-        contract._equip(output_type, rules)
+        contract._set_type_and_rules(output_type, rules)
         contract._handle = make(lib.tenon_contract_load, c_path(path))
         return contract
 
-    def _equip(self, output_type: type[T] | None, rules: Iterable[PythonRule]) -> None:
+    def _set_type_and_rules(self, output_type: type[T] | None, rules: Iterable[PythonRule]) -> None:
         self._type = output_type
         self._typing = None if output_type is None else Typing(output_type)
         self._rules = as_rules(rules)
@@ -108,7 +108,7 @@ class Contract(Generic[T]):
 
     def __setstate__(self, state: tuple[bytes, type[T] | None, tuple[Rule, ...]]) -> None:
         packed, output_type, rules = state
-        self._equip(output_type, rules)
+        self._set_type_and_rules(output_type, rules)
         self._handle = make(lib.tenon_contract_unpack, packed)
 
     # The function is bound here because a module's names may be gone by the time this runs.

@@ -13,10 +13,10 @@ from . import _errors
 
 ADVISORY, NOT_REPAIRABLE, DEFERRED = 1, 2, 4
 
-RuleCallback = ctypes.CFUNCTYPE(c_void_p, c_char_p, c_char_p, c_void_p)
-EventCallback = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)
-NoticeCallback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
-DoneCallback = ctypes.CFUNCTYPE(None, c_void_p)
+RuleCallback: Any = ctypes.CFUNCTYPE(c_void_p, c_char_p, c_char_p, c_void_p)
+EventCallback: Any = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)
+NoticeCallback: Any = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
+DoneCallback: Any = ctypes.CFUNCTYPE(None, c_void_p)
 
 # By tenon_status. The others, and any that a later release adds, are plain errors.
 FAILURES: dict[int, type[Exception]] = {
@@ -105,7 +105,7 @@ def _load() -> ctypes.PyDLL:
     return library
 
 
-lib = _load()
+lib: ctypes.PyDLL = _load()
 _spare_errors: list[int] = []
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from . import _exact
 from ._contract import Contract, PythonRule, contract_of
-from ._judge import Judge
 from ._native import c_path, lib, take_text, utf8
 from ._request import Options, new_request
 from ._result import Note, notes_of
+from ._rule_runner import RuleRunner
 from ._rules import name_of
 
 if TYPE_CHECKING:
@@ -94,9 +94,9 @@ def validate(
     text = value if isinstance(value, bytes) else utf8(_exact.dumps(value), "the value")
     report = _ask(lib.tenon_request_validate, loaded, "", {"context": context}, text, len(text))
     errors, warnings = notes_of(report["errors"]), notes_of(report["warnings"])
-    judge = Judge(loaded, rules, context)
-    for rule in judge.rules if report["valid"] else ():
-        if objection := judge.decide(rule, text.removeprefix(b"\xef\xbb\xbf")):
+    runner = RuleRunner(loaded, rules, context)
+    for rule in runner.rules if report["valid"] else ():
+        if objection := runner.check(rule, text.removeprefix(b"\xef\xbb\xbf")):
             note = Note("semantic_rule_failed", "", f"rule {name_of(rule)}: {objection}")
             (warnings if rule.advisory else errors).append(note)
     return Verdict(report["valid"] and not errors, errors, warnings)

@@ -81,12 +81,12 @@ static void deliver(void *data)
 static void on_send(void *data, size_t target, const tenon_credentials *credentials)
 {
     tenon_job *job = data;
-    tenon_account *account = &job->record.account;
+    tenon_summary *summary = &job->record.summary;
     job->called = true;
-    account->target = target;
+    summary->target = target;
     /* In the result's arena, so that a failure ends the chain before anything is recorded. */
-    account->secrets =
-        tenon_secrets_with(&job->result->arena, account->secrets, credentials->secrets);
+    summary->secrets =
+        tenon_secrets_with(&job->result->arena, summary->secrets, credentials->secrets);
 }
 
 static bool defer_reply(void *data, size_t bytes)

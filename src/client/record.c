@@ -45,7 +45,7 @@ tenon_status tenon_record_init(tenon_record *record, tenon_arena *arena, tenon_e
     const tenon_request *request = plan->setup.request;
     *record = (tenon_record){
         .engine = engine,
-        .account = {.setup = &plan->setup,
+        .summary = {.setup = &plan->setup,
                     .endpoints = plan->endpoints,
                     .secrets = tenon_record_secrets(arena, &plan->setup),
                     .result = result},
@@ -53,7 +53,7 @@ tenon_status tenon_record_init(tenon_record *record, tenon_arena *arena, tenon_e
     };
     tenon_status status = tenon_arena_check(arena, err);
     if (status == TENON_OK)
-        status = tenon_trace_begin(&record->account.trace, &engine->config->telemetry,
+        status = tenon_trace_begin(&record->summary.trace, &engine->config->telemetry,
                                    request->traceparent, request->tracestate, err);
     return status;
 }
@@ -81,7 +81,7 @@ static void after_lookup(tenon_record *record, const tenon_store_op *op, const c
         warn(record, "cache_unavailable", "the cache was not read", cause);
     record->first_warning = record->result->warnings.count;
     if (!cause && op &&
-        tenon_replay(record->result, &op->entry, record->account.setup, tenon_clock_unix_ms()))
+        tenon_replay(record->result, &op->entry, record->summary.setup, tenon_clock_unix_ms()))
         record->result->latency_ms = tenon_clock_steady_ms() - record->started_ms;
     record->resume(record->data);
 }
@@ -98,8 +98,8 @@ void tenon_record_reject_hit(tenon_record *record)
 
 static void export_spans(const tenon_record *record)
 {
-    if (record->account.trace.sampled)
-        tenon_exporter_add(record->engine->exporter, &record->account);
+    if (record->summary.trace.sampled)
+        tenon_exporter_add(record->engine->exporter, &record->summary);
 }
 
 static void after_commit(tenon_record *record, const tenon_store_op *op, const char *cause)
@@ -166,16 +166,16 @@ static void send_and_wait(tenon_record *record, tenon_store_op *op, int64_t time
 
 void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *data)
 {
-    const tenon_request *request = record->account.setup->request;
+    const tenon_request *request = record->summary.setup->request;
     const tenon_config *config = record->engine->config;
     record->resume = resume;
     record->data = data;
     record->started_ms = tenon_clock_steady_ms();
-    record->account.started_unix_ms = tenon_clock_unix_ms();
+    record->summary.started_unix_ms = tenon_clock_unix_ms();
     bool cached = config->store && request->policy.cache_seconds > 0 &&
                   request->cache != TENON_CACHE_OFF && !is_test(request);
     /* A request that cannot be encoded has no key, and its call will say why. */
-    if (cached && tenon_replay_key(&record->cache_key, &record->account, NULL) != TENON_OK)
+    if (cached && tenon_replay_key(&record->cache_key, &record->summary, NULL) != TENON_OK)
         record->cache_key = (tenon_digest){{0}};
     if (!*record->cache_key.hex || request->cache == TENON_CACHE_REFRESH) {
         after_store(record, NULL, NULL);
@@ -186,7 +186,7 @@ void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *d
         op->entry = (tenon_cache_entry){
             .key = tenon_arena_copy(&op->arena, tenon_str_of(record->cache_key.hex)).ptr,
             .tenant = tenon_arena_copy(&op->arena, tenon_str_of(request->tenant)).ptr,
-            .time = record->account.started_unix_ms,
+            .time = record->summary.started_unix_ms,
         };
     /* A slow lookup must leave most of the deadline for the models. */
     int64_t share_ms = (int64_t)(request->policy.timeout_seconds * 1000 / 4);
@@ -199,17 +199,17 @@ static tenon_store_op *make_write_op(const tenon_record *record)
     tenon_store_op *op = tenon_store_op_new();
     if (!op)
         return NULL;
-    op->row = tenon_account_row(&op->arena, &record->account);
+    op->row = tenon_summary_row(&op->arena, &record->summary);
     if (*record->cache_key.hex && record->result->answer)
-        tenon_replay_keep(&op->entry, &op->arena, &record->account, &record->cache_key,
+        tenon_replay_keep(&op->entry, &op->arena, &record->summary, &record->cache_key,
                           record->first_warning);
     if (record->result->needs_review && record->engine->config->store) {
-        const char *chosen_id = record->account.setup->request->case_id;
+        const char *chosen_id = record->summary.setup->request->case_id;
         const tenon_case_source source = {
             .id = chosen_id ? chosen_id : op->row.id,
             .time = op->row.time + op->row.latency_ms,
-            .setup = record->account.setup,
-            .secrets = record->account.secrets,
+            .setup = record->summary.setup,
+            .secrets = record->summary.secrets,
             .live = record->result,
         };
         (void)tenon_queue_case_make(&op->queued, &op->arena, &source, &op->case_error);
@@ -227,7 +227,7 @@ static void send_and_forget(const tenon_record *record)
 
 static int64_t commit_timeout(const tenon_record *record)
 {
-    int64_t allowed_ms = (int64_t)(record->account.setup->request->policy.timeout_seconds * 1000);
+    int64_t allowed_ms = (int64_t)(record->summary.setup->request->policy.timeout_seconds * 1000);
     int64_t left_ms = allowed_ms - (tenon_clock_steady_ms() - record->started_ms);
     int64_t grace_ms = left_ms < SHORTEST_COMMIT_GRACE_MS  ? SHORTEST_COMMIT_GRACE_MS
                        : left_ms > LONGEST_COMMIT_GRACE_MS ? LONGEST_COMMIT_GRACE_MS
@@ -237,7 +237,7 @@ static int64_t commit_timeout(const tenon_record *record)
 
 void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *data)
 {
-    const tenon_request *request = record->account.setup->request;
+    const tenon_request *request = record->summary.setup->request;
     record->resume = resume;
     record->data = data;
     record->written = true;

@@ -11,7 +11,7 @@
 
 typedef struct tenon_record {
     tenon_engine *engine;
-    tenon_account account;
+    tenon_summary summary;
     tenon_result *result;
     tenon_digest cache_key; /* empty when the cache is not used */
     size_t first_warning;   /* of the call's own */

@@ -79,9 +79,9 @@ static tenon_status digest_request(tenon_digest *out, const tenon_chain_setup *s
     return status;
 }
 
-tenon_status tenon_replay_key(tenon_digest *out, const tenon_account *account, tenon_error *err)
+tenon_status tenon_replay_key(tenon_digest *out, const tenon_summary *summary, tenon_error *err)
 {
-    const tenon_chain_setup *setup = account->setup;
+    const tenon_chain_setup *setup = summary->setup;
     const tenon_request *request = setup->request;
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_json targets = tenon_json_array();
@@ -93,7 +93,7 @@ tenon_status tenon_replay_key(tenon_digest *out, const tenon_account *account, t
         tenon_json part = TENON_OBJECT(
             &arena, {"model", tenon_json_literal(target->prepared->model->id)},
             {"adapter", tenon_json_literal(tenon_adapter_version(target->prepared->adapter))},
-            {"endpoint", endpoint_part(&arena, account->endpoints[i])}, {"params", *target->params},
+            {"endpoint", endpoint_part(&arena, summary->endpoints[i])}, {"params", *target->params},
             {"request", tenon_json_string(&arena, tenon_str_of(sent.hex))});
         tenon_json_append(&arena, &targets, part);
     }
@@ -144,11 +144,11 @@ static tenon_json lasting_warnings(tenon_arena *arena, const tenon_notes *all, s
     return tenon_notes_to_json(arena, &lasting);
 }
 
-void tenon_replay_keep(tenon_cache_entry *entry, tenon_arena *arena, const tenon_account *account,
+void tenon_replay_keep(tenon_cache_entry *entry, tenon_arena *arena, const tenon_summary *summary,
                        const tenon_digest *key, size_t first_warning)
 {
-    const tenon_result *result = account->result;
-    const tenon_request *request = account->setup->request;
+    const tenon_result *result = summary->result;
+    const tenon_request *request = summary->setup->request;
     bool is_fallback = result->degraded && result->answer->outcome == TENON_OUTCOME_INVALID;
     if (result->cached || !(result->output || (is_fallback && !had_bad_luck(result))))
         return;
@@ -159,8 +159,8 @@ void tenon_replay_keep(tenon_cache_entry *entry, tenon_arena *arena, const tenon
                    lasting_warnings(&scratch, &result->warnings, first_warning));
     tenon_json_set(&scratch, &kept, "target",
                    tenon_json_integer(&scratch, (int64_t)result->answer->target));
-    tenon_json clean = tenon_redact_json(&scratch, &kept, account->secrets);
-    int64_t now_ms = account->started_unix_ms + result->latency_ms;
+    tenon_json clean = tenon_redact_json(&scratch, &kept, summary->secrets);
+    int64_t now_ms = summary->started_unix_ms + result->latency_ms;
     /* An answer with a key in it may be neither stored nor altered. */
     if (tenon_json_equal(&kept, &clean, &scratch) && !scratch.failed)
         *entry = (tenon_cache_entry){

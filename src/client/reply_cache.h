@@ -4,14 +4,14 @@
 #define TENON_CLIENT_REPLY_CACHE_H
 
 #include "store/cache.h"
-#include "telemetry/account.h"
+#include "telemetry/summary.h"
 
-/** A hash of all that can change the answer. Of the account, it reads only what a plan gives. */
-tenon_status tenon_replay_key(tenon_digest *out, const tenon_account *account, tenon_error *err);
+/** A hash of all that can change the answer. Of the summary, it reads only what a plan gives. */
+tenon_status tenon_replay_key(tenon_digest *out, const tenon_summary *summary, tenon_error *err);
 
 /** Fill `entry` from `arena`, unless the result is not one to keep. The warnings before
  * `first_warning` are not the call's, and are left out. */
-void tenon_replay_keep(tenon_cache_entry *entry, tenon_arena *arena, const tenon_account *account,
+void tenon_replay_keep(tenon_cache_entry *entry, tenon_arena *arena, const tenon_summary *summary,
                        const tenon_digest *key, size_t first_warning);
 
 /** Give `result` the answer in `entry`, if the request takes it and it passes the schema and the

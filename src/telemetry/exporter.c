@@ -177,9 +177,9 @@ static void add_span(tenon_exporter *exporter, const tenon_json *span)
     exporter->filling = full ? NULL : last;
 }
 
-void tenon_exporter_add(tenon_exporter *exporter, const tenon_account *account)
+void tenon_exporter_add(tenon_exporter *exporter, const tenon_summary *summary)
 {
-    int64_t count = 1 + (int64_t)account->result->attempts.count;
+    int64_t count = 1 + (int64_t)summary->result->attempts.count;
     /* A request's spans stay together, so the queue may pass its limit by that many. */
     if (exporter->queued_spans >= exporter->settings->queue_spans ||
         exporter->queued_bytes >= QUEUE_BYTES) {
@@ -187,7 +187,7 @@ void tenon_exporter_add(tenon_exporter *exporter, const tenon_account *account)
         return;
     }
     tenon_arena arena = TENON_ARENA_INIT;
-    tenon_json spans = tenon_spans_of(&arena, account, exporter->settings);
+    tenon_json spans = tenon_spans_of(&arena, summary, exporter->settings);
     if (arena.failed)
         lose(exporter, count, "out of memory");
     for (size_t i = 0; !arena.failed && i < spans.len; i++)

@@ -4,8 +4,8 @@
 #define TENON_TELEMETRY_EXPORTER_H
 
 #include "net/http.h"
-#include "telemetry/account.h"
 #include "telemetry/notices.h"
+#include "telemetry/summary.h"
 
 typedef struct tenon_exporter tenon_exporter;
 
@@ -14,7 +14,7 @@ tenon_status tenon_exporter_new(tenon_exporter **out, struct event_base *base, t
                                 const tenon_telemetry_settings *settings, tenon_notices *notices,
                                 tenon_error *err);
 
-void tenon_exporter_add(tenon_exporter *exporter, const tenon_account *account);
+void tenon_exporter_add(tenon_exporter *exporter, const tenon_summary *summary);
 
 /** Not from within the loop: it runs the loop for up to `exit_wait_ms` to send what is left. NULL
  * is allowed. */

@@ -125,7 +125,7 @@ static void add_response(attributes *to, const tenon_attempt *attempt)
     add_cost(to, attempt->cost_known ? attempt->cost_usd : -1);
 }
 
-static void add_content(attributes *to, const tenon_account *account, const tenon_attempt *attempt)
+static void add_content(attributes *to, const tenon_summary *summary, const tenon_attempt *attempt)
 {
     const tenon_conversation *conversation = attempt->conversation;
     const tenon_json_field parts[] = {
@@ -135,7 +135,7 @@ static void add_content(attributes *to, const tenon_account *account, const teno
         {"gen_ai.tool.definitions", tenon_content_tools(to->arena, conversation)},
     };
     for (size_t i = 0; i < TENON_COUNT(parts); i++) {
-        tenon_json clean = tenon_redact_json(to->arena, &parts[i].value, account->secrets);
+        tenon_json clean = tenon_redact_json(to->arena, &parts[i].value, summary->secrets);
         if (clean.type != TENON_JSON_NULL)
             add_text(to, parts[i].key, tenon_json_dump(to->arena, &clean).ptr);
     }
@@ -151,19 +151,19 @@ typedef struct span {
     const char *failure; /* a code, since a message may quote the output; or NULL */
 } span;
 
-static tenon_json finish_span(attributes *with, const tenon_account *account, const span *made)
+static tenon_json finish_span(attributes *with, const tenon_summary *summary, const span *made)
 {
     tenon_arena *arena = with->arena;
-    int64_t start_ms = account->started_unix_ms + made->started_ms;
+    int64_t start_ms = summary->started_unix_ms + made->started_ms;
     tenon_json status = tenon_json_null();
     add_text(with, "error.type", made->failure);
     if (made->failure)
         status = TENON_OBJECT(arena, {"message", tenon_json_literal(made->failure)},
                               {"code", tenon_json_integer(arena, STATUS_ERROR)});
     return TENON_OBJECT(
-        arena, {"traceId", tenon_json_literal(account->trace.trace_id)},
+        arena, {"traceId", tenon_json_literal(summary->trace.trace_id)},
         {"spanId", tenon_json_literal(made->id)},
-        {"traceState", tenon_json_literal(account->trace.state)},
+        {"traceState", tenon_json_literal(summary->trace.state)},
         {"parentSpanId", tenon_json_literal(*made->parent_id ? made->parent_id : NULL)},
         {"name", tenon_json_literal(made->name)}, {"kind", tenon_json_integer(arena, made->kind)},
         {"startTimeUnixNano", wide_integer(arena, start_ms * 1000000)},
@@ -171,9 +171,9 @@ static tenon_json finish_span(attributes *with, const tenon_account *account, co
         {"attributes", with->list}, {"status", status});
 }
 
-static tenon_json attempt_span(attributes *to, const tenon_account *account, size_t index)
+static tenon_json attempt_span(attributes *to, const tenon_summary *summary, size_t index)
 {
-    const tenon_attempt *attempt = &account->result->attempts.items[index];
+    const tenon_attempt *attempt = &summary->result->attempts.items[index];
     const tenon_provider *provider = attempt->conversation->model->provider;
     const char *operation = tenon_adapter_find(provider->wire)->operation_name;
     to->list = tenon_json_array();
@@ -182,7 +182,7 @@ static tenon_json attempt_span(attributes *to, const tenon_account *account, siz
              provider->telemetry_name ? provider->telemetry_name : provider->name);
     add_text(to, "gen_ai.request.model", attempt->model);
     add_text(to, "gen_ai.output.type", "json");
-    add_server(to, account->endpoints[attempt->target]->shown_url);
+    add_server(to, summary->endpoints[attempt->target]->shown_url);
     add_parameters(to, attempt->sent_params);
     add_response(to, attempt);
     add_text(to, "tenon.attempt.kind", tenon_attempt_kind_name(attempt->kind));
@@ -191,16 +191,16 @@ static tenon_json attempt_span(attributes *to, const tenon_account *account, siz
     add_text(to, "tenon.mode", tenon_mode_name(attempt->mode));
     add_text(to, "tenon.request_sha256", attempt->request_sha256.hex);
     if (to->settings->capture_content)
-        add_content(to, account, attempt);
+        add_content(to, summary, attempt);
     /* The ids that follow a random one are as unlikely to be taken. */
-    uint64_t id = strtoull(account->trace.span_id, NULL, 16) + index + 1;
+    uint64_t id = strtoull(summary->trace.span_id, NULL, 16) + index + 1;
     return finish_span(
-        to, account,
+        to, summary,
         &(span){
             .name = tenon_arena_printf(to->arena, "%s %s", operation, attempt->model),
             .kind = KIND_CLIENT,
             .id = tenon_arena_printf(to->arena, "%016" PRIx64, id),
-            .parent_id = account->trace.span_id,
+            .parent_id = summary->trace.span_id,
             .started_ms = attempt->started_ms,
             .latency_ms = attempt->latency_ms,
             .failure = tenon_attempt_failure(attempt),
@@ -208,9 +208,9 @@ static tenon_json attempt_span(attributes *to, const tenon_account *account, siz
 }
 
 /* Its tokens are under tenon.*, or a backend that sums gen_ai.usage.* would count them twice. */
-static tenon_json request_span(attributes *to, const tenon_account *account)
+static tenon_json request_span(attributes *to, const tenon_summary *summary)
 {
-    tenon_log_row row = tenon_account_row(to->arena, account);
+    tenon_log_row row = tenon_summary_row(to->arena, summary);
     const char *const texts[][2] = {
         {"gen_ai.operation.name", "invoke_workflow"},
         {"gen_ai.agent.name", row.workflow},
@@ -242,24 +242,24 @@ static tenon_json request_span(attributes *to, const tenon_account *account)
     add_count(to, "tenon.output_tokens", row.output_tokens);
     add_cost(to, row.cost_usd);
     return finish_span(
-        to, account,
+        to, summary,
         &(span){
             .name = tenon_arena_printf(to->arena, "invoke_workflow %s", row.workflow),
             .kind = KIND_INTERNAL,
-            .id = account->trace.span_id,
-            .parent_id = account->trace.parent_id,
+            .id = summary->trace.span_id,
+            .parent_id = summary->trace.parent_id,
             .latency_ms = row.latency_ms,
-            .failure = account->result->answer ? row.failure_type : row.status,
+            .failure = summary->result->answer ? row.failure_type : row.status,
         });
 }
 
-tenon_json tenon_spans_of(tenon_arena *arena, const tenon_account *account,
+tenon_json tenon_spans_of(tenon_arena *arena, const tenon_summary *summary,
                           const tenon_telemetry_settings *settings)
 {
     attributes to = {arena, settings, tenon_json_array()};
-    tenon_json spans = tenon_json_array_of_one(arena, request_span(&to, account));
-    for (size_t i = 0; i < account->result->attempts.count; i++)
-        tenon_json_append(arena, &spans, attempt_span(&to, account, i));
+    tenon_json spans = tenon_json_array_of_one(arena, request_span(&to, summary));
+    for (size_t i = 0; i < summary->result->attempts.count; i++)
+        tenon_json_append(arena, &spans, attempt_span(&to, summary, i));
     return spans;
 }
 

@@ -13,25 +13,25 @@ from typing import Any, NamedTuple, TypeAlias
 from . import _exact, _native
 from ._contract import Contract
 from ._errors import CancelledError
-from ._judge import Judge
 from ._native import c_string, call, lib, make
 from ._process import is_worker
 from ._request import new_request
 from ._result import Part, Restart, Result
+from ._rule_runner import RuleRunner
 from ._rules import Rule, flags_of, name_of
 
 
-class Question(NamedTuple):
+class RuleCheck(NamedTuple):
     """The library waits for this rule's verdict."""
 
-    call: Call
+    task: Task
     rule: Rule
     text: bytes
 
 
-Message: TypeAlias = "Question | bytes | Call"  # bytes are an event, and a Call has ended
+Message: TypeAlias = "RuleCheck | bytes | Task"  # bytes are an event, and a Task has ended
 
-_calls: dict[int, Call] = {}  # by id(), which is the tag that the library passes back
+_tasks: dict[int, Task] = {}  # by id(), which is the tag that the library passes back
 _connections: set[Connection] = set()  # those that are open
 
 
@@ -44,7 +44,7 @@ class Connection:
         self._logs_later = False
         self._lock = threading.RLock()
 
-    def start(self, started: Call) -> None:
+    def start(self, started: Task) -> None:
         with self._lock:
             if not self._handle:
                 self._handle = make(lib.tenon_client_new, self._config)
@@ -53,14 +53,14 @@ class Connection:
                 lib.tenon_client_on_notice(self._handle, _on_notice, None)
             tag = id(started)
             try:
-                _calls[tag] = started
+                _tasks[tag] = started
                 started.submit(self._handle, self._logs_later)
             finally:
                 if not started.submitted:
-                    _calls.pop(tag, None)
+                    _tasks.pop(tag, None)
 
-    def _running(self) -> list[Call]:
-        return [each for each in _calls.copy().values() if each.connection is self]
+    def _running(self) -> list[Task]:
+        return [each for each in _tasks.copy().values() if each.connection is self]
 
     def close(self, only_if_idle: bool = False) -> None:
         with self._lock:
@@ -68,7 +68,7 @@ class Connection:
             if running and only_if_idle:
                 return
             for each in running:
-                each.let_go()
+                each.release()
             handle, self._handle = self._handle, None
             lib.tenon_client_free(handle)
             _connections.discard(self)
@@ -82,7 +82,7 @@ class Connection:
 
 
 class Limiter:
-    """The library's bound on the calls of one batch. Each of those calls keeps it alive."""
+    """The library's bound on the requests of one batch. Each of their tasks keeps it alive."""
 
     handle: c_void_p | None = None
 
@@ -96,7 +96,7 @@ class Limiter:
         free(self.handle)
 
 
-class Call:
+class Task:
     def __init__(
         self,
         connection: Connection,
@@ -105,25 +105,25 @@ class Call:
         post: Callable[[Message], None],
     ) -> None:
         self.connection = connection
-        self.judge = Judge(contract, options.get("rules") or (), options.get("context"))
+        self.runner = RuleRunner(contract, options.get("rules") or (), options.get("context"))
         self.outcome: Result[Any] | BaseException | None = None
         self.post = post
         self._contract = contract
         self._options = options
         self._request: c_void_p | None = None
-        self._task = c_void_p()
-        self._let_go = False
+        self._handle = c_void_p()
+        self._released = False
         self._fault: BaseException | None = None
         self._lock = threading.RLock()  # the task is not freed while another thread uses it
 
     def start(self, text: str, *, streamed: bool = False, limiter: Limiter | None = None) -> None:
-        """A call with a limiter is part of a batch, so it also waits out rate limits."""
+        """A task with a limiter is part of a batch, so it also waits out rate limits."""
         self._limiter = limiter
         self._request = request = new_request(self._contract, text, self._options)
         try:
-            for index, rule in enumerate(self.judge.rules):
+            for index, rule in enumerate(self.runner.rules):
                 name = c_string(name_of(rule), "a rule's name")
-                if index == 0 and self.judge.starts_without_user_code:
+                if index == 0 and self.runner.starts_without_user_code:
                     flags, callback = 0, _on_plain_type
                 else:
                     flags, callback = flags_of(rule) | _native.DEFERRED, _on_rule[index]
@@ -141,20 +141,20 @@ class Call:
     def submit(self, client: c_void_p, logs_later: bool) -> None:
         if logs_later:
             lib.tenon_request_log_later(self._request)
-        call(lib.tenon_client_start, self._task, client, self._request, _on_done, id(self))
+        call(lib.tenon_client_start, self._handle, client, self._request, _on_done, id(self))
 
     @property
     def submitted(self) -> bool:
         """The library itself sets the task, so no Ctrl-C can come between it and this."""
-        return bool(self._task)
+        return bool(self._handle)
 
     def ask(self, index: int, text: bytes) -> None:
-        self.post(Question(self, self.judge.rules[index], text))
+        self.post(RuleCheck(self, self.runner.rules[index], text))
 
     def check_plain_type(self, text: bytes) -> int | None:
         """On the library's thread, as no user code runs. It gives the address of any objection."""
         try:
-            objection = self.judge.build(text)
+            objection = self.runner.build(text)
         except BaseException as fault:  # ctypes would print it and let the output pass
             self._fault, objection = fault, "the check failed"
             self.cancel()
@@ -166,29 +166,29 @@ class Call:
     def answer(self, objection: str | None) -> None:
         text = objection and _encoded(objection)
         with self._lock:
-            if not self._let_go:
-                call(lib.tenon_task_answer, self._task, text)
+            if not self._released:
+                call(lib.tenon_task_answer, self._handle, text)
 
     def cancel(self) -> None:
         with self._lock:
-            if self.submitted and not self._let_go:
-                lib.tenon_task_cancel(self._task)
+            if self.submitted and not self._released:
+                lib.tenon_task_cancel(self._handle)
 
-    def let_go(self) -> None:
+    def release(self) -> None:
         with self._lock:
-            self._let_go = True
+            self._released = True
 
     def finish(self) -> Result[Any]:
-        self.let_go()
-        result = make(lib.tenon_task_finish, self._task)
+        self.release()
+        result = make(lib.tenon_task_finish, self._handle)
         try:
             output = lib.tenon_result_output(result)
-            return Result(lib.tenon_result_json(result), output, self.judge.typed.get(output))
+            return Result(lib.tenon_result_json(result), output, self.runner.typed.get(output))
         finally:
             lib.tenon_result_free(result)
 
     def end(self, outcome: Result[Any] | BaseException) -> None:
-        del _calls[id(self)]
+        del _tasks[id(self)]
         lib.tenon_request_free(self._request)
         self.outcome = outcome if self._fault is None else self._fault
         self.post(self)
@@ -210,13 +210,13 @@ class _RuleCallbacks(dict[int, Any]):
 
     def __missing__(self, index: int) -> Any:
         def ask(output: bytes, _context: bytes, tag: int) -> None:
-            _calls[tag].ask(index, output)
+            _tasks[tag].ask(index, output)
 
         return self.setdefault(index, _native.RuleCallback(ask))
 
 
 def _pass_event(event: bytes, tag: int) -> None:
-    _calls[tag].post(event)
+    _tasks[tag].post(event)
 
 
 def _log_notice(_data: None, message: bytes) -> None:
@@ -232,9 +232,9 @@ def _keep_thread_state() -> None:
         _this_thread.kept = pythonapi.PyGILState_Ensure()
 
 
-def _conclude(task: int) -> None:
+def _finish_task(task: int) -> None:
     _keep_thread_state()
-    done = _calls[lib.tenon_task_tag(task)]
+    done = _tasks[lib.tenon_task_tag(task)]
     try:
         done.end(done.finish())
     except Exception as error:
@@ -242,10 +242,10 @@ def _conclude(task: int) -> None:
 
 
 _on_rule = _RuleCallbacks()
-_on_plain_type = _native.RuleCallback(lambda output, _, tag: _calls[tag].check_plain_type(output))
+_on_plain_type = _native.RuleCallback(lambda output, _, tag: _tasks[tag].check_plain_type(output))
 _on_event = _native.EventCallback(_pass_event)
 _on_notice = _native.NoticeCallback(_log_notice)
-_on_done = _native.DoneCallback(_conclude)
+_on_done = _native.DoneCallback(_finish_task)
 
 
 def _close_all(only_if_idle: bool = False) -> None:
@@ -256,10 +256,10 @@ def _close_all(only_if_idle: bool = False) -> None:
 def _forget_all() -> None:
     for connection in _connections:
         connection.forget()
-    for each in _calls.values():
-        each._lock, each._let_go = threading.RLock(), True
+    for each in _tasks.values():
+        each._lock, each._released = threading.RLock(), True
     _connections.clear()
-    _calls.clear()
+    _tasks.clear()
 
 
 # No callback may run once the interpreter is ending, and SQLite must not be carried over a fork.

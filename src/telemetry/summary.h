@@ -1,7 +1,7 @@
 /* What is known of a request when it ends: the one source of its log row, its spans and its case.
  */
-#ifndef TENON_TELEMETRY_ACCOUNT_H
-#define TENON_TELEMETRY_ACCOUNT_H
+#ifndef TENON_TELEMETRY_SUMMARY_H
+#define TENON_TELEMETRY_SUMMARY_H
 
 #include "config/config.h"
 #include "request/chain.h"
@@ -9,7 +9,7 @@
 #include "telemetry/trace.h"
 
 /** All of it is borrowed. */
-typedef struct tenon_account {
+typedef struct tenon_summary {
     const tenon_chain_setup *setup;
     const tenon_endpoint *const *endpoints; /* of each target */
     const char *const *secrets;             /* of every target, NULL-terminated */
@@ -17,15 +17,15 @@ typedef struct tenon_account {
     size_t target;                          /* the last that was called */
     tenon_trace trace;                      /* its span's id is also the request's */
     int64_t started_unix_ms;
-} tenon_account;
+} tenon_summary;
 
 /** The outcome's name, or "cancelled". */
-const char *tenon_account_status(const tenon_account *account);
+const char *tenon_summary_status(const tenon_summary *summary);
 
 /** The code of an attempt's first error, or NULL. */
 const char *tenon_attempt_failure(const tenon_attempt *attempt);
 
-/** The row borrows nothing from the account. Check `arena`. */
-tenon_log_row tenon_account_row(tenon_arena *arena, const tenon_account *account);
+/** The row borrows nothing from the summary. Check `arena`. */
+tenon_log_row tenon_summary_row(tenon_arena *arena, const tenon_summary *summary);
 
 #endif

@@ -1,4 +1,4 @@
-#include "telemetry/account.h"
+#include "telemetry/summary.h"
 
 #include "json/number.h"
 #include "json/pointer.h"
@@ -11,9 +11,9 @@ enum {
     LONGEST_NAME = 256, /* that a provider may put in the log */
 };
 
-const char *tenon_account_status(const tenon_account *account)
+const char *tenon_summary_status(const tenon_summary *summary)
 {
-    const tenon_attempt *answer = account->result->answer;
+    const tenon_attempt *answer = summary->result->answer;
     return answer ? tenon_outcome_name(answer->outcome) : "cancelled";
 }
 
@@ -180,15 +180,15 @@ static void add_answer(tenon_log_row *row, tenon_arena *arena, const tenon_attem
     row->request_sha256 = keep(arena, answer->request_sha256.hex);
 }
 
-tenon_log_row tenon_account_row(tenon_arena *arena, const tenon_account *account)
+tenon_log_row tenon_summary_row(tenon_arena *arena, const tenon_summary *summary)
 {
-    const tenon_request *request = account->setup->request;
-    const tenon_result *result = account->result;
-    size_t target = result->answer ? result->answer->target : account->target;
-    const tenon_prepared *prepared = account->setup->targets[target].prepared;
+    const tenon_request *request = summary->setup->request;
+    const tenon_result *result = summary->result;
+    size_t target = result->answer ? result->answer->target : summary->target;
+    const tenon_prepared *prepared = summary->setup->targets[target].prepared;
     tenon_log_row row = {
-        .id = keep(arena, account->trace.span_id),
-        .time = account->started_unix_ms,
+        .id = keep(arena, summary->trace.span_id),
+        .time = summary->started_unix_ms,
         .tenant = keep(arena, request->tenant ? request->tenant : ""),
         .origin = keep(arena, request->origin ? request->origin : "api"),
         .workflow = keep(arena, result->contract->name),
@@ -196,7 +196,7 @@ tenon_log_row tenon_account_row(tenon_arena *arena, const tenon_account *account
         .provider = keep(arena, prepared->model->provider->name),
         .model = keep(arena, prepared->model->name),
         .mode = tenon_mode_name(prepared->compiled->mode),
-        .status = tenon_account_status(account),
+        .status = tenon_summary_status(summary),
         .first_pass_valid = passed_first(result),
         .repair_count = result->repair_count,
         .repair_result = repair_result(result),
@@ -207,8 +207,8 @@ tenon_log_row tenon_account_row(tenon_arena *arena, const tenon_account *account
         .adapter_version = tenon_adapter_version(prepared->adapter),
         .compiler_version = TENON_COMPILER_VERSION,
         .contract_sha256 = keep(arena, result->contract->sha256.hex),
-        .trace_id = account->trace.sampled || *account->trace.parent_id
-                        ? keep(arena, account->trace.trace_id)
+        .trace_id = summary->trace.sampled || *summary->trace.parent_id
+                        ? keep(arena, summary->trace.trace_id)
                         : NULL,
         .attempts = attempts_text(arena, result),
     };

@@ -1,4 +1,4 @@
-"""Keeps some calls in flight and gives their results in order, for a thread or an event loop."""
+"""Keeps some tasks in flight and gives their results in order, for a thread or an event loop."""
 
 from __future__ import annotations
 
@@ -8,36 +8,36 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
-from ._call import Call, Connection, Limiter, Message, Question, event_of
 from ._contract import contract_of
 from ._errors import InputError, UsageError
 from ._request import Row
 from ._result import Result
+from ._task import Connection, Limiter, Message, RuleCheck, Task, event_of
 
-# For each call in flight, how many results may wait behind a slow one.
+# For each task in flight, how many results may wait behind a slow one.
 BACKLOG = 64
 
 
 def ask_once(
     connection: Connection, contract: Any, text: str, options: Mapping[str, Any]
 ) -> Result[Any]:
-    """One call on this thread, which needs none of a flight's bookkeeping."""
+    """One task on this thread, which needs none of a scheduler's bookkeeping."""
     inbox: SimpleQueue[Message] = SimpleQueue()
-    call = Call(connection, contract_of(contract, options.get("instructions")), options, inbox.put)
+    task = Task(connection, contract_of(contract, options.get("instructions")), options, inbox.put)
     try:
-        call.start(text)
-        while isinstance(message := inbox.get(), Question):
-            call.answer(call.judge.decide(message.rule, message.text))
+        task.start(text)
+        while isinstance(message := inbox.get(), RuleCheck):
+            task.answer(task.runner.check(message.rule, message.text))
     except BaseException:
-        call.cancel()
+        task.cancel()
         raise
-    if isinstance(call.outcome, BaseException):
-        raise call.outcome
-    assert call.outcome is not None
-    return call.outcome
+    if isinstance(task.outcome, BaseException):
+        raise task.outcome
+    assert task.outcome is not None
+    return task.outcome
 
 
-class Flight:
+class Scheduler:
     def __init__(
         self,
         connection: Connection,
@@ -62,7 +62,7 @@ class Flight:
         self._most_waiting = (concurrency or 1) * BACKLOG
         self._streamed = streamed
         self._started = 0
-        self._waiting: deque[Call] = deque()
+        self._waiting: deque[Task] = deque()
         self._fault: Exception | None = None
 
     def _start(self, row: Any, post: Callable[[Message], None]) -> None:
@@ -74,10 +74,10 @@ class Flight:
             own = {key: row[key] for key in row if key not in ("id", "input")}
             own["vars"] = {**(options.get("vars") or {}), **(row.get("vars") or {})}
             text, options = row.get("input", ""), {**options, **own}
-        call = Call(self._connection, self._contract, options, post)
-        self._waiting.append(call)
+        task = Task(self._connection, self._contract, options, post)
+        self._waiting.append(task)
         try:
-            call.start(text, streamed=self._streamed, limiter=self._limiter)
+            task.start(text, streamed=self._streamed, limiter=self._limiter)
         except Exception:
             self._waiting.pop()
             raise
@@ -100,7 +100,7 @@ class Flight:
             raise self._fault
         return bool(self._waiting)
 
-    def _digest(self, message: bytes | Call) -> Iterator[Any]:
+    def _receive(self, message: bytes | Task) -> Iterator[Any]:
         if isinstance(message, bytes):
             if (event := event_of(message)) is not None:
                 yield event
@@ -112,18 +112,18 @@ class Flight:
             yield outcome
 
     def _cancel(self) -> None:
-        for call in self._waiting:
-            call.cancel()
+        for task in self._waiting:
+            task.cancel()
 
     def on_thread(self) -> Generator[Any, None, None]:
         inbox: SimpleQueue[Message] = SimpleQueue()
         try:
             while self._refill(inbox.put):
                 message = inbox.get()
-                if isinstance(message, Question):
-                    message.call.answer(message.call.judge.decide(message.rule, message.text))
+                if isinstance(message, RuleCheck):
+                    message.task.answer(message.task.runner.check(message.rule, message.text))
                 else:
-                    yield from self._digest(message)
+                    yield from self._receive(message)
         finally:
             self._cancel()
 
@@ -134,17 +134,17 @@ class Flight:
         inbox: asyncio.Queue[Message] = asyncio.Queue()
 
         def post(message: Message) -> None:
-            with suppress(RuntimeError):  # the loop is closed, and the call was cancelled
+            with suppress(RuntimeError):  # the loop is closed, and the task was cancelled
                 loop.call_soon_threadsafe(inbox.put_nowait, message)
 
         try:
             while self._refill(post):
                 message = await inbox.get()
-                if isinstance(message, Question):
-                    judge = message.call.judge
-                    message.call.answer(await judge.decide_async(message.rule, message.text))
+                if isinstance(message, RuleCheck):
+                    runner = message.task.runner
+                    message.task.answer(await runner.check_async(message.rule, message.text))
                 else:
-                    for event in self._digest(message):
+                    for event in self._receive(message):
                         yield event
         finally:
             self._cancel()

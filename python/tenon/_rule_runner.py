@@ -10,7 +10,7 @@ from ._contract import Contract, PythonRule, as_rules
 from ._rules import OBJECTIONS, Rule, name_of, objection_in
 
 
-class Judge:
+class RuleRunner:
     def __init__(self, contract: Contract[Any], rules: Iterable[PythonRule], context: object):
         self._typing = contract._typing
         self._context = context
@@ -21,7 +21,7 @@ class Judge:
         if self._typing:
             self.rules = (self._typing.rule, *self.rules)
 
-    def decide(self, rule: Rule, text: bytes) -> str | None:
+    def check(self, rule: Rule, text: bytes) -> str | None:
         """The rule's objection, if it has one."""
         verdict = self._call(rule, text)
         if verdict is not None and isinstance(verdict, Coroutine):
@@ -29,7 +29,7 @@ class Judge:
             raise TypeError(f"rule {name_of(rule)} is async, so it needs arun, astream or abatch")
         return objection_in(verdict, rule)
 
-    async def decide_async(self, rule: Rule, text: bytes) -> str | None:
+    async def check_async(self, rule: Rule, text: bytes) -> str | None:
         verdict = self._call(rule, text)
         try:
             if isinstance(verdict, Awaitable):
