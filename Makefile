@@ -1,4 +1,4 @@
-# A thin front on CMake and scripts/. docs/development.md describes each target.
+# A thin front on CMake and scripts/. docs/internals/development.md describes each target.
 
 FUZZ_SECONDS ?= 60
 

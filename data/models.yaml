@@ -1,4 +1,4 @@
-# What models can do and what they cost, over their provider's `defaults`. docs/providers.md
+# What models can do and what they cost, over their provider's `defaults`. docs/reference/providers.md
 # describes every key. An entry of `models` is laid over one of `prices`.
 
 models:

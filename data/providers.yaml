@@ -1,4 +1,4 @@
-# Where providers are and how they speak. docs/providers.md describes every key.
+# Where providers are and how they speak. docs/reference/providers.md describes every key.
 # Checked on the date in models.yaml.
 
 # What a provider of each wire format starts from. The first is for one that names none.

@@ -1,4 +1,4 @@
-# What hosts and models say, and what it means. docs/signals.md describes every key.
+# What hosts and models say, and what it means. docs/reference/signals.md describes every key.
 # The `signals` of a user's tenon.yaml are added to these lists, and are tried first.
 
 reasoning_markers:

@@ -50,8 +50,8 @@ static void check_configuration(cli_doctor *doctor)
     if (tenon_config_load(&config, cli->config_path, &cli->err) != TENON_OK) {
         cli_doctor_report(
             doctor, CLI_HEALTH_FAILURE,
-            "correct it, as docs/configuration.md describes; the other checks need it", "%s",
-            cli->err.message);
+            "correct it, as docs/reference/configuration.md describes; the other checks need it",
+            "%s", cli->err.message);
         return;
     }
     if (!tenon_arena_defer(&cli->arena, free_config, config))

@@ -1,5 +1,5 @@
 /* From a provider's reply to a verdict: pick the answer, read it, lift it, recover it if need be,
- * and judge it by the contract. docs/recovery.md has the rule that recovery follows. */
+ * and judge it by the contract. docs/reference/recovery.md has the rule that recovery follows. */
 #ifndef TENON_ANSWER_ANSWER_H
 #define TENON_ANSWER_ANSWER_H
 

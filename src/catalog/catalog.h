@@ -50,7 +50,7 @@ typedef struct tenon_price {
     double long_output_factor;
 } tenon_price;
 
-/** Where hosts of one wire format differ. docs/providers.md describes each. */
+/** Where hosts of one wire format differ. docs/reference/providers.md describes each. */
 typedef struct tenon_quirks {
     const tenon_json *params;  /* the names of those that it takes */
     const tenon_json *efforts; /* the values of reasoning_effort that it takes; NULL for any */

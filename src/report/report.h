@@ -1,4 +1,5 @@
-/* How the models compare, from the request log and the matrix. docs/report.md has the JSON. */
+/* How the models compare, from the request log and the matrix. docs/reference/report.md has the
+ * JSON. */
 #ifndef TENON_REPORT_REPORT_H
 #define TENON_REPORT_REPORT_H
 

@@ -1,4 +1,5 @@
-/* The request log, summed up by workflow, version and model. docs/report.md defines each figure. */
+/* The request log, summed up by workflow, version and model. docs/reference/report.md defines each
+ * figure. */
 #ifndef TENON_REPORT_TRAFFIC_H
 #define TENON_REPORT_TRAFFIC_H
 

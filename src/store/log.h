@@ -4,7 +4,7 @@
 
 #include "store/store.h"
 
-/** docs/telemetry.md describes the fields. What is unknown is NULL or negative. */
+/** docs/reference/telemetry.md describes the fields. What is unknown is NULL or negative. */
 typedef struct tenon_log_row {
     const char *id;
     int64_t time; /* when it started, in Unix milliseconds */

@@ -1,4 +1,5 @@
-/* The matrix: what each model did in each contract's tests. docs/testing.md describes a record. */
+/* The matrix: what each model did in each contract's tests. docs/reference/testing.md describes a
+ * record. */
 #ifndef TENON_STORE_MATRIX_H
 #define TENON_STORE_MATRIX_H
 

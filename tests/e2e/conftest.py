@@ -1,4 +1,4 @@
-"""Fixtures of the end-to-end tests. docs/development.md describes them."""
+"""Fixtures of the end-to-end tests. docs/internals/development.md describes them."""
 
 import json
 import os

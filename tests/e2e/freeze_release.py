@@ -1,7 +1,7 @@
 """Usage: freeze_release.py BUILD NAME
 
 Runs the release that was built in the folder BUILD on tests/releases/NAME/project, and saves what it
-writes in tests/releases/NAME. docs/development.md says when to do that.
+writes in tests/releases/NAME. docs/internals/development.md says when to do that.
 """
 
 import json

@@ -12,7 +12,7 @@ from support import ROOT, Answer, Raw, dumps
 from support.cli import KEY_VARIABLES, URL_VARIABLES
 from support.gateway import Gateway, add_key, eventually
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MADE_UP_ID = r"\b[0-9a-f]{12,16}\b"
 TICKET = {"summary": "So.", "priority": "high", "requires_human_review": True}
 CATEGORIES = {"503": "technical", "leaked and": "security", "email address": "account"}

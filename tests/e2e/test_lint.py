@@ -339,7 +339,7 @@ def test_sarif_fits_the_oasis_schema(tenon, sarif_schema):
 
 def test_the_manual_lists_each_rule_with_its_severity(tenon):
     log = tenon("lint", "-", "--format=sarif", stdin=FLAG).json()
-    manual = (ROOT / "docs" / "lint.md").read_text()
+    manual = (ROOT / "docs/reference/lint.md").read_text()
     for rule in log["runs"][0]["tool"]["driver"]["rules"]:
         assert f"| `{rule['id']}` | {rule['defaultConfiguration']['level']} |" in manual
 

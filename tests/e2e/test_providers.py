@@ -102,7 +102,9 @@ def test_a_provider_works_from_its_own_variables(tenon, provider, name):
     [request] = provider.requests
     assert (request.path, request.headers[header]) == (path, value)
     row = next(
-        line for line in (ROOT / "docs/providers.md").open() if line.startswith(f"| `{name}` |")
+        line
+        for line in (ROOT / "docs/reference/providers.md").open()
+        if line.startswith(f"| `{name}` |")
     )
     assert key_variable in row and (url_variable or "") in row
 
@@ -124,7 +126,9 @@ def test_azures_older_address_keeps_its_version(tenon, provider):
 
 
 def test_the_provider_in_the_manual_is_added_by_configuration_alone(tenon, provider):
-    section = (ROOT / "docs/providers.md").read_text().partition("## Adding a provider")[2]
+    section = (
+        (ROOT / "docs/reference/providers.md").read_text().partition("## Adding a provider")[2]
+    )
     example = section.split("```")[1].removeprefix("yaml")
     tenon.write(tenon.config, example.replace("https://api.acme.example", provider.url))
     provider.reply(Answer(LIT, input_tokens=1000, output_tokens=100))

@@ -273,7 +273,9 @@ def test_the_manuals_examples_run_and_are_well_typed(py, tenon, provider):
         }
     )
     (tenon.home / "examples").symlink_to(ROOT / "examples")
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    blocks = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.DOTALL
+    )
     printed = py.script("\n".join(blocks), ANTHROPIC_BASE_URL=provider.url)
     assert printed.startswith("billing 20 ") and "/summary Billed." in printed
     reveal = (

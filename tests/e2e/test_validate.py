@@ -150,7 +150,9 @@ def test_only_the_documented_optional_cases_fail(tenon, shared):
     total, failures = optional_cases.score(str(tenon.binary), suite, "draft2020-12")
     left_out = {"ecmascript-regex", "hostname", "idn-hostname"}
     assert {Path(name).stem for name, _ in failures} == left_out
-    assert f"{total - len(failures)} of {total}" in (ROOT / "docs" / "validation.md").read_text()
+    assert (
+        f"{total - len(failures)} of {total}" in (ROOT / "docs/reference/validation.md").read_text()
+    )
 
 
 def test_a_schema_that_asserts_nothing_is_pointed_out(tenon):
