@@ -81,7 +81,8 @@ static void after_lookup(tenon_record *record, const tenon_store_op *op, const c
         warn(record, "cache_unavailable", "the cache was not read", cause);
     record->first_warning = record->result->warnings.count;
     if (!cause && op &&
-        tenon_replay(record->result, &op->entry, record->summary.setup, tenon_clock_unix_ms()))
+        tenon_reply_cache_use_entry(record->result, &op->entry, record->summary.setup,
+                                    tenon_clock_unix_ms()))
         record->result->latency_ms = tenon_clock_steady_ms() - record->started_ms;
     record->resume(record->data);
 }
@@ -175,7 +176,7 @@ void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *d
     bool cached = config->store && request->policy.cache_seconds > 0 &&
                   request->cache != TENON_CACHE_OFF && !is_test(request);
     /* A request that cannot be encoded has no key, and its call will say why. */
-    if (cached && tenon_replay_key(&record->cache_key, &record->summary, NULL) != TENON_OK)
+    if (cached && tenon_reply_cache_key(&record->cache_key, &record->summary, NULL) != TENON_OK)
         record->cache_key = (tenon_digest){{0}};
     if (!*record->cache_key.hex || request->cache == TENON_CACHE_REFRESH) {
         after_store(record, NULL, NULL);
@@ -201,8 +202,8 @@ static tenon_store_op *make_write_op(const tenon_record *record)
         return NULL;
     op->row = tenon_summary_row(&op->arena, &record->summary);
     if (*record->cache_key.hex && record->result->answer)
-        tenon_replay_keep(&op->entry, &op->arena, &record->summary, &record->cache_key,
-                          record->first_warning);
+        tenon_reply_cache_make_entry(&op->entry, &op->arena, &record->summary, &record->cache_key,
+                                     record->first_warning);
     if (record->result->needs_review && record->engine->config->store) {
         const char *chosen_id = record->summary.setup->request->case_id;
         const tenon_case_source source = {

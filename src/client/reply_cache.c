@@ -79,7 +79,8 @@ static tenon_status digest_request(tenon_digest *out, const tenon_chain_setup *s
     return status;
 }
 
-tenon_status tenon_replay_key(tenon_digest *out, const tenon_summary *summary, tenon_error *err)
+tenon_status tenon_reply_cache_key(tenon_digest *out, const tenon_summary *summary,
+                                   tenon_error *err)
 {
     const tenon_chain_setup *setup = summary->setup;
     const tenon_request *request = setup->request;
@@ -116,7 +117,7 @@ tenon_status tenon_replay_key(tenon_digest *out, const tenon_summary *summary, t
 }
 
 /* Whether an outage, or the time and calls that it used up, may be why there is no valid answer. */
-static bool had_bad_luck(const tenon_result *result)
+static bool may_be_transient(const tenon_result *result)
 {
     for (size_t i = 0; i < result->attempts.count; i++) {
         const tenon_attempt *attempt = &result->attempts.items[i];
@@ -133,30 +134,31 @@ static bool had_bad_luck(const tenon_result *result)
     return false;
 }
 
-/* Advice is left out, since the rules give it again. */
-static tenon_json lasting_warnings(tenon_arena *arena, const tenon_notes *all, size_t first)
+/* Warnings of advisory rules are left out, because the rules are run again on a hit. */
+static tenon_json warnings_to_cache(tenon_arena *arena, const tenon_notes *all, size_t first)
 {
-    tenon_notes lasting = {0};
+    tenon_notes kept = {0};
     for (size_t i = first; i < all->count; i++) {
         if (strcmp(all->items[i].code, "semantic_rule_failed") != 0)
-            tenon_notes_merge(&lasting, arena, &(tenon_notes){&all->items[i], 1, 1});
+            tenon_notes_merge(&kept, arena, &(tenon_notes){&all->items[i], 1, 1});
     }
-    return tenon_notes_to_json(arena, &lasting);
+    return tenon_notes_to_json(arena, &kept);
 }
 
-void tenon_replay_keep(tenon_cache_entry *entry, tenon_arena *arena, const tenon_summary *summary,
-                       const tenon_digest *key, size_t first_warning)
+void tenon_reply_cache_make_entry(tenon_cache_entry *entry, tenon_arena *arena,
+                                  const tenon_summary *summary, const tenon_digest *key,
+                                  size_t first_warning)
 {
     const tenon_result *result = summary->result;
     const tenon_request *request = summary->setup->request;
     bool is_fallback = result->degraded && result->answer->outcome == TENON_OUTCOME_INVALID;
-    if (result->cached || !(result->output || (is_fallback && !had_bad_luck(result))))
+    if (result->cached || !(result->output || (is_fallback && !may_be_transient(result))))
         return;
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_json kept = tenon_result_to_json(&scratch, result);
     tenon_json_set(&scratch, &kept, "attempts", tenon_json_array());
     tenon_json_set(&scratch, &kept, "warnings",
-                   lasting_warnings(&scratch, &result->warnings, first_warning));
+                   warnings_to_cache(&scratch, &result->warnings, first_warning));
     tenon_json_set(&scratch, &kept, "target",
                    tenon_json_integer(&scratch, (int64_t)result->answer->target));
     tenon_json clean = tenon_redact_json(&scratch, &kept, summary->secrets);
@@ -260,14 +262,14 @@ static bool passes_again(tenon_notes *warnings, tenon_arena *arena, const tenon_
     return passes;
 }
 
-static bool takes_degraded(const tenon_request *request)
+static bool accepts_degraded(const tenon_request *request)
 {
     return request->cache == TENON_CACHE_ON &&
            request->policy.on_failure == TENON_ON_FAILURE_DEGRADE;
 }
 
-bool tenon_replay(tenon_result *result, const tenon_cache_entry *entry,
-                  const tenon_chain_setup *setup, int64_t now_unix_ms)
+bool tenon_reply_cache_use_entry(tenon_result *result, const tenon_cache_entry *entry,
+                                 const tenon_chain_setup *setup, int64_t now_unix_ms)
 {
     const tenon_request *request = setup->request;
     tenon_arena *arena = &result->arena;
@@ -283,7 +285,7 @@ bool tenon_replay(tenon_result *result, const tenon_cache_entry *entry,
     const tenon_json *output = tenon_json_get(&kept, "parsed_output");
     tenon_notes warnings = read_notes(arena, tenon_json_get(&kept, "warnings"));
     if (valid ? !output || !passes_again(&warnings, arena, answer, output, setup)
-              : !takes_degraded(request))
+              : !accepts_degraded(request))
         return false;
     tenon_json about =
         TENON_OBJECT(arena, {"created", tenon_table_time_json(arena, entry->time)},

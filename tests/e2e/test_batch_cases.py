@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from support import Answer, Raw, dumps
+from support import KEY, Answer, Raw, dumps
 from support.asker import codes
 from support.batcher import all_of, echo, prompt_of
 
@@ -191,6 +191,13 @@ def test_missing_cases_are_counted_and_queued_on_resume(batch, provider, tenon, 
     assert [reply["text"] for reply in case["replies"]] == ["", "second"]
     assert (case["context"], case["attachments"][0]["name"]) == ({"n": 1}, "a.pdf")
     tenon("queue", "resolve", case["id"], stdin={"echo": "x"}, expect=0)
+
+
+def test_a_case_that_is_queued_late_hides_the_key(batch, store):
+    source = batch.rows({"input": f"My key is {KEY}."})
+    batch(source, expect=1, env={"TENON_STORE": "off"})
+    batch(source, expect=1)
+    assert list(cases(store).values()) == ["My key is [redacted]."]
 
 
 def test_a_store_that_fills_up_loses_no_case(batch, provider, tenon):
