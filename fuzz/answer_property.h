@@ -252,8 +252,7 @@ static void surround(sample *s, const char *other)
         "Perhaps this.\n#\n</think>\n\n@",
         "<thinking>\n#\n</thinking>\n<thought>{</thought>\n@",
         "<|channel>thought\n#<channel|>@<turn|>",
-        "<|channel|>analysis<|message|>#<|end|><|start|>assistant<|channel|>final<|message|>@<|"
-        "return|>",
+        "<|channel|>analysis<|message|>#<|end|><|channel|>final<|message|>@<|return|>",
     };
     if (pick(s, 5) == 1)
         apply(s, PICK(s, doubled), "");
