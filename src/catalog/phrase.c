@@ -38,18 +38,22 @@ size_t tenon_signals_read_number(int64_t *out, tenon_str text)
  * Gives SIZE_MAX when they do not match. */
 static size_t match_piece(int64_t *number, tenon_str text, size_t at, const char *piece)
 {
-    tenon_str rest = tenon_str_skip(text, at);
+    size_t end = at;
     for (; *piece && *piece != '*'; piece++) {
-        size_t len = rest.len > 0 && lower(*rest.ptr) == lower(*piece);
-        if (*piece == '#' && !len && !is_digit(text, text.len - rest.len - 1))
+        if (end >= text.len)
+            return SIZE_MAX;
+        tenon_str rest = {text.ptr + end, text.len - end};
+        size_t len = lower(*rest.ptr) == lower(*piece);
+        bool inside_number = end > 0 && is_digit(text, end - 1);
+        if (*piece == '#' && len == 0 && !inside_number)
             len = tenon_signals_read_number(number, rest);
         else if (*piece == '\'' && tenon_str_starts_with(rest, CURLY_APOSTROPHE))
             len = strlen(CURLY_APOSTROPHE);
         if (len == 0)
             return SIZE_MAX;
-        rest = tenon_str_skip(rest, len);
+        end += len;
     }
-    return text.len - at - rest.len;
+    return end - at;
 }
 
 /* Whether the pieces after each "*" of `pattern` follow in order from `at`. Each takes its earliest
@@ -73,7 +77,8 @@ static bool match_after_stars(int64_t *number, tenon_str text, size_t at, const 
     return !to_end || at == text.len;
 }
 
-static const char *find_phrase(int64_t *number, tenon_str text, const char *phrase)
+/* Where `phrase` starts in `text`, or SIZE_MAX. */
+static size_t find_phrase(int64_t *number, tenon_str text, const char *phrase)
 {
     bool starts_word = *phrase == '#' || is_in_word((tenon_str){phrase, 1}, 0);
     for (size_t at = 0; at < text.len; at++) {
@@ -81,28 +86,28 @@ static const char *find_phrase(int64_t *number, tenon_str text, const char *phra
             continue;
         size_t len = match_piece(number, text, at, phrase);
         if (len != SIZE_MAX)
-            return match_after_stars(number, text, at + len, phrase, false) ? text.ptr + at : NULL;
+            return match_after_stars(number, text, at + len, phrase, false) ? at : SIZE_MAX;
     }
-    return NULL;
+    return SIZE_MAX;
 }
 
 const char *tenon_signals_match(const tenon_json *phrases, tenon_str text)
 {
-    const char *earliest = NULL;
+    size_t earliest = SIZE_MAX;
     for (size_t i = 0; i < tenon_json_count(phrases); i++) {
         int64_t number;
-        const char *found = find_phrase(&number, text, phrases->items[i].text);
-        if (found && (!earliest || found < earliest))
+        size_t found = find_phrase(&number, text, phrases->items[i].text);
+        if (found < earliest)
             earliest = found;
     }
-    return earliest;
+    return earliest == SIZE_MAX ? NULL : text.ptr + earliest;
 }
 
 int64_t tenon_signals_number(const tenon_json *phrases, tenon_str text)
 {
     for (size_t i = 0; i < tenon_json_count(phrases); i++) {
         int64_t number = 0;
-        if (find_phrase(&number, text, phrases->items[i].text))
+        if (find_phrase(&number, text, phrases->items[i].text) != SIZE_MAX)
             return number;
     }
     return 0;
