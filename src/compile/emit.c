@@ -96,7 +96,7 @@ static tenon_json typed(emitting *state, unsigned types)
 static tenon_json finish(emitting *state, draft from)
 {
     tenon_str text = tenon_paragraphs(state->arena, from.description, from.hint);
-    spend(state, text.len + tenon_json_text(from.title).len);
+    spend(state, text.len + (from.title ? from.title->len : 0));
     if ((!text.len && !from.title) || !state->room)
         return from.json;
     if (tenon_json_get(&from.json, "$ref") && !state->dialect->ref_siblings)
