@@ -92,11 +92,11 @@ static void describe(tenon_buf *out, int status, const char *code, const char *m
     tenon_buf_puts(out, code);
 }
 
-/* Run the loop until the server has had nothing to say for a few turns. */
-static void run_until_quiet(struct event_base *base, int client)
+/* Run the loop until the server has had nothing to say for that many turns. */
+static void run_until_quiet(struct event_base *base, int client, int turns)
 {
     char reply[4096];
-    for (int quiet = 0; quiet < QUIET_TURNS; quiet++) {
+    for (int quiet = 0; quiet < turns; quiet++) {
         event_base_loop(base, EVLOOP_NONBLOCK);
         while (recv(client, reply, sizeof reply, 0) > 0)
             quiet = 0;
@@ -124,9 +124,10 @@ static tenon_buf transcript_of(struct event_base *base, tenon_str input, size_t 
             evutil_make_socket_nonblocking(ends[1]) == 0);
     REQUIRE(gw_server_new(&server, base, &options, NULL) == TENON_OK);
     gw_server_add_connection(server, ends[0], &(gw_address){0});
-    for (ssize_t sent = 0; input.len > 0 && sent >= 0; run_until_quiet(base, ends[1])) {
+    for (ssize_t sent = 0; input.len > 0 && sent >= 0;) {
         sent = send(ends[1], input.ptr, input.len < piece ? input.len : piece, MSG_NOSIGNAL);
         input = tenon_str_skip(input, sent > 0 ? (size_t)sent : 0);
+        run_until_quiet(base, ends[1], input.len > 0 ? 1 : QUIET_TURNS);
     }
     gw_server_free(server);
     close(ends[1]);

@@ -20,7 +20,8 @@ struct tenon_arena_cleanup {
 /* An open request holds several arenas, most of them nearly empty, so they start small and grow
  * gently. malloc() also keeps blocks of the first size at hand. */
 #define FIRST_CHUNK ((size_t)1000)
-#define SECOND_CHUNK ((size_t)3072)
+#define SMALL_CHUNKS 4 /* of the first size */
+#define MEDIUM_CHUNK ((size_t)3072)
 #define LARGEST_CHUNK ((size_t)8 << 20)
 
 /* Under ASan each allocation is a chunk of its own, so that overruns are seen and the allocation
@@ -37,11 +38,15 @@ static void *fail(tenon_arena *arena)
     return NULL;
 }
 
-static size_t size_after(size_t size)
+static size_t next_chunk_size(const struct tenon_arena_chunk *newest)
 {
-    if (size < SECOND_CHUNK)
-        return SECOND_CHUNK;
-    return size < 2 * SECOND_CHUNK ? size + SECOND_CHUNK / 4 : size * 2;
+    int small = 0;
+    const struct tenon_arena_chunk *chunk = newest;
+    for (; chunk && chunk->size < MEDIUM_CHUNK && small < SMALL_CHUNKS; chunk = chunk->older)
+        small++;
+    if (!chunk && small < SMALL_CHUNKS)
+        return FIRST_CHUNK;
+    return newest->size < MEDIUM_CHUNK ? MEDIUM_CHUNK : newest->size * 2;
 }
 
 void *tenon_arena_alloc_slow(tenon_arena *arena, size_t size)
@@ -51,7 +56,7 @@ void *tenon_arena_alloc_slow(tenon_arena *arena, size_t size)
     size_t chunk_size = size;
     if (share_chunks) {
         size = (size + TENON_ARENA_ALIGN - 1) & ~(TENON_ARENA_ALIGN - 1);
-        chunk_size = arena->chunks ? size_after(arena->chunks->size) : FIRST_CHUNK;
+        chunk_size = next_chunk_size(arena->chunks);
         if (chunk_size > LARGEST_CHUNK)
             chunk_size = LARGEST_CHUNK;
         if (chunk_size < size)

@@ -21,14 +21,15 @@ enum {
     /* libcurl walks all the connections of a multi handle for each transfer, so transfers are
      * spread over several pools, each with its own multi handle. Each pool parses the CA store
      * again, so those for TLS are larger. */
-    PLAIN_POOL_SIZE = 16,
+    PLAIN_POOL_SIZE = 32,
     TLS_POOL_SIZE = 256,
     CONNECTIONS_PER_TRANSFER = 4, /* kept open, since transfers go to different hosts */
     IDLE_POOL_MS = 60000,
     SPARE_HANDLES = 128,
     /* Each open transfer holds both buffers. libcurl takes no smaller send buffer. */
-    RECEIVE_BUFFER = 4096,
+    RECEIVE_BUFFER = 2048,
     SEND_BUFFER = 16384,
+    TLS_BYTES = 56 << 10, /* what OpenSSL holds for a connection, as measured */
 };
 
 typedef struct connection_pool {
@@ -50,7 +51,6 @@ struct tenon_transfer {
     struct event *unpause; /* once libcurl has been paused */
     bool paused;
     tenon_http_handler handler;
-    const char *shown_url;
     tenon_http_head head;
     size_t head_bytes;
     size_t drained_bytes;
@@ -61,6 +61,7 @@ struct tenon_transfer {
     tenon_http *http;
     connection_pool *pool; /* once it has started */
     char detail[CURL_ERROR_SIZE];
+    char shown_url[];
 };
 
 struct tenon_http {
@@ -418,16 +419,20 @@ static void add_header_line(tenon_transfer *transfer, const char *line)
 
 static void add_headers(tenon_transfer *transfer, const tenon_http_spec *spec)
 {
+    tenon_arena lines =
+        TENON_ARENA_INIT; /* libcurl copies each, so an open call need not hold them */
     bool needs_type = spec->body.len > 0;
     for (size_t i = 0; i < spec->headers.count; i++) {
         const tenon_header *header = &spec->headers.items[i];
         needs_type &= strcasecmp(header->name, "Content-Type") != 0;
-        add_header_line(
-            transfer, tenon_arena_printf(&transfer->arena, "%s: %s", header->name, header->value));
+        add_header_line(transfer,
+                        tenon_arena_printf(&lines, "%s: %s", header->name, header->value));
     }
     if (needs_type)
         add_header_line(transfer, "Content-Type: application/json");
     add_header_line(transfer, "Expect:"); /* a round trip saved on large bodies */
+    transfer->arena.failed |= lines.failed;
+    tenon_arena_release(&lines);
 }
 
 static bool configure(tenon_transfer *transfer, const tenon_http_spec *spec)
@@ -474,17 +479,20 @@ tenon_status tenon_http_start(tenon_transfer **out, tenon_http *http, const teno
                               const tenon_http_handler *handler, tenon_error *err)
 {
     *out = NULL;
-    tenon_transfer *transfer = calloc(1, sizeof *transfer);
+    tenon_str shown_url = tenon_str_of(spec->shown_url);
+    tenon_transfer *transfer = calloc(1, sizeof *transfer + shown_url.len + 1);
     if (!transfer)
         return tenon_fail_nomem(err);
     LIST_INSERT_HEAD(&http->transfers, transfer, link);
     transfer->http = http;
     transfer->handler = *handler;
-    transfer->shown_url = tenon_arena_copy(&transfer->arena, tenon_str_of(spec->shown_url)).ptr;
+    memcpy(transfer->shown_url, shown_url.ptr, shown_url.len);
     transfer->easy = http->spare_count > 0 ? http->spare[--http->spare_count] : curl_easy_init();
     add_headers(transfer, spec);
+    bool tls = strncasecmp(spec->url, "https:", strlen("https:")) == 0;
+    tenon_arena_charge(&transfer->arena, tls ? TLS_BYTES : 0);
     if (!transfer->easy || transfer->arena.failed || !configure(transfer, spec) ||
-        !join_pool(transfer, strncasecmp(spec->url, "https:", strlen("https:")) == 0)) {
+        !join_pool(transfer, tls)) {
         tenon_transfer_cancel(transfer);
         return tenon_fail_nomem(err);
     }
