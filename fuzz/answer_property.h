@@ -226,7 +226,7 @@ static void damage(sample *s, const char *other)
     size_t len = strlen(s->text);
     size_t choice = pick(s, 8);
     bool is_plain = !strpbrk(s->text + 1, "<'") && !strstr(s->text, "\\\"");
-    if (choice == 0 && strchr("{[", s->text[0])) {
+    if (choice == 0 && len > 1 && strchr("{[", s->text[0])) {
         s->text =
             tenon_arena_copy(s->arena, tenon_str_clip(tenon_str_of(s->text), 1 + pick(s, len - 1)))
                 .ptr;
@@ -281,9 +281,10 @@ static tenon_answer judge_sample(sample *s, const tenon_answer_options *options,
     tenon_reply reply = {.text = text, .tool_calls = &call};
     reply.tool_call_count = options->compiled->mode == TENON_MODE_TOOL && pick(s, 2);
     /* The host gives the text in two blocks. A cut number would be two numbers. */
-    tenon_str blocks[2] = {tenon_str_clip(text, pick(s, text.len))};
+    tenon_str blocks[2] = {tenon_str_clip(text, pick(s, text.len + 1))};
     blocks[1] = tenon_str_skip(text, blocks[0].len);
-    if (is_intact && strchr("{[\"", text.ptr[0]) && blocks[0].len > 0 && pick(s, 2)) {
+    if (is_intact && strchr("{[\"", text.ptr[0]) && blocks[0].len > 0 && blocks[1].len > 0 &&
+        pick(s, 2)) {
         reply.text_blocks = blocks;
         reply.text_block_count = 2;
         s->may_fail = tenon_json_parse_or_null(s->arena, text).type == TENON_JSON_NULL;

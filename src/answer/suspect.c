@@ -154,11 +154,12 @@ static void search_value(search *state, const tenon_scope *scope, const tenon_js
         const tenon_json *child = is_object ? &value->members[i].value : &value->items[i];
         tenon_step step = {is_object ? &value->members[i].key : NULL, i};
         state->path.items[level] = step;
-        int code = find_new_control(state, tenon_json_text(step.key));
+        int code = is_object ? find_new_control(state, tenon_json_text(step.key)) : -1;
         if (code >= 0 && !is_declared(state, scope, step.key)) {
             note_control(state, code);
         } else if (tenon_is_container(child) ||
-                   find_new_control(state, tenon_json_text(child)) >= 0) {
+                   (child->type == TENON_JSON_STRING &&
+                    find_new_control(state, (tenon_str){child->text, child->len}) >= 0)) {
             tenon_scope below = tenon_scope_below(scope, step);
             search_value(state, &below, child);
         }

@@ -51,26 +51,32 @@ static bool read_call(tenon_written_call *out, const tenon_json **key, const ten
     static const char *const arguments[] = {"arguments", "parameters", "args", "input", NULL};
     static const char *const holders[] = {"function", "function_call", "tool_call", "tool_calls",
                                           NULL};
-    if (tenon_json_count(value) == 1)
+    if (value->type == TENON_JSON_ARRAY && value->len == 1)
         value = value->items;
-    const tenon_json_member *inner = NULL;
-    const tenon_json *name = NULL;
-    for (size_t i = 0; value->type == TENON_JSON_OBJECT && i < value->len; i++) {
+    if (value->type != TENON_JSON_OBJECT)
+        return false;
+    const size_t none = value->len;
+    size_t inner_at = none;
+    size_t name_at = none;
+    for (size_t i = 0; i < value->len; i++) {
         const tenon_json_member *member = &value->members[i];
-        if (!name && is_among(&member->key, names) && member->value.type == TENON_JSON_STRING)
-            name = &member->value;
-        else if (!inner && (is_among(&member->key, arguments) || is_among(&member->key, holders)))
-            inner = member;
+        if (name_at == none && is_among(&member->key, names) &&
+            member->value.type == TENON_JSON_STRING)
+            name_at = i;
+        else if (inner_at == none &&
+                 (is_among(&member->key, arguments) || is_among(&member->key, holders)))
+            inner_at = i;
         else if (!is_bookkeeping(member))
             return false;
     }
-    if (!inner)
+    if (inner_at == none)
         return false;
+    const tenon_json_member *inner = &value->members[inner_at];
     if (!*key)
         *key = &inner->key;
-    if (!name)
+    if (name_at == none)
         return is_among(&inner->key, holders) && read_call(out, key, &inner->value);
-    *out = (tenon_written_call){tenon_json_text(name), &inner->value};
+    *out = (tenon_written_call){tenon_json_text(&value->members[name_at].value), &inner->value};
     return is_among(&inner->key, arguments);
 }
 
