@@ -91,29 +91,28 @@ def test_show_gives_the_schema_and_a_command_that_resolves_the_case(ask, tenon):
 
 
 def test_a_case_waits_once_for_a_lock_whatever_is_ahead_of_it(batch, provider, tenon, store):
-    """Row 2 fails just after row 1 has begun to wait. Waiting in turn would take twice as long."""
+    """Row 2 fails just after row 1 has begun to wait. Waiting in turn would part them by a wait."""
     wait = 4
     tenon("queue", expect=0)
     tenon.env["TENON_STORE_WAIT_MS"] = str(wait * 1000)
     provider.reply(Answer("no"), Answer("no", delay=0.2))
     with store.locked():
         process = batch.start(batch.numbered(2), "--on-failure=review", "--repair=0")
-        provider.wait_for(2)
-        started = time.monotonic()
+        batch.wait_for_lines(1)
+        first_gave_up = time.monotonic()
         batch.wait_for_lines(2)
-        assert time.monotonic() - started < 2 * wait - 0.1
+        assert time.monotonic() - first_gave_up < wait - 0.5
     tenon.wait(process)
 
 
-def test_a_run_waits_once_although_the_store_cannot_even_be_opened(ask, tenon):
-    wait = 4
+def test_a_run_waits_once_although_the_store_cannot_even_be_opened(ask, provider, tenon):
+    wait = 7
     ask(LIT)
     tenon.env["TENON_STORE_WAIT_MS"] = str(wait * 1000)
     holder = sqlite3.connect(tenon.store, isolation_level=None)
     holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
-    started = time.monotonic()
-    result = queue(ask, schema=TOPICS, flags=["--timeout-seconds", "2"])
-    assert time.monotonic() - started < 2 * wait
+    result = queue(ask, schema=TOPICS)
+    assert time.monotonic() - provider.requests[-1].time < 2 * wait - 1
     holder.close()
     assert codes(result["warnings"]) == ["review_not_queued"]
 
