@@ -13,11 +13,3 @@ tenon_status cli_read_contracts(tenon_contract_files *out, cli_session *cli, con
                           "each of these files is a part of another; name the contract alone");
     return status;
 }
-
-void cli_warn_of_name(const tenon_contract *contract)
-{
-    if (tenon_contract_name_lost_letters(contract))
-        cli_notice("warning: %s is the workflow \"%s\", and shares its logs and records with any "
-                   "other file that gets this name; give it a `name`, or a file name in ASCII",
-                   contract->source->name, contract->name);
-}

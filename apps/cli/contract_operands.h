@@ -10,7 +10,4 @@
 tenon_status cli_read_contracts(tenon_contract_files *out, cli_session *cli, const cli_list *paths,
                                 const tenon_limits *limits);
 
-/** Warn if the contract is named after a file whose name has letters that a workflow cannot. */
-void cli_warn_of_name(const tenon_contract *contract);
-
 #endif

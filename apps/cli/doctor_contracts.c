@@ -88,7 +88,7 @@ void cli_check_contracts(cli_doctor *doctor)
 
 static bool is_for(const tenon_json *record, const tenon_contract *contract)
 {
-    return strcmp(tenon_label(record, "workflow"), contract->name) == 0;
+    return tenon_contract_has_workflow(contract, tenon_label(record, "workflow"));
 }
 
 static const char *retest(cli_doctor *doctor, const tenon_json *record)

@@ -99,8 +99,10 @@ static int lint_files(cli_session *cli, const tenon_config *config, const cli_li
         const char *path = files.items[i].path;
         const tenon_contract *contract = files.items[i].contract;
         cli->err = files.items[i].error;
-        if (contract)
-            cli_warn_of_name(contract);
+        if (contract && strcmp(contract->workflow, contract->name) != 0)
+            cli_notice("warning: %s is the workflow \"%s\", because a name has only ASCII "
+                       "letters; give it a `name` that people can read",
+                       path, contract->workflow);
         tenon_status status =
             contract ? tenon_lint_with_records(&findings, &cli->arena, contract, config, &records,
                                                models->items, models->count, &cli->err)

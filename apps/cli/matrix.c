@@ -123,7 +123,7 @@ static void warn_of_unusable_names(cli_session *cli, const tenon_config *config,
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
     const tenon_model *model;
     tenon_error why;
-    if (record->workflow[strspn(record->workflow, letters)])
+    if (strspn(record->workflow, letters) < tenon_workflow_name(record->workflow).len)
         cli_notice(
             "warning: no contract can be named \"%s\"; a name has only ASCII letters, digits, "
             "\"_\" and \"-\"",

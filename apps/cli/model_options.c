@@ -1,6 +1,5 @@
 #include "cli/model_options.h"
 
-#include "cli/contract_operands.h"
 #include "config/files.h"
 #include "request/request.h"
 #include "json/document.h"
@@ -129,7 +128,6 @@ static tenon_status apply(tenon_request *request, cli_session *cli, cli_model_op
 tenon_status cli_new_request(tenon_request **out, cli_session *cli, cli_model_options *values,
                              const tenon_contract *contract)
 {
-    cli_warn_of_name(contract);
     tenon_status status = tenon_request_new(out, contract, &cli->err);
     if (status == TENON_OK)
         status = apply(*out, cli, values);

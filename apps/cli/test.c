@@ -205,13 +205,13 @@ static void announce(const test_command *command, const tenon_model_test *model_
     size_t ordinary = (size_t)model_test->runs.ordinary * contract->test_count;
     cli_notice("testing %s on %s with %zu calls, plus any repairs: %zu for its %zu test%s and %zu "
                "generated (--max-cost limits the spending)",
-               contract->name, model_test->model.id, model_test->call_count, ordinary,
+               contract->workflow, model_test->model.id, model_test->call_count, ordinary,
                contract->test_count, contract->test_count == 1 ? "" : "s",
                model_test->call_count - ordinary);
     if (tenon_contract_has_one_test_input(contract, &command->cli->arena))
         cli_notice("warning: %s has only one test input, so its pass rate says nothing of other "
                    "inputs; add more `tests`",
-                   contract->name);
+                   contract->workflow);
 }
 
 /* A list of sentences. The gateway refuses a contract with lint errors, whatever its tests say. */

@@ -209,7 +209,7 @@ bool gw_caller_may_call(const gw_caller *caller, const char *model)
 static bool is_direct(const gw_contracts *contracts, const char *workflow, const char *version)
 {
     for (size_t i = 0; i < contracts->count; i++) {
-        if (strcmp(contracts->items[i].prototype->contract->name, workflow) == 0)
+        if (tenon_contract_has_workflow(contracts->items[i].prototype->contract, workflow))
             return false;
     }
     return strlen(version) == strlen(contracts->direct->contract->version) &&

@@ -38,7 +38,7 @@ static void decide_without_matrix(tenon_gate *gate, const char *cause)
     tenon_error error;
     tenon_error_set(&error, TENON_ERR_UNQUALIFIED,
                     "no model is qualified for %s, as the matrix cannot be read: %s",
-                    request->contract->name, cause);
+                    request->contract->workflow, cause);
     gate->resume(gate->data, &error);
 }
 
@@ -108,7 +108,7 @@ void tenon_gate_enter(tenon_gate *gate)
     }
     int64_t now_ms = gate->entered_ms = tenon_clock_steady_ms();
     tenon_cached_matrix *cached = gate->cached =
-        tenon_matrix_cache_find(&engine->matrix_cache, request->contract->name, now_ms);
+        tenon_matrix_cache_find(&engine->matrix_cache, request->contract->workflow, now_ms);
     if (!cached) {
         decide_without_matrix(gate, "out of memory");
         return;

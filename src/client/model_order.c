@@ -165,7 +165,7 @@ static tenon_status refuse(const tenon_plan *plan, tenon_arena *arena, tenon_err
     }
     tenon_str reasons = tenon_str_clip(tenon_buf_finish(&text, arena), LONGEST_REASONS);
     return tenon_fail(err, TENON_ERR_UNQUALIFIED, "no model is qualified for %s: %.*s. %s: %s",
-                      contract->name, TENON_STR_ARG(reasons),
+                      contract->workflow, TENON_STR_ARG(reasons),
                       contract->test_count > 0 ? "Run" : "Give the contract `tests`, then run",
                       test_command(plan, arena));
 }

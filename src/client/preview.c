@@ -89,7 +89,7 @@ tenon_json tenon_preview_json(tenon_arena *arena, const tenon_preview *made)
         {"request_path", tenon_json_literal(made->http.path)},
         {"constraints", tenon_ledger_rows(arena, compiled, false)},
         {"warnings", tenon_notes_to_json(arena, &made->warnings)},
-        {"workflow", tenon_json_literal(prepared->contract->name)},
+        {"workflow", tenon_json_literal(prepared->contract->workflow)},
         {"schema_version", tenon_json_literal(prepared->contract->version)},
         {"provider", tenon_json_literal(prepared->model->provider->name)},
         {"model", tenon_json_literal(prepared->model->name)},

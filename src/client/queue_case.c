@@ -204,7 +204,7 @@ static tenon_status make_case(tenon_case_row *out, tenon_arena *arena, tenon_are
         .id = copy(arena, source->id),
         .time = source->time,
         .tenant = copy(arena, request->tenant),
-        .workflow = copy(arena, request->contract->name),
+        .workflow = copy(arena, request->contract->workflow),
         .schema_version = copy(arena, request->contract->version),
         .model = model_of(arena, source->result),
         .status = copy(arena, text_at(source->result, "status")),

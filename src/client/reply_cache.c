@@ -170,7 +170,7 @@ void tenon_reply_cache_make_entry(tenon_cache_entry *entry, tenon_arena *arena,
             .time = now_ms,
             .expires = now_ms + request->policy.cache_seconds * 1000,
             .tenant = tenon_arena_copy(arena, tenon_str_of(request->tenant)).ptr,
-            .workflow = tenon_arena_copy(arena, tenon_str_of(result->contract->name)).ptr,
+            .workflow = tenon_arena_copy(arena, tenon_str_of(result->contract->workflow)).ptr,
             .format = result->output ? VALID_FORMAT : DEGRADED_FORMAT,
             .reply = tenon_json_dump(arena, &kept).ptr,
         };

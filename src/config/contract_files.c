@@ -109,11 +109,10 @@ static void check_name(tenon_contract_file *file, const tenon_contract_files *ea
         const tenon_contract_file *other = &earlier->items[i];
         if (!other->contract || !tenon_contract_names_collide(other->contract, file->contract))
             continue;
-        tenon_error_set(
-            &file->error, TENON_ERR_CONTRACT,
-            "%s and %s would both be the workflow \"%s\"; give one of them a `name`, or "
-            "another file name in ASCII letters",
-            other->path, file->path, file->contract->name);
+        tenon_error_set(&file->error, TENON_ERR_CONTRACT,
+                        "%s and %s would both be served as \"%s\"; give one of them a `name`, or "
+                        "another file name in ASCII letters",
+                        other->path, file->path, file->contract->name);
         file->contract = NULL;
     }
 }

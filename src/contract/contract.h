@@ -40,6 +40,9 @@ typedef struct tenon_contract {
 
     const char
         *name; /* fit for every wire: [A-Za-z0-9_-], 1 to 64, not starting with a digit or - */
+    /* What its results and records are filed under. It is the name, unless that comes from a file
+     * name with characters outside ASCII. Then a dot and a hash of the file name follow. */
+    const char *workflow;
     const char *version;
     bool version_is_explicit;
     tenon_digest sha256; /* of what it means, so layout, comments and line ends do not count */
@@ -79,9 +82,12 @@ void tenon_contract_release(tenon_contract *contract);
 tenon_status tenon_contract_prompt(tenon_buf *out, const tenon_contract *contract, tenon_str input,
                                    const tenon_json *vars, tenon_error *err);
 
-/** Whether the contract is named after its file, and the file's name has characters outside ASCII.
- * The name leaves those out, so other files can get the same one. */
-bool tenon_contract_name_lost_letters(const tenon_contract *contract);
+/** The contract's name within a workflow. */
+tenon_str tenon_workflow_name(const char *workflow);
+
+/** Whether what is filed under `workflow` is the contract's. The first release filed everything
+ * under the name alone, so that counts too. */
+bool tenon_contract_has_workflow(const tenon_contract *contract, const char *workflow);
 
 /** Whether two contracts have one name only because their different file names were made to fit. */
 bool tenon_contract_names_collide(const tenon_contract *a, const tenon_contract *b);

@@ -7,6 +7,7 @@
 enum {
     LONGEST_NAME = 64,
     HASH_DIGITS_IN_VERSION = 12,
+    HASH_DIGITS_IN_WORKFLOW = 8,
 };
 
 static bool is_name_start(char c)
@@ -53,14 +54,26 @@ static bool is_named_after_file(const tenon_contract *contract)
     return !tenon_json_get(&contract->meaning, "name");
 }
 
-bool tenon_contract_name_lost_letters(const tenon_contract *contract)
+/* A name leaves out all that is not ASCII, so many such file names give the same one. */
+static const char *workflow_of_file(tenon_load *load, const char *name, tenon_str stem)
 {
-    tenon_str stem = file_stem(contract->source->name);
-    for (size_t i = 0; is_named_after_file(contract) && i < stem.len; i++) {
-        if ((unsigned char)stem.ptr[i] >= 0x80)
-            return true;
-    }
-    return false;
+    size_t ascii = 0;
+    while (ascii < stem.len && (unsigned char)stem.ptr[ascii] < 0x80)
+        ascii++;
+    tenon_digest digest;
+    if (ascii == stem.len || !tenon_load_try(load, tenon_digest_of(&digest, stem, load->err)))
+        return name;
+    return tenon_arena_printf(load->arena, "%s.%.*s", name, HASH_DIGITS_IN_WORKFLOW, digest.hex);
+}
+
+tenon_str tenon_workflow_name(const char *workflow)
+{
+    return (tenon_str){workflow, strcspn(workflow, ".")};
+}
+
+bool tenon_contract_has_workflow(const tenon_contract *contract, const char *workflow)
+{
+    return strcmp(contract->workflow, workflow) == 0 || strcmp(contract->name, workflow) == 0;
 }
 
 bool tenon_contract_names_collide(const tenon_contract *a, const tenon_contract *b)
@@ -72,9 +85,10 @@ bool tenon_contract_names_collide(const tenon_contract *a, const tenon_contract 
 static void read_name(tenon_load *load, const tenon_json *document)
 {
     const char *name = tenon_load_label(load, document, "name");
-    const char *fit =
-        fit_name(load->arena, name ? tenon_str_of(name) : file_stem(load->source->name));
+    tenon_str stem = file_stem(load->source->name);
+    const char *fit = fit_name(load->arena, name ? tenon_str_of(name) : stem);
     load->contract->name = fit;
+    load->contract->workflow = name ? fit : workflow_of_file(load, fit, stem);
     if (!name)
         return;
     const tenon_json *written = tenon_json_get(document, "name");

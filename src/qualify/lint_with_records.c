@@ -24,13 +24,14 @@ tenon_status tenon_lint_read_records(tenon_matrix *out, tenon_arena *arena,
 /* An object from each model to its sentences. A model's latest test has taken over those of its
  * earlier tests, and the records come by model with the latest first. */
 static tenon_json limitations_by_model(tenon_arena *arena, const tenon_matrix *records,
-                                       const char *workflow)
+                                       const tenon_contract *contract)
 {
     tenon_json by_model = tenon_json_object();
     for (size_t i = 0; i < records->count; i++) {
         const tenon_matrix_record *record = &records->items[i];
         const tenon_json *earlier = tenon_json_get(&by_model, record->model);
-        if (strcmp(record->workflow, workflow) != 0 || (earlier && !record->manual))
+        if (!tenon_contract_has_workflow(contract, record->workflow) ||
+            (earlier && !record->manual))
             continue;
         tenon_json lines = earlier ? *earlier : tenon_json_array();
         tenon_limitations_add_manual(arena, &lines, record);
@@ -44,7 +45,7 @@ tenon_status tenon_lint_with_records(tenon_findings *findings, tenon_arena *aren
                                      const tenon_matrix *records, const char *const *models,
                                      size_t model_count, tenon_error *err)
 {
-    tenon_json limitations = limitations_by_model(arena, records, contract->name);
+    tenon_json limitations = limitations_by_model(arena, records, contract);
     const tenon_lint_options options = {.catalog = config->catalog,
                                         .models = models,
                                         .model_count = model_count,

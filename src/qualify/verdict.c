@@ -254,7 +254,7 @@ tenon_test_verdict tenon_model_test_conclude(tenon_json *record, tenon_model_tes
     *record = tenon_json_object();
     tenon_put_count(arena, record, "format", TENON_MATRIX_FORMAT);
     const char *const names[][2] = {
-        {"workflow", contract->name},         {"schema_version", contract->version},
+        {"workflow", contract->workflow},     {"schema_version", contract->version},
         {"model", model_test->model.id},      {"mode", tenon_mode_name(model_test->mode)},
         {"verdict", verdicts[given.verdict]}, {"reason", given.reason},
     };

@@ -121,7 +121,7 @@ static void judge_as(entry *judged, const listing *list, const tenon_contract *c
 static void judge(entry *judged, const listing *list, const tenon_contract *contract)
 {
     const tenon_matrix_record *record = judged->record;
-    if (!contract || strcmp(contract->name, record->workflow) != 0)
+    if (!contract || !tenon_contract_has_workflow(contract, record->workflow))
         return;
     bool listed = false;
     for (size_t i = 0; i < contract->model_count; i++) {
@@ -196,9 +196,9 @@ static bool supersedes(tenon_arena *scratch, const entry *other, const entry *ol
     const tenon_matrix_record *a = other->record;
     const tenon_matrix_record *b = old->record;
     /* A version in another file replaces nothing. */
-    bool same_contract = !old->contract || !other->contract || old->contract == other->contract;
-    if (a->manual || !same_contract || strcmp(a->workflow, b->workflow) != 0 ||
-        strcmp(a->model, b->model) != 0)
+    bool same_contract = old->contract && other->contract ? old->contract == other->contract
+                                                          : strcmp(a->workflow, b->workflow) == 0;
+    if (a->manual || !same_contract || strcmp(a->model, b->model) != 0)
         return false;
     if (b->manual)
         return tenon_limitations_include(a->limitations, b->limitations);

@@ -175,7 +175,7 @@ static double review_cost_of(const tenon_report_options *options, const tenon_js
     if (options->review_cost_usd)
         return *options->review_cost_usd;
     for (size_t i = 0; i < options->matrix.contract_count; i++) {
-        if (strcmp(options->matrix.contracts[i]->name, workflow) == 0)
+        if (tenon_contract_has_workflow(options->matrix.contracts[i], workflow))
             return options->matrix.contracts[i]->policy.review_cost_usd;
     }
     for (size_t i = 0; i < matrix->len; i++) {

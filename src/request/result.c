@@ -164,7 +164,7 @@ tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result)
     put(arena, &json, "raw_response", text_or_null(answer->raw));
     put(arena, &json, "text", text_or_null(answer->text));
     put(arena, &json, "finish_reason", tenon_json_literal(answer->finish_reason));
-    put(arena, &json, "workflow", tenon_json_literal(result->contract->name));
+    put(arena, &json, "workflow", tenon_json_literal(result->contract->workflow));
     put(arena, &json, "schema_version", tenon_json_literal(result->contract->version));
     put_model(arena, &json, answer);
     put(arena, &json, "errors", tenon_notes_to_json(arena, &answer->errors));

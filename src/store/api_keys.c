@@ -7,6 +7,7 @@
 
 #include "base/buf.h"
 #include "base/digest.h"
+#include "contract/contract.h"
 #include "store/table.h"
 
 #define PREFIX "tenon_"
@@ -130,13 +131,15 @@ bool tenon_api_key_patterns_match(const tenon_json *patterns, const char *name)
     return false;
 }
 
-bool tenon_api_key_patterns_allow(const tenon_json *patterns, const char *name, const char *version)
+bool tenon_api_key_patterns_allow(const tenon_json *patterns, const char *workflow,
+                                  const char *version)
 {
-    if (tenon_api_key_patterns_match(patterns, name))
-        return true;
     tenon_buf id = TENON_BUF_INIT;
-    tenon_buf_printf(&id, "%s@%s", name, version);
-    bool allowed = id.status == TENON_OK && tenon_api_key_patterns_match(patterns, id.data);
+    tenon_buf_printf(&id, "%.*s", TENON_STR_ARG(tenon_workflow_name(workflow)));
+    bool allowed =
+        id.status == TENON_OK && tenon_api_key_patterns_match(patterns, tenon_buf_str(&id).ptr);
+    tenon_buf_printf(&id, "@%s", version);
+    allowed |= id.status == TENON_OK && tenon_api_key_patterns_match(patterns, id.data);
     tenon_buf_release(&id);
     return allowed;
 }

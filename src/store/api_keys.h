@@ -42,8 +42,8 @@ const tenon_api_key *tenon_api_keys_find(const tenon_api_keys *keys, tenon_str s
 /** Whether one of `patterns`, a JSON array of shell patterns, matches `name`. */
 bool tenon_api_key_patterns_match(const tenon_json *patterns, const char *name);
 
-/** Whether one of `patterns` matches a contract's name, or its name@version. */
-bool tenon_api_key_patterns_allow(const tenon_json *patterns, const char *name,
+/** Whether one of `patterns` matches the name in a workflow, or that name@version. */
+bool tenon_api_key_patterns_allow(const tenon_json *patterns, const char *workflow,
                                   const char *version);
 
 /** Without the hash. It borrows from `key`. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/digest.h"
+#include "contract/contract.h"
 #include "store/table.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -339,10 +340,13 @@ static tenon_status keep_record(void *data, const tenon_sql_value *columns, teno
 tenon_status tenon_matrix_list(tenon_matrix *out, tenon_arena *arena, tenon_store *store,
                                const char *workflow, tenon_error *err)
 {
-    const tenon_sql_value args[] = {tenon_sql_text(workflow)};
+    const char *name = workflow ? tenon_arena_copy(arena, tenon_workflow_name(workflow)).ptr : NULL;
+    const tenon_sql_value args[] = {tenon_sql_text(workflow), tenon_sql_text(name)};
+    static const char of_workflow[] =
+        "SELECT record, contract_path FROM matrix WHERE" TENON_WORKFLOW_SQL(
+            "?1") "OR workflow = ?2 ORDER BY model, time DESC, key";
     tenon_query query = {
-        .sql = workflow ? "SELECT record, contract_path FROM matrix WHERE workflow = ? "
-                          "ORDER BY model, time DESC, key"
+        .sql = workflow ? of_workflow
                         : "SELECT record, contract_path FROM matrix "
                           "ORDER BY workflow, model, time DESC, key",
         .args = args,
@@ -372,7 +376,8 @@ tenon_status tenon_matrix_remove(int64_t *removed, tenon_store *store, const cha
 {
     const tenon_sql_value args[] = {tenon_sql_text(workflow), tenon_sql_text(model)};
     tenon_query query = {
-        .sql = "DELETE FROM matrix WHERE workflow = ? AND model = coalesce(?, model)",
+        .sql =
+            "DELETE FROM matrix WHERE" TENON_WORKFLOW_SQL("?1") "AND model = coalesce(?2, model)",
         .args = args,
         .arg_count = TENON_COUNT(args),
     };

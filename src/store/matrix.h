@@ -86,8 +86,9 @@ typedef enum tenon_matrix_write {
 tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_matrix_record *record,
                               tenon_matrix_write when, tenon_error *err);
 
-/** By workflow and model, newest first, in `arena`. `workflow` may be NULL, for all. A record that
- * this release cannot read is left out, so it qualifies nothing. */
+/** By workflow and model, newest first, in `arena`. `workflow` may be NULL, for all. Records that
+ * the first release filed under its name alone are included. A record that this release cannot read
+ * is left out, so it qualifies nothing. */
 tenon_status tenon_matrix_list(tenon_matrix *out, tenon_arena *arena, tenon_store *store,
                                const char *workflow, tenon_error *err);
 

@@ -60,9 +60,15 @@ bool tenon_table_bound_parse(int64_t *out, const char *text);
 /** Times are RFC 3339, and what is unknown is null. It borrows the row's text. */
 tenon_json tenon_table_json(tenon_arena *arena, const tenon_table *table, const void *row);
 
+/** The workflow is the argument `ARG`, or that is a contract's name and the workflow has a hash of
+ * a file name after it (contract/contract.h). */
+#define TENON_WORKFLOW_SQL(ARG)                                                                    \
+    " (workflow = " ARG " OR substr(workflow, 1, length(" ARG ") + 1) = " ARG " || '.') "
+
 /** A tenon_store_filter in SQL. ?5 is the limit, and ?6 is the query's own. */
 #define TENON_FILTER_SQL                                                                           \
-    " (?1 IS NULL OR tenant = ?1) AND (?2 IS NULL OR workflow = ?2) AND time >= ?3 AND time < ?4 "
+    " (?1 IS NULL OR tenant = ?1) AND (?2 IS NULL OR" TENON_WORKFLOW_SQL(                          \
+        "?2") ") AND time >= ?3 AND time < ?4 "
 
 /** Run `query` with `filter` and `extra` as its arguments. */
 tenon_status tenon_table_select(tenon_store *store, tenon_query *query,

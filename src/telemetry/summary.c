@@ -191,7 +191,7 @@ tenon_log_row tenon_summary_row(tenon_arena *arena, const tenon_summary *summary
         .time = summary->started_unix_ms,
         .tenant = keep(arena, request->tenant ? request->tenant : ""),
         .origin = keep(arena, request->origin ? request->origin : "api"),
-        .workflow = keep(arena, result->contract->name),
+        .workflow = keep(arena, result->contract->workflow),
         .schema_version = keep(arena, result->contract->version),
         .provider = keep(arena, prepared->model->provider->name),
         .model = keep(arena, prepared->model->name),

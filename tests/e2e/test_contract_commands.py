@@ -107,19 +107,17 @@ def test_a_folder_is_the_contracts_in_it(team):
     assert "has no .yaml" in team.tenon("lint", "none", expect=2).stderr
 
 
-def test_file_names_that_give_one_workflow_are_never_merged_in_silence(team):
+def test_file_names_that_give_one_name_are_not_served_together(team):
     team.host("a")
     contract = NAMELESS | {"models": ["a/m"]}
     first = team.tenon.write("all/請求.json", contract)
     team.tenon.write("all/注文.json", contract | {"instructions": "Read the order."})
     for command in [["lint"], ["test"], ["serve", "--listen", "127.0.0.1:0", "--contracts"]]:
         said = team.tenon(*command, "all", expect=2).stderr
-        assert 'would both be the workflow "output"' in said
-    done = team.tenon("run", first, "--text", "Help.", "--json", expect=0)
-    assert (done.json()["workflow"], "give it a `name`" in done.stderr) == ("output", True)
+        assert 'would both be served as "output"' in said
     assert "give it a `name`" in team.tenon("lint", first, expect=0).stderr
     team.tenon.write("all/請求.json", contract | {"name": "invoice"})
-    assert team.tenon("run", first, "--text", "Help.", expect=0).stderr == ""
+    assert team.tenon("lint", first, expect=0).stderr == ""
     team.tenon("lint", "all", expect=0)
 
 
