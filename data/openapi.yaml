@@ -1,3 +1,4 @@
+# A free-form object says `additionalProperties: true`, or code generators take it for an empty one.
 openapi: 3.1.0
 info:
   title: tenon gateway
@@ -20,8 +21,8 @@ paths:
               allOf: [$ref: "#/components/schemas/OpenAIRequest"]
               required: [messages]
               properties:
-                messages: {type: array, items: {type: object}}
-                response_format: {type: object}
+                messages: {type: array, items: {type: object, additionalProperties: true}}
+                response_format: {type: object, additionalProperties: true}
                 max_tokens: {type: integer, minimum: 1}
                 max_completion_tokens: {type: integer, minimum: 1}
                 reasoning_effort: {type: string}
@@ -38,8 +39,8 @@ paths:
                   object: {const: chat.completion}
                   created: {type: integer}
                   model: {type: string, description: The provider/model that answered}
-                  choices: {type: array, items: {type: object}, minItems: 1, maxItems: 1}
-                  usage: {type: object}
+                  choices: {type: array, items: {type: object, additionalProperties: true}, minItems: 1, maxItems: 1}
+                  usage: {type: object, additionalProperties: true}
                   tenon: {$ref: "#/components/schemas/Account"}
             text/event-stream: {schema: {type: string}}
         "422": {$ref: "#/components/responses/Invalid"}
@@ -57,10 +58,10 @@ paths:
               allOf: [$ref: "#/components/schemas/OpenAIRequest"]
               required: [input]
               properties:
-                input: {type: [string, array], items: {type: object}}
+                input: {oneOf: [{type: string}, {type: array, items: {type: object, additionalProperties: true}}]}
                 instructions: {type: string}
-                text: {type: object}
-                reasoning: {type: object}
+                text: {type: object, additionalProperties: true}
+                reasoning: {type: object, additionalProperties: true}
                 max_output_tokens: {type: integer, minimum: 1}
       responses:
         "200":
@@ -76,8 +77,8 @@ paths:
                   created_at: {type: integer}
                   status: {enum: [completed, incomplete]}
                   model: {type: string}
-                  output: {type: array, items: {type: object}, maxItems: 1}
-                  usage: {type: object}
+                  output: {type: array, items: {type: object, additionalProperties: true}, maxItems: 1}
+                  usage: {type: object, additionalProperties: true}
                   tenon: {$ref: "#/components/schemas/Account"}
             text/event-stream: {schema: {type: string}}
         "422": {$ref: "#/components/responses/Invalid"}
@@ -93,23 +94,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              additionalProperties: false
-              properties:
-                input: {description: Text. Any other value goes into the prompt as JSON}
-                context: {description: What rules read as `context`}
-                vars: {type: object}
-                stream: {type: boolean}
-                attachments:
-                  type: array
-                  items:
-                    type: [object, string]
-                    description: A PNG, JPEG, GIF, WebP or PDF. A string is short for its `data`
-                    required: [data]
-                    properties:
-                      name: {type: string}
-                      data: {type: string, description: Base64 or a data URL}
+            schema: {$ref: "#/components/schemas/RunRequest"}
       responses:
         "200":
           description: The result, whatever its `status`; or the events `value`, `restart` and `result`
@@ -209,6 +194,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/workflow"
         - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/tenant"
       responses:
         "200":
           description: What `tenon report --json` prints
@@ -217,7 +203,7 @@ paths:
               schema:
                 type: object
                 required: [workflows]
-                properties: {workflows: {type: array, items: {type: object}}}
+                properties: {workflows: {type: array, items: {type: object, additionalProperties: true}}}
         default: {$ref: "#/components/responses/Error"}
   /ui:
     get:
@@ -227,6 +213,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/workflow"
         - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/tenant"
       responses:
         "200": {description: The page, content: {text/html: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -250,14 +237,27 @@ paths:
               schema:
                 type: object
                 required: [status, store]
-                properties: {status: {const: ok}, store: {enum: [ok, unavailable, "off"]}}
+                properties: {status: {const: ok}, store: {enum: [ok, unavailable, failing_writes, too_new, "off"]}}
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether this replica should get traffic
+      security: []
+      responses:
+        "200":
+          description: It should
+          content:
+            application/json:
+              schema: {type: object, required: [status], properties: {status: {const: ready}}}
+        "503":
+          description: It should not. `error.code` is draining, no_usable_model or store_too_new
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
   /openapi.json:
     get:
       operationId: getOpenAPI
-      summary: This document
-      security: []
+      summary: This document, with a typed route for each contract that the caller may use
       responses:
-        "200": {description: The document, content: {application/json: {schema: {type: object}}}}
+        "200": {description: The document, content: {application/json: {schema: {type: object, additionalProperties: true}}}}
 components:
   securitySchemes:
     key: {type: http, scheme: bearer}
@@ -267,6 +267,7 @@ components:
     id: {name: id, in: path, required: true, schema: {type: string}}
     workflow: {name: workflow, in: query, schema: {type: string}, description: A contract's name}
     since: {name: since, in: query, schema: {type: string}, description: "An age such as 12h or 30d, a date or a time"}
+    tenant: {name: tenant, in: query, schema: {type: string}, description: "For a monitor: one tenant instead of all"}
     traceparent: {name: traceparent, in: header, schema: {type: string}}
   responses:
     Case:
@@ -276,8 +277,9 @@ components:
       description: There is no valid answer; `error.errors` says why
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
     Error:
-      description: The request was refused, or the provider failed (429, 502, 504)
+      description: The gateway or the provider refused the request, or the provider failed
       headers:
+        x-request-id: {schema: {type: string}}
         x-should-retry: {schema: {type: boolean}}
         Retry-After: {schema: {type: integer}}
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
@@ -287,14 +289,33 @@ components:
       required: [model]
       properties:
         model: {type: string, description: "provider/model, or a contract as name or name@version"}
-        tools: {type: array, items: {type: object}}
-        tool_choice: {type: [string, object]}
+        tools: {type: array, items: {type: object, additionalProperties: true}}
+        tool_choice: {oneOf: [{type: string}, {type: object, additionalProperties: true}]}
         stream: {type: boolean}
         temperature: {type: number, minimum: 0, maximum: 2}
         top_p: {type: number, minimum: 0, maximum: 1}
         seed: {type: integer}
         context: {description: What a contract's rules read as `context`}
-        vars: {type: object, description: The variables of a contract's prompt}
+        vars: {type: object, additionalProperties: true, description: The variables of a contract's prompt}
+    RunRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        input: {description: Text. Any other value goes into the prompt as JSON}
+        context: {description: What rules read as `context`}
+        vars: {type: object, additionalProperties: true}
+        stream: {type: boolean}
+        attachments:
+          type: array
+          items:
+            description: A PNG, JPEG, GIF, WebP or PDF. A string is short for its `data`
+            oneOf:
+              - type: string
+              - type: object
+                required: [data]
+                properties:
+                  name: {type: string}
+                  data: {type: string, description: Base64 or a data URL}
     Status: {enum: [ok, invalid, refusal, truncated, provider_error]}
     Notes:
       type: array
@@ -340,17 +361,29 @@ components:
         warnings: {$ref: "#/components/schemas/Notes"}
         recoveries: {$ref: "#/components/schemas/Notes"}
         repair_count: {type: integer}
-        attempts: {type: array, items: {type: object}}
+        attempts: {type: array, items: {type: object, additionalProperties: true}}
         degraded: {type: boolean}
         cached: {type: boolean}
         review_id: {type: [string, "null"]}
-        usage: {type: object}
+        usage: {type: object, additionalProperties: true}
         cost_usd: {type: [number, "null"]}
         latency_ms: {type: integer}
         compiler_version: {type: string}
         adapter_version: {type: string}
         contract_sha256: {type: string}
         request_sha256: {type: string}
+    ValidResult:
+      allOf:
+        - $ref: "#/components/schemas/Result"
+        - {type: object, required: [status], properties: {status: {const: ok}}}
+    FailedResult:
+      allOf:
+        - $ref: "#/components/schemas/Result"
+        - type: object
+          required: [status, parsed_output]
+          properties:
+            status: {enum: [invalid, refusal, truncated, provider_error]}
+            parsed_output: {type: "null"}
     Contract:
       type: object
       required: [id, object, created, owned_by, version]
@@ -361,7 +394,7 @@ components:
         owned_by: {type: string}
         version: {type: string}
         contract_sha256: {type: string}
-        schema: {type: object}
+        schema: {type: object, additionalProperties: true}
     Case:
       type: object
       required: [id, time, workflow, state]
@@ -378,8 +411,8 @@ components:
         decided: {type: [string, "null"], format: date-time}
         note: {type: [string, "null"]}
         input: {type: string}
-        history: {type: [array, "null"], items: {type: object}}
-        replies: {type: array, items: {type: object}}
+        history: {type: [array, "null"], items: {type: object, additionalProperties: true}}
+        replies: {type: array, items: {type: object, additionalProperties: true}}
         resolution: {}
     Error:
       type: object

@@ -30,7 +30,8 @@ static tenon_status gather_row(void *data, const tenon_log_row *row, tenon_error
     tenon_arena *arena = command->arena;
     tenon_log_row brief = *row;
     brief.attempts = NULL;
-    brief.model = tenon_arena_printf(arena, "%s/%s", row->provider, row->model);
+    if (row->provider && row->model) /* a request that the gateway rejected has neither */
+        brief.model = tenon_arena_printf(arena, "%s/%s", row->provider, row->model);
     brief.status = tenon_arena_printf(arena, "%s%s", row->status, row->cached ? " (cached)" : "");
     tenon_json json = tenon_log_row_json(arena, &brief);
     tenon_json_append(arena, &command->rows, tenon_json_copy(arena, &json));

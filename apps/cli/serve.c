@@ -21,6 +21,8 @@ typedef struct serve_flags {
     const char *connections;
     const char *client_timeout;
     const char *drain;
+    const char *drain_delay;
+    const char *access_log;
     const char *memory;
 } serve_flags;
 
@@ -63,6 +65,7 @@ static tenon_status read_numbers(gw_options *out, const serve_flags *flags)
         {"max-connections", flags->connections, 8192, 1, 1000000},
         {"client-timeout", flags->client_timeout, 60, 1, LONGEST_SECONDS},
         {"drain-seconds", flags->drain, 25, 0, LONGEST_SECONDS},
+        {"drain-delay", flags->drain_delay, 0, 0, LONGEST_SECONDS},
     };
     for (size_t i = 0; i < TENON_COUNT(numbers); i++) {
         if (numbers[i].text &&
@@ -74,6 +77,7 @@ static tenon_status read_numbers(gw_options *out, const serve_flags *flags)
     out->max_connections = (size_t)numbers[1].value;
     out->client_timeout_seconds = numbers[2].value;
     out->drain_seconds = numbers[3].value;
+    out->drain_delay_seconds = numbers[4].value;
     return read_memory(&out->max_memory, flags->cli, flags->memory ? flags->memory : "1G");
 }
 
@@ -109,6 +113,10 @@ static int run(cli_session *cli)
          .value = &flags.client_timeout},
         {"drain-seconds", 0, "SECONDS", "for open requests after SIGTERM (default: 25)",
          .value = &flags.drain},
+        {"drain-delay", 0, "SECONDS", "to keep listening after SIGTERM (default: 0)",
+         .value = &flags.drain_delay},
+        {"access-log", 0, "FILE", "a JSON line for each response; - is stdout",
+         .value = &flags.access_log},
         {0},
     };
     const cli_option *more = cli_model_option_table(cli, &flags.model);
@@ -125,6 +133,7 @@ static int run(cli_session *cli)
     gw_options wanted = {
         .config_path = cli->config_path,
         .listen = flags.listen ? flags.listen : "127.0.0.1:8080",
+        .access_log = flags.access_log,
         .contracts = {.paths = strings_of(&flags.paths),
                       .defaults = strings_of(&flags.defaults),
                       .models = strings_of(&flags.model.models),
@@ -144,7 +153,8 @@ const cli_command cli_serve_command = {
     .details = "A client's `model` is PROVIDER/MODEL, or the name of a contract. A contract is\n"
                "served only by models that `tenon test` has qualified, unless it or\n"
                "--no-qualified-only says otherwise. --model replaces every contract's models.\n"
-               "SIGHUP reloads the contracts. There is no TLS: put a proxy in front.\n",
+               "SIGHUP reloads the contracts and the configuration, all or nothing.\n"
+               "There is no TLS: put a proxy in front.\n",
     .example = "tenon serve --contracts examples\n"
                "export OPENAI_BASE_URL=http://127.0.0.1:8080/v1  # where the client runs\n",
     .run = run,

@@ -17,7 +17,7 @@ enum {
 static size_t body_bytes(const gw_exchange *exchange)
 {
     uint64_t length = exchange->head->length;
-    return length <= exchange->gateway->config->limits.request_bytes ? (size_t)length : 0;
+    return length <= exchange->contracts->config->limits.request_bytes ? (size_t)length : 0;
 }
 
 static bool try_to_start(gw_exchange *exchange)

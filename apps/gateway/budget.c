@@ -284,7 +284,8 @@ void gw_budget_write_metrics(tenon_buf *out, gw_budget *budget, const char *tena
         gw_metrics_write_head(out, families[i].name, families[i].help);
         for (const gw_share *share = first; share; share = share->next) {
             if (!tenant || strcmp(share->tenant, tenant) == 0)
-                gw_metrics_write_of_tenant(out, families[i].name, share->tenant, share->values[i]);
+                gw_metrics_write_labelled(out, families[i].name, "tenant", share->tenant,
+                                          share->values[i]);
         }
     }
     if (tenant)

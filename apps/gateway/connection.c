@@ -157,7 +157,7 @@ static bool refuse_too_large(gw_connection *connection)
 {
     gw_connection_refuse(connection, 413, "request_too_large",
                          "the request is over %zu bytes (limits.request_bytes)",
-                         connection->server->options.body_bytes);
+                         connection->message->access.body_limit);
     return true;
 }
 
@@ -285,7 +285,7 @@ static bool begin_body(gw_connection *connection)
 {
     gw_message *message = connection->message;
     const gw_head *head = &message->access.head;
-    if (head->length > connection->server->options.body_bytes)
+    if (head->length > message->access.body_limit)
         return refuse_too_large(connection);
     if (!tenon_buf_reserve(message->body, (size_t)head->length + message->body_spare))
         return refuse_for_memory(connection);
@@ -313,7 +313,7 @@ static bool read_body(gw_connection *connection)
         return begin_body(connection);
     if (message->access.head.chunked) {
         gw_parse_status status = gw_parser_read_chunks(body, message->parser, &connection->unread);
-        if (body->len - message->body_start > connection->server->options.body_bytes)
+        if (body->len - message->body_start > message->access.body_limit)
             return refuse_too_large(connection);
         if (status == GW_PARSE_MALFORMED)
             return refuse_malformed(connection);

@@ -40,7 +40,7 @@ typedef struct gw_message {
     bool streaming;
     bool reported;
     bool closes; /* the connection ends after the response */
-    char id[sizeof "req_" + 16];
+    char id[sizeof GW_REQUEST_ID_PREFIX + 16];
     tenon_buf headers; /* of the response */
 } gw_message;
 

@@ -1,22 +1,46 @@
 #include "gateway/contracts.h"
 
-#include "client/plan.h"
 #include "config/contract_files.h"
 #include "gateway/notice.h"
+#include "gateway/openapi.h"
 #include "gateway/schemas.h"
 #include "lint/report.h"
+#include "schema/bundle.h"
 
 typedef struct loading {
     gw_contracts *contracts;
     tenon_error *err;
     const gw_contract_options *options;
     const tenon_config *config;
+    const gw_contracts *previous; /* or NULL */
+    size_t workers;
     tenon_arena scratch;
 } loading;
 
 static void free_request(void *request)
 {
     tenon_request_free(request);
+}
+
+static void free_router(void *router)
+{
+    tenon_router_free(router);
+}
+
+static void free_config(void *config)
+{
+    tenon_config_free(config);
+}
+
+tenon_status gw_config_load(gw_config **out, const char *path, tenon_error *err)
+{
+    gw_config *config = *out = tenon_shared_new(sizeof *config);
+    tenon_status status =
+        config ? tenon_config_load(&config->loaded, path, err) : tenon_fail_nomem(err);
+    if (status == TENON_OK &&
+        !tenon_arena_defer(&config->shared.arena, free_config, config->loaded))
+        return tenon_fail_nomem(err);
+    return status;
 }
 
 static tenon_status make_prototype(tenon_request **out, loading *state,
@@ -118,7 +142,12 @@ static tenon_status serve_file(loading *state, const tenon_contract_file *file)
     prototype->policy.qualified_only |= !states_gate(state, contract);
     gw_served *served = TENON_PUSH(arena, contracts);
     if (served)
-        *served = (gw_served){id, prototype, gw_schema_weight(contract), false};
+        *served = (gw_served){.id = id,
+                              .prototype = prototype,
+                              .weight = gw_schema_weight(contract),
+                              .schema = contract->schema->document_count > 0
+                                            ? tenon_schema_bundle(arena, contract->schema)
+                                            : *tenon_json_get(&contract->meaning, "schema")};
     return tenon_arena_check(arena, err);
 }
 
@@ -144,28 +173,121 @@ static tenon_status serve_directly(loading *state)
     return status;
 }
 
-static tenon_status choose_defaults(loading *state)
+static const char *name_of(const gw_served *served)
+{
+    return served->prototype->contract->name;
+}
+
+static void make_default(gw_contracts *contracts, const gw_served *chosen)
+{
+    contracts->items[chosen - contracts->items].is_default = true;
+}
+
+static tenon_status apply_configured_defaults(loading *state)
+{
+    const tenon_json *versions = &state->config->gateway.default_versions;
+    for (size_t i = 0; i < versions->len; i++) {
+        const tenon_json_member *entry = &versions->members[i];
+        const char *id = tenon_arena_printf(&state->scratch, "%s@%.*s", entry->key.text,
+                                            TENON_STR_ARG(tenon_json_text(&entry->value)));
+        const gw_served *chosen = gw_contracts_find(state->contracts, id);
+        if (!chosen)
+            return tenon_fail(state->err, TENON_ERR_CONFIG,
+                              "%s: gateway.default_versions names %s, which is no contract here",
+                              state->config->path, id);
+        make_default(state->contracts, chosen);
+    }
+    return TENON_OK;
+}
+
+/* The file wins over the flag, because only the file can change while the gateway runs. */
+static tenon_status apply_default_flags(loading *state)
 {
     gw_contracts *contracts = state->contracts;
     for (size_t i = 0; i < state->options->defaults.count; i++) {
         const char *id = state->options->defaults.items[i];
+        if (tenon_json_find(&state->config->gateway.default_versions,
+                            (tenon_str){id, strcspn(id, "@")})) {
+            gw_notice("--default %s gives way to gateway.default_versions in %s", id,
+                      state->config->path);
+            continue;
+        }
         const gw_served *chosen = strchr(id, '@') ? gw_contracts_find(contracts, id) : NULL;
         if (!chosen)
             return tenon_fail(state->err, TENON_ERR_USAGE,
                               "--default %s is not the NAME@VERSION of a contract here", id);
-        if (gw_contracts_find(contracts, chosen->prototype->contract->name))
-            return tenon_fail(state->err, TENON_ERR_USAGE, "%s has two defaults",
-                              chosen->prototype->contract->name);
-        contracts->items[chosen - contracts->items].is_default = true;
-    }
-    for (size_t i = 0; i < contracts->count; i++) {
-        size_t versions = 0;
-        for (size_t j = 0; j < contracts->count; j++)
-            versions += strcmp(contracts->items[i].prototype->contract->name,
-                               contracts->items[j].prototype->contract->name) == 0;
-        contracts->items[i].is_default |= versions == 1;
+        if (gw_contracts_find(contracts, name_of(chosen)))
+            return tenon_fail(state->err, TENON_ERR_USAGE, "%s has two defaults", name_of(chosen));
+        make_default(contracts, chosen);
     }
     return TENON_OK;
+}
+
+/* For a name with several versions, of which the operator has chosen none. */
+static tenon_status keep_default(loading *state, const char *name)
+{
+    const gw_served *before = state->previous ? gw_contracts_find(state->previous, name) : NULL;
+    const gw_served *kept = before ? gw_contracts_find(state->contracts, before->id) : NULL;
+    if (before && !kept)
+        return tenon_fail(state->err, TENON_ERR_CONFIG,
+                          "%s is gone, and its bare name could mean several versions; choose one "
+                          "under gateway.default_versions in tenon.yaml",
+                          before->id);
+    if (kept) {
+        make_default(state->contracts, kept);
+        gw_notice("warning: %s still means %s, but only until a restart; choose its version under "
+                  "gateway.default_versions in tenon.yaml",
+                  name, kept->id);
+    } else {
+        gw_notice("warning: %s has several versions, so its bare name gets 400; choose one under "
+                  "gateway.default_versions in tenon.yaml",
+                  name);
+    }
+    return TENON_OK;
+}
+
+static tenon_status choose_defaults(loading *state)
+{
+    gw_contracts *contracts = state->contracts;
+    tenon_status status = apply_configured_defaults(state);
+    if (status == TENON_OK)
+        status = apply_default_flags(state);
+    for (size_t i = 0; status == TENON_OK && i < contracts->count; i++) {
+        const char *name = name_of(&contracts->items[i]);
+        size_t earlier = 0;
+        size_t versions = 0;
+        for (size_t j = 0; j < contracts->count; j++) {
+            bool same = strcmp(name, name_of(&contracts->items[j])) == 0;
+            versions += same;
+            earlier += same && j < i;
+        }
+        if (versions == 1)
+            contracts->items[i].is_default = true;
+        else if (earlier == 0 && !gw_contracts_find(contracts, name))
+            status = keep_default(state, name);
+    }
+    return status;
+}
+
+static tenon_status make_router(tenon_router **out, loading *state)
+{
+    tenon_status status = tenon_router_new(out, state->config, state->err);
+    if (status == TENON_OK &&
+        !tenon_arena_defer(&state->contracts->shared.arena, free_router, *out))
+        return tenon_fail_nomem(state->err);
+    return status;
+}
+
+static tenon_status make_routers(loading *state)
+{
+    gw_contracts *contracts = state->contracts;
+    contracts->routers =
+        tenon_arena_array(&contracts->shared.arena, state->workers, sizeof *contracts->routers);
+    tenon_status status = contracts->routers ? make_router(&contracts->readiness_router, state)
+                                             : tenon_fail_nomem(state->err);
+    for (size_t i = 0; status == TENON_OK && i < state->workers; i++)
+        status = make_router(&contracts->routers[i], state);
+    return status;
 }
 
 static tenon_status load(loading *state)
@@ -180,17 +302,28 @@ static tenon_status load(loading *state)
         status = serve_file(state, &files.items[i]);
     if (status == TENON_OK)
         status = serve_directly(state);
-    return status == TENON_OK ? choose_defaults(state) : status;
+    if (status == TENON_OK)
+        status = choose_defaults(state);
+    if (status == TENON_OK)
+        status = make_routers(state);
+    return status == TENON_OK ? gw_openapi_prepare(state->contracts, state->err) : status;
 }
 
 tenon_status gw_contracts_load(gw_contracts **out, const gw_contract_options *options,
-                               const tenon_config *config, tenon_error *err)
+                               gw_config *config, size_t workers, const gw_contracts *previous,
+                               tenon_error *err)
 {
     loading state = {.contracts = tenon_shared_new(sizeof(gw_contracts)),
                      .err = err,
                      .options = options,
-                     .config = config};
-    tenon_status status = state.contracts ? load(&state) : tenon_fail_nomem(err);
+                     .config = config->loaded,
+                     .previous = previous,
+                     .workers = workers};
+    bool holds_config =
+        state.contracts && tenon_shared_hold(config, &state.contracts->shared.arena);
+    if (holds_config)
+        state.contracts->config = config->loaded;
+    tenon_status status = holds_config ? load(&state) : tenon_fail_nomem(err);
     tenon_arena_release(&state.scratch);
     *out = status == TENON_OK ? state.contracts : NULL;
     if (!*out)

@@ -1,25 +1,46 @@
-/* The contracts that a gateway serves, as of one loading. */
+/* The contracts that a gateway serves and the configuration that they run under, as of one loading.
+ * A reload makes a new set, and each request holds the one that it started with. */
 #ifndef TENON_GATEWAY_CONTRACTS_H
 #define TENON_GATEWAY_CONTRACTS_H
 
-#include "config/config.h"
+#include "client/plan.h"
 #include "gateway/shared.h"
-#include "request/request.h"
 
 typedef struct gw_served {
     const char *id;                 /* name@version */
     const tenon_request *prototype; /* its contract, under the command's options */
     size_t weight;                  /* gateway/schemas.h */
     bool is_default;                /* the bare name means this version */
+    tenon_json schema;              /* as one document */
+    tenon_json paths;               /* this and the next are its part of the OpenAPI document */
+    tenon_json schemas;
+
+    /* These belong to gateway/readiness.c, and any thread may read `usable`. */
+    atomic_bool usable;
+    tenon_plan plan;
+    int64_t checked_ms;
 } gw_served;
+
+/** A configuration that can outlive its contracts. */
+typedef struct gw_config {
+    tenon_shared shared;
+    tenon_config *loaded;
+} gw_config;
+
+/** As tenon_config_load(). The caller owns one reference, also after a failure. */
+tenon_status gw_config_load(gw_config **out, const char *path, tenon_error *err);
 
 typedef struct gw_contracts {
     tenon_shared shared;
+    const tenon_config *config;
+    tenon_router **routers; /* one for each worker, so that they share no lock */
+    tenon_router *readiness_router;
     gw_served *items;
     size_t count;
     size_t capacity;
     const tenon_request *direct;   /* the prototype of provider/model requests */
     const char *base_url_provider; /* the one that --base-url stands for, or NULL */
+    tenon_json openapi;            /* without the contracts' parts */
 } gw_contracts;
 
 typedef struct gw_strings {
@@ -38,9 +59,11 @@ typedef struct gw_contract_options {
     void *data;
 } gw_contract_options;
 
-/** Load all of them or none. Lint errors are printed. The caller owns one reference. */
+/** Load all of them or none. Lint errors are printed. A bare name keeps the version that it has in
+ * `previous`, which may be NULL, unless another is chosen. The caller owns one reference. */
 tenon_status gw_contracts_load(gw_contracts **out, const gw_contract_options *options,
-                               const tenon_config *config, tenon_error *err);
+                               gw_config *config, size_t workers, const gw_contracts *previous,
+                               tenon_error *err);
 
 /** By name or name@version; or NULL. */
 const gw_served *gw_contracts_find(const gw_contracts *contracts, const char *name);

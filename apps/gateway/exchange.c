@@ -96,7 +96,7 @@ bool gw_read_body(tenon_json *out, gw_exchange *exchange)
     }
     tenon_status status = tenon_json_read_in_place(
         out, &exchange->arena, exchange->body.data + TENON_JSON_PADDING, exchange->body_bytes,
-        unwanted, &exchange->gateway->config->limits, &error);
+        unwanted, &exchange->contracts->config->limits, &error);
     if (status != TENON_OK)
         return gw_refuse(exchange, 400, "invalid_json",
                          "the body cannot be read as JSON at byte %zu: %s", error.offset,
@@ -118,6 +118,18 @@ void gw_add_event(gw_exchange *exchange, const char *name, const tenon_json *val
     tenon_buf_puts(&exchange->output, "data: ");
     tenon_json_write(&exchange->output, value);
     tenon_buf_puts(&exchange->output, "\n\n");
+}
+
+void gw_exchange_set_contract(gw_exchange *exchange, const gw_served *served)
+{
+    gw_access *access = gw_connection_access(exchange->connection);
+    access->contract = tenon_arena_copy(&access->arena, tenon_str_of(served->id)).ptr;
+}
+
+void gw_exchange_set_detail(gw_exchange *exchange, const char *detail)
+{
+    gw_access *access = gw_connection_access(exchange->connection);
+    access->detail = tenon_arena_copy(&access->arena, tenon_str_of(detail)).ptr;
 }
 
 void gw_exchange_run(gw_exchange *exchange, gw_step *step)
@@ -248,6 +260,7 @@ gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection)
                               .worker = worker,
                               .connection = connection,
                               .head = &gw_connection_access(connection)->head};
+    gw_connection_access(connection)->body_limit = contracts->config->limits.request_bytes;
     LIST_INSERT_HEAD(&worker->exchanges, exchange, link);
     atomic_fetch_add(&worker->gateway->open_requests, 1);
     gw_connection_watch(connection, &handler, exchange);

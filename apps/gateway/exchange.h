@@ -16,6 +16,7 @@ struct gw_exchange {
     tenon_arena arena; /* also ends what the request started, such as its call to a model */
     gw_gateway *gateway;
     const gw_caller *caller;
+    bool authorized; /* false on an open route when keys are in use and it came with none */
     const gw_contracts *contracts;
     const char *operand; /* the variable part of the path */
     gw_account *account; /* NULL until it is admitted, and for a route that needs no key */
@@ -84,6 +85,10 @@ void gw_add_event(gw_exchange *exchange, const char *name, const tenon_json *val
 
 /** NULL, after an answer to the client, when memory has run out or the gateway has stopped. */
 gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection);
+
+/** Name the contract that the request is for, or say why it failed, in the logs and the metrics. */
+void gw_exchange_set_contract(gw_exchange *exchange, const gw_served *served);
+void gw_exchange_set_detail(gw_exchange *exchange, const char *detail);
 
 /** Call `step`, charging what it allocates to the exchange's account. Any thread may do this. */
 void gw_exchange_run(gw_exchange *exchange, gw_step *step);

@@ -2,6 +2,7 @@
 #ifndef TENON_GATEWAY_GATEWAY_H
 #define TENON_GATEWAY_GATEWAY_H
 
+#include "gateway/access_log.h"
 #include "gateway/budget.h"
 #include "gateway/keyring.h"
 #include "gateway/metrics.h"
@@ -9,10 +10,13 @@
 #include "gateway/schemas.h"
 
 typedef struct gw_gateway {
-    const tenon_config *config;
+    /* As of the start, for what comes from the environment: the store and telemetry. A request
+     * takes everything else from its `contracts`, which a reload replaces. */
+    const tenon_config *first_config;
     size_t worker_count;
     size_t max_connections;
     int64_t client_timeout_seconds;
+    int64_t drain_delay_seconds;
     int64_t drain_seconds;
 
     gw_slot contracts;
@@ -21,6 +25,7 @@ typedef struct gw_gateway {
     tenon_lru adaptations; /* for all engines, so that a rejection is paid for once */
     gw_metrics *metrics;
     gw_budget *budget;
+    gw_access_log *access_log; /* or NULL */
     /* Apart, so that a slow store takes no thread from compiling and validating. */
     gw_pool *cpu_pool;
     gw_pool *store_pool;
@@ -29,7 +34,13 @@ typedef struct gw_gateway {
     atomic_size_t open_requests;
     atomic_size_t rows_dropped;
     atomic_size_t spans_dropped;
+    atomic_size_t cases_dropped;
+    atomic_size_t reloads;
     atomic_size_t failed_reloads;
+    atomic_bool last_reload_failed;
+    atomic_bool draining;
+    _Atomic int64_t
+        write_failed_ms; /* by the steady clock; 0 if no write to the store has failed */
     _Atomic int64_t warned_ms;
 } gw_gateway;
 

@@ -1,13 +1,11 @@
 #include "gateway/keyring.h"
 
 #include <math.h>
-#include <poll.h>
 #include <stdlib.h>
 
-#include "base/thread.h"
 #include "gateway/notice.h"
+#include "gateway/periodic.h"
 #include "net/clock.h"
-#include "net/flag.h"
 
 enum {
     REREAD_MS = 1000,
@@ -32,11 +30,9 @@ struct gw_keyring {
     const tenon_config *config;
     gw_slot current;
     atomic_bool in_use;
-    atomic_bool failing;
+    _Atomic tenon_status store_status;
     tenon_store *store; /* the thread's, once it runs */
-    tenon_flag closing;
-    pthread_t thread;
-    bool reads;
+    gw_periodic thread;
 
     pthread_mutex_t lock; /* guards the rest */
     tenon_arena arena;
@@ -78,20 +74,26 @@ static tenon_status refresh(gw_keyring *keyring, tenon_error *err)
     return TENON_OK;
 }
 
-static void *keep_reading(void *data)
+static void read_again(void *data)
 {
     gw_keyring *keyring = data;
-    struct pollfd closing = {.fd = keyring->closing.read_end, .events = POLLIN};
-    while (poll(&closing, 1, REREAD_MS) <= 0) {
-        tenon_error error;
-        bool failing = refresh(keyring, &error) != TENON_OK;
-        if (failing && !keyring->failing)
-            gw_notice("the keys that were last read stay in force: %s", error.message);
-        else if (!failing && keyring->failing)
-            gw_notice("the store answers again");
-        keyring->failing = failing;
-    }
-    return NULL;
+    tenon_error error;
+    tenon_status status = tenon_store_check_format(keyring->store, &error);
+    /* A store that is too new may still give the keys, and a revoked one must stop working. */
+    if (status == TENON_ERR_STORE_TOO_NEW)
+        (void)refresh(keyring, NULL);
+    else if (status == TENON_OK)
+        status = refresh(keyring, &error);
+    if (atomic_exchange(&keyring->store_status, status) == status)
+        return;
+    if (status == TENON_OK)
+        gw_notice("the store answers again");
+    else if (status == TENON_ERR_STORE_TOO_NEW)
+        gw_notice(
+            "this replica can no longer log requests or queue cases, so /readyz gives 503: %s",
+            error.message);
+    else
+        gw_notice("the keys that were last read stay in force: %s", error.message);
 }
 
 static tenon_status start(gw_keyring *keyring, tenon_error *err)
@@ -100,12 +102,7 @@ static tenon_status start(gw_keyring *keyring, tenon_error *err)
     tenon_status status = tenon_store_open(&keyring->store, &options, err);
     if (status == TENON_OK)
         status = refresh(keyring, err);
-    if (status == TENON_OK)
-        status = tenon_flag_open(&keyring->closing, err);
-    if (status == TENON_OK)
-        status = tenon_thread_start(&keyring->thread, keep_reading, keyring, err);
-    keyring->reads = status == TENON_OK;
-    return status;
+    return status == TENON_OK ? gw_periodic_start(&keyring->thread, err) : status;
 }
 
 tenon_status gw_keyring_open(gw_keyring **out, const tenon_config *config, tenon_error *err)
@@ -115,7 +112,7 @@ tenon_status gw_keyring_open(gw_keyring **out, const tenon_config *config, tenon
         return tenon_fail_nomem(err);
     *keyring = (gw_keyring){.config = config,
                             .current = GW_SLOT_INIT,
-                            .closing = TENON_FLAG_INIT,
+                            .thread = {.work = read_again, .data = keyring, .pause_ms = REREAD_MS},
                             .lock = PTHREAD_MUTEX_INITIALIZER};
     tenon_status status = config->store ? start(keyring, err) : TENON_OK;
     if (status != TENON_OK) {
@@ -129,11 +126,7 @@ void gw_keyring_close(gw_keyring *keyring)
 {
     if (!keyring)
         return;
-    if (keyring->reads) {
-        tenon_flag_set(&keyring->closing, true);
-        pthread_join(keyring->thread, NULL);
-    }
-    tenon_flag_close(&keyring->closing);
+    gw_periodic_stop(&keyring->thread);
     tenon_store_close(keyring->store);
     gw_slot_put(&keyring->current, NULL);
     tenon_arena_release(&keyring->arena);
@@ -145,9 +138,9 @@ bool gw_keyring_is_in_use(const gw_keyring *keyring)
     return keyring->in_use;
 }
 
-bool gw_keyring_is_current(const gw_keyring *keyring)
+tenon_status gw_keyring_store_status(const gw_keyring *keyring)
 {
-    return !keyring->failing;
+    return keyring->store_status;
 }
 
 const gw_caller *gw_keyring_identify(gw_keyring *keyring, tenon_arena *arena, tenon_str secret)

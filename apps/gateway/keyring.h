@@ -25,8 +25,9 @@ void gw_keyring_close(gw_keyring *keyring);
 /** Whether the store has ever been seen to hold a key, even a revoked one. */
 bool gw_keyring_is_in_use(const gw_keyring *keyring);
 
-/** Whether the latest reading worked. */
-bool gw_keyring_is_current(const gw_keyring *keyring);
+/** How the latest reading went. It is TENON_ERR_STORE_TOO_NEW if this release may no longer write.
+ */
+tenon_status gw_keyring_store_status(const gw_keyring *keyring);
 
 /** The holder of `secret`, for as long as `arena`; or NULL. */
 const gw_caller *gw_keyring_identify(gw_keyring *keyring, tenon_arena *arena, tenon_str secret);

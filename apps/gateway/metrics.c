@@ -8,6 +8,7 @@
 typedef enum family {
     RESPONSES,
     REQUESTS,
+    REJECTIONS,
     CALLS,
     REPAIRS,
     CACHE_HITS,
@@ -33,6 +34,9 @@ static const struct {
     [REQUESTS] = {"tenon_requests_total",
                   "Requests for an answer, by outcome.",
                   {"tenant", "contract", "status"}},
+    [REJECTIONS] = {"tenon_rejections_total",
+                    "Requests refused before any model was asked.",
+                    {"tenant", "contract", "error"}},
     [CALLS] = {"tenon_calls_total",
                "Calls to models, with retries, repairs and fallbacks.",
                {"tenant", "contract", "provider", "model", "status"}},
@@ -172,6 +176,14 @@ void gw_metrics_count_request(gw_metrics *metrics, gw_labels labels, const tenon
     pthread_mutex_unlock(&metrics->lock);
 }
 
+void gw_metrics_count_rejection(gw_metrics *metrics, gw_labels labels, const char *code)
+{
+    pthread_mutex_lock(&metrics->lock);
+    ADD(metrics, REQUESTS, 1, labels.tenant, labels.contract, GW_REJECTED);
+    ADD(metrics, REJECTIONS, 1, labels.tenant, labels.contract, code);
+    pthread_mutex_unlock(&metrics->lock);
+}
+
 static void write_head(tenon_buf *out, const char *name, const char *help, const char *other_type)
 {
     bool counts = tenon_str_ends_with(tenon_str_of(name), "_total");
@@ -219,6 +231,10 @@ static bool is_visible(const series *shown, const gw_caller *caller)
     const char *tenant = gw_caller_view(caller);
     const char *second = families[shown->family].labels[1];
     bool has_contract = second && strcmp(second, "contract") == 0;
+    bool is_rejection = shown->family == REJECTIONS ||
+                        (shown->family == REQUESTS && strcmp(shown->labels[2], GW_REJECTED) == 0);
+    if (is_rejection && !*shown->labels[1])
+        has_contract = false; /* it was refused before its contract was known */
     return !tenant || (strcmp(shown->labels[0], tenant) == 0 &&
                        (!has_contract || gw_caller_may_see_series(caller, shown->labels[1])));
 }
@@ -245,10 +261,11 @@ void gw_metrics_write_head(tenon_buf *out, const char *name, const char *help)
     write_head(out, name, help, "gauge");
 }
 
-void gw_metrics_write_of_tenant(tenon_buf *out, const char *name, const char *tenant, size_t value)
+void gw_metrics_write_labelled(tenon_buf *out, const char *name, const char *label,
+                               const char *text, size_t value)
 {
-    tenon_buf_printf(out, "%s{tenant=\"", name);
-    write_label_value(out, tenant);
+    tenon_buf_printf(out, "%s{%s=\"", name, label);
+    write_label_value(out, text);
     tenon_buf_printf(out, "\"} %zu\n", value);
 }
 

@@ -8,6 +8,9 @@
 
 typedef struct gw_metrics gw_metrics;
 
+/** The status of a request that the gateway refused before it asked any model. */
+#define GW_REJECTED "rejected"
+
 /** No client can choose these, so the number of series stays bounded. */
 typedef struct gw_labels {
     const char *tenant;
@@ -23,12 +26,16 @@ void gw_metrics_count_response(gw_metrics *metrics, const char *tenant, int stat
 /** `result` is NULL for a request whose client left. */
 void gw_metrics_count_request(gw_metrics *metrics, gw_labels labels, const tenon_result *result);
 
+/** `code` is that of the error, which is one of a fixed set. */
+void gw_metrics_count_rejection(gw_metrics *metrics, gw_labels labels, const char *code);
+
 /** Append the series that `caller` may see. */
 void gw_metrics_write(tenon_buf *out, gw_metrics *metrics, const gw_caller *caller);
 
 /** Append the lines that start a family. Its name says whether it is a counter. */
 void gw_metrics_write_head(tenon_buf *out, const char *name, const char *help);
-void gw_metrics_write_of_tenant(tenon_buf *out, const char *name, const char *tenant, size_t value);
+void gw_metrics_write_labelled(tenon_buf *out, const char *name, const char *label,
+                               const char *text, size_t value);
 
 /** Append a family of one series. */
 void gw_metrics_write_one(tenon_buf *out, const char *name, const char *help, size_t value);

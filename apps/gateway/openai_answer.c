@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "gateway/openai.h"
+#include "gateway/tenant_view.h"
 #include "net/clock.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -28,12 +29,14 @@ static tenon_json details_of(tenon_arena *arena, const tenon_result *result,
          result->degraded ? tenon_json_string(arena, answer->text) : tenon_json_null()});
 }
 
-static int status_of(const tenon_attempt *answer, const char *code)
+static int status_of(const gw_request *req, const tenon_attempt *answer, const char *code)
 {
     if (answer->outcome == TENON_OUTCOME_INVALID)
         return 422;
     if (answer->http_status == 429 || tenon_attempt_was_rate_limited(answer))
         return 429;
+    if (gw_blames_caller(code, !req->served))
+        return strcmp(code, "model_not_found") == 0 ? 404 : 400;
     return strstr(code, "timeout") ? 504 : 502;
 }
 
@@ -48,7 +51,7 @@ static bool refuse_result(gw_request *req, const tenon_result *result, tenon_jso
         TENON_WHOLE_OBJECT(req->arena, {"errors", tenon_notes_to_json(req->arena, &answer->errors)},
                            {"tenon", details});
     const gw_error error = {
-        .status = status_of(answer, first->code),
+        .status = status_of(req, answer, first->code),
         .code = first->code,
         .message = tenon_arena_printf(req->arena, "%s/%s %s: %.*s%s%s", answer->provider,
                                       answer->model, invalid ? "gave no valid answer" : "failed",

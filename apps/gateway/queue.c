@@ -3,9 +3,11 @@
 #include "gateway/fields.h"
 #include "gateway/routes.h"
 #include "gateway/store_route.h"
+#include "gateway/tenant_view.h"
 #include "json/builder.h"
 
-/* Without keys there is one user, who sees all that the command line would. */
+/* Without keys there is one user, who sees all that the command line would. A monitor sees only its
+ * own tenant's cases. */
 static const char *tenant_of(const gw_exchange *exchange)
 {
     return exchange->caller->key ? exchange->caller->tenant : NULL;
@@ -40,7 +42,8 @@ static tenon_status list(gw_exchange *exchange, tenon_store *store,
                          const tenon_store_filter *filter, tenon_error *err)
 {
     tenon_store_filter own = *filter;
-    own.tenant = tenant_of(exchange);
+    if (exchange->caller->key)
+        own.tenant = tenant_of(exchange);
     listing page;
     tenon_status status;
     /* Hidden cases must not shorten the page, so read further until it is full. */
@@ -76,6 +79,7 @@ static tenon_status reply_with(gw_exchange *exchange, const tenon_queue_case *qu
 {
     if (status == TENON_OK) {
         tenon_json json = tenon_queue_case_json(&exchange->arena, queued);
+        gw_hide_in_case(exchange, &json);
         gw_reply_json(exchange, &json);
     } else if (status == TENON_ERR_USAGE && queued->stored.id) {
         gw_refuse(exchange, 409, "already_decided", "this case has been decided already");
@@ -142,8 +146,8 @@ static tenon_status resolve(gw_exchange *exchange, tenon_store *store,
     }
     tenon_status status = find(&queued, exchange, store, err);
     if (status == TENON_OK)
-        status =
-            tenon_queue_case_load_contract(&queued, arena, &exchange->gateway->config->limits, err);
+        status = tenon_queue_case_load_contract(&queued, arena,
+                                                &exchange->contracts->config->limits, err);
     if (status == TENON_OK)
         status = tenon_queue_case_resolve(&judgement, &queued, arena, store, output, note, err);
     if (status != TENON_OK || judgement.verdict == TENON_VERDICT_VALID)

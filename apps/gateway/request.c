@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "gateway/tenant_view.h"
+
 /* What the loop does itself. The rest goes to a pool's thread, at the cost of two thread switches.
  */
 enum {
@@ -33,6 +35,7 @@ static bool refuse_unqualified(gw_request *req, const tenon_error *error)
                                "no model is qualified for %s with this %s; leave it out, so that "
                                "the contract's tested value is used",
                                req->served->id, req->override);
+    gw_exchange_set_detail(exchange, error->message);
     gw_warn_operator(exchange, error->message);
     if (!exchange->caller->key)
         return gw_refuse(exchange, 503, "no_qualified_model", "%s", error->message);
@@ -49,7 +52,8 @@ static bool refuse_for(gw_request *req, const tenon_error *error)
     case TENON_ERR_UNQUALIFIED:
         return refuse_unqualified(req, error);
     case TENON_ERR_INPUT:
-        return gw_refuse(exchange, 400, "invalid_input", "%s", message);
+        return gw_refuse(exchange, 400, "invalid_input", "%s",
+                         gw_hide_in_message(exchange, message));
     case TENON_ERR_LIMIT:
         return gw_refuse(exchange, 400, "limit_exceeded", "%s", message);
     case TENON_ERR_NOMEM:
@@ -91,7 +95,7 @@ static bool plan(gw_request *req)
     if (req->arena->failed)
         return false;
     int64_t began_ns = req->compiled ? thread_time_ns() : 0;
-    if (tenon_job_new(&req->job, req->engine, request, &error) != TENON_OK)
+    if (tenon_job_new_routed(&req->job, req->engine, req->router, request, &error) != TENON_OK)
         return refuse_for(req, &error);
     /* Planning lowers the schema, which a loop would have to do again if it had no route. */
     if (req->compiled)
@@ -116,21 +120,6 @@ static void prepare_off_loop(gw_exchange *exchange)
     req->on_loop = true;
 }
 
-/* The cause of a store's failure names its file or host, which is for the operator. */
-static void hide_the_store(gw_exchange *exchange, tenon_result *result)
-{
-    for (size_t i = 0; exchange->caller->key && i < result->warnings.count; i++) {
-        tenon_note *note = &result->warnings.items[i];
-        if (strcmp(note->code, "cache_unavailable") != 0 && strcmp(note->code, "not_logged") != 0 &&
-            strcmp(note->code, "review_not_queued") != 0)
-            continue;
-        gw_warn_operator(exchange, note->message);
-        note->message =
-            tenon_arena_printf(&result->arena, "%.*s: the gateway's store is unavailable",
-                               (int)strcspn(note->message, ":"), note->message);
-    }
-}
-
 static void on_done(void *data, tenon_result *result, const tenon_error *error)
 {
     gw_request *req = data;
@@ -140,9 +129,12 @@ static void on_done(void *data, tenon_result *result, const tenon_error *error)
         /* Without the memory that it asked for, a failure may be no fault of the model's. */
         req->arena->failed |= !result->output && !result->review_id &&
                               gw_account_shortage(req->exchange->account) != GW_NO_SHORTAGE;
-        hide_the_store(req->exchange, result);
+        if (result->needs_review && !result->review_id)
+            req->exchange->gateway->cases_dropped++;
+        gw_hide_in_result(req->exchange, result, tenon_job_plan(req->job), !req->served);
         req->format->write(req, result);
     } else {
+        gw_connection_access(req->exchange->connection)->uncounted = true;
         refuse_for(req, error);
     }
     tenon_result_release(result);
@@ -183,14 +175,31 @@ static bool offload_validation(void *data, size_t reply_bytes)
     return true;
 }
 
+/* The job counts and logs the request from here on, so the client is given the id of its row. */
+static void hand_over_to_job(const gw_request *req)
+{
+    gw_access *access = gw_connection_access(req->exchange->connection);
+    size_t prefix = strlen(GW_REQUEST_ID_PREFIX);
+    char *id = tenon_arena_alloc(&access->arena, prefix + TENON_SPAN_ID_DIGITS + 1);
+    access->uncounted = false;
+    if (!id)
+        return;
+    memcpy(id, GW_REQUEST_ID_PREFIX, prefix + 1);
+    memcpy(id + prefix, tenon_job_id(req->job), TENON_SPAN_ID_DIGITS + 1);
+    access->request_id = id;
+}
+
 static void start(gw_exchange *exchange)
 {
     gw_request *req = exchange->data;
+    if (req->served)
+        gw_exchange_set_contract(exchange, req->served);
     if (!req->job || req->arena->failed) {
         gw_exchange_finish(exchange);
         return;
     }
     req->started = true;
+    hand_over_to_job(req);
     tenon_job_on_reply(req->job, offload_validation);
     tenon_job_start(req->job, on_done, req);
 }
@@ -215,7 +224,8 @@ void gw_request_begin(gw_exchange *exchange, const gw_format *format)
                         .needs_pool = exchange->body_bytes > LOOP_BODY_BYTES,
                         .traceparent = keep_header(exchange, "traceparent"),
                         .tracestate = keep_header(exchange, "tracestate"),
-                        .engine = exchange->worker->engine};
+                        .engine = exchange->worker->engine,
+                        .router = exchange->contracts->routers[exchange->worker->index]};
     if (!req->needs_pool)
         prepare(req);
     if (req->needs_pool)

@@ -43,6 +43,7 @@ struct gw_request {
     const char *traceparent;
     const char *tracestate;
     tenon_engine *engine;
+    tenon_router *router;
     tenon_job *job;
     bool started; /* and not yet done */
 };

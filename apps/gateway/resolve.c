@@ -48,7 +48,7 @@ static bool refuse_schema(gw_request *req, const tenon_source *source, const ten
 static bool look_up(gw_schema **out, gw_request *req, tenon_buf *key)
 {
     gw_gateway *gateway = req->exchange->gateway;
-    const tenon_limits *limits = &gateway->config->limits;
+    const tenon_limits *limits = &req->exchange->contracts->config->limits;
     const tenon_contract *served = req->served ? req->served->prototype->contract : NULL;
     /* Wrapped, so that no key of the schema can be taken for a contract's models or policy. */
     tenon_json document = TENON_OBJECT(req->arena, {"schema", *req->schema},
@@ -76,7 +76,7 @@ static bool look_up(gw_schema **out, gw_request *req, tenon_buf *key)
         return move_to_pool(req);
     tenon_error error;
     if (gw_schemas_add(out, &gateway->schemas, req->arena, tenon_buf_str(key), &source, limits,
-                       served, &error) != TENON_OK)
+                       req->served, &error) != TENON_OK)
         return refuse_schema(req, &source, &error);
     req->compiled = *out;
     return true;
@@ -119,11 +119,12 @@ static bool resolve_contract(gw_request *req)
     const gw_schema *sent = req->schema ? compiled_schema(req) : NULL;
     if (req->schema && !sent)
         return false;
-    if (sent && !sent->matches)
+    if (sent && sent->mismatch)
         return gw_refuse_param(req->exchange, "schema_mismatch", req->schema_param,
-                               "this schema differs from that of the contract %s; send the "
-                               "contract's own, which GET /v1/models/%s gives, or none",
-                               req->served->id, req->served->id);
+                               "this schema does not admit every answer of the contract %s. Going "
+                               "from this schema to the contract's: %s. Send the contract's own, "
+                               "which GET /v1/models/%s gives, or none",
+                               req->served->id, sent->mismatch, req->served->id);
     /* Finding a default model may wait for a local server. */
     if (req->on_loop && tenon_request_model_count(prototype) == 0)
         return move_to_pool(req);
@@ -188,7 +189,7 @@ bool gw_request_resolve(gw_request *req)
     if (req->served)
         return resolve_contract(req);
     if (req->format->contracts_only || !req->model[provider.len] ||
-        !tenon_catalog_provider(exchange->gateway->config->catalog, provider))
+        !tenon_catalog_provider(exchange->contracts->config->catalog, provider))
         return refuse_unknown(req);
     return resolve_model(req, provider);
 }

@@ -8,6 +8,7 @@
 
 typedef enum access {
     OPEN,
+    OPTIONAL_KEY,
     KEY,
     KEY_IN_A_BROWSER,
     KEY_AND_RATE,
@@ -35,7 +36,8 @@ static const route routes[] = {
     {"GET", "/ui", NULL, KEY_IN_A_BROWSER, gw_serve_ui},
     {"GET", "/metrics", NULL, KEY, gw_serve_metrics},
     {"GET", "/healthz", NULL, OPEN, gw_serve_health},
-    {"GET", "/openapi.json", NULL, OPEN, gw_serve_openapi},
+    {"GET", "/readyz", NULL, OPEN, gw_serve_readiness},
+    {"GET", "/openapi.json", NULL, OPTIONAL_KEY, gw_serve_openapi},
 };
 
 static bool matches(gw_exchange *exchange, const route *candidate, tenon_str path)
@@ -113,12 +115,16 @@ static tenon_str secret_of(gw_exchange *exchange, access needed)
 static bool admit(gw_exchange *exchange, access needed)
 {
     gw_keyring *keyring = exchange->gateway->keyring;
+    gw_access *record = gw_connection_access(exchange->connection);
+    record->uncounted = needed == KEY_AND_RATE;
     if (!gw_keyring_is_in_use(keyring))
-        return check_not_forged(exchange);
+        return record->authorized = exchange->authorized = check_not_forged(exchange);
     if (needed == OPEN)
         return true;
     tenon_str secret = secret_of(exchange, needed);
     const gw_caller *caller = gw_keyring_identify(keyring, &exchange->arena, secret);
+    if (!caller && needed == OPTIONAL_KEY)
+        return true;
     if (!caller) {
         gw_connection_set_header(exchange->connection, "WWW-Authenticate",
                                  needed == KEY_IN_A_BROWSER ? "Basic realm=\"tenon\"" : "Bearer");
@@ -127,7 +133,7 @@ static bool admit(gw_exchange *exchange, access needed)
                              ? "the API key is unknown to this gateway, or revoked"
                              : "send a key of this gateway as `Authorization: Bearer KEY`");
     }
-    gw_access *record = gw_connection_access(exchange->connection);
+    record->authorized = exchange->authorized = true;
     record->tenant = tenon_arena_copy(&record->arena, tenon_str_of(caller->tenant)).ptr;
     exchange->caller = caller;
     exchange->retry_after_ms = needed == KEY_AND_RATE ? gw_keyring_admit(keyring, caller) : 0;
@@ -137,15 +143,26 @@ static bool admit(gw_exchange *exchange, access needed)
                                                 caller->tenant, (long long)caller->key->rate);
 }
 
+/* For a request that is refused on its head, when its path is all that names a contract. */
+static void name_contract(gw_exchange *exchange)
+{
+    const gw_served *served = gw_contracts_find(exchange->contracts, exchange->operand);
+    if (served && gw_caller_may_use(exchange->caller, served))
+        gw_exchange_set_contract(exchange, served);
+}
+
 void gw_route(gw_worker *worker, gw_connection *connection)
 {
     gw_exchange *exchange = gw_exchange_new(worker, connection);
     if (!exchange)
         return;
     const route *found = find_route(exchange);
-    if (!found || !admit(exchange, found->access))
+    bool admitted = found && admit(exchange, found->access);
+    if (!admitted && found && found->serve == gw_serve_run && exchange->authorized)
+        name_contract(exchange);
+    if (!admitted)
         gw_exchange_finish(exchange);
-    else if (found->access == OPEN)
+    else if (found->access == OPEN || !exchange->authorized)
         found->serve(exchange);
     else
         gw_admit(exchange, strcmp(found->method, "POST") == 0, found->serve);

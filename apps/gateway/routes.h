@@ -14,6 +14,7 @@ gw_step gw_serve_run;
 gw_step gw_serve_models;
 gw_step gw_serve_model;
 gw_step gw_serve_health;
+gw_step gw_serve_readiness;
 gw_step gw_serve_metrics;
 gw_step gw_serve_openapi;
 gw_step gw_serve_ui;

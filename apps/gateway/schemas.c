@@ -11,6 +11,7 @@ enum {
     MEMORY_PER_BYTE_KEPT = 1024,
     MOST_SUBSCHEMAS = 10000,
     HEAVIEST = 2000,
+    MISMATCHES_NAMED = 3,
 };
 
 void gw_schemas_init(gw_schemas *cache, size_t max_memory)
@@ -36,9 +37,34 @@ static void release_contract(void *contract)
     tenon_contract_release(contract);
 }
 
+static tenon_status compare(gw_schema *schema, const gw_served *served, tenon_error *err)
+{
+    const tenon_schema *sent = schema->contract->schema;
+    tenon_arena *arena = &schema->entry.shared.arena;
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_changes changes = {0};
+    tenon_status status = TENON_OK;
+    /* What the gateway handed out is accepted even where the proof would be too hard. */
+    if (!tenon_json_equal(sent->root->json, &served->schema, &scratch))
+        status =
+            tenon_diff_values(&changes, &scratch, sent, served->prototype->contract->schema, err);
+    tenon_buf text = TENON_BUF_INIT;
+    for (size_t i = 0; i < changes.count && i < MISMATCHES_NAMED; i++) {
+        const tenon_change *change = &changes.items[i];
+        tenon_str path = change->path.len > 0 ? change->path : TENON_STR("the answer");
+        tenon_buf_printf(&text, "%s%.*s: %s", i > 0 ? "; " : "", TENON_STR_ARG(path),
+                         change->message);
+    }
+    if (changes.count > MISMATCHES_NAMED)
+        tenon_buf_printf(&text, "; and %zu more", changes.count - MISMATCHES_NAMED);
+    if (changes.count > 0)
+        schema->mismatch = tenon_buf_finish(&text, arena).ptr;
+    tenon_arena_release(&scratch);
+    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
+}
+
 static tenon_status compile(gw_schema *schema, const tenon_source *source,
-                            const tenon_limits *limits, const tenon_contract *served,
-                            tenon_error *err)
+                            const tenon_limits *limits, const gw_served *served, tenon_error *err)
 {
     const tenon_schema_options options = {.limits = limits};
     tenon_status status = tenon_contract_read(&schema->contract, source, &options, err);
@@ -53,18 +79,13 @@ static tenon_status compile(gw_schema *schema, const tenon_source *source,
             err, TENON_ERR_LIMIT,
             "it has over %zu subschemas (%d for each MiB of limits.request_schema_bytes)", most,
             MOST_SUBSCHEMAS);
-    tenon_arena scratch = TENON_ARENA_INIT;
     schema->weight = gw_schema_weight(schema->contract);
-    schema->matches =
-        served && tenon_diff_same_schema(&scratch, served->schema, schema->contract->schema);
-    status = tenon_arena_check(&scratch, err);
-    tenon_arena_release(&scratch);
-    return status;
+    return served ? compare(schema, served, err) : TENON_OK;
 }
 
 tenon_status gw_schemas_add(gw_schema **out, gw_schemas *cache, tenon_arena *holder, tenon_str key,
                             const tenon_source *source, const tenon_limits *limits,
-                            const tenon_contract *served, tenon_error *err)
+                            const gw_served *served, tenon_error *err)
 {
     gw_schema *schema = tenon_shared_new(sizeof *schema);
     if (!schema)

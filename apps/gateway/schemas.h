@@ -5,14 +5,15 @@
 
 #include "base/lru.h"
 #include "contract/contract.h"
-#include "gateway/shared.h"
+#include "gateway/contracts.h"
 
 typedef struct gw_schema {
     tenon_lru_entry entry;
     tenon_contract *contract;
     size_t weight;
+    /* The answers of the served contract that it was sent with and does not admit; or NULL. */
+    const char *mismatch;
     bool kept;         /* else it is too large for the cache */
-    bool matches;      /* the served contract that it was sent with, if any */
     atomic_bool quick; /* the first request with it was planned in little time */
 } gw_schema;
 
@@ -32,7 +33,7 @@ gw_schema *gw_schemas_find(gw_schemas *cache, tenon_arena *holder, tenon_str key
  * NULL. This can take long. */
 tenon_status gw_schemas_add(gw_schema **out, gw_schemas *cache, tenon_arena *holder, tenon_str key,
                             const tenon_source *source, const tenon_limits *limits,
-                            const tenon_contract *served, tenon_error *err);
+                            const gw_served *served, tenon_error *err);
 
 /** A bound on the steps of validation for each byte of a reply; SIZE_MAX if there is no low one. */
 size_t gw_schema_weight(const tenon_contract *contract);

@@ -20,7 +20,7 @@ static void write_id(char *out, gw_server *server)
     bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
     bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
     bits ^= bits >> 31;
-    memcpy(out, "req_", sizeof "req_");
+    memcpy(out, GW_REQUEST_ID_PREFIX, sizeof GW_REQUEST_ID_PREFIX);
     for (int i = 0; i < 16; i++)
         out[4 + i] = "0123456789abcdef"[bits >> 4 * i & 15];
 }
@@ -34,7 +34,8 @@ gw_message *gw_message_new(gw_server *server)
     *message = (gw_message){.access = {.arena = message->access.arena,
                                        .started_ms = tenon_clock_steady_ms(),
                                        .request_id = message->id,
-                                       .tenant = ""},
+                                       .tenant = "",
+                                       .body_limit = server->options.body_bytes},
                             .headers = message->headers.data ? message->headers : TENON_BUF_INIT};
     write_id(message->id, server);
     message->parser = gw_parser_new(&message->access.arena);

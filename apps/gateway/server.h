@@ -14,6 +14,8 @@
 /* The status of a request whose client left before the response was complete, as in nginx. */
 #define GW_CLIENT_LEFT 499
 
+#define GW_REQUEST_ID_PREFIX "req_"
+
 struct event_base;
 
 typedef struct gw_server gw_server;
@@ -33,7 +35,14 @@ typedef struct gw_access {
     /* The handler may change these before it responds, to strings in `arena`. */
     const char *request_id; /* sent as x-request-id */
     const char *tenant;     /* "" unless it is set */
-    const char *error_code; /* or NULL */
+    const char *error_code; /* this and the next two may be NULL */
+    const char *contract;   /* as name@version */
+    const char *detail;     /* what the operator may know of a failure, and the client may not */
+
+    /* The handler's own. */
+    bool authorized;   /* it had a valid key, or the gateway needs none */
+    bool uncounted;    /* it asks for an answer, and no job has taken over counting it */
+    size_t body_limit; /* the server's `body_bytes`, unless the handler changes it first */
 } gw_access;
 
 typedef struct gw_server_options {

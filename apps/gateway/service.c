@@ -7,6 +7,8 @@
 #include "client/adaptation_cache.h"
 #include "gateway/address.h"
 #include "gateway/notice.h"
+#include "gateway/readiness.h"
+#include "gateway/retention.h"
 #include "gateway/worker.h"
 
 enum {
@@ -18,8 +20,10 @@ typedef struct service {
     const gw_options *options;
     tenon_arena arena;
     tenon_error *err;
-    tenon_config *config;
+    gw_config *first_config;
     gw_gateway gateway;
+    gw_readiness readiness;
+    gw_retention retention;
     gw_address address;
     sigset_t signals;
     gw_worker *workers[GW_MAX_WORKERS];
@@ -58,20 +62,40 @@ static tenon_status open_budget(service *self)
     return TENON_OK;
 }
 
-static tenon_status load_contracts(service *self)
+static void announce(const gw_contracts *contracts, const gw_contracts *previous)
 {
-    gw_contracts *contracts;
-    tenon_status status =
-        gw_contracts_load(&contracts, &self->options->contracts, self->config, self->err);
-    if (status != TENON_OK)
-        return status;
     for (size_t i = 0; i < contracts->count; i++) {
         const gw_served *served = &contracts->items[i];
-        gw_notice("serving %s%s", served->id,
-                  served->prototype->policy.qualified_only
-                      ? ", by the models that `tenon test` has qualified"
-                      : "");
+        if (served->usable)
+            gw_notice("serving %s%s", served->id,
+                      served->prototype->policy.qualified_only
+                          ? ", by the models that `tenon test` has qualified"
+                          : "");
     }
+    for (size_t i = 0; previous && i < previous->count; i++) {
+        const gw_served *before = &previous->items[i];
+        const char *name = before->prototype->contract->name;
+        const gw_served *by_name = before->is_default ? gw_contracts_find(contracts, name) : NULL;
+        if (!gw_contracts_find(contracts, before->id))
+            gw_notice("no longer serving %s", before->id);
+        if (by_name && strcmp(by_name->id, before->id) != 0)
+            gw_notice("%s now means %s", name, by_name->id);
+    }
+}
+
+/* Requests see nothing of the new set until all of it has passed. */
+static tenon_status load_contracts(service *self, gw_config *config, const gw_contracts *previous)
+{
+    gw_contracts *contracts;
+    tenon_status status = gw_contracts_load(&contracts, &self->options->contracts, config,
+                                            self->gateway.worker_count, previous, self->err);
+    if (status == TENON_OK)
+        status = gw_readiness_check(contracts, previous, self->err);
+    if (status != TENON_OK) {
+        tenon_shared_release(contracts);
+        return status;
+    }
+    announce(contracts, previous);
     gw_slot_put(&self->gateway.contracts, contracts);
     return TENON_OK;
 }
@@ -86,12 +110,16 @@ static tenon_status start_workers(service *self)
     gateway->store_pool = gw_pool_new(1);
     if (!gateway->metrics || !gateway->cpu_pool || !gateway->store_pool)
         return tenon_fail_nomem(err);
-    tenon_status status = gw_address_claim(&self->address, &self->arena, err);
+    tenon_status status = gw_readiness_start(&self->readiness, &gateway->contracts, err);
+    if (status == TENON_OK)
+        status = gw_retention_start(&self->retention, &gateway->contracts, err);
+    if (status == TENON_OK)
+        status = gw_address_claim(&self->address, &self->arena, err);
     for (size_t i = 0; status == TENON_OK && i < self->gateway.worker_count; i++) {
         int listening;
         status = gw_address_listen(&listening, &self->address, err);
         if (status == TENON_OK)
-            status = gw_worker_start(&self->workers[i], gateway, listening, err);
+            status = gw_worker_start(&self->workers[i], gateway, i, listening, err);
     }
     return status;
 }
@@ -101,14 +129,18 @@ static tenon_status start(service *self)
     tenon_status status =
         gw_address_parse(&self->address, &self->arena, self->options->listen, self->err);
     if (status == TENON_OK)
-        status = tenon_config_load(&self->config, self->options->config_path, self->err);
-    self->gateway.config = self->config;
+        status = gw_config_load(&self->first_config, self->options->config_path, self->err);
+    if (status != TENON_OK)
+        return status;
+    self->gateway.first_config = self->first_config->loaded;
+    status = open_budget(self);
     if (status == TENON_OK)
-        status = open_budget(self);
+        status = gw_keyring_open(&self->gateway.keyring, self->gateway.first_config, self->err);
     if (status == TENON_OK)
-        status = load_contracts(self);
-    if (status == TENON_OK)
-        status = gw_keyring_open(&self->gateway.keyring, self->config, self->err);
+        status = load_contracts(self, self->first_config, NULL);
+    if (status == TENON_OK && self->options->access_log)
+        status =
+            gw_access_log_open(&self->gateway.access_log, self->options->access_log, self->err);
     if (status != TENON_OK)
         return status;
     bool keyed = gw_keyring_is_in_use(self->gateway.keyring);
@@ -128,12 +160,23 @@ static tenon_status start(service *self)
 
 static void reload(service *self)
 {
-    if (load_contracts(self) == TENON_OK) {
-        gw_notice("reloaded the contracts");
+    gw_gateway *gateway = &self->gateway;
+    gw_config *config;
+    tenon_status status = gw_config_load(&config, self->options->config_path, self->err);
+    /* Only this thread replaces the slot's value, so it can read that without holding it. */
+    if (status == TENON_OK)
+        status = load_contracts(self, config, gateway->contracts.value);
+    tenon_shared_release(config);
+    gateway->last_reload_failed = status != TENON_OK;
+    if (status != TENON_OK) {
+        gateway->failed_reloads++;
+        gw_notice("not reloaded, so the earlier contracts and configuration stay: %s",
+                  self->err->message);
         return;
     }
-    self->gateway.failed_reloads++;
-    gw_notice("not reloaded, so the earlier contracts stay: %s", self->err->message);
+    tenon_lru_trim(&gateway->schemas.lru, 0); /* they were compiled under the old limits */
+    gateway->reloads++;
+    gw_notice("reloaded the contracts and the configuration");
 }
 
 static bool has_ended(const service *self)
@@ -153,6 +196,7 @@ static void handle_signals(service *self)
             reload(self);
         if (number != SIGTERM && number != SIGINT)
             continue;
+        self->gateway.draining = true;
         command = command == GW_SERVE ? GW_DRAIN : GW_STOP;
         for (size_t i = 0; i < self->gateway.worker_count; i++)
             gw_worker_command(self->workers[i], command);
@@ -168,12 +212,15 @@ static void stop(service *self)
         gw_worker_free(self->workers[i]);
     gw_pool_free(gateway->cpu_pool);
     gw_pool_free(gateway->store_pool);
+    gw_access_log_close(gateway->access_log);
+    gw_retention_stop(&self->retention);
+    gw_readiness_stop(&self->readiness);
     gw_keyring_close(gateway->keyring);
     gw_metrics_free(gateway->metrics);
     gw_schemas_release(&gateway->schemas);
     tenon_lru_release(&gateway->adaptations);
     gw_slot_put(&gateway->contracts, NULL);
-    tenon_config_free(self->config);
+    tenon_shared_release(self->first_config);
     gw_budget_free(gateway->budget);
 }
 
@@ -187,11 +234,15 @@ tenon_status gw_service_run(const gw_options *options, tenon_error *err)
                         connections_that_fit(options->max_connections, options->workers),
                     .worker_count = options->workers,
                     .client_timeout_seconds = options->client_timeout_seconds,
+                    .drain_delay_seconds = options->drain_delay_seconds,
                     .drain_seconds = options->drain_seconds,
                     .contracts = GW_SLOT_INIT},
     };
     signal(SIGPIPE, SIG_IGN);
+    /* A reload that is asked for during the start waits for it, and does not end the process. */
     sigemptyset(&self.signals);
+    sigaddset(&self.signals, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &self.signals, NULL);
     for (size_t i = 0; i < TENON_COUNT(handled); i++)
         sigaddset(&self.signals, handled[i]);
     gw_schemas_init(&self.gateway.schemas, options->max_memory);

@@ -10,11 +10,13 @@
 typedef struct gw_options {
     const char *config_path; /* NULL for the usual places */
     const char *listen;
+    const char *access_log; /* a path, "-" or NULL */
     gw_contract_options contracts;
     size_t workers;
     size_t max_connections;
     size_t max_memory; /* of the process, in bytes */
     int64_t client_timeout_seconds;
+    int64_t drain_delay_seconds;
     int64_t drain_seconds;
 } gw_options;
 

@@ -15,7 +15,7 @@ typedef struct store_query {
 
 static void run_query(gw_exchange *exchange)
 {
-    const tenon_config *config = exchange->gateway->config;
+    const tenon_config *config = exchange->contracts->config;
     const store_query *query = exchange->data;
     tenon_error error;
     tenon_store *store;
@@ -39,6 +39,12 @@ static bool read_filter(tenon_store_filter *out, gw_exchange *exchange)
     out->workflow = gw_head_query(exchange->head, &exchange->arena, "workflow");
     if (tenon_str_utf8_prefix(tenon_str_of(out->workflow)) < tenon_str_of(out->workflow).len)
         return gw_refuse_param(exchange, "invalid_value", "workflow", "workflow is not UTF-8");
+    const char *own = gw_caller_view(exchange->caller);
+    out->tenant = gw_head_query(exchange->head, &exchange->arena, "tenant");
+    if (tenon_str_utf8_prefix(tenon_str_of(out->tenant)) < tenon_str_of(out->tenant).len)
+        return gw_refuse_param(exchange, "invalid_value", "tenant", "tenant is not UTF-8");
+    if (own)
+        out->tenant = own;
     if (since && !tenon_table_bound_parse(&out->since_ms, since))
         return gw_refuse_param(exchange, "invalid_value", "since",
                                "since takes " TENON_BOUND_FORMS);

@@ -10,6 +10,7 @@
 #include "base/thread.h"
 #include "gateway/admission.h"
 #include "gateway/notice.h"
+#include "gateway/rejection.h"
 #include "gateway/routes.h"
 #include "net/clock.h"
 
@@ -48,16 +49,31 @@ static void on_deadline(evutil_socket_t unused, short events, void *data)
     gw_worker_check_end(worker);
 }
 
+static void on_drain_delay(evutil_socket_t unused, short events, void *data)
+{
+    (void)unused;
+    (void)events;
+    gw_worker *worker = data;
+    gw_server_drain(worker->server);
+    gw_worker_check_end(worker);
+}
+
 static void apply_command(gw_worker *worker, gw_command command)
 {
-    struct timeval drain = tenon_clock_interval(worker->gateway->drain_seconds * 1000);
+    const gw_gateway *gateway = worker->gateway;
     if (command == GW_SERVE || worker->past_deadline)
         return;
-    gw_server_drain(worker->server);
-    if (command == GW_STOP)
+    if (command == GW_STOP) {
+        gw_server_drain(worker->server);
         event_active(worker->deadline, EV_TIMEOUT, 0);
-    else if (!evtimer_pending(worker->deadline, NULL))
-        evtimer_add(worker->deadline, &drain);
+    } else if (!evtimer_pending(worker->deadline, NULL)) {
+        int64_t delay_ms = gateway->drain_delay_seconds * 1000;
+        struct timeval delay = tenon_clock_interval(delay_ms);
+        struct timeval deadline = tenon_clock_interval(delay_ms + gateway->drain_seconds * 1000);
+        evtimer_add(worker->deadline, &deadline);
+        if (delay_ms == 0 || evtimer_add(worker->drain_delay, &delay) != 0)
+            gw_server_drain(worker->server);
+    }
     gw_worker_check_end(worker);
 }
 
@@ -86,7 +102,13 @@ void gw_worker_trim_caches(gw_worker *worker)
         return;
     size_t bytes = gw_budget_limit(gateway->budget) / CACHE_PARTS;
     tenon_lru_trim(&gateway->schemas.lru, bytes);
-    tenon_router_trim(worker->engine->router, bytes / gateway->worker_count);
+    tenon_memory_account *previous = tenon_memory_enter(NULL);
+    tenon_arena holder = TENON_ARENA_INIT;
+    const gw_contracts *contracts = gw_slot_hold(&gateway->contracts, &holder);
+    if (contracts)
+        tenon_router_trim(contracts->routers[worker->index], bytes / gateway->worker_count);
+    tenon_arena_release(&holder);
+    tenon_memory_leave(previous);
 }
 
 static void on_admission_timer(evutil_socket_t unused, short events, void *worker)
@@ -107,6 +129,10 @@ static void on_tick(evutil_socket_t unused, short events, void *data)
     worker->gateway->rows_dropped += notices->rows_dropped;
     worker->gateway->spans_dropped += notices->spans_dropped;
     notices->rows_dropped = notices->spans_dropped = 0;
+    if (notices->store_failed)
+        worker->gateway->write_failed_ms = tenon_clock_steady_ms();
+    notices->store_failed = false;
+    worker->rejections_in_tick = 0;
 }
 
 static void on_head(void *worker, gw_connection *connection)
@@ -117,9 +143,13 @@ static void on_head(void *worker, gw_connection *connection)
 /* Every request ends here, whoever answered it. */
 static void on_response(void *data, const gw_access *access)
 {
-    const gw_worker *worker = data;
+    gw_worker *worker = data;
     if (access->status != GW_CLIENT_LEFT)
         gw_metrics_count_response(worker->gateway->metrics, access->tenant, access->status);
+    if (access->uncounted)
+        gw_record_rejection(worker, access);
+    if (worker->gateway->access_log)
+        gw_access_log_add(worker->gateway->access_log, access);
 }
 
 static void describe(tenon_buf *out, int status, const char *code, const char *message)
@@ -131,7 +161,7 @@ static void close_loop(gw_worker *worker)
 {
     gw_server *server = worker->server;
     struct event *const events[] = {worker->message, worker->deadline, worker->tick,
-                                    worker->admission_timer};
+                                    worker->admission_timer, worker->drain_delay};
     worker->server = NULL;
     gw_server_free(server);
     for (size_t i = 0; i < TENON_COUNT(events); i++) {
@@ -180,14 +210,15 @@ static tenon_status open_loop(gw_worker *worker, tenon_error *err)
     worker->message =
         event_new(base, worker->has_message.read_end, EV_READ | EV_PERSIST, on_message, worker);
     worker->deadline = evtimer_new(base, on_deadline, worker);
+    worker->drain_delay = evtimer_new(base, on_drain_delay, worker);
     worker->tick = event_new(base, -1, EV_PERSIST, on_tick, worker);
     worker->admission_timer = evtimer_new(base, on_admission_timer, worker);
     worker->account = gw_account_open(gw_budget_share(worker->gateway->budget, NULL), 0, 0, true);
     if (!worker->admission_timer || !worker->account || !worker->message || !worker->deadline ||
-        !worker->tick || event_add(worker->message, NULL) != 0 ||
+        !worker->drain_delay || !worker->tick || event_add(worker->message, NULL) != 0 ||
         event_add(worker->tick, &tick) != 0)
         return tenon_fail_nomem(err);
-    status = tenon_engine_new(&worker->engine, base, worker->gateway->config, err);
+    status = tenon_engine_new(&worker->engine, base, worker->gateway->first_config, err);
     if (status != TENON_OK)
         return status;
     worker->engine->notices.tell = gw_notice_callback;
@@ -195,12 +226,15 @@ static tenon_status open_loop(gw_worker *worker, tenon_error *err)
     return TENON_OK;
 }
 
-tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening, tenon_error *err)
+tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, size_t index, int listening,
+                             tenon_error *err)
 {
     gw_worker *worker = *out = malloc(sizeof *worker);
     if (worker) {
-        *worker = (gw_worker){
-            .gateway = gateway, .lock = PTHREAD_MUTEX_INITIALIZER, .has_message = TENON_FLAG_INIT};
+        *worker = (gw_worker){.gateway = gateway,
+                              .index = index,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .has_message = TENON_FLAG_INIT};
         TAILQ_INIT(&worker->finished);
         TAILQ_INIT(&worker->waiting);
         RAND_bytes((unsigned char *)&worker->next_id, sizeof worker->next_id);
@@ -211,7 +245,7 @@ tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening
         return status;
     }
     const gw_server_options options = {
-        .body_bytes = gateway->config->limits.request_bytes,
+        .body_bytes = gateway->first_config->limits.request_bytes,
         .max_connections = gateway->max_connections,
         .connections = &gateway->connections,
         .timeout_seconds = gateway->client_timeout_seconds,

@@ -15,6 +15,7 @@ typedef enum gw_command {
 
 typedef struct gw_worker {
     gw_gateway *gateway;
+    size_t index;
     pthread_t thread;
     bool running;
     atomic_bool ended;
@@ -24,6 +25,7 @@ typedef struct gw_worker {
     tenon_engine *engine;
     gw_server *server;
     struct event *message;
+    struct event *drain_delay;
     struct event *deadline;
     struct event *tick;
     LIST_HEAD(, gw_exchange) exchanges;
@@ -32,6 +34,7 @@ typedef struct gw_worker {
     gw_account *account; /* of its connections */
     bool past_deadline;
     uint64_t next_id;
+    size_t rejections_in_tick;
 
     pthread_mutex_t lock; /* guards the rest */
     tenon_flag has_message;
@@ -40,7 +43,8 @@ typedef struct gw_worker {
 } gw_worker;
 
 /** It takes over the socket `listening`. After a failure too, `*out` is to be freed. */
-tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, int listening, tenon_error *err);
+tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, size_t index, int listening,
+                             tenon_error *err);
 
 /** From any thread. A worker that has ended sends the process SIGUSR1. */
 void gw_worker_command(gw_worker *worker, gw_command command);

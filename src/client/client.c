@@ -175,7 +175,7 @@ void tenon_client_on_notice(tenon_client *client, void (*tell)(void *data, const
 tenon_status tenon_client_plan(tenon_plan *out, tenon_arena *arena, tenon_client *client,
                                const tenon_request *request, tenon_error *err)
 {
-    return tenon_plan_request(out, arena, client->engine->router, client->config, request, err);
+    return tenon_plan_request(out, arena, client->engine->router, request, err);
 }
 
 static void leave_limiter(tenon_task *task)

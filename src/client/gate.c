@@ -24,7 +24,7 @@ static void decide(tenon_gate *gate, const tenon_matrix *matrix)
 {
     tenon_error error;
     tenon_status status =
-        tenon_model_order_apply(gate->plan, gate->arena, gate->engine->router, matrix, &error);
+        tenon_model_order_apply(gate->plan, gate->arena, gate->plan->router, matrix, &error);
     gate->resume(gate->data, status == TENON_OK ? NULL : &error);
 }
 

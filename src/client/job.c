@@ -113,7 +113,7 @@ static void start_chain(tenon_job *job)
                                       .defer_reply = defer_reply,
                                       .on_done = on_chain_done,
                                       .data = job};
-    tenon_adaptation_cache_recall(engine->adaptations, plan, &job->arena, engine->router,
+    tenon_adaptation_cache_recall(engine->adaptations, plan, &job->arena, plan->router,
                                   tenon_clock_steady_ms());
     job->runners.base = engine->base;
     job->runners.http = engine->http;
@@ -147,6 +147,12 @@ void tenon_job_resume(tenon_job *job)
 tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_request *request,
                            tenon_error *err)
 {
+    return tenon_job_new_routed(out, engine, engine->router, request, err);
+}
+
+tenon_status tenon_job_new_routed(tenon_job **out, tenon_engine *engine, tenon_router *router,
+                                  const tenon_request *request, tenon_error *err)
+{
     *out = NULL;
     tenon_job *job = calloc(1, sizeof *job);
     if (!job)
@@ -154,9 +160,9 @@ tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_re
     job->engine = engine;
     job->runners.account = tenon_memory_current();
     job->result = tenon_result_create(request->contract);
-    tenon_status status = job->result ? tenon_plan_request(&job->plan, &job->arena, engine->router,
-                                                           engine->config, request, err)
-                                      : tenon_fail_nomem(err);
+    tenon_status status = job->result
+                              ? tenon_plan_request(&job->plan, &job->arena, router, request, err)
+                              : tenon_fail_nomem(err);
     if (status == TENON_OK)
         status = tenon_record_init(&job->record, &job->arena, engine, &job->plan, job->result, err);
     if (status != TENON_OK) {
@@ -165,6 +171,16 @@ tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_re
     }
     *out = job;
     return TENON_OK;
+}
+
+const tenon_plan *tenon_job_plan(const tenon_job *job)
+{
+    return &job->plan;
+}
+
+const char *tenon_job_id(const tenon_job *job)
+{
+    return job->record.summary.trace.span_id;
 }
 
 static void apply_verdict_to_cached(tenon_job *job, const char *objection)

@@ -13,6 +13,16 @@ typedef struct tenon_job tenon_job;
 tenon_status tenon_job_new(tenon_job **out, tenon_engine *engine, const tenon_request *request,
                            tenon_error *err);
 
+/** The same with the providers, models and limits of another configuration than the engine's: that
+ * of `router`, which is borrowed for the job's life. */
+tenon_status tenon_job_new_routed(tenon_job **out, tenon_engine *engine, tenon_router *router,
+                                  const tenon_request *request, tenon_error *err);
+
+const tenon_plan *tenon_job_plan(const tenon_job *job);
+
+/** The id of its log row and its span. */
+const char *tenon_job_id(const tenon_job *job);
+
 /** Takes over `result`; when that is NULL, `error` says why. It may free the job. */
 typedef void (*tenon_job_done)(void *data, tenon_result *result, const tenon_error *error);
 

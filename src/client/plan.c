@@ -188,21 +188,33 @@ static tenon_status choose_targets(planner *state, const tenon_config *config, t
     return status;
 }
 
-tenon_status tenon_plan_request(tenon_plan *out, tenon_arena *arena, tenon_router *router,
-                                const tenon_config *config, const tenon_request *request,
-                                tenon_error *err)
+static tenon_status make_plan(tenon_plan *out, tenon_arena *arena, tenon_router *router,
+                              const tenon_request *request, bool has_input, tenon_error *err)
 {
+    const tenon_config *config = tenon_router_config(router);
     planner state = {.plan = out,
                      .arena = arena,
                      .router = router,
                      .request = request,
                      .reasons = TENON_BUF_INIT};
-    *out = (tenon_plan){.setup = {.request = request, .limits = &config->limits}};
-    tenon_status status = check_input(request, &config->limits, err);
-    if (status == TENON_OK)
+    *out = (tenon_plan){.setup = {.request = request, .limits = &config->limits}, .router = router};
+    tenon_status status = has_input ? check_input(request, &config->limits, err) : TENON_OK;
+    if (status == TENON_OK && has_input)
         status = write_turn(out, arena, request, err);
     if (status == TENON_OK)
         status = choose_targets(&state, config, err);
     tenon_buf_release(&state.reasons);
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
+}
+
+tenon_status tenon_plan_request(tenon_plan *out, tenon_arena *arena, tenon_router *router,
+                                const tenon_request *request, tenon_error *err)
+{
+    return make_plan(out, arena, router, request, true, err);
+}
+
+tenon_status tenon_plan_models(tenon_plan *out, tenon_arena *arena, tenon_router *router,
+                               const tenon_request *request, tenon_error *err)
+{
+    return make_plan(out, arena, router, request, false, err);
 }

@@ -15,16 +15,20 @@ typedef struct tenon_candidate {
 
 typedef struct tenon_plan {
     tenon_chain_setup setup;
+    tenon_router *router;             /* that it was made with */
     tenon_target *targets;            /* the setup's, which the gate may drop and reorder */
     const tenon_endpoint **endpoints; /* this and the next are of each target */
     tenon_candidate *candidates;
     tenon_notes warnings;
 } tenon_plan;
 
-/** The plan lives in `arena`, and borrows `request` and `config`. */
+/** The plan lives in `arena`, and borrows `request` and `router`. */
 tenon_status tenon_plan_request(tenon_plan *out, tenon_arena *arena, tenon_router *router,
-                                const tenon_config *config, const tenon_request *request,
-                                tenon_error *err);
+                                const tenon_request *request, tenon_error *err);
+
+/** The same without an input, to learn which models a request could use. It cannot be run. */
+tenon_status tenon_plan_models(tenon_plan *out, tenon_arena *arena, tenon_router *router,
+                               const tenon_request *request, tenon_error *err);
 
 /** Fail unless the request's base URL, if it has one, goes with its models. */
 tenon_status tenon_plan_check_base_url(const tenon_request *request, const tenon_config *config,

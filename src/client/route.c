@@ -50,6 +50,11 @@ void tenon_router_free(tenon_router *router)
     free(router);
 }
 
+const tenon_config *tenon_router_config(const tenon_router *router)
+{
+    return router->config;
+}
+
 void tenon_router_trim(tenon_router *router, size_t bytes)
 {
     tenon_lru_trim(&router->routes, bytes);

@@ -19,6 +19,8 @@ typedef struct tenon_router tenon_router;
 tenon_status tenon_router_new(tenon_router **out, const tenon_config *config, tenon_error *err);
 void tenon_router_free(tenon_router *router);
 
+const tenon_config *tenon_router_config(const tenon_router *router);
+
 /** Drop the least recently used routes until the rest take at most `bytes`. */
 void tenon_router_trim(tenon_router *router, size_t bytes);
 

@@ -140,6 +140,7 @@ static void count_row(tenon_store_writer *store_writer, const tenon_store_op *op
     const tenon_error *cause = op->job.status != TENON_OK ? &op->job.error : &op->file_error;
     bool dropped = cause->status != TENON_OK;
     notices->rows_dropped += dropped;
+    notices->store_failed |= op->job.status == TENON_ERR_STORE;
     if (dropped && !op->done && !store_writer->failing && notices->tell) {
         tenon_error notice;
         tenon_error_set(&notice, cause->status, "requests are not being logged: %s",

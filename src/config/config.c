@@ -83,8 +83,8 @@ typedef struct config_file {
 static tenon_status read_file(config_file *file, tenon_arena *arena, const char *path,
                               tenon_error *err)
 {
-    static const char *const keys[] = {"providers", "models", "dialects",
-                                       "signals",   "limits", NULL};
+    static const char *const keys[] = {"providers", "models",  "dialects", "signals",
+                                       "limits",    "gateway", NULL};
     tenon_source *source = &file->source;
     *file = (config_file){.source.name = find_file(arena, path), .limits = tenon_limits_default};
     if (!source->name || arena->failed)
@@ -159,7 +159,10 @@ static tenon_status fill(tenon_config *config, const char *path, tenon_error *er
     config->limits = file->limits;
     config->default_model = tenon_config_variable(arena, "TENON_MODEL");
     tenon_config_telemetry(&config->telemetry, arena);
-    status = find_store(config, err);
+    status = tenon_config_gateway(&config->gateway, tenon_json_get(&file->document, "gateway"),
+                                  &file->source, err);
+    if (status == TENON_OK)
+        status = find_store(config, err);
     if (status != TENON_OK)
         return status;
     bool overrides = file->document.type == TENON_JSON_OBJECT;

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "config/credentials.h"
+#include "config/gateway.h"
 #include "config/telemetry.h"
 
 /** Immutable, so threads may share it. */
@@ -18,6 +19,7 @@ typedef struct tenon_config {
     const char *store;
     int64_t store_wait_ms; /* TENON_STORE_WAIT_MS: for another process's lock */
     tenon_telemetry_settings telemetry;
+    tenon_gateway_settings gateway;
 } tenon_config;
 
 /** Read `path`; if NULL, TENON_CONFIG; else tenon/tenon.yaml in the XDG config folder, which may be

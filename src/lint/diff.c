@@ -23,10 +23,13 @@ static bool is_written_alike(const tenon_schema *a, const tenon_schema *b, tenon
 }
 
 static tenon_status compare_schemas(tenon_changes *out, tenon_arena *arena, const tenon_schema *old,
-                                    const tenon_schema *now, tenon_error *err)
+                                    const tenon_schema *now, bool values_only, tenon_error *err)
 {
-    tenon_differ differ = {
-        .arena = arena, .changes = out, .path = TENON_BUF_INIT, .place = now->root};
+    tenon_differ differ = {.arena = arena,
+                           .changes = out,
+                           .path = TENON_BUF_INIT,
+                           .place = now->root,
+                           .values_only = values_only};
     tenon_prover *prover = &differ.prover;
     tenon_prover_init(prover, now, old);
     bool holds = is_written_alike(old, now, &prover->arena) ||
@@ -124,7 +127,7 @@ tenon_status tenon_diff(tenon_changes *out, tenon_arena *arena, const tenon_cont
                         const tenon_contract *after, tenon_error *err)
 {
     *out = (tenon_changes){0};
-    tenon_status status = compare_schemas(out, arena, before->schema, after->schema, err);
+    tenon_status status = compare_schemas(out, arena, before->schema, after->schema, false, err);
     tenon_str *checks = tenon_arena_array(arena, after->rule_count, sizeof *checks);
     for (size_t i = 0; checks && i < after->rule_count; i++)
         checks[i] = plain_check(arena, &after->rules[i]);
@@ -135,10 +138,10 @@ tenon_status tenon_diff(tenon_changes *out, tenon_arena *arena, const tenon_cont
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }
 
-bool tenon_diff_same_schema(tenon_arena *scratch, const tenon_schema *one,
-                            const tenon_schema *other)
+tenon_status tenon_diff_values(tenon_changes *out, tenon_arena *arena, const tenon_schema *before,
+                               const tenon_schema *after, tenon_error *err)
 {
-    tenon_changes changes = {0};
-    return compare_schemas(&changes, scratch, one, other, NULL) == TENON_OK && changes.count == 0 &&
-           compare_schemas(&changes, scratch, other, one, NULL) == TENON_OK && changes.count == 0;
+    *out = (tenon_changes){0};
+    tenon_status status = compare_schemas(out, arena, before, after, true, err);
+    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }

@@ -25,9 +25,10 @@ typedef struct tenon_changes {
 tenon_status tenon_diff(tenon_changes *out, tenon_arena *arena, const tenon_contract *before,
                         const tenon_contract *after, tenon_error *err);
 
-/** Whether the two schemas are proved to admit the same outputs. Check `scratch` after. */
-bool tenon_diff_same_schema(tenon_arena *scratch, const tenon_schema *one,
-                            const tenon_schema *other);
+/** An empty list proves that `before` admits each value that `after` admits. The changes have no
+ * `position`. */
+tenon_status tenon_diff_values(tenon_changes *out, tenon_arena *arena, const tenon_schema *before,
+                               const tenon_schema *after, tenon_error *err);
 
 /** Whether `after` states a version that `before` did not have. */
 bool tenon_diff_version_changed(const tenon_contract *before, const tenon_contract *after);

@@ -17,6 +17,7 @@ typedef struct tenon_differ {
     /* True while one `not` is compared with another. A nested comparison of that kind is refused,
      * because it could use an open claim about the same value to prove itself. */
     bool negating;
+    bool values_only; /* a field that is gone is no change, so long as it was optional */
 } tenon_differ;
 
 /** A NULL `old.node` admits everything. */

@@ -46,7 +46,7 @@ static bool check_field(const comparison *c, tenon_str name, const tenon_schema_
 static bool is_gone(const comparison *c, const tenon_schema_entry *entry)
 {
     tenon_str name = tenon_json_text(entry->key);
-    if (tenon_outline_declares(c->outline, name) && can_have(c, name))
+    if (c->differ->values_only || (tenon_outline_declares(c->outline, name) && can_have(c, name)))
         return false;
     tenon_outline old =
         tenon_outline_and(c->prover, TENON_OUTLINE_ANY, entry->schema, c->old.schema);

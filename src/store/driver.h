@@ -42,6 +42,8 @@ typedef struct tenon_store_driver {
     const char *const *schemes; /* of its URLs, NULL-terminated; NULL for the driver of paths */
     /* Optional: SQL that keeps others from adding a case until the transaction ends. */
     const char *lock_contracts;
+    /* SQL that gives the oldest format that may write to the store. */
+    const char *read_oldest_writer;
     /* Sets the store's `name` and `connection`. After a failure, close() is still called. */
     tenon_status (*open)(tenon_store *store, const char *location, tenon_error *err);
     void (*close)(tenon_store *store);

@@ -218,6 +218,7 @@ static tenon_status commit(tenon_store *store, tenon_error *err)
 const tenon_store_driver tenon_store_driver_postgres = {
     .schemes = (const char *const[]){"postgresql", "postgres", NULL},
     .lock_contracts = "LOCK TABLE contracts IN EXCLUSIVE MODE",
+    .read_oldest_writer = READ_OLDEST_WRITER,
     .open = open_store,
     .close = tenon_pg_disconnect,
     .query = run_query,

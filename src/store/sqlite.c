@@ -217,7 +217,8 @@ static tenon_status read_integer(int64_t *out, tenon_store *store, const char *s
 
 static tenon_status check_writer(int64_t *oldest_writer, tenon_store *store, tenon_error *err)
 {
-    tenon_status status = read_integer(oldest_writer, store, "PRAGMA user_version", err);
+    tenon_status status =
+        read_integer(oldest_writer, store, store->driver->read_oldest_writer, err);
     if (status == TENON_OK)
         status = tenon_migrations_check_writer(store, *oldest_writer, err);
     if (status == TENON_ERR_STORE_TOO_NEW)
@@ -411,6 +412,7 @@ static tenon_status reclaim(tenon_store *store, tenon_error *err)
 }
 
 const tenon_store_driver tenon_store_driver_sqlite = {
+    .read_oldest_writer = "PRAGMA user_version",
     .open = open_store,
     .close = close_store,
     .query = run_query,

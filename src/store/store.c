@@ -85,6 +85,19 @@ const char *tenon_store_name(const tenon_store *store)
     return store->name;
 }
 
+static tenon_status check_oldest_writer(void *store, const tenon_sql_value *columns,
+                                        tenon_error *err)
+{
+    return tenon_migrations_check_writer(store, columns[0].integer, err);
+}
+
+tenon_status tenon_store_check_format(tenon_store *store, tenon_error *err)
+{
+    tenon_query query = {
+        .sql = store->driver->read_oldest_writer, .on_row = check_oldest_writer, .data = store};
+    return store->driver->query(store, &query, err);
+}
+
 tenon_status tenon_store_begin(tenon_store *store, tenon_durability durability, tenon_error *err)
 {
     return store->driver->begin(store, durability, err);

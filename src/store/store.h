@@ -25,6 +25,10 @@ void tenon_store_close(tenon_store *store);
 /** Where it is, for messages: never with a password. */
 const char *tenon_store_name(const tenon_store *store);
 
+/** Whether this release may still write to it, which a newer one's upgrade can end. It takes no
+ * lock. */
+tenon_status tenon_store_check_format(tenon_store *store, tenon_error *err);
+
 typedef enum tenon_durability {
     TENON_SURVIVES_KILL,       /* once committed, it outlives the process */
     TENON_SURVIVES_POWER_LOSS, /* and the machine, at the cost of a disk flush */
@@ -42,7 +46,7 @@ typedef struct tenon_store_filter {
     const char *workflow;
     int64_t since_ms;  /* Unix time, inclusive */
     int64_t before_ms; /* exclusive */
-    int64_t limit;     /* of a listing */
+    int64_t limit;     /* of a listing; a pruning stops soon after this many */
 } tenon_store_filter;
 
 /** Read a column that holds JSON, whatever the configured limits are today. */

@@ -277,7 +277,7 @@ tenon_status tenon_table_prune(int64_t *removed, tenon_store *store, const char 
         if (status != TENON_OK)
             return status;
         *removed += query.changed;
-        if (query.changed < PRUNED_AT_ONCE)
+        if (query.changed < PRUNED_AT_ONCE || (filter->limit && *removed >= filter->limit))
             return TENON_OK;
         usleep(PAUSE_BETWEEN_PRUNINGS_US);
     }

@@ -11,6 +11,7 @@ typedef struct tenon_notices {
     void *data;
     uint64_t rows_dropped; /* of the log, whether in the store or in TENON_LOG */
     uint64_t spans_dropped;
+    bool store_failed; /* a write has failed since this was last cleared */
 } tenon_notices;
 
 #endif

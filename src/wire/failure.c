@@ -69,6 +69,11 @@ tenon_outcome tenon_failure_outcome(tenon_failure failure)
     return kinds[failure].outcome;
 }
 
+const char *tenon_failure_words(tenon_failure failure)
+{
+    return kinds[failure].words;
+}
+
 tenon_failure tenon_failure_named(const char *code)
 {
     for (size_t i = 0; i < TENON_COUNT(kinds); i++) {

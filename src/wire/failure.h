@@ -78,6 +78,9 @@ tenon_failure tenon_failure_named(const char *code);
 tenon_failure tenon_failure_of_status(int status);
 tenon_outcome tenon_failure_outcome(tenon_failure failure);
 
+/** How its messages begin, before any word of the provider's. NULL for TENON_FAILURE_NONE. */
+const char *tenon_failure_words(tenon_failure failure);
+
 /** A short description of a body that is not in the wire format, such as a web page. */
 const char *tenon_failure_summarise(tenon_arena *arena, tenon_str body);
 

@@ -203,7 +203,7 @@ def test_a_contract_brings_its_prompt_and_rules(serve, provider):
     assert user["content"] == "Ann: She flew to Paris."
     reworded = SCHEMA | {"title": "Place", "required": ["size", "city"]}
     assert gateway.chat("place@1", reworded, **given).answer == PARIS
-    for other in (SCHEMA | {"required": ["city"]}, SCHEMA | {"maxProperties": 1}):
+    for other in (SCHEMA | {"required": ["city", "size", "area"]}, SCHEMA | {"maxProperties": 1}):
         assert gateway.chat("place", other, **given).refusal == (400, "schema_mismatch")
     at_home = gateway.chat("place", **given | {"context": {"home": "Paris"}})
     assert at_home.refusal == (422, "semantic_rule_failed")

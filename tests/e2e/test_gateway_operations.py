@@ -49,7 +49,7 @@ def test_metrics_count_what_happened_and_pass_promtool(serve, provider):
     promtool = shutil.which("promtool") or pytest.skip("Prometheus's promtool is not installed")
     gateway = serve(contracts=[contract(version='a"b\\c')])
     provider.reply(WRONG, PARIS, Raw("no", 400))
-    assert [gateway.run().status, gateway.chat("openai/made-up").status] == [200, 502]
+    assert [gateway.run().status, gateway.chat("openai/made-up").status] == [200, 400]
     text = gateway("/metrics").text
     checked = subprocess.run(
         [promtool, "check", "metrics"], input=text, text=True, capture_output=True
@@ -62,7 +62,7 @@ def test_metrics_count_what_happened_and_pass_promtool(serve, provider):
         f"tenon_repairs_total{{{labels}}} 1",
         f'tenon_tokens_total{{{labels},direction="input"}} 200',
         f'tenon_request_duration_seconds_bucket{{{labels},le="+Inf"}} 1',
-        'tenon_http_responses_total{tenant="",code="502"} 1',
+        'tenon_http_responses_total{tenant="",code="400"} 1',
     } <= set(text.splitlines())
     assert "made-up" not in text
 
@@ -91,7 +91,8 @@ def test_the_openapi_document_is_valid_and_true_of_every_route(serve, provider):
     document = gateway("/openapi.json").json()
     openapi_spec_validator.validate(document)
     source = (ROOT / "apps" / "gateway" / "routes.c").read_text()
-    assert len(re.findall(r'\{"(GET|POST)", "/', source)) == len(document["paths"])
+    typed = {"/v1/contracts/place/run", "/v1/contracts/place@1/run"}
+    assert len(re.findall(r'\{"(GET|POST)", "/', source)) == len(document["paths"].keys() - typed)
     provider.reply(WRONG)
     cases = [gateway.run().json()["review_id"] for _ in range(2)]
     provider.reply(PARIS)
@@ -99,6 +100,8 @@ def test_the_openapi_document_is_valid_and_true_of_every_route(serve, provider):
         "createChatCompletion": chat_body(),
         "createResponse": {"model": "place", "input": "x"},
         "runContract": {"input": "x"},
+        "run_place": {"input": "x"},
+        "run_place.1": {"input": "x"},
         "resolveCase": {"output": PARIS},
         "rejectCase": {},
     }
