@@ -1,18 +1,17 @@
-"""Usage: gateway.py [cpu|latency|open|memory]...
+"""`tenon serve` beside nginx, LiteLLM and Portkey, in front of a provider on loopback. Linux only."""
 
-`tenon serve` beside nginx, LiteLLM and Portkey, in front of a provider on loopback. Linux only.
-"""
-
+import argparse
 import json
 import os
+import random
 import resource
 import sqlite3
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 from urllib.parse import urlsplit
@@ -23,14 +22,13 @@ import proxies
 from local_tools import Unavailable
 from loopback import ROOT, loopback
 from proxies import CORES, Proxy
+from validation.workloads import prose
 
 Starter = Callable[[str, Path], AbstractContextManager[Proxy]]
-STARTERS: dict[str, Starter] = {
-    "nginx": proxies.nginx,
-    "tenon": proxies.tenon,
-    "Portkey": proxies.portkey,
-    "LiteLLM": proxies.litellm,
-}
+Starters = dict[str, Starter]
+GATEWAYS: Starters = {"Portkey": proxies.portkey, "LiteLLM": proxies.litellm}
+PARTS = ("cpu", "latency", "open", "memory")
+SHORT, LONG = "1 KB", "100 KB"
 CONNECTIONS = 64
 ROUNDS = 5
 ROUND_SECONDS = 3
@@ -47,28 +45,42 @@ class Run:
     p99_ms: float
 
 
-def body_for(model: str) -> str:
+def turns_of(prompt: str) -> list[dict[str, str]]:
+    """What follows the system message. The long prompt is an agent's, with 20 messages in all."""
+    if prompt == SHORT:
+        return [
+            {"role": "user", "content": "I was billed twice in March. Please refund one charge."}
+        ]
+    rng = random.Random(1)
+    return [
+        {"role": "assistant" if turn % 2 else "user", "content": prose(rng, 10_000)[:5000]}
+        for turn in range(19)
+    ]
+
+
+@cache
+def body_for(model: str, prompt: str) -> str:
     schema = TRIAGE["schema"] | {
         "properties": {
             name: {key: value for key, value in field.items() if not key.startswith("x-")}
             for name, field in TRIAGE["schema"]["properties"].items()
         }
     }
-    messages = [
-        {"role": "system", "content": TRIAGE["instructions"]},
-        {"role": "user", "content": "I was billed twice in March. Please refund one charge."},
-    ]
+    messages = [{"role": "system", "content": TRIAGE["instructions"]}, *turns_of(prompt)]
     shape = {
         "type": "json_schema",
         "json_schema": {"name": "triage", "strict": True, "schema": schema},
     }
-    return json.dumps({"model": model, "messages": messages, "response_format": shape})
+    body = {"model": model, "messages": messages, "response_format": shape}
+    return json.dumps(body, ensure_ascii=False)
 
 
-def load(proxy: Proxy, requests: int, connections: int = CONNECTIONS, rate: int = 0) -> Run:
+def load(
+    proxy: Proxy, requests: int, prompt: str = SHORT, connections: int = CONNECTIONS, rate: int = 0
+) -> Run:
     headers = {"Host": "127.0.0.1", "Content-Type": "application/json"} | proxy.headers
     command = [ROOT / "build" / "bench_load", proxy.port, "/v1/chat/completions"]
-    command += [body_for(proxy.model), "asks for a refund", connections, requests, rate]
+    command += [body_for(proxy.model, prompt), "asks for a refund", connections, requests, rate]
     command += [word for header in headers.items() for word in header]
     before = proxy.cpu_seconds()
     failed, seconds, p50, p99 = map(float, subprocess.check_output(list(map(str, command))).split())
@@ -78,43 +90,47 @@ def load(proxy: Proxy, requests: int, connections: int = CONNECTIONS, rate: int 
 
 
 @contextmanager
-def started(name: str, upstream: str) -> Iterator[tuple[Proxy, Path]]:
-    with tempfile.TemporaryDirectory() as folder, STARTERS[name](upstream, Path(folder)) as proxy:
+def started(starter: Starter, upstream: str) -> Iterator[tuple[Proxy, Path]]:
+    with tempfile.TemporaryDirectory() as folder, starter(upstream, Path(folder)) as proxy:
         yield proxy, Path(folder)
 
 
 @contextmanager
-def warm_contenders(upstream: str) -> Iterator[dict[str, tuple[Proxy, float]]]:
+def warm_contenders(
+    starters: Starters, upstream: str, prompt: str
+) -> Iterator[dict[str, tuple[Proxy, float]]]:
     """Each that can be had, with the requests a second that it sustains."""
     ready = {}
     with ExitStack() as stack:
-        for name in STARTERS:
+        for name, starter in starters.items():
             try:
-                proxy, _ = stack.enter_context(started(name, upstream))
+                proxy, _ = stack.enter_context(started(starter, upstream))
             except Unavailable as reason:
                 print(f"{name} is left out. {reason}")
                 continue
-            speed = load(proxy, 4 * CONNECTIONS).per_second
-            for _ in range(3):
-                speed = load(proxy, int(speed * ROUND_SECONDS)).per_second
+            speed = load(proxy, 4 * CONNECTIONS, prompt).per_second
+            for _ in range(2):
+                speed = load(proxy, int(speed * ROUND_SECONDS), prompt).per_second
             ready[name] = proxy, speed
         yield ready
 
 
-def compare_cpu(contenders: dict[str, tuple[Proxy, float]]) -> None:
+def compare_cpu(contenders: dict[str, tuple[Proxy, float]], prompt: str) -> None:
     runs: dict[str, list[Run]] = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, (proxy, speed) in contenders.items():
-            runs[name].append(load(proxy, int(speed * ROUND_SECONDS)))
+            runs[name].append(load(proxy, int(speed * ROUND_SECONDS), prompt))
     cpu = {name: median(run.cpu_us for run in runs[name]) for name in runs}
-    print(
-        f"\n| {CONNECTIONS} connections | CPU per request | Times tenon's | Requests a second | Memory |"
-    )
-    print("|---|---|---|---|---|")
+    unit = "nginx" if "nginx" in cpu else "tenon"
+    print(f"\n| {prompt} | CPU per request | Range | Times {unit}'s | Requests a second | Memory |")
+    print("|---|---|---|---|---|---|")
     for name, (proxy, _) in contenders.items():
         speed = median(run.per_second for run in runs[name])
-        figures = f"{cpu[name]:,.0f} µs | {cpu[name] / cpu['tenon']:.2f} | {speed:,.0f}"
-        print(f"| {name} | {figures} | {proxy.megabytes('VmHWM'):.0f} MB |", flush=True)
+        least, *_, most = sorted(run.cpu_us for run in runs[name])
+        times = f"{cpu[name]:,.0f} µs | {least:,.0f} to {most:,.0f} | {cpu[name] / cpu[unit]:.2f}"
+        print(
+            f"| {name} | {times} | {speed:,.0f} | {proxy.megabytes('VmHWM'):.0f} MB |", flush=True
+        )
 
 
 def compare_latency(contenders: dict[str, tuple[Proxy, float]], upstream: str) -> None:
@@ -131,16 +147,18 @@ def compare_latency(contenders: dict[str, tuple[Proxy, float]], upstream: str) -
         print(f"| {name} | {rate:,} | {p50:.2f} ms | {p99:.2f} ms |", flush=True)
 
 
-def hold_open() -> None:
+def hold_open(starters: Starters) -> None:
     print(
         f"\n| {OPEN_REQUESTS:,} open requests | CPU per request | Times its own at {CONNECTIONS} | Peak memory |"
     )
     print("|---|---|---|---|")
-    for name in ("nginx", "tenon"):
-        with loopback() as provider, started(name, provider.url) as (proxy, _):
+    for name, starter in starters.items():
+        with loopback() as provider, started(starter, provider.url) as (proxy, _):
             few = median(load(proxy, 30_000).cpu_us for _ in range(3))
-        with loopback(delay_ms=1000) as provider, started(name, provider.url) as (proxy, _):
-            many = median(load(proxy, 8 * OPEN_REQUESTS, OPEN_REQUESTS).cpu_us for _ in range(3))
+        with loopback(delay_ms=1000) as provider, started(starter, provider.url) as (proxy, _):
+            many = median(
+                load(proxy, 8 * OPEN_REQUESTS, connections=OPEN_REQUESTS).cpu_us for _ in range(3)
+            )
             peak = proxy.megabytes("VmHWM")
         assert provider.most_connections >= OPEN_REQUESTS, provider.most_connections
         print(f"| {name} | {many:.0f} µs | {many / few:.2f} | {peak:.0f} MB |", flush=True)
@@ -148,7 +166,7 @@ def hold_open() -> None:
 
 def watch_memory() -> None:
     sizes = []
-    with loopback() as provider, started("tenon", provider.url) as (proxy, folder):
+    with loopback() as provider, started(proxies.tenon, provider.url) as (proxy, folder):
         for _ in range(10):
             load(proxy, 100_000)
             sizes.append(f"{proxy.megabytes('VmRSS'):.1f}")
@@ -157,8 +175,25 @@ def watch_memory() -> None:
     print(f"\nResident MB after each 100,000 requests: {', '.join(sizes)}. Logged: {logged:,}.")
 
 
+def read_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", action="append", choices=PARTS, help="default: all of them")
+    parser.add_argument(
+        "--nginx-only", action="store_true", help="leave out Portkey and LiteLLM, and their set-up"
+    )
+    parser.add_argument(
+        "--baseline", type=Path, metavar="TENON", help="another build of tenon to measure as well"
+    )
+    return parser.parse_args()
+
+
 def main() -> None:
-    parts = sys.argv[1:] or ["cpu", "latency", "open", "memory"]
+    arguments = read_arguments()
+    parts = arguments.part or PARTS
+    starters: Starters = {"nginx": proxies.nginx, "tenon": proxies.tenon}
+    if arguments.baseline:
+        starters["baseline"] = partial(proxies.tenon, binary=arguments.baseline.resolve())
+    everyone = starters if arguments.nginx_only else starters | GATEWAYS
     build = ["cmake", "--build", str(ROOT / "build"), "--target", "bench_load"]
     subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
     resource.setrlimit(
@@ -166,13 +201,16 @@ def main() -> None:
     )
     os.sched_setaffinity(0, CORES[1:] or CORES)  # the load and the provider inherit this
     if {"cpu", "latency"} & set(parts):
-        with loopback() as provider, warm_contenders(provider.url) as contenders:
+        with loopback() as provider, warm_contenders(everyone, provider.url, SHORT) as contenders:
             if "cpu" in parts:
-                compare_cpu(contenders)
+                compare_cpu(contenders, SHORT)
             if "latency" in parts:
                 compare_latency(contenders, provider.url)
+    if "cpu" in parts:
+        with loopback() as provider, warm_contenders(everyone, provider.url, LONG) as contenders:
+            compare_cpu(contenders, LONG)
     if "open" in parts:
-        hold_open()
+        hold_open(starters)
     if "memory" in parts:
         watch_memory()
 

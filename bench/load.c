@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
 
@@ -115,6 +116,9 @@ int main(int argc, char **argv)
         senders[i].load = &all;
         senders[i].connection = evhttp_connection_base_new(all.base, NULL, "127.0.0.1",
                                                            (ev_uint16_t)strtol(argv[1], NULL, 10));
+        /* A body goes in one write, as a real client's does, and not in pieces of 16 KB. */
+        bufferevent_set_max_single_write(evhttp_connection_get_bufferevent(senders[i].connection),
+                                         EV_SSIZE_MAX);
         senders[i].timer = evtimer_new(all.base, on_due, &senders[i]);
         take_next(&senders[i]);
     }

@@ -79,9 +79,8 @@ def is_listening(port: int) -> bool:
 
 
 @contextmanager
-def tenon(upstream: str, folder: Path) -> Iterator[Proxy]:
+def tenon(upstream: str, folder: Path, binary: Path = ROOT / "build" / "tenon") -> Iterator[Proxy]:
     """With a tenant's key, and logging each request to SQLite."""
-    binary = ROOT / "build" / "tenon"
     env = {
         "OPENAI_API_KEY": PROVIDER_KEY,
         "OPENAI_BASE_URL": upstream,
@@ -98,7 +97,7 @@ def tenon(upstream: str, folder: Path) -> Iterator[Proxy]:
 
 @contextmanager
 def nginx(upstream: str, folder: Path) -> Iterator[Proxy]:
-    """A plain proxy that keeps its connections alive, and logs nothing."""
+    """A plain proxy that keeps its connections alive and its bodies in memory, and logs nothing."""
     binary = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
     if not binary:
         raise Unavailable("nginx is not installed.")
@@ -112,6 +111,7 @@ def nginx(upstream: str, folder: Path) -> Iterator[Proxy]:
         events {{ worker_connections 16384; }}
         http {{
             access_log off; keepalive_requests 10000000; {temporary}
+            client_body_buffer_size 256k;
             upstream provider {{
                 server {urlsplit(upstream).netloc}; keepalive 8192; keepalive_requests 10000000;
             }}
