@@ -4,12 +4,18 @@
 #include "json/builder.h"
 #include "json/writer.h"
 
+/* Text from pieces of the request's body. Most text has one piece, which is not copied. */
+typedef struct pieces {
+    tenon_str only;
+    tenon_buf joined; /* once there are two */
+} pieces;
+
 typedef struct reading {
     gw_request *req;
     const char *param;
     size_t index;
-    tenon_buf system;
-    tenon_buf text; /* of the current message */
+    pieces system;
+    pieces text; /* of the current message */
 } reading;
 
 static bool refuse(const reading *state, const char *what, const tenon_json *value)
@@ -20,10 +26,26 @@ static bool refuse(const reading *state, const char *what, const tenon_json *val
                            value ? tenon_json_excerpt(req->arena, value, 60) : "");
 }
 
-static void add_text(tenon_buf *text, const char *joint, tenon_str more)
+static void add_text(pieces *text, const char *joint, tenon_str more)
 {
-    tenon_buf_puts(text, text->len > 0 && more.len > 0 ? joint : "");
-    tenon_buf_add(text, more);
+    if (more.len == 0)
+        return;
+    if (text->only.len == 0 && text->joined.len == 0 && text->joined.status == TENON_OK) {
+        text->only = more;
+        return;
+    }
+    tenon_buf_add(&text->joined, text->only);
+    tenon_buf_puts(&text->joined, joint);
+    tenon_buf_add(&text->joined, more);
+    text->only.len = 0;
+}
+
+/* This leaves `text` empty. */
+static tenon_str take_text(pieces *text, tenon_arena *arena)
+{
+    tenon_str only = text->only;
+    text->only.len = 0;
+    return only.len > 0 ? only : tenon_buf_finish(&text->joined, arena);
 }
 
 static bool is_any(const tenon_json *word, const char *one, const char *other)
@@ -76,11 +98,10 @@ static bool end_message(reading *state, bool is_system, bool is_assistant)
     tenon_request *request = &state->req->spec;
     tenon_arena *arena = state->req->arena;
     const tenon_turn turn = {.kind = is_assistant ? TENON_TURN_ASSISTANT : TENON_TURN_USER,
-                             .text = tenon_arena_copy(arena, tenon_buf_str(&state->text)),
+                             .text = take_text(&state->text, arena),
                              .attachments = request->attachments.items,
                              .attachment_count = request->attachments.count};
     memset(&request->attachments, 0, sizeof request->attachments);
-    tenon_buf_truncate(&state->text, 0);
     if ((is_system || is_assistant) && turn.attachment_count > 0)
         return refuse(state, "a file, which only a user's message may", NULL);
     if (is_system) {
@@ -154,14 +175,14 @@ bool gw_read_messages(gw_request *req, const char *param, tenon_str instructions
     if (!is_text && !tenon_json_is(messages, TENON_JSON_ARRAY))
         return gw_refuse_param(req->exchange, "invalid_type", param,
                                "%s must be a list of messages", param);
-    reading state = {.req = req, .param = param, .system = TENON_BUF_INIT, .text = TENON_BUF_INIT};
-    tenon_buf_add(&state.system, instructions);
+    reading state = {.req = req,
+                     .param = param,
+                     .system = {instructions, TENON_BUF_INIT},
+                     .text = {.joined = TENON_BUF_INIT}};
     bool read = !is_text || (read_content(&state, messages) && end_message(&state, false, false));
     for (; read && state.index < tenon_json_count(messages); state.index++)
         read = read_message(&state, &messages->items[state.index]);
-    req->spec.system = tenon_arena_copy(req->arena, tenon_buf_str(&state.system));
-    req->arena->failed |= state.system.status != TENON_OK || state.text.status != TENON_OK;
-    tenon_buf_release(&state.system);
-    tenon_buf_release(&state.text);
+    req->spec.system = take_text(&state.system, req->arena);
+    tenon_buf_release(&state.text.joined);
     return read && take_input(req, param);
 }

@@ -10,4 +10,8 @@ typedef struct tenon_digest {
 
 tenon_status tenon_digest_of(tenon_digest *out, tenon_str bytes, tenon_error *err);
 
+/** Of the parts one after another. */
+tenon_status tenon_digest_of_parts(tenon_digest *out, const tenon_str *parts, size_t count,
+                                   tenon_error *err);
+
 #endif

@@ -1,7 +1,5 @@
 #include "json/value.h"
 
-#include <inttypes.h>
-
 #include "json/keys.h"
 
 const char *tenon_json_cstr(const tenon_json *node)
@@ -74,7 +72,15 @@ static tenon_json number_or_zero(tenon_str text)
 
 tenon_json tenon_json_integer(tenon_arena *arena, int64_t value)
 {
-    return number_or_zero(tenon_str_of(tenon_arena_printf(arena, "%" PRId64, value)));
+    char digits[sizeof "-9223372036854775808"];
+    size_t start = sizeof digits;
+    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    do
+        digits[--start] = (char)('0' + rest % 10);
+    while ((rest /= 10) > 0);
+    if (value < 0)
+        digits[--start] = '-';
+    return tenon_json_number(arena, (tenon_str){digits + start, sizeof digits - start});
 }
 
 tenon_json tenon_json_number(tenon_arena *arena, tenon_str text)

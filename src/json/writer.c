@@ -10,81 +10,123 @@ typedef struct writer {
     size_t stop; /* the length of `out` past which the rest is left out */
 } writer;
 
+enum {
+    LAST_CONTROL = 0x9F,
+    LONGEST_ESCAPE = 6,
+};
+
 /* Most keys and values are shorter than a block. The first and last bytes of one, which overlap,
  * make up a block without a read past its end. */
-static bool is_short_and_plain(tenon_str text)
+static inline bool copy_if_short_and_plain(char *to, tenon_str text)
 {
     char block[TENON_BLOCK];
     if (text.len >= 8) {
         memcpy(block, text.ptr, 8);
         memcpy(block + 8, text.ptr + text.len - 8, 8);
+        memcpy(to, block, 8);
+        memcpy(to + text.len - 8, block + 8, 8);
     } else if (text.len >= 4) {
         memset(block, ' ', sizeof block);
         memcpy(block, text.ptr, 4);
         memcpy(block + 4, text.ptr + text.len - 4, 4);
+        memcpy(to, block, 4);
+        memcpy(to + text.len - 4, block + 4, 4);
     } else {
         return false;
     }
     return tenon_block_plain(block) == TENON_BLOCK;
 }
 
-static size_t plain_run(tenon_str text)
+/* Copy the plain bytes that `text` starts with, and give their count. `to` must have room for all
+ * of `text`, as more than the count may be written. */
+static inline size_t copy_plain(char *to, tenon_str text)
 {
     size_t at = 0;
     for (; text.len - at >= TENON_BLOCK; at += TENON_BLOCK) {
         unsigned plain = tenon_block_plain(text.ptr + at);
+        memcpy(to + at, text.ptr + at, TENON_BLOCK);
         if (plain < TENON_BLOCK)
             return at + plain;
     }
-    if (is_short_and_plain(tenon_str_skip(text, at)))
+    if (copy_if_short_and_plain(to + at, tenon_str_skip(text, at)))
         return text.len;
-    while (at < text.len && (unsigned char)text.ptr[at] >= ' ' &&
-           (unsigned char)text.ptr[at] <= '~' && text.ptr[at] != '"' && text.ptr[at] != '\\')
-        at++;
+    for (; at < text.len && (unsigned char)text.ptr[at] >= ' ' &&
+           (unsigned char)text.ptr[at] <= '~' && text.ptr[at] != '"' && text.ptr[at] != '\\';
+         at++)
+        to[at] = text.ptr[at];
     return at;
 }
 
-static void write_escape(tenon_buf *out, utf8proc_int32_t code_point)
+/* Spell a control character, a quote or a backslash, or with -1 a byte that is not UTF-8. */
+static size_t spell_escape(char to[LONGEST_ESCAPE], utf8proc_int32_t code_point)
 {
     static const char letters[] = {
         ['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
         ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't',
     };
     static const char hex[] = "0123456789abcdef";
-    if (code_point < 0) {
-        tenon_buf_puts(out, "\xEF\xBF\xBD");
-    } else if ((size_t)code_point < sizeof letters && letters[code_point]) {
-        const char escape[] = {'\\', letters[code_point]};
-        tenon_buf_add(out, (tenon_str){escape, sizeof escape});
-    } else {
-        const char escape[] = {'\\', 'u', '0', '0', hex[code_point / 16], hex[code_point % 16]};
-        tenon_buf_add(out, (tenon_str){escape, sizeof escape});
+    if (code_point < 0)
+        return (size_t)utf8proc_encode_char(0xFFFD, (utf8proc_uint8_t *)to);
+    to[0] = '\\';
+    if ((size_t)code_point < sizeof letters && letters[code_point]) {
+        to[1] = letters[code_point];
+        return 2;
     }
+    const char digits[] = {'u', '0', '0', hex[code_point / 16], hex[code_point % 16]};
+    memcpy(to + 1, digits, sizeof digits);
+    return LONGEST_ESCAPE;
+}
+
+/* Write the rest of a string, from a byte that is not plain, and the closing quote. No character is
+ * written shorter than it is, so `out` is kept with room for all that is left, and bytes are copied
+ * as they are looked at. */
+static void write_rest_of_string(tenon_buf *out, tenon_str text)
+{
+    char *to = out->data + out->len;
+    while (text.len > 0) {
+        utf8proc_int32_t code_point = (unsigned char)text.ptr[0];
+        size_t len = 1;
+        if (code_point >= 0x80) {
+            utf8proc_ssize_t read = utf8proc_iterate((const utf8proc_uint8_t *)text.ptr,
+                                                     (utf8proc_ssize_t)text.len, &code_point);
+            len = read > 0 ? (size_t)read : 1;
+        }
+        if (code_point > LAST_CONTROL) {
+            for (size_t i = 0; i < len; i++)
+                *to++ = text.ptr[i];
+        } else {
+            char escape[LONGEST_ESCAPE];
+            size_t escape_len = spell_escape(escape, code_point);
+            tenon_buf_commit(out, (size_t)(to - out->data) - out->len);
+            to = tenon_buf_reserve(out, escape_len + text.len - len + 1);
+            if (!to)
+                return;
+            for (size_t i = 0; i < escape_len; i++)
+                *to++ = escape[i];
+        }
+        text = tenon_str_skip(text, len);
+        size_t plain = text.len > 0 && (unsigned char)text.ptr[0] < 0x80 ? copy_plain(to, text) : 0;
+        to += plain;
+        text = tenon_str_skip(text, plain);
+    }
+    *to++ = '"';
+    tenon_buf_commit(out, (size_t)(to - out->data) - out->len);
 }
 
 void tenon_json_write_string(tenon_buf *out, tenon_str text)
 {
-    enum {
-        LAST_CONTROL = 0x9F
-    };
-    tenon_buf_putc(out, '"');
-    size_t written = 0;
-    for (size_t at = plain_run(text); at < text.len; at += plain_run(tenon_str_skip(text, at))) {
-        utf8proc_int32_t code_point = (unsigned char)text.ptr[at];
-        utf8proc_ssize_t len = 1;
-        if (code_point >= 0x80)
-            len = utf8proc_iterate((const utf8proc_uint8_t *)text.ptr + at,
-                                   (utf8proc_ssize_t)(text.len - at), &code_point);
-        size_t next = at + (len > 0 ? (size_t)len : 1);
-        if (code_point <= LAST_CONTROL) {
-            tenon_buf_add(out, (tenon_str){text.ptr + written, at - written});
-            write_escape(out, code_point);
-            written = next;
-        }
-        at = next;
+    char *to = tenon_buf_reserve(out, text.len + 2);
+    if (!to)
+        return;
+    to[0] = '"';
+    size_t plain = copy_plain(to + 1, text);
+    if (plain == text.len) {
+        to[plain + 1] = '"';
+        tenon_buf_commit(out, plain + 2);
+    } else {
+        tenon_buf_commit(out, plain + 1);
+        write_rest_of_string(out, tenon_str_skip(text, plain));
     }
-    tenon_buf_add(out, tenon_str_skip(text, written));
-    tenon_buf_putc(out, '"');
 }
 
 static void start_line(const writer *w, size_t depth)

@@ -141,13 +141,6 @@ tenon_answer_options tenon_prepared_answer_options(const tenon_prepared *prepare
 tenon_status tenon_request_digest(tenon_digest *out, const tenon_http_request *request,
                                   tenon_error *err)
 {
-    tenon_buf bytes = TENON_BUF_INIT;
-    tenon_buf_puts(&bytes, request->path);
-    tenon_buf_putc(&bytes, '\n');
-    tenon_buf_add(&bytes, request->body);
-    tenon_status status = tenon_buf_check(&bytes, "the request", err);
-    if (status == TENON_OK)
-        status = tenon_digest_of(out, tenon_buf_str(&bytes), err);
-    tenon_buf_release(&bytes);
-    return status;
+    const tenon_str parts[] = {tenon_str_of(request->path), TENON_STR("\n"), request->body};
+    return tenon_digest_of_parts(out, parts, TENON_COUNT(parts), err);
 }

@@ -39,9 +39,14 @@ const char *const *tenon_secrets_with(tenon_arena *arena, const char *const *sec
     return secrets;
 }
 
+static tenon_str matched_part(tenon_str secret)
+{
+    return (tenon_str){secret.ptr, secret.len < MATCHED_PREFIX ? secret.len : MATCHED_PREFIX};
+}
+
 static void add_without(tenon_buf *out, tenon_str text, tenon_str secret)
 {
-    tenon_str start = {secret.ptr, secret.len < MATCHED_PREFIX ? secret.len : MATCHED_PREFIX};
+    tenon_str start = matched_part(secret);
     for (const char *found; (found = tenon_str_find(text, start));) {
         size_t before = (size_t)(found - text.ptr);
         size_t len = start.len;
@@ -59,7 +64,7 @@ tenon_str tenon_redact(tenon_arena *arena, tenon_str text, const char *const *se
     bool copied = false;
     for (; *secrets; secrets++) {
         tenon_str secret = tenon_str_of(*secrets);
-        if (secret.len < SHORTEST_SECRET)
+        if (secret.len < SHORTEST_SECRET || !tenon_str_find(text, matched_part(secret)))
             continue;
         tenon_buf clean = TENON_BUF_INIT;
         add_without(&clean, text, secret);

@@ -6,6 +6,13 @@
 #include "json/pointer.h"
 #include "json/writer.h"
 
+/* For estimating the length of a body. */
+enum {
+    BYTES_BESIDE_TURNS = 2048, /* a small schema, and the parameters */
+    BYTES_AROUND_TURN = 64,
+    TEXT_BYTES_PER_ESCAPE = 16,
+};
+
 tenon_json tenon_encoder_param(const tenon_encoder *encoder, const char *name)
 {
     return tenon_json_or_null(tenon_json_get(&encoder->params, name));
@@ -21,16 +28,22 @@ void tenon_encoder_add(tenon_encoder *encoder, tenon_json message)
     tenon_json_append(encoder->arena, &encoder->messages, message);
 }
 
+tenon_json tenon_encoder_string(tenon_str text)
+{
+    return (tenon_json){
+        .type = TENON_JSON_STRING, .len = (uint32_t)text.len, .text = text.ptr ? text.ptr : ""};
+}
+
 void tenon_encoder_add_text(tenon_encoder *encoder, const char *role, tenon_str text)
 {
     tenon_encoder_add(encoder, TENON_OBJECT(encoder->arena, {"role", tenon_json_literal(role)},
-                                            {"content", tenon_json_string(encoder->arena, text)}));
+                                            {"content", tenon_encoder_string(text)}));
 }
 
 tenon_json tenon_encoder_text_part(const tenon_encoder *encoder, const char *type, tenon_str text)
 {
     return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal(type)},
-                        {"text", tenon_json_string(encoder->arena, text)});
+                        {"text", tenon_encoder_string(text)});
 }
 
 void tenon_encoder_add_parts(tenon_encoder *encoder, const tenon_turn *turn,
@@ -286,6 +299,30 @@ static const char *copy_of(tenon_arena *arena, const char *text)
     return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
 }
 
+/* The room that most bodies fit in, so that a long prompt is not moved as its buffer grows. */
+static size_t expected_bytes(const tenon_conversation *conversation)
+{
+    size_t text = conversation->system.len;
+    size_t rest = BYTES_BESIDE_TURNS;
+    for (size_t i = 0; i < conversation->turn_count; i++) {
+        const tenon_turn *turn = &conversation->turns[i];
+        text += turn->text.len;
+        rest += BYTES_AROUND_TURN;
+        for (size_t j = 0; j < turn->attachment_count; j++)
+            rest += BYTES_AROUND_TURN + turn->attachments[j].bytes.len / 3 * 4;
+    }
+    return text + text / TEXT_BYTES_PER_ESCAPE + rest;
+}
+
+static tenon_str write_body(tenon_arena *arena, const tenon_json *body,
+                            const tenon_conversation *conversation)
+{
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_buf_reserve(&text, expected_bytes(conversation));
+    tenon_json_write(&text, body);
+    return tenon_buf_finish(&text, arena);
+}
+
 /* The body's tree is several times the size of its text, and a request may stay open for minutes.
  * So the tree is built in a scratch arena that is freed here. */
 tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, tenon_arena *arena,
@@ -300,7 +337,7 @@ tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, t
     tenon_status status = build(&built, &body, &noted, &scratch, adapter, conversation, err);
     if (status == TENON_OK) {
         out->path = copy_of(arena, built.path);
-        out->body = tenon_json_dump(arena, &body);
+        out->body = write_body(arena, &body, conversation);
         out->params = tenon_json_copy(arena, &built.params);
         for (size_t i = 0; i < built.headers.count; i++) {
             const tenon_header *given = &built.headers.items[i];

@@ -42,7 +42,10 @@ void tenon_encoder_put(tenon_encoder *encoder, const char *key, tenon_json value
 
 void tenon_encoder_add(tenon_encoder *encoder, tenon_json message);
 
-/** Add {"role": role, "content": text}. */
+/** A string that borrows `text`. It may lack a final NUL, so it is only for writing the body. */
+tenon_json tenon_encoder_string(tenon_str text);
+
+/** Add {"role": role, "content": text}, which borrows `text`. */
 void tenon_encoder_add_text(tenon_encoder *encoder, const char *role, tenon_str text);
 
 typedef tenon_json tenon_attachment_fn(const tenon_encoder *encoder,

@@ -12,7 +12,7 @@ static tenon_json content_of(tenon_arena *arena, const char *role, tenon_json pa
 
 static tenon_json text_part(tenon_arena *arena, tenon_str text)
 {
-    return TENON_OBJECT(arena, {"text", tenon_json_string(arena, text)});
+    return TENON_OBJECT(arena, {"text", tenon_encoder_string(text)});
 }
 
 static void add_user(tenon_encoder *encoder, const tenon_turn *turn)

@@ -16,7 +16,7 @@ static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
     for (size_t i = 0; i < turn->attachment_count; i++)
         tenon_json_append(arena, &images, tenon_encoder_base64(encoder, &turn->attachments[i]));
     tenon_encoder_add(encoder, TENON_OBJECT(arena, {"role", tenon_json_literal("user")},
-                                            {"content", tenon_json_string(arena, turn->text)},
+                                            {"content", tenon_encoder_string(turn->text)},
                                             {"images", images}));
 }
 
@@ -31,7 +31,7 @@ static tenon_json assistant_message(tenon_arena *arena, tenon_str text,
         tenon_json_append(arena, &items, TENON_OBJECT(arena, {"function", function}));
     }
     return TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")},
-                        {"content", tenon_json_string(arena, text)}, {"tool_calls", items});
+                        {"content", tenon_encoder_string(text)}, {"tool_calls", items});
 }
 
 static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
