@@ -28,7 +28,7 @@ static void report_file(checker *state, const char *what, bool loaded)
                       NULL);
     else
         state->report(state->data, state->context.failure,
-                      "correct it, as docs/guides/review.md describes");
+                      "correct it, as docs/reference/review.md describes");
 }
 
 void review_check(review_check_callback report, void *data)

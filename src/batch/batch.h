@@ -1,5 +1,6 @@
 /* A batch: one contract over the rows of an input, with a line of output for each, resumable after
- * any stop. It prints nothing and handles no signal. docs/guides/batch.md describes its behaviour.
+ * any stop. It prints nothing and handles no signal. docs/reference/batch.md describes its
+ * behaviour.
  *
  * A front opens it, gives tenon_batch_work() to a scheduler, and then finishes and closes it. */
 #ifndef TENON_BATCH_BATCH_H

@@ -1,5 +1,5 @@
 /* A line of the output: the result, its row's `id`, and under `batch` all that resuming needs.
- * This is a stored format; docs/guides/batch.md describes it. */
+ * This is a stored format; docs/reference/batch.md describes it. */
 #ifndef TENON_BATCH_LINE_H
 #define TENON_BATCH_LINE_H
 
