@@ -25,8 +25,12 @@ build    libhttp-parser-dev    llhttp      http_parser
 checks   libhttp-parser-dev    -           header http_parser.h
 python   python3-venv          python      python_with_venv
 quick    git                   git         program git
+quick    curl                  curl        program curl
+quick    jq                    jq          program jq
 quick    libcmocka-dev         cmocka      library cmocka
 checks   git                   git         program git
+checks   curl                  curl        program curl
+checks   jq                    jq          program jq
 checks   libpq-dev             libpq       library libpq
 checks   libcmocka-dev         cmocka      library cmocka
 checks   clang                 llvm        program clang
