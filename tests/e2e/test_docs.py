@@ -8,11 +8,14 @@ import subprocess
 import pytest
 import yaml
 
+from check_layout import LAYOUT
 from support import ROOT, Answer, Raw, dumps
 from support.cli import KEY_VARIABLES, URL_VARIABLES
 from support.gateway import Gateway, add_key, eventually
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# test_tutorial.py follows the tutorial, whose steps depend on each other.
+STANDALONE = [page for page in PAGES if page.name != "tutorial.md"]
 MADE_UP_ID = r"\b[0-9a-f]{12,16}\b"
 TICKET = {"summary": "So.", "priority": "high", "requires_human_review": True}
 CATEGORIES = {"503": "technical", "leaked and": "security", "email address": "account"}
@@ -34,6 +37,10 @@ ANSWERS = {
 NEGATIVE = ("tenon lint ticket.yaml", "tenon validate", "tenon diff")
 
 
+def page_name(page):
+    return str(page.relative_to(ROOT))
+
+
 def blocks(page, *languages):
     found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
     return [text for language, text in found if language in languages]
@@ -53,7 +60,7 @@ def model(request):
     body, text = request.body, request.content.decode()
     if not body.get("messages"):
         return Raw({"error": {"message": "messages is empty"}}, 400)
-    if body.get("max_tokens") == 1:
+    if 1 in (body.get("max_tokens"), body.get("max_completion_tokens")):
         return Answer("{", finish="length", output_tokens=1)
     if "Baffle" in text:
         return "I am baffled."
@@ -67,7 +74,9 @@ def model(request):
 def project(tenon, provider):
     """A git checkout with the files that the examples name, and every model on loopback."""
     provider.reply(model)
-    provider.routes["/v1/models"] = Raw({"data": [{"id": "claude-haiku-5-5"}]})
+    provider.routes["/v1/models"] = Raw(
+        {"data": [{"id": "claude-haiku-5-5"}, {"id": "gpt-6-luna"}]}
+    )
     provider.routes["/api/tags"] = Raw({"models": [{"name": "qwen2.5:1.5b"}]})
     for name in KEY_VARIABLES + URL_VARIABLES:
         if not name.lower().endswith("proxy"):
@@ -124,7 +133,7 @@ def start_and_stop(tenon, line):
     assert tenon.wait(server).returncode == 0, log.read_text()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [page for page in STANDALONE if commands(page)], ids=page_name)
 def test_the_commands_run(project, page):
     for line in commands(page):
         if line.startswith("tenon serve"):
@@ -141,6 +150,12 @@ def test_the_readmes_python_runs(project, py):
     assert py.script("".join(blocks(ROOT / "README.md", "python"))) == "Paris\n"
 
 
+def test_the_python_guide_prints_what_its_comments_say(project, py):
+    program = "".join(blocks(ROOT / "docs/guides/python.md", "python"))
+    shown = re.findall(r"print\(.*  # (.*)", program)
+    assert shown and py.script(program).splitlines() == shown
+
+
 def test_the_gateways_python_runs(project, py):
     gateway = Gateway(project)
     (program,) = blocks(ROOT / "docs/gateway.md", "python")
@@ -149,7 +164,7 @@ def test_the_gateways_python_runs(project, py):
 
 def test_each_contract_and_configuration_loads(tenon, ca_file):
     loaded = 0
-    for text in (text for page in PAGES for text in blocks(page, "yaml")):
+    for text in (text for page in STANDALONE for text in blocks(page, "yaml")):
         part = yaml.load(text, yaml.BaseLoader)
         if not isinstance(part, dict) or "check" in part:
             continue  # a CI step, a comment or a single rule
@@ -158,7 +173,8 @@ def test_each_contract_and_configuration_loads(tenon, ca_file):
             continue
         if "providers" in part:
             tenon.write("company-ca.pem", ca_file.read_bytes())
-            offline = ["compile", ROOT / "examples/triage.yaml", "--model", "acme/rocket-2"]
+            name = f"{[*part['providers']][-1]}/rocket-2"
+            offline = ["compile", ROOT / "examples/triage.yaml", "--model", name]
             tenon(*offline, "--config", tenon.write("tenon.yaml", text), expect=0)
             continue
         schema = "" if "schema" in part else "schema: {type: object}\n"
@@ -174,9 +190,24 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "SECURITY.md"], ids=page_name
+)
 def test_the_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / path for path in re.findall(r"\]\(([^)#]+)", index.read_text())}
+    assert set(index.parent.rglob("*.md")) - listed == {index}
+
+
+def test_the_architecture_maps_every_folder_and_names_only_files_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text()
+    assert re.findall(r"^\| `([\w/]+)/` \|", page, re.MULTILINE)[: len(LAYOUT) - 1] == LAYOUT[:-1]
+    for path in re.findall(r"`([a-z]+/[a-z_/]+\.\w+)`", page):
+        assert (ROOT / path).exists() or (ROOT / "src" / path).exists(), path
