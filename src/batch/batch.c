@@ -29,11 +29,15 @@ static tenon_status count_failed_lines(tenon_batch *batch, bool to_run, tenon_er
     return status;
 }
 
+/* A bad row may have been corrected and yet be as it was at the start, as when a changed attachment
+ * is put back. Trying it again costs nothing if it is still bad. */
 static tenon_status choose_rows(tenon_batch *batch, tenon_error *err)
 {
+    const tenon_batch_options *options = batch->rows.options;
     for (size_t i = 0; i < batch->rows.count; i++) {
         tenon_batch_entry *entry = tenon_batch_rows_at(&batch->rows, i);
-        entry->to_run = entry->result.len == 0 || (batch->rows.options->retry_failed && !entry->ok);
+        entry->to_run = entry->result.len == 0 || (options->retry_failed && !entry->ok) ||
+                        (options->accept_changes && entry->bad);
         batch->left_to_run += entry->to_run;
     }
     return count_failed_lines(batch, false, err);

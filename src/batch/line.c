@@ -65,6 +65,7 @@ void tenon_batch_line_describe(tenon_batch_entry *entry, const tenon_json *line)
     if (case_id.len > 0)
         memcpy(entry->case_id, case_id.ptr, case_id.len);
     entry->ok = tenon_batch_line_has_status(line, "ok");
+    entry->bad = tenon_batch_line_has_status(line, TENON_BATCH_BAD_ROW);
     entry->lacks_case = false;
     for (size_t i = 0; !entry->ok && i < tenon_json_count(warnings); i++)
         entry->lacks_case |= says_not_queued(&warnings->items[i]);

@@ -27,6 +27,7 @@ typedef struct tenon_batch_entry {
     char key[33];                              /* a hash of the row and of its attached files */
     char case_id[TENON_BATCH_CASE_ID_LEN + 1]; /* empty unless it is known to have had a case */
     bool ok;                                   /* its line's status */
+    bool bad;                                  /* its line says that it could not be sent */
     bool lacks_case;                           /* its line says that its case was not queued */
     bool to_run;
     uint32_t line; /* in the input; 0 for a file of a folder */

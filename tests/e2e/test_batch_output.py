@@ -273,3 +273,18 @@ def test_ten_rows_that_crash_the_server_do_not_hold_up_the_rest(batch, provider)
     batch(source, "-j1", "--retries=0", expect=1)
     batch(source, "-j1", "--retries=0", "--retry-failed", expect=1)
     assert batch.answers()[10:] == all_of(13)[10:]
+
+
+def test_a_row_runs_once_its_changed_attachment_is_put_back(batch, provider, tenon):
+    image = b"\x89PNG\r\n\x1a\n" + bytes(40)
+    scan = tenon.write("scan.png", image)
+    rows = batch.rows({"input": "first"}, {"input": "second", "attachments": ["scan.png"]})
+    released = pause_at(provider, "first")
+    process = batch.start(rows, "-j1")
+    provider.wait_for(1)
+    scan.write_bytes(image + b"more")
+    released.set()
+    assert "add --accept-changes" in tenon.wait(process).stderr
+    scan.write_bytes(image)
+    batch(rows, "--accept-changes")
+    assert batch.prompts() == ["first", "image_url+text"]
