@@ -34,9 +34,13 @@ static void add_model(cli_doctor *doctor, const char *id)
         return;
     }
     const char *retirement = tenon_model_retirement(&cli->arena, doctor->config->catalog, model);
-    if (retirement)
+    if (retirement) {
+        const char *check = doctor->check;
+        doctor->check = "catalog";
         cli_doctor_report(doctor, CLI_HEALTH_WARNING, "move to a newer model, and test it", "%s",
                           retirement);
+        doctor->check = check;
+    }
     cli_provider_check *checked = check_of(doctor, model->provider);
     const char **slot = checked ? TENON_PUSH(&cli->arena, &checked->models) : NULL;
     if (slot)

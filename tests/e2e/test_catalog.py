@@ -93,6 +93,7 @@ def test_lint_and_doctor_warn_from_90_days_before_a_retirement(tenon, provider, 
     findings = tenon("lint", contract, expect=0).stdout
     checks = tenon("doctor", "--model", "acme/m", "--json", expect=0).json()["checks"]
     warned = [(c["status"], c["message"]) for c in checks if "retire" in c["message"]]
+    assert all(c["check"] == "catalog" for c in checks if "retire" in c["message"])
     assert warned == ([("warning", said)] if said else [])
     assert f"warning[retiring_model]: {said}" in findings if said else "retir" not in findings
 
