@@ -235,6 +235,7 @@ static tenon_status add_token_counts(void *field, const tenon_settings_reader *r
         {COUNT(exclusive_maximum), .read = add_number_phrases},
         {COUNT(lower_bound), .read = add_texts},
         {COUNT(cap_was_counted), .read = add_texts},
+        {COUNT(affordable), .read = add_texts},
         {0},
     };
     return tenon_settings_read(field, reader, keys, value, setting->key);

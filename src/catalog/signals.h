@@ -46,6 +46,7 @@ typedef struct tenon_token_counts {
     tenon_json lower_bound;
     tenon_json exclusive_maximum;
     tenon_json cap_was_counted;
+    tenon_json affordable;
 } tenon_token_counts;
 
 typedef struct tenon_signals {

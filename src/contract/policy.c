@@ -14,7 +14,7 @@ const tenon_policy tenon_policy_default = {
                    1U << TENON_OUTCOME_INVALID,
     .max_calls = 6,
     .timeout_seconds = 300,
-    .max_output_tokens = 4096,
+    .max_output_tokens = TENON_DEFAULT_TOKEN_CAP,
     .cache_seconds = 0,
     .min_pass_rate = 0.95,
     .min_samples = 20,

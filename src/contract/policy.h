@@ -5,6 +5,9 @@
 #include "base/mode.h"
 #include "json/value.h"
 
+/* For a model to which the catalog gives no extra room for reasoning. */
+#define TENON_DEFAULT_TOKEN_CAP 4096
+
 typedef enum tenon_on_failure {
     TENON_ON_FAILURE_FAIL,
     TENON_ON_FAILURE_REVIEW,

@@ -305,8 +305,8 @@ static void report_cap(const reporter *to)
         report(
             to, "max_output_tokens_lowered",
             tenon_arena_printf(arena,
-                               "the default token cap does not fit in the context of %s beside "
-                               "this prompt, so it is lowered to %lld",
+                               "%s had no room for the default token cap beside this prompt, so it "
+                               "is lowered to %lld",
                                to->model, sent),
             tenon_arena_printf(arena, "set `max_output_tokens: %lld` or less in the policy", sent));
     if (!approach->adaptations.other_cap_field)

@@ -36,7 +36,7 @@ typedef struct tenon_approach {
     const tenon_target *target;
     const tenon_prepared *prepared; /* the target's, or the same in a weaker mode */
     tenon_adaptations adaptations;
-    int64_t cap_for_prompt; /* a cap that fits in the context beside this prompt, or 0 */
+    int64_t cap_for_prompt; /* a cap that the host has room for beside this prompt, or 0 */
     bool changed;           /* `adaptations` differs from what the client remembers */
     bool swapped_cap_field;
     bool mode_was_blamed;  /* the host named the schema or the mode in a rejection */

@@ -84,6 +84,8 @@ static void classify(tenon_provider_error *out, tenon_arena *arena,
         out->failure = TENON_FAILURE_REQUEST_TOO_LARGE;
     if (out->failure == TENON_FAILURE_REQUEST_TOO_LARGE)
         out->rejection = tenon_rejection_of_allowance(arena, conversation, facts->text);
+    if (out->failure == TENON_FAILURE_QUOTA)
+        out->rejection = tenon_rejection_of_credit(conversation, facts->text);
     /* The code has shown that this is a 400 in all but its status, so the rules for one apply. */
     if (facts->status == HTTP_OK && out->failure == TENON_FAILURE_BAD_REQUEST &&
         !out->rejection.kind)

@@ -1,6 +1,7 @@
 #include "wire/rejection.h"
 
 #include "base/buf.h"
+#include "contract/policy.h"
 #include "wire/params.h"
 #include "json/builder.h"
 #include "json/writer.h"
@@ -8,7 +9,7 @@
 enum {
     /* A smaller number in a message is a version, an index or the low end of a range. */
     SMALLEST_MAXIMUM = 64,
-    FEWEST_BYTES_PER_TOKEN = 3, /* in ordinary text */
+    FEWEST_CHARACTERS_PER_TOKEN = 3, /* in ordinary text */
     HTTP_BAD_REQUEST = 400,
     HTTP_UNPROCESSABLE = 422,
 };
@@ -148,14 +149,33 @@ tenon_rejection tenon_rejection_of_context(const tenon_conversation *conversatio
                              .max_tokens = limit / 2 < cap ? limit / 2 : 0};
 }
 
-static int64_t prompt_bytes(tenon_arena *arena, const tenon_conversation *conversation)
+typedef struct prompt_size {
+    int64_t bytes;
+    int64_t characters; /* a run of spaces counts as one, because it takes few tokens */
+    bool has_files;     /* their size in tokens is unknown */
+} prompt_size;
+
+static void measure(prompt_size *size, tenon_str text)
 {
-    size_t bytes = conversation->system.len;
+    size->bytes += (int64_t)text.len;
+    for (size_t i = 0; i < text.len; i++) {
+        unsigned char byte = (unsigned char)text.ptr[i];
+        bool continues_space = byte <= ' ' && i > 0 && (unsigned char)text.ptr[i - 1] <= ' ';
+        size->characters += (byte & 0xC0) != 0x80 && !continues_space;
+    }
+}
+
+static prompt_size size_of_prompt(tenon_arena *arena, const tenon_conversation *conversation)
+{
+    prompt_size size = {0};
+    measure(&size, conversation->system);
     if (conversation->mode & (TENON_MODE_SCHEMA | TENON_MODE_TOOL))
-        bytes += tenon_json_dump(arena, conversation->schema).len;
-    for (size_t i = 0; i < conversation->turn_count; i++)
-        bytes += conversation->turns[i].text.len;
-    return (int64_t)bytes;
+        measure(&size, tenon_json_dump(arena, conversation->schema));
+    for (size_t i = 0; i < conversation->turn_count; i++) {
+        measure(&size, conversation->turns[i].text);
+        size.has_files |= conversation->turns[i].attachment_count > 0;
+    }
+    return size;
 }
 
 /* Hosts do not say whether their total includes the cap. It is taken to when the cap alone is over
@@ -168,8 +188,18 @@ tenon_rejection tenon_rejection_of_allowance(tenon_arena *arena,
     int64_t cap = tenon_wire_token_cap(conversation);
     int64_t limit = tenon_signals_number(&phrases->limit, message);
     int64_t total = tenon_signals_number(&phrases->total, message);
-    int64_t bytes = prompt_bytes(arena, conversation);
+    prompt_size size = size_of_prompt(arena, conversation);
     int64_t prompt = total - cap;
-    bool includes_cap = cap >= limit || (bytes / FEWEST_BYTES_PER_TOKEN < total && prompt <= bytes);
+    bool includes_cap = cap >= limit || (size.characters / FEWEST_CHARACTERS_PER_TOKEN < total &&
+                                         (prompt <= size.bytes || size.has_files));
     return room_for(includes_cap && prompt > 0 && total > limit ? limit - prompt : 0);
+}
+
+/* Only the extra room for reasoning is given up. With less credit than an ordinary cap needs, the
+ * host's error says more than a reply that is cut off. */
+tenon_rejection tenon_rejection_of_credit(const tenon_conversation *conversation, tenon_str message)
+{
+    int64_t tokens =
+        tenon_signals_number(&conversation->model->signals->token_counts.affordable, message);
+    return room_for(tokens >= TENON_DEFAULT_TOKEN_CAP ? tokens : 0);
 }

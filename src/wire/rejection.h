@@ -18,4 +18,8 @@ tenon_rejection tenon_rejection_of_allowance(tenon_arena *arena,
                                              const tenon_conversation *conversation,
                                              tenon_str message);
 
+/** For an account whose credit does not cover the token cap. */
+tenon_rejection tenon_rejection_of_credit(const tenon_conversation *conversation,
+                                          tenon_str message);
+
 #endif

@@ -34,7 +34,7 @@ typedef struct tenon_tool_call {
 typedef enum tenon_rejection_kind {
     TENON_REJECTED_NOTHING,         /* no error, or one that asking differently cannot cure */
     TENON_REJECTED_TOKEN_CAP,       /* the cap is above what the model can ever write */
-    TENON_REJECTED_CAP_FOR_PROMPT,  /* the cap does not fit in the context beside this prompt */
+    TENON_REJECTED_CAP_FOR_PROMPT,  /* the cap and this prompt together are too much */
     TENON_REJECTED_TOKEN_CAP_FIELD, /* the name under which the cap was sent */
     TENON_REJECTED_SYSTEM_ROLE,
     TENON_REJECTED_SCHEMA, /* the schema, or the mode that carries it */

@@ -245,7 +245,7 @@ static void a_rejection_names_the_part_and_the_room(void **state)
 static int64_t room_beside_a_prompt_of(size_t bytes, const char *text)
 {
     script *s = script_of(text);
-    s->conversation.system = tenon_str_of(tenon_arena_printf(&arena, "%*s", (int)bytes, "x"));
+    s->conversation.system = tenon_str_of(tenon_arena_printf(&arena, "%0*d", (int)bytes, 0));
     return script_decode_whole(&arena, s)->rejection.max_tokens;
 }
 
