@@ -1,17 +1,17 @@
-# Each provider's subset of JSON Schema. A flag that is left out is false, a choice is its first
-# option, and a size has no limit, so an empty entry is the most cautious dialect. A change here
-# that alters a request must raise TENON_COMPILER_VERSION.
+# The subset of JSON Schema that each provider accepts. When a setting is left out, a flag is false,
+# a choice takes its first option, and a size has no limit. So an empty entry is the most cautious
+# dialect. If a change here alters a request, raise TENON_COMPILER_VERSION.
 #
 # strict               The provider is asked to enforce the schema.
-# can_relax            The same schema can also be sent without asking that.
-# best_effort          The host is not known to do as it is asked, so the ledger says `local`.
+# can_relax            The same schema can also be sent without asking for enforcement.
+# best_effort          The host is not known to enforce it, so the ledger says `local`.
 # openapi              Write Gemini's typed Schema message rather than JSON Schema.
 # as_written           Lower nothing but the root.
 #
 # object_root          The root must be an object.
 # optional_properties  A property may be left out of `required`.
 # open_objects         `additionalProperties` may be a schema.
-# mixed_objects        It may be one beside `properties` too.
+# mixed_objects        It may be a schema even when the object also has `properties`.
 # empty_objects        An object may have no properties.
 # property_ordering    Send `propertyOrdering`.
 # tuples               `prefixItems` is enforced for a list of fixed length.
@@ -29,9 +29,9 @@
 # boolean_enums        `enum` may hold booleans.
 #
 # enforced             Value keywords that are sent and enforced.
-# unconfirmed          Those that are sent, and reported as checked locally.
+# unconfirmed          Keywords that are sent but not known to be enforced, so they are `local`.
 # formats              The values of `format` that may be sent.
-# grammar_patterns     Patterns are rewritten into what llama.cpp's converter survives.
+# grammar_patterns     Patterns are rewritten into forms that llama.cpp's converter can handle.
 # one_string_rule      Only the first of pattern, format and length takes effect.
 # integer_bounds_only  Bounds work only on integers, and only when they are whole.
 # flat_counts_only     No minItems or maxItems on a list that holds lists.
@@ -40,14 +40,15 @@
 #                      A larger minItems, item count, string length or {n,m} is not sent.
 # largest_lone_bound   With integer_bounds_only, a larger minimum is sent only beside a maximum; and
 #                      likewise below zero.
-# preferred_optional   Optional properties past this many become nullable while unions last.
+# preferred_optional   Optional properties past this many are sent as nullable, up to max_unions.
 #
-# Past any of these, `auto` steps down:
+# If a schema exceeds any of these, `auto` takes a weaker mode:
 # max_properties, max_depth (levels of objects), max_characters (of names and enum members),
 # max_enum_values, max_long_enum_characters (in one enum of more than long_enum members),
 # max_optional, max_unions (properties with a union, nullable ones included).
 
-# OpenAI's structure alone, in a form that is also safe for Ollama and llama-server.
+# OpenAI's structural rules with no value keywords. This form is also safe for Ollama and
+# llama-server.
 mistral: &closed
   strict: true
   can_relax: true
@@ -65,7 +66,7 @@ groq:
   <<: *closed
   inline_refs: true
 
-# An unknown host, which may be either of those servers, or ignore the schema.
+# For an unknown host. It may be Ollama or llama-server, or it may ignore the schema.
 compatible:
   <<: *closed
   best_effort: true
@@ -113,7 +114,7 @@ anthropic:
   max_optional: 24
   max_unions: 16
 
-# responseJsonSchema. Large or nested item counts are what give "too many states".
+# Gemini's responseJsonSchema. Large or nested item counts cause its "too many states" error.
 gemini: &gemini
   strict: true
   optional_properties: true
@@ -130,12 +131,12 @@ gemini: &gemini
   flat_counts_only: true
   largest_count: 100
 
-# parametersJsonSchema.
+# Gemini's parametersJsonSchema, for tools.
 gemini-tool:
   <<: *gemini
   object_root: true
 
-# responseSchema and parameters, where some fields that exist are ignored.
+# Gemini's older responseSchema and parameters, which accept some keywords and then ignore them.
 gemini-openapi:
   strict: true
   openapi: true
@@ -147,8 +148,8 @@ gemini-openapi:
   flat_counts_only: true
   largest_count: 100
 
-# A grammar checks only the shape of a format: it admits the 31st of April. A lone minimum of
-# 1000 admits 10, and one of 16 digits takes all the server's memory.
+# A grammar checks only the shape of a format, so it admits the 31st of April. Without a maximum, a
+# minimum of 1000 admits 10, and a minimum of 16 digits takes all the server's memory.
 llamacpp: &grammar
   strict: true
   optional_properties: true

@@ -1,5 +1,5 @@
-# What models can do and what they cost, over their provider's `defaults`. docs/reference/providers.md
-# describes every key. An entry of `models` is laid over one of `prices`.
+# Each model's abilities and price. These override its provider's `defaults`, and an entry of
+# `models` overrides one of `prices`. docs/reference/providers.md describes every key.
 
 models:
   # OpenAI advises 25,000 tokens of room for reasoning and the answer together.
@@ -49,7 +49,7 @@ models:
     forces_tool: true
     max_output_tokens: 128000
   anthropic/claude-haiku-5-5: {efforts: [none, low, medium, high, xhigh, max]}
-  # These think unasked. Anthropic's SDK wants a stream for a cap past about 21,000.
+  # These reason by default. Anthropic's SDK demands streaming for a token cap above about 21,000.
   anthropic/claude-opus-5* | claude-sonnet-5* | claude-haiku-5* | claude-fable-* | claude-mythos-*:
     default_output_tokens: 20000
   anthropic/claude-opus-4-6 | claude-sonnet-4-6:
@@ -102,7 +102,7 @@ models:
     takes_images: false
     params: [temperature, top_p, seed, reasoning_effort]
     efforts: [low, medium, high]
-  # Groq counts the cap against the tokens of a minute, and its free plan has 8,000.
+  # Groq counts the token cap against the tokens per minute, which are 8,000 on its free plan.
   groq/openai/gpt-oss-* | qwen/qwen3*: {default_output_tokens: 6000}
 
   openrouter/*gpt-oss*: {tool_dialect: inline-tool}

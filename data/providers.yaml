@@ -1,7 +1,7 @@
-# Where providers are and how they speak. docs/reference/providers.md describes every key.
+# Each provider's address, key and wire format. docs/reference/providers.md describes every key.
 # Checked on the date in models.yaml.
 
-# What a provider of each wire format starts from. The first is for one that names none.
+# The defaults for providers of each wire format. A provider that names no format gets the first.
 wires:
   openai-chat:
     defaults:
@@ -61,11 +61,11 @@ wires:
     default_port: 11434
     defaults:
       modes: [schema, tool, json, prompt]
-      auto_modes: [schema, json, prompt] # tool arguments pass through doubles
+      auto_modes: [schema, json, prompt] # numbers in tool arguments are rounded to doubles
       schema_dialect: ollama
       tool_dialect: ollama-tool
       schema_in_prompt: true
-      takes_images: true # the server is asked first
+      takes_images: true # tenon first asks the server whether the model has vision
       params: [temperature, top_p, seed, reasoning_effort, num_ctx]
       traps: [optional_before_required, rounded_number]
       efforts: [none] # any other is an error on a model that cannot think
@@ -79,7 +79,7 @@ wires:
       forces_tool: true
       params: [temperature, top_p, seed]
 
-# In the order in which a default model is looked for.
+# When no model is named, tenon looks for a key in this order.
 providers:
   anthropic:
     wire: anthropic
@@ -216,7 +216,7 @@ providers:
     api_key_env: OPENROUTER_API_KEY
     defaults:
       takes_pdfs: true
-      body: {provider: {require_parameters: true}} # else the schema can be dropped in silence
+      body: {provider: {require_parameters: true}} # or a host may silently drop the schema
       replay_fields: [reasoning_details]
       reports_cost: true
   azure:
@@ -259,7 +259,7 @@ providers:
     serves_unlisted_models: true # it serves its one model by any name
     key_optional: true
     defaults:
-      auto_modes: [schema, json, prompt] # a template without tools drops them in silence
+      auto_modes: [schema, json, prompt] # a chat template without tools silently drops them
       schema_dialect: llamacpp
       tool_dialect: llamacpp
       tool_choice: required # it ignores the named form

@@ -1,4 +1,4 @@
-# What hosts and models say, and what it means. docs/reference/signals.md describes every key.
+# Words that hosts and models use, and their meanings. docs/reference/signals.md describes every key.
 # The `signals` of a user's tenon.yaml are added to these lists, and are tried first.
 
 reasoning_markers:
@@ -192,7 +192,7 @@ errors:
               usage limit*reached, exceeded*usage limit, usage limit*exceeded,
               monthly quota, monthly limit, budget has been exceeded,
               key limit exceeded, free-models-per-day, "quota exceeded for metric*limit: 0"]
-  # No wait helps a request that is larger than the whole allowance of a minute.
+  # Waiting cannot help a request that is larger than all the tokens allowed per minute.
   - means: request_too_large
     status: [200, 400, 429]
     phrases: [request too large, request payload size exceeds]
@@ -280,7 +280,7 @@ errors:
               not a valid model, model identifier is invalid, has been decommissioned,
               supported api model names are]
   - {means: model_not_found, status: 404, phrases: ["*model", no endpoints found for]}
-  # No other mode would cure a fault in an attachment.
+  # These are about an attachment, so trying another mode would not help.
   - means: bad_request
     status: 400
     codes: ["*image*", FAILED_PRECONDITION]
@@ -288,7 +288,7 @@ errors:
               unsupported image, image exceeds, document has no pages, pdf specified was not valid,
               anthropic-workspace-id]
 
-  # An error inside a 200 has no status, so its code stands for one.
+  # An error inside a 200 response has no HTTP status of its own, so its code is used instead.
   - means: rate_limited
     status: 200
     codes: [rate_limit_error, rate_limit_exceeded, slow_down, too_many_requests, RESOURCE_EXHAUSTED]
@@ -302,7 +302,7 @@ errors:
   - {means: request_too_large, status: 200, codes: [request_too_large, payload_too_large]}
   - {means: bad_request, status: 200, codes: ["invalid*", "*image*"]}
 
-# How an error about size gives its figures. The first phrase that fits decides.
+# Phrases that mark the token counts in an error about size. The first one that fits decides.
 token_counts:
   limit: ["context length is #", "context length of #", "context length of only #",
           "context length is only #", "context length (#", "context length: #",

@@ -259,18 +259,21 @@ static int run(cli_session *cli)
     const char *max_cost = NULL;
     bool json = false;
     const cli_option options[] = {
-        {"output", 'o', "FILE", "the results, as JSON Lines", .value = &given->output_path},
-        {"concurrency", 'j', "N", "rows in flight at once (default 8)", .value = &concurrency},
-        {"max-cost", 0, "USD", "stop once this run has spent that much", .value = &max_cost},
-        {"retry-failed", 0, NULL, "run again the rows that are not ok",
+        {"output", 'o', "FILE", "write the results to FILE, as JSON Lines",
+         .value = &given->output_path},
+        {"concurrency", 'j', "N", "run at most N rows at once (default 8)", .value = &concurrency},
+        {"max-cost", 0, "USD", "stop once this run has spent this much", .value = &max_cost},
+        {"retry-failed", 0, NULL, "run the rows that are not ok again",
          .flag = &given->retry_failed},
-        {"accept-changes", 0, NULL, "resume onto an edited input, keeping unchanged rows' results",
+        {"accept-changes", 0, NULL,
+         "resume after INPUT was edited, and keep the results of unchanged rows",
          .flag = &given->accept_changes},
-        {"input-column", 0, "NAME", "the CSV column of text (default: input)",
+        {"input-column", 0, "NAME", "read the text from this CSV column (default: input)",
          .value = &given->input_column},
-        {"id-column", 0, "NAME", "the CSV column of ids (default: id, else the row number)",
+        {"id-column", 0, "NAME",
+         "read the ids from this CSV column (default: id, or else the row number)",
          .value = &given->id_column},
-        {"delimiter", 0, "CHAR", "the CSV delimiter (default: found from the header)",
+        {"delimiter", 0, "CHAR", "split CSV fields at CHAR (default: detected from the header)",
          .value = &given->delimiter},
         {"json", 0, NULL, "print the summary as JSON on stdout", .flag = &json},
         {0},
@@ -292,11 +295,13 @@ const cli_command cli_batch_command = {
     .name = "batch",
     .summary = "Run a contract over many inputs, and resume if stopped",
     .usage = "CONTRACT INPUT -o OUT [OPTIONS]",
-    .details = "INPUT is CSV, a folder of texts, PDFs and images, or JSON Lines with rows of\n"
-               "{\"id\"?, \"input\", \"context\"?, \"vars\"?, \"attachments\"?}. OUT gets one "
-               "result for each row.\n"
-               "The same command resumes a batch that was stopped.\n"
-               "Exit codes: 0 every row is ok, 1 some are not, 2 bad usage, 130 interrupted.\n",
+    .details =
+        "INPUT is a CSV file, a JSON Lines file, or a folder of texts, PDFs and images.\n"
+        "A JSON row has \"input\", and may have \"id\", \"context\", \"vars\" and "
+        "\"attachments\".\n"
+        "OUT gets one result for each row. To resume a batch, run the same command again.\n"
+        "The exit code is 0 if every row is ok, 1 if some are not, 2 for bad usage, and 130\n"
+        "if the batch was interrupted.\n",
     .example =
         "tenon batch examples/triage.yaml examples/tickets.csv -o triaged.jsonl --max-cost 5\n",
     .run = run,

@@ -171,7 +171,8 @@ const cli_command cli_completion_command = {
     .name = "completion",
     .summary = "Print a shell's completion script",
     .usage = "bash|zsh|fish",
-    .details = "The .deb and `cmake --install` put these in place already.\n",
+    .details =
+        "You need this only if you did not install tenon with the .deb or `cmake --install`.\n",
     .example = "eval \"$(tenon completion bash)\"\n"
                "tenon completion zsh > \"${fpath[1]}/_tenon\"\n"
                "tenon completion fish > ~/.config/fish/completions/tenon.fish\n",

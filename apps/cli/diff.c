@@ -160,9 +160,9 @@ const cli_command cli_diff_command = {
     .usage = "OLD NEW",
     .details =
         "A change is breaking when NEW admits an output that OLD refused, or a field is gone.\n"
-        "What cannot be shown to be safe counts as breaking. The exit code is then 1,\n"
-        "unless NEW states another version.\n"
-        "It also says when the edit needs a new `tenon test` before the gate lets it through.\n",
+        "A change that cannot be proved safe counts as breaking too. The exit code is then 1,\n"
+        "unless NEW has a different `version`.\n"
+        "Diff also says if models must pass `tenon test` again before they can serve NEW.\n",
     .example = "git show main:triage.yaml | tenon diff - triage.yaml\n",
     .run = run,
 };

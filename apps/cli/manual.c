@@ -126,7 +126,8 @@ const cli_command cli_manual_command = {
     .name = "manual",
     .summary = "Write the man pages into a folder",
     .usage = "FOLDER",
-    .details = "The .deb and `cmake --install` put these in place already.\n",
+    .details =
+        "You need this only if you did not install tenon with the .deb or `cmake --install`.\n",
     .example = "mkdir -p ~/.local/share/man/man1\n"
                "tenon manual ~/.local/share/man/man1\n",
     .run = run,

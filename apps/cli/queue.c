@@ -336,13 +336,14 @@ static int run(cli_session *cli)
     };
     queue_command command = {.cases = tenon_json_array()};
     const cli_option options[] = {
-        {"state", 0, "STATE", "list open (default), resolved, rejected or all cases",
+        {"state", 0, "STATE", "list the open (the default), resolved, rejected or all cases",
          .value = &command.state},
-        {"text", 't', "ANSWER", "the answer, instead of FILE", .value = &command.text},
+        {"text", 't', "ANSWER", "resolve the case with this answer, instead of a file",
+         .value = &command.text},
         {"note", 0, "TEXT", "keep a note with the decision", .value = &command.note},
-        {"field", 0, "NAME", "the exported test checks this field; repeatable",
+        {"field", 0, "NAME", "make exported test cases check this field; repeat it for several",
          .list = &command.export.fields},
-        {"attachments", 0, "DIR", "save the attachments here",
+        {"attachments", 0, "DIR", "save the cases' attachments in this folder",
          .value = &command.export.attachments},
         {0},
     };
@@ -351,17 +352,20 @@ static int run(cli_session *cli)
 
 const cli_command cli_queue_command = {
     .name = "queue",
-    .summary = "Review the cases that no model could answer",
+    .summary = "List and decide the cases that no model could answer",
     .usage = "[ACTION] [OPTIONS]",
-    .details = "A contract's `on_failure: review` sends cases here.\n\n"
-               "  list               the open cases, oldest first (the default)\n"
-               "  show ID            the input, the replies, their errors and the schema\n"
-               "  resolve ID [FILE]  give the answer as JSON or YAML; exits with 1 unless it\n"
-               "                     passes the contract\n"
-               "  reject ID          close the case with no answer\n"
-               "  export [ID...]     print resolved cases as contract tests, one a line\n"
-               "  prune              remove decided cases that were queued --before a time\n\n"
-               "The first digits of an ID are enough, if only one case starts with them.\n",
+    .details =
+        "With `on_failure: review`, a request that gets no valid answer waits here as a case.\n"
+        "\n"
+        "  list               show the open cases, oldest first (the default)\n"
+        "  show ID            show a case's input, replies, errors and schema\n"
+        "  resolve ID [FILE]  give the answer as JSON or YAML; the exit code is 1 if it is "
+        "invalid\n"
+        "  reject ID          close the case with no answer\n"
+        "  export [ID...]     print resolved cases as test cases, one a line\n"
+        "  prune              remove the decided cases that were queued before --before\n"
+        "\n"
+        "The first digits of an ID are enough, if only one case starts with them.\n",
     .example = "tenon queue show 5d1c\n"
                "tenon queue resolve 5d1c answer.json\n"
                "tenon queue export --workflow support_triage >> triage.tests.jsonl\n",

@@ -90,8 +90,8 @@ static bool prefers_the_tool(const tenon_model *model)
            (model->auto_modes & TENON_MODE_TOOL);
 }
 
-/* Set what the user has left open, to suit the models that will be asked. */
-static void suit_models(tenon_request *request, const review_flags *flags)
+/* If the mode is auto and every model prefers a tool, use tool mode. */
+static void choose_mode(tenon_request *request, const review_flags *flags)
 {
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_request trial = *request;
@@ -116,7 +116,7 @@ static tenon_status new_request(tenon_request **out, const tenon_contract *contr
     tenon_status status = cli_new_request(out, flags->cli, &flags->model, contract);
     if (status != TENON_OK)
         return tenon_fail(err, status, "%s", flags->cli->err.message);
-    suit_models(*out, flags);
+    choose_mode(*out, flags);
     return TENON_OK;
 }
 
@@ -140,7 +140,7 @@ static tenon_status name_models(review_flags *flags, const tenon_config *config)
     return tenon_arena_check(&cli->arena, &cli->err);
 }
 
-static tenon_status settle(review_flags *flags)
+static tenon_status apply_flags(review_flags *flags)
 {
     review_options *review = &flags->review;
     const char **cache = &flags->model.cache;
@@ -169,11 +169,11 @@ static tenon_status settle(review_flags *flags)
     return status;
 }
 
-static int hand_over(review_flags *flags)
+static int run_review(review_flags *flags)
 {
     cli_session *cli = flags->cli;
     tenon_client *client = NULL;
-    tenon_status status = settle(flags);
+    tenon_status status = apply_flags(flags);
     if (status == TENON_OK)
         status = tenon_client_new(&client, cli->config_path, &cli->err);
     if (status == TENON_OK) {
@@ -194,31 +194,43 @@ static int run(cli_session *cli)
         {"staged", 's', NULL, "review the staged changes (the default)", .flag = &flags.staged},
         {"unstaged", 'u', NULL, "review the changes that are not staged",
          .flag = &review->unstaged},
-        {"base", 0, "REF", "review a branch against REF, by REF's rules", .value = &review->base},
-        {"patch", 0, "FILE", "review a patch; - is standard input", .value = &review->patch},
-        {"file", 'f', "GLOB", "only these files; repeatable", .list = &flags.only},
-        {"dir", 'd', "GLOB", "only these folders; repeatable", .list = &flags.only},
-        {"fail-on", 0, "SEVERITY", "exit 1 on critical, high, medium, low or any",
+        {"base", 0, "REF", "review this branch against REF, with the review rules that REF has",
+         .value = &review->base},
+        {"patch", 0, "FILE", "review a patch; use - for standard input", .value = &review->patch},
+        {"file", 'f', "GLOB", "review only these files; repeat it for several",
+         .list = &flags.only},
+        {"dir", 'd', "GLOB", "review only these folders; repeat it for several",
+         .list = &flags.only},
+        {"fail-on", 0, "SEVERITY",
+         "exit with 1 for a finding this severe or worse: critical, high, medium, low or any",
          .value = &review->fail_on},
-        {"fail-closed", 0, NULL, "exit 1 when the reply is only plain text",
+        {"fail-closed", 0, NULL, "exit with 1 if the model gave only plain text",
          .flag = &review->fail_closed},
-        {"json", 0, NULL, "print the schema v1 envelope", .flag = &flags.json},
-        {"markdown", 0, NULL, "print Markdown, through OUTPUT.md", .flag = &flags.markdown},
-        {"format", 0, "FORMAT", "cards, markdown, json, sarif or github", .value = &review->format},
-        {"template", 0, "FILE", "use this in place of OUTPUT.md", .value = &review->template_path},
-        {"output", 'o', "FILE", "write the report there", .value = &review->output},
-        {"color", 0, "WHEN", "auto, always or never", .value = &review->color},
+        {"json", 0, NULL, "print JSON, in CommitBrief's schema v1", .flag = &flags.json},
+        {"markdown", 0, NULL, "print Markdown, using the template OUTPUT.md",
+         .flag = &flags.markdown},
+        {"format", 0, "FORMAT", "print cards, markdown, json, sarif or github",
+         .value = &review->format},
+        {"template", 0, "FILE", "use this template in place of OUTPUT.md",
+         .value = &review->template_path},
+        {"output", 'o', "FILE", "write the report to FILE", .value = &review->output},
+        {"color", 0, "WHEN", "use colour: auto, always or never", .value = &review->color},
         {"copy", 0, NULL, "also copy the findings to the clipboard", .flag = &review->copy},
-        {"lang", 0, "CODE", "the findings' language (default: en)", .value = &review->language},
-        {"verbose", 'v', NULL, "add the tokens, cost and time", .flag = &review->verbose},
+        {"lang", 0, "CODE", "write the findings in this language (default: en)",
+         .value = &review->language},
+        {"verbose", 'v', NULL, "also show the tokens, cost and time", .flag = &review->verbose},
         {"quiet", 'q', NULL, "show no progress or notes", .flag = &review->quiet},
         {"allow-secrets", 0, NULL, "skip the scan for secrets", .flag = &review->allow_secrets},
-        {"yes", 'y', NULL, "send changes to .commitbrief/ without asking", .flag = &review->yes},
+        {"yes", 'y', NULL,
+         "do not ask before sending changes under .commitbrief/, which may hold keys",
+         .flag = &review->yes},
         {"no-cache", 0, NULL, "neither read nor write the cache", .flag = &flags.no_cache},
-        {"part-bytes", 0, "N", "the most diff in one request (default: 48000)",
+        {"part-bytes", 0, "N", "send at most N bytes of the diff in one request (default 48000)",
          .value = &flags.part_bytes},
-        {"concurrency", 0, "N", "requests at once (default: 4)", .value = &flags.concurrency},
-        {"provider", 0, "NAME", "the provider, if --model lacks one", .value = &flags.provider},
+        {"concurrency", 0, "N", "make at most N requests at once (default 4)",
+         .value = &flags.concurrency},
+        {"provider", 0, "NAME", "use this provider; --model is then a model's name alone",
+         .value = &flags.provider},
         {0},
     };
     const cli_option *more = cli_model_option_table(cli, &flags.model);
@@ -234,7 +246,7 @@ static int run(cli_session *cli)
         return cli_usage_error(cli, "diff needs arguments for git, as in `diff HEAD~1`");
     if (flags.staged + review->unstaged + has_diff + !!review->base + !!review->patch > 1)
         return cli_usage_error(cli, "choose one of --staged, --unstaged, --base, --patch and diff");
-    return hand_over(&flags);
+    return run_review(&flags);
 }
 
 const cli_command cli_review_command = {
@@ -242,9 +254,9 @@ const cli_command cli_review_command = {
     .summary = "Review a change to the code",
     .usage = "[OPTIONS] [diff GIT-ARGUMENTS...]",
     .details =
-        "The project's rules come from TENON.md, and .tenonignore leaves files out.\n"
-        "Exit codes: 0 pass, 1 --fail-on or --fail-closed, 2 bad usage or input, 3 refusal,\n"
-        "4 truncated, 5 provider_error.\n",
+        "TENON.md says what to look for in this project, and .tenonignore lists files to skip.\n"
+        "The exit code is 0 for a pass, 1 if --fail-on or --fail-closed applies, 2 for bad usage\n"
+        "or input, 3 for a refusal, 4 for a truncated reply and 5 for a provider error.\n",
     .example = "tenon review --model anthropic/claude-haiku-5-5 --fail-on high\n"
                "tenon review diff HEAD~3 --json -- src\n"
                "tenon review --base origin/main --format github --fail-on high --fail-closed\n",

@@ -100,22 +100,32 @@ static int run(cli_session *cli)
 {
     serve_flags flags = {.cli = cli};
     const cli_option options[] = {
-        {"contracts", 0, "DIR", "a folder of contracts, or one file; repeatable",
+        {"contracts", 0, "DIR",
+         "serve this folder of contracts, or one file; repeat it for several",
          .list = &flags.paths},
-        {"listen", 0, "HOST:PORT", "default: 127.0.0.1:8080", .value = &flags.listen},
-        {"default", 0, "NAME@VERSION", "the version that a bare name means; repeatable",
+        {"listen", 0, "HOST:PORT", "listen on this address (default 127.0.0.1:8080)",
+         .value = &flags.listen},
+        {"default", 0, "NAME@VERSION",
+         "use this version when a client names no version; repeat it for several",
          .list = &flags.defaults},
-        {"workers", 0, "N", "event loops (default: one for each core)", .value = &flags.workers},
-        {"max-connections", 0, "N", "clients at once (default: 8192)", .value = &flags.connections},
-        {"max-memory", 0, "SIZE", "for the whole process, such as 512M (default: 1G)",
+        {"workers", 0, "N", "run N event loops (default: one for each core)",
+         .value = &flags.workers},
+        {"max-connections", 0, "N", "keep at most N client connections open (default 8192)",
+         .value = &flags.connections},
+        {"max-memory", 0, "SIZE",
+         "limit the memory of the whole process, such as 512M (default 1G)",
          .value = &flags.memory},
-        {"client-timeout", 0, "SECONDS", "for a slow or idle client (default: 60)",
+        {"client-timeout", 0, "SECONDS",
+         "disconnect a slow or idle client after this long (default 60)",
          .value = &flags.client_timeout},
-        {"drain-seconds", 0, "SECONDS", "for open requests after SIGTERM (default: 25)",
+        {"drain-seconds", 0, "SECONDS",
+         "after SIGTERM, give open requests this long to finish (default 25)",
          .value = &flags.drain},
-        {"drain-delay", 0, "SECONDS", "to keep listening after SIGTERM (default: 0)",
+        {"drain-delay", 0, "SECONDS",
+         "after SIGTERM, keep accepting requests for this long (default 0)",
          .value = &flags.drain_delay},
-        {"access-log", 0, "FILE", "a JSON line for each response; - is stdout",
+        {"access-log", 0, "FILE",
+         "write a line of JSON for each response; use - for standard output",
          .value = &flags.access_log},
         {0},
     };
@@ -150,11 +160,14 @@ const cli_command cli_serve_command = {
     .name = "serve",
     .summary = "Run a gateway that gives OpenAI's clients valid answers from any model",
     .usage = "[--contracts DIR] [OPTIONS]",
-    .details = "A client's `model` is PROVIDER/MODEL, or the name of a contract. A contract is\n"
-               "served only by models that `tenon test` has qualified, unless it or\n"
-               "--no-qualified-only says otherwise. --model replaces every contract's models.\n"
-               "SIGHUP reloads the contracts and the configuration, all or nothing.\n"
-               "There is no TLS: put a proxy in front.\n",
+    .details =
+        "A client's `model` is PROVIDER/MODEL, or the name of a contract. A contract is served\n"
+        "only by models that `tenon test` has qualified. To allow other models, pass\n"
+        "--no-qualified-only, or set `qualified_only: false` in the contract's policy.\n"
+        "--model replaces every contract's models.\n"
+        "SIGHUP reloads the contracts and the configuration. If either has an error, nothing "
+        "changes.\n"
+        "The gateway has no TLS, so put a proxy in front of it.\n",
     .example = "tenon serve --contracts examples\n"
                "export OPENAI_BASE_URL=http://127.0.0.1:8080/v1  # where the client runs\n",
     .run = run,

@@ -1,4 +1,4 @@
-/* How tenon's functions and requests end. */
+/* The status of a function, the outcome of a request, and the errors that explain a failure. */
 #ifndef TENON_STATUS_H
 #define TENON_STATUS_H
 
@@ -22,8 +22,7 @@ typedef enum tenon_status {
     TENON_ERR_STORE,
     TENON_ERR_CANCELLED,
     TENON_ERR_UNQUALIFIED, /**< `qualified_only` is set, and no model has a fresh passing record */
-    TENON_ERR_STORE_TOO_NEW, /**< a newer release has changed the store, so this one may not write
-                              */
+    TENON_ERR_STORE_TOO_NEW, /**< a newer release changed the store; this one may not write */
 } tenon_status;
 
 /** What became of a request that reached a model: the `status` key of its result. */
@@ -39,7 +38,8 @@ typedef enum tenon_outcome {
  * may be NULL. */
 typedef struct tenon_error tenon_error;
 
-/** The caller releases it with tenon_error_free(). NULL when memory has run out. */
+/** Make an error, which the caller releases with tenon_error_free(). Gives NULL if memory has run
+ * out. */
 TENON_API tenon_error *tenon_error_new(void);
 
 /** One line that names the cause. Borrowed until `err` is next used; `err` may be NULL. */

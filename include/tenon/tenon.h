@@ -1,8 +1,10 @@
 /* tenon: one contract, any model: a valid answer or an honest status.
  *
- * Text is UTF-8. Unless a comment says otherwise, arguments are borrowed for the call only and must
- * not be NULL, the caller owns what comes back in `*out`, `*out` is NULL on failure, and the
- * *_free functions accept NULL. */
+ * Unless a function's comment says otherwise:
+ * - Text is UTF-8.
+ * - Arguments must not be NULL, and are borrowed only until the function returns.
+ * - The caller owns what comes back in `*out`. On failure, `*out` is NULL.
+ * - The *_free functions accept NULL. */
 #ifndef TENON_TENON_H
 #define TENON_TENON_H
 
@@ -32,41 +34,42 @@ TENON_API tenon_status tenon_contract_load(tenon_contract **out, const char *pat
 TENON_API tenon_status tenon_contract_parse(tenon_contract **out, const char *name,
                                             const char *text, size_t len, tenon_error *err);
 
-/** The contract and every file that it read, as text that tenon_contract_unpack() loads anywhere.
- */
+/** Write the contract and every file that it read as one text, which tenon_contract_unpack() can
+ * load on any machine. */
 TENON_API tenon_status tenon_contract_pack(char **out, const tenon_contract *contract,
                                            tenon_error *err);
 
 TENON_API tenon_status tenon_contract_unpack(tenon_contract **out, const char *packed,
                                              tenon_error *err);
 
-/** Requests and results that use the contract stay valid. */
+/** Release the contract. Requests and results that use it stay valid. */
 TENON_API void tenon_contract_free(tenon_contract *contract);
 
-/** What to ask. Build it on one thread. It can then be run any number of times, even at once, but
- * must not be changed or freed while it runs. */
+/** An input for a contract, with any overrides. Build it on one thread. It can then be run any
+ * number of times, even at once, but must not be changed or freed while it runs. */
 typedef struct tenon_request tenon_request;
 
 TENON_API tenon_status tenon_request_new(tenon_request **out, const tenon_contract *contract,
                                          tenon_error *err);
 
-/** The text for the prompt's {{input}}. */
+/** Set the text for the prompt's {{input}}. */
 TENON_API tenon_status tenon_request_set_input(tenon_request *request, const char *text, size_t len,
                                                tenon_error *err);
 
-/** Attach a PNG, JPEG, GIF or WebP image, or a PDF. The bytes show which it is. */
+/** Attach a PNG, JPEG, GIF or WebP image, or a PDF. The type is detected from the bytes. */
 TENON_API tenon_status tenon_request_attach(tenon_request *request, const char *name,
                                             const void *bytes, size_t len, tenon_error *err);
 
-/** The text for the prompt's {{vars.NAME}}. */
+/** Set the text for the prompt's {{vars.NAME}}. */
 TENON_API tenon_status tenon_request_set_var(tenon_request *request, const char *name,
                                              const char *value, tenon_error *err);
 
-/** The JSON that rules read as `context`. It is never sent to a model. */
+/** Set the JSON that rules read as `context`. It is never sent to a model. */
 TENON_API tenon_status tenon_request_set_context(tenon_request *request, const char *json,
                                                  size_t len, tenon_error *err);
 
-/** Add "provider/model" to the fallback order, which then replaces the contract's `models`. */
+/** Add "provider/model" to the request's models, in fallback order. A request that has models of
+ * its own ignores the contract's `models`. */
 TENON_API tenon_status tenon_request_add_model(tenon_request *request, const char *model,
                                                tenon_error *err);
 
@@ -82,13 +85,13 @@ TENON_API tenon_status tenon_request_set_param(tenon_request *request, const cha
 TENON_API tenon_status tenon_request_set_policy(tenon_request *request, const char *key,
                                                 const char *value, tenon_error *err);
 
-/** Whose request it is. Tenants share no cache entries, and the log and the review queue name them.
- * Up to 128 bytes of UTF-8. */
+/** Name the customer or team that the request is for, in up to 128 bytes. Tenants share no cache
+ * entries, and the name is kept in the log and the queue. */
 TENON_API tenon_status tenon_request_set_tenant(tenon_request *request, const char *tenant,
                                                 tenon_error *err);
 
-/** How to use the cache that `cache_seconds` turns on: "on" (the default), "valid" (a degraded
- * reply is a miss), "refresh" (written, but not read) or "off". */
+/** Choose how the request uses the cache, once `cache_seconds` has turned it on: "on" (the
+ * default), "valid" (ignore degraded replies), "refresh" (write but do not read) or "off". */
 TENON_API tenon_status tenon_request_set_cache(tenon_request *request, const char *use,
                                                tenon_error *err);
 
@@ -98,16 +101,18 @@ TENON_API tenon_status tenon_request_set_trace(tenon_request *request, const cha
                                                const char *tracestate, tenon_error *err);
 
 /** A rule in C. It gets an output that has passed the schema and the contract's rules, and the
- * context ("null" if there is none), both as JSON. It gives NULL to pass, or else a message, which
- * is copied before any other callback runs. Callbacks run on the client's thread: they should be
- * quick, and must not wait for that client. */
+ * context ("null" if there is none), both as JSON. It returns NULL to accept the output, or a
+ * message to reject it. The message is copied before any other callback runs. Callbacks run on the
+ * client's thread, so they should be quick, and must not wait for that client. */
 typedef const char *(*tenon_rule_callback)(const char *output, const char *context, void *data);
 
 enum {
-    TENON_RULE_ADVISORY = 1,       /**< it gets the repair, and then only appears in `warnings` */
-    TENON_RULE_NOT_REPAIRABLE = 2, /**< never shown to a model: no repair and no fallback */
-    /** What the callback gives is ignored, and the task waits for tenon_task_answer(). The rule can
-     * then take its time on another thread. Not for tenon_client_run(). */
+    /** A failure gets the repair. If it remains, the answer is still ok, with a warning. */
+    TENON_RULE_ADVISORY = 1,
+    /** The model is never shown the message, and a failure gets no repair and no fallback. */
+    TENON_RULE_NOT_REPAIRABLE = 2,
+    /** The callback's return value is ignored, and the task waits for tenon_task_answer(). This
+     * lets a slow rule run on another thread. It cannot be used with tenon_client_run(). */
     TENON_RULE_DEFERRED = 4,
 };
 
@@ -116,26 +121,27 @@ TENON_API tenon_status tenon_request_add_rule(tenon_request *request, const char
                                               unsigned flags, tenon_rule_callback callback,
                                               void *data, tenon_error *err);
 
-/** Gets one event as JSON: {"event":"value","path","value"} for each finished part, which is not
- * yet validated, or {"event":"restart"} when the parts so far are withdrawn. Later releases may add
- * kinds. It runs on the client's thread, as a rule's callback does. */
+/** Receives one event as JSON. {"event":"value","path","value"} is a finished part of the answer,
+ * not yet validated. {"event":"restart"} means that the parts so far must be discarded. Later
+ * releases may add other events. It runs on the client's thread, as a rule's callback does. */
 typedef void (*tenon_event_callback)(const char *event, void *data);
 
-/** Ask for streamed replies, and hang up on one that can no longer be valid. `callback` may be
- * NULL. */
+/** Ask for streamed replies, and abort one early if it can no longer become valid. `callback` may
+ * be NULL. */
 TENON_API void tenon_request_stream(tenon_request *request, tenon_event_callback callback,
                                     void *data);
 
-/** For bulk work: a rate limit uses up only time, not retries, and never leads to the next model.
- */
+/** For bulk work: when a provider reports a rate limit, wait and try the same model again until the
+ * deadline. Such tries do not count against `retries` or `max_calls`. */
 TENON_API void tenon_request_wait_out_rate_limits(tenon_request *request);
 
-/** Hand the result over before its log row and cache entry are committed, so that rows share a
- * commit. tenon_client_free() flushes them, and a failure is a notice. A case still waits. */
+/** Return the result before its log row and cache entry are committed, so that many rows can share
+ * a commit. tenon_client_free() commits what remains, and a failure goes to
+ * tenon_client_on_notice(). A result that is queued for a person still waits for its commit. */
 TENON_API void tenon_request_log_later(tenon_request *request);
 
-/* These three work offline, and give what the command of that name prints under --json. They run no
- * callbacks. `config_path` is as for tenon_client_new(). */
+/* The next three functions call no model and run no callbacks. Each gives what the command of that
+ * name prints with --json. `config_path` is as for tenon_client_new(). */
 
 /** Check `len` bytes against the schema and the contract's rules, with the request's context. Bytes
  * that are not JSON get a verdict too. */
@@ -146,13 +152,13 @@ TENON_API tenon_status tenon_request_validate(char **out, const tenon_request *r
 TENON_API tenon_status tenon_request_lint(char **out, const tenon_request *request,
                                           const char *config_path, tenon_error *err);
 
-/** A list: for each model, what it would be sent and who enforces each constraint. */
+/** Give a list that has, for each model, what it would be sent and who enforces each constraint. */
 TENON_API tenon_status tenon_request_compile(char **out, const tenon_request *request,
                                              const char *config_path, tenon_error *err);
 
 TENON_API void tenon_request_free(tenon_request *request);
 
-/** What became of a request. Immutable. Its strings are borrowed from it. */
+/** The result of a request. It is immutable, and its strings are valid until it is freed. */
 typedef struct tenon_result tenon_result;
 
 TENON_API tenon_outcome tenon_result_outcome(const tenon_result *result);
@@ -169,12 +175,13 @@ TENON_API void tenon_result_free(tenon_result *result);
  * connections and compiled schemas, so make one and reuse it. It does not survive fork(). */
 typedef struct tenon_client tenon_client;
 
-/** `config_path` may be NULL, for TENON_CONFIG or the usual place. */
+/** If `config_path` is NULL, the configuration comes from TENON_CONFIG or the default path. */
 TENON_API tenon_status tenon_client_new(tenon_client **out, const char *config_path,
                                         tenon_error *err);
 
-/** Before the first request: who hears of trouble that belongs to no result, such as a trace
- * collector that is down. `tell` runs on one of the client's threads, or in tenon_client_free(). */
+/** Set a callback for problems that belong to no result, such as a trace collector that is down.
+ * Call this before the first request. `tell` runs on one of the client's threads, or inside
+ * tenon_client_free(). */
 TENON_API void tenon_client_on_notice(tenon_client *client,
                                       void (*tell)(void *data, const char *message), void *data);
 
@@ -182,17 +189,17 @@ TENON_API void tenon_client_on_notice(tenon_client *client,
 TENON_API tenon_status tenon_client_run(tenon_result **out, tenon_client *client,
                                         const tenon_request *request, tenon_error *err);
 
-/** A submitted request, until tenon_task_finish(). */
+/** A request that has been submitted. It is valid until tenon_task_finish(). */
 typedef struct tenon_task tenon_task;
 
 /** Start a request without waiting for it. `request` is borrowed until the task is finished. `tag`
- * is the caller's own, and may be NULL. */
+ * is any pointer, or NULL, and tenon_task_tag() gives it back. */
 TENON_API tenon_status tenon_client_submit(tenon_task **out, tenon_client *client,
                                            const tenon_request *request, void *tag,
                                            tenon_error *err);
 
 /** Runs once on the client's thread when `task` is done, perhaps before tenon_client_start() has
- * returned. It may finish the task; nothing may do so earlier. */
+ * returned. tenon_task_finish() may be called in this callback or after it, but not before. */
 typedef void (*tenon_done_callback)(tenon_task *task);
 
 /** As tenon_client_submit(), but the task goes to `callback` and not to tenon_client_next(). `*out`
@@ -206,19 +213,21 @@ TENON_API tenon_status tenon_client_start(tenon_task **out, tenon_client *client
  * it. */
 TENON_API int tenon_client_descriptor(const tenon_client *client);
 
-/** A submitted task that is done, each one once; or NULL. It never waits. */
+/** Give the next task that is done, or NULL if there is none yet. Each task is given only once. It
+ * never waits. */
 TENON_API tenon_task *tenon_client_next(tenon_client *client);
 
 TENON_API void *tenon_task_tag(const tenon_task *task);
 
-/** From any thread, once for each call of a TENON_RULE_DEFERRED callback: NULL to pass the output,
- * or else a message. */
+/** Give the verdict of a TENON_RULE_DEFERRED rule: NULL to accept the output, or a message to
+ * reject it. Call this once for each call of the rule's callback, from any thread. */
 TENON_API tenon_status tenon_task_answer(tenon_task *task, const char *objection, tenon_error *err);
 
-/** Hang up. Unless it was done already, the task finishes with TENON_ERR_CANCELLED. */
+/** Stop the task and close its connection. Unless it was already done, it finishes with
+ * TENON_ERR_CANCELLED. */
 TENON_API void tenon_task_cancel(tenon_task *task);
 
-/** Wait for the task if need be, take its result as from tenon_client_run(), and free it. */
+/** Wait until the task is done, give its result as tenon_client_run() would, and free the task. */
 TENON_API tenon_status tenon_task_finish(tenon_result **out, tenon_task *task, tenon_error *err);
 
 /** Cancel and free every task that is not finished. No other thread may be using the client. */
@@ -231,19 +240,20 @@ typedef struct tenon_limiter tenon_limiter;
 /** `concurrency` is at least 1. */
 TENON_API tenon_status tenon_limiter_new(tenon_limiter **out, size_t concurrency, tenon_error *err);
 
-/** Submitting the request then fails with TENON_ERR_USAGE while the limiter has no room. `limiter`
- * is borrowed for as long as the request is used, and may be NULL. */
+/** Count the request against `limiter`. While the limiter has no room, submitting the request fails
+ * with TENON_ERR_USAGE. `limiter` is borrowed for as long as the request is used, and may be
+ * NULL. */
 TENON_API void tenon_request_set_limiter(tenon_request *request, tenon_limiter *limiter);
 
 /** How many more requests may be submitted now. It never waits. */
 TENON_API size_t tenon_limiter_room(tenon_limiter *limiter);
 
-/** Only when none of its requests is running. */
+/** Free the limiter. None of its requests may be running. */
 TENON_API void tenon_limiter_free(tenon_limiter *limiter);
 
-/** JSON to read, such as a result or what a callback is given. Immutable. Each reader takes NULL,
- * or a value of another type, as absent, so look-ups chain; what it gives is borrowed from the
- * parsed value. */
+/** A parsed JSON value, such as a result or what a callback is given. It is immutable. The
+ * functions that read it treat NULL or a value of the wrong type as absent, so calls can be nested
+ * without checks. What they return is valid until tenon_value_free(). */
 typedef struct tenon_value tenon_value;
 
 TENON_API tenon_status tenon_value_parse(tenon_value **out, const char *json, size_t len,
@@ -255,26 +265,27 @@ TENON_API const tenon_value *tenon_value_find(const tenon_value *value, const ch
 /** How many items an array has. */
 TENON_API size_t tenon_value_count(const tenon_value *array);
 
-/** NULL past the last item. */
+/** The array's item at `index`, or NULL past the last. */
 TENON_API const tenon_value *tenon_value_at(const tenon_value *array, size_t index);
 
 /** A string's content, or NULL. It may hold NUL, so `len`, which may be NULL, gets its length. */
 TENON_API const char *tenon_value_text(const tenon_value *value, size_t *len);
 
-/** The double nearest to a number, or `absent`. tenon_value_json() has every digit. */
+/** The double nearest to a number, or `absent` if the value is no number. Use tenon_value_json() to
+ * get every digit. */
 TENON_API double tenon_value_number(const tenon_value *value, double absent);
 
 TENON_API int tenon_value_is_true(const tenon_value *value);
 
-/** The value as JSON: on one line, or else indented by two spaces. */
+/** Write the value as JSON on one line or, if `indented` is not 0, indented by two spaces. */
 TENON_API tenon_status tenon_value_json(char **out, const tenon_value *value, int indented,
                                         tenon_error *err);
 
-/** Only for what tenon_value_parse() gave. */
+/** Free a value from tenon_value_parse(), with all of its parts. Never pass a part. */
 TENON_API void tenon_value_free(tenon_value *value);
 
-/** A file's bytes as text, the way tenon reads its own input: without a BOM, and with CRLF as LF.
- * What is not UTF-8 text gives TENON_ERR_INPUT, with `name` in the message. */
+/** Turn a file's bytes into text, as tenon does for its own input: drop a BOM, and change CRLF to
+ * LF. Bytes that are not UTF-8 text give TENON_ERR_INPUT, with `name` in the message. */
 TENON_API tenon_status tenon_text_decode(char **out, const char *name, const void *bytes,
                                          size_t len, tenon_error *err);
 
@@ -286,7 +297,7 @@ typedef enum tenon_escape {
     TENON_ESCAPE_JSON, /**< a JSON string, with its quotes */
 } tenon_escape;
 
-/** Make any bytes, such as a model's text, safe for where they are going. */
+/** Escape any bytes, such as a model's text, for a terminal or for JSON. */
 TENON_API tenon_status tenon_text_escape(char **out, tenon_escape how, const char *text, size_t len,
                                          tenon_error *err);
 

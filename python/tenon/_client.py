@@ -37,7 +37,7 @@ class Client:
     async def arun(
         self, contract: Source[T], text: str = "", *, check: bool = True, **options: Unpack[Options]
     ) -> Result[T]:
-        """As run(). Cancelling the task hangs up on the provider."""
+        """As run(), for asyncio. Cancelling the task cancels the request."""
         scheduler = Scheduler(self._connection, contract, [text], options)
         (result,) = [result async for result in scheduler.on_loop()]
         return _checked(result, check)
@@ -45,13 +45,13 @@ class Client:
     def stream(
         self, contract: Source[T], text: str = "", **options: Unpack[Options]
     ) -> Generator[Part | Restart | Result[T], None, None]:
-        """Give each finished part as it arrives, and last the result. Closing it hangs up."""
+        """Yield each finished part as it arrives, then the result. Closing it cancels the request."""
         return Scheduler(self._connection, contract, [text], options, streamed=True).on_thread()
 
     def astream(
         self, contract: Source[T], text: str = "", **options: Unpack[Options]
     ) -> AsyncGenerator[Part | Restart | Result[T], None]:
-        """As stream()."""
+        """As stream(), for asyncio."""
         return Scheduler(self._connection, contract, [text], options, streamed=True).on_loop()
 
     def batch(
@@ -62,7 +62,7 @@ class Client:
         concurrency: int = 8,
         **options: Unpack[Options],
     ) -> Generator[Result[T], None, None]:
-        """Give a result of any status for each input, in order. It works while it is iterated."""
+        """Yield a result of any status for each input, in order. Requests start as you iterate."""
         scheduler = Scheduler(self._connection, contract, inputs, options, concurrency=concurrency)
         return scheduler.on_thread()
 
@@ -74,12 +74,12 @@ class Client:
         concurrency: int = 8,
         **options: Unpack[Options],
     ) -> AsyncGenerator[Result[T], None]:
-        """As batch()."""
+        """As batch(), for asyncio."""
         scheduler = Scheduler(self._connection, contract, inputs, options, concurrency=concurrency)
         return scheduler.on_loop()
 
     def close(self) -> None:
-        """Cancel what runs and flush the log. The next call reads the settings and keys anew."""
+        """Cancel running requests and flush the log. The next request rereads settings and keys."""
         self._connection.close()
 
     def __enter__(self) -> Client:
@@ -89,7 +89,7 @@ class Client:
         self.close()
 
     def __reduce__(self) -> tuple[object, ...]:
-        # So that tenon.run itself can be sent to a worker, and finds one client there.
+        # This lets tenon.run itself be pickled. In the worker it uses that process's client.
         return _client_for, (self._config,)
 
 

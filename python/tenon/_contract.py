@@ -31,7 +31,7 @@ def as_rules(rules: Iterable[PythonRule]) -> tuple[Rule, ...]:
 
 
 class Contract(Generic[T]):
-    """What to ask for, and what counts as valid. It is immutable, and it pickles."""
+    """What to ask for, and what counts as valid. It is immutable, and can be pickled."""
 
     _handle: c_void_p | None = None
 
@@ -144,7 +144,7 @@ def contract_of(source: Source[T], instructions: str | None = None) -> Contract[
         )
     try:
         hash(source)
-    except TypeError:  # Annotated with a dict or a list
+    except TypeError:  # an Annotated type that holds a dict or a list cannot be hashed
         return Contract(source, instructions=instructions)
-    # A | B equals B | A, though a model sees their order.
+    # The repr is part of the key because A | B equals B | A, but a model sees their order.
     return _of_type(source, instructions, repr(source))

@@ -68,7 +68,7 @@ def dumps(value: object) -> str:
 
 
 def _dumps_rare(value: object) -> str:
-    """What `json` refuses and yet has one spelling: Decimals, dates, models and the like."""
+    """Write the values that `json` refuses, such as Decimals, dates and Pydantic models."""
     if isinstance(value, Mapping):
         members = (f"{_key(key)}:{_dumps_rare(item)}" for key, item in value.items())
         return "{" + ",".join(members) + "}"

@@ -1,4 +1,4 @@
-"""The functions of <tenon/tenon.h>, from the library that lies in this package."""
+"""The functions of <tenon/tenon.h>, from the library that is bundled in this package."""
 
 from __future__ import annotations
 
@@ -36,8 +36,8 @@ OUT = ctypes.POINTER(c_void_p)
 HANDLE = ERR = c_void_p
 TEXT = c_char_p
 
-# The result type, then the arguments. These return at once, so they keep the GIL: beside a busy
-# thread, getting it back would take longer than they do.
+# The result type, then the arguments. These return at once, so they keep the GIL. If another
+# thread is busy, getting the GIL back would take longer than the call itself.
 QUICK: dict[str, tuple[Any, ...]] = {
     "version": (TEXT,),
     "error_new": (HANDLE,),
@@ -139,7 +139,7 @@ def take_text(function: Callable[..., int], *arguments: object) -> bytes:
 
 
 def utf8(text: str, what: str) -> bytes:
-    """A lone surrogate gets through, for the library to say where it is."""
+    """A lone surrogate is passed on, so that the library can report its position."""
     if not isinstance(text, str):
         raise TypeError(f"{what} must be a str, not {type(text).__name__}")
     return text.encode(errors="surrogatepass")

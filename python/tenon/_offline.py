@@ -64,7 +64,10 @@ def lint(
     model: str | Sequence[str] | None = None,
     config: str | os.PathLike[str] | None = None,
 ) -> list[Finding]:
-    """What will not carry over to `model`; else the contract's models; else the main providers."""
+    """Find what will not carry over to `model`.
+
+    Without `model`, it checks the contract's models or, if there are none, the main providers.
+    """
     loaded = contract_of(contract)
     report = _ask(lib.tenon_request_lint, loaded, "", {"model": model}, c_path(config))
     return [Finding(*(item[key] for key in Finding._fields)) for item in report["findings"]]

@@ -6,7 +6,7 @@ FORKED_WITHOUT_EXEC = 0x40  # of the flags in proc(5)
 
 
 def is_worker() -> bool:
-    """Whether it may well end without its exit hooks, as those of pools do. In doubt, it may."""
+    """Whether this process may end without exit hooks, as a pool's workers do. True if in doubt."""
     multiprocessing = sys.modules.get("multiprocessing")
     if multiprocessing and multiprocessing.parent_process():
         return True

@@ -26,7 +26,7 @@ class Row(TypedDict, total=False):
 
 
 class Options(TypedDict, total=False):
-    """The keyword arguments that shape a request. None is as if one were not given."""
+    """The keyword arguments that shape a request. None means that one is not given."""
 
     model: str | Sequence[str] | None
     base_url: str | None
@@ -59,7 +59,7 @@ class Options(TypedDict, total=False):
 
 
 def new_request(contract: Contract[Any], text: str, options: Mapping[str, Any]) -> c_void_p:
-    """The caller frees it. `instructions` and `rules` are left to the caller too."""
+    """The caller must free the request, and apply the options `instructions` and `rules`."""
     request = make(lib.tenon_request_new, contract._handle)
     try:
         if text != "":

@@ -58,14 +58,14 @@ class Part(NamedTuple):
 
 
 class Restart:
-    """The parts so far are withdrawn, as another attempt begins."""
+    """Discard the parts so far, for example because another attempt has begun."""
 
     def __repr__(self) -> str:
         return "Restart()"
 
 
 class _Key(Generic[V]):
-    """A key of the result's JSON, which is parsed only once one is read."""
+    """A key of the result's JSON. The JSON is parsed when the first key is read."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -79,7 +79,7 @@ class _Key(Generic[V]):
 
 
 class Result(Generic[T]):
-    """What became of a request: the keys of `tenon run --json`, and the typed `output`."""
+    """The result of a request: the keys of `tenon run --json`, and the typed `output`."""
 
     status = _Key[Status]()
     parsed_output = _Key[Any]()
@@ -121,7 +121,7 @@ class Result(Generic[T]):
 
     @property
     def output(self) -> T:
-        """The valid answer, as the contract's type if it has one. Without one, it raises."""
+        """The valid answer, as the contract's type if it has one. Raises unless the status is ok."""
         self.raise_for_status()
         output: T = self._typed[0] if self._typed else self.parsed_output
         return output

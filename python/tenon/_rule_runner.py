@@ -14,7 +14,7 @@ class RuleRunner:
     def __init__(self, contract: Contract[Any], rules: Iterable[PythonRule], context: object):
         self._typing = contract._typing
         self._context = context
-        # By an output's text, so that validators run once and their work is what the caller gets.
+        # Typed outputs by their JSON text, so that validators run once and the caller gets that value.
         self.typed: dict[bytes, tuple[Any]] = {}
         self.rules = contract._rules + as_rules(rules) if rules else contract._rules
         self.starts_without_user_code = self._typing and not self._typing.has_user_code
@@ -39,7 +39,7 @@ class RuleRunner:
         return objection_in(verdict, rule)
 
     def build(self, text: bytes) -> str | None:
-        """The type's objection. Without one, the value is in `typed`."""
+        """Put the typed value in `typed`, or else return the message of the type's validation."""
         assert self._typing
         self.typed.pop(text, None)
         output, objection = self._typing.build(text, self._context)

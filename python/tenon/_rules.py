@@ -85,7 +85,7 @@ class Typing:
 
 
 def _has_user_code(part: object) -> bool:
-    """Whether a core schema may call a validator, a factory or a hook. In doubt, it may."""
+    """Whether a core schema may call a validator, a factory or a hook. True if in doubt."""
     if isinstance(part, dict):
         return any(
             bool(value) if key in ("post_init", "custom_init") else _has_user_code(value)

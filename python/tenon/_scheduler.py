@@ -1,4 +1,4 @@
-"""Keeps some tasks in flight and gives their results in order, for a thread or an event loop."""
+"""Runs several tasks at once and gives their results in order, on a thread or an event loop."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ._request import Row
 from ._result import Result
 from ._task import Connection, Limiter, Message, RuleCheck, Task, event_of
 
-# For each task in flight, how many results may wait behind a slow one.
+# Results come in order, so a slow task holds back later ones: at most this many per running task.
 BACKLOG = 64
 
 
@@ -83,7 +83,7 @@ class Scheduler:
             raise
 
     def _refill(self, post: Callable[[Message], None]) -> bool:
-        """Whether there is more to wait for. A bad row raises after the results before it."""
+        """Start more tasks, and say if any remain. A bad row raises after the results before it."""
         room = self._limiter.room() if self._limiter else 1
         for _ in range(min(room, self._most_waiting - len(self._waiting))):
             try:
@@ -128,7 +128,7 @@ class Scheduler:
             self._cancel()
 
     async def on_loop(self) -> AsyncGenerator[Any, None]:
-        import asyncio  # slow to import, and the caller has done so
+        import asyncio  # slow to import, so only an asyncio caller pays for it
 
         loop = asyncio.get_running_loop()
         inbox: asyncio.Queue[Message] = asyncio.Queue()

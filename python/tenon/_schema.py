@@ -37,13 +37,13 @@ class Generator(GenerateJsonSchema):
         return _with_local(super().time_schema(schema), schema, f"^{TIME}$")
 
     def timedelta_schema(self, schema: Any) -> dict[str, Any]:
-        """The format knows no sign or fraction, and no seconds right after hours."""
+        """Add what the `duration` format lacks: a sign, fractions, and seconds right after hours."""
         return {
             "anyOf": [super().timedelta_schema(schema), {"type": "string", "pattern": DURATION}]
         }
 
     def tagged_union_schema(self, schema: Any) -> dict[str, Any]:
-        """A union needs its tag, even if each member has a default for it."""
+        """Require the union's tag, even if each member has a default for it."""
         union = super().tagged_union_schema(schema)
         if "discriminator" in union:
             union["required"] = [union["discriminator"]["propertyName"]]

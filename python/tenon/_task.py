@@ -1,4 +1,4 @@
-"""A request in flight. The library's thread posts messages, and the caller's thread acts on them."""
+"""A running request. The library's thread posts messages, and the caller's thread acts on them."""
 
 from __future__ import annotations
 
@@ -76,7 +76,7 @@ class Connection:
                 each.end(CancelledError("the client was closed"))
 
     def forget(self) -> None:
-        """In a forked child, which has the client's memory but not its threads."""
+        """Drop the client in a forked child, which has its memory but not its threads."""
         self._handle = None
         self._lock = threading.RLock()
 
@@ -145,14 +145,17 @@ class Task:
 
     @property
     def submitted(self) -> bool:
-        """The library itself sets the task, so no Ctrl-C can come between it and this."""
+        """The library sets the handle itself, so this is right even if Ctrl-C interrupts submit()."""
         return bool(self._handle)
 
     def ask(self, index: int, text: bytes) -> None:
         self.post(RuleCheck(self, self.runner.rules[index], text))
 
     def check_plain_type(self, text: bytes) -> int | None:
-        """On the library's thread, as no user code runs. It gives the address of any objection."""
+        """Check a type that has no user code, on the library's thread.
+
+        It returns the address of the message if the output fails, and otherwise None.
+        """
         try:
             objection = self.runner.build(text)
         except BaseException as fault:  # ctypes would print it and let the output pass
@@ -206,7 +209,7 @@ def event_of(text: bytes) -> Part | Restart | None:
 
 
 class _RuleCallbacks(dict[int, Any]):
-    """The callback for a request's rule at each index. They last for good, as the others do."""
+    """The callback for a request's rule at each index. Like all callbacks, they are never freed."""
 
     def __missing__(self, index: int) -> Any:
         def ask(output: bytes, _context: bytes, tag: int) -> None:
@@ -227,7 +230,7 @@ _this_thread = threading.local()
 
 
 def _keep_thread_state() -> None:
-    """Else Python sets up and tears down the library's thread for every callback, which is slow."""
+    """Keep Python's state for the library's thread, which is slow to set up for each callback."""
     if not hasattr(_this_thread, "kept"):
         _this_thread.kept = pythonapi.PyGILState_Ensure()
 

@@ -43,7 +43,7 @@ tenon_status tenon_contract_pack(char **out, const tenon_contract *contract, ten
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_json packed = tenon_contract_snapshot(&arena, contract);
     tenon_json_set(&arena, &packed, "format", tenon_json_integer(&arena, PACK_FORMAT));
-    return tenon_text_hand_over(out, TENON_OK, &arena, &packed, err);
+    return tenon_text_finish(out, TENON_OK, &arena, &packed, err);
 }
 
 tenon_status tenon_contract_unpack(tenon_contract **out, const char *packed, tenon_error *err)

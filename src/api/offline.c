@@ -17,7 +17,7 @@ tenon_status tenon_request_validate(char **out, const tenon_request *request, co
                           "the document is over %zu bytes (limits.input_bytes)", limit);
     tenon_inspect(&doc, &arena, request->contract, request->context);
     tenon_json verdict = tenon_inspection_json(&arena, &doc);
-    return tenon_text_hand_over(out, TENON_OK, &arena, &verdict, err);
+    return tenon_text_finish(out, TENON_OK, &arena, &verdict, err);
 }
 
 tenon_status tenon_request_lint(char **out, const tenon_request *request, const char *config_path,
@@ -36,7 +36,7 @@ tenon_status tenon_request_lint(char **out, const tenon_request *request, const 
     }
     tenon_config_free(config);
     tenon_json report = tenon_findings_json(&arena, &findings);
-    return tenon_text_hand_over(out, status, &arena, &report, err);
+    return tenon_text_finish(out, status, &arena, &report, err);
 }
 
 tenon_status tenon_request_compile(char **out, const tenon_request *request,
@@ -55,7 +55,7 @@ tenon_status tenon_request_compile(char **out, const tenon_request *request,
         if (status == TENON_OK)
             tenon_json_append(&arena, &previews, tenon_preview_json(&arena, &preview));
     }
-    status = tenon_text_hand_over(out, status, &arena, &previews, err);
+    status = tenon_text_finish(out, status, &arena, &previews, err);
     tenon_config_free(config);
     return status;
 }

@@ -66,7 +66,7 @@ tenon_status tenon_request_attach(tenon_request *request, const char *name, cons
     tenon_status status = check_size(request, name, len, err);
     if (status != TENON_OK)
         return status;
-    /* A provider may be told the name, and has no need of the user's folders. */
+    /* The name may be sent to a provider, so leave out the user's folders. */
     const char *slash = strrchr(name, '/');
     tenon_attachment attachment = {keep(request, slash ? slash + 1 : name), media_type,
                                    tenon_arena_copy(&request->arena, (tenon_str){bytes, len})};

@@ -5,8 +5,8 @@
 
 #include "json/writer.h"
 
-tenon_status tenon_text_hand_over(char **out, tenon_status status, tenon_arena *arena,
-                                  const tenon_json *json, tenon_error *err)
+tenon_status tenon_text_finish(char **out, tenon_status status, tenon_arena *arena,
+                               const tenon_json *json, tenon_error *err)
 {
     *out = NULL;
     if (status == TENON_OK) {

@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "json/value.h"
 
-/** The end of a function with `char **out`: if `status` and `arena` are well, write `json` to it.
- * It releases `arena` either way. */
-tenon_status tenon_text_hand_over(char **out, tenon_status status, tenon_arena *arena,
-                                  const tenon_json *json, tenon_error *err);
+/** Ends a function that has a `char **out`. If `status` is TENON_OK and `arena` has not failed, it
+ * writes `json` to `*out`. It releases `arena` either way. */
+tenon_status tenon_text_finish(char **out, tenon_status status, tenon_arena *arena,
+                               const tenon_json *json, tenon_error *err);
 
 #endif

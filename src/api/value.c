@@ -6,7 +6,8 @@
 #include "json/pointer.h"
 #include "json/reader.h"
 
-/* A tenon_value is a node of the tree under another name. The root is followed by its arena. */
+/* A tenon_value is really a tenon_json. A root is stored with its arena, so that it can be
+ * freed. */
 typedef struct parsed {
     tenon_json root;
     tenon_arena arena;

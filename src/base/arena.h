@@ -1,5 +1,6 @@
-/* Memory that dies all at once. An arena remembers failure, so a run of allocations can be checked
- * once at its end with tenon_arena_check(). A zeroed arena is ready for use. */
+/* An allocator whose memory is all freed at once. An arena remembers failure, so a run of
+ * allocations can be checked once at its end with tenon_arena_check(). A zeroed arena is ready for
+ * use. */
 #ifndef TENON_BASE_ARENA_H
 #define TENON_BASE_ARENA_H
 

@@ -9,7 +9,7 @@ typedef struct tenon_limits {
     size_t input_bytes; /* an input with its attachments, a document, or one line of JSON Lines */
     size_t reply_bytes;
     size_t request_bytes;        /* the body of a request to the gateway */
-    size_t request_schema_bytes; /* the schema in one */
+    size_t request_schema_bytes; /* a schema in such a request */
     size_t nesting;
     size_t steps;  /* of schemas, patterns and rules, for one document */
     size_t errors; /* reported for one document */

@@ -14,9 +14,9 @@ typedef struct tenon_memory_account {
     void (*refund)(struct tenon_memory_account *account, size_t bytes);
 } tenon_memory_account;
 
-/* Blocks up to this size are charged but never refused. A request that has run out of its budget
- * can then still say so and be logged, and it does not fail the tables that it shares with others.
- * Arenas and buffers grow by doubling, so they soon ask for more. */
+/* Blocks up to this size are charged but never refused. That lets a request that is out of memory
+ * still report and log the failure, and keeps it from breaking tables that it shares with others.
+ * Arenas and buffers grow by doubling, so they soon ask for a block that can be refused. */
 #define TENON_MEMORY_SMALL ((size_t)8192)
 
 /** The account that this thread has entered, or NULL. */

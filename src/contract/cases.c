@@ -18,7 +18,7 @@ static tenon_str read_input(tenon_load *load, const tenon_json *entry, const cha
     return text;
 }
 
-/* A model copies its examples, so one that breaks the contract would teach it to. */
+/* A model copies its examples, so an invalid example would teach it to give invalid answers. */
 static void check_output(tenon_load *load, const tenon_json *output)
 {
     const tenon_contract *contract = load->contract;

@@ -8,25 +8,28 @@ static const char *const contract_keys[] = {
     "name",  "version", "instructions", "prompt", "examples", "params", "schema",
     "rules", "policy",  "models",       "tests",  "lint",     NULL};
 
-/* Any of these makes a file a contract. The other keys also occur in bare schemas. */
-static const char *const marks[] = {"schema", "instructions", "policy", "rules", "models", "tests"};
+/* A file with any of these keys is a contract. A contract's other keys also occur in bare
+ * schemas. */
+static const char *const contract_keys[] = {"schema", "instructions", "policy",
+                                            "rules",  "models",       "tests"};
 
-static const char *find_mark(const tenon_json *document)
+static const char *find_contract_key(const tenon_json *document)
 {
-    for (size_t i = 0; i < TENON_COUNT(marks); i++)
-        if (tenon_json_get(document, marks[i]))
-            return marks[i];
+    for (size_t i = 0; i < TENON_COUNT(contract_keys); i++)
+        if (tenon_json_get(document, contract_keys[i]))
+            return contract_keys[i];
     return NULL;
 }
 
-/* A contract whose marks are all misspelt reads as a schema that accepts everything. */
-static void refuse_misspelt_marks(tenon_load *load, const tenon_json *document)
+/* If all of those keys are misspelt, the contract would be read as a schema that accepts
+ * everything. */
+static void refuse_misspelt_contract_keys(tenon_load *load, const tenon_json *document)
 {
     for (size_t i = 0; document->type == TENON_JSON_OBJECT && i < document->len; i++) {
         const tenon_json *key = &document->members[i].key;
         tenon_suggestion suggestion = {.typed = tenon_json_text(key)};
-        for (size_t mark = 0; mark < TENON_COUNT(marks); mark++)
-            tenon_suggestion_offer(&suggestion, marks[mark]);
+        for (size_t k = 0; k < TENON_COUNT(contract_keys); k++)
+            tenon_suggestion_offer(&suggestion, contract_keys[k]);
         if (suggestion.best && !tenon_json_is_text(key, "$schema"))
             tenon_load_fail(load, key, "unknown key %s; did you mean \"%s\"?",
                             tenon_json_excerpt(load->arena, key, 60), suggestion.best);
@@ -43,7 +46,7 @@ static void check_keys(tenon_load *load, const tenon_json *document)
                 tenon_load_fail(load, key,
                                 "unknown key \"%s\" in a contract, which its \"%s\" key makes this "
                                 "file; JSON Schema keywords go inside \"schema\"",
-                                keywords[k], find_mark(document));
+                                keywords[k], find_contract_key(document));
         for (size_t k = 0; tenon_policy_key_at(k); k++)
             if (tenon_json_is_text(key, tenon_policy_key_at(k)->name))
                 tenon_load_fail(load, key,
@@ -98,7 +101,7 @@ static void read_schema(tenon_load *load)
     if (tenon_load_try(load, tenon_schema_compile(&contract->schema, load->arena, json, source,
                                                   &load->options, load->err)) &&
         contract->bare && tenon_schema_asserts_nothing(contract->schema->root))
-        refuse_misspelt_marks(load, json);
+        refuse_misspelt_contract_keys(load, json);
 }
 
 static void read_instructions(tenon_load *load)
@@ -227,7 +230,7 @@ static void read_parts(tenon_load *load)
     contract->document = read_document(load, load->source);
     if (!contract->document)
         return;
-    contract->bare = !find_mark(contract->document);
+    contract->bare = !find_contract_key(contract->document);
     if (!contract->bare)
         check_keys(load, contract->document);
     for (size_t i = 0; i < TENON_COUNT(parts) && tenon_load_ok(load); i++)

@@ -60,7 +60,7 @@ tenon_json tenon_inspection_json(tenon_arena *arena, tenon_inspection *doc)
     return result;
 }
 
-/* What to do about a whole value that has more after it on a new line. */
+/* A hint for the user when a complete value is followed by more text on a new line. */
 static const char *hint_for(const tenon_inspection *doc, const tenon_error *cause,
                             tenon_arena *arena)
 {

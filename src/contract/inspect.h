@@ -16,11 +16,11 @@ typedef struct tenon_inspection {
     tenon_position last_position;
 } tenon_inspection;
 
-/** Read and judge the text. `context` may be NULL. Check `arena` after. */
+/** Parse and validate the text. `context` may be NULL. Check `arena` afterwards. */
 void tenon_inspect(tenon_inspection *doc, tenon_arena *arena, const tenon_contract *contract,
                    const tenon_json *context);
 
-/** The verdict on a text that cannot be read. */
+/** Record that the text is invalid because it cannot be read. */
 void tenon_inspection_refuse(tenon_inspection *doc, tenon_arena *arena, const tenon_error *cause);
 
 tenon_position tenon_inspection_position(tenon_inspection *doc, const tenon_note *note);

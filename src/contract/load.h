@@ -11,7 +11,7 @@ typedef struct tenon_load {
     const tenon_source *source;   /* of the nodes being read */
     tenon_schema_options options; /* with limits */
     tenon_json meaning;           /* what the hash covers, filled as the parts are read */
-    tenon_loader recorder;        /* stands in options.loader, in front of the next */
+    tenon_loader recorder;        /* set as options.loader, to keep a copy of each file */
     const tenon_loader *loader;
     tenon_json files; /* the text of each file read, by path */
     tenon_status status;
@@ -20,7 +20,7 @@ typedef struct tenon_load {
     size_t expression_bytes;
 } tenon_load;
 
-/** Whether all is well so far; a failed arena counts as the failure. */
+/** Whether nothing has failed so far, including the arena. */
 bool tenon_load_ok(tenon_load *load);
 
 /** Remember `status` from a call that was given load->err. */
@@ -61,14 +61,14 @@ const tenon_source *tenon_load_file(tenon_load *load, const tenon_json *path);
 /** Compile the string `text`, which may be NULL, against the contract's schema. */
 const tenon_expression *tenon_load_expression(tenon_load *load, const tenon_json *text);
 
-/** Record a part of what the contract means, unless it is NULL or an empty list or map. */
+/** Add a value to what the contract's hash covers, unless it is NULL or an empty list or map. */
 void tenon_load_means(tenon_load *load, const char *key, const tenon_json *value);
 
-/** Around the reading of the parts: keep what a snapshot needs. */
+/** Call these before and after reading the parts, to keep what a snapshot needs. */
 void tenon_load_begin_recording(tenon_load *load);
 void tenon_load_end_recording(tenon_load *load);
 
-/* The parts, each needing those before it. */
+/* These read the contract's parts. Call them in this order. */
 void tenon_load_prompt(tenon_load *load);
 void tenon_load_examples(tenon_load *load);
 void tenon_load_tests(tenon_load *load);

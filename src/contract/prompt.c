@@ -34,7 +34,7 @@ static bool is_variable_name(tenon_str name)
     return name.len > 0;
 }
 
-/* Two braces and a word. Other braces, as in a sample of JSON, are plain text. */
+/* A placeholder starts with two braces and a word. Other braces, as in JSON, are plain text. */
 static bool starts_placeholder(tenon_str text)
 {
     if (!tenon_str_starts_with(text, "{{"))
@@ -52,7 +52,8 @@ static void add_part(tenon_load *load, struct tenon_template *template, part add
         *slot = added;
 }
 
-/* Where `piece` of the string `prompt` stands in the source, unless escapes hide it. */
+/* The position in the source of `piece`, a part of `prompt`. If escapes make it hard to find, this
+ * is the position of `prompt` itself. */
 static tenon_json place_of(const tenon_load *load, const tenon_json *prompt, tenon_str piece)
 {
     tenon_str source = load->source->text;

@@ -24,7 +24,8 @@ tenon_status tenon_setting_number(const char *name, tenon_bounds bounds, const t
 tenon_status tenon_setting_choice(size_t *out, const char *name, const char *const *choices,
                                   const tenon_json *value, tenon_error *err);
 
-/** `typed` is none of the NULL-terminated `known`; `what` is such as "parameter". */
+/** Report that `typed` is not in the NULL-terminated `known`. `what` is a noun such as
+ * "parameter". */
 tenon_status tenon_setting_unknown(const char *what, tenon_str typed, const char *const *known,
                                    tenon_error *err);
 

@@ -11,7 +11,7 @@ enum {
     UNWANTED_BYTES = 64 << 10
 };
 
-/* Whether `offset` is far enough inside an unwanted member of the root for its nodes to go. */
+/* Whether `offset` is so far into an unwanted member of the root that its nodes are dropped. */
 static bool is_dropping(const tenon_json_reader *reader, uint32_t offset)
 {
     if (!reader->unwanted || reader->depth < 2 || reader->nodes[0].type != TENON_JSON_OBJECT)
@@ -40,8 +40,8 @@ static tenon_json *drop_finished_nodes(tenon_json_reader *reader, const tenon_js
     return kept;
 }
 
-/* The new place of `top`, or NULL. The stack is on the heap so that growing leaves nothing behind.
- */
+/* Grow the stack, and give the new address of `top`, or NULL. The stack is on the heap so that its
+ * old copies do not stay in the arena. */
 static tenon_json *grow_nodes(tenon_json_reader *reader, tenon_json *top, uint32_t offset)
 {
     if (is_dropping(reader, offset)) {
@@ -138,8 +138,8 @@ TENON_SCAN bool scan_scalar(tenon_scan *scan, tenon_json *node, const char *open
                         : tenon_scan_word(scan, TENON_STR("false"));
 }
 
-/* The grammar. Each state is a label, so that while input lasts the state is the program counter
- * and each branch is predicted on its own. */
+/* The grammar, as a state machine. Each state is a label, so no state variable is needed while
+ * input lasts, and the processor predicts each state's branches separately. */
 tenon_status tenon_json_machine_run(tenon_json_reader *reader, tenon_error *err)
 {
     tenon_scan scan = {reader->cursor, reader->decoded, NULL};

@@ -1,9 +1,10 @@
-/* The inside of the reader, shared by its three files: reader.c supplies the bytes, machine.c
- * builds the tree, and fault.c says what was wrong.
+/* The state of the JSON reader, shared by its three files: reader.c supplies the bytes, machine.c
+ * builds the tree, and fault.c writes the error messages.
  *
- * Input is copied to a window in the arena and followed by a block of zeros, which every scan stops
- * at, so none checks for the end. Strings and numbers are decoded into the same window, one block
- * or more behind the input, where whole blocks can be stored without touching what is unread. */
+ * Input is copied to a buffer in the arena, called the window, and followed by a block of zeros.
+ * Every scan stops at a zero, so none has to check for the end. Strings and numbers are decoded
+ * into the same window, at least one block behind the input. Whole blocks can therefore be stored
+ * without overwriting unread input. */
 #ifndef TENON_JSON_MACHINE_H
 #define TENON_JSON_MACHINE_H
 
@@ -55,8 +56,8 @@ static inline size_t tenon_json_machine_offset(const tenon_json_reader *reader, 
     return reader->end_offset - (size_t)(reader->end - at);
 }
 
-/** Take input until the value is whole or a byte is `stuck`: at `end`, or wrong. Fails only for
- * memory, nesting or a repeated key. */
+/** Read until the value is complete or no byte can be taken. `stuck` is then at `end`, or at a
+ * wrong byte. It fails only for lack of memory, too much nesting or a repeated key. */
 tenon_status tenon_json_machine_run(tenon_json_reader *reader, tenon_error *err);
 
 /** Say why the machine is stuck. */

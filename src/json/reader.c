@@ -7,7 +7,7 @@
 enum {
     FIRST_NODES = 128,
     FIRST_LEVELS = 32,
-    FIRST_PIECE = 64,    /* of a text whose end is not wanted */
+    FIRST_PIECE = 64,    /* bytes to read first when only a prefix is wanted */
     SPARE_ROOM = 1024,   /* so that small pieces share a window */
     RESCANNED_UP_TO = 64 /* bytes of an unfinished number */
 };

@@ -10,7 +10,7 @@
 /* Always inlined, since a function call would push the cursor out of its register. */
 #define TENON_SCAN static inline __attribute__((always_inline))
 
-/** A scan that gives false leaves `at` where it can be tried again, and sets `stuck`. */
+/** When a scan gives false, it sets `stuck`, and leaves `at` where the scan can start again. */
 typedef struct tenon_scan {
     char *at;
     char *decoded;

@@ -17,7 +17,8 @@ typedef enum tenon_json_type {
     TENON_JSON_OBJECT,
 } tenon_json_type;
 
-/* Hints in `flags`. Their absence says nothing. The highest bit belongs to rules/numeral.h. */
+/* Hints in `flags`, for speed. Any of them may be unset even when it is true. The highest bit
+ * belongs to rules/numeral.h. */
 enum {
     TENON_JSON_SMALL_INTEGER = 1, /* a number of at most 18 digits, with no fraction or exponent */
     TENON_JSON_ASCII = 2,         /* a string whose `len` is also its count of code points */
@@ -123,8 +124,8 @@ void tenon_json_set(tenon_arena *arena, tenon_json *object, const char *key, ten
 /** A deep copy that borrows nothing. */
 tenon_json tenon_json_copy(tenon_arena *arena, const tenon_json *node);
 
-/** `over` laid on `base`: objects merge member by member, anything else replaces. Either may be
- * NULL. The result borrows from both. */
+/** Merge `over` into `base`. Objects merge member by member, and any other value of `over` replaces
+ * that of `base`. Either may be NULL. The result borrows from both. */
 tenon_json tenon_json_merge(tenon_arena *arena, const tenon_json *base, const tenon_json *over);
 
 #endif

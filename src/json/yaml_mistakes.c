@@ -53,7 +53,7 @@ const char *tenon_yaml_mistake(size_t *offset, tenon_str text, bool in_flow)
     if (tenon_str_starts_with(line, "```"))
         return "a Markdown code fence: give the YAML alone";
 
-    /* A line that lost its key runs on into the next, where the error is found. */
+    /* After a no-break space, YAML joins this line to the next, and reports the error there. */
     const char *space = tenon_yaml_false_space(line);
     if (!space && start > 0)
         space = tenon_yaml_false_space(

@@ -241,7 +241,8 @@ static bool is_blank(const yaml_event_t *event)
     return event->type == YAML_SCALAR_EVENT && event->start_mark.index == event->end_mark.index;
 }
 
-/* YAML gives {maxLength:5} and {title: a, b} a key whose value is null, which nobody means. */
+/* YAML reads {maxLength:5} and {title: a, b} as having a key with a null value. That is always a
+ * mistake. */
 static tenon_status require_colon(loader *l, const tenon_json *key)
 {
     if (!is_blank(&l->event))

@@ -1,6 +1,6 @@
-/* The state of one tenon_schema_compile(), shared by its stages: read.c turns JSON into nodes,
- * resource.c names them, reference.c ties them together, and plan.c prepares them for evaluation.
- */
+/* The state that the stages of one tenon_schema_compile() share. read.c turns JSON into nodes,
+ * resource.c gives them URIs, reference.c resolves references, and plan.c prepares the nodes for
+ * evaluation. */
 #ifndef TENON_SCHEMA_BUILD_H
 #define TENON_SCHEMA_BUILD_H
 
@@ -47,8 +47,8 @@ typedef struct tenon_reference {
     }
 
 typedef struct tenon_build {
-    tenon_arena *arena;  /* the plan's */
-    tenon_arena scratch; /* dies with the build */
+    tenon_arena *arena;  /* holds the compiled schema */
+    tenon_arena scratch; /* released when the build ends */
     const tenon_schema_options *options;
     tenon_schema *schema;
     tenon_error *err;
@@ -56,7 +56,7 @@ typedef struct tenon_build {
     TENON_INDEXED(tenon_schema_node *) nodes; /* by the address of their JSON */
     TENON_INDEXED(tenon_name) names;
     TENON_INDEXED(tenon_schema_entry) patterns;
-    TENON_INDEXED(struct tenon_member_place) members; /* of wide objects that pointers cross */
+    TENON_INDEXED(struct tenon_member_place) members; /* of large objects, for JSON Pointers */
     struct {
         tenon_reference *items;
         size_t count;
@@ -69,19 +69,19 @@ typedef struct tenon_build {
     } documents;
 } tenon_build;
 
-/* A malformed schema, at `json` in the document of `node`. */
+/* Report a malformed schema, at the position of `json` in the document of `node`. */
 #define tenon_build_fail(build, node, json, ...)                                                   \
     tenon_fail_at((build)->err, TENON_ERR_CONTRACT, (node)->source, (json)->offset, __VA_ARGS__)
 
 /** TENON_ERR_NOMEM if either arena has failed. */
 tenon_status tenon_build_check(const tenon_build *build);
 
-/** Short and safe to print, for messages. */
+/** A short excerpt of `json` that is safe to print in a message. */
 const char *tenon_build_quote(tenon_build *build, const tenon_json *json);
 
 /* read.c */
 
-/** Read a whole document, known as `uri`, in `dialect` unless it names its own. */
+/** Read a whole document whose URI is `uri`. It is read in `dialect` unless it has a $schema. */
 tenon_status tenon_build_document(tenon_schema_node **out, tenon_build *build,
                                   const tenon_json *json, const tenon_source *source,
                                   const char *uri, tenon_schema_dialect dialect);
@@ -94,7 +94,7 @@ tenon_status tenon_build_subschema(const tenon_schema_node **out, tenon_build *b
 /** The node that was read from `json`, or NULL. */
 tenon_schema_node *tenon_build_node_of(const tenon_build *build, const tenon_json *json);
 
-/* shape.c */
+/* keyword_shape.c */
 
 /** Fail unless `value` is what `keyword` takes. Subschemas are checked as they are read. */
 tenon_status tenon_build_check_shape(tenon_build *build, const tenon_schema_node *node,
@@ -127,13 +127,13 @@ tenon_status tenon_build_read_file(const tenon_json **json, const tenon_source *
                                    tenon_build *build, const char *path,
                                    const tenon_schema_node *node, const tenon_json *at);
 
-/** Bring in the document at `uri`, which `reference` wrote as `written`. */
+/** Load the document at `uri`. `written` is that URI as it appears in `reference`. */
 tenon_status tenon_build_load(tenon_schema_node **out, tenon_build *build,
                               const tenon_reference *reference, tenon_str written, const char *uri);
 
 /* reference.c */
 
-/** Resolve every reference, and refuse the cycles that stay on one value. */
+/** Resolve every reference. Refuse a cycle that never enters a property or an item. */
 tenon_status tenon_build_link(tenon_build *build);
 
 /* plan.c */

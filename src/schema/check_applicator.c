@@ -4,8 +4,9 @@
 #include "schema/build.h"
 #include "schema/explain.h"
 
-/* Branches that share subschemas can visit one value exponentially often. Once an evaluation has
- * proved long, its costlier verdicts are remembered, each overwriting whatever had its slot. */
+/* Branches that share subschemas can visit one value exponentially often. So once an evaluation has
+ * taken many steps, its costlier verdicts are cached. A new one overwrites whatever was in its
+ * slot. */
 #define MEMO_SLOTS 8192
 #define MEMO_AFTER_STEPS 20000
 #define MEMO_WORTH_STEPS 64
@@ -16,16 +17,16 @@ struct tenon_memo {
     bool valid;
 };
 
-/* Marks of its own for one evaluation, since those of a branch that fails must not count. */
-typedef struct own_marks {
-    tenon_marks *bits;
+/* A branch records what it evaluates in a separate set, which is discarded if the branch fails. */
+typedef struct evaluated_set {
+    tenon_evaluated *bits;
     size_t words;
-    tenon_marks few;
-} own_marks;
+    tenon_evaluated few;
+} evaluated_set;
 
-static bool marks_open(own_marks *own, tenon_eval *run, const tenon_json *value)
+static bool evaluated_set_open(evaluated_set *own, tenon_eval *run, const tenon_json *value)
 {
-    *own = (own_marks){.bits = &own->few, .words = ((size_t)value->len + 63) / 64};
+    *own = (evaluated_set){.bits = &own->few, .words = ((size_t)value->len + 63) / 64};
     if (own->words <= 1)
         return true;
     if (!tenon_eval_spend(run, own->words))
@@ -35,7 +36,7 @@ static bool marks_open(own_marks *own, tenon_eval *run, const tenon_json *value)
 }
 
 /* Adds them to `into`, unless that is NULL. */
-static void marks_close(own_marks *own, tenon_marks *into)
+static void evaluated_set_close(evaluated_set *own, tenon_evaluated *into)
 {
     for (size_t i = 0; into && i < own->words; i++)
         into[i] |= own->bits[i];
@@ -44,45 +45,46 @@ static void marks_close(own_marks *own, tenon_marks *into)
 }
 
 static bool try_branch(tenon_eval *run, const tenon_schema_node *branch, const tenon_json *value,
-                       tenon_marks *marks)
+                       tenon_evaluated *evaluated)
 {
-    own_marks own;
-    if (!marks)
+    evaluated_set own;
+    if (!evaluated)
         return tenon_check_quietly(run, branch, value, NULL);
-    if (!marks_open(&own, run, value))
+    if (!evaluated_set_open(&own, run, value))
         return false;
     bool valid = tenon_check_quietly(run, branch, value, own.bits);
-    marks_close(&own, valid ? marks : NULL);
+    evaluated_set_close(&own, valid ? evaluated : NULL);
     return valid;
 }
 
-/* What a failed union would have evaluated is unknown, so nothing is also called unexpected. */
+/* It is unknown what a failed union would have evaluated. Count everything as evaluated, so that no
+ * false "unexpected" errors follow. */
 static bool fail_union(tenon_eval *run, const tenon_schema_node *node,
                        const tenon_schema_list *branches, const tenon_json *value,
-                       tenon_marks *marks)
+                       tenon_evaluated *evaluated)
 {
     if (!run->errors)
         return false;
-    if (marks)
-        memset(marks, 0xFF, ((size_t)value->len + 63) / 64 * sizeof *marks);
+    if (evaluated)
+        memset(evaluated, 0xFF, ((size_t)value->len + 63) / 64 * sizeof *evaluated);
     return tenon_explain_union(run, node, branches, value);
 }
 
 static bool check_any_of(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                         tenon_marks *marks)
+                         tenon_evaluated *evaluated)
 {
     bool valid = false;
-    for (size_t i = 0; i < node->any_of.count && (!valid || marks) && !run->halt; i++)
-        valid |= try_branch(run, node->any_of.items[i], value, marks);
-    return valid || fail_union(run, node, &node->any_of, value, marks);
+    for (size_t i = 0; i < node->any_of.count && (!valid || evaluated) && !run->halt; i++)
+        valid |= try_branch(run, node->any_of.items[i], value, evaluated);
+    return valid || fail_union(run, node, &node->any_of, value, evaluated);
 }
 
 static bool check_one_of(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                         tenon_marks *marks)
+                         tenon_evaluated *evaluated)
 {
     size_t first = SIZE_MAX;
     for (size_t i = 0; i < node->one_of.count && !run->halt; i++) {
-        if (!try_branch(run, node->one_of.items[i], value, marks))
+        if (!try_branch(run, node->one_of.items[i], value, evaluated))
             continue;
         if (first != SIZE_MAX)
             return TENON_EXPLAIN(run, "ambiguous_variant",
@@ -91,7 +93,7 @@ static bool check_one_of(tenon_eval *run, const tenon_schema_node *node, const t
                                  tenon_explain_keyword(run, node->one_of.items[i]->json));
         first = i;
     }
-    return first != SIZE_MAX || fail_union(run, node, &node->one_of, value, marks);
+    return first != SIZE_MAX || fail_union(run, node, &node->one_of, value, evaluated);
 }
 
 /* The outermost resource in scope that declares the anchor wins. */
@@ -111,29 +113,29 @@ static const tenon_schema_node *dynamic_target(tenon_eval *run, const tenon_sche
 }
 
 static bool check_in_place(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                           tenon_marks *marks)
+                           tenon_evaluated *evaluated)
 {
-    bool valid = tenon_check_own(run, node, value, marks);
+    bool valid = tenon_check_own(run, node, value, evaluated);
     if (node->plan.refuses >> value->type & 1)
         return false;
     if (node->ref && (valid || run->errors))
-        valid &= tenon_check_node(run, node->ref, value, marks);
+        valid &= tenon_check_node(run, node->ref, value, evaluated);
     if (node->dynamic_ref && (valid || run->errors))
-        valid &= tenon_check_node(run, dynamic_target(run, node), value, marks);
+        valid &= tenon_check_node(run, dynamic_target(run, node), value, evaluated);
     for (size_t i = 0; i < node->all_of.count && (valid || run->errors); i++)
-        valid &= tenon_check_node(run, node->all_of.items[i], value, marks);
+        valid &= tenon_check_node(run, node->all_of.items[i], value, evaluated);
     if (node->any_of.count > 0 && (valid || run->errors))
-        valid &= check_any_of(run, node, value, marks);
+        valid &= check_any_of(run, node, value, evaluated);
     if (node->one_of.count > 0 && (valid || run->errors))
-        valid &= check_one_of(run, node, value, marks);
+        valid &= check_one_of(run, node, value, evaluated);
     if (node->condition && (valid || run->errors)) {
         const tenon_schema_node *next =
-            try_branch(run, node->condition, value, marks) ? node->then : node->otherwise;
-        valid &= !next || tenon_check_node(run, next, value, marks);
+            try_branch(run, node->condition, value, evaluated) ? node->then : node->otherwise;
+        valid &= !next || tenon_check_node(run, next, value, evaluated);
     }
     if (node->dependent_schemas.count > 0 && value->type == TENON_JSON_OBJECT &&
         (valid || run->errors))
-        valid &= tenon_check_dependent_schemas(run, node, value, marks);
+        valid &= tenon_check_dependent_schemas(run, node, value, evaluated);
     if (node->negated && (valid || run->errors) &&
         tenon_check_quietly(run, node->negated, value, NULL))
         return TENON_EXPLAIN(run, "forbidden_value", "must not match %s",
@@ -143,23 +145,23 @@ static bool check_in_place(tenon_eval *run, const tenon_schema_node *node, const
 
 static bool check_with_unevaluated(tenon_eval *run, const tenon_schema_node *node,
                                    const tenon_schema_node *rest, const tenon_json *value,
-                                   tenon_marks *marks)
+                                   tenon_evaluated *evaluated)
 {
-    own_marks own;
-    if (!tenon_eval_spend(run, value->len / 4) || !marks_open(&own, run, value))
+    evaluated_set own;
+    if (!tenon_eval_spend(run, value->len / 4) || !evaluated_set_open(&own, run, value))
         return false;
     bool valid = check_in_place(run, node, value, own.bits);
     for (size_t i = 0; i < value->len && (valid || run->errors); i++) {
         if (!(own.bits[i / 64] >> (i % 64) & 1))
             valid &= tenon_check_child(run, node, rest, value, i);
-        tenon_mark(own.bits, i);
+        tenon_set_evaluated(own.bits, i);
     }
-    marks_close(&own, marks);
+    evaluated_set_close(&own, evaluated);
     return valid;
 }
 
 static bool check_in_scope(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                           tenon_marks *marks)
+                           tenon_evaluated *evaluated)
 {
     const tenon_schema_node *rest = NULL;
     if (value->type == TENON_JSON_ARRAY)
@@ -169,8 +171,8 @@ static bool check_in_scope(tenon_eval *run, const tenon_schema_node *node, const
     tenon_dynamic_scope scope = {run->scope, node->plan.resource};
     if (scope.resource != scope.outer->resource && scope.resource->dynamic_anchors.count > 0)
         run->scope = &scope;
-    bool valid = rest ? check_with_unevaluated(run, node, rest, value, marks)
-                      : check_in_place(run, node, value, marks);
+    bool valid = rest ? check_with_unevaluated(run, node, rest, value, evaluated)
+                      : check_in_place(run, node, value, evaluated);
     run->scope = scope.outer;
     return valid;
 }
@@ -191,16 +193,16 @@ static void remember(tenon_eval *run, struct tenon_memo verdict)
 }
 
 bool tenon_check_applicators(tenon_eval *run, const tenon_schema_node *node,
-                             const tenon_json *value, tenon_marks *marks)
+                             const tenon_json *value, tenon_evaluated *evaluated)
 {
-    bool verdict_is_all = !marks && !run->schema->dynamic;
+    bool verdict_is_all = !evaluated && !run->schema->dynamic;
     if (run->memo && verdict_is_all) {
         const struct tenon_memo *known = &run->memo[memo_slot(node, value)];
         if (known->node == node && known->value == value && (known->valid || !run->errors))
             return known->valid;
     }
     size_t spent_before = run->steps_given - run->steps;
-    bool valid = check_in_scope(run, node, value, marks);
+    bool valid = check_in_scope(run, node, value, evaluated);
     if (verdict_is_all && !run->halt &&
         run->steps_given - run->steps - spent_before >= MEMO_WORTH_STEPS)
         remember(run, (struct tenon_memo){node, value, valid});

@@ -2,8 +2,8 @@
 #include "schema/explain.h"
 #include "schema/lookahead.h"
 
-/* Hashes are taken a batch ahead of their use, so that a table too large for the cache is already
- * on its way in. */
+/* Hashes are computed a batch ahead of their use, so that the slots of a large table can be
+ * prefetched. */
 #define BATCH 16
 
 static bool check_count(tenon_eval *run, tenon_schema_range range, size_t count)
@@ -29,7 +29,7 @@ static bool is_as_guessed(tenon_lookahead *ahead, const tenon_json *item)
 }
 
 static bool check_items(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                        tenon_marks *marks)
+                        tenon_evaluated *evaluated)
 {
     size_t prefix = node->prefix_items.count;
     bool valid = true;
@@ -42,26 +42,26 @@ static bool check_items(tenon_eval *run, const tenon_schema_node *node, const te
         const tenon_schema_node *item = i < prefix ? node->prefix_items.items[i] : node->items;
         if (!item)
             break;
-        tenon_mark(marks, i);
+        tenon_set_evaluated(evaluated, i);
         if (long_enum && is_as_guessed(&ahead, &value->items[i]))
             continue;
-        if (!tenon_passes_at_a_glance(item->plan.target, &value->items[i]))
+        if (!tenon_passes_fast_path(item->plan.target, &value->items[i]))
             valid &= tenon_check_child(run, node, item, value, i);
     }
     return tenon_eval_spend(run, i) && valid;
 }
 
 static bool check_contains(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                           tenon_marks *marks)
+                           tenon_evaluated *evaluated)
 {
     tenon_schema_range range = node->contains_count;
-    size_t enough = marks || range.max != SIZE_MAX ? SIZE_MAX : range.min;
+    size_t enough = evaluated || range.max != SIZE_MAX ? SIZE_MAX : range.min;
     size_t count = 0;
-    if (!node->plan.contains_marks)
-        marks = NULL;
+    if (!node->plan.contains_evaluates)
+        evaluated = NULL;
     for (size_t i = 0; i < value->len && count < enough && !run->halt; i++) {
         if (tenon_check_quietly(run, node->contains, &value->items[i], NULL)) {
-            tenon_mark(marks, i);
+            tenon_set_evaluated(evaluated, i);
             count++;
         }
     }
@@ -92,7 +92,7 @@ static bool check_unseen(tenon_eval *run, tenon_hash_index *seen, tenon_arena *s
     return tenon_eval_spend(run, search.probes);
 }
 
-__attribute__((noinline)) /* its buffers stay out of the recursion */
+__attribute__((noinline)) /* keeps its buffers off the recursion's stack */
 static bool
 check_unique(tenon_eval *run, const tenon_json *array)
 {
@@ -117,13 +117,13 @@ check_unique(tenon_eval *run, const tenon_json *array)
 }
 
 bool tenon_check_array(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                       tenon_marks *marks)
+                       tenon_evaluated *evaluated)
 {
     bool valid = check_count(run, node->item_count, value->len);
     if (valid || run->errors)
-        valid &= check_items(run, node, value, marks);
+        valid &= check_items(run, node, value, evaluated);
     if (node->contains && (valid || run->errors))
-        valid &= check_contains(run, node, value, marks);
+        valid &= check_contains(run, node, value, evaluated);
     if (node->unique_items && value->len > 1 && (valid || run->errors))
         valid &= check_unique(run, value);
     return valid;

@@ -4,7 +4,7 @@
 
 #define NARROW_OBJECT 16
 
-/* Answers "is this key present?" many times over; a wide object is indexed first. */
+/* An object's keys, for many look-ups. A large object gets a hash index. */
 typedef struct key_set {
     const tenon_json *object;
     tenon_hash_index table;
@@ -75,14 +75,14 @@ static bool check_dependent_required(tenon_eval *run, const tenon_schema_node *n
 }
 
 bool tenon_check_dependent_schemas(tenon_eval *run, const tenon_schema_node *node,
-                                   const tenon_json *value, tenon_marks *marks)
+                                   const tenon_json *value, tenon_evaluated *evaluated)
 {
     key_set keys = key_set_of(run, value);
     bool valid = true;
     for (size_t i = 0; i < node->dependent_schemas.count && (valid || run->errors); i++) {
         const tenon_schema_entry *entry = &node->dependent_schemas.items[i];
         if (key_set_has(run, &keys, entry->key))
-            valid &= tenon_check_node(run, entry->schema, value, marks);
+            valid &= tenon_check_node(run, entry->schema, value, evaluated);
     }
     tenon_eval_release(run, &keys.scratch);
     return valid;
@@ -95,12 +95,12 @@ static bool check_names(tenon_eval *run, const tenon_schema_node *names, const t
         const tenon_json *key = &value->members[i].key;
         if (tenon_check_quietly(run, names, key, NULL))
             continue;
-        tenon_trail trail = {run->trail, value, i};
-        run->trail = &trail;
+        tenon_eval_location location = {run->location, value, i};
+        run->location = &location;
         valid = TENON_EXPLAIN(run, "invalid_property_name", "the property name %s must match %s",
                               tenon_explain_value(run, key),
                               tenon_explain_keyword(run, names->plan.target->json));
-        run->trail = trail.up;
+        run->location = location.up;
     }
     return valid;
 }
@@ -127,7 +127,7 @@ static bool check_extras(tenon_eval *run, const tenon_schema_node *node, const t
 /* patternProperties and additionalProperties. `claimed` says that `properties` has this member. */
 static bool check_by_pattern(tenon_eval *run, const tenon_schema_node *node,
                              const tenon_json *value, size_t index, bool claimed,
-                             tenon_marks *marks)
+                             tenon_evaluated *evaluated)
 {
     bool valid = true;
     for (size_t i = 0; i < node->pattern_properties.count && (valid || run->errors); i++) {
@@ -138,7 +138,7 @@ static bool check_by_pattern(tenon_eval *run, const tenon_schema_node *node,
         }
     }
     if (claimed || node->additional_properties)
-        tenon_mark(marks, index);
+        tenon_set_evaluated(evaluated, index);
     if (!claimed && node->additional_properties)
         return tenon_check_child(run, node, node->additional_properties, value, index);
     return valid && !run->halt;
@@ -163,7 +163,7 @@ static inline const tenon_schema_field *find_field(tenon_eval *run, const tenon_
     return field;
 }
 
-/* Judged by two neighbours in the middle. */
+/* Whether the members seem to follow the schema's order. Only two in the middle are compared. */
 static bool keeps_order(const tenon_schema_plan *plan, const tenon_json *object)
 {
     const tenon_json_member *middle = &object->members[object->len / 2];
@@ -174,10 +174,10 @@ static bool keeps_order(const tenon_schema_plan *plan, const tenon_json *object)
 }
 
 bool tenon_check_object(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                        tenon_marks *marks)
+                        tenon_evaluated *evaluated)
 {
     const tenon_schema_plan *plan = &node->plan;
-    const bool by_name_alone = !marks && node->pattern_properties.count == 0;
+    const bool by_name_alone = !evaluated && node->pattern_properties.count == 0;
     size_t required = 0;
     size_t next = 0;
     bool valid = true;
@@ -193,10 +193,10 @@ bool tenon_check_object(tenon_eval *run, const tenon_schema_node *node, const te
         const tenon_schema_field *field = find_field(run, plan, &next, &member->key);
         const tenon_schema_node *schema = field ? field->schema : NULL;
         required += field && field->required;
-        if (schema && !tenon_passes_gist(&field->gist, schema, &member->value))
+        if (schema && !tenon_fast_path_accepts(&field->fast_path, schema, &member->value))
             valid &= tenon_check_child(run, node, schema, value, i);
         if (!schema || !by_name_alone)
-            valid &= check_by_pattern(run, node, value, i, schema != NULL, marks);
+            valid &= check_by_pattern(run, node, value, i, schema != NULL, evaluated);
         if (!valid && !run->errors) {
             tenon_eval_spend(run, i);
             return false;

@@ -81,7 +81,7 @@ static bool check_multiple(tenon_eval *run, const tenon_json *value, const tenon
 
 bool tenon_check_number(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value)
 {
-    if (tenon_passes_at_a_glance(node, value))
+    if (tenon_passes_fast_path(node, value))
         return true;
     if (!tenon_eval_spend(run, value->len / 16))
         return false;

@@ -1,15 +1,15 @@
-/* One evaluation from start to verdict, and its budget. */
+/* Runs one evaluation, and counts its steps against the limit. */
 #include <stdlib.h>
 
 #include "schema/explain.h"
 #include "schema/pattern.h"
 
 /* Each unit of a value's weight adds limits.steps divided by WEIGHT_PER_BUDGET: 100 steps by
- * default, and 20 past HEAVY. So the budget bounds how often a schema may go over a document,
- * rather than the document's size. */
+ * default, and 20 past LARGE_WEIGHT. So the budget bounds how often a schema may go over a
+ * document, rather than the document's size. */
 #define WEIGHT_PER_BUDGET 100000
-#define HEAVY 200000
-#define HEAVY_DISCOUNT 5
+#define LARGE_WEIGHT 200000
+#define LARGE_WEIGHT_DISCOUNT 5
 #define BYTES_PER_WEIGHT 16
 #define REPEATS_PER_ERROR 8
 
@@ -42,8 +42,8 @@ bool tenon_eval_extend(tenon_eval *run)
     if (run->allowance_given || run->halt != TENON_HALT_NONE)
         return false;
     uint64_t weight = tenon_eval_weight(run->root);
-    if (weight > HEAVY)
-        weight = HEAVY + (weight - HEAVY) / HEAVY_DISCOUNT;
+    if (weight > LARGE_WEIGHT)
+        weight = LARGE_WEIGHT + (weight - LARGE_WEIGHT) / LARGE_WEIGHT_DISCOUNT;
     size_t allowance = (size_t)(weight * run->schema->limits.steps / WEIGHT_PER_BUDGET);
     run->allowance_given = true;
     run->steps += allowance;
@@ -84,7 +84,7 @@ tenon_verdict tenon_schema_validate_within(tenon_notes *errors, size_t *steps, t
                       .scope = &outermost};
     size_t held = errors ? errors->count : 0;
     bool valid = tenon_check_node(&run, node, value, NULL);
-    /* Sheer size is paid for by its own allowance, so that it starves no later caller. */
+    /* A large value pays from its own extra steps, which leaves the shared ones to later calls. */
     if (run.steps < *steps / 2)
         tenon_eval_extend(&run);
     if (run.steps < *steps)

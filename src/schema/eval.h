@@ -1,8 +1,8 @@
 /* The state of one evaluation, shared by the check_*.c files.
  *
- * A value is first checked for the verdict alone, stopping at the first fault. Only one that fails
- * is checked again with `errors` set, which keeps going and words each fault. A limit sets `halt`;
- * from then on what the checks return means nothing, and they only unwind. */
+ * The first pass only finds the verdict, and stops at the first error. A value that fails is then
+ * checked again with `errors` set, and that pass collects a message for each error. Reaching a
+ * limit sets `halt`. After that, the checks only unwind, and their results mean nothing. */
 #ifndef TENON_SCHEMA_EVAL_H
 #define TENON_SCHEMA_EVAL_H
 
@@ -18,12 +18,12 @@ typedef enum tenon_halt {
     TENON_HALT_MEMORY,
 } tenon_halt;
 
-/** The way from the root value to the one being reported on; it lives on the stack. */
-typedef struct tenon_trail {
-    const struct tenon_trail *up;
+/** The path from the root value to the one being reported on. It lives on the stack. */
+typedef struct tenon_eval_location {
+    const struct tenon_eval_location *up;
     const tenon_json *container;
     size_t index;
-} tenon_trail;
+} tenon_eval_location;
 
 /** The resources entered so far, for dynamic references; it lives on the stack. */
 typedef struct tenon_dynamic_scope {
@@ -38,33 +38,34 @@ typedef struct tenon_eval {
     unsigned depth;
     tenon_halt halt;
     bool allowance_given;
-    bool tie_told; /* a union above has said that its branch is only a guess */
+    bool tie_reported; /* an enclosing union has already reported a tie between its branches */
     size_t errors_left;
-    size_t repeats_left; /* of errors that were already said, which fan-out makes endless */
+    size_t
+        repeats_left; /* how many more duplicate errors to skip; unions can repeat them forever */
     const tenon_schema *schema;
     const tenon_json *root;
     tenon_arena *arena;
-    const tenon_trail *trail;
+    const tenon_eval_location *location;
     const tenon_dynamic_scope *scope;
     struct tenon_memo *memo;
 } tenon_eval;
 
-/** One bit for each item or member of a value, set once some keyword has evaluated it. NULL when
- * no unevaluatedItems or unevaluatedProperties is waiting to know. */
-typedef uint64_t tenon_marks;
+/** One bit for each item or member of a value, set once some keyword has evaluated it. A pointer to
+ * these is NULL when no unevaluatedItems or unevaluatedProperties needs them. */
+typedef uint64_t tenon_evaluated;
 
-static inline void tenon_mark(tenon_marks *marks, size_t index)
+static inline void tenon_set_evaluated(tenon_evaluated *evaluated, size_t index)
 {
-    if (marks)
-        marks[index / 64] |= (uint64_t)1 << (index % 64);
+    if (evaluated)
+        evaluated[index / 64] |= (uint64_t)1 << (index % 64);
 }
 
 /* eval.c */
 
-/** Gives false, for the caller to pass on. */
+/** Stop the evaluation. It always gives false, so that a check can return its result. */
 bool tenon_eval_halt(tenon_eval *run, tenon_halt reason);
 
-/** Add the allowance for the size of the root value. False if that has been done. */
+/** Add the extra steps that the root value gets for its size. False if they were already added. */
 bool tenon_eval_extend(tenon_eval *run);
 
 /** The steps that it takes to read all of `value` once. */
@@ -87,23 +88,24 @@ bool tenon_eval_matches(tenon_eval *run, const tenon_pattern *pattern, const ten
 
 /** `node` must be its own plan.target. */
 bool tenon_check_target(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                        tenon_marks *marks);
+                        tenon_evaluated *evaluated);
 
 static inline bool tenon_check_node(tenon_eval *run, const tenon_schema_node *node,
-                                    const tenon_json *value, tenon_marks *marks)
+                                    const tenon_json *value, tenon_evaluated *evaluated)
 {
-    return tenon_check_target(run, node->plan.target, value, marks);
+    return tenon_check_target(run, node->plan.target, value, evaluated);
 }
 
-/** For the verdict alone, even while errors are being collected. */
+/** Check without collecting errors, even during the pass that collects them. */
 bool tenon_check_quietly(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                         tenon_marks *marks);
+                         tenon_evaluated *evaluated);
 
-/** The keywords of `node` that apply no subschema to `value` itself. */
+/** Check the keywords of `node` other than those, such as allOf, that apply a subschema to `value`
+ * itself. */
 bool tenon_check_own(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                     tenon_marks *marks);
+                     tenon_evaluated *evaluated);
 
-/** The item or member of `container` at `index`. `owner` is the node that applies `node`. */
+/** Check the item or member of `container` at `index`. `owner` is the node that applies `node`. */
 bool tenon_check_child(tenon_eval *run, const tenon_schema_node *owner,
                        const tenon_schema_node *node, const tenon_json *container, size_t index);
 
@@ -113,15 +115,15 @@ bool tenon_check_values(tenon_eval *run, const tenon_schema_node *node, const te
 bool tenon_check_number(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value);
 bool tenon_check_string(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value);
 bool tenon_check_array(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                       tenon_marks *marks);
+                       tenon_evaluated *evaluated);
 bool tenon_check_object(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value,
-                        tenon_marks *marks);
+                        tenon_evaluated *evaluated);
 bool tenon_check_dependent_schemas(tenon_eval *run, const tenon_schema_node *node,
-                                   const tenon_json *value, tenon_marks *marks);
+                                   const tenon_json *value, tenon_evaluated *evaluated);
 bool tenon_check_applicators(tenon_eval *run, const tenon_schema_node *node,
-                             const tenon_json *value, tenon_marks *marks);
+                             const tenon_json *value, tenon_evaluated *evaluated);
 
-/** Equal lengths of text, compared without a call: names are short. */
+/** Compare `len` bytes. Most names are short, so this avoids calling memcmp() for them. */
 static inline bool tenon_same_bytes(const char *a, const char *b, size_t len)
 {
     if (len > 16)
@@ -133,7 +135,7 @@ static inline bool tenon_same_bytes(const char *a, const char *b, size_t len)
     return len == 0 || (a[0] == b[0] && a[len / 2] == b[len / 2] && a[len - 1] == b[len - 1]);
 }
 
-/** False for strings so long that comparing them has to be paid for in steps. */
+/** Whether two short strings are equal. Long ones give false, since comparing them costs steps. */
 static inline bool tenon_same_short_string(const tenon_json *a, const tenon_json *b)
 {
     return a->len == b->len && a->type == TENON_JSON_STRING && b->type == TENON_JSON_STRING &&
@@ -148,25 +150,25 @@ static inline bool tenon_is_in_short_enum(const tenon_schema_node *node, const t
     return false;
 }
 
-/** True if `value` plainly passes the target `node`, whose gist this is; false means only "look
- * closer". */
-static inline bool tenon_passes_gist(const tenon_schema_gist *gist, const tenon_schema_node *node,
-                                     const tenon_json *value)
+/** True if the fast path of `node` proves that `value` is valid. False means that the full check is
+ * needed. */
+static inline bool tenon_fast_path_accepts(const tenon_schema_fast_path *fast_path,
+                                           const tenon_schema_node *node, const tenon_json *value)
 {
     int64_t integer;
-    if (gist->accepts >> value->type & 1)
+    if (fast_path->accepts >> value->type & 1)
         return true;
     if (value->type == TENON_JSON_STRING)
-        return (value->len >= gist->least_bytes && value->len <= gist->most_bytes) ||
-               (gist->has_short_enum && tenon_is_in_short_enum(node, value));
-    return value->type == TENON_JSON_NUMBER && gist->has_integer_range &&
-           tenon_short_integer(&integer, value) && integer >= gist->least_integer &&
-           integer <= gist->greatest_integer;
+        return (value->len >= fast_path->least_bytes && value->len <= fast_path->most_bytes) ||
+               (fast_path->has_short_enum && tenon_is_in_short_enum(node, value));
+    return value->type == TENON_JSON_NUMBER && fast_path->has_integer_range &&
+           tenon_short_integer(&integer, value) && integer >= fast_path->least_integer &&
+           integer <= fast_path->greatest_integer;
 }
 
-static inline bool tenon_passes_at_a_glance(const tenon_schema_node *node, const tenon_json *value)
+static inline bool tenon_passes_fast_path(const tenon_schema_node *node, const tenon_json *value)
 {
-    return tenon_passes_gist(&node->plan.gist, node, value);
+    return tenon_fast_path_accepts(&node->plan.fast_path, node, value);
 }
 
 #endif

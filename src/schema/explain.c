@@ -11,20 +11,20 @@
 #define LIST_EXCERPT 400
 #define RECENT_ERRORS 32
 
-static void add_trail(tenon_buf *path, const tenon_trail *trail)
+static void add_path(tenon_buf *path, const tenon_eval_location *location)
 {
-    if (!trail)
+    if (!location)
         return;
-    add_trail(path, trail->up);
-    if (trail->container->type == TENON_JSON_ARRAY)
-        tenon_json_pointer_add_index(path, trail->index);
+    add_path(path, location->up);
+    if (location->container->type == TENON_JSON_ARRAY)
+        tenon_json_pointer_add_index(path, location->index);
     else
-        tenon_json_pointer_add_key(path,
-                                   tenon_json_text(&trail->container->members[trail->index].key));
+        tenon_json_pointer_add_key(
+            path, tenon_json_text(&location->container->members[location->index].key));
 }
 
 /* Two subschemas often find the same fault. */
-static bool was_just_said(const tenon_notes *errors, const tenon_note *note)
+static bool is_repeat(const tenon_notes *errors, const tenon_note *note)
 {
     for (size_t back = 1; back <= errors->count && back <= RECENT_ERRORS; back++) {
         const tenon_note *said = &errors->items[errors->count - back];
@@ -39,13 +39,13 @@ bool tenon_explain(tenon_eval *run, const char *code, const char *format, ...)
     if (!run->errors)
         return false;
     tenon_buf path = TENON_BUF_INIT;
-    add_trail(&path, run->trail);
+    add_path(&path, run->location);
     va_list args;
     va_start(args, format);
     tenon_note note = {code, tenon_json_pointer_finish(&path, run->arena),
                        tenon_arena_vprintf(run->arena, format, args)};
     va_end(args);
-    bool repeat = was_just_said(run->errors, &note);
+    bool repeat = is_repeat(run->errors, &note);
     tenon_note *slot = repeat ? NULL : TENON_PUSH(run->arena, run->errors);
     if (slot)
         *slot = note;
@@ -110,7 +110,7 @@ bool tenon_explain_type(tenon_eval *run, unsigned types, const tenon_json *value
                          found);
 }
 
-/* False once the list is long enough, having said how many of `count` it leaves out. */
+/* Append one of `count` values. If the list is full, say how many are left out and give false. */
 static bool add_to_list(tenon_buf *list, tenon_eval *run, const tenon_json *value, size_t index,
                         size_t count)
 {
@@ -122,7 +122,7 @@ static bool add_to_list(tenon_buf *list, tenon_eval *run, const tenon_json *valu
     return true;
 }
 
-/* NULL unless `value` is a short string. */
+/* The string with its accents composed, or NULL unless `value` is a short string. */
 static char *composed(const tenon_json *value)
 {
     if (value->type != TENON_JSON_STRING || value->len > KEYWORD_EXCERPT ||
@@ -131,7 +131,8 @@ static char *composed(const tenon_json *value)
     return (char *)utf8proc_NFC((const utf8proc_uint8_t *)value->text);
 }
 
-/* Without a word about it, the message would refuse "é" for not being "é". */
+/* Whether `value` differs from an allowed one only in its Unicode form. The message must say so, or
+ * it would seem to refuse "é" for not being "é". */
 static bool looks_listed(const tenon_json *allowed, size_t shown, const tenon_json *value)
 {
     char *given = composed(value);
@@ -164,7 +165,7 @@ bool tenon_explain_enum(tenon_eval *run, const tenon_json *allowed, const tenon_
                          tenon_explain_value(run, value), hint);
 }
 
-/* The absent property that `key` may be a slip for, or NULL. */
+/* The absent property of which `key` may be a misspelling, or NULL. */
 static const tenon_json *intended_key(tenon_eval *run, const tenon_schema_node *owner,
                                       const tenon_json *object, const tenon_json *key)
 {
@@ -180,11 +181,11 @@ static const tenon_json *intended_key(tenon_eval *run, const tenon_schema_node *
 
 bool tenon_explain_unexpected(tenon_eval *run, const tenon_schema_node *owner)
 {
-    const tenon_json *container = run->trail->container;
+    const tenon_json *container = run->location->container;
     if (container->type == TENON_JSON_ARRAY)
         return tenon_explain(run, "unexpected_item", "no item is allowed at index %zu",
-                             run->trail->index);
-    const tenon_json *key = &container->members[run->trail->index].key;
+                             run->location->index);
+    const tenon_json *key = &container->members[run->location->index].key;
     const tenon_json *intended = intended_key(run, owner, container, key);
     if (intended)
         return tenon_explain(run, "unexpected_property",

@@ -1,5 +1,6 @@
-/* Wording a fault for a person or a repairing model. Each function that gives a bool gives false,
- * for the check to pass on, and does nothing more unless errors are being collected. */
+/* Writes validation errors for a person, or for a model's repair. The functions that return a bool
+ * always return false, so that a check can return their result. They do nothing else unless errors
+ * are being collected. */
 #ifndef TENON_SCHEMA_EXPLAIN_H
 #define TENON_SCHEMA_EXPLAIN_H
 
@@ -24,10 +25,11 @@ bool tenon_explain_type(tenon_eval *run, unsigned types, const tenon_json *value
 /** `allowed` is an array. */
 bool tenon_explain_enum(tenon_eval *run, const tenon_json *allowed, const tenon_json *value);
 
-/** The child that the trail ends at met the schema `false`, applied by `owner`. */
+/** Report the current item or member, to which `owner` applies the schema `false`. */
 bool tenon_explain_unexpected(tenon_eval *run, const tenon_schema_node *owner);
 
-/** No member of `branches`, the anyOf or oneOf of `node`, passed: closest.c. */
+/** Report that none of `branches`, the anyOf or oneOf of `node`, passed. It is in
+ * explain_union.c. */
 bool tenon_explain_union(tenon_eval *run, const tenon_schema_node *node,
                          const tenon_schema_list *branches, const tenon_json *value);
 

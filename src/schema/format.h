@@ -6,7 +6,7 @@
 
 typedef struct tenon_schema_format {
     const char *name;
-    const char *words;             /* finishes "must be ..." */
+    const char *words;             /* completes the message "must be ..." */
     bool (*check)(tenon_str text); /* NULL for "regex", which needs memory */
 } tenon_schema_format;
 

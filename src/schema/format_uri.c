@@ -1,5 +1,6 @@
-/* These only recognise. uriparser, which resolves references, is no help here: it knows no IRIs,
- * and it recurses and allocates in proportion to a text that may be as long as a reply. */
+/* Checks the syntax of URIs. uriparser, which resolves references elsewhere, cannot do this: it
+ * knows no IRIs, and its recursion and memory grow with the text, which may be as long as a
+ * reply. */
 #include "schema/format.h"
 
 static bool is_escape_at(tenon_str text, size_t at)

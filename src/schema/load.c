@@ -5,8 +5,9 @@
 
 #define MOST_DOCUMENTS 4096
 
-/* A schema without $id sits in an imaginary deep folder, so that each "../" in its references
- * leads to a URI of its own. Such a URI only tells documents apart; files are found by path. */
+/* A schema without $id gets a made-up base URI with many levels, so that each "../" in its
+ * references gives a different URI. That URI only identifies documents; files are found by their
+ * paths. */
 #define DEFAULT_SCHEME "tenon:"
 #define DEFAULT_FOLDER DEFAULT_SCHEME "/_/_/_/_/_/_/_/_/_/_/_/_/"
 
@@ -53,7 +54,7 @@ const char *tenon_build_mapped_path(tenon_build *build, const char *uri)
     return path;
 }
 
-/* The file that a relative reference means to someone who keeps schemas side by side. */
+/* The path of the file that a relative reference names, starting from the folder of `source`. */
 static const char *neighbour_path(tenon_build *build, const tenon_source *source, tenon_str written)
 {
     tenon_str path = tenon_uri_decode(&build->scratch, written);

@@ -1,5 +1,5 @@
-/* Looking up many values in a table that outgrows the processor's cache. A lookup is a chain of
- * three loads, each of which would stall; here each is asked for some lookups before its turn. */
+/* Prefetching, for many look-ups in a table that is larger than the processor's cache. A look-up is
+ * three dependent loads, each of which would stall, so each is started several look-ups early. */
 #ifndef TENON_SCHEMA_LOOKAHEAD_H
 #define TENON_SCHEMA_LOOKAHEAD_H
 
@@ -7,8 +7,8 @@
 
 enum {
     TENON_LOOKAHEAD_RING = 32,
-    TENON_LOOKAHEAD_FROM = 2048,   /* entries in a table */
-    TENON_LOOKAHEAD_LONGEST = 256, /* bytes that are hashed without being paid for in steps */
+    TENON_LOOKAHEAD_FROM = 2048,   /* the smallest table that is prefetched, in entries */
+    TENON_LOOKAHEAD_LONGEST = 256, /* the most bytes that are hashed at no cost in steps */
 };
 
 typedef struct tenon_lookahead {
@@ -23,7 +23,7 @@ static inline bool tenon_lookahead_pays(const tenon_hash_index *table, const ten
     return table->count >= TENON_LOOKAHEAD_FROM && container->len >= TENON_LOOKAHEAD_RING;
 }
 
-/** For the keys of an object among the fields of `node`, or the items of an array in its enum. */
+/** Prepare to look up an object's keys in the fields of `node`, or an array's items in its enum. */
 void tenon_lookahead_start(tenon_lookahead *ahead, const tenon_schema_node *node,
                            const tenon_json *container);
 

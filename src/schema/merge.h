@@ -6,8 +6,8 @@
 
 #include "schema/node.h"
 
-/** The subschemas that bind a value whenever `node` does: its $ref, then each member of its allOf.
- * NULL past the last. */
+/** Lists the subschemas that apply to a value whenever `node` does: its $ref, then each member of
+ * its allOf. NULL past the last. */
 static inline const tenon_schema_node *tenon_schema_conjunct(const tenon_schema_node *node,
                                                              size_t index)
 {

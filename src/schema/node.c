@@ -59,7 +59,7 @@ typedef struct visited {
     size_t count;
 } visited;
 
-static bool is_idle(visited *seen, const tenon_schema_node *node)
+static bool accepts_everything(visited *seen, const tenon_schema_node *node)
 {
     if (!node)
         return true;
@@ -88,11 +88,11 @@ static bool is_idle(visited *seen, const tenon_schema_node *node)
                                          node->dependent_schemas};
     for (size_t list = 0; list < TENON_COUNT(lists); list++)
         for (size_t i = 0; i < lists[list].count; i++)
-            if (!is_idle(seen, lists[list].items[i]))
+            if (!accepts_everything(seen, lists[list].items[i]))
                 return false;
     for (size_t map = 0; map < TENON_COUNT(maps); map++)
         for (size_t i = 0; i < maps[map].count; i++)
-            if (!is_idle(seen, maps[map].items[i].schema))
+            if (!accepts_everything(seen, maps[map].items[i].schema))
                 return false;
     return true;
 }
@@ -100,5 +100,5 @@ static bool is_idle(visited *seen, const tenon_schema_node *node)
 bool tenon_schema_asserts_nothing(const tenon_schema_node *node)
 {
     visited seen = {0};
-    return is_idle(&seen, node);
+    return accepts_everything(&seen, node);
 }

@@ -1,6 +1,6 @@
-/* One subschema of a compiled plan, the same for every draft: references are resolved, old
- * spellings are translated, and what a draft ignores (such as siblings of $ref) is absent. The
- * graph has cycles where the schema recurses, though none that stays on one value. */
+/* One compiled subschema, in the same form for every draft. References are resolved, old spellings
+ * are translated, and whatever a draft ignores (such as siblings of $ref) is left out. A recursive
+ * schema gives a graph with cycles, but every cycle enters a property or an item. */
 #ifndef TENON_SCHEMA_NODE_H
 #define TENON_SCHEMA_NODE_H
 
@@ -51,35 +51,36 @@ typedef struct tenon_schema_range {
     size_t max;
 } tenon_schema_range;
 
-/** The values that plainly pass a node, which settles most leaves without a call. */
-typedef struct tenon_schema_gist {
+/** Describes values that are certain to pass a node, so that most scalars need no full check. */
+typedef struct tenon_schema_fast_path {
     uint8_t accepts;        /* bits of 1 << tenon_json_type that need no check */
-    bool has_integer_range; /* its two ends settle every keyword for a short integer */
+    bool has_integer_range; /* an integer from least_integer to greatest_integer passes */
     bool has_short_enum;    /* with listed_strings_pass and no enum_table */
-    uint32_t least_bytes;   /* a string of a size between these two passes unread */
+    uint32_t least_bytes;   /* a string whose size is in this range passes without being read */
     uint32_t most_bytes;
     int64_t least_integer;
     int64_t greatest_integer;
-} tenon_schema_gist;
+} tenon_schema_fast_path;
 
 /** A name in `properties` or `required`, laid out for the evaluator. */
 typedef struct tenon_schema_field {
     tenon_str name;
     const tenon_schema_node *schema; /* NULL for a name that only `required` has */
     bool required;
-    tenon_schema_gist gist; /* a copy, so that a wide object's nodes stay out of the cache */
+    tenon_schema_fast_path fast_path; /* copied here, so that most checks never load the node */
 } tenon_schema_field;
 
-/** What the evaluator works out from the keywords in advance. Private to this folder. */
+/** What is computed from the keywords in advance, to speed up evaluation. Private to this
+ * folder. */
 typedef struct tenon_schema_plan {
     const tenon_schema_node *target; /* the node itself, or where its bare $ref leads */
-    tenon_schema_gist gist;
-    uint8_t refuses;          /* bits of 1 << tenon_json_type that `type` rules out */
-    bool has_values;          /* enum or const */
-    bool has_applicators;     /* subschemas for the same value, or a scope to enter */
-    bool has_object_extras;   /* propertyNames, dependentRequired or a count */
-    bool contains_marks;      /* as evaluated, the items that `contains` matches: since 2020-12 */
-    bool listed_strings_pass; /* a string in `enum` needs no other check */
+    tenon_schema_fast_path fast_path;
+    uint8_t refuses;                  /* bits of 1 << tenon_json_type that `type` rules out */
+    bool has_values;                  /* enum or const */
+    bool has_applicators;             /* subschemas for the same value, or a scope to enter */
+    bool has_object_extras;           /* propertyNames, dependentRequired or a count */
+    bool contains_evaluates;          /* what `contains` matches is evaluated: since 2020-12 */
+    bool listed_strings_pass;         /* a string in `enum` needs no other check */
     const tenon_schema_field *fields; /* `properties` first, in the same order */
     size_t field_count;
     size_t required_count;
@@ -97,7 +98,7 @@ struct tenon_schema_node {
 
     const tenon_json *json; /* as written: for annotations and positions */
     const tenon_source *source;
-    size_t index;                    /* dense, for tables beside the plan */
+    size_t index;                    /* from 0 with no gaps, so it can index a table of nodes */
     const tenon_schema_node *parent; /* the subschema that it is written in; NULL for a root */
     tenon_str step;                  /* its JSON Pointer from there */
 
@@ -147,8 +148,8 @@ struct tenon_schema_node {
 /** The entry of `properties` with this name, or NULL. Fast on wide objects. */
 const tenon_schema_entry *tenon_schema_node_property(const tenon_schema_node *node, tenon_str name);
 
-/** Append the JSON Pointer of `node` from the root of its schema document, or the end of one that
- * passes TENON_LONGEST_LISTED_POINTER. */
+/** Append the JSON Pointer of `node` within its schema document. If it is longer than
+ * TENON_LONGEST_LISTED_POINTER, only its end is appended. */
 void tenon_schema_node_pointer(tenon_buf *out, const tenon_schema_node *node);
 
 /** The one TENON_TYPE_* bit of a value. */

@@ -1,7 +1,7 @@
-/* PCRE2's match limit starts afresh at each position of the subject and ignores scanning, so it
- * cannot bound the work on a long subject, nor say how much was done. Each pattern is therefore
- * compiled twice: plainly, for short subjects under a small match limit, and with a callout before
- * every item, which meters everything else. */
+/* PCRE2's match limit restarts at each position of the subject and ignores scanning. So it cannot
+ * bound the work on a long subject, or say how much was done. Each pattern is therefore compiled
+ * twice. The plain version is for short subjects, under a small match limit. The other has a
+ * callout before every item, which counts the steps. */
 #include "schema/pattern.h"
 
 #include <pcre2.h>
@@ -96,7 +96,8 @@ static tenon_status prepare(tenon_pattern *pattern, const tenon_translation *tra
     pcre2_set_match_limit(pattern->quick_limit,
                           pattern->anchored ? QUICK_MATCH_LIMIT : QUICK_MATCH_LIMIT_UNANCHORED);
     pattern->has_backreference = translation->has_backreference;
-    /* An item that scans far and then fails leaves no trace in the position. */
+    /* A long repeat can scan far and then fail without moving the position, so charge for it
+     * here. */
     pattern->steps_per_item = 1 + translation->longest_repeat / 64;
     return TENON_OK;
 }
@@ -174,7 +175,8 @@ static int search(const pcre2_code *code, tenon_str subject, pcre2_match_data *d
                        PCRE2_NO_UTF_CHECK, data, context);
 }
 
-/* With no callouts to meter by, the steps are shared out among the starting positions. */
+/* Without callouts the steps cannot be counted, so they are divided among the starting
+ * positions. */
 static int search_unmetered(meter *used, tenon_str subject, pcre2_match_data *data,
                             pcre2_match_context *context)
 {

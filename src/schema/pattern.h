@@ -17,7 +17,7 @@ size_t tenon_pattern_bytes(const tenon_pattern *pattern);
 tenon_status tenon_pattern_match(bool *out, size_t *steps, const tenon_pattern *pattern,
                                  tenon_str subject);
 
-/** Whether `text` is a regular expression by the letter of ECMA-262: TENON_OK, TENON_ERR_CONTRACT
+/** Check that `text` is a regular expression in strict ECMA-262. Gives TENON_OK, TENON_ERR_CONTRACT
  * or TENON_ERR_NOMEM. */
 tenon_status tenon_pattern_check_syntax(tenon_str text);
 

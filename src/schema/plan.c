@@ -1,4 +1,4 @@
-/* Works out, once, what lets the evaluator skip and look up rather than search. */
+/* Precomputes each node's fast path and hash tables, so that the evaluator need not search. */
 #include "schema/plan.h"
 
 #include "schema/build.h"
@@ -62,14 +62,15 @@ static bool tighten(int64_t *bound, const tenon_json *keyword, int shift, bool i
 
 static void plan_integers(tenon_schema_node *node)
 {
-    tenon_schema_gist *gist = &node->plan.gist;
-    gist->least_integer = INT64_MIN;
-    gist->greatest_integer = INT64_MAX;
-    gist->has_integer_range = (node->types & TENON_TYPE_INTEGER) && !node->multiple_of &&
-                              tighten(&gist->least_integer, node->minimum, 0, false) &&
-                              tighten(&gist->least_integer, node->exclusive_minimum, 1, false) &&
-                              tighten(&gist->greatest_integer, node->maximum, 0, true) &&
-                              tighten(&gist->greatest_integer, node->exclusive_maximum, -1, true);
+    tenon_schema_fast_path *fast_path = &node->plan.fast_path;
+    fast_path->least_integer = INT64_MIN;
+    fast_path->greatest_integer = INT64_MAX;
+    fast_path->has_integer_range =
+        (node->types & TENON_TYPE_INTEGER) && !node->multiple_of &&
+        tighten(&fast_path->least_integer, node->minimum, 0, false) &&
+        tighten(&fast_path->least_integer, node->exclusive_minimum, 1, false) &&
+        tighten(&fast_path->greatest_integer, node->maximum, 0, true) &&
+        tighten(&fast_path->greatest_integer, node->exclusive_maximum, -1, true);
 }
 
 /* A character takes one to four bytes. */
@@ -79,8 +80,8 @@ static void plan_strings(tenon_schema_node *node)
     if (!(node->types & TENON_TYPE_STRING) || node->pattern || node->format ||
         least > UINT32_MAX / 4)
         return;
-    node->plan.gist.least_bytes = least > 0 ? (uint32_t)least * 4 - 3 : 0;
-    node->plan.gist.most_bytes =
+    node->plan.fast_path.least_bytes = least > 0 ? (uint32_t)least * 4 - 3 : 0;
+    node->plan.fast_path.most_bytes =
         node->length.max < UINT32_MAX ? (uint32_t)node->length.max : UINT32_MAX;
 }
 
@@ -144,9 +145,9 @@ static void plan_fields(tenon_build *build, tenon_schema_node *node)
     for (size_t i = 0; i < node->properties.count; i++) {
         const tenon_schema_entry *entry = &node->properties.items[i];
         const tenon_schema_node *target = entry->schema->plan.target;
-        add_field(
-            build, plan, fields,
-            (tenon_schema_field){tenon_json_text(entry->key), target, false, target->plan.gist});
+        add_field(build, plan, fields,
+                  (tenon_schema_field){tenon_json_text(entry->key), target, false,
+                                       target->plan.fast_path});
     }
     for (size_t i = 0; i < tenon_json_count(node->required); i++) {
         tenon_str name = tenon_json_text(&node->required->items[i]);
@@ -166,7 +167,7 @@ static bool is_bare_ref(const tenon_schema_node *node)
            !tenon_plan_combines(node) && !tenon_plan_constrained(node);
 }
 
-/* With dynamic references every resource on the way counts, so nothing may be skipped. */
+/* A dynamic reference depends on every resource that was entered, so no $ref may be skipped. */
 static void plan_target(const tenon_build *build, tenon_schema_node *node)
 {
     const tenon_schema_node *end = node;
@@ -188,17 +189,17 @@ static void plan_node(tenon_build *build, tenon_schema_node *node)
     plan->has_applicators =
         node->ref || tenon_plan_combines(node) || (build->schema->dynamic && has_children);
     plan->has_object_extras = has_object_extras(node);
-    plan->contains_marks = plan->resource->dialect.draft == TENON_DRAFT_2020_12;
-    plan->gist.least_bytes = UINT32_MAX;
+    plan->contains_evaluates = plan->resource->dialect.draft == TENON_DRAFT_2020_12;
+    plan->fast_path.least_bytes = UINT32_MAX;
     if (!plan->has_values && !plan->has_applicators) {
-        plan->gist.accepts = (uint8_t)(TENON_JSON_TYPES_ALL & ~(plan->refuses | constrained));
+        plan->fast_path.accepts = (uint8_t)(TENON_JSON_TYPES_ALL & ~(plan->refuses | constrained));
         plan_integers(node);
         plan_strings(node);
     }
     plan->listed_strings_pass = node->enumeration && !node->constant && !plan->has_applicators &&
                                 !((plan->refuses | constrained) & 1U << TENON_JSON_STRING);
     plan_enum(build, node);
-    plan->gist.has_short_enum = plan->listed_strings_pass && !plan->enum_table.slots;
+    plan->fast_path.has_short_enum = plan->listed_strings_pass && !plan->enum_table.slots;
 }
 
 tenon_status tenon_build_plan(tenon_build *build)

@@ -6,10 +6,10 @@
 
 #define TENON_JSON_TYPES_ALL 63U
 
-/** The keywords of `node` that apply subschemas to the same value, other than $ref. */
+/** Whether `node` has a keyword, other than $ref, that applies subschemas to the same value. */
 bool tenon_plan_combines(const tenon_schema_node *node);
 
-/** Bits of 1 << tenon_json_type for which `node` has a keyword of that type's own. */
+/** The types, as bits of 1 << tenon_json_type, for which `node` has a type-specific keyword. */
 unsigned tenon_plan_constrained(const tenon_schema_node *node);
 
 const tenon_schema_field *tenon_plan_field(const tenon_schema_plan *plan, tenon_str name);

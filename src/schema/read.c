@@ -5,7 +5,8 @@
 #include "json/number.h"
 #include "json/pointer.h"
 
-/* A node takes several hundred bytes, so a file of nothing but "{}," must not make one for each. */
+/* A node takes several hundred bytes. Limit their number, or a file full of "{}," would take a
+ * hundred times its size in memory. */
 #define CONTRACT_BYTES_PER_NODE 64
 #define FEWEST_NODES_ALLOWED 1024
 /* Likewise a pattern of a few bytes compiles to several thousand. */
@@ -183,7 +184,7 @@ static void translate_bound(const tenon_json **exclusive, const tenon_json **inc
         *inclusive = NULL;
 }
 
-/* Settles the keywords whose meaning depends on their neighbours. */
+/* Resolves the keywords whose meaning depends on other keywords of the node. */
 static void translate(const tenon_build *build, tenon_schema_node *node)
 {
     unsigned vocabularies = node->plan.resource->dialect.vocabularies;
@@ -281,7 +282,7 @@ tenon_status tenon_build_subschema(const tenon_schema_node **out, tenon_build *b
                                    const tenon_schema_node *parent, tenon_str step,
                                    const tenon_json *json)
 {
-    /* A reference or a YAML alias may have been here first. */
+    /* This JSON may already have been read, through a reference or a YAML alias. */
     tenon_schema_node *node = tenon_build_node_of(build, json);
     *out = node;
     if (node)

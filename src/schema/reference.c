@@ -1,4 +1,4 @@
-/* Ties each reference to its target, and refuses those that would never end. */
+/* Resolves each reference, and refuses cycles that would make evaluation loop forever. */
 #include "schema/build.h"
 #include "schema/uri.h"
 #include "json/pointer.h"
@@ -150,7 +150,7 @@ static tenon_status resolve(tenon_build *build, tenon_reference reference)
     tenon_status status = find_root(&root, build, &reference, address);
     while (status == TENON_OK && root) {
         status = find_fragment(&target, build, &reference, root, fragment);
-        /* Schemas in the wild use ids as mere labels, and still mean "#" to be the file. */
+        /* Real schemas often use ids only as labels, and still mean "#" to be the whole file. */
         const tenon_resource *outer = root->plan.resource->outer;
         root = !target && address.len == 0 && outer ? outer->root : NULL;
     }

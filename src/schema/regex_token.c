@@ -147,7 +147,8 @@ static int32_t take_octal(tokenizer *t)
     return point;
 }
 
-/* A letter that ECMA-262 gives no meaning. JavaScript reads it as itself, which no author means. */
+/* An escaped letter that ECMA-262 does not define. JavaScript reads it as the letter itself, but
+ * its author meant another dialect's escape. */
 static token read_foreign_escape(tokenizer *t, int letter)
 {
     tolerate(t, "an escape that ECMA-262 does not have");
@@ -196,7 +197,8 @@ static token read_escape(tokenizer *t)
                                                     : read_foreign_escape(t, c);
 }
 
-/* [[:alpha:]] is legal ECMA-262, but for something that nobody means. */
+/* ECMA-262 reads [[:alpha:]] as a set of characters and a "]", but its author means POSIX's
+ * class. */
 static bool take_posix_class(tokenizer *t)
 {
     if (t->strict || !tenon_str_starts_with(t->rest, "[:"))
@@ -273,7 +275,7 @@ static token read_group(tokenizer *t)
         return read_flags(t);
     if (peek(t, 0) == 'P')
         tolerate(t, "a named group is written (?<name>...)");
-    size_t len = 2; /* PCRE2 judges a name's first character, unless it is the "*" of its verbs */
+    size_t len = 2; /* PCRE2 checks the name's first character, but would take "*" for a verb */
     while (is_letter(peek(t, len)) || is_digit(peek(t, len)) || peek(t, len) == '_')
         len++;
     if (peek(t, len) != '>' || peek(t, 1) == '*')

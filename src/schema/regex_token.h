@@ -39,9 +39,9 @@ typedef struct tenon_regex_token {
     bool lazy; /* the quantifier's text ends in the "?" that makes it so */
 } tenon_regex_token;
 
-/** Start one as {.rest = pattern}. A copy goes on from the same place, which is how to look ahead.
- * Unless `strict`, it also takes what JavaScript takes without the u flag and what is unambiguous
- * in other dialects, such as "\_", a lone "{" and "(?i)". */
+/** Start one as {.rest = pattern}. To look ahead, read from a copy. Unless `strict` is set, it also
+ * accepts what JavaScript accepts without the u flag, and unambiguous forms from other dialects,
+ * such as "\_", a lone "{" and "(?i)". */
 typedef struct tenon_regex_tokenizer {
     tenon_str rest; /* valid UTF-8 */
     bool strict;

@@ -1,4 +1,4 @@
-/* What names a subschema and how it is to be read: $schema, $id and the anchors. */
+/* Reads $schema, $id and the anchors, which set a subschema's draft and URIs. */
 #include "schema/build.h"
 #include "schema/uri.h"
 
@@ -11,7 +11,7 @@ tenon_name *tenon_build_find_name(const tenon_build *build, const char *uri)
     return NULL;
 }
 
-/* Generators often stamp one id on many subschemas. That only matters if a reference uses it. */
+/* Generators often give many subschemas the same id. That matters only if a reference uses it. */
 void tenon_build_add_name(tenon_build *build, const char *uri, tenon_schema_node *node)
 {
     tenon_name *name = tenon_build_find_name(build, uri);
@@ -55,7 +55,7 @@ static tenon_status read_vocabularies(tenon_schema_dialect *dialect, tenon_build
     return TENON_OK;
 }
 
-/* A $schema that is neither standard nor mapped to a file is as good as none. */
+/* A $schema that is neither standard nor mapped to a file is ignored. */
 static tenon_status read_dialect(tenon_schema_dialect *dialect, tenon_build *build,
                                  const tenon_schema_node *node)
 {
@@ -117,7 +117,8 @@ static void read_anchors(tenon_build *build, tenon_schema_node *node, tenon_reso
 
 static const tenon_json *id_of(const tenon_schema_node *node, tenon_draft draft)
 {
-    /* Beside a $ref the old drafts ignore it, but a document's own id is meant all the same. */
+    /* The old drafts ignore an id beside a $ref. A root's id is kept, since its author clearly
+     * meant it. */
     if (is_before_2019(draft) && node->parent && tenon_json_get(node->json, "$ref"))
         return NULL;
     const tenon_json *id = tenon_json_get(node->json, draft == TENON_DRAFT_4 ? "id" : "$id");

@@ -46,7 +46,7 @@ tenon_status tenon_schema_compile(const tenon_schema **out, tenon_arena *arena,
         return tenon_fail_nomem(err);
     build.schema->limits = build.options->limits ? *build.options->limits : tenon_limits_default;
     tenon_status status = run_stages(&build, json, source);
-    /* Any other failure may only be an echo of this one. */
+    /* Report a lack of memory first, because it may have caused any other failure. */
     if (tenon_build_check(&build) != TENON_OK)
         status = TENON_ERR_NOMEM;
     tenon_arena_release(&build.scratch);

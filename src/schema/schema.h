@@ -43,7 +43,7 @@ typedef struct tenon_schema {
     size_t document_count;
     size_t pattern_bytes; /* what its patterns hold outside the arena */
     tenon_limits limits;
-    bool dynamic; /* what some reference means depends on the way there */
+    bool dynamic; /* it has a dynamic reference, whose target depends on the path taken */
 } tenon_schema;
 
 /** The plan lives in `arena` and borrows `json` and `source`. A malformed schema gives
@@ -65,9 +65,9 @@ tenon_verdict tenon_schema_validate(tenon_notes *errors, tenon_arena *arena,
                                     const tenon_schema *schema, const tenon_schema_node *node,
                                     const tenon_json *value);
 
-/** The same, for callers that validate many parts of one document: each call draws on `*steps`,
- * which starts at limits.steps, so that together they stay within one budget. A large value adds
- * an allowance of its own, which is not carried over. */
+/** The same, for callers that validate many parts of one document within one limit. Each call
+ * subtracts from `*steps`, which starts at limits.steps. A large value gets extra steps, which do
+ * not carry over to the next call. */
 tenon_verdict tenon_schema_validate_within(tenon_notes *errors, size_t *steps, tenon_arena *arena,
                                            const tenon_schema *schema,
                                            const tenon_schema_node *node, const tenon_json *value);

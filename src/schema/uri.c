@@ -20,8 +20,8 @@ tenon_str tenon_uri_take_fragment(tenon_str *reference)
     return fragment;
 }
 
-/* Users write file names and ids with spaces and accents as they are. */
-static tenon_str encode_strays(tenon_arena *arena, tenon_str text)
+/* Percent-encode the spaces and accents that users write in file names and ids. */
+static tenon_str percent_encode(tenon_arena *arena, tenon_str text)
 {
     tenon_buf encoded = TENON_BUF_INIT;
     for (size_t i = 0; i < text.len; i++) {
@@ -52,7 +52,7 @@ const char *tenon_uri_resolve(tenon_arena *arena, const char *base, tenon_str re
 {
     if (reference.len > LONGEST_URI)
         return NULL;
-    reference = encode_strays(arena, reference);
+    reference = percent_encode(arena, reference);
     UriUriA from = {0};
     UriUriA relative = {0};
     UriUriA absolute = {0};

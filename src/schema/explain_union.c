@@ -1,23 +1,24 @@
-/* Which branch of a failed union the writer of a value meant. Branches are judged by a glance at
- * the value's top level, so only the one that is reported has to be evaluated in full again. */
+/* Finds the branch of a failed union that was most likely meant, and reports its errors. Each
+ * branch gets a score from the value's top level alone, so only the best one is evaluated in full
+ * again. */
 #include "schema/explain.h"
 
 #define TAG_WEIGHT 100000
-#define DEEPEST_GLANCE 6
+#define DEEPEST_SCORED 6
 
+/* How well the value fits one branch. */
 typedef struct fit {
     unsigned types; /* that the branch admits */
     int64_t score;
-    const tenon_schema_node
-        *listed;                  /* has the enum or const that the value, or its tag, is not in */
-    const tenon_json_member *tag; /* the member that `listed` is about; NULL for the value */
+    const tenon_schema_node *listed; /* a subschema whose enum or const was not met */
+    const tenon_json_member *tag;    /* the member that failed `listed`; NULL if the value did */
 } fit;
 
-typedef struct glance {
+typedef struct scorer {
     tenon_eval *run;
     const tenon_json *value;
     const tenon_json *discriminator; /* OpenAPI's, or NULL */
-} glance;
+} scorer;
 
 static bool is_among_values(tenon_eval *run, const tenon_schema_node *node, const tenon_json *value)
 {
@@ -29,14 +30,14 @@ static bool is_among_values(tenon_eval *run, const tenon_schema_node *node, cons
     return among;
 }
 
-static bool is_tag(const glance *at, const tenon_schema_node *schema, const tenon_json *key)
+static bool is_tag(const scorer *at, const tenon_schema_node *schema, const tenon_json *key)
 {
     tenon_str named = tenon_json_text(tenon_json_get(at->discriminator, "propertyName"));
     return schema->constant || tenon_json_count(schema->enumeration) == 1 ||
            (at->discriminator && tenon_str_equal(named, tenon_json_text(key)));
 }
 
-static void fit_member(fit *out, const glance *at, const tenon_schema_node *schema,
+static void fit_member(fit *out, const scorer *at, const tenon_schema_node *schema,
                        const tenon_json_member *member)
 {
     out->score += schema->plan.refuses >> member->value.type & 1 ? 2 : 3;
@@ -54,7 +55,7 @@ static void fit_member(fit *out, const glance *at, const tenon_schema_node *sche
     }
 }
 
-static void fit_members(fit *out, const glance *at, const tenon_schema_node *node)
+static void fit_members(fit *out, const scorer *at, const tenon_schema_node *node)
 {
     bool closed = node->additional_properties && node->additional_properties->types == 0 &&
                   node->pattern_properties.count == 0;
@@ -80,9 +81,9 @@ static bool admits(const fit *branch, const tenon_json *value)
            (value->type == TENON_JSON_NUMBER ? TENON_TYPE_NUMBER : tenon_schema_type_of(value));
 }
 
-static void fit_node(fit *out, const glance *at, const tenon_schema_node *node, unsigned depth);
+static void fit_node(fit *out, const scorer *at, const tenon_schema_node *node, unsigned depth);
 
-static void fit_union(fit *out, const glance *at, const tenon_schema_list *branches, unsigned depth)
+static void fit_union(fit *out, const scorer *at, const tenon_schema_list *branches, unsigned depth)
 {
     unsigned types = 0;
     int64_t best = INT64_MIN;
@@ -99,9 +100,9 @@ static void fit_union(fit *out, const glance *at, const tenon_schema_list *branc
         out->score += best;
 }
 
-static void fit_node(fit *out, const glance *at, const tenon_schema_node *node, unsigned depth)
+static void fit_node(fit *out, const scorer *at, const tenon_schema_node *node, unsigned depth)
 {
-    if (!node || depth > DEEPEST_GLANCE || !tenon_eval_spend(at->run, 1))
+    if (!node || depth > DEEPEST_SCORED || !tenon_eval_spend(at->run, 1))
         return;
     node = node->plan.target;
     out->types &= node->types;
@@ -113,7 +114,7 @@ static void fit_node(fit *out, const glance *at, const tenon_schema_node *node, 
     if (at->value->type == TENON_JSON_OBJECT)
         fit_members(out, at, node);
     if (node->items && tenon_json_count(at->value) > 0) {
-        glance first = {at->run, &at->value->items[0], NULL};
+        scorer first = {at->run, &at->value->items[0], NULL};
         fit item = {.types = TENON_TYPE_ANY};
         fit_node(&item, &first, node->items, depth + 1);
         out->score += admits(&item, first.value) ? item.score : -TAG_WEIGHT;
@@ -127,7 +128,7 @@ static void fit_node(fit *out, const glance *at, const tenon_schema_node *node, 
 }
 
 /* OpenAPI's discriminator names a branch through its mapping, or by the end of its $ref. */
-static bool is_named(const glance *at, const tenon_schema_node *branch)
+static bool is_named(const scorer *at, const tenon_schema_node *branch)
 {
     const char *property = tenon_json_cstr(tenon_json_get(at->discriminator, "propertyName"));
     const char *tag = property ? tenon_json_cstr(tenon_json_get(at->value, property)) : NULL;
@@ -141,19 +142,19 @@ static bool is_named(const glance *at, const tenon_schema_node *branch)
     return strcmp(ref, name) == 0 || (slash && strcmp(slash + 1, name) == 0);
 }
 
-/* What the branches that admit the value's type have to say, taken together. */
-typedef struct survey {
+/* The scores of the candidates, which are the branches that admit the value's type. */
+typedef struct branch_scores {
     unsigned types;
     size_t candidates;
-    size_t closest;
+    size_t best_branch;
     int64_t best;
     bool tied;
-    size_t listing;               /* how many candidates miss a list of values at `tag` */
+    size_t listing;               /* how many candidates failed an enum or const at `tag` */
     const tenon_json_member *tag; /* as in `fit` */
-    tenon_json values;            /* those lists, joined */
-} survey;
+    tenon_json values;            /* the values that they would have accepted */
+} branch_scores;
 
-static void add_listed(survey *all, tenon_eval *run, const fit *branch)
+static void add_listed(branch_scores *all, tenon_eval *run, const fit *branch)
 {
     const tenon_schema_node *listed = branch->listed;
     if (!listed || (all->listing > 0 && branch->tag != all->tag))
@@ -167,9 +168,9 @@ static void add_listed(survey *all, tenon_eval *run, const fit *branch)
             tenon_json_append(run->arena, &all->values, listed->enumeration->items[i]);
 }
 
-static survey survey_branches(const glance *at, const tenon_schema_list *branches)
+static branch_scores score_branches(const scorer *at, const tenon_schema_list *branches)
 {
-    survey all = {.best = INT64_MIN, .values = tenon_json_array()};
+    branch_scores all = {.best = INT64_MIN, .values = tenon_json_array()};
     for (size_t i = 0; i < branches->count && !at->run->halt; i++) {
         fit branch = {.types = TENON_TYPE_ANY};
         fit_node(&branch, at, branches->items[i], 0);
@@ -183,43 +184,43 @@ static survey survey_branches(const glance *at, const tenon_schema_list *branche
         all.tied |= branch.score == all.best;
         if (branch.score > all.best) {
             all.best = branch.score;
-            all.closest = i;
+            all.best_branch = i;
             all.tied = false;
         }
     }
     return all;
 }
 
-static bool report_listed(tenon_eval *run, const survey *all, const tenon_json *value)
+static bool report_listed(tenon_eval *run, const branch_scores *all, const tenon_json *value)
 {
     if (!all->tag)
         return tenon_explain_enum(run, &all->values, value);
-    tenon_trail trail = {run->trail, value, (size_t)(all->tag - value->members)};
-    run->trail = &trail;
+    tenon_eval_location location = {run->location, value, (size_t)(all->tag - value->members)};
+    run->location = &location;
     tenon_explain_enum(run, &all->values, &all->tag->value);
-    run->trail = trail.up;
+    run->location = location.up;
     return false;
 }
 
 bool tenon_explain_union(tenon_eval *run, const tenon_schema_node *node,
                          const tenon_schema_list *branches, const tenon_json *value)
 {
-    glance at = {run, value, tenon_json_get(node->json, "discriminator")};
-    survey all = survey_branches(&at, branches);
+    scorer at = {run, value, tenon_json_get(node->json, "discriminator")};
+    branch_scores all = score_branches(&at, branches);
     if (all.candidates == 0)
         return tenon_explain_type(run, all.types, value);
     if (all.candidates > 1 && all.listing == all.candidates)
         return report_listed(run, &all, value);
-    bool told = run->tie_told;
+    bool told = run->tie_reported;
     if (all.tied && !told && run->errors_left > 1) {
         TENON_EXPLAIN(run, "no_matching_variant",
                       "must match one of %zu alternatives, but matches none; the errors after this "
                       "one are for alternative %zu",
-                      branches->count, all.closest + 1);
-        run->tie_told = true;
+                      branches->count, all.best_branch + 1);
+        run->tie_reported = true;
     }
     if (run->errors)
-        tenon_check_node(run, branches->items[all.closest], value, NULL);
-    run->tie_told = told;
+        tenon_check_node(run, branches->items[all.best_branch], value, NULL);
+    run->tie_reported = told;
     return false;
 }
