@@ -64,7 +64,7 @@ static void check_text(tenon_arena *arena, const tenon_prepared *prepared, tenon
     tenon_answer answer = tenon_answer_of(arena, &options, &(tenon_reply){.text = text});
     bool aborted = is_aborted(arena, &options, text, 1) || is_aborted(arena, &options, text, 17);
     if (answer.outcome != TENON_OUTCOME_OK) {
-        REQUIRE(answer.judgement.errors.count > 0);
+        REQUIRE(answer.validation.errors.count > 0);
         return;
     }
     REQUIRE(tenon_schema_validate(NULL, arena, schema, schema->root, &answer.value) ==

@@ -184,16 +184,17 @@ static tenon_status show(cli_session *cli, void *data)
 }
 
 static tenon_status print_decision(cli_session *cli, const queue_command *command,
-                                   const tenon_queue_case *queued, const tenon_judgement *judgement)
+                                   const tenon_queue_case *queued,
+                                   const tenon_validation *validation)
 {
     tenon_arena *arena = &cli->arena;
     tenon_json json = tenon_case_summary_json(arena, &queued->stored);
-    tenon_json errors = tenon_notes_to_json(arena, &judgement->errors);
-    tenon_notes advice = judgement->advice;
-    tenon_notes_merge(&advice, arena, &judgement->silent_advice);
+    tenon_json errors = tenon_notes_to_json(arena, &validation->errors);
+    tenon_notes advice = validation->advice;
+    tenon_notes_merge(&advice, arena, &validation->silent_advice);
     for (size_t i = 0; i < advice.count; i++)
         cli_notice("warning: %s", advice.items[i].message);
-    if (judgement->verdict != TENON_VERDICT_VALID) {
+    if (validation->verdict != TENON_VERDICT_VALID) {
         cli->exit_code = CLI_EXIT_VERDICT;
         cli_notice("the answer does not pass the contract, so case %s stays %s:", queued->stored.id,
                    queued->stored.state);
@@ -245,7 +246,7 @@ static tenon_status resolve(cli_session *cli, void *data)
     const queue_command *command = data;
     tenon_queue_case queued;
     tenon_json answer;
-    tenon_judgement judgement;
+    tenon_validation validation;
     tenon_status status = find(&queued, &cli->arena, cli, command, cli->operands.items[0]);
     if (status == TENON_OK)
         status = tenon_queue_case_load_contract(&queued, &cli->arena,
@@ -255,7 +256,7 @@ static tenon_status resolve(cli_session *cli, void *data)
     if (status == TENON_OK)
         status = read_answer(&answer, cli, command);
     if (status == TENON_OK)
-        status = tenon_queue_case_resolve(&judgement, &queued, &cli->arena, command->values.store,
+        status = tenon_queue_case_resolve(&validation, &queued, &cli->arena, command->values.store,
                                           &answer, command->note, &cli->err);
     if (status != TENON_OK)
         return status;
@@ -264,7 +265,7 @@ static tenon_status resolve(cli_session *cli, void *data)
         cli_notice("warning: rule %s is code in the program that sent the request, so it was not "
                    "checked",
                    tenon_json_text(&callbacks->items[i]).ptr);
-    return print_decision(cli, command, &queued, &judgement);
+    return print_decision(cli, command, &queued, &validation);
 }
 
 static tenon_status reject(cli_session *cli, void *data)
@@ -276,7 +277,7 @@ static tenon_status reject(cli_session *cli, void *data)
         status = check_note(cli, command);
     if (status == TENON_OK)
         status = tenon_queue_case_reject(&queued, command->values.store, command->note, &cli->err);
-    return status == TENON_OK ? print_decision(cli, command, &queued, &(tenon_judgement){0})
+    return status == TENON_OK ? print_decision(cli, command, &queued, &(tenon_validation){0})
                               : status;
 }
 

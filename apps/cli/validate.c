@@ -48,12 +48,12 @@ static tenon_status report(validation *v, tenon_inspection *doc)
 {
     if (v->arena.failed)
         return tenon_fail_nomem(&v->cli->err);
-    ++*(doc->judgement.verdict == TENON_VERDICT_VALID ? &v->valid : &v->invalid);
+    ++*(doc->validation.verdict == TENON_VERDICT_VALID ? &v->valid : &v->invalid);
     if (v->json && !v->quiet) {
         print_json(&v->arena, doc);
     } else if (!v->quiet) {
-        print_notes(doc, &doc->judgement.errors, "");
-        print_notes(doc, &doc->judgement.advice, "warning: ");
+        print_notes(doc, &doc->validation.errors, "");
+        print_notes(doc, &doc->validation.advice, "warning: ");
     }
     return tenon_arena_check(&v->arena, &v->cli->err);
 }

@@ -136,7 +136,7 @@ static tenon_status resolve(gw_exchange *exchange, tenon_store *store,
     tenon_json body;
     const char *note;
     tenon_queue_case queued;
-    tenon_judgement judgement = {0};
+    tenon_validation validation = {0};
     if (!read_decision(&body, &note, exchange, fields))
         return TENON_OK;
     const tenon_json *output = tenon_json_get(&body, "output");
@@ -149,11 +149,11 @@ static tenon_status resolve(gw_exchange *exchange, tenon_store *store,
         status = tenon_queue_case_load_contract(&queued, arena,
                                                 &exchange->contracts->config->limits, err);
     if (status == TENON_OK)
-        status = tenon_queue_case_resolve(&judgement, &queued, arena, store, output, note, err);
-    if (status != TENON_OK || judgement.verdict == TENON_VERDICT_VALID)
+        status = tenon_queue_case_resolve(&validation, &queued, arena, store, output, note, err);
+    if (status != TENON_OK || validation.verdict == TENON_VERDICT_VALID)
         return reply_with(exchange, &queued, status);
     const tenon_json more =
-        TENON_OBJECT(arena, {"errors", tenon_notes_to_json(arena, &judgement.errors)});
+        TENON_OBJECT(arena, {"errors", tenon_notes_to_json(arena, &validation.errors)});
     gw_refuse_with(exchange, &(gw_error){422, "invalid_output", "output",
                                          "the answer does not pass the case's contract", &more});
     return TENON_OK;

@@ -50,12 +50,12 @@ static bool is_valid(tenon_arena *arena, const tenon_contract *contract, const d
                      bool parsed)
 {
     tenon_json value = doc->value;
-    tenon_judgement judgement;
+    tenon_validation validation;
     tenon_arena_reset(arena);
     if (!parsed && tenon_json_read(&value, arena, doc->text, NULL, NULL) != TENON_OK)
         return false;
-    tenon_contract_judge(&judgement, arena, contract, &value, NULL);
-    return judgement.verdict == TENON_VERDICT_VALID;
+    tenon_contract_validate(&validation, arena, contract, &value, NULL);
+    return validation.verdict == TENON_VERDICT_VALID;
 }
 
 int main(int argc, char **argv)

@@ -33,8 +33,8 @@ typedef struct judge {
 static void fail(judge *by, const char *code, const char *message)
 {
     by->answer.outcome = TENON_OUTCOME_INVALID;
-    by->answer.judgement = (tenon_judgement){.verdict = TENON_VERDICT_INVALID};
-    tenon_notes_add(&by->answer.judgement.errors, by->arena, code, ROOT, "%s", message);
+    by->answer.validation = (tenon_validation){.verdict = TENON_VERDICT_INVALID};
+    tenon_notes_add(&by->answer.validation.errors, by->arena, code, ROOT, "%s", message);
 }
 
 static void note(judge *by, const char *code, const char *message)
@@ -62,7 +62,7 @@ static bool find_value(judge *by)
     if (status != TENON_ERR_SYNTAX) {
         by->arena->failed |= status == TENON_ERR_NOMEM;
         fail(by, "limit_exceeded", syntax.message);
-        by->answer.judgement.verdict = TENON_VERDICT_LIMIT;
+        by->answer.validation.verdict = TENON_VERDICT_LIMIT;
         return false;
     }
     by->found = tenon_extract(by->arena, by->options, text);
@@ -77,10 +77,10 @@ static bool find_value(judge *by)
     }
     /* A reply that opens with a faulty answer is hung up on when it is streamed. It fails here too,
      * even if a later marker calls that opening reasoning, so that the two agree. */
-    if (tenon_stream_would_abort(&by->answer.judgement.errors, by->arena, by->options,
+    if (tenon_stream_would_abort(&by->answer.validation.errors, by->arena, by->options,
                                  (tenon_str){text.ptr, by->found.offset})) {
         by->answer.outcome = TENON_OUTCOME_INVALID;
-        by->answer.judgement.verdict = TENON_VERDICT_INVALID;
+        by->answer.validation.verdict = TENON_VERDICT_INVALID;
         return false;
     }
     tenon_notes_merge(&by->answer.recoveries, by->arena, &by->found.recoveries);
@@ -93,11 +93,11 @@ static void judge_value(judge *by, const tenon_json *sent, bool may_be_empty)
     tenon_answer *answer = &by->answer;
     tenon_reading reading = tenon_judge_value(by->arena, by->options, sent);
     answer->value = reading.value;
-    answer->judgement = reading.judgement;
-    answer->outcome =
-        reading.judgement.verdict == TENON_VERDICT_VALID ? TENON_OUTCOME_OK : TENON_OUTCOME_INVALID;
+    answer->validation = reading.validation;
+    answer->outcome = reading.validation.verdict == TENON_VERDICT_VALID ? TENON_OUTCOME_OK
+                                                                        : TENON_OUTCOME_INVALID;
     tenon_notes_merge(&answer->recoveries, by->arena, &reading.recoveries);
-    if (reading.judgement.schema_passed && !may_be_empty &&
+    if (reading.validation.schema_passed && !may_be_empty &&
         (tenon_is_empty_container(sent) ||
          tenon_answers_nothing(by->options->contract->schema, &reading.value)))
         fail(by, "malformed_json",
@@ -117,10 +117,10 @@ static void judge_text_for_tool(judge *by)
     const char *tool = by->options->contract->name;
     const char *not_called = tenon_arena_printf(by->arena, "the tool %s was not called", tool);
     if (!find_value(by) || !by->options->recover) {
-        tenon_notes syntax = by->answer.judgement.errors;
+        tenon_notes syntax = by->answer.validation.errors;
         fail(by, "missing_tool_call", not_called);
         if (by->found.has_json && by->options->recover)
-            tenon_notes_merge(&by->answer.judgement.errors, by->arena, &syntax);
+            tenon_notes_merge(&by->answer.validation.errors, by->arena, &syntax);
         return;
     }
     tenon_written_call call;
@@ -262,7 +262,7 @@ static bool judge_unconfirmed(judge *by, const tenon_reply *reply)
     judge_content(by, reply);
     if (by->answer.outcome == TENON_OUTCOME_REFUSAL)
         return !is_cut;
-    if (!by->options->recover || !by->answer.judgement.schema_passed)
+    if (!by->options->recover || !by->answer.validation.schema_passed)
         return false;
     if (is_cut) {
         /* Prose might have gone on to correct the value. */
@@ -291,14 +291,14 @@ tenon_answer tenon_answer_of(tenon_arena *arena, const tenon_answer_options *opt
         if (reply->outcome != TENON_OUTCOME_OK) {
             fail(&by, reply->code, reply->message);
             by.answer.outcome = reply->outcome;
-        } else if (by.answer.judgement.schema_passed) {
+        } else if (by.answer.validation.schema_passed) {
             fail(&by, "unexpected_finish",
                  "the reply gave no finish reason, so its value may have been cut short");
             by.answer.outcome = TENON_OUTCOME_PROVIDER_ERROR;
         }
     }
-    if (by.answer.judgement.schema_passed)
-        tenon_find_suspect(&by.answer.judgement.advice, arena, options, &by.answer.value);
+    if (by.answer.validation.schema_passed)
+        tenon_find_suspect(&by.answer.validation.advice, arena, options, &by.answer.value);
     else
         by.answer.recoveries.count = 0;
     return by.answer;
@@ -315,13 +315,13 @@ tenon_answer tenon_answer_of_text(tenon_arena *arena, const tenon_answer_options
 void tenon_answer_object(tenon_answer *answer, tenon_arena *arena, const char *rule, unsigned flags,
                          const char *objection)
 {
-    tenon_judgement *judgement = &answer->judgement;
+    tenon_validation *validation = &answer->validation;
     bool sensitive = flags & TENON_RULE_NOT_REPAIRABLE;
-    tenon_notes *notes = sensitive ? &judgement->silent_advice : &judgement->advice;
+    tenon_notes *notes = sensitive ? &validation->silent_advice : &validation->advice;
     if (!(flags & TENON_RULE_ADVISORY)) {
-        notes = &judgement->errors;
-        judgement->verdict = TENON_VERDICT_INVALID;
-        judgement->sensitive |= sensitive;
+        notes = &validation->errors;
+        validation->verdict = TENON_VERDICT_INVALID;
+        validation->sensitive |= sensitive;
         answer->outcome = TENON_OUTCOME_INVALID;
     }
     tenon_notes_add(notes, arena, "semantic_rule_failed", ROOT, "rule %s: %s", rule, objection);
@@ -330,7 +330,7 @@ void tenon_answer_object(tenon_answer *answer, tenon_arena *arena, const char *r
 tenon_str tenon_repair_prompt(tenon_arena *arena, const tenon_contract *contract, tenon_mode mode,
                               const tenon_answer *answer)
 {
-    const tenon_notes *faults[] = {&answer->judgement.errors, &answer->judgement.advice};
+    const tenon_notes *faults[] = {&answer->validation.errors, &answer->validation.advice};
     size_t count = 0;
     tenon_buf text = TENON_BUF_INIT;
     tenon_buf_printf(&text, "Your answer does not meet the contract %s (schema version %s):\n",

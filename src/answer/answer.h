@@ -11,7 +11,7 @@ typedef struct tenon_answer {
     tenon_json value; /* when the outcome is ok */
     /* Its errors explain every outcome but ok. Its advice also says why a valid answer is suspect.
      */
-    tenon_judgement judgement;
+    tenon_validation validation;
     tenon_notes recoveries;
 } tenon_answer;
 

@@ -1,4 +1,4 @@
-/* What the judgement of a reply depends on. */
+/* What the validation of a reply depends on. */
 #ifndef TENON_ANSWER_OPTIONS_H
 #define TENON_ANSWER_OPTIONS_H
 

@@ -30,23 +30,23 @@ static tenon_reading read_value(reshaper *state, const tenon_json *sent, unsigne
 
 static void judge(reshaper *state, tenon_reading *reading)
 {
-    tenon_contract_judge(&reading->judgement, state->arena, state->options->contract,
-                         &reading->value, state->options->context);
+    tenon_contract_validate(&reading->validation, state->arena, state->options->contract,
+                            &reading->value, state->options->context);
 }
 
 /* Nothing more is worth trying once the schema passes, or a limit has ended the evaluation. */
 static bool is_final(const tenon_reading *reading)
 {
-    return reading->judgement.schema_passed || reading->judgement.verdict == TENON_VERDICT_LIMIT;
+    return reading->validation.schema_passed || reading->validation.verdict == TENON_VERDICT_LIMIT;
 }
 
 static tenon_reading read_in_place(reshaper *state, const tenon_json *sent)
 {
     tenon_reading as_sent = {0};
     tenon_reading coerced = {0};
-    as_sent.judgement.verdict = tenon_lift(&as_sent.value, &as_sent.judgement.errors, state->arena,
-                                           state->options->compiled, sent);
-    if (as_sent.judgement.verdict != TENON_VERDICT_VALID)
+    as_sent.validation.verdict = tenon_lift(&as_sent.value, &as_sent.validation.errors,
+                                            state->arena, state->options->compiled, sent);
+    if (as_sent.validation.verdict != TENON_VERDICT_VALID)
         return as_sent;
     judge(state, &as_sent);
     if (is_final(&as_sent) || !state->options->recover ||
@@ -54,7 +54,7 @@ static tenon_reading read_in_place(reshaper *state, const tenon_json *sent)
                       &as_sent.value))
         return as_sent;
     judge(state, &coerced);
-    return coerced.judgement.schema_passed ? coerced : as_sent;
+    return coerced.validation.schema_passed ? coerced : as_sent;
 }
 
 /* The reading of `changed`, with the change listed before its own recoveries. */
@@ -171,9 +171,9 @@ static tenon_reading change_list(reshaper *state, const tenon_json *list, unsign
             tenon_arena_printf(state->arena, "the list was put under its property, %s",
                                tenon_json_excerpt(state->arena, key, SHOWN_KEY_BYTES)));
     }
-    if (item.judgement.schema_passed && member.judgement.schema_passed)
+    if (item.validation.schema_passed && member.validation.schema_passed)
         return (tenon_reading){0};
-    return item.judgement.schema_passed ? item : member;
+    return item.validation.schema_passed ? item : member;
 }
 
 static tenon_reading decode_root(reshaper *state, const tenon_json *string, unsigned allowed)
@@ -201,7 +201,7 @@ static tenon_reading read_value(reshaper *state, const tenon_json *sent, unsigne
         other = unwrap_key(state, sent, allowed);
     else if (sent->type == TENON_JSON_ARRAY && (allowed & CHANGE_LIST))
         other = change_list(state, sent, allowed);
-    return other.judgement.schema_passed ? other : as_sent;
+    return other.validation.schema_passed ? other : as_sent;
 }
 
 tenon_reading tenon_judge_value(tenon_arena *arena, const tenon_answer_options *options,

@@ -7,7 +7,7 @@
 
 typedef struct tenon_reading {
     tenon_json value; /* in the contract's shape */
-    tenon_judgement judgement;
+    tenon_validation validation;
     tenon_notes recoveries;
 } tenon_reading;
 

@@ -190,8 +190,8 @@ static void apply_verdict_to_cached(tenon_job *job, const char *objection)
     tenon_answer verdict = {0};
     if (objection)
         tenon_answer_object(&verdict, &result->arena, rule->name, rule->flags, objection);
-    tenon_notes_merge(&result->warnings, &result->arena, &verdict.judgement.advice);
-    tenon_notes_merge(&result->warnings, &result->arena, &verdict.judgement.silent_advice);
+    tenon_notes_merge(&result->warnings, &result->arena, &verdict.validation.advice);
+    tenon_notes_merge(&result->warnings, &result->arena, &verdict.validation.silent_advice);
     if (verdict.outcome != TENON_OUTCOME_OK)
         tenon_record_reject_hit(&job->record);
 }

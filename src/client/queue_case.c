@@ -306,15 +306,15 @@ static tenon_status decide(tenon_queue_case *queued, tenon_store *store, const c
     return status;
 }
 
-tenon_status tenon_queue_case_resolve(tenon_judgement *judgement, tenon_queue_case *queued,
+tenon_status tenon_queue_case_resolve(tenon_validation *validation, tenon_queue_case *queued,
                                       tenon_arena *arena, tenon_store *store,
                                       const tenon_json *answer, const char *note, tenon_error *err)
 {
-    tenon_contract_judge(judgement, arena, queued->contract, answer,
-                         tenon_json_get(&queued->details, "context"));
+    tenon_contract_validate(validation, arena, queued->contract, answer,
+                            tenon_json_get(&queued->details, "context"));
     const char *resolution = tenon_json_dump(arena, answer).ptr;
     tenon_status status = tenon_arena_check(arena, err);
-    if (status != TENON_OK || judgement->verdict != TENON_VERDICT_VALID)
+    if (status != TENON_OK || validation->verdict != TENON_VERDICT_VALID)
         return status;
     status = decide(queued, store, resolution, note, err);
     if (status == TENON_OK)

@@ -40,9 +40,9 @@ tenon_status tenon_queue_case_load_contract(tenon_queue_case *queued, tenon_aren
 /** The summary, the details and the resolution, as one object. */
 tenon_json tenon_queue_case_json(tenon_arena *arena, const tenon_queue_case *queued);
 
-/** Judge `answer` by the loaded contract and the case's context and, only if `judgement` is then
+/** Judge `answer` by the loaded contract and the case's context and, only if `validation` is then
  * valid, record it. `note` may be NULL. Outside any transaction. */
-tenon_status tenon_queue_case_resolve(tenon_judgement *judgement, tenon_queue_case *queued,
+tenon_status tenon_queue_case_resolve(tenon_validation *validation, tenon_queue_case *queued,
                                       tenon_arena *arena, tenon_store *store,
                                       const tenon_json *answer, const char *note, tenon_error *err);
 

@@ -251,12 +251,12 @@ static bool passes_again(tenon_notes *warnings, tenon_arena *arena, const tenon_
             answer.outcome == TENON_OUTCOME_OK && tenon_json_equal(&answer.value, output, &scratch);
     }
     /* A suspect answer that was kept without its warning has not had its repair. */
-    for (size_t i = 0; i < answer.judgement.advice.count; i++) {
-        const char *code = answer.judgement.advice.items[i].code;
+    for (size_t i = 0; i < answer.validation.advice.count; i++) {
+        const char *code = answer.validation.advice.items[i].code;
         passes &= strcmp(code, "semantic_rule_failed") == 0 || has_code(warnings, code);
     }
-    tenon_notes_merge(warnings, arena, &answer.judgement.advice);
-    tenon_notes_merge(warnings, arena, &answer.judgement.silent_advice);
+    tenon_notes_merge(warnings, arena, &answer.validation.advice);
+    tenon_notes_merge(warnings, arena, &answer.validation.silent_advice);
     arena->failed |= scratch.failed;
     tenon_arena_release(&scratch);
     return passes;

@@ -10,14 +10,14 @@ static const char *const contract_keys[] = {
 
 /* A file with any of these keys is a contract. A contract's other keys also occur in bare
  * schemas. */
-static const char *const contract_keys[] = {"schema", "instructions", "policy",
-                                            "rules",  "models",       "tests"};
+static const char *const contract_only_keys[] = {"schema", "instructions", "policy",
+                                                 "rules",  "models",       "tests"};
 
 static const char *find_contract_key(const tenon_json *document)
 {
-    for (size_t i = 0; i < TENON_COUNT(contract_keys); i++)
-        if (tenon_json_get(document, contract_keys[i]))
-            return contract_keys[i];
+    for (size_t i = 0; i < TENON_COUNT(contract_only_keys); i++)
+        if (tenon_json_get(document, contract_only_keys[i]))
+            return contract_only_keys[i];
     return NULL;
 }
 
@@ -28,8 +28,8 @@ static void refuse_misspelt_contract_keys(tenon_load *load, const tenon_json *do
     for (size_t i = 0; document->type == TENON_JSON_OBJECT && i < document->len; i++) {
         const tenon_json *key = &document->members[i].key;
         tenon_suggestion suggestion = {.typed = tenon_json_text(key)};
-        for (size_t k = 0; k < TENON_COUNT(contract_keys); k++)
-            tenon_suggestion_offer(&suggestion, contract_keys[k]);
+        for (size_t k = 0; k < TENON_COUNT(contract_only_keys); k++)
+            tenon_suggestion_offer(&suggestion, contract_only_keys[k]);
         if (suggestion.best && !tenon_json_is_text(key, "$schema"))
             tenon_load_fail(load, key, "unknown key %s; did you mean \"%s\"?",
                             tenon_json_excerpt(load->arena, key, 60), suggestion.best);

@@ -16,7 +16,7 @@ typedef struct tenon_example {
 
 typedef struct tenon_model_entry {
     const char *id;           /* provider/model */
-    const tenon_json *params; /* an object laid over the contract's, or NULL */
+    const tenon_json *params; /* overrides the contract's params; may be NULL */
     double weight;            /* its share of the first calls; 0 without one */
 } tenon_model_entry;
 
@@ -36,17 +36,17 @@ typedef struct tenon_contract {
     const tenon_source *source;
     const tenon_json *document;
     bool bare;               /* the file is a JSON Schema alone */
-    tenon_json surroundings; /* the options and files that it was read with: contract/snapshot.h */
+    tenon_json dependencies; /* the options and files that it was read with: contract/snapshot.h */
 
     const char
-        *name; /* fit for every wire: [A-Za-z0-9_-], 1 to 64, not starting with a digit or - */
+        *name; /* valid for every provider: 1 to 64 of [A-Za-z0-9_-], starting with a letter or _ */
     /* What its results and records are filed under. It is the name, unless that comes from a file
      * name with characters outside ASCII. Then a dot and a hash of the file name follow. */
     const char *workflow;
     const char *version;
     bool version_is_explicit;
-    tenon_digest sha256; /* of what it means, so layout, comments and line ends do not count */
-    tenon_json meaning;  /* what that covers, by the contract's keys */
+    tenon_digest sha256; /* of `meaning`, so layout and comments do not count */
+    tenon_json meaning;  /* the contract's content, by its keys */
 
     tenon_str instructions;
     const struct tenon_template *prompt;
@@ -98,18 +98,20 @@ bool tenon_contract_takes_input(const tenon_contract *contract);
 /** The name in the prompt's {{vars.NAME}} at `index`, counting repeats; empty past the last. */
 tenon_str tenon_contract_variable(const tenon_contract *contract, size_t index);
 
-typedef struct tenon_judgement {
+typedef struct tenon_validation {
     tenon_verdict verdict;
     tenon_notes errors;
     tenon_notes advice; /* advisory rules that failed; they leave the verdict valid */
     bool schema_passed;
     bool sensitive;            /* a binding rule with `repairable: false` failed */
     tenon_notes silent_advice; /* as `advice`, for those with `repairable: false` */
-} tenon_judgement;
+} tenon_validation;
 
-/** The schema and then, if it passes, every rule. `context` may be NULL. Check `arena` after. */
-void tenon_contract_judge(tenon_judgement *out, tenon_arena *arena, const tenon_contract *contract,
-                          const tenon_json *value, const tenon_json *context);
+/** Validate `value` against the schema and then, if that passes, against every rule. `context` may
+ * be NULL. Check `arena` afterwards. */
+void tenon_contract_validate(tenon_validation *out, tenon_arena *arena,
+                             const tenon_contract *contract, const tenon_json *value,
+                             const tenon_json *context);
 
 /** Check one member of `params`: its name, type and range. Fails with TENON_ERR_USAGE. */
 tenon_status tenon_param_check(tenon_str name, const tenon_json *value, tenon_error *err);

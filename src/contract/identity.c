@@ -20,7 +20,7 @@ static bool is_name_part(char c)
     return is_name_start(c) || (c >= '0' && c <= '9') || c == '-';
 }
 
-/* The nearest name that every wire takes: each run of other characters becomes one "_". */
+/* The nearest name that every provider accepts. Each run of other characters becomes one "_". */
 static const char *fit_name(tenon_arena *arena, tenon_str text)
 {
     char name[LONGEST_NAME];
@@ -100,8 +100,9 @@ static void read_name(tenon_load *load, const tenon_json *document)
     tenon_load_means(load, "name", written);
 }
 
-/* The files that the schema refers to, and the options that settle how it is read. */
-static void add_surroundings(tenon_load *load)
+/* Add to the hash the files that the schema refers to, and the options that decide how it is
+ * read. */
+static void add_dependencies(tenon_load *load)
 {
     const tenon_schema *schema = load->contract->schema;
     tenon_json documents = tenon_json_array();
@@ -139,7 +140,7 @@ static void drop_decimal_patterns(tenon_load *load, tenon_buf *text)
     }
     tenon_buf_add(text, rest);
     tenon_limits limits = *load->options.limits;
-    limits.nesting += 2; /* the levels that the meaning puts around a document */
+    limits.nesting += 2; /* `meaning` wraps each document in two more levels */
     tenon_load_try(load, tenon_json_read(&load->contract->meaning, load->arena,
                                          tenon_arena_copy(load->arena, tenon_buf_str(text)),
                                          &limits, load->err));
@@ -155,7 +156,7 @@ void tenon_load_identity(tenon_load *load)
     if (contract->version)
         tenon_json_set(load->arena, &load->meaning, "version",
                        tenon_json_literal(contract->version));
-    add_surroundings(load);
+    add_dependencies(load);
     contract->meaning = load->meaning;
 
     tenon_buf text = TENON_BUF_INIT;

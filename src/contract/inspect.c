@@ -51,12 +51,12 @@ static tenon_json notes_as_json(tenon_arena *arena, tenon_inspection *doc, const
 
 tenon_json tenon_inspection_json(tenon_arena *arena, tenon_inspection *doc)
 {
-    const tenon_judgement *judgement = &doc->judgement;
+    const tenon_validation *validation = &doc->validation;
     tenon_json result = tenon_json_object();
     tenon_json_set(arena, &result, "valid",
-                   tenon_json_boolean(judgement->verdict == TENON_VERDICT_VALID));
-    tenon_json_set(arena, &result, "errors", notes_as_json(arena, doc, &judgement->errors));
-    tenon_json_set(arena, &result, "warnings", notes_as_json(arena, doc, &judgement->advice));
+                   tenon_json_boolean(validation->verdict == TENON_VERDICT_VALID));
+    tenon_json_set(arena, &result, "errors", notes_as_json(arena, doc, &validation->errors));
+    tenon_json_set(arena, &result, "warnings", notes_as_json(arena, doc, &validation->advice));
     return result;
 }
 
@@ -80,8 +80,8 @@ static const char *hint_for(const tenon_inspection *doc, const tenon_error *caus
 void tenon_inspection_refuse(tenon_inspection *doc, tenon_arena *arena, const tenon_error *cause)
 {
     doc->fault_offset = cause->offset;
-    doc->judgement.verdict = TENON_VERDICT_INVALID;
-    tenon_notes_add(&doc->judgement.errors, arena,
+    doc->validation.verdict = TENON_VERDICT_INVALID;
+    tenon_notes_add(&doc->validation.errors, arena,
                     cause->status == TENON_ERR_LIMIT ? "limit_exceeded" : "malformed_json",
                     TENON_STR(""), "%s%s", cause->message, hint_for(doc, cause, arena));
 }
@@ -95,8 +95,8 @@ void tenon_inspect(tenon_inspection *doc, tenon_arena *arena, const tenon_contra
     arena->failed |= status == TENON_ERR_NOMEM;
     doc->parsed = status == TENON_OK;
     if (doc->parsed) {
-        tenon_contract_judge(&doc->judgement, arena, contract, &doc->value, context);
-        tenon_notes_merge(&doc->judgement.advice, arena, &doc->judgement.silent_advice);
+        tenon_contract_validate(&doc->validation, arena, contract, &doc->value, context);
+        tenon_notes_merge(&doc->validation.advice, arena, &doc->validation.silent_advice);
     } else {
         tenon_inspection_refuse(doc, arena, &cause);
     }

@@ -11,7 +11,7 @@ typedef struct tenon_inspection {
     tenon_json value;
     bool parsed;
     size_t fault_offset; /* where parsing failed */
-    tenon_judgement judgement;
+    tenon_validation validation;
     size_t last_offset; /* the latest place that was located, from which the next is counted */
     tenon_position last_position;
 } tenon_inspection;

@@ -39,7 +39,7 @@ void tenon_load_end_recording(tenon_load *load)
                           tenon_json_string(arena, tenon_str_of(options->refs[i].path)));
         tenon_json_append(arena, &refs, ref);
     }
-    tenon_json *kept = &load->contract->surroundings;
+    tenon_json *kept = &load->contract->dependencies;
     *kept = tenon_json_object();
     tenon_json_set(arena, kept, "draft", tenon_json_integer(arena, options->draft));
     tenon_json_set(arena, kept, "no_formats", tenon_json_boolean(options->no_formats));
@@ -49,7 +49,7 @@ void tenon_load_end_recording(tenon_load *load)
 
 tenon_json tenon_contract_snapshot(tenon_arena *arena, const tenon_contract *contract)
 {
-    tenon_json snapshot = contract->surroundings;
+    tenon_json snapshot = contract->dependencies;
     snapshot.capacity = 0; /* its members are the contract's */
     tenon_json_set(arena, &snapshot, "name", tenon_json_literal(contract->source->name));
     tenon_json_set(arena, &snapshot, "text", tenon_json_string(arena, contract->source->text));

@@ -211,16 +211,16 @@ static void try_rules(search *state, const tenon_json *context)
 {
     tenon_test_outputs *found = state->found;
     tenon_fault *broken = &found->faults[TENON_FAULT_RULE];
-    tenon_judgement judgement;
-    tenon_contract_judge(&judgement, state->scratch, state->contract, &state->root, context);
-    if (judgement.verdict == TENON_VERDICT_VALID && !found->valid) {
+    tenon_validation validation;
+    tenon_contract_validate(&validation, state->scratch, state->contract, &state->root, context);
+    if (validation.verdict == TENON_VERDICT_VALID && !found->valid) {
         tenon_json *kept = tenon_arena_alloc(state->arena, sizeof *kept);
         if (kept)
             *kept = tenon_json_copy(state->arena, &state->root);
         found->valid = kept;
         found->context = context;
     }
-    if (judgement.verdict == TENON_VERDICT_INVALID && judgement.schema_passed &&
+    if (validation.verdict == TENON_VERDICT_INVALID && validation.schema_passed &&
         broken->skip_reason)
         *broken = (tenon_fault){.code = broken->code,
                                 .value = tenon_json_copy(state->arena, &state->root),

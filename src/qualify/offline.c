@@ -61,7 +61,7 @@ static tenon_answer decode_and_validate(tenon_arena *scratch, const offline_run 
 static const char *mismatch(tenon_arena *scratch, const scripted_reply *reply,
                             const tenon_answer *answer)
 {
-    const tenon_notes *errors = &answer->judgement.errors;
+    const tenon_notes *errors = &answer->validation.errors;
     bool has_code = !reply->code;
     for (size_t i = 0; !has_code && i < errors->count; i++)
         has_code = strcmp(errors->items[i].code, reply->code) == 0;

@@ -154,8 +154,8 @@ static void judge_aborted(tenon_call *call)
     } else {
         reply->outcome = answer->outcome = TENON_OUTCOME_INVALID;
         answer->recoveries.count = 0;
-        answer->judgement = (tenon_judgement){.verdict = TENON_VERDICT_INVALID};
-        answer->judgement.errors = *tenon_stream_check_errors(call->stream_check);
+        answer->validation = (tenon_validation){.verdict = TENON_VERDICT_INVALID};
+        answer->validation.errors = *tenon_stream_check_errors(call->stream_check);
     }
 }
 
@@ -216,7 +216,7 @@ void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t sta
         .http_status = call->http_status,
         .retry_after_ms = reply->retry_after_ms,
         .aborted = call->aborted,
-        .errors = tenon_redact_notes(arena, &answer->judgement.errors, secrets),
+        .errors = tenon_redact_notes(arena, &answer->validation.errors, secrets),
         .recoveries = tenon_redact_notes(arena, &answer->recoveries, secrets),
         .text = tenon_redact(arena, answer->text, secrets),
         .raw = tenon_redact(arena, reply->raw, secrets),

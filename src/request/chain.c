@@ -118,8 +118,8 @@ static tenon_action finish(tenon_chain *chain)
         if (chain->valid != chain->call)
             tenon_events_restart(&chain->events);
         tenon_events_whole(&chain->events, &answer->value);
-        add_warnings(chain, &answer->judgement.advice);
-        add_warnings(chain, &answer->judgement.silent_advice);
+        add_warnings(chain, &answer->validation.advice);
+        add_warnings(chain, &answer->validation.silent_advice);
     }
     apply_on_failure(chain);
     return is_out_of_memory(chain) ? fail() : (tenon_action){.kind = TENON_ACTION_DONE};
@@ -276,7 +276,7 @@ static bool can_repair(tenon_chain *chain)
     /* A reply that was cut, even only in its padding, would be cut again. */
     return chain->result->repair_count < chain->policy->repair &&
            call->reply.outcome != TENON_OUTCOME_TRUNCATED &&
-           call->answer.judgement.verdict != TENON_VERDICT_LIMIT && can_afford(chain, "repair", 0);
+           call->answer.validation.verdict != TENON_VERDICT_LIMIT && can_afford(chain, "repair", 0);
 }
 
 static tenon_action repair(tenon_chain *chain)
@@ -385,11 +385,11 @@ static tenon_action decide(tenon_chain *chain)
     case TENON_OUTCOME_OK:
         chain->valid = chain->call;
         chain->valid_attempt = chain->result->attempts.count - 1;
-        return answer->judgement.advice.count > 0 && can_repair(chain) ? repair(chain)
-                                                                       : finish(chain);
+        return answer->validation.advice.count > 0 && can_repair(chain) ? repair(chain)
+                                                                        : finish(chain);
     case TENON_OUTCOME_INVALID:
         chain->saw_invalid = true;
-        if (answer->judgement.sensitive)
+        if (answer->validation.sensitive)
             return finish(chain);
         return can_repair(chain) ? repair(chain) : fall_back(chain);
     case TENON_OUTCOME_TRUNCATED:

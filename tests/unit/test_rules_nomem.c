@@ -16,7 +16,7 @@ static const char contract_text[] =
     "  - check: output.l.all(x, x.n * 2 > 0.3)\n"
     "  - {check: context.none, advisory: true}\n";
 
-static tenon_status load_and_judge(void *output)
+static tenon_status load_and_validate(void *output)
 {
     tenon_contract *contract;
     tenon_status status = tenon_contract_read(
@@ -24,15 +24,15 @@ static tenon_status load_and_judge(void *output)
     if (status != TENON_OK)
         return status;
     tenon_arena arena = TENON_ARENA_INIT;
-    tenon_judgement judgement;
-    tenon_contract_judge(&judgement, &arena, contract, output, NULL);
-    assert_int_not_equal(judgement.verdict, TENON_VERDICT_VALID);
+    tenon_validation validation;
+    tenon_contract_validate(&validation, &arena, contract, output, NULL);
+    assert_int_not_equal(validation.verdict, TENON_VERDICT_VALID);
     status = tenon_arena_check(&arena, NULL);
     if (status == TENON_OK) {
-        assert_int_equal(judgement.errors.count, 1);
-        assert_string_equal(judgement.errors.items[0].path.ptr, "/l/0");
-        assert_holds(judgement.errors.items[0].message, "x.n * 2 is 0.2");
-        assert_int_equal(judgement.advice.count, 1);
+        assert_int_equal(validation.errors.count, 1);
+        assert_string_equal(validation.errors.items[0].path.ptr, "/l/0");
+        assert_holds(validation.errors.items[0].message, "x.n * 2 is 0.2");
+        assert_int_equal(validation.advice.count, 1);
     }
     tenon_arena_release(&arena);
     tenon_contract_release(contract);
@@ -42,7 +42,7 @@ static tenon_status load_and_judge(void *output)
 static void a_contract_with_every_part(void **state)
 {
     tenon_json output = json_of(*state, "{\"s\":\"ab\",\"l\":[{\"n\":0.1},{\"n\":0.2}]}");
-    fail_each_allocation(load_and_judge, &output);
+    fail_each_allocation(load_and_validate, &output);
 }
 
 int main(void)

@@ -1,18 +1,19 @@
 #include "contract/contract.h"
 
-static tenon_notes *notes_for(tenon_judgement *judgement, const tenon_rule *rule)
+static tenon_notes *notes_for(tenon_validation *validation, const tenon_rule *rule)
 {
     if (!rule->advisory)
-        return &judgement->errors;
-    return rule->repairable ? &judgement->advice : &judgement->silent_advice;
+        return &validation->errors;
+    return rule->repairable ? &validation->advice : &validation->silent_advice;
 }
 
-void tenon_contract_judge(tenon_judgement *out, tenon_arena *arena, const tenon_contract *contract,
-                          const tenon_json *value, const tenon_json *context)
+void tenon_contract_validate(tenon_validation *out, tenon_arena *arena,
+                             const tenon_contract *contract, const tenon_json *value,
+                             const tenon_json *context)
 {
     const tenon_schema *schema = contract->schema;
     size_t steps = schema->limits.steps;
-    *out = (tenon_judgement){0};
+    *out = (tenon_validation){0};
     out->verdict =
         tenon_schema_validate_within(&out->errors, &steps, arena, schema, schema->root, value);
     out->schema_passed = out->verdict == TENON_VERDICT_VALID;
@@ -24,10 +25,10 @@ void tenon_contract_judge(tenon_judgement *out, tenon_arena *arena, const tenon_
         if (verdict == TENON_VERDICT_VALID)
             continue;
         if (verdict == TENON_VERDICT_LIMIT) {
-            *out = (tenon_judgement){.verdict = verdict,
-                                     .errors = failure,
-                                     .schema_passed = true,
-                                     .sensitive = out->sensitive};
+            *out = (tenon_validation){.verdict = verdict,
+                                      .errors = failure,
+                                      .schema_passed = true,
+                                      .sensitive = out->sensitive};
             return;
         }
         tenon_notes *notes = notes_for(out, rule);
