@@ -105,7 +105,7 @@ void cli_check_keys(cli_doctor *doctor)
                                   listing->provider, doctor->base_url, &cli->err) != TENON_OK) {
             listing->endpoint = NULL;
             cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
-                              "set what it names in the environment, or in the configuration", "%s",
+                              "set or correct that setting, and run `tenon doctor` again", "%s",
                               cli->err.message);
         } else if (listing->endpoint->key_variable) {
             cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "%s has its key from %s",

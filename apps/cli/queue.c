@@ -363,7 +363,8 @@ const cli_command cli_queue_command = {
         "  resolve ID [FILE]  give the answer as JSON or YAML; the exit code is 1 if it is "
         "invalid\n"
         "  reject ID          close the case with no answer\n"
-        "  export [ID...]     print resolved cases as test cases, one a line\n"
+        "  export [ID...]     print resolved cases as test cases, one a line; name the\n"
+        "                     cases, or give --workflow\n"
         "  prune              remove the decided cases that were queued before --before\n"
         "\n"
         "The first digits of an ID are enough, if only one case starts with them.\n",
