@@ -324,11 +324,11 @@ tenon_status tenon_traffic_read(tenon_traffic *out, tenon_arena *arena, tenon_st
         return status;
 
     /* Rows that arrive meanwhile belong to the next report. */
-    tenon_store_filter settled = *filter;
-    settled.since_ms = out->first_ms;
-    settled.before_ms = out->last_ms + 1;
+    tenon_store_filter period = *filter;
+    period.since_ms = out->first_ms;
+    period.before_ms = out->last_ms + 1;
     tenon_query rows = {.sql = rows_sql, .on_row = count_row, .data = &state};
-    status = tenon_table_select(store, &rows, &settled, tenon_sql_text(NULL), err);
+    status = tenon_table_select(store, &rows, &period, tenon_sql_text(NULL), err);
     tenon_arena_release(&state.scratch);
     return status;
 }

@@ -105,7 +105,7 @@ static void add(checker *c, node_set *set, const tenon_schema_node *node)
         *slot = node;
 }
 
-static void reach(checker *c, node_set *set, const tenon_schema_node *node)
+static void add_reachable(checker *c, node_set *set, const tenon_schema_node *node)
 {
     if (node && c->visits[node->index] != c->visit) {
         c->visits[node->index] = c->visit;
@@ -113,10 +113,10 @@ static void reach(checker *c, node_set *set, const tenon_schema_node *node)
     }
 }
 
-static void reach_each(checker *c, node_set *set, tenon_schema_list list)
+static void add_reachable_list(checker *c, node_set *set, tenon_schema_list list)
 {
     for (size_t i = 0; i < list.count; i++)
-        reach(c, set, list.items[i]);
+        add_reachable(c, set, list.items[i]);
 }
 
 /* `nodes`, and every node that they apply to the same value. */
@@ -124,17 +124,17 @@ static node_set expand(checker *c, node_set nodes)
 {
     node_set all = {0};
     c->visit++;
-    reach_each(c, &all, (tenon_schema_list){nodes.items, nodes.count});
+    add_reachable_list(c, &all, (tenon_schema_list){nodes.items, nodes.count});
     for (size_t i = 0; i < all.count; i++) {
         const tenon_schema_node *node = all.items[i];
         const tenon_schema_node *single[] = {node->ref, node->dynamic_ref, node->condition,
                                              node->then, node->otherwise};
-        reach_each(c, &all, (tenon_schema_list){single, TENON_COUNT(single)});
-        reach_each(c, &all, node->all_of);
-        reach_each(c, &all, node->any_of);
-        reach_each(c, &all, node->one_of);
+        add_reachable_list(c, &all, (tenon_schema_list){single, TENON_COUNT(single)});
+        add_reachable_list(c, &all, node->all_of);
+        add_reachable_list(c, &all, node->any_of);
+        add_reachable_list(c, &all, node->one_of);
         for (size_t j = 0; j < node->dependent_schemas.count; j++)
-            reach(c, &all, node->dependent_schemas.items[j].schema);
+            add_reachable(c, &all, node->dependent_schemas.items[j].schema);
     }
     return all;
 }
@@ -284,8 +284,8 @@ static shape either_shape(checker *c, shape a, shape b)
     if (a.lists != b.lists || a.nodes.count == 0 || b.nodes.count == 0)
         return (shape){0};
     c->visit++;
-    reach_each(c, &either.nodes, (tenon_schema_list){a.nodes.items, a.nodes.count});
-    reach_each(c, &either.nodes, (tenon_schema_list){b.nodes.items, b.nodes.count});
+    add_reachable_list(c, &either.nodes, (tenon_schema_list){a.nodes.items, a.nodes.count});
+    add_reachable_list(c, &either.nodes, (tenon_schema_list){b.nodes.items, b.nodes.count});
     return either;
 }
 
