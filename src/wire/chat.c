@@ -142,42 +142,70 @@ static bool same_member(tenon_arena *arena, const tenon_json *a, const tenon_jso
     return !first || !second || tenon_json_equal(first, second, arena);
 }
 
-/* Whether `next` is more of `item`. Some hosts number every item 0, so a new type or id also starts
- * another, as does more text after a signature. Encrypted items always come whole. */
+/* Whether `next` is more of `item`, which has its index. Some hosts number every item 0, so a new
+ * type or id also starts another, as does more text after a signature. Encrypted items always come
+ * whole. */
 static bool continues(tenon_arena *arena, const tenon_json *item, const tenon_json *next)
 {
     bool follows_signature = tenon_json_text(tenon_json_get(item, "signature")).len > 0 &&
                              tenon_json_text(tenon_json_get(next, "text")).len > 0;
     return item->type == TENON_JSON_OBJECT && next->type == TENON_JSON_OBJECT &&
            !follows_signature && !tenon_json_get(next, "data") &&
-           same_member(arena, item, next, "index") && same_member(arena, item, next, "type") &&
-           same_member(arena, item, next, "id");
+           same_member(arena, item, next, "type") && same_member(arena, item, next, "id");
+}
+
+typedef struct joined_item {
+    tenon_json json;
+    const char *key; /* of its text */
+    tenon_buf text;
+} joined_item;
+
+typedef struct joined_items {
+    joined_item *items;
+    size_t count;
+    size_t capacity;
+} joined_items;
+
+/* The latest item with the fragment's index, if the fragment is more of it. */
+static joined_item *item_continued_by(tenon_arena *arena, const joined_items *joined,
+                                      const tenon_json *fragment)
+{
+    const size_t most_interleaved = 16; /* keeps the search short, whatever a host sends */
+    for (size_t back = 1; back <= joined->count && back <= most_interleaved; back++) {
+        joined_item *item = &joined->items[joined->count - back];
+        if (same_member(arena, &item->json, fragment, "index"))
+            return continues(arena, &item->json, fragment) ? item : NULL;
+    }
+    return NULL;
 }
 
 /* A stream sends each item of OpenRouter's reasoning_details in fragments. The model's host checks
  * a signature against the whole text, so they must go back joined. */
 static tenon_json join_fragments(tenon_arena *arena, const tenon_json *fragments)
 {
-    tenon_json items = tenon_json_array();
-    for (size_t i = 0; i < fragments->len;) {
-        tenon_json item = fragments->items[i];
-        const char *key = tenon_json_get(&item, "summary") ? "summary" : "text";
-        tenon_buf text = TENON_BUF_INIT;
-        tenon_buf_add(&text, tenon_json_text(tenon_json_get(&item, key)));
-        for (i++; i < fragments->len && continues(arena, &item, &fragments->items[i]); i++) {
-            const tenon_json *next = &fragments->items[i];
-            tenon_buf_add(&text, tenon_json_text(tenon_json_get(next, key)));
-            for (size_t j = 0; j < next->len; j++) {
-                const tenon_json_member *member = &next->members[j];
-                if (member->value.len > 0)
-                    tenon_json_set(arena, &item, member->key.text, member->value);
-            }
+    joined_items joined = {0};
+    for (size_t i = 0; i < fragments->len; i++) {
+        const tenon_json *fragment = &fragments->items[i];
+        joined_item *item = item_continued_by(arena, &joined, fragment);
+        for (size_t j = 0; item && j < fragment->len; j++) {
+            const tenon_json_member *member = &fragment->members[j];
+            if (member->value.len > 0)
+                tenon_json_set(arena, &item->json, member->key.text, member->value);
         }
+        if (!item && (item = TENON_PUSH(arena, &joined)))
+            *item =
+                (joined_item){*fragment, tenon_json_get(fragment, "summary") ? "summary" : "text",
+                              TENON_BUF_INIT};
+        if (item)
+            tenon_buf_add(&item->text, tenon_json_text(tenon_json_get(fragment, item->key)));
+    }
+    tenon_json items = tenon_json_array();
+    for (size_t i = 0; i < joined.count; i++) {
+        joined_item *item = &joined.items[i];
+        tenon_str text = tenon_buf_finish(&item->text, arena);
         if (text.len > 0)
-            tenon_json_set(arena, &item, key, tenon_json_string(arena, tenon_buf_str(&text)));
-        arena->failed |= text.status != TENON_OK;
-        tenon_buf_release(&text);
-        tenon_json_append(arena, &items, item);
+            tenon_json_set(arena, &item->json, item->key, tenon_json_string(arena, text));
+        tenon_json_append(arena, &items, item->json);
     }
     return items;
 }

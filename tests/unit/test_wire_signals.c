@@ -401,6 +401,16 @@ static void streamed_reasoning_details_go_back_joined(void **state)
         "{\"type\":\"reasoning.text\",\"index\":1,\"text\":\"see\"},"
         "{\"type\":\"reasoning.encrypted\",\"index\":1,\"data\":\"YQ\"},"
         "{\"type\":\"reasoning.encrypted\",\"index\":1,\"data\":\"Yg\"}]");
+
+    /* The fragments of two items may alternate. */
+    s = script_of("openrouter/m json 200\n" TEXT(0, "~text~:~Let ~") TEXT(1, "~text~:~see~")
+                      TEXT(0, "~text~:~me~") TEXT(1, "~signature~:~Yg~") TEXT(0, "~signature~:~YQ~")
+                          CHUNK("~delta~:{~content~:~{}~}") END("stop") DONE);
+    assert_int_equal(script_repair(&repair, &arena, s, script_decode_whole(&arena, s)), TENON_OK);
+    assert_holds(
+        repair.body.ptr,
+        "[{\"type\":\"reasoning.text\",\"index\":0,\"text\":\"Let me\",\"signature\":\"YQ\"},"
+        "{\"type\":\"reasoning.text\",\"index\":1,\"text\":\"see\",\"signature\":\"Yg\"}]");
 }
 
 int main(void)
