@@ -105,6 +105,16 @@ models:
   # Groq counts the token cap against the tokens per minute, which are 8,000 on its free plan.
   groq/openai/gpt-oss-* | qwen/qwen3*: {default_output_tokens: 6000}
 
+  openrouter/openai/gpt-5* | openai/gpt-6* | openai/o1* | openai/o3* | openai/o4* | openai/gpt-oss*:
+    {default_output_tokens: 25000}
+  openrouter/openai/gpt-5*-chat*: {max_output_tokens: 16384}
+  openrouter/google/gemini-2.5-* | google/gemini-3* | google/gemini-4* | x-ai/grok-*:
+    {default_output_tokens: 25000}
+  openrouter/deepseek/deepseek-r1* | deepseek/deepseek-flash* | deepseek/deepseek-v4* | *thinking*:
+    {default_output_tokens: 25000}
+  openrouter/anthropic/claude-opus-5* | anthropic/claude-sonnet-5* | anthropic/claude-haiku-5*:
+    {default_output_tokens: 20000}
+  openrouter/anthropic/claude-fable-* | anthropic/claude-mythos-*: {default_output_tokens: 20000}
   openrouter/*gpt-oss*: {tool_dialect: inline-tool}
   openai-compatible/*gpt-oss*: {tool_dialect: inline-tool}
 
@@ -121,7 +131,9 @@ models:
   perplexity/sonar-reasoning* | sonar-deep-research: {default_output_tokens: 25000}
   perplexity-agent/openai/* | google/* | xai/* | anthropic/*: {default_output_tokens: 25000}
 
-  ollama/gpt-oss* | deepseek-r1* | qwen3 | qwen3:*: {efforts: [none, low, medium, high]}
+  ollama/gpt-oss* | deepseek-r1* | qwen3 | qwen3:*:
+    efforts: [none, low, medium, high]
+    default_output_tokens: 12000 # More would double the context, and so its memory, once again.
 
 # `make prices` writes everything below this line.
 # From genai-prices 0.4.2 and LiteLLM 1.115.1, both under the MIT licence.

@@ -235,6 +235,7 @@ providers:
       schema_in_prompt: false
       takes_pdfs: true
       params: [seed, reasoning_effort]
+      efforts: [none, minimal, low, medium, high, xhigh]
       max_tokens_field: max_completion_tokens
       single_tool_call: true
   ollama:

@@ -321,3 +321,4 @@ token_counts:
   exclusive_maximum: ["# (exclusive)", "less than #"]
   cap_was_counted: [max_tokens, max_completion_tokens, max_new_tokens, "# output tokens",
                     "# in the completion", "# for the completion", "# in the output"]
+  affordable: ["can only afford #"]
