@@ -23,7 +23,8 @@ rules:
     check: output.sentiment != "negative" || output.needs_reply
     message: Negative feedback needs a reply.
 
-# Tried in order. Without them, tenon takes --model, TENON_MODEL, or a key or Ollama that it finds.
+# These are tried in order, unless --model names others. With neither, tenon takes TENON_MODEL, or
+# else a key or an Ollama that it finds.
 # models: [anthropic/claude-haiku-5-5, "ollama/qwen2.5:1.5b"]
 
 # Not every provider enforces bounds such as maxLength. tenon checks them itself, and asks the model

@@ -127,8 +127,8 @@ tenon_status tenon_router_default_model(const char **out, tenon_notes *warnings,
         *out = router->discovered.model;
         tenon_notes_add(
             warnings, arena, "default_model", TENON_STR(""),
-            "no model is named, so %s is used, as %s; choose one with --model, model in code or "
-            "TENON_MODEL",
+            "no model is named, so %s is used, as %s; choose one with --model, TENON_MODEL or the "
+            "contract's models",
             *out, router->discovered.reason);
     }
     pthread_mutex_unlock(&router->discovery_lock);

@@ -8,7 +8,7 @@
 #include "compile/lower.h"
 #include "compile/measure.h"
 #include "compile/restate.h"
-#include "compile/spelling.h"
+#include "compile/wire_names.h"
 #include "json/writer.h"
 
 /* How deep a recursive definition is spelt out for a provider that takes no recursion. */

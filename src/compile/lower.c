@@ -2,7 +2,7 @@
 
 #include "compile/bounds.h"
 #include "compile/gather.h"
-#include "compile/spelling.h"
+#include "compile/wire_names.h"
 #include "json/writer.h"
 
 /* Levels of objects and arrays that are followed; what lies deeper goes as text. */

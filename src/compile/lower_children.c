@@ -3,7 +3,7 @@
 #include "compile/gather.h"
 #include "compile/lower.h"
 #include "compile/regex.h"
-#include "compile/spelling.h"
+#include "compile/wire_names.h"
 
 static bool is_live(tenon_lowering *lowering, tenon_place place)
 {

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "qualify/spell.h"
+#include "qualify/regex_sample.h"
 #include "schema/merge.h"
 #include "json/number.h"
 
@@ -195,7 +195,7 @@ static tenon_json make_string(sampler *state, const node_set *all, place at)
     tenon_buf text = TENON_BUF_INIT;
     tenon_str word = word_of_rule(state, true);
     if (pattern) {
-        tenon_spell(&text, tenon_json_text(pattern), length.min + 3, &state->rng);
+        tenon_regex_sample(&text, tenon_json_text(pattern), length.min + 3, &state->rng);
     } else if (word.len > 0) {
         tenon_buf_add(&text, word);
     } else if (state->plain || pick(state, 8) > 0) {
@@ -284,7 +284,7 @@ static void add_free_member(tenon_json *object, sampler *state, const node_set *
         const tenon_schema_entry *entry =
             &node->pattern_properties.items[pick(state, node->pattern_properties.count)];
         tenon_buf text = TENON_BUF_INIT;
-        tenon_spell(&text, tenon_json_text(entry->key), 3, &state->rng);
+        tenon_regex_sample(&text, tenon_json_text(entry->key), 3, &state->rng);
         key = tenon_json_string(state->arena, tenon_buf_finish(&text, state->arena));
         of_value = entry->schema;
     } else if (node->property_names &&

@@ -1,4 +1,4 @@
-#include "compile/spelling.h"
+#include "compile/wire_names.h"
 
 #include "base/buf.h"
 

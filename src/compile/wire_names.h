@@ -1,6 +1,6 @@
 /* Other spellings for the property names and enum members that a provider refuses. */
-#ifndef TENON_COMPILE_SPELLING_H
-#define TENON_COMPILE_SPELLING_H
+#ifndef TENON_COMPILE_WIRE_NAMES_H
+#define TENON_COMPILE_WIRE_NAMES_H
 
 #include "catalog/dialect.h"
 #include "compile/map.h"

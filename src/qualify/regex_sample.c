@@ -1,4 +1,4 @@
-#include "qualify/spell.h"
+#include "qualify/regex_sample.h"
 
 #include <utf8proc.h>
 
@@ -143,7 +143,7 @@ static void add_choice(generator *state, tenon_regex_tokenizer tokens, size_t de
     }
 }
 
-void tenon_spell(tenon_buf *out, tenon_str pattern, size_t stretch, tenon_random *rng)
+void tenon_regex_sample(tenon_buf *out, tenon_str pattern, size_t stretch, tenon_random *rng)
 {
     generator state = {.out = out, .rng = rng, .stretch = stretch};
     add_choice(&state, (tenon_regex_tokenizer){.rest = pattern}, 0);
