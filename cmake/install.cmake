@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS tenon_cli tenon)
 install(TARGETS tenon_shared EXPORT tenon INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/tenon TYPE INCLUDE)
-install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs deploy examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(FILES data/contract.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/tenon)
 

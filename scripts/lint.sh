@@ -15,6 +15,12 @@ check_python_style() { ruff format --diff --quiet . && ruff check --quiet .; }
 check_python_types() { python3 -m mypy; }
 check_shell() { sources '*.sh' | xargs -0 shellcheck -x .ci/run; }
 
+check_javascript() {
+    local programs packages
+    { read -r programs && read -r packages; } < <(python3 scripts/node_packages.py) || return
+    PATH=$programs:$PATH NODE_PATH=$packages "$packages/.bin/eslint" --max-warnings 0 .
+}
+
 # The fuzz build is the one whose compilation database lists every C file.
 check_c_tidy() {
     scripts/build.sh fuzz build.ninja >/dev/null || return
@@ -35,5 +41,6 @@ step headers scripts/check_headers.sh
 step ruff check_python_style
 step mypy check_python_types
 step shellcheck check_shell
+step eslint check_javascript
 step clang-tidy check_c_tidy
 finish

@@ -47,6 +47,7 @@ installs zsh                   zsh         program zsh
 installs fish                  fish        program fish
 installs groff-base            groff       program groff
 servers  prometheus            prometheus  program promtool
+servers  systemd               -           program systemd-analyze
 bench    nginx-light           nginx       nginx_server
 TABLE
 }

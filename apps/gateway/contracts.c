@@ -235,9 +235,7 @@ static tenon_status keep_default(loading *state, const char *name)
                           before->id);
     if (kept) {
         make_default(state->contracts, kept);
-        gw_notice("warning: %s still means %s, but only until a restart; choose its version under "
-                  "gateway.default_versions in tenon.yaml",
-                  name, kept->id);
+        state->contracts->items[kept - state->contracts->items].is_kept_default = true;
     } else {
         gw_notice("warning: %s has several versions, so its bare name gets 400; choose one under "
                   "gateway.default_versions in tenon.yaml",

@@ -11,6 +11,7 @@ typedef struct gw_served {
     const tenon_request *prototype; /* its contract, under the command's options */
     size_t weight;                  /* gateway/schemas.h */
     bool is_default;                /* the bare name means this version */
+    bool is_kept_default;           /* and only because it did so before a reload */
     tenon_json schema;              /* as one document */
     tenon_json paths;               /* this and the next are its part of the OpenAPI document */
     tenon_json schemas;

@@ -77,6 +77,7 @@ bool gw_refuse_param(gw_exchange *exchange, const char *code, const char *param,
 
 void gw_warn_operator(gw_exchange *exchange, const char *message)
 {
+    exchange->detail = tenon_arena_copy(&exchange->arena, tenon_str_of(message)).ptr;
     int64_t now_ms = tenon_clock_steady_ms();
     int64_t last_ms = exchange->gateway->warned_ms;
     if (now_ms - last_ms >= WARNING_INTERVAL_MS &&
@@ -124,12 +125,6 @@ void gw_exchange_set_contract(gw_exchange *exchange, const gw_served *served)
 {
     gw_access *access = gw_connection_access(exchange->connection);
     access->contract = tenon_arena_copy(&access->arena, tenon_str_of(served->id)).ptr;
-}
-
-void gw_exchange_set_detail(gw_exchange *exchange, const char *detail)
-{
-    gw_access *access = gw_connection_access(exchange->connection);
-    access->detail = tenon_arena_copy(&access->arena, tenon_str_of(detail)).ptr;
 }
 
 void gw_exchange_run(gw_exchange *exchange, gw_step *step)
@@ -370,6 +365,10 @@ void gw_exchange_finish(gw_exchange *exchange)
     if (exchange->status >= 400)
         set_retry_headers(exchange);
     gw_connection *connection = detach(exchange);
+    if (exchange->detail) {
+        gw_access *access = gw_connection_access(connection);
+        access->detail = tenon_arena_copy(&access->arena, tenon_str_of(exchange->detail)).ptr;
+    }
     if (exchange->status >= 400) {
         send_error(connection, exchange->streaming, exchange->status, exchange->error_code,
                    &exchange->output);

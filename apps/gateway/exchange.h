@@ -31,6 +31,7 @@ struct gw_exchange {
     int64_t retry_after_ms;
     bool should_retry;
     const char *error_code;
+    const char *detail; /* the latest message for the operator, or NULL */
 
     /* The loop's alone. */
     LIST_ENTRY(gw_exchange) link;
@@ -70,7 +71,8 @@ bool gw_refuse(gw_exchange *exchange, int status, const char *code, const char *
 bool gw_refuse_param(gw_exchange *exchange, const char *code, const char *param, const char *format,
                      ...) TENON_PRINTF(4, 5);
 
-/** Tell the operator what a tenant may not hear, though not more than once in a few seconds. */
+/** Tell the operator what a tenant may not hear: in the access log, and on stderr, though there not
+ * more than once in a few seconds. */
 void gw_warn_operator(gw_exchange *exchange, const char *message);
 
 /** Read the body as a JSON object, once. The tree borrows from the body, and overwrites it. */
@@ -86,9 +88,8 @@ void gw_add_event(gw_exchange *exchange, const char *name, const tenon_json *val
 /** NULL, after an answer to the client, when memory has run out or the gateway has stopped. */
 gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection);
 
-/** Name the contract that the request is for, or say why it failed, in the logs and the metrics. */
+/** Name the contract that the request is for, in the logs and the metrics. */
 void gw_exchange_set_contract(gw_exchange *exchange, const gw_served *served);
-void gw_exchange_set_detail(gw_exchange *exchange, const char *detail);
 
 /** Call `step`, charging what it allocates to the exchange's account. Any thread may do this. */
 void gw_exchange_run(gw_exchange *exchange, gw_step *step);

@@ -35,7 +35,6 @@ static bool refuse_unqualified(gw_request *req, const tenon_error *error)
                                "no model is qualified for %s with this %s; leave it out, so that "
                                "the contract's tested value is used",
                                req->served->id, req->override);
-    gw_exchange_set_detail(exchange, error->message);
     gw_warn_operator(exchange, error->message);
     if (!exchange->caller->key)
         return gw_refuse(exchange, 503, "no_qualified_model", "%s", error->message);

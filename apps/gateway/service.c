@@ -71,6 +71,10 @@ static void announce(const gw_contracts *contracts, const gw_contracts *previous
                       served->prototype->policy.qualified_only
                           ? ", by the models that `tenon test` has qualified"
                           : "");
+        if (served->is_kept_default)
+            gw_notice("warning: %s still means %s, but only until a restart; choose its version "
+                      "under gateway.default_versions in tenon.yaml",
+                      served->prototype->contract->name, served->id);
     }
     for (size_t i = 0; previous && i < previous->count; i++) {
         const gw_served *before = &previous->items[i];

@@ -89,12 +89,6 @@ static const char *plain_failure(tenon_arena *arena, const char *code)
     return tenon_arena_printf(arena, "%.*s" SEE_OPERATOR, (int)strcspn(words, ";"), words);
 }
 
-static void tell_operator(gw_exchange *exchange, const char *message)
-{
-    gw_exchange_set_detail(exchange, message);
-    gw_warn_operator(exchange, message);
-}
-
 static void hide_in_attempt(gw_exchange *exchange, tenon_arena *arena, tenon_attempt *attempt,
                             const tenon_plan *plan, bool chose_model)
 {
@@ -108,8 +102,8 @@ static void hide_in_attempt(gw_exchange *exchange, tenon_arena *arena, tenon_att
                 ? mask(arena, exchange->contracts->config->catalog, plan, error->message)
                 : plain_failure(arena, error->code);
         if (strcmp(shown, error->message) != 0)
-            tell_operator(exchange, tenon_arena_printf(arena, "%s/%s: %s", attempt->provider,
-                                                       attempt->model, error->message));
+            gw_warn_operator(exchange, tenon_arena_printf(arena, "%s/%s: %s", attempt->provider,
+                                                          attempt->model, error->message));
         error->message = shown;
     }
 }
@@ -121,11 +115,11 @@ static void hide_in_warning(gw_exchange *exchange, tenon_arena *arena, tenon_not
                                               "review_not_queued", NULL};
     const char *message = warning->message;
     if (is_one_of(warning->code, about_store)) {
-        tell_operator(exchange, message);
+        gw_warn_operator(exchange, message);
         warning->message = tenon_arena_printf(arena, "%.*s: the gateway's store is unavailable",
                                               (int)strcspn(message, ":"), message);
     } else if (strcmp(warning->code, "telemetry_setting") == 0) {
-        tell_operator(exchange, message);
+        gw_warn_operator(exchange, message);
         warning->message = "a setting of the gateway's telemetry is wrong" SEE_OPERATOR;
     } else if (strcmp(warning->code, "model_skipped") == 0 ||
                strcmp(warning->code, "default_model") == 0) {

@@ -11,7 +11,7 @@ bool gw_blames_caller(const char *code, bool chose_model);
 
 /* For a caller without a key, who is the operator, the functions below change nothing. */
 
-/** On the loop. The operator is told what was taken out. */
+/** The operator is told what was taken out. */
 void gw_hide_in_result(gw_exchange *exchange, tenon_result *result, const tenon_plan *plan,
                        bool chose_model);
 

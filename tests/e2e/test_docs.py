@@ -171,6 +171,11 @@ def test_each_contract_and_configuration_loads(tenon, ca_file):
         if "known_limitations" in part:
             tenon("matrix", "import", tenon.write("record.yaml", text), expect=0)
             continue
+        if "gateway" in part:
+            bare = tenon.write("bare.json", {"type": "object", "required": ["a"]})
+            config = tenon.write("tenon.yaml", text)
+            tenon("compile", bare, "--model", "openai/gpt-6-luna", "--config", config, expect=0)
+            continue
         if "providers" in part:
             tenon.write("company-ca.pem", ca_file.read_bytes())
             name = f"{[*part['providers']][-1]}/rocket-2"

@@ -1,0 +1,11 @@
+// CommonJS, because only `require` looks in NODE_PATH, where scripts/lint.sh puts the packages.
+const js = require("@eslint/js");
+const globals = require("globals");
+const typescript = require("typescript-eslint");
+
+module.exports = [
+  { ignores: ["build/", ".local/"] },
+  js.configs.recommended,
+  ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
+  { languageOptions: { globals: globals.node } },
+];
