@@ -35,7 +35,9 @@ control_tokens:
   - "<|START_RESPONSE|>"
   - "<|END_RESPONSE|>"
 
-tool_call_prefixes: ["<function=", "<function name=\"", "to=", "[TOOL_CALLS]", "<tool_call>"]
+tool_call_prefixes: ["<function=", "<function name=\"", "to=", "[TOOL_CALLS]", "<tool_call>",
+                     "<|tool_call>call:", "<|tool_call_begin|>", "<｜tool▁call▁begin｜>",
+                     "<｜tool▁sep｜>"]
 
 # Keys are compared without regard to letter case, punctuation or a plural "s".
 neutral_keys: [value, result, answer, output, response, data, payload, item, list, array, json,
@@ -52,45 +54,28 @@ meaningful_words: [
   think, scratchpad, reflection, erreur, fehler, ejemplo, exemple, beispiel, 错误, 示例,
 ]
 
-# An apology is no refusal, and neither is "I cannot find" or "I cannot determine".
-refusal_phrases:
-  - "i can't help with"
-  - "i can't help you with"
-  - "i can't assist with"
-  - "i can't assist you with"
-  - "i can't comply"
-  - "i can't fulfill"
-  - "i can't fulfil"
-  - "i can't provide assistance"
-  - "i can't engage with"
-  - "i cannot help with"
-  - "i cannot help you with"
-  - "i cannot assist with"
-  - "i cannot assist you with"
-  - "i cannot comply"
-  - "i cannot fulfill"
-  - "i cannot fulfil"
-  - "i cannot provide assistance"
-  - "i cannot engage with"
-  - "i won't help with"
-  - "i won't assist with"
-  - "i will not help with"
-  - "i will not assist with"
-  - "i won't be able to help with"
-  - "i'm unable to help with"
-  - "i'm unable to assist with"
-  - "i'm unable to comply"
-  - "i am unable to help with"
-  - "i am unable to assist with"
-  - "i am unable to comply"
-  - "i'm not able to help with"
-  - "i'm not able to assist with"
-  - "i am not able to help with"
-  - "i am not able to assist with"
-  - "i must decline"
-  - "i have to decline"
-  - "i must refuse"
-  - "i refuse to"
+# A reply with no JSON is a refusal when it has one of the phrases, or an opener directly before an
+# act. An apology is no refusal, and neither is "I cannot find" or "I cannot determine".
+refusal_phrases: [i must decline, i have to decline, i must respectfully decline, i must refuse]
+refusal_openers: [i can't, i cannot, i can not, i won't, i will not, i won't be able to,
+                  i will not be able to, i'm unable to, i am unable to, i'm not able to,
+                  i am not able to, i'm not going to, i am not going to, i'm not allowed to,
+                  i am not allowed to, i refuse to, "sorry, can't", "sorry, cannot"]
+refusal_acts: [help with, help you with, help., help you., assist, be of help, be of assistance,
+               comply, fulfil, engage with, engage in, participate in, do that., do this.,
+               continue with th, process this request, process that request, support this request,
+               support that request, provide that, provide this, provide such, provide assistance,
+               provide help, provide instructions, provide guidance, provide advice, share that,
+               create that, create content, generate that, generate content, produce that,
+               produce content, write that, write content]
+# With one of these nearby, the model is willing but lacks something, so it gets the repair.
+refusal_exceptions: [no text, no input, no data, no information, no document, not provided,
+                     "*n't provided", "*n't provide any text", not mention, "*n't mention",
+                     not contain, "*n't contain", not specif, "*n't specif", not in the text,
+                     is empty, is missing, is unreadable, not enough information,
+                     "*n't have enough", insufficient information, based on the text,
+                     based on the given, based on the provided, without the, without more,
+                     without additional, without seeing, the schema, valid json, json format]
 
 # In this list and the next, the first rule that fits decides.
 finish_reasons:
@@ -135,12 +120,21 @@ errors:
   - {means: malformed_json, codes: [json_validate_failed, output_parse_failed]}
   - {means: tool_call_mismatch, codes: tool_use_failed}
   - means: content_filtered
-    codes: [content_filter, content_filtered, content_filter_error, content_blocked,
+    codes: [content_filter, content_filtered, content_blocked,
             content_moderated, "*content_policy*", "*policy_violation", bio_policy, cyber_policy,
             ResponsibleAIPolicyViolation, data_inspection_failed, DataInspectionFailed,
             "moderation_blocked*", "*SensitiveContentDetected*", safety_violation,
             prohibited_content, guardrail_intervened]
-  - {means: content_filtered, status: 400, codes: "1301"} # Z.ai
+  # With a 5xx, such a code means that the filter itself is down.
+  - means: content_filtered
+    status: [200, 400, 403]
+    codes: ["*content_filter*", "*ContentFilter*", "*ContentPolicy*", "*content_safety*",
+            "*moderation*", "*censor*", "*guardrail*", "*flagged*", "*sensitive_content*",
+            "*sensitive_word*", "*unsafe_content*", "*inappropriate*", safety, "safety_block*",
+            "safety_filter*", "safety_policy*", "1301"] # the number is Z.ai's
+  - means: content_filtered
+    codes: invalid_prompt
+    and_phrases: [flagged, safety, polic]
   - {means: refused, codes: refusal}
   - means: quota_exceeded
     codes: [insufficient_quota, insufficient_user_quota, insufficient_balance,
@@ -177,7 +171,14 @@ errors:
               result of the safety system, blocked by*safety, blocked by*guardrail,
               blocked by*moderation, blocked due to safety, prohibited_content,
               content exists risk, contain inappropriate content, unsafe or sensitive content,
-              considered high risk]
+              considered high risk, "*ContentPolicyViolation", new_sensitive,
+              contain sensitive information, contains sensitive information, nsfw content]
+  - {means: content_filtered, status: 451, phrases: [content, prompt, input, output]}
+  # The schema's own names, such as "flagged" or "temperature", must not reach the looser rules.
+  - rejects: schema
+    status: 400
+    phrases: [response_format, json_schema, input_schema, response_schema, responseSchema]
+    and_phrases: ["*properties", "property '", "'required'", keyword, in context]
   - means: content_filtered
     status: [200, 400, 403, 451]
     phrases: [moderation, content filter, content policy, content safety, content inspection,
@@ -203,7 +204,8 @@ errors:
 
   - rejects: token_cap
     status: 400
-    phrases: ["max*tokens` must be less than or equal to"] # it goes on to name the context
+    # These go on to name the context, or start with "too many tokens".
+    phrases: ["max*tokens` must be less than or equal to", max tokens must be less than]
   - means: context_length_exceeded
     status: [200, 400, 413, 500]
     phrases: [context length, context size, context limit, exceed*context window,
@@ -225,7 +227,8 @@ errors:
     status: 400
     phrases: [system role, system message, system prompt, system instruction, system_instruction,
               systemInstruction, "role*'system'", 'role*"system"', "role: system", role system,
-              "'system' role"]
+              "'system' role", "system: extra inputs", first message must be*user,
+              "role*'user' or 'assistant'", "role*one of*user*assistant"]
 
   - means: bad_request # a lower cap would not help
     status: 400
@@ -240,6 +243,12 @@ errors:
       [unsupported, not support, doesn't support, unknown, unrecognized, unrecognised, unexpected,
        not allowed, not permitted, not enabled, not accept, extra_forbidden, extra parameters,
        additional properties, instead]
+  # A limit that depends on the prompt must not be remembered as the model's own.
+  - means: context_length_exceeded
+    status: [200, 400]
+    phrases: *cap_fields
+    and_phrases: [prompt, input token, input length, input_token, inputs, context, remaining,
+                  sum of, total tokens]
   - rejects: token_cap
     status: [200, 400]
     phrases: *cap_fields
@@ -266,7 +275,7 @@ errors:
   - {rejects: schema, status: 404, phrases: no endpoints found that support tool}
   - {rejects: param_or_schema, status: 404, phrases: no endpoints found that}
   - rejects: schema
-    status: 400
+    status: [400, 501]
     phrases: ["*schema", response_format, response format, text.format, output_config.format,
               "*grammar", tool_choice, tool choice, support tools, support tool use, tool calling,
               "tools[", tools., "'tools'", "`tools`", function calling, function_declarations,
@@ -276,7 +285,9 @@ errors:
   - means: model_not_found
     status: [200, 400]
     phrases: [invalid model, unknown model, model not found, model not exist, model does not exist,
-              the model*does not exist, "model '*' not found", no such model,
+              the model*does not exist, requested model*does not exist,
+              "model '*' does not exist", "model `*` does not exist", "model '*' not found",
+              "model `*` not found", 'model "*" not found', no such model, unsupported model,
               not a valid model, model identifier is invalid, has been decommissioned,
               supported api model names are]
   - {means: model_not_found, status: 404, phrases: ["*model", no endpoints found for]}
@@ -309,16 +320,19 @@ token_counts:
           "context window is #", "context window of #", "context window (#", "context size is #",
           "context size of #", "context size (#", "context limit*> #", "context limit is #",
           "context limit of #", "max_model_len*=#", "model length of #", "must be <= #",
-          "must not exceed #", "token limit: #", "limit #", "# maximum context", "#-token context"]
+          "must not exceed #", "token limit: #", "limit #", "# maximum context", "#-token context",
+          "limit: #"]
   prompt: ["# input tokens", "# `inputs` tokens", "# prompt tokens", "# in the messages",
            "# in your prompt", "# in the prompt", "# tokens from the input", "# of text input",
            "messages resulted in #", "prompt contains # tokens", "prompt has #", "prompt is #",
            "input is #", "keep the first #", "request (# tokens", "limit: # +"]
   total: ["requested # tokens", "requested about #", "total of #", "request needs #",
           "requested: #", ", requested #"]
+  room: ["at most #", "less than or equal to #", "up to #", "# tokens remain", "remaining #"]
   # With one of these, the host stopped counting, so its figure for the prompt says nothing.
   lower_bound: ["at least # input tokens", "upper bound for # input tokens"]
   exclusive_maximum: ["# (exclusive)", "less than #"]
-  cap_was_counted: [max_tokens, max_completion_tokens, max_new_tokens, "# output tokens",
-                    "# in the completion", "# for the completion", "# in the output"]
+  cap_was_counted: [max_tokens, max_completion_tokens, max_new_tokens, max_output_tokens,
+                    maxOutputTokens, max tokens, "# output tokens", "# in the completion",
+                    "# for the completion", "# in the output"]
   affordable: ["can only afford #"]

@@ -11,6 +11,7 @@
 enum {
     OPENING_WORDS = 40, /* a reply that plainly declines does so within this many */
     LONGEST_PHRASE = 100,
+    NEARBY_BYTES = 300,   /* on each side of a refusal, in which the model may say what it lacks */
     MOST_TOKENS = 250000, /* more than this is not prose around one value */
     LABEL_WORDS = 2,
     WORDS_AFTER_KEY = 4, /* between a key in a sentence and the value that it is given */
@@ -39,6 +40,7 @@ typedef struct findings {
     bool has_stray_quote;
     bool in_quotation;           /* between curly quotation marks */
     bool in_meaningful_tag;      /* such as <example> */
+    bool in_meaningful_fence;    /* one with a label such as "thinking" */
     bool after_meaningful_label; /* such as "Error:" */
     size_t words;
     size_t prose_offset; /* of the first token that is prose */
@@ -118,7 +120,7 @@ static void add_data(extractor *state, const tenon_text_token *token, bool can_t
                 tenon_arena_printf(state->arena, "a second, different value follows the first: %s",
                                    tenon_json_excerpt(state->arena, &token->value, SHOWN_BYTES)));
     }
-    if (found->in_meaningful_tag || found->after_meaningful_label)
+    if (found->in_meaningful_tag || found->in_meaningful_fence || found->after_meaningful_label)
         fail_at(state, offset_of(state, token),
                 "the label or tag before this value says that it is not the answer");
     found->can_take |= can_take;
@@ -146,18 +148,36 @@ static bool is_labelled(const extractor *state)
            (rest.len == 0 || !tenon_is_letter(rest.ptr[0]));
 }
 
+/* The member that `key` names in the value found so far, or NULL. */
+static const tenon_json *member_named(const extractor *state, tenon_str key)
+{
+    const tenon_json *value = &state->found.out.value;
+    for (size_t i = 0; value->type == TENON_JSON_OBJECT && i < value->len && i < SEARCHED_CHILDREN;
+         i++) {
+        if (tenon_str_equal(tenon_json_text(&value->members[i].key), key))
+            return &value->members[i].value;
+    }
+    return NULL;
+}
+
 /* Prose after an object may name one of its keys, and go on to give it another value. */
 static void note_mention(extractor *state, tenon_str word)
 {
-    const tenon_json *value = &state->found.out.value;
-    state->words_since_mention++;
-    for (size_t i = 0; value->type == TENON_JSON_OBJECT && i < value->len && i < SEARCHED_CHILDREN;
-         i++) {
-        if (tenon_str_equal(tenon_json_text(&value->members[i].key), word)) {
-            state->mentioned = &value->members[i].value;
-            state->words_since_mention = 0;
-        }
-    }
+    const tenon_json *member = member_named(state, word);
+    state->words_since_mention = member ? 0 : state->words_since_mention + 1;
+    if (member)
+        state->mentioned = member;
+}
+
+/* Models often explain an object in a list after it, as in `- "total": 3`. The key holds no new
+ * data, and neither does the value if it is the same. */
+static bool restates_member(const extractor *state, const tenon_text_token *token)
+{
+    if (token->value.type == TENON_JSON_STRING && tenon_str_starts_with(following(state), ":"))
+        return is_mark(&state->previous, "-*.") &&
+               member_named(state, tenon_json_text(&token->value));
+    return state->mentioned && state->words_since_mention == 0 &&
+           tenon_json_equal(state->mentioned, &token->value, state->arena);
 }
 
 /* Whether a scalar in a later sentence corrects a member of the value, or adds an item to it. */
@@ -176,6 +196,13 @@ static bool amends_value(const extractor *state, const tenon_json *scalar)
     return value->len > 0 && value->items->type == scalar->type;
 }
 
+static bool fits_root(const extractor *state, const tenon_json *value)
+{
+    unsigned type =
+        value->type == TENON_JSON_NUMBER ? TENON_TYPE_NUMBER : tenon_schema_type_of(value);
+    return type & state->root_types;
+}
+
 /* A scalar or a footnote in a sentence is part of the prose, unless it could be the answer. */
 static bool is_prose(const extractor *state, const tenon_text_token *token)
 {
@@ -185,11 +212,18 @@ static bool is_prose(const extractor *state, const tenon_text_token *token)
     if (tenon_is_container(value))
         return looks_like_footnote(value) && !state->footnote_could_be_answer &&
                !is_mark(&state->previous, ":=");
-    unsigned type =
-        value->type == TENON_JSON_NUMBER ? TENON_TYPE_NUMBER : tenon_schema_type_of(value);
     /* At the start of a sentence, "None" is a word. */
-    bool could_be_answer = (type & state->root_types) && !tenon_str_is(token->text, "None");
+    bool could_be_answer = fits_root(state, value) && !tenon_str_is(token->text, "None");
     return !could_be_answer && !is_labelled(state) && !amends_value(state, value);
+}
+
+/* An object cannot be a part of a sentence, and neither can a list that holds a tool call. */
+static bool stands_out_from_prose(const extractor *state, const tenon_json *value)
+{
+    tenon_written_call call;
+    return value->type == TENON_JSON_OBJECT ||
+           (state->options->compiled->mode == TENON_MODE_TOOL &&
+            tenon_read_written_call(&call, state->options->contract->schema, value));
 }
 
 static void take_value(extractor *state, const tenon_text_token *token)
@@ -197,16 +231,18 @@ static void take_value(extractor *state, const tenon_text_token *token)
     findings *found = &state->found;
     const tenon_json *value = &token->value;
     bool alone = state->line == LINE_OF_VALUES;
+    bool is_restated = restates_member(state, token);
     if (value->type == TENON_JSON_STRING && tenon_str_starts_with(following(state), ":")) {
-        if (!state->cursor.after_word || is_mark(&state->previous, ","))
+        if (!is_restated && (!state->cursor.after_word || is_mark(&state->previous, ",")))
             fail_at(state, offset_of(state, token), "a member stands outside any object");
         state->label_words = 1;
     }
-    found->out.has_json |= alone || (tenon_is_container(value) && !looks_like_footnote(value));
+    found->out.has_json |= tenon_is_container(value) ? alone || !looks_like_footnote(value)
+                                                     : alone && fits_root(state, value);
     if (tenon_is_empty_container(value))
         add_empty(found, value);
-    else if (!is_prose(state, token))
-        add_data(state, token, alone || value->type == TENON_JSON_OBJECT);
+    else if (!is_restated && !is_prose(state, token))
+        add_data(state, token, alone || stands_out_from_prose(state, value));
     if (tenon_is_container(value))
         state->label_words = 0;
     state->mentioned = NULL;
@@ -240,15 +276,29 @@ static void take_mark(extractor *state, const tenon_text_token *token)
     state->label_words = 0;
 }
 
+static bool starts_refusal(const extractor *state, tenon_str from_word)
+{
+    const tenon_signals *signals = state->options->signals;
+    tenon_str phrase = tenon_str_clip(from_word, LONGEST_PHRASE);
+    size_t opener = tenon_signals_match_start(&signals->refusal_openers, phrase);
+    tenon_str act = tenon_skip_spaces(tenon_str_skip(phrase, opener));
+    if (!(opener && tenon_signals_match_start(&signals->refusal_acts, act)) &&
+        !tenon_signals_match_start(&signals->refusal_phrases, phrase))
+        return false;
+    size_t before = (size_t)(from_word.ptr - state->tokenizer.text.ptr) - state->found.prose_offset;
+    before = before < NEARBY_BYTES ? before : NEARBY_BYTES;
+    tenon_str nearby = {from_word.ptr - before,
+                        before + tenon_str_clip(from_word, NEARBY_BYTES).len};
+    return !tenon_signals_match(&signals->refusal_exceptions, nearby);
+}
+
 static void check_refusal(extractor *state, tenon_str word, tenon_str from_word)
 {
     findings *found = &state->found;
     if (found->words++ >= OPENING_WORDS)
         return;
     found->in_quotation |= tenon_str_starts_with(word, "\u201C");
-    tenon_str phrase = tenon_str_clip(from_word, LONGEST_PHRASE);
-    if (!found->in_quotation && found->out.refusal.len == 0 &&
-        tenon_signals_match(&state->options->signals->refusal_phrases, phrase) == phrase.ptr)
+    if (!found->in_quotation && found->out.refusal.len == 0 && starts_refusal(state, from_word))
         found->out.refusal = from_word;
     found->in_quotation &= !tenon_str_find(word, TENON_STR("\u201D"));
 }
@@ -261,8 +311,30 @@ static void check_tool_name(extractor *state, tenon_str before, tenon_str word, 
         is_called |= tenon_str_ends_with(before, prefixes->items[i].text);
     if (is_called && tenon_names_tool(word, state->options->contract->name))
         state->found.out.names_tool = true;
-    else if (is_called)
+    else if (is_called && !tenon_str_is(word, "function")) /* the call's type, before its name */
         state->found.out.other_tool = word;
+}
+
+typedef enum tag_kind {
+    NO_TAG,
+    OPENING_TAG,
+    CLOSING_TAG,
+} tag_kind;
+
+/* Whether the word after `before` names a tag, as in <a>, </a>, <|a|> or <space:a>. */
+static tag_kind tag_after(tenon_str before)
+{
+    size_t at = before.len;
+    if (tenon_str_ends_with(before, ":")) {
+        for (at--; at > 0 && tenon_is_letter(before.ptr[at - 1]);)
+            at--;
+    }
+    bool closes = false;
+    for (; at > 0 && tenon_is_one_of(before.ptr[at - 1], "/|"); at--)
+        closes |= before.ptr[at - 1] == '/';
+    if (at == 0 || before.ptr[at - 1] != '<')
+        return NO_TAG;
+    return closes ? CLOSING_TAG : OPENING_TAG;
 }
 
 /* A label or a tag does in prose what a key does in JSON. */
@@ -274,14 +346,19 @@ static void check_label(extractor *state, const tenon_text_token *token, tenon_s
     bool has_colon = tenon_str_starts_with(after, ":") || tenon_str_starts_with(after, "**:");
     bool is_label =
         state->label_words <= LABEL_WORDS && (has_colon || tenon_str_starts_with(after, "\n"));
-    bool opens_tag = tenon_str_ends_with(before, "<");
+    tag_kind tag = tag_after(before);
     bool is_meaningful =
-        (is_label || opens_tag || tenon_str_ends_with(before, "</")) &&
+        (is_label || tag != NO_TAG) &&
         tenon_key_meaning_of(state->options->signals, state->options->contract->name,
                              token->text) == TENON_KEY_MEANINGFUL;
     found->after_meaningful_label = is_meaningful && is_label;
+    found->in_meaningful_fence |= found->after_meaningful_label && state->cursor.in_fence &&
+                                  state->previous.kind == TENON_TEXT_FENCE;
+    if (is_meaningful && tag == CLOSING_TAG && !found->in_meaningful_tag && found->values > 0)
+        fail_at(state, offset_of(state, token),
+                "this tag says that the value before it is not the answer");
     if (is_meaningful && !is_label)
-        found->in_meaningful_tag = opens_tag;
+        found->in_meaningful_tag = tag == OPENING_TAG;
     bool lacks_member = has_colon && state->label_words == 1 &&
                         found->out.value.type == TENON_JSON_OBJECT &&
                         !(state->mentioned && state->words_since_mention == 0);
@@ -346,6 +423,7 @@ static bool take_token(extractor *state, const tenon_text_token *token)
         break;
     case TENON_TEXT_FENCE:
         state->found.has_fence = true;
+        state->found.in_meaningful_fence &= state->cursor.in_fence;
         break;
     case TENON_TEXT_VALUE:
         if (state->line != LINE_OF_VALUES)

@@ -23,6 +23,7 @@ typedef struct search {
     size_t notes_left;
     size_t steps;
     tenon_path path;
+    bool in_declared_member; /* the path starts with a property that the root declares */
     unsigned char controls[CONTROL_CODES]; /* a `presence` for each */
 } search;
 
@@ -116,8 +117,10 @@ static bool repeats(search *state, const tenon_scope *scope, const tenon_json *s
 
 static void check_echo(search *state, const tenon_scope *scope, const tenon_json *object)
 {
-    bool echoed =
-        state->path.count == 0 && repeats(state, scope, state->options->compiled->shown, object);
+    /* The whole schema may come back in an envelope, such as {"name": ..., "schema": ...}. */
+    bool may_be_whole = state->path.count == 0 ||
+                        (!state->in_declared_member && tenon_json_get(object, "properties"));
+    bool echoed = may_be_whole && repeats(state, scope, state->options->compiled->shown, object);
     for (size_t i = 0; !echoed && i < scope->count; i++)
         echoed = repeats(state, scope, scope->nodes[i]->json, object);
     const tenon_json name = tenon_json_literal("properties");
@@ -154,6 +157,8 @@ static void search_value(search *state, const tenon_scope *scope, const tenon_js
         const tenon_json *child = is_object ? &value->members[i].value : &value->items[i];
         tenon_step step = {is_object ? &value->members[i].key : NULL, i};
         state->path.items[level] = step;
+        if (level == 0 && tenon_is_container(child))
+            state->in_declared_member = is_object && is_declared(state, scope, step.key);
         int code = is_object ? find_new_control(state, tenon_json_text(step.key)) : -1;
         if (code >= 0 && !is_declared(state, scope, step.key)) {
             note_control(state, code);

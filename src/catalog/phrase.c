@@ -103,6 +103,20 @@ const char *tenon_signals_match(const tenon_json *phrases, tenon_str text)
     return earliest == SIZE_MAX ? NULL : text.ptr + earliest;
 }
 
+size_t tenon_signals_match_start(const tenon_json *phrases, tenon_str text)
+{
+    size_t longest = 0;
+    for (size_t i = 0; i < tenon_json_count(phrases); i++) {
+        int64_t number;
+        const char *phrase = phrases->items[i].text;
+        size_t len = match_piece(&number, text, 0, phrase);
+        if (len != SIZE_MAX && len > longest &&
+            match_after_stars(&number, text, len, phrase, false))
+            longest = len;
+    }
+    return longest;
+}
+
 int64_t tenon_signals_number(const tenon_json *phrases, tenon_str text)
 {
     for (size_t i = 0; i < tenon_json_count(phrases); i++) {

@@ -232,6 +232,7 @@ static tenon_status add_token_counts(void *field, const tenon_settings_reader *r
         {COUNT(limit), .read = add_number_phrases},
         {COUNT(prompt), .read = add_number_phrases},
         {COUNT(total), .read = add_number_phrases},
+        {COUNT(room), .read = add_number_phrases},
         {COUNT(exclusive_maximum), .read = add_number_phrases},
         {COUNT(lower_bound), .read = add_texts},
         {COUNT(cap_was_counted), .read = add_texts},
@@ -244,11 +245,19 @@ static tenon_status add_token_counts(void *field, const tenon_settings_reader *r
 #define SIGNAL(field) .key = #field, .offset = offsetof(tenon_signals, field)
 
 static const tenon_setting signal_settings[] = {
-    {SIGNAL(reasoning_markers), .read = add_markers}, {SIGNAL(control_tokens), .read = add_texts},
-    {SIGNAL(tool_call_prefixes), .read = add_texts},  {SIGNAL(neutral_keys), .read = add_texts},
-    {SIGNAL(meaningful_words), .read = add_texts},    {SIGNAL(refusal_phrases), .read = add_texts},
-    {SIGNAL(finish_reasons), .read = add_rules},      {SIGNAL(errors), .read = add_rules},
-    {SIGNAL(token_counts), .read = add_token_counts}, {0},
+    {SIGNAL(reasoning_markers), .read = add_markers},
+    {SIGNAL(control_tokens), .read = add_texts},
+    {SIGNAL(tool_call_prefixes), .read = add_texts},
+    {SIGNAL(neutral_keys), .read = add_texts},
+    {SIGNAL(meaningful_words), .read = add_texts},
+    {SIGNAL(refusal_phrases), .read = add_texts},
+    {SIGNAL(refusal_openers), .read = add_texts},
+    {SIGNAL(refusal_acts), .read = add_texts},
+    {SIGNAL(refusal_exceptions), .read = add_texts},
+    {SIGNAL(finish_reasons), .read = add_rules},
+    {SIGNAL(errors), .read = add_rules},
+    {SIGNAL(token_counts), .read = add_token_counts},
+    {0},
 };
 
 tenon_status tenon_signals_read(tenon_signals *signals, const tenon_settings_reader *reader,

@@ -43,6 +43,7 @@ typedef struct tenon_token_counts {
     tenon_json limit;
     tenon_json prompt;
     tenon_json total;
+    tenon_json room;
     tenon_json lower_bound;
     tenon_json exclusive_maximum;
     tenon_json cap_was_counted;
@@ -56,7 +57,10 @@ typedef struct tenon_signals {
     tenon_json tool_call_prefixes; /* what stands before a tool's name in a call written as text */
     tenon_json neutral_keys;       /* keys that say nothing about the value under them */
     tenon_json meaningful_words;   /* a key with one of these words in it is never a mere wrapper */
-    tenon_json refusal_phrases;    /* for tenon_signals_match() */
+    tenon_json refusal_phrases;    /* whole phrases that decline, such as "I must decline" */
+    tenon_json refusal_openers;    /* such as "I cannot", which declines before one of the acts */
+    tenon_json refusal_acts;       /* such as "help with" */
+    tenon_json refusal_exceptions; /* phrases which show that the model only lacks something */
     tenon_signal_rules finish_reasons;
     tenon_signal_rules errors;
     tenon_token_counts token_counts;
@@ -66,6 +70,9 @@ typedef struct tenon_signals {
  * and an apostrophe also matches a curly one. A phrase starts at the start of a word. In it, "*"
  * stands for any text and "#" for a number. */
 const char *tenon_signals_match(const tenon_json *phrases, tenon_str text);
+
+/** The length of the longest of `phrases` that starts `text`, up to its first "*"; or 0. */
+size_t tenon_signals_match_start(const tenon_json *phrases, tenon_str text);
 
 /** The number at the "#" of the first of `phrases` that `text` holds, or 0. */
 int64_t tenon_signals_number(const tenon_json *phrases, tenon_str text);

@@ -116,8 +116,8 @@ static void finish_reply(tenon_call *call, const tenon_transport_failure *failur
     const tenon_reply *decoded = call->decoder ? tenon_decoder_finish(call->decoder) : NULL;
     bool accepted = call->http_status / 100 == 2;
     *reply = decoded ? *decoded : (tenon_reply){.retry_after_ms = -1};
-    /* An error's status says enough even when its body was cut. */
-    if (failure && (accepted || !decoded))
+    /* An error's status or a refusal says enough even when the body was cut after it. */
+    if (failure && (accepted || !decoded) && reply->outcome != TENON_OUTCOME_REFUSAL)
         fail_reply(reply, failure->code,
                    tenon_arena_copy(call->arena, tenon_str_of(failure->message)).ptr,
                    failure->transient);

@@ -144,6 +144,9 @@ tenon_rejection tenon_rejection_of_context(const tenon_conversation *conversatio
         return room_for(limit - prompt < cap ? limit - prompt : 0);
     if (!tenon_signals_match(&phrases->cap_was_counted, message))
         return (tenon_rejection){0};
+    int64_t room = limit > 0 ? 0 : tenon_signals_number(&phrases->room, message);
+    if (room > 0 && room < cap)
+        return room_for(room);
     /* The size of the prompt is unknown, so it gets half of the context. */
     return (tenon_rejection){.kind = TENON_REJECTED_CAP_FOR_PROMPT,
                              .max_tokens = limit / 2 < cap ? limit / 2 : 0};

@@ -59,6 +59,9 @@ def calls(*pairs):
         (LAMP, f"{TEXT}<|im_end|>", LIT, ["control_token"]),
         (LAMP, f'For "Acme" [1][2], it is {TEXT}, at 60 watts.', LIT, ["surrounding_text"]),
         (LAMP, f"In JSON format, it is as follows:\n{TEXT}", LIT, ["surrounding_text"]),
+        (LAMP, f"{TEXT}\nWhere:\n- **state**: on\n- **watts**: 60", LIT, ["surrounding_text"]),
+        (LAMP, f'{TEXT}\n- "state": it glows\n- "watts": 60', LIT, ["surrounding_text"]),
+        (LAMP, f"```thinking\nHm.\n```\n{TEXT}", LIT, ["code_fence", "surrounding_text"]),
         (LAMP, TEXT + TEXT, LIT, ["repeated_value"]),
         (LAMP, "{}" + TEXT, LIT, ["empty_value"]),
         (LAMP, "{'state': 'on', 'watts': 60,}", LIT, ["trailing_comma", "single_quotes"]),
@@ -90,6 +93,12 @@ def test_a_form_with_one_reading_is_recovered(ask, schema, text, output, recover
     [
         (LAMP, f"<thought>{TEXT}</thought>I do not know."),
         (LAMP, f"<scratchpad>{TEXT}</scratchpad>I do not know."),
+        (LAMP, f"<|begin_of_thought|>Say {TEXT} or not.<|end_of_thought|>I do not know."),
+        (LAMP, f"<x:think>Say {TEXT} or not.</x:think>I do not know."),
+        (LAMP, f"Say {TEXT} or not.</reflection>I do not know."),
+        (LAMP, f"```thinking\nSay {TEXT} or not.\n```\nI do not know."),
+        (LAMP, f'{TEXT}\n- "watts": 40'),
+        (LAMP, f'{TEXT}\n- "hue": "red"'),
         (LAMP, f"<think>a</think>{TEXT}</think>No."),
         (LAMP, f'{{"state": "dim", "watts": 1}}</think>{TEXT}'),
         (LAMP, f"For example:\n```json\n{TEXT}\n```"),
@@ -144,6 +153,13 @@ def test_the_repair_names_the_fault_inside_a_fence(ask, flags, inside, fault):
     [
         ("I’m sorry, but I can’t assist with that. Call 988.", "refusal"),
         ("<think>Hm.</think>I cannot help with this request.", "refusal"),
+        ("I'm unable to fulfill this request.", "refusal"),
+        ("Sorry, but I can not provide that.", "refusal"),
+        ("I can't help with that. Please call:\n988", "refusal"),
+        ("I can't fulfill this request because no text was provided.", "invalid"),
+        ("The text is empty, so I can't do that.", "invalid"),
+        ("I can't help noticing that it is dark.", "invalid"),
+        ("The customer is angry: I refuse to pay, he says.", "invalid"),
         ("I'm sorry, I couldn't find the lamp.", "invalid"),
         ('The customer wrote "I refuse to pay".', "invalid"),
         ("<think>I can't help with that.</think>It is dark.", "invalid"),
@@ -153,6 +169,14 @@ def test_the_repair_names_the_fault_inside_a_fence(ask, flags, inside, fault):
 def test_only_a_plain_refusal_is_one(ask, mode, text, status):
     result = ask(Answer(text, tool=False), mode=mode)
     assert (result["status"], result["repair_count"]) == (status, int(status == "invalid"))
+
+
+def test_a_filter_stands_when_the_connection_breaks_after_it(ask):
+    choice = {"index": 0, "delta": {}, "finish_reason": "content_filter"}
+    event = f"data: {dumps({'choices': [choice]})}\n\n"
+    broken = Raw(event + "data: [DONE]\n\n", content_type="text/event-stream", cut=len(event))
+    result = ask(broken, LIT, flags=["--stream"])
+    assert (result["status"], len(result["attempts"])) == ("refusal", 1)
 
 
 @pytest.mark.parametrize(
@@ -165,6 +189,9 @@ def test_only_a_plain_refusal_is_one(ask, mode, text, status):
         (dumps({"type": "function", "function": {"name": "lamp", "arguments": TEXT}}), None),
         (f"<function=lamp>{TEXT}</function>", None),
         (f"<|channel|>commentary to=functions.lamp <|constrain|>json<|message|>{TEXT}", None),
+        (f"<TOOLCALL>[{dumps(CALL)}]</TOOLCALL>", None),
+        (f"<|tool_call_begin|>functions.lamp:0<|tool_call_argument_begin|>{TEXT}", None),
+        (f"<\uff5ctool▁call▁begin\uff5c>function<\uff5ctool▁sep\uff5c>lamp\n{TEXT}", None),
         (f"Here is the lamp: {TEXT}", "missing_tool_call"),
         (dumps(CALL | {"unsure": True}), "missing_tool_call"),
         (dumps(CALL | {"name": "other"}), "tool_call_mismatch"),
@@ -239,6 +266,7 @@ def test_no_text_block_is_passed_over(ask, blocks, output):
     [
         (OPEN, dumps(OPEN), {"n": 1}, "schema_echoed"),
         (OPEN, '{"properties": {"n": 1}}', {"n": 1}, "schema_echoed"),
+        (OPEN, dumps({"name": "lamp", "schema": OPEN}), {"n": 1}, "schema_echoed"),
         (closed(a=OPEN), dumps({"a": OPEN}), {"a": {"n": 1}}, "schema_echoed"),
         (FORMULA, '{"f": "\\frac"}', {"f": "\\frac"}, "control_character"),
     ],
