@@ -1,4 +1,6 @@
 /* What operators and functions make of values. Each pays for the work that it does. */
+#include <ctype.h>
+
 #include "rules/arithmetic.h"
 #include "rules/evaluate.h"
 #include "schema/pattern.h"
@@ -125,6 +127,16 @@ static bool equal(bool *out, tenon_evaluation *e, tenon_json left, tenon_json ri
     return true;
 }
 
+/* Two such texts, like two dates in one format, are in the same order as their numbers. */
+static bool differ_only_in_digits(const tenon_json *a, const tenon_json *b)
+{
+    bool alike = a->len == b->len;
+    for (size_t i = 0; alike && i < a->len; i++)
+        alike = a->text[i] == b->text[i] ||
+                (isdigit((unsigned char)a->text[i]) && isdigit((unsigned char)b->text[i]));
+    return alike;
+}
+
 static bool compare(bool *out, const call *c)
 {
     const tenon_json *a = &c->values[0];
@@ -140,6 +152,8 @@ static bool compare(bool *out, const call *c)
     int order;
     if (a->type == TENON_JSON_NUMBER) {
         order = tenon_number_compare(tenon_json_text(a), tenon_json_text(b));
+    } else if (is_numeric(a) && is_numeric(b) && !differ_only_in_digits(a, b)) {
+        return mistyped(c, 0, "a number"); /* as text, "$1000" would come before "$20" */
     } else {
         order = memcmp(a->text, b->text, a->len < b->len ? a->len : b->len);
         order = order != 0 ? order : (a->len > b->len) - (a->len < b->len);

@@ -137,3 +137,12 @@ def test_that_does_not_change_a_contracts_hash(py, provider):
     provider.reply({"amount": 1, "fees": []})
     plain = Refund.model_json_schema()
     assert py.run(Refund, "Go.").contract_sha256 == py.run(plain, "Go.").contract_sha256
+
+
+@pytest.mark.parametrize(
+    ("small", "big", "holds"),
+    [("$1000", "$20", False), ("1,000.00", "2,0", False), ("2026-01-31", "2026-02-01", True)],
+)
+def test_amounts_that_are_no_numerals_are_not_ordered_as_text(tenon, small, big, holds):
+    found = errors(tenon, ["output.small < output.big"], output={"small": small, "big": big})
+    assert codes(found) == ([] if holds else ["semantic_rule_failed"])
