@@ -166,6 +166,20 @@ static void join(judge *by, const tenon_str *pieces, size_t count, bool may_be_o
     by->joined = true;
 }
 
+/* Whether the text beside a valid call is only another answer, which must not vanish. With prose
+ * around it, a value may as well be a draft or a quotation. */
+static bool is_rival_answer(const judge *by, tenon_str text)
+{
+    if (tenon_str_trim(text).len == 0)
+        return false;
+    judge other = {.arena = by->arena, .options = by->options, .answer = {.text = text}};
+    if (!find_value(&other) || other.found.has_prose)
+        return false;
+    judge_value(&other, &other.found.value, false);
+    return other.answer.validation.schema_passed &&
+           !tenon_json_equal(&other.answer.value, &by->answer.value, by->arena);
+}
+
 static void judge_calls(judge *by, const tenon_reply *reply)
 {
     const char *tool = by->options->contract->name;
@@ -193,6 +207,8 @@ static void judge_calls(judge *by, const tenon_reply *reply)
         fail(by, "tool_call_mismatch",
              tenon_arena_printf(by->arena, "the tool %s was called %zu times, not once", tool,
                                 count));
+    if (by->answer.validation.schema_passed && is_rival_answer(by, reply->text))
+        fail(by, "tool_call_mismatch", "the text beside the tool call gives a different answer");
 }
 
 /* Some hosts apply the schema to the reasoning, and leave the content empty. */

@@ -1,5 +1,7 @@
 #include "answer/extract.h"
 
+#include <strings.h>
+
 #include "answer/coerce.h"
 #include "answer/key_meaning.h"
 #include "answer/scope.h"
@@ -148,13 +150,14 @@ static bool is_labelled(const extractor *state)
            (rest.len == 0 || !tenon_is_letter(rest.ptr[0]));
 }
 
-/* The member that `key` names in the value found so far, or NULL. */
+/* The member of the value found so far that `key` names, in any letter case; or NULL. */
 static const tenon_json *member_named(const extractor *state, tenon_str key)
 {
     const tenon_json *value = &state->found.out.value;
     for (size_t i = 0; value->type == TENON_JSON_OBJECT && i < value->len && i < SEARCHED_CHILDREN;
          i++) {
-        if (tenon_str_equal(tenon_json_text(&value->members[i].key), key))
+        tenon_str name = tenon_json_text(&value->members[i].key);
+        if (name.len == key.len && strncasecmp(name.ptr, key.ptr, key.len) == 0)
             return &value->members[i].value;
     }
     return NULL;

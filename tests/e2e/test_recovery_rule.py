@@ -59,7 +59,7 @@ def calls(*pairs):
         (LAMP, f"{TEXT}<|im_end|>", LIT, ["control_token"]),
         (LAMP, f'For "Acme" [1][2], it is {TEXT}, at 60 watts.', LIT, ["surrounding_text"]),
         (LAMP, f"In JSON format, it is as follows:\n{TEXT}", LIT, ["surrounding_text"]),
-        (LAMP, f"{TEXT}\nWhere:\n- **state**: on\n- **watts**: 60", LIT, ["surrounding_text"]),
+        (LAMP, f"{TEXT}\nWhere:\n- **State**: on\n- **Watts**: 60", LIT, ["surrounding_text"]),
         (LAMP, f'{TEXT}\n- "state": it glows\n- "watts": 60', LIT, ["surrounding_text"]),
         (LAMP, f"```thinking\nHm.\n```\n{TEXT}", LIT, ["code_fence", "surrounding_text"]),
         (LAMP, TEXT + TEXT, LIT, ["repeated_value"]),
@@ -98,6 +98,7 @@ def test_a_form_with_one_reading_is_recovered(ask, schema, text, output, recover
         (LAMP, f"Say {TEXT} or not.</reflection>I do not know."),
         (LAMP, f"```thinking\nSay {TEXT} or not.\n```\nI do not know."),
         (LAMP, f'{TEXT}\n- "watts": 40'),
+        (LAMP, f"{TEXT}\nWatts should be 40."),
         (LAMP, f'{TEXT}\n- "hue": "red"'),
         (LAMP, f"<think>a</think>{TEXT}</think>No."),
         (LAMP, f'{{"state": "dim", "watts": 1}}</think>{TEXT}'),
@@ -169,6 +170,15 @@ def test_the_repair_names_the_fault_inside_a_fence(ask, flags, inside, fault):
 def test_only_a_plain_refusal_is_one(ask, mode, text, status):
     result = ask(Answer(text, tool=False), mode=mode)
     assert (result["status"], result["repair_count"]) == (status, int(status == "invalid"))
+
+
+@pytest.mark.parametrize(
+    ("text", "output"),
+    [(DRAFT, None), (TEXT, LIT), (f"<think>{DRAFT}</think>", LIT), (f"Not {DRAFT}, but:", LIT)],
+)
+def test_another_answer_beside_a_tool_call_gets_the_repair(ask, text, output):
+    result = ask(chat(calls(("lamp", TEXT)) | {"content": text}), mode="tool", flags=ONCE)
+    assert result["parsed_output"] == output
 
 
 def test_a_filter_stands_when_the_connection_breaks_after_it(ask):
