@@ -10,6 +10,7 @@
 
 #include "net/clock.h"
 #include "net/failure.h"
+#include "net/trust.h"
 
 enum {
     CONNECT_TIMEOUT_MS = 15000,
@@ -435,14 +436,12 @@ static void add_headers(tenon_transfer *transfer, const tenon_http_spec *spec)
     tenon_arena_release(&lines);
 }
 
-static bool configure(tenon_transfer *transfer, const tenon_http_spec *spec)
+static bool configure(tenon_transfer *transfer, const tenon_http_spec *spec, bool tls)
 {
     CURL *easy = transfer->easy;
     bool failed = curl_easy_setopt(easy, CURLOPT_URL, spec->url) != CURLE_OK;
-    if (spec->ca_file)
-        failed |= curl_easy_setopt(easy, CURLOPT_CAINFO, spec->ca_file) != CURLE_OK;
-    if (spec->ca_folder)
-        failed |= curl_easy_setopt(easy, CURLOPT_CAPATH, spec->ca_folder) != CURLE_OK;
+    if (tls)
+        failed |= !tenon_trust_configure(easy, spec->ca_file, spec->ca_folder);
     failed |= curl_easy_setopt(easy, CURLOPT_SSLCERT, spec->client_certificate) != CURLE_OK;
     failed |= curl_easy_setopt(easy, CURLOPT_SSLKEY, spec->client_key) != CURLE_OK;
     if (spec->body.len > 0) {
@@ -491,7 +490,7 @@ tenon_status tenon_http_start(tenon_transfer **out, tenon_http *http, const teno
     add_headers(transfer, spec);
     bool tls = strncasecmp(spec->url, "https:", strlen("https:")) == 0;
     tenon_arena_charge(&transfer->arena, tls ? TLS_BYTES : 0);
-    if (!transfer->easy || transfer->arena.failed || !configure(transfer, spec) ||
+    if (!transfer->easy || transfer->arena.failed || !configure(transfer, spec, tls) ||
         !join_pool(transfer, tls)) {
         tenon_transfer_cancel(transfer);
         return tenon_fail_nomem(err);
