@@ -6,6 +6,8 @@
 
 enum {
     FIRST_CAPACITY = 256,
+    /* Beyond this, spare room would waste a memory budget, and realloc() need not copy. */
+    DOUBLED_UP_TO = 1 << 20,
     /* Shorter contents are copied into an arena; longer ones change owner. */
     COPIED_UP_TO = 2048,
 };
@@ -18,7 +20,8 @@ char *tenon_buf_reserve_slow(tenon_buf *buf, size_t count)
         return NULL;
     size_t needed = buf->len + count + 1;
     if (needed > buf->capacity) {
-        size_t capacity = buf->capacity ? buf->capacity * 2 : FIRST_CAPACITY;
+        size_t step = buf->capacity < DOUBLED_UP_TO ? buf->capacity : buf->capacity / 8;
+        size_t capacity = buf->capacity ? buf->capacity + step : FIRST_CAPACITY;
         if (capacity < needed)
             capacity = needed;
         char *grown = tenon_memory_resize(buf->data, capacity);

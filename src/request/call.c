@@ -159,6 +159,16 @@ static void judge_aborted(tenon_call *call)
     }
 }
 
+static bool output_holds_secret(const tenon_call *call)
+{
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_json_write(&text, &call->answer.value);
+    bool holds = tenon_holds_secret(tenon_buf_str(&text), call->secrets);
+    call->arena->failed |= text.status != TENON_OK;
+    tenon_buf_release(&text);
+    return holds;
+}
+
 void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
 {
     finish_reply(call, failure);
@@ -173,8 +183,7 @@ void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
     if (tenon_holds_secret(call->answer.text, secrets))
         call->reply.raw = TENON_STR(TENON_REDACTED);
     /* An output that holds a key cannot be shown, and must not be altered, so it is withheld. */
-    if (call->answer.outcome == TENON_OUTCOME_OK &&
-        tenon_holds_secret(tenon_json_dump(call->arena, &call->answer.value), secrets)) {
+    if (call->answer.outcome == TENON_OUTCOME_OK && output_holds_secret(call)) {
         fail_reply(&call->reply, "key_in_reply",
                    "the answer holds the provider's API key, so it is withheld; "
                    "take the key out of the input",
@@ -189,8 +198,7 @@ static const char *keep(tenon_arena *arena, const char *text)
     return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
 }
 
-void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t started_ms,
-                       int64_t now_ms)
+void tenon_call_record(tenon_call *call, tenon_result *result, int64_t started_ms, int64_t now_ms)
 {
     tenon_arena *arena = &result->arena;
     const char *const *secrets = call->secrets;
@@ -235,4 +243,7 @@ void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t sta
         tenon_call_charge(call->setup, target_of(call), &reply->usage, attempt->usage_complete);
     attempt->cost_known = (reply->usage.reported || attempt->usage_complete) &&
                           tenon_model_cost(&attempt->cost_usd, model, &reply->usage);
+    call->reply.raw = attempt->raw;
+    if (call->decoder)
+        tenon_decoder_drop_raw(call->decoder);
 }

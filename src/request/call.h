@@ -49,8 +49,8 @@ tenon_flow tenon_call_on_bytes(tenon_call *call, tenon_str bytes);
 /** Fill `reply` and `answer`. */
 void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure);
 
-/** Append it to the result's attempts, with times counted from `started_ms`. */
-void tenon_call_record(const tenon_call *call, tenon_result *result, int64_t started_ms,
-                       int64_t now_ms);
+/** Append it to the result's attempts, with times counted from `started_ms`. The result then holds
+ * the only copy of the raw reply. */
+void tenon_call_record(tenon_call *call, tenon_result *result, int64_t started_ms, int64_t now_ms);
 
 #endif

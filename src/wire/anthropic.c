@@ -189,7 +189,7 @@ static void open_block(tenon_decoder *decoder, const tenon_json *start, int64_t 
     tenon_block *block = type ? tenon_decoder_open(decoder, kind, index) : NULL;
     if (!block)
         return;
-    block->original = tenon_json_copy(decoder->arena, start);
+    tenon_decoder_keep_original(decoder, block, start, kind == TENON_BLOCK_TEXT);
     decoder->reply.host_parsed_arguments |= kind == TENON_BLOCK_CALL;
     tenon_decoder_add_to_call(decoder, block, tenon_json_get(start, "id"),
                               tenon_json_get(start, "name"), NULL);
@@ -250,11 +250,10 @@ static tenon_json whole_block(tenon_decoder *decoder, const tenon_block *block)
     tenon_arena *arena = decoder->arena;
     tenon_json whole = block->original;
     if (block->kind == TENON_BLOCK_TEXT) {
-        tenon_json_set(arena, &whole, "text", tenon_decoder_string(decoder, &block->content));
+        tenon_json_set(arena, &whole, "text", tenon_decoder_string(&block->content));
     } else if (tenon_json_get(&whole, "thinking")) {
-        tenon_json_set(arena, &whole, "thinking", tenon_decoder_string(decoder, &block->content));
-        tenon_json_set(arena, &whole, "signature",
-                       tenon_decoder_string(decoder, &block->signature));
+        tenon_json_set(arena, &whole, "thinking", tenon_decoder_string(&block->content));
+        tenon_json_set(arena, &whole, "signature", tenon_decoder_string(&block->signature));
     } else if (block->content.len > 0) {
         tenon_json_put_unless_null(arena, &whole, "input",
                                    tenon_json_parse_or_null(arena, tenon_buf_str(&block->content)));

@@ -225,7 +225,7 @@ tenon_json tenon_chat_replay(tenon_decoder *decoder)
             const char *key = block->kind == TENON_BLOCK_TEXT ? "content" : block->name;
             tenon_json value = block->original;
             if (value.len == 0)
-                value = tenon_decoder_string(decoder, &block->content);
+                value = tenon_decoder_string(&block->content);
             else if (!decoder->whole)
                 value = join_fragments(arena, &block->original);
             tenon_json_set(arena, &message, key, value);

@@ -137,9 +137,19 @@ int64_t tenon_wire_index(const tenon_json *event, const char *key, int64_t other
                                                                                  : otherwise;
 }
 
-tenon_json tenon_decoder_string(tenon_decoder *decoder, const tenon_buf *content)
+void tenon_decoder_keep_original(tenon_decoder *decoder, tenon_block *block, const tenon_json *part,
+                                 bool has_text)
 {
-    return tenon_json_string(decoder->arena, tenon_buf_str(content));
+    tenon_json kept = *part;
+    if (has_text)
+        tenon_json_set(&decoder->scratch, &kept, "text", tenon_json_literal(""));
+    block->original = tenon_json_copy(decoder->arena, &kept);
+}
+
+tenon_json tenon_decoder_string(const tenon_buf *content)
+{
+    tenon_str text = tenon_buf_str(content);
+    return (tenon_json){.type = TENON_JSON_STRING, .len = (uint32_t)text.len, .text = text.ptr};
 }
 
 void tenon_decoder_fail(tenon_decoder *decoder, tenon_failure failure, const char *detail)
@@ -377,6 +387,13 @@ static void choose_replay(tenon_decoder *decoder, bool calls_are_valid)
         decoder->replay = decoder->adapter->replay(decoder);
         reply->replay = decoder->replay.len > 0 ? &decoder->replay : NULL;
     }
+}
+
+void tenon_decoder_drop_raw(tenon_decoder *decoder)
+{
+    tenon_buf_release(&decoder->body);
+    tenon_buf_release(&decoder->framer.data);
+    decoder->reply.raw = TENON_STR("");
 }
 
 const tenon_reply *tenon_decoder_finish(tenon_decoder *decoder)

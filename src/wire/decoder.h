@@ -110,7 +110,12 @@ void tenon_decoder_fail(tenon_decoder *decoder, tenon_failure failure, const cha
 /** Fail the reply from an error body or event, in any provider's shape. */
 void tenon_decoder_error(tenon_decoder *decoder, const tenon_json *event);
 
-/** A block's content as a string node. */
-tenon_json tenon_decoder_string(tenon_decoder *decoder, const tenon_buf *content);
+/** Copy `part`, a piece of the event, to the block's `original`. With `has_text`, its `text` goes
+ * to the block's content, and is left empty in the copy so that it is not held twice. */
+void tenon_decoder_keep_original(tenon_decoder *decoder, tenon_block *block, const tenon_json *part,
+                                 bool has_text);
+
+/** A finished block's content as a string node, which borrows it. */
+tenon_json tenon_decoder_string(const tenon_buf *content);
 
 #endif

@@ -192,7 +192,7 @@ static void keep_part(tenon_decoder *decoder, const tenon_json *part, bool thoug
         block = tenon_decoder_open(decoder, call ? TENON_BLOCK_CALL : TENON_BLOCK_OTHER, run);
         if (!block)
             return;
-        block->original = tenon_json_copy(decoder->arena, part);
+        tenon_decoder_keep_original(decoder, block, part, plain && !call);
     }
     tenon_json no_arguments = tenon_json_object();
     const tenon_json *arguments = tenon_json_at_path(call, "args");
@@ -267,7 +267,7 @@ static tenon_json replay(tenon_decoder *decoder)
         const tenon_block *block = decoder->blocks.items[i];
         tenon_json part = block->original;
         if (block->kind == TENON_BLOCK_OTHER && block->content.len > 0)
-            tenon_json_set(arena, &part, "text", tenon_decoder_string(decoder, &block->content));
+            tenon_json_set(arena, &part, "text", tenon_decoder_string(&block->content));
         if (block->kind != TENON_BLOCK_TEXT)
             tenon_json_append(arena, &parts, part);
     }

@@ -207,4 +207,7 @@ tenon_str tenon_decoder_answer(unsigned *revision, const tenon_decoder *decoder)
 /** No more bytes will come. A body or a stream that is unfinished is never OK. Check the arena. */
 const tenon_reply *tenon_decoder_finish(tenon_decoder *decoder);
 
+/** After it has finished: free the reply's `raw`. The rest of the reply stays. */
+void tenon_decoder_drop_raw(tenon_decoder *decoder);
+
 #endif
