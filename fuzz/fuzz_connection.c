@@ -106,11 +106,11 @@ static void run_until_quiet(struct event_base *base, int client, int turns)
 static tenon_buf transcript_of(struct event_base *base, tenon_str input, size_t piece)
 {
     session state = {.body = TENON_BUF_INIT, .transcript = TENON_BUF_INIT};
-    atomic_size_t connections = 0;
+    gw_capacity connections;
+    gw_capacity_init(&connections, 1);
     const gw_server_options options = {
         .body_bytes = BODY_BYTES,
-        .max_connections = 1,
-        .connections = &connections,
+        .capacity = &connections,
         .timeout_seconds = 3600,
         .on_head = on_head,
         .on_response = on_response,
@@ -131,7 +131,7 @@ static tenon_buf transcript_of(struct event_base *base, tenon_str input, size_t 
     }
     gw_server_free(server);
     close(ends[1]);
-    REQUIRE(connections == 0 && !state.connection);
+    REQUIRE(connections.open == 0 && !state.connection);
     REQUIRE(state.reports == state.heads || state.reports == state.heads + 1);
     return state.transcript;
 }

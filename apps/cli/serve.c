@@ -110,7 +110,7 @@ static int run(cli_session *cli)
          .list = &flags.defaults},
         {"workers", 0, "N", "run N event loops (default: one for each core)",
          .value = &flags.workers},
-        {"max-connections", 0, "N", "keep at most N client connections open (default 8192)",
+        {"max-connections", 0, "N", "serve at most N client connections at once (default 8192)",
          .value = &flags.connections},
         {"max-memory", 0, "SIZE",
          "limit the memory of the whole process, such as 512M (default 1G)",

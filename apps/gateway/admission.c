@@ -13,17 +13,26 @@ enum {
     COPIES_OF_BODY = 3,
 };
 
-/* A body that is over the limit needs nothing, as it is refused unread. */
-static size_t body_bytes(const gw_exchange *exchange)
+/* A body that could never fit is refused for its size, so that its client does not try again. */
+static void limit_body(gw_exchange *exchange)
 {
-    uint64_t length = exchange->head->length;
-    return length <= exchange->contracts->config->limits.request_bytes ? (size_t)length : 0;
+    gw_access *access = gw_connection_access(exchange->connection);
+    size_t largest = gw_share_limit(exchange->share) / (COPIES_OF_BODY + 1);
+    if (access->body_limit <= largest || exchange->head->length > access->body_limit)
+        return;
+    access->body_limit = largest;
+    access->body_limit_name = "the most that --max-memory has room for";
+    if (exchange->head->length > largest)
+        gw_share_count_refusal(exchange->share);
 }
 
 static bool try_to_start(gw_exchange *exchange)
 {
-    size_t reserved = RESERVED_BYTES + COPIES_OF_BODY * body_bytes(exchange);
-    exchange->account = gw_account_open(exchange->share, CALL_BYTES, reserved, false);
+    /* A body that is over the limit need not wait, as it is refused unread. */
+    uint64_t length = exchange->head->length;
+    bool is_refused = length > gw_connection_access(exchange->connection)->body_limit;
+    size_t reserved = is_refused ? 0 : RESERVED_BYTES + COPIES_OF_BODY * (size_t)length;
+    exchange->account = gw_account_open(exchange->share, CALL_BYTES, reserved, is_refused);
     if (!exchange->account)
         return false;
     gw_exchange_stop_waiting(exchange);
@@ -55,16 +64,7 @@ void gw_admit(gw_exchange *exchange, bool has_body, gw_step *serve)
         gw_exchange_finish(exchange);
         return;
     }
-    size_t largest = gw_share_limit(exchange->share) / (COPIES_OF_BODY + 1);
-    if (body_bytes(exchange) > largest) {
-        gw_share_count_refusal(exchange->share);
-        gw_refuse(exchange, 413, "request_too_large",
-                  "the request is over %zu bytes, the most that the gateway has memory for "
-                  "(--max-memory)",
-                  largest);
-        gw_exchange_finish(exchange);
-        return;
-    }
+    limit_body(exchange);
     if (try_to_start(exchange))
         return;
     gw_share_count_wait(exchange->share);

@@ -8,6 +8,7 @@
 #endif
 
 #include "gateway/metrics.h"
+#include "net/clock.h"
 
 enum {
     PROGRAM_BYTES = 24 << 20, /* code, libraries, the catalog, stacks and the store's caches */
@@ -16,6 +17,7 @@ enum {
     UNIT_BYTES = 4096,
     MAPPED_FROM_BYTES = 512 << 10,
     HEAP_SLACK_BYTES = 2 << 20,
+    SMALL_CACHES_MS = 3000, /* long enough for every worker to trim its own */
 };
 
 typedef enum tenant_metric {
@@ -37,6 +39,7 @@ struct gw_budget {
     size_t limit;
     atomic_size_t used;
     atomic_size_t peak;
+    _Atomic int64_t small_caches_until_ms;
     pthread_mutex_t lock; /* for changing the above and what shares hold, and for the rest */
     size_t peak_since_release;
     gw_share *shares;
@@ -100,9 +103,11 @@ size_t gw_budget_limit(const gw_budget *budget)
     return budget->limit;
 }
 
-bool gw_budget_is_tight(const gw_budget *budget)
+size_t gw_budget_cache_bytes(const gw_budget *budget)
 {
-    return budget->used > budget->limit / 4;
+    if (tenon_clock_steady_ms() < budget->small_caches_until_ms)
+        return budget->limit / 64;
+    return budget->used > budget->limit / 4 ? budget->limit / 16 : SIZE_MAX;
 }
 
 void gw_budget_release_freed(gw_budget *budget)
@@ -145,6 +150,18 @@ static bool has_room(const gw_share *share, size_t more)
     size_t used = budget->used + more;
     return used <= budget->limit &&
            (share->values[HELD] + more) / share->quarters <= (budget->limit - used) / 4;
+}
+
+/* An account was refused `wanted` bytes in all. Cached schemas stay in their tenants' shares, and
+ * could keep a large request out of an idle gateway for ever, so they make way for it. */
+static gw_shortage note_shortage(gw_share *share, size_t wanted)
+{
+    size_t limit = gw_share_limit(share);
+    if (wanted > limit / 8 * 7) /* no share is ever quite empty */
+        return GW_NEVER_FITS;
+    if (wanted > limit / 4 && share != share->budget->anonymous)
+        share->budget->small_caches_until_ms = tenon_clock_steady_ms() + SMALL_CACHES_MS;
+    return GW_SHORT_FOR_NOW;
 }
 
 static size_t counted_for(const gw_account *account, size_t held)
@@ -190,9 +207,8 @@ static bool charge(tenon_memory_account *memory, size_t bytes, bool forced)
         forced || wanted <= account->counted || has_room(share, wanted - account->counted);
     if (granted)
         set_counted(account, counted_for(account, atomic_fetch_add(&account->held, bytes) + bytes));
-    else if (account->shortage != GW_NEVER_FITS) /* no share is ever quite empty */
-        account->shortage =
-            wanted > gw_share_limit(share) / 8 * 7 ? GW_NEVER_FITS : GW_SHORT_FOR_NOW;
+    else if (account->shortage != GW_NEVER_FITS)
+        account->shortage = note_shortage(share, wanted);
     pthread_mutex_unlock(&share->budget->lock);
     return granted;
 }
@@ -233,6 +249,7 @@ gw_account *gw_account_open(gw_share *share, size_t fixed, size_t reserved, bool
     pthread_mutex_unlock(&share->budget->lock);
     if (granted)
         return account;
+    note_shortage(share, fixed + reserved);
     free(account);
     return NULL;
 }

@@ -23,8 +23,9 @@ void gw_budget_free(gw_budget *budget);
 
 size_t gw_budget_limit(const gw_budget *budget);
 
-/** Whether so much is in use that caches should give some back. */
-bool gw_budget_is_tight(const gw_budget *budget);
+/** What the cache of schemas may keep now, and those of routes again. SIZE_MAX if memory is ample.
+ */
+size_t gw_budget_cache_bytes(const gw_budget *budget);
 
 /** Return freed memory to the system if there is much of it. Call it about once a second. */
 void gw_budget_release_freed(gw_budget *budget);

@@ -59,7 +59,7 @@ void gw_connection_free(gw_connection *connection)
         if (events[i])
             event_free(events[i]);
     }
-    atomic_fetch_sub(server->options.connections, 1);
+    gw_capacity_remove(server->options.capacity, &connection->place);
     close(connection->socket);
     tenon_buf_release(&connection->input);
     LIST_REMOVE(connection, link);
@@ -155,9 +155,9 @@ static bool refuse_malformed(gw_connection *connection)
 
 static bool refuse_too_large(gw_connection *connection)
 {
-    gw_connection_refuse(connection, 413, "request_too_large",
-                         "the request is over %zu bytes (limits.request_bytes)",
-                         connection->message->access.body_limit);
+    gw_connection_refuse(connection, 413, "request_too_large", "the request is over %zu bytes (%s)",
+                         connection->message->access.body_limit,
+                         connection->message->access.body_limit_name);
     return true;
 }
 
@@ -389,6 +389,16 @@ static bool write_more(gw_connection *connection)
     return true;
 }
 
+/* Its place has gone to a newer connection, so it cannot wait for its client to take the error. */
+static bool close_evicted(gw_connection *connection)
+{
+    if (connection->state == GW_READING_HEAD)
+        gw_connection_refuse(connection, 503, "too_many_connections",
+                             "the gateway is full (--max-connections), and this connection was the "
+                             "oldest that had not sent a valid key");
+    return close_soon(connection);
+}
+
 /* Do one piece of work. False when there is nothing to do until the next event. */
 static bool step(gw_connection *connection)
 {
@@ -396,6 +406,8 @@ static bool step(gw_connection *connection)
         return false;
     if (connection->write_failed)
         return close_soon(connection);
+    if (connection->place.evicted)
+        return close_evicted(connection);
     if (gw_response_is_waiting(connection) && write_more(connection))
         return true;
     switch (connection->state) {
@@ -479,6 +491,13 @@ bool gw_connection_open(gw_connection *connection)
 gw_access *gw_connection_access(gw_connection *connection)
 {
     return &connection->message->access;
+}
+
+bool gw_connection_authorize(gw_connection *connection)
+{
+    bool has_room = gw_capacity_authorize(connection->server->options.capacity, &connection->place);
+    connection->message->closes |= !has_room;
+    return has_room;
 }
 
 void gw_connection_watch(gw_connection *connection, const gw_connection_handler *handler,

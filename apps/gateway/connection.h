@@ -49,6 +49,7 @@ struct gw_connection {
     gw_server *server;
     gw_connection_state state;
     int socket;
+    gw_place place;
     gw_address peer;
     gw_message *message;
 

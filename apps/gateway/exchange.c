@@ -344,10 +344,10 @@ static void set_retry_headers(const gw_exchange *exchange)
 static void refuse_for_memory(gw_exchange *exchange)
 {
     bool never_fits = gw_account_shortage(exchange->account) == GW_NEVER_FITS;
-    const char *message = never_fits
-                              ? "the request, its schema or its reply needs more memory than the "
-                                "gateway gives one tenant (--max-memory)"
-                              : "the gateway has no memory for this request now (--max-memory)";
+    const char *message =
+        never_fits ? "the request, its schema or its reply needs more memory than the "
+                     "gateway gives one tenant, so it will fail again until --max-memory is raised"
+                   : "the gateway has no memory for this request now (--max-memory)";
     if (exchange->share)
         gw_share_count_refusal(exchange->share);
     exchange->status = 200;

@@ -4,6 +4,7 @@
 
 #include "gateway/access_log.h"
 #include "gateway/budget.h"
+#include "gateway/capacity.h"
 #include "gateway/keyring.h"
 #include "gateway/metrics.h"
 #include "gateway/pool.h"
@@ -14,7 +15,6 @@ typedef struct gw_gateway {
      * takes everything else from its `contracts`, which a reload replaces. */
     const tenon_config *first_config;
     size_t worker_count;
-    size_t max_connections;
     int64_t client_timeout_seconds;
     int64_t drain_delay_seconds;
     int64_t drain_seconds;
@@ -25,12 +25,12 @@ typedef struct gw_gateway {
     tenon_lru adaptations; /* for all engines, so that a rejection is paid for once */
     gw_metrics *metrics;
     gw_budget *budget;
+    gw_capacity connections;
     gw_access_log *access_log; /* or NULL */
     /* Apart, so that a slow store takes no thread from compiling and validating. */
     gw_pool *cpu_pool;
     gw_pool *store_pool;
 
-    atomic_size_t connections;
     atomic_size_t open_requests;
     atomic_size_t rows_dropped;
     atomic_size_t spans_dropped;

@@ -80,7 +80,7 @@ static void write_process_metrics(gw_exchange *exchange)
         size_t value;
     } own[] = {
         {"tenon_ready", "Whether /readyz gives 200.", !why_not_ready(exchange)},
-        {"tenon_connections", "Open connections of clients.", gateway->connections},
+        {"tenon_connections", "Open connections of clients.", gateway->connections.open},
         {"tenon_open_requests", "Requests being served.", gateway->open_requests - 1},
         {"tenon_store_up", "Whether the store can be read and written.", strcmp(store, "ok") == 0},
         {"tenon_store_too_new", "Whether a newer release has closed the store to this one.",

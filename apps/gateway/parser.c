@@ -8,6 +8,7 @@
 
 enum {
     MAX_HEADERS = 200,
+    SHORT_HEAD_BYTES = 2048,
     CHUNK_LINE_BYTES = 1024, /* also of each trailer */
     /* The lines around chunks may take this much, and as much as chunks of one byte each need. */
     FRAMING_BYTES = 16384,
@@ -246,6 +247,17 @@ static void read_target(gw_head *head, tenon_str target)
     head->query = (tenon_str){query, strcspn(query, "#")};
 }
 
+/* A long text would make the arena's next chunk twice its size. That could be refused for lack of
+ * memory, which must not happen to an ordinary head, so the text gets a block of its own. */
+static tenon_str keep_head(tenon_arena *arena, tenon_str text)
+{
+    if (text.len < SHORT_HEAD_BYTES)
+        return tenon_arena_copy(arena, text);
+    tenon_buf copy = TENON_BUF_INIT;
+    tenon_buf_add(&copy, text);
+    return tenon_buf_finish(&copy, arena);
+}
+
 gw_parse_status gw_parser_read_head(gw_head *out, gw_parser *parser, tenon_str *input)
 {
     /* Some clients end a body with an extra line break. */
@@ -260,7 +272,7 @@ gw_parse_status gw_parser_read_head(gw_head *out, gw_parser *parser, tenon_str *
     if (status != GW_PARSE_DONE)
         return status;
 
-    tenon_str text = tenon_arena_copy(parser->arena, (tenon_str){input->ptr, parser->scanned});
+    tenon_str text = keep_head(parser->arena, (tenon_str){input->ptr, parser->scanned});
     *input = tenon_str_skip(*input, parser->scanned);
     parser->head = out;
     bool parsed =

@@ -6,6 +6,10 @@
 #include "gateway/address.h"
 #include "gateway/admission.h"
 
+enum {
+    FULL_RETRY_MS = 1000,
+};
+
 typedef enum access {
     OPEN,
     OPTIONAL_KEY,
@@ -112,13 +116,26 @@ static tenon_str secret_of(gw_exchange *exchange, access needed)
     return colon ? tenon_str_skip(pair, (size_t)(colon - pair.ptr) + 1) : TENON_STR("");
 }
 
+static bool take_place(gw_exchange *exchange)
+{
+    if (gw_connection_authorize(exchange->connection))
+        return true;
+    exchange->should_retry = true;
+    exchange->retry_after_ms = FULL_RETRY_MS;
+    return gw_refuse(exchange, 503, "too_many_connections",
+                     "the gateway has %zu connections already (--max-connections)",
+                     exchange->gateway->connections.limit);
+}
+
 static bool admit(gw_exchange *exchange, access needed)
 {
     gw_keyring *keyring = exchange->gateway->keyring;
     gw_access *record = gw_connection_access(exchange->connection);
     record->uncounted = needed == KEY_AND_RATE;
-    if (!gw_keyring_is_in_use(keyring))
-        return record->authorized = exchange->authorized = check_not_forged(exchange);
+    if (!gw_keyring_is_in_use(keyring)) {
+        record->authorized = exchange->authorized = check_not_forged(exchange);
+        return exchange->authorized && take_place(exchange);
+    }
     if (needed == OPEN)
         return true;
     tenon_str secret = secret_of(exchange, needed);
@@ -136,6 +153,8 @@ static bool admit(gw_exchange *exchange, access needed)
     record->authorized = exchange->authorized = true;
     record->tenant = tenon_arena_copy(&record->arena, tenon_str_of(caller->tenant)).ptr;
     exchange->caller = caller;
+    if (!take_place(exchange))
+        return false;
     exchange->retry_after_ms = needed == KEY_AND_RATE ? gw_keyring_admit(keyring, caller) : 0;
     exchange->should_retry = exchange->retry_after_ms > 0;
     return !exchange->should_retry || gw_refuse(exchange, 429, "rate_limit_exceeded",

@@ -8,7 +8,6 @@
 #include "net/clock.h"
 
 enum {
-    SURPLUS_ANSWERED = 128, /* connections past the limit that get a 503; the rest are closed */
     ACCEPT_AGAIN_MS = 500,
     REUSED_ARENA_BYTES = 8192,
 };
@@ -35,7 +34,8 @@ gw_message *gw_message_new(gw_server *server)
                                        .started_ms = tenon_clock_steady_ms(),
                                        .request_id = message->id,
                                        .tenant = "",
-                                       .body_limit = server->options.body_bytes},
+                                       .body_limit = server->options.body_bytes,
+                                       .body_limit_name = "limits.request_bytes"},
                             .headers = message->headers.data ? message->headers : TENON_BUF_INIT};
     write_id(message->id, server);
     message->parser = gw_parser_new(&message->access.arena);
@@ -64,9 +64,15 @@ void gw_message_free(gw_server *server, gw_message *message)
     server->spare[server->spare_count++] = message;
 }
 
+static void pause_accepting(gw_server *server, int64_t ms)
+{
+    struct timeval pause = tenon_clock_interval(ms);
+    if (server->listener && evtimer_add(server->accept_again, &pause) == 0)
+        evconnlistener_disable(server->listener);
+}
+
 void gw_server_add_connection(gw_server *server, int socket, const gw_address *peer)
 {
-    const gw_server_options *options = &server->options;
     gw_connection *connection = malloc(sizeof *connection);
     if (!connection) {
         close(socket);
@@ -74,13 +80,11 @@ void gw_server_add_connection(gw_server *server, int socket, const gw_address *p
     }
     *connection = (gw_connection){.server = server, .socket = socket, .peer = *peer};
     LIST_INSERT_HEAD(&server->connections, connection, link);
-    size_t others = atomic_fetch_add(options->connections, 1);
-    if (others >= options->max_connections + SURPLUS_ANSWERED || !gw_connection_open(connection))
+    /* Otherwise a burst would evict connections whose requests have come but have not been read. */
+    if (gw_capacity_add(server->options.capacity, &connection->place, socket))
+        pause_accepting(server, 0);
+    if (!gw_connection_open(connection))
         gw_connection_free(connection);
-    else if (others >= options->max_connections)
-        gw_connection_refuse(connection, 503, "too_many_connections",
-                             "the gateway has %zu connections already (--max-connections)",
-                             options->max_connections);
 }
 
 static void on_accept(struct evconnlistener *listener, evutil_socket_t socket,
@@ -95,9 +99,8 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t socket,
 /* Without a pause, a listener that is out of descriptors would spin. */
 static void on_accept_error(struct evconnlistener *listener, void *data)
 {
-    struct timeval pause = tenon_clock_interval(ACCEPT_AGAIN_MS);
-    if (evtimer_add(((gw_server *)data)->accept_again, &pause) == 0)
-        evconnlistener_disable(listener);
+    (void)listener;
+    pause_accepting(data, ACCEPT_AGAIN_MS);
 }
 
 static void on_accept_again(evutil_socket_t unused, short events, void *data)

@@ -5,10 +5,9 @@
 #ifndef TENON_GATEWAY_SERVER_H
 #define TENON_GATEWAY_SERVER_H
 
-#include <stdatomic.h>
-
 #include "base/memory.h"
 #include "gateway/address.h"
+#include "gateway/capacity.h"
 #include "gateway/parser.h"
 
 /* The status of a request whose client left before the response was complete, as in nginx. */
@@ -43,12 +42,12 @@ typedef struct gw_access {
     bool authorized;   /* it had a valid key, or the gateway needs none */
     bool uncounted;    /* it asks for an answer, and no job has taken over counting it */
     size_t body_limit; /* the server's `body_bytes`, unless the handler changes it first */
+    const char *body_limit_name; /* the setting that a refusal names */
 } gw_access;
 
 typedef struct gw_server_options {
     size_t body_bytes;
-    size_t max_connections;
-    atomic_size_t *connections;    /* of all servers */
+    gw_capacity *capacity;
     int64_t timeout_seconds;       /* to begin a request, to send it, and to take the response */
     tenon_memory_account *account; /* for what connections hold; may be NULL */
     void (*on_head)(void *data, gw_connection *connection);
@@ -78,6 +77,10 @@ bool gw_server_is_drained(const gw_server *server);
 void gw_server_free(gw_server *server);
 
 gw_access *gw_connection_access(gw_connection *connection);
+
+/** The client has shown a valid key, so its connection is never closed to make room for another.
+ * False if too many have done so: the connection then ends after the response. */
+bool gw_connection_authorize(gw_connection *connection);
 
 /** None of these is called from inside a function of this header, except gw_server_free(). */
 typedef struct gw_connection_handler {

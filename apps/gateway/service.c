@@ -55,10 +55,10 @@ static tenon_status open_budget(service *self)
     if (!gateway->budget)
         return tenon_fail_nomem(self->err);
     size_t fit = gw_budget_limit(gateway->budget) / BUDGET_PER_CONNECTION;
-    if (fit < gateway->max_connections) {
+    size_t wanted = connections_that_fit(self->options->max_connections, gateway->worker_count);
+    if (fit < wanted)
         gw_notice("--max-memory allows %zu connections", fit);
-        gateway->max_connections = fit;
-    }
+    gw_capacity_init(&gateway->connections, fit < wanted ? fit : wanted);
     return TENON_OK;
 }
 
@@ -234,9 +234,7 @@ tenon_status gw_service_run(const gw_options *options, tenon_error *err)
     service self = {
         .options = options,
         .err = err,
-        .gateway = {.max_connections =
-                        connections_that_fit(options->max_connections, options->workers),
-                    .worker_count = options->workers,
+        .gateway = {.worker_count = options->workers,
                     .client_timeout_seconds = options->client_timeout_seconds,
                     .drain_delay_seconds = options->drain_delay_seconds,
                     .drain_seconds = options->drain_seconds,

@@ -17,7 +17,6 @@
 enum {
     FINAL_WRITE_MS = 500, /* for clients to take their refusals */
     TICK_MS = 1000,
-    CACHE_PARTS = 16, /* when memory is tight, schemas keep one such part, and routes another */
 };
 
 void gw_worker_check_end(gw_worker *worker)
@@ -98,9 +97,9 @@ static void on_message(evutil_socket_t unused, short events, void *data)
 void gw_worker_trim_caches(gw_worker *worker)
 {
     gw_gateway *gateway = worker->gateway;
-    if (!gw_budget_is_tight(gateway->budget))
+    size_t bytes = gw_budget_cache_bytes(gateway->budget);
+    if (bytes == SIZE_MAX)
         return;
-    size_t bytes = gw_budget_limit(gateway->budget) / CACHE_PARTS;
     tenon_lru_trim(&gateway->schemas.lru, bytes);
     tenon_memory_account *previous = tenon_memory_enter(NULL);
     tenon_arena holder = TENON_ARENA_INIT;
@@ -246,8 +245,7 @@ tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, size_t index,
     }
     const gw_server_options options = {
         .body_bytes = gateway->first_config->limits.request_bytes,
-        .max_connections = gateway->max_connections,
-        .connections = &gateway->connections,
+        .capacity = &gateway->connections,
         .timeout_seconds = gateway->client_timeout_seconds,
         .account = gw_account_memory(worker->account),
         .on_head = on_head,

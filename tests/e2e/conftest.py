@@ -85,6 +85,12 @@ def tenon(tmp_path, closed_url):
         yield runner
 
 
+@pytest.fixture
+def unsanitized(tenon):
+    """For a test that measures memory, since a sanitizer's own would hide the program's."""
+    tenon.binary = ROOT / "build" / "tenon"
+
+
 @pytest.fixture(scope="session")
 def postgres():
     """A real PostgreSQL: `.new_store()`, `.stop()`, `.start()` and `.restart()`."""
