@@ -1,5 +1,7 @@
 #include "json/reader.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 #include "json/machine.h"
 #include "json/scan.h"
@@ -138,6 +140,7 @@ tenon_status tenon_json_read_in_place(tenon_json *out, tenon_arena *arena, char 
                                       const char *const *unwanted, const tenon_limits *limits,
                                       tenon_error *err)
 {
+    assert(text); /* even an empty text has its padding */
     reader_space space;
     tenon_json_reader *reader = start(&space, arena, limits);
     reader->last = true;

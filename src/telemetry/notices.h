@@ -2,6 +2,7 @@
 #ifndef TENON_TELEMETRY_NOTICES_H
 #define TENON_TELEMETRY_NOTICES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /** The loop's thread owns it. */
