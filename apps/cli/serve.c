@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/model_options.h"
 #include "gateway/service.h"
+#include "net/http.h"
 
 enum {
     LONGEST_SECONDS = 86400
@@ -151,6 +152,7 @@ static int run(cli_session *cli)
                       .new_request = new_request,
                       .data = &flags},
     };
+    tenon_http_share_allocator();
     if (read_numbers(&wanted, &flags) != TENON_OK || gw_service_run(&wanted, &cli->err) != TENON_OK)
         return cli_fail(cli);
     return CLI_EXIT_OK;

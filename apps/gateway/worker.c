@@ -7,6 +7,7 @@
 #include <event2/event.h>
 #include <openssl/rand.h>
 
+#include "base/spares.h"
 #include "base/thread.h"
 #include "gateway/admission.h"
 #include "gateway/notice.h"
@@ -17,6 +18,9 @@
 enum {
     FINAL_WRITE_MS = 500, /* for clients to take their refusals */
     TICK_MS = 1000,
+    /* The workers' spare blocks come to one such part of the budget, and count as waste. */
+    SPARE_PARTS = 64,
+    MOST_SPARE_BYTES = 2 << 20, /* for one worker */
 };
 
 void gw_worker_check_end(gw_worker *worker)
@@ -117,12 +121,21 @@ static void on_admission_timer(evutil_socket_t unused, short events, void *worke
     gw_admit_waiting(worker);
 }
 
+/* Starting afresh at each tick frees the blocks of sizes that are no longer asked for. */
+static void renew_spare_blocks(const gw_worker *worker)
+{
+    const gw_gateway *gateway = worker->gateway;
+    size_t bytes = gw_budget_limit(gateway->budget) / SPARE_PARTS / gateway->worker_count;
+    tenon_spares_keep(bytes < MOST_SPARE_BYTES ? bytes : MOST_SPARE_BYTES);
+}
+
 static void on_tick(evutil_socket_t unused, short events, void *data)
 {
     (void)unused;
     (void)events;
     gw_worker *worker = data;
     gw_worker_trim_caches(worker);
+    renew_spare_blocks(worker);
     gw_budget_release_freed(worker->gateway->budget);
     tenon_notices *notices = &worker->engine->notices;
     worker->gateway->rows_dropped += notices->rows_dropped;
@@ -176,8 +189,10 @@ static void close_loop(gw_worker *worker)
 static void *work(void *data)
 {
     gw_worker *worker = data;
+    renew_spare_blocks(worker);
     event_base_dispatch(worker->base);
     close_loop(worker);
+    tenon_spares_keep(0);
     worker->ended = true;
     kill(getpid(), SIGUSR1);
     return NULL;

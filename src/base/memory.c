@@ -1,7 +1,8 @@
 #include "base/memory.h"
 
 #include <stdint.h>
-#include <stdlib.h>
+
+#include "base/spares.h"
 
 /* Comes before each block. Its size keeps the block aligned as malloc() would. */
 typedef struct block_header {
@@ -46,7 +47,7 @@ void *tenon_memory_resize(void *block, size_t size)
         return block;
     if (account && !account->charge(account, after.size - before.size, size <= TENON_MEMORY_SMALL))
         return NULL;
-    block_header *header = old ? realloc(old, after.size) : malloc(after.size);
+    block_header *header = tenon_realloc(old, after.size);
     if (!header) {
         if (account)
             account->refund(account, after.size - before.size);
@@ -61,7 +62,7 @@ void tenon_memory_free(void *block)
     if (!block)
         return;
     const block_header header = ((block_header *)block)[-1];
-    free((block_header *)block - 1);
+    tenon_free((block_header *)block - 1);
     if (header.account)
         header.account->refund(header.account, header.size);
 }

@@ -1,8 +1,7 @@
 #include "client/job.h"
 
-#include <stdlib.h>
-
 #include "answer/answer.h"
+#include "base/spares.h"
 #include "client/adaptation_cache.h"
 #include "client/gate.h"
 #include "client/model_order.h"
@@ -154,7 +153,7 @@ tenon_status tenon_job_new_routed(tenon_job **out, tenon_engine *engine, tenon_r
                                   const tenon_request *request, tenon_error *err)
 {
     *out = NULL;
-    tenon_job *job = calloc(1, sizeof *job);
+    tenon_job *job = tenon_calloc(1, sizeof *job);
     if (!job)
         return tenon_fail_nomem(err);
     job->engine = engine;
@@ -282,5 +281,5 @@ void tenon_job_free(tenon_job *job)
     tenon_runner_group_release(&job->runners); /* after the record, which reads their calls */
     tenon_result_release(job->result);
     tenon_arena_release(&job->arena);
-    free(job);
+    tenon_free(job);
 }

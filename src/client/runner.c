@@ -1,9 +1,8 @@
 #include "client/runner.h"
 
-#include <stdlib.h>
-
 #include <event2/event.h>
 
+#include "base/spares.h"
 #include "net/clock.h"
 
 struct tenon_runner {
@@ -105,12 +104,12 @@ tenon_runner *tenon_runner_new(tenon_runner_group *group, const tenon_chain_setu
                                const tenon_endpoint *const *endpoints, tenon_result *result,
                                const tenon_runner_hooks *hooks)
 {
-    tenon_runner *runner = calloc(1, sizeof *runner);
+    tenon_runner *runner = tenon_calloc(1, sizeof *runner);
     if (!runner)
         return NULL;
     runner->chain = tenon_chain_new(setup, &group->budget, result);
     if (!runner->chain) {
-        free(runner);
+        tenon_free(runner);
         return NULL;
     }
     runner->endpoints = endpoints;
@@ -156,7 +155,7 @@ void tenon_runner_free(tenon_runner *runner)
     if (runner->timer)
         event_free(runner->timer);
     tenon_chain_free(runner->chain);
-    free(runner);
+    tenon_free(runner);
 }
 
 void tenon_runner_group_pause(tenon_runner_group *group, bool paused)

@@ -5,6 +5,7 @@
 
 #include <event2/event.h>
 
+#include "base/spares.h"
 #include "net/flag.h"
 #include "telemetry/log_file.h"
 
@@ -104,7 +105,7 @@ tenon_store_worker *tenon_store_writer_worker(const tenon_store_writer *store_wr
 
 tenon_store_op *tenon_store_op_new(void)
 {
-    return calloc(1, sizeof(tenon_store_op));
+    return tenon_calloc(1, sizeof(tenon_store_op));
 }
 
 static tenon_status look_up(tenon_store_job *job, tenon_store *store, tenon_error *err)
@@ -158,7 +159,7 @@ static void finish_op(tenon_store_job *job)
     if (op->done)
         op->done(op->data, op);
     tenon_arena_release(&op->arena);
-    free(op);
+    tenon_free(op);
 }
 
 tenon_status tenon_store_writer_send(tenon_store_writer *store_writer, tenon_store_op *op,

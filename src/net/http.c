@@ -8,6 +8,7 @@
 
 #include <event2/event.h>
 
+#include "base/spares.h"
 #include "net/clock.h"
 #include "net/failure.h"
 #include "net/trust.h"
@@ -20,9 +21,10 @@ enum {
     DRAIN_BYTES = 16384,
     HEAD_BYTES = 1 << 18,
     /* libcurl walks all the connections of a multi handle for each transfer, so transfers are
-     * spread over several pools, each with its own multi handle. Each pool parses the CA store
-     * again, so those for TLS are larger. */
-    PLAIN_POOL_SIZE = 32,
+     * spread over several pools, each with its own multi handle. A pool takes 46 KB, so new ones
+     * get larger as more are needed. Each parses the CA store again, so those for TLS are large. */
+    FIRST_PLAIN_POOL = 8,
+    LARGEST_PLAIN_POOL = 64,
     TLS_POOL_SIZE = 256,
     CONNECTIONS_PER_TRANSFER = 4, /* kept open, since transfers go to different hosts */
     IDLE_POOL_MS = 60000,
@@ -40,6 +42,7 @@ typedef struct connection_pool {
     struct event *timer;
     struct event *idle_timer;
     bool tls;
+    size_t size;
     size_t room;
 } connection_pool;
 
@@ -72,12 +75,8 @@ struct tenon_http {
     LIST_HEAD(transfer_list, tenon_transfer) transfers;
     CURL *spare[SPARE_HANDLES];
     size_t spare_count;
+    size_t pool_count;
 };
-
-static size_t pool_size(const connection_pool *pool)
-{
-    return pool->tls ? TLS_POOL_SIZE : PLAIN_POOL_SIZE;
-}
 
 static void leave_pool(tenon_transfer *transfer)
 {
@@ -88,8 +87,7 @@ static void leave_pool(tenon_transfer *transfer)
         LIST_REMOVE(pool, link);
         LIST_INSERT_HEAD(&pool->http->open_pools[pool->tls], pool, link);
     }
-    if (pool->room == pool_size(pool) &&
-        LIST_NEXT(LIST_FIRST(&pool->http->open_pools[pool->tls]), link))
+    if (pool->room == pool->size && LIST_NEXT(LIST_FIRST(&pool->http->open_pools[pool->tls]), link))
         evtimer_add(pool->idle_timer, &idle);
 }
 
@@ -111,7 +109,7 @@ void tenon_transfer_cancel(tenon_transfer *transfer)
     if (transfer->unpause)
         event_free(transfer->unpause);
     tenon_arena_release(&transfer->arena);
-    free(transfer);
+    tenon_free(transfer);
 }
 
 static void report_head(tenon_transfer *transfer)
@@ -306,6 +304,7 @@ static int set_timer(CURLM *multi, long ms, void *data)
 static void free_pool(connection_pool *pool)
 {
     LIST_REMOVE(pool, link);
+    pool->http->pool_count--;
     curl_multi_cleanup(pool->multi);
     if (pool->timer)
         event_free(pool->timer);
@@ -320,8 +319,14 @@ static void on_idle_timer(evutil_socket_t unused, short events, void *data)
     (void)unused;
     (void)events;
     connection_pool *pool = data;
-    if (pool->room == pool_size(pool))
+    if (pool->room == pool->size)
         free_pool(pool);
+}
+
+static size_t plain_pool_size(size_t earlier_pools)
+{
+    size_t size = FIRST_PLAIN_POOL + 2 * earlier_pools;
+    return size < LARGEST_PLAIN_POOL ? size : LARGEST_PLAIN_POOL;
 }
 
 static connection_pool *new_pool(tenon_http *http, bool tls)
@@ -332,7 +337,8 @@ static connection_pool *new_pool(tenon_http *http, bool tls)
     LIST_INSERT_HEAD(&http->open_pools[tls], pool, link);
     pool->http = http;
     pool->tls = tls;
-    pool->room = pool_size(pool);
+    pool->size = pool->room = tls ? TLS_POOL_SIZE : plain_pool_size(http->pool_count);
+    http->pool_count++;
     pool->timer = evtimer_new(http->base, on_timer, pool);
     pool->idle_timer = evtimer_new(http->base, on_idle_timer, pool);
     pool->multi = curl_multi_init();
@@ -371,6 +377,20 @@ static CURLcode curl_init_result;
 static void init_curl(void)
 {
     curl_init_result = curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+static char *duplicate(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    char *copy = tenon_malloc(size);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void tenon_http_share_allocator(void)
+{
+    /* If this fails, so does init_curl(), which reports it. */
+    curl_global_init_mem(CURL_GLOBAL_DEFAULT, tenon_malloc, tenon_free, tenon_realloc, duplicate,
+                         tenon_calloc);
 }
 
 tenon_status tenon_http_new(tenon_http **out, struct event_base *base, tenon_error *err)
@@ -479,7 +499,7 @@ tenon_status tenon_http_start(tenon_transfer **out, tenon_http *http, const teno
 {
     *out = NULL;
     tenon_str shown_url = tenon_str_of(spec->shown_url);
-    tenon_transfer *transfer = calloc(1, sizeof *transfer + shown_url.len + 1);
+    tenon_transfer *transfer = tenon_calloc(1, sizeof *transfer + shown_url.len + 1);
     if (!transfer)
         return tenon_fail_nomem(err);
     LIST_INSERT_HEAD(&http->transfers, transfer, link);

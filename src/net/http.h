@@ -34,6 +34,10 @@ typedef struct tenon_http_handler {
     void *data;
 } tenon_http_handler;
 
+/** Make libcurl allocate through base/spares.h. This holds
+ * for the whole process, so it is for a program's start, and never for the library to call. */
+void tenon_http_share_allocator(void);
+
 tenon_status tenon_http_new(tenon_http **out, struct event_base *base, tenon_error *err);
 
 /** Cancels what is in flight. Not from a handler. NULL is allowed. */

@@ -1,7 +1,6 @@
 #include "request/chain.h"
 
-#include <stdlib.h>
-
+#include "base/spares.h"
 #include "request/call.h"
 #include "request/redact.h"
 #include "json/writer.h"
@@ -422,7 +421,7 @@ static tenon_action run_callbacks(tenon_chain *chain)
 tenon_chain *tenon_chain_new(const tenon_chain_setup *setup, tenon_budget *budget,
                              tenon_result *result)
 {
-    tenon_chain *chain = calloc(1, sizeof *chain);
+    tenon_chain *chain = tenon_calloc(1, sizeof *chain);
     if (chain) {
         chain->setup = *setup;
         chain->policy = &setup->request->policy;
@@ -444,7 +443,7 @@ void tenon_chain_free(tenon_chain *chain)
     tenon_share_close(&chain->share);
     tenon_buf_release(&chain->probe_reply);
     tenon_arena_release(&chain->arena);
-    free(chain);
+    tenon_free(chain);
 }
 
 tenon_action tenon_chain_start(tenon_chain *chain, int64_t now_ms)

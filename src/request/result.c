@@ -1,7 +1,6 @@
 #include "request/result.h"
 
-#include <stdlib.h>
-
+#include "base/spares.h"
 #include "compile/compile.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -13,7 +12,7 @@ enum {
 
 tenon_result *tenon_result_create(const tenon_contract *contract)
 {
-    tenon_result *result = calloc(1, sizeof *result);
+    tenon_result *result = tenon_calloc(1, sizeof *result);
     if (result)
         result->contract = tenon_contract_retain(contract);
     return result;
@@ -25,7 +24,7 @@ void tenon_result_release(tenon_result *result)
         return;
     tenon_arena_release(&result->arena);
     tenon_contract_release(result->contract);
-    free(result);
+    tenon_free(result);
 }
 
 const char *tenon_attempt_kind_name(tenon_attempt_kind kind)

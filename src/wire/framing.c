@@ -1,5 +1,7 @@
 #include "wire/framing.h"
 
+#include "json/block.h"
+
 static bool may_start_with(tenon_str text, const char *prefix)
 {
     size_t len = strlen(prefix);
@@ -43,6 +45,9 @@ static void detect(tenon_framer *framer, tenon_str body)
 static bool next_value(tenon_str *payload, tenon_framer *framer, tenon_str body)
 {
     for (size_t at = framer->scanned; at < body.len; at++) {
+        /* Most of a reply is the plain text of its strings, which is passed a block at a time. */
+        if (framer->in_string && !framer->after_backslash && body.len - at > TENON_BLOCK)
+            at += tenon_block_plain(body.ptr + at);
         char c = body.ptr[at];
         if (framer->after_backslash) {
             framer->after_backslash = false;
