@@ -51,15 +51,14 @@ void gw_admit(gw_exchange *exchange, bool has_body, gw_step *serve)
 {
     gw_worker *worker = exchange->worker;
     exchange->serve = serve;
-    exchange->share = gw_budget_share(exchange->gateway->budget, exchange->caller->tenant);
     /* A page or a listing starts at once, so the metrics can be read when memory is short. */
-    if (exchange->share && !has_body)
+    if (!has_body)
         exchange->account = gw_account_open(exchange->share, 0, 0, true);
     if (exchange->account) {
         gw_exchange_run(exchange, serve);
         return;
     }
-    if (!exchange->share || !has_body) {
+    if (!has_body) {
         exchange->arena.failed = true;
         gw_exchange_finish(exchange);
         return;

@@ -31,6 +31,7 @@ struct gw_share {
     gw_share *next;
     gw_budget *budget;
     size_t quarters; /* it may hold this many quarters of what is free */
+    size_t connections;
     atomic_size_t values[TENANT_METRICS];
     char tenant[];
 };
@@ -137,6 +138,11 @@ gw_share *gw_budget_share(gw_budget *budget, const char *tenant)
     }
     pthread_mutex_unlock(&budget->lock);
     return share;
+}
+
+size_t *gw_share_connections(gw_share *share)
+{
+    return &share->connections;
 }
 
 size_t gw_share_limit(const gw_share *share)

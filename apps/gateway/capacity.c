@@ -3,8 +3,11 @@
 #include <sys/socket.h>
 
 enum {
-    /* A new connection can show its key at least until this many more have arrived. */
+    /* Tenants may take only some of these, so there is always a connection to evict, and a new one
+     * has time to show its key. */
     EXTRA_PLACES = 128,
+    EXTRA_FOR_TENANTS = 64,
+    FEW_PARTS = 16, /* a tenant holds few connections below one such part of the limit */
 };
 
 void gw_capacity_init(gw_capacity *capacity, size_t limit)
@@ -31,27 +34,36 @@ bool gw_capacity_add(gw_capacity *capacity, gw_place *place, int socket)
     return is_full;
 }
 
-bool gw_capacity_authorize(gw_capacity *capacity, gw_place *place)
+static bool has_room(const gw_capacity *capacity, size_t tenant_count)
 {
-    if (place->authorized)
+    bool holds_few = tenant_count < capacity->limit / FEW_PARTS;
+    return capacity->authorized < capacity->limit + (holds_few ? EXTRA_FOR_TENANTS : 0);
+}
+
+bool gw_capacity_authorize(gw_capacity *capacity, gw_place *place, size_t *tenant_count)
+{
+    if (place->tenant_count)
         return true;
     pthread_mutex_lock(&capacity->lock);
-    place->authorized = !place->evicted && capacity->authorized < capacity->limit;
-    if (place->authorized) {
+    if (!place->evicted && has_room(capacity, *tenant_count)) {
         TAILQ_REMOVE(&capacity->anonymous, place, link);
+        place->tenant_count = tenant_count;
+        ++*tenant_count;
         capacity->authorized++;
     }
     pthread_mutex_unlock(&capacity->lock);
-    return place->authorized;
+    return place->tenant_count != NULL;
 }
 
 void gw_capacity_remove(gw_capacity *capacity, gw_place *place)
 {
     pthread_mutex_lock(&capacity->lock);
-    if (place->authorized)
+    if (place->tenant_count) {
+        --*place->tenant_count;
         capacity->authorized--;
-    else if (!place->evicted)
+    } else if (!place->evicted) {
         TAILQ_REMOVE(&capacity->anonymous, place, link);
+    }
     if (!place->evicted)
         capacity->open--;
     pthread_mutex_unlock(&capacity->lock);

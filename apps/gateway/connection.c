@@ -275,7 +275,6 @@ void gw_connection_read_body(gw_connection *connection, tenon_buf *out, size_t s
 {
     gw_message *message = connection->message;
     message->body = out;
-    message->body_start = out->len;
     message->body_spare = spare;
     connection->state = GW_READING_BODY;
     gw_connection_schedule(connection);
@@ -313,7 +312,7 @@ static bool read_body(gw_connection *connection)
         return begin_body(connection);
     if (message->access.head.chunked) {
         gw_parse_status status = gw_parser_read_chunks(body, message->parser, &connection->unread);
-        if (body->len - message->body_start > message->access.body_limit)
+        if (gw_parser_declared_bytes(message->parser) > message->access.body_limit)
             return refuse_too_large(connection);
         if (status == GW_PARSE_MALFORMED)
             return refuse_malformed(connection);
@@ -493,9 +492,10 @@ gw_access *gw_connection_access(gw_connection *connection)
     return &connection->message->access;
 }
 
-bool gw_connection_authorize(gw_connection *connection)
+bool gw_connection_authorize(gw_connection *connection, size_t *tenant_count)
 {
-    bool has_room = gw_capacity_authorize(connection->server->options.capacity, &connection->place);
+    bool has_room = gw_capacity_authorize(connection->server->options.capacity, &connection->place,
+                                          tenant_count);
     connection->message->closes |= !has_room;
     return has_room;
 }

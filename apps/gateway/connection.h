@@ -33,7 +33,6 @@ typedef struct gw_message {
     const gw_connection_handler *handler; /* NULL once the handler is done with it */
     void *data;
     tenon_buf *body;
-    size_t body_start;
     size_t body_spare;
     bool body_begun;
     bool body_read;

@@ -129,6 +129,12 @@ gw_parser *gw_parser_new(tenon_arena *arena)
     return parser;
 }
 
+uint64_t gw_parser_declared_bytes(const gw_parser *parser)
+{
+    uint64_t sum = parser->data_bytes + parser->data_left;
+    return sum < parser->data_left ? UINT64_MAX : sum;
+}
+
 const char *gw_parser_problem(const gw_parser *parser)
 {
     return parser->problem;

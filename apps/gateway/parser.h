@@ -51,6 +51,9 @@ gw_parse_status gw_parser_read_head(gw_head *out, gw_parser *parser, tenon_str *
 /** After a head that says `chunked`: append the chunks' data to `out`. */
 gw_parse_status gw_parser_read_chunks(tenon_buf *out, gw_parser *parser, tenon_str *input);
 
+/** The sum of the sizes that the chunks have declared so far. */
+uint64_t gw_parser_declared_bytes(const gw_parser *parser);
+
 /** What was wrong, after GW_PARSE_MALFORMED. */
 const char *gw_parser_problem(const gw_parser *parser);
 

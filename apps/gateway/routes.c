@@ -118,7 +118,12 @@ static tenon_str secret_of(gw_exchange *exchange, access needed)
 
 static bool take_place(gw_exchange *exchange)
 {
-    if (gw_connection_authorize(exchange->connection))
+    exchange->share = gw_budget_share(exchange->gateway->budget, exchange->caller->tenant);
+    if (!exchange->share) {
+        exchange->arena.failed = true;
+        return false;
+    }
+    if (gw_connection_authorize(exchange->connection, gw_share_connections(exchange->share)))
         return true;
     exchange->should_retry = true;
     exchange->retry_after_ms = FULL_RETRY_MS;

@@ -79,8 +79,8 @@ void gw_server_free(gw_server *server);
 gw_access *gw_connection_access(gw_connection *connection);
 
 /** The client has shown a valid key, so its connection is never closed to make room for another.
- * False if too many have done so: the connection then ends after the response. */
-bool gw_connection_authorize(gw_connection *connection);
+ * False if gw_capacity_authorize() has no room: the connection then ends after the response. */
+bool gw_connection_authorize(gw_connection *connection, size_t *tenant_count);
 
 /** None of these is called from inside a function of this header, except gw_server_free(). */
 typedef struct gw_connection_handler {

@@ -56,6 +56,23 @@ def test_clients_with_no_key_cannot_take_every_connection(serve, provider, tenon
     eventually(lambda: gateway.chat(key=key).status == 200)
 
 
+def test_one_tenant_cannot_take_every_connection(serve, provider, tenon):
+    acme, bolt = (add_key(tenon, name, "--model", "*") for name in ("acme", "bolt"))
+    gateway = serve("--max-connections", "32")
+    provider.reply(PARIS)
+    with ExitStack() as held:
+
+        def hold(key):
+            connection = held.enter_context(closing(gateway.open(CHAT, chat_body(), key)))
+            with connection.getresponse() as response:
+                response.read()
+                return response.status
+
+        assert [hold(acme) for _ in range(33)] == [200] * 32 + [503]
+        assert [hold(bolt) for _ in range(3)] == [200, 200, 503]
+    eventually(lambda: gateway.chat(key=acme).status == 200)
+
+
 def test_unfinished_heads_leave_room_for_an_ordinary_one(serve, provider, tenon):
     key = add_key(tenon, "acme", "--model", "*")
     gateway = serve("--max-memory", "64M")
@@ -91,6 +108,9 @@ def test_a_body_that_can_never_fit_is_refused_for_its_size(serve, tenon):
         chunked.sendall(head(None, key) + (b"100000\r\n" + b" " * MIB + b"\r\n") * 5)
         refusal = chunked.recv(9999)
         assert b" 413 " in refusal and b"--max-memory" in refusal and b"Retry" not in refusal
+    with gateway.connect() as chunked:
+        chunked.sendall(head(None, key) + b"ffffffffffff\r\n")
+        assert b" 413 " in chunked.recv(9999)
 
 
 @pytest.mark.parametrize("model", [MODEL, "anthropic/claude-sonnet-4-5"])
