@@ -16,7 +16,7 @@ from local_tools import Command, Unavailable, node_packages, venv_python
 from loopback import ROOT
 
 MODEL = "gpt-4o-mini"
-PROVIDER_KEY = "sk-bench-only"
+PROVIDER_KEY = "sk-bench-only-but-as-long-as-a-real-key"  # tenon looks for it in each answer
 CORES = sorted(os.sched_getaffinity(0))
 
 

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/join.h"
 #include "gateway/openai.h"
 #include "gateway/tenant_view.h"
 #include "net/clock.h"
@@ -81,8 +82,7 @@ bool gw_openai_answer(gw_answer *out, gw_request *req, const tenon_result *resul
         .truncated = answer->outcome == TENON_OUTCOME_TRUNCATED,
         .id = tenon_arena_printf(arena, "%016" PRIx64, req->exchange->worker->next_id++),
         .created = tenon_json_integer(arena, tenon_clock_unix_ms() / 1000),
-        .model =
-            tenon_json_literal(tenon_arena_printf(arena, "%s/%s", answer->provider, answer->model)),
+        .model = tenon_json_literal(TENON_JOIN(arena, answer->provider, "/", answer->model)),
         .usage = totals.usage,
         .tenon = details_of(arena, result, &totals),
     };
@@ -97,7 +97,7 @@ bool gw_openai_answer(gw_answer *out, gw_request *req, const tenon_result *resul
 
 tenon_json gw_openai_id(gw_request *req, const char *prefix, const gw_answer *answer)
 {
-    return tenon_json_literal(tenon_arena_printf(req->arena, "%s%s", prefix, answer->id));
+    return tenon_json_literal(TENON_JOIN(req->arena, prefix, answer->id));
 }
 
 tenon_json gw_openai_usage(gw_request *req, const gw_usage_keys *keys, const gw_answer *answer)

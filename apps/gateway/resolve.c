@@ -1,4 +1,5 @@
 /* From a request's `model` and schema to the contract that it runs under. */
+#include "base/join.h"
 #include "gateway/request.h"
 #include "json/builder.h"
 #include "json/writer.h"
@@ -28,7 +29,7 @@ static const char *file_name(const gw_request *req)
     bool taken = false;
     for (size_t i = 0; i < contracts->count; i++)
         taken |= strcmp(contracts->items[i].prototype->contract->name, name) == 0;
-    return tenon_arena_printf(req->arena, "%s%s.json", taken ? "direct_" : "", name);
+    return TENON_JOIN(req->arena, taken ? "direct_" : "", name, ".json");
 }
 
 /* The position that the message starts with is in a text that the client never saw. */

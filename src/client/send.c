@@ -4,6 +4,7 @@
 
 #include <event2/event.h>
 
+#include "base/join.h"
 #include "net/clock.h"
 
 static void add_new_headers(tenon_headers *all, tenon_arena *arena, const tenon_headers *more)
@@ -140,9 +141,8 @@ tenon_status tenon_send(tenon_sender *sender, const tenon_endpoint *endpoint,
     sender->source = endpoint->credentials;
     sender->deadline_ms = tenon_clock_steady_ms() + timeout_ms;
     sender->spec = (tenon_http_spec){
-        .url = tenon_arena_printf(arena, "%s%s%s%s", endpoint->base_url, request->path,
-                                  endpoint->query ? separator : "",
-                                  endpoint->query ? endpoint->query : ""),
+        .url = TENON_JOIN(arena, endpoint->base_url, request->path,
+                          endpoint->query ? separator : "", endpoint->query ? endpoint->query : ""),
         .shown_url = endpoint->shown_url,
         .body = request->body,
         .ca_file = endpoint->ca_file,

@@ -8,6 +8,7 @@
 
 #include <event2/event.h>
 
+#include "base/join.h"
 #include "base/spares.h"
 #include "net/clock.h"
 #include "net/failure.h"
@@ -446,8 +447,7 @@ static void add_headers(tenon_transfer *transfer, const tenon_http_spec *spec)
     for (size_t i = 0; i < spec->headers.count; i++) {
         const tenon_header *header = &spec->headers.items[i];
         needs_type &= strcasecmp(header->name, "Content-Type") != 0;
-        add_header_line(transfer,
-                        tenon_arena_printf(&lines, "%s: %s", header->name, header->value));
+        add_header_line(transfer, TENON_JOIN(&lines, header->name, ": ", header->value));
     }
     if (needs_type)
         add_header_line(transfer, "Content-Type: application/json");

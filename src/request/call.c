@@ -2,7 +2,6 @@
 
 #include "request/charge.h"
 #include "request/redact.h"
-#include "json/writer.h"
 
 static const tenon_target *target_of(const tenon_call *call)
 {
@@ -159,16 +158,6 @@ static void judge_aborted(tenon_call *call)
     }
 }
 
-static bool output_holds_secret(const tenon_call *call)
-{
-    tenon_buf text = TENON_BUF_INIT;
-    tenon_json_write(&text, &call->answer.value);
-    bool holds = tenon_holds_secret(tenon_buf_str(&text), call->secrets);
-    call->arena->failed |= text.status != TENON_OK;
-    tenon_buf_release(&text);
-    return holds;
-}
-
 void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
 {
     finish_reply(call, failure);
@@ -183,7 +172,8 @@ void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
     if (tenon_holds_secret(call->answer.text, secrets))
         call->reply.raw = TENON_STR(TENON_REDACTED);
     /* An output that holds a key cannot be shown, and must not be altered, so it is withheld. */
-    if (call->answer.outcome == TENON_OUTCOME_OK && output_holds_secret(call)) {
+    if (call->answer.outcome == TENON_OUTCOME_OK &&
+        tenon_json_holds_secret(&call->answer.value, secrets)) {
         fail_reply(&call->reply, "key_in_reply",
                    "the answer holds the provider's API key, so it is withheld; "
                    "take the key out of the input",

@@ -123,3 +123,18 @@ bool tenon_holds_secret(tenon_str text, const char *const *secrets)
     }
     return false;
 }
+
+bool tenon_json_holds_secret(const tenon_json *value, const char *const *secrets)
+{
+    for (size_t i = 0; i < tenon_json_count(value); i++) {
+        if (tenon_json_holds_secret(&value->items[i], secrets))
+            return true;
+    }
+    for (size_t i = 0; value->type == TENON_JSON_OBJECT && i < value->len; i++) {
+        if (tenon_json_holds_secret(&value->members[i].key, secrets) ||
+            tenon_json_holds_secret(&value->members[i].value, secrets))
+            return true;
+    }
+    tenon_str text = tenon_json_text(value);
+    return text.len >= SHORTEST_REAL_KEY && tenon_holds_secret(text, secrets);
+}

@@ -30,4 +30,7 @@ tenon_json tenon_redact_json(tenon_arena *arena, const tenon_json *value,
 /** Whether `text` holds a whole secret that is too long to be there by chance. */
 bool tenon_holds_secret(tenon_str text, const char *const *secrets);
 
+/** The same for every key, string and number of a value. */
+bool tenon_json_holds_secret(const tenon_json *value, const char *const *secrets);
+
 #endif
