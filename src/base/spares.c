@@ -78,7 +78,7 @@ void *tenon_realloc(void *block, size_t size)
     size_t usable = spares ? malloc_usable_size(block) : 0;
     void *grown = size > usable ? take_spare(size) : NULL;
     if (!grown)
-        return realloc(block, size);
+        return realloc(block, size > 0 ? size : 1); /* 0 would free it on some systems */
     memcpy(grown, block, usable);
     tenon_free(block);
     return grown;
