@@ -158,7 +158,7 @@ def test_the_python_guide_prints_what_its_comments_say(project, py):
 
 def test_the_gateways_python_runs(project, py):
     gateway = Gateway(project)
-    (program,) = blocks(ROOT / "docs/gateway.md", "python")
+    (program,) = blocks(ROOT / "docs/reference/gateway.md", "python")
     assert "city='Paris'" in py.script(program.replace("http://127.0.0.1:8080", gateway.url))
 
 
