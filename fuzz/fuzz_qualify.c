@@ -9,7 +9,7 @@ static void test_offline(tenon_arena *arena, const tenon_contract *contract, con
     static const tenon_catalog *catalog;
     const tenon_model *model;
     const tenon_prepared *prepared;
-    tenon_cases cases = {0};
+    tenon_test_cases cases = {0};
     if (!catalog)
         REQUIRE(tenon_catalog_load(&catalog, &lasting, NULL, NULL, NULL) == TENON_OK);
     REQUIRE(tenon_catalog_model(&model, arena, catalog, model_id, NULL) == TENON_OK);
