@@ -8,6 +8,7 @@ import resource
 import sqlite3
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -170,6 +171,7 @@ def watch_memory() -> None:
         for _ in range(10):
             load(proxy, 100_000)
             sizes.append(f"{proxy.megabytes('VmRSS'):.1f}")
+        time.sleep(1)  # rows are committed shortly after their responses
         with closing(sqlite3.connect(folder / "store.db")) as store:
             (logged,) = store.execute("SELECT count(*) FROM log WHERE status = 'ok'").fetchone()
     print(f"\nResident MB after each 100,000 requests: {', '.join(sizes)}. Logged: {logged:,}.")
