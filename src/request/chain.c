@@ -16,7 +16,7 @@ struct tenon_chain {
     tenon_chain_setup setup;
     const tenon_policy *policy;
     tenon_result *result;
-    tenon_error error;
+    tenon_error *error; /* made only when needed, since thousands of chains may be open */
     tenon_budget *budget;
     int64_t now_ms;
     tenon_events events;
@@ -51,8 +51,15 @@ static tenon_action fail(void)
 static bool is_out_of_memory(tenon_chain *chain)
 {
     chain->arena.failed |= chain->events.failed;
-    return tenon_arena_check(&chain->arena, &chain->error) != TENON_OK ||
-           tenon_arena_check(&chain->result->arena, &chain->error) != TENON_OK;
+    return chain->arena.failed || chain->result->arena.failed;
+}
+
+static void keep_error(tenon_chain *chain, const tenon_error *error)
+{
+    if (!chain->error)
+        chain->error = tenon_arena_alloc(&chain->arena, sizeof *chain->error);
+    if (chain->error)
+        *chain->error = *error;
 }
 
 static void warn(tenon_chain *chain, const char *code, const char *message)
@@ -139,10 +146,8 @@ static tenon_action send_http(tenon_chain *chain)
 static bool open_call(tenon_chain *chain, tenon_attempt_kind kind)
 {
     chain->call = tenon_arena_alloc(&chain->arena, sizeof *chain->call);
-    if (!chain->call) {
-        (void)tenon_fail_nomem(&chain->error);
+    if (!chain->call)
         return false;
-    }
     *chain->call = (tenon_call){
         .arena = &chain->arena,
         .setup = &chain->setup,
@@ -167,9 +172,11 @@ static bool has_successor(const tenon_chain *chain)
 
 static tenon_action give_up_on(tenon_chain *chain, const tenon_model *model)
 {
-    tenon_error_set(&chain->error, TENON_ERR_LIMIT, "%s was not tried, as %s is used up", model->id,
+    tenon_error error;
+    tenon_error_set(&error, TENON_ERR_LIMIT, "%s was not tried, as %s is used up", model->id,
                     chain->budget->calls_left < 1 ? "max_calls" : "timeout_seconds");
-    warn(chain, "budget_exhausted", chain->error.message);
+    keep_error(chain, &error);
+    warn(chain, "budget_exhausted", error.message);
     return finish(chain);
 }
 
@@ -189,8 +196,11 @@ static tenon_action send_encoded(tenon_chain *chain)
 static tenon_action send_call(tenon_chain *chain)
 {
     tenon_notes warnings = {0};
-    if (tenon_call_encode(chain->call, &warnings, &chain->error) != TENON_OK)
+    tenon_error error;
+    if (tenon_call_encode(chain->call, &warnings, &error) != TENON_OK) {
+        keep_error(chain, &error);
         return fail();
+    }
     chain->adaptations_reported &= chain->call->kind == TENON_ATTEMPT_REPAIR;
     add_warnings(chain, &chain->approach.prepared->warnings);
     add_warnings(chain, &warnings);
@@ -252,10 +262,12 @@ static tenon_action after_probe(tenon_chain *chain, bool answered)
     chain->call->http = (tenon_http_request){0};
     if (!objection)
         return send_call(chain);
-    tenon_error_set(&chain->error, TENON_ERR_INPUT, "%s is skipped: %s",
+    tenon_error error;
+    tenon_error_set(&error, TENON_ERR_INPUT, "%s is skipped: %s",
                     chain->approach.prepared->model->id, objection);
+    keep_error(chain, &error);
     if (chain->result->attempts.count > 0 || chain->target + 1 < chain->setup.target_count)
-        warn(chain, "model_skipped", chain->error.message);
+        warn(chain, "model_skipped", error.message);
     return open_model(chain, chain->target + 1);
 }
 
@@ -505,5 +517,7 @@ tenon_action tenon_chain_on_verdict(tenon_chain *chain, int64_t now_ms, const ch
 
 const tenon_error *tenon_chain_error(const tenon_chain *chain)
 {
-    return &chain->error;
+    static const tenon_error no_memory = {.status = TENON_ERR_NOMEM, .message = "out of memory"};
+    bool has_memory = !chain->arena.failed && !chain->result->arena.failed;
+    return chain->error && has_memory ? chain->error : &no_memory;
 }
