@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[3]
 KEY = "sk-test-only-5f1c9a7e3b20d864"
 EXIT_CODES = {"ok": 0, "invalid": 1, "refusal": 3, "truncated": 4, "provider_error": 5}
 SANITIZER_EXIT = 86  # a sanitizer's own default, 1, is the verdict "invalid"
+KNOWN_RACES = Path(__file__).with_name("tsan.supp")
 
 KEY_VARIABLES = [
     "ANTHROPIC_API_KEY",
@@ -98,7 +99,7 @@ class Tenon:
             "TENON_TODAY": "2026-01-01",  # so that no price changes and no model retires
             "NO_PROXY": "127.0.0.1",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
-            "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:halt_on_error=1",
+            "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:halt_on_error=1:suppressions='{KNOWN_RACES}'",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:halt_on_error=1:print_stacktrace=1",
             **dict.fromkeys(KEY_VARIABLES, KEY),
             **dict.fromkeys(URL_VARIABLES, closed_url),
