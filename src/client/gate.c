@@ -113,13 +113,18 @@ void tenon_gate_enter(tenon_gate *gate)
         decide_without_matrix(gate, "out of memory");
         return;
     }
-    bool is_usable = has_copy(cached, now_ms, CAN_REFUSE_MS) ||
-                     (has_copy(cached, now_ms, TRUSTED_MS) &&
-                      (!request->policy.qualified_only ||
-                       tenon_model_order_has_qualified(gate->plan, gate->arena, &cached->matrix)));
-    if (!is_usable || now_ms - cached->asked_ms >= REREAD_MS)
+    /* A contract that was loaded since the last read may have been tested since then too. */
+    bool can_refuse = !cached->reading && cached->asked_for == (uintptr_t)request->contract &&
+                      has_copy(cached, now_ms, CAN_REFUSE_MS);
+    bool is_usable =
+        can_refuse || (has_copy(cached, now_ms, TRUSTED_MS) &&
+                       (!request->policy.qualified_only ||
+                        tenon_model_order_has_qualified(gate->plan, gate->arena, &cached->matrix)));
+    if (!is_usable || now_ms - cached->asked_ms >= REREAD_MS) {
+        cached->asked_for = (uintptr_t)request->contract;
         tenon_cached_matrix_refresh(cached, tenon_store_writer_worker(engine->store_writer),
                                     now_ms);
+    }
     if (is_usable)
         decide(gate, &cached->matrix);
     else

@@ -26,6 +26,7 @@ typedef struct tenon_cached_matrix {
     bool reading;
     bool waking;
     int64_t asked_ms;
+    uintptr_t asked_for; /* the address of the contract that needed it, only for comparing */
     tenon_store_job job;
     tenon_arena next_arena;
     tenon_matrix next_matrix;
