@@ -86,6 +86,6 @@ bool gw_attach(gw_request *req, const char *param, const tenon_json *name, const
     const char *given = tenon_json_cstr(name);
     tenon_attachment *slot = TENON_PUSH(req->arena, &req->spec.attachments);
     if (slot)
-        *slot = (tenon_attachment){given && *given ? given : "attachment", media_type, bytes};
+        *slot = (tenon_attachment){given && *given ? given : "attachment", media_type, bytes, NULL};
     return slot != NULL;
 }

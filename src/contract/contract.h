@@ -30,6 +30,26 @@ typedef struct tenon_contract_test {
     tenon_outcome status;
 } tenon_contract_test;
 
+enum {
+    TENON_MOST_TOOLS = 128
+};
+
+/** A tool that a model may call. */
+typedef struct tenon_tool {
+    /* Its name, and the schema and rules of its arguments. This is a part of the contract that
+     * lists the tool, and has no references of its own. */
+    const struct tenon_contract *contract;
+    tenon_str description;
+    const tenon_json *cache_control; /* or NULL */
+} tenon_tool;
+
+/** What the final answer is. The contract's key `output` names the last two. */
+typedef enum tenon_output_kind {
+    TENON_OUTPUT_SCHEMA,
+    TENON_OUTPUT_TEXT,        /* `schema` then accepts anything, and is never used */
+    TENON_OUTPUT_JSON_OBJECT, /* `schema` then accepts any object */
+} tenon_output_kind;
+
 typedef struct tenon_contract {
     tenon_arena arena;
     atomic_size_t references;
@@ -51,7 +71,10 @@ typedef struct tenon_contract {
     tenon_str instructions;
     const struct tenon_template *prompt;
     const tenon_json *params; /* an object */
+    tenon_output_kind output;
     const tenon_schema *schema;
+    const tenon_tool *tools;
+    size_t tool_count;
     tenon_policy policy;
 
     const tenon_example *examples;

@@ -42,13 +42,21 @@ struct tenon_request {
     tenon_arena arena;
     tenon_contract *contract; /* a reference */
     tenon_policy policy;
-    tenon_str system;    /* the caller's own, to follow the contract's instructions */
-    tenon_turns history; /* the user's and the assistant's turns before the input */
-    tenon_str input;
-    tenon_json vars;           /* an object */
-    tenon_json params;         /* an object, laid over the contract's and the model's */
-    const tenon_json *context; /* or NULL */
-    const char *base_url;      /* or NULL */
+    tenon_str system; /* the caller's own, to follow the contract's instructions */
+    tenon_cache_marks system_marks;
+    tenon_turns history; /* the turns before the input */
+    tenon_str input;     /* in a conversation, the user's last message */
+    tenon_cache_marks input_marks;
+    tenon_turns after_input; /* the tool calls and results since then */
+    bool has_messages;       /* so its result has a `message` for the next turn */
+    /* A contract whose tools are offered in place of those of `contract`; or NULL. Borrowed. */
+    const tenon_contract *toolset;
+    tenon_tool_choice tool_choice;
+    const tenon_json *allowed_tools; /* an array of the names to offer; NULL for all */
+    tenon_json vars;                 /* an object */
+    tenon_json params;               /* an object, laid over the contract's and the model's */
+    const tenon_json *context;       /* or NULL */
+    const char *base_url;            /* or NULL */
     struct {
         tenon_attachment *items;
         size_t count;
@@ -66,7 +74,11 @@ struct tenon_request {
     } callbacks;
     bool stream;
     tenon_event_callback on_event; /* or NULL */
+    /* Gets each piece of a plain text answer, in place of the `text` event; or NULL. */
+    void (*on_text)(tenon_str text, void *data);
     void *event_data;
+    /* Its `value` events cannot be withdrawn, so once one is delivered no other call is made. */
+    bool cannot_restart;
     /* A rate limit then uses up only time, and never leads to the next model. */
     bool waits_out_rate_limits;
     const tenon_test_overrides *test; /* NULL except in a contract test */
@@ -90,6 +102,12 @@ struct tenon_request {
 static inline bool tenon_request_is_malformed(const tenon_request *request)
 {
     return request->test && request->test->without_messages;
+}
+
+/** The contract whose tools the request offers, if it has any. */
+static inline const tenon_contract *tenon_request_toolset(const tenon_request *request)
+{
+    return request->toolset ? request->toolset : request->contract;
 }
 
 /* The models that the request names, or else its contract's, in fallback order. */

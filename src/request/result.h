@@ -59,7 +59,15 @@ typedef struct tenon_result {
     /* The attempt that the outcome describes: the last, unless a repair for an advisory rule did
      * worse than the valid answer before it. */
     const tenon_attempt *answer;
-    const tenon_json *output; /* only when the outcome is ok */
+    const tenon_json *output; /* only when the outcome is ok, and the answer is JSON */
+    /* When the outcome is ok and tools were called: an array of {id, name, arguments}, where each
+     * id is a string of its own and the arguments are a valid value. Else NULL. */
+    const tenon_json *tool_calls;
+    /* The plain text answer, even a truncated one, or the text beside the tool calls. For a request
+     * that streams plain text, this is exactly what its pieces add up to. */
+    tenon_str content;
+    tenon_str reasoning_state; /* for the caller to return with this turn; may be empty */
+    bool has_message;          /* the request was a conversation, or had tools or no schema */
     struct {
         tenon_attempt *items;
         size_t count;

@@ -361,7 +361,7 @@ static bool collect_calls(tenon_decoder *decoder)
             continue;
         tenon_str arguments = tenon_buf_str(&block->content);
         calls[reply->tool_call_count++] =
-            (tenon_tool_call){block->id, block->name ? block->name : "", arguments};
+            (tenon_tool_call){block->id, block->name ? block->name : "", arguments, NULL};
         all_valid =
             all_valid && block->name &&
             tenon_json_parse_or_null(&decoder->scratch, arguments).type == TENON_JSON_OBJECT;

@@ -114,7 +114,7 @@ static void add_example(tenon_encoder *encoder, const tenon_adapter *adapter, si
     if (conversation->mode == TENON_MODE_TOOL) {
         /* Nine letters and digits: the strictest rule that any provider has for an id. */
         tenon_tool_call call = {tenon_arena_printf(encoder->arena, "ex%07zu", index),
-                                conversation->name, text};
+                                conversation->name, text, NULL};
         adapter->add_call(encoder, &call);
         adapter->add_results(encoder, &(tenon_tool_results){&call, 1, TENON_STR("ok"), false});
     } else {

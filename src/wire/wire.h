@@ -1,5 +1,5 @@
 /* Wire formats: a conversation to an HTTP request, and reply bytes to a normalised reply. Nothing
- * here does I/O or has_vision an API key. */
+ * here does I/O or sees an API key. */
 #ifndef TENON_WIRE_WIRE_H
 #define TENON_WIRE_WIRE_H
 
@@ -22,13 +22,71 @@ typedef struct tenon_attachment {
     const char *name;
     const char *media_type; /* image/png, image/jpeg, image/gif, image/webp or application/pdf */
     tenon_str bytes;
+    const tenon_json *cache_control; /* the caller's object for Anthropic's prompt cache, or NULL */
 } tenon_attachment;
 
+/** The end of a part of a text to which the caller gave a `cache_control`. A provider with such a
+ * cache gets the text in parts that end there, and the others get it whole. */
+typedef struct tenon_cache_mark {
+    size_t end; /* in bytes; each mark's is past the one before */
+    const tenon_json *cache_control;
+} tenon_cache_mark;
+
+typedef struct tenon_cache_marks {
+    tenon_cache_mark *items;
+    size_t count;
+    size_t capacity;
+} tenon_cache_marks;
+
 typedef struct tenon_tool_call {
-    const char *id; /* or NULL */
+    const char *id; /* may be NULL in a reply, but never in a turn */
     const char *name;
-    tenon_str arguments; /* JSON text, with every digit as sent */
+    /* JSON text, with every digit as sent. In a turn that an adapter gets, it is one object. */
+    tenon_str arguments;
+    const tenon_json *cache_control; /* or NULL */
 } tenon_tool_call;
+
+/** What the caller's tool gave for one call. */
+typedef struct tenon_tool_result {
+    const char *call_id;
+    const char *name; /* of the tool that was called */
+    tenon_str text;   /* may be empty */
+    const tenon_attachment *attachments;
+    size_t attachment_count;
+    bool is_error;
+    const tenon_json *cache_control; /* or NULL */
+} tenon_tool_result;
+
+/** What a provider needs back with one of its turns, such as thinking blocks or signatures. An
+ * adapter sends it only if both names are those of the model's provider. */
+typedef struct tenon_reasoning_state {
+    const char *provider;
+    const char *wire;
+    const tenon_json *value; /* a reply's `reasoning_state`, as the caller returned it; or NULL */
+} tenon_reasoning_state;
+
+/** A tool as one provider is offered it. */
+typedef struct tenon_offered_tool {
+    const char *name;
+    tenon_str description;    /* may be empty */
+    const tenon_json *schema; /* lowered to `dialect` */
+    const tenon_dialect *dialect;
+    bool strict;
+    const tenon_json *cache_control; /* or NULL */
+} tenon_offered_tool;
+
+typedef enum tenon_tool_choice_kind {
+    TENON_CHOICE_AUTO,
+    TENON_CHOICE_REQUIRED,
+    TENON_CHOICE_NONE,
+    TENON_CHOICE_NAMED,
+} tenon_tool_choice_kind;
+
+typedef struct tenon_tool_choice {
+    tenon_tool_choice_kind kind;
+    const char *name; /* for TENON_CHOICE_NAMED */
+    bool single_call; /* parallel calls are switched off */
+} tenon_tool_choice;
 
 /** The part of a request that a host objected to. */
 typedef enum tenon_rejection_kind {
@@ -84,6 +142,9 @@ typedef struct tenon_reply {
     bool host_parsed_arguments; /* so the host may have closed arguments that the model left open */
     const tenon_json *replay; /* the provider's own blocks; NULL when they must not be sent back */
     tenon_str replay_text;    /* else the answer as plain text, if that may be sent back */
+    /* What must come back with this turn in a later request, in a form that only its adapter
+     * reads; or NULL. */
+    const tenon_json *reasoning_state;
 
     const char *finish_reason; /* as the provider spells it; this and the next two may be NULL */
     const char *response_model;
@@ -93,8 +154,11 @@ typedef struct tenon_reply {
 } tenon_reply;
 
 typedef enum tenon_turn_kind {
-    TENON_TURN_USER,      /* `text` and attachments */
-    TENON_TURN_ASSISTANT, /* `text` of an earlier answer in the caller's conversation */
+    TENON_TURN_USER, /* `text` and attachments */
+    /* An earlier reply in the caller's conversation: `text`, `calls` or both, and `reasoning`. */
+    TENON_TURN_ASSISTANT,
+    /* `results`: one for each call of the turn before, in the order of those calls. */
+    TENON_TURN_TOOL_RESULTS,
     /* A few-shot answer, with `text` as its JSON: in tool mode a call and its acknowledgement. */
     TENON_TURN_EXAMPLE,
     /* A failed `reply` of this model, and then `text` about it: as the result of each tool call if
@@ -108,6 +172,14 @@ typedef struct tenon_turn {
     const tenon_attachment *attachments;
     size_t attachment_count;
     const tenon_reply *reply;
+    tenon_cache_marks marks; /* in `text` */
+    const tenon_tool_call *calls;
+    size_t call_count;
+    /* In a repair they are optional: one for each of the reply's calls, in place of `text`. Only
+     * their `text` and `is_error` are set. */
+    const tenon_tool_result *results;
+    size_t result_count;
+    tenon_reasoning_state reasoning;
 } tenon_turn;
 
 typedef struct tenon_turns {
@@ -124,8 +196,18 @@ typedef struct tenon_conversation {
     bool strict;
     const char *name; /* of the tool or the format */
     tenon_str system; /* all of the system text; an adapter adds none */
+    tenon_cache_marks system_marks;
     const tenon_turn *turns;
     size_t turn_count;
+    /* The caller's tools. The mode is then never the tool mode: an answer that goes as a tool is
+     * one of these, and the mode is the prompt mode, as it is for plain text. The choice is never
+     * `required` or `named` unless the model can be forced. */
+    const tenon_offered_tool *tools;
+    size_t tool_count;
+    tenon_tool_choice tool_choice;
+    /* The reply's text is for people. Its `text` is then all of its blocks, joined with nothing
+     * between them, and tenon_decoder_answer() only ever grows. */
+    bool plain_text;
     const tenon_json *params; /* an object, checked by tenon_param_check() */
     int64_t max_output_tokens;
     bool stream;
