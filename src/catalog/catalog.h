@@ -15,6 +15,7 @@ typedef struct tenon_dialect tenon_dialect;
 /** An endpoint's settings. src/config resolves the variables that they name. */
 typedef struct tenon_provider {
     const char *name;
+    tenon_json ancestors;          /* the names of those that it `extends`, the nearest first */
     const char *wire;              /* the adapter's name */
     const char *base_url;          /* NULL when the user must give one */
     bool base_url_is_configured;   /* by the user's file, which then wins over base_url_env */
@@ -130,6 +131,9 @@ const tenon_provider *tenon_catalog_provider_at(const tenon_catalog *catalog, si
 /** NULL when there is none of that name. */
 const tenon_provider *tenon_catalog_provider(const tenon_catalog *catalog, tenon_str name);
 const tenon_dialect *tenon_catalog_dialect(const tenon_catalog *catalog, const char *name);
+
+/** Whether `provider` has this name, or extends the provider that has it. */
+bool tenon_provider_is(const tenon_provider *provider, tenon_str name);
 
 /** The variable of `header_env` whose header a provider's error `message` names, or NULL. */
 const char *tenon_provider_header_variable(const tenon_provider *provider, tenon_str message);

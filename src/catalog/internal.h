@@ -5,8 +5,9 @@
 #include "catalog/catalog.h"
 
 typedef struct tenon_provider_entry {
-    tenon_provider provider; /* first, so that a provider's address is its entry's */
-    tenon_json defaults;     /* model settings that hold until an entry of `models` says more */
+    tenon_provider provider;  /* first, so that a provider's address is its entry's */
+    tenon_json defaults;      /* model settings that hold until an entry of `models` says more */
+    tenon_json user_settings; /* from the user's file, with those that it inherits there */
 } tenon_provider_entry;
 
 struct tenon_catalog {
@@ -85,6 +86,17 @@ static inline size_t tenon_settings_size(const tenon_json *json)
 /** Add the built-in providers and the user's, whose map may be NULL. */
 tenon_status tenon_providers_read(tenon_catalog *catalog, const tenon_settings_reader *reader,
                                   const tenon_json *built_in, const tenon_json *user);
+
+typedef struct tenon_inheritance {
+    tenon_json ancestors;       /* as in tenon_provider */
+    const tenon_json *built_in; /* the built-in entry of the last ancestor, or NULL */
+    tenon_json settings;        /* the user's settings of each ancestor, under its own */
+} tenon_inheritance;
+
+/** Follow the `extends` of `entry`, a member of `user`, through both maps of providers. */
+tenon_status tenon_provider_inherit(tenon_inheritance *out, const tenon_settings_reader *reader,
+                                    const tenon_json_member *entry, const tenon_json *built_in,
+                                    const tenon_json *user);
 
 /** A message for a provider that the catalog lacks, with the nearest or all of the known ones. */
 const char *tenon_providers_unknown(tenon_arena *arena, const tenon_catalog *catalog,

@@ -136,7 +136,7 @@ static tenon_status apply_entry(lookup *look, tenon_str owner, const tenon_json 
 {
     tenon_model *model = look->model;
     const tenon_provider *provider = model->provider;
-    bool own = tenon_str_is(owner, provider->name);
+    bool own = tenon_provider_is(provider, owner);
     const tenon_json *for_wire = tenon_json_get(tenon_json_get(entry, "by_wire"), provider->wire);
     tenon_model laid = *model;
     tenon_status status =
@@ -172,16 +172,28 @@ static tenon_status apply_matches(lookup *look, const tenon_json *models, const 
     return status;
 }
 
+/* The entries of the providers that the model's extends, and then those of its own. */
+static tenon_status apply_own_matches(lookup *look, const tenon_json *models)
+{
+    const tenon_provider *provider = look->model->provider;
+    tenon_status status = TENON_OK;
+    for (size_t i = provider->ancestors.len; status == TENON_OK && i > 0; i--)
+        status = apply_matches(look, models, provider->ancestors.items[i - 1].text);
+    return status == TENON_OK ? apply_matches(look, models, provider->name) : status;
+}
+
 static tenon_status apply_entries(lookup *look)
 {
     const tenon_provider *provider = look->model->provider;
     const tenon_catalog *catalog = look->reader->catalog;
     const tenon_json *lists[] = {catalog->prices, catalog->models, catalog->user_models};
-    const char *owners[] = {provider->prices_of, provider->models_of, provider->name};
+    const char *owners[] = {provider->prices_of, provider->models_of};
     tenon_status status = TENON_OK;
     for (size_t list = 0; list < TENON_COUNT(lists); list++) {
         for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(owners); i++)
             status = apply_matches(look, lists[list], owners[i]);
+        if (status == TENON_OK)
+            status = apply_own_matches(look, lists[list]);
     }
     return status;
 }
@@ -191,7 +203,7 @@ static tenon_str family_name(const tenon_provider *provider, const tenon_json *f
 {
     split_id id = split(tenon_json_text(family));
     bool prefixed =
-        is_named(provider->name, id.provider) || is_named(provider->models_of, id.provider);
+        tenon_provider_is(provider, id.provider) || is_named(provider->models_of, id.provider);
     return prefixed ? id.rest : tenon_json_text(family);
 }
 
@@ -211,7 +223,7 @@ static tenon_status describe(tenon_model *model, const tenon_settings_reader *re
         lookup family = {reader, model, family_name(model->provider, own.family), true, NULL};
         status = apply_entries(&family);
         if (status == TENON_OK)
-            status = apply_matches(&own, reader->catalog->user_models, model->provider->name);
+            status = apply_own_matches(&own, reader->catalog->user_models);
     }
     if (!(model->auto_modes & model->modes))
         model->auto_modes = model->modes;
@@ -269,7 +281,7 @@ static tenon_status check_family(const tenon_settings_reader *reader,
     for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(lists); i++) {
         status = apply_matches(&look, lists[i], provider->models_of);
         if (status == TENON_OK)
-            status = apply_matches(&look, lists[i], provider->name);
+            status = apply_own_matches(&look, lists[i]);
     }
     if (status != TENON_OK || model.known)
         return status;

@@ -30,6 +30,7 @@ static const tenon_setting provider_settings[] = {
     PROVIDER(telemetry_name, text, true),
     PROVIDER(serves_unlisted_models, flag, false),
     {.key = "defaults"},
+    {.key = "extends"},
     {0},
 };
 
@@ -97,7 +98,7 @@ static tenon_status check_added(const tenon_settings_reader *reader, const tenon
 {
     if (name->len == 0 || strcspn(name->text, "/ \t\r\n") != name->len)
         return tenon_settings_fail(reader, name, "a provider's name is one word with no slash");
-    if (provider->base_url || provider->base_url_env)
+    if (provider->base_url || provider->base_url_env || provider->ancestors.len > 0)
         return TENON_OK;
     tenon_suggestion suggestion = {.typed = tenon_json_text(name)};
     for (size_t i = 0; i + 1 < reader->catalog->providers.count; i++)
@@ -139,6 +140,7 @@ static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_re
     if (status != TENON_OK || !user)
         return status;
 
+    entry->user_settings = *user;
     provider->base_url_is_configured = tenon_json_cstr(tenon_json_get(user, "base_url")) != NULL;
     /* Whoever names a variable expects its key to be sent. */
     if (tenon_json_get(user, "api_key_env") && !tenon_json_get(user, "key_optional"))
@@ -150,8 +152,29 @@ static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_re
         provider->key_optional = true;
     if (tenon_json_get(user, "key_header") && !tenon_json_get(user, "key_prefix"))
         provider->key_prefix = strcmp(provider->key_header, "Authorization") == 0 ? "Bearer " : "";
-    status = tenon_models_check_defaults(reader, tenon_json_get(user, "defaults"));
-    return status || built_in ? status : check_added(reader, name, provider);
+    return tenon_models_check_defaults(reader, tenon_json_get(user, "defaults"));
+}
+
+static tenon_status add_user_provider(tenon_catalog *catalog, const tenon_settings_reader *reader,
+                                      const tenon_json_member *entry, const tenon_json *built_in,
+                                      const tenon_json *user)
+{
+    tenon_inheritance from;
+    tenon_status status = tenon_settings_check_map(reader, &entry->value, "a provider");
+    if (status == TENON_OK)
+        status = tenon_provider_inherit(&from, reader, entry, built_in, user);
+    if (status == TENON_OK)
+        status = add_provider(catalog, reader, &entry->key, from.built_in, &from.settings);
+    if (status != TENON_OK)
+        return status;
+    tenon_provider *provider = &catalog->providers.items[catalog->providers.count - 1].provider;
+    provider->ancestors = from.ancestors;
+    if (from.ancestors.len > 0 && !provider->telemetry_name)
+        provider->telemetry_name = from.ancestors.items[from.ancestors.len - 1].text;
+    /* A second account is never picked unasked. */
+    if (!tenon_json_get(&entry->value, "default_model"))
+        provider->default_model = NULL;
+    return check_added(reader, &entry->key, provider);
 }
 
 static tenon_status check_reference(const tenon_settings_reader *reader, const tenon_json *name)
@@ -169,13 +192,18 @@ tenon_status tenon_providers_read(tenon_catalog *catalog, const tenon_settings_r
     tenon_status status = tenon_settings_check_map(reader, user, "providers");
     for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(built_in); i++) {
         const tenon_json_member *entry = &built_in->members[i];
-        status = add_provider(catalog, reader, &entry->key, &entry->value,
-                              tenon_json_get(user, entry->key.text));
+        const tenon_json *settings = tenon_json_get(user, entry->key.text);
+        if (tenon_json_get(settings, "extends"))
+            return tenon_settings_fail(reader, tenon_json_get(settings, "extends"),
+                                       "%s is built in, so it cannot extend another provider; "
+                                       "give this one a name of its own",
+                                       entry->key.text);
+        status = add_provider(catalog, reader, &entry->key, &entry->value, settings);
     }
     for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(user); i++) {
         const tenon_json_member *entry = &user->members[i];
         if (!tenon_json_find(built_in, tenon_json_text(&entry->key)))
-            status = add_provider(catalog, reader, &entry->key, NULL, &entry->value);
+            status = add_user_provider(catalog, reader, entry, built_in, user);
     }
     for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(user); i++) {
         status = check_reference(reader, tenon_json_get(&user->members[i].value, "models_of"));

@@ -270,7 +270,9 @@ tenon_status tenon_signals_read(tenon_signals *signals, const tenon_settings_rea
 
 bool tenon_signal_rule_applies(const tenon_signal_rule *rule, const tenon_provider *provider)
 {
-    return (rule->provider.len == 0 ||
-            tenon_json_array_has_text(&rule->provider, provider->name)) &&
+    bool is_named = rule->provider.len == 0;
+    for (size_t i = 0; !is_named && i < rule->provider.len; i++)
+        is_named = tenon_provider_is(provider, tenon_json_text(&rule->provider.items[i]));
+    return is_named &&
            (rule->wire.len == 0 || tenon_json_array_has_text(&rule->wire, provider->wire));
 }

@@ -5,7 +5,7 @@
 
 static bool names_provider(tenon_str name, const tenon_provider *provider)
 {
-    return tenon_str_is(name, provider->name) ||
+    return tenon_provider_is(provider, name) ||
            (provider->models_of && tenon_str_is(name, provider->models_of));
 }
 
@@ -54,8 +54,7 @@ tenon_json tenon_catalog_user_settings(tenon_arena *arena, const tenon_catalog *
         "schema_dialect",   "tool_dialect", "loose_tool_dialect",
         "schema_in_prompt", "forces_tool",  "body"};
     const tenon_provider *provider = model->provider;
-    const tenon_json *of_provider =
-        tenon_json_get(tenon_json_get(catalog->overrides, "providers"), provider->name);
+    const tenon_json *of_provider = &((const tenon_provider_entry *)provider)->user_settings;
     const tenon_json *defaults = tenon_json_get(of_provider, "defaults");
     tenon_json base = tenon_settings_size(defaults) > 0 ? *defaults : tenon_json_object();
     tenon_str name = tenon_str_of(model->name);
@@ -68,6 +67,7 @@ tenon_json tenon_catalog_user_settings(tenon_arena *arena, const tenon_catalog *
     }
 
     tenon_json settings = tenon_json_object();
+    copy_setting(arena, &settings, of_provider, "extends");
     copy_setting(arena, &settings, of_provider, "wire");
     copy_setting(arena, &settings, of_provider, "models_of");
     for (size_t i = 0; i < TENON_COUNT(model_keys); i++)
