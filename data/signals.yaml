@@ -255,6 +255,7 @@ errors:
     and_phrases: [too large, too high, too big, exceed, at most, less than, greater than, above,
                   maximum, range, between, limit, up to, "<=", "> #", "≤"]
 
+  - {rejects: logprobs, status: [400, 403], phrases: ["*logprob", log prob, log-prob]}
   - {rejects: stream_options, status: 400, phrases: [stream_options, include_usage]}
   - {rejects: parallel_tool_calls, status: 400, phrases: [parallel_tool_calls, parallel tool call]}
   - rejects: stream

@@ -137,6 +137,7 @@ static const char *const request_parts[] = {"schema",
                                             "stream",
                                             "stream_options",
                                             "parallel_tool_calls",
+                                            "logprobs",
                                             NULL};
 
 #define RULE(field) .key = #field, .offset = offsetof(tenon_signal_rule, field)

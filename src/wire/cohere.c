@@ -49,6 +49,7 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
                      {"temperature", tenon_encoder_param(encoder, "temperature")}, {"p", top_p},
                      {"seed", tenon_encoder_param(encoder, "seed")},
                      {"stream", tenon_json_boolean(encoder->stream)});
+    tenon_encoder_put(encoder, "logprobs", tenon_encoder_param(encoder, "logprobs"));
     put_mode(encoder);
 }
 
@@ -89,10 +90,12 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     if (whole) {
         tenon_chat_read_content(decoder, tenon_json_get(message, "content"));
         tenon_chat_read_calls(decoder, tenon_json_get(message, "tool_calls"), true);
+        tenon_decoder_add_tokens(decoder, tenon_json_get(event, "logprobs"));
         read_end(decoder, event);
     } else if (tenon_str_is(type, "content-start") || tenon_str_is(type, "content-delta")) {
         tenon_decoder_add_text(decoder, tenon_json_at_path(message, "content.text"));
         tenon_decoder_add_reasoning(decoder, tenon_json_at_path(message, "content.thinking"));
+        tenon_decoder_add_token(decoder, tenon_json_get(event, "logprobs"), NULL);
     } else if (tenon_str_is(type, "tool-call-start") || tenon_str_is(type, "tool-call-delta")) {
         tenon_chat_read_call(decoder, tenon_json_get(message, "tool_calls"),
                              tenon_wire_index(event, "index", 0));

@@ -408,6 +408,8 @@ const tenon_reply *tenon_decoder_finish(tenon_decoder *decoder)
     tenon_decoder_judge_finish(decoder);
     decoder->arena->failed |= decoder->refusal.status || decoder->reasoning.status;
     reply->reasoning = tenon_buf_str(&decoder->reasoning);
+    reply->tokens = decoder->tokens.items;
+    reply->token_count = decoder->tokens.count;
     collect_text_blocks(decoder);
     reply->raw = tenon_buf_str(&decoder->body);
     bool has_text = decoder->text && decoder->refusal.len == 0;

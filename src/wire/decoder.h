@@ -47,6 +47,11 @@ struct tenon_decoder {
         size_t capacity;
     } blocks;
     tenon_block *text; /* the block that holds the answer, or NULL */
+    struct {
+        tenon_token *items;
+        size_t count;
+        size_t capacity;
+    } tokens;
 
     tenon_failure failure;
     tenon_json replay;
@@ -78,6 +83,13 @@ void tenon_decoder_add_reasoning(tenon_decoder *decoder, const tenon_json *text)
 /** Take a call's id, name and more of its arguments (text, or a whole value); any may be NULL. */
 void tenon_decoder_add_to_call(tenon_decoder *decoder, tenon_block *call, const tenon_json *id,
                                const tenon_json *name, const tenon_json *arguments);
+
+/** Take one entry of a list of log-probabilities, in any provider's shape. Both may be NULL. */
+void tenon_decoder_add_token(tenon_decoder *decoder, const tenon_json *entry,
+                             const tenon_json *alternatives);
+
+/** Take a list of such entries, each with its own `top_logprobs`. It may be NULL. */
+void tenon_decoder_add_tokens(tenon_decoder *decoder, const tenon_json *entries);
 
 /** Drop every block, so that the reply can be read again from a final event that holds all of it.
  */

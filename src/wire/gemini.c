@@ -106,6 +106,8 @@ static tenon_json generation_config(const tenon_encoder *encoder)
         {"temperature", tenon_encoder_param(encoder, "temperature")},
         {"topP", tenon_encoder_param(encoder, "top_p")},
         {"seed", tenon_encoder_param(encoder, "seed")},
+        {"responseLogprobs", tenon_encoder_param(encoder, "logprobs")},
+        {"logprobs", tenon_encoder_param(encoder, "top_logprobs")},
         {"thinkingConfig", thinking_config(encoder)});
     if (conversation->mode & (TENON_MODE_SCHEMA | TENON_MODE_JSON))
         tenon_json_set(arena, &config, "responseMimeType", tenon_json_literal("application/json"));
@@ -217,6 +219,11 @@ static void read_candidate(tenon_decoder *decoder, const tenon_json *candidate)
         if (part->type == TENON_JSON_OBJECT)
             keep_part(decoder, part, thought);
     }
+    const tenon_json *chosen = tenon_json_at_path(candidate, "logprobsResult.chosenCandidates");
+    const tenon_json *top = tenon_json_at_path(candidate, "logprobsResult.topCandidates");
+    for (size_t i = 0; i < tenon_json_count(chosen); i++)
+        tenon_decoder_add_token(decoder, tenon_json_at(chosen, i),
+                                tenon_json_get(tenon_json_at(top, i), "candidates"));
     tenon_decoder_set_finish(decoder, tenon_json_get(candidate, "finishReason"));
     tenon_decoder_copy_text(decoder, &decoder->detail, tenon_json_get(candidate, "finishMessage"));
     const tenon_json *ratings = tenon_json_get(candidate, "safetyRatings");

@@ -111,6 +111,8 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
         {"truncate", tenon_json_boolean(false)}, {"shift", tenon_json_boolean(false)},
         {"options", options_of(encoder)},
         {"think", tenon_json_is_text(&effort, "none") ? tenon_json_boolean(false) : effort});
+    tenon_encoder_put(encoder, "logprobs", tenon_encoder_param(encoder, "logprobs"));
+    tenon_encoder_put(encoder, "top_logprobs", tenon_encoder_param(encoder, "top_logprobs"));
     if (conversation->mode == TENON_MODE_SCHEMA) {
         tenon_encoder_put(encoder, "format", *conversation->schema);
     } else if (conversation->mode == TENON_MODE_JSON) {
@@ -132,6 +134,7 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     tenon_decoder_add_text(decoder, tenon_json_at_path(event, "message.content"));
     tenon_decoder_add_reasoning(decoder, tenon_json_at_path(event, "message.thinking"));
     tenon_chat_read_calls(decoder, tenon_json_at_path(event, "message.tool_calls"), true);
+    tenon_decoder_add_tokens(decoder, tenon_json_get(event, "logprobs"));
     if (!tenon_json_is_true(done))
         return;
     decoder->ended = decoder->closed = true;

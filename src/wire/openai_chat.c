@@ -71,6 +71,8 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
                      {"top_p", tenon_encoder_param(encoder, "top_p")},
                      {quirks->seed_field, tenon_encoder_param(encoder, "seed")},
                      {"reasoning_effort", tenon_encoder_param(encoder, "reasoning_effort")});
+    tenon_encoder_put(encoder, "logprobs", tenon_encoder_param(encoder, "logprobs"));
+    tenon_encoder_put(encoder, "top_logprobs", tenon_encoder_param(encoder, "top_logprobs"));
     put_mode(encoder);
     if (encoder->stream)
         tenon_encoder_put(encoder, "stream", tenon_json_boolean(true));
@@ -151,6 +153,7 @@ static void read_choice(tenon_decoder *decoder, const tenon_json *choice)
     if (delta && decoder->blocks.count == 0 && decoder->refusal.len == 0 &&
         decoder->reasoning.len == 0 && tenon_json_text(reason).len > 0)
         read_message(decoder, decoder->whole ? delta : message, true);
+    tenon_decoder_add_tokens(decoder, tenon_json_at_path(choice, "logprobs.content"));
     tenon_decoder_set_upstream_finish(decoder, tenon_json_get(choice, "native_finish_reason"));
     tenon_decoder_set_finish(decoder, reason);
     if (!decoder->reply.finish_reason && tenon_json_is_text(reason, ""))

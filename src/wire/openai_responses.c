@@ -107,6 +107,11 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     tenon_json effort = tenon_encoder_param(encoder, "reasoning_effort");
     if (effort.type != TENON_JSON_NULL)
         tenon_encoder_put(encoder, "reasoning", TENON_OBJECT(arena, {"effort", effort}));
+    if (tenon_encoder_param(encoder, "logprobs").type != TENON_JSON_NULL)
+        tenon_encoder_put(
+            encoder, "include",
+            tenon_json_array_of_one(arena, tenon_json_literal("message.output_text.logprobs")));
+    tenon_encoder_put(encoder, "top_logprobs", tenon_encoder_param(encoder, "top_logprobs"));
     put_mode(encoder);
     if (encoder->stream)
         tenon_encoder_put(encoder, "stream", tenon_json_boolean(true));
@@ -149,15 +154,26 @@ static tenon_block *read_item(tenon_decoder *decoder, const tenon_json *item, in
     return block;
 }
 
+/* Not every host repeats in its final items the tokens that its deltas have listed. */
+static void read_tokens(tenon_decoder *decoder, const tenon_json *item)
+{
+    const tenon_json *parts = tenon_json_get(item, "content");
+    for (size_t i = 0; i < tenon_json_count(parts); i++)
+        tenon_decoder_add_tokens(decoder, tenon_json_get(tenon_json_at(parts, i), "logprobs"));
+}
+
 /* The final list of items replaces what the deltas built, which is usually the same. */
 static void read_output(tenon_decoder *decoder, const tenon_json *output)
 {
     unsigned revision;
     tenon_str before = tenon_decoder_answer(&revision, decoder);
+    bool has_tokens = decoder->tokens.count > 0;
     tenon_decoder_clear(decoder);
     for (size_t i = 0; i < tenon_json_count(output); i++) {
         const tenon_json *item = tenon_json_at(output, i);
         tenon_block *block = read_item(decoder, item, (int64_t)i);
+        if (!has_tokens)
+            read_tokens(decoder, item);
         /* Nothing is stored, so reasoning that came only as an id cannot be named again. */
         bool only_an_id = tenon_json_is_text(tenon_json_get(item, "type"), "reasoning") &&
                           !tenon_json_at_path(item, "encrypted_content") &&
@@ -227,6 +243,7 @@ static void read_delta(tenon_decoder *decoder, const tenon_json *event, tenon_bl
         block = tenon_decoder_open(decoder, kind, index);
     if (!block || block->kind != kind)
         return;
+    tenon_decoder_add_tokens(decoder, tenon_json_get(event, "logprobs"));
     if (kind == TENON_BLOCK_TEXT)
         add_text(decoder, block, tenon_json_get(event, "delta"));
     else

@@ -99,6 +99,12 @@ tenon_json tenon_wire_choose_params(tenon_notes *warnings, tenon_arena *arena,
         else
             tenon_json_set(arena, &chosen, name, *value);
     }
+    if (conversation->logprobs && !tenon_wire_omits(conversation, "logprobs")) {
+        tenon_json_set(arena, &chosen, "logprobs", tenon_json_boolean(true));
+        if (conversation->top_logprobs > 0)
+            tenon_json_set(arena, &chosen, "top_logprobs",
+                           tenon_json_integer(arena, conversation->top_logprobs));
+    }
     if (conversation->stream && mode_cannot_stream(conversation))
         tenon_wire_warn_left_out(warnings, arena, conversation, "stream",
                                  "cannot stream in this mode, so its reply comes whole");

@@ -88,6 +88,9 @@ static tenon_rejection of_param(tenon_arena *arena, const tenon_conversation *co
     } else if (strcmp(name, "parallel_tool_calls") == 0) {
         sent = conversation->mode == TENON_MODE_TOOL && quirks->single_tool_call;
         rejection.setting = "single_tool_call: false";
+    } else if (strcmp(name, "logprobs") == 0) {
+        sent = conversation->logprobs;
+        rejection.setting = "logprobs: false";
     } else {
         tenon_notes unused = {0};
         tenon_json params = tenon_wire_choose_params(&unused, arena, conversation);

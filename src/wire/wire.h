@@ -87,6 +87,13 @@ typedef struct tenon_tool_choice {
     const char *name; /* for TENON_CHOICE_NAMED */
     bool single_call; /* parallel calls are switched off */
 } tenon_tool_choice;
+/** A token that the model wrote, or one that it could have written in that place. */
+typedef struct tenon_token {
+    tenon_str bytes; /* may be part of a character */
+    double logprob;  /* the natural logarithm of its probability; NAN if the host gave none */
+    const struct tenon_token *alternatives; /* the likeliest, if `top_logprobs` asked for them */
+    size_t alternative_count;
+} tenon_token;
 
 /** The part of a request that a host objected to. */
 typedef enum tenon_rejection_kind {
@@ -145,6 +152,10 @@ typedef struct tenon_reply {
     /* What must come back with this turn in a later request, in a form that only its adapter
      * reads; or NULL. */
     const tenon_json *reasoning_state;
+    /* As the host listed them, if the conversation asked for `logprobs`. They need not join up to
+     * `text`: some hosts list reasoning or a fence too, or damage a split character. */
+    const tenon_token *tokens;
+    size_t token_count;
 
     const char *finish_reason; /* as the provider spells it; this and the next two may be NULL */
     const char *response_model;
@@ -211,6 +222,8 @@ typedef struct tenon_conversation {
     const tenon_json *params; /* an object, checked by tenon_param_check() */
     int64_t max_output_tokens;
     bool stream;
+    bool logprobs;    /* ask for the reply's tokens, if the wire format has them */
+    int top_logprobs; /* and for this many alternatives to each */
 
     /* Ways to ask differently after a rejection. The caller warns of each; the encoder does not. */
     bool other_cap_field; /* max_tokens in place of max_completion_tokens, or the reverse */

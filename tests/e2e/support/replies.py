@@ -1,6 +1,6 @@
 """What a scripted provider receives, and what a test can tell it to send back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from email.message import Message
 from functools import cached_property
@@ -49,6 +49,15 @@ class Request:
         return self.body.get("stream", self.wire == "ollama")
 
     @property
+    def wants_logprobs(self):
+        body = self.body
+        return bool(
+            body.get("logprobs")
+            or "message.output_text.logprobs" in body.get("include", ())
+            or body.get("generationConfig", {}).get("responseLogprobs")
+        )
+
+    @property
     def tool(self):
         """The name of the first tool on offer, or None."""
         if not self.body.get("tools"):
@@ -69,6 +78,8 @@ class Answer:
     input_tokens: int = 100  # the cached ones included
     output_tokens: int = 20
     cached_tokens: int = 0
+    # (token, logprob) pairs, sent if the request asks for them. A token is text or bytes.
+    logprobs: Sequence[tuple] = ()
     piece: int = 4  # characters in each streamed delta
     endless: str = ""  # a stream repeats this after the text, until the client hangs up
     delay: float = 0  # these three as in Raw

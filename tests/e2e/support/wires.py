@@ -24,6 +24,24 @@ class Wire:
         finish = "tool" if self.tool and answer.finish == "stop" else answer.finish
         self.reason = self.reasons.get(finish, finish)
         self.total_tokens = answer.input_tokens + answer.output_tokens
+        asked = answer.logprobs and request.wants_logprobs
+        self.tokens = [self.token(*pair) for pair in answer.logprobs] if asked else []
+
+    def token(self, token, logprob):
+        data = token if isinstance(token, bytes) else token.encode()
+        entry = {"token": data.decode(errors="replace"), "logprob": logprob, "bytes": list(data)}
+        body = self.request.body
+        top = body.get("top_logprobs") or body.get("generationConfig", {}).get("logprobs")
+        return entry | {"top_logprobs": [entry] if top else []}
+
+    def scored_pieces(self):
+        """Each piece of the text with some of the tokens, which need not be those of that piece."""
+        left = self.tokens
+        last = (len(self.text) - 1) // self.answer.piece
+        for number, piece in enumerate(self.pieces()):
+            taken = 1 if number < last else len(left)
+            yield piece, left[:taken]
+            left = left[taken:]
 
     def pieces(self):
         size = self.answer.piece
@@ -61,6 +79,9 @@ class Chat(Wire):
             "prompt_tokens_details": {"cached_tokens": self.answer.cached_tokens},
         }
 
+    def scores(self, tokens):
+        return {"logprobs": {"content": tokens, "refusal": None}} if tokens else {}
+
     def saying(self, text):
         return {"refusal" if self.refused else "content": text}
 
@@ -69,19 +90,20 @@ class Chat(Wire):
         message = {"role": "assistant", "content": None}
         message |= said if self.tool else self.saying(self.text)
         choice = {"index": 0, "message": message, "finish_reason": self.reason}
+        choice |= self.scores(self.tokens)
         return self.envelope("chat.completion", [choice], usage=self.usage())
 
     def events(self):
-        def chunk(delta, reason=None):
-            choice = {"index": 0, "delta": delta, "finish_reason": reason}
+        def chunk(delta, reason=None, tokens=()):
+            choice = {"index": 0, "delta": delta, "finish_reason": reason} | self.scores(tokens)
             return self.envelope("chat.completion.chunk", [choice])
 
         yield chunk({"role": "assistant"})
         if self.tool:
             yield chunk({"tool_calls": [{"index": 0} | self.function_call("")]})
-        for piece in self.pieces():
+        for piece, tokens in self.scored_pieces():
             more = {"tool_calls": [{"index": 0, "function": {"arguments": piece}}]}
-            yield chunk(more if self.tool else self.saying(piece))
+            yield chunk(more if self.tool else self.saying(piece), tokens=tokens)
         yield chunk({}, self.reason)
         if self.request.body.get("stream_options", {}).get("include_usage"):
             yield self.envelope("chat.completion.chunk", [], usage=self.usage())
@@ -95,7 +117,8 @@ class Responses(Wire):
     def part(self, text):
         if self.refused:
             return {"type": "refusal", "refusal": text}
-        return {"type": "output_text", "text": text, "annotations": []}
+        scores = {"logprobs": self.tokens} if text and self.tokens else {}
+        return {"type": "output_text", "text": text, "annotations": []} | scores
 
     def item(self, done):
         head = {"id": "item_0", "status": "completed" if done else "in_progress"}
@@ -143,8 +166,8 @@ class Responses(Wire):
             kind, field = ("refusal", "refusal") if self.refused else ("output_text", "text")
             place["content_index"] = 0
             yield "content_part.added", place | {"part": self.part("")}
-        for piece in self.pieces():
-            yield f"{kind}.delta", place | {"delta": piece}
+        for piece, tokens in self.scored_pieces():
+            yield f"{kind}.delta", place | {"delta": piece, "logprobs": tokens}
         yield f"{kind}.done", place | {field: self.text}
         if not self.tool:
             yield "content_part.done", place | {"part": self.part(self.text)}
@@ -202,8 +225,17 @@ class Anthropic(Wire):
 class Gemini(Wire):
     reasons = {"stop": "STOP", "tool": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}
 
-    def response(self, part, last):
+    def scores(self, tokens):
+        def each(entries):
+            return [{"token": one["token"], "logProbability": one["logprob"]} for one in entries]
+
+        top = [{"candidates": each(one["top_logprobs"])} for one in tokens if one["top_logprobs"]]
+        result = {"chosenCandidates": each(tokens), "topCandidates": top}
+        return {"logprobsResult": result} if tokens else {}
+
+    def response(self, part, last, tokens=()):
         candidate = {"index": 0, "content": {"role": "model", "parts": [part]}}
+        candidate |= self.scores(tokens)
         model = self.request.route.rpartition("/")[2].rpartition(":")[0]
         body = {"candidates": [candidate], "modelVersion": model}
         if last:
@@ -218,14 +250,14 @@ class Gemini(Wire):
 
     def whole(self):
         call = {"functionCall": {"name": self.tool, "args": self.arguments()}}
-        return self.response(call if self.tool else {"text": self.text}, last=True)
+        return self.response(call if self.tool else {"text": self.text}, True, self.tokens)
 
     def events(self):
         if self.tool:
             yield self.whole()
             return
-        for piece in self.pieces():
-            yield self.response({"text": piece}, last=False)
+        for piece, tokens in self.scored_pieces():
+            yield self.response({"text": piece}, False, tokens)
         yield self.response({"text": ""}, last=True)
 
 
@@ -236,9 +268,11 @@ class Ollama(Wire):
     def frame(self, event):
         return dumps(event) + "\n"
 
-    def line(self, said, done):
+    def line(self, said, done, tokens=()):
         message = {"role": "assistant", "content": ""} | said
         body = {"model": self.model, "message": message, "done": done}
+        if tokens:
+            body["logprobs"] = tokens
         if done:
             body["done_reason"] = self.reason
             body["prompt_eval_count"] = self.answer.input_tokens
@@ -249,14 +283,14 @@ class Ollama(Wire):
         return {"tool_calls": [{"function": {"name": self.tool, "arguments": self.arguments()}}]}
 
     def whole(self):
-        return self.line(self.calling() if self.tool else {"content": self.text}, done=True)
+        return self.line(self.calling() if self.tool else {"content": self.text}, True, self.tokens)
 
     def events(self):
         if self.tool:
             yield self.line(self.calling(), done=False)
         else:
-            for piece in self.pieces():
-                yield self.line({"content": piece}, done=False)
+            for piece, tokens in self.scored_pieces():
+                yield self.line({"content": piece}, False, tokens)
         yield self.line({}, done=True)
 
 
@@ -268,6 +302,10 @@ class Cohere(Wire):
         "refusal": "COMPLETE",  # it has no way to signal a refusal
     }
     named_events = True
+
+    def token(self, token, logprob):
+        text = super().token(token, logprob)["token"]
+        return {"text": text, "token_ids": [0], "logprobs": [logprob]}
 
     def ending(self):
         counts = {
@@ -282,7 +320,8 @@ class Cohere(Wire):
         said = {"content": [{"type": "text", "text": self.text}]}
         if self.tool:
             said = {"tool_calls": [self.function_call(self.text)]}
-        return {"id": "reply-0", "message": {"role": "assistant"} | said} | self.ending()
+        scores = {"logprobs": self.tokens} if self.tokens else {}
+        return {"id": "reply-0", "message": {"role": "assistant"} | said} | scores | self.ending()
 
     def events(self):
         kind, field = ("tool-call", "tool_calls") if self.tool else ("content", "content")
@@ -300,6 +339,8 @@ class Cohere(Wire):
             yield step(
                 "delta", {"function": {"arguments": piece}} if self.tool else {"text": piece}
             )
+        for token in () if self.tool else self.tokens:  # an event has room for only one
+            yield step("delta", {"text": ""}) | {"logprobs": token}
         yield {"type": f"{kind}-end", "index": 0}
         yield {"type": "message-end", "delta": self.ending()}
 
