@@ -56,6 +56,9 @@ class Options(TypedDict, total=False):
     qualified_only: bool | None
     route: Literal["listed", "cheapest", "fastest"] | None
     review_cost_usd: float | None
+    confidence: Literal["off", "auto", "logprobs", "votes"] | None
+    votes: int | None
+    min_confidence: float | None
 
 
 def new_request(contract: Contract[Any], text: str, options: Mapping[str, Any]) -> c_void_p:

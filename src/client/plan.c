@@ -99,6 +99,11 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
                                  .base_url = request->base_url,
                                  .mode = request->policy.mode,
                                  .one_off = request->one_off};
+    double min_confidence = entry->has_min_confidence && !request->policy.min_confidence_given
+                                ? entry->min_confidence
+                                : request->policy.min_confidence;
+    if (tenon_policy_check_threshold(&request->policy, min_confidence, err) != TENON_OK)
+        return TENON_ERR_USAGE;
     const tenon_route *route;
     bool lacks_access;
     tenon_error why = {0};
@@ -132,6 +137,7 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
         .params = params,
         .max_output_tokens = tenon_token_cap(&request->policy, route->prepared->model),
         .secrets = route->endpoint->secrets,
+        .min_confidence = min_confidence,
     };
     return TENON_OK;
 }

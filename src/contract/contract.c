@@ -140,6 +140,11 @@ static void read_settings(tenon_load *load)
                           tenon_policy_set_json(&contract->policy, tenon_json_text(&member->key),
                                                 &member->value, load->err));
     }
+    contract->policy.min_confidence_given = false;
+    if (contract->policy.min_confidence > 0 && tenon_load_ok(load))
+        tenon_load_try_at(load, tenon_json_get(policy, "min_confidence"),
+                          tenon_policy_check_threshold(&contract->policy,
+                                                       contract->policy.min_confidence, load->err));
     tenon_json changes = tenon_policy_changes(load->arena, &contract->policy);
     tenon_load_means(load, "policy", &changes);
 }
@@ -179,10 +184,24 @@ static void read_rules(tenon_load *load)
     tenon_load_means(load, "rules", &meaning);
 }
 
+static void read_min_confidence(tenon_load *load, tenon_model_entry *model, const tenon_json *entry)
+{
+    const tenon_json *least = tenon_load_get(entry, "min_confidence");
+    const tenon_bounds bounds = {"0", "1", false};
+    if (!least || !tenon_load_ok(load) ||
+        !tenon_load_try_at(load, least,
+                           tenon_setting_number("min_confidence", bounds, least, load->err)))
+        return;
+    model->has_min_confidence = tenon_json_to_double(&model->min_confidence, least);
+    tenon_load_try_at(
+        load, least,
+        tenon_policy_check_threshold(&load->contract->policy, model->min_confidence, load->err));
+}
+
 static void read_model(tenon_load *load, tenon_model_entry *model, tenon_json *meaning,
                        const tenon_json *entry)
 {
-    static const char *const keys[] = {"model", "params", "weight", NULL};
+    static const char *const keys[] = {"model", "params", "weight", "min_confidence", NULL};
     tenon_json map = *entry;
     if (entry->type != TENON_JSON_OBJECT) {
         map = tenon_json_object();
@@ -197,6 +216,7 @@ static void read_model(tenon_load *load, tenon_model_entry *model, tenon_json *m
     if (weight &&
         tenon_load_try_at(load, weight, tenon_setting_number("weight", bounds, weight, load->err)))
         tenon_json_to_double(&model->weight, weight);
+    read_min_confidence(load, model, &map);
     const char *slash = model->id ? strchr(model->id, '/') : NULL;
     if (!slash || slash == model->id || slash[1] == '\0')
         tenon_load_fail(load, entry, "a model is written provider/model, not %s",

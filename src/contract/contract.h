@@ -18,6 +18,8 @@ typedef struct tenon_model_entry {
     const char *id;           /* provider/model */
     const tenon_json *params; /* overrides the contract's params; may be NULL */
     double weight;            /* its share of the first calls; 0 without one */
+    bool has_min_confidence;  /* which then overrides the policy's */
+    double min_confidence;
 } tenon_model_entry;
 
 typedef struct tenon_contract_test {

@@ -18,6 +18,7 @@ const tenon_policy tenon_policy_default = {
     .cache_seconds = 0,
     .min_pass_rate = 0.95,
     .min_samples = 20,
+    .votes = 3,
 };
 
 const char *const tenon_outcome_names[] = {
@@ -43,6 +44,14 @@ static const char *const routing_names[] = {
     NULL,
 };
 
+static const char *const confidence_names[] = {
+    [TENON_CONFIDENCE_OFF] = "off",
+    [TENON_CONFIDENCE_AUTO] = "auto",
+    [TENON_CONFIDENCE_LOGPROBS] = "logprobs",
+    [TENON_CONFIDENCE_VOTES] = "votes",
+    NULL,
+};
+
 /* The type of the field. */
 typedef enum kind {
     KIND_INTEGER,
@@ -51,6 +60,7 @@ typedef enum kind {
     KIND_MODE,
     KIND_ON_FAILURE,
     KIND_ROUTING,
+    KIND_CONFIDENCE,
     KIND_OUTCOMES,
 } kind;
 
@@ -110,11 +120,34 @@ static const policy_row rows[] = {
     {FIELD(review_cost_usd, "USD",
            "count this cost for each case that goes to a person (default 0)"),
      .kind = KIND_REAL, .least = "0", .most = "1000000"},
+    {FIELD(confidence, "METHOD",
+           "score each answer and its fields: off (the default), auto, logprobs or votes"),
+     .kind = KIND_CONFIDENCE},
+    {FIELD(votes, "N", "make N calls at once when confidence comes from votes (default 3)"),
+     .kind = KIND_INTEGER, .least = "2", .most = "25"},
+    {FIELD(min_confidence, "SCORE",
+           "send an answer that scores less to the next model, with no repair (default 0)"),
+     .kind = KIND_REAL, .least = "0", .most = "1"},
 };
 
 const char *tenon_outcome_name(tenon_outcome outcome)
 {
     return tenon_outcome_names[outcome];
+}
+
+const char *tenon_confidence_method_name(tenon_confidence_method method)
+{
+    return confidence_names[method];
+}
+
+tenon_status tenon_policy_check_threshold(const tenon_policy *policy, double min_confidence,
+                                          tenon_error *err)
+{
+    if (min_confidence > 0 && policy->confidence == TENON_CONFIDENCE_OFF)
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "min_confidence needs a score, but confidence is off; set the policy's "
+                          "`confidence` to auto, logprobs or votes");
+    return TENON_OK;
 }
 
 const tenon_policy_key *tenon_policy_key_at(size_t index)
@@ -180,6 +213,7 @@ static tenon_status set_field(tenon_policy *policy, const policy_row *row, const
         tenon_status status = set_number(field, row, value, err);
         policy->max_output_tokens_given |=
             status == TENON_OK && field == &policy->max_output_tokens;
+        policy->min_confidence_given |= status == TENON_OK && field == &policy->min_confidence;
         return status;
     }
     case KIND_OUTCOMES:
@@ -197,6 +231,11 @@ static tenon_status set_field(tenon_policy *policy, const policy_row *row, const
         if (tenon_setting_choice(&choice, name, routing_names, value, err) != TENON_OK)
             return TENON_ERR_USAGE;
         *(tenon_routing *)field = (tenon_routing)choice;
+        break;
+    case KIND_CONFIDENCE:
+        if (tenon_setting_choice(&choice, name, confidence_names, value, err) != TENON_OK)
+            return TENON_ERR_USAGE;
+        *(tenon_confidence_method *)field = (tenon_confidence_method)choice;
         break;
     case KIND_BOOLEAN:
         if (!tenon_json_is(value, TENON_JSON_BOOLEAN))
@@ -265,6 +304,8 @@ static tenon_json field_value(tenon_arena *arena, const tenon_policy *policy, co
         return tenon_json_literal(on_failure_names[*(const tenon_on_failure *)field]);
     case KIND_ROUTING:
         return tenon_json_literal(routing_names[*(const tenon_routing *)field]);
+    case KIND_CONFIDENCE:
+        return tenon_json_literal(confidence_names[*(const tenon_confidence_method *)field]);
     case KIND_OUTCOMES:
         break;
     }

@@ -21,6 +21,14 @@ typedef enum tenon_routing {
     TENON_ROUTING_FASTEST,
 } tenon_routing;
 
+/** How an answer's confidence is measured. */
+typedef enum tenon_confidence_method {
+    TENON_CONFIDENCE_OFF,
+    TENON_CONFIDENCE_AUTO,
+    TENON_CONFIDENCE_LOGPROBS,
+    TENON_CONFIDENCE_VOTES,
+} tenon_confidence_method;
+
 typedef struct tenon_policy {
     tenon_mode mode;
     int64_t repair;
@@ -38,6 +46,10 @@ typedef struct tenon_policy {
     bool qualified_only;
     tenon_routing route;
     double review_cost_usd;
+    tenon_confidence_method confidence;
+    int64_t votes;
+    double min_confidence;     /* 0 accepts any answer, even one with no score */
+    bool min_confidence_given; /* by the request, so that it also overrides each model's own */
 } tenon_policy;
 
 extern const tenon_policy tenon_policy_default;
@@ -69,6 +81,14 @@ tenon_json tenon_policy_changes(tenon_arena *arena, const tenon_policy *policy);
 
 /** The names of the outcomes, in their order and NULL-terminated. */
 extern const char *const tenon_outcome_names[];
+
+/** Fail with TENON_ERR_USAGE if there is a threshold, and the policy gives no score to hold against
+ * it. */
+tenon_status tenon_policy_check_threshold(const tenon_policy *policy, double min_confidence,
+                                          tenon_error *err);
+
+/** "logprobs", "votes" and so on. */
+const char *tenon_confidence_method_name(tenon_confidence_method method);
 
 /** "ok", "invalid" and so on. */
 const char *tenon_outcome_name(tenon_outcome outcome);

@@ -5,7 +5,7 @@ size_t tenon_request_model_count(const tenon_request *request)
     return request->models.count ? request->models.count : request->contract->model_count;
 }
 
-/* A model that the request names keeps the parameters that the contract lists for it. It loses the
+/* A model that the request names keeps the settings that the contract lists for it. It loses the
  * weight, because a caller who names the models also chooses their order. */
 tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t index)
 {
@@ -15,8 +15,10 @@ tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t in
     if (request->models.count == 0)
         return contract->models[index];
     for (size_t i = 0; i < contract->model_count; i++) {
-        if (strcmp(contract->models[i].id, request->models.items[index]) == 0)
-            return (tenon_model_entry){contract->models[i].id, contract->models[i].params, 0};
+        tenon_model_entry entry = contract->models[i];
+        entry.weight = 0;
+        if (strcmp(entry.id, request->models.items[index]) == 0)
+            return entry;
     }
     return (tenon_model_entry){.id = request->models.items[index]};
 }

@@ -10,6 +10,7 @@ typedef struct tenon_target {
     int64_t max_output_tokens;  /* tenon_token_cap(), unless the gate put the tested cap here */
     bool pinned;                /* by the gate: a rejection does not change the mode or this cap */
     const char *const *secrets; /* NULL-terminated: those known before any call */
+    double min_confidence;      /* its own, or else the policy's */
 
     /* What the client remembers of earlier rejections, and `prepared` in the remembered mode. Each
      * may be NULL. They do not count in cache keys or test records. */
