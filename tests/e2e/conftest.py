@@ -17,6 +17,7 @@ from support import ROOT, Provider, Tenon
 from support.asker import Asker
 from support.batcher import Batcher
 from support.binding import binding
+from support.cli import cloud_isolation
 from support.gateway import Gateway
 from support.postgres import Postgres, find_programs
 from support.reviewer import Reviewer
@@ -25,6 +26,9 @@ from support.team import Team
 
 # A shell's background job ignores Ctrl-C, and so would each process that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Google's SDK reads these when it is imported, which is before any fixture runs.
+os.environ.update(NO_GCE_CHECK="true", GCE_METADATA_HOST="127.0.0.1:1")
 
 
 def fail_skip_in_ci(report):
@@ -77,6 +81,22 @@ def closed_url():
     with socket.socket() as holder:
         holder.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{holder.getsockname()[1]}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def clouds_stay_on_loopback(closed_url, tmp_path_factory):
+    """Keeps the SDKs in this process, and the programs that it starts, away from every cloud."""
+    empty = tmp_path_factory.mktemp("no-credentials")
+    prefixes = ("AWS_", "AZURE_", "CLOUDSDK_", "GCE_", "GOOGLE_", "IDENTITY_", "IMDS_", "MSI_")
+    files = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "CLOUDSDK_CONFIG")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(prefixes)]:
+            patch.delenv(name)
+        for name in files:
+            patch.setenv(name, str(empty / name))
+        for name, value in cloud_isolation(closed_url).items():
+            patch.setenv(name, value)
+        yield
 
 
 @pytest.fixture

@@ -44,6 +44,27 @@ URL_VARIABLES = [
 ]
 
 
+def cloud_isolation(closed_url):
+    """Switches off each cloud's token and metadata endpoints, or moves them to a closed port.
+
+    These are the variables of the vendors' SDKs, which tenon also obeys. No proxy would catch such
+    a request, since metadata requests bypass proxies.
+    """
+    address = closed_url.removeprefix("http://")
+    return {
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_EC2_METADATA_SERVICE_ENDPOINT": closed_url,
+        "AWS_ENDPOINT_URL": closed_url,
+        "AWS_ENDPOINT_URL_STS": closed_url,
+        "NO_GCE_CHECK": "true",
+        "GCE_METADATA_HOST": address,
+        "GCE_METADATA_IP": address,
+        "AZURE_TOKEN_CREDENTIALS": "EnvironmentCredential",
+        "AZURE_AUTHORITY_HOST": f"https://{address}",
+        "AZURE_POD_IDENTITY_AUTHORITY_HOST": closed_url,
+    }
+
+
 def binary_path():
     return Path(os.environ.get("TENON") or ROOT / "build" / "tenon").resolve()
 
@@ -103,6 +124,7 @@ class Tenon:
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:halt_on_error=1:print_stacktrace=1",
             **dict.fromkeys(KEY_VARIABLES, KEY),
             **dict.fromkeys(URL_VARIABLES, closed_url),
+            **cloud_isolation(closed_url),
         }
         self._started = []
 
