@@ -21,6 +21,7 @@ LAYOUT = [
     "src/request",
     "src/config",
     "src/net",
+    "src/auth",
     "src/store",
     "src/telemetry",
     "src/client",

@@ -12,18 +12,20 @@ typedef struct tenon_catalog tenon_catalog;
 /** A provider's subset of JSON Schema: catalog/dialect.h. */
 typedef struct tenon_dialect tenon_dialect;
 
-/** An endpoint's settings. src/config resolves the variables that they name. */
+/** An endpoint's settings. src/auth resolves the variables that they name. */
 typedef struct tenon_provider {
     const char *name;
-    tenon_json ancestors;          /* the names of those that it `extends`, the nearest first */
-    const char *wire;              /* the adapter's name */
-    const char *base_url;          /* NULL when the user must give one */
-    bool base_url_is_configured;   /* by the user's file, which then wins over base_url_env */
-    const char *base_url_env;      /* or NULL */
-    const char *path_prefix;       /* follows a base URL that does not end with it; or NULL */
-    int default_port;              /* for a variable that may hold a bare host; else 0 */
-    const tenon_json *api_key_env; /* names, of which the first that is set is used */
-    const char *token_env;         /* holds a bearer token, used when no key is set; or NULL */
+    tenon_json ancestors;              /* the names of those that it `extends`, the nearest first */
+    const char *wire;                  /* the adapter's name */
+    const char *base_url;              /* NULL when the user must give one */
+    bool base_url_is_configured;       /* by the user's file, which then wins over base_url_env */
+    const char *base_url_env;          /* or NULL */
+    const char *path_prefix;           /* follows a base URL that does not end with it; or NULL */
+    int default_port;                  /* for a variable that may hold a bare host; else 0 */
+    const tenon_json *api_key_env;     /* names, of which the first that is set is used */
+    const char *token_env;             /* holds a bearer token, used when no key is set; or NULL */
+    const char *api_key_file;          /* this and the command win over the variables; or NULL */
+    const tenon_json *api_key_command; /* a list of words, or one text to split; or NULL */
     bool key_optional;
     const char *key_header;       /* such as "Authorization" */
     const char *key_prefix;       /* such as "Bearer " */
@@ -36,6 +38,20 @@ typedef struct tenon_provider {
     const char *telemetry_name;   /* gen_ai.provider.name, where that is not `name`; or NULL */
     bool serves_unlisted_models;  /* its list of models does not show which names it takes */
     const tenon_signals *signals;
+
+    /* For a provider in a cloud. Each may be NULL. */
+    const char *cloud;            /* "aws", "google" or "azure" */
+    bool uses_cloud_identity;     /* without a key, credentials are found as the cloud's SDK does */
+    const char *region;           /* fills "{region}" in the base URL and the path prefix */
+    const tenon_json *region_env; /* names, of which the first that is set is used */
+    const tenon_json *region_urls; /* the base URLs of the regions that break the pattern */
+    const char *project;           /* fills "{project}" */
+    const tenon_json *project_env;
+    const char *profile;          /* AWS */
+    const char *signing_name;     /* AWS */
+    const char *credentials_file; /* Google */
+    const char *client_id;        /* Azure */
+    const char *token_scope;      /* Google and Azure */
 } tenon_provider;
 
 /** US dollars for a million tokens. */

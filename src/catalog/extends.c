@@ -4,8 +4,9 @@
 
 /* Settings that are alternatives. A provider that gives one of a group inherits none of it, or else
  * the first account's key file would win over the second's variable. */
-static const char *const alternatives[][5] = {
-    {"api_key_env", "api_key_file", "api_key_command", "token_env", NULL},
+static const char *const alternatives[][8] = {
+    {"api_key_env", "api_key_file", "api_key_command", "token_env", "profile", "credentials_file",
+     "client_id", NULL},
     {"base_url", "base_url_env", "region", NULL},
 };
 

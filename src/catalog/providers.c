@@ -10,6 +10,24 @@
         .nullable = (may_be_null)                                                                  \
     }
 
+static const char *const clouds[] = {"aws", "google", "azure", NULL};
+
+static tenon_status read_command(void *field, const tenon_settings_reader *reader,
+                                 const tenon_setting *setting, const tenon_json *value)
+{
+    const tenon_json **command = field;
+    *command = value->type == TENON_JSON_NULL ? NULL : value;
+    bool is_valid = !*command || tenon_json_cstr(value) || tenon_json_count(value) > 0;
+    for (size_t i = 0; i < tenon_json_count(value); i++)
+        is_valid &=
+            value->items[i].type == TENON_JSON_STRING || value->items[i].type == TENON_JSON_NUMBER;
+    return is_valid ? TENON_OK
+                    : tenon_settings_fail(reader, value,
+                                          "%s must be a program and its arguments, as in [pass, "
+                                          "show, my-key]; put a word such as true in quotes",
+                                          setting->key);
+}
+
 static const tenon_setting provider_settings[] = {
     PROVIDER(wire, text, false),
     PROVIDER(base_url, text, true),
@@ -18,6 +36,10 @@ static const tenon_setting provider_settings[] = {
     PROVIDER(default_port, count, false),
     PROVIDER(api_key_env, variables, true),
     PROVIDER(token_env, variable, true),
+    PROVIDER(api_key_file, text, true),
+    {.key = "api_key_command",
+     .read = read_command,
+     .offset = offsetof(tenon_provider, api_key_command)},
     PROVIDER(key_optional, flag, false),
     PROVIDER(key_header, text, false),
     PROVIDER(key_prefix, text, false),
@@ -29,6 +51,21 @@ static const tenon_setting provider_settings[] = {
     PROVIDER(prices_of, text, true),
     PROVIDER(telemetry_name, text, true),
     PROVIDER(serves_unlisted_models, flag, false),
+    {.key = "cloud",
+     .read = tenon_setting_text,
+     .offset = offsetof(tenon_provider, cloud),
+     .choices = clouds,
+     .nullable = true},
+    PROVIDER(region, text, true),
+    PROVIDER(region_env, variables, true),
+    PROVIDER(region_urls, headers, true),
+    PROVIDER(project, text, true),
+    PROVIDER(project_env, variables, true),
+    PROVIDER(profile, text, true),
+    PROVIDER(signing_name, text, true),
+    PROVIDER(credentials_file, text, true),
+    PROVIDER(client_id, text, true),
+    PROVIDER(token_scope, text, true),
     {.key = "defaults"},
     {.key = "extends"},
     {0},
@@ -137,6 +174,7 @@ static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_re
         if (tenon_settings_size(defaults) > 0)
             entry->defaults = tenon_json_merge(reader->arena, &entry->defaults, defaults);
     }
+    provider->uses_cloud_identity = provider->cloud != NULL;
     if (status != TENON_OK || !user)
         return status;
 
@@ -148,8 +186,16 @@ static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_re
     /* The user's variable replaces the built-in token too, which may be meant for another host. */
     if (tenon_json_get(user, "api_key_env") && !tenon_json_get(user, "token_env"))
         provider->token_env = NULL;
-    if (tenon_json_count(provider->api_key_env) == 0 && !provider->token_env)
+    if (tenon_json_get(user, "api_key_env") && !tenon_json_get(user, "cloud"))
+        provider->uses_cloud_identity = false;
+    if (tenon_json_count(provider->api_key_env) == 0 && !provider->token_env &&
+        !provider->uses_cloud_identity)
         provider->key_optional = true;
+    if (provider->api_key_file && provider->api_key_command)
+        return tenon_settings_fail(reader, tenon_json_get(user, "api_key_command"),
+                                   "give api_key_file or api_key_command, not both");
+    if (provider->api_key_file || provider->api_key_command)
+        provider->key_optional = false;
     if (tenon_json_get(user, "key_header") && !tenon_json_get(user, "key_prefix"))
         provider->key_prefix = strcmp(provider->key_header, "Authorization") == 0 ? "Bearer " : "";
     return tenon_models_check_defaults(reader, tenon_json_get(user, "defaults"));

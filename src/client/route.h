@@ -2,7 +2,7 @@
 #ifndef TENON_CLIENT_ROUTE_H
 #define TENON_CLIENT_ROUTE_H
 
-#include "config/config.h"
+#include "auth/endpoint.h"
 #include "request/prepare.h"
 #include "store/basis.h"
 

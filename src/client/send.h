@@ -3,8 +3,8 @@
 #ifndef TENON_CLIENT_SEND_H
 #define TENON_CLIENT_SEND_H
 
+#include "auth/endpoint.h"
 #include "base/memory.h"
-#include "config/config.h"
 #include "net/http.h"
 
 /** It sends one request at a time, and must not move while it does. */

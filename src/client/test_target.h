@@ -3,7 +3,7 @@
 #ifndef TENON_CLIENT_TEST_TARGET_H
 #define TENON_CLIENT_TEST_TARGET_H
 
-#include "config/config.h"
+#include "auth/endpoint.h"
 #include "request/request.h"
 #include "store/basis.h"
 

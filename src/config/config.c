@@ -146,11 +146,26 @@ static tenon_status date_catalog(tenon_config *config, tenon_error *err)
     return tenon_arena_check(arena, err);
 }
 
+static void release_token_caches(void *caches)
+{
+    tenon_lru_release(caches);
+}
+
+static bool open_token_caches(tenon_config *config)
+{
+    config->token_caches = tenon_arena_alloc(&config->arena, sizeof *config->token_caches);
+    if (!config->token_caches)
+        return false;
+    /* There is at most one for each provider. */
+    tenon_lru_init(config->token_caches, (tenon_lru_limits){SIZE_MAX, SIZE_MAX, 0});
+    return tenon_arena_defer(&config->arena, release_token_caches, config->token_caches);
+}
+
 static tenon_status fill(tenon_config *config, const char *path, tenon_error *err)
 {
     tenon_arena *arena = &config->arena;
     config_file *file = tenon_arena_alloc(arena, sizeof *file);
-    if (!file)
+    if (!file || !open_token_caches(config))
         return tenon_fail_nomem(err);
     tenon_status status = read_file(file, arena, path, err);
     if (status != TENON_OK)

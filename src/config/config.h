@@ -3,7 +3,8 @@
 #define TENON_CONFIG_CONFIG_H
 
 #include "base/limits.h"
-#include "config/credentials.h"
+#include "base/lru.h"
+#include "catalog/catalog.h"
 #include "config/gateway.h"
 #include "config/telemetry.h"
 
@@ -20,6 +21,7 @@ typedef struct tenon_config {
     int64_t store_wait_ms; /* TENON_STORE_WAIT_MS: for another process's lock */
     tenon_telemetry_settings telemetry;
     tenon_gateway_settings gateway;
+    tenon_lru *token_caches; /* by provider, so that all routes and workers share each token */
 } tenon_config;
 
 /** Read `path`; if NULL, TENON_CONFIG; else tenon/tenon.yaml in the XDG config folder, which may be
@@ -34,24 +36,5 @@ void tenon_config_free(tenon_config *config);
 
 /** An environment variable without the whitespace around it, in `arena`; NULL if unset or empty. */
 const char *tenon_config_variable(tenon_arena *arena, const char *name);
-
-/** Where and how to reach a provider. */
-typedef struct tenon_endpoint {
-    const char *base_url;     /* http or https, with no final slash; an adapter's path follows it */
-    const char *query;        /* what the base URL had after "?", or NULL */
-    const char *shown_url;    /* for messages and cache keys: without credentials or query */
-    tenon_headers headers;    /* the configured ones, without the key */
-    const char *ca_file;      /* the provider's, else CURL_CA_BUNDLE, else SSL_CERT_FILE, or NULL */
-    const char *ca_folder;    /* SSL_CERT_DIR, or NULL */
-    const char *key_variable; /* where the key came from, or NULL when none is sent */
-    const char *const *secrets; /* NULL-terminated: those that are known before any call */
-    tenon_credential_source *credentials;
-} tenon_endpoint;
-
-/** Resolve a provider into `arena`. `base_url`, unless NULL, replaces the configured one. A missing
- * key or URL gives TENON_ERR_CONFIG, naming the variable to set. */
-tenon_status tenon_config_endpoint(const tenon_endpoint **out, tenon_arena *arena,
-                                   const tenon_config *config, const tenon_provider *provider,
-                                   const char *base_url, tenon_error *err);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef TENON_QUALIFY_MODEL_LISTING_H
 #define TENON_QUALIFY_MODEL_LISTING_H
 
+#include "auth/endpoint.h"
 #include "base/buf.h"
-#include "config/config.h"
 
 typedef struct tenon_model_listing {
     const tenon_provider *provider;

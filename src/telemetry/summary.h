@@ -3,7 +3,7 @@
 #ifndef TENON_TELEMETRY_SUMMARY_H
 #define TENON_TELEMETRY_SUMMARY_H
 
-#include "config/config.h"
+#include "auth/endpoint.h"
 #include "request/chain.h"
 #include "store/log.h"
 #include "telemetry/trace.h"

@@ -1,4 +1,5 @@
-/* A provider's settings and the environment, resolved to a URL, headers and credentials. */
+#include "auth/endpoint.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <strings.h>
@@ -7,7 +8,6 @@
 #include <openssl/evp.h>
 
 #include "base/loader.h"
-#include "config/config.h"
 #include "config/url.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Where a call's credentials come from. The source is asked at each call, so it can hand out tokens
  * that expire and sign each request afresh. */
-#ifndef TENON_CONFIG_CREDENTIALS_H
-#define TENON_CONFIG_CREDENTIALS_H
+#ifndef TENON_AUTH_CREDENTIALS_H
+#define TENON_AUTH_CREDENTIALS_H
 
 #include "wire/wire.h"
 

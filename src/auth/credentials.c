@@ -1,4 +1,4 @@
-#include "config/credentials.h"
+#include "auth/credentials.h"
 
 typedef struct fixed_source {
     tenon_credential_source source;
