@@ -46,6 +46,9 @@
 # max_properties, max_depth (levels of objects), max_characters (of names and enum members),
 # max_enum_values, max_long_enum_characters (in one enum of more than long_enum members),
 # max_optional, max_unions (properties with a union, nullable ones included).
+#
+# With tools, those sizes are summed over the answer and the tools. A tool that does not fit, or
+# that comes after the first max_strict_tools, is sent without asking for enforcement.
 
 # OpenAI's structural rules with no value keywords. This form is also safe for Ollama and
 # llama-server.
@@ -113,6 +116,7 @@ anthropic:
   preferred_optional: 10
   max_optional: 24
   max_unions: 16
+  max_strict_tools: 20
 
 # Gemini's responseJsonSchema. Large or nested item counts cause its "too many states" error.
 gemini: &gemini

@@ -72,6 +72,7 @@ models:
 
   # Gemini. Sampling has no effect from 3.6 Flash and 3.5 Flash-Lite on.
   gemini/gemini-2.5-* | gemini-3* | gemini-4* | gemini-*-latest: {default_output_tokens: 25000}
+  gemini/gemini-3* | gemini-4* | gemini-*-latest: {tools_beside_schema: true}
   gemini/gemini-2.5-*: {params: [temperature, top_p, seed]}
   gemini/gemini-3-* | gemini-3.1-* | gemini-3.5-flash:
     params: [temperature, top_p, seed, reasoning_effort]

@@ -10,6 +10,7 @@ wires:
       tool_dialect: plain-tool
       schema_in_prompt: true
       forces_tool: true
+      history_without_tools: true
       takes_images: true
       params: [temperature, top_p, seed, reasoning_effort]
       max_tokens_field: max_tokens
@@ -26,6 +27,7 @@ wires:
       loose_tool_dialect: plain-tool
       schema_in_prompt: true
       forces_tool: true
+      history_without_tools: true
       takes_images: true
       params: [temperature, top_p, reasoning_effort]
       schema_field: text
@@ -39,6 +41,7 @@ wires:
       modes: [schema, tool, prompt]
       schema_dialect: anthropic
       tool_dialect: anthropic
+      tools_beside_schema: true
       loose_tool_dialect: plain-tool
       takes_images: true
       takes_pdfs: true
@@ -52,6 +55,7 @@ wires:
       modes: [schema, tool, json, prompt]
       schema_dialect: gemini
       tool_dialect: gemini-tool
+      history_without_tools: true
       forces_tool: true
       takes_images: true
       takes_pdfs: true
@@ -64,6 +68,7 @@ wires:
       auto_modes: [schema, json, prompt] # numbers in tool arguments are rounded to doubles
       schema_dialect: ollama
       tool_dialect: ollama-tool
+      history_without_tools: true
       schema_in_prompt: true
       takes_images: true # tenon first asks the server whether the model has vision
       params: [temperature, top_p, seed, reasoning_effort, num_ctx]
@@ -98,6 +103,7 @@ providers:
     defaults:
       schema_dialect: openai
       tool_dialect: openai
+      tools_beside_schema: true
       loose_tool_dialect: plain-tool
       schema_in_prompt: false
       takes_pdfs: true
@@ -114,7 +120,7 @@ providers:
     header_env: {OpenAI-Organization: OPENAI_ORG_ID, OpenAI-Project: OPENAI_PROJECT_ID}
     models_of: openai
     prices_of: openai
-    defaults: {schema_in_prompt: false, takes_pdfs: true, params: [reasoning_effort]}
+    defaults: {schema_in_prompt: false, tools_beside_schema: true, takes_pdfs: true, params: [reasoning_effort]}
   gemini:
     wire: gemini
     base_url: https://generativelanguage.googleapis.com
@@ -231,6 +237,7 @@ providers:
     defaults:
       schema_dialect: azure
       tool_dialect: azure
+      tools_beside_schema: true
       loose_tool_dialect: plain-tool
       schema_in_prompt: false
       takes_pdfs: true

@@ -116,6 +116,8 @@ typedef struct tenon_model {
     const tenon_dialect *loose_tool_dialect;
     bool schema_in_prompt; /* the provider does not show the model a schema-mode schema */
     bool forces_tool;
+    bool tools_beside_schema;   /* else the answer to a request with tools goes as one more tool */
+    bool history_without_tools; /* it takes earlier calls and results when no tool is offered */
     bool takes_images;
     bool takes_pdfs;
     const tenon_json *traps; /* ids of the lint rules about faults that it has; or NULL */

@@ -56,6 +56,7 @@ static const setting settings[] = {
     {SETTING(flat_counts_only, FLAG)},
     {SETTING(grammar_buffer, FLAG)},
     {SETTING(largest_min_items, SIZE)},
+    {SETTING(max_strict_tools, SIZE)},
     {SETTING(largest_count, SIZE)},
     {SETTING(largest_length, SIZE)},
     {SETTING(largest_repeat, SIZE)},

@@ -78,6 +78,7 @@ struct tenon_dialect {
     size_t largest_lone_bound;
     size_t preferred_optional;
     size_t long_enum;
+    size_t max_strict_tools;
     size_t limits[TENON_MEASURE_COUNT];
 };
 

@@ -70,6 +70,8 @@ static const tenon_setting model_settings[] = {
     {ABILITY(loose_tool_dialect), .read = read_dialect, .nullable = true},
     {ABILITY(schema_in_prompt), .read = tenon_setting_flag},
     {ABILITY(forces_tool), .read = tenon_setting_flag},
+    {ABILITY(tools_beside_schema), .read = tenon_setting_flag},
+    {ABILITY(history_without_tools), .read = tenon_setting_flag},
     {ABILITY(takes_images), .read = tenon_setting_flag},
     {ABILITY(takes_pdfs), .read = tenon_setting_flag},
     {ABILITY(traps), .read = tenon_setting_texts, .choices = trap_names},

@@ -12,7 +12,7 @@
 #define DIGITS "0123456789"
 
 enum {
-    MOST_SETTINGS = 48,
+    MOST_SETTINGS = 64,
     SHORTEST_KEY = 32, /* of the API keys that could pass for a variable's name */
 };
 
