@@ -89,6 +89,7 @@ struct tenon_request {
     const char *origin; /* the front, for the log; "api" by default */
     const char *traceparent;
     const char *tracestate;
+    const char *user; /* whom the caller serves, for the log; or NULL */
     /* The id for its case, if it gets one; NULL for a new id. A batch gives each row a fixed id. */
     const char *case_id;
     tenon_cache_use cache;

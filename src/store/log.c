@@ -12,7 +12,7 @@
     X(FLAG, cached) X(TEXT, review_id) X(COUNT, input_tokens) X(COUNT, cached_input_tokens) \
     X(COUNT, output_tokens) X(MONEY, cost_usd) X(COUNT, latency_ms) X(TEXT, adapter_version) \
     X(TEXT, compiler_version) X(TEXT, contract_sha256) X(TEXT, request_sha256) X(TEXT, trace_id) \
-    X(JSON, attempts)
+    X(TEXT, user) X(JSON, attempts)
 /* clang-format on */
 #define COLUMNS "id" FIELDS_AFTER_ID(TENON_AS_COLUMN)
 #define PLACEHOLDERS "?" FIELDS_AFTER_ID(TENON_AS_PLACEHOLDER)

@@ -36,6 +36,7 @@ typedef struct tenon_log_row {
     const char *contract_sha256;
     const char *request_sha256;
     const char *trace_id;
+    const char *user;     /* the caller's own name for the person that it served */
     const char *attempts; /* a JSON array */
 } tenon_log_row;
 

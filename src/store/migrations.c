@@ -74,9 +74,23 @@ static const char postgres_format_1[] =
     "  tenant " NAME " NOT NULL, contracts TEXT NOT NULL, models TEXT NOT NULL, rate BIGINT,"
     "  monitor BIGINT NOT NULL, revoked BIGINT, hash TEXT NOT NULL);";
 
+/* Keys' budgets and expiry, and the request's user. Older releases may go on writing, because a key
+ * with a limit is stored so that they cannot accept it (api_keys.c). */
+#define KEY_BUDGETS(TEXT, REAL)                                                                    \
+    "ALTER TABLE api_keys ADD COLUMN budget_usd " REAL ";"                                         \
+    "ALTER TABLE api_keys ADD COLUMN per TEXT;"                                                    \
+    "ALTER TABLE api_keys ADD COLUMN expires BIGINT;"                                              \
+    "ALTER TABLE log ADD COLUMN \"user\" " TEXT ";"                                                \
+    "CREATE TABLE spend (day BIGINT NOT NULL, key_id " TEXT " NOT NULL,"                           \
+    "  writer " TEXT " NOT NULL, time BIGINT NOT NULL, spent BIGINT NOT NULL,"                     \
+    "  reserved BIGINT NOT NULL, PRIMARY KEY (day, key_id, writer));"
+
 /* Users' stores have already run these, so never edit one. To change the format, add an entry. */
 static const tenon_migration migrations[] = {
     {.oldest_writer = 1, .sqlite = sqlite_format_1, .postgres = postgres_format_1},
+    {.oldest_writer = 1,
+     .sqlite = KEY_BUDGETS("TEXT", "REAL"),
+     .postgres = KEY_BUDGETS(NAME, "DOUBLE PRECISION")},
 };
 
 const tenon_migrations tenon_store_migrations = {migrations, TENON_COUNT(migrations)};

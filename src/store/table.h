@@ -27,7 +27,7 @@ typedef struct tenon_table {
 
 /* To expand a list of X(kind, name). The file defines TENON_ROW as its struct. */
 #define TENON_AS_FIELD(kind, name) {#name, TENON_FIELD_##kind, offsetof(TENON_ROW, name)},
-#define TENON_AS_COLUMN(kind, name) ", " #name
+#define TENON_AS_COLUMN(kind, name) ", \"" #name "\"" /* PostgreSQL reserves "user" */
 #define TENON_AS_PLACEHOLDER(kind, name) ", ?"
 
 /** NULL gives SQL's NULL. */
