@@ -11,6 +11,7 @@ LAYOUT = [
     "src/base",
     "src/json",
     "src/schema",
+    "src/score",
     "src/rules",
     "src/contract",
     "src/catalog",

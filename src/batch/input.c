@@ -1,9 +1,13 @@
 #include "batch/input.h"
 
-#include <strings.h>
+#include <errno.h>
 #include <sys/stat.h>
 
-#include "config/files.h"
+#include "config/lines.h"
+
+enum {
+    CSV_BLOCK_BYTES = 256 * 1024 /* the header must lie in the first */
+};
 
 bool tenon_batch_is_same_file(const char *path, const char *other)
 {
@@ -13,54 +17,102 @@ bool tenon_batch_is_same_file(const char *path, const char *other)
            a.st_ino == b.st_ino;
 }
 
-tenon_status tenon_batch_check_start(const char *name, tenon_str bytes, tenon_error *err)
+static tenon_status read_jsonl(tenon_row_reader *reader, const char *path, tenon_error *err)
 {
-    if (tenon_str_starts_with(bytes, "PK\x03\x04") || tenon_str_starts_with(bytes, "\xD0\xCF\x11"))
-        return tenon_fail(err, TENON_ERR_INPUT,
-                          "%s is a workbook or an archive; save the sheet as CSV UTF-8", name);
-    if (tenon_media_type(bytes))
-        return tenon_fail(err, TENON_ERR_INPUT,
-                          "%s is one document; name the folder that holds it, or use `tenon run`",
-                          name);
-    /* A NUL later in the file makes only its own row bad. */
-    if (tenon_str_starts_with(bytes, "\xFF\xFE") || tenon_str_starts_with(bytes, "\xFE\xFF") ||
-        (bytes.len >= 2 && memchr(bytes.ptr, '\0', 2)))
-        return tenon_fail(err, TENON_ERR_INPUT, "%s is UTF-16 or not text; save it as UTF-8", name);
-    return TENON_OK;
+    tenon_lines lines;
+    tenon_status status = tenon_lines_open(&lines, path, reader->limits->input_bytes, err);
+    if (status != TENON_OK)
+        return status;
+    while (status == TENON_OK) {
+        tenon_str line;
+        status = tenon_lines_next(&line, &lines, err);
+        if (status != TENON_ERR_LIMIT && line.len == 0)
+            break;
+        status = tenon_rows_take_line(reader, status == TENON_OK ? &line : NULL, lines.number, err);
+    }
+    tenon_lines_close(&lines);
+    return status == TENON_OK ? tenon_rows_end_lines(reader, err) : status;
 }
 
-static bool has_table_extension(const char *path)
+static tenon_status read_csv(tenon_row_reader *reader, const char *path, tenon_error *err)
 {
-    const char *dot = strrchr(path, '.');
-    return dot && (strcasecmp(dot, ".csv") == 0 || strcasecmp(dot, ".tsv") == 0);
+    char *block = tenon_arena_alloc(&reader->arena, CSV_BLOCK_BYTES);
+    if (!block)
+        return tenon_fail_nomem(err);
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
+    if (!file)
+        return tenon_fail(err, TENON_ERR_IO, "cannot read %s: %s", path, strerror(errno));
+    tenon_status status = TENON_OK;
+    while (status == TENON_OK && !feof(file)) {
+        size_t len = fread(block, 1, CSV_BLOCK_BYTES, file);
+        status = ferror(file) ? tenon_fail(err, TENON_ERR_IO, "cannot read %s: %s", reader->name,
+                                           strerror(errno))
+                              : tenon_rows_take_csv(reader, (tenon_str){block, len}, err);
+    }
+    if (file != stdin)
+        fclose(file);
+    return status == TENON_OK ? tenon_rows_end_csv(reader) : status;
+}
+
+static const char *name_of(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+tenon_status tenon_batch_read_file(tenon_row_reader *reader, const char *path, tenon_error *err)
+{
+    reader->name = name_of(path);
+    tenon_status status = (tenon_rows_are_csv(reader) ? read_csv : read_jsonl)(reader, path, err);
+    tenon_rows_close(reader);
+    if (status == TENON_OK && reader->count == 0)
+        return tenon_fail(err, TENON_ERR_INPUT, "%s has no rows", reader->name);
+    return status;
+}
+
+static tenon_status add_row(const tenon_row *row, tenon_arena *scratch, void *data,
+                            tenon_error *err)
+{
+    tenon_batch_rows *rows = data;
+    const tenon_batch_options *options = rows->options;
+    tenon_status status =
+        options->on_label ? options->on_label(row, scratch, options->data, err) : TENON_OK;
+    return status == TENON_OK ? tenon_batch_rows_add(rows, scratch, row, err) : status;
+}
+
+static void pass_notice(void *data, const char *message)
+{
+    const tenon_batch_rows *rows = data;
+    tenon_batch_notify(rows->options, "%s", message);
 }
 
 tenon_status tenon_batch_read_input(tenon_batch_rows *rows, tenon_error *err)
 {
-    const char *path = rows->options->input_path;
+    const tenon_batch_options *options = rows->options;
+    const char *path = options->input_path;
     const char *slash = strrchr(path, '/');
-    bool piped = strcmp(path, "-") == 0;
-    bool has_columns =
-        rows->options->input_column || rows->options->id_column || rows->options->delimiter;
     struct stat info;
-    rows->name = piped ? "standard input" : path;
-    rows->files_are_rows = !piped && stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+    tenon_row_reader reader = {.contract = options->contract,
+                               .limits = rows->limits,
+                               .labelled = options->on_label,
+                               .input_column = options->input_column,
+                               .id_column = options->id_column,
+                               .delimiter = options->delimiter,
+                               .vars = &rows->vars,
+                               .take = add_row,
+                               .on_notice = pass_notice,
+                               .data = rows};
+    rows->name = name_of(path);
+    rows->files_are_rows = !reader.labelled && strcmp(path, "-") != 0 && stat(path, &info) == 0 &&
+                           S_ISDIR(info.st_mode);
     rows->folder =
         tenon_arena_printf(&rows->arena, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
-
-    tenon_status status;
-    if (rows->files_are_rows && has_columns)
-        status =
-            tenon_fail(err, TENON_ERR_USAGE,
-                       "%s is a folder, but the column and delimiter options are for CSV", path);
-    else if (rows->files_are_rows)
-        status = tenon_batch_read_folder(rows, err);
-    else if (has_columns || has_table_extension(path))
-        status = tenon_batch_read_csv(rows, err);
-    else
-        status = tenon_batch_read_jsonl(rows, err);
+    if (!rows->files_are_rows)
+        return tenon_batch_read_file(&reader, path, err);
+    if (options->input_column || options->id_column || options->delimiter)
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "%s is a folder, but the column and delimiter options are for CSV", path);
+    tenon_status status = tenon_batch_read_folder(rows, err);
     if (status == TENON_OK && rows->count == 0)
-        return tenon_fail(err, TENON_ERR_INPUT, "%s has no %s", rows->name,
-                          rows->files_are_rows ? "files" : "rows");
+        return tenon_fail(err, TENON_ERR_INPUT, "%s has no files", rows->name);
     return status;
 }

@@ -8,12 +8,10 @@
 /** Fill `rows`, which is open, from the input that its options name. */
 tenon_status tenon_batch_read_input(tenon_batch_rows *rows, tenon_error *err);
 
-tenon_status tenon_batch_read_jsonl(tenon_batch_rows *rows, tenon_error *err);
-tenon_status tenon_batch_read_csv(tenon_batch_rows *rows, tenon_error *err);
 tenon_status tenon_batch_read_folder(tenon_batch_rows *rows, tenon_error *err);
 
-/** Fail, naming the cause, if the first bytes of an input show that it is not UTF-8 text. */
-tenon_status tenon_batch_check_start(const char *name, tenon_str bytes, tenon_error *err);
+/** Give the file `path` to `reader`, whose name this sets, and close the reader. */
+tenon_status tenon_batch_read_file(tenon_row_reader *reader, const char *path, tenon_error *err);
 
 /** Whether both paths lead to one file that exists. */
 bool tenon_batch_is_same_file(const char *path, const char *other);

@@ -41,7 +41,7 @@ static tenon_status add_file(tenon_batch_rows *rows, tenon_arena *arena, const c
     } else {
         tenon_json_set(arena, &row, "fault", tenon_json_literal(fault.message));
     }
-    return tenon_batch_rows_add(rows, arena, row, 0, err);
+    return tenon_batch_rows_add(rows, arena, &(tenon_row){.fields = row}, err);
 }
 
 static tenon_status add_folder(tenon_batch_rows *rows, const char *prefix, tenon_error *err);

@@ -2,6 +2,7 @@
 #ifndef TENON_BATCH_OPTIONS_H
 #define TENON_BATCH_OPTIONS_H
 
+#include "contract/row_reader.h"
 #include "request/request.h"
 
 /** All of it is borrowed until the batch is closed. The hooks run on the caller's thread. */
@@ -19,6 +20,9 @@ typedef struct tenon_batch_options {
     /* Make a request with the settings that all rows share. */
     tenon_status (*new_request)(tenon_request **out, const tenon_contract *contract, void *data,
                                 tenon_error *err);
+    /* Optional. With it, every row must have a label, and it gets each row as the input is read. */
+    tenon_status (*on_label)(const tenon_row *row, tenon_arena *scratch, void *data,
+                             tenon_error *err);
     /* Optional. Gets each line that this run writes. `result` is NULL for a bad row. */
     void (*on_line)(void *data, const tenon_json *line, const tenon_result *result);
     /* Optional. Gets a sentence for the user, about something that does not stop the batch. */

@@ -165,14 +165,17 @@ static tenon_status fail_working_file(tenon_error *err)
                       strerror(errno));
 }
 
-tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch, tenon_json row,
-                                  size_t line, tenon_error *err)
+tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch,
+                                  const tenon_row *added, tenon_error *err)
 {
+    tenon_json row = added->fields;
     bool has_id = tenon_json_get(&row, "id");
     if (!has_id)
         tenon_json_set(scratch, &row, "id", tenon_json_integer(scratch, (int64_t)rows->count + 1));
     tenon_str text = tenon_json_dump(scratch, &row);
-    tenon_batch_entry entry = {.line = (uint32_t)line, .row = {rows->size, text.len}};
+    tenon_batch_entry entry = {.has_label = added->has_label,
+                               .line = (uint32_t)added->line,
+                               .row = {rows->size, text.len}};
     tenon_status status = make_key(&entry, rows, scratch, &row, text, err);
     if (status == TENON_OK)
         status = tenon_arena_check(scratch, err);

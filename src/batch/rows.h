@@ -29,6 +29,7 @@ typedef struct tenon_batch_entry {
     bool ok;                                   /* its line's status */
     bool bad;                                  /* its line says that it could not be sent */
     bool lacks_case;                           /* its line says that its case was not queued */
+    bool has_label;
     bool to_run;
     uint32_t line; /* in the input; 0 for a file of a folder */
     const char *id;
@@ -63,10 +64,9 @@ tenon_status tenon_batch_rows_open(tenon_batch_rows *rows, const char *beside,
                                    const tenon_request *common, tenon_error *err);
 void tenon_batch_rows_close(tenon_batch_rows *rows);
 
-/** Add an object with any of id, input, vars, context and attachments, or with a `fault` that says
- * why it cannot be run. An id that is taken fails, naming both lines. */
-tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch, tenon_json row,
-                                  size_t line, tenon_error *err);
+/** An id that is taken fails, naming both lines. */
+tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch,
+                                  const tenon_row *added, tenon_error *err);
 
 /** The pointer is valid until the next row is added. */
 tenon_batch_entry *tenon_batch_rows_at(const tenon_batch_rows *rows, size_t index);

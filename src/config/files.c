@@ -107,20 +107,6 @@ tenon_status tenon_text_from_bytes(tenon_str *out, tenon_arena *arena, const cha
     return TENON_OK;
 }
 
-const char *tenon_media_type(tenon_str bytes)
-{
-    if (tenon_str_starts_with(bytes, "\x89PNG\r\n\x1A\n"))
-        return "image/png";
-    if (tenon_str_starts_with(bytes, "\xFF\xD8\xFF"))
-        return "image/jpeg";
-    if (tenon_str_starts_with(bytes, "GIF87a") || tenon_str_starts_with(bytes, "GIF89a"))
-        return "image/gif";
-    if (bytes.len >= 12 && tenon_str_starts_with(bytes, "RIFF") &&
-        tenon_str_starts_with(tenon_str_skip(bytes, 8), "WEBP"))
-        return "image/webp";
-    return tenon_str_starts_with(bytes, "%PDF-") ? "application/pdf" : NULL;
-}
-
 static tenon_status load_text(tenon_str *out, tenon_arena *arena, const tenon_loader *self,
                               const char *path, size_t limit, const char *limit_name,
                               tenon_error *err)

@@ -3,6 +3,7 @@
 #define TENON_CONFIG_FILES_H
 
 #include "base/loader.h"
+#include "base/media_type.h"
 #include "contract/contract.h"
 #include "wire/wire.h"
 
@@ -17,9 +18,6 @@ tenon_status tenon_file_read(tenon_str *out, tenon_arena *arena, const char *pat
  * gives TENON_ERR_INPUT, naming `name`, the cause and the fix. */
 tenon_status tenon_text_from_bytes(tenon_str *out, tenon_arena *arena, const char *name,
                                    tenon_str bytes, tenon_error *err);
-
-/** The media type that the first bytes show, if an attachment may have it; else NULL. */
-const char *tenon_media_type(tenon_str bytes);
 
 /** Read a contract. `options` may be NULL, and its loader is tenon_file_loader by default. */
 tenon_status tenon_contract_read_file(tenon_contract **out, const char *path,

@@ -1,11 +1,22 @@
-#include "batch/csv_records.h"
+#include "contract/csv_records.h"
+
+static size_t convert_line_ends(char *text, size_t len)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < len; i++) {
+        if (text[i] != '\r' || i + 1 == len || text[i + 1] != '\n')
+            text[kept++] = text[i];
+    }
+    return kept;
+}
 
 static void on_cell(void *bytes, size_t len, void *data)
 {
     tenon_csv_records *records = data;
     tenon_str *cell = TENON_PUSH(&records->arena, &records->record);
     if (cell)
-        *cell = tenon_arena_copy(&records->arena, (tenon_str){bytes, len});
+        *cell =
+            tenon_arena_copy(&records->arena, (tenon_str){bytes, convert_line_ends(bytes, len)});
 }
 
 static void on_record(int terminator, void *data)

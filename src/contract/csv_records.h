@@ -1,6 +1,7 @@
-/* CSV bytes to records, through libcsv, with the line on which each starts. */
-#ifndef TENON_BATCH_CSV_RECORDS_H
-#define TENON_BATCH_CSV_RECORDS_H
+/* CSV bytes to records, through libcsv, with the line on which each starts. CRLF in a cell becomes
+ * LF. */
+#ifndef TENON_CONTRACT_CSV_RECORDS_H
+#define TENON_CONTRACT_CSV_RECORDS_H
 
 #include <csv.h>
 

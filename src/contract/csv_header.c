@@ -1,8 +1,8 @@
-#include "batch/csv_header.h"
+#include "contract/csv_header.h"
 
 #include <ctype.h>
 
-#include "base/buf.h"
+#include "contract/row_reader.h"
 
 enum {
     LAST_HEADER_LINE = 50,
@@ -41,7 +41,7 @@ static tenon_str skip_gaps(tenon_str text)
 }
 
 /* "Customer Name" is customer_name, as a variable's name can hold no space. */
-static bool is_alike(tenon_str a, tenon_str b)
+bool tenon_csv_names_are_alike(tenon_str a, tenon_str b)
 {
     for (;; a = tenon_str_skip(a, 1), b = tenon_str_skip(b, 1)) {
         a = skip_gaps(a);
@@ -61,7 +61,7 @@ static size_t count_columns(size_t *column, const tenon_csv_record *names, const
     for (int exact = 1; exact >= 0 && count == 0; exact--) {
         for (size_t i = 0; i < names->count; i++) {
             if (exact ? tenon_str_is(names->items[i], name)
-                      : is_alike(names->items[i], tenon_str_of(name))) {
+                      : tenon_csv_names_are_alike(names->items[i], tenon_str_of(name))) {
                 *column = i;
                 count++;
             }
@@ -151,35 +151,35 @@ static tenon_status match(size_t *column, const matcher *state, const char *name
     return TENON_ERR_INPUT;
 }
 
-static const char *input_name(const tenon_batch_rows *rows)
+static const char *input_name(const tenon_row_reader *reader)
 {
-    if (rows->options->input_column)
-        return rows->options->input_column;
-    return tenon_contract_takes_input(rows->options->contract) ? "input" : NULL;
+    if (reader->input_column)
+        return reader->input_column;
+    return tenon_contract_takes_input(reader->contract) ? "input" : NULL;
 }
 
-static const char *variable_at(tenon_arena *arena, const tenon_batch_rows *rows, size_t index)
+static const char *variable_at(tenon_arena *arena, const tenon_row_reader *reader, size_t index)
 {
-    tenon_str name = tenon_contract_variable(rows->options->contract, index);
+    tenon_str name = tenon_contract_variable(reader->contract, index);
     return name.len > 0 ? tenon_arena_copy(arena, name).ptr : NULL;
 }
 
 static tenon_status match_columns(tenon_csv_header *header, tenon_arena *arena,
-                                  const tenon_batch_rows *rows, const matcher *state)
+                                  const tenon_row_reader *reader, const matcher *state)
 {
     tenon_status status = TENON_OK;
     header->input = header->id = TENON_CSV_NO_COLUMN;
-    if (input_name(rows))
-        status = match(&header->input, state, input_name(rows),
+    if (input_name(reader))
+        status = match(&header->input, state, input_name(reader),
                        "name the header's column of text with --input-column");
-    if (status == TENON_OK && !rows->options->id_column)
+    if (status == TENON_OK && !reader->id_column)
         status = match(&header->id, state, "id", NULL);
-    else if (status == TENON_OK && rows->options->id_column[0])
-        status = match(&header->id, state, rows->options->id_column, "check --id-column");
+    else if (status == TENON_OK && reader->id_column[0])
+        status = match(&header->id, state, reader->id_column, "check --id-column");
     const char *name;
-    for (size_t i = 0; status == TENON_OK && (name = variable_at(arena, rows, i)); i++) {
+    for (size_t i = 0; status == TENON_OK && (name = variable_at(arena, reader, i)); i++) {
         tenon_csv_variable variable = {.name = name};
-        bool given = tenon_json_get(&rows->vars, name);
+        bool given = tenon_json_get(reader->vars, name);
         status = match(&variable.column, state, name,
                        given ? NULL : "the prompt uses that variable, so add it or give --var");
         tenon_csv_variable *slot =
@@ -190,25 +190,26 @@ static tenon_status match_columns(tenon_csv_header *header, tenon_arena *arena,
     return status;
 }
 
-static const char *choose_key_column(tenon_arena *arena, const tenon_batch_rows *rows)
+static const char *choose_key_column(tenon_arena *arena, const tenon_row_reader *reader)
 {
-    const char *name = input_name(rows);
-    for (size_t i = 0; !name && variable_at(arena, rows, i); i++) {
-        if (!tenon_json_get(&rows->vars, variable_at(arena, rows, i)))
-            name = variable_at(arena, rows, i);
+    const char *name = input_name(reader);
+    for (size_t i = 0; !name && variable_at(arena, reader, i); i++) {
+        if (!tenon_json_get(reader->vars, variable_at(arena, reader, i)))
+            name = variable_at(arena, reader, i);
     }
-    return name ? name : rows->options->id_column ? rows->options->id_column : "id";
+    return name ? name : reader->id_column ? reader->id_column : "id";
 }
 
 tenon_status tenon_csv_find_header(tenon_csv_header *out, tenon_arena *arena,
-                                   const tenon_batch_rows *rows, tenon_str start, tenon_error *err)
+                                   const tenon_row_reader *reader, tenon_str start,
+                                   tenon_error *err)
 {
-    const char *name = rows->name;
+    const char *name = reader->name;
     const char *delimiters;
     header_search state = {
-        .header = out, .arena = arena, .key_column = choose_key_column(arena, rows)};
+        .header = out, .arena = arena, .key_column = choose_key_column(arena, reader)};
     *out = (tenon_csv_header){0};
-    tenon_status status = choose_delimiters(&delimiters, rows->options->delimiter, err);
+    tenon_status status = choose_delimiters(&delimiters, reader->delimiter, err);
     if (status != TENON_OK)
         return status;
     tenon_error fault = {0};
@@ -226,8 +227,8 @@ tenon_status tenon_csv_find_header(tenon_csv_header *out, tenon_arena *arena,
         return tenon_fail(err, TENON_ERR_INPUT, "%s has no header in its first %d lines", name,
                           LAST_HEADER_LINE);
     /* A file of one column has no delimiter, and a spreadsheet may leave any of them unquoted. */
-    if (out->names.count == 1 && out->names.trimmed == 0 && !rows->options->delimiter)
+    if (out->names.count == 1 && out->names.trimmed == 0 && !reader->delimiter)
         out->delimiter = '\0';
-    status = match_columns(out, arena, rows, &(matcher){&out->names, name, err});
+    status = match_columns(out, arena, reader, &(matcher){&out->names, name, err});
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }
