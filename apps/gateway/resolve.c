@@ -126,8 +126,8 @@ static bool resolve_contract(gw_request *req)
                                "from this schema to the contract's: %s. Send the contract's own, "
                                "which GET /v1/models/%s gives, or none",
                                req->served->id, sent->mismatch, req->served->id);
-    /* Finding a default model may wait for a local server. */
-    if (req->on_loop && tenon_request_model_count(prototype) == 0)
+    /* Finding a default model may wait for a local server, and picking examples is a search. */
+    if (req->on_loop && (tenon_request_model_count(prototype) == 0 || prototype->contract->nearest))
         return move_to_pool(req);
     copy_prototype(req, prototype);
     req->weight = req->served->weight;

@@ -124,6 +124,8 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
         skip(state, TENON_ERR_INPUT, entry->id, reason);
         return TENON_OK;
     }
+    tenon_prepared_check_nearest(&state->plan->warnings, state->arena, route->prepared,
+                                 state->plan->setup.nearest);
     tenon_json *params = tenon_arena_alloc(state->arena, sizeof *params);
     if (!params)
         return tenon_fail_nomem(err);
@@ -207,6 +209,10 @@ static tenon_status make_plan(tenon_plan *out, tenon_arena *arena, tenon_router 
     tenon_status status = has_input ? check_input(request, &config->limits, err) : TENON_OK;
     if (status == TENON_OK && has_input)
         status = write_turn(out, arena, request, err);
+    if (status == TENON_OK && has_input && request->contract->nearest)
+        out->setup.nearest =
+            tenon_nearest_examples(arena, request->contract, request->input, &request->vars,
+                                   request->scored || request->test);
     if (status == TENON_OK)
         status = choose_targets(&state, config, err);
     tenon_buf_release(&state.reasons);

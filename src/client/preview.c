@@ -40,6 +40,9 @@ tenon_status tenon_preview_at(tenon_preview *out, tenon_arena *arena, const teno
     tenon_turn turn = {.kind = TENON_TURN_USER, .text = user_turn(arena, request, input)};
     tenon_json params = tenon_request_params_for(arena, request, &entry);
     tenon_conversation conversation = tenon_prepared_conversation(arena, out->prepared, &turn, 1);
+    tenon_examples nearest = tenon_nearest_examples(arena, request->contract, tenon_str_of(input),
+                                                    &request->vars, false);
+    tenon_conversation_add_nearest(&conversation, arena, out->prepared, nearest);
     conversation.params = &params;
     conversation.max_output_tokens = tenon_token_cap(&request->policy, model);
     status = tenon_arena_check(arena, err);

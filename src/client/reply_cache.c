@@ -66,6 +66,7 @@ static tenon_status digest_request(tenon_digest *out, const tenon_chain_setup *s
     tenon_http_request http = {0};
     tenon_conversation conversation =
         tenon_prepared_conversation(&arena, target->prepared, setup->turns, setup->turn_count);
+    tenon_conversation_add_nearest(&conversation, &arena, target->prepared, setup->nearest);
     tenon_conversation_add_system(&conversation, &arena, target->prepared, setup->request->system);
     conversation.params = target->params;
     conversation.max_output_tokens = target->max_output_tokens;

@@ -2,7 +2,6 @@
 #include "contract/load.h"
 #include "contract/setting.h"
 #include "json/pointer.h"
-#include "json/reader.h"
 #include "json/writer.h"
 
 static tenon_str read_input(tenon_load *load, const tenon_json *entry, const char *what,
@@ -42,13 +41,14 @@ static void check_output(tenon_load *load, const tenon_json *output)
     tenon_arena_release(&scratch);
 }
 
-static void read_example(tenon_load *load, tenon_example *example, const tenon_json *entry)
+void tenon_load_example(tenon_load *load, tenon_example *example, const tenon_json *entry,
+                        const char *output_key)
 {
     example->input = read_input(load, entry, "an example", false);
     example->vars = tenon_load_typed(load, entry, "vars", TENON_JSON_OBJECT);
-    example->output = tenon_json_get(entry, "output");
+    example->output = tenon_json_get(entry, output_key);
     if (!example->output)
-        tenon_load_fail(load, entry, "an example needs an \"output\"");
+        tenon_load_fail(load, entry, "an example needs an \"%s\"", output_key);
     if (!tenon_load_ok(load) || !example->output)
         return;
     tenon_buf turn = TENON_BUF_INIT;
@@ -71,7 +71,7 @@ void tenon_load_examples(tenon_load *load)
     load->example_steps = contract->schema->limits.steps;
     for (size_t i = 0; examples && i < count; i++)
         if (tenon_load_entry(load, &meaning, &list->items[i], keys, "an example"))
-            read_example(load, &examples[i], &list->items[i]);
+            tenon_load_example(load, &examples[i], &list->items[i], "output");
     contract->examples = examples;
     contract->example_count = count;
     tenon_load_means(load, "examples", &meaning);
@@ -114,44 +114,6 @@ static void read_test(tenon_load *load, tenon_contract_test *test, const tenon_j
     read_expectation(load, test, entry);
 }
 
-static void shift_offsets(tenon_json *node, uint32_t by)
-{
-    node->offset += by;
-    for (size_t i = 0; node->type == TENON_JSON_ARRAY && i < node->len; i++)
-        shift_offsets(&node->items[i], by);
-    for (size_t i = 0; node->type == TENON_JSON_OBJECT && i < node->len; i++) {
-        shift_offsets(&node->members[i].key, by);
-        shift_offsets(&node->members[i].value, by);
-    }
-}
-
-/* The lines of load->source as one list, with offsets into the whole file. */
-static tenon_json read_json_lines(tenon_load *load)
-{
-    tenon_str text = load->source->text;
-    tenon_json rows = tenon_json_array();
-    for (size_t at = 0; at < text.len && tenon_load_ok(load);) {
-        const char *end = memchr(text.ptr + at, '\n', text.len - at);
-        tenon_str line = {text.ptr + at, end ? (size_t)(end - text.ptr) - at : text.len - at};
-        if (tenon_str_trim(tenon_str_without_bom(line)).len > 0) {
-            tenon_json row;
-            tenon_error why;
-            tenon_status status =
-                tenon_json_read(&row, load->arena, line, load->options.limits, &why);
-            if (status != TENON_OK) {
-                load->status = tenon_fail_at(
-                    load->err, status, load->source, at + why.offset,
-                    "%s (a file of tests is JSON Lines: one object a line)", why.message);
-                break;
-            }
-            shift_offsets(&row, (uint32_t)at);
-            tenon_json_append(load->arena, &rows, row);
-        }
-        at += line.len + 1;
-    }
-    return rows;
-}
-
 static void read_tests(tenon_load *load, const tenon_json *list)
 {
     static const char *const keys[] = {"input",       "name",   "context", "vars",
@@ -180,7 +142,7 @@ void tenon_load_tests(tenon_load *load)
     if (!file)
         return;
     load->source = file;
-    tenon_json rows = read_json_lines(load);
+    tenon_json rows = tenon_load_rows(load);
     read_tests(load, &rows);
     load->source = load->contract->source;
 }

@@ -5,8 +5,8 @@
 #include "json/writer.h"
 
 static const char *const contract_keys[] = {
-    "name",  "version", "instructions", "prompt", "examples", "params", "schema",
-    "rules", "policy",  "models",       "tests",  "lint",     NULL};
+    "name",  "version", "instructions", "prompt", "examples", "params",           "schema",
+    "rules", "policy",  "models",       "tests",  "lint",     "nearest_examples", NULL};
 
 /* A file with any of these keys is a contract. A contract's other keys also occur in bare
  * schemas. */
@@ -149,6 +149,26 @@ static void read_settings(tenon_load *load)
     tenon_load_means(load, "policy", &changes);
 }
 
+static void read_on_fail(tenon_load *load, tenon_rule *rule, const tenon_json *entry)
+{
+    static const char *const choices[] = {"repair", "next_model", "stop", NULL};
+    const tenon_json *on_fail = tenon_load_get(entry, "on_fail");
+    size_t choice;
+    if (!on_fail || !tenon_load_ok(load) ||
+        !tenon_load_try_at(load, on_fail,
+                           tenon_setting_choice(&choice, "on_fail", choices, on_fail, load->err)))
+        return;
+    bool stops = tenon_json_is_text(on_fail, "stop");
+    rule->next_model = tenon_json_is_text(on_fail, "next_model");
+    if (tenon_load_get(entry, "repairable") && rule->repairable == stops)
+        tenon_load_fail(load, on_fail, "\"repairable: %s\" contradicts \"on_fail: %s\"; remove it",
+                        stops ? "true" : "false", choices[choice]);
+    if (rule->advisory && rule->next_model)
+        tenon_load_fail(load, on_fail,
+                        "an advisory rule only warns, so it cannot lead to the next model");
+    rule->repairable = !stops;
+}
+
 static void read_rule(tenon_load *load, tenon_rule *rule, const tenon_json *entry, size_t number)
 {
     const char *name = tenon_load_label(load, entry, "name");
@@ -156,6 +176,7 @@ static void read_rule(tenon_load *load, tenon_rule *rule, const tenon_json *entr
     rule->name = name ? name : tenon_arena_printf(load->arena, "rule_%zu", number);
     rule->repairable = tenon_load_flag(load, entry, "repairable", true);
     rule->advisory = tenon_load_flag(load, entry, "advisory", false);
+    read_on_fail(load, rule, entry);
     rule->text = tenon_load_typed(load, entry, "check", TENON_JSON_STRING);
     if (!rule->text)
         tenon_load_fail(load, entry, "a rule needs a \"check\"");
@@ -170,7 +191,8 @@ static void read_rule(tenon_load *load, tenon_rule *rule, const tenon_json *entr
 
 static void read_rules(tenon_load *load)
 {
-    static const char *const keys[] = {"check", "name", "message", "repairable", "advisory", NULL};
+    static const char *const keys[] = {"check",    "name",    "message", "repairable",
+                                       "advisory", "on_fail", NULL};
     tenon_contract *contract = load->contract;
     const tenon_json *list = tenon_load_typed(load, contract->document, "rules", TENON_JSON_ARRAY);
     contract->rule_count = tenon_json_count(list);
@@ -242,9 +264,16 @@ static void read_parts(tenon_load *load)
         void (*read)(tenon_load *);
         bool of_bare_schema;
     } parts[] = {
-        {read_schema, true},    {read_instructions, false}, {tenon_load_prompt, true},
-        {read_settings, false}, {read_rules, false},        {tenon_load_examples, false},
-        {read_models, false},   {tenon_load_tests, false},  {tenon_load_identity, true},
+        {read_schema, true},
+        {read_instructions, false},
+        {tenon_load_prompt, true},
+        {read_settings, false},
+        {read_rules, false},
+        {tenon_load_examples, false},
+        {tenon_load_nearest_examples, false},
+        {read_models, false},
+        {tenon_load_tests, false},
+        {tenon_load_identity, true},
     };
     tenon_contract *contract = load->contract;
     contract->document = read_document(load, load->source);

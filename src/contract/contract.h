@@ -12,6 +12,7 @@ typedef struct tenon_example {
     tenon_str input;
     const tenon_json *vars; /* or NULL */
     const tenon_json *output;
+    size_t bytes; /* of its text, for estimates of cost; set only for a labelled row */
 } tenon_example;
 
 typedef struct tenon_model_entry {
@@ -81,6 +82,7 @@ typedef struct tenon_contract {
 
     const tenon_example *examples;
     size_t example_count;
+    const struct tenon_nearest *nearest; /* or NULL: contract/nearest.h */
     const tenon_rule *rules;
     size_t rule_count;
     const tenon_model_entry *models;
@@ -129,6 +131,7 @@ typedef struct tenon_validation {
     tenon_notes advice; /* advisory rules that failed; they leave the verdict valid */
     bool schema_passed;
     bool sensitive;            /* a binding rule with `repairable: false` failed */
+    bool next_model;           /* one with `on_fail: next_model` failed; `sensitive` overrides it */
     tenon_notes silent_advice; /* as `advice`, for those with `repairable: false` */
 } tenon_validation;
 

@@ -58,6 +58,13 @@ void tenon_load_unique_names(tenon_load *load, const tenon_json *list, const cha
 /** The file that the string `path` names, beside the contract; or NULL. */
 const tenon_source *tenon_load_file(tenon_load *load, const tenon_json *path);
 
+/** The rows of load->source as one list, with offsets into the whole file. */
+tenon_json tenon_load_rows(tenon_load *load);
+
+/** Read and check one example, whose answer is under `output_key`. */
+void tenon_load_example(tenon_load *load, tenon_example *example, const tenon_json *entry,
+                        const char *output_key);
+
 /** Compile the string `text`, which may be NULL, against the contract's schema. */
 const tenon_expression *tenon_load_expression(tenon_load *load, const tenon_json *text);
 
@@ -71,6 +78,7 @@ void tenon_load_end_recording(tenon_load *load);
 /* These read the contract's parts. Call them in this order. */
 void tenon_load_prompt(tenon_load *load);
 void tenon_load_examples(tenon_load *load);
+void tenon_load_nearest_examples(tenon_load *load);
 void tenon_load_tests(tenon_load *load);
 void tenon_load_identity(tenon_load *load);
 

@@ -37,6 +37,7 @@ void tenon_contract_validate(tenon_validation *out, tenon_arena *arena,
         if (!rule->advisory) {
             out->verdict = TENON_VERDICT_INVALID;
             out->sensitive |= !rule->repairable;
+            out->next_model |= rule->next_model;
         }
     }
 }

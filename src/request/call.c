@@ -13,6 +13,8 @@ void tenon_call_converse(tenon_call *call, const tenon_approach *approach, const
     const tenon_request *request = call->setup->request;
     call->conversation =
         tenon_prepared_conversation(call->arena, call->prepared, turns->items, turns->count);
+    tenon_conversation_add_nearest(&call->conversation, call->arena, call->prepared,
+                                   call->setup->nearest);
     tenon_conversation_add_system(&call->conversation, call->arena, call->prepared,
                                   request->system);
     tenon_approach_apply(approach, &call->conversation, call->arena);

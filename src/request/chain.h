@@ -5,6 +5,7 @@
 #define TENON_REQUEST_CHAIN_H
 
 #include "base/transport.h"
+#include "contract/nearest.h"
 #include "request/budget.h"
 #include "request/request.h"
 #include "request/target.h"
@@ -14,6 +15,7 @@ typedef struct tenon_chain_setup {
     const tenon_request *request;
     const tenon_turn *turns; /* the user's side of the conversation */
     size_t turn_count;
+    tenon_examples nearest;      /* picked for this input */
     const tenon_target *targets; /* at least one */
     size_t target_count;
     const tenon_limits *limits;

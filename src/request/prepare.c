@@ -30,26 +30,29 @@ static void add_turn(tenon_turns *turns, tenon_arena *arena, tenon_turn turn)
         *slot = turn;
 }
 
-static tenon_status add_example(tenon_prepared *prepared, tenon_arena *arena, size_t index,
-                                tenon_error *err)
+/* False if the model's schema cannot express it. Its prompt was checked when it was loaded. */
+static bool add_example(tenon_turns *turns, tenon_arena *arena, const tenon_prepared *prepared,
+                        const tenon_example *example)
 {
-    const tenon_example *example = &prepared->contract->examples[index];
     tenon_json answer;
-    if (!tenon_lower_value(&answer, arena, prepared->compiled, example->output)) {
-        tenon_notes_add(&prepared->warnings, arena, "example_left_out", TENON_STR(""),
-                        "example %zu is left out for %s, whose schema cannot express it; "
-                        "`tenon compile` shows what was narrowed",
-                        index + 1, prepared->model->id);
-        return TENON_OK;
-    }
+    if (!tenon_lower_value(&answer, arena, prepared->compiled, example->output))
+        return false;
     tenon_buf prompt = TENON_BUF_INIT;
-    tenon_status status =
-        tenon_contract_prompt(&prompt, prepared->contract, example->input, example->vars, err);
-    add_turn(&prepared->examples, arena,
+    (void)tenon_contract_prompt(&prompt, prepared->contract, example->input, example->vars, NULL);
+    add_turn(turns, arena,
              (tenon_turn){.kind = TENON_TURN_USER, .text = tenon_buf_finish(&prompt, arena)});
-    add_turn(&prepared->examples, arena,
+    add_turn(turns, arena,
              (tenon_turn){.kind = TENON_TURN_EXAMPLE, .text = tenon_json_dump(arena, &answer)});
-    return status;
+    return true;
+}
+
+static void warn_left_out(tenon_notes *warnings, tenon_arena *arena, const tenon_prepared *prepared,
+                          const char *kind, size_t index)
+{
+    tenon_notes_add(warnings, arena, "example_left_out", TENON_STR(""),
+                    "%s %zu is left out for %s, whose schema cannot express it; "
+                    "`tenon compile` shows what was narrowed",
+                    kind, index + 1, prepared->model->id);
 }
 
 tenon_status tenon_prepare(const tenon_prepared **out, tenon_arena *arena,
@@ -72,10 +75,10 @@ tenon_status tenon_prepare(const tenon_prepared **out, tenon_arena *arena,
         return status;
     tenon_notes_merge(&prepared->warnings, arena, &prepared->compiled->warnings);
     prepared->system = system_prompt(arena, prepared);
-    for (size_t i = 0; status == TENON_OK && i < contract->example_count; i++)
-        status = add_example(prepared, arena, i, err);
-    if (status == TENON_OK)
-        status = tenon_arena_check(arena, err);
+    for (size_t i = 0; i < contract->example_count; i++)
+        if (!add_example(&prepared->examples, arena, prepared, &contract->examples[i]))
+            warn_left_out(&prepared->warnings, arena, prepared, "example", i);
+    status = tenon_arena_check(arena, err);
     if (status == TENON_OK)
         *out = prepared;
     return status;
@@ -109,6 +112,34 @@ tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_p
         .turns = all.items,
         .turn_count = all.count,
     };
+}
+
+void tenon_conversation_add_nearest(tenon_conversation *conversation, tenon_arena *arena,
+                                    const tenon_prepared *prepared, tenon_examples nearest)
+{
+    size_t fixed = prepared->examples.count;
+    if (nearest.count == 0 || arena->failed)
+        return;
+    tenon_turns all = {0};
+    for (size_t i = 0; i < fixed; i++)
+        add_turn(&all, arena, conversation->turns[i]);
+    for (size_t i = 0; i < nearest.count; i++)
+        add_example(&all, arena, prepared, &nearest.items[i]);
+    for (size_t i = fixed; i < all.count; i++)
+        all.items[i].varies = true;
+    for (size_t i = fixed; i < conversation->turn_count; i++)
+        add_turn(&all, arena, conversation->turns[i]);
+    conversation->turns = all.items;
+    conversation->turn_count = all.count;
+}
+
+void tenon_prepared_check_nearest(tenon_notes *warnings, tenon_arena *arena,
+                                  const tenon_prepared *prepared, tenon_examples nearest)
+{
+    tenon_json answer;
+    for (size_t i = 0; i < nearest.count; i++)
+        if (!tenon_lower_value(&answer, arena, prepared->compiled, nearest.items[i].output))
+            warn_left_out(warnings, arena, prepared, "nearest example", i);
 }
 
 void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena *arena,

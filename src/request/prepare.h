@@ -4,6 +4,7 @@
 #define TENON_REQUEST_PREPARE_H
 
 #include "answer/options.h"
+#include "contract/nearest.h"
 
 /** Immutable, so threads may share it. */
 typedef struct tenon_prepared {
@@ -29,6 +30,15 @@ int64_t tenon_token_cap(const tenon_policy *policy, const tenon_model *model);
  * `max_output_tokens` and `stream`, and checks the arena. */
 tenon_conversation tenon_prepared_conversation(tenon_arena *arena, const tenon_prepared *prepared,
                                                const tenon_turn *turns, size_t turn_count);
+
+/** Put the examples picked for this input after the contract's fixed ones, which providers cache.
+ * One that the model's schema cannot express is left out. */
+void tenon_conversation_add_nearest(tenon_conversation *conversation, tenon_arena *arena,
+                                    const tenon_prepared *prepared, tenon_examples nearest);
+
+/** Warn of each example that tenon_conversation_add_nearest() would leave out. */
+void tenon_prepared_check_nearest(tenon_notes *warnings, tenon_arena *arena,
+                                  const tenon_prepared *prepared, tenon_examples nearest);
 
 /** Put a caller's system text between the contract's instructions and tenon's own. */
 void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena *arena,

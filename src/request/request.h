@@ -96,6 +96,7 @@ struct tenon_request {
     /* Hand the result over before its log row and cache entry are committed. A result that is
      * queued for human review still waits for its commit. */
     bool log_later;
+    bool scored;  /* against a label, so no row with the same input may be among its examples */
     bool one_off; /* its compiled schemas are not worth their room in the client's cache */
 };
 

@@ -18,7 +18,8 @@ typedef struct tenon_rule {
     const char *message;
     const tenon_json *text; /* the check as written */
     const tenon_expression *check;
-    bool repairable;
+    bool repairable; /* false for `on_fail: stop` */
+    bool next_model;
     bool advisory;
 } tenon_rule;
 

@@ -40,6 +40,8 @@ static void add_contract(tenon_arena *arena, tenon_json *basis, const tenon_cont
         tenon_buf text = TENON_BUF_INIT;
         for (const char *const *key = parts[i]; *key; key++)
             tenon_json_write(&text, tenon_json_get(&contract->meaning, *key));
+        if (contract->nearest && strcmp(parts[i][0], "examples") == 0)
+            tenon_json_write(&text, tenon_json_get(&contract->meaning, "nearest_examples"));
         tenon_json_set(arena, basis, parts[i][0], short_digest(arena, &text));
     }
 }

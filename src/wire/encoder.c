@@ -120,7 +120,8 @@ static void add_example(tenon_encoder *encoder, const tenon_adapter *adapter, si
     } else {
         adapter->add_answer(encoder, text);
     }
-    encoder->example_messages = encoder->messages.len;
+    if (!conversation->turns[index].varies)
+        encoder->example_messages = encoder->messages.len;
 }
 
 static void add_repair(tenon_encoder *encoder, const tenon_adapter *adapter, const tenon_turn *turn)

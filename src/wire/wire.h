@@ -179,6 +179,7 @@ typedef enum tenon_turn_kind {
 
 typedef struct tenon_turn {
     tenon_turn_kind kind;
+    bool varies; /* an example picked for this input, which a provider should not cache */
     tenon_str text;
     const tenon_attachment *attachments;
     size_t attachment_count;
