@@ -386,12 +386,13 @@ components:
             parsed_output: {type: "null"}
     Contract:
       type: object
-      required: [id, object, created, owned_by, version]
+      required: [id, object, created, owned_by]
       properties:
         id: {type: string}
         object: {const: model}
         created: {type: integer}
         owned_by: {type: string}
+        alias: {const: true, description: An alias has no version or schema.}
         version: {type: string}
         contract_sha256: {type: string}
         schema: {type: object, additionalProperties: true}

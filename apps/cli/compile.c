@@ -49,13 +49,15 @@ static tenon_status print_json(cli_session *cli, const tenon_preview *made)
 static tenon_status compile_each(cli_session *cli, const tenon_config *config,
                                  const tenon_request *request, const char *input, bool json)
 {
-    size_t count = tenon_preview_count(config, request);
-    if (!count)
+    tenon_model_list models =
+        tenon_request_models(&cli->arena, request, config->catalog, config->default_model);
+    if (!models.count)
         return tenon_fail(&cli->err, TENON_ERR_USAGE, "name a model with --model PROVIDER/MODEL");
     tenon_status status = TENON_OK;
-    for (size_t i = 0; status == TENON_OK && i < count; i++) {
+    for (size_t i = 0; status == TENON_OK && i < models.count; i++) {
         tenon_preview made;
-        status = tenon_preview_at(&made, &cli->arena, config, request, i, input, &cli->err);
+        status = tenon_preview_at(&made, &cli->arena, config, request, &models.items[i], input,
+                                  &cli->err);
         if (status == TENON_OK && i > 0 && !json)
             putchar('\n');
         if (status == TENON_OK)

@@ -1,6 +1,7 @@
 /* The doctor's checks of contracts and their records. */
 #include <unistd.h>
 
+#include "catalog/aliases.h"
 #include "cli/doctor.h"
 #include "cli/matrix_table.h"
 #include "client/model_order.h"
@@ -163,15 +164,6 @@ static void check_records(cli_doctor *doctor, const tenon_json *records)
                           qualified, (size_t)records->len);
 }
 
-static bool lists_model(const tenon_contract *contract, const char *model)
-{
-    for (size_t i = 0; i < contract->model_count; i++) {
-        if (strcmp(contract->models[i].id, model) == 0)
-            return true;
-    }
-    return contract->model_count == 0;
-}
-
 static void check_gate(cli_doctor *doctor, const tenon_contract *contract)
 {
     tenon_arena *arena = &doctor->cli->arena;
@@ -180,12 +172,14 @@ static void check_gate(cli_doctor *doctor, const tenon_contract *contract)
                                                 .contract_count = 1,
                                                 .as_served = !doctor->base_url,
                                                 .workflow = contract->name};
+    tenon_model_list listed = tenon_contract_models(arena, doctor->config->catalog, contract);
     tenon_json records = tenon_json_array();
     if (doctor->store)
         tenon_matrix_status_list(&records, arena, doctor->store, &served, NULL);
     for (size_t i = 0; i < records.len; i++) {
         if (strcmp(tenon_label(&records.items[i], "state"), "qualified") == 0 &&
-            lists_model(contract, tenon_label(&records.items[i], "model")))
+            (listed.count == 0 ||
+             tenon_model_list_find(&listed, tenon_label(&records.items[i], "model"))))
             return;
     }
     cli_doctor_report(doctor, CLI_HEALTH_FAILURE,

@@ -1,5 +1,6 @@
 /* The doctor's checks of keys, providers and models. */
 #include "cli/doctor.h"
+#include "client/plan.h"
 #include "report/figures.h"
 #include "request/request.h"
 #include "wire/adapter.h"
@@ -47,6 +48,23 @@ static void add_model(cli_doctor *doctor, const char *id)
         *slot = model->name;
 }
 
+static void add_models(cli_doctor *doctor, const char *const *names, size_t count)
+{
+    cli_session *cli = doctor->cli;
+    tenon_model_list models =
+        tenon_named_models(&cli->arena, doctor->config->catalog, names, count);
+    const tenon_request request = {.base_url = doctor->base_url};
+    if (tenon_plan_check_base_url(&request, &models, &cli->err) != TENON_OK) {
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE, "leave --base-url out", "%s",
+                          cli->err.message);
+        return;
+    }
+    for (size_t i = 0; i < models.count; i++) {
+        if (tenon_model_list_find(&models, models.items[i].id) == &models.items[i])
+            add_model(doctor, models.items[i].id);
+    }
+}
+
 static bool is_set_up(tenon_arena *arena, const tenon_provider *provider)
 {
     for (size_t i = 0; i < tenon_json_count(provider->api_key_env); i++) {
@@ -76,10 +94,10 @@ static void add_providers(cli_doctor *doctor)
 {
     const tenon_config *config = doctor->config;
     bool named = doctor->models.count > 0;
-    for (size_t i = 0; i < doctor->models.count; i++)
-        add_model(doctor, doctor->models.items[i]);
-    if (!named && config->default_model)
-        add_model(doctor, config->default_model);
+    if (named)
+        add_models(doctor, doctor->models.items, doctor->models.count);
+    else if (config->default_model)
+        add_models(doctor, &config->default_model, 1);
     if ((named || config->default_model) &&
         (doctor->cli->operands.count > 0 || doctor->models_given))
         return;

@@ -1,4 +1,5 @@
 /* tenon keys: who may call the gateway, and for what. */
+#include "catalog/aliases.h"
 #include "cli/commands.h"
 #include "cli/store_options.h"
 #include "cli/table.h"
@@ -74,9 +75,11 @@ static tenon_status check_grants(cli_session *cli, const keys_command *command)
                           "say what the key may use: --contract NAME, --model PROVIDER/MODEL or "
                           "--monitor; '*' stands for any");
     for (size_t i = 0; i < command->models.count; i++) {
-        if (!strpbrk(command->models.items[i], "/*"))
+        if (!strpbrk(command->models.items[i], "/*") &&
+            !tenon_catalog_alias(command->values.config->catalog, command->models.items[i]))
             return tenon_fail(&cli->err, TENON_ERR_USAGE,
-                              "--model takes PROVIDER/MODEL, such as 'openai/*', not \"%s\"",
+                              "--model takes PROVIDER/MODEL, such as 'openai/*', not \"%s\"; a "
+                              "bare name must be one of the `aliases` in tenon.yaml",
                               command->models.items[i]);
     }
     return TENON_OK;
@@ -136,7 +139,8 @@ static int run(cli_session *cli)
          "let the key use this NAME or NAME@VERSION; repeat it for several",
          .list = &command.contracts},
         {"model", 'm', "PATTERN",
-         "let the key call this PROVIDER/MODEL directly, without the gate; repeat it for several",
+         "let the key call this PROVIDER/MODEL or alias directly, without the gate; repeat it for "
+         "several",
          .list = &command.models},
         {"rate", 0, "N", "allow the key N requests a minute on each replica (default: no limit)",
          .value = &command.rate},

@@ -1,4 +1,5 @@
 /* tenon lint: what in a contract will not carry over to its providers. */
+#include "catalog/aliases.h"
 #include "cli/commands.h"
 #include "cli/contract_operands.h"
 #include "lint/report.h"
@@ -85,9 +86,11 @@ static int lint_files(cli_session *cli, const tenon_config *config, const cli_li
     tenon_matrix records;
     tenon_findings findings = {0};
     size_t failures = 0;
-    for (size_t i = 0; i < models->count; i++) {
+    tenon_model_list named =
+        tenon_named_models(&cli->arena, config->catalog, models->items, models->count);
+    for (size_t i = 0; i < named.count; i++) {
         const tenon_model *model;
-        if (tenon_catalog_model(&model, &cli->arena, config->catalog, models->items[i],
+        if (tenon_catalog_model(&model, &cli->arena, config->catalog, named.items[i].id,
                                 &cli->err) != TENON_OK)
             return cli_fail(cli);
     }

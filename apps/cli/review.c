@@ -137,6 +137,10 @@ static tenon_status name_models(review_flags *flags, const tenon_config *config)
         models->items[i] =
             tenon_arena_printf(&cli->arena, "%s/%s", flags->provider, models->items[i]);
     flags->review.model = models->count > 0 ? models->items[0] : config->default_model;
+    const tenon_alias *alias =
+        flags->review.model ? tenon_catalog_alias(config->catalog, flags->review.model) : NULL;
+    if (alias)
+        flags->review.model = alias->deployments.items[0].id;
     return tenon_arena_check(&cli->arena, &cli->err);
 }
 

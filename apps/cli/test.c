@@ -136,19 +136,20 @@ static tenon_status open_model_tests(test_command *command, const tenon_contract
         return cli->err.status;
     if (!tenon_arena_defer(&cli->arena, free_request, base))
         return tenon_fail_nomem(&cli->err);
-    size_t count = tenon_request_model_count(base);
+    const tenon_config *config = command->config;
+    tenon_model_list models =
+        tenon_request_models(&cli->arena, base, config->catalog, config->default_model);
     tenon_test_outputs outputs;
-    tenon_status status = tenon_plan_check_base_url(base, command->config, &cli->err);
+    tenon_status status = tenon_plan_check_base_url(base, &models, &cli->err);
     if (status == TENON_OK)
         status = tenon_test_outputs_make(&outputs, &cli->arena, base->contract, base->context,
                                          &cli->err);
-    for (size_t i = 0; status == TENON_OK && i < count; i++)
-        status = add_model_test(command, base, &outputs, tenon_request_model_at(base, i));
-    if (status != TENON_OK || count > 0)
+    for (size_t i = 0; status == TENON_OK && i < models.count; i++)
+        status = add_model_test(command, base, &outputs, models.items[i]);
+    if (status != TENON_OK || models.count > 0)
         return status;
-    tenon_discovery found = {.model = command->config->default_model};
-    if (!found.model)
-        status = tenon_discover_model(&found, &cli->arena, command->config, &cli->err);
+    tenon_discovery found = {0};
+    status = tenon_discover_model(&found, &cli->arena, config, &cli->err);
     if (found.reason)
         cli_notice("no model is named, so %s is tested, as %s", found.model, found.reason);
     return status == TENON_OK

@@ -2,6 +2,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "catalog/aliases.h"
 #include "cli/commands.h"
 #include "config/config.h"
 #include "config/files.h"
@@ -186,6 +187,21 @@ static bool checks_nothing_by_mistake(const tenon_contract *contract)
            tenon_schema_asserts_nothing(root);
 }
 
+/* Only a contract that lists a bare name needs more of the configuration than its limits. */
+static tenon_status check_aliases(cli_session *cli, const tenon_contract *contract)
+{
+    bool lists_one = false;
+    for (size_t i = 0; i < contract->model_count; i++)
+        lists_one |= !strchr(contract->models[i].id, '/');
+    tenon_config *config = NULL;
+    tenon_status status =
+        lists_one ? tenon_config_load(&config, cli->config_path, &cli->err) : TENON_OK;
+    if (config)
+        status = tenon_contract_check_aliases(contract, config->catalog, &cli->arena, &cli->err);
+    tenon_config_free(config);
+    return status;
+}
+
 static int run(cli_session *cli)
 {
     validation v = {.cli = cli};
@@ -229,8 +245,12 @@ static int run(cli_session *cli)
         status = read_context(&v, context_path);
     if (status == TENON_OK)
         status = tenon_contract_read_file(&v.contract, operands->items[0], &schema, &cli->err);
-    if (status != TENON_OK)
+    if (status == TENON_OK)
+        status = check_aliases(cli, v.contract);
+    if (status != TENON_OK) {
+        tenon_contract_release(v.contract);
         return cli_fail(cli);
+    }
     if (!v.quiet && checks_nothing_by_mistake(v.contract))
         cli_notice("%s asserts nothing, so any document is valid; is it the schema?",
                    v.contract->source->name);

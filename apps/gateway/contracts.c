@@ -91,11 +91,11 @@ static tenon_status check_lint(loading *state, const tenon_contract *contract)
 static tenon_status check_base_url(loading *state, const tenon_request *request, bool uses_default)
 {
     gw_contracts *contracts = state->contracts;
-    size_t named = tenon_request_model_count(request);
-    size_t count = named > 0 ? named : uses_default && state->config->default_model;
-    for (size_t i = 0; request->base_url && i < count; i++) {
-        const char *id =
-            named > 0 ? tenon_request_model_at(request, i).id : state->config->default_model;
+    tenon_model_list models =
+        tenon_request_models(&state->scratch, request, state->config->catalog,
+                             uses_default ? state->config->default_model : NULL);
+    for (size_t i = 0; request->base_url && i < models.count; i++) {
+        const char *id = models.items[i].id;
         tenon_str provider = {id, strcspn(id, "/")};
         if (!contracts->base_url_provider)
             contracts->base_url_provider = tenon_arena_copy(&contracts->shared.arena, provider).ptr;
@@ -106,6 +106,21 @@ static tenon_status check_base_url(loading *state, const tenon_request *request,
                               contracts->base_url_provider, id);
     }
     return TENON_OK;
+}
+
+static bool is_of_provider(const char *model, const char *provider)
+{
+    return tenon_str_is((tenon_str){model, strcspn(model, "/")}, provider);
+}
+
+bool gw_contracts_use_base_url(const gw_contracts *contracts, const char *model)
+{
+    const tenon_alias *alias = tenon_catalog_alias(contracts->config->catalog, model);
+    for (size_t i = 0; alias && i < alias->deployments.count; i++) {
+        if (is_of_provider(alias->deployments.items[i].id, contracts->base_url_provider))
+            return true;
+    }
+    return !alias && is_of_provider(model, contracts->base_url_provider);
 }
 
 static tenon_status serve_file(loading *state, const tenon_contract_file *file)
@@ -133,8 +148,12 @@ static tenon_status serve_file(loading *state, const tenon_contract_file *file)
     tenon_status status = check_lint(state, contract);
     if (status == TENON_OK)
         status = make_prototype(&prototype, state, contract);
-    if (status == TENON_OK)
-        status = tenon_plan_check_base_url(prototype, state->config, err);
+    if (status == TENON_OK) {
+        const tenon_config *config = state->config;
+        tenon_model_list models = tenon_request_models(&state->scratch, prototype, config->catalog,
+                                                       config->default_model);
+        status = tenon_plan_check_base_url(prototype, &models, err);
+    }
     if (status == TENON_OK)
         status = check_base_url(state, prototype, true);
     if (status != TENON_OK)

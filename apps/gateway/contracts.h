@@ -66,6 +66,9 @@ tenon_status gw_contracts_load(gw_contracts **out, const gw_contract_options *op
                                gw_config *config, size_t workers, const gw_contracts *previous,
                                tenon_error *err);
 
+/** Whether --base-url stands for the provider of `model`, or of a deployment of that alias. */
+bool gw_contracts_use_base_url(const gw_contracts *contracts, const char *model);
+
 /** By name or name@version; or NULL. */
 const gw_served *gw_contracts_find(const gw_contracts *contracts, const char *name);
 

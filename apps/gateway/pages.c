@@ -19,6 +19,24 @@ static tenon_json model_of(tenon_arena *arena, const gw_served *served, const ch
         {"contract_sha256", tenon_json_literal(contract->sha256.hex)});
 }
 
+/* Its deployments are not shown, since they are the operator's business. */
+static tenon_json alias_of(tenon_arena *arena, const char *name)
+{
+    return TENON_OBJECT(
+        arena, {"id", tenon_json_literal(name)}, {"object", tenon_json_literal("model")},
+        {"created", tenon_json_integer(arena, 0)}, {"owned_by", tenon_json_literal("tenon")},
+        {"alias", tenon_json_boolean(true)});
+}
+
+/* A contract of the same name comes first. */
+static bool may_call_alias(const gw_exchange *exchange, const char *name)
+{
+    const gw_served *served = gw_contracts_find(exchange->contracts, name);
+    return tenon_catalog_alias(exchange->contracts->config->catalog, name) &&
+           gw_caller_may_call(exchange->caller, name) &&
+           !(served && gw_caller_may_use(exchange->caller, served));
+}
+
 void gw_serve_models(gw_exchange *exchange)
 {
     tenon_arena *arena = &exchange->arena;
@@ -32,6 +50,12 @@ void gw_serve_models(gw_exchange *exchange)
                               model_of(arena, served, served->prototype->contract->name));
         tenon_json_append(arena, &models, model_of(arena, served, served->id));
     }
+    const tenon_alias *alias;
+    for (size_t i = 0; (alias = tenon_catalog_alias_at(exchange->contracts->config->catalog, i));
+         i++) {
+        if (may_call_alias(exchange, alias->name))
+            tenon_json_append(arena, &models, alias_of(arena, alias->name));
+    }
     tenon_json json = TENON_OBJECT(arena, {"object", tenon_json_literal("list")}, {"data", models});
     gw_reply_json(exchange, &json);
     gw_exchange_finish(exchange);
@@ -43,6 +67,9 @@ void gw_serve_model(gw_exchange *exchange)
     if (served && gw_caller_may_use(exchange->caller, served)) {
         tenon_json json = model_of(&exchange->arena, served, exchange->operand);
         tenon_json_set(&exchange->arena, &json, "schema", served->schema);
+        gw_reply_json(exchange, &json);
+    } else if (may_call_alias(exchange, exchange->operand)) {
+        tenon_json json = alias_of(&exchange->arena, exchange->operand);
         gw_reply_json(exchange, &json);
     } else {
         gw_refuse(exchange, 404, "model_not_found", "that is no contract that you may use");

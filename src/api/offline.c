@@ -46,12 +46,15 @@ tenon_status tenon_request_compile(char **out, const tenon_request *request,
     tenon_json previews = tenon_json_array();
     tenon_config *config = NULL;
     tenon_status status = tenon_config_load(&config, config_path, err);
-    size_t count = status == TENON_OK ? tenon_preview_count(config, request) : 0;
-    if (status == TENON_OK && !count)
+    tenon_model_list models = {0};
+    if (status == TENON_OK)
+        models = tenon_request_models(&arena, request, config->catalog, config->default_model);
+    if (status == TENON_OK && !models.count)
         status = tenon_fail(err, TENON_ERR_USAGE, "name a model, as PROVIDER/MODEL");
-    for (size_t i = 0; status == TENON_OK && i < count; i++) {
+    for (size_t i = 0; status == TENON_OK && i < models.count; i++) {
         tenon_preview preview;
-        status = tenon_preview_at(&preview, &arena, config, request, i, request->input.ptr, err);
+        status = tenon_preview_at(&preview, &arena, config, request, &models.items[i],
+                                  request->input.ptr, err);
         if (status == TENON_OK)
             tenon_json_append(&arena, &previews, tenon_preview_json(&arena, &preview));
     }

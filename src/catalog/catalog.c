@@ -73,6 +73,8 @@ tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
     if (status == TENON_OK)
         status = tenon_models_check(&reader, catalog->user_models);
     if (status == TENON_OK)
+        status = tenon_aliases_read(catalog, &reader, tenon_json_get(overrides, "aliases"));
+    if (status == TENON_OK)
         status = tenon_signals_read(&catalog->signals, &reader, &data->signals,
                                     tenon_json_get(overrides, "signals"));
     if (arena->failed)

@@ -23,6 +23,8 @@ struct tenon_catalog {
         size_t count;
         size_t capacity;
     } dialects;
+    struct tenon_alias *aliases;
+    size_t alias_count;
     tenon_signals signals;
     const tenon_json *wires;
     const tenon_json *prices; /* entries like those of `models`, which a script writes */
@@ -101,6 +103,13 @@ tenon_status tenon_provider_inherit(tenon_inheritance *out, const tenon_settings
 /** A message for a provider that the catalog lacks, with the nearest or all of the known ones. */
 const char *tenon_providers_unknown(tenon_arena *arena, const tenon_catalog *catalog,
                                     tenon_str name);
+
+/** Read the user's `aliases`, which may be NULL, after the providers. */
+tenon_status tenon_aliases_read(tenon_catalog *catalog, const tenon_settings_reader *settings,
+                                const tenon_json *map);
+
+/** What to tell someone who wrote a bare `name` that is no alias. */
+const char *tenon_aliases_hint(tenon_arena *arena, const tenon_catalog *catalog, const char *name);
 
 /** Check a provider's `defaults`, or a whole `models` map, without keeping anything. */
 tenon_status tenon_models_check_defaults(const tenon_settings_reader *reader,

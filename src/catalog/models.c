@@ -240,8 +240,9 @@ tenon_status tenon_catalog_model(const tenon_model **out, tenon_arena *arena,
     split_id parts = split(tenon_str_of(id));
     if (parts.provider.len == 0 || parts.rest.len == 0)
         return tenon_fail(err, TENON_ERR_CONFIG,
-                          "\"%.80s\" is not a model: write provider/model, as in %s/NAME", id,
-                          catalog->providers.items[0].provider.name);
+                          "\"%.80s\" is not a model: write provider/model, as in %s/NAME; %s", id,
+                          catalog->providers.items[0].provider.name,
+                          tenon_aliases_hint(arena, catalog, id));
     const tenon_provider *provider = tenon_catalog_provider(catalog, parts.provider);
     if (!provider)
         return tenon_fail(err, TENON_ERR_CONFIG, "%s",

@@ -3,6 +3,7 @@
 #include "answer/answer.h"
 #include "base/spares.h"
 #include "client/adaptation_cache.h"
+#include "client/failover.h"
 #include "client/gate.h"
 #include "client/model_order.h"
 #include "client/record.h"
@@ -112,6 +113,7 @@ static void start_chain(tenon_job *job)
                                       .defer_reply = defer_reply,
                                       .on_done = on_chain_done,
                                       .data = job};
+    tenon_failover_order(plan);
     tenon_adaptation_cache_recall(engine->adaptations, plan, &job->arena, plan->router,
                                   tenon_clock_steady_ms());
     job->runners.base = engine->base;

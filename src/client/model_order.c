@@ -133,9 +133,13 @@ static const char *test_command(const tenon_plan *plan, tenon_arena *arena)
     const tenon_contract *contract = request->contract;
     tenon_buf text = TENON_BUF_INIT;
     tenon_buf_printf(&text, "tenon test %s", tenon_shell_word(arena, contract->source->name));
-    bool listed = request->models.count == 0 && contract->model_count > 0;
-    for (size_t i = 0; !listed && i < plan->setup.target_count; i++)
-        tenon_buf_printf(&text, " --model %s", tenon_shell_word(arena, id_at(plan, i)));
+    /* An alias is named as it was given, since its deployments may have parameters. */
+    for (size_t i = 0; i < request->models.count; i++)
+        tenon_buf_printf(&text, " --model %s", tenon_shell_word(arena, request->models.items[i]));
+    const char *usual = tenon_router_config(plan->router)->default_model;
+    if (tenon_request_model_count(request) == 0)
+        tenon_buf_printf(&text, " --model %s",
+                         tenon_shell_word(arena, usual ? usual : id_at(plan, 0)));
     if (request->base_url)
         tenon_buf_printf(&text, " --base-url %s",
                          tenon_shell_word(arena, plan->endpoints[0]->shown_url));
@@ -191,32 +195,54 @@ static void insert_by_rank(ranked_model *ranked, size_t count, const ranked_mode
     ranked[count] = *added;
 }
 
-/* A number from 0 up to 1. The first of a process is random. Later ones step by the golden ratio,
- * which spreads them evenly, so that even a short run of requests is split as the weights say. */
-static double next_fraction(uint64_t seed)
+/* The first number of a process is random. Later ones step by the golden ratio or the root of 2,
+ * which spreads them evenly, so that even a short run of requests is split as the weights say. The
+ * two draws of a request take different steps, or one would decide the other. */
+double tenon_next_fraction(tenon_draw draw, uint64_t seed)
 {
-    static _Atomic uint32_t position;
+    static const uint32_t steps[] = {0x9E3779B9U, 0x6A09E667U};
+    static _Atomic uint32_t positions[TENON_COUNT(steps)];
+    _Atomic uint32_t *position = &positions[draw];
     uint32_t unset = 0;
     /* With the process id, since each run of the command line starts from much the same seed. */
     uint64_t mixed = (seed ^ (uint64_t)getpid() << 20) * 0xD6E8FEB86659FD93U;
-    atomic_compare_exchange_strong(&position, &unset, tenon_hash_word(mixed));
-    return atomic_fetch_add(&position, 0x9E3779B9U) / ((double)UINT32_MAX + 1);
+    atomic_compare_exchange_strong(position, &unset, tenon_hash_word(mixed));
+    return atomic_fetch_add(position, steps[draw]) / ((double)UINT32_MAX + 1);
+}
+
+static bool share_alias(const ranked_model *one, const ranked_model *other)
+{
+    return one->candidate.alias.group && one->candidate.alias.group == other->candidate.alias.group;
+}
+
+/* The weight of an alias counts once, with its first deployment. */
+static double weight_at(const ranked_model *ranked, size_t index)
+{
+    for (size_t i = 0; i < index; i++) {
+        if (share_alias(&ranked[i], &ranked[index]))
+            return 0;
+    }
+    return ranked[index].candidate.weight;
 }
 
 static void draw_first(ranked_model *ranked, size_t count, uint64_t seed)
 {
     double total = 0;
     for (size_t i = 0; i < count; i++)
-        total += ranked[i].candidate.weight;
+        total += weight_at(ranked, i);
     if (total <= 0)
         return;
-    double point = total * next_fraction(seed);
+    double point = total * tenon_next_fraction(TENON_DRAW_MODEL, seed);
     size_t drawn = 0;
-    while (drawn + 1 < count && (point -= ranked[drawn].candidate.weight) >= 0)
+    while (drawn + 1 < count && (point -= weight_at(ranked, drawn)) >= 0)
         drawn++;
-    ranked_model first = ranked[drawn];
-    memmove(ranked + 1, ranked, drawn * sizeof *ranked);
-    ranked[0] = first;
+    for (size_t i = drawn, placed = 0; i < count; i++) {
+        ranked_model moved = ranked[i];
+        if (placed > 0 && !share_alias(&moved, &ranked[0]))
+            continue;
+        memmove(ranked + placed + 1, ranked + placed, (i - placed) * sizeof *ranked);
+        ranked[placed++] = moved;
+    }
 }
 
 static tenon_status keep_tested_settings(ranked_model *entry, tenon_arena *arena,

@@ -21,6 +21,14 @@ tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon
 /** Warn if the answer came from another response model than the one that was tested. */
 void tenon_model_order_check_answer(const tenon_plan *plan, tenon_result *result);
 
+typedef enum tenon_draw {
+    TENON_DRAW_MODEL,
+    TENON_DRAW_DEPLOYMENT,
+} tenon_draw;
+
+/** The next number from 0 up to 1, for a draw by weight. */
+double tenon_next_fraction(tenon_draw draw, uint64_t seed);
+
 /** `text` as one word for a shell. */
 const char *tenon_shell_word(tenon_arena *arena, const char *text);
 

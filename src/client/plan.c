@@ -133,7 +133,7 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
     size_t index = state->plan->setup.target_count++;
     state->plan->endpoints[index] = route->endpoint;
     state->plan->candidates[index] =
-        (tenon_candidate){.basis = &route->basis, .weight = entry->weight};
+        (tenon_candidate){.basis = &route->basis, .weight = entry->weight, .alias = entry->alias};
     state->plan->targets[index] = (tenon_target){
         .prepared = route->prepared,
         .params = params,
@@ -144,18 +144,18 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
     return TENON_OK;
 }
 
-tenon_status tenon_plan_check_base_url(const tenon_request *request, const tenon_config *config,
+tenon_status tenon_plan_check_base_url(const tenon_request *request, const tenon_model_list *models,
                                        tenon_error *err)
 {
-    size_t count = tenon_request_model_count(request);
-    if (request->base_url && count == 0 && !config->default_model)
+    size_t count = models->count;
+    if (request->base_url && count == 0)
         return tenon_fail(
             err, TENON_ERR_USAGE,
             "a base URL needs a model; name PROVIDER/MODEL (--model, or model in code)");
     /* One URL for two providers would send the key of one to the other. */
     for (size_t i = 1; request->base_url && i < count; i++) {
-        const char *first = tenon_request_model_at(request, 0).id;
-        const char *other = tenon_request_model_at(request, i).id;
+        const char *first = models->items[0].id;
+        const char *other = models->items[i].id;
         if (strncmp(first, other, strcspn(first, "/") + 1) != 0)
             return tenon_fail(err, TENON_ERR_USAGE,
                               "one base URL cannot serve both %s and %s; set each provider's "
@@ -177,20 +177,20 @@ static tenon_status choose_targets(planner *state, const tenon_config *config, t
 {
     const tenon_request *request = state->request;
     tenon_plan *plan = state->plan;
-    size_t count = tenon_request_model_count(request);
+    tenon_model_list models =
+        tenon_request_models(state->arena, request, config->catalog, config->default_model);
+    size_t count = models.count;
     plan->targets = tenon_arena_array(state->arena, count + 1, sizeof *plan->targets);
     plan->candidates = tenon_arena_array(state->arena, count + 1, sizeof *plan->candidates);
     plan->endpoints = tenon_arena_array(state->arena, count + 1, sizeof *plan->endpoints);
-    if (!plan->targets || !plan->candidates || !plan->endpoints)
+    if (state->arena->failed)
         return tenon_fail_nomem(err);
     plan->setup.targets = plan->targets;
-    tenon_status status = tenon_plan_check_base_url(request, config, err);
+    tenon_status status = tenon_plan_check_base_url(request, &models, err);
     if (status == TENON_OK && count == 0)
         status = add_default_target(state, err);
-    for (size_t i = 0; status == TENON_OK && i < count; i++) {
-        tenon_model_entry entry = tenon_request_model_at(request, i);
-        status = add_target(state, &entry, err);
-    }
+    for (size_t i = 0; status == TENON_OK && i < count; i++)
+        status = add_target(state, &models.items[i], err);
     if (status == TENON_OK && plan->setup.target_count == 0)
         return tenon_fail(err, state->skip_status, "%s", tenon_buf_str(&state->reasons).ptr);
     return status;

@@ -10,6 +10,7 @@
 typedef struct tenon_candidate {
     const tenon_basis *basis;
     double weight;
+    tenon_alias_place alias;
     tenon_json response_models; /* those of its record, once the gate has found one */
 } tenon_candidate;
 
@@ -30,8 +31,8 @@ tenon_status tenon_plan_request(tenon_plan *out, tenon_arena *arena, tenon_route
 tenon_status tenon_plan_models(tenon_plan *out, tenon_arena *arena, tenon_router *router,
                                const tenon_request *request, tenon_error *err);
 
-/** Fail unless the request's base URL, if it has one, goes with its models. */
-tenon_status tenon_plan_check_base_url(const tenon_request *request, const tenon_config *config,
+/** Fail unless the request's base URL, if it has one, goes with its `models`. */
+tenon_status tenon_plan_check_base_url(const tenon_request *request, const tenon_model_list *models,
                                        tenon_error *err);
 
 #endif

@@ -15,22 +15,13 @@ static tenon_str user_turn(tenon_arena *arena, const tenon_request *request, con
                               : tenon_json_text(tenon_json_get(contract->document, "prompt"));
 }
 
-size_t tenon_preview_count(const tenon_config *config, const tenon_request *request)
-{
-    size_t count = tenon_request_model_count(request);
-    return count ? count : config->default_model != NULL;
-}
-
 tenon_status tenon_preview_at(tenon_preview *out, tenon_arena *arena, const tenon_config *config,
-                              const tenon_request *request, size_t index, const char *input,
-                              tenon_error *err)
+                              const tenon_request *request, const tenon_model_entry *entry,
+                              const char *input, tenon_error *err)
 {
-    tenon_model_entry entry = tenon_request_model_count(request)
-                                  ? tenon_request_model_at(request, index)
-                                  : (tenon_model_entry){.id = config->default_model};
     const tenon_model *model = NULL;
     *out = (tenon_preview){0};
-    tenon_status status = tenon_catalog_model(&model, arena, config->catalog, entry.id, err);
+    tenon_status status = tenon_catalog_model(&model, arena, config->catalog, entry->id, err);
     if (status == TENON_OK)
         status = tenon_prepare(&out->prepared, arena, request->contract, model,
                                request->policy.mode, 0, err);
@@ -38,7 +29,7 @@ tenon_status tenon_preview_at(tenon_preview *out, tenon_arena *arena, const teno
         return status;
     tenon_notes_merge(&out->warnings, arena, &out->prepared->warnings);
     tenon_turn turn = {.kind = TENON_TURN_USER, .text = user_turn(arena, request, input)};
-    tenon_json params = tenon_request_params_for(arena, request, &entry);
+    tenon_json params = tenon_request_params_for(arena, request, entry);
     tenon_conversation conversation = tenon_prepared_conversation(arena, out->prepared, &turn, 1);
     tenon_examples nearest = tenon_nearest_examples(arena, request->contract, tenon_str_of(input),
                                                     &request->vars, false);

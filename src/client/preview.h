@@ -14,13 +14,10 @@ typedef struct tenon_preview {
     tenon_notes warnings;
 } tenon_preview;
 
-/** The request's models, or else the default one. */
-size_t tenon_preview_count(const tenon_config *config, const tenon_request *request);
-
 /** With a NULL `input`, the prompt keeps its {{input}}. */
 tenon_status tenon_preview_at(tenon_preview *out, tenon_arena *arena, const tenon_config *config,
-                              const tenon_request *request, size_t index, const char *input,
-                              tenon_error *err);
+                              const tenon_request *request, const tenon_model_entry *entry,
+                              const char *input, tenon_error *err);
 
 /* Check `arena` after these two. */
 tenon_json tenon_preview_json(tenon_arena *arena, const tenon_preview *made);

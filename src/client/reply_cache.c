@@ -156,12 +156,13 @@ void tenon_reply_cache_make_entry(tenon_cache_entry *entry, tenon_arena *arena,
     if (result->cached || !(result->output || (is_fallback && !may_be_transient(result))))
         return;
     tenon_arena scratch = TENON_ARENA_INIT;
+    const tenon_target *answered = &summary->setup->targets[result->answer->target];
     tenon_json kept = tenon_result_to_json(&scratch, result);
     tenon_json_set(&scratch, &kept, "attempts", tenon_json_array());
     tenon_json_set(&scratch, &kept, "warnings",
                    warnings_to_cache(&scratch, &result->warnings, first_warning));
     tenon_json_set(&scratch, &kept, "target",
-                   tenon_json_integer(&scratch, (int64_t)result->answer->target));
+                   tenon_json_integer(&scratch, (int64_t)answered->place_in_key));
     tenon_json clean = tenon_redact_json(&scratch, &kept, summary->secrets);
     int64_t now_ms = summary->started_unix_ms + result->latency_ms;
     /* An answer with a key in it may be neither stored nor altered. */

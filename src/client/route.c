@@ -114,9 +114,7 @@ tenon_status tenon_router_find(const tenon_route **out, bool *lacks_access, teno
 tenon_status tenon_router_default_model(const char **out, tenon_notes *warnings, tenon_arena *arena,
                                         tenon_router *router, tenon_error *err)
 {
-    *out = router->config->default_model;
-    if (*out)
-        return TENON_OK;
+    *out = NULL;
     tenon_status status = TENON_OK;
     pthread_mutex_lock(&router->discovery_lock);
     if (!router->discovered.model) {

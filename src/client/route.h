@@ -37,8 +37,8 @@ typedef struct tenon_route_key {
 tenon_status tenon_router_find(const tenon_route **out, bool *lacks_access, tenon_arena *holder,
                                tenon_router *router, const tenon_route_key *key, tenon_error *err);
 
-/** The model for a request that names none, with the announcement of why in `arena`. The first use
- * may wait a moment for a local server. */
+/** The model for a request that names none, when TENON_MODEL names none either, with the
+ * announcement of why in `arena`. The first use may wait a moment for a local server. */
 tenon_status tenon_router_default_model(const char **out, tenon_notes *warnings, tenon_arena *arena,
                                         tenon_router *router, tenon_error *err);
 

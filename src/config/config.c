@@ -83,8 +83,8 @@ typedef struct config_file {
 static tenon_status read_file(config_file *file, tenon_arena *arena, const char *path,
                               tenon_error *err)
 {
-    static const char *const keys[] = {"providers", "models",  "dialects", "signals",
-                                       "limits",    "gateway", NULL};
+    static const char *const keys[] = {"providers", "models", "aliases", "dialects",
+                                       "signals",   "limits", "gateway", NULL};
     tenon_source *source = &file->source;
     *file = (config_file){.source.name = find_file(arena, path), .limits = tenon_limits_default};
     if (!source->name || arena->failed)

@@ -215,13 +215,14 @@ static void read_min_confidence(tenon_load *load, tenon_model_entry *model, cons
                            tenon_setting_number("min_confidence", bounds, least, load->err)))
         return;
     model->has_min_confidence = tenon_json_to_double(&model->min_confidence, least);
-    tenon_load_try_at(
-        load, least,
-        tenon_policy_check_threshold(&load->contract->policy, model->min_confidence, load->err));
+    if (load->contract)
+        tenon_load_try_at(load, least,
+                          tenon_policy_check_threshold(&load->contract->policy,
+                                                       model->min_confidence, load->err));
 }
 
-static void read_model(tenon_load *load, tenon_model_entry *model, tenon_json *meaning,
-                       const tenon_json *entry)
+void tenon_load_model(tenon_load *load, tenon_model_entry *model, tenon_json *meaning,
+                      const tenon_json *entry)
 {
     static const char *const keys[] = {"model", "params", "weight", "min_confidence", NULL};
     tenon_json map = *entry;
@@ -240,7 +241,7 @@ static void read_model(tenon_load *load, tenon_model_entry *model, tenon_json *m
         tenon_json_to_double(&model->weight, weight);
     read_min_confidence(load, model, &map);
     const char *slash = model->id ? strchr(model->id, '/') : NULL;
-    if (!slash || slash == model->id || slash[1] == '\0')
+    if (!model->id || (slash && (slash == model->id || slash[1] == '\0')))
         tenon_load_fail(load, entry, "a model is written provider/model, not %s",
                         tenon_json_excerpt(load->arena, tenon_json_get(&map, "model"), 60));
 }
@@ -254,7 +255,7 @@ static void read_models(tenon_load *load)
         tenon_arena_array(load->arena, tenon_json_count(list), sizeof *models);
     contract->models = models;
     for (size_t i = 0; models && i < tenon_json_count(list); i++)
-        read_model(load, &models[contract->model_count++], &meaning, &list->items[i]);
+        tenon_load_model(load, &models[contract->model_count++], &meaning, &list->items[i]);
     tenon_load_means(load, "models", &meaning);
 }
 

@@ -15,12 +15,19 @@ typedef struct tenon_example {
     size_t bytes; /* of its text, for estimates of cost; set only for a labelled row */
 } tenon_example;
 
+/** Where a model that came from an alias stands in it (catalog/aliases.h). */
+typedef struct tenon_alias_place {
+    size_t group;  /* the same for the deployments of one alias; 0 for any other model */
+    double weight; /* its share of the alias's first calls */
+} tenon_alias_place;
+
 typedef struct tenon_model_entry {
-    const char *id;           /* provider/model */
+    const char *id;           /* provider/model, or an alias */
     const tenon_json *params; /* overrides the contract's params; may be NULL */
     double weight;            /* its share of the first calls; 0 without one */
     bool has_min_confidence;  /* which then overrides the policy's */
     double min_confidence;
+    tenon_alias_place alias;
 } tenon_model_entry;
 
 typedef struct tenon_contract_test {

@@ -68,6 +68,10 @@ void tenon_load_example(tenon_load *load, tenon_example *example, const tenon_js
 /** Compile the string `text`, which may be NULL, against the contract's schema. */
 const tenon_expression *tenon_load_expression(tenon_load *load, const tenon_json *text);
 
+/** Read an entry of `models`, or of an alias, for which `load` needs no contract. */
+void tenon_load_model(tenon_load *load, tenon_model_entry *model, tenon_json *meaning,
+                      const tenon_json *entry);
+
 /** Add a value to what the contract's hash covers, unless it is NULL or an empty list or map. */
 void tenon_load_means(tenon_load *load, const char *key, const tenon_json *value);
 

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "catalog/aliases.h"
 #include "lint/cursor.h"
 #include "lint/linter.h"
 
@@ -43,32 +44,40 @@ static size_t count_named_models(const tenon_contract *contract, const tenon_lin
     return contract->model_count > 0 ? contract->model_count : options->default_model != NULL;
 }
 
-static const char *target_id(tenon_linter *linter, const tenon_lint_options *options, size_t index)
+static tenon_model_list models_to_check(tenon_linter *linter, const tenon_lint_options *options)
 {
+    tenon_arena *arena = linter->arena;
+    const tenon_catalog *catalog = options->catalog;
     if (options->model_count > 0)
-        return options->models[index];
+        return tenon_named_models(arena, catalog, options->models, options->model_count);
     if (linter->contract->model_count > 0)
-        return linter->contract->models[index].id;
+        return tenon_contract_models(arena, catalog, linter->contract);
     if (options->default_model)
-        return options->default_model;
-    const char *name = main_providers[index];
-    const tenon_provider *provider = tenon_catalog_provider(options->catalog, tenon_str_of(name));
-    return tenon_arena_printf(linter->arena, "%s/%s", name,
-                              provider && provider->default_model ? provider->default_model
-                                                                  : "default");
+        return tenon_named_models(arena, catalog, &options->default_model, 1);
+    const char *ids[TENON_COUNT(main_providers)];
+    for (size_t i = 0; i < TENON_COUNT(ids); i++) {
+        const char *name = main_providers[i];
+        const tenon_provider *provider = tenon_catalog_provider(catalog, tenon_str_of(name));
+        ids[i] = tenon_arena_printf(arena, "%s/%s", name,
+                                    provider && provider->default_model ? provider->default_model
+                                                                        : "default");
+    }
+    return tenon_named_models(arena, catalog, ids, TENON_COUNT(ids));
 }
 
 static tenon_status find_targets(tenon_linter *linter, const tenon_lint_options *options,
                                  tenon_error *err)
 {
-    size_t count = count_named_models(linter->contract, options);
-    linter->target_count = count > 0 ? count : TENON_COUNT(main_providers);
-    linter->targets =
-        tenon_arena_array(linter->arena, linter->target_count, sizeof *linter->targets);
-    tenon_status status = linter->targets ? TENON_OK : tenon_fail_nomem(err);
-    for (size_t i = 0; i < linter->target_count && status == TENON_OK; i++)
+    tenon_model_list models = models_to_check(linter, options);
+    linter->target_count = models.count;
+    linter->targets = tenon_arena_array(linter->arena, models.count, sizeof *linter->targets);
+    tenon_status status = tenon_arena_check(linter->arena, err);
+    if (status == TENON_OK && options->model_count == 0)
+        status =
+            tenon_contract_check_aliases(linter->contract, options->catalog, linter->arena, err);
+    for (size_t i = 0; i < models.count && status == TENON_OK; i++)
         status = tenon_catalog_model(&linter->targets[i].model, linter->arena, options->catalog,
-                                     target_id(linter, options, i), err);
+                                     models.items[i].id, err);
     return status;
 }
 

@@ -123,15 +123,20 @@ static void judge(entry *judged, const listing *list, const tenon_contract *cont
     const tenon_matrix_record *record = judged->record;
     if (!contract || !tenon_contract_has_workflow(contract, record->workflow))
         return;
-    bool listed = false;
-    for (size_t i = 0; i < contract->model_count; i++) {
-        if (strcmp(contract->models[i].id, record->model) != 0)
-            continue;
-        judge_as(judged, list, contract, &contract->models[i]);
-        listed = true;
-    }
-    if (!listed)
+    const tenon_catalog *catalog = list->options->config->catalog;
+    tenon_model_list models = tenon_contract_models(list->arena, catalog, contract);
+    if (!tenon_model_list_find(&models, record->model)) {
+        /* It was named for its test, by itself or through an alias. */
+        const tenon_alias *alias;
         judge_as(judged, list, contract, &(tenon_model_entry){.id = record->model});
+        for (size_t i = 0; (alias = tenon_catalog_alias_at(catalog, i)); i++)
+            tenon_model_list_add(&models, list->arena, catalog,
+                                 &(tenon_model_entry){.id = alias->name});
+    }
+    for (size_t i = 0; i < models.count; i++) {
+        if (strcmp(models.items[i].id, record->model) == 0)
+            judge_as(judged, list, contract, &models.items[i]);
+    }
 }
 
 static void add_record(listing *list, const tenon_matrix_record *record)

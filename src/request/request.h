@@ -4,6 +4,7 @@
 
 #include <tenon/tenon.h>
 
+#include "catalog/aliases.h"
 #include "request/result.h"
 
 typedef struct tenon_callback_rule {
@@ -112,9 +113,13 @@ static inline const tenon_contract *tenon_request_toolset(const tenon_request *r
     return request->toolset ? request->toolset : request->contract;
 }
 
-/* The models that the request names, or else its contract's, in fallback order. */
+/** How many models and aliases the request names, or else its contract. */
 size_t tenon_request_model_count(const tenon_request *request);
-tenon_model_entry tenon_request_model_at(const tenon_request *request, size_t index);
+
+/** Those models in fallback order, with aliases expanded; or else `default_model`, which may be
+ * NULL. Check `arena`. */
+tenon_model_list tenon_request_models(tenon_arena *arena, const tenon_request *request,
+                                      const tenon_catalog *catalog, const char *default_model);
 
 /** The contract's parameters, under the model's, under the request's. */
 tenon_json tenon_request_params_for(tenon_arena *arena, const tenon_request *request,

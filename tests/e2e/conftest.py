@@ -20,6 +20,7 @@ from support.binding import binding
 from support.cli import cloud_isolation
 from support.gateway import Gateway
 from support.postgres import Postgres, find_programs
+from support.regions import Regions
 from support.reviewer import Reviewer
 from support.stores import SqliteStore
 from support.team import Team
@@ -185,6 +186,11 @@ def batch(tenon, provider):
 def py(tenon, provider):
     with binding(tenon, provider) as bound:
         yield bound
+
+
+@pytest.fixture
+def regions(tenon, make_provider):
+    return Regions(tenon, make_provider)
 
 
 @pytest.fixture
