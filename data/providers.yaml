@@ -144,6 +144,7 @@ providers:
       pdf_part: document_url
       single_tool_call: true
       reply_after_tool_result: true
+      short_call_ids: true
       stream_options: false
   cohere:
     wire: cohere

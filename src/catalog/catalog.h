@@ -98,6 +98,7 @@ typedef struct tenon_quirks {
     const tenon_json *replay_fields;
     bool json_mode_as_schema;
     bool reply_after_tool_result;
+    bool short_call_ids;
     bool stream_options;
     bool stream_ends_with_done;
 } tenon_quirks;

@@ -99,6 +99,7 @@ static const tenon_setting model_settings[] = {
     {QUIRK(single_tool_call), .read = tenon_setting_flag},
     {QUIRK(json_mode_as_schema), .read = tenon_setting_flag},
     {QUIRK(reply_after_tool_result), .read = tenon_setting_flag},
+    {QUIRK(short_call_ids), .read = tenon_setting_flag},
     {QUIRK(stream_options), .read = tenon_setting_flag},
     {QUIRK(stream_ends_with_done), .read = tenon_setting_flag},
     {QUIRK(reports_cost), .read = tenon_setting_flag},

@@ -4,9 +4,11 @@
 #ifndef TENON_WIRE_ADAPTER_H
 #define TENON_WIRE_ADAPTER_H
 
+#include "wire/call_ids.h"
 #include "wire/decoder.h"
 #include "wire/encoder.h"
 #include "wire/envelope.h"
+#include "wire/reasoning_state.h"
 
 /** How a server lists its models. */
 typedef struct tenon_listing_format {
@@ -32,11 +34,17 @@ struct tenon_adapter {
     /* Encoding. The add_ hooks append to encoder->messages, and add_system may be NULL. */
     void (*add_system)(tenon_encoder *encoder, tenon_str text);
     void (*add_user)(tenon_encoder *encoder, const tenon_turn *turn);
-    void (*add_answer)(tenon_encoder *encoder, tenon_str text);
-    void (*add_call)(tenon_encoder *encoder, const tenon_tool_call *call);
-    void (*add_results)(tenon_encoder *encoder, const tenon_tool_results *results);
+    void (*add_assistant)(tenon_encoder *encoder, const tenon_turn_parts *parts);
+    /* One for each call of the turn before. In a repair, a call that had no id has none here. */
+    void (*add_results)(tenon_encoder *encoder, const tenon_tool_result *results, size_t count);
     /* Fills encoder->body, and the request's path and headers. */
     void (*build)(tenon_encoder *encoder, tenon_http_request *request);
+    tenon_call_id_rule call_id_rule;
+    bool results_hold_files;  /* else the encoder sends them in a user's turn */
+    bool results_flag_errors; /* else the encoder says so in the text */
+    bool takes_cache_marks;   /* else the encoder warns that they are left out */
+    /* For the shape of Chat Completions: the member of a message that must go back; or NULL. */
+    const char *reasoning_field;
 
     /* Decoding. `frame` cuts the body into JSON texts, and `decode` reads each one, which is a
      * whole reply or one event of a stream. The event is freed after the call. */
@@ -46,6 +54,9 @@ struct tenon_adapter {
     void (*conclude)(tenon_decoder *decoder);
     /* Gives an array of the messages that stand for a complete reply in a later request. */
     tenon_json (*replay)(tenon_decoder *decoder);
+    /* Optional: an object of what must go back with this block in a later turn, or null. It
+     * returns as the `state` of a part: wire/reasoning_state.h. */
+    tenon_json (*state_of)(tenon_decoder *decoder, const tenon_block *block);
     bool ends_with_done;            /* the event "[DONE]" is the end of a whole stream */
     bool finish_reason_is_optional; /* a reply that ends without one has ended normally */
 

@@ -1,5 +1,6 @@
 /* Anthropic's Messages API. */
 #include "wire/adapter.h"
+#include "wire/anthropic_cache.h"
 
 /* The later version of the API is not used, because under it no model takes temperature or top_p.
  */
@@ -17,81 +18,129 @@ static tenon_json attachment_block(const tenon_encoder *encoder, const tenon_att
                                      {"media_type", tenon_json_literal(attachment->media_type)},
                                      {"data", tenon_encoder_base64(encoder, attachment)});
     const char *type = tenon_attachment_is_pdf(attachment) ? "document" : "image";
-    return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal(type)}, {"source", source});
+    return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal(type)}, {"source", source},
+                        {"cache_control", tenon_json_or_null(attachment->cache_control)});
+}
+
+static tenon_json blocks_of(const tenon_encoder *encoder, const tenon_turn *turn)
+{
+    tenon_json blocks = tenon_json_array();
+    for (size_t i = 0; i < turn->attachment_count; i++)
+        tenon_json_append(encoder->arena, &blocks,
+                          attachment_block(encoder, &turn->attachments[i]));
+    tenon_anthropic_add_text(encoder, &blocks, turn->text, &turn->marks);
+    if (blocks.len == 0)
+        tenon_json_append(encoder->arena, &blocks,
+                          tenon_encoder_text_part(encoder, "text", turn->text));
+    return blocks;
 }
 
 static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
 {
-    tenon_encoder_add_parts(encoder, turn, attachment_block, "text");
+    add_message(encoder, "user", blocks_of(encoder, turn));
 }
 
-static void add_answer(tenon_encoder *encoder, tenon_str text)
+static bool is_thinking(const tenon_json *block)
 {
-    add_message(
-        encoder, "assistant",
-        tenon_json_array_of_one(encoder->arena, tenon_encoder_text_part(encoder, "text", text)));
+    const tenon_json *type = tenon_json_get(block, "type");
+    return tenon_json_is_text(type, "thinking") || tenon_json_is_text(type, "redacted_thinking");
 }
 
-static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
+static tenon_json call_block(tenon_arena *arena, const tenon_tool_call *call)
 {
-    tenon_arena *arena = encoder->arena;
-    tenon_json block =
-        TENON_OBJECT(arena, {"type", tenon_json_literal("tool_use")},
-                     {"id", tenon_json_literal(call->id)}, {"name", tenon_json_literal(call->name)},
-                     {"input", tenon_json_parse_or_null(arena, call->arguments)});
-    add_message(encoder, "assistant", tenon_json_array_of_one(arena, block));
+    return TENON_OBJECT(arena, {"type", tenon_json_literal("tool_use")},
+                        {"id", tenon_json_literal(call->id)},
+                        {"name", tenon_json_literal(call->name)},
+                        {"input", tenon_json_parse_or_null(arena, call->arguments)},
+                        {"cache_control", tenon_json_or_null(call->cache_control)});
 }
 
-static void add_results(tenon_encoder *encoder, const tenon_tool_results *results)
+static void add_assistant(tenon_encoder *encoder, const tenon_turn_parts *parts)
 {
     tenon_arena *arena = encoder->arena;
-    tenon_json text = tenon_json_string(arena, results->text);
     tenon_json blocks = tenon_json_array();
-    for (size_t i = 0; i < results->count; i++)
-        tenon_json_append(arena, &blocks,
-                          TENON_OBJECT(arena, {"type", tenon_json_literal("tool_result")},
-                                       {"tool_use_id", tenon_json_literal(results->calls[i].id)},
-                                       {"is_error", tenon_json_boolean(results->is_error)},
-                                       {"content", text}));
+    for (size_t i = 0; i < parts->count; i++) {
+        const tenon_turn_part *part = &parts->items[i];
+        if (part->kind == TENON_BLOCK_TEXT)
+            tenon_anthropic_add_text(encoder, &blocks, part->text, &part->marks);
+        else if (part->kind == TENON_BLOCK_CALL)
+            tenon_json_append(arena, &blocks, call_block(arena, part->call));
+        else if (is_thinking(part->state))
+            tenon_json_append(arena, &blocks, *part->state);
+    }
+    /* The API refuses a turn that is empty, or that ends with thinking. */
+    while (blocks.len > 0 && is_thinking(&blocks.items[blocks.len - 1]))
+        blocks.len--;
+    if (blocks.len > 0)
+        add_message(encoder, "assistant", blocks);
+}
+
+static tenon_json result_content(const tenon_encoder *encoder, const tenon_tool_result *result)
+{
+    if (result->attachment_count > 0)
+        return blocks_of(encoder, &(tenon_turn){.text = result->text,
+                                                .attachments = result->attachments,
+                                                .attachment_count = result->attachment_count});
+    /* The API refuses an error with no words. */
+    bool is_blank_error = result->is_error && tenon_str_trim(result->text).len == 0;
+    return tenon_encoder_string(is_blank_error ? TENON_STR("Error") : result->text);
+}
+
+static void add_results(tenon_encoder *encoder, const tenon_tool_result *results, size_t count)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json blocks = tenon_json_array();
+    for (size_t i = 0; i < count; i++)
+        tenon_json_append(
+            arena, &blocks,
+            TENON_OBJECT(arena, {"type", tenon_json_literal("tool_result")},
+                         {"tool_use_id", tenon_json_literal(results[i].call_id)},
+                         {"is_error", tenon_json_boolean(results[i].is_error)},
+                         {"content", result_content(encoder, &results[i])},
+                         {"cache_control", tenon_json_or_null(results[i].cache_control)}));
     add_message(encoder, "user", blocks);
 }
 
-static void cache_through(tenon_arena *arena, tenon_json *block)
+static void put_system(tenon_encoder *encoder)
 {
-    tenon_json_set(arena, block, "cache_control",
-                   TENON_OBJECT(arena, {"type", tenon_json_literal("ephemeral")}));
+    tenon_json system = tenon_json_array();
+    tenon_anthropic_add_text(encoder, &system, encoder->system,
+                             &encoder->conversation->system_marks);
+    tenon_anthropic_mark_prefix(encoder, &system);
+    if (system.len > 0)
+        tenon_encoder_put(encoder, "system", system);
 }
 
-/* The cache holds tools, system and messages in that order, up to each mark. */
-static void put_cached_prefix(tenon_encoder *encoder)
+static tenon_json true_or_null(bool value)
 {
-    tenon_arena *arena = encoder->arena;
-    if (tenon_str_trim(encoder->system).len > 0) {
-        tenon_json system = tenon_encoder_text_part(encoder, "text", encoder->system);
-        cache_through(arena, &system);
-        tenon_encoder_put(encoder, "system", tenon_json_array_of_one(arena, system));
-    }
-    if (encoder->example_messages > 0) {
-        const tenon_json *last = tenon_json_at(&encoder->messages, encoder->example_messages - 1);
-        cache_through(arena, &tenon_json_get(last, "content")->items[0]);
-    }
+    return value ? tenon_json_boolean(true) : tenon_json_null();
 }
 
-static void put_tool(tenon_encoder *encoder)
+static void put_tools(tenon_encoder *encoder)
 {
+    static const char *const types[] = {[TENON_CHOICE_AUTO] = "auto",
+                                        [TENON_CHOICE_REQUIRED] = "any",
+                                        [TENON_CHOICE_NONE] = "none",
+                                        [TENON_CHOICE_NAMED] = "tool"};
     tenon_arena *arena = encoder->arena;
-    const tenon_conversation *conversation = encoder->conversation;
-    bool forced = conversation->model->forces_tool;
-    tenon_json tool = TENON_OBJECT(arena, {"name", tenon_json_literal(conversation->name)},
-                                   {"description", tenon_json_literal(TENON_TOOL_DESCRIPTION)},
-                                   {"input_schema", *conversation->schema});
-    if (conversation->strict)
-        tenon_json_set(arena, &tool, "strict", tenon_json_boolean(true));
-    tenon_encoder_put(encoder, "tools", tenon_json_array_of_one(arena, tool));
+    const tenon_tool_choice *choice = &encoder->choice;
+    tenon_json tools = tenon_json_array();
+    for (size_t i = 0; i < encoder->tool_count; i++) {
+        const tenon_offered_tool *tool = &encoder->tools[i];
+        tenon_json_append(arena, &tools,
+                          TENON_OBJECT(arena, {"name", tenon_json_literal(tool->name)},
+                                       {"description", tenon_encoder_description(tool)},
+                                       {"input_schema", *tool->schema},
+                                       {"strict", true_or_null(tool->strict)},
+                                       {"cache_control", tenon_json_or_null(tool->cache_control)}));
+    }
+    const char *name = choice->kind == TENON_CHOICE_NAMED ? choice->name : NULL;
+    bool single = choice->single_call && choice->kind != TENON_CHOICE_NONE;
+    tenon_encoder_put(encoder, "tools", tools);
     tenon_encoder_put(encoder, "tool_choice",
-                      TENON_OBJECT(arena, {"type", tenon_json_literal(forced ? "tool" : "auto")},
-                                   {"name", tenon_json_literal(forced ? conversation->name : NULL)},
-                                   {"disable_parallel_tool_use", tenon_json_boolean(true)}));
+                      TENON_OBJECT(arena, {"type", tenon_json_literal(types[choice->kind])},
+                                   {"name", tenon_json_literal(name)},
+                                   {"disable_parallel_tool_use", true_or_null(single)}));
 }
 
 static void put_sampling(tenon_encoder *encoder)
@@ -116,11 +165,11 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     encoder->body =
         TENON_OBJECT(arena, {"model", tenon_json_literal(conversation->model->name)},
                      {"max_tokens", tenon_json_integer(arena, encoder->max_output_tokens)});
-    put_cached_prefix(encoder);
+    put_system(encoder);
     tenon_encoder_put(encoder, "messages", encoder->messages);
     put_sampling(encoder);
-    if (conversation->mode == TENON_MODE_TOOL)
-        put_tool(encoder);
+    if (encoder->tool_count > 0)
+        put_tools(encoder);
     tenon_json effort = tenon_encoder_param(encoder, "reasoning_effort");
     tenon_json output = tenon_json_object();
     if (tenon_json_is_text(&effort, "none")) /* which is no level of effort in this API */
@@ -158,6 +207,8 @@ static void read_usage(tenon_decoder *decoder, const tenon_json *counts)
 static void read_stop(tenon_decoder *decoder, const tenon_json *stop)
 {
     tenon_decoder_set_finish(decoder, tenon_json_get(stop, "stop_reason"));
+    tenon_decoder_copy_text(decoder, &decoder->reply.stop_sequence,
+                            tenon_json_get(stop, "stop_sequence"));
     tenon_decoder_copy_text(decoder, &decoder->detail,
                             tenon_json_at_path(stop, "stop_details.category"));
     tenon_decoder_copy_text(decoder, &decoder->detail,
@@ -275,6 +326,11 @@ static tenon_json replay(tenon_decoder *decoder)
         arena, TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")}, {"content", blocks}));
 }
 
+static tenon_json state_of(tenon_decoder *decoder, const tenon_block *block)
+{
+    return is_thinking(&block->original) ? whole_block(decoder, block) : tenon_json_null();
+}
+
 static const char *const reserved[] = {
     "/model",      "/system",      "/messages",      "/stream",
     "/max_tokens", "/tool_choice", "/output_format", "/output_config/format",
@@ -314,13 +370,17 @@ const tenon_adapter tenon_adapter_anthropic = {
     .named_output_is_tool = true,
     .reserved = reserved,
     .add_user = add_user,
-    .add_answer = add_answer,
-    .add_call = add_call,
+    .add_assistant = add_assistant,
     .add_results = add_results,
     .build = build,
+    .call_id_rule = TENON_CALL_ID_WORD,
+    .results_hold_files = true,
+    .results_flag_errors = true,
+    .takes_cache_marks = true,
     .frame = tenon_frame_text,
     .decode = decode,
     .replay = replay,
+    .state_of = state_of,
     .listing = {.path = "/v1/models?limit=1000",
                 .header = {"anthropic-version", API_VERSION},
                 .list = "data",

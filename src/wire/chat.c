@@ -5,11 +5,6 @@ void tenon_chat_add_system(tenon_encoder *encoder, tenon_str text)
     tenon_encoder_add_text(encoder, "system", text);
 }
 
-void tenon_chat_add_answer(tenon_encoder *encoder, tenon_str text)
-{
-    tenon_encoder_add_text(encoder, "assistant", text);
-}
-
 static tenon_json attachment_part(const tenon_encoder *encoder, const tenon_attachment *attachment)
 {
     tenon_arena *arena = encoder->arena;
@@ -34,52 +29,107 @@ void tenon_chat_add_user(tenon_encoder *encoder, const tenon_turn *turn)
 }
 
 /* Some hosts give their calls no id, but want one back. */
-static tenon_json call_id(tenon_arena *arena, const tenon_tool_call *call, size_t position)
+static tenon_json call_id(tenon_arena *arena, const char *id, size_t position)
 {
-    return tenon_json_literal(call->id ? call->id
-                                       : tenon_arena_printf(arena, "call%05zu", position));
+    return tenon_json_literal(id ? id : tenon_arena_printf(arena, "call%05zu", position));
 }
 
 static tenon_json call_item(tenon_arena *arena, const tenon_tool_call *call, size_t position)
 {
     tenon_json function = TENON_OBJECT(arena, {"name", tenon_json_literal(call->name)},
                                        {"arguments", tenon_json_string(arena, call->arguments)});
-    return TENON_OBJECT(arena, {"id", call_id(arena, call, position)},
+    return TENON_OBJECT(arena, {"id", call_id(arena, call->id, position)},
                         {"type", tenon_json_literal("function")}, {"function", function});
 }
 
-void tenon_chat_add_call(tenon_encoder *encoder, const tenon_tool_call *call)
+static void put_reasoning(const tenon_encoder *encoder, tenon_json *message,
+                          const tenon_json *state)
 {
-    tenon_arena *arena = encoder->arena;
-    tenon_json calls = tenon_json_array_of_one(arena, call_item(arena, call, 0));
-    tenon_encoder_add(encoder, TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")},
-                                            {"tool_calls", calls}));
+    const tenon_json *fields = encoder->quirks->replay_fields;
+    tenon_reasoning_state_copy(encoder->arena, message, state,
+                               (const char *const[]){encoder->adapter->reasoning_field, NULL});
+    for (size_t i = 0; i < tenon_json_count(fields); i++)
+        tenon_reasoning_state_copy(encoder->arena, message, state,
+                                   (const char *const[]){fields->items[i].text, NULL});
 }
 
-void tenon_chat_add_results(tenon_encoder *encoder, const tenon_tool_results *results)
+tenon_json tenon_chat_message(const tenon_encoder *encoder, const tenon_turn_parts *parts)
 {
     tenon_arena *arena = encoder->arena;
-    tenon_json text = tenon_json_string(arena, results->text);
-    for (size_t i = 0; i < results->count; i++)
+    tenon_json message = TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")});
+    tenon_str text = {0};
+    bool has_calls = false;
+    for (size_t i = 0; i < parts->count; i++) {
+        const tenon_turn_part *part = &parts->items[i];
+        has_calls |= part->kind == TENON_BLOCK_CALL;
+        if (part->kind == TENON_BLOCK_OTHER)
+            put_reasoning(encoder, &message, part->state);
+        else if (part->kind == TENON_BLOCK_TEXT) /* the parts lie side by side in one text */
+            text = (tenon_str){text.ptr ? text.ptr : part->text.ptr, text.len + part->text.len};
+    }
+    if (text.len > 0 || !has_calls)
+        tenon_json_set(arena, &message, "content", tenon_encoder_string(text));
+    return message;
+}
+
+void tenon_chat_add_assistant(tenon_encoder *encoder, const tenon_turn_parts *parts)
+{
+    static const char *const signature[] = {"extra_content", NULL};
+    tenon_arena *arena = encoder->arena;
+    tenon_json message = tenon_chat_message(encoder, parts);
+    tenon_json calls = tenon_json_array();
+    for (size_t i = 0; i < parts->count; i++) {
+        if (parts->items[i].kind != TENON_BLOCK_CALL)
+            continue;
+        tenon_json item = call_item(arena, parts->items[i].call, calls.len);
+        tenon_reasoning_state_copy(arena, &item, parts->items[i].state, signature);
+        tenon_json_append(arena, &calls, item);
+    }
+    if (calls.len > 0)
+        tenon_json_set(arena, &message, "tool_calls", calls);
+    tenon_encoder_add(encoder, message);
+}
+
+void tenon_chat_add_results(tenon_encoder *encoder, const tenon_tool_result *results, size_t count)
+{
+    tenon_arena *arena = encoder->arena;
+    for (size_t i = 0; i < count; i++)
         tenon_encoder_add(encoder,
                           TENON_OBJECT(arena, {"role", tenon_json_literal("tool")},
-                                       {"tool_call_id", call_id(arena, &results->calls[i], i)},
-                                       {"content", text}));
-    /* A user turn follows an example, and some hosts reject one directly after a tool result. */
-    if (!results->is_error && encoder->quirks->reply_after_tool_result)
-        tenon_chat_add_answer(encoder, results->text);
+                                       {"tool_call_id", call_id(arena, results[i].call_id, i)},
+                                       {"content", tenon_encoder_string(results[i].text)}));
 }
 
-tenon_json tenon_chat_tools(const tenon_encoder *encoder, tenon_json strict)
+tenon_json tenon_chat_tools(const tenon_encoder *encoder, bool with_strict)
 {
     tenon_arena *arena = encoder->arena;
-    tenon_json function =
-        TENON_OBJECT(arena, {"name", tenon_json_literal(encoder->conversation->name)},
-                     {"description", tenon_json_literal(TENON_TOOL_DESCRIPTION)},
-                     {"parameters", *encoder->conversation->schema}, {"strict", strict});
-    return tenon_json_array_of_one(
-        arena,
-        TENON_OBJECT(arena, {"type", tenon_json_literal("function")}, {"function", function}));
+    tenon_json tools = tenon_json_array();
+    for (size_t i = 0; i < encoder->tool_count; i++) {
+        const tenon_offered_tool *tool = &encoder->tools[i];
+        /* `strict` is left out unless it is true, since a host without it may reject it. */
+        bool strict = with_strict && tool->strict;
+        tenon_json function = TENON_OBJECT(
+            arena, {"name", tenon_json_literal(tool->name)},
+            {"description", tenon_encoder_description(tool)}, {"parameters", *tool->schema},
+            {"strict", strict ? tenon_json_boolean(true) : tenon_json_null()});
+        tenon_json_append(
+            arena, &tools,
+            TENON_OBJECT(arena, {"type", tenon_json_literal("function")}, {"function", function}));
+    }
+    return tools;
+}
+
+tenon_json tenon_chat_choice_word(tenon_tool_choice_kind kind)
+{
+    if (kind == TENON_CHOICE_AUTO)
+        return tenon_json_literal("auto");
+    return tenon_json_literal(kind == TENON_CHOICE_NONE ? "none" : "required");
+}
+
+void tenon_chat_put_single_call(tenon_encoder *encoder)
+{
+    if (tenon_wire_switches_off_parallel_calls(encoder->conversation))
+        tenon_encoder_put(encoder, "parallel_tool_calls", tenon_json_boolean(false));
 }
 
 void tenon_chat_read_content(tenon_decoder *decoder, const tenon_json *content)
@@ -192,10 +242,12 @@ static tenon_json join_fragments(tenon_arena *arena, const tenon_json *fragments
             if (member->value.len > 0)
                 tenon_json_set(arena, &item->json, member->key.text, member->value);
         }
-        if (!item && (item = TENON_PUSH(arena, &joined)))
+        if (!item && (item = TENON_PUSH(arena, &joined))) {
             *item =
                 (joined_item){*fragment, tenon_json_get(fragment, "summary") ? "summary" : "text",
                               TENON_BUF_INIT};
+            item->json.capacity = 0; /* so that the fragment itself is never changed */
+        }
         if (item)
             tenon_buf_add(&item->text, tenon_json_text(tenon_json_get(fragment, item->key)));
     }
@@ -208,6 +260,23 @@ static tenon_json join_fragments(tenon_arena *arena, const tenon_json *fragments
         tenon_json_append(arena, &items, item->json);
     }
     return items;
+}
+
+/* A member of the message that came as text or as a list, whole or in pieces. */
+static tenon_json whole_value(tenon_decoder *decoder, const tenon_block *block)
+{
+    if (block->original.len == 0)
+        return tenon_decoder_string(&block->content);
+    return decoder->whole ? block->original : join_fragments(decoder->arena, &block->original);
+}
+
+tenon_json tenon_chat_state_of(tenon_decoder *decoder, const tenon_block *block)
+{
+    if (block->kind == TENON_BLOCK_OTHER)
+        return TENON_OBJECT(decoder->arena, {block->name, whole_value(decoder, block)});
+    if (block->original.type == TENON_JSON_NULL)
+        return tenon_json_null();
+    return TENON_OBJECT(decoder->arena, {"extra_content", block->original});
 }
 
 tenon_json tenon_chat_replay(tenon_decoder *decoder)
@@ -223,12 +292,7 @@ tenon_json tenon_chat_replay(tenon_decoder *decoder)
             tenon_json_append(arena, &calls, item);
         } else {
             const char *key = block->kind == TENON_BLOCK_TEXT ? "content" : block->name;
-            tenon_json value = block->original;
-            if (value.len == 0)
-                value = tenon_decoder_string(&block->content);
-            else if (!decoder->whole)
-                value = join_fragments(arena, &block->original);
-            tenon_json_set(arena, &message, key, value);
+            tenon_json_set(arena, &message, key, whole_value(decoder, block));
         }
     }
     if (calls.len > 0)

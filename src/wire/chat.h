@@ -6,12 +6,20 @@
 
 void tenon_chat_add_system(tenon_encoder *encoder, tenon_str text);
 void tenon_chat_add_user(tenon_encoder *encoder, const tenon_turn *turn);
-void tenon_chat_add_answer(tenon_encoder *encoder, tenon_str text);
-void tenon_chat_add_call(tenon_encoder *encoder, const tenon_tool_call *call);
-void tenon_chat_add_results(tenon_encoder *encoder, const tenon_tool_results *results);
+void tenon_chat_add_assistant(tenon_encoder *encoder, const tenon_turn_parts *parts);
+void tenon_chat_add_results(tenon_encoder *encoder, const tenon_tool_result *results, size_t count);
 
-/** The `tools` of a request. `strict` is a boolean, or null to leave it out. */
-tenon_json tenon_chat_tools(const tenon_encoder *encoder, tenon_json strict);
+/** An assistant's message with its text and its reasoning, but not its calls. */
+tenon_json tenon_chat_message(const tenon_encoder *encoder, const tenon_turn_parts *parts);
+
+/** The `tools` of a request. Each strict tool says so if `with_strict` is set. */
+tenon_json tenon_chat_tools(const tenon_encoder *encoder, bool with_strict);
+
+/** "auto", "required" or "none". */
+tenon_json tenon_chat_choice_word(tenon_tool_choice_kind kind);
+
+/** Switch off parallel calls, if that is asked for and the host has the switch. */
+void tenon_chat_put_single_call(tenon_encoder *encoder);
 
 /** Append the text of a `content`, which is a string or a list of typed parts. */
 void tenon_chat_read_content(tenon_decoder *decoder, const tenon_json *content);
@@ -29,5 +37,8 @@ void tenon_chat_save_field(tenon_decoder *decoder, const char *name, size_t slot
 
 /** One assistant message: the text, the calls and the members that were kept. */
 tenon_json tenon_chat_replay(tenon_decoder *decoder);
+
+/** A member that was kept, or a call's signature. */
+tenon_json tenon_chat_state_of(tenon_decoder *decoder, const tenon_block *block);
 
 #endif

@@ -2,16 +2,24 @@
 #include "wire/chat.h"
 #include "json/number.h"
 
+static void put_tools(tenon_encoder *encoder)
+{
+    tenon_encoder_offer_only_named_tool(encoder);
+    tenon_encoder_put(encoder, "tools", tenon_chat_tools(encoder, false));
+    if (tenon_encoder_tools_are_strict(encoder))
+        tenon_encoder_put(encoder, "strict_tools", tenon_json_boolean(true));
+    if (encoder->choice.kind != TENON_CHOICE_AUTO)
+        tenon_encoder_put(
+            encoder, "tool_choice",
+            tenon_json_literal(encoder->choice.kind == TENON_CHOICE_NONE ? "NONE" : "REQUIRED"));
+}
+
 static void put_mode(tenon_encoder *encoder)
 {
     const tenon_conversation *conversation = encoder->conversation;
-    if (conversation->mode == TENON_MODE_TOOL) {
-        tenon_encoder_put(encoder, "tools", tenon_chat_tools(encoder, tenon_json_null()));
-        if (conversation->strict)
-            tenon_encoder_put(encoder, "strict_tools", tenon_json_boolean(true));
-        if (conversation->model->forces_tool)
-            tenon_encoder_put(encoder, "tool_choice", tenon_json_literal("REQUIRED"));
-    } else if (conversation->mode != TENON_MODE_PROMPT) {
+    if (encoder->tool_count > 0)
+        put_tools(encoder);
+    if (conversation->mode & (TENON_MODE_SCHEMA | TENON_MODE_JSON)) {
         const tenon_json *schema =
             conversation->mode == TENON_MODE_SCHEMA ? conversation->schema : NULL;
         tenon_encoder_put(encoder, "response_format",
@@ -144,13 +152,15 @@ const tenon_adapter tenon_adapter_cohere = {
     .reserved = reserved,
     .add_system = tenon_chat_add_system,
     .add_user = tenon_chat_add_user,
-    .add_answer = tenon_chat_add_answer,
-    .add_call = tenon_chat_add_call,
+    .add_assistant = tenon_chat_add_assistant,
     .add_results = tenon_chat_add_results,
     .build = build,
+    .call_id_rule = TENON_CALL_ID_WORD,
+    .reasoning_field = "tool_plan",
     .frame = tenon_frame_text,
     .decode = decode,
     .replay = tenon_chat_replay,
+    .state_of = tenon_chat_state_of,
     .listing = {.path = "/v1/models?page_size=1000",
                 .list = "models",
                 .name = "name",

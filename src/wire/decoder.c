@@ -26,6 +26,7 @@ static void release_decoder(void *object)
     tenon_buf_release(&decoder->body);
     tenon_buf_release(&decoder->refusal);
     tenon_buf_release(&decoder->reasoning);
+    tenon_buf_release(&decoder->plain.text);
     tenon_buf_release(&decoder->framer.data);
     tenon_arena_release(&decoder->scratch);
 }
@@ -98,6 +99,7 @@ void tenon_decoder_clear(tenon_decoder *decoder)
 {
     decoder->blocks.count = 0;
     decoder->text = NULL;
+    decoder->plain.reached = 0;
     tenon_buf_truncate(&decoder->refusal, 0);
     tenon_buf_truncate(&decoder->reasoning, 0);
 }
@@ -207,6 +209,7 @@ tenon_decoder *tenon_decoder_new(tenon_arena *arena, const tenon_adapter *adapte
                                .reply = {.retry_after_ms = -1},
                                .refusal = TENON_BUF_INIT,
                                .reasoning = TENON_BUF_INIT,
+                               .plain = {.text = TENON_BUF_INIT},
                                .response = tenon_response_read(arena, head),
                                .limits = *limits,
                                .body = TENON_BUF(limits->reply_bytes),
@@ -223,6 +226,27 @@ static bool is_error(const tenon_json *event)
     return (has_error && error->len > 0) ||
            tenon_json_is_text(tenon_json_get(event, "type"), "error") ||
            tenon_json_is_text(tenon_json_get(event, "object"), "error");
+}
+
+/* Plain text may have been shown already, so a final event can add to it but never change it. */
+static void join_plain_text(tenon_decoder *decoder)
+{
+    tenon_buf *text = &decoder->plain.text;
+    for (size_t i = 0; i < decoder->blocks.count && !decoder->plain.diverged; i++) {
+        tenon_block *block = decoder->blocks.items[i];
+        if (block->kind != TENON_BLOCK_TEXT || block->joined == block->content.len)
+            continue;
+        tenon_str more = tenon_str_skip(tenon_buf_str(&block->content), block->joined);
+        tenon_str shown = tenon_str_skip(tenon_buf_str(text), decoder->plain.reached);
+        shown.len = shown.len < more.len ? shown.len : more.len;
+        decoder->plain.diverged = memcmp(shown.ptr, more.ptr, shown.len) != 0;
+        if (!decoder->plain.diverged)
+            tenon_buf_add(text, tenon_str_skip(more, shown.len));
+        decoder->plain.diverged |= text->status != TENON_OK;
+        decoder->plain.reached += more.len;
+        block->joined = block->content.len;
+    }
+    decoder->arena->failed |= text->status != TENON_OK;
 }
 
 static void take_payload(tenon_decoder *decoder, tenon_str payload, bool ended)
@@ -248,6 +272,8 @@ static void take_payload(tenon_decoder *decoder, tenon_str payload, bool ended)
     decoder->events++;
     if (accepted)
         decoder->adapter->decode(decoder, &event);
+    if (decoder->conversation->plain_text)
+        join_plain_text(decoder);
     if (!accepted || is_error(&event))
         tenon_decoder_error(decoder, &event);
 }
@@ -302,6 +328,10 @@ static const tenon_block *answer_block(const tenon_decoder *decoder, bool prefer
 
 tenon_str tenon_decoder_answer(unsigned *revision, const tenon_decoder *decoder)
 {
+    if (decoder->conversation->plain_text) {
+        *revision = 0;
+        return tenon_buf_str(&decoder->plain.text);
+    }
     bool wants_call = decoder->conversation->mode == TENON_MODE_TOOL;
     const tenon_block *block = answer_block(decoder, wants_call);
     *revision = decoder->revision;
@@ -347,6 +377,16 @@ static void collect_text_blocks(tenon_decoder *decoder)
     reply->text_blocks = texts;
 }
 
+/* Several hosts write nothing, or null, for a call that has no arguments. */
+static void spell_out_no_arguments(tenon_buf *arguments)
+{
+    tenon_str text = tenon_str_trim(tenon_buf_str(arguments));
+    if (text.len == 0 || tenon_str_is(text, "null")) {
+        tenon_buf_truncate(arguments, 0);
+        tenon_buf_puts(arguments, "{}");
+    }
+}
+
 /* Gives whether every call could be sent back as it is. */
 static bool collect_calls(tenon_decoder *decoder)
 {
@@ -355,10 +395,13 @@ static bool collect_calls(tenon_decoder *decoder)
         tenon_arena_array(decoder->arena, decoder->blocks.count + 1, sizeof *calls);
     bool all_valid = true;
     for (size_t i = 0; calls && i < decoder->blocks.count; i++) {
-        const tenon_block *block = decoder->blocks.items[i];
+        tenon_block *block = decoder->blocks.items[i];
         decoder->arena->failed |= block->content.status || block->signature.status;
         if (block->kind != TENON_BLOCK_CALL)
             continue;
+        if (decoder->conversation->tool_count > 0 && decoder->failure == TENON_FAILURE_NONE)
+            spell_out_no_arguments(&block->content);
+        decoder->arena->failed |= block->content.status != TENON_OK;
         tenon_str arguments = tenon_buf_str(&block->content);
         calls[reply->tool_call_count++] =
             (tenon_tool_call){block->id, block->name ? block->name : "", arguments, NULL};
@@ -383,6 +426,8 @@ static void choose_replay(tenon_decoder *decoder, bool calls_are_valid)
     const tenon_block *answer = answer_block(decoder, true);
     if (answer)
         reply->replay_text = tenon_buf_str(&answer->content);
+    if (decoder->ended)
+        reply->reasoning_state = tenon_reasoning_state_of_reply(decoder);
     if (decoder->ended && calls_are_valid && tenon_str_trim(reply->replay_text).len > 0) {
         decoder->replay = decoder->adapter->replay(decoder);
         reply->replay = decoder->replay.len > 0 ? &decoder->replay : NULL;
@@ -414,6 +459,8 @@ const tenon_reply *tenon_decoder_finish(tenon_decoder *decoder)
     reply->raw = tenon_buf_str(&decoder->body);
     bool has_text = decoder->text && decoder->refusal.len == 0;
     reply->text = tenon_buf_str(has_text ? &decoder->text->content : &decoder->refusal);
+    if (has_text && decoder->plain.text.len > 0)
+        reply->text = tenon_buf_str(&decoder->plain.text);
     choose_replay(decoder, collect_calls(decoder));
     return reply;
 }

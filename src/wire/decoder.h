@@ -22,6 +22,7 @@ typedef struct tenon_block {
     const char *id;
     const char *name;
     tenon_buf content; /* the text or the arguments */
+    size_t joined;     /* how much of a text is in the decoder's `plain` */
     tenon_buf signature;
     tenon_json original; /* the block as the provider sent it, for the replay; or null */
 } tenon_block;
@@ -53,6 +54,11 @@ struct tenon_decoder {
         size_t capacity;
     } tokens;
 
+    struct {
+        tenon_buf text; /* all text blocks so far, for a conversation with `plain_text` */
+        size_t reached; /* how far into it the present blocks go */
+        bool diverged;  /* they were read again from a final event, which said something else */
+    } plain;
     tenon_failure failure;
     tenon_json replay;
     tenon_response response;

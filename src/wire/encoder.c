@@ -9,6 +9,7 @@
 /* For estimating the length of a body. */
 enum {
     BYTES_BESIDE_TURNS = 2048, /* a small schema, and the parameters */
+    BYTES_PER_TOOL = 512,
     BYTES_AROUND_TURN = 64,
     TEXT_BYTES_PER_ESCAPE = 16,
 };
@@ -46,8 +47,8 @@ tenon_json tenon_encoder_text_part(const tenon_encoder *encoder, const char *typ
                         {"text", tenon_encoder_string(text)});
 }
 
-void tenon_encoder_add_parts(tenon_encoder *encoder, const tenon_turn *turn,
-                             tenon_attachment_fn *part_of, const char *text_type)
+tenon_json tenon_encoder_parts(const tenon_encoder *encoder, const tenon_turn *turn,
+                               tenon_attachment_fn *part_of, const char *text_type)
 {
     tenon_arena *arena = encoder->arena;
     tenon_json parts = tenon_json_array();
@@ -55,6 +56,14 @@ void tenon_encoder_add_parts(tenon_encoder *encoder, const tenon_turn *turn,
         tenon_json_append(arena, &parts, part_of(encoder, &turn->attachments[i]));
     if (tenon_str_trim(turn->text).len > 0 || parts.len == 0)
         tenon_json_append(arena, &parts, tenon_encoder_text_part(encoder, text_type, turn->text));
+    return parts;
+}
+
+void tenon_encoder_add_parts(tenon_encoder *encoder, const tenon_turn *turn,
+                             tenon_attachment_fn *part_of, const char *text_type)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json parts = tenon_encoder_parts(encoder, turn, part_of, text_type);
     tenon_encoder_add(
         encoder, TENON_OBJECT(arena, {"role", tenon_json_literal("user")}, {"content", parts}));
 }
@@ -107,75 +116,49 @@ void tenon_encoder_leave_out(tenon_encoder *encoder, const char *name, const cha
     tenon_json_set(encoder->arena, &encoder->params, name, tenon_json_null());
 }
 
-static void add_example(tenon_encoder *encoder, const tenon_adapter *adapter, size_t index)
+void tenon_encoder_offer_only_named_tool(tenon_encoder *encoder)
 {
-    const tenon_conversation *conversation = encoder->conversation;
-    tenon_str text = conversation->turns[index].text;
-    if (conversation->mode == TENON_MODE_TOOL) {
-        /* Nine letters and digits: the strictest rule that any provider has for an id. */
-        tenon_tool_call call = {tenon_arena_printf(encoder->arena, "ex%07zu", index),
-                                conversation->name, text, NULL};
-        adapter->add_call(encoder, &call);
-        adapter->add_results(encoder, &(tenon_tool_results){&call, 1, TENON_STR("ok"), false});
-    } else {
-        adapter->add_answer(encoder, text);
+    for (size_t i = 0; encoder->choice.kind == TENON_CHOICE_NAMED && i < encoder->tool_count; i++) {
+        if (strcmp(encoder->tools[i].name, encoder->choice.name) == 0) {
+            encoder->tools += i;
+            encoder->tool_count = 1;
+            encoder->choice.kind = TENON_CHOICE_REQUIRED;
+        }
     }
-    if (!conversation->turns[index].varies)
-        encoder->example_messages = encoder->messages.len;
 }
 
-static void add_repair(tenon_encoder *encoder, const tenon_adapter *adapter, const tenon_turn *turn)
+bool tenon_encoder_tools_are_strict(const tenon_encoder *encoder)
 {
-    const tenon_reply *reply = turn->reply;
-    for (size_t i = 0; i < tenon_json_count(reply->replay); i++)
-        tenon_encoder_add(encoder, *tenon_json_at(reply->replay, i));
-    if (reply->replay && reply->tool_call_count > 0) {
-        tenon_tool_results results = {reply->tool_calls, reply->tool_call_count, turn->text, true};
-        adapter->add_results(encoder, &results);
+    for (size_t i = 0; i < encoder->tool_count; i++) {
+        if (!encoder->tools[i].strict)
+            return false;
+    }
+    return true;
+}
+
+tenon_json tenon_encoder_description(const tenon_offered_tool *tool)
+{
+    return tool->description.len > 0 ? tenon_encoder_string(tool->description) : tenon_json_null();
+}
+
+/* The tool mode is a conversation with one tool, which takes the answer. */
+static void offer_answer_tool(tenon_encoder *encoder)
+{
+    const tenon_conversation *conversation = encoder->conversation;
+    tenon_offered_tool *tool = tenon_arena_alloc(encoder->arena, sizeof *tool);
+    if (!tool)
         return;
-    }
-    if (!reply->replay && tenon_str_trim(reply->replay_text).len > 0)
-        adapter->add_answer(encoder, reply->replay_text);
-    adapter->add_user(encoder, &(tenon_turn){.text = turn->text});
-}
-
-/* Puts the system text at the start of the first user turn. Gives how many turns that used. */
-static size_t add_system_as_user(tenon_encoder *encoder, const tenon_adapter *adapter)
-{
-    const tenon_conversation *conversation = encoder->conversation;
-    bool user_is_first =
-        conversation->turn_count > 0 && conversation->turns->kind == TENON_TURN_USER;
-    tenon_turn turn = user_is_first ? conversation->turns[0] : (tenon_turn){0};
-    tenon_buf text = TENON_BUF_INIT;
-    tenon_buf_add(&text, conversation->system);
-    tenon_buf_puts(&text, turn.text.len > 0 ? "\n\n" : "");
-    tenon_buf_add(&text, turn.text);
-    turn.text = tenon_buf_finish(&text, encoder->arena);
-    adapter->add_user(encoder, &turn);
-    return user_is_first;
-}
-
-static void add_turns(tenon_encoder *encoder, const tenon_adapter *adapter)
-{
-    const tenon_conversation *conversation = encoder->conversation;
-    size_t first = 0;
-    if (tenon_wire_folds_system(conversation) && conversation->system.len > 0)
-        first = add_system_as_user(encoder, adapter);
-    else
-        encoder->system = conversation->system;
-    if (adapter->add_system && encoder->system.len > 0)
-        adapter->add_system(encoder, encoder->system);
-    for (size_t i = first; i < conversation->turn_count; i++) {
-        const tenon_turn *turn = &conversation->turns[i];
-        if (turn->kind == TENON_TURN_USER)
-            adapter->add_user(encoder, turn);
-        else if (turn->kind == TENON_TURN_ASSISTANT)
-            adapter->add_answer(encoder, turn->text);
-        else if (turn->kind == TENON_TURN_EXAMPLE)
-            add_example(encoder, adapter, i);
-        else
-            add_repair(encoder, adapter, turn);
-    }
+    *tool = (tenon_offered_tool){.name = conversation->name,
+                                 .description = TENON_STR(TENON_TOOL_DESCRIPTION),
+                                 .schema = conversation->schema,
+                                 .dialect = conversation->dialect,
+                                 .strict = conversation->strict};
+    encoder->tools = tool;
+    encoder->tool_count = 1;
+    encoder->choice = (tenon_tool_choice){
+        .kind = conversation->model->forces_tool ? TENON_CHOICE_NAMED : TENON_CHOICE_AUTO,
+        .name = tool->name,
+        .single_call = true};
 }
 
 typedef enum reservation {
@@ -187,8 +170,8 @@ typedef enum reservation {
 static reservation reservation_of(const tenon_encoder *encoder, const tenon_adapter *adapter,
                                   tenon_str pointer)
 {
-    /* In the other modes, a provider's own tools, such as search, can sit beside the format. */
-    if (encoder->conversation->mode == TENON_MODE_TOOL && tenon_str_is(pointer, "/tools"))
+    /* When tenon offers none, a provider's own tools, such as search, can sit beside the format. */
+    if (encoder->tool_count > 0 && tenon_str_is(pointer, "/tools"))
         return RESERVED;
     reservation found = FREE;
     for (const char *const *reserved = adapter->reserved; *reserved; reserved++) {
@@ -269,6 +252,10 @@ static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes
                           tenon_mode_name(conversation->mode));
     tenon_encoder encoder = {.arena = arena,
                              .conversation = conversation,
+                             .adapter = adapter,
+                             .tools = conversation->tools,
+                             .tool_count = conversation->tool_count,
+                             .choice = conversation->tool_choice,
                              .quirks = &model->quirks,
                              .warnings = warnings,
                              .params = tenon_wire_choose_params(warnings, arena, conversation),
@@ -281,13 +268,18 @@ static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes
         tenon_json_is_text(&effort, "none") ? model->quirks.no_reasoning_body : NULL;
     if (no_reasoning)
         tenon_json_set(arena, &encoder.params, "reasoning_effort", tenon_json_null());
-    add_turns(&encoder, adapter);
+    if (conversation->mode == TENON_MODE_TOOL)
+        offer_answer_tool(&encoder);
+    if (!adapter->takes_cache_marks && tenon_wire_has_cache_marks(conversation))
+        tenon_wire_warn_left_out(warnings, arena, conversation, "cache_control",
+                                 "does not take it");
+    tenon_encoder_add_turns(&encoder);
     if (arena->failed)
         return tenon_fail_nomem(err);
     adapter->build(&encoder, out);
     merge_extra(&encoder, adapter, model->quirks.body);
     merge_extra(&encoder, adapter, no_reasoning);
-    if (conversation->mode == TENON_MODE_TOOL)
+    if (encoder.tool_count > 0)
         merge_extra(&encoder, adapter, model->quirks.tool_body);
     merge_extra(&encoder, adapter, tenon_json_get(conversation->params, "extra_body"));
     *body = encoder.body;
@@ -304,11 +296,15 @@ static const char *copy_of(tenon_arena *arena, const char *text)
 static size_t expected_bytes(const tenon_conversation *conversation)
 {
     size_t text = conversation->system.len;
-    size_t rest = BYTES_BESIDE_TURNS;
+    size_t rest = BYTES_BESIDE_TURNS + conversation->tool_count * BYTES_PER_TOOL;
     for (size_t i = 0; i < conversation->turn_count; i++) {
         const tenon_turn *turn = &conversation->turns[i];
         text += turn->text.len;
-        rest += BYTES_AROUND_TURN;
+        rest += BYTES_AROUND_TURN * (1 + 2 * turn->call_count + turn->result_count);
+        for (size_t j = 0; j < turn->call_count; j++)
+            text += turn->calls[j].arguments.len;
+        for (size_t j = 0; j < turn->result_count; j++)
+            text += turn->results[j].text.len;
         for (size_t j = 0; j < turn->attachment_count; j++)
             rest += BYTES_AROUND_TURN + turn->attachments[j].bytes.len / 3 * 4;
     }

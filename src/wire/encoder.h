@@ -6,30 +6,39 @@
 #include "wire/params.h"
 #include "json/builder.h"
 
-/** Some providers reject a tool that has no description. */
+/** Of the tool that takes the answer. Some providers reject a tool that has no description. */
 #define TENON_TOOL_DESCRIPTION "Submit the answer."
 
 typedef struct tenon_encoder {
     tenon_arena *arena;
     const tenon_conversation *conversation;
+    const tenon_adapter *adapter;
     const tenon_quirks *quirks;
     tenon_notes *warnings;
     tenon_json params; /* the parameters that the model takes */
     int64_t max_output_tokens;
     bool stream;
     tenon_str system; /* empty when it goes in the first user turn */
+    /* What to offer. In the tool mode, this is one tool that takes the answer. */
+    const tenon_offered_tool *tools;
+    size_t tool_count;
+    tenon_tool_choice choice;
     tenon_json messages;
     size_t example_messages; /* how many messages there are up to the end of the last example */
     tenon_json body;
 } tenon_encoder;
 
-/** The same `text` as the result of each call. */
-typedef struct tenon_tool_results {
-    const tenon_tool_call *calls;
-    size_t count;
-    tenon_str text;
-    bool is_error;
-} tenon_tool_results;
+/** Add the system text and every turn to `messages`, through the adapter's hooks. */
+void tenon_encoder_add_turns(tenon_encoder *encoder);
+
+/** For a format that cannot name the tool to call: offer only that tool, and require a call. */
+void tenon_encoder_offer_only_named_tool(tenon_encoder *encoder);
+
+/** For a format with one switch for all tools. */
+bool tenon_encoder_tools_are_strict(const tenon_encoder *encoder);
+
+/** A tool's description, or null if it has none. */
+tenon_json tenon_encoder_description(const tenon_offered_tool *tool);
 
 /** A parameter to send, or null. */
 tenon_json tenon_encoder_param(const tenon_encoder *encoder, const char *name);
@@ -54,6 +63,10 @@ typedef tenon_json tenon_attachment_fn(const tenon_encoder *encoder,
 /** Add a user's message whose content is a list: a part for each attachment, then the text. */
 void tenon_encoder_add_parts(tenon_encoder *encoder, const tenon_turn *turn,
                              tenon_attachment_fn *part_of, const char *text_type);
+
+/** Such a list alone. */
+tenon_json tenon_encoder_parts(const tenon_encoder *encoder, const tenon_turn *turn,
+                               tenon_attachment_fn *part_of, const char *text_type);
 
 /** {"type": type, "text": text}. */
 tenon_json tenon_encoder_text_part(const tenon_encoder *encoder, const char *type, tenon_str text);

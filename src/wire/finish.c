@@ -101,14 +101,25 @@ static void explain_token_limit(tenon_decoder *decoder)
             reply->message, share, (long long)tenon_wire_token_cap(decoder->conversation));
 }
 
+/* A stop sequence is a normal end of a text if the caller set one. It still cuts off a call. */
+static bool ends_at_callers_stop(const tenon_decoder *decoder)
+{
+    size_t count = decoder->blocks.count;
+    return tenon_json_get(decoder->conversation->params, "stop") &&
+           tenon_wire_mentions(tenon_str_of(decoder->reply.finish_reason), "stop_sequence") &&
+           (count == 0 || decoder->blocks.items[count - 1]->kind != TENON_BLOCK_CALL);
+}
+
 void tenon_decoder_judge_finish(tenon_decoder *decoder)
 {
     const char *reason = decoder->reply.finish_reason;
     const tenon_signal_rule *rule = rule_for(decoder, reason);
     tenon_failure failure =
         reason && *reason ? TENON_FAILURE_UNEXPECTED_FINISH : TENON_FAILURE_NONE;
-    if (rule)
+    if (rule && !ends_at_callers_stop(decoder))
         failure = tenon_failure_named(rule->means);
+    else if (rule)
+        failure = TENON_FAILURE_NONE;
     if (decoder->refusal.len > 0)
         failure = TENON_FAILURE_REFUSED;
     else if (!rule && decoder->ended && decoder->failure == TENON_FAILURE_NONE)

@@ -31,35 +31,50 @@ static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
     tenon_encoder_add(encoder, content_of(arena, "user", parts));
 }
 
-static void add_answer(tenon_encoder *encoder, tenon_str text)
-{
-    tenon_arena *arena = encoder->arena;
-    tenon_encoder_add(encoder, content_of(arena, "model",
-                                          tenon_json_array_of_one(arena, text_part(arena, text))));
-}
+static const char *const signature_keys[] = {"thoughtSignature", NULL};
+static const char *const thought_keys[] = {"text", "thought", "thoughtSignature", NULL};
 
-static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
+static tenon_json call_part(tenon_arena *arena, const tenon_tool_call *call, bool is_first)
 {
-    tenon_arena *arena = encoder->arena;
     tenon_json function = TENON_OBJECT(arena, {"id", tenon_json_literal(call->id)},
                                        {"name", tenon_json_literal(call->name)},
                                        {"args", tenon_json_parse_or_null(arena, call->arguments)});
-    tenon_json part = TENON_OBJECT(arena, {"functionCall", function},
-                                   {"thoughtSignature", tenon_json_literal(NO_SIGNATURE)});
-    tenon_encoder_add(encoder, content_of(arena, "model", tenon_json_array_of_one(arena, part)));
+    /* Only the first call of a turn must be signed. The model's own signature replaces this one. */
+    return TENON_OBJECT(arena, {"functionCall", function},
+                        {"thoughtSignature", tenon_json_literal(is_first ? NO_SIGNATURE : NULL)});
 }
 
-static void add_results(tenon_encoder *encoder, const tenon_tool_results *results)
+static void add_assistant(tenon_encoder *encoder, const tenon_turn_parts *given)
 {
     tenon_arena *arena = encoder->arena;
-    tenon_json response = TENON_OBJECT(
-        arena, {results->is_error ? "error" : "output", tenon_json_string(arena, results->text)});
     tenon_json parts = tenon_json_array();
-    for (size_t i = 0; i < results->count; i++) {
-        const tenon_tool_call *call = &results->calls[i];
+    size_t calls = 0;
+    for (size_t i = 0; i < given->count; i++) {
+        const tenon_turn_part *item = &given->items[i];
+        tenon_json part = tenon_json_object();
+        if (item->kind == TENON_BLOCK_TEXT)
+            part = text_part(arena, item->text);
+        else if (item->kind == TENON_BLOCK_CALL)
+            part = call_part(arena, item->call, calls++ == 0);
+        tenon_reasoning_state_copy(arena, &part, item->state,
+                                   item->kind == TENON_BLOCK_OTHER ? thought_keys : signature_keys);
+        if (part.len > 0)
+            tenon_json_append(arena, &parts, part);
+    }
+    if (parts.len > 0) /* the API refuses an empty turn */
+        tenon_encoder_add(encoder, content_of(arena, "model", parts));
+}
+
+static void add_results(tenon_encoder *encoder, const tenon_tool_result *results, size_t count)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json parts = tenon_json_array();
+    for (size_t i = 0; i < count; i++) {
+        tenon_json response = TENON_OBJECT(arena, {results[i].is_error ? "error" : "output",
+                                                   tenon_encoder_string(results[i].text)});
         tenon_json result =
-            TENON_OBJECT(arena, {"id", tenon_json_literal(call->id)},
-                         {"name", tenon_json_literal(call->name)}, {"response", response});
+            TENON_OBJECT(arena, {"id", tenon_json_literal(results[i].call_id)},
+                         {"name", tenon_json_literal(results[i].name)}, {"response", response});
         tenon_json_append(arena, &parts, TENON_OBJECT(arena, {"functionResponse", result}));
     }
     tenon_encoder_add(encoder, content_of(arena, "user", parts));
@@ -109,6 +124,11 @@ static tenon_json generation_config(const tenon_encoder *encoder)
         {"responseLogprobs", tenon_encoder_param(encoder, "logprobs")},
         {"logprobs", tenon_encoder_param(encoder, "top_logprobs")},
         {"thinkingConfig", thinking_config(encoder)});
+    /* The API refuses a format beside a forced call, and such a reply has no text for it. */
+    tenon_tool_choice_kind choice = encoder->choice.kind;
+    if (encoder->tool_count > 0 &&
+        (choice == TENON_CHOICE_REQUIRED || choice == TENON_CHOICE_NAMED))
+        return config;
     if (conversation->mode & (TENON_MODE_SCHEMA | TENON_MODE_JSON))
         tenon_json_set(arena, &config, "responseMimeType", tenon_json_literal("application/json"));
     if (conversation->mode == TENON_MODE_SCHEMA)
@@ -118,23 +138,38 @@ static tenon_json generation_config(const tenon_encoder *encoder)
     return config;
 }
 
-static void put_tool(tenon_encoder *encoder)
+/* NULL for the API's default, which is AUTO. */
+static const char *calling_mode(const tenon_encoder *encoder)
+{
+    if (encoder->choice.kind != TENON_CHOICE_AUTO)
+        return encoder->choice.kind == TENON_CHOICE_NONE ? "NONE" : "ANY";
+    bool strict = encoder->conversation->tool_count > 0 && tenon_encoder_tools_are_strict(encoder);
+    return strict ? "VALIDATED" : NULL;
+}
+
+static void put_tools(tenon_encoder *encoder)
 {
     tenon_arena *arena = encoder->arena;
-    const tenon_conversation *conversation = encoder->conversation;
-    tenon_json name = tenon_json_literal(conversation->name);
-    tenon_json function = TENON_OBJECT(
-        arena, {"name", name}, {"description", tenon_json_literal(TENON_TOOL_DESCRIPTION)},
-        {conversation->dialect->openapi ? "parameters" : "parametersJsonSchema",
-         *conversation->schema});
-    tenon_json tool =
-        TENON_OBJECT(arena, {"functionDeclarations", tenon_json_array_of_one(arena, function)});
-    tenon_encoder_put(encoder, "tools", tenon_json_array_of_one(arena, tool));
-    if (!conversation->model->forces_tool)
+    tenon_json functions = tenon_json_array();
+    for (size_t i = 0; i < encoder->tool_count; i++) {
+        const tenon_offered_tool *tool = &encoder->tools[i];
+        tenon_json_append(
+            arena, &functions,
+            TENON_OBJECT(
+                arena, {"name", tenon_json_literal(tool->name)},
+                {"description", tenon_encoder_string(tool->description)},
+                {tool->dialect->openapi ? "parameters" : "parametersJsonSchema", *tool->schema}));
+    }
+    tenon_encoder_put(
+        encoder, "tools",
+        tenon_json_array_of_one(arena, TENON_OBJECT(arena, {"functionDeclarations", functions})));
+    const char *mode = calling_mode(encoder);
+    if (!mode)
         return;
-    tenon_json calling =
-        TENON_OBJECT(arena, {"mode", tenon_json_literal("ANY")},
-                     {"allowedFunctionNames", tenon_json_array_of_one(arena, name)});
+    tenon_json calling = TENON_OBJECT(arena, {"mode", tenon_json_literal(mode)});
+    if (encoder->choice.kind == TENON_CHOICE_NAMED)
+        tenon_json_set(arena, &calling, "allowedFunctionNames",
+                       tenon_json_array_of_one(arena, tenon_json_literal(encoder->choice.name)));
     tenon_encoder_put(encoder, "toolConfig",
                       TENON_OBJECT(arena, {"functionCallingConfig", calling}));
 }
@@ -150,8 +185,8 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     }
     tenon_encoder_put(encoder, "contents", encoder->messages);
     tenon_encoder_put(encoder, "generationConfig", generation_config(encoder));
-    if (conversation->mode == TENON_MODE_TOOL)
-        put_tool(encoder);
+    if (encoder->tool_count > 0)
+        put_tools(encoder);
 }
 
 /* Counts are running totals that a later chunk may omit, so the latest of each is kept. */
@@ -281,6 +316,27 @@ static tenon_json replay(tenon_decoder *decoder)
     return tenon_json_array_of_one(arena, content_of(arena, "model", parts));
 }
 
+static bool is_thought(const tenon_block *block)
+{
+    return tenon_json_is_true(tenon_json_get(&block->original, "thought"));
+}
+
+/* The text is one block, and the parts that it came in are others. It takes their signature. */
+static tenon_json state_of(tenon_decoder *decoder, const tenon_block *block)
+{
+    tenon_json state = tenon_json_object();
+    for (size_t i = 0; block->kind == TENON_BLOCK_TEXT && i < decoder->blocks.count; i++) {
+        const tenon_block *part = decoder->blocks.items[i];
+        if (part->kind == TENON_BLOCK_OTHER && !is_thought(part))
+            tenon_reasoning_state_copy(decoder->arena, &state, &part->original, signature_keys);
+    }
+    if (block->kind == TENON_BLOCK_CALL)
+        tenon_reasoning_state_copy(decoder->arena, &state, &block->original, signature_keys);
+    else if (is_thought(block) && tenon_json_get(&block->original, "thoughtSignature"))
+        tenon_reasoning_state_copy(decoder->arena, &state, &block->original, thought_keys);
+    return state;
+}
+
 /* The API reads each name in snake case too. */
 static const char *const reserved[] = {
     "/contents",
@@ -328,14 +384,16 @@ const tenon_adapter tenon_adapter_gemini = {
     .modes = TENON_MODES_ALL,
     .reserved = reserved,
     .add_user = add_user,
-    .add_answer = add_answer,
-    .add_call = add_call,
+    .add_assistant = add_assistant,
     .add_results = add_results,
     .build = build,
+    .call_id_rule = TENON_CALL_ID_WORD,
+    .results_flag_errors = true,
     .frame = tenon_frame_text,
     .decode = decode,
     .conclude = conclude,
     .replay = replay,
+    .state_of = state_of,
     .listing = {.path = "/v1beta/models?pageSize=1000",
                 .list = "models",
                 .name = "name",

@@ -20,34 +20,37 @@ static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
                                             {"images", images}));
 }
 
-static tenon_json assistant_message(tenon_arena *arena, tenon_str text,
-                                    const tenon_tool_call *calls, size_t count)
+static tenon_json call_item(tenon_arena *arena, const tenon_tool_call *call)
 {
-    tenon_json items = count ? tenon_json_array() : tenon_json_null();
-    for (size_t i = 0; i < count; i++) {
-        tenon_json function =
-            TENON_OBJECT(arena, {"name", tenon_json_literal(calls[i].name)},
-                         {"arguments", tenon_json_parse_or_null(arena, calls[i].arguments)});
-        tenon_json_append(arena, &items, TENON_OBJECT(arena, {"function", function}));
-    }
-    return TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")},
-                        {"content", tenon_encoder_string(text)}, {"tool_calls", items});
+    tenon_json function =
+        TENON_OBJECT(arena, {"name", tenon_json_literal(call->name)},
+                     {"arguments", tenon_json_parse_or_null(arena, call->arguments)});
+    return TENON_OBJECT(arena, {"function", function});
 }
 
-static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
-{
-    tenon_encoder_add(encoder, assistant_message(encoder->arena, TENON_STR(""), call, 1));
-}
-
-static void add_results(tenon_encoder *encoder, const tenon_tool_results *results)
+static void add_assistant(tenon_encoder *encoder, const tenon_turn_parts *parts)
 {
     tenon_arena *arena = encoder->arena;
-    tenon_json text = tenon_json_string(arena, results->text);
-    for (size_t i = 0; i < results->count; i++)
+    tenon_json message = tenon_chat_message(encoder, parts);
+    tenon_json calls = tenon_json_array();
+    for (size_t i = 0; i < parts->count; i++) {
+        if (parts->items[i].kind == TENON_BLOCK_CALL)
+            tenon_json_append(arena, &calls, call_item(arena, parts->items[i].call));
+    }
+    if (!tenon_json_get(&message, "content"))
+        tenon_json_set(arena, &message, "content", tenon_json_literal(""));
+    if (calls.len > 0)
+        tenon_json_set(arena, &message, "tool_calls", calls);
+    tenon_encoder_add(encoder, message);
+}
+
+static void add_results(tenon_encoder *encoder, const tenon_tool_result *results, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
         tenon_encoder_add(encoder,
-                          TENON_OBJECT(arena, {"role", tenon_json_literal("tool")},
-                                       {"tool_name", tenon_json_literal(results->calls[i].name)},
-                                       {"content", text}));
+                          TENON_OBJECT(encoder->arena, {"role", tenon_json_literal("tool")},
+                                       {"tool_name", tenon_json_literal(results[i].name)},
+                                       {"content", tenon_encoder_string(results[i].text)}));
 }
 
 /* This errs on the high side. Tokenizers give most digits and marks a token each, and words far
@@ -70,11 +73,20 @@ static int64_t context_size(const tenon_encoder *encoder)
 {
     const tenon_conversation *conversation = encoder->conversation;
     int64_t needed = encoder->max_output_tokens + estimate_tokens(conversation->system);
-    if (conversation->mode == TENON_MODE_TOOL)
-        needed += estimate_tokens(tenon_json_dump(encoder->arena, conversation->schema));
+    for (size_t i = 0; i < encoder->tool_count; i++)
+        needed += estimate_tokens(tenon_json_dump(encoder->arena, encoder->tools[i].schema));
+    for (size_t i = 0; i < conversation->tool_count; i++)
+        needed += estimate_tokens(conversation->tools[i].description);
     for (size_t i = 0; i < conversation->turn_count; i++) {
         const tenon_turn *turn = &conversation->turns[i];
         needed += estimate_tokens(turn->text) + (int64_t)turn->attachment_count * TOKENS_PER_IMAGE;
+        for (size_t j = 0; j < turn->call_count; j++)
+            needed += estimate_tokens(turn->calls[j].arguments);
+        for (size_t j = 0; j < turn->result_count; j++)
+            needed += estimate_tokens(turn->results[j].text) +
+                      (int64_t)turn->results[j].attachment_count * TOKENS_PER_IMAGE;
+        if (tenon_wire_state_to_send(conversation, turn))
+            needed += estimate_tokens(tenon_json_dump(encoder->arena, turn->reasoning.value));
         if (turn->kind == TENON_TURN_REPAIR)
             needed += estimate_tokens(turn->reply->replay_text);
     }
@@ -117,11 +129,15 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
         tenon_encoder_put(encoder, "format", *conversation->schema);
     } else if (conversation->mode == TENON_MODE_JSON) {
         tenon_encoder_put(encoder, "format", tenon_json_literal("json"));
-    } else if (conversation->mode == TENON_MODE_TOOL) {
-        tenon_encoder_put(encoder, "tools", tenon_chat_tools(encoder, tenon_json_null()));
+    }
+    /* The API has no choice of tool, so a model that must call none is offered none. */
+    tenon_encoder_offer_only_named_tool(encoder);
+    if (encoder->tool_count > 0 && encoder->choice.kind != TENON_CHOICE_NONE) {
+        tenon_encoder_put(encoder, "tools", tenon_chat_tools(encoder, false));
         tenon_notes_add(encoder->warnings, arena, "tool_arguments_rounded", TENON_STR(""),
                         "Ollama passes tool arguments through doubles, so a long number can lose "
-                        "digits and keys can change order; schema mode keeps both");
+                        "digits and keys can change order%s",
+                        conversation->mode == TENON_MODE_TOOL ? "; schema mode keeps both" : "");
     }
 }
 
@@ -133,6 +149,9 @@ static void decode(tenon_decoder *decoder, const tenon_json *event)
     tenon_decoder_copy_text(decoder, &reply->response_model, tenon_json_get(event, "model"));
     tenon_decoder_add_text(decoder, tenon_json_at_path(event, "message.content"));
     tenon_decoder_add_reasoning(decoder, tenon_json_at_path(event, "message.thinking"));
+    if (decoder->conversation->tool_count > 0)
+        tenon_chat_save_field(decoder, "thinking", 0,
+                              tenon_json_at_path(event, "message.thinking"));
     tenon_chat_read_calls(decoder, tenon_json_at_path(event, "message.tool_calls"), true);
     tenon_decoder_add_tokens(decoder, tenon_json_get(event, "logprobs"));
     if (!tenon_json_is_true(done))
@@ -161,9 +180,13 @@ static void conclude(tenon_decoder *decoder)
 static tenon_json replay(tenon_decoder *decoder)
 {
     const tenon_reply *reply = &decoder->reply;
+    tenon_arena *arena = decoder->arena;
+    tenon_json calls = reply->tool_call_count ? tenon_json_array() : tenon_json_null();
+    for (size_t i = 0; i < reply->tool_call_count; i++)
+        tenon_json_append(arena, &calls, call_item(arena, &reply->tool_calls[i]));
     return tenon_json_array_of_one(
-        decoder->arena,
-        assistant_message(decoder->arena, reply->text, reply->tool_calls, reply->tool_call_count));
+        arena, TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")},
+                            {"content", tenon_encoder_string(reply->text)}, {"tool_calls", calls}));
 }
 
 /* A model without vision answers as if the images were not there. */
@@ -171,8 +194,12 @@ static bool probe(tenon_http_request *out, tenon_arena *arena,
                   const tenon_conversation *conversation)
 {
     size_t images = 0;
-    for (size_t i = 0; i < conversation->turn_count; i++)
-        images += conversation->turns[i].attachment_count;
+    for (size_t i = 0; i < conversation->turn_count; i++) {
+        const tenon_turn *turn = &conversation->turns[i];
+        images += turn->attachment_count;
+        for (size_t j = 0; j < turn->result_count; j++)
+            images += turn->results[j].attachment_count;
+    }
     if (images == 0)
         return false;
     tenon_json body = TENON_OBJECT(arena, {"model", tenon_json_literal(conversation->model->name)});
@@ -227,14 +254,15 @@ const tenon_adapter tenon_adapter_ollama = {
     .reserved = reserved,
     .add_system = tenon_chat_add_system,
     .add_user = add_user,
-    .add_answer = tenon_chat_add_answer,
-    .add_call = add_call,
+    .add_assistant = add_assistant,
     .add_results = add_results,
     .build = build,
+    .reasoning_field = "thinking",
     .frame = tenon_frame_text,
     .decode = decode,
     .conclude = conclude,
     .replay = replay,
+    .state_of = tenon_chat_state_of,
     .finish_reason_is_optional = true,
     .fetch_command = "ollama pull",
     .probe = probe,

@@ -28,33 +28,31 @@ static tenon_json json_format(const tenon_encoder *encoder)
 static tenon_json tool_choice(const tenon_encoder *encoder)
 {
     tenon_arena *arena = encoder->arena;
-    if (!encoder->conversation->model->forces_tool)
-        return tenon_json_literal("auto");
-    if (strcmp(encoder->quirks->tool_choice, "required") == 0)
-        return tenon_json_literal("required");
-    tenon_json function =
-        TENON_OBJECT(arena, {"name", tenon_json_literal(encoder->conversation->name)});
+    if (encoder->choice.kind != TENON_CHOICE_NAMED)
+        return tenon_chat_choice_word(encoder->choice.kind);
+    tenon_json function = TENON_OBJECT(arena, {"name", tenon_json_literal(encoder->choice.name)});
     return TENON_OBJECT(arena, {"type", tenon_json_literal("function")}, {"function", function});
+}
+
+static void put_tools(tenon_encoder *encoder)
+{
+    if (strcmp(encoder->quirks->tool_choice, "required") == 0)
+        tenon_encoder_offer_only_named_tool(encoder);
+    tenon_encoder_put(encoder, "tools", tenon_chat_tools(encoder, true));
+    tenon_encoder_put(encoder, "tool_choice", tool_choice(encoder));
+    tenon_chat_put_single_call(encoder);
 }
 
 static void put_mode(tenon_encoder *encoder)
 {
     const tenon_conversation *conversation = encoder->conversation;
-    if (conversation->mode == TENON_MODE_SCHEMA) {
+    if (conversation->mode == TENON_MODE_SCHEMA)
         tenon_encoder_put(encoder, "response_format",
                           schema_format(encoder, *conversation->schema, conversation->strict));
-    } else if (conversation->mode == TENON_MODE_JSON) {
+    else if (conversation->mode == TENON_MODE_JSON)
         tenon_encoder_put(encoder, "response_format", json_format(encoder));
-    } else if (conversation->mode == TENON_MODE_TOOL) {
-        /* `strict` is left out unless it is true, since a host without strict tools may reject it.
-         */
-        tenon_json strict = conversation->strict ? tenon_json_boolean(true) : tenon_json_null();
-        tenon_encoder_put(encoder, "tools", tenon_chat_tools(encoder, strict));
-        tenon_encoder_put(encoder, "tool_choice", tool_choice(encoder));
-        if (encoder->quirks->single_tool_call &&
-            !tenon_wire_omits(encoder->conversation, "parallel_tool_calls"))
-            tenon_encoder_put(encoder, "parallel_tool_calls", tenon_json_boolean(false));
-    }
+    if (encoder->tool_count > 0)
+        put_tools(encoder);
 }
 
 static void build(tenon_encoder *encoder, tenon_http_request *request)
@@ -254,15 +252,16 @@ const tenon_adapter tenon_adapter_openai_chat = {
     .reserved = reserved,
     .add_system = tenon_chat_add_system,
     .add_user = tenon_chat_add_user,
-    .add_answer = tenon_chat_add_answer,
-    .add_call = tenon_chat_add_call,
+    .add_assistant = tenon_chat_add_assistant,
     .add_results = tenon_chat_add_results,
     .build = build,
+    .call_id_rule = TENON_CALL_ID_TEXT,
     .frame = tenon_frame_text,
     .decode = decode,
     .ends_with_done = true,
     .conclude = conclude,
     .replay = tenon_chat_replay,
+    .state_of = tenon_chat_state_of,
     .listing = {.path = "/models", .list = "data", .name = "id", .more = "has_more"},
     .test_envelope = &test_envelope,
 };

@@ -31,25 +31,139 @@ static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
         tenon_encoder_add_parts(encoder, turn, attachment_part, "input_text");
 }
 
-static void add_call(tenon_encoder *encoder, const tenon_tool_call *call)
+static const char *const reasoning_keys[] = {"type",    "id", "summary", "encrypted_content",
+                                             "content", NULL};
+
+static bool is_reasoning(const tenon_json *item)
 {
-    tenon_arena *arena = encoder->arena;
-    tenon_encoder_add(encoder,
-                      TENON_OBJECT(arena, {"type", tenon_json_literal("function_call")},
-                                   {"call_id", tenon_json_literal(call->id)},
-                                   {"name", tenon_json_literal(call->name)},
-                                   {"arguments", tenon_json_string(arena, call->arguments)}));
+    return tenon_json_is_text(tenon_json_get(item, "type"), "reasoning");
 }
 
-static void add_results(tenon_encoder *encoder, const tenon_tool_results *results)
+/* With an id, a message must have the form in which the API wrote it. */
+static tenon_json message_item(const tenon_encoder *encoder, tenon_str text,
+                               const tenon_json *state, bool with_id)
 {
     tenon_arena *arena = encoder->arena;
-    tenon_json text = tenon_json_string(arena, results->text);
-    for (size_t i = 0; i < results->count; i++)
-        tenon_encoder_add(encoder,
-                          TENON_OBJECT(arena, {"type", tenon_json_literal("function_call_output")},
-                                       {"call_id", tenon_json_literal(results->calls[i].id)},
-                                       {"output", text}));
+    tenon_json item = TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")},
+                                   {"content", tenon_encoder_string(text)},
+                                   {"phase", tenon_json_or_null(tenon_json_get(state, "phase"))});
+    if (with_id) {
+        tenon_json part = tenon_encoder_text_part(encoder, "output_text", text);
+        tenon_json_set(arena, &part, "annotations", tenon_json_array());
+        tenon_json_set(arena, &item, "content", tenon_json_array_of_one(arena, part));
+        tenon_json_set(arena, &item, "type", tenon_json_literal("message"));
+        tenon_json_set(arena, &item, "status", tenon_json_literal("completed"));
+    }
+    return item;
+}
+
+static tenon_json item_of(const tenon_encoder *encoder, const tenon_turn_part *part, bool with_id)
+{
+    tenon_arena *arena = encoder->arena;
+    const tenon_tool_call *call = part->call;
+    tenon_json item;
+    if (call)
+        item = TENON_OBJECT(arena, {"type", tenon_json_literal("function_call")},
+                            {"call_id", tenon_json_literal(call->id)},
+                            {"name", tenon_json_literal(call->name)},
+                            {"arguments", tenon_encoder_string(call->arguments)},
+                            {"thought_signature",
+                             tenon_json_or_null(tenon_json_get(part->state, "thought_signature"))});
+    else if (part->kind == TENON_BLOCK_TEXT)
+        item = message_item(encoder, part->text, part->state, with_id);
+    else
+        item = message_item(encoder, tenon_json_text(tenon_json_get(part->state, "commentary")),
+                            part->state, with_id);
+    if (with_id)
+        tenon_json_set(arena, &item, "id", *tenon_json_get(part->state, "id"));
+    return item;
+}
+
+/* The API refuses reasoning without the item that followed it, and that item's id without the
+ * reasoning. So unless the turn is as the model wrote it, both are left out. */
+static bool can_send_reasoning(const tenon_turn_parts *parts)
+{
+    bool any = false;
+    for (size_t i = 0; i < parts->count; i++) {
+        if (!is_reasoning(parts->items[i].state))
+            continue;
+        if (i + 1 == parts->count || !tenon_json_at_path(parts->items[i + 1].state, "id"))
+            return false;
+        any = true;
+    }
+    return any;
+}
+
+static void add_assistant(tenon_encoder *encoder, const tenon_turn_parts *parts)
+{
+    bool reasons = can_send_reasoning(parts);
+    for (size_t i = 0; i < parts->count; i++) {
+        const tenon_turn_part *part = &parts->items[i];
+        if (part->kind != TENON_BLOCK_OTHER || !is_reasoning(part->state)) {
+            bool with_id = reasons && tenon_json_at_path(part->state, "id");
+            tenon_encoder_add(encoder, item_of(encoder, part, with_id));
+        } else if (reasons) {
+            tenon_json item = tenon_json_object();
+            tenon_reasoning_state_copy(encoder->arena, &item, part->state, reasoning_keys);
+            tenon_encoder_add(encoder, item);
+        }
+    }
+}
+
+static void add_results(tenon_encoder *encoder, const tenon_tool_result *results, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const tenon_turn content = {.text = results[i].text,
+                                    .attachments = results[i].attachments,
+                                    .attachment_count = results[i].attachment_count};
+        tenon_json output =
+            content.attachment_count > 0
+                ? tenon_encoder_parts(encoder, &content, attachment_part, "input_text")
+                : tenon_encoder_string(content.text);
+        tenon_encoder_add(
+            encoder,
+            TENON_OBJECT(encoder->arena, {"type", tenon_json_literal("function_call_output")},
+                         {"call_id", tenon_json_literal(results[i].call_id)}, {"output", output}));
+    }
+}
+
+static void put_tools(tenon_encoder *encoder)
+{
+    tenon_arena *arena = encoder->arena;
+    tenon_json function = tenon_json_literal("function");
+    tenon_json tools = tenon_json_array();
+    for (size_t i = 0; i < encoder->tool_count; i++) {
+        const tenon_offered_tool *tool = &encoder->tools[i];
+        tenon_json_append(arena, &tools,
+                          TENON_OBJECT(arena, {"type", function},
+                                       {"name", tenon_json_literal(tool->name)},
+                                       {"description", tenon_encoder_description(tool)},
+                                       {"parameters", *tool->schema},
+                                       {"strict", tenon_json_boolean(tool->strict)}));
+    }
+    tenon_encoder_put(encoder, "tools", tools);
+    if (encoder->choice.kind == TENON_CHOICE_NAMED)
+        tenon_encoder_put(encoder, "tool_choice",
+                          TENON_OBJECT(arena, {"type", function},
+                                       {"name", tenon_json_literal(encoder->choice.name)}));
+    else if (encoder->choice.kind != TENON_CHOICE_AUTO)
+        tenon_encoder_put(encoder, "tool_choice", tenon_chat_choice_word(encoder->choice.kind));
+    tenon_chat_put_single_call(encoder);
+}
+
+static void put_include(tenon_encoder *encoder)
+{
+    const tenon_quirks *quirks = encoder->quirks;
+    tenon_json names = tenon_json_array();
+    if (tenon_encoder_param(encoder, "logprobs").type != TENON_JSON_NULL)
+        tenon_json_append(encoder->arena, &names,
+                          tenon_json_literal("message.output_text.logprobs"));
+    /* A model that has no efforts does not reason, and refuses this. */
+    if (encoder->conversation->tool_count > 0 && quirks->takes_output_items && quirks->efforts)
+        tenon_json_append(encoder->arena, &names,
+                          tenon_json_literal("reasoning.encrypted_content"));
+    if (names.len > 0)
+        tenon_encoder_put(encoder, "include", names);
 }
 
 static void put_mode(tenon_encoder *encoder)
@@ -59,25 +173,16 @@ static void put_mode(tenon_encoder *encoder)
     const tenon_quirks *quirks = &conversation->model->quirks;
     tenon_json name = tenon_json_literal(conversation->name);
     tenon_json strict = tenon_json_boolean(conversation->strict);
-    if (conversation->mode == TENON_MODE_TOOL) {
-        tenon_json function = tenon_json_literal("function");
-        tenon_json tool = TENON_OBJECT(arena, {"type", function}, {"name", name},
-                                       {"description", tenon_json_literal(TENON_TOOL_DESCRIPTION)},
-                                       {"parameters", *conversation->schema}, {"strict", strict});
-        tenon_encoder_put(encoder, "tools", tenon_json_array_of_one(arena, tool));
-        if (conversation->model->forces_tool)
-            tenon_encoder_put(encoder, "tool_choice",
-                              TENON_OBJECT(arena, {"type", function}, {"name", name}));
-        if (quirks->single_tool_call)
-            tenon_encoder_put(encoder, "parallel_tool_calls", tenon_json_boolean(false));
-    } else if (conversation->mode == TENON_MODE_SCHEMA &&
-               tenon_str_is(tenon_str_of(quirks->schema_field), "response_format")) {
+    if (encoder->tool_count > 0)
+        put_tools(encoder);
+    if (conversation->mode == TENON_MODE_SCHEMA &&
+        tenon_str_is(tenon_str_of(quirks->schema_field), "response_format")) {
         tenon_json schema = TENON_OBJECT(arena, {"name", name}, {"schema", *conversation->schema},
                                          {"strict", strict});
         tenon_encoder_put(encoder, "response_format",
                           TENON_OBJECT(arena, {"type", tenon_json_literal("json_schema")},
                                        {"json_schema", schema}));
-    } else if (conversation->mode != TENON_MODE_PROMPT) {
+    } else if (conversation->mode & (TENON_MODE_SCHEMA | TENON_MODE_JSON)) {
         tenon_json format =
             conversation->mode == TENON_MODE_JSON
                 ? TENON_OBJECT(arena, {"type", tenon_json_literal("json_object")})
@@ -107,10 +212,7 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     tenon_json effort = tenon_encoder_param(encoder, "reasoning_effort");
     if (effort.type != TENON_JSON_NULL)
         tenon_encoder_put(encoder, "reasoning", TENON_OBJECT(arena, {"effort", effort}));
-    if (tenon_encoder_param(encoder, "logprobs").type != TENON_JSON_NULL)
-        tenon_encoder_put(
-            encoder, "include",
-            tenon_json_array_of_one(arena, tenon_json_literal("message.output_text.logprobs")));
+    put_include(encoder);
     tenon_encoder_put(encoder, "top_logprobs", tenon_encoder_param(encoder, "top_logprobs"));
     put_mode(encoder);
     if (encoder->stream)
@@ -132,7 +234,8 @@ static tenon_block *read_item(tenon_decoder *decoder, const tenon_json *item, in
     if (tenon_json_is_text(type, "function_call"))
         kind = TENON_BLOCK_CALL;
     else if (tenon_json_is_text(type, "message") &&
-             !tenon_json_is_text(tenon_json_get(item, "phase"), "commentary"))
+             (decoder->conversation->plain_text ||
+              !tenon_json_is_text(tenon_json_get(item, "phase"), "commentary")))
         kind = TENON_BLOCK_TEXT;
     tenon_block *block = tenon_decoder_open(decoder, kind, index);
     if (kind == TENON_BLOCK_CALL)
@@ -175,8 +278,7 @@ static void read_output(tenon_decoder *decoder, const tenon_json *output)
         if (!has_tokens)
             read_tokens(decoder, item);
         /* Nothing is stored, so reasoning that came only as an id cannot be named again. */
-        bool only_an_id = tenon_json_is_text(tenon_json_get(item, "type"), "reasoning") &&
-                          !tenon_json_at_path(item, "encrypted_content") &&
+        bool only_an_id = is_reasoning(item) && !tenon_json_at_path(item, "encrypted_content") &&
                           tenon_json_count(tenon_json_get(item, "content")) == 0;
         if (block && !only_an_id)
             block->original = tenon_json_copy(decoder->arena, item);
@@ -297,6 +399,41 @@ static tenon_json replay(tenon_decoder *decoder)
     return items;
 }
 
+static bool has_reasoning(const tenon_decoder *decoder)
+{
+    for (size_t i = 0; i < decoder->blocks.count; i++) {
+        if (is_reasoning(&decoder->blocks.items[i]->original))
+            return true;
+    }
+    return false;
+}
+
+static tenon_json state_of(tenon_decoder *decoder, const tenon_block *block)
+{
+    tenon_arena *arena = decoder->arena;
+    const tenon_json *item = &block->original;
+    tenon_json state = tenon_json_object();
+    tenon_reasoning_state_copy(arena, &state, item,
+                               (const char *const[]){"thought_signature", NULL});
+    if (!decoder->conversation->model->quirks.takes_output_items)
+        return state;
+    if (is_reasoning(item)) {
+        tenon_reasoning_state_copy(arena, &state, item, reasoning_keys);
+        return state;
+    }
+    if (block->kind == TENON_BLOCK_OTHER) {
+        /* Commentary beside a structured answer never reaches the caller, so it travels here. */
+        const tenon_json *part = tenon_json_at(tenon_json_get(item, "content"), 0);
+        if (!tenon_json_get(item, "phase") || !tenon_json_get(part, "text"))
+            return tenon_json_null();
+        tenon_json_set(arena, &state, "commentary", *tenon_json_get(part, "text"));
+    }
+    tenon_reasoning_state_copy(
+        arena, &state, item,
+        (const char *const[]){"phase", has_reasoning(decoder) ? "id" : NULL, NULL});
+    return state;
+}
+
 static const char *const reserved[] = {
     "/model",       "/input",       "/stream", "/background", "/max_output_tokens",
     "/text/format", "/tool_choice", NULL,
@@ -343,13 +480,15 @@ const tenon_adapter tenon_adapter_openai_responses = {
     /* Not `instructions`: JSON mode looks for the word JSON in `input` alone. */
     .add_system = tenon_chat_add_system,
     .add_user = add_user,
-    .add_answer = tenon_chat_add_answer,
-    .add_call = add_call,
+    .add_assistant = add_assistant,
     .add_results = add_results,
     .build = build,
+    .call_id_rule = TENON_CALL_ID_WORD,
+    .results_hold_files = true,
     .frame = tenon_frame_text,
     .decode = decode,
     .replay = replay,
+    .state_of = state_of,
     .listing = {.path = "/models", .list = "data", .name = "id", .more = "has_more"},
     .test_envelope = &test_envelope,
 };

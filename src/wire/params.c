@@ -42,6 +42,58 @@ bool tenon_wire_folds_system(const tenon_conversation *conversation)
     return conversation->system_in_user_turn || conversation->model->quirks.system_in_user_turn;
 }
 
+bool tenon_wire_offers_tools(const tenon_conversation *conversation)
+{
+    return conversation->mode == TENON_MODE_TOOL || conversation->tool_count > 0;
+}
+
+bool tenon_wire_switches_off_parallel_calls(const tenon_conversation *conversation)
+{
+    bool asked = conversation->mode == TENON_MODE_TOOL ||
+                 (conversation->tool_count > 0 && conversation->tool_choice.single_call);
+    return asked && conversation->model->quirks.single_tool_call &&
+           !tenon_wire_omits(conversation, "parallel_tool_calls");
+}
+
+const tenon_json *tenon_wire_state_to_send(const tenon_conversation *conversation,
+                                           const tenon_turn *turn)
+{
+    const tenon_provider *provider = conversation->model->provider;
+    const tenon_reasoning_state *state = &turn->reasoning;
+    bool own = tenon_json_count(state->value) > 0 &&
+               tenon_str_is(tenon_str_of(state->provider), provider->name) &&
+               tenon_str_is(tenon_str_of(state->wire), provider->wire);
+    return own ? state->value : NULL;
+}
+
+static bool has_marked_file(const tenon_attachment *attachments, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (attachments[i].cache_control)
+            return true;
+    }
+    return false;
+}
+
+bool tenon_wire_has_cache_marks(const tenon_conversation *conversation)
+{
+    bool any = conversation->system_marks.count > 0;
+    for (size_t i = 0; i < conversation->tool_count; i++)
+        any |= conversation->tools[i].cache_control != NULL;
+    for (size_t i = 0; !any && i < conversation->turn_count; i++) {
+        const tenon_turn *turn = &conversation->turns[i];
+        any = turn->marks.count > 0 || has_marked_file(turn->attachments, turn->attachment_count);
+        for (size_t j = 0; j < turn->call_count; j++)
+            any |= turn->calls[j].cache_control != NULL;
+        for (size_t j = 0; j < turn->result_count; j++) {
+            const tenon_tool_result *result = &turn->results[j];
+            any |= result->cache_control ||
+                   has_marked_file(result->attachments, result->attachment_count);
+        }
+    }
+    return any;
+}
+
 void tenon_wire_warn_left_out(tenon_notes *warnings, tenon_arena *arena,
                               const tenon_conversation *conversation, const char *name,
                               const char *why)
@@ -55,7 +107,7 @@ static const char *choose_effort(tenon_notes *warnings, tenon_arena *arena,
 {
     const tenon_quirks *quirks = &conversation->model->quirks;
     const char *asked = tenon_json_cstr(tenon_json_get(conversation->params, "reasoning_effort"));
-    const char *needed = conversation->mode == TENON_MODE_TOOL ? quirks->tool_effort : NULL;
+    const char *needed = tenon_wire_offers_tools(conversation) ? quirks->tool_effort : NULL;
     const char *why;
     if (tenon_wire_omits(conversation, "reasoning_effort"))
         return NULL;

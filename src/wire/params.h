@@ -19,6 +19,19 @@ bool tenon_wire_streams(const tenon_conversation *conversation);
 /** Whether the system text goes at the start of the first user turn. */
 bool tenon_wire_folds_system(const tenon_conversation *conversation);
 
+/** Whether the request offers any tool: the caller's, or the one of the tool mode. */
+bool tenon_wire_offers_tools(const tenon_conversation *conversation);
+
+/** Whether `parallel_tool_calls: false` is sent, in the formats that have it. */
+bool tenon_wire_switches_off_parallel_calls(const tenon_conversation *conversation);
+
+/** A turn's reasoning state if the model's provider made it, and else NULL. */
+const tenon_json *tenon_wire_state_to_send(const tenon_conversation *conversation,
+                                           const tenon_turn *turn);
+
+/** Whether the caller has given a `cache_control` to any part of the conversation. */
+bool tenon_wire_has_cache_marks(const tenon_conversation *conversation);
+
 /** An object of the parameters that the model takes. Each of the others gets a warning. */
 tenon_json tenon_wire_choose_params(tenon_notes *warnings, tenon_arena *arena,
                                     const tenon_conversation *conversation);

@@ -86,7 +86,7 @@ static tenon_rejection of_param(tenon_arena *arena, const tenon_conversation *co
         sent = tenon_wire_streams(conversation) && quirks->stream_options;
         rejection.setting = "stream_options: false";
     } else if (strcmp(name, "parallel_tool_calls") == 0) {
-        sent = conversation->mode == TENON_MODE_TOOL && quirks->single_tool_call;
+        sent = tenon_wire_switches_off_parallel_calls(conversation);
         rejection.setting = "single_tool_call: false";
     } else if (strcmp(name, "logprobs") == 0) {
         sent = conversation->logprobs;

@@ -160,6 +160,7 @@ typedef struct tenon_reply {
     const char *finish_reason; /* as the provider spells it; this and the next two may be NULL */
     const char *response_model;
     const char *response_id;
+    const char *stop_sequence; /* the one of `stop` that ended the reply, if the host says */
     tenon_usage usage;
     tenon_str raw; /* the body as received */
 } tenon_reply;

@@ -3,7 +3,7 @@
 from .cli import EXIT_CODES, KEY, ROOT, Finished, Tenon
 from .exact import dumps, loads
 from .provider import Provider
-from .replies import Answer, Hangup, Raw, Request
+from .replies import Answer, Call, Hangup, Raw, Request
 from .wires import render
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "KEY",
     "ROOT",
     "Answer",
+    "Call",
     "Finished",
     "Hangup",
     "Provider",

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from email.message import Message
 from functools import cached_property
+from threading import Event
 from urllib.parse import urlsplit
 
 from .exact import loads
@@ -58,14 +59,43 @@ class Request:
         )
 
     @property
+    def tools(self):
+        """The names of the tools on offer."""
+        offered = self.body.get("tools") or []
+        each = (one for tool in offered for one in tool.get("functionDeclarations", [tool]))
+        return [tool.get("function", tool).get("name") for tool in each]
+
+    @property
     def tool(self):
         """The name of the first tool on offer, or None."""
-        if not self.body.get("tools"):
-            return None
-        first = self.body["tools"][0]
-        if "functionDeclarations" in first:
-            return first["functionDeclarations"][0]["name"]
-        return first.get("function", first)["name"]
+        return next(iter(self.tools), None)
+
+    @property
+    def results(self):
+        """The content of each tool result in the conversation, in order."""
+        body = self.body
+        found = []
+        for item in body.get("messages") or body.get("contents") or body.get("input"):
+            if item.get("role") == "tool":
+                found.append(item["content"])
+            elif item.get("type") == "function_call_output":
+                found.append(item["output"])
+            parts = item.get("parts") or item.get("content")
+            for part in parts if isinstance(parts, list) else []:
+                if part.get("type") == "tool_result":
+                    found.append(part["content"])
+                elif "functionResponse" in part:
+                    found.extend(part["functionResponse"]["response"].values())
+        return found
+
+
+@dataclass
+class Call:
+    """A tool call in an Answer."""
+
+    name: str
+    arguments: object = field(default_factory=dict)  # a string as it is, any other value as JSON
+    id: str | None = None  # by default one is made from its place, where the format needs one
 
 
 @dataclass
@@ -85,6 +115,10 @@ class Answer:
     delay: float = 0  # these three as in Raw
     pause: float = 0
     cut: int | None = None
+    calls: Sequence[Call] = ()  # with any, `tool` is ignored and `text` is prose before them
+    thinking: str = ""  # comes first, in the format's own place for reasoning
+    signature: str = "c2lnbmVk"  # goes with the thinking, where the format signs or encrypts it
+    gate: Event | None = None  # a stream waits for this after its first piece
 
 
 @dataclass
