@@ -14,6 +14,7 @@ models:
     params: [temperature, top_p, seed, reasoning_effort]
     efforts: [none, low, medium, high, xhigh, max]
     sampling_needs_no_reasoning: true
+    logprobs: true
     by_wire:
       openai-chat: {efforts: [none, low, medium, high, xhigh], tool_effort: none}
       openai-responses: &no_seed {params: [temperature, top_p, reasoning_effort]}
@@ -21,6 +22,7 @@ models:
     params: [temperature, top_p, seed, reasoning_effort]
     efforts: [none, low, medium, high, xhigh]
     sampling_needs_no_reasoning: true
+    logprobs: true
     by_wire:
       openai-chat: {tool_effort: none}
       openai-responses: *no_seed
@@ -28,6 +30,7 @@ models:
     params: [temperature, top_p, seed, reasoning_effort]
     efforts: [none, low, medium, high, xhigh]
     sampling_needs_no_reasoning: true
+    logprobs: true
     by_wire:
       openai-responses: *no_seed
   openai/gpt-5.1: {efforts: [none, low, medium, high]}
@@ -36,6 +39,7 @@ models:
   openai/gpt-4.1* | gpt-4o* | ft:gpt-4*:
     params: [temperature, top_p, seed]
     efforts: null
+    logprobs: true
     by_wire:
       openai-responses: {params: [temperature, top_p]}
   openai/ft:*: {schema_dialect: openai-fine-tuned, tool_dialect: openai-fine-tuned}
@@ -73,7 +77,7 @@ models:
   # Gemini. Sampling has no effect from 3.6 Flash and 3.5 Flash-Lite on.
   gemini/gemini-2.5-* | gemini-3* | gemini-4* | gemini-*-latest: {default_output_tokens: 25000}
   gemini/gemini-3* | gemini-4* | gemini-*-latest: {tools_beside_schema: true}
-  gemini/gemini-2.5-*: {params: [temperature, top_p, seed]}
+  gemini/gemini-2.5-*: {logprobs: true, params: [temperature, top_p, seed]}
   gemini/gemini-3-* | gemini-3.1-* | gemini-3.5-flash:
     params: [temperature, top_p, seed, reasoning_effort]
   gemini/gemini-3-flash* | gemini-3.5-* | gemini-3.6-* | gemini-3*-flash-lite*:

@@ -326,6 +326,14 @@ components:
           code: {type: string}
           path: {type: string, description: A JSON Pointer into the output}
           message: {type: string}
+    Confidence:
+      type: [object, "null"]
+      description: Null unless the policy asks for a score and there is one. It is no probability until it is calibrated
+      required: [score, method, fields]
+      properties:
+        score: {type: number, minimum: 0, maximum: 1, description: That of the weakest field}
+        method: {enum: [logprobs, votes]}
+        fields: {type: object, additionalProperties: {type: number}, description: By JSON Pointer}
     Account:
       type: object
       description: What OpenAI's formats have no place for
@@ -360,6 +368,7 @@ components:
         errors: {$ref: "#/components/schemas/Notes"}
         warnings: {$ref: "#/components/schemas/Notes"}
         recoveries: {$ref: "#/components/schemas/Notes"}
+        confidence: {$ref: "#/components/schemas/Confidence"}
         repair_count: {type: integer}
         attempts: {type: array, items: {type: object, additionalProperties: true}}
         degraded: {type: boolean}

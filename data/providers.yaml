@@ -71,6 +71,7 @@ wires:
       history_without_tools: true
       schema_in_prompt: true
       takes_images: true # tenon first asks the server whether the model has vision
+      logprobs: true
       params: [temperature, top_p, seed, reasoning_effort, num_ctx]
       traps: [optional_before_required, rounded_number]
       efforts: [none] # any other is an error on a model that cannot think
@@ -259,7 +260,7 @@ providers:
     path_prefix: /v1
     api_key_env: VLLM_API_KEY
     key_optional: true
-    defaults: {schema_dialect: vllm, tool_dialect: vllm}
+    defaults: {schema_dialect: vllm, tool_dialect: vllm, logprobs: true}
   llamacpp:
     base_url: http://127.0.0.1:8080
     base_url_env: LLAMACPP_BASE_URL
@@ -271,6 +272,7 @@ providers:
       auto_modes: [schema, json, prompt] # a chat template without tools silently drops them
       schema_dialect: llamacpp
       tool_dialect: llamacpp
+      logprobs: true
       tool_choice: required # it ignores the named form
       single_tool_call: true
       json_mode_as_schema: true # it ignores json_object
@@ -279,3 +281,4 @@ providers:
     base_url_env: OPENAI_COMPATIBLE_BASE_URL
     api_key_env: OPENAI_COMPATIBLE_API_KEY
     key_optional: true
+    defaults: {logprobs: true}

@@ -19,6 +19,7 @@ LAYOUT = [
     "src/lint",
     "src/wire",
     "src/answer",
+    "src/confidence",
     "src/request",
     "src/config",
     "src/net",

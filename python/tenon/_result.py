@@ -92,6 +92,7 @@ class Result(Generic[T]):
     model = _Key[str]()
     response_model = _Key[str | None]()
     mode = _Key[str]()
+    confidence = _Key[dict[str, Any] | None]()
     repair_count = _Key[int]()
     attempts = _Key[list[dict[str, Any]]]()
     degraded = _Key[bool]()

@@ -93,6 +93,8 @@ static void judge_value(judge *by, const tenon_json *sent, bool may_be_empty)
     tenon_answer *answer = &by->answer;
     tenon_reading reading = tenon_judge_value(by->arena, by->options, sent);
     answer->value = reading.value;
+    answer->sent = by->found.value;
+    answer->sent_text = tenon_str_skip(answer->text, by->found.offset);
     answer->validation = reading.validation;
     answer->outcome = reading.validation.verdict == TENON_VERDICT_VALID ? TENON_OUTCOME_OK
                                                                         : TENON_OUTCOME_INVALID;

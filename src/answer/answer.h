@@ -9,6 +9,10 @@ typedef struct tenon_answer {
     tenon_outcome outcome;
     tenon_str text;
     tenon_json value; /* when the outcome is ok */
+    /* The value before lifting and recovery, if one was found, and `text` from where it starts.
+     * Each part of `value` has the offset of the part of `sent` that it came from. */
+    tenon_json sent;
+    tenon_str sent_text;
     /* Its errors explain every outcome but ok. Its advice also says why a valid answer is suspect.
      */
     tenon_validation validation;

@@ -190,6 +190,7 @@ static bool decode_string(coercion *state, tenon_json *string)
         return false;
     note(state, "stringified_value", string, &decoded);
     coerce_value(state, &decoded);
+    decoded.offset = string->offset;
     *string = decoded;
     return true;
 }
@@ -208,7 +209,9 @@ static bool coerce_string(coercion *state, tenon_json *string)
     if (!member)
         return false;
     note(state, "enum_case", string, member);
+    uint32_t offset = string->offset;
     *string = *member;
+    string->offset = offset;
     return true;
 }
 

@@ -166,6 +166,7 @@ static tenon_reading change_list(reshaper *state, const tenon_json *list, unsign
     if (is_declared) {
         tenon_json object = tenon_json_object();
         tenon_json_add(state->arena, &object, *key, *list);
+        object.offset = list->offset;
         member = read_changed(
             state, &object, 0, "bare_list",
             tenon_arena_printf(state->arena, "the list was put under its property, %s",
@@ -184,6 +185,7 @@ static tenon_reading decode_root(reshaper *state, const tenon_json *string, unsi
         !tenon_decode_string(&decoded, state->arena, string, &state->schema->limits) ||
         !tenon_is_container(&decoded) || tenon_is_empty_container(&decoded))
         return (tenon_reading){0};
+    decoded.offset = string->offset;
     return read_changed(state, &decoded, allowed, "stringified_value",
                         tenon_arena_printf(state->arena, "the %s came as a string, and was decoded",
                                            tenon_json_type_name(&decoded)));

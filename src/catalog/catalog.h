@@ -121,6 +121,7 @@ typedef struct tenon_model {
     bool history_without_tools; /* it takes earlier calls and results when no tool is offered */
     bool takes_images;
     bool takes_pdfs;
+    bool logprobs;           /* it gives them, so `confidence: auto` asks for them */
     const tenon_json *traps; /* ids of the lint rules about faults that it has; or NULL */
     tenon_price price;
     const char *retires; /* the day on which the provider stops serving it, or NULL */

@@ -74,6 +74,7 @@ static const tenon_setting model_settings[] = {
     {ABILITY(history_without_tools), .read = tenon_setting_flag},
     {ABILITY(takes_images), .read = tenon_setting_flag},
     {ABILITY(takes_pdfs), .read = tenon_setting_flag},
+    {ABILITY(logprobs), .read = tenon_setting_flag},
     {ABILITY(traps), .read = tenon_setting_texts, .choices = trap_names},
     {ABILITY(price), .read = tenon_setting_price},
     {ABILITY(retires), .read = tenon_setting_date},

@@ -84,9 +84,8 @@ static void on_send(void *data, size_t target, const tenon_credentials *credenti
     tenon_summary *summary = &job->record.summary;
     job->called = true;
     summary->target = target;
-    /* In the result's arena, so that a failure ends the chain before anything is recorded. */
-    summary->secrets =
-        tenon_secrets_with(&job->result->arena, summary->secrets, credentials->secrets);
+    /* Not in the result's arena: a vote may be sent while another thread judges a reply. */
+    summary->secrets = tenon_secrets_with(&job->arena, summary->secrets, credentials->secrets);
 }
 
 static bool defer_reply(void *data, size_t bytes)
@@ -100,6 +99,8 @@ static void on_chain_done(void *data, const tenon_error *error)
     tenon_job *job = data;
     if (error)
         fail(job, error);
+    else if (job->arena.failed) /* so a secret may be missing from those that are hidden */
+        fail_nomem(job);
     else
         tenon_record_write(&job->record, deliver, job);
 }
@@ -279,6 +280,8 @@ void tenon_job_free(tenon_job *job)
     if (!job)
         return;
     tenon_gate_leave(&job->gate);
+    if (job->runner && job->result)
+        tenon_runner_abandon(job->runner);
     tenon_record_close(&job->record, job->called);
     tenon_runner_group_release(&job->runners); /* after the record, which reads their calls */
     tenon_result_release(job->result);

@@ -5,6 +5,7 @@
 
 #include "client/client.h"
 #include "request/charge.h"
+#include "request/scoring.h"
 
 /* It is less than any token costs, and more than the rounding error of a sum of costs. */
 #define SLACK_USD 1e-12
@@ -49,12 +50,14 @@ size_t tenon_limiter_room(tenon_limiter *limiter)
     return room;
 }
 
-/* The worst case is each model with all its retries, and every repair on the most expensive one,
- * all at the token cap. Retries count because a call may be billed before its connection is cut. */
+/* The worst case is each model with all its votes and retries, and every repair on the most
+ * expensive one, all at the token cap. Retries count because a call may be billed before its
+ * connection is cut. */
 static tenon_status price_plan(double *out, const tenon_chain_setup *setup, tenon_error *err)
 {
     const tenon_policy *policy = &setup->request->policy;
     double highest = 0;
+    int64_t votes = tenon_request_may_vote(setup->request) ? policy->votes : 1;
     for (size_t i = 0; i < setup->target_count; i++) {
         const tenon_prepared *prepared = setup->targets[i].prepared;
         if (!prepared->model->price.known)
@@ -64,7 +67,7 @@ static tenon_status price_plan(double *out, const tenon_chain_setup *setup, teno
                               prepared->model->id);
         double charge = tenon_call_charge(setup, &setup->targets[i], &(tenon_usage){0}, false);
         highest = fmax(highest, charge);
-        *out += charge * (double)(1 + policy->retries);
+        *out += charge * (double)(votes * (1 + policy->retries));
     }
     *out = fmin(*out + highest * (double)policy->repair, highest * (double)policy->max_calls);
     return TENON_OK;

@@ -97,6 +97,10 @@ tenon_status tenon_reply_cache_key(tenon_digest *out, const tenon_summary *summa
             {"adapter", tenon_json_literal(tenon_adapter_version(target->prepared->adapter))},
             {"endpoint", endpoint_part(&arena, summary->endpoints[i])}, {"params", *target->params},
             {"request", tenon_json_string(&arena, tenon_str_of(sent.hex))});
+        /* A threshold decides which model answers, and may come from outside the contract. */
+        if (target->min_confidence > 0)
+            tenon_json_set(&arena, &part, "min_confidence",
+                           tenon_json_decimal(&arena, target->min_confidence, 9));
         tenon_json_append(&arena, &targets, part);
     }
     tenon_json parts = TENON_OBJECT(
@@ -122,7 +126,8 @@ static bool may_be_transient(const tenon_result *result)
 {
     for (size_t i = 0; i < result->attempts.count; i++) {
         const tenon_attempt *attempt = &result->attempts.items[i];
-        bool tried_again = i + 1 < result->attempts.count && attempt[1].target == attempt->target;
+        bool tried_again = i + 1 < result->attempts.count && attempt[1].target == attempt->target &&
+                           attempt[1].kind != TENON_ATTEMPT_VOTE;
         if (attempt->outcome == TENON_OUTCOME_PROVIDER_ERROR && !tried_again)
             return true;
         if (attempt->outcome == TENON_OUTCOME_TRUNCATED && !attempt->reply->hit_token_limit)
@@ -200,6 +205,7 @@ static bool read_attempt(tenon_attempt *out, tenon_arena *arena, const tenon_jso
         return false;
     const tenon_prepared *prepared = setup->targets[target].prepared;
     const tenon_json *status = tenon_json_get(kept, "status");
+    const tenon_json *confidence = tenon_json_get(kept, "confidence");
     *out = (tenon_attempt){
         .target = (size_t)target,
         .provider = tenon_arena_copy(arena, tenon_str_of(prepared->model->provider->name)).ptr,
@@ -213,6 +219,7 @@ static bool read_attempt(tenon_attempt *out, tenon_arena *arena, const tenon_jso
         .recoveries = read_notes(arena, tenon_json_get(kept, "recoveries")),
         .text = tenon_json_text(tenon_json_get(kept, "text")),
         .raw = tenon_json_text(tenon_json_get(kept, "raw_response")),
+        .confidence = tenon_json_is(confidence, TENON_JSON_OBJECT) ? confidence : NULL,
     };
     snprintf(out->request_sha256.hex, sizeof out->request_sha256.hex, "%.*s",
              TENON_STR_ARG(tenon_json_text(tenon_json_get(kept, "request_sha256"))));

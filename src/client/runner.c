@@ -5,6 +5,14 @@
 #include "base/spares.h"
 #include "net/clock.h"
 
+/* What a chain is to be told next. */
+typedef enum step {
+    STEP_START,
+    STEP_END_OF_REPLY,
+    STEP_WAKE,
+    STEP_VOTES,
+} step;
+
 struct tenon_runner {
     LIST_ENTRY(tenon_runner) link;
     tenon_chain *chain;
@@ -14,8 +22,22 @@ struct tenon_runner {
     struct event *timer;
     size_t target; /* of the latest send */
     size_t reply_bytes;
-    bool awaits_verdict; /* of a deferred rule */
+    step step;
+    bool queued;                     /* its step waits for the runner that is busy */
+    tenon_transport_failure failure; /* of a queued reply; else it has no code */
+    char *failure_message;
     tenon_action judged; /* what tenon_runner_resume() is to do */
+
+    /* The runners of a chain's voters belong to that chain's runner, their leader. */
+    tenon_runner *leader; /* itself, unless it only votes */
+    tenon_runner *next_voter;
+    /* The rest is the leader's. A front takes one deferred reply or rule at a time, so while one of
+     * these runners is busy with that, the others only read their replies. */
+    tenon_runner *busy;
+    bool awaits_verdict; /* the busy one does, of a deferred rule */
+    bool awaits_votes;
+    size_t open_votes;
+    size_t vote_bytes; /* a measure of the work of counting them */
 };
 
 static void perform(tenon_runner *runner, tenon_action action);
@@ -40,12 +62,70 @@ static tenon_flow on_body(void *data, tenon_str bytes)
     return tenon_chain_on_bytes(runner->chain, bytes);
 }
 
+static void stop(tenon_runner *runner)
+{
+    tenon_send_cancel(&runner->sender);
+    if (runner->timer)
+        event_del(runner->timer);
+}
+
+/* `error` must not be in a chain, since `on_done` may free it. */
+static void end_request(tenon_runner *runner, const tenon_error *error)
+{
+    tenon_runner *leader = runner->leader;
+    for (tenon_runner *other = leader; other; other = other->next_voter) {
+        if (other != runner)
+            stop(other);
+    }
+    leader->hooks.on_done(leader->hooks.data, error);
+}
+
+static tenon_action tell_chain(tenon_runner *runner, const tenon_transport_failure *failure)
+{
+    int64_t now_ms = tenon_clock_steady_ms();
+    switch (runner->step) {
+    case STEP_START:
+        return tenon_chain_start(runner->chain, now_ms);
+    case STEP_END_OF_REPLY:
+        return tenon_chain_on_end(runner->chain, now_ms, failure);
+    case STEP_VOTES:
+        return tenon_chain_on_votes(runner->chain, now_ms);
+    default:
+        return tenon_chain_on_wake(runner->chain, now_ms);
+    }
+}
+
+static void take_step(tenon_runner *runner, const tenon_transport_failure *failure)
+{
+    const tenon_runner_hooks *hooks = &runner->hooks;
+    bool is_costly = runner->step == STEP_VOTES || (runner->step == STEP_END_OF_REPLY && !failure);
+    size_t bytes = runner->step == STEP_VOTES ? runner->vote_bytes : runner->reply_bytes;
+    runner->leader->busy = runner;
+    if (!is_costly || !hooks->defer_reply || !hooks->defer_reply(hooks->data, bytes))
+        perform(runner, tell_chain(runner, failure));
+}
+
+/* The failure is borrowed only for its callback. Without memory, its code stands for its message.
+ */
+static void keep_failure(tenon_runner *runner, const tenon_transport_failure *failure)
+{
+    size_t size = strlen(failure->message) + 1;
+    runner->failure = *failure;
+    runner->failure_message = tenon_calloc(1, size);
+    runner->failure.message = runner->failure_message
+                                  ? memcpy(runner->failure_message, failure->message, size)
+                                  : failure->code;
+}
+
 static void on_transfer_done(void *data, const tenon_transport_failure *failure)
 {
     tenon_runner *runner = data;
-    const tenon_runner_hooks *hooks = &runner->hooks;
-    if (failure || !hooks->defer_reply || !hooks->defer_reply(hooks->data, runner->reply_bytes))
-        perform(runner, tenon_chain_on_end(runner->chain, tenon_clock_steady_ms(), failure));
+    runner->step = STEP_END_OF_REPLY;
+    runner->queued = runner->leader->busy != NULL;
+    if (!runner->queued)
+        take_step(runner, failure);
+    else if (failure)
+        keep_failure(runner, failure);
 }
 
 static void on_timer(evutil_socket_t unused, short events, void *data)
@@ -53,8 +133,11 @@ static void on_timer(evutil_socket_t unused, short events, void *data)
     (void)unused;
     (void)events;
     tenon_runner *runner = data;
+    runner->queued = runner->leader->busy != NULL;
+    if (runner->queued)
+        return;
     tenon_memory_account *previous = tenon_memory_enter(runner->sender.account);
-    perform(runner, tenon_chain_on_wake(runner->chain, tenon_clock_steady_ms()));
+    take_step(runner, runner->failure.code ? &runner->failure : NULL);
     tenon_memory_leave(previous);
 }
 
@@ -66,8 +149,10 @@ static tenon_status send_request(tenon_runner *runner, const tenon_action *actio
                       err);
 }
 
-static tenon_status wait_for(tenon_runner *runner, int64_t ms, tenon_error *err)
+static tenon_status schedule(tenon_runner *runner, step next, int64_t ms, tenon_error *err)
 {
+    runner->step = next;
+    runner->queued = false;
     struct timeval interval = tenon_clock_interval(ms);
     if (!runner->timer)
         runner->timer = evtimer_new(runner->sender.base, on_timer, runner);
@@ -77,27 +162,84 @@ static tenon_status wait_for(tenon_runner *runner, int64_t ms, tenon_error *err)
                                                                        : tenon_fail_nomem(err);
 }
 
+static void connect_sender(tenon_runner *runner, struct event_base *base, tenon_http *http,
+                           tenon_memory_account *account)
+{
+    runner->sender = (tenon_sender){
+        .base = base,
+        .http = http,
+        .handler = {on_head, on_body, on_transfer_done, runner},
+        .account = account,
+        .on_credentials = on_credentials,
+    };
+}
+
+static tenon_status add_voter(tenon_runner *leader, tenon_chain *chain, tenon_error *err)
+{
+    tenon_runner *voter = tenon_calloc(1, sizeof *voter);
+    if (!voter)
+        return tenon_fail_nomem(err);
+    *voter = (tenon_runner){
+        .chain = chain, .endpoints = leader->endpoints, .hooks = leader->hooks, .leader = leader};
+    connect_sender(voter, leader->sender.base, leader->sender.http, leader->sender.account);
+    tenon_runner **end = &leader->next_voter;
+    while (*end)
+        end = &(*end)->next_voter;
+    *end = voter;
+    leader->open_votes++;
+    return schedule(voter, STEP_START, 0, err);
+}
+
+static tenon_status carry_out(tenon_runner *runner, const tenon_action *action, tenon_error *err)
+{
+    tenon_runner *leader = runner->leader;
+    if (action->kind == TENON_ACTION_SEND)
+        return send_request(runner, action, err);
+    if (action->kind == TENON_ACTION_WAIT)
+        return schedule(runner, STEP_WAKE, action->ms, err);
+    if (action->kind == TENON_ACTION_FAIL) {
+        *err = *tenon_chain_error(runner->chain);
+        return err->status;
+    }
+    /* The leader waits for votes, or a voter is done. Each vote is compared with every other. */
+    leader->awaits_votes |= runner == leader;
+    leader->open_votes -= runner != leader;
+    leader->vote_bytes += runner->reply_bytes * (leader->open_votes + 1);
+    if (!leader->awaits_votes || leader->open_votes > 0)
+        return TENON_OK;
+    leader->awaits_votes = false;
+    return schedule(leader, STEP_VOTES, 0, err);
+}
+
 static void perform(tenon_runner *runner, tenon_action action)
 {
-    const tenon_runner_hooks *hooks = &runner->hooks;
+    tenon_runner *leader = runner->leader;
+    runner->failure.code = NULL;
+    tenon_free(runner->failure_message);
+    runner->failure_message = NULL;
     while (action.kind == TENON_ACTION_CALLBACK) {
         const tenon_callback_rule *rule = action.rule;
         const char *objection = rule->callback(action.output, action.context, rule->data);
-        runner->awaits_verdict = rule->flags & TENON_RULE_DEFERRED;
-        if (runner->awaits_verdict)
+        leader->awaits_verdict = rule->flags & TENON_RULE_DEFERRED;
+        if (leader->awaits_verdict)
             return;
         action = tenon_chain_on_verdict(runner->chain, tenon_clock_steady_ms(), objection);
     }
-    if (hooks->on_progress)
-        hooks->on_progress(hooks->data);
-    tenon_error error; /* on the stack, since `on_done` may free the chain that holds its own */
-    if (action.kind == TENON_ACTION_SEND && send_request(runner, &action, &error) == TENON_OK)
+    leader->busy = NULL;
+    if (runner == leader && runner->hooks.on_progress)
+        runner->hooks.on_progress(runner->hooks.data);
+    if (runner == leader && action.kind == TENON_ACTION_DONE) {
+        end_request(runner, NULL);
         return;
-    if (action.kind == TENON_ACTION_WAIT && wait_for(runner, action.ms, &error) == TENON_OK)
-        return;
-    if (action.kind == TENON_ACTION_FAIL)
-        error = *tenon_chain_error(runner->chain);
-    hooks->on_done(hooks->data, action.kind == TENON_ACTION_DONE ? NULL : &error);
+    }
+    tenon_error error;
+    tenon_status status = TENON_OK;
+    for (tenon_runner *other = leader; other && status == TENON_OK; other = other->next_voter)
+        status = other->queued ? schedule(other, other->step, 0, &error) : TENON_OK;
+    for (size_t i = 0; i < action.voter_count && status == TENON_OK; i++)
+        status = add_voter(leader, action.voters[i], &error);
+    if (status != TENON_OK || carry_out(runner, &action, &error) != TENON_OK)
+        end_request(runner, &error);
 }
 
 tenon_runner *tenon_runner_new(tenon_runner_group *group, const tenon_chain_setup *setup,
@@ -112,22 +254,18 @@ tenon_runner *tenon_runner_new(tenon_runner_group *group, const tenon_chain_setu
         tenon_free(runner);
         return NULL;
     }
+    runner->leader = runner;
     runner->endpoints = endpoints;
     runner->hooks = *hooks;
-    runner->sender = (tenon_sender){
-        .base = group->base,
-        .http = group->http,
-        .handler = {on_head, on_body, on_transfer_done, runner},
-        .account = group->account,
-        .on_credentials = on_credentials,
-    };
+    connect_sender(runner, group->base, group->http, group->account);
     LIST_INSERT_HEAD(&group->runners, runner, link);
     return runner;
 }
 
 void tenon_runner_start(tenon_runner *runner)
 {
-    perform(runner, tenon_chain_start(runner->chain, tenon_clock_steady_ms()));
+    runner->step = STEP_START;
+    take_step(runner, NULL);
 }
 
 void tenon_runner_answer(tenon_runner *runner, const char *objection)
@@ -135,27 +273,38 @@ void tenon_runner_answer(tenon_runner *runner, const char *objection)
     if (!runner->awaits_verdict)
         return;
     runner->awaits_verdict = false;
-    perform(runner, tenon_chain_on_verdict(runner->chain, tenon_clock_steady_ms(), objection));
+    perform(runner->busy,
+            tenon_chain_on_verdict(runner->busy->chain, tenon_clock_steady_ms(), objection));
 }
 
 void tenon_runner_judge(tenon_runner *runner)
 {
-    runner->judged = tenon_chain_on_end(runner->chain, tenon_clock_steady_ms(), NULL);
+    runner->busy->judged = tell_chain(runner->busy, NULL);
 }
 
 void tenon_runner_resume(tenon_runner *runner)
 {
-    perform(runner, runner->judged);
+    perform(runner->busy, runner->busy->judged);
+}
+
+void tenon_runner_abandon(tenon_runner *runner)
+{
+    tenon_chain_abandon(runner->chain);
 }
 
 void tenon_runner_free(tenon_runner *runner)
 {
+    tenon_chain *chain = runner->chain;
     LIST_REMOVE(runner, link);
-    tenon_send_cancel(&runner->sender);
-    if (runner->timer)
-        event_free(runner->timer);
-    tenon_chain_free(runner->chain);
-    tenon_free(runner);
+    for (tenon_runner *next; runner; runner = next) {
+        next = runner->next_voter;
+        tenon_send_cancel(&runner->sender);
+        if (runner->timer)
+            event_free(runner->timer);
+        tenon_free(runner->failure_message);
+        tenon_free(runner);
+    }
+    tenon_chain_free(chain);
 }
 
 void tenon_runner_group_pause(tenon_runner_group *group, bool paused)

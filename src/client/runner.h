@@ -1,5 +1,6 @@
 /* Carries out a chain's actions on an event loop. A request has one group of runners. They share
- * its budget and deadline, and each has a chain, a transfer and a timer of its own. */
+ * its budget and deadline, and each has a chain, a transfer and a timer of its own. A runner also
+ * runs the chains that vote on its chain's answer, and its hooks and functions cover those. */
 #ifndef TENON_CLIENT_RUNNER_H
 #define TENON_CLIENT_RUNNER_H
 
@@ -49,10 +50,14 @@ void tenon_runner_answer(tenon_runner *runner, const char *objection);
 void tenon_runner_judge(tenon_runner *runner);
 void tenon_runner_resume(tenon_runner *runner);
 
+/** It will be freed before it is done, so put in its result the votes that have been paid for. */
+void tenon_runner_abandon(tenon_runner *runner);
+
 /** Cancel it if it is not done, and take it out of its group. The others go on. */
 void tenon_runner_free(tenon_runner *runner);
 
-/** Stop or go on reading the replies of the runners that it has now. */
+/** Stop or go on reading the replies of the runners that it has now. Votes are not streamed to
+ * the caller, so they go on. */
 void tenon_runner_group_pause(tenon_runner_group *group, bool paused);
 
 /** Free each runner that is left. */

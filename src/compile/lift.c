@@ -307,19 +307,9 @@ static tenon_json lift_record(lifting *state, const tenon_form *form, const teno
     return *value;
 }
 
-static tenon_json lift_form(lifting *state, const tenon_form *form, const tenon_json *value,
-                            const location *at)
+static tenon_json lift_fitting(lifting *state, const tenon_form *form, const tenon_json *value,
+                               const location *at)
 {
-    /* The fit matters only while the branches of a union are being tried. */
-    bool fits = (tenon_form_wire_types(form) & tenon_schema_type_of(value)) != 0;
-    if (state->trials && shallow_fit(state, form, value) != FIT_EXACT)
-        worsen(state, FIT_LOOSE);
-    if (form->kind == TENON_FORM_BOX) {
-        const tenon_json *inner = tenon_json_find(value, tenon_json_text(&form->slots->name));
-        return lift(state, form->slots->shape, inner && value->len == 1 ? inner : value, at);
-    }
-    if (!fits)
-        return *value;
     switch (form->kind) {
     case TENON_FORM_LITERALS: {
         size_t index = tenon_literal_index(state->arena, &form->spellings, value);
@@ -339,6 +329,24 @@ static tenon_json lift_form(lifting *state, const tenon_form *form, const tenon_
     default:
         return *value;
     }
+}
+
+static tenon_json lift_form(lifting *state, const tenon_form *form, const tenon_json *value,
+                            const location *at)
+{
+    /* The fit matters only while the branches of a union are being tried. */
+    bool fits = (tenon_form_wire_types(form) & tenon_schema_type_of(value)) != 0;
+    if (state->trials && shallow_fit(state, form, value) != FIT_EXACT)
+        worsen(state, FIT_LOOSE);
+    if (form->kind == TENON_FORM_BOX) {
+        const tenon_json *inner = tenon_json_find(value, tenon_json_text(&form->slots->name));
+        return lift(state, form->slots->shape, inner && value->len == 1 ? inner : value, at);
+    }
+    if (!fits)
+        return *value;
+    tenon_json lifted = lift_fitting(state, form, value, at);
+    lifted.offset = value->offset; /* by which its tokens are found */
+    return lifted;
 }
 
 static reading try_form(lifting *state, const tenon_form *form, const tenon_json *value,

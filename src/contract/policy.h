@@ -8,6 +8,8 @@
 /* For a model to which the catalog gives no extra room for reasoning. */
 #define TENON_DEFAULT_TOKEN_CAP 4096
 
+#define TENON_MOST_VOTES 25
+
 typedef enum tenon_on_failure {
     TENON_ON_FAILURE_FAIL,
     TENON_ON_FAILURE_REVIEW,

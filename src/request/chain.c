@@ -3,6 +3,7 @@
 #include "base/spares.h"
 #include "request/call.h"
 #include "request/redact.h"
+#include "request/scoring.h"
 #include "json/writer.h"
 
 #define ROOT TENON_STR("")
@@ -30,8 +31,11 @@ struct tenon_chain {
     tenon_turns turns;
     int64_t retries;
     int64_t rate_limit_waits;
+    tenon_scoring *scoring; /* NULL unless its answers are scored */
+    bool ends_after_votes;
 
     tenon_call *call;
+    tenon_vote latest; /* the call that it last recorded, or that the votes chose */
     size_t next_callback;
     bool probing; /* the request in flight asks what the model can take, and is no attempt */
     int probe_status;
@@ -108,12 +112,17 @@ static void report_adaptations(tenon_chain *chain, bool accepted)
 static tenon_action finish(tenon_chain *chain)
 {
     tenon_result *result = chain->result;
+    chain->ends_after_votes = tenon_scoring_awaits_votes(chain->scoring);
+    if (chain->ends_after_votes)
+        return (tenon_action){.kind = TENON_ACTION_AWAIT_VOTES};
     tenon_share_close(&chain->share);
     report_adaptations(chain, false);
+    if (chain->setup.voter)
+        return is_out_of_memory(chain) ? fail() : (tenon_action){.kind = TENON_ACTION_DONE};
     if (is_out_of_memory(chain) || result->attempts.count == 0)
         return fail();
     result->answer =
-        &result->attempts.items[chain->valid ? chain->valid_attempt : result->attempts.count - 1];
+        &result->attempts.items[chain->valid ? chain->valid_attempt : chain->latest.attempt];
     result->latency_ms = chain->now_ms - chain->budget->started_ms;
     if (chain->valid) {
         const tenon_answer *answer = &chain->valid->answer;
@@ -121,6 +130,7 @@ static tenon_action finish(tenon_chain *chain)
         if (output)
             *output = tenon_json_copy(&result->arena, &answer->value);
         result->output = output;
+        chain->events.held = false;
         if (chain->valid != chain->call)
             tenon_events_restart(&chain->events);
         tenon_events_whole(&chain->events, &answer->value);
@@ -158,6 +168,8 @@ static bool open_call(tenon_chain *chain, tenon_attempt_kind kind)
         .secrets = chain->secrets,
     };
     tenon_call_converse(chain->call, &chain->approach, &chain->turns);
+    chain->call->conversation.logprobs |=
+        tenon_scoring_wants_logprobs(chain->scoring, &chain->approach);
     return !is_out_of_memory(chain);
 }
 
@@ -190,7 +202,10 @@ static tenon_action send_encoded(tenon_chain *chain)
     chain->call->has_successor = has_successor(chain);
     tenon_events_restart(&chain->events);
     chain->events.secrets = chain->secrets;
-    return send_http(chain);
+    tenon_action send = send_http(chain);
+    if (chain->scoring && send.kind == TENON_ACTION_SEND)
+        tenon_scoring_add_votes(chain->scoring, &chain->approach, &send);
+    return is_out_of_memory(chain) ? fail() : send;
 }
 
 static tenon_action send_call(tenon_chain *chain)
@@ -223,6 +238,21 @@ static tenon_action attempt(tenon_chain *chain, tenon_attempt_kind kind)
     return open_call(chain, kind) ? send_call(chain) : fail();
 }
 
+static tenon_action start_voting(tenon_chain *chain, const tenon_voter *voter)
+{
+    static const tenon_request no_listener = {0};
+    const tenon_target *target = &chain->setup.targets[voter->target];
+    chain->events.request = &no_listener;
+    chain->target = voter->target;
+    chain->secrets = tenon_secrets_with(&chain->arena, chain->secrets, target->secrets);
+    chain->approach = voter->approach;
+    chain->share.deadline_ms = voter->deadline_ms;
+    for (size_t i = 0; i < chain->setup.turn_count; i++)
+        add_turn(chain, chain->setup.turns[i]);
+    return chain->now_ms < voter->deadline_ms ? attempt(chain, TENON_ATTEMPT_VOTE)
+                                              : give_up_on(chain, target->prepared->model);
+}
+
 static tenon_action open_model(tenon_chain *chain, size_t target)
 {
     if (target == chain->setup.target_count)
@@ -238,6 +268,10 @@ static tenon_action open_model(tenon_chain *chain, size_t target)
     chain->approach = tenon_approach_new(chain->setup.request, &chain->setup.targets[target]);
     chain->retries = 0;
     chain->rate_limit_waits = 0;
+    chain->scoring =
+        tenon_scoring_new(&chain->arena, &chain->setup, &chain->share, chain->result, target);
+    /* A score may turn down values that such a stream could not withdraw. */
+    chain->events.held = chain->scoring && chain->setup.request->cannot_restart;
     chain->turns.count = 0;
     for (size_t i = 0; i < chain->setup.turn_count; i++)
         add_turn(chain, chain->setup.turns[i]);
@@ -286,7 +320,8 @@ static bool can_repair(tenon_chain *chain)
     const tenon_call *call = chain->call;
     /* A reply that was cut, even only in its padding, would be cut again. */
     return chain->result->repair_count < chain->policy->repair &&
-           call->reply.outcome != TENON_OUTCOME_TRUNCATED &&
+           call->reply.outcome != TENON_OUTCOME_TRUNCATED && !call->answer.validation.next_model &&
+           tenon_scoring_allows_repair(chain->scoring, &call->answer) &&
            call->answer.validation.verdict != TENON_VERDICT_LIMIT && can_afford(chain, "repair", 0);
 }
 
@@ -342,6 +377,14 @@ static int64_t retry_delay(tenon_chain *chain)
     const tenon_reply *reply = &chain->call->reply;
     if (!reply->transient || chain->retries >= chain->policy->retries)
         return -1;
+    int64_t held = chain->setup.voter ? chain->setup.voter->held_calls
+                   : chain->scoring   ? tenon_scoring_held_calls(chain->scoring)
+                                      : 0;
+    if (held > 0 && tenon_share_calls_left(&chain->share) <= held) {
+        warn(chain, "budget_exhausted",
+             "max_calls leaves no room for a retry beside the votes of the later models");
+        return -1;
+    }
     int64_t delay = reply->retry_after_ms >= 0
                         ? reply->retry_after_ms
                         : tenon_share_backoff_ms(&chain->share, chain->retries);
@@ -351,6 +394,8 @@ static int64_t retry_delay(tenon_chain *chain)
 
 static tenon_action fall_back(tenon_chain *chain)
 {
+    if (tenon_scoring_awaits_votes(chain->scoring))
+        return (tenon_action){.kind = TENON_ACTION_AWAIT_VOTES};
     bool wanted = chain->policy->fallback_on & 1U << chain->call->answer.outcome;
     return wanted && !chain->valid ? open_model(chain, chain->target + 1) : finish(chain);
 }
@@ -384,18 +429,15 @@ static tenon_action after_provider_error(tenon_chain *chain)
     return (tenon_action){.kind = TENON_ACTION_WAIT, .ms = delay};
 }
 
-static tenon_action decide(tenon_chain *chain)
+static tenon_action act_on_answer(tenon_chain *chain)
 {
     const tenon_answer *answer = &chain->call->answer;
-    tenon_call_record(chain->call, chain->result, chain->budget->started_ms, chain->now_ms);
     if (is_out_of_memory(chain))
         return fail();
-    if (chain->call->http_status / 100 == 2 && answer->outcome != TENON_OUTCOME_PROVIDER_ERROR)
-        accept_adaptations(chain);
     switch (answer->outcome) {
     case TENON_OUTCOME_OK:
         chain->valid = chain->call;
-        chain->valid_attempt = chain->result->attempts.count - 1;
+        chain->valid_attempt = chain->latest.attempt;
         return answer->validation.advice.count > 0 && can_repair(chain) ? repair(chain)
                                                                         : finish(chain);
     case TENON_OUTCOME_INVALID:
@@ -404,13 +446,30 @@ static tenon_action decide(tenon_chain *chain)
             return finish(chain);
         return can_repair(chain) ? repair(chain) : fall_back(chain);
     case TENON_OUTCOME_TRUNCATED:
-        return fall_back(chain);
     case TENON_OUTCOME_PROVIDER_ERROR:
-        return after_provider_error(chain);
+        return fall_back(chain);
     case TENON_OUTCOME_REFUSAL:
         break;
     }
     return finish(chain);
+}
+
+static tenon_action decide(tenon_chain *chain)
+{
+    tenon_call_record(chain->call, chain->result, chain->budget->started_ms, chain->now_ms);
+    if (is_out_of_memory(chain))
+        return fail();
+    chain->latest = (tenon_vote){chain->call, &chain->approach, chain->result->attempts.count - 1};
+    if (chain->setup.voter)
+        chain->setup.voter->vote = chain->latest;
+    if (chain->call->answer.outcome == TENON_OUTCOME_PROVIDER_ERROR)
+        return after_provider_error(chain);
+    if (chain->call->http_status / 100 == 2)
+        accept_adaptations(chain);
+    tenon_action wait;
+    if (chain->scoring && tenon_scoring_judge(&wait, chain->scoring, &chain->latest))
+        return is_out_of_memory(chain) ? fail() : wait;
+    return chain->setup.voter ? finish(chain) : act_on_answer(chain);
 }
 
 static tenon_action run_callbacks(tenon_chain *chain)
@@ -461,7 +520,7 @@ void tenon_chain_free(tenon_chain *chain)
 tenon_action tenon_chain_start(tenon_chain *chain, int64_t now_ms)
 {
     chain->now_ms = now_ms;
-    return open_model(chain, 0);
+    return chain->setup.voter ? start_voting(chain, chain->setup.voter) : open_model(chain, 0);
 }
 
 void tenon_chain_on_credentials(tenon_chain *chain, const char *const *secrets, const char *origin)
@@ -513,6 +572,24 @@ tenon_action tenon_chain_on_verdict(tenon_chain *chain, int64_t now_ms, const ch
         tenon_answer_object(&chain->call->answer, &chain->arena, rule->name, rule->flags,
                             objection);
     return run_callbacks(chain);
+}
+
+tenon_action tenon_chain_on_votes(tenon_chain *chain, int64_t now_ms)
+{
+    chain->now_ms = now_ms;
+    const tenon_vote vote = tenon_scoring_count_votes(chain->scoring, &chain->latest);
+    chain->latest = vote;
+    chain->call = vote.call;
+    if (vote.approach != &chain->approach)
+        chain->approach = *vote.approach;
+    return chain->ends_after_votes && vote.call->answer.outcome != TENON_OUTCOME_OK
+               ? finish(chain)
+               : act_on_answer(chain);
+}
+
+void tenon_chain_abandon(tenon_chain *chain)
+{
+    tenon_scoring_collect_attempts(chain->scoring);
 }
 
 const tenon_error *tenon_chain_error(const tenon_chain *chain)

@@ -19,15 +19,19 @@ typedef struct tenon_chain_setup {
     const tenon_target *targets; /* at least one */
     size_t target_count;
     const tenon_limits *limits;
-    uint64_t seed; /* spreads the retries of requests that fail together */
+    uint64_t seed;             /* spreads the retries of requests that fail together */
+    struct tenon_voter *voter; /* NULL unless the chain only votes: request/scoring.h */
 } tenon_chain_setup;
 
+typedef struct tenon_chain tenon_chain;
+
 typedef enum tenon_action_kind {
-    TENON_ACTION_SEND,     /* then: on_credentials, on_head, on_bytes and on_end */
-    TENON_ACTION_WAIT,     /* then: on_wake */
-    TENON_ACTION_CALLBACK, /* then: on_verdict */
-    TENON_ACTION_DONE,     /* the result is complete */
-    TENON_ACTION_FAIL,     /* there is no result: see tenon_chain_error() */
+    TENON_ACTION_SEND,        /* then: on_credentials, on_head, on_bytes and on_end */
+    TENON_ACTION_WAIT,        /* then: on_wake */
+    TENON_ACTION_CALLBACK,    /* then: on_verdict */
+    TENON_ACTION_AWAIT_VOTES, /* then, once every voter is done: on_votes */
+    TENON_ACTION_DONE,        /* the result is complete */
+    TENON_ACTION_FAIL,        /* there is no result: see tenon_chain_error() */
 } tenon_action_kind;
 
 /** What it points to lasts as long as the chain. */
@@ -39,9 +43,10 @@ typedef struct tenon_action {
     const tenon_callback_rule *rule;
     const char *output; /* these two are the callback's arguments */
     const char *context;
+    /* With a send or a wait for votes: further chains to start. This chain owns them. */
+    tenon_chain *const *voters;
+    size_t voter_count;
 } tenon_action;
-
-typedef struct tenon_chain tenon_chain;
 
 /** The chain fills `result` and spends from `budget`, which other chains may share. It borrows
  * both. NULL when memory has run out. */
@@ -67,6 +72,11 @@ tenon_action tenon_chain_on_wake(tenon_chain *chain, int64_t now_ms);
 
 /** `objection` is NULL when the callback passed the output. */
 tenon_action tenon_chain_on_verdict(tenon_chain *chain, int64_t now_ms, const char *objection);
+
+tenon_action tenon_chain_on_votes(tenon_chain *chain, int64_t now_ms);
+
+/** The chain will not go on. Put in its result the attempts that its voters have made. */
+void tenon_chain_abandon(tenon_chain *chain);
 
 const tenon_error *tenon_chain_error(const tenon_chain *chain);
 

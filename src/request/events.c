@@ -26,6 +26,8 @@ static void count_part(void *data, const tenon_path *path, const tenon_json *val
 void tenon_events_part(void *data, const tenon_path *path, const tenon_json *value)
 {
     tenon_events *events = data;
+    if (events->held)
+        return;
     tenon_buf pointer = TENON_BUF_INIT;
     tenon_buf event = TENON_BUF_INIT;
     tenon_path_write(&pointer, path);

@@ -11,6 +11,7 @@ typedef struct tenon_events {
     bool begun;                   /* an answer has begun since the last restart */
     size_t values;                /* delivered since then */
     uint64_t hash;                /* of those values, in their order */
+    bool held;                    /* no value is delivered for now */
     bool failed;                  /* memory ran out */
 } tenon_events;
 

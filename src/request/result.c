@@ -2,6 +2,7 @@
 
 #include "base/spares.h"
 #include "compile/compile.h"
+#include "json/builder.h"
 #include "json/number.h"
 #include "json/writer.h"
 
@@ -33,6 +34,7 @@ const char *tenon_attempt_kind_name(tenon_attempt_kind kind)
         [TENON_ATTEMPT_FIRST] = "first",   [TENON_ATTEMPT_RETRY] = "retry",
         [TENON_ATTEMPT_REPAIR] = "repair", [TENON_ATTEMPT_STEP_DOWN] = "step_down",
         [TENON_ATTEMPT_ADAPT] = "adapt",   [TENON_ATTEMPT_FALLBACK] = "fallback",
+        [TENON_ATTEMPT_VOTE] = "vote",
     };
     return names[kind];
 }
@@ -147,6 +149,8 @@ static tenon_json attempt_to_json(tenon_arena *arena, const tenon_attempt *attem
     put(arena, &json, "aborted", tenon_json_boolean(attempt->aborted));
     put(arena, &json, "errors", tenon_notes_to_json(arena, &attempt->errors));
     put(arena, &json, "recoveries", tenon_notes_to_json(arena, &attempt->recoveries));
+    if (attempt->confidence)
+        put(arena, &json, "confidence", *attempt->confidence);
     tenon_totals spent = {attempt->usage, attempt->usage_complete, attempt->cost_known,
                           attempt->cost_usd};
     put_spending(arena, &json, &spent, attempt->latency_ms);
@@ -169,6 +173,7 @@ tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result)
     put(arena, &json, "errors", tenon_notes_to_json(arena, &answer->errors));
     put(arena, &json, "warnings", tenon_notes_to_json(arena, &result->warnings));
     put(arena, &json, "recoveries", tenon_notes_to_json(arena, &answer->recoveries));
+    put(arena, &json, "confidence", tenon_json_or_null(answer->confidence));
     put(arena, &json, "repair_count", tenon_json_integer(arena, result->repair_count));
     tenon_json attempts = tenon_json_array();
     for (size_t i = 0; i < result->attempts.count; i++)

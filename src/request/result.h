@@ -13,6 +13,7 @@ typedef enum tenon_attempt_kind {
     TENON_ATTEMPT_STEP_DOWN,
     TENON_ATTEMPT_ADAPT, /* after a rejection, with some other change than the mode */
     TENON_ATTEMPT_FALLBACK,
+    TENON_ATTEMPT_VOTE, /* the same question again, for confidence */
 } tenon_attempt_kind;
 
 /** One call to a model. Its strings are in the result's arena, and hold no API key. */
@@ -38,6 +39,7 @@ typedef struct tenon_attempt {
     tenon_notes recoveries;
     tenon_str text; /* the answer or the refusal as the model wrote it */
     tenon_str raw;
+    const tenon_json *confidence; /* {score, method, fields}; NULL unless it was scored */
 
     tenon_usage usage;
     bool usage_complete; /* false when tokens may have been billed that `usage` lacks */
@@ -56,8 +58,8 @@ typedef struct tenon_attempt {
 typedef struct tenon_result {
     tenon_arena arena;
     tenon_contract *contract; /* a reference */
-    /* The attempt that the outcome describes: the last, unless a repair for an advisory rule did
-     * worse than the valid answer before it. */
+    /* The attempt that the outcome describes: the last, unless votes chose another, or a repair
+     * for an advisory rule did worse than the valid answer before it. */
     const tenon_attempt *answer;
     const tenon_json *output; /* only when the outcome is ok, and the answer is JSON */
     /* When the outcome is ok and tools were called: an array of {id, name, arguments}, where each
