@@ -4,12 +4,17 @@
 #include "cli/model_options.h"
 #include "cli/run_report.h"
 #include "client/client.h"
+#include "client/conversation_file.h"
 #include "config/files.h"
+#include "request/message.h"
 #include "json/writer.h"
 
 typedef struct run_options {
     cli_model_options model;
     const char *text;
+    const char *messages;
+    const char *tool_choice;
+    bool single_tool_call;
     cli_list attachments;
     bool json;
     bool stream;
@@ -36,9 +41,21 @@ static tenon_status read_input(cli_session *cli, tenon_request *request, const c
     return tenon_text_from_bytes(&request->input, &request->arena, name, bytes, &cli->err);
 }
 
+static tenon_status read_conversation(cli_session *cli, tenon_request *request, const char *path)
+{
+    tenon_source source = {.name = strcmp(path, "-") == 0 ? "standard input" : path};
+    tenon_str bytes;
+    tenon_status status = read_bytes(&bytes, cli, request, path);
+    if (status == TENON_OK)
+        status = tenon_text_from_bytes(&source.text, &cli->arena, source.name, bytes, &cli->err);
+    return status == TENON_OK ? tenon_conversation_file_read(request, &source, &cli->err) : status;
+}
+
 static tenon_status gather_input(cli_session *cli, tenon_request *request,
                                  const run_options *options)
 {
+    if (options->messages)
+        return read_conversation(cli, request, options->messages);
     for (size_t i = 0; i < options->attachments.count; i++) {
         const char *path = options->attachments.items[i];
         tenon_str bytes;
@@ -84,7 +101,8 @@ static tenon_status print_result(cli_session *cli, const tenon_result *result,
         if (left)
             cli_report_fallback(left);
     }
-    if (!result->output)
+    bool is_ok = result->answer->outcome == TENON_OUTCOME_OK;
+    if (!is_ok)
         cli_report_failure(result);
     if (options->json || options->stream) {
         tenon_json json = options->stream ? tenon_result_to_event(&cli->arena, result)
@@ -92,9 +110,15 @@ static tenon_status print_result(cli_session *cli, const tenon_result *result,
         tenon_status status = tenon_arena_check(&cli->arena, &cli->err);
         return status == TENON_OK ? print_json(cli, &json, options->stream) : status;
     }
-    if (result->degraded) {
-        cli_write(stdout, result->answer->text);
-        if (!tenon_str_ends_with(result->answer->text, "\n"))
+    if (result->tool_calls) {
+        tenon_json message = tenon_result_message(&cli->arena, result);
+        tenon_status status = tenon_arena_check(&cli->arena, &cli->err);
+        return status == TENON_OK ? print_json(cli, &message, false) : status;
+    }
+    tenon_str text = result->degraded ? result->answer->text : result->content;
+    if (result->degraded || (is_ok && !result->output)) {
+        cli_write(stdout, text);
+        if (!tenon_str_ends_with(text, "\n"))
             putchar('\n');
     }
     return result->output ? print_json(cli, result->output, false) : TENON_OK;
@@ -125,6 +149,10 @@ static int run_request(cli_session *cli, run_options *options)
         status = cli_new_request(&request, cli, &options->model, contract);
     if (status == TENON_OK)
         status = gather_input(cli, request, options);
+    if (status == TENON_OK && options->tool_choice)
+        status = tenon_request_set_tool_choice(request, options->tool_choice, &cli->err);
+    if (status == TENON_OK && options->single_tool_call)
+        tenon_request_single_tool_call(request);
     if (status == TENON_OK) {
         request->observer = cli_run_observer(options->verbose);
         if (options->stream)
@@ -155,6 +183,12 @@ static int run(cli_session *cli)
         {"text", 't', "TEXT", "use TEXT as the input, instead of a file", .value = &values.text},
         {"attach", 'a', "FILE", "attach an image or a PDF; repeat the option for several",
          .list = &values.attachments},
+        {"messages", 0, "FILE", "continue the conversation in FILE, as JSON or YAML",
+         .value = &values.messages},
+        {"tool-choice", 0, "CHOICE", "auto, required, none, or the name of the tool to call",
+         .value = &values.tool_choice},
+        {"single-tool-call", 0, NULL, "allow at most one tool call in a reply",
+         .flag = &values.single_tool_call},
         {"json", 0, NULL, "print the whole result, whatever its status", .flag = &values.json},
         {"stream", 0, NULL, "print finished parts as they arrive, then the result, as JSON Lines",
          .flag = &values.stream},
@@ -169,6 +203,9 @@ static int run(cli_session *cli)
         return cli_usage_error(cli, "there can be one input FILE; for text, use --text \"...\"");
     if (cli->operands.count == 2 && values.text)
         return cli_usage_error(cli, "give the input as FILE or as --text, not both");
+    if (values.messages && (cli->operands.count == 2 || values.text || values.attachments.count))
+        return cli_usage_error(
+            cli, "with --messages, the input is the user's last message; put it in that file");
     return run_request(cli, &values);
 }
 
@@ -177,6 +214,7 @@ const cli_command cli_run_command = {
     .summary = "Get one validated answer from a model",
     .usage = "CONTRACT [FILE] [OPTIONS]",
     .details = "The input is FILE (text, an image or a PDF), --text, or standard input.\n"
+               "If the model calls tools, its message is printed, ready to add to --messages.\n"
                "The exit code is 0 for a valid answer, 1 for an invalid one, 2 for bad usage,\n"
                "3 for a refusal, 4 for a truncated reply and 5 for a provider error.\n",
     .example = "tenon run examples/triage.yaml examples/ticket.txt --model ollama/qwen2.5:1.5b\n",

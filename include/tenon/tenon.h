@@ -60,6 +60,25 @@ TENON_API tenon_status tenon_request_set_input(tenon_request *request, const cha
 TENON_API tenon_status tenon_request_attach(tenon_request *request, const char *name,
                                             const void *bytes, size_t len, tenon_error *err);
 
+/** Give a conversation in place of an input: a JSON list of messages as OpenAI's Chat Completions
+ * has them, which ends with the user's turn or with tools' results. The user's last message is the
+ * prompt's {{input}}. The result's `message` is the one to append for the next turn. */
+TENON_API tenon_status tenon_request_set_messages(tenon_request *request, const char *json,
+                                                  size_t len, tenon_error *err);
+
+/** Offer the tools that another contract lists, such as one parsed from {"tools": [...]}. Keep that
+ * contract for later requests, and its schemas are compiled only once. */
+TENON_API tenon_status tenon_request_set_tools(tenon_request *request, const tenon_contract *tools,
+                                               tenon_error *err);
+
+/** `choice` is "auto" (the default), "required", "none", the name of the tool to call, or OpenAI's
+ * `tool_choice` object as JSON. */
+TENON_API tenon_status tenon_request_set_tool_choice(tenon_request *request, const char *choice,
+                                                     tenon_error *err);
+
+/** Allow at most one tool call in a reply. */
+TENON_API void tenon_request_single_tool_call(tenon_request *request);
+
 /** Set the text for the prompt's {{vars.NAME}}. */
 TENON_API tenon_status tenon_request_set_var(tenon_request *request, const char *name,
                                              const char *value, tenon_error *err);
@@ -114,6 +133,9 @@ enum {
     /** The callback's return value is ignored, and the task waits for tenon_task_answer(). This
      * lets a slow rule run on another thread. It cannot be used with tenon_client_run(). */
     TENON_RULE_DEFERRED = 4,
+    /** The callback gets a reply's valid tool calls, as the result's `tool_calls` has them, and
+     * never the output. */
+    TENON_RULE_TOOL_CALLS = 8,
 };
 
 /** `flags` is 0 or TENON_RULE_* bits. `data` is passed to `callback`, and may be NULL. */
@@ -122,7 +144,8 @@ TENON_API tenon_status tenon_request_add_rule(tenon_request *request, const char
                                               void *data, tenon_error *err);
 
 /** Receives one event as JSON. {"event":"value","path","value"} is a finished part of the answer,
- * not yet validated. {"event":"restart"} means that the parts so far must be discarded. Later
+ * not yet validated. {"event":"restart"} means that the parts so far must be discarded.
+ * {"event":"text","text"} is the next piece of a plain text answer, and is never withdrawn. Later
  * releases may add other events. It runs on the client's thread, as a rule's callback does. */
 typedef void (*tenon_event_callback)(const char *event, void *data);
 
@@ -163,7 +186,8 @@ typedef struct tenon_result tenon_result;
 
 TENON_API tenon_outcome tenon_result_outcome(const tenon_result *result);
 
-/** The validated value as JSON, or NULL unless the outcome is TENON_OUTCOME_OK. */
+/** The validated value as JSON, or NULL unless the outcome is TENON_OUTCOME_OK. It is NULL too for
+ * plain text and for tool calls, which are in tenon_result_json(). */
 TENON_API const char *tenon_result_output(const tenon_result *result);
 
 /** The whole result as JSON: what `tenon run --json` prints. */

@@ -345,24 +345,29 @@ void tenon_answer_object(tenon_answer *answer, tenon_arena *arena, const char *r
     tenon_notes_add(notes, arena, "semantic_rule_failed", ROOT, "rule %s: %s", rule, objection);
 }
 
-tenon_str tenon_repair_prompt(tenon_arena *arena, const tenon_contract *contract, tenon_mode mode,
-                              const tenon_answer *answer)
+void tenon_answer_list_faults(tenon_buf *text, const tenon_answer *answer)
 {
     const tenon_notes *faults[] = {&answer->validation.errors, &answer->validation.advice};
     size_t count = 0;
-    tenon_buf text = TENON_BUF_INIT;
-    tenon_buf_printf(&text, "Your answer does not meet the contract %s (schema version %s):\n",
-                     contract->name, contract->version);
     for (size_t list = 0; list < TENON_COUNT(faults); list++) {
         for (size_t i = 0; i < faults[list]->count; i++) {
             const tenon_note *fault = &faults[list]->items[i];
             if (++count <= ERRORS_IN_A_REPAIR)
-                tenon_buf_printf(&text, "- %.*s%s%s\n", TENON_STR_ARG(fault->path),
+                tenon_buf_printf(text, "- %.*s%s%s\n", TENON_STR_ARG(fault->path),
                                  fault->path.len > 0 ? ": " : "", fault->message);
         }
     }
     if (count > ERRORS_IN_A_REPAIR)
-        tenon_buf_printf(&text, "- and %zu more\n", count - ERRORS_IN_A_REPAIR);
+        tenon_buf_printf(text, "- and %zu more\n", count - ERRORS_IN_A_REPAIR);
+}
+
+tenon_str tenon_repair_prompt(tenon_arena *arena, const tenon_contract *contract, tenon_mode mode,
+                              const tenon_answer *answer)
+{
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_buf_printf(&text, "Your answer does not meet the contract %s (schema version %s):\n",
+                     contract->name, contract->version);
+    tenon_answer_list_faults(&text, answer);
     if (mode == TENON_MODE_TOOL)
         tenon_buf_printf(&text, "Call %s once with the whole corrected answer.", contract->name);
     else

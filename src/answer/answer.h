@@ -5,7 +5,14 @@
 
 #include "answer/options.h"
 
+typedef enum tenon_answer_kind {
+    TENON_ANSWER_VALUE, /* JSON for the contract's schema */
+    TENON_ANSWER_CALLS, /* of the caller's tools: `value` is an array of {id, name, arguments} */
+    TENON_ANSWER_TEXT,
+} tenon_answer_kind;
+
 typedef struct tenon_answer {
+    tenon_answer_kind kind;
     tenon_outcome outcome;
     tenon_str text;
     tenon_json value; /* when the outcome is ok */
@@ -17,6 +24,8 @@ typedef struct tenon_answer {
      */
     tenon_validation validation;
     tenon_notes recoveries;
+    tenon_str content;                    /* the plain text, alone or beside calls */
+    const struct tenon_answer *each_call; /* the verdict on each of the calls, or NULL */
 } tenon_answer;
 
 /** The answer lives in `arena` and borrows from `reply`; check the arena. */
@@ -34,6 +43,9 @@ void tenon_answer_note_padding(tenon_answer *answer, tenon_arena *arena);
  * rule's TENON_RULE_* bits. */
 void tenon_answer_object(tenon_answer *answer, tenon_arena *arena, const char *rule, unsigned flags,
                          const char *objection);
+
+/** Append a line for each of the first few errors and pieces of advice. */
+void tenon_answer_list_faults(tenon_buf *text, const tenon_answer *answer);
 
 /** The turn that asks for a repair: the schema's version, and briefly what is wrong. */
 tenon_str tenon_repair_prompt(tenon_arena *arena, const tenon_contract *contract, tenon_mode mode,

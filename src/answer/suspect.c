@@ -46,14 +46,21 @@ static bool holds_control(tenon_str text, unsigned code)
            tenon_str_find(text, tenon_str_of(lower)) || tenon_str_find(text, tenon_str_of(upper));
 }
 
+static bool turn_holds_control(const tenon_turn *turn, unsigned code)
+{
+    bool found = holds_control(turn->text, code);
+    for (size_t i = 0; !found && i < turn->result_count; i++)
+        found = holds_control(turn->results[i].text, code);
+    return found && turn->kind != TENON_TURN_REPAIR;
+}
+
 static bool is_in_input(search *state, unsigned code)
 {
     const tenon_conversation *conversation = state->options->conversation;
     if (state->controls[code] == NOT_SOUGHT) {
         bool found = conversation && holds_control(conversation->system, code);
         for (size_t i = 0; conversation && !found && i < conversation->turn_count; i++)
-            found = conversation->turns[i].kind != TENON_TURN_REPAIR &&
-                    holds_control(conversation->turns[i].text, code);
+            found = turn_holds_control(&conversation->turns[i], code);
         state->controls[code] = found ? IN_INPUT : NOT_IN_INPUT;
     }
     return state->controls[code] == IN_INPUT;

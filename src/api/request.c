@@ -187,7 +187,8 @@ tenon_status tenon_request_set_trace(tenon_request *request, const char *tracepa
 tenon_status tenon_request_add_rule(tenon_request *request, const char *name, unsigned flags,
                                     tenon_rule_callback callback, void *data, tenon_error *err)
 {
-    const unsigned known = TENON_RULE_ADVISORY | TENON_RULE_NOT_REPAIRABLE | TENON_RULE_DEFERRED;
+    const unsigned known = TENON_RULE_ADVISORY | TENON_RULE_NOT_REPAIRABLE | TENON_RULE_DEFERRED |
+                           TENON_RULE_TOOL_CALLS;
     if (!callback || flags & ~known)
         return tenon_fail(err, TENON_ERR_USAGE, "rule %s needs a callback and only known flags",
                           name);

@@ -11,6 +11,7 @@ typedef enum tenon_mode {
     TENON_MODE_TOOL = 2,
     TENON_MODE_JSON = 4,
     TENON_MODE_PROMPT = 8,
+    TENON_MODE_TEXT = 16, /* only ever reported: no JSON was asked for, and no tool offered */
 } tenon_mode;
 
 #define TENON_MODES_ALL 15U

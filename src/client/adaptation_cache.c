@@ -31,6 +31,7 @@ static tenon_str key_of(tenon_arena *arena, const tenon_plan *plan, size_t targe
         plan->endpoints[target]->query,
         prepared->model->id,
         request->contract->sha256.hex,
+        request->toolset ? request->toolset->sha256.hex : NULL,
         tenon_mode_name(prepared->compiled->mode),
     };
     tenon_buf key = TENON_BUF_INIT;
@@ -51,13 +52,12 @@ void tenon_adaptation_cache_recall(tenon_lru *cache, tenon_plan *plan, tenon_are
         if (!found || now_ms >= found->expires_ms)
             continue;
         target->remembered = &found->adaptations;
-        if (!found->adaptations.rejected_modes || !tenon_may_change_mode(&request->policy, target))
+        if (!(found->adaptations.rejected_modes || found->adaptations.loose_tools) ||
+            !tenon_may_change_mode(&request->policy, target))
             continue;
-        const tenon_route_key key = {.contract = request->contract,
-                                     .model = target->prepared->model->id,
-                                     .base_url = request->base_url,
-                                     .mode = found->adaptations.mode,
-                                     .one_off = request->one_off};
+        tenon_route_key key =
+            tenon_route_key_of(request, target->prepared->model->id, found->adaptations.mode);
+        key.loose_tools = found->adaptations.loose_tools;
         const tenon_route *route;
         bool lacks_access;
         if (tenon_router_find(&route, &lacks_access, arena, router, &key, NULL) == TENON_OK)

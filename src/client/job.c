@@ -11,6 +11,7 @@
 #include "net/clock.h"
 #include "request/events.h"
 #include "request/redact.h"
+#include "request/text_stream.h"
 #include "json/writer.h"
 
 struct tenon_job {
@@ -72,6 +73,9 @@ static void deliver(void *data)
     on_progress(job);
     if (result->cached && result->output)
         tenon_events_whole(&(tenon_events){.request = job->plan.setup.request}, result->output);
+    if (result->cached && job->plan.setup.request->contract->output == TENON_OUTPUT_TEXT)
+        tenon_text_stream_finish(&(tenon_events){.request = job->plan.setup.request}, &job->arena,
+                                 result->content, false);
     job->result = NULL;
     tenon_memory_account *previous = tenon_memory_enter(job->runners.account);
     job->done(job->data, result, NULL);
@@ -203,8 +207,15 @@ static void call_unless_cached(void *data)
     tenon_job *job = data;
     const tenon_request *request = job->plan.setup.request;
     /* A callback may judge otherwise today than when the answer was kept. */
-    while (job->result->output && job->rechecked < request->callbacks.count) {
-        const char *output = tenon_json_dump(&job->arena, job->result->output).ptr;
+    while ((job->result->output || job->result->tool_calls) &&
+           job->rechecked < request->callbacks.count) {
+        const tenon_json *calls = job->result->tool_calls;
+        if (!tenon_rule_reads(&request->callbacks.items[job->rechecked],
+                              calls ? TENON_ANSWER_CALLS : TENON_ANSWER_VALUE)) {
+            job->rechecked++;
+            continue;
+        }
+        const char *output = tenon_json_dump(&job->arena, calls ? calls : job->result->output).ptr;
         const char *context = tenon_json_dump(&job->arena, request->context).ptr;
         if (job->arena.failed) {
             fail_nomem(job);

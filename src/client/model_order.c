@@ -257,8 +257,8 @@ static tenon_status keep_tested_settings(ranked_model *entry, tenon_arena *arena
     }
     if (entry->record->mode == prepared->compiled->mode)
         return TENON_OK;
-    const tenon_route_key key = {request->contract, prepared->model->id, request->base_url,
-                                 entry->record->mode, request->one_off};
+    const tenon_route_key key =
+        tenon_route_key_of(request, prepared->model->id, entry->record->mode);
     const tenon_route *route;
     bool lacks_access;
     tenon_status status = tenon_router_find(&route, &lacks_access, arena, router, &key, err);

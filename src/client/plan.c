@@ -1,5 +1,7 @@
 #include "client/plan.h"
 
+#include "request/tool_turns.h"
+
 typedef struct planner {
     tenon_plan *plan;
     tenon_arena *arena;
@@ -17,7 +19,8 @@ static tenon_status check_input(const tenon_request *request, const tenon_limits
     for (size_t i = 0; i < request->attachments.count; i++)
         bytes += request->attachments.items[i].bytes.len;
     bool blank = tenon_str_trim(request->input).len == 0;
-    if (tenon_schema_asserts_nothing(contract->schema->root))
+    if (contract->output == TENON_OUTPUT_SCHEMA &&
+        tenon_schema_asserts_nothing(contract->schema->root))
         return tenon_fail(err, TENON_ERR_CONTRACT,
                           "%s: the schema asserts nothing, so any reply would pass; give it a "
                           "`type` and `properties`, or start from `tenon init`",
@@ -33,7 +36,21 @@ static tenon_status check_input(const tenon_request *request, const tenon_limits
         return tenon_fail(err, TENON_ERR_INPUT,
                           "%s: the prompt has no {{input}}, so the input would never be sent",
                           contract->source->name);
-    return TENON_OK;
+    return tenon_request_check_tools(request, err);
+}
+
+/* A prompt that has words of its own around the input keeps the last mark, at its end. */
+static tenon_cache_marks marks_in_prompt(tenon_arena *arena, const tenon_request *request,
+                                         tenon_str prompt)
+{
+    const tenon_cache_marks *given = &request->input_marks;
+    if (given->count == 0 || tenon_str_equal(prompt, request->input))
+        return *given;
+    tenon_cache_marks marks = {0};
+    tenon_cache_mark *mark = TENON_PUSH(arena, &marks);
+    if (mark)
+        *mark = (tenon_cache_mark){prompt.len, given->items[given->count - 1].cache_control};
+    return marks;
 }
 
 static tenon_status write_turn(tenon_plan *plan, tenon_arena *arena, const tenon_request *request,
@@ -46,7 +63,8 @@ static tenon_status write_turn(tenon_plan *plan, tenon_arena *arena, const tenon
         tenon_buf_printf(&prompt, "\n\n%s", request->test->postscript);
     tenon_str text = tenon_buf_finish(&prompt, arena);
     size_t earlier = request->history.count;
-    tenon_turn *turns = tenon_arena_array(arena, earlier + 1, sizeof *turns);
+    tenon_turn *turns =
+        tenon_arena_array(arena, earlier + 1 + request->after_input.count, sizeof *turns);
     if (status != TENON_OK)
         return status;
     if (!turns || arena->failed)
@@ -63,24 +81,38 @@ static tenon_status write_turn(tenon_plan *plan, tenon_arena *arena, const tenon
         .text = blank ? TENON_STR("The input is attached.") : text,
         .attachments = request->attachments.items,
         .attachment_count = request->attachments.count,
+        .marks = blank ? (tenon_cache_marks){0} : marks_in_prompt(arena, request, text),
     };
+    for (size_t i = 0; i < request->after_input.count; i++)
+        turns[earlier + 1 + i] = request->after_input.items[i];
     plan->setup.turns = turns;
-    plan->setup.turn_count = earlier + 1;
+    plan->setup.turn_count = earlier + 1 + request->after_input.count;
     return TENON_OK;
+}
+
+static const tenon_attachment *first_refused(const tenon_attachment *files, size_t count,
+                                             const tenon_model *model)
+{
+    for (size_t i = 0; i < count; i++) {
+        bool is_pdf = strcmp(files[i].media_type, "application/pdf") == 0;
+        if (!(is_pdf ? model->takes_pdfs : model->takes_images))
+            return &files[i];
+    }
+    return NULL;
 }
 
 static const tenon_attachment *refused_attachment(const tenon_chain_setup *setup,
                                                   const tenon_model *model)
 {
-    for (size_t at = 0; at < setup->turn_count; at++) {
-        for (size_t i = 0; i < setup->turns[at].attachment_count; i++) {
-            const tenon_attachment *attachment = &setup->turns[at].attachments[i];
-            bool is_pdf = strcmp(attachment->media_type, "application/pdf") == 0;
-            if (!(is_pdf ? model->takes_pdfs : model->takes_images))
-                return attachment;
-        }
+    const tenon_attachment *refused = NULL;
+    for (size_t at = 0; !refused && at < setup->turn_count; at++) {
+        const tenon_turn *turn = &setup->turns[at];
+        refused = first_refused(turn->attachments, turn->attachment_count, model);
+        for (size_t i = 0; !refused && i < turn->result_count; i++)
+            refused = first_refused(turn->results[i].attachments, turn->results[i].attachment_count,
+                                    model);
     }
-    return NULL;
+    return refused;
 }
 
 static void skip(planner *state, tenon_status status, const char *id, const char *reason)
@@ -94,11 +126,7 @@ static void skip(planner *state, tenon_status status, const char *id, const char
 static tenon_status add_target(planner *state, const tenon_model_entry *entry, tenon_error *err)
 {
     const tenon_request *request = state->request;
-    const tenon_route_key key = {.contract = request->contract,
-                                 .model = entry->id,
-                                 .base_url = request->base_url,
-                                 .mode = request->policy.mode,
-                                 .one_off = request->one_off};
+    const tenon_route_key key = tenon_route_key_of(request, entry->id, request->policy.mode);
     double min_confidence = entry->has_min_confidence && !request->policy.min_confidence_given
                                 ? entry->min_confidence
                                 : request->policy.min_confidence;

@@ -1,6 +1,7 @@
 #include "client/preview.h"
 
 #include "catalog/dialect.h"
+#include "request/tool_turns.h"
 #include "json/reader.h"
 
 /* Variables that were not given stay as they are written. */
@@ -23,8 +24,9 @@ tenon_status tenon_preview_at(tenon_preview *out, tenon_arena *arena, const teno
     *out = (tenon_preview){0};
     tenon_status status = tenon_catalog_model(&model, arena, config->catalog, entry->id, err);
     if (status == TENON_OK)
-        status = tenon_prepare(&out->prepared, arena, request->contract, model,
-                               request->policy.mode, 0, err);
+        status = tenon_prepare_with_tools(&out->prepared, arena, request->contract,
+                                          tenon_request_toolset(request), model,
+                                          request->policy.mode, 0, err);
     if (status != TENON_OK)
         return status;
     tenon_notes_merge(&out->warnings, arena, &out->prepared->warnings);
@@ -34,6 +36,7 @@ tenon_status tenon_preview_at(tenon_preview *out, tenon_arena *arena, const teno
     tenon_examples nearest = tenon_nearest_examples(arena, request->contract, tenon_str_of(input),
                                                     &request->vars, false);
     tenon_conversation_add_nearest(&conversation, arena, out->prepared, nearest);
+    tenon_conversation_add_tools(&conversation, arena, out->prepared, request);
     conversation.params = &params;
     conversation.max_output_tokens = tenon_token_cap(&request->policy, model);
     status = tenon_arena_check(arena, err);

@@ -91,7 +91,8 @@ void tenon_record_reject_hit(tenon_record *record)
 {
     tenon_result *result = record->result;
     result->answer = NULL;
-    result->output = NULL;
+    result->output = result->tool_calls = NULL;
+    result->content = result->reasoning_state = TENON_STR("");
     result->cached = false;
     result->cache_entry = tenon_json_null();
     result->warnings.count = record->first_warning;

@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 
-#include "answer/answer.h"
+#include "client/cached_turn.h"
+#include "request/call.h"
 #include "request/redact.h"
 #include "store/table.h"
 #include "json/builder.h"
@@ -65,9 +66,7 @@ static tenon_status digest_request(tenon_digest *out, const tenon_chain_setup *s
     tenon_notes warnings = {0};
     tenon_http_request http = {0};
     tenon_conversation conversation =
-        tenon_prepared_conversation(&arena, target->prepared, setup->turns, setup->turn_count);
-    tenon_conversation_add_nearest(&conversation, &arena, target->prepared, setup->nearest);
-    tenon_conversation_add_system(&conversation, &arena, target->prepared, setup->request->system);
+        tenon_setup_conversation(&arena, setup, target->prepared, setup->turns, setup->turn_count);
     conversation.params = target->params;
     conversation.max_output_tokens = target->max_output_tokens;
     tenon_status status = tenon_arena_check(&arena, err);
@@ -111,7 +110,8 @@ tenon_status tenon_reply_cache_key(tenon_digest *out, const tenon_summary *summa
         {"workflow", tenon_json_literal(request->contract->name)},
         {"contract", tenon_json_literal(request->contract->sha256.hex)},
         {"policy", policy_part(&arena, request)}, {"context", tenon_json_or_null(request->context)},
-        {"callbacks", callbacks_part(&arena, request)}, {"targets", targets});
+        {"callbacks", callbacks_part(&arena, request)}, {"targets", targets},
+        {"tools", tenon_cached_turn_key(&arena, request)});
     tenon_str text = tenon_json_dump(&arena, &parts);
     if (status == TENON_OK)
         status = tenon_arena_check(&arena, err);
@@ -158,7 +158,8 @@ void tenon_reply_cache_make_entry(tenon_cache_entry *entry, tenon_arena *arena,
     const tenon_result *result = summary->result;
     const tenon_request *request = summary->setup->request;
     bool is_fallback = result->degraded && result->answer->outcome == TENON_OUTCOME_INVALID;
-    if (result->cached || !(result->output || (is_fallback && !may_be_transient(result))))
+    bool valid = result->answer->outcome == TENON_OUTCOME_OK;
+    if (result->cached || !(valid || (is_fallback && !may_be_transient(result))))
         return;
     tenon_arena scratch = TENON_ARENA_INIT;
     const tenon_target *answered = &summary->setup->targets[result->answer->target];
@@ -178,7 +179,7 @@ void tenon_reply_cache_make_entry(tenon_cache_entry *entry, tenon_arena *arena,
             .expires = now_ms + request->policy.cache_seconds * 1000,
             .tenant = tenon_arena_copy(arena, tenon_str_of(request->tenant)).ptr,
             .workflow = tenon_arena_copy(arena, tenon_str_of(result->contract->workflow)).ptr,
-            .format = result->output ? VALID_FORMAT : DEGRADED_FORMAT,
+            .format = valid ? VALID_FORMAT : DEGRADED_FORMAT,
             .reply = tenon_json_dump(arena, &kept).ptr,
         };
     tenon_arena_release(&scratch);
@@ -223,7 +224,9 @@ static bool read_attempt(tenon_attempt *out, tenon_arena *arena, const tenon_jso
     };
     snprintf(out->request_sha256.hex, sizeof out->request_sha256.hex, "%.*s",
              TENON_STR_ARG(tenon_json_text(tenon_json_get(kept, "request_sha256"))));
-    return tenon_mode_parse(&out->mode, tenon_json_text(tenon_json_get(kept, "mode")));
+    out->mode = tenon_prepared_mode(prepared);
+    return out->mode == TENON_MODE_TEXT ||
+           tenon_mode_parse(&out->mode, tenon_json_text(tenon_json_get(kept, "mode")));
 }
 
 static bool has_code(const tenon_notes *notes, const char *code)
@@ -243,13 +246,13 @@ static bool passes_again(tenon_notes *warnings, tenon_arena *arena, const tenon_
     const tenon_prepared *prepared = setup->targets[kept->target].prepared;
     tenon_arena scratch = TENON_ARENA_INIT;
     bool passes = prepared->compiled->mode == kept->mode ||
-                  tenon_prepare(&prepared, &scratch, prepared->contract, prepared->model,
-                                TENON_MODE_AUTO, (unsigned)kept->mode - 1, NULL) == TENON_OK;
+                  tenon_prepare_with_tools(&prepared, &scratch, prepared->contract,
+                                           prepared->toolset, prepared->model, TENON_MODE_AUTO,
+                                           (unsigned)kept->mode - 1, NULL) == TENON_OK;
     tenon_answer answer = {0};
     if (passes) {
         tenon_conversation conversation =
-            tenon_prepared_conversation(&scratch, prepared, setup->turns, setup->turn_count);
-        tenon_conversation_add_system(&conversation, &scratch, prepared, request->system);
+            tenon_setup_conversation(&scratch, setup, prepared, setup->turns, setup->turn_count);
         tenon_answer_options options = tenon_prepared_answer_options(prepared, &request->policy);
         options.context = request->context;
         options.conversation = &conversation;
@@ -293,8 +296,11 @@ bool tenon_reply_cache_use_entry(tenon_result *result, const tenon_cache_entry *
     bool valid = answer->outcome == TENON_OUTCOME_OK;
     const tenon_json *output = tenon_json_get(&kept, "parsed_output");
     tenon_notes warnings = read_notes(arena, tenon_json_get(&kept, "warnings"));
-    if (valid ? !output || !passes_again(&warnings, arena, answer, output, setup)
-              : !accepts_degraded(request))
+    const tenon_json *calls = valid ? tenon_json_at_path(&kept, "tool_calls") : NULL;
+    bool has_output = valid && !calls && request->contract->output != TENON_OUTPUT_TEXT;
+    if ((has_output && !(output && passes_again(&warnings, arena, answer, output, setup))) ||
+        (calls && !tenon_cached_calls_pass(&warnings, arena, request, calls)) ||
+        (!valid && !accepts_degraded(request)))
         return false;
     tenon_json about =
         TENON_OBJECT(arena, {"created", tenon_table_time_json(arena, entry->time)},
@@ -306,7 +312,8 @@ bool tenon_reply_cache_use_entry(tenon_result *result, const tenon_cache_entry *
     if (arena->failed)
         return false;
     result->answer = answer;
-    result->output = valid ? output : NULL;
+    result->output = has_output ? output : NULL;
+    tenon_cached_turn_restore(result, request, &kept);
     result->degraded = !valid;
     result->first_text = tenon_json_text(tenon_json_get(&kept, "first_text"));
     result->cached = true;

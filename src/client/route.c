@@ -60,6 +60,16 @@ void tenon_router_trim(tenon_router *router, size_t bytes)
     tenon_lru_trim(&router->routes, bytes);
 }
 
+tenon_route_key tenon_route_key_of(const tenon_request *request, const char *model, tenon_mode mode)
+{
+    return (tenon_route_key){.contract = request->contract,
+                             .model = model,
+                             .base_url = request->base_url,
+                             .mode = mode,
+                             .one_off = request->one_off,
+                             .toolset = tenon_request_toolset(request)};
+}
+
 static tenon_status build_route(cached_route *made, bool *lacks_access, const tenon_config *config,
                                 const tenon_route_key *key, tenon_error *err)
 {
@@ -68,12 +78,14 @@ static tenon_status build_route(cached_route *made, bool *lacks_access, const te
     const char *base_url = tenon_arena_copy(arena, tenon_str_of(key->base_url)).ptr;
     /* The reference also keeps another contract from taking this one's address. */
     tenon_arena_defer(arena, release_contract, tenon_contract_retain(key->contract));
+    tenon_arena_defer(arena, release_contract, tenon_contract_retain(key->toolset));
     tenon_status status = tenon_arena_check(arena, err);
     if (status == TENON_OK)
         status = tenon_catalog_model(&model, arena, config->catalog, key->model, err);
     if (status == TENON_OK)
-        status =
-            tenon_prepare(&made->route.prepared, arena, key->contract, model, key->mode, 0, err);
+        status = tenon_prepare_with_tools(&made->route.prepared, arena, key->contract, key->toolset,
+                                          model, key->mode,
+                                          key->loose_tools ? TENON_AVOID_STRICT_TOOLS : 0, err);
     if (status != TENON_OK)
         return status;
     status = tenon_config_endpoint(&made->route.endpoint, arena, config, model->provider,
@@ -92,7 +104,8 @@ tenon_status tenon_router_find(const tenon_route **out, bool *lacks_access, teno
     *out = NULL;
     *lacks_access = false;
     tenon_str name = tenon_str_of(
-        tenon_arena_printf(holder, "%p %u %zu %s%s", (const void *)key->contract, key->mode,
+        tenon_arena_printf(holder, "%p %p %u %zu %s%s", (const void *)key->contract,
+                           (const void *)key->toolset, 2 * key->mode + key->loose_tools,
                            strlen(key->model), key->model, key->base_url ? key->base_url : ""));
     cached_route *found = tenon_lru_find(&router->routes, holder, name);
     if (!found && !holder->failed) {
@@ -102,8 +115,10 @@ tenon_status tenon_router_find(const tenon_route **out, bool *lacks_access, teno
         tenon_status status = build_route(found, lacks_access, router->config, key, err);
         if (status != TENON_OK)
             return status;
+        size_t tool_bytes = key->toolset != key->contract ? tenon_contract_bytes(key->toolset) : 0;
         if (!key->one_off)
-            tenon_lru_put(&router->routes, name, found, tenon_contract_bytes(key->contract));
+            tenon_lru_put(&router->routes, name, found,
+                          tenon_contract_bytes(key->contract) + tool_bytes);
     }
     if (!found || holder->failed)
         return tenon_fail_nomem(err);

@@ -4,6 +4,7 @@
 
 #include "auth/endpoint.h"
 #include "request/prepare.h"
+#include "request/request.h"
 #include "store/basis.h"
 
 typedef struct tenon_route {
@@ -30,7 +31,13 @@ typedef struct tenon_route_key {
     const char *base_url; /* or NULL */
     tenon_mode mode;
     bool one_off; /* a new route is not kept */
+    const tenon_contract *toolset;
+    bool loose_tools; /* the provider is not asked to enforce their schemas */
 } tenon_route_key;
+
+/** The key for `request` on one of its models. It borrows both. */
+tenon_route_key tenon_route_key_of(const tenon_request *request, const char *model,
+                                   tenon_mode mode);
 
 /** The route stays valid until `holder` is released. A failure sets `*lacks_access` if its cause is
  * only a missing key or URL, so that another model may serve instead. */

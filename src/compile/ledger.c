@@ -210,5 +210,5 @@ void tenon_write_ledger(tenon_compiled *compiled, tenon_arena *arena, const teno
 
 bool tenon_provider_enforces(const tenon_compiled *compiled, const tenon_constraint *constraint)
 {
-    return constraint->by_provider && !compiled->dialect->best_effort;
+    return constraint->by_provider && compiled->strict && !compiled->dialect->best_effort;
 }

@@ -98,8 +98,32 @@ static size_t measure(measuring *state, const tenon_json *schema)
     return levels + (properties || tenon_json_get(schema, "additionalProperties"));
 }
 
-const char *tenon_measure_excess(tenon_arena *arena, const tenon_dialect *dialect,
-                                 const tenon_json *schema)
+void tenon_measure_add(size_t sizes[TENON_MEASURE_COUNT], tenon_arena *arena,
+                       const tenon_dialect *dialect, const tenon_json *schema)
+{
+    measuring state = {.dialect = dialect};
+    const tenon_json *written = tenon_json_get(schema, "$defs");
+    size_t count = written ? written->len : 0;
+    definition *definitions = tenon_arena_array(arena, count + 1, sizeof *definitions);
+    if (!definitions)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const tenon_json_member *member = &written->members[i];
+        definitions[i].schema = &member->value;
+        tenon_map_put(&state.definitions, arena, tenon_json_text(&member->key), &definitions[i]);
+        state.sizes[TENON_MEASURE_CHARACTERS] += member->key.len;
+    }
+    state.sizes[TENON_MEASURE_DEPTH] = measure(&state, schema);
+    for (size_t i = 0; i < count; i++)
+        measure_definition(&state, &definitions[i]);
+    for (size_t i = 0; i < TENON_MEASURE_COUNT; i++) {
+        bool is_largest = i == TENON_MEASURE_DEPTH || i == TENON_MEASURE_LONG_ENUM_CHARACTERS;
+        sizes[i] = is_largest ? larger(sizes[i], state.sizes[i]) : sizes[i] + state.sizes[i];
+    }
+}
+
+const char *tenon_sizes_excess(tenon_arena *arena, const tenon_dialect *dialect,
+                               const size_t sizes[TENON_MEASURE_COUNT])
 {
     static const char *const units[TENON_MEASURE_COUNT] = {
         [TENON_MEASURE_PROPERTIES] = "properties",
@@ -110,27 +134,19 @@ const char *tenon_measure_excess(tenon_arena *arena, const tenon_dialect *dialec
         [TENON_MEASURE_OPTIONAL] = "optional properties",
         [TENON_MEASURE_UNIONS] = "nullable or union-typed properties",
     };
-    measuring state = {.dialect = dialect};
-    const tenon_json *written = tenon_json_get(schema, "$defs");
-    size_t count = written ? written->len : 0;
-    definition *definitions = tenon_arena_array(arena, count + 1, sizeof *definitions);
-    if (!definitions)
-        return NULL;
-    for (size_t i = 0; i < count; i++) {
-        const tenon_json_member *member = &written->members[i];
-        definitions[i].schema = &member->value;
-        tenon_map_put(&state.definitions, arena, tenon_json_text(&member->key), &definitions[i]);
-        state.sizes[TENON_MEASURE_CHARACTERS] += member->key.len;
-    }
-    state.sizes[TENON_MEASURE_DEPTH] = measure(&state, schema);
-    for (size_t i = 0; i < count; i++)
-        measure_definition(&state, &definitions[i]);
-
     tenon_buf text = TENON_BUF_INIT;
     for (size_t i = 0; i < TENON_MEASURE_COUNT; i++)
-        if (state.sizes[i] > dialect->limits[i])
+        if (sizes[i] > dialect->limits[i])
             tenon_buf_printf(&text, "%s%zu %s (the limit is %zu)", text.len ? " and " : "",
-                             state.sizes[i], units[i], dialect->limits[i]);
+                             sizes[i], units[i], dialect->limits[i]);
     tenon_str excess = tenon_buf_finish(&text, arena);
     return excess.len ? excess.ptr : NULL;
+}
+
+const char *tenon_measure_excess(tenon_arena *arena, const tenon_dialect *dialect,
+                                 const tenon_json *schema)
+{
+    size_t sizes[TENON_MEASURE_COUNT] = {0};
+    tenon_measure_add(sizes, arena, dialect, schema);
+    return tenon_sizes_excess(arena, dialect, sizes);
 }

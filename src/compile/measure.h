@@ -9,4 +9,12 @@
 const char *tenon_measure_excess(tenon_arena *arena, const tenon_dialect *dialect,
                                  const tenon_json *schema);
 
+/** Count `schema` in `sizes`, which may hold those of other schemas. */
+void tenon_measure_add(size_t sizes[TENON_MEASURE_COUNT], tenon_arena *arena,
+                       const tenon_dialect *dialect, const tenon_json *schema);
+
+/** As tenon_measure_excess(), for such sizes. */
+const char *tenon_sizes_excess(tenon_arena *arena, const tenon_dialect *dialect,
+                               const size_t sizes[TENON_MEASURE_COUNT]);
+
 #endif

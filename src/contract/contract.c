@@ -5,8 +5,8 @@
 #include "json/writer.h"
 
 static const char *const contract_keys[] = {
-    "name",  "version", "instructions", "prompt", "examples", "params",           "schema",
-    "rules", "policy",  "models",       "tests",  "lint",     "nearest_examples", NULL};
+    "name",   "version", "instructions", "prompt", "examples",         "params", "schema", "rules",
+    "policy", "models",  "tests",        "lint",   "nearest_examples", "tools",  "output", NULL};
 
 /* A file with any of these keys is a contract. A contract's other keys also occur in bare
  * schemas. */
@@ -18,7 +18,13 @@ static const char *find_contract_key(const tenon_json *document)
     for (size_t i = 0; i < TENON_COUNT(contract_only_keys); i++)
         if (tenon_json_get(document, contract_only_keys[i]))
             return contract_only_keys[i];
-    return NULL;
+    /* A bare schema may have had these two as annotations, so they count only beside no keyword. */
+    if (tenon_json_get(document, "type") || tenon_json_get(document, "properties") ||
+        tenon_json_get(document, "$schema"))
+        return NULL;
+    if (tenon_json_get(document, "tools"))
+        return "tools";
+    return tenon_json_get(document, "output") ? "output" : NULL;
 }
 
 /* If all of those keys are misspelt, the contract would be read as a schema that accepts
@@ -81,7 +87,9 @@ static void read_schema(tenon_load *load)
     tenon_contract *contract = load->contract;
     const tenon_source *source = load->source;
     const tenon_json *json =
-        contract->bare ? contract->document : tenon_load_get(contract->document, "schema");
+        contract->bare ? contract->document : tenon_load_output_without_schema(load);
+    if (!json)
+        json = tenon_load_get(contract->document, "schema");
     if (!json) {
         tenon_load_fail(load, contract->document,
                         "the contract needs a \"schema\": a JSON Schema, or the path of one");
@@ -206,6 +214,13 @@ static void read_rules(tenon_load *load)
     tenon_load_means(load, "rules", &meaning);
 }
 
+void tenon_load_schema_and_rules(tenon_load *load)
+{
+    read_schema(load);
+    if (tenon_load_ok(load))
+        read_rules(load);
+}
+
 static void read_min_confidence(tenon_load *load, tenon_model_entry *model, const tenon_json *entry)
 {
     const tenon_json *least = tenon_load_get(entry, "min_confidence");
@@ -265,15 +280,11 @@ static void read_parts(tenon_load *load)
         void (*read)(tenon_load *);
         bool of_bare_schema;
     } parts[] = {
-        {read_schema, true},
-        {read_instructions, false},
-        {tenon_load_prompt, true},
-        {read_settings, false},
-        {read_rules, false},
-        {tenon_load_examples, false},
-        {tenon_load_nearest_examples, false},
-        {read_models, false},
-        {tenon_load_tests, false},
+        {read_schema, true},          {read_instructions, false},
+        {tenon_load_prompt, true},    {read_settings, false},
+        {read_rules, false},          {tenon_load_tools, false},
+        {tenon_load_examples, false}, {tenon_load_nearest_examples, false},
+        {read_models, false},         {tenon_load_tests, false},
         {tenon_load_identity, true},
     };
     tenon_contract *contract = load->contract;
@@ -333,7 +344,10 @@ tenon_status tenon_contract_read(tenon_contract **out, const tenon_source *sourc
 
 size_t tenon_contract_bytes(const tenon_contract *contract)
 {
-    return tenon_arena_bytes(&contract->arena) + contract->schema->pattern_bytes;
+    size_t bytes = tenon_arena_bytes(&contract->arena) + contract->schema->pattern_bytes;
+    for (size_t i = 0; i < contract->tool_count; i++)
+        bytes += contract->tools[i].contract->schema->pattern_bytes;
+    return bytes;
 }
 
 tenon_contract *tenon_contract_retain(const tenon_contract *contract)

@@ -126,6 +126,9 @@ bool tenon_contract_has_workflow(const tenon_contract *contract, const char *wor
 /** Whether two contracts have one name only because their different file names were made to fit. */
 bool tenon_contract_names_collide(const tenon_contract *a, const tenon_contract *b);
 
+/** NULL if it lists no tool of that name. */
+const tenon_tool *tenon_contract_tool(const tenon_contract *contract, tenon_str name);
+
 /** Whether the prompt has {{input}}. */
 bool tenon_contract_takes_input(const tenon_contract *contract);
 

@@ -79,8 +79,16 @@ void tenon_load_means(tenon_load *load, const char *key, const tenon_json *value
 void tenon_load_begin_recording(tenon_load *load);
 void tenon_load_end_recording(tenon_load *load);
 
+/** The schema that stands in for a missing "schema", when the answer is text or any JSON object;
+ * else NULL. */
+const tenon_json *tenon_load_output_without_schema(tenon_load *load);
+
+/** Read the "schema" and "rules" of load->contract's document, which may be a tool's. */
+void tenon_load_schema_and_rules(tenon_load *load);
+
 /* These read the contract's parts. Call them in this order. */
 void tenon_load_prompt(tenon_load *load);
+void tenon_load_tools(tenon_load *load);
 void tenon_load_examples(tenon_load *load);
 void tenon_load_nearest_examples(tenon_load *load);
 void tenon_load_tests(tenon_load *load);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "catalog/dialect.h"
 #include "wire/encoder.h"
 #include "json/writer.h"
 
@@ -151,10 +152,26 @@ static const tenon_prepared *prepare_weaker(tenon_arena *arena, const tenon_prep
 {
     const tenon_prepared *weaker = NULL;
     unsigned avoided = modes_through(from->compiled->mode);
-    if (from->model->auto_modes & ~avoided)
-        (void)tenon_prepare(&weaker, arena, from->contract, from->model, TENON_MODE_AUTO, avoided,
-                            NULL);
+    if (from->loose_tools)
+        avoided |= TENON_AVOID_STRICT_TOOLS;
+    if (from->auto_modes & ~avoided)
+        (void)tenon_prepare_with_tools(&weaker, arena, from->contract, from->toolset, from->model,
+                                       TENON_MODE_AUTO, avoided, NULL);
     return weaker;
+}
+
+/* NULL unless the host was asked to enforce the schema of some tool, and need not be. */
+static const tenon_prepared *prepare_loose_tools(tenon_arena *arena, const tenon_prepared *from)
+{
+    const tenon_prepared *loose = NULL;
+    bool any_strict = false;
+    for (size_t i = 0; i < from->offer.count; i++)
+        any_strict |= from->offered_tools[i].strict;
+    if (any_strict && !from->loose_tools && from->model->loose_tool_dialect)
+        (void)tenon_prepare_with_tools(
+            &loose, arena, from->contract, from->toolset, from->model, TENON_MODE_AUTO,
+            ((unsigned)from->compiled->mode - 1) | TENON_AVOID_STRICT_TOOLS, NULL);
+    return loose;
 }
 
 static bool step_down(tenon_approach *approach, tenon_arena *arena, const tenon_rejected_call *call)
@@ -162,9 +179,15 @@ static bool step_down(tenon_approach *approach, tenon_arena *arena, const tenon_
     const tenon_prepared *from = approach->prepared;
     if (call->is_repair || !tenon_may_change_mode(&approach->request->policy, approach->target))
         return false;
-    const tenon_prepared *weaker = prepare_weaker(arena, from);
+    const tenon_prepared *weaker = prepare_loose_tools(arena, from);
+    if (weaker) {
+        approach->adaptations.loose_tools = true;
+        approach->prepared = weaker;
+        return true;
+    }
+    weaker = prepare_weaker(arena, from);
     /* With too few calls for every mode, skip the one that sends the same kind of schema again. */
-    unsigned untried = from->model->auto_modes & ~modes_through(from->compiled->mode);
+    unsigned untried = from->auto_modes & ~modes_through(from->compiled->mode);
     if (weaker && call->calls_left < __builtin_popcount(untried) && weaker->compiled->dialect &&
         weaker->compiled->strict == from->compiled->strict) {
         const tenon_prepared *next = prepare_weaker(arena, weaker);
@@ -339,8 +362,19 @@ void tenon_approach_warn(const tenon_approach *approach, bool accepted, tenon_no
     const tenon_adaptations *adaptations = &approach->adaptations;
     const reporter to = {approach, approach->prepared->model->id, accepted, warnings, arena};
     bool mode_was_cause = accepted || approach->mode_was_blamed || approach->target->stepped_down;
-    if (approach->prepared != approach->target->prepared && mode_was_cause)
+    if (approach->prepared->compiled->mode != approach->target->prepared->compiled->mode &&
+        mode_was_cause)
         report_modes(&to);
+    if (approach->prepared->loose_tools && mode_was_cause)
+        report(
+            &to, "schema_not_enforced",
+            tenon_arena_printf(
+                arena,
+                "%s rejected the request, so it is not asked to enforce the schemas of the tools",
+                to.model),
+            model_setting(&to,
+                          tenon_arena_printf(arena, "tool_dialect: %s",
+                                             approach->prepared->model->loose_tool_dialect->name)));
     report_cap(&to);
     if (adaptations->system_in_user_turn)
         report(&to, "system_prompt_moved",

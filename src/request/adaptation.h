@@ -24,6 +24,7 @@ typedef struct tenon_adaptations {
     unsigned rejected_modes; /* TENON_MODE_* bits */
     tenon_mode mode;         /* the one to use instead, if any was rejected */
     int64_t token_limit;     /* the highest cap that the host takes, or 0 */
+    bool loose_tools;
     bool other_cap_field;
     bool system_in_user_turn;
     tenon_omitted_param omitted[TENON_MOST_OMITTED_PARAMS];

@@ -1,22 +1,35 @@
 #include "request/call.h"
 
+#include "answer/written_calls.h"
 #include "request/charge.h"
 #include "request/redact.h"
+#include "request/text_stream.h"
+#include "request/tool_turns.h"
 
 static const tenon_target *target_of(const tenon_call *call)
 {
     return &call->setup->targets[call->target];
 }
 
+tenon_conversation tenon_setup_conversation(tenon_arena *arena, const tenon_chain_setup *setup,
+                                            const tenon_prepared *prepared, const tenon_turn *turns,
+                                            size_t turn_count)
+{
+    const tenon_request *request = setup->request;
+    tenon_conversation conversation =
+        tenon_prepared_conversation(arena, prepared, turns, turn_count);
+    tenon_conversation_add_nearest(&conversation, arena, prepared, setup->nearest);
+    tenon_conversation_add_system(&conversation, arena, prepared, request->system,
+                                  &request->system_marks);
+    tenon_conversation_add_tools(&conversation, arena, prepared, request);
+    return conversation;
+}
+
 void tenon_call_converse(tenon_call *call, const tenon_approach *approach, const tenon_turns *turns)
 {
     const tenon_request *request = call->setup->request;
-    call->conversation =
-        tenon_prepared_conversation(call->arena, call->prepared, turns->items, turns->count);
-    tenon_conversation_add_nearest(&call->conversation, call->arena, call->prepared,
-                                   call->setup->nearest);
-    tenon_conversation_add_system(&call->conversation, call->arena, call->prepared,
-                                  request->system);
+    call->conversation = tenon_setup_conversation(call->arena, call->setup, call->prepared,
+                                                  turns->items, turns->count);
     tenon_approach_apply(approach, &call->conversation, call->arena);
     call->token_cap = tenon_approach_token_cap(approach);
     call->conversation.stream = request->stream;
@@ -51,13 +64,33 @@ static tenon_answer_options options_of(const tenon_call *call)
     return options;
 }
 
+/* Whether its reply can be nothing but a value for the contract's schema. */
+static bool expects_value(const tenon_call *call)
+{
+    return call->prepared->offer.count == 0 && !call->conversation.plain_text;
+}
+
+/* Text is held back where a call is required, and while it may yet be a call written as text. */
+static void stream_text(tenon_call *call)
+{
+    unsigned restarts;
+    tenon_str text = tenon_decoder_answer(&restarts, call->decoder);
+    if (!call->streamed_text && call->prepared->offer.count > 0) {
+        tenon_tool_offer offer = tenon_tool_offer_of(call->prepared, call->setup->request);
+        if (tenon_offer_needs_call(&offer) || tenon_may_start_written_calls(text))
+            return;
+    }
+    tenon_text_stream_read(call->events, text);
+    call->streamed_text = call->events->text_sent > 0 && !call->events->text_closed;
+}
+
 /* Checks what has arrived of a streamed answer. True when its state has just changed. */
 static bool check_stream(tenon_call *call)
 {
     unsigned restarts;
     tenon_stream_state before = call->stream_state;
     tenon_str answer = tenon_decoder_answer(&restarts, call->decoder);
-    if (!call->conversation.stream || answer.len == 0)
+    if (!call->conversation.stream || answer.len == 0 || !expects_value(call))
         return false;
     if (!call->stream_check || restarts != call->restarts) {
         tenon_answer_options options = options_of(call);
@@ -77,7 +110,17 @@ static bool check_stream(tenon_call *call)
 static tenon_answer answer_of(const tenon_call *call, const tenon_reply *reply)
 {
     tenon_answer_options options = options_of(call);
-    return tenon_answer_of(call->arena, &options, reply);
+    if (expects_value(call))
+        return tenon_answer_of(call->arena, &options, reply);
+    tenon_tool_offer offer = tenon_tool_offer_of(call->prepared, call->setup->request);
+    return tenon_answer_with_tools(call->arena, &options, &offer, reply);
+}
+
+tenon_turn tenon_call_repair_turn(const tenon_call *call)
+{
+    tenon_answer_options options = options_of(call);
+    tenon_tool_offer offer = tenon_tool_offer_of(call->prepared, call->setup->request);
+    return tenon_repair_turn(call->arena, &options, &offer, &call->reply, &call->answer);
 }
 
 static bool is_worth_aborting(const tenon_call *call)
@@ -96,7 +139,10 @@ tenon_flow tenon_call_on_bytes(tenon_call *call, tenon_str bytes)
 {
     if (!call->decoder)
         return TENON_FLOW_HANG_UP;
-    if (!tenon_decoder_feed(call->decoder, bytes))
+    bool wants_more = tenon_decoder_feed(call->decoder, bytes);
+    if (call->conversation.plain_text && call->conversation.stream && call->http_status / 100 == 2)
+        stream_text(call);
+    if (!wants_more)
         return TENON_FLOW_ENOUGH;
     call->aborted = check_stream(call) && is_worth_aborting(call);
     return call->aborted ? TENON_FLOW_HANG_UP : TENON_FLOW_MORE;
@@ -163,6 +209,9 @@ static void judge_aborted(tenon_call *call)
 void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
 {
     finish_reply(call, failure);
+    unsigned restarts;
+    if (call->streamed_text)
+        tenon_text_stream_close(call->events, tenon_decoder_answer(&restarts, call->decoder));
     if (call->decoder && !call->aborted && call->reply.outcome != TENON_OUTCOME_REFUSAL)
         check_stream(call);
     call->answer = answer_of(call, &call->reply);
@@ -171,11 +220,12 @@ void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
         judge_aborted(call);
     const char *const *secrets = call->secrets;
     /* A stream splits the key over events, where redaction cannot find it, so all is hidden. */
-    if (tenon_holds_secret(call->answer.text, secrets))
+    bool content_holds_key = tenon_holds_secret(call->answer.content, secrets);
+    if (content_holds_key || tenon_holds_secret(call->answer.text, secrets))
         call->reply.raw = TENON_STR(TENON_REDACTED);
     /* An output that holds a key cannot be shown, and must not be altered, so it is withheld. */
     if (call->answer.outcome == TENON_OUTCOME_OK &&
-        tenon_json_holds_secret(&call->answer.value, secrets)) {
+        (content_holds_key || tenon_json_holds_secret(&call->answer.value, secrets))) {
         fail_reply(&call->reply, "key_in_reply",
                    "the answer holds the provider's API key, so it is withheld; "
                    "take the key out of the input",
@@ -209,7 +259,7 @@ void tenon_call_record(tenon_call *call, tenon_result *result, int64_t started_m
         .response_id = tenon_redact_name(arena, reply->response_id, secrets),
         .finish_reason = tenon_redact_name(arena, reply->finish_reason, secrets),
         .adapter_version = tenon_adapter_version(call->prepared->adapter),
-        .mode = call->prepared->compiled->mode,
+        .mode = tenon_prepared_mode(call->prepared),
         .token_cap = call->token_cap,
         .request_sha256 = call->digest,
         .outcome = answer->outcome,

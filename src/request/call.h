@@ -31,10 +31,16 @@ typedef struct tenon_call {
     unsigned restarts;
     tenon_stream_state stream_state;
     bool aborted;
+    bool streamed_text; /* some of its text has gone out */
     tenon_reply reply;
     bool maybe_billed;
     tenon_answer answer;
 } tenon_call;
+
+/** What a model is given for `turns`, apart from its parameters and token cap. Check `arena`. */
+tenon_conversation tenon_setup_conversation(tenon_arena *arena, const tenon_chain_setup *setup,
+                                            const tenon_prepared *prepared, const tenon_turn *turns,
+                                            size_t turn_count);
 
 /** Build `conversation` from `turns`, with the parameters and token cap of `approach`. */
 void tenon_call_converse(tenon_call *call, const tenon_approach *approach,
@@ -48,6 +54,9 @@ tenon_flow tenon_call_on_bytes(tenon_call *call, tenon_str bytes);
 
 /** Fill `reply` and `answer`. */
 void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure);
+
+/** The turn that asks for a repair of its answer. */
+tenon_turn tenon_call_repair_turn(const tenon_call *call);
 
 /** Append it to the result's attempts, with times counted from `started_ms`. The result then holds
  * the only copy of the raw reply. */

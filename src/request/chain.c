@@ -2,6 +2,7 @@
 
 #include "base/spares.h"
 #include "request/call.h"
+#include "request/message.h"
 #include "request/redact.h"
 #include "request/scoring.h"
 #include "json/writer.h"
@@ -91,6 +92,9 @@ static void apply_on_failure(tenon_chain *chain)
     tenon_outcome outcome = result->answer->outcome;
     bool unusable = outcome == TENON_OUTCOME_INVALID || outcome == TENON_OUTCOME_TRUNCATED;
     bool went_down = outcome == TENON_OUTCOME_PROVIDER_ERROR && chain->saw_invalid;
+    /* Nobody can put a plain text right, and there is no rawer form of it to show. */
+    if (result->answer->mode == TENON_MODE_TEXT)
+        return;
     result->degraded = unusable && chain->policy->on_failure == TENON_ON_FAILURE_DEGRADE;
     for (size_t i = 0; result->degraded && !result->first_text.len && i < result->attempts.count;
          i++)
@@ -124,7 +128,7 @@ static tenon_action finish(tenon_chain *chain)
     result->answer =
         &result->attempts.items[chain->valid ? chain->valid_attempt : chain->latest.attempt];
     result->latency_ms = chain->now_ms - chain->budget->started_ms;
-    if (chain->valid) {
+    if (chain->valid && chain->valid->answer.kind == TENON_ANSWER_VALUE) {
         const tenon_answer *answer = &chain->valid->answer;
         tenon_json *output = tenon_arena_alloc(&result->arena, sizeof *output);
         if (output)
@@ -134,9 +138,12 @@ static tenon_action finish(tenon_chain *chain)
         if (chain->valid != chain->call)
             tenon_events_restart(&chain->events);
         tenon_events_whole(&chain->events, &answer->value);
-        add_warnings(chain, &answer->validation.advice);
-        add_warnings(chain, &answer->validation.silent_advice);
     }
+    if (chain->valid) {
+        add_warnings(chain, &chain->valid->answer.validation.advice);
+        add_warnings(chain, &chain->valid->answer.validation.silent_advice);
+    }
+    tenon_result_take_turn(result, chain->valid ? chain->valid : chain->latest.call);
     apply_on_failure(chain);
     return is_out_of_memory(chain) ? fail() : (tenon_action){.kind = TENON_ACTION_DONE};
 }
@@ -171,6 +178,12 @@ static bool open_call(tenon_chain *chain, tenon_attempt_kind kind)
     chain->call->conversation.logprobs |=
         tenon_scoring_wants_logprobs(chain->scoring, &chain->approach);
     return !is_out_of_memory(chain);
+}
+
+/* A repair may follow text that has gone out, as it changes only the calls. */
+static bool values_are_out(const tenon_chain *chain)
+{
+    return chain->events.committed && chain->events.text_sent == 0;
 }
 
 static bool has_successor(const tenon_chain *chain)
@@ -319,7 +332,7 @@ static bool can_repair(tenon_chain *chain)
 {
     const tenon_call *call = chain->call;
     /* A reply that was cut, even only in its padding, would be cut again. */
-    return chain->result->repair_count < chain->policy->repair &&
+    return chain->result->repair_count < chain->policy->repair && !values_are_out(chain) &&
            call->reply.outcome != TENON_OUTCOME_TRUNCATED && !call->answer.validation.next_model &&
            tenon_scoring_allows_repair(chain->scoring, &call->answer) &&
            call->answer.validation.verdict != TENON_VERDICT_LIMIT && can_afford(chain, "repair", 0);
@@ -328,13 +341,7 @@ static bool can_repair(tenon_chain *chain)
 static tenon_action repair(tenon_chain *chain)
 {
     chain->result->repair_count++;
-    add_turn(chain, (tenon_turn){
-                        .kind = TENON_TURN_REPAIR,
-                        .text = tenon_repair_prompt(
-                            &chain->arena, chain->approach.prepared->contract,
-                            chain->approach.prepared->compiled->mode, &chain->call->answer),
-                        .reply = &chain->call->reply,
-                    });
+    add_turn(chain, tenon_call_repair_turn(chain->call));
     return attempt(chain, TENON_ATTEMPT_REPAIR);
 }
 
@@ -397,7 +404,9 @@ static tenon_action fall_back(tenon_chain *chain)
     if (tenon_scoring_awaits_votes(chain->scoring))
         return (tenon_action){.kind = TENON_ACTION_AWAIT_VOTES};
     bool wanted = chain->policy->fallback_on & 1U << chain->call->answer.outcome;
-    return wanted && !chain->valid ? open_model(chain, chain->target + 1) : finish(chain);
+    return wanted && !chain->valid && !chain->events.committed
+               ? open_model(chain, chain->target + 1)
+               : finish(chain);
 }
 
 static tenon_action wait_out_rate_limit(tenon_chain *chain)
@@ -415,6 +424,8 @@ static tenon_action wait_out_rate_limit(tenon_chain *chain)
 static tenon_action after_provider_error(tenon_chain *chain)
 {
     const tenon_attempt *last = &chain->result->attempts.items[chain->result->attempts.count - 1];
+    if (chain->events.committed)
+        return finish(chain);
     if (chain->setup.request->waits_out_rate_limits && chain->call->reply.transient &&
         tenon_attempt_was_rate_limited(last))
         return wait_out_rate_limit(chain);
@@ -478,6 +489,9 @@ static tenon_action run_callbacks(tenon_chain *chain)
     const tenon_answer *answer = &chain->call->answer;
     /* Once one callback has run, all do, so that one repair names every failure. */
     bool due = answer->outcome == TENON_OUTCOME_OK || chain->next_callback > 0;
+    while (due && chain->next_callback < request->callbacks.count &&
+           !tenon_rule_reads(&request->callbacks.items[chain->next_callback], answer->kind))
+        chain->next_callback++;
     if (!due || chain->next_callback == request->callbacks.count)
         return decide(chain);
     tenon_action action = {

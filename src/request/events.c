@@ -37,6 +37,7 @@ void tenon_events_part(void *data, const tenon_path *path, const tenon_json *val
     tenon_json_write(&event, value);
     tenon_buf_putc(&event, '}');
     count_part(events, path, value);
+    events->committed |= events->request->cannot_restart;
     if (pointer.status != TENON_OK || event.status != TENON_OK)
         events->failed = true;
     else if (!events->secrets || !tenon_holds_secret(tenon_buf_str(&event), events->secrets))

@@ -12,7 +12,11 @@ typedef struct tenon_events {
     size_t values;                /* delivered since then */
     uint64_t hash;                /* of those values, in their order */
     bool held;                    /* no value is delivered for now */
-    bool failed;                  /* memory ran out */
+    bool committed;               /* what was delivered cannot be withdrawn */
+    size_t text_sent;             /* this and the next two are for request/text_stream.h */
+    bool text_closed;
+    tenon_str text;
+    bool failed; /* memory ran out */
 } tenon_events;
 
 /** Deliver one finished part. This is a tenon_value_callback, whose data is the tenon_events. */

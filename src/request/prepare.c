@@ -1,5 +1,6 @@
 #include "request/prepare.h"
 
+#include "request/prepare_tools.h"
 #include "json/writer.h"
 
 static tenon_str system_prompt(tenon_arena *arena, const tenon_prepared *prepared)
@@ -7,12 +8,20 @@ static tenon_str system_prompt(tenon_arena *arena, const tenon_prepared *prepare
     const tenon_compiled *compiled = prepared->compiled;
     tenon_buf text = TENON_BUF_INIT;
     tenon_buf_add(&text, tenon_str_trim(prepared->contract->instructions));
+    if (prepared->contract->output == TENON_OUTPUT_TEXT)
+        return tenon_buf_finish(&text, arena);
     if (text.len > 0)
         tenon_buf_puts(&text, "\n\n");
-    if (compiled->mode == TENON_MODE_TOOL) {
+    if (prepared->offer.count > 0)
+        tenon_buf_puts(&text, "Call tools for as long as you need them. What follows is about your "
+                              "final answer.\n");
+    if (prepared->contract->output == TENON_OUTPUT_JSON_OBJECT) {
+        tenon_buf_puts(&text, "Answer with one JSON object and nothing else.");
+    } else if (compiled->mode == TENON_MODE_TOOL) {
         /* Not every model can be forced to call it. */
         tenon_buf_printf(&text, "Answer by calling the tool %s exactly once.",
-                         prepared->contract->name);
+                         prepared->offer.answer_name ? prepared->offer.answer_name
+                                                     : prepared->contract->name);
     } else if (compiled->mode == TENON_MODE_SCHEMA && !prepared->model->schema_in_prompt) {
         tenon_buf_puts(&text, "Answer in JSON.");
     } else {
@@ -59,21 +68,35 @@ tenon_status tenon_prepare(const tenon_prepared **out, tenon_arena *arena,
                            const tenon_contract *contract, const tenon_model *model,
                            tenon_mode mode, unsigned avoided, tenon_error *err)
 {
+    return tenon_prepare_with_tools(out, arena, contract, contract, model, mode, avoided, err);
+}
+
+tenon_mode tenon_prepared_mode(const tenon_prepared *prepared)
+{
+    if (prepared->contract->output != TENON_OUTPUT_TEXT)
+        return prepared->compiled->mode;
+    return prepared->offer.count > 0 ? TENON_MODE_TOOL : TENON_MODE_TEXT;
+}
+
+tenon_status tenon_prepare_with_tools(const tenon_prepared **out, tenon_arena *arena,
+                                      const tenon_contract *contract, const tenon_contract *toolset,
+                                      const tenon_model *model, tenon_mode mode, unsigned avoided,
+                                      tenon_error *err)
+{
     *out = NULL;
     tenon_prepared *prepared = tenon_arena_zalloc(arena, sizeof *prepared);
     if (!prepared)
         return tenon_fail_nomem(err);
     prepared->contract = contract;
+    prepared->toolset = toolset;
     prepared->model = model;
     prepared->adapter = tenon_adapter_find(model->provider->wire);
     if (!prepared->adapter)
         return tenon_fail(err, TENON_ERR_CONFIG, "provider %s has the unknown wire format \"%s\"",
                           model->provider->name, model->provider->wire);
-    tenon_status status =
-        tenon_compile(&prepared->compiled, arena, contract->schema, model, mode, avoided, err);
+    tenon_status status = tenon_prepare_answer_and_tools(prepared, arena, mode, avoided, err);
     if (status != TENON_OK)
         return status;
-    tenon_notes_merge(&prepared->warnings, arena, &prepared->compiled->warnings);
     prepared->system = system_prompt(arena, prepared);
     for (size_t i = 0; i < contract->example_count; i++)
         if (!add_example(&prepared->examples, arena, prepared, &contract->examples[i]))
@@ -143,7 +166,8 @@ void tenon_prepared_check_nearest(tenon_notes *warnings, tenon_arena *arena,
 }
 
 void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena *arena,
-                                   const tenon_prepared *prepared, tenon_str system)
+                                   const tenon_prepared *prepared, tenon_str system,
+                                   const tenon_cache_marks *marks)
 {
     if (system.len == 0)
         return;
@@ -151,8 +175,14 @@ void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena
     tenon_buf text = TENON_BUF_INIT;
     tenon_buf_add(&text, (tenon_str){prepared->system.ptr, split});
     tenon_buf_puts(&text, split > 0 ? "\n\n" : "");
+    for (size_t i = 0; i < marks->count; i++) {
+        tenon_cache_mark *mark = TENON_PUSH(arena, &conversation->system_marks);
+        if (mark)
+            *mark =
+                (tenon_cache_mark){text.len + marks->items[i].end, marks->items[i].cache_control};
+    }
     tenon_buf_add(&text, system);
-    tenon_buf_puts(&text, split > 0 ? "" : "\n\n");
+    tenon_buf_puts(&text, split > 0 || prepared->system.len == 0 ? "" : "\n\n");
     tenon_buf_add(&text, tenon_str_skip(prepared->system, split));
     conversation->system = tenon_buf_finish(&text, arena);
 }

@@ -3,7 +3,7 @@
 #ifndef TENON_REQUEST_PREPARE_H
 #define TENON_REQUEST_PREPARE_H
 
-#include "answer/options.h"
+#include "answer/tool_reply.h"
 #include "contract/nearest.h"
 
 /** Immutable, so threads may share it. */
@@ -12,6 +12,11 @@ typedef struct tenon_prepared {
     const tenon_model *model;
     const tenon_adapter *adapter;
     const tenon_compiled *compiled;
+    unsigned auto_modes;           /* those in which this answer may be asked for */
+    const tenon_contract *toolset; /* whose tools are offered; `contract` unless a request's are */
+    tenon_tool_offer offer;        /* without a request's choice */
+    const tenon_offered_tool *offered_tools; /* the offer's, and then the answer's if it has one */
+    bool loose_tools;
     tenon_str system;
     tenon_turns examples;
     tenon_notes warnings;
@@ -21,6 +26,21 @@ typedef struct tenon_prepared {
 tenon_status tenon_prepare(const tenon_prepared **out, tenon_arena *arena,
                            const tenon_contract *contract, const tenon_model *model,
                            tenon_mode mode, unsigned avoided, tenon_error *err);
+
+enum {
+    /** For `avoided`: the provider is not asked to enforce the schemas of tools. */
+    TENON_AVOID_STRICT_TOOLS = 1 << 8
+};
+
+/** The same with the tools of `toolset`, which it borrows too. */
+tenon_status tenon_prepare_with_tools(const tenon_prepared **out, tenon_arena *arena,
+                                      const tenon_contract *contract, const tenon_contract *toolset,
+                                      const tenon_model *model, tenon_mode mode, unsigned avoided,
+                                      tenon_error *err);
+
+/** The mode that results and the log report. Without a schema, that is the tool or the text mode.
+ */
+tenon_mode tenon_prepared_mode(const tenon_prepared *prepared);
 
 /** The token cap of one reply: the user's if they set one, else the room that the catalog gives
  * this model for reasoning, else the policy's default. */
@@ -42,7 +62,8 @@ void tenon_prepared_check_nearest(tenon_notes *warnings, tenon_arena *arena,
 
 /** Put a caller's system text between the contract's instructions and tenon's own. */
 void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena *arena,
-                                   const tenon_prepared *prepared, tenon_str system);
+                                   const tenon_prepared *prepared, tenon_str system,
+                                   const tenon_cache_marks *marks);
 
 /** How replies are judged under `policy`. The caller may add a context and a conversation. */
 tenon_answer_options tenon_prepared_answer_options(const tenon_prepared *prepared,

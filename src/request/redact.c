@@ -138,3 +138,19 @@ bool tenon_json_holds_secret(const tenon_json *value, const char *const *secrets
     tenon_str text = tenon_json_text(value);
     return text.len >= SHORTEST_REAL_KEY && tenon_holds_secret(text, secrets);
 }
+
+size_t tenon_secret_start(tenon_str text, size_t from, const char *const *secrets)
+{
+    size_t first = text.len;
+    for (; *secrets; secrets++) {
+        tenon_str secret = tenon_str_of(*secrets);
+        size_t at = from > SHORTEST_SECRET ? from - SHORTEST_SECRET : 0;
+        for (; secret.len >= SHORTEST_REAL_KEY && at + SHORTEST_SECRET <= text.len && at < first;
+             at++) {
+            size_t len = text.len - at < secret.len ? text.len - at : secret.len;
+            if (text.ptr[at] == secret.ptr[0] && memcmp(text.ptr + at, secret.ptr, len) == 0)
+                first = at;
+        }
+    }
+    return first;
+}

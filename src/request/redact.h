@@ -33,4 +33,8 @@ bool tenon_holds_secret(tenon_str text, const char *const *secrets);
 /** The same for every key, string and number of a value. */
 bool tenon_json_holds_secret(const tenon_json *value, const char *const *secrets);
 
+/** For a text that is still growing: where a secret, or enough of its start to matter, first stands
+ * near or after `from`; else the length of `text`. */
+size_t tenon_secret_start(tenon_str text, size_t from, const char *const *secrets);
+
 #endif

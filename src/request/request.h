@@ -4,6 +4,7 @@
 
 #include <tenon/tenon.h>
 
+#include "answer/answer.h"
 #include "catalog/aliases.h"
 #include "request/result.h"
 
@@ -13,6 +14,11 @@ typedef struct tenon_callback_rule {
     tenon_rule_callback callback;
     void *data;
 } tenon_callback_rule;
+
+static inline bool tenon_rule_reads(const tenon_callback_rule *rule, tenon_answer_kind kind)
+{
+    return kind == (rule->flags & TENON_RULE_TOOL_CALLS ? TENON_ANSWER_CALLS : TENON_ANSWER_VALUE);
+}
 
 /** For a front that shows progress. Each hook may be NULL, and runs on the client's thread. */
 typedef struct tenon_observer {
@@ -111,6 +117,13 @@ static inline bool tenon_request_is_malformed(const tenon_request *request)
 static inline const tenon_contract *tenon_request_toolset(const tenon_request *request)
 {
     return request->toolset ? request->toolset : request->contract;
+}
+
+/** Whether its result has a `message` to append to the conversation. */
+static inline bool tenon_request_is_conversation(const tenon_request *request)
+{
+    return request->has_messages || request->contract->output == TENON_OUTPUT_TEXT ||
+           tenon_request_toolset(request)->tool_count > 0;
 }
 
 /** How many models and aliases the request names, or else its contract. */

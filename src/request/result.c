@@ -2,6 +2,7 @@
 
 #include "base/spares.h"
 #include "compile/compile.h"
+#include "request/message.h"
 #include "json/builder.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -164,6 +165,8 @@ tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result)
     tenon_json json = tenon_json_object();
     put(arena, &json, "status", tenon_json_literal(tenon_outcome_name(answer->outcome)));
     put(arena, &json, "parsed_output", result->output ? *result->output : tenon_json_null());
+    put(arena, &json, "tool_calls", tenon_json_or_null(result->tool_calls));
+    put(arena, &json, "message", tenon_result_message(arena, result));
     put(arena, &json, "raw_response", text_or_null(answer->raw));
     put(arena, &json, "text", text_or_null(answer->text));
     put(arena, &json, "finish_reason", tenon_json_literal(answer->finish_reason));

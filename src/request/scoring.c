@@ -208,7 +208,7 @@ static tenon_confidence score_tokens(const tenon_scoring *scoring, const tenon_c
 
 static bool is_valid_answer(const tenon_call *call)
 {
-    return call->answer.outcome == TENON_OUTCOME_OK;
+    return call->answer.outcome == TENON_OUTCOME_OK && call->answer.kind == TENON_ANSWER_VALUE;
 }
 
 /* `votes` are the valid ones. */

@@ -196,7 +196,7 @@ tenon_log_row tenon_summary_row(tenon_arena *arena, const tenon_summary *summary
         .schema_version = keep(arena, result->contract->version),
         .provider = keep(arena, prepared->model->provider->name),
         .model = keep(arena, prepared->model->name),
-        .mode = tenon_mode_name(prepared->compiled->mode),
+        .mode = tenon_mode_name(tenon_prepared_mode(prepared)),
         .status = tenon_summary_status(summary),
         .first_pass_valid = passed_first(result),
         .repair_count = result->repair_count,
