@@ -25,7 +25,7 @@ from ._errors import (
 from ._native import lib as _lib
 from ._offline import Finding, Verdict, compile, lint, validate
 from ._request import Options, Row
-from ._result import Note, Part, Restart, Result, Usage
+from ._result import Note, Part, Restart, Result, Text, ToolCall, Usage
 from ._rules import Rule
 
 __version__: str = _lib.tenon_version().decode()
@@ -60,6 +60,8 @@ __all__ = [
     "ResultError",
     "Row",
     "Rule",
+    "Text",
+    "ToolCall",
     "TruncatedError",
     "UnqualifiedError",
     "Usage",

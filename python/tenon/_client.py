@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ._native import c_path
 from ._request import Options, Row
-from ._result import Part, Restart, Result, T
+from ._result import Part, Restart, Result, T, Text
 from ._scheduler import Scheduler, ask_once
 from ._task import Connection
 
@@ -44,13 +44,13 @@ class Client:
 
     def stream(
         self, contract: Source[T], text: str = "", **options: Unpack[Options]
-    ) -> Generator[Part | Restart | Result[T], None, None]:
+    ) -> Generator[Part | Restart | Text | Result[T], None, None]:
         """Yield each finished part as it arrives, then the result. Closing it cancels the request."""
         return Scheduler(self._connection, contract, [text], options, streamed=True).on_thread()
 
     def astream(
         self, contract: Source[T], text: str = "", **options: Unpack[Options]
-    ) -> AsyncGenerator[Part | Restart | Result[T], None]:
+    ) -> AsyncGenerator[Part | Restart | Text | Result[T], None]:
         """As stream(), for asyncio."""
         return Scheduler(self._connection, contract, [text], options, streamed=True).on_loop()
 

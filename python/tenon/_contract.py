@@ -13,9 +13,10 @@ from ._errors import UsageError
 from ._native import c_path, c_string, lib, make, take_text, utf8
 from ._result import T
 from ._rules import Rule, Typing
+from ._tools import Tool, Tools, as_tools
 
 if TYPE_CHECKING:
-    Source: TypeAlias = "type[T] | Contract[T] | Mapping[str, Any] | os.PathLike[str] | str"
+    Source: TypeAlias = "type[T] | Contract[T] | Mapping[str, Any] | os.PathLike[str] | str | None"
 
 PythonRule: TypeAlias = Rule | Callable[[Any], object]
 
@@ -30,14 +31,20 @@ def as_rules(rules: Iterable[PythonRule]) -> tuple[Rule, ...]:
     return wrapped
 
 
+def _is_contract(document: Mapping[str, Any]) -> bool:
+    has_keyword = document.keys() & {"type", "properties", "$schema"}
+    return "schema" in document or bool(document.keys() & {"tools", "output"} and not has_keyword)
+
+
 class Contract(Generic[T]):
     """What to ask for, and what counts as valid. It is immutable, and can be pickled."""
 
     _handle: c_void_p | None = None
+    _tools: Tools | None = None
 
     def __init__(
         self,
-        schema: type[T] | Mapping[str, Any],
+        schema: type[T] | Mapping[str, Any] | None,
         *,
         name: str | None = None,
         version: str | None = None,
@@ -46,14 +53,19 @@ class Contract(Generic[T]):
         examples: Sequence[Mapping[str, Any]] | None = None,
         nearest_examples: Mapping[str, Any] | None = None,
         rules: Iterable[Mapping[str, Any] | PythonRule] = (),
+        tools: Iterable[Tool] | None = None,
         params: Mapping[str, Any] | None = None,
         policy: Mapping[str, Any] | None = None,
         models: Sequence[str | Mapping[str, Any]] | None = None,
         tests: Sequence[Mapping[str, Any]] | None = None,
         lint: Mapping[str, str] | None = None,
     ) -> None:
-        """The arguments are a contract file's keys. A rule is a dict as there, or a function."""
+        """The arguments are a contract file's keys. A rule is a dict as there, or a function.
+
+        With None for the schema, the answer is plain text.
+        """
         rules = list(rules)
+        self._tools = None if tools is None else Tools(tools)
         keys = {
             "name": name,
             "version": version,
@@ -62,6 +74,7 @@ class Contract(Generic[T]):
             "examples": examples,
             "nearest_examples": nearest_examples,
             "rules": [rule for rule in rules if isinstance(rule, Mapping)] or None,
+            "tools": self._tools and self._tools.entries,
             "params": params,
             "policy": policy,
             "models": models,
@@ -74,12 +87,15 @@ class Contract(Generic[T]):
             (rule for rule in rules if not isinstance(rule, Mapping)),
         )
         document: Any = self._typing.schema() if self._typing else schema
-        if given:
+        if document is None:
+            document = {"output": "text", **given}
+        elif given:
             # A dict is read as a file would be, so it may be a whole contract already.
             document = (
-                {**document, **given} if "schema" in document else {"schema": document, **given}
+                {**document, **given} if _is_contract(document) else {"schema": document, **given}
             )
-        self._parse(_exact.dumps(document), self._typing.name if self._typing else "output")
+        stem = "chat" if schema is None else "output"
+        self._parse(_exact.dumps(document), self._typing.name if self._typing else stem)
 
     @classmethod
     def load(
@@ -105,11 +121,13 @@ class Contract(Generic[T]):
         name = c_string(f"{stem}.json", "a type's name")
         self._handle = make(lib.tenon_contract_parse, name, text, len(text))
 
-    def __getstate__(self) -> tuple[bytes, type[T] | None, tuple[Rule, ...]]:
-        return take_text(lib.tenon_contract_pack, self._handle), self._type, self._rules
+    def __getstate__(self) -> tuple[Any, ...]:
+        state = take_text(lib.tenon_contract_pack, self._handle), self._type, self._rules
+        return (*state, self._tools.given) if self._tools else state
 
-    def __setstate__(self, state: tuple[bytes, type[T] | None, tuple[Rule, ...]]) -> None:
-        packed, output_type, rules = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        packed, output_type, rules, *tools = state
+        self._tools = Tools(tools[0]) if tools else None
         self._set_type_and_rules(output_type, rules)
         self._handle = make(lib.tenon_contract_unpack, packed)
 
@@ -128,9 +146,22 @@ def _of_schema(text: str, instructions: str | None) -> Contract[Any]:
     return Contract(_exact.loads(utf8(text, "a schema")), instructions=instructions)
 
 
+@lru_cache(maxsize=256)
+def _of_tools(key: tuple[Any, ...]) -> Contract[Any]:
+    return Contract(None, tools=[_exact.loads(t) if isinstance(t, bytes) else t for t in key])
+
+
+def toolset_of(tools: Iterable[Tool]) -> Contract[Any]:
+    """A contract that lists `tools`, compiled once however often they are passed."""
+    each = as_tools(tools)
+    return _of_tools(
+        tuple(utf8(_exact.dumps(t), "a tool") if isinstance(t, Mapping) else t for t in each)
+    )
+
+
 def contract_of(source: Source[T], instructions: str | None = None) -> Contract[T]:
     """Types and dicts are compiled once, however often they are passed."""
-    if isinstance(source, type):
+    if isinstance(source, type) or source is None:
         return _of_type(cast(Hashable, source), instructions, "")
     if isinstance(source, Contract | str | os.PathLike):
         if instructions is not None:

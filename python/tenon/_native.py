@@ -11,7 +11,7 @@ from typing import Any
 from . import __path__ as folders
 from . import _errors
 
-ADVISORY, NOT_REPAIRABLE, DEFERRED = 1, 2, 4
+ADVISORY, NOT_REPAIRABLE, DEFERRED, TOOL_CALLS = 1, 2, 4, 8
 
 RuleCallback: Any = ctypes.CFUNCTYPE(c_void_p, c_char_p, c_char_p, c_void_p)
 EventCallback: Any = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)
@@ -47,6 +47,10 @@ QUICK: dict[str, tuple[Any, ...]] = {
     "contract_free": (None, HANDLE),
     "request_new": (c_int, OUT, HANDLE, ERR),
     "request_set_input": (c_int, HANDLE, TEXT, c_size_t, ERR),
+    "request_set_messages": (c_int, HANDLE, TEXT, c_size_t, ERR),
+    "request_set_tools": (c_int, HANDLE, HANDLE, ERR),
+    "request_set_tool_choice": (c_int, HANDLE, TEXT, ERR),
+    "request_single_tool_call": (None, HANDLE),
     "request_attach": (c_int, HANDLE, TEXT, TEXT, c_size_t, ERR),
     "request_set_var": (c_int, HANDLE, TEXT, TEXT, ERR),
     "request_set_context": (c_int, HANDLE, TEXT, c_size_t, ERR),

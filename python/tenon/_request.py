@@ -8,9 +8,10 @@ from ctypes import c_void_p
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from . import _exact
-from ._contract import Contract, PythonRule
+from ._contract import Contract, PythonRule, toolset_of
 from ._errors import InputError
 from ._native import c_string, call, lib, make, utf8
+from ._tools import Tool
 
 Attachment: TypeAlias = str | os.PathLike[str] | bytes
 
@@ -36,6 +37,10 @@ class Options(TypedDict, total=False):
     vars: Mapping[str, Any] | None
     context: Any
     attachments: Sequence[Attachment] | None
+    messages: Sequence[Mapping[str, Any]] | None
+    tools: Sequence[Tool] | None
+    tool_choice: str | Mapping[str, Any] | None
+    parallel_tool_calls: bool | None
     tenant: str | None
     cache: Literal["on", "valid", "refresh", "off"] | None
     traceparent: str | None
@@ -111,6 +116,19 @@ def _set(request: c_void_p, name: str, value: Any, options: Mapping[str, Any]) -
         case "attachments":
             for attachment in _listed(value):
                 _attach(request, attachment)
+        case "messages":
+            if options.get("attachments"):
+                raise InputError("with messages, a file goes in a message and not in attachments")
+            messages = utf8(_exact.dumps(value), name)
+            call(lib.tenon_request_set_messages, request, messages, len(messages))
+        case "tools":
+            toolset = toolset_of(value)
+            call(lib.tenon_request_set_tools, request, toolset._handle)
+        case "tool_choice":
+            call(lib.tenon_request_set_tool_choice, request, c_string(_as_text(value), name))
+        case "parallel_tool_calls":
+            if not value:
+                lib.tenon_request_single_tool_call(request)
         case "traceparent":
             state = c_string(options.get("tracestate") or "", "tracestate") or None
             call(lib.tenon_request_set_trace, request, c_string(value, name), state)

@@ -64,6 +64,39 @@ class Restart:
         return "Restart()"
 
 
+class Text(NamedTuple):
+    """The next piece of a plain text answer."""
+
+    text: str
+
+
+class ToolCall(dict[str, Any]):
+    """A valid call. Its `arguments` are an instance of the tool's type, or else a dict."""
+
+    @property
+    def id(self) -> str:
+        return str(self["id"])
+
+    @property
+    def name(self) -> str:
+        return str(self["name"])
+
+    @property
+    def arguments(self) -> Any:
+        return self["arguments"]
+
+    def reply(self, content: object, *, is_error: bool = False) -> dict[str, Any]:
+        """The message that gives this call's result. Anything but a str is written as JSON."""
+        text = content if isinstance(content, str) else _exact.dumps(content)
+        message: dict[str, Any] = {"role": "tool", "tool_call_id": self.id, "content": text}
+        return {**message, "is_error": True} if is_error else message
+
+
+def calls_key(calls: list[dict[str, Any]]) -> str:
+    """It leaves out the ids, which tenon may replace after the calls are checked."""
+    return _exact.dumps([(call["name"], call["arguments"]) for call in calls])
+
+
 class _Key(Generic[V]):
     """A key of the result's JSON. The JSON is parsed when the first key is read."""
 
@@ -83,6 +116,7 @@ class Result(Generic[T]):
 
     status = _Key[Status]()
     parsed_output = _Key[Any]()
+    message = _Key[dict[str, Any] | None]()
     raw_response = _Key[str | None]()
     text = _Key[str | None]()
     finish_reason = _Key[str | None]()
@@ -107,6 +141,8 @@ class Result(Generic[T]):
     contract_sha256 = _Key[str]()
     request_sha256 = _Key[str]()
 
+    _typed_calls: dict[str, list[Any]] | None = None
+
     def __init__(self, json: bytes, output_json: bytes | None, typed: tuple[T] | None) -> None:
         self._json = json
         self._output_json = output_json
@@ -118,14 +154,27 @@ class Result(Generic[T]):
 
     @property
     def ok(self) -> bool:
-        return self._output_json is not None
+        return self._output_json is not None or self.status == "ok"
 
     @property
     def output(self) -> T:
-        """The valid answer, as the contract's type if it has one. Raises unless the status is ok."""
+        """The valid answer, as the contract's type if it has one. Raises unless the status is ok.
+
+        Without a schema it is the text. It is None if the model called tools instead of answering.
+        """
         self.raise_for_status()
         output: T = self._typed[0] if self._typed else self.parsed_output
+        if self._output_json is None and self.message and not self.tool_calls:
+            output = self.message["content"]
         return output
+
+    @cached_property
+    def tool_calls(self) -> list[ToolCall] | None:
+        calls = self._keys.get("tool_calls")
+        if not calls:
+            return None
+        typed = (self._typed_calls or {}).get(calls_key(calls)) or [c["arguments"] for c in calls]
+        return [ToolCall(call, arguments=each) for call, each in zip(calls, typed, strict=True)]
 
     @property
     def output_json(self) -> str | None:
@@ -163,4 +212,5 @@ class Result(Generic[T]):
 
     def __repr__(self) -> str:
         what = f"output={self.output!r}" if self.ok else f"errors={self.errors!r}"
+        what = f"tool_calls={self.tool_calls!r}" if self.tool_calls else what
         return f"<Result {self.status} from {self.provider}/{self.model}: {what}>"

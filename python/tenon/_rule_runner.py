@@ -7,11 +7,21 @@ from typing import Any
 
 from . import _exact
 from ._contract import Contract, PythonRule, as_rules
+from ._result import calls_key
 from ._rules import OBJECTIONS, Rule, name_of, objection_in
+from ._tools import Tools
 
 
 class RuleRunner:
-    def __init__(self, contract: Contract[Any], rules: Iterable[PythonRule], context: object):
+    tool_rule: Rule | None = None  # checks the calls of tools that have a type
+
+    def __init__(
+        self,
+        contract: Contract[Any],
+        rules: Iterable[PythonRule],
+        context: object,
+        tools: Tools | None = None,
+    ):
         self._typing = contract._typing
         self._context = context
         # Typed outputs by their JSON text, so that validators run once and the caller gets that value.
@@ -20,6 +30,12 @@ class RuleRunner:
         self.starts_without_user_code = self._typing and not self._typing.has_user_code
         if self._typing:
             self.rules = (self._typing.rule, *self.rules)
+        if tools and tools.are_typed:
+            # The typed arguments of each set of calls, by calls_key().
+            self.typed_calls: dict[str, list[Any]] = {}
+            self._tools = tools
+            self.tool_rule = Rule(tools.build, "tool_types")
+            self.rules = (*self.rules, self.tool_rule)
 
     def check(self, rule: Rule, text: bytes) -> str | None:
         """The rule's objection, if it has one."""
@@ -47,7 +63,16 @@ class RuleRunner:
             self.typed[text] = (output,)
         return objection
 
+    def _build_calls(self, text: bytes) -> str | None:
+        calls = _exact.loads(text)
+        built = [self._tools.build(c["name"], c["arguments"], self._context) for c in calls]
+        self.typed_calls[calls_key(calls)] = [typed for typed, _ in built]
+        faults = zip(calls, built, strict=True)
+        return "; ".join(f"{c['name']}: {fault}" for c, (_, fault) in faults if fault) or None
+
     def _call(self, rule: Rule, text: bytes) -> object:
+        if rule is self.tool_rule:
+            return self._build_calls(text)
         if not self._typing:
             output = _exact.loads(text)
         elif rule is self.rules[0]:

@@ -11,12 +11,12 @@ from ctypes import addressof, c_void_p, create_string_buffer, pythonapi
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _exact, _native
-from ._contract import Contract
+from ._contract import Contract, toolset_of
 from ._errors import CancelledError
 from ._native import c_string, call, lib, make
 from ._process import is_worker
 from ._request import new_request
-from ._result import Part, Restart, Result
+from ._result import Part, Restart, Result, Text
 from ._rule_runner import RuleRunner
 from ._rules import Rule, flags_of, name_of
 
@@ -105,7 +105,13 @@ class Task:
         post: Callable[[Message], None],
     ) -> None:
         self.connection = connection
-        self.runner = RuleRunner(contract, options.get("rules") or (), options.get("context"))
+        tools = options.get("tools")
+        self.runner = RuleRunner(
+            contract,
+            options.get("rules") or (),
+            options.get("context"),
+            toolset_of(tools)._tools if tools else contract._tools,
+        )
         self.outcome: Result[Any] | BaseException | None = None
         self.post = post
         self._contract = contract
@@ -127,6 +133,7 @@ class Task:
                     flags, callback = 0, _on_plain_type
                 else:
                     flags, callback = flags_of(rule) | _native.DEFERRED, _on_rule[index]
+                    flags |= _native.TOOL_CALLS * (rule is self.runner.tool_rule)
                 call(lib.tenon_request_add_rule, request, name, flags, callback, id(self))
             if streamed:
                 lib.tenon_request_stream(request, _on_event, id(self))
@@ -186,7 +193,10 @@ class Task:
         result = make(lib.tenon_task_finish, self._handle)
         try:
             output = lib.tenon_result_output(result)
-            return Result(lib.tenon_result_json(result), output, self.runner.typed.get(output))
+            made = Result(lib.tenon_result_json(result), output, self.runner.typed.get(output))
+            if self.runner.tool_rule:
+                made._typed_calls = self.runner.typed_calls
+            return made
         finally:
             lib.tenon_result_free(result)
 
@@ -201,8 +211,10 @@ def _encoded(objection: str) -> bytes:
     return objection.replace("\0", "\\0").encode(errors="backslashreplace")
 
 
-def event_of(text: bytes) -> Part | Restart | None:
+def event_of(text: bytes) -> Part | Restart | Text | None:
     event = _exact.loads(text)
+    if event["event"] == "text":
+        return Text(event["text"])
     if event["event"] == "value":
         return Part(event["path"], event["value"])
     return Restart() if event["event"] == "restart" else None
