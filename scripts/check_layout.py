@@ -29,6 +29,7 @@ LAYOUT = [
     "src/client",
     "src/batch",
     "src/report",
+    "src/eval",
     "src/qualify",
     "src/api",
     "apps/gateway",

@@ -12,6 +12,7 @@ enum {
     CLI_EXIT_REFUSAL = 3,
     CLI_EXIT_TRUNCATED = 4,
     CLI_EXIT_PROVIDER_ERROR = 5,
+    CLI_EXIT_SIGNAL = 128, /* plus the number of the signal that stopped it */
 };
 
 typedef struct cli_list {

@@ -25,6 +25,7 @@
     \
     /* choose models */ \
     X(test) \
+    X(eval) \
     X(matrix) \
     X(report) \
     X(doctor) \

@@ -1,11 +1,9 @@
 /* tenon report: compare models on real traffic. */
 #include "report/report.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
 #include "cli/commands.h"
 #include "cli/matrix_table.h"
+#include "cli/page_file.h"
 #include "cli/store_options.h"
 #include "cli/table.h"
 #include "net/clock.h"
@@ -73,35 +71,12 @@ static tenon_status print_text(cli_session *cli, const tenon_json *report, const
     return status;
 }
 
-/* Whether writing to `path` would destroy anything other than an earlier report. */
-static bool holds_other_data(const char *path)
-{
-    char start[512] = {0};
-    struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0)
-        return false;
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return true;
-    size_t len = fread(start, 1, sizeof start, file);
-    fclose(file);
-    return !tenon_report_is_page((tenon_str){start, len});
-}
-
 static tenon_status write_page(cli_session *cli, const tenon_json *report, const char *path)
 {
     tenon_buf page = TENON_BUF_INIT;
     tenon_status status = tenon_report_page(&page, report, &cli->err);
     tenon_str text = tenon_buf_finish(&page, &cli->arena);
-    if (status != TENON_OK)
-        return status;
-    FILE *file = strcmp(path, "-") == 0 ? stdout : fopen(path, "w");
-    bool written = file && fwrite(text.ptr, 1, text.len, file) == text.len;
-    if (!file || (file != stdout && fclose(file) != 0) || !written)
-        return tenon_fail(&cli->err, TENON_ERR_IO, "cannot write %s: %s", path, strerror(errno));
-    if (file != stdout)
-        cli_notice("wrote %s", path);
-    return TENON_OK;
+    return status == TENON_OK ? cli_write_page(cli, path, text) : status;
 }
 
 static int run(cli_session *cli)
@@ -131,13 +106,8 @@ static int run(cli_session *cli)
         return cli->exit_code;
     if (cli->operands.count > 1)
         return cli_usage_error(cli, "name one contract, or none for all");
-    if (json && html && strcmp(html, "-") == 0)
-        return cli_usage_error(cli, "--json and --html cannot both go to standard output");
-    if (html && strcmp(html, "-") != 0 && holds_other_data(html))
-        return cli_usage_error(cli,
-                               "--html would overwrite %s, which is not a report that tenon wrote; "
-                               "name another file, or delete it",
-                               html);
+    if (!cli_check_page_path(cli, html, json))
+        return CLI_EXIT_USAGE;
     tenon_policy policy = tenon_policy_default;
     tenon_store *store = NULL;
     tenon_json report;

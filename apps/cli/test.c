@@ -269,7 +269,7 @@ static tenon_status run_model_tests(test_command *command)
         tenon_json_append(&cli->arena, &models, record);
     }
     if (command->driver.signal)
-        cli->exit_code = 128 + command->driver.signal;
+        cli->exit_code = CLI_EXIT_SIGNAL + command->driver.signal;
     tenon_status printed = models.len > 0 ? command->print(cli, &models) : TENON_OK;
     return status == TENON_OK ? printed : status;
 }

@@ -1,8 +1,8 @@
 #include "cli/test_output.h"
 
+#include "cli/junit.h"
 #include "cli/table.h"
 #include "report/figures.h"
-#include "report/markup.h"
 
 enum {
     PASSING_TESTS_SHOWN = 20
@@ -142,31 +142,6 @@ tenon_status cli_print_test_json(cli_session *cli, const tenon_json *models)
     return cli_print_json_line(&cli->arena, models, &cli->err);
 }
 
-typedef struct suite {
-    tenon_buf body;
-    const char *name;
-    size_t tests;
-    size_t failures;
-    size_t errors;
-    size_t skipped;
-} suite;
-
-static void add_testcase(suite *to, const char *group, const char *name, const char *element,
-                         const char *message)
-{
-    tenon_markup(&to->body, "    <testcase classname=\"%s.%s\" name=\"%s\">", to->name, group,
-                 name);
-    if (element)
-        tenon_markup(&to->body, "<%s message=\"%s\"/>", element, message);
-    else if (*message)
-        tenon_markup(&to->body, "<system-out>%s</system-out>", message);
-    tenon_markup(&to->body, "</testcase>\n");
-    to->tests++;
-    to->failures += tenon_str_is(tenon_str_of(element), "failure");
-    to->errors += tenon_str_is(tenon_str_of(element), "error");
-    to->skipped += tenon_str_is(tenon_str_of(element), "skipped");
-}
-
 /* A miss within min_pass_rate is no failure, so that CI agrees with the exit code. */
 static const char *element_of_case(const tenon_json *model, const tenon_json *item)
 {
@@ -184,35 +159,24 @@ static const char *element_of_verdict(const tenon_json *model)
     return has(model, "verdict", "inconclusive") ? "error" : "skipped";
 }
 
-static void add_suite(tenon_buf *out, tenon_arena *arena, const tenon_json *model)
+static cli_junit_suite suite_of(tenon_arena *arena, const tenon_json *model)
 {
     const tenon_json *cases = tenon_json_get(model, "cases");
-    suite tests = {TENON_BUF_INIT,
-                   .name = tenon_arena_printf(arena, "%s on %s", tenon_label(model, "workflow"),
-                                              tenon_label(model, "model"))};
+    cli_junit_suite tests = {TENON_BUF_INIT, .name = tenon_arena_printf(
+                                                 arena, "%s on %s", tenon_label(model, "workflow"),
+                                                 tenon_label(model, "model"))};
     for (const tenon_json *item = cases->items; item < cases->items + cases->len; item++)
-        add_testcase(&tests, tenon_label(item, "group"), tenon_label(item, "name"),
-                     element_of_case(model, item), tenon_label(item, "detail"));
+        cli_junit_add(&tests, tenon_label(item, "group"), tenon_label(item, "name"),
+                      element_of_case(model, item), tenon_label(item, "detail"));
     const tenon_json *blockers = tenon_json_get(model, "serve_blockers");
     for (size_t i = 0; i < blockers->len; i++)
-        add_testcase(&tests, "serve", "lint_error", "skipped", blockers->items[i].text);
-    add_testcase(&tests, "verdict", "qualifies", element_of_verdict(model),
-                 tenon_label(model, "reason"));
-    tenon_markup(out,
-                 "  <testsuite name=\"%s\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" "
-                 "skipped=\"%zu\">\n",
-                 tests.name, tests.tests, tests.failures, tests.errors, tests.skipped);
-    tenon_buf_add(out, tenon_buf_finish(&tests.body, arena));
-    tenon_markup(out, "  </testsuite>\n");
+        cli_junit_add(&tests, "serve", "lint_error", "skipped", blockers->items[i].text);
+    cli_junit_add(&tests, "verdict", "qualifies", element_of_verdict(model),
+                  tenon_label(model, "reason"));
+    return tests;
 }
 
 tenon_status cli_print_test_junit(cli_session *cli, const tenon_json *models)
 {
-    tenon_buf out = TENON_BUF_INIT;
-    tenon_markup(&out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
-    for (size_t i = 0; i < models->len; i++)
-        add_suite(&out, &cli->arena, &models->items[i]);
-    tenon_markup(&out, "</testsuites>\n");
-    fputs(tenon_buf_finish(&out, &cli->arena).ptr, stdout);
-    return tenon_arena_check(&cli->arena, &cli->err);
+    return cli_print_junit(cli, models, suite_of);
 }

@@ -43,6 +43,24 @@ static tenon_status choose_rows(tenon_batch *batch, tenon_error *err)
     return count_failed_lines(batch, false, err);
 }
 
+/* A later model that lacks its key, say, is found before the earlier ones are paid for. */
+static tenon_status check_models(tenon_batch *batch, tenon_error *err)
+{
+    const tenon_batch_options *options = batch->rows.options;
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < options->model_count; i++) {
+        tenon_request *request;
+        tenon_plan plan;
+        status = tenon_batch_new_request(&request, options, options->models[i], err);
+        if (status == TENON_OK)
+            status =
+                tenon_client_plan_models(&plan, &batch->scratch, options->client, request, err);
+        tenon_arena_reset(&batch->scratch);
+        tenon_request_free(request);
+    }
+    return status;
+}
+
 tenon_status tenon_batch_open(tenon_batch *batch, const tenon_batch_options *options,
                               tenon_error *err)
 {
@@ -63,9 +81,17 @@ tenon_status tenon_batch_open(tenon_batch *batch, const tenon_batch_options *opt
     if (status == TENON_OK)
         status = tenon_batch_read_input(&batch->rows, err);
     if (status == TENON_OK)
+        status = tenon_batch_rows_repeat(&batch->rows, err);
+    batch->outages =
+        tenon_arena_array(&batch->rows.arena, options->model_count + 1, sizeof *batch->outages);
+    if (status == TENON_OK)
+        status = tenon_arena_check(&batch->rows.arena, err);
+    if (status == TENON_OK)
         status = tenon_batch_resume(&batch->output, &batch->cases, &batch->summary, err);
     if (status == TENON_OK)
         status = choose_rows(batch, err);
+    if (status == TENON_OK && batch->left_to_run > 0)
+        status = check_models(batch, err);
     if (status == TENON_OK && batch->output.size > 0)
         tenon_batch_notify(options, "resuming %s: %zu of %zu rows are left to run",
                            options->output_path, batch->left_to_run, batch->rows.count);
@@ -140,8 +166,11 @@ static tenon_batch_entry *find_row_to_run(tenon_batch *batch, size_t *next, bool
 {
     while (*next < batch->rows.count) {
         tenon_batch_entry *entry = tenon_batch_rows_at(&batch->rows, (*next)++);
-        if (entry->to_run && (entry->result.len > 0) == has_line)
+        if (!entry->to_run || (entry->result.len > 0) != has_line)
+            continue;
+        if (!batch->outages[entry->model].cause)
             return entry;
+        batch->outage = batch->outages[entry->model].cause;
     }
     return NULL;
 }
@@ -152,7 +181,7 @@ static tenon_status next_request(tenon_request **out, void **tag, void *data, te
 {
     tenon_batch *batch = data;
     tenon_status status = TENON_OK;
-    while (status == TENON_OK && !*out && !batch->outage.cause) {
+    while (status == TENON_OK && !*out) {
         tenon_batch_entry *entry = find_row_to_run(batch, &batch->next_new_row, false);
         if (!entry)
             entry = find_row_to_run(batch, &batch->next_retried_row, true);
@@ -170,7 +199,7 @@ static tenon_status take_result(const tenon_result *result, void *tag, void *dat
     const row_tag *row = tag;
     tenon_status status;
     if (result) {
-        tenon_outage_observe(&batch->outage, &batch->rows.arena, result);
+        tenon_outage_observe(&batch->outages[row->entry->model], &batch->rows.arena, result);
         tenon_json line = tenon_batch_line_of_result(&batch->scratch, &row->id, result);
         status = write_line(batch, row->entry, line, result, err);
     } else {

@@ -16,7 +16,8 @@ typedef struct tenon_batch {
     tenon_batch_rows rows;
     tenon_batch_output output;
     tenon_batch_cases cases;
-    tenon_outage outage;
+    tenon_outage *outages; /* for each of the options' `models`, or else one for all rows */
+    const char *outage;    /* the cause of an outage that kept a row from running, or NULL */
     /* The rows that are done. A row that waits for its retry is counted only by finishing. */
     tenon_batch_summary summary;
     size_t left_to_run;

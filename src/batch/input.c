@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "client/client.h"
 #include "config/lines.h"
 
 enum {
@@ -54,19 +55,33 @@ static tenon_status read_csv(tenon_row_reader *reader, const char *path, tenon_e
     return status == TENON_OK ? tenon_rows_end_csv(reader) : status;
 }
 
-static const char *name_of(const char *path)
+const char *tenon_batch_input_name(const char *path)
 {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
 tenon_status tenon_batch_read_file(tenon_row_reader *reader, const char *path, tenon_error *err)
 {
-    reader->name = name_of(path);
+    reader->name = tenon_batch_input_name(path);
     tenon_status status = (tenon_rows_are_csv(reader) ? read_csv : read_jsonl)(reader, path, err);
     tenon_rows_close(reader);
     if (status == TENON_OK && reader->count == 0)
         return tenon_fail(err, TENON_ERR_INPUT, "%s has no rows", reader->name);
     return status;
+}
+
+tenon_row_reader tenon_batch_row_reader(const tenon_batch_options *options, const tenon_json *vars)
+{
+    return (tenon_row_reader){.contract = options->contract,
+                              .limits = &tenon_client_config(options->client)->limits,
+                              .labelled = options->on_label,
+                              .input_column = options->input_column,
+                              .id_column = options->id_column,
+                              .delimiter = options->delimiter,
+                              .vars = vars,
+                              .take = options->on_label,
+                              .on_notice = options->on_notice,
+                              .data = options->data};
 }
 
 static tenon_status add_row(const tenon_row *row, tenon_arena *scratch, void *data,
@@ -91,17 +106,12 @@ tenon_status tenon_batch_read_input(tenon_batch_rows *rows, tenon_error *err)
     const char *path = options->input_path;
     const char *slash = strrchr(path, '/');
     struct stat info;
-    tenon_row_reader reader = {.contract = options->contract,
-                               .limits = rows->limits,
-                               .labelled = options->on_label,
-                               .input_column = options->input_column,
-                               .id_column = options->id_column,
-                               .delimiter = options->delimiter,
-                               .vars = &rows->vars,
-                               .take = add_row,
-                               .on_notice = pass_notice,
-                               .data = rows};
-    rows->name = name_of(path);
+    tenon_row_reader reader = tenon_batch_row_reader(options, &rows->vars);
+    reader.needs_input = true;
+    reader.take = add_row;
+    reader.on_notice = pass_notice;
+    reader.data = rows;
+    rows->name = tenon_batch_input_name(path);
     rows->files_are_rows = !reader.labelled && strcmp(path, "-") != 0 && stat(path, &info) == 0 &&
                            S_ISDIR(info.st_mode);
     rows->folder =

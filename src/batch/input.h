@@ -10,6 +10,12 @@ tenon_status tenon_batch_read_input(tenon_batch_rows *rows, tenon_error *err);
 
 tenon_status tenon_batch_read_folder(tenon_batch_rows *rows, tenon_error *err);
 
+/** A reader that reads as the batch would, and gives each row to the options' `on_label`. */
+tenon_row_reader tenon_batch_row_reader(const tenon_batch_options *options, const tenon_json *vars);
+
+/** What messages call the input at `path`. */
+const char *tenon_batch_input_name(const char *path);
+
 /** Give the file `path` to `reader`, whose name this sets, and close the reader. */
 tenon_status tenon_batch_read_file(tenon_row_reader *reader, const char *path, tenon_error *err);
 

@@ -1,5 +1,7 @@
 #include "batch/line.h"
 
+#include <inttypes.h>
+
 #include "client/record.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -36,6 +38,13 @@ tenon_str tenon_batch_line_text(tenon_arena *arena, tenon_json *line, const teno
     tenon_json_set(arena, &stamp, "format", tenon_json_integer(arena, TENON_BATCH_FORMAT));
     tenon_json_set(arena, &stamp, "input", tenon_json_literal(rows->digest.hex));
     tenon_json_set(arena, &stamp, "row", tenon_json_literal(entry->key));
+    if (rows->options->model_count > 0)
+        tenon_json_set(arena, &stamp, "model",
+                       tenon_json_literal(tenon_batch_model_of(rows, entry)));
+    if (entry->has_label)
+        tenon_json_set(
+            arena, &stamp, "content",
+            tenon_json_literal(tenon_arena_printf(arena, "%016" PRIx64, entry->content)));
     if (*entry->case_id && !tenon_json_cstr(tenon_json_get(line, "review_id")))
         tenon_json_set(arena, &stamp, "case", tenon_json_literal(entry->case_id));
     tenon_json_set(arena, line, "batch", stamp);
@@ -87,7 +96,8 @@ tenon_batch_stamp tenon_batch_line_stamp(const tenon_json *line)
 {
     const tenon_json *stamp = tenon_json_get(line, "batch");
     tenon_batch_stamp read = {.input = tenon_json_text(tenon_json_get(stamp, "input")),
-                              .row = tenon_json_text(tenon_json_get(stamp, "row"))};
+                              .row = tenon_json_text(tenon_json_get(stamp, "row")),
+                              .model = tenon_json_cstr(tenon_json_get(stamp, "model"))};
     if (!tenon_json_to_int64(&read.format, tenon_json_get(stamp, "format")))
         read.format = 0;
     return read;

@@ -35,6 +35,7 @@ typedef struct tenon_batch_stamp {
     int64_t format; /* 0 if no batch wrote the line */
     tenon_str input;
     tenon_str row;
+    const char *model; /* NULL unless the row was run on one model alone */
 } tenon_batch_stamp;
 
 tenon_batch_stamp tenon_batch_line_stamp(const tenon_json *line);

@@ -16,6 +16,9 @@ typedef struct tenon_batch_options {
     const char *delimiter;
     bool retry_failed;
     bool accept_changes;
+    /* If there are any, every row is run on each of these alone, and gets a line for each. */
+    const char *const *models;
+    size_t model_count;
 
     /* Make a request with the settings that all rows share. */
     tenon_status (*new_request)(tenon_request **out, const tenon_contract *contract, void *data,

@@ -30,6 +30,25 @@ static tenon_status fail_unreadable(const resume_reader *reader, size_t number, 
                       reader->output->name, number);
 }
 
+static tenon_status check_model(const resume_reader *reader, const char *model, tenon_error *err)
+{
+    const tenon_batch_options *options = reader->options;
+    if (!model != (options->model_count == 0))
+        return tenon_fail(err, TENON_ERR_INPUT,
+                          "%s was written by `tenon %s`; choose another output%s",
+                          reader->output->name, model ? "eval" : "batch",
+                          model ? "" : ", or score it with --results");
+    for (size_t i = 0; model && i < options->model_count; i++) {
+        if (strcmp(options->models[i], model) == 0)
+            return TENON_OK;
+    }
+    return !model
+               ? TENON_OK
+               : tenon_fail(err, TENON_ERR_INPUT,
+                            "%s has results of %s; name that model too, or choose another output",
+                            reader->output->name, model);
+}
+
 static tenon_status check_origin(const resume_reader *reader, const tenon_json *line,
                                  const tenon_batch_stamp *stamp, tenon_error *err)
 {
@@ -45,7 +64,7 @@ static tenon_status check_origin(const resume_reader *reader, const tenon_json *
                           "the contract %s has changed since %s was written; restore it, or choose "
                           "another output",
                           contract->source->name, reader->output->name);
-    return TENON_OK;
+    return check_model(reader, stamp->model, err);
 }
 
 /* `text` is the line as it stands in the file, or empty if it has to be written anew. */

@@ -25,7 +25,10 @@ static tenon_status attach_files(tenon_request *request, const tenon_batch_rows 
         total += bytes.len;
     }
     tenon_arena_release(&arena);
-    if (status == TENON_OK && !tenon_str_starts_with(tenon_str_of(digest.hex), entry->key))
+    char key[sizeof entry->key];
+    if (status == TENON_OK)
+        status = tenon_batch_key_of(key, rows, entry, digest.hex, err);
+    if (status == TENON_OK && strcmp(key, entry->key) != 0)
         return tenon_fail(err, TENON_ERR_INPUT, "%s%s changed after the batch had started",
                           paths->items[0].text, paths->len > 1 ? " or another attached file" : "");
     return status;
@@ -51,18 +54,31 @@ static tenon_status fill(tenon_request *request, const tenon_json *row, tenon_er
                               : status;
 }
 
+tenon_status tenon_batch_new_request(tenon_request **out, const tenon_batch_options *options,
+                                     const char *model, tenon_error *err)
+{
+    *out = NULL;
+    tenon_status status = options->new_request(out, options->contract, options->data, err);
+    if (status != TENON_OK || !model)
+        return status;
+    (*out)->models.count = 0;
+    return tenon_request_add_model(*out, model, err);
+}
+
 tenon_status tenon_batch_row_request(tenon_request **out, const tenon_batch_rows *rows,
                                      const tenon_batch_entry *entry, const tenon_json *row,
                                      tenon_error *err)
 {
-    const tenon_batch_options *options = rows->options;
     const char *fault = tenon_json_cstr(tenon_json_get(row, "fault"));
     *out = NULL;
     if (fault)
         return tenon_fail(err, TENON_ERR_INPUT, "%s", fault);
-    tenon_status status = options->new_request(out, options->contract, options->data, err);
-    if (status == TENON_OK)
+    tenon_status status =
+        tenon_batch_new_request(out, rows->options, tenon_batch_model_of(rows, entry), err);
+    if (status == TENON_OK) {
+        (*out)->scored = entry->has_label;
         status = fill(*out, row, err);
+    }
     if (status == TENON_OK)
         status = attach_files(*out, rows, entry, row, err);
     if (status != TENON_OK) {

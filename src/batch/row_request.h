@@ -10,4 +10,9 @@ tenon_status tenon_batch_row_request(tenon_request **out, const tenon_batch_rows
                                      const tenon_batch_entry *entry, const tenon_json *row,
                                      tenon_error *err);
 
+/** A request with the settings that all rows share, for `model` alone unless that is NULL. Free it
+ * even if this fails. */
+tenon_status tenon_batch_new_request(tenon_request **out, const tenon_batch_options *options,
+                                     const char *model, tenon_error *err);
+
 #endif

@@ -165,6 +165,16 @@ static tenon_status fail_working_file(tenon_error *err)
                       strerror(errno));
 }
 
+static tenon_status add_entry(tenon_batch_rows *rows, const tenon_batch_entry *entry,
+                              tenon_error *err)
+{
+    tenon_buf_add(&rows->entries, (tenon_str){(const char *)entry, sizeof *entry});
+    tenon_hash_index_add(&rows->by_key, &rows->arena, tenon_hash_text(tenon_str_of(entry->key)),
+                         rows->count++);
+    tenon_status status = tenon_buf_check(&rows->entries, "the index of rows", err);
+    return status == TENON_OK ? tenon_arena_check(&rows->arena, err) : status;
+}
+
 tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch,
                                   const tenon_row *added, tenon_error *err)
 {
@@ -176,6 +186,8 @@ tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch,
     tenon_batch_entry entry = {.has_label = added->has_label,
                                .line = (uint32_t)added->line,
                                .row = {rows->size, text.len}};
+    if (entry.has_label)
+        entry.content = tenon_row_content_hash(added, scratch);
     tenon_status status = make_key(&entry, rows, scratch, &row, text, err);
     if (status == TENON_OK)
         status = tenon_arena_check(scratch, err);
@@ -187,11 +199,49 @@ tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch,
     if (fwrite(text.ptr, 1, text.len, rows->file) != text.len)
         return fail_working_file(err);
     rows->size += (off_t)text.len;
-    tenon_buf_add(&rows->entries, (tenon_str){(const char *)&entry, sizeof entry});
-    tenon_hash_index_add(&rows->by_key, &rows->arena, tenon_hash_text(tenon_str_of(entry.key)),
-                         rows->count++);
-    status = tenon_buf_check(&rows->entries, "the index of rows", err);
-    return status == TENON_OK ? tenon_arena_check(&rows->arena, err) : status;
+    return add_entry(rows, &entry, err);
+}
+
+const char *tenon_batch_model_of(const tenon_batch_rows *rows, const tenon_batch_entry *entry)
+{
+    return rows->options->model_count > 0 ? rows->options->models[entry->model] : NULL;
+}
+
+tenon_status tenon_batch_key_of(char *key, const tenon_batch_rows *rows,
+                                const tenon_batch_entry *entry, const char *row_hash,
+                                tenon_error *err)
+{
+    const char *model = tenon_batch_model_of(rows, entry);
+    tenon_digest digest = {{0}};
+    memcpy(digest.hex, row_hash, TENON_BATCH_KEY_LEN);
+    tenon_status status =
+        model ? tenon_batch_digest_extend(&digest, tenon_str_of(model), err) : TENON_OK;
+    memcpy(key, digest.hex, TENON_BATCH_KEY_LEN);
+    key[TENON_BATCH_KEY_LEN] = '\0';
+    return status;
+}
+
+/* One model's rows come before the next's, since a local server holds one model at a time. */
+tenon_status tenon_batch_rows_repeat(tenon_batch_rows *rows, tenon_error *err)
+{
+    if (rows->options->model_count == 0)
+        return TENON_OK;
+    tenon_buf plain = rows->entries;
+    size_t count = rows->count;
+    tenon_status status = TENON_OK;
+    rows->entries = TENON_BUF_INIT;
+    rows->by_key = (tenon_hash_index){0};
+    rows->count = 0;
+    while (status == TENON_OK && rows->count < count * rows->options->model_count) {
+        tenon_batch_entry entry;
+        memcpy(&entry, plain.data + rows->count % count * sizeof entry, sizeof entry);
+        entry.model = (uint16_t)(rows->count / count);
+        status = tenon_batch_key_of(entry.key, rows, &entry, entry.key, err);
+        if (status == TENON_OK)
+            status = add_entry(rows, &entry, err);
+    }
+    tenon_buf_release(&plain);
+    return status;
 }
 
 tenon_status tenon_batch_read_extent(tenon_str *out, tenon_arena *arena, FILE *working_file,

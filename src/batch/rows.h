@@ -13,7 +13,8 @@
 #include "schema/hash_index.h"
 
 enum {
-    TENON_BATCH_CASE_ID_LEN = 16
+    TENON_BATCH_CASE_ID_LEN = 16,
+    TENON_BATCH_KEY_LEN = 32,
 };
 
 /** A range of bytes in a working file. */
@@ -24,14 +25,16 @@ typedef struct tenon_batch_extent {
 
 /** What is known of one row. */
 typedef struct tenon_batch_entry {
-    char key[33];                              /* a hash of the row and of its attached files */
+    char key[TENON_BATCH_KEY_LEN + 1];         /* a hash of the row, its files and its model */
     char case_id[TENON_BATCH_CASE_ID_LEN + 1]; /* empty unless it is known to have had a case */
     bool ok;                                   /* its line's status */
     bool bad;                                  /* its line says that it could not be sent */
     bool lacks_case;                           /* its line says that its case was not queued */
     bool has_label;
     bool to_run;
-    uint32_t line; /* in the input; 0 for a file of a folder */
+    uint16_t model;   /* an index into the options' `models`, if there are any */
+    uint64_t content; /* tenon_row_content_hash(), if it has a label */
+    uint32_t line;    /* in the input; 0 for a file of a folder */
     const char *id;
     tenon_batch_extent row;
     tenon_batch_extent result; /* its line, in the output's backup; empty while it has none */
@@ -67,6 +70,18 @@ void tenon_batch_rows_close(tenon_batch_rows *rows);
 /** An id that is taken fails, naming both lines. */
 tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch,
                                   const tenon_row *added, tenon_error *err);
+
+/** After the last row: if the options have `models`, give each row an entry for each of them. */
+tenon_status tenon_batch_rows_repeat(tenon_batch_rows *rows, tenon_error *err);
+
+/** The one model that `entry` is for, or NULL. */
+const char *tenon_batch_model_of(const tenon_batch_rows *rows, const tenon_batch_entry *entry);
+
+/** Set `key` to that of `entry`, from the hash of its row and files. `key` has the size of an
+ * entry's. */
+tenon_status tenon_batch_key_of(char *key, const tenon_batch_rows *rows,
+                                const tenon_batch_entry *entry, const char *row_hash,
+                                tenon_error *err);
 
 /** The pointer is valid until the next row is added. */
 tenon_batch_entry *tenon_batch_rows_at(const tenon_batch_rows *rows, size_t index);

@@ -178,6 +178,12 @@ tenon_status tenon_client_plan(tenon_plan *out, tenon_arena *arena, tenon_client
     return tenon_plan_request(out, arena, client->engine->router, request, err);
 }
 
+tenon_status tenon_client_plan_models(tenon_plan *out, tenon_arena *arena, tenon_client *client,
+                                      const tenon_request *request, tenon_error *err)
+{
+    return tenon_plan_models(out, arena, client->engine->router, request, err);
+}
+
 static void leave_limiter(tenon_task *task)
 {
     if (task->limiter)

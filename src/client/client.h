@@ -13,4 +13,8 @@ const tenon_config *tenon_client_config(const tenon_client *client);
 tenon_status tenon_client_plan(tenon_plan *out, tenon_arena *arena, tenon_client *client,
                                const tenon_request *request, tenon_error *err);
 
+/** The same without an input. As tenon_plan_models(). */
+tenon_status tenon_client_plan_models(tenon_plan *out, tenon_arena *arena, tenon_client *client,
+                                      const tenon_request *request, tenon_error *err);
+
 #endif

@@ -1,6 +1,7 @@
 /* A contract's few-shot examples and its tests. */
 #include "contract/load.h"
 #include "contract/setting.h"
+#include "score/label.h"
 #include "json/pointer.h"
 #include "json/writer.h"
 
@@ -77,6 +78,15 @@ void tenon_load_examples(tenon_load *load)
     tenon_load_means(load, "examples", &meaning);
 }
 
+static void check_label(tenon_load *load, const tenon_json *label)
+{
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_scorer scorer;
+    tenon_scorer_open(&scorer, &scratch, load->contract->schema);
+    tenon_load_try_at(load, label, tenon_label_check(&scorer, label, &scratch, load->err));
+    tenon_arena_release(&scratch);
+}
+
 static void read_expectation(tenon_load *load, tenon_contract_test *test, const tenon_json *entry)
 {
     const tenon_json *expect = tenon_load_typed(load, entry, "expect", TENON_JSON_STRING);
@@ -89,6 +99,12 @@ static void read_expectation(tenon_load *load, tenon_contract_test *test, const 
     if (expect && outcome != TENON_OUTCOME_OK)
         tenon_load_fail(load, expect,
                         "only the status \"ok\" has an output for \"expect\" to check");
+    test->expected = tenon_load_get(entry, "expected");
+    if (test->expected && outcome != TENON_OUTCOME_OK)
+        tenon_load_fail(load, test->expected,
+                        "only the status \"ok\" has an output to compare with \"expected\"");
+    if (test->expected && tenon_load_ok(load))
+        check_label(load, test->expected);
     if (!tenon_load_ok(load))
         return;
     test->status = (tenon_outcome)outcome;
@@ -116,8 +132,8 @@ static void read_test(tenon_load *load, tenon_contract_test *test, const tenon_j
 
 static void read_tests(tenon_load *load, const tenon_json *list)
 {
-    static const char *const keys[] = {"input",       "name",   "context", "vars",
-                                       "attachments", "expect", "status",  NULL};
+    static const char *const keys[] = {"input",  "name",     "context", "vars", "attachments",
+                                       "expect", "expected", "status",  NULL};
     size_t count = tenon_json_count(list);
     tenon_contract_test *tests = tenon_arena_array(load->arena, count, sizeof *tests);
     tenon_json meaning = tenon_json_array();

@@ -1,5 +1,6 @@
 #include "contract/load.h"
 #include "contract/setting.h"
+#include "score/field.h"
 #include "json/document.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -108,6 +109,7 @@ static void read_schema(tenon_load *load)
     tenon_json_set(load->arena, &load->meaning, "schema", *json);
     if (tenon_load_try(load, tenon_schema_compile(&contract->schema, load->arena, json, source,
                                                   &load->options, load->err)) &&
+        tenon_load_try(load, tenon_match_check(contract->schema, load->arena, load->err)) &&
         contract->bare && tenon_schema_asserts_nothing(contract->schema->root))
         refuse_misspelt_contract_keys(load, json);
 }

@@ -37,6 +37,7 @@ typedef struct tenon_contract_test {
     const tenon_json *vars;
     const tenon_json *attachments; /* paths, relative to the contract */
     const tenon_expression *expect;
+    const tenon_json *expected; /* a label, or NULL */
     tenon_outcome status;
 } tenon_contract_test;
 

@@ -5,6 +5,7 @@
 
 #include "base/media_type.h"
 #include "score/label.h"
+#include "json/writer.h"
 
 tenon_status tenon_rows_check_start(const char *name, tenon_str bytes, tenon_error *err)
 {
@@ -20,6 +21,30 @@ tenon_status tenon_rows_check_start(const char *name, tenon_str bytes, tenon_err
         (bytes.len >= 2 && memchr(bytes.ptr, '\0', 2)))
         return tenon_fail(err, TENON_ERR_INPUT, "%s is UTF-16 or not text; save it as UTF-8", name);
     return TENON_OK;
+}
+
+/* FNV-1a, without whitespace, which editors and spreadsheets change. */
+static uint64_t hash_value(const tenon_json *value, tenon_arena *scratch)
+{
+    tenon_str text = value && value->type != TENON_JSON_STRING ? tenon_json_dump(scratch, value)
+                                                               : tenon_json_text(value);
+    uint64_t hash = 0xCBF29CE484222325U;
+    for (size_t i = 0; i < text.len; i++) {
+        if ((unsigned char)text.ptr[i] > ' ')
+            hash = (hash ^ (unsigned char)text.ptr[i]) * 0x100000001B3U;
+    }
+    return hash;
+}
+
+uint64_t tenon_row_content_hash(const tenon_row *row, tenon_arena *scratch)
+{
+    const tenon_json *vars = tenon_json_get(&row->fields, "vars");
+    const tenon_json *attachments = tenon_json_get(&row->fields, "attachments");
+    uint64_t hash = hash_value(tenon_json_get(&row->fields, "input"), scratch);
+    for (size_t i = 0; vars && i < vars->len; i++)
+        hash += (hash_value(&vars->members[i].key, scratch) | 1) *
+                hash_value(&vars->members[i].value, scratch);
+    return tenon_json_count(attachments) > 0 ? hash + hash_value(attachments, scratch) : hash;
 }
 
 bool tenon_rows_are_csv(const tenon_row_reader *reader)
@@ -47,6 +72,13 @@ tenon_scorer *tenon_rows_scorer(tenon_row_reader *reader)
     return &reader->scorer;
 }
 
+static bool lacks_input(const tenon_row_reader *reader, const tenon_json *fields)
+{
+    return reader->needs_input && tenon_contract_takes_input(reader->contract) &&
+           tenon_str_trim(tenon_json_text(tenon_json_get(fields, "input"))).len == 0 &&
+           tenon_json_count(tenon_json_get(fields, "attachments")) == 0;
+}
+
 static tenon_status check_label(tenon_row_reader *reader, const tenon_row *row, const char *fault,
                                 tenon_arena *scratch, tenon_error *err)
 {
@@ -54,6 +86,8 @@ static tenon_status check_label(tenon_row_reader *reader, const tenon_row *row, 
     tenon_status status = TENON_ERR_INPUT;
     if (!fault && !row->expected)
         fault = "the row has no `expected`, which is the right output or a part of it";
+    if (!fault && lacks_input(reader, &row->fields))
+        fault = "the row has no input";
     if (!fault)
         status = tenon_label_check(tenon_rows_scorer(reader), row->expected, scratch, &cause);
     if (status == TENON_OK)

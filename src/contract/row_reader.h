@@ -22,6 +22,7 @@ typedef struct tenon_row_reader {
     const char *name;
     /* Every row needs a label, and a row's fault fails the reading as "name:line: fault". */
     bool labelled;
+    bool needs_input;         /* for a labelled reader, whether a row without input is a fault */
     const char *input_column; /* these three are for CSV, and may be NULL */
     const char *id_column;
     const char *delimiter;
@@ -43,6 +44,10 @@ typedef struct tenon_row_reader {
     bool reported_title;
     bool reported_short_rows;
 } tenon_row_reader;
+
+/** A hash of what the row gives the model, the same from either format and in every release. It
+ * shows whether a result is for this row, and does not resist chosen collisions. */
+uint64_t tenon_row_content_hash(const tenon_row *row, tenon_arena *scratch);
 
 /** Read all of `text`, and close the reader. */
 tenon_status tenon_rows_read_text(tenon_row_reader *reader, tenon_str text, tenon_error *err);

@@ -1,5 +1,6 @@
 /* Grades one live result, and adds it to the counts of its test case and model. */
 #include "qualify/model_test.h"
+#include "score/compare.h"
 #include "json/reader.h"
 #include "json/writer.h"
 
@@ -7,6 +8,7 @@ enum {
     MOST_OUTAGES_IN_A_ROW = 5,
     MOST_RESPONSE_MODELS = 16,
     SHOWN_OUTPUT_BYTES = 200,
+    MOST_MISTAKES_SHOWN = 3,
 };
 
 /* These are ordered from best to worst. A test case keeps the detail of its worst run. */
@@ -65,6 +67,35 @@ static bool output_holds(tenon_arena *scratch, const tenon_result *result)
                TENON_VERDICT_VALID;
 }
 
+typedef struct mistakes {
+    tenon_arena *arena;
+    const char *text;
+    size_t count;
+} mistakes;
+
+static void note_mistake(const tenon_scored_value *value, void *data)
+{
+    mistakes *found = data;
+    if (value->mark >= TENON_MARK_WRONG && found->count++ < MOST_MISTAKES_SHOWN)
+        found->text =
+            tenon_arena_printf(found->arena, "%s%s%s", found->text, *found->text ? "; " : "",
+                               tenon_scored_value_describe(found->arena, value));
+}
+
+static grade grade_against_label(tenon_arena *scratch, const tenon_json *label,
+                                 const tenon_result *result)
+{
+    tenon_scorer scorer;
+    mistakes found = {scratch, "", 0};
+    tenon_scorer_open(&scorer, scratch, result->contract->schema);
+    if (tenon_score_compare(&scorer, label, result->output, note_mistake, &found))
+        return (grade){PASSED, NULL};
+    if (found.count <= MOST_MISTAKES_SHOWN)
+        return (grade){MISSED, found.text};
+    return (grade){MISSED, tenon_arena_printf(scratch, "%s; and %zu more", found.text,
+                                              found.count - MOST_MISTAKES_SHOWN)};
+}
+
 static grade grade_test(tenon_arena *scratch, const tenon_model_test *model_test,
                         const tenon_contract_test *test, const tenon_result *result)
 {
@@ -85,7 +116,8 @@ static grade grade_test(tenon_arena *scratch, const tenon_model_test *model_test
         return (grade){MISSED, tenon_arena_printf(scratch, "`expect` is not true of %s",
                                                   tenon_json_excerpt(scratch, result->output,
                                                                      SHOWN_OUTPUT_BYTES))};
-    return (grade){PASSED, NULL};
+    return test->expected ? grade_against_label(scratch, test->expected, result)
+                          : (grade){PASSED, NULL};
 }
 
 static bool stops_inside_json(tenon_arena *scratch, tenon_str text)

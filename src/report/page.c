@@ -21,8 +21,8 @@ const char *tenon_page_time(const tenon_page *page, const tenon_json *object, co
                               time + TENON_PAGE_DAY + 1);
 }
 
-static void draw_tile(const tenon_page *page, const char *title, const char *figure,
-                      const char *note)
+void tenon_page_tile(const tenon_page *page, const char *title, const char *figure,
+                     const char *note)
 {
     tenon_markup(page->out, "<div><span>%s</span><b>%s</b><small>%s</small></div>", title, figure,
                  note);
@@ -34,20 +34,22 @@ static void draw_tiles(const tenon_page *page)
     const tenon_json *all = page->report;
     double unpriced = tenon_figure(all, "unpriced");
     tenon_markup(page->out, "<div class=tiles>");
-    draw_tile(page, "Requests", tenon_show_count(arena, tenon_figure(all, "requests")),
-              tenon_arena_printf(arena, "and %s from the cache",
-                                 tenon_show_count(arena, tenon_figure(all, "cached"))));
-    draw_tile(
+    tenon_page_tile(page, "Requests", tenon_show_count(arena, tenon_figure(all, "requests")),
+                    tenon_arena_printf(arena, "and %s from the cache",
+                                       tenon_show_count(arena, tenon_figure(all, "cached"))));
+    tenon_page_tile(
         page, "Valid", tenon_show_rate(arena, tenon_figure(all, "valid_rate")),
         tenon_arena_printf(arena, "%s at the first pass",
                            tenon_show_rate(arena, tenon_figure(all, "first_pass_valid_rate"))));
-    draw_tile(page, "Sent to a person", tenon_show_rate(arena, tenon_figure(all, "review_rate")),
-              tenon_arena_printf(arena, "%s had a repair",
-                                 tenon_show_rate(arena, tenon_figure(all, "repair_rate"))));
-    draw_tile(page, "Spent on models", tenon_show_dollars(arena, tenon_figure(all, "cost_usd")),
-              unpriced > 0 ? tenon_arena_printf(arena, "%s requests have no price",
-                                                tenon_show_count(arena, unpriced))
-                           : "repairs and failures included");
+    tenon_page_tile(page, "Sent to a person",
+                    tenon_show_rate(arena, tenon_figure(all, "review_rate")),
+                    tenon_arena_printf(arena, "%s had a repair",
+                                       tenon_show_rate(arena, tenon_figure(all, "repair_rate"))));
+    tenon_page_tile(page, "Spent on models",
+                    tenon_show_dollars(arena, tenon_figure(all, "cost_usd")),
+                    unpriced > 0 ? tenon_arena_printf(arena, "%s requests have no price",
+                                                      tenon_show_count(arena, unpriced))
+                                 : "repairs and failures included");
     tenon_markup(page->out, "</div>");
 }
 
@@ -185,25 +187,34 @@ static void draw_header(const tenon_page *page)
 
 /* Every release has begun its page with these, so keep both within its first 512 bytes. */
 #define PAGE_START "<!doctype html>"
-#define PAGE_SIGNATURE "<title>tenon report</title><style>"
+#define PAGE_SIGNATURE(command) "<title>tenon " command "</title><style>"
 
 bool tenon_report_is_page(tenon_str start)
 {
     return tenon_str_starts_with(start, PAGE_START) &&
-           tenon_str_find(start, TENON_STR(PAGE_SIGNATURE));
+           (tenon_str_find(start, TENON_STR(PAGE_SIGNATURE("report"))) ||
+            tenon_str_find(start, TENON_STR(PAGE_SIGNATURE("eval"))));
+}
+
+void tenon_page_begin(const tenon_page *page, const char *command)
+{
+    tenon_markup(
+        page->out,
+        PAGE_START
+        "\n<html lang=en><meta charset=utf-8>"
+        "<meta name=viewport content='width=device-width,initial-scale=1'>"
+        "<meta http-equiv=Content-Security-Policy "
+        "content=\"default-src 'none'; style-src 'unsafe-inline'\">" PAGE_SIGNATURE("%s") "\n",
+        command);
+    tenon_buf_add(page->out, tenon_data_report);
+    tenon_markup(page->out, "</style><main>");
 }
 
 tenon_status tenon_report_page(tenon_buf *out, const tenon_json *report, tenon_error *err)
 {
     tenon_arena arena = TENON_ARENA_INIT;
-    const tenon_page page = {out, &arena, report};
-    tenon_markup(out, PAGE_START
-                 "\n<html lang=en><meta charset=utf-8>"
-                 "<meta name=viewport content='width=device-width,initial-scale=1'>"
-                 "<meta http-equiv=Content-Security-Policy "
-                 "content=\"default-src 'none'; style-src 'unsafe-inline'\">" PAGE_SIGNATURE "\n");
-    tenon_buf_add(out, tenon_data_report);
-    tenon_markup(out, "</style><main>");
+    const tenon_page page = {out, &arena, report, "valid"};
+    tenon_page_begin(&page, "report");
     draw_header(&page);
     tenon_page_matrix(&page);
     draw_workflows(&page);

@@ -69,14 +69,20 @@ static double interval_end(const tenon_json *model, const char *interval, size_t
     return fmin(fmax(tenon_figure_at(tenon_json_get(model, interval), end), 0), 1);
 }
 
+static double cost_of(const tenon_page *page, const tenon_json *model)
+{
+    return tenon_figure(model, tenon_arena_printf(page->arena, "cost_per_%s_usd", page->goal));
+}
+
 static void draw_legend(const tenon_page *page, const tenon_json *models)
 {
     tenon_markup(page->out, "<ul class=legend>");
     for (size_t i = 0; i < models->len; i++) {
         const tenon_json *model = &models->items[i];
-        const char *why = tenon_figure(model, "cost_per_valid_usd") >= 0 ? ""
-                          : tenon_figure(model, "valid") > 0             ? " (no price)"
-                                                                         : " (nothing valid)";
+        const char *why = cost_of(page, model) >= 0 ? ""
+                          : tenon_figure(model, page->goal) > 0
+                              ? " (no price)"
+                              : tenon_arena_printf(page->arena, " (nothing %s)", page->goal);
         tenon_markup(page->out, "<li>");
         tenon_page_badge(page, i);
         tenon_markup(page->out, "%s%s</li>", tenon_label(model, "model"), why);
@@ -85,14 +91,14 @@ static void draw_legend(const tenon_page *page, const tenon_json *models)
 }
 
 /* Dots that would hide each other are set side by side. */
-static size_t dots_beneath(const tenon_json *models, size_t index, const char *rate, cost_axis axis,
-                           double height)
+static size_t dots_beneath(const tenon_page *page, const tenon_json *models, size_t index,
+                           const char *rate, cost_axis axis, double height)
 {
     const tenon_json *model = &models->items[index];
-    double x = place_on(axis, tenon_figure(model, "cost_per_valid_usd"));
+    double x = place_on(axis, cost_of(page, model));
     size_t count = 0;
     for (const tenon_json *other = models->items; other < model; other++) {
-        double cost = tenon_figure(other, "cost_per_valid_usd");
+        double cost = cost_of(page, other);
         count += cost >= 0 && fabs(place_on(axis, cost) - x) < 2.5 &&
                  fabs(tenon_figure(other, rate) - tenon_figure(model, rate)) < height * 0.06;
     }
@@ -106,7 +112,7 @@ void tenon_page_cost_plot(const tenon_page *page, const tenon_json *models, cons
     double most = -1;
     double worst = 0.98;
     for (size_t i = 0; i < models->len; i++) {
-        double cost = tenon_figure(&models->items[i], "cost_per_valid_usd");
+        double cost = cost_of(page, &models->items[i]);
         if (cost < 0)
             continue;
         least = fmin(least, cost);
@@ -114,7 +120,8 @@ void tenon_page_cost_plot(const tenon_page *page, const tenon_json *models, cons
         worst = fmin(worst, interval_end(&models->items[i], interval, 0));
     }
     if (most < 0) {
-        tenon_markup(page->out, "<p class=empty>No model has both a price and a valid result.</p>");
+        tenon_markup(page->out, "<p class=empty>No model has both a price and a %s result.</p>",
+                     page->goal);
         return;
     }
     cost_axis axis = cost_axis_of(least, most);
@@ -125,10 +132,10 @@ void tenon_page_cost_plot(const tenon_page *page, const tenon_json *models, cons
     draw_cost_axis(page, axis);
     for (size_t i = 0; i < models->len; i++) {
         const tenon_json *model = &models->items[i];
-        double cost = tenon_figure(model, "cost_per_valid_usd");
+        double cost = cost_of(page, model);
         if (cost < 0)
             continue;
-        size_t shift = 22 * dots_beneath(models, i, rate, axis, height);
+        size_t shift = 22 * dots_beneath(page, models, i, rate, axis, height);
         tenon_markup(page->out,
                      "<i class='whisker c%zu' style='left:calc(%.2f%% + "
                      "%zupx);bottom:%.2f%%;top:%.2f%%'></i>"
@@ -144,7 +151,7 @@ void tenon_page_cost_plot(const tenon_page *page, const tenon_json *models, cons
         tenon_page_badge(page, i);
         tenon_markup(page->out, "</span>");
     }
-    tenon_markup(page->out, "</div><p class=axis>Cost of 1,000 valid results%s</p>",
+    tenon_markup(page->out, "</div><p class=axis>Cost of 1,000 %s results%s</p>", page->goal,
                  axis.logarithmic ? " (log scale)" : "");
     draw_legend(page, models);
 }
