@@ -113,6 +113,8 @@ static void print_case(tenon_arena *arena, const tenon_json *whole)
                  text_at(reply, "model"), text_at(reply, "status"));
         print_block(tenon_json_text(tenon_json_get(reply, "text")));
         print_errors(stdout, tenon_json_get(reply, "errors"));
+        print_section(arena, "Doubtful answer", tenon_json_get(reply, "doubtful_output"));
+        print_section(arena, "Confidence", tenon_json_get(reply, "confidence"));
     }
     print_section(arena, "Resolution", tenon_json_get(whole, "resolution"));
     print_section(arena, "Note", tenon_json_get(whole, "note"));

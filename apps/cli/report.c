@@ -29,8 +29,10 @@ static tenon_status print_workflow(cli_session *cli, const tenon_json *workflow)
     static const char *const field_keys[] = {"failing_field", "code", "count", "model", NULL};
     tenon_arena *arena = &cli->arena;
     const char *keys[MOST_COLUMNS] = {"model"};
-    for (size_t i = 0; tenon_report_columns[i].key; i++)
-        keys[i + 1] = tenon_arena_printf(arena, ">%s", tenon_report_columns[i].heading);
+    for (size_t i = 0, shown = 1; tenon_report_columns[i].key; i++) {
+        if (tenon_report_shows(&tenon_report_columns[i], workflow))
+            keys[shown++] = tenon_arena_printf(arena, ">%s", tenon_report_columns[i].heading);
+    }
     const tenon_json *models = tenon_json_get(workflow, "models");
     tenon_json rows = tenon_json_array();
     for (size_t i = 0; i < models->len; i++)

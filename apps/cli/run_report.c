@@ -54,6 +54,12 @@ const tenon_attempt *cli_attempt_before_fallback(const tenon_result *result, siz
 {
     const tenon_attempt *attempt = &result->attempts.items[index];
     bool left = index + 1 < result->attempts.count && attempt[1].kind == TENON_ATTEMPT_FALLBACK;
+    /* The vote that was turned down may not be the model's last call. */
+    for (size_t i = index + 1;
+         left && i-- > 0 && result->attempts.items[i].target == attempt->target;) {
+        if (result->attempts.items[i].doubtful_output)
+            return &result->attempts.items[i];
+    }
     return left && attempt->errors.count > 0 ? attempt : NULL;
 }
 

@@ -10,6 +10,7 @@ typedef enum family {
     REQUESTS,
     REJECTIONS,
     CALLS,
+    DOUBTS,
     REPAIRS,
     CACHE_HITS,
     QUEUED,
@@ -40,6 +41,9 @@ static const struct {
     [CALLS] = {"tenon_calls_total",
                "Calls to models, with retries, repairs and fallbacks.",
                {"tenant", "contract", "provider", "model", "status"}},
+    [DOUBTS] = {"tenon_doubts_total",
+                "Well-formed answers that were turned down as doubtful.",
+                {"tenant", "contract", "provider", "model", "reason"}},
     [REPAIRS] = {"tenon_repairs_total", "Repair turns.", {"tenant", "contract"}},
     [CACHE_HITS] = {"tenon_cache_hits_total", "Answers from the cache.", {"tenant", "contract"}},
     [QUEUED] = {"tenon_queued_cases_total", "Cases sent to human review.", {"tenant", "contract"}},
@@ -156,6 +160,9 @@ static void count_result(gw_metrics *metrics, gw_labels of, const tenon_result *
         const tenon_attempt *call = &result->attempts.items[i];
         ADD(metrics, CALLS, 1, of.tenant, of.contract, call->provider,
             *of.contract ? call->model : "", tenon_outcome_name(call->outcome));
+        if (call->doubt)
+            ADD(metrics, DOUBTS, 1, of.tenant, of.contract, call->provider,
+                *of.contract ? call->model : "", call->doubt);
     }
     ADD(metrics, REPAIRS, result->cached ? 0 : result->repair_count, of.tenant, of.contract);
     ADD(metrics, CACHE_HITS, result->cached, of.tenant, of.contract);

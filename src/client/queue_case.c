@@ -144,6 +144,14 @@ static const char *model_of(tenon_arena *arena, const tenon_json *who)
     return tenon_arena_printf(arena, "%s/%s", text_at(who, "provider"), text_at(who, "model"));
 }
 
+/* Of several votes, only the one that stands for them all has a score. */
+static bool ended_as(const tenon_json *attempt, const tenon_json *result)
+{
+    return tenon_json_is_text(tenon_json_get(attempt, "status"), text_at(result, "status")) &&
+           (!tenon_json_is(tenon_json_get(result, "confidence"), TENON_JSON_OBJECT) ||
+            tenon_json_get(attempt, "confidence"));
+}
+
 /* A result's JSON has the text of one attempt only: the last that ended as the result did. */
 static tenon_json reply_text(tenon_arena *arena, const tenon_case_source *source, size_t index)
 {
@@ -151,8 +159,7 @@ static tenon_json reply_text(tenon_arena *arena, const tenon_case_source *source
         return tenon_json_string(arena, source->live->attempts.items[index].text);
     const tenon_json *attempts = tenon_json_get(source->result, "attempts");
     size_t end = tenon_json_count(attempts);
-    while (end > 0 && !tenon_json_is_text(tenon_json_get(&attempts->items[end - 1], "status"),
-                                          text_at(source->result, "status")))
+    while (end > 0 && !ended_as(&attempts->items[end - 1], source->result))
         end--;
     return tenon_json_string(arena, index + 1 == end
                                         ? tenon_json_text(tenon_json_get(source->result, "text"))
@@ -171,6 +178,11 @@ static tenon_json replies_json(tenon_arena *arena, const tenon_case_source *sour
                          {"status", tenon_json_literal(text_at(attempt, "status"))},
                          {"text", reply_text(arena, source, i)},
                          {"errors", tenon_json_or_null(tenon_json_get(attempt, "errors"))});
+        static const char *const optional[] = {"confidence", "doubtful_output"};
+        for (size_t k = 0; k < TENON_COUNT(optional); k++) {
+            if (tenon_json_get(attempt, optional[k]))
+                tenon_json_set(arena, &reply, optional[k], *tenon_json_get(attempt, optional[k]));
+        }
         tenon_json_append(arena, &replies, reply);
     }
     return replies;

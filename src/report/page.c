@@ -53,9 +53,11 @@ static void draw_tiles(const tenon_page *page)
     tenon_markup(page->out, "</div>");
 }
 
-static void draw_figures(const tenon_page *page, const tenon_json *row)
+static void draw_figures(const tenon_page *page, const tenon_json *workflow, const tenon_json *row)
 {
     for (const tenon_report_column *column = tenon_report_columns; column->key; column++) {
+        if (!tenon_report_shows(column, workflow))
+            continue;
         double figure = tenon_figure(row, column->key);
         bool leads = tenon_str_starts_with(tenon_str_of(column->key), "valid_rate") ||
                      column->show == tenon_show_dollars;
@@ -72,18 +74,20 @@ static void draw_models(const tenon_page *page, const tenon_json *workflow)
 {
     const tenon_json *models = tenon_json_get(workflow, "models");
     tenon_markup(page->out, "<div class=scroll><table class=models><thead><tr><th>Model</th>");
-    for (const tenon_report_column *column = tenon_report_columns; column->key; column++)
-        tenon_markup(page->out, "<th>%s</th>", column->heading);
+    for (const tenon_report_column *column = tenon_report_columns; column->key; column++) {
+        if (tenon_report_shows(column, workflow))
+            tenon_markup(page->out, "<th>%s</th>", column->heading);
+    }
     tenon_markup(page->out, "</tr></thead><tbody>");
     for (size_t i = 0; i < models->len; i++) {
         tenon_markup(page->out, "<tr><th scope=row>");
         tenon_page_badge(page, i);
         tenon_markup(page->out, "%s</th>", tenon_label(&models->items[i], "model"));
-        draw_figures(page, &models->items[i]);
+        draw_figures(page, workflow, &models->items[i]);
     }
     if (models->len > 1) {
         tenon_markup(page->out, "<tr class=total><th scope=row>All requests</th>");
-        draw_figures(page, workflow);
+        draw_figures(page, workflow, workflow);
     }
     tenon_markup(page->out, "</tbody></table></div>");
 }

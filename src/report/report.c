@@ -12,23 +12,39 @@ enum {
 };
 
 const tenon_report_column tenon_report_columns[] = {
-    {"requests", "Requests", tenon_show_count},
-    {"first_pass_valid_rate", "First pass", tenon_show_rate},
-    {"valid_rate", "Valid", tenon_show_rate},
-    {"repair_rate", "Repair", tenon_show_rate},
-    {"refusal_rate", "Refusal", tenon_show_rate},
-    {"truncation_rate", "Cut", tenon_show_rate},
-    {"provider_error_rate", "Error", tenon_show_rate},
-    {"review_rate", "Review", tenon_show_rate},
-    {"latency_p50_ms", "p50", tenon_show_ms},
-    {"latency_p95_ms", "p95", tenon_show_ms},
-    {"cost_per_valid_usd", "Per valid", tenon_show_dollars},
+    {"requests", "Requests", tenon_show_count, false},
+    {"first_pass_valid_rate", "First pass", tenon_show_rate, false},
+    {"valid_rate", "Valid", tenon_show_rate, false},
+    {"repair_rate", "Repair", tenon_show_rate, false},
+    {"doubt_rate", "Doubt", tenon_show_rate, true},
+    {"refusal_rate", "Refusal", tenon_show_rate, false},
+    {"truncation_rate", "Cut", tenon_show_rate, false},
+    {"provider_error_rate", "Error", tenon_show_rate, false},
+    {"review_rate", "Review", tenon_show_rate, false},
+    {"latency_p50_ms", "p50", tenon_show_ms, false},
+    {"latency_p95_ms", "p95", tenon_show_ms, false},
+    {"cost_per_valid_usd", "Per valid", tenon_show_dollars, false},
     {0},
 };
+
+bool tenon_report_shows(const tenon_report_column *column, const tenon_json *workflow)
+{
+    const tenon_json *models = tenon_json_get(workflow, "models");
+    bool shown = !column->only_if_any;
+    for (size_t i = 0; !shown && i < tenon_json_count(models); i++)
+        shown = tenon_figure(&models->items[i], column->key) > 0;
+    return shown;
+}
 
 static void put_counts(tenon_json *object, tenon_arena *arena, const tenon_tally *tally)
 {
     const int64_t *outcomes = tally->outcomes;
+    int64_t doubted = 0;
+    tenon_json doubts = tenon_json_object();
+    for (size_t i = 0; i < TENON_DOUBTS; i++) {
+        doubted += tally->doubts[i];
+        tenon_put_count(arena, &doubts, tenon_doubt_names[i], tally->doubts[i]);
+    }
     const struct {
         const char *key;
         int64_t count;
@@ -36,7 +52,8 @@ static void put_counts(tenon_json *object, tenon_arena *arena, const tenon_tally
         {"first_pass_valid_rate", tally->first_pass_valid},
         {"valid_rate", outcomes[TENON_OUTCOME_OK]},
         {"repair_rate", tally->repaired},
-        {"invalid_rate", outcomes[TENON_OUTCOME_INVALID]},
+        {"invalid_rate", outcomes[TENON_OUTCOME_INVALID] - doubted},
+        {"doubt_rate", doubted},
         {"refusal_rate", outcomes[TENON_OUTCOME_REFUSAL]},
         {"truncation_rate", outcomes[TENON_OUTCOME_TRUNCATED]},
         {"provider_error_rate", outcomes[TENON_OUTCOME_PROVIDER_ERROR]},
@@ -46,6 +63,7 @@ static void put_counts(tenon_json *object, tenon_arena *arena, const tenon_tally
     tenon_put_count(arena, object, "valid", outcomes[TENON_OUTCOME_OK]);
     for (size_t i = 0; i < TENON_COUNT(rates); i++)
         tenon_put_rate(arena, object, rates[i].key, rates[i].count, tally->requests);
+    tenon_json_set(arena, object, "doubts", doubts);
     tenon_put_interval(arena, object, "valid_rate_interval", outcomes[TENON_OUTCOME_OK],
                        tally->requests);
     tenon_put_dollars(arena, object, "cost_usd", tally->priced > 0 ? tally->cost_usd : -1);
@@ -222,6 +240,8 @@ static void put_totals(tenon_json *report, tenon_arena *arena, const tenon_traff
         all.reviewed += part->reviewed;
         all.priced += part->priced;
         all.cost_usd += part->cost_usd;
+        for (size_t doubt = 0; doubt < TENON_DOUBTS; doubt++)
+            all.doubts[doubt] += part->doubts[doubt];
         for (int outcome = 0; outcome < TENON_OUTCOMES; outcome++)
             all.outcomes[outcome] += part->outcomes[outcome];
     }

@@ -38,7 +38,10 @@ typedef struct tenon_report_column {
     const char *key;
     const char *heading;
     const char *(*show)(tenon_arena *arena, double figure);
+    bool only_if_any; /* it is left out where it is 0 for every model */
 } tenon_report_column;
+
+bool tenon_report_shows(const tenon_report_column *column, const tenon_json *workflow);
 
 /** Ends with a NULL key. */
 extern const tenon_report_column tenon_report_columns[];

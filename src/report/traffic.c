@@ -26,6 +26,8 @@ enum {
     ATTEMPTS,
 };
 
+const char *const tenon_doubt_names[TENON_DOUBTS] = {"low_confidence", "not_in_input", "rule"};
+
 static const char rows_sql[] =
     "SELECT time, workflow, schema_version, provider, model, status, first_pass_valid, "
     "repair_count, cached, review_id, cost_usd, latency_ms, attempts" OF_TRAFFIC;
@@ -41,6 +43,7 @@ typedef struct reader {
 /* A whole request, or one model's part in it. */
 typedef struct turn {
     tenon_outcome outcome;
+    const char *doubt; /* why it is invalid; else NULL or empty */
     bool first_pass_valid;
     bool repaired;
     bool reviewed;
@@ -114,6 +117,8 @@ static void count_turn(reader *state, tenon_tally *tally, const turn *taken)
 {
     tally->requests++;
     tally->outcomes[taken->outcome]++;
+    for (size_t i = 0; taken->outcome == TENON_OUTCOME_INVALID && i < TENON_DOUBTS; i++)
+        tally->doubts[i] += tenon_str_is(tenon_str_of(taken->doubt), tenon_doubt_names[i]);
     tally->first_pass_valid += taken->first_pass_valid;
     tally->repaired += taken->repaired;
     tally->reviewed += taken->reviewed;
@@ -163,28 +168,43 @@ static size_t read_turn(turn *out, reader *state, tenon_model_traffic *model,
 {
     *out = (turn){.outcome = TENON_OUTCOME_PROVIDER_ERROR};
     bool answered = false;
+    bool settled = false; /* by the vote that stands for them all, which may not be the last */
     do {
         const tenon_json *attempt = tenon_json_at(attempts, at);
+        const char *kind = tenon_label(attempt, "kind");
         double cost = tenon_figure(attempt, "cost_usd");
-        outcome_named(&out->outcome, tenon_label(attempt, "status"));
-        bool down = out->outcome == TENON_OUTCOME_PROVIDER_ERROR;
-        out->first_pass_valid |= !answered && out->outcome == TENON_OUTCOME_OK;
+        tenon_outcome outcome;
+        outcome_named(&outcome, tenon_label(attempt, "status"));
+        bool down = outcome == TENON_OUTCOME_PROVIDER_ERROR;
+        bool is_repair = strcmp(kind, "repair") == 0;
+        bool decides = tenon_json_get(attempt, "confidence") || tenon_json_get(attempt, "doubt");
+        out->repaired |= is_repair;
+        settled &= !is_repair;
+        if (decides || !settled) {
+            out->outcome = outcome;
+            out->doubt = tenon_label(attempt, "doubt");
+        }
+        if (!out->repaired && (decides || !answered))
+            out->first_pass_valid = outcome == TENON_OUTCOME_OK;
+        settled |= decides;
         answered |= !down;
-        out->repaired |= strcmp(tenon_label(attempt, "kind"), "repair") == 0;
-        out->latency_ms += (int64_t)tenon_figure(attempt, "latency_ms");
+        /* Votes are made at the same time as the first call. */
+        if (strcmp(kind, "vote") != 0)
+            out->latency_ms += (int64_t)tenon_figure(attempt, "latency_ms");
         if (cost >= 0 && out->cost_usd >= 0)
             out->cost_usd += cost;
         else if (!down)
             out->cost_usd = -1;
-        if (out->outcome == TENON_OUTCOME_INVALID)
+        if (outcome == TENON_OUTCOME_INVALID)
             count_fields(state, model, tenon_json_get(attempt, "errors"));
     } while (++at < attempts->len &&
              strcmp(tenon_label(tenon_json_at(attempts, at), "kind"), "fallback") != 0);
     return at;
 }
 
-/* A failure counts against its model, even when the next model saved the request. */
-static void count_turns(reader *state, tenon_workflow_traffic *workflow, const turn *request,
+/* A failure counts against its model, even when the next model saved the request. The request gets
+ * the doubt of the last model. */
+static void count_turns(reader *state, tenon_workflow_traffic *workflow, turn *request,
                         const tenon_json *attempts)
 {
     for (size_t at = 0; at < attempts->len;) {
@@ -197,6 +217,7 @@ static void count_turns(reader *state, tenon_workflow_traffic *workflow, const t
         bool opens = at == 0;
         at = read_turn(&taken, state, model, attempts, at);
         if (at == attempts->len) {
+            request->doubt = taken.doubt;
             taken.outcome = request->outcome;
             taken.reviewed = request->reviewed;
             taken.latency_ms = opens ? request->latency_ms : taken.latency_ms;
@@ -205,8 +226,8 @@ static void count_turns(reader *state, tenon_workflow_traffic *workflow, const t
     }
 }
 
-static void count_models(reader *state, tenon_workflow_traffic *workflow, const turn *request,
-                         const tenon_sql_value *columns)
+static void count_request(reader *state, tenon_workflow_traffic *workflow, turn *request,
+                          const tenon_sql_value *columns)
 {
     const char *text = text_of(&columns[ATTEMPTS]);
     /* Most rows are one good answer, and parsing their attempts would take most of the time. */
@@ -221,6 +242,7 @@ static void count_models(reader *state, tenon_workflow_traffic *workflow, const 
         if (model)
             count_turn(state, &model->tally, request);
     }
+    count_turn(state, &workflow->tally, request);
     if (!plain) {
         state->arena->failed |= state->scratch.failed;
         tenon_arena_reset(&state->scratch);
@@ -254,8 +276,7 @@ static tenon_status count_row(void *data, const tenon_sql_value *columns, tenon_
     int64_t period = (time - state->traffic->start_ms) / state->traffic->period_ms;
     if (period >= 0 && period < TENON_MOST_PERIODS)
         workflow->periods[period][request.outcome]++;
-    count_turn(state, &workflow->tally, &request);
-    count_models(state, workflow, &request, columns);
+    count_request(state, workflow, &request, columns);
     return tenon_arena_check(state->arena, err);
 }
 

@@ -13,6 +13,13 @@ enum {
     TENON_OUTCOMES = TENON_OUTCOME_PROVIDER_ERROR + 1,
 };
 
+enum {
+    TENON_DOUBTS = 3
+};
+
+/** The reasons for which a well-formed answer is turned down, as the log names them. */
+extern const char *const tenon_doubt_names[TENON_DOUBTS];
+
 typedef struct tenon_field_failures {
     const char *path;
     const char *code;
@@ -23,6 +30,7 @@ typedef struct tenon_field_failures {
 typedef struct tenon_tally {
     int64_t requests;
     int64_t outcomes[TENON_OUTCOMES];
+    int64_t doubts[TENON_DOUBTS]; /* among the invalid */
     int64_t first_pass_valid;
     int64_t repaired; /* a repair was tried */
     int64_t reviewed;

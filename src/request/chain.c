@@ -453,6 +453,7 @@ static tenon_action act_on_answer(tenon_chain *chain)
                                                                         : finish(chain);
     case TENON_OUTCOME_INVALID:
         chain->saw_invalid = true;
+        tenon_note_doubt(&chain->result->attempts.items[chain->latest.attempt], answer);
         if (answer->validation.sensitive)
             return finish(chain);
         return can_repair(chain) ? repair(chain) : fall_back(chain);

@@ -152,6 +152,10 @@ static tenon_json attempt_to_json(tenon_arena *arena, const tenon_attempt *attem
     put(arena, &json, "recoveries", tenon_notes_to_json(arena, &attempt->recoveries));
     if (attempt->confidence)
         put(arena, &json, "confidence", *attempt->confidence);
+    if (attempt->doubt)
+        put(arena, &json, "doubt", tenon_json_literal(attempt->doubt));
+    if (attempt->doubtful_output)
+        put(arena, &json, "doubtful_output", *attempt->doubtful_output);
     tenon_totals spent = {attempt->usage, attempt->usage_complete, attempt->cost_known,
                           attempt->cost_usd};
     put_spending(arena, &json, &spent, attempt->latency_ms);

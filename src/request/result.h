@@ -40,6 +40,9 @@ typedef struct tenon_attempt {
     tenon_str text; /* the answer or the refusal as the model wrote it */
     tenon_str raw;
     const tenon_json *confidence; /* {score, method, fields}; NULL unless it was scored */
+    /* Why a well-formed answer was turned down: low_confidence, not_in_input or rule. Else NULL. */
+    const char *doubt;
+    const tenon_json *doubtful_output; /* that answer, if its score was too low */
 
     tenon_usage usage;
     bool usage_complete; /* false when tokens may have been billed that `usage` lacks */

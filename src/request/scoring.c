@@ -198,6 +198,25 @@ static void apply(tenon_scoring *scoring, const tenon_vote *vote,
         return;
     attempt->outcome = vote->call->answer.outcome = TENON_OUTCOME_INVALID;
     vote->call->answer.validation.next_model = true;
+    attempt->doubt = TENON_LOW_CONFIDENCE;
+    tenon_json *output = tenon_arena_alloc(arena, sizeof *output);
+    if (output)
+        *output = tenon_json_copy(arena, &vote->call->answer.value);
+    attempt->doubtful_output = output;
+}
+
+void tenon_note_doubt(tenon_attempt *attempt, const tenon_answer *answer)
+{
+    const tenon_validation *validation = &answer->validation;
+    bool lacks_only_evidence = validation->errors.count > 0;
+    for (size_t i = 0; i < validation->errors.count; i++)
+        lacks_only_evidence &= strcmp(validation->errors.items[i].code, "not_in_input") == 0;
+    if (attempt->doubt || validation->sensitive)
+        return;
+    if (validation->next_model)
+        attempt->doubt = "rule";
+    else if (lacks_only_evidence)
+        attempt->doubt = "not_in_input";
 }
 
 static tenon_confidence score_tokens(const tenon_scoring *scoring, const tenon_call *call)

@@ -54,6 +54,9 @@ bool tenon_scoring_allows_repair(const tenon_scoring *scoring, const tenon_answe
 /** Move the attempts that the votes have made so far to the result. `scoring` may be NULL. */
 void tenon_scoring_collect_attempts(tenon_scoring *scoring);
 
+/** Set the `doubt` of the attempt of an invalid `answer`. */
+void tenon_note_doubt(tenon_attempt *attempt, const tenon_answer *answer);
+
 /** Whether the request may take its confidence from votes, and so make that many calls. */
 static inline bool tenon_request_may_vote(const tenon_request *request)
 {

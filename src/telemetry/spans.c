@@ -125,6 +125,14 @@ static void add_response(attributes *to, const tenon_attempt *attempt)
     add_cost(to, attempt->cost_known ? attempt->cost_usd : -1);
 }
 
+static void add_confidence(attributes *to, const tenon_attempt *attempt)
+{
+    add(to, "tenon.confidence", "doubleValue", tenon_json_or_null(tenon_attempt_score(attempt)));
+    add_text(to, "tenon.confidence.method",
+             tenon_json_cstr(tenon_json_get(attempt->confidence, "method")));
+    add_text(to, "tenon.doubt", attempt->doubt);
+}
+
 static void add_content(attributes *to, const tenon_summary *summary, const tenon_attempt *attempt)
 {
     const tenon_conversation *conversation = attempt->conversation;
@@ -185,6 +193,7 @@ static tenon_json attempt_span(attributes *to, const tenon_summary *summary, siz
     add_server(to, summary->endpoints[attempt->target]->shown_url);
     add_parameters(to, attempt->sent_params);
     add_response(to, attempt);
+    add_confidence(to, attempt);
     add_text(to, "tenon.attempt.kind", tenon_attempt_kind_name(attempt->kind));
     add_flag(to, "tenon.attempt.aborted", attempt->aborted);
     add_text(to, "tenon.status", tenon_outcome_name(attempt->outcome));
@@ -241,6 +250,8 @@ static tenon_json request_span(attributes *to, const tenon_summary *summary)
     add_count(to, "tenon.cached_input_tokens", row.cached_input_tokens);
     add_count(to, "tenon.output_tokens", row.output_tokens);
     add_cost(to, row.cost_usd);
+    if (summary->result->answer)
+        add_confidence(to, summary->result->answer);
     return finish_span(
         to, summary,
         &(span){

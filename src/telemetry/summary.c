@@ -1,5 +1,6 @@
 #include "telemetry/summary.h"
 
+#include "json/builder.h"
 #include "json/number.h"
 #include "json/pointer.h"
 #include "json/reader.h"
@@ -20,6 +21,11 @@ const char *tenon_summary_status(const tenon_summary *summary)
 const char *tenon_attempt_failure(const tenon_attempt *attempt)
 {
     return attempt->errors.count > 0 ? attempt->errors.items[0].code : NULL;
+}
+
+const tenon_json *tenon_attempt_score(const tenon_attempt *attempt)
+{
+    return tenon_json_get(attempt->confidence, "score");
 }
 
 /* Whether some subschema names this step of a JSON Pointer. */
@@ -106,6 +112,10 @@ static tenon_json attempt_json(tenon_arena *arena, const tenon_schema *schema,
     put(arena, &json, "http_status", count_if(arena, attempt->http_status, attempt->http_status));
     put(arena, &json, "aborted", tenon_json_boolean(attempt->aborted));
     put(arena, &json, "errors", errors_json(arena, schema, &attempt->errors));
+    if (attempt->confidence)
+        put(arena, &json, "confidence", tenon_json_or_null(tenon_attempt_score(attempt)));
+    if (attempt->doubt)
+        put(arena, &json, "doubt", tenon_json_literal(attempt->doubt));
     put(arena, &json, "input_tokens", count_if(arena, counted, usage->input_tokens));
     put(arena, &json, "cached_input_tokens", count_if(arena, counted, usage->cached_input_tokens));
     put(arena, &json, "output_tokens", count_if(arena, counted, usage->output_tokens));
@@ -136,14 +146,20 @@ static const char *keep(tenon_arena *arena, const char *name)
                 : NULL;
 }
 
-/* A retry or a weaker mode is still the first pass: the model had not answered yet. */
+/* A retry or a weaker mode is still the first pass: the model had not answered yet. Of several
+ * votes, the one that stands for them all counts. */
 static bool passed_first(const tenon_result *result)
 {
+    const tenon_attempt *first = NULL;
     for (size_t i = 0; i < result->attempts.count; i++) {
-        if (result->attempts.items[i].outcome != TENON_OUTCOME_PROVIDER_ERROR)
-            return result->attempts.items[i].outcome == TENON_OUTCOME_OK;
+        const tenon_attempt *attempt = &result->attempts.items[i];
+        if (first && (attempt->kind == TENON_ATTEMPT_REPAIR || attempt->target != first->target))
+            break;
+        if (first ? attempt->confidence || attempt == result->answer
+                  : attempt->outcome != TENON_OUTCOME_PROVIDER_ERROR)
+            first = attempt;
     }
-    return false;
+    return first && first->outcome == TENON_OUTCOME_OK;
 }
 
 static const char *repair_result(const tenon_result *result)

@@ -28,4 +28,8 @@ const char *tenon_attempt_failure(const tenon_attempt *attempt);
 /** The row borrows nothing from the summary. Check `arena`. */
 tenon_log_row tenon_summary_row(tenon_arena *arena, const tenon_summary *summary);
 
+/** Its confidence as a number, or NULL. The fields' names may be the model's text, so they are
+ * never logged. */
+const tenon_json *tenon_attempt_score(const tenon_attempt *attempt);
+
 #endif

@@ -119,6 +119,14 @@ def test_max_cost_allows_for_the_retries_of_rows_in_flight(batch, provider):
     assert len(provider.requests) == 6
 
 
+def test_max_cost_allows_for_the_votes_of_rows_in_flight(batch, provider):
+    batch.models = ["openai/dear"]
+    provider.reply(Hangup())
+    limits = ["--max-cost=6", "--max-output-tokens=1000", "--retries=0", "--repair=0"]
+    batch(batch.numbered(9), *limits, "--confidence=votes", expect=1)
+    assert len(provider.requests) == 6
+
+
 def test_max_cost_refuses_an_unpriced_fallback(batch):
     batch.models = ["openai/dear", "openai/unpriced"]
     done = batch(batch.numbered(2), "--max-cost=1", expect=2)

@@ -1,6 +1,8 @@
 """Confidence from log-probabilities, and what a threshold does with it."""
 
 import json
+import random
+from itertools import pairwise
 from math import exp, log
 
 import pytest
@@ -12,7 +14,7 @@ SMALL, LARGE = "openai/gpt-4o-mini", "openai/gpt-4o"
 FORCED = -15.0  # what keys and punctuation score before a grammar's mask
 
 
-CITY = closed(city={"type": "string"}, size={"type": "integer"})
+CITY = closed(city={"type": "string", "maxLength": 40}, size={"type": "integer"})
 
 
 def spoken(*tokens, text=None, before=(), after=()):
@@ -61,6 +63,27 @@ def test_only_the_tokens_of_values_count(ask, model, flags):
 def test_a_token_that_straddles_a_quote_counts(ask):
     reply = spoken('{"city":', (' "O', 0.5), ("sl", 0.5), ('o",', 0.5), '"size":', ("7}", 0.9))
     assert fields(score(ask, reply)) == {"/city": 0.125, "/size": 0.9}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_split_into_tokens_gives_each_value_the_tokens_that_touch_it(ask, seed):
+    chance = random.Random(seed)
+    values = ["é🦊 x", 'a "b", \\', "}]", -1.5e3, 0, True, None, "日本", 12]
+    chance.shuffle(values)
+    text, spans = b"[", []
+    for value in values:
+        written = json.dumps(value, ensure_ascii=chance.random() < 0.3).encode()
+        quote = isinstance(value, str)
+        spans.append((len(text) + quote, len(text) + len(written) - quote))
+        text += written + chance.choice([b",", b" ,\n"])
+    text += b"1]"
+    cuts = [0, *sorted(chance.sample(range(1, len(text)), len(text) // 3)), len(text)]
+    tokens = [(start, end, -chance.random()) for start, end in pairwise(cuts)]
+    reply = Answer(text.decode(), logprobs=[(text[a:b], logprob) for a, b, logprob in tokens])
+    found = score(ask, reply, schema={"type": "array"}, mode="prompt")["confidence"]["fields"]
+    for index, (start, end) in enumerate(spans):
+        expected = exp(sum(logprob for a, b, logprob in tokens if a < end and b > start))
+        assert found[f"/{index}"] == pytest.approx(expected, abs=1e-8)
 
 
 def test_the_very_unlikely_scores_zero(ask):

@@ -1,0 +1,128 @@
+"""Doubtful answers in the queue, reports and metrics, and votes through each front."""
+
+import json
+import threading
+
+import pytest
+
+from support import Answer, Hangup
+from support.asker import closed
+from support.gateway import contract, eventually
+from test_confidence import CITY, LARGE, SMALL, city, score
+from test_votes import OSLO, ROME, vote
+
+
+def together(*replies):
+    """Each reply is sent only once all the calls have arrived."""
+    arrived = threading.Barrier(len(replies), timeout=20)
+    return [lambda _, reply=reply: (arrived.wait(), reply)[1] for reply in replies]
+
+
+def voting(**policy):
+    return contract(schema=CITY, policy={"confidence": "votes", "mode": "json"} | policy)
+
+
+def test_the_case_keeps_the_doubtful_answer_and_its_scores(ask, tenon):
+    flags = ["--min-confidence", "0.85", "--on-failure", "review"]
+    result = score(ask, city(), flags=flags)
+    assert (result["parsed_output"], result["confidence"]["score"]) == (None, 0.8)
+    case = json.loads(tenon("queue", "show", result["review_id"], "--json", expect=0).stdout)
+    (reply,) = case["replies"]
+    assert (case["failure_type"], reply["doubtful_output"]) == ("low_confidence", OSLO)
+    assert reply["confidence"]["fields"] == {"/city": 0.9, "/size": 0.8}
+    assert '"/city": 0.9' in tenon("queue", "show", result["review_id"], expect=0).stdout
+
+
+def test_a_report_counts_doubt_apart_from_malformed_answers(ask, tenon):
+    both = {"models": [SMALL, LARGE], "version": "1"}
+    strict = ["--min-confidence", "0.85"]
+    vote(ask, ROME, ROME, OSLO, OSLO, flags=strict, **both)
+    score(ask, city(), flags=strict, **both)
+    score(ask, Answer({}), flags=["--repair", "0"], **both)
+    rules = [{"check": "output.size < 5", "on_fail": "next_model"}]
+    score(ask, city(), city(value="3"), rules=rules, **both)
+    (workflow,) = json.loads(tenon("report", "--json", expect=0).stdout)["workflows"]
+    large, small = workflow["models"]
+    assert small["doubts"] == {"low_confidence": 2, "not_in_input": 0, "rule": 1}
+    rates = ("first_pass_valid_rate", "valid_rate", "doubt_rate", "invalid_rate")
+    assert [small[key] for key in rates] == [0, 0, 0.75, 0.25]
+    assert [large[key] for key in rates] == [0.5, 0.5, 0.25, 0.25]
+    assert [workflow[key] for key in rates] == [0, 0.5, 0.25, 0.25]
+    assert "DOUBT" in tenon("report", expect=0).stdout
+    assert "<th>Doubt</th>" in tenon("report", "--html", "-", expect=0).stdout
+
+
+def test_the_command_line_says_why_it_fell_back(ask):
+    flags = ["--confidence", "votes", "--min-confidence", "1"]
+    done = ask.run(ROME, ROME, OSLO, schema=CITY, models=[SMALL, LARGE], flags=flags)
+    assert "/city: the confidence is 0.666666667, and min_confidence is 1" in done.stderr
+
+
+def test_a_contract_test_takes_no_votes_and_holds_no_threshold(tenon, provider):
+    provider.reply(OSLO)
+    document = voting(min_confidence=0.9, min_samples=2) | {"tests": [{"input": "Oslo, 7"}]}
+    tenon("test", tenon.write("c.json", document), "--base-url", provider.url)
+    rows = tenon("log", "--json", expect=0).lines()
+    assert "low_confidence" not in json.dumps(rows, default=str)
+    assert {attempt["kind"] for row in rows for attempt in row["attempts"]} == {"first"}
+
+
+def test_the_gateway_makes_votes_at_once_and_counts_doubt(serve, provider):
+    gateway = serve(contracts=[voting(min_confidence=0.9)])
+    provider.reply(*together(OSLO, OSLO, OSLO))
+    assert gateway.run().json()["confidence"]["score"] == 1
+    provider.reply(*together(OSLO, ROME, OSLO))
+    assert gateway.run().json()["errors"][0]["code"] == "low_confidence"
+    assert gateway.metric("tenon_calls_total") == 6
+    assert gateway.metric("tenon_doubts_total") == 1
+
+
+@pytest.mark.threads
+def test_large_votes_are_judged_off_the_gateways_loop(serve, provider):
+    word = {"type": "string", "pattern": "^[a-z]+$", "maxLength": 9}
+    schema = closed(items={"type": "array", "items": word, "maxItems": 30_000})
+    large = {"items": ["word"] * 30_000}
+    gateway = serve(contracts=[voting(votes=5) | {"schema": schema}])
+    for _ in range(3):
+        provider.reply(*together(large, large, Hangup(), large, large))
+        result = gateway.run().json()
+        assert (float(result["confidence"]["score"]), result["parsed_output"]) == (0.8, large)
+
+
+def test_a_client_that_leaves_cancels_the_votes(serve, provider, tenon):
+    gateway = serve(contracts=[voting()])
+    provider.reply(Answer(OSLO, delay=60))
+    connection = gateway.open("/v1/contracts/place/run", {"input": "?"})
+    provider.wait_for(3)
+    connection.close()
+    (row,) = eventually(lambda: tenon("log", "--json", expect=0).lines())
+    assert row["status"] == "cancelled"
+
+
+@pytest.mark.threads
+def test_pythons_rules_judge_each_vote_in_turn(py, provider):
+    seen = []
+
+    def not_rome(output):
+        seen.append(output["city"])
+        return "not Rome" if output["city"] == "Rome" else None
+
+    provider.reply(*together(ROME, OSLO, Hangup(), ROME, OSLO))
+    result = py.run(CITY, "?", rules=[not_rome], confidence="votes", votes=5, retries=0)
+    assert (result.output, result.confidence["score"]) == (OSLO, 0.4)
+    assert sorted(seen) == ["Oslo", "Oslo", "Rome", "Rome"]
+
+
+def test_a_python_rule_that_raises_cancels_the_votes_and_logs_those_made(py, provider, tenon):
+    seen = []
+
+    def fails_third(output):
+        seen.append(output)
+        if len(seen) == 3:
+            raise KeyError("a bug in the rule")
+
+    provider.reply(*together(OSLO, OSLO, OSLO))
+    with pytest.raises(KeyError):
+        py.run(CITY, "?", rules=[fails_third], confidence="votes")
+    (row,) = eventually(lambda: tenon("log", "--json", expect=0).lines())
+    assert (row["status"], len(row["attempts"]), row["input_tokens"]) == ("cancelled", 2, 200)
