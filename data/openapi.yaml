@@ -347,8 +347,23 @@ components:
         cost_usd: {type: [number, "null"]}
         warnings: {$ref: "#/components/schemas/Notes"}
         recoveries: {$ref: "#/components/schemas/Notes"}
+        evidence: {$ref: "#/components/schemas/Evidence"}
+        request_id: {type: [string, "null"]}
         review_id: {type: [string, "null"]}
         degraded_text: {type: [string, "null"]}
+    Evidence:
+      description: Where each value marked with x-tenon-evidence was found, in code points.
+      type: [array, "null"]
+      items:
+        type: object
+        required: [path, start, end, match]
+        properties:
+          path: {type: string}
+          start: {type: integer}
+          end: {type: integer}
+          match: {type: string}
+          user_message: {type: integer}
+          tool_call_id: {type: string}
     Result:
       type: object
       description: As `tenon run --json` prints it. A later release may add keys
@@ -373,6 +388,8 @@ components:
         attempts: {type: array, items: {type: object, additionalProperties: true}}
         degraded: {type: boolean}
         cached: {type: boolean}
+        evidence: {$ref: "#/components/schemas/Evidence"}
+        request_id: {type: [string, "null"]}
         review_id: {type: [string, "null"]}
         usage: {type: object, additionalProperties: true}
         cost_usd: {type: [number, "null"]}

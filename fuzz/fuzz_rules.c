@@ -41,9 +41,10 @@ static void evaluate(tenon_arena *arena, const tenon_rule *rule, const tenon_jso
 {
     size_t steps[] = {20000, 20000};
     tenon_notes errors = {0};
-    tenon_verdict verdict =
-        tenon_rule_check(&errors, &steps[0], arena, rule, &given.output, context);
-    REQUIRE(verdict == tenon_rule_check(NULL, &steps[1], arena, rule, &given.output, context));
+    tenon_verdict verdict = tenon_rule_check(&errors, &steps[0], arena, rule, &given.output,
+                                             context, TENON_STR(" An input "));
+    REQUIRE(verdict == tenon_rule_check(NULL, &steps[1], arena, rule, &given.output, context,
+                                        TENON_STR(" An input ")));
     REQUIRE(steps[0] == steps[1]);
     REQUIRE(errors.count == (verdict != TENON_VERDICT_VALID));
     if (errors.count > 0 && !tenon_str_find(tenon_json_text(rule->text), TENON_STR("q7"))) {

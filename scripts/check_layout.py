@@ -13,6 +13,7 @@ LAYOUT = [
     "src/schema",
     "src/score",
     "src/rules",
+    "src/evidence",
     "src/contract",
     "src/catalog",
     "src/compile",

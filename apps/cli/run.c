@@ -38,6 +38,7 @@ static tenon_status read_input(cli_session *cli, tenon_request *request, const c
         return status;
     if (tenon_media_type(bytes))
         return tenon_request_attach(request, name, bytes.ptr, bytes.len, &cli->err);
+    request->input_as_given = bytes;
     return tenon_text_from_bytes(&request->input, &request->arena, name, bytes, &cli->err);
 }
 

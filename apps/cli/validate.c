@@ -19,6 +19,7 @@ typedef struct validation {
     tenon_limits limits;
     tenon_contract *contract;
     const tenon_json *context;
+    tenon_input input;
     tenon_arena arena; /* of the current document */
     size_t valid;      /* these two count the current file */
     size_t invalid;
@@ -62,6 +63,7 @@ static tenon_status report(validation *v, tenon_inspection *doc)
 static tenon_status validate_document(validation *v, tenon_source source, size_t line)
 {
     tenon_inspection doc = {.source = source, .line = line};
+    doc.input = v->input;
     tenon_inspect(&doc, &v->arena, v->contract, v->context);
     return report(v, &doc);
 }
@@ -171,11 +173,27 @@ static tenon_status read_context(validation *v, const char *path)
     return tenon_document_read(context, &cli->arena, &source, &v->limits, &cli->err);
 }
 
-static size_t uses_of_stdin(const cli_list *operands, const char *context_path)
+static tenon_status read_input(validation *v, const char *path)
 {
-    size_t uses = (operands->count == 1) + (context_path && strcmp(context_path, "-") == 0);
+    cli_session *cli = v->cli;
+    tenon_status status = tenon_file_read(&v->input.as_given, &cli->arena, path,
+                                          v->limits.input_bytes, "input_bytes", &cli->err);
+    if (status != TENON_OK)
+        return status;
+    return tenon_text_from_bytes(&v->input.text, &cli->arena, name_of(path), v->input.as_given,
+                                 &cli->err);
+}
+
+static bool is_stdin(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
+static size_t uses_of_stdin(const cli_list *operands)
+{
+    size_t uses = operands->count == 1;
     for (size_t i = 0; i < operands->count; i++)
-        uses += strcmp(operands->items[i], "-") == 0;
+        uses += is_stdin(operands->items[i]);
     return uses;
 }
 
@@ -207,6 +225,7 @@ static int run(cli_session *cli)
     validation v = {.cli = cli};
     tenon_schema_options schema = {.limits = &v.limits};
     const char *context_path = NULL;
+    const char *input_path = NULL;
     const char *draft = NULL;
     cli_list refs = {0};
     const cli_option options[] = {
@@ -217,6 +236,8 @@ static int run(cli_session *cli)
         {"quiet", 'q', NULL, "print nothing, and report only by the exit code", .flag = &v.quiet},
         {"context", 0, "FILE", "give rules this JSON or YAML file as `context`",
          .value = &context_path},
+        {"input", 0, "FILE", "look for evidence in this text, and give it to rules as `input`",
+         .value = &input_path},
         {"draft", 0, "DRAFT",
          "read a schema that names no draft as 4, 6, 7, 2019-09 or 2020-12 (the default)",
          .value = &draft},
@@ -233,7 +254,7 @@ static int run(cli_session *cli)
         return cli_usage_error(cli, "name a contract or a JSON Schema");
     if (operands->count == 1 && isatty(STDIN_FILENO))
         return cli_usage_error(cli, "name a file to validate, or pipe one in");
-    if (uses_of_stdin(operands, context_path) > 1)
+    if (uses_of_stdin(operands) + is_stdin(context_path) + is_stdin(input_path) > 1)
         return cli_usage_error(cli, "standard input can be read only once");
     if (draft && !tenon_draft_parse(&schema.draft, tenon_str_of(draft)))
         return cli_usage_error(cli, "--draft takes 4, 6, 7, 2019-09 or 2020-12, not \"%s\"", draft);
@@ -243,6 +264,8 @@ static int run(cli_session *cli)
         status = tenon_config_load_limits(&v.limits, cli->config_path, &cli->err);
     if (status == TENON_OK && context_path)
         status = read_context(&v, context_path);
+    if (status == TENON_OK && input_path)
+        status = read_input(&v, input_path);
     if (status == TENON_OK)
         status = tenon_contract_read_file(&v.contract, operands->items[0], &schema, &cli->err);
     if (status == TENON_OK)

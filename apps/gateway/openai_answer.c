@@ -25,6 +25,8 @@ static tenon_json details_of(tenon_arena *arena, const tenon_result *result,
                                         : tenon_json_null()},
         {"warnings", tenon_notes_to_json(arena, &result->warnings)},
         {"recoveries", tenon_notes_to_json(arena, &answer->recoveries)},
+        {"evidence", result->output ? result->evidence : tenon_json_null()},
+        {"request_id", tenon_json_literal(result->request_id)},
         {"review_id", tenon_json_literal(result->review_id)},
         {"degraded_text",
          result->degraded ? tenon_json_string(arena, answer->text) : tenon_json_null()});

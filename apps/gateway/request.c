@@ -163,9 +163,10 @@ static void resume(gw_exchange *exchange)
 static bool offload_validation(void *data, size_t reply_bytes)
 {
     gw_request *req = data;
-    /* Rules also read the context, which came in the body. */
-    size_t bytes =
-        1 + reply_bytes + (req->spec.contract->rule_count ? req->exchange->body_bytes : 0);
+    /* Rules and evidence also read the input and the context, which came in the body. */
+    const tenon_contract *contract = req->spec.contract;
+    size_t bytes = 1 + reply_bytes +
+                   (contract->rule_count || contract->evidence ? req->exchange->body_bytes : 0);
     if (req->weight <= LOOP_STEPS / bytes)
         return false;
     req->on_loop = false;

@@ -54,7 +54,7 @@ static bool is_valid(tenon_arena *arena, const tenon_contract *contract, const d
     tenon_arena_reset(arena);
     if (!parsed && tenon_json_read(&value, arena, doc->text, NULL, NULL) != TENON_OK)
         return false;
-    tenon_contract_validate(&validation, arena, contract, &value, NULL);
+    tenon_contract_validate(&validation, arena, contract, &value, NULL, NULL);
     return validation.verdict == TENON_VERDICT_VALID;
 }
 

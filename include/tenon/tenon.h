@@ -136,12 +136,18 @@ enum {
     /** The callback gets a reply's valid tool calls, as the result's `tool_calls` has them, and
      * never the output. */
     TENON_RULE_TOOL_CALLS = 8,
+    /** A failure gets no repair, and leads to the next model. */
+    TENON_RULE_NEXT_MODEL = 16,
 };
 
 /** `flags` is 0 or TENON_RULE_* bits. `data` is passed to `callback`, and may be NULL. */
 TENON_API tenon_status tenon_request_add_rule(tenon_request *request, const char *name,
                                               unsigned flags, tenon_rule_callback callback,
                                               void *data, tenon_error *err);
+
+/** The input as the model gets it, or the user's last message: UTF-8 that the request owns. `len`
+ * may be NULL. A rule's callback may call this, if it is given the request as its `data`. */
+TENON_API const char *tenon_request_input(const tenon_request *request, size_t *len);
 
 /** Receives one event as JSON. {"event":"value","path","value"} is a finished part of the answer,
  * not yet validated. {"event":"restart"} means that the parts so far must be discarded.

@@ -25,7 +25,7 @@ from ._errors import (
 from ._native import lib as _lib
 from ._offline import Finding, Verdict, compile, lint, validate
 from ._request import Options, Row
-from ._result import Note, Part, Restart, Result, Text, ToolCall, Usage
+from ._result import Evidence, Note, Part, Restart, Result, Text, ToolCall, Usage
 from ._rules import Rule
 
 __version__: str = _lib.tenon_version().decode()
@@ -46,6 +46,7 @@ __all__ = [
     "Contract",
     "ContractError",
     "Error",
+    "Evidence",
     "Finding",
     "InputError",
     "InvalidOutputError",

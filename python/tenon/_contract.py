@@ -12,7 +12,7 @@ from . import _exact
 from ._errors import UsageError
 from ._native import c_path, c_string, lib, make, take_text, utf8
 from ._result import T
-from ._rules import Rule, Typing
+from ._rules import ON_FAIL, Rule, Typing
 from ._tools import Tool, Tools, as_tools
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ def as_rules(rules: Iterable[PythonRule]) -> tuple[Rule, ...]:
     for rule in wrapped:
         if not callable(rule.check):
             raise TypeError(f"a rule must be a function or a Rule, not {rule.check!r}")
+        if rule.on_fail not in ON_FAIL:
+            raise ValueError(f"on_fail takes repair, next_model or stop, not {rule.on_fail!r}")
     return wrapped
 
 

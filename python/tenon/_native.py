@@ -11,7 +11,7 @@ from typing import Any
 from . import __path__ as folders
 from . import _errors
 
-ADVISORY, NOT_REPAIRABLE, DEFERRED, TOOL_CALLS = 1, 2, 4, 8
+ADVISORY, NOT_REPAIRABLE, DEFERRED, TOOL_CALLS, NEXT_MODEL = 1, 2, 4, 8, 16
 
 RuleCallback: Any = ctypes.CFUNCTYPE(c_void_p, c_char_p, c_char_p, c_void_p)
 EventCallback: Any = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)
@@ -61,6 +61,7 @@ QUICK: dict[str, tuple[Any, ...]] = {
     "request_set_tenant": (c_int, HANDLE, TEXT, ERR),
     "request_set_cache": (c_int, HANDLE, TEXT, ERR),
     "request_set_trace": (c_int, HANDLE, TEXT, TEXT, ERR),
+    "request_input": (c_char_p, HANDLE, c_void_p),
     "request_add_rule": (c_int, HANDLE, TEXT, c_uint, RuleCallback, c_void_p, ERR),
     "request_stream": (None, HANDLE, EventCallback, c_void_p),
     "request_wait_out_rate_limits": (None, HANDLE),

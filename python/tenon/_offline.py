@@ -90,14 +90,16 @@ def validate(
     value: object,
     *,
     context: object = None,
+    input: str = "",
     rules: Sequence[PythonRule] = (),
 ) -> Verdict:
     """Check a value against the schema and every rule. Bytes are taken as JSON text."""
     loaded = contract_of(contract)
     text = value if isinstance(value, bytes) else utf8(_exact.dumps(value), "the value")
-    report = _ask(lib.tenon_request_validate, loaded, "", {"context": context}, text, len(text))
+    report = _ask(lib.tenon_request_validate, loaded, input, {"context": context}, text, len(text))
     errors, warnings = notes_of(report["errors"]), notes_of(report["warnings"])
     runner = RuleRunner(loaded, rules, context)
+    runner.input = input
     for rule in runner.rules if report["valid"] else ():
         if objection := runner.check(rule, text.removeprefix(b"\xef\xbb\xbf")):
             note = Note("semantic_rule_failed", "", f"rule {name_of(rule)}: {objection}")

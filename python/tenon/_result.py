@@ -41,6 +41,20 @@ def notes_of(items: list[dict[str, Any]]) -> list[Note]:
     return [Note(item["code"], item["path"], item["message"]) for item in items]
 
 
+class Evidence(NamedTuple):
+    """Where a marked value was found: `match` is `text[start:end]`.
+
+    The text is the input, unless one of the last two names another message of the conversation.
+    """
+
+    path: str
+    start: int
+    end: int
+    match: str
+    user_message: int | None = None
+    tool_call_id: str | None = None
+
+
 class Usage(NamedTuple):
     """Tokens over all attempts; None where the provider reported none."""
 
@@ -133,6 +147,7 @@ class Result(Generic[T]):
     cached = _Key[bool]()
     first_text = _Key[str | None]()
     cache_entry = _Key[dict[str, Any] | None]()
+    request_id = _Key[str | None]()
     review_id = _Key[str | None]()
     cost_usd = _Key[float | None]()
     latency_ms = _Key[int]()
@@ -192,6 +207,10 @@ class Result(Generic[T]):
     @property
     def recoveries(self) -> list[Note]:
         return notes_of(self._keys["recoveries"])
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [Evidence(**place) for place in self._keys.get("evidence") or ()]
 
     @property
     def usage(self) -> Usage:

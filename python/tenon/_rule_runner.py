@@ -24,6 +24,7 @@ class RuleRunner:
     ):
         self._typing = contract._typing
         self._context = context
+        self.input = ""
         # Typed outputs by their JSON text, so that validators run once and the caller gets that value.
         self.typed: dict[bytes, tuple[Any]] = {}
         self.rules = contract._rules + as_rules(rules) if rules else contract._rules
@@ -81,7 +82,8 @@ class RuleRunner:
             (output,) = self.typed[text]
         else:
             return None  # the type has objected already, and there is no value to look at
+        more = (self._context,) * rule.takes_context + (self.input,) * rule.takes_input
         try:
-            return rule.check(output, self._context) if rule.takes_context else rule.check(output)
+            return rule.check(output, *more)
         except OBJECTIONS as objection:
             return objection

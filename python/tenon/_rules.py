@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from . import _exact, _native
 from ._errors import ContractError
@@ -21,14 +21,20 @@ class Rule(NamedTuple):
     advisory: bool = False
     repairable: bool = True
     takes_context: bool = False  # call it as check(output, context)
+    takes_input: bool = False  # give it the input too, as its last argument
+    on_fail: Literal["repair", "next_model", "stop"] = "repair"
 
 
 def name_of(rule: Rule) -> str:
     return rule.name or str(getattr(rule.check, "__name__", type(rule.check).__name__))
 
 
+ON_FAIL = {"repair": 0, "next_model": _native.NEXT_MODEL, "stop": _native.NOT_REPAIRABLE}
+
+
 def flags_of(rule: Rule) -> int:
-    return _native.ADVISORY * rule.advisory | _native.NOT_REPAIRABLE * (not rule.repairable)
+    flags = _native.ADVISORY * rule.advisory | _native.NOT_REPAIRABLE * (not rule.repairable)
+    return flags | ON_FAIL[rule.on_fail]
 
 
 OBJECTIONS = (ValueError, AssertionError)

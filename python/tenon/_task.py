@@ -134,6 +134,8 @@ class Task:
                 else:
                     flags, callback = flags_of(rule) | _native.DEFERRED, _on_rule[index]
                     flags |= _native.TOOL_CALLS * (rule is self.runner.tool_rule)
+                    if rule.takes_input:
+                        self.runner.input = lib.tenon_request_input(request, None).decode()
                 call(lib.tenon_request_add_rule, request, name, flags, callback, id(self))
             if streamed:
                 lib.tenon_request_stream(request, _on_event, id(self))

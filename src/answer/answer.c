@@ -340,6 +340,7 @@ void tenon_answer_object(tenon_answer *answer, tenon_arena *arena, const char *r
         notes = &validation->errors;
         validation->verdict = TENON_VERDICT_INVALID;
         validation->sensitive |= sensitive;
+        validation->next_model |= (flags & TENON_RULE_NEXT_MODEL) != 0;
         answer->outcome = TENON_OUTCOME_INVALID;
     }
     tenon_notes_add(notes, arena, "semantic_rule_failed", ROOT, "rule %s: %s", rule, objection);

@@ -13,6 +13,7 @@ typedef struct tenon_answer_options {
     const tenon_compiled *compiled;
     const tenon_signals *signals;
     const tenon_json *context;              /* for the rules, or NULL */
+    const tenon_input *input;               /* or NULL */
     const tenon_conversation *conversation; /* what the model was given, or NULL */
     bool recover;
     bool tool_required; /* the user asked for tool mode, so a value without a call is refused */

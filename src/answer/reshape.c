@@ -31,7 +31,7 @@ static tenon_reading read_value(reshaper *state, const tenon_json *sent, unsigne
 static void judge(reshaper *state, tenon_reading *reading)
 {
     tenon_contract_validate(&reading->validation, state->arena, state->options->contract,
-                            &reading->value, state->options->context);
+                            &reading->value, state->options->context, state->options->input);
 }
 
 /* Nothing more is worth trying once the schema passes, or a limit has ended the evaluation. */

@@ -15,6 +15,8 @@ tenon_status tenon_request_validate(char **out, const tenon_request *request, co
     if (len > limit)
         return tenon_fail(err, TENON_ERR_LIMIT,
                           "the document is over %zu bytes (limits.input_bytes)", limit);
+    doc.input = (tenon_input){.text = request->input.len > 0 ? request->input : (tenon_str){0},
+                              .as_given = request->input_as_given};
     tenon_inspect(&doc, &arena, request->contract, request->context);
     tenon_json verdict = tenon_inspection_json(&arena, &doc);
     return tenon_text_finish(out, TENON_OK, &arena, &verdict, err);

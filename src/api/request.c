@@ -51,8 +51,11 @@ tenon_status tenon_request_set_input(tenon_request *request, const char *text, s
     tenon_status status = check_size(request, "the input", len, err);
     if (status != TENON_OK)
         return status;
-    return tenon_text_from_bytes(&request->input, &request->arena, "the input",
-                                 (tenon_str){text, len}, err);
+    tenon_str given = {text, len};
+    status = tenon_text_from_bytes(&request->input, &request->arena, "the input", given, err);
+    bool differs = request->contract->evidence && !tenon_str_equal(request->input, given);
+    request->input_as_given = differs ? tenon_arena_copy(&request->arena, given) : (tenon_str){0};
+    return status == TENON_OK ? tenon_arena_check(&request->arena, err) : status;
 }
 
 tenon_status tenon_request_attach(tenon_request *request, const char *name, const void *bytes,
@@ -188,14 +191,25 @@ tenon_status tenon_request_add_rule(tenon_request *request, const char *name, un
                                     tenon_rule_callback callback, void *data, tenon_error *err)
 {
     const unsigned known = TENON_RULE_ADVISORY | TENON_RULE_NOT_REPAIRABLE | TENON_RULE_DEFERRED |
-                           TENON_RULE_TOOL_CALLS;
+                           TENON_RULE_TOOL_CALLS | TENON_RULE_NEXT_MODEL;
     if (!callback || flags & ~known)
         return tenon_fail(err, TENON_ERR_USAGE, "rule %s needs a callback and only known flags",
                           name);
+    if (flags & TENON_RULE_NEXT_MODEL && flags & (TENON_RULE_ADVISORY | TENON_RULE_NOT_REPAIRABLE))
+        return tenon_fail(
+            err, TENON_ERR_USAGE,
+            "rule %s cannot lead to the next model if it is advisory or not repairable", name);
     tenon_callback_rule *slot = TENON_PUSH(&request->arena, &request->callbacks);
     if (slot)
         *slot = (tenon_callback_rule){keep(request, name), flags, callback, data};
     return tenon_arena_check(&request->arena, err);
+}
+
+const char *tenon_request_input(const tenon_request *request, size_t *len)
+{
+    if (len)
+        *len = request->input.len;
+    return request->input.ptr ? request->input.ptr : "";
 }
 
 void tenon_request_stream(tenon_request *request, tenon_event_callback callback, void *data)

@@ -1,5 +1,6 @@
 #include "client/cached_turn.h"
 
+#include "request/input.h"
 #include "json/builder.h"
 
 tenon_json tenon_cached_turn_key(tenon_arena *arena, const tenon_request *request)
@@ -17,6 +18,7 @@ tenon_json tenon_cached_turn_key(tenon_arena *arena, const tenon_request *reques
 bool tenon_cached_calls_pass(tenon_notes *warnings, tenon_arena *arena,
                              const tenon_request *request, const tenon_json *calls)
 {
+    const tenon_input *input = tenon_input_of(arena, request);
     for (size_t i = 0; i < tenon_json_count(calls); i++) {
         const tenon_json *call = &calls->items[i];
         const tenon_json *arguments = tenon_json_get(call, "arguments");
@@ -25,7 +27,8 @@ bool tenon_cached_calls_pass(tenon_notes *warnings, tenon_arena *arena,
         if (!tool || !arguments || !tenon_json_cstr(tenon_json_get(call, "id")))
             return false;
         tenon_validation validation;
-        tenon_contract_validate(&validation, arena, tool->contract, arguments, request->context);
+        tenon_contract_validate(&validation, arena, tool->contract, arguments, request->context,
+                                input);
         if (validation.verdict != TENON_VERDICT_VALID)
             return false;
         tenon_notes_merge(warnings, arena, &validation.advice);

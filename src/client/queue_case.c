@@ -322,8 +322,10 @@ tenon_status tenon_queue_case_resolve(tenon_validation *validation, tenon_queue_
                                       tenon_arena *arena, tenon_store *store,
                                       const tenon_json *answer, const char *note, tenon_error *err)
 {
+    const tenon_input input = {.text = tenon_json_text(tenon_json_get(&queued->details, "input")),
+                               .by_person = true};
     tenon_contract_validate(validation, arena, queued->contract, answer,
-                            tenon_json_get(&queued->details, "context"));
+                            tenon_json_get(&queued->details, "context"), &input);
     const char *resolution = tenon_json_dump(arena, answer).ptr;
     tenon_status status = tenon_arena_check(arena, err);
     if (status != TENON_OK || validation->verdict != TENON_VERDICT_VALID)

@@ -55,6 +55,7 @@ tenon_status tenon_record_init(tenon_record *record, tenon_arena *arena, tenon_e
     if (status == TENON_OK)
         status = tenon_trace_begin(&record->summary.trace, &engine->config->telemetry,
                                    request->traceparent, request->tracestate, err);
+    memcpy(result->request_id, record->summary.trace.span_id, sizeof result->request_id);
     return status;
 }
 

@@ -4,6 +4,7 @@
 
 #include "client/cached_turn.h"
 #include "request/call.h"
+#include "request/input.h"
 #include "request/redact.h"
 #include "store/table.h"
 #include "json/builder.h"
@@ -239,8 +240,9 @@ static bool has_code(const tenon_notes *notes, const char *code)
 }
 
 /* The model's text is judged as a new reply would be, and must give the output that was kept. */
-static bool passes_again(tenon_notes *warnings, tenon_arena *arena, const tenon_attempt *kept,
-                         const tenon_json *output, const tenon_chain_setup *setup)
+static bool passes_again(tenon_notes *warnings, tenon_json *evidence, tenon_arena *arena,
+                         const tenon_attempt *kept, const tenon_json *output,
+                         const tenon_chain_setup *setup)
 {
     const tenon_request *request = setup->request;
     const tenon_prepared *prepared = setup->targets[kept->target].prepared;
@@ -255,6 +257,7 @@ static bool passes_again(tenon_notes *warnings, tenon_arena *arena, const tenon_
             tenon_setup_conversation(&scratch, setup, prepared, setup->turns, setup->turn_count);
         tenon_answer_options options = tenon_prepared_answer_options(prepared, &request->policy);
         options.context = request->context;
+        options.input = tenon_input_of(&scratch, request);
         options.conversation = &conversation;
         bool was_text = has_code(&kept->recoveries, "tool_call_as_text");
         answer = was_text ? tenon_answer_of(&scratch, &options, &(tenon_reply){.text = kept->text})
@@ -269,6 +272,7 @@ static bool passes_again(tenon_notes *warnings, tenon_arena *arena, const tenon_
     }
     tenon_notes_merge(warnings, arena, &answer.validation.advice);
     tenon_notes_merge(warnings, arena, &answer.validation.silent_advice);
+    *evidence = tenon_json_copy(arena, &answer.validation.evidence);
     arena->failed |= scratch.failed;
     tenon_arena_release(&scratch);
     return passes;
@@ -298,7 +302,9 @@ bool tenon_reply_cache_use_entry(tenon_result *result, const tenon_cache_entry *
     tenon_notes warnings = read_notes(arena, tenon_json_get(&kept, "warnings"));
     const tenon_json *calls = valid ? tenon_json_at_path(&kept, "tool_calls") : NULL;
     bool has_output = valid && !calls && request->contract->output != TENON_OUTPUT_TEXT;
-    if ((has_output && !(output && passes_again(&warnings, arena, answer, output, setup))) ||
+    tenon_json evidence = tenon_json_null();
+    if ((has_output &&
+         !(output && passes_again(&warnings, &evidence, arena, answer, output, setup))) ||
         (calls && !tenon_cached_calls_pass(&warnings, arena, request, calls)) ||
         (!valid && !accepts_degraded(request)))
         return false;
@@ -313,6 +319,7 @@ bool tenon_reply_cache_use_entry(tenon_result *result, const tenon_cache_entry *
         return false;
     result->answer = answer;
     result->output = has_output ? output : NULL;
+    result->evidence = evidence;
     tenon_cached_turn_restore(result, request, &kept);
     result->degraded = !valid;
     result->first_text = tenon_json_text(tenon_json_get(&kept, "first_text"));

@@ -7,6 +7,7 @@
 #include "compile/ledger.h"
 #include "compile/lower.h"
 #include "compile/measure.h"
+#include "compile/own_keywords.h"
 #include "compile/restate.h"
 #include "compile/wire_names.h"
 #include "json/writer.h"
@@ -40,7 +41,7 @@ static void begin(compiling *state, tenon_mode mode, const tenon_dialect *dialec
     out->dialect = dialect;
     out->strict = dialect && dialect->strict;
     out->plan = NULL;
-    out->schema = out->shown = out->canonical->root->json;
+    out->schema = out->shown = tenon_without_own_keywords(state->arena, out->canonical->root->json);
     state->lowered = false;
 }
 

@@ -19,8 +19,9 @@ static tenon_str read_input(tenon_load *load, const tenon_json *entry, const cha
 }
 
 /* A model copies its examples, so an invalid example would teach it to give invalid answers. */
-static void check_output(tenon_load *load, const tenon_json *output)
+static void check_output(tenon_load *load, const tenon_example *example)
 {
+    const tenon_json *output = example->output;
     const tenon_contract *contract = load->contract;
     const tenon_schema *schema = contract->schema;
     tenon_arena scratch = TENON_ARENA_INIT;
@@ -30,7 +31,7 @@ static void check_output(tenon_load *load, const tenon_json *output)
     for (size_t i = 0; errors.count == 0 && i < contract->rule_count; i++) {
         const tenon_rule *rule = &contract->rules[i];
         if (!rule->advisory && !tenon_expression_uses_context(rule->check))
-            tenon_rule_check(&errors, steps, &scratch, rule, output, NULL);
+            tenon_rule_check(&errors, steps, &scratch, rule, output, NULL, example->input);
     }
     if (tenon_load_try(load, tenon_arena_check(&scratch, load->err)) && errors.count > 0) {
         const tenon_note *first = &errors.items[0];
@@ -57,7 +58,7 @@ void tenon_load_example(tenon_load *load, tenon_example *example, const tenon_js
         tenon_contract_prompt(&turn, load->contract, example->input, example->vars, load->err);
     tenon_buf_release(&turn);
     if (tenon_load_try_at(load, entry, status))
-        check_output(load, example->output);
+        check_output(load, example);
 }
 
 void tenon_load_examples(tenon_load *load)

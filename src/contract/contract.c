@@ -114,6 +114,20 @@ static void read_schema(tenon_load *load)
         refuse_misspelt_contract_keys(load, json);
 }
 
+static void read_evidence(tenon_load *load)
+{
+    tenon_contract *contract = load->contract;
+    if (!contract->schema ||
+        !tenon_load_try(load, tenon_evidence_read_marks(&contract->evidence, load->arena,
+                                                        contract->schema, load->err)) ||
+        !contract->evidence || tenon_contract_takes_input(contract))
+        return;
+    const tenon_schema_node *marked = contract->evidence->first;
+    load->status = tenon_fail_at(
+        load->err, TENON_ERR_CONTRACT, marked->source, tenon_evidence_mark(marked)->offset,
+        "x-tenon-evidence looks in the input, but the prompt has no {{input}}");
+}
+
 static void read_instructions(tenon_load *load)
 {
     const tenon_json *text =
@@ -282,11 +296,17 @@ static void read_parts(tenon_load *load)
         void (*read)(tenon_load *);
         bool of_bare_schema;
     } parts[] = {
-        {read_schema, true},          {read_instructions, false},
-        {tenon_load_prompt, true},    {read_settings, false},
-        {read_rules, false},          {tenon_load_tools, false},
-        {tenon_load_examples, false}, {tenon_load_nearest_examples, false},
-        {read_models, false},         {tenon_load_tests, false},
+        {read_schema, true},
+        {read_instructions, false},
+        {tenon_load_prompt, true},
+        {read_evidence, true},
+        {read_settings, false},
+        {read_rules, false},
+        {tenon_load_tools, false},
+        {tenon_load_examples, false},
+        {tenon_load_nearest_examples, false},
+        {read_models, false},
+        {tenon_load_tests, false},
         {tenon_load_identity, true},
     };
     tenon_contract *contract = load->contract;

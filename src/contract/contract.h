@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "contract/policy.h"
+#include "evidence/evidence.h"
 #include "rules/rules.h"
 
 typedef struct tenon_example {
@@ -86,6 +87,7 @@ typedef struct tenon_contract {
     const tenon_schema *schema;
     const tenon_tool *tools;
     size_t tool_count;
+    const tenon_evidence_marks *evidence; /* or NULL */
     tenon_policy policy;
 
     const tenon_example *examples;
@@ -144,13 +146,15 @@ typedef struct tenon_validation {
     bool sensitive;            /* a binding rule with `repairable: false` failed */
     bool next_model;           /* one with `on_fail: next_model` failed; `sensitive` overrides it */
     tenon_notes silent_advice; /* as `advice`, for those with `repairable: false` */
+    tenon_json evidence; /* where the marked values are in the input; null if none was looked for */
 } tenon_validation;
 
-/** Validate `value` against the schema and then, if that passes, against every rule. `context` may
- * be NULL. Check `arena` afterwards. */
+/** Validate `value` against the schema and then, if that passes, against the input and every rule.
+ * `context` may be NULL. So may `input`, for a made-up value; the checks that read it are then left
+ * out. Check `arena` afterwards. */
 void tenon_contract_validate(tenon_validation *out, tenon_arena *arena,
                              const tenon_contract *contract, const tenon_json *value,
-                             const tenon_json *context);
+                             const tenon_json *context, const tenon_input *input);
 
 /** Check one member of `params`: its name, type and range. Fails with TENON_ERR_USAGE. */
 tenon_status tenon_param_check(tenon_str name, const tenon_json *value, tenon_error *err);

@@ -95,7 +95,8 @@ void tenon_inspect(tenon_inspection *doc, tenon_arena *arena, const tenon_contra
     arena->failed |= status == TENON_ERR_NOMEM;
     doc->parsed = status == TENON_OK;
     if (doc->parsed) {
-        tenon_contract_validate(&doc->validation, arena, contract, &doc->value, context);
+        tenon_contract_validate(&doc->validation, arena, contract, &doc->value, context,
+                                &doc->input);
         tenon_notes_merge(&doc->validation.advice, arena, &doc->validation.silent_advice);
     } else {
         tenon_inspection_refuse(doc, arena, &cause);

@@ -7,7 +7,8 @@
 /** The caller sets `source` and `line`, and zeroes the rest. */
 typedef struct tenon_inspection {
     tenon_source source;
-    size_t line; /* on which it starts */
+    size_t line;       /* on which it starts */
+    tenon_input input; /* that it answers, if the caller has that */
     tenon_json value;
     bool parsed;
     size_t fault_offset; /* where parsing failed */

@@ -7,9 +7,25 @@ static tenon_notes *notes_for(tenon_validation *validation, const tenon_rule *ru
     return rule->repairable ? &validation->advice : &validation->silent_advice;
 }
 
+static void check_evidence(tenon_validation *out, tenon_arena *arena,
+                           const tenon_contract *contract, const tenon_json *value,
+                           const tenon_input *input)
+{
+    tenon_evidence found = tenon_evidence_find(arena, contract->evidence, value, input);
+    out->evidence = found.places;
+    if (input->by_person || !input->text.ptr) {
+        tenon_notes_merge(&out->silent_advice, arena, &found.errors);
+        return;
+    }
+    out->verdict = found.verdict;
+    out->errors = found.errors;
+    /* Neither a repair nor another model would bring a text to search. */
+    out->sensitive = found.no_text;
+}
+
 void tenon_contract_validate(tenon_validation *out, tenon_arena *arena,
                              const tenon_contract *contract, const tenon_json *value,
-                             const tenon_json *context)
+                             const tenon_json *context, const tenon_input *input)
 {
     const tenon_schema *schema = contract->schema;
     size_t steps = schema->limits.steps;
@@ -17,11 +33,18 @@ void tenon_contract_validate(tenon_validation *out, tenon_arena *arena,
     out->verdict =
         tenon_schema_validate_within(&out->errors, &steps, arena, schema, schema->root, value);
     out->schema_passed = out->verdict == TENON_VERDICT_VALID;
+    if (out->schema_passed && contract->evidence && input)
+        check_evidence(out, arena, contract, value, input);
+    if (out->verdict == TENON_VERDICT_LIMIT)
+        return;
 
     for (size_t i = 0; out->schema_passed && i < contract->rule_count; i++) {
         const tenon_rule *rule = &contract->rules[i];
         tenon_notes failure = {0};
-        tenon_verdict verdict = tenon_rule_check(&failure, &steps, arena, rule, value, context);
+        if (!input && tenon_expression_uses_input(rule->check))
+            continue;
+        tenon_verdict verdict = tenon_rule_check(&failure, &steps, arena, rule, value, context,
+                                                 input ? input->text : (tenon_str){0});
         if (verdict == TENON_VERDICT_VALID)
             continue;
         if (verdict == TENON_VERDICT_LIMIT) {

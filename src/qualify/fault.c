@@ -212,7 +212,8 @@ static void try_rules(search *state, const tenon_json *context)
     tenon_test_outputs *found = state->found;
     tenon_fault *broken = &found->faults[TENON_FAULT_RULE];
     tenon_validation validation;
-    tenon_contract_validate(&validation, state->scratch, state->contract, &state->root, context);
+    tenon_contract_validate(&validation, state->scratch, state->contract, &state->root, context,
+                            NULL);
     if (validation.verdict == TENON_VERDICT_VALID && !found->valid) {
         tenon_json *kept = tenon_arena_alloc(state->arena, sizeof *kept);
         if (kept)

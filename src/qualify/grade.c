@@ -111,8 +111,8 @@ static grade grade_test(tenon_arena *scratch, const tenon_model_test *model_test
     const tenon_rule expectation = {.name = test->name, .check = test->expect};
     if (test->expect && result->output &&
         tenon_rule_check(NULL, &steps, scratch, &expectation, result->output,
-                         test->context ? test->context : model_test->base->context) !=
-            TENON_VERDICT_VALID)
+                         test->context ? test->context : model_test->base->context,
+                         test->input) != TENON_VERDICT_VALID)
         return (grade){MISSED, tenon_arena_printf(scratch, "`expect` is not true of %s",
                                                   tenon_json_excerpt(scratch, result->output,
                                                                      SHOWN_OUTPUT_BYTES))};

@@ -2,6 +2,7 @@
 
 #include "answer/written_calls.h"
 #include "request/charge.h"
+#include "request/input.h"
 #include "request/redact.h"
 #include "request/text_stream.h"
 #include "request/tool_turns.h"
@@ -60,6 +61,7 @@ static tenon_answer_options options_of(const tenon_call *call)
     const tenon_request *request = call->setup->request;
     tenon_answer_options options = tenon_prepared_answer_options(call->prepared, &request->policy);
     options.context = request->context;
+    options.input = tenon_input_of(call->arena, request);
     options.conversation = &call->conversation;
     return options;
 }

@@ -135,6 +135,7 @@ static tenon_action finish(tenon_chain *chain)
             *output = tenon_json_copy(&result->arena, &answer->value);
         result->output = output;
         chain->events.held = false;
+        result->evidence = tenon_json_copy(&result->arena, &answer->validation.evidence);
         if (chain->valid != chain->call)
             tenon_events_restart(&chain->events);
         tenon_events_whole(&chain->events, &answer->value);

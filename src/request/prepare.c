@@ -15,6 +15,8 @@ static tenon_str system_prompt(tenon_arena *arena, const tenon_prepared *prepare
     if (prepared->offer.count > 0)
         tenon_buf_puts(&text, "Call tools for as long as you need them. What follows is about your "
                               "final answer.\n");
+    if (prepared->contract->evidence)
+        tenon_buf_printf(&text, "%s ", prepared->contract->evidence->instruction);
     if (prepared->contract->output == TENON_OUTPUT_JSON_OBJECT) {
         tenon_buf_puts(&text, "Answer with one JSON object and nothing else.");
     } else if (compiled->mode == TENON_MODE_TOOL) {

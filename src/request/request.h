@@ -53,6 +53,8 @@ struct tenon_request {
     tenon_cache_marks system_marks;
     tenon_turns history; /* the turns before the input */
     tenon_str input;     /* in a conversation, the user's last message */
+    tenon_str
+        input_as_given; /* with its own line ends, for the offsets of evidence; may be empty */
     tenon_cache_marks input_marks;
     tenon_turns after_input; /* the tool calls and results since then */
     bool has_messages;       /* so its result has a `message` for the next turn */

@@ -190,6 +190,9 @@ tenon_json tenon_result_to_json(tenon_arena *arena, const tenon_result *result)
     put(arena, &json, "first_text", text_or_null(result->first_text));
     put(arena, &json, "cached", tenon_json_boolean(result->cached));
     put(arena, &json, "cache_entry", result->cache_entry);
+    put(arena, &json, "evidence", result->output ? result->evidence : tenon_json_null());
+    put(arena, &json, "request_id",
+        tenon_json_literal(*result->request_id ? result->request_id : NULL));
     put(arena, &json, "review_id", tenon_json_literal(result->review_id));
     tenon_totals totals = tenon_result_totals(result);
     put_spending(arena, &json, &totals, result->latency_ms);

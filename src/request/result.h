@@ -86,6 +86,8 @@ typedef struct tenon_result {
     bool cached;
     tenon_json cache_entry; /* when it was made and what it cost; null unless cached */
     const char *review_id;
+    char request_id[17]; /* of its log row; empty until it has one */
+    tenon_json evidence; /* of `output`, or null */
     int64_t latency_ms;
     tenon_str json;        /* the texts that the public API hands out */
     tenon_str output_json; /* NULL unless ok */

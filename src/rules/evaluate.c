@@ -156,6 +156,10 @@ static bool evaluate_term(tenon_json *out, tenon_evaluation *e, const tenon_term
             return tenon_evaluation_fault(e, term, "was not given");
         *out = *e->context;
         return true;
+    case TENON_OP_INPUT:
+        *out = (tenon_json){
+            .type = TENON_JSON_STRING, .len = (uint32_t)e->input.len, .text = e->input.ptr};
+        return e->input.ptr || tenon_evaluation_fault(e, term, "was not given");
     case TENON_OP_VARIABLE:
         *out = e->variables[term->slot];
         return true;

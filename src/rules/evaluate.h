@@ -26,6 +26,7 @@ typedef struct tenon_evaluation {
     size_t steps;
     const tenon_json *output;
     const tenon_json *context;
+    tenon_str input;
     tenon_json *variables; /* TENON_TERM_DEPTH of them */
     tenon_rule_fault fault;
     tenon_rule_halt halt;
@@ -39,6 +40,9 @@ bool tenon_evaluate(tenon_json *out, tenon_evaluation *e, const tenon_term *term
  */
 bool tenon_operate(tenon_json *out, tenon_evaluation *e, const tenon_term *term,
                    tenon_json *values);
+
+/** Apply lowerAscii or trim to a string. */
+bool tenon_change_text(tenon_json *out, tenon_evaluation *e, tenon_op op, const tenon_json *string);
 
 /** Memory, like time, is paid for in steps. NULL halts. */
 void *tenon_evaluation_alloc(tenon_evaluation *e, size_t size);

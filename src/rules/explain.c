@@ -25,8 +25,8 @@ static void add_fact(explanation *x, const tenon_term *term)
             return;
     }
     tenon_json value;
-    if (term->secret || term->constant || x->count == MOST_FACTS ||
-        !tenon_evaluate(&value, x->e, term))
+    if (term->secret || term->constant || (term->reads_input && term->op != TENON_OP_SIZE) ||
+        x->count == MOST_FACTS || !tenon_evaluate(&value, x->e, term))
         return;
     tenon_buf_printf(x->facts, "%s%s is %s", x->count > 0 ? "; " : "",
                      tenon_term_quote(&x->e->scratch, term),

@@ -393,6 +393,9 @@ bool tenon_operate(tenon_json *out, tenon_evaluation *e, const tenon_term *term,
         return size_of(out, c);
     case TENON_OP_SUM:
         return sum(out, c);
+    case TENON_OP_LOWER_ASCII:
+    case TENON_OP_TRIM:
+        return need(c, 0, TENON_JSON_STRING) && tenon_change_text(out, e, term->op, values);
     case TENON_OP_NEGATE:
         return need(c, 0, TENON_JSON_NUMBER) && calculate(out, e, TENON_OP_SUBTRACT, &zero, values);
     default:

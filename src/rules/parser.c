@@ -33,6 +33,8 @@ static const function functions[] = {
     {"has", TENON_OP_HAS, 1, "has(output.field)"},
     {"size", TENON_OP_SIZE, 1, "size(value)"},
     {"sum", TENON_OP_SUM, 1, "sum(list)"},
+    {"lowerAscii", TENON_OP_LOWER_ASCII, 1, "text.lowerAscii()"},
+    {"trim", TENON_OP_TRIM, 1, "text.trim()"},
     {"contains", TENON_OP_CONTAINS, 2, "text.contains(part)"},
     {"startsWith", TENON_OP_STARTS_WITH, 2, "text.startsWith(prefix)"},
     {"endsWith", TENON_OP_ENDS_WITH, 2, "text.endsWith(suffix)"},
@@ -68,6 +70,9 @@ static const char *const foreign_words[][2] = {
     {"some", "exists"},
     {"every", "all"},
     {"includes", "contains"},
+    {"lower", "lowerAscii"},
+    {"toLowerCase", "lowerAscii"},
+    {"strip", "trim"},
 };
 
 static tenon_term *stop(parser *p, tenon_status status)
@@ -149,6 +154,7 @@ static void add_operand(parser *p, tenon_term *term, tenon_term *operand)
     }
     *slot = operand;
     term->secret |= operand->secret;
+    term->reads_input |= operand->reads_input;
     term->constant &= operand->constant;
     if (operand->height >= term->height)
         term->height = operand->height + 1;
@@ -249,8 +255,8 @@ static const function *find_function(parser *p, tenon_str name)
     const char *hint = did_you_mean(p, &suggestion);
     FAIL(p, name.ptr, "unknown function %.*s%s", TENON_STR_ARG(tenon_str_clip(name, 80)),
          hint ? hint
-              : "; rules have has, size, sum, contains, startsWith, endsWith, matches, all, "
-                "exists, exists_one, filter and map");
+              : "; rules have has, size, sum, lowerAscii, trim, contains, startsWith, endsWith, "
+                "matches, all, exists, exists_one, filter and map");
     return NULL;
 }
 
@@ -272,12 +278,13 @@ static tenon_term *parse_call(parser *p, const char *start, tenon_term *receiver
     return term->op == TENON_OP_MATCHES ? finish_matches(p, term) : term;
 }
 
-static tenon_term *input(parser *p, tenon_op op, tenon_str name, size_t slot, bool secret)
+static tenon_term *named(parser *p, tenon_op op, tenon_str name, size_t slot, bool secret)
 {
     tenon_term *term = begin(p, op, name.ptr, NULL);
     if (term) {
         term->slot = slot;
         term->secret = secret;
+        term->reads_input = op == TENON_OP_INPUT;
         term->constant = false;
     }
     return finish(p, term);
@@ -285,7 +292,7 @@ static tenon_term *input(parser *p, tenon_op op, tenon_str name, size_t slot, bo
 
 static tenon_term *fail_name(parser *p, tenon_str name)
 {
-    static const char *const known[] = {"output", "context", "true", "false", "null"};
+    static const char *const known[] = {"output", "context", "input", "true", "false", "null"};
     tenon_suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < TENON_COUNT(known); i++)
         tenon_suggestion_offer(&suggestion, known[i]);
@@ -311,12 +318,14 @@ static tenon_term *parse_name(parser *p)
         return literal(p, name.ptr, tenon_json_null());
     for (const variable *v = p->variables; v; v = v->outer) {
         if (tenon_str_is(name, v->name))
-            return input(p, TENON_OP_VARIABLE, name, v->slot, v->secret);
+            return named(p, TENON_OP_VARIABLE, name, v->slot, v->secret);
     }
     if (tenon_str_is(name, "output"))
-        return input(p, TENON_OP_OUTPUT, name, 0, false);
+        return named(p, TENON_OP_OUTPUT, name, 0, false);
     if (tenon_str_is(name, "context"))
-        return input(p, TENON_OP_CONTEXT, name, 0, true);
+        return named(p, TENON_OP_CONTEXT, name, 0, true);
+    if (tenon_str_is(name, "input"))
+        return named(p, TENON_OP_INPUT, name, 0, false);
     return fail_name(p, name);
 }
 

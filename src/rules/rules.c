@@ -79,6 +79,11 @@ bool tenon_expression_uses_context(const tenon_expression *expression)
     return expression->root->secret;
 }
 
+bool tenon_expression_uses_input(const tenon_expression *expression)
+{
+    return expression->root->reads_input;
+}
+
 bool tenon_expression_reads(const tenon_expression *expression, const tenon_schema_entry *property)
 {
     for (size_t i = 0; i < expression->reads.count; i++) {
@@ -123,11 +128,14 @@ static void report_failure(tenon_notes *errors, tenon_arena *arena, const tenon_
 
 tenon_verdict tenon_rule_check(tenon_notes *errors, size_t *steps, tenon_arena *arena,
                                const tenon_rule *rule, const tenon_json *output,
-                               const tenon_json *context)
+                               const tenon_json *context, tenon_str input)
 {
     tenon_json variables[TENON_TERM_DEPTH];
-    tenon_evaluation e = {
-        .steps = *steps, .output = output, .context = context, .variables = variables};
+    tenon_evaluation e = {.steps = *steps,
+                          .output = output,
+                          .context = context,
+                          .input = input,
+                          .variables = variables};
     const tenon_term *root = rule->check->root;
     tenon_json value;
     bool evaluated = tenon_evaluate(&value, &e, root) &&

@@ -23,17 +23,20 @@ typedef struct tenon_rule {
     bool advisory;
 } tenon_rule;
 
-/** Evaluate one rule, drawing on `*steps`; `context` may be NULL. A rule that is false or cannot
- * be evaluated adds one semantic_rule_failed to `errors`, whose message names the rule and
- * shows nothing of `context`. One that is given up adds one limit_exceeded. `errors` and the rule's
- * message may be NULL. If memory runs out the verdict is TENON_VERDICT_LIMIT and `arena` has
- * failed. */
+/** Evaluate one rule, drawing on `*steps`; `context` and the pointer of `input` may be NULL. A rule
+ * that is false or cannot be evaluated adds one semantic_rule_failed to `errors`, whose message
+ * names the rule and shows nothing of `context`. One that is given up adds one limit_exceeded.
+ * `errors` and the rule's message may be NULL. If memory runs out the verdict is
+ * TENON_VERDICT_LIMIT and `arena` has failed. */
 tenon_verdict tenon_rule_check(tenon_notes *errors, size_t *steps, tenon_arena *arena,
                                const tenon_rule *rule, const tenon_json *output,
-                               const tenon_json *context);
+                               const tenon_json *context, tenon_str input);
 
 /** Whether the expression reads `context`. */
 bool tenon_expression_uses_context(const tenon_expression *expression);
+
+/** Whether it reads `input`. */
+bool tenon_expression_uses_input(const tenon_expression *expression);
 
 /** Whether it reads this entry of some node's `properties`. */
 bool tenon_expression_reads(const tenon_expression *expression, const tenon_schema_entry *property);

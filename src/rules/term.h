@@ -12,6 +12,7 @@ typedef enum tenon_op {
     TENON_OP_LITERAL,
     TENON_OP_OUTPUT,
     TENON_OP_CONTEXT,
+    TENON_OP_INPUT,
     TENON_OP_VARIABLE,
     TENON_OP_LIST,
     TENON_OP_OBJECT, /* keys and values in turn */
@@ -27,6 +28,8 @@ typedef enum tenon_op {
     TENON_OP_MULTIPLY,
     TENON_OP_SIZE,
     TENON_OP_SUM,
+    TENON_OP_LOWER_ASCII,
+    TENON_OP_TRIM,
     /* Tests of two values. */
     TENON_OP_EQUAL,
     TENON_OP_UNEQUAL,
@@ -70,6 +73,7 @@ typedef struct tenon_term {
     size_t slot;
     size_t height;
     bool secret;        /* it depends on `context`, so no message may show its value */
+    bool reads_input;   /* which messages do not repeat, as the model has it already */
     bool numeric;       /* the schema admits a number or a string here: see numeral.h */
     bool numeric_items; /* the same, for the items of a list here */
     bool constant;      /* it reads nothing, so its text says all there is to say */

@@ -25,8 +25,8 @@ static outcome run_with(tenon_arena *arena, const char *check, const char *conte
     if (tenon_expression_compile(&rule.check, arena, &text, NULL, NULL, &err) != TENON_OK)
         fail_msg("%s: %s", check, err.message);
     tenon_notes errors = {0};
-    tenon_verdict verdict =
-        tenon_rule_check(&errors, &steps, arena, &rule, &output, context ? &given : NULL);
+    tenon_verdict verdict = tenon_rule_check(&errors, &steps, arena, &rule, &output,
+                                             context ? &given : NULL, (tenon_str){0});
     assert_int_equal(errors.count, verdict != TENON_VERDICT_VALID);
     if (errors.count == 0)
         return (outcome){verdict, "", ""};

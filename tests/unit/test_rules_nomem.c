@@ -25,7 +25,7 @@ static tenon_status load_and_validate(void *output)
         return status;
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_validation validation;
-    tenon_contract_validate(&validation, &arena, contract, output, NULL);
+    tenon_contract_validate(&validation, &arena, contract, output, NULL, NULL);
     assert_int_not_equal(validation.verdict, TENON_VERDICT_VALID);
     status = tenon_arena_check(&arena, NULL);
     if (status == TENON_OK) {

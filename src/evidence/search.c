@@ -1,0 +1,249 @@
+#include "evidence/search.h"
+
+#include "base/hash.h"
+#include "evidence/numbers.h"
+#include "json/reader.h"
+
+enum {
+    KEY_CHARS = 4,
+    CHECKPOINT_BYTES = 1024,
+    /* A value with this many digits is an identifier, such as an IBAN, which people space freely.
+     * In a shorter one, a space between digits parts two numbers. */
+    IDENTIFIER_DIGITS = 8,
+    MOST_REPEATS = 2000, /* of one value, that each get a place of their own */
+};
+
+/* Lists of positions that share a hash, each in the order of the text. A link is a position plus
+ * one, and 0 ends a list. */
+typedef struct buckets {
+    uint32_t *heads;
+    uint32_t *next;
+    size_t mask;
+} buckets;
+
+struct tenon_search {
+    tenon_arena *arena;
+    tenon_str text;
+    tenon_folded folded;
+    tenon_written_numbers numbers;
+    buckets by_start; /* the places where a match can start, by their first characters */
+    buckets by_value;
+    uint32_t *checkpoints; /* how many code points come before each CHECKPOINT_BYTES */
+};
+
+/* The state of one search for one value. */
+typedef struct query {
+    tenon_search *search;
+    size_t steps;
+    size_t limit;
+    size_t skips_left;
+    bool found;
+    uint32_t first; /* the offsets of the first and the last character */
+    uint32_t last;
+} query;
+
+static buckets buckets_new(tenon_arena *arena, size_t positions, size_t expected)
+{
+    size_t size = 16;
+    while (size < expected)
+        size *= 2;
+    return (buckets){tenon_arena_array(arena, size, sizeof(uint32_t)),
+                     tenon_arena_alloc(arena, (positions + 1) * sizeof(uint32_t)), size - 1};
+}
+
+static void buckets_prepend(buckets *lists, uint64_t hash, size_t position)
+{
+    lists->next[position] = lists->heads[hash & lists->mask];
+    lists->heads[hash & lists->mask] = (uint32_t)position + 1;
+}
+
+/* Hyphens are left out, since one may only break a word across lines. False if the text ends
+ * first. */
+static bool key_at(uint64_t *out, const tenon_folded_char *at)
+{
+    size_t taken = 0;
+    *out = 0;
+    for (size_t read = 0; at->code && taken < KEY_CHARS && read < 4 * (size_t)KEY_CHARS;
+         at++, read++) {
+        if (at->code != '-') {
+            *out = tenon_hash_mix(*out, at->code);
+            taken++;
+        }
+    }
+    return taken == KEY_CHARS;
+}
+
+static tenon_written_numbers fold_text(tenon_folded *out, tenon_arena *arena, tenon_str text)
+{
+    *out = tenon_fold(arena, text);
+    tenon_written_numbers numbers = tenon_read_numbers(arena, out);
+    size_t kept = 0;
+    for (size_t i = 0; out->chars && i <= out->count; i++)
+        if (!out->chars[i].separator)
+            out->chars[kept++] = out->chars[i];
+    out->count = kept > 0 ? kept - 1 : 0;
+    return numbers;
+}
+
+tenon_search *tenon_search_new(tenon_arena *arena, tenon_str text)
+{
+    tenon_search *search = tenon_arena_zalloc(arena, sizeof *search);
+    if (!search)
+        return NULL;
+    search->arena = arena;
+    search->text = text;
+    search->numbers = fold_text(&search->folded, arena, text);
+    search->by_start = buckets_new(arena, search->folded.count, search->folded.count / 16);
+    search->by_value = buckets_new(arena, search->numbers.count, search->numbers.count);
+    size_t blocks = text.len / CHECKPOINT_BYTES;
+    search->checkpoints = tenon_arena_array(arena, blocks + 1, sizeof(uint32_t));
+    if (arena->failed)
+        return NULL;
+    uint64_t key;
+    for (size_t i = search->folded.count; i-- > 0;)
+        if (!search->folded.chars[i].joined && key_at(&key, &search->folded.chars[i]))
+            buckets_prepend(&search->by_start, key, i);
+    for (size_t i = search->numbers.count; i-- > 0;)
+        buckets_prepend(&search->by_value, tenon_json_hash(&search->numbers.items[i].value), i);
+    for (size_t i = 0; i < blocks; i++)
+        search->checkpoints[i + 1] =
+            search->checkpoints[i] + (uint32_t)tenon_str_characters((tenon_str){
+                                         text.ptr + i * CHECKPOINT_BYTES, CHECKPOINT_BYTES});
+    return search;
+}
+
+/* Gives whether the search is over. */
+static bool accept_match(query *state, uint32_t first, uint32_t last, bool used)
+{
+    if (!state->found || !used) {
+        state->first = first;
+        state->last = last;
+    }
+    state->found = true;
+    return !used || state->skips_left-- == 0;
+}
+
+static void find_number(query *state, const tenon_json *number, bool may_be_padded)
+{
+    const tenon_search *search = state->search;
+    const buckets *lists = &search->by_value;
+    uint64_t hash = tenon_json_hash(number);
+    for (uint32_t link = lists->heads[hash & lists->mask]; link; link = lists->next[link - 1]) {
+        tenon_written_number *written = &search->numbers.items[link - 1];
+        state->steps++;
+        if (!tenon_json_equal(&written->value, number, search->arena) ||
+            (written->padded && !may_be_padded))
+            continue;
+        bool done = accept_match(state, written->first, written->last, written->used);
+        written->used = true;
+        if (done)
+            return;
+    }
+}
+
+static bool breaks_word_across_lines(const tenon_folded_char *at)
+{
+    return at->code == '-' && !at->gap && at[-1].kind == TENON_CHAR_LETTER &&
+           at[1].kind == TENON_CHAR_LETTER && at[1].gap == TENON_GAP_LINE;
+}
+
+static bool spaces_digits_alike(const tenon_folded_char *text, const tenon_folded_char *value)
+{
+    return value->kind != TENON_CHAR_DIGIT || value[-1].kind != TENON_CHAR_DIGIT ||
+           !text->gap == !value->gap || text->opens_group || value->opens_group;
+}
+
+/* The end of the match that starts at `at`, or NULL. */
+static const tenon_folded_char *match_at(query *state, const tenon_folded_char *at,
+                                         const tenon_folded *value, bool is_identifier)
+{
+    for (const tenon_folded_char *wanted = value->chars; wanted->code; wanted++, at++) {
+        state->steps++;
+        if (at->code != wanted->code && wanted > value->chars && breaks_word_across_lines(at))
+            at++;
+        if (at->code != wanted->code || (!is_identifier && !spaces_digits_alike(at, wanted)))
+            return NULL;
+    }
+    return at->joined ? NULL : at;
+}
+
+static bool is_identifier(const tenon_folded *value)
+{
+    size_t digits = 0;
+    for (size_t i = 0; i < value->count; i++)
+        digits += value->chars[i].kind == TENON_CHAR_DIGIT;
+    return digits >= IDENTIFIER_DIGITS;
+}
+
+static void find_text(query *state, const tenon_folded *value)
+{
+    const tenon_folded *text = &state->search->folded;
+    const buckets *lists = &state->search->by_start;
+    uint64_t key;
+    bool keyed = key_at(&key, value->chars);
+    bool identifier = is_identifier(value);
+    for (size_t link = keyed ? lists->heads[key & lists->mask] : 1;
+         link && link <= text->count && state->steps <= state->limit;
+         link = keyed ? lists->next[link - 1] : link + 1) {
+        tenon_folded_char *start = &text->chars[link - 1];
+        const tenon_folded_char *end =
+            start->joined ? NULL : match_at(state, start, value, identifier);
+        if (!end)
+            continue;
+        bool done = accept_match(state, start->offset, end[-1].offset, start->used);
+        start->used = true;
+        if (done)
+            return;
+    }
+}
+
+/* A string that is only a number, as a decimal amount is, matches by value too. */
+static bool find_string(query *state, tenon_arena *scratch, tenon_str string)
+{
+    tenon_folded value;
+    tenon_json number = tenon_json_null();
+    fold_text(&value, scratch, string);
+    if (value.count == 0)
+        return false;
+    bool is_number =
+        value.chars[value.count - 1].kind == TENON_CHAR_DIGIT && !strpbrk(string.ptr, "eE[{\"") &&
+        tenon_json_read(&number, scratch, string, &tenon_limits_default, NULL) == TENON_OK;
+    if (is_number)
+        find_number(state, &number, false);
+    bool is_whole = !memchr(string.ptr, '.', string.len);
+    if (!state->found && (!is_number || (is_whole && is_identifier(&value))))
+        find_text(state, &value);
+    return true;
+}
+
+static size_t code_points_before(const tenon_search *search, size_t offset)
+{
+    size_t rest = offset % CHECKPOINT_BYTES;
+    return search->checkpoints[offset / CHECKPOINT_BYTES] +
+           tenon_str_characters((tenon_str){search->text.ptr + offset - rest, rest});
+}
+
+tenon_search_outcome tenon_search_find(tenon_place *out, size_t *steps, size_t limit,
+                                       tenon_search *search, const tenon_json *value,
+                                       bool prefer_unused)
+{
+    query state = {search, *steps, limit, .skips_left = prefer_unused ? MOST_REPEATS : 0};
+    tenon_arena scratch = TENON_ARENA_INIT;
+    bool has_content = true;
+    if (value->type == TENON_JSON_NUMBER)
+        find_number(&state, value, true);
+    else
+        has_content = find_string(&state, &scratch, tenon_json_text(value));
+    search->arena->failed |= scratch.failed;
+    tenon_arena_release(&scratch);
+    *steps = state.steps;
+    if (!state.found)
+        return has_content ? TENON_SEARCH_ABSENT : TENON_SEARCH_BLANK;
+    size_t end = state.last + 1;
+    while (end < search->text.len && ((unsigned char)search->text.ptr[end] & 0xC0) == 0x80)
+        end++;
+    out->text = (tenon_str){search->text.ptr + state.first, end - state.first};
+    out->start = code_points_before(search, state.first);
+    out->end = out->start + tenon_str_characters(out->text);
+    return TENON_SEARCH_FOUND;
+}
