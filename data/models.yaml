@@ -4,6 +4,8 @@
 models:
   # OpenAI advises 25,000 tokens of room for reasoning and the answer together.
   openai/gpt-5* | gpt-6* | o1* | o3* | o4*: {default_output_tokens: 25000}
+  openai/gpt-5* | gpt-6* | o3 | o3-pro | o4*: {param_fields: {stop: null}}
+  openai/gpt-3* | gpt-4* | ft:gpt-4* | o1* | o3* | o4*: {param_fields: {verbosity: null}}
   openai/gpt-5*-chat*: {max_output_tokens: 16384}
   openai/gpt-6*-astra | gpt-6.1-sol | gpt-6.2-sol:
     efforts: [low, medium, high, xhigh, max]

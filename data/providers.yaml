@@ -19,6 +19,12 @@ wires:
       pdf_part: file
       stream_options: true
       stream_ends_with_done: true
+      param_fields:
+        stop: stop
+        frequency_penalty: frequency_penalty
+        presence_penalty: presence_penalty
+        logit_bias: logit_bias
+        user: user
   openai-responses:
     defaults:
       modes: [schema, tool, json, prompt]
@@ -34,6 +40,16 @@ wires:
       single_tool_call: true
       image_detail: true
       takes_output_items: true
+      param_fields:
+        user: user
+        metadata: metadata
+        safety_identifier: safety_identifier
+        store: store
+        service_tier: service_tier
+        prompt_cache_key: prompt_cache_key
+        prompt_cache_retention: prompt_cache_retention
+        prompt_cache_options: prompt_cache_options
+        verbosity: text.verbosity
   anthropic:
     key_header: x-api-key
     key_prefix: ""
@@ -48,6 +64,14 @@ wires:
       params: [reasoning_effort]
       efforts: [low, medium, high, xhigh, max]
       traps: [reasoning_field, optional_before_required, text_ends_item]
+      param_fields:
+        stop: stop_sequences
+        top_k: top_k
+        user: metadata.user_id
+        safety_identifier: metadata.user_id
+        service_tier: {field: service_tier, values: [auto, standard_only]}
+        cache_control: cache_control
+        thinking: thinking
   gemini:
     key_header: x-goog-api-key
     key_prefix: ""
@@ -61,6 +85,7 @@ wires:
       takes_pdfs: true
       params: [seed, reasoning_effort]
       efforts: [low, medium, high]
+      param_fields: {stop: generationConfig.stopSequences, top_k: generationConfig.topK}
   ollama:
     default_port: 11434
     defaults:
@@ -75,6 +100,11 @@ wires:
       params: [temperature, top_p, seed, reasoning_effort, num_ctx]
       traps: [optional_before_required, rounded_number]
       efforts: [none] # any other is an error on a model that cannot think
+      param_fields:
+        stop: options.stop
+        top_k: options.top_k
+        frequency_penalty: options.frequency_penalty
+        presence_penalty: options.presence_penalty
   cohere:
     defaults:
       modes: [schema, tool, json, prompt]
@@ -84,6 +114,11 @@ wires:
       schema_in_prompt: true
       forces_tool: true
       params: [temperature, top_p, seed]
+      param_fields:
+        stop: stop_sequences
+        top_k: k
+        frequency_penalty: frequency_penalty
+        presence_penalty: presence_penalty
 
 # When no model is named, tenon looks for a key in this order.
 providers:
@@ -112,6 +147,15 @@ providers:
       efforts: [none, minimal, low, medium, high, xhigh] # only Responses takes max
       max_tokens_field: max_completion_tokens
       single_tool_call: true
+      param_fields: &openai_fields
+        safety_identifier: safety_identifier
+        store: store
+        service_tier: service_tier
+        prompt_cache_key: prompt_cache_key
+        prompt_cache_retention: prompt_cache_retention
+        prompt_cache_options: prompt_cache_options
+        verbosity: verbosity
+        metadata: {field: metadata, needs: store}
   openai-responses:
     wire: openai-responses
     base_url: https://api.openai.com/v1
@@ -147,6 +191,13 @@ providers:
       reply_after_tool_result: true
       short_call_ids: true
       stream_options: false
+      param_fields:
+        logit_bias: null
+        user: null
+        top_k: top_k
+        metadata: metadata
+        prompt_cache_key: prompt_cache_key
+        service_tier: {field: service_tier, values: [auto, priority, fast, standard_only]}
   cohere:
     wire: cohere
     base_url: https://api.cohere.com
@@ -167,6 +218,9 @@ providers:
       max_tokens_field: max_completion_tokens
       single_tool_call: true
       stream_options: false
+      param_fields:
+        logit_bias: null
+        service_tier: {field: service_tier, values: [auto, on_demand, flex, performance]}
   deepseek:
     base_url: https://api.deepseek.com
     api_key_env: DEEPSEEK_API_KEY
@@ -178,6 +232,7 @@ providers:
       tool_effort: none # a tool cannot be forced while it thinks
       no_reasoning_body: {thinking: {type: disabled}}
       replay_fields: [reasoning_content]
+      param_fields: {logit_bias: null, user: null}
   xai:
     base_url: https://api.x.ai
     base_url_env: XAI_BASE_URL
@@ -189,6 +244,8 @@ providers:
       params: [temperature, top_p, seed] # a model without efforts rejects reasoning_effort
       max_tokens_field: max_completion_tokens
       single_tool_call: true
+      # Its reasoning models, which are most, reject all of these.
+      param_fields: {stop: null, frequency_penalty: null, presence_penalty: null, logit_bias: null}
   perplexity:
     base_url: https://api.perplexity.ai
     base_url_env: PERPLEXITY_BASE_URL
@@ -200,6 +257,7 @@ providers:
       stream_options: false
       stream_ends_with_done: false
       reports_cost: true
+      param_fields: {logit_bias: null, user: null, top_k: top_k}
   perplexity-agent:
     wire: openai-responses
     base_url: https://api.perplexity.ai
@@ -218,6 +276,15 @@ providers:
       image_detail: false
       takes_output_items: false
       reports_cost: true
+      param_fields:
+        user: null
+        metadata: null
+        verbosity: null
+        safety_identifier: null
+        service_tier: null
+        prompt_cache_key: null
+        prompt_cache_retention: null
+        prompt_cache_options: null
   openrouter:
     base_url: https://openrouter.ai/api/v1
     base_url_env: OPENROUTER_BASE_URL
@@ -227,6 +294,7 @@ providers:
       body: {provider: {require_parameters: true}} # or a host may silently drop the schema
       replay_fields: [reasoning_details]
       reports_cost: true
+      param_fields: {top_k: top_k, verbosity: verbosity, cache_control: cache_control}
   azure:
     base_url_env: AZURE_OPENAI_ENDPOINT
     path_prefix: /openai/v1
@@ -247,6 +315,7 @@ providers:
       efforts: [none, minimal, low, medium, high, xhigh]
       max_tokens_field: max_completion_tokens
       single_tool_call: true
+      param_fields: *openai_fields
   ollama:
     wire: ollama
     base_url: http://127.0.0.1:11434
@@ -260,7 +329,11 @@ providers:
     path_prefix: /v1
     api_key_env: VLLM_API_KEY
     key_optional: true
-    defaults: {schema_dialect: vllm, tool_dialect: vllm, logprobs: true}
+    defaults:
+      schema_dialect: vllm
+      tool_dialect: vllm
+      logprobs: true
+      param_fields: {top_k: top_k}
   llamacpp:
     base_url: http://127.0.0.1:8080
     base_url_env: LLAMACPP_BASE_URL
@@ -277,6 +350,7 @@ providers:
       single_tool_call: true
       json_mode_as_schema: true # it ignores json_object
       traps: [optional_before_required]
+      param_fields: {top_k: top_k}
   openai-compatible:
     base_url_env: OPENAI_COMPATIBLE_BASE_URL
     api_key_env: OPENAI_COMPATIBLE_API_KEY

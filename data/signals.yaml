@@ -149,6 +149,15 @@ errors:
             model_not_available, model_not_supported]
   - {means: authentication_failed, codes: [invalid_api_key, API_KEY_INVALID, wrong_api_key]}
 
+  - rejects: reasoning_state
+    status: 400
+    codes: invalid_encrypted_content
+    phrases: ["signature*in*thinking*block", "data*in*redacted_thinking*block",
+              "thinking*blocks*cannot be modified", "thinking*block*bound to", encrypted content,
+              corrupted thought signature, thought signature is not valid, invalid thought signature,
+              "thought_signature*base64", without its required following item,
+              "without its required 'reasoning' item"]
+
   # Messages that go on to quote the schema or the reply.
   - {means: server_error, status: [200, 500], phrases: failed to parse input at pos}
   - rejects: schema
@@ -266,6 +275,29 @@ errors:
   - {rejects: top_p, status: 400, phrases: [top_p, topP, top-p]}
   - {rejects: seed, status: 400, phrases: seed}
   - {rejects: num_ctx, status: 400, phrases: num_ctx}
+  - {rejects: top_k, status: 400, phrases: [top_k, topK, top-k]}
+  - {rejects: frequency_penalty, status: 400, phrases: [frequency*penalty, penalty is not enabled]}
+  - {rejects: presence_penalty, status: 400, phrases: [presence*penalty, penalty is not enabled]}
+  - {rejects: logit_bias, status: 400, phrases: logit*bias}
+  - {rejects: safety_identifier, status: 400, phrases: [safety_identifier, metadata.user_id]}
+  - {rejects: service_tier, status: 400, phrases: [service_tier, service tier]}
+  - {rejects: verbosity, status: 400, phrases: verbosity}
+  - {rejects: prompt_cache_key, status: 400, phrases: prompt_cache_key}
+  - {rejects: prompt_cache_retention, status: 400, phrases: prompt_cache_retention}
+  - {rejects: prompt_cache_options, status: 400, phrases: prompt_cache_options}
+  - {rejects: cache_control, status: 400, phrases: "cache_control: extra inputs"}
+  - {rejects: thinking, status: 400, phrases: [thinking., adaptive thinking, support thinking]}
+  # These names are also everyday words.
+  - rejects: stop
+    status: 400
+    phrases: ["'stop'", '"stop"', "`stop`", "stop:", ": stop", parameter stop, stop_sequence,
+              stopSequence, stop sequence]
+  - rejects: user
+    status: 400
+    phrases: ["parameter: 'user'", "invalid 'user'", "property 'user'", '"body","user"',
+              'name "user"', "supplied: user", metadata.user_id]
+  - {rejects: metadata, status: 400, phrases: ["'metadata", '"metadata"', ": metadata"]}
+  - {rejects: store, status: 400, phrases: ["'store'", '"store"', ": store", store must be]}
   - rejects: reasoning_effort
     status: 400
     phrases: [effort, reasoningEffort, thinking level, thinking_level, thinkingLevel,

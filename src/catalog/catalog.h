@@ -69,8 +69,9 @@ typedef struct tenon_price {
 
 /** Where hosts of one wire format differ. docs/reference/providers.md describes each. */
 typedef struct tenon_quirks {
-    const tenon_json *params;  /* the names of those that it takes */
-    const tenon_json *efforts; /* the values of reasoning_effort that it takes; NULL for any */
+    const tenon_json *params;       /* the names of those that it takes */
+    const tenon_json *efforts;      /* the values of reasoning_effort that it takes; NULL for any */
+    const tenon_json *param_fields; /* where each of its other parameters goes; or NULL */
     bool sampling_needs_no_reasoning;
     const char *tool_effort;   /* the one effort that works in tool mode, or NULL */
     int max_output_tokens;     /* 0 when unknown */

@@ -59,16 +59,17 @@ struct tenon_setting {
 };
 
 /* The field's type is in each name's comment. */
-tenon_setting_fn tenon_setting_flag;      /* bool */
-tenon_setting_fn tenon_setting_count;     /* int, from 0 */
-tenon_setting_fn tenon_setting_amount;    /* double, from 0 */
-tenon_setting_fn tenon_setting_text;      /* const char *, on one line */
-tenon_setting_fn tenon_setting_date;      /* const char *: YYYY-MM-DD, or NULL */
-tenon_setting_fn tenon_setting_texts;     /* const tenon_json *: a list; one text is a list of it */
-tenon_setting_fn tenon_setting_body;      /* const tenon_json *: merged over what is there */
-tenon_setting_fn tenon_setting_variable;  /* const char *: an environment variable's name */
-tenon_setting_fn tenon_setting_variables; /* const tenon_json *: a list of such names */
-tenon_setting_fn tenon_setting_headers;   /* const tenon_json *: header names to texts */
+tenon_setting_fn tenon_setting_flag;   /* bool */
+tenon_setting_fn tenon_setting_count;  /* int, from 0 */
+tenon_setting_fn tenon_setting_amount; /* double, from 0 */
+tenon_setting_fn tenon_setting_text;   /* const char *, on one line */
+tenon_setting_fn tenon_setting_date;   /* const char *: YYYY-MM-DD, or NULL */
+tenon_setting_fn tenon_setting_texts;  /* const tenon_json *: a list; one text is a list of it */
+tenon_setting_fn tenon_setting_body;   /* const tenon_json *: merged over what is there */
+tenon_setting_fn tenon_setting_param_fields; /* the same, for a map of parameters */
+tenon_setting_fn tenon_setting_variable;     /* const char *: an environment variable's name */
+tenon_setting_fn tenon_setting_variables;    /* const tenon_json *: a list of such names */
+tenon_setting_fn tenon_setting_headers;      /* const tenon_json *: header names to texts */
 
 /** Lay the map `json` over `target`. `table` ends with a NULL key; `what` names the map. */
 tenon_status tenon_settings_read(void *target, const tenon_settings_reader *reader,

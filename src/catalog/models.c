@@ -79,6 +79,7 @@ static const tenon_setting model_settings[] = {
     {ABILITY(price), .read = tenon_setting_price},
     {ABILITY(retires), .read = tenon_setting_date},
     {QUIRK(params), .read = tenon_setting_texts, .choices = param_names},
+    {QUIRK(param_fields), .read = tenon_setting_param_fields},
     {QUIRK(efforts), .read = tenon_setting_texts, .nullable = true},
     {QUIRK(sampling_needs_no_reasoning), .read = tenon_setting_flag},
     {QUIRK(tool_effort), .read = tenon_setting_text, .nullable = true},

@@ -2,6 +2,7 @@
 #include "catalog/signals.h"
 
 #include "catalog/internal.h"
+#include "contract/setting.h"
 #include "json/builder.h"
 #include "json/number.h"
 
@@ -138,6 +139,8 @@ static const char *const request_parts[] = {"schema",
                                             "stream_options",
                                             "parallel_tool_calls",
                                             "logprobs",
+                                            "reasoning_state",
+                                            TENON_MAPPED_PARAMS,
                                             NULL};
 
 #define RULE(field) .key = #field, .offset = offsetof(tenon_signal_rule, field)

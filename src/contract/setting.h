@@ -4,6 +4,12 @@
 
 #include "json/value.h"
 
+/** The parameters that go to a provider as they are, in the field that the catalog names. */
+#define TENON_MAPPED_PARAMS                                                                        \
+    "stop", "top_k", "frequency_penalty", "presence_penalty", "logit_bias", "user",                \
+        "safety_identifier", "metadata", "store", "service_tier", "verbosity", "prompt_cache_key", \
+        "prompt_cache_retention", "prompt_cache_options", "cache_control", "thinking"
+
 /** A number between two bounds, which are JSON numbers and inclusive. */
 typedef struct tenon_bounds {
     const char *least;

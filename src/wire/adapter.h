@@ -42,6 +42,7 @@ struct tenon_adapter {
     tenon_call_id_rule call_id_rule;
     bool results_hold_files;  /* else the encoder sends them in a user's turn */
     bool results_flag_errors; /* else the encoder says so in the text */
+    bool gives_logprobs;      /* else the encoder warns if the caller asked for them */
     bool takes_cache_marks;   /* else the encoder warns that they are left out */
     /* For the shape of Chat Completions: the member of a message that must go back; or NULL. */
     const char *reasoning_field;

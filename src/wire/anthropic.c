@@ -143,6 +143,54 @@ static void put_tools(tenon_encoder *encoder)
                                    {"disable_parallel_tool_use", true_or_null(single)}));
 }
 
+static bool starts_with(const tenon_json *message, const char *type)
+{
+    const tenon_json *first = tenon_json_at(tenon_json_get(message, "content"), 0);
+    return tenon_json_is_text(tenon_json_get(first, "type"), type);
+}
+
+/* Whether the conversation ends within a run of tool calls that did not begin with thinking. */
+static bool continues_without_thinking(const tenon_json *messages)
+{
+    const tenon_json *opening = NULL;
+    bool answered = false;
+    for (size_t i = messages->len; i-- > 0;) {
+        const tenon_json *message = &messages->items[i];
+        if (!tenon_json_is_text(tenon_json_get(message, "role"), "assistant")) {
+            answered |= starts_with(message, "tool_result");
+        } else if (answered) {
+            opening = message;
+            answered = false;
+        } else {
+            break;
+        }
+    }
+    return opening && !is_thinking(tenon_json_at(tenon_json_get(opening, "content"), 0));
+}
+
+/* Thinking on a budget has conditions that adaptive thinking does not. Neither allows sampling. */
+static void settle_thinking(tenon_encoder *encoder)
+{
+    static const char *const sampling[] = {"temperature", "top_p", "top_k"};
+    const tenon_json *type = tenon_json_at_path(&encoder->params, "thinking.type");
+    tenon_tool_choice_kind choice = encoder->tool_count ? encoder->choice.kind : TENON_CHOICE_AUTO;
+    const char *why = NULL;
+    if (!type || tenon_json_is_text(type, "disabled"))
+        return;
+    if (choice == TENON_CHOICE_REQUIRED || choice == TENON_CHOICE_NAMED)
+        why = "does not take it together with a forced tool call";
+    else if (continues_without_thinking(&encoder->messages))
+        why = "does not take it after tool calls that lack its own thinking";
+    if (why && tenon_json_is_text(type, "enabled")) {
+        tenon_encoder_leave_out(encoder, "thinking", why);
+        return;
+    }
+    for (size_t i = 0; i < TENON_COUNT(sampling); i++) {
+        if (tenon_json_at_path(&encoder->params, sampling[i]))
+            tenon_encoder_leave_out(encoder, sampling[i], "does not take it while it thinks");
+    }
+}
+
 static void put_sampling(tenon_encoder *encoder)
 {
     tenon_json temperature = tenon_encoder_param(encoder, "temperature");
@@ -167,6 +215,7 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
                      {"max_tokens", tenon_json_integer(arena, encoder->max_output_tokens)});
     put_system(encoder);
     tenon_encoder_put(encoder, "messages", encoder->messages);
+    settle_thinking(encoder);
     put_sampling(encoder);
     if (encoder->tool_count > 0)
         put_tools(encoder);

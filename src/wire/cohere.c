@@ -58,6 +58,8 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
                      {"seed", tenon_encoder_param(encoder, "seed")},
                      {"stream", tenon_json_boolean(encoder->stream)});
     tenon_encoder_put(encoder, "logprobs", tenon_encoder_param(encoder, "logprobs"));
+    if (tenon_encoder_param(encoder, "top_logprobs").type != TENON_JSON_NULL)
+        tenon_encoder_leave_out(encoder, "top_logprobs", "does not take it");
     put_mode(encoder);
 }
 
@@ -155,6 +157,7 @@ const tenon_adapter tenon_adapter_cohere = {
     .add_assistant = tenon_chat_add_assistant,
     .add_results = tenon_chat_add_results,
     .build = build,
+    .gives_logprobs = true,
     .call_id_rule = TENON_CALL_ID_WORD,
     .reasoning_field = "tool_plan",
     .frame = tenon_frame_text,

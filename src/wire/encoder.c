@@ -3,7 +3,6 @@
 #include <openssl/evp.h>
 
 #include "wire/adapter.h"
-#include "json/pointer.h"
 #include "json/writer.h"
 
 /* For estimating the length of a body. */
@@ -161,64 +160,30 @@ static void offer_answer_tool(tenon_encoder *encoder)
         .single_call = true};
 }
 
-typedef enum reservation {
-    FREE,
-    HOLDS_RESERVED,
-    RESERVED,
-} reservation;
-
-static reservation reservation_of(const tenon_encoder *encoder, const tenon_adapter *adapter,
-                                  tenon_str pointer)
+/* Sets the member at a dotted path, and makes the objects on the way to it. */
+static void put_at_path(tenon_arena *arena, tenon_json *object, const char *path, tenon_json value)
 {
-    /* When tenon offers none, a provider's own tools, such as search, can sit beside the format. */
-    if (encoder->tool_count > 0 && tenon_str_is(pointer, "/tools"))
-        return RESERVED;
-    reservation found = FREE;
-    for (const char *const *reserved = adapter->reserved; *reserved; reserved++) {
-        if (strncmp(*reserved, pointer.ptr, pointer.len) != 0 || strlen(*reserved) < pointer.len)
-            continue;
-        if ((*reserved)[pointer.len] == '\0')
-            return RESERVED;
-        if ((*reserved)[pointer.len] == '/')
-            found = HOLDS_RESERVED;
+    const char *dot = strchr(path, '.');
+    if (dot) {
+        const char *key = tenon_arena_copy(arena, (tenon_str){path, (size_t)(dot - path)}).ptr;
+        const tenon_json *found = tenon_json_get(object, key);
+        tenon_json inner = tenon_json_is(found, TENON_JSON_OBJECT) ? *found : tenon_json_object();
+        inner.capacity = 0; /* it may be the caller's, which must not change */
+        put_at_path(arena, &inner, dot + 1, value);
+        tenon_json_set(arena, object, key, inner);
+    } else {
+        tenon_json_set(arena, object, path, value);
     }
-    return found;
 }
 
-/* `extra` without its reserved members. The recursion is as deep as the longest reserved path. */
-static tenon_json unreserved(tenon_encoder *encoder, const tenon_adapter *adapter,
-                             const tenon_json *extra, tenon_buf *pointer)
+static void put_mapped_params(tenon_encoder *encoder)
 {
-    tenon_json kept = tenon_json_object();
-    size_t parent = pointer->len;
-    for (size_t i = 0; i < extra->len; i++) {
-        const tenon_json_member *member = &extra->members[i];
-        tenon_buf_truncate(pointer, parent);
-        tenon_json_pointer_add_key(pointer, tenon_json_text(&member->key));
-        reservation found = reservation_of(encoder, adapter, tenon_buf_str(pointer));
-        if (found == FREE)
-            tenon_json_add(encoder->arena, &kept, member->key, member->value);
-        else if (found == HOLDS_RESERVED && member->value.type == TENON_JSON_OBJECT)
-            tenon_json_add(encoder->arena, &kept, member->key,
-                           unreserved(encoder, adapter, &member->value, pointer));
-        else
-            tenon_notes_add(encoder->warnings, encoder->arena, "param_ignored", TENON_STR(""),
-                            "extra_body%s was left out: tenon sets it from the contract's prompt, "
-                            "mode and policy",
-                            tenon_buf_str(pointer).ptr);
+    for (size_t i = 0; i < encoder->params.len; i++) {
+        const tenon_json_member *param = &encoder->params.members[i];
+        const char *path = tenon_wire_param_field(encoder->conversation, param->key.text);
+        if (path && param->value.type != TENON_JSON_NULL)
+            put_at_path(encoder->arena, &encoder->body, path, param->value);
     }
-    return kept;
-}
-
-static void merge_extra(tenon_encoder *encoder, const tenon_adapter *adapter,
-                        const tenon_json *extra)
-{
-    if (!tenon_json_is(extra, TENON_JSON_OBJECT))
-        return;
-    tenon_buf pointer = TENON_BUF_INIT;
-    tenon_json allowed = unreserved(encoder, adapter, extra, &pointer);
-    tenon_buf_finish(&pointer, encoder->arena);
-    encoder->body = tenon_json_merge(encoder->arena, &encoder->body, &allowed);
 }
 
 /* Where the body has a parameter under tenon's own name, extra_body may have set it. */
@@ -237,6 +202,11 @@ static tenon_json sent_params(const tenon_encoder *encoder)
         if (!in_body || in_body->type == type)
             tenon_json_put_unless_null(arena, &sent, names[i],
                                        in_body ? *in_body : tenon_encoder_param(encoder, names[i]));
+    }
+    for (size_t i = 0; i < encoder->params.len; i++) {
+        const tenon_json_member *param = &encoder->params.members[i];
+        if (tenon_wire_param_field(encoder->conversation, param->key.text))
+            tenon_json_put_unless_null(arena, &sent, param->key.text, param->value);
     }
     return sent;
 }
@@ -270,6 +240,9 @@ static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes
         tenon_json_set(arena, &encoder.params, "reasoning_effort", tenon_json_null());
     if (conversation->mode == TENON_MODE_TOOL)
         offer_answer_tool(&encoder);
+    if (!adapter->gives_logprobs &&
+        tenon_json_is_true(tenon_json_get(conversation->params, "logprobs")))
+        tenon_encoder_leave_out(&encoder, "logprobs", "does not give them");
     if (!adapter->takes_cache_marks && tenon_wire_has_cache_marks(conversation))
         tenon_wire_warn_left_out(warnings, arena, conversation, "cache_control",
                                  "does not take it");
@@ -277,11 +250,12 @@ static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes
     if (arena->failed)
         return tenon_fail_nomem(err);
     adapter->build(&encoder, out);
-    merge_extra(&encoder, adapter, model->quirks.body);
-    merge_extra(&encoder, adapter, no_reasoning);
+    put_mapped_params(&encoder);
+    tenon_encoder_merge(&encoder, model->quirks.body);
+    tenon_encoder_merge(&encoder, no_reasoning);
     if (encoder.tool_count > 0)
-        merge_extra(&encoder, adapter, model->quirks.tool_body);
-    merge_extra(&encoder, adapter, tenon_json_get(conversation->params, "extra_body"));
+        tenon_encoder_merge(&encoder, model->quirks.tool_body);
+    tenon_encoder_merge(&encoder, tenon_json_get(conversation->params, "extra_body"));
     *body = encoder.body;
     out->params = sent_params(&encoder);
     return tenon_arena_check(arena, err);

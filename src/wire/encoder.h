@@ -31,6 +31,9 @@ typedef struct tenon_encoder {
 /** Add the system text and every turn to `messages`, through the adapter's hooks. */
 void tenon_encoder_add_turns(tenon_encoder *encoder);
 
+/** Merge `extra`, which may be NULL, into the body. A member that tenon sets gets a warning. */
+void tenon_encoder_merge(tenon_encoder *encoder, const tenon_json *extra);
+
 /** For a format that cannot name the tool to call: offer only that tool, and require a call. */
 void tenon_encoder_offer_only_named_tool(tenon_encoder *encoder);
 

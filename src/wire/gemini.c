@@ -387,6 +387,7 @@ const tenon_adapter tenon_adapter_gemini = {
     .add_assistant = add_assistant,
     .add_results = add_results,
     .build = build,
+    .gives_logprobs = true,
     .call_id_rule = TENON_CALL_ID_WORD,
     .results_flag_errors = true,
     .frame = tenon_frame_text,

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "wire/decoder.h"
+#include "wire/params.h"
 #include "json/number.h"
 
 /* A token that is part of a character has its real content only in `bytes`. */
@@ -51,12 +52,14 @@ void tenon_decoder_add_token(tenon_decoder *decoder, const tenon_json *entry,
                              const tenon_json *alternatives)
 {
     tenon_arena *arena = decoder->arena;
-    bool wanted = decoder->conversation->logprobs && tenon_json_is(entry, TENON_JSON_OBJECT);
+    bool wanted =
+        tenon_wire_wants_logprobs(decoder->conversation) && tenon_json_is(entry, TENON_JSON_OBJECT);
     tenon_token *token = wanted ? TENON_PUSH(arena, &decoder->tokens) : NULL;
     if (!token)
         return;
     *token = token_of(arena, entry);
-    size_t count = decoder->conversation->top_logprobs > 0 ? tenon_json_count(alternatives) : 0;
+    bool with_alternatives = tenon_wire_index(decoder->conversation->params, "top_logprobs", 0) > 0;
+    size_t count = with_alternatives ? tenon_json_count(alternatives) : 0;
     tenon_token *others = count > 0 ? tenon_arena_array(arena, count, sizeof *others) : NULL;
     for (size_t i = 0; others && i < count; i++)
         others[token->alternative_count++] = token_of(arena, &alternatives->items[i]);

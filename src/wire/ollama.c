@@ -257,6 +257,7 @@ const tenon_adapter tenon_adapter_ollama = {
     .add_assistant = add_assistant,
     .add_results = add_results,
     .build = build,
+    .gives_logprobs = true,
     .reasoning_field = "thinking",
     .frame = tenon_frame_text,
     .decode = decode,

@@ -255,6 +255,7 @@ const tenon_adapter tenon_adapter_openai_chat = {
     .add_assistant = tenon_chat_add_assistant,
     .add_results = tenon_chat_add_results,
     .build = build,
+    .gives_logprobs = true,
     .call_id_rule = TENON_CALL_ID_TEXT,
     .frame = tenon_frame_text,
     .decode = decode,

@@ -483,6 +483,7 @@ const tenon_adapter tenon_adapter_openai_responses = {
     .add_assistant = add_assistant,
     .add_results = add_results,
     .build = build,
+    .gives_logprobs = true,
     .call_id_rule = TENON_CALL_ID_WORD,
     .results_hold_files = true,
     .frame = tenon_frame_text,

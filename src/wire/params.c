@@ -1,6 +1,8 @@
 #include "wire/params.h"
 
+#include "contract/setting.h"
 #include "json/builder.h"
+#include "json/number.h"
 #include "json/writer.h"
 
 int64_t tenon_wire_token_cap(const tenon_conversation *conversation)
@@ -42,6 +44,19 @@ bool tenon_wire_folds_system(const tenon_conversation *conversation)
     return conversation->system_in_user_turn || conversation->model->quirks.system_in_user_turn;
 }
 
+bool tenon_wire_wants_logprobs(const tenon_conversation *conversation)
+{
+    return conversation->logprobs ||
+           tenon_json_is_true(tenon_json_get(conversation->params, "logprobs"));
+}
+
+const char *tenon_wire_param_field(const tenon_conversation *conversation, const char *name)
+{
+    const tenon_json *entry = tenon_json_get(conversation->model->quirks.param_fields, name);
+    return tenon_json_cstr(tenon_json_is(entry, TENON_JSON_OBJECT) ? tenon_json_get(entry, "field")
+                                                                   : entry);
+}
+
 bool tenon_wire_offers_tools(const tenon_conversation *conversation)
 {
     return conversation->mode == TENON_MODE_TOOL || conversation->tool_count > 0;
@@ -60,7 +75,7 @@ const tenon_json *tenon_wire_state_to_send(const tenon_conversation *conversatio
 {
     const tenon_provider *provider = conversation->model->provider;
     const tenon_reasoning_state *state = &turn->reasoning;
-    bool own = tenon_json_count(state->value) > 0 &&
+    bool own = tenon_json_count(state->value) > 0 && !conversation->without_reasoning_state &&
                tenon_str_is(tenon_str_of(state->provider), provider->name) &&
                tenon_str_is(tenon_str_of(state->wire), provider->wire);
     return own ? state->value : NULL;
@@ -126,6 +141,64 @@ static const char *choose_effort(tenon_notes *warnings, tenon_arena *arena,
     return needed;
 }
 
+/* Many clients spell out defaults such as a penalty of 0 or an empty list. */
+static bool asks_for_something(const tenon_json *value)
+{
+    if (tenon_json_is(value, TENON_JSON_NUMBER))
+        return tenon_number_compare(tenon_json_text(value), TENON_STR("0")) != 0;
+    return value && value->len > 0;
+}
+
+/* A model that takes no temperature takes none of these either. */
+static bool shapes_sampling(const char *name)
+{
+    return strcmp(name, "top_k") == 0 || strcmp(name, "logit_bias") == 0 ||
+           tenon_str_ends_with(tenon_str_of(name), "_penalty");
+}
+
+/* Why the model cannot be sent this parameter, or NULL if it can. */
+static const char *objection_to(tenon_arena *arena, const tenon_conversation *conversation,
+                                const char *name, const tenon_json *value, bool may_sample)
+{
+    const tenon_quirks *quirks = &conversation->model->quirks;
+    const tenon_json *entry = tenon_json_get(quirks->param_fields, name);
+    const tenon_json *values = tenon_json_get(entry, "values");
+    const char *needs = tenon_json_cstr(tenon_json_get(entry, "needs"));
+    if (!tenon_wire_param_field(conversation, name) ||
+        (shapes_sampling(name) && !tenon_json_array_has_text(quirks->params, "temperature")))
+        return "does not take it";
+    if (shapes_sampling(name) && !may_sample)
+        return "takes it only with reasoning_effort: none";
+    if (values && !(tenon_json_cstr(value) && tenon_json_array_has_text(values, value->text)))
+        return tenon_arena_printf(arena, "takes only %s", tenon_json_dump(arena, values).ptr);
+    if (needs && !asks_for_something(tenon_json_get(conversation->params, needs)))
+        return tenon_arena_printf(arena, "takes it only together with %s", needs);
+    return NULL;
+}
+
+static void choose_mapped_params(tenon_json *chosen, tenon_notes *warnings, tenon_arena *arena,
+                                 const tenon_conversation *conversation, bool may_sample)
+{
+    static const char *const names[] = {TENON_MAPPED_PARAMS};
+    const tenon_json *params = conversation->params;
+    for (size_t i = 0; params && params->len > 0 && i < TENON_COUNT(names); i++) {
+        const char *name = names[i];
+        const tenon_json *value = tenon_json_get(params, name);
+        if (!value || tenon_wire_omits(conversation, name))
+            continue;
+        const char *why = objection_to(arena, conversation, name, value, may_sample);
+        bool is_stop = strcmp(name, "stop") == 0;
+        if (!asks_for_something(value) && (why || is_stop))
+            continue;
+        if (why)
+            tenon_wire_warn_left_out(warnings, arena, conversation, name, why);
+        else if (is_stop && value->type == TENON_JSON_STRING)
+            tenon_json_set(arena, chosen, name, tenon_json_array_of_one(arena, *value));
+        else
+            tenon_json_set(arena, chosen, name, *value);
+    }
+}
+
 tenon_json tenon_wire_choose_params(tenon_notes *warnings, tenon_arena *arena,
                                     const tenon_conversation *conversation)
 {
@@ -151,11 +224,12 @@ tenon_json tenon_wire_choose_params(tenon_notes *warnings, tenon_arena *arena,
         else
             tenon_json_set(arena, &chosen, name, *value);
     }
-    if (conversation->logprobs && !tenon_wire_omits(conversation, "logprobs")) {
+    choose_mapped_params(&chosen, warnings, arena, conversation, may_sample);
+    if (tenon_wire_wants_logprobs(conversation) && !tenon_wire_omits(conversation, "logprobs")) {
+        const tenon_json *top = tenon_json_get(conversation->params, "top_logprobs");
         tenon_json_set(arena, &chosen, "logprobs", tenon_json_boolean(true));
-        if (conversation->top_logprobs > 0)
-            tenon_json_set(arena, &chosen, "top_logprobs",
-                           tenon_json_integer(arena, conversation->top_logprobs));
+        if (asks_for_something(top))
+            tenon_json_set(arena, &chosen, "top_logprobs", *top);
     }
     if (conversation->stream && mode_cannot_stream(conversation))
         tenon_wire_warn_left_out(warnings, arena, conversation, "stream",

@@ -19,6 +19,11 @@ bool tenon_wire_streams(const tenon_conversation *conversation);
 /** Whether the system text goes at the start of the first user turn. */
 bool tenon_wire_folds_system(const tenon_conversation *conversation);
 
+bool tenon_wire_wants_logprobs(const tenon_conversation *conversation);
+
+/** The dotted path in the body for a parameter of the model's `param_fields`, or NULL. */
+const char *tenon_wire_param_field(const tenon_conversation *conversation, const char *name);
+
 /** Whether the request offers any tool: the caller's, or the one of the tool mode. */
 bool tenon_wire_offers_tools(const tenon_conversation *conversation);
 

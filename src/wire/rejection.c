@@ -89,13 +89,15 @@ static tenon_rejection of_param(tenon_arena *arena, const tenon_conversation *co
         sent = tenon_wire_switches_off_parallel_calls(conversation);
         rejection.setting = "single_tool_call: false";
     } else if (strcmp(name, "logprobs") == 0) {
-        sent = conversation->logprobs;
+        sent = tenon_wire_wants_logprobs(conversation);
         rejection.setting = "logprobs: false";
     } else {
         tenon_notes unused = {0};
         tenon_json params = tenon_wire_choose_params(&unused, arena, conversation);
         sent = tenon_json_get(&params, name);
-        rejection.setting = params_without(arena, conversation, name);
+        rejection.setting = tenon_wire_param_field(conversation, name)
+                                ? tenon_arena_printf(arena, "param_fields: {%s: null}", name)
+                                : params_without(arena, conversation, name);
     }
     return sent && !tenon_wire_omits(conversation, name) ? rejection : (tenon_rejection){0};
 }
@@ -177,9 +179,20 @@ static prompt_size size_of_prompt(tenon_arena *arena, const tenon_conversation *
     measure(&size, conversation->system);
     if (conversation->mode & (TENON_MODE_SCHEMA | TENON_MODE_TOOL))
         measure(&size, tenon_json_dump(arena, conversation->schema));
+    for (size_t i = 0; i < conversation->tool_count; i++) {
+        measure(&size, conversation->tools[i].description);
+        measure(&size, tenon_json_dump(arena, conversation->tools[i].schema));
+    }
     for (size_t i = 0; i < conversation->turn_count; i++) {
-        measure(&size, conversation->turns[i].text);
-        size.has_files |= conversation->turns[i].attachment_count > 0;
+        const tenon_turn *turn = &conversation->turns[i];
+        measure(&size, turn->text);
+        size.has_files |= turn->attachment_count > 0;
+        for (size_t j = 0; j < turn->call_count; j++)
+            measure(&size, turn->calls[j].arguments);
+        for (size_t j = 0; j < turn->result_count; j++) {
+            measure(&size, turn->results[j].text);
+            size.has_files |= turn->results[j].attachment_count > 0;
+        }
     }
     return size;
 }

@@ -224,12 +224,12 @@ typedef struct tenon_conversation {
     const tenon_json *params; /* an object, checked by tenon_param_check() */
     int64_t max_output_tokens;
     bool stream;
-    bool logprobs;    /* ask for the reply's tokens, if the wire format has them */
-    int top_logprobs; /* and for this many alternatives to each */
+    bool logprobs; /* ask for the reply's tokens, as the parameter `logprobs` does */
 
     /* Ways to ask differently after a rejection. The caller warns of each; the encoder does not. */
     bool other_cap_field; /* max_tokens in place of max_completion_tokens, or the reverse */
     bool system_in_user_turn;
+    bool without_reasoning_state;
     const tenon_json *omitted_params; /* an array of names, or NULL */
 } tenon_conversation;
 
