@@ -119,6 +119,10 @@ static bool was_filtered(const tenon_json *choice)
 static void read_message(tenon_decoder *decoder, const tenon_json *message, bool whole)
 {
     const tenon_json *fields = decoder->conversation->model->quirks.replay_fields;
+    for (size_t i = 0; i < tenon_json_count(fields); i++) {
+        const char *name = tenon_json_cstr(tenon_json_at(fields, i));
+        tenon_chat_save_field(decoder, name, i, tenon_json_get(message, name));
+    }
     tenon_chat_read_content(decoder, tenon_json_get(message, "content"));
     tenon_buf_add(&decoder->refusal, tenon_json_text(tenon_json_get(message, "refusal")));
     /* Some hosts send the same reasoning under both names. */
@@ -134,10 +138,6 @@ static void read_message(tenon_decoder *decoder, const tenon_json *message, bool
          tenon_decoder_find(decoder, LEGACY_CALL_INDEX))) {
         tenon_json call = TENON_OBJECT(&decoder->scratch, {"function", *function});
         tenon_chat_read_call(decoder, &call, LEGACY_CALL_INDEX);
-    }
-    for (size_t i = 0; i < tenon_json_count(fields); i++) {
-        const char *name = tenon_json_cstr(tenon_json_at(fields, i));
-        tenon_chat_save_field(decoder, name, i, tenon_json_get(message, name));
     }
 }
 

@@ -102,6 +102,12 @@ static inline const char *reply_describe(tenon_arena *arena, const tenon_reply *
         tenon_json_append(arena, &all, tenon_json_literal(call->name));
         tenon_json_append(arena, &all, tenon_json_string(arena, call->arguments));
     }
+    for (size_t i = 0; i < reply->token_count; i++) {
+        const tenon_token *token = &reply->tokens[i];
+        const char *text = tenon_arena_printf(arena, "%zu %a", token->bytes.len, token->logprob);
+        tenon_json_append(arena, &all, tenon_json_literal(text));
+    }
+    tenon_json_append(arena, &all, tenon_json_or_null(reply->reasoning_state));
     tenon_json_append(arena, &all, tenon_json_or_null(reply->replay));
     tenon_json_append(arena, &all, tenon_json_string(arena, reply->replay_text));
     return tenon_json_dump(arena, &all).ptr;
