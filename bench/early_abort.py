@@ -51,7 +51,7 @@ class Forwarder(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        if b"does not meet the contract" in body:
+        if b"Your answer has errors" in body:
             self.send_error(400)
             return
         ollama = HTTPConnection(urlsplit(self.server.upstream.url).netloc)

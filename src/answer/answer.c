@@ -366,12 +366,12 @@ tenon_str tenon_repair_prompt(tenon_arena *arena, const tenon_contract *contract
                               const tenon_answer *answer)
 {
     tenon_buf text = TENON_BUF_INIT;
-    tenon_buf_printf(&text, "Your answer does not meet the contract %s (schema version %s):\n",
-                     contract->name, contract->version);
+    tenon_buf_printf(&text, "Your answer has errors (%s, schema version %s):\n", contract->name,
+                     contract->version);
     tenon_answer_list_faults(&text, answer);
     if (mode == TENON_MODE_TOOL)
         tenon_buf_printf(&text, "Call %s once with the whole corrected answer.", contract->name);
     else
-        tenon_buf_puts(&text, "Reply with the whole corrected JSON value and nothing else.");
+        tenon_buf_puts(&text, "Fix them, and reply with the whole JSON only.");
     return tenon_buf_finish(&text, arena);
 }
