@@ -195,15 +195,19 @@ paths:
         - $ref: "#/components/parameters/workflow"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/tenant"
+        - {name: by, in: query, description: Add the totals of each user, schema: {type: string, enum: [user]}}
       responses:
         "200":
-          description: What `tenon report --json` prints
+          description: What `tenon report --json` prints, and the key's budget
           content:
             application/json:
               schema:
                 type: object
                 required: [workflows]
-                properties: {workflows: {type: array, items: {type: object, additionalProperties: true}}}
+                properties:
+                  workflows: {type: array, items: {type: object, additionalProperties: true}}
+                  budgets: {type: array, items: {type: object, additionalProperties: true}}
+                  users: {type: array, items: {type: object, additionalProperties: true}}
         default: {$ref: "#/components/responses/Error"}
   /ui:
     get:

@@ -63,6 +63,21 @@ groups:
         annotations:
           summary: "Over a quarter of the calls to {{ $labels.provider }}/{{ $labels.model }} fail."
 
+      # An open breaker leaves a deployment too few calls for the rule above.
+      - alert: TenonBreakerOpen
+        expr: tenon_breaker_state > 0 and increase(tenon_breaker_openings_total[2m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing over from {{ $labels.deployment }}."
+
+      - alert: TenonBudgetRefusals
+        expr: >-
+          sum by (tenant, error) (increase(tenon_rejections_total{error=~"budget_.*|model_not_priced"}[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Requests of {{ $labels.tenant }} are refused with {{ $labels.error }}."
+
       - alert: TenonFewValidAnswers
         expr: >-
           sum by (contract) (rate(tenon_requests_total{contract!="", status!~"ok|rejected|cancelled"}[15m]))

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* getopt_long() gives an option as its index above one of these. */
@@ -46,6 +47,16 @@ tenon_status cli_integer(long long *out, cli_session *cli, const char *option, c
                           "--%s takes a whole number from %lld to %lld, not \"%s\"", option, min,
                           max, text);
     return TENON_OK;
+}
+
+tenon_status cli_amount(double *out, cli_session *cli, const char *option, const char *text)
+{
+    char *end;
+    *out = strtod(text + (text[0] == '$'), &end);
+    if (*end == '\0' && isfinite(*out) && *out > 0)
+        return TENON_OK;
+    return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                      "--%s takes US dollars above 0, such as 2.50, not \"%s\"", option, text);
 }
 
 tenon_status cli_pair(const char **name, const char **value, cli_session *cli, const char *option,

@@ -78,6 +78,9 @@ int cli_fail(const cli_session *cli);
 tenon_status cli_integer(long long *out, cli_session *cli, const char *option, const char *text,
                          long long min, long long max);
 
+/** The same for an amount above 0, which may have a dollar sign. */
+tenon_status cli_amount(double *out, cli_session *cli, const char *option, const char *text);
+
 /** Split NAME=VALUE at the first "="; else fail into cli->err. */
 tenon_status cli_pair(const char **name, const char **value, cli_session *cli, const char *option,
                       const char *text);

@@ -124,6 +124,7 @@ static const struct {
     {"review", check_review, false},
     {"keys", cli_check_keys, true},
     {"providers", cli_check_providers, true},
+    {"failover", cli_check_failover, true},
     {"live", cli_check_live, true},
 };
 

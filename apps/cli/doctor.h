@@ -54,5 +54,6 @@ void cli_check_providers(cli_doctor *doctor);
 void cli_check_live(cli_doctor *doctor);
 void cli_check_contracts(cli_doctor *doctor);
 void cli_check_matrix(cli_doctor *doctor);
+void cli_check_failover(cli_doctor *doctor);
 
 #endif

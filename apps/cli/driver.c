@@ -1,6 +1,5 @@
 #include "cli/driver.h"
 
-#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -24,14 +23,7 @@ tenon_status cli_driver_set_limits(cli_driver *driver, cli_session *cli, const c
     driver->scheduler.limiter = TENON_LIMITER((size_t)at_once);
     if (status != TENON_OK || !max_cost)
         return status;
-    char *end;
-    double limit_usd = strtod(max_cost + (max_cost[0] == '$'), &end);
-    if (*end != '\0' || !isfinite(limit_usd) || limit_usd <= 0)
-        return tenon_fail(&cli->err, TENON_ERR_USAGE,
-                          "--max-cost takes US dollars above 0, such as 2.50, not \"%s\"",
-                          max_cost);
-    driver->scheduler.limiter.limit_usd = limit_usd;
-    return TENON_OK;
+    return cli_amount(&driver->scheduler.limiter.limit_usd, cli, "max-cost", max_cost);
 }
 
 static void on_signal(int number)

@@ -4,13 +4,15 @@
 #include "cli/store_options.h"
 #include "cli/table.h"
 #include "net/clock.h"
-#include "store/api_keys.h"
 #include "store/basis.h"
+#include "store/spend.h"
+#include "store/table.h"
 #include "json/writer.h"
 
 enum {
     LONGEST_NAME = 64,
     FASTEST_RATE = 100000000,
+    LARGEST_BUDGET_USD = 100000000,
 };
 
 typedef struct keys_command {
@@ -18,6 +20,9 @@ typedef struct keys_command {
     cli_list contracts;
     cli_list models;
     const char *rate;
+    const char *budget_usd;
+    const char *per;
+    const char *expires;
     bool monitor;
 } keys_command;
 
@@ -30,23 +35,29 @@ static void join_patterns(tenon_arena *arena, tenon_json *row, const char *key)
 
 static tenon_status list(cli_session *cli, void *data)
 {
-    static const char *const columns[] = {"id",   "tenant",  "contracts", "models",
-                                          "rate", "monitor", "revoked",   NULL};
+    const char *columns[] = {"id",      "tenant",    "contracts",  "models", "rate",    "monitor",
+                             "revoked", "spent_usd", "budget_usd", "per",    "expires", NULL};
+    const size_t first_limit = 7;
+    bool has_limits = false;
     const cli_store_options *values = &((keys_command *)data)->values;
     tenon_api_keys keys;
     tenon_json rows = tenon_json_array();
     tenon_status status =
         tenon_api_keys_read(&keys, &cli->arena, values->store, values->tenant, &cli->err);
+    if (status == TENON_OK)
+        status = tenon_spend_keys_json(&rows, &cli->arena, values->store, &keys,
+                                       tenon_clock_unix_ms(), &cli->err);
     if (status != TENON_OK)
         return status;
-    for (size_t i = 0; i < keys.count; i++)
-        tenon_json_append(&cli->arena, &rows, tenon_api_key_json(&cli->arena, &keys.items[i]));
     if (values->json)
         return cli_print_json_line(&cli->arena, &rows, &cli->err);
     for (size_t i = 0; i < rows.len; i++) {
         join_patterns(&cli->arena, &rows.items[i], "contracts");
         join_patterns(&cli->arena, &rows.items[i], "models");
+        has_limits |= keys.items[i].per || keys.items[i].expires;
     }
+    if (!has_limits)
+        columns[first_limit] = NULL;
     if (rows.len > 0)
         return cli_print_table(cli, &rows, columns);
     cli_notice("no keys were found in %s", tenon_store_name(values->store));
@@ -85,6 +96,46 @@ static tenon_status check_grants(cli_session *cli, const keys_command *command)
     return TENON_OK;
 }
 
+static tenon_status read_budget(tenon_api_key *key, cli_session *cli, const keys_command *command)
+{
+    key->budget_usd = -1;
+    key->per = command->per;
+    if (!command->budget_usd && !command->per)
+        return TENON_OK;
+    if (!command->budget_usd || !command->per)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "a budget needs both --budget-usd N and --per day or --per month");
+    if (strcmp(key->per, "day") != 0 && strcmp(key->per, "month") != 0)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE, "--per takes day or month, not \"%s\"",
+                          key->per);
+    tenon_status status = cli_amount(&key->budget_usd, cli, "budget-usd", command->budget_usd);
+    if (status == TENON_OK && key->budget_usd > LARGEST_BUDGET_USD)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE, "--budget-usd takes at most %d",
+                          LARGEST_BUDGET_USD);
+    return status;
+}
+
+static tenon_status read_expiry(tenon_api_key *key, cli_session *cli, const char *text)
+{
+    static const int64_t year_10000_ms = 253402300800000;
+    if (tenon_table_duration_parse(&key->expires, text))
+        key->expires += key->time;
+    else if (!tenon_table_time_parse(&key->expires, text))
+        return tenon_fail(
+            &cli->err, TENON_ERR_USAGE,
+            "--expires takes a duration (12h, 30d, 2w), a date (2027-01-31) or a time "
+            "(2027-01-31T09:00:00Z), not \"%s\"",
+            text);
+    if (key->expires <= key->time)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "--expires %s is not in the future; a date stands for its start in UTC",
+                          text);
+    if (key->expires >= year_10000_ms)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE, "--expires %s is too far off; leave it out",
+                          text);
+    return TENON_OK;
+}
+
 static tenon_status add(cli_session *cli, void *data)
 {
     keys_command *command = data;
@@ -101,6 +152,10 @@ static tenon_status add(cli_session *cli, void *data)
                          .models = as_json(&cli->arena, &command->models),
                          .rate = rate,
                          .monitor = command->monitor};
+    if (status == TENON_OK)
+        status = read_budget(&key, cli, command);
+    if (status == TENON_OK && command->expires)
+        status = read_expiry(&key, cli, command->expires);
     if (status == TENON_OK)
         status = tenon_api_key_issue(&secret, &key, &cli->arena, command->values.store, &cli->err);
     if (status != TENON_OK)
@@ -129,7 +184,7 @@ static int run(cli_session *cli)
 {
     static const cli_action actions[] = {
         {"list", " ", 0, 0, list},
-        {"add", " contract model rate monitor ", 0, 1, add},
+        {"add", " contract model rate budget-usd per expires monitor ", 0, 1, add},
         {"revoke", " ", 1, 1, revoke_key},
         {0},
     };
@@ -144,6 +199,12 @@ static int run(cli_session *cli)
          .list = &command.models},
         {"rate", 0, "N", "allow the key N requests a minute on each replica (default: no limit)",
          .value = &command.rate},
+        {"budget-usd", 0, "N", "let the key spend N US dollars in each period, over all replicas",
+         .value = &command.budget_usd},
+        {"per", 0, "PERIOD", "start the budget again each day or month, in UTC",
+         .value = &command.per},
+        {"expires", 0, "WHEN", "refuse the key from this time on, such as 30d or 2027-01-31",
+         .value = &command.expires},
         {"monitor", 0, NULL, "let the key see every tenant's metrics and reports",
          .flag = &command.monitor},
         {0},
@@ -156,10 +217,11 @@ const cli_command cli_keys_command = {
     .summary = "Manage the API keys of the gateway's tenants",
     .usage = "[ACTION] [OPTIONS]",
     .details = "Once the store holds a key, `tenon serve` asks every client for one.\n\n"
-               "  list        show every key, without its secret (the default)\n"
+               "  list        show every key and its spending, without its secret (the default)\n"
                "  add TENANT  make a key and print its secret, which is never shown again\n"
                "  revoke ID   revoke a key; running gateways notice within seconds\n",
     .example = "tenon keys add support --contract support_triage --rate 600\n"
-               "tenon keys add research --contract '*' --model 'anthropic/*'\n",
+               "tenon keys add research --contract '*' --model 'anthropic/*'\n"
+               "tenon keys add trial --contract '*' --budget-usd 5 --per day --expires 30d\n",
     .run = run,
 };

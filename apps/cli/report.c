@@ -8,6 +8,7 @@
 #include "cli/table.h"
 #include "net/clock.h"
 #include "report/figures.h"
+#include "report/users.h"
 
 enum {
     MOST_COLUMNS = 16,
@@ -81,6 +82,25 @@ static tenon_status write_page(cli_session *cli, const tenon_json *report, const
     return status == TENON_OK ? cli_write_page(cli, path, text) : status;
 }
 
+static tenon_status print_users(cli_session *cli, tenon_store *store,
+                                const tenon_report_options *wanted, bool json)
+{
+    static const char *const columns[] = {"tenant",
+                                          "user",
+                                          "requests",
+                                          "input_tokens",
+                                          "output_tokens",
+                                          "cost_usd",
+                                          "requests_without_cost",
+                                          NULL};
+    tenon_json users;
+    tenon_status status = tenon_report_users(&users, &cli->arena, store, wanted, &cli->err);
+    if (status != TENON_OK)
+        return status;
+    return json ? cli_print_json_line(&cli->arena, &users, &cli->err)
+                : cli_print_table(cli, &users, columns);
+}
+
 static int run(cli_session *cli)
 {
     tenon_report_options wanted = {.now_ms = tenon_clock_unix_ms()};
@@ -88,6 +108,7 @@ static int run(cli_session *cli)
     const char *before = NULL;
     const char *html = NULL;
     const char *review_cost = NULL;
+    bool by_user = false;
     bool json = false;
     const cli_option options[] = {
         {"html", 0, "FILE", "write the report as one HTML page; use - for standard output",
@@ -101,6 +122,8 @@ static int run(cli_session *cli)
         {"review-cost-usd", 0, "USD",
          "count this cost for each case that goes to a person (default: each contract's own)",
          .value = &review_cost},
+        {"by-user", 0, NULL, "total the requests, tokens and cost of each tenant's users instead",
+         .flag = &by_user},
         {"json", 0, NULL, "print JSON", .flag = &json},
         {0},
     };
@@ -108,6 +131,9 @@ static int run(cli_session *cli)
         return cli->exit_code;
     if (cli->operands.count > 1)
         return cli_usage_error(cli, "name one contract, or none for all");
+    if (by_user && html)
+        return cli_usage_error(cli,
+                               "--by-user prints a table or JSON, so it cannot go with --html");
     if (!cli_check_page_path(cli, html, json))
         return CLI_EXIT_USAGE;
     tenon_policy policy = tenon_policy_default;
@@ -127,6 +153,8 @@ static int run(cli_session *cli)
             return cli_usage_error(cli, "name one contract, or none for all");
         wanted.matrix.workflow = wanted.matrix.contracts[0]->name;
     }
+    if (by_user)
+        return print_users(cli, store, &wanted, json) == TENON_OK ? CLI_EXIT_OK : cli_fail(cli);
     tenon_status status = tenon_report_build(&report, &cli->arena, store, &wanted, &cli->err);
     if (status == TENON_OK && html)
         status = write_page(cli, &report, html);

@@ -2,6 +2,7 @@
 #ifndef TENON_GATEWAY_GATEWAY_H
 #define TENON_GATEWAY_GATEWAY_H
 
+#include "client/breaker.h"
 #include "gateway/access_log.h"
 #include "gateway/budget.h"
 #include "gateway/capacity.h"
@@ -22,7 +23,8 @@ typedef struct gw_gateway {
     gw_slot contracts;
     gw_keyring *keyring;
     gw_schemas schemas;
-    tenon_lru adaptations; /* for all engines, so that a rejection is paid for once */
+    tenon_lru adaptations;    /* for all engines, so that a rejection is paid for once */
+    tenon_breakers *breakers; /* for all engines too, so they outlive a reload */
     gw_metrics *metrics;
     gw_budget *budget;
     gw_capacity connections;

@@ -104,6 +104,30 @@ static void write_process_metrics(gw_exchange *exchange)
         gw_metrics_write_one(&exchange->output, own[i].name, own[i].help, own[i].value);
 }
 
+#define BREAKER_STATE "tenon_breaker_state"
+#define BREAKER_OPENINGS "tenon_breaker_openings_total"
+
+static void write_breaker_state(void *output, const tenon_breaker_view *view)
+{
+    gw_metrics_write_labelled(output, BREAKER_STATE, "deployment", view->model, view->state);
+}
+
+static void write_breaker_openings(void *output, const tenon_breaker_view *view)
+{
+    gw_metrics_write_labelled(output, BREAKER_OPENINGS, "deployment", view->model, view->openings);
+}
+
+static void write_breaker_metrics(tenon_buf *output, tenon_breakers *breakers)
+{
+    int64_t now_ms = tenon_clock_steady_ms();
+    gw_metrics_write_head(output, BREAKER_STATE,
+                          "0 is closed, 1 is due for a probe, and 2 is open.");
+    tenon_breakers_each(breakers, now_ms, write_breaker_state, output);
+    gw_metrics_write_head(output, BREAKER_OPENINGS,
+                          "Times that it opened, or that a probe failed.");
+    tenon_breakers_each(breakers, now_ms, write_breaker_openings, output);
+}
+
 void gw_serve_metrics(gw_exchange *exchange)
 {
     const char *tenant = gw_caller_view(exchange->caller);
@@ -111,7 +135,9 @@ void gw_serve_metrics(gw_exchange *exchange)
     gw_metrics_write(&exchange->output, exchange->gateway->metrics, exchange->caller);
     gw_budget_write_metrics(&exchange->output, exchange->gateway->budget, tenant);
     write_contract_metrics(exchange);
-    if (!tenant)
+    if (!tenant) {
         write_process_metrics(exchange);
+        write_breaker_metrics(&exchange->output, exchange->gateway->breakers);
+    }
     gw_exchange_finish(exchange);
 }

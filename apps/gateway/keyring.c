@@ -29,6 +29,7 @@ typedef struct bucket {
 struct gw_keyring {
     const tenon_config *config;
     gw_slot current;
+    gw_ledger *ledger;
     atomic_bool in_use;
     _Atomic tenon_status store_status;
     tenon_store *store; /* the thread's, once it runs */
@@ -43,10 +44,10 @@ struct gw_keyring {
     } buckets;
 };
 
-static tenon_status read_key_set(key_set *read, tenon_store *store, tenon_error *err)
+static tenon_status read_key_set(key_set *read, gw_keyring *keyring, tenon_error *err)
 {
     tenon_arena *arena = &read->shared.arena;
-    tenon_status status = tenon_api_keys_read(&read->keys, arena, store, NULL, err);
+    tenon_status status = tenon_api_keys_read(&read->keys, arena, keyring->store, NULL, err);
     read->callers = tenon_arena_array(arena, read->keys.count + 1, sizeof *read->callers);
     for (size_t i = 0; status == TENON_OK && read->callers && i < read->keys.count; i++) {
         gw_caller *caller = &read->callers[i];
@@ -55,6 +56,8 @@ static tenon_status read_key_set(key_set *read, tenon_store *store, tenon_error 
         status = tenon_store_read_json(&caller->contracts, arena, caller->key->contracts, err);
         if (status == TENON_OK)
             status = tenon_store_read_json(&caller->models, arena, caller->key->models, err);
+        if (status == TENON_OK && caller->key->per && !caller->key->revoked)
+            status = gw_ledger_balance(&caller->balance, keyring->ledger, caller->key, err);
     }
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }
@@ -62,7 +65,7 @@ static tenon_status read_key_set(key_set *read, tenon_store *store, tenon_error 
 static tenon_status refresh(gw_keyring *keyring, tenon_error *err)
 {
     key_set *read = tenon_shared_new(sizeof *read);
-    tenon_status status = read ? read_key_set(read, keyring->store, err) : tenon_fail_nomem(err);
+    tenon_status status = read ? read_key_set(read, keyring, err) : tenon_fail_nomem(err);
     if (status != TENON_OK) {
         tenon_shared_release(read);
         return status;
@@ -99,7 +102,9 @@ static void read_again(void *data)
 static tenon_status start(gw_keyring *keyring, tenon_error *err)
 {
     const tenon_store_options options = {keyring->config->store, keyring->config->store_wait_ms};
-    tenon_status status = tenon_store_open(&keyring->store, &options, err);
+    keyring->ledger = gw_ledger_new(keyring->config);
+    tenon_status status =
+        keyring->ledger ? tenon_store_open(&keyring->store, &options, err) : tenon_fail_nomem(err);
     if (status == TENON_OK)
         status = refresh(keyring, err);
     return status == TENON_OK ? gw_periodic_start(&keyring->thread, err) : status;
@@ -127,6 +132,7 @@ void gw_keyring_close(gw_keyring *keyring)
     if (!keyring)
         return;
     gw_periodic_stop(&keyring->thread);
+    gw_ledger_free(keyring->ledger);
     tenon_store_close(keyring->store);
     gw_slot_put(&keyring->current, NULL);
     tenon_arena_release(&keyring->arena);
@@ -147,6 +153,8 @@ const gw_caller *gw_keyring_identify(gw_keyring *keyring, tenon_arena *arena, te
 {
     const key_set *held = gw_slot_hold(&keyring->current, arena);
     const tenon_api_key *key = held ? tenon_api_keys_find(&held->keys, secret) : NULL;
+    if (key && key->expires && key->expires <= tenon_clock_unix_ms())
+        return NULL;
     return key ? &held->callers[key - held->keys.items] : NULL;
 }
 

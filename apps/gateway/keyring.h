@@ -4,6 +4,7 @@
 
 #include "config/config.h"
 #include "gateway/contracts.h"
+#include "gateway/ledger.h"
 #include "store/api_keys.h"
 
 typedef struct gw_keyring gw_keyring;
@@ -14,6 +15,7 @@ typedef struct gw_caller {
     const tenon_api_key *key; /* NULL without keys, when all is allowed */
     tenon_json contracts;
     tenon_json models;
+    gw_balance *balance; /* NULL unless its key has a budget */
 } gw_caller;
 
 /** Fails if the store cannot be read, since it might hold keys. `config` is borrowed. */
@@ -29,7 +31,7 @@ bool gw_keyring_is_in_use(const gw_keyring *keyring);
  */
 tenon_status gw_keyring_store_status(const gw_keyring *keyring);
 
-/** The holder of `secret`, for as long as `arena`; or NULL. */
+/** The holder of `secret`, for as long as `arena`; NULL if that is unknown, revoked or expired. */
 const gw_caller *gw_keyring_identify(gw_keyring *keyring, tenon_arena *arena, tenon_str secret);
 
 /** Count a request against its tenant's rate. 0 if it may go; else the milliseconds to wait. */

@@ -1,6 +1,7 @@
 /* The routes that describe the gateway: its contracts and its report. */
 #include "gateway/routes.h"
 #include "gateway/store_route.h"
+#include "gateway/usage.h"
 #include "net/clock.h"
 #include "report/report.h"
 #include "json/builder.h"
@@ -84,7 +85,8 @@ static bool caller_may_see(const void *data, const char *workflow, const char *v
 }
 
 static tenon_status build_report(tenon_json *out, gw_exchange *exchange, tenon_store *store,
-                                 const tenon_store_filter *filter, tenon_error *err)
+                                 const tenon_store_filter *filter, bool with_spending,
+                                 tenon_error *err)
 {
     const gw_contracts *contracts = exchange->contracts;
     const tenon_contract **visible =
@@ -108,14 +110,17 @@ static tenon_status build_report(tenon_json *out, gw_exchange *exchange, tenon_s
         if (sees_all || gw_caller_may_use(exchange->caller, &contracts->items[i]))
             visible[options.matrix.contract_count++] = contracts->items[i].prototype->contract;
     }
-    return tenon_report_build(out, &exchange->arena, store, &options, err);
+    tenon_status status = tenon_report_build(out, &exchange->arena, store, &options, err);
+    return status == TENON_OK && with_spending
+               ? gw_usage_add_spending(out, exchange, store, &options, err)
+               : status;
 }
 
 static tenon_status write_usage(gw_exchange *exchange, tenon_store *store,
                                 const tenon_store_filter *filter, tenon_error *err)
 {
     tenon_json report;
-    tenon_status status = build_report(&report, exchange, store, filter, err);
+    tenon_status status = build_report(&report, exchange, store, filter, true, err);
     if (status == TENON_OK)
         gw_reply_json(exchange, &report);
     return status;
@@ -123,14 +128,20 @@ static tenon_status write_usage(gw_exchange *exchange, tenon_store *store,
 
 void gw_serve_usage(gw_exchange *exchange)
 {
-    gw_store_route_serve(exchange, write_usage);
+    const char *by = gw_head_query(exchange->head, &exchange->arena, "by");
+    if (!by || strcmp(by, "user") == 0) {
+        gw_store_route_serve(exchange, write_usage);
+        return;
+    }
+    gw_refuse_param(exchange, "invalid_value", "by", "by takes only user");
+    gw_exchange_finish(exchange);
 }
 
 static tenon_status write_page(gw_exchange *exchange, tenon_store *store,
                                const tenon_store_filter *filter, tenon_error *err)
 {
     tenon_json report;
-    tenon_status status = build_report(&report, exchange, store, filter, err);
+    tenon_status status = build_report(&report, exchange, store, filter, false, err);
     exchange->type = "text/html; charset=utf-8";
     return status == TENON_OK ? tenon_report_page(&exchange->output, &report, err) : status;
 }

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "gateway/key_budget.h"
 #include "gateway/tenant_view.h"
 
 /* What the loop does itself. The rest goes to a pool's thread, at the cost of two thread switches.
@@ -47,6 +48,8 @@ static bool refuse_for(gw_request *req, const tenon_error *error)
 {
     gw_exchange *exchange = req->exchange;
     const char *message = without_path(req, error->message);
+    if (gw_key_budget_explains(exchange, &req->spec, error))
+        return false;
     switch (error->status) {
     case TENON_ERR_UNQUALIFIED:
         return refuse_unqualified(req, error);
@@ -91,7 +94,7 @@ static bool plan(gw_request *req)
     request->tenant = req->exchange->caller->key ? req->exchange->caller->tenant : NULL;
     request->traceparent = req->traceparent;
     request->tracestate = req->tracestate;
-    if (req->arena->failed)
+    if (req->arena->failed || !gw_key_budget_apply(req->exchange, request))
         return false;
     int64_t began_ns = req->compiled ? thread_time_ns() : 0;
     if (tenon_job_new_routed(&req->job, req->engine, req->router, request, &error) != TENON_OK)

@@ -152,7 +152,7 @@ static bool admit(gw_exchange *exchange, access needed)
                                  needed == KEY_IN_A_BROWSER ? "Basic realm=\"tenon\"" : "Bearer");
         return gw_refuse(exchange, 401, "invalid_api_key", "%s",
                          secret.len > 0
-                             ? "the API key is unknown to this gateway, or revoked"
+                             ? "the API key is unknown to this gateway, expired, or revoked"
                              : "send a key of this gateway as `Authorization: Bearer KEY`");
     }
     record->authorized = exchange->authorized = true;

@@ -137,7 +137,8 @@ static tenon_status start(service *self)
     if (status != TENON_OK)
         return status;
     self->gateway.first_config = self->first_config->loaded;
-    status = open_budget(self);
+    self->gateway.breakers = tenon_breakers_new();
+    status = self->gateway.breakers ? open_budget(self) : tenon_fail_nomem(self->err);
     if (status == TENON_OK)
         status = gw_keyring_open(&self->gateway.keyring, self->gateway.first_config, self->err);
     if (status == TENON_OK)
@@ -223,6 +224,7 @@ static void stop(service *self)
     gw_metrics_free(gateway->metrics);
     gw_schemas_release(&gateway->schemas);
     tenon_lru_release(&gateway->adaptations);
+    tenon_breakers_free(gateway->breakers);
     gw_slot_put(&gateway->contracts, NULL);
     tenon_shared_release(self->first_config);
     gw_budget_free(gateway->budget);

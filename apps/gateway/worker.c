@@ -236,6 +236,7 @@ static tenon_status open_loop(gw_worker *worker, tenon_error *err)
     if (status != TENON_OK)
         return status;
     worker->engine->notices.tell = gw_notice_callback;
+    worker->engine->breakers = worker->gateway->breakers;
     worker->engine->adaptations = &worker->gateway->adaptations;
     return TENON_OK;
 }

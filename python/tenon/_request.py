@@ -54,6 +54,7 @@ class Options(TypedDict, total=False):
     fallback_on: Sequence[Literal["provider_error", "truncated", "invalid"]] | None
     max_calls: int | None
     timeout_seconds: float | None
+    attempt_timeout_seconds: float | None
     max_output_tokens: int | None
     cache_seconds: int | None
     min_pass_rate: float | None

@@ -15,7 +15,9 @@ tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
     engine->config = config;
     engine->adaptations = &engine->own_adaptations;
     tenon_adaptation_cache_init(engine->adaptations);
-    tenon_status status = tenon_router_new(&engine->router, config, err);
+    engine->breakers = engine->own_breakers = tenon_breakers_new();
+    tenon_status status =
+        engine->breakers ? tenon_router_new(&engine->router, config, err) : tenon_fail_nomem(err);
     if (status == TENON_OK)
         status = tenon_http_new(&engine->http, base, err);
     if (status == TENON_OK)
@@ -40,5 +42,6 @@ void tenon_engine_free(tenon_engine *engine)
     tenon_http_free(engine->http);
     tenon_router_free(engine->router);
     tenon_lru_release(&engine->own_adaptations);
+    tenon_breakers_free(engine->own_breakers);
     free(engine);
 }

@@ -3,6 +3,7 @@
 #define TENON_CLIENT_ENGINE_H
 
 #include "base/lru.h"
+#include "client/breaker.h"
 #include "client/matrix_cache.h"
 #include "client/route.h"
 #include "client/store_writer.h"
@@ -21,6 +22,8 @@ typedef struct tenon_engine {
     /* See client/adaptation_cache.h. A front with several engines points them all at one cache. */
     tenon_lru *adaptations;
     tenon_lru own_adaptations;
+    tenon_breakers *breakers; /* shared in the same way */
+    tenon_breakers *own_breakers;
     uint64_t jobs_started;
 } tenon_engine;
 

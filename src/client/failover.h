@@ -1,11 +1,17 @@
-/* The order in which a request tries its deployments. It is settled after the cache has missed, so
- * that it never changes the request's cache key. */
+/* The order in which a request tries its deployments, by their weights and their circuit breakers.
+ * It is settled after the cache has missed, so that it never changes the request's cache key. */
 #ifndef TENON_CLIENT_FAILOVER_H
 #define TENON_CLIENT_FAILOVER_H
 
+#include "client/breaker.h"
 #include "client/plan.h"
 
-/** Draw the first deployment of each alias by its weight. */
-void tenon_failover_order(tenon_plan *plan);
+#define TENON_BREAKER_WARNING "breaker_open"
+
+/** Draw the first deployment of each alias, and put those whose breakers are open last, each with a
+ * warning in `result`. The plan's chain then reports its calls to `breakers`, which must outlive
+ * `arena`. Check `arena`. */
+void tenon_failover_order(tenon_plan *plan, tenon_arena *arena, tenon_breakers *breakers,
+                          tenon_result *result);
 
 #endif

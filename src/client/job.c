@@ -118,7 +118,7 @@ static void start_chain(tenon_job *job)
                                       .defer_reply = defer_reply,
                                       .on_done = on_chain_done,
                                       .data = job};
-    tenon_failover_order(plan);
+    tenon_failover_order(plan, &job->arena, engine->breakers, job->result);
     tenon_adaptation_cache_recall(engine->adaptations, plan, &job->arena, plan->router,
                                   tenon_clock_steady_ms());
     job->runners.base = engine->base;

@@ -1,5 +1,6 @@
 #include "client/plan.h"
 
+#include "request/spending.h"
 #include "request/tool_turns.h"
 
 typedef struct planner {
@@ -141,6 +142,11 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
         return tenon_fail(err, status, "%s", why.message);
     if (status != TENON_OK) {
         skip(state, status, entry->id, why.message);
+        return TENON_OK;
+    }
+    if (request->spending && !route->prepared->model->price.known) {
+        request->spending->skipped_unpriced = true;
+        skip(state, TENON_ERR_CONFIG, entry->id, "it has no price, and the key has a budget");
         return TENON_OK;
     }
     const tenon_attachment *refused =

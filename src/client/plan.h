@@ -11,7 +11,8 @@ typedef struct tenon_candidate {
     const tenon_basis *basis;
     double weight;
     tenon_alias_place alias;
-    tenon_json response_models; /* those of its record, once the gate has found one */
+    struct tenon_breaker *breaker; /* once the order is settled, if it has one */
+    tenon_json response_models;    /* those of its record, once the gate has found one */
 } tenon_candidate;
 
 typedef struct tenon_plan {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "client/cached_turn.h"
+#include "client/failover.h"
 #include "request/call.h"
 #include "request/input.h"
 #include "request/redact.h"
@@ -22,6 +23,7 @@ static tenon_json policy_part(tenon_arena *arena, const tenon_request *request)
     tenon_policy policy = request->policy;
     policy.cache_seconds = tenon_policy_default.cache_seconds;
     policy.timeout_seconds = tenon_policy_default.timeout_seconds;
+    policy.attempt_timeout_seconds = tenon_policy_default.attempt_timeout_seconds;
     policy.retries = tenon_policy_default.retries;
     policy.on_failure = tenon_policy_default.on_failure;
     return tenon_policy_changes(arena, &policy);
@@ -141,12 +143,14 @@ static bool may_be_transient(const tenon_result *result)
     return false;
 }
 
-/* Warnings of advisory rules are left out, because the rules are run again on a hit. */
+/* Warnings of advisory rules are left out, because the rules are run again on a hit. So are those
+ * of breakers, which say nothing of a later request. */
 static tenon_json warnings_to_cache(tenon_arena *arena, const tenon_notes *all, size_t first)
 {
     tenon_notes kept = {0};
     for (size_t i = first; i < all->count; i++) {
-        if (strcmp(all->items[i].code, "semantic_rule_failed") != 0)
+        const char *code = all->items[i].code;
+        if (strcmp(code, "semantic_rule_failed") != 0 && strcmp(code, TENON_BREAKER_WARNING) != 0)
             tenon_notes_merge(&kept, arena, &(tenon_notes){&all->items[i], 1, 1});
     }
     return tenon_notes_to_json(arena, &kept);

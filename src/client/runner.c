@@ -3,6 +3,7 @@
 #include <event2/event.h>
 
 #include "base/spares.h"
+#include "client/attempt_timer.h"
 #include "net/clock.h"
 
 /* What a chain is to be told next. */
@@ -20,6 +21,7 @@ struct tenon_runner {
     tenon_runner_hooks hooks;
     tenon_sender sender;
     struct event *timer;
+    tenon_attempt_timer attempt_timer;
     size_t target; /* of the latest send */
     size_t reply_bytes;
     step step;
@@ -59,12 +61,16 @@ static tenon_flow on_body(void *data, tenon_str bytes)
 {
     tenon_runner *runner = data;
     runner->reply_bytes += bytes.len;
-    return tenon_chain_on_bytes(runner->chain, bytes);
+    tenon_flow flow = tenon_chain_on_bytes(runner->chain, bytes);
+    if (runner->attempt_timer.event)
+        tenon_attempt_timer_note(&runner->attempt_timer, tenon_chain_progress(runner->chain), flow);
+    return flow;
 }
 
 static void stop(tenon_runner *runner)
 {
     tenon_send_cancel(&runner->sender);
+    tenon_attempt_timer_stop(&runner->attempt_timer);
     if (runner->timer)
         event_del(runner->timer);
 }
@@ -120,6 +126,7 @@ static void keep_failure(tenon_runner *runner, const tenon_transport_failure *fa
 static void on_transfer_done(void *data, const tenon_transport_failure *failure)
 {
     tenon_runner *runner = data;
+    tenon_attempt_timer_stop(&runner->attempt_timer);
     runner->step = STEP_END_OF_REPLY;
     runner->queued = runner->leader->busy != NULL;
     if (!runner->queued)
@@ -145,6 +152,10 @@ static tenon_status send_request(tenon_runner *runner, const tenon_action *actio
 {
     runner->target = action->target;
     runner->reply_bytes = 0;
+    if (tenon_attempt_timer_start(&runner->attempt_timer, &runner->sender,
+                                  runner->endpoints[action->target]->shown_url, action->attempt_ms,
+                                  err) != TENON_OK)
+        return TENON_ERR_NOMEM;
     return tenon_send(&runner->sender, runner->endpoints[action->target], action->http, action->ms,
                       err);
 }
@@ -299,6 +310,7 @@ void tenon_runner_free(tenon_runner *runner)
     for (tenon_runner *next; runner; runner = next) {
         next = runner->next_voter;
         tenon_send_cancel(&runner->sender);
+        tenon_attempt_timer_stop(&runner->attempt_timer);
         if (runner->timer)
             event_free(runner->timer);
         tenon_free(runner->failure_message);
@@ -310,8 +322,11 @@ void tenon_runner_free(tenon_runner *runner)
 void tenon_runner_group_pause(tenon_runner_group *group, bool paused)
 {
     for (tenon_runner *runner = LIST_FIRST(&group->runners); runner;
-         runner = LIST_NEXT(runner, link))
+         runner = LIST_NEXT(runner, link)) {
+        if (runner->sender.paused)
+            tenon_attempt_timer_restart(&runner->attempt_timer);
         tenon_send_pause(&runner->sender, paused);
+    }
 }
 
 void tenon_runner_group_release(tenon_runner_group *group)

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/lru.h"
 #include "catalog/catalog.h"
+#include "config/breaker.h"
 #include "config/gateway.h"
 #include "config/telemetry.h"
 
@@ -21,6 +22,7 @@ typedef struct tenon_config {
     int64_t store_wait_ms; /* TENON_STORE_WAIT_MS: for another process's lock */
     tenon_telemetry_settings telemetry;
     tenon_gateway_settings gateway;
+    tenon_breaker_settings breaker;
     tenon_lru *token_caches; /* by provider, so that all routes and workers share each token */
 } tenon_config;
 

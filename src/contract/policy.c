@@ -102,6 +102,10 @@ static const policy_row rows[] = {
      .kind = KIND_INTEGER, .least = "1", .most = "1000"},
     {FIELD(timeout_seconds, "S", "give up on a request after S seconds (default 300)"),
      .kind = KIND_REAL, .least = "0.001", .most = "604800"},
+    {FIELD(attempt_timeout_seconds, "S",
+           "give up on a call after S seconds with no answer, or no more of its stream (default 0, "
+           "for no limit)"),
+     .kind = KIND_REAL, .least = "0", .most = "604800"},
     {FIELD(max_output_tokens, "N",
            "limit each reply to N tokens (default 4096, or more for a reasoning model)"),
      .kind = KIND_INTEGER, .least = "1", .most = "18446744073709551615"},

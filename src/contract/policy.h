@@ -40,6 +40,7 @@ typedef struct tenon_policy {
     unsigned fallback_on; /* bits of 1 << tenon_outcome */
     int64_t max_calls;
     double timeout_seconds;
+    double attempt_timeout_seconds; /* 0 for none */
     int64_t max_output_tokens;
     bool max_output_tokens_given; /* read it through tenon_policy_sets_token_cap() */
     int64_t cache_seconds;

@@ -25,6 +25,11 @@ typedef struct tenon_call {
     const char *const *secrets; /* NULL-terminated: what its attempt may not hold */
     const char *key_origin;     /* where its credentials came from, or NULL */
 
+    /* Under a limit on money: request/spending.h. */
+    double reserved_usd;
+    int64_t waited_ms;
+    bool awaits_money;
+
     int http_status;
     tenon_decoder *decoder;
     tenon_stream_check *stream_check; /* a new one each time that the answer starts again */

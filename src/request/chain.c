@@ -1,10 +1,14 @@
 #include "request/chain.h"
 
+#include <math.h>
+
 #include "base/spares.h"
 #include "request/call.h"
 #include "request/message.h"
 #include "request/redact.h"
 #include "request/scoring.h"
+#include "request/spending.h"
+#include "wire/progress.h"
 #include "json/writer.h"
 
 #define ROOT TENON_STR("")
@@ -156,6 +160,7 @@ static tenon_action send_http(tenon_chain *chain)
     return (tenon_action){
         .kind = TENON_ACTION_SEND,
         .ms = chain->share.deadline_ms - chain->now_ms,
+        .attempt_ms = (int64_t)ceil(chain->policy->attempt_timeout_seconds * 1000),
         .target = chain->target,
         .http = &chain->call->http,
     };
@@ -196,18 +201,32 @@ static bool has_successor(const tenon_chain *chain)
            chain->target + 1 < chain->setup.target_count && chain->budget->calls_left > 0;
 }
 
-static tenon_action give_up_on(tenon_chain *chain, const tenon_model *model)
+static tenon_action give_up_for(tenon_chain *chain, const tenon_model *model, const char *limit)
 {
     tenon_error error;
     tenon_error_set(&error, TENON_ERR_LIMIT, "%s was not tried, as %s is used up", model->id,
-                    chain->budget->calls_left < 1 ? "max_calls" : "timeout_seconds");
+                    limit);
     keep_error(chain, &error);
     warn(chain, "budget_exhausted", error.message);
     return finish(chain);
 }
 
+static tenon_action give_up_on(tenon_chain *chain, const tenon_model *model)
+{
+    return give_up_for(chain, model,
+                       chain->budget->calls_left < 1 ? "max_calls" : "timeout_seconds");
+}
+
 static tenon_action send_encoded(tenon_chain *chain)
 {
+    tenon_spend_verdict money =
+        chain->setup.request->spending && chain->budget->calls_left > 0
+            ? tenon_call_reserve(chain->call, chain->share.deadline_ms - chain->now_ms)
+            : TENON_SPEND_ALLOWED;
+    if (money == TENON_SPEND_WAIT)
+        return (tenon_action){.kind = TENON_ACTION_WAIT, .ms = TENON_SPEND_POLL_MS};
+    if (money == TENON_SPEND_REFUSED)
+        return give_up_for(chain, chain->call->prepared->model, "the key's budget");
     /* Another chain may have taken the last call while this one waited. */
     if (!tenon_budget_take_call(chain->budget))
         return give_up_on(chain, chain->call->prepared->model);
@@ -422,7 +441,7 @@ static tenon_action wait_out_rate_limit(tenon_chain *chain)
     return finish(chain);
 }
 
-static tenon_action after_provider_error(tenon_chain *chain)
+static tenon_action after_provider_error(tenon_chain *chain, bool has_better_model)
 {
     const tenon_attempt *last = &chain->result->attempts.items[chain->result->attempts.count - 1];
     if (chain->events.committed)
@@ -435,7 +454,7 @@ static tenon_action after_provider_error(tenon_chain *chain)
                                   ? TENON_ATTEMPT_ADAPT
                                   : TENON_ATTEMPT_STEP_DOWN);
     int64_t delay = retry_delay(chain);
-    if (delay < 0)
+    if (delay < 0 || (has_better_model && !chain->valid && !chain->setup.voter))
         return fall_back(chain);
     chain->retries++;
     return (tenon_action){.kind = TENON_ACTION_WAIT, .ms = delay};
@@ -473,10 +492,15 @@ static tenon_action decide(tenon_chain *chain)
     if (is_out_of_memory(chain))
         return fail();
     chain->latest = (tenon_vote){chain->call, &chain->approach, chain->result->attempts.count - 1};
+    tenon_attempt *made = &chain->result->attempts.items[chain->latest.attempt];
+    const tenon_health_hook *health = &chain->setup.health;
+    bool has_better_model =
+        health->after_call && health->after_call(health->data, made, chain->now_ms);
+    tenon_call_settle(chain->call, made);
     if (chain->setup.voter)
         chain->setup.voter->vote = chain->latest;
     if (chain->call->answer.outcome == TENON_OUTCOME_PROVIDER_ERROR)
-        return after_provider_error(chain);
+        return after_provider_error(chain, has_better_model);
     if (chain->call->http_status / 100 == 2)
         accept_adaptations(chain);
     tenon_action wait;
@@ -528,6 +552,7 @@ void tenon_chain_free(tenon_chain *chain)
     if (!chain)
         return;
     tenon_share_close(&chain->share);
+    tenon_call_settle(chain->call, NULL);
     tenon_buf_release(&chain->probe_reply);
     tenon_arena_release(&chain->arena);
     tenon_free(chain);
@@ -563,6 +588,11 @@ tenon_flow tenon_chain_on_bytes(tenon_chain *chain, tenon_str bytes)
     return chain->probe_reply.status == TENON_OK ? TENON_FLOW_MORE : TENON_FLOW_HANG_UP;
 }
 
+size_t tenon_chain_progress(const tenon_chain *chain)
+{
+    return chain->call->decoder ? tenon_decoder_progress(chain->call->decoder) : 0;
+}
+
 tenon_action tenon_chain_on_end(tenon_chain *chain, int64_t now_ms,
                                 const tenon_transport_failure *failure)
 {
@@ -576,7 +606,7 @@ tenon_action tenon_chain_on_end(tenon_chain *chain, int64_t now_ms,
 tenon_action tenon_chain_on_wake(tenon_chain *chain, int64_t now_ms)
 {
     chain->now_ms = now_ms;
-    return retry(chain);
+    return chain->call->awaits_money ? send_encoded(chain) : retry(chain);
 }
 
 tenon_action tenon_chain_on_verdict(tenon_chain *chain, int64_t now_ms, const char *objection)

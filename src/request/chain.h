@@ -10,6 +10,13 @@
 #include "request/request.h"
 #include "request/target.h"
 
+/** Told of each call as it ends, on any thread. After a provider's error, true means that the next
+ * model is better than a retry. */
+typedef struct tenon_health_hook {
+    bool (*after_call)(void *data, tenon_attempt *attempt, int64_t now_ms); /* or NULL */
+    void *data;
+} tenon_health_hook;
+
 /** All of it is borrowed for the chain's life. */
 typedef struct tenon_chain_setup {
     const tenon_request *request;
@@ -21,6 +28,7 @@ typedef struct tenon_chain_setup {
     const tenon_limits *limits;
     uint64_t seed;             /* spreads the retries of requests that fail together */
     struct tenon_voter *voter; /* NULL unless the chain only votes: request/scoring.h */
+    tenon_health_hook health;
 } tenon_chain_setup;
 
 typedef struct tenon_chain tenon_chain;
@@ -37,7 +45,8 @@ typedef enum tenon_action_kind {
 /** What it points to lasts as long as the chain. */
 typedef struct tenon_action {
     tenon_action_kind kind;
-    int64_t ms; /* the time allowed for a send, or to wait */
+    int64_t ms;         /* the time allowed for a send, or to wait */
+    int64_t attempt_ms; /* the time that a send may go without progress; 0 for no limit */
     size_t target;
     const tenon_http_request *http;
     const tenon_callback_rule *rule;
@@ -64,6 +73,9 @@ void tenon_chain_on_credentials(tenon_chain *chain, const char *const *secrets, 
 
 void tenon_chain_on_head(tenon_chain *chain, const tenon_http_head *head);
 tenon_flow tenon_chain_on_bytes(tenon_chain *chain, tenon_str bytes);
+
+/** As tenon_decoder_progress(), for the send in flight. */
+size_t tenon_chain_progress(const tenon_chain *chain);
 
 /** `failure` is NULL when the response arrived whole, or the chain wanted no more of it. */
 tenon_action tenon_chain_on_end(tenon_chain *chain, int64_t now_ms,

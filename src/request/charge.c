@@ -28,8 +28,8 @@ static size_t count_turn_tokens(const tenon_turn *turns, size_t count)
 /* The contract's length is an estimate for its instructions, schema and examples. */
 static int64_t estimate_input(const tenon_chain_setup *setup, const tenon_prepared *prepared)
 {
-    size_t fixed = prepared->system.len + prepared->contract->source->text.len +
-                   tenon_prepared_tool_bytes(prepared);
+    size_t fixed = prepared->system.len + setup->request->system.len +
+                   prepared->contract->source->text.len + tenon_prepared_tool_bytes(prepared);
     for (size_t i = 0; i < setup->nearest.count; i++)
         fixed += setup->nearest.items[i].bytes;
     return (int64_t)(fixed / TEXT_BYTES_PER_TOKEN +

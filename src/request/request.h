@@ -92,7 +92,8 @@ struct tenon_request {
     bool waits_out_rate_limits;
     const tenon_test_overrides *test; /* NULL except in a contract test */
     tenon_observer observer;
-    tenon_limiter *limiter; /* or NULL */
+    struct tenon_spending *spending; /* or NULL */
+    tenon_limiter *limiter;          /* or NULL */
 
     const char *tenant; /* this and the next three may be NULL */
     const char *origin; /* the front, for the log; "api" by default */

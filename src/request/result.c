@@ -148,6 +148,8 @@ static tenon_json attempt_to_json(tenon_arena *arena, const tenon_attempt *attem
         attempt->http_status ? tenon_json_integer(arena, attempt->http_status) : tenon_json_null());
     put(arena, &json, "finish_reason", tenon_json_literal(attempt->finish_reason));
     put(arena, &json, "aborted", tenon_json_boolean(attempt->aborted));
+    if (attempt->breaker)
+        put(arena, &json, "breaker", tenon_json_literal(attempt->breaker));
     put(arena, &json, "errors", tenon_notes_to_json(arena, &attempt->errors));
     put(arena, &json, "recoveries", tenon_notes_to_json(arena, &attempt->recoveries));
     if (attempt->confidence)

@@ -35,6 +35,7 @@ typedef struct tenon_attempt {
     int http_status;        /* 0 when no response came */
     int64_t retry_after_ms; /* negative when the provider named no delay */
     bool aborted;           /* tenon hung up on the stream */
+    const char *breaker;    /* "open" or "closed" after this call; NULL if it has none */
     tenon_notes errors;
     tenon_notes recoveries;
     tenon_str text; /* the answer or the refusal as the model wrote it */

@@ -20,13 +20,28 @@ enum {
 /* clang-format off */
 #define AFTER_ID(X) \
     X(TIME, time) X(TEXT, tenant) X(JSON, contracts) X(JSON, models) X(COUNT, rate) \
-    X(FLAG, monitor) X(TIME, revoked) X(TEXT, hash)
+    X(FLAG, monitor) X(TIME, revoked) X(MONEY, budget_usd) X(TEXT, per) X(TIME, expires) \
+    X(TEXT, hash)
 /* clang-format on */
 #define COLUMNS "id" AFTER_ID(TENON_AS_COLUMN)
 
 static const tenon_field fields[] = {TENON_AS_FIELD(TEXT, id) AFTER_ID(TENON_AS_FIELD)};
 static const tenon_table all_columns = {fields, TENON_COUNT(fields)};
 static const tenon_table public_columns = {fields, TENON_COUNT(fields) - 1};
+
+/* A release from before budgets and expiry finds no match for a hash with this in front. So it
+ * refuses such a key, where it would otherwise accept it and ignore its limits. */
+static const char *hash_prefix(const tenon_api_key *key)
+{
+    return key->per || key->expires ? "limited:" : "";
+}
+
+static bool has_hash(const tenon_api_key *key, const tenon_digest *hash)
+{
+    size_t skipped = strlen(hash_prefix(key));
+    return strlen(key->hash) == skipped + strlen(hash->hex) &&
+           CRYPTO_memcmp(key->hash + skipped, hash->hex, sizeof hash->hex) == 0;
+}
 
 tenon_status tenon_api_key_issue(const char **secret, tenon_api_key *key, tenon_arena *arena,
                                  tenon_store *store, tenon_error *err)
@@ -46,7 +61,7 @@ tenon_status tenon_api_key_issue(const char **secret, tenon_api_key *key, tenon_
     status = tenon_digest_of(&hash, tenon_str_of(*secret), err);
     if (status != TENON_OK)
         return status;
-    key->hash = tenon_arena_copy(arena, tenon_str_of(hash.hex)).ptr;
+    key->hash = tenon_arena_printf(arena, "%s%s", hash_prefix(key), hash.hex);
     status = tenon_arena_check(arena, err);
     if (status == TENON_OK)
         status = tenon_store_begin(store, TENON_SURVIVES_POWER_LOSS, err);
@@ -115,8 +130,7 @@ const tenon_api_key *tenon_api_keys_find(const tenon_api_keys *keys, tenon_str s
     for (size_t i = 0; i < keys->count; i++) {
         const tenon_api_key *key = &keys->items[i];
         if (strncmp(key->id, secret.ptr + strlen(PREFIX), ID_DIGITS) == 0 && !key->revoked &&
-            strlen(key->hash) == strlen(hash.hex) &&
-            CRYPTO_memcmp(key->hash, hash.hex, sizeof hash.hex) == 0)
+            has_hash(key, &hash))
             return key;
     }
     return NULL;

@@ -10,9 +10,12 @@ typedef struct tenon_api_key {
     const char *tenant;
     const char *contracts; /* this and the next are JSON arrays of patterns */
     const char *models;
-    int64_t rate;    /* requests a minute; negative for no limit */
-    bool monitor;    /* it sees every tenant's metrics and reports */
-    int64_t revoked; /* when, or 0 */
+    int64_t rate;      /* requests a minute; negative for no limit */
+    bool monitor;      /* it sees every tenant's metrics and reports */
+    int64_t revoked;   /* when, or 0 */
+    double budget_usd; /* negative for none */
+    const char *per;   /* "day" or "month" with a budget; else NULL */
+    int64_t expires;   /* when, or 0 */
     const char *hash;
 } tenon_api_key;
 

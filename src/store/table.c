@@ -168,7 +168,7 @@ bool tenon_table_time_parse(int64_t *out, const char *text)
            normal.tm_hour == when.tm_hour && normal.tm_min == when.tm_min;
 }
 
-static bool read_age(int64_t *out, const char *text)
+bool tenon_table_duration_parse(int64_t *out, const char *text)
 {
     static const char units[] = "smhdw";
     static const int64_t seconds[] = {1, 60, 3600, 86400, 604800};
@@ -176,13 +176,15 @@ static bool read_age(int64_t *out, const char *text)
     const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
     if (digits == 0 || digits > 9 || !unit || text[digits + 1])
         return false;
-    *out = tenon_clock_unix_ms() - strtoll(text, NULL, 10) * seconds[unit - units] * 1000;
+    *out = strtoll(text, NULL, 10) * seconds[unit - units] * 1000;
     return true;
 }
 
 bool tenon_table_bound_parse(int64_t *out, const char *text)
 {
-    if (!read_age(out, text) && !tenon_table_time_parse(out, text))
+    if (tenon_table_duration_parse(out, text))
+        *out = tenon_clock_unix_ms() - *out;
+    else if (!tenon_table_time_parse(out, text))
         return false;
     if (*out < 1) /* to a filter, 0 is no bound at all */
         *out = 1;

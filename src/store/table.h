@@ -52,6 +52,9 @@ tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms);
 /** A date, with or without a time and an offset; UTC is the default. */
 bool tenon_table_time_parse(int64_t *out, const char *text);
 
+/** Milliseconds, from text such as 90m, 12h, 30d or 2w. */
+bool tenon_table_duration_parse(int64_t *out, const char *text);
+
 /** The `since_ms` or `before_ms` of a filter, from text in one of these forms. */
 bool tenon_table_bound_parse(int64_t *out, const char *text);
 #define TENON_BOUND_FORMS                                                                          \

@@ -111,6 +111,8 @@ static tenon_json attempt_json(tenon_arena *arena, const tenon_schema *schema,
     put(arena, &json, "status", tenon_json_literal(tenon_outcome_name(attempt->outcome)));
     put(arena, &json, "http_status", count_if(arena, attempt->http_status, attempt->http_status));
     put(arena, &json, "aborted", tenon_json_boolean(attempt->aborted));
+    if (attempt->breaker)
+        put(arena, &json, "breaker", tenon_json_literal(attempt->breaker));
     put(arena, &json, "errors", errors_json(arena, schema, &attempt->errors));
     if (attempt->confidence)
         put(arena, &json, "confidence", tenon_json_or_null(tenon_attempt_score(attempt)));

@@ -1,0 +1,181 @@
+"""Budgets and expiry of the gateway's keys, and the totals of each user."""
+
+import hashlib
+import time
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+
+import pytest
+
+from support import Answer, Raw, dumps
+from support.gateway import MODEL, PARIS, WRONG, add_key, contract, eventually
+
+DAY_MS = 24 * 3600 * 1000
+CALL = Decimal("0.02")  # what a reply costs
+DEAREST_CALL = Decimal("0.1")  # and what it costs at the token cap
+PLACE = contract(policy={"max_output_tokens": 100})
+
+
+@pytest.fixture(autouse=True)
+def prices(tenon, provider):
+    # A budget starts again at midnight in UTC, which must not fall within a test.
+    left = DAY_MS / 1000 - time.time() % (DAY_MS / 1000)
+    time.sleep(left + 1 if left < 60 else 0)
+    config = {"models": {MODEL: {"price": {"input": 0, "output": 1000}}}}
+    tenon.env["TENON_CONFIG"] = str(tenon.write("tenon.yaml", config))
+    provider.reply(Answer(PARIS))
+
+
+def budgeted(tenon, usd, per="day", tenant="team"):
+    grants = ["--contract", "*", "--model", "*"]
+    return add_key(tenon, tenant, *grants, "--budget-usd", usd, "--per", per)
+
+
+def spent(tenon):
+    return Decimal(str(tenon("keys", "--json", expect=0).json()[0]["spent_usd"]))
+
+
+def run_until_refused(gateway, key):
+    while (response := gateway.run(key=key)).status != 429:
+        assert response.status in (200, 422), response.text
+    return response
+
+
+def test_spending_stops_a_key_and_survives_a_restart_and_pruning(tenon, serve, provider, store):
+    key, other = budgeted(tenon, "$0.10"), budgeted(tenon, "1")
+    gateway = serve(contracts=[PLACE])
+    refused = run_until_refused(gateway, key)
+    assert (refused.refusal, len(provider.requests)) == ((429, "budget_exceeded"), 5)
+    assert "$0.1 a day" in refused.error["message"]
+    assert refused.headers["x-should-retry"] == "false"
+    assert 0 < int(refused.headers["Retry-After"]) <= DAY_MS / 1000
+    gateway.close()
+    tenon("log", "prune", "--before", "0s", expect=0)
+    gateway = serve(contracts=[PLACE])
+    assert gateway.chat(key=key).refusal == (429, "budget_exceeded")
+    assert gateway.run(key=other).status == 200
+    (budget,) = gateway("/v1/usage", key=key).json()["budgets"]
+    assert (float(budget["spent_usd"]), budget["per"]) == (0.1, "day")
+    assert spent(tenon) == 5 * CALL
+    assert "SPENT" in tenon("keys", expect=0).stdout
+
+
+def test_only_spending_of_the_present_period_counts(tenon, serve, store):
+    daily, monthly = budgeted(tenon, "1"), budgeted(tenon, "1", "month")
+    today = int(time.time() * 1000) // DAY_MS * DAY_MS
+    first = today - (time.gmtime().tm_mday - 1) * DAY_MS
+    for key, day in ((daily, today - DAY_MS), (monthly, first - DAY_MS), (monthly, first)):
+        store.sql(f"INSERT INTO spend VALUES ({day}, '{key[6:18]}', 'gone', 0, 0, 990000000)")
+    gateway = serve(contracts=[PLACE])
+    assert [gateway.run(key=monthly).status for _ in range(2)] == [200, 429]
+    assert [gateway.run(key=daily).status for _ in range(2)] == [200, 200]
+
+
+def test_one_replica_overshoots_by_less_than_a_call_with_repairs_at_once(tenon, serve, provider):
+    key = budgeted(tenon, "1")
+    provider.reply(Answer(WRONG, output_tokens=100, delay=0.05))
+    gateway = serve("--workers", "2", contracts=[PLACE])
+    with ThreadPoolExecutor(24) as pool:
+        list(pool.map(lambda _: run_until_refused(gateway, key), range(24)))
+    assert len(provider.requests) * DEAREST_CALL == 1
+
+
+def test_two_replicas_stop_a_key_within_the_bound(tenon, serve, provider, postgres_store):
+    budget = Decimal(4)
+    key = budgeted(tenon, str(budget))
+    replicas = [serve(contracts=[PLACE]) for _ in range(2)]
+    with ThreadPoolExecutor(16) as pool:
+        refusals = list(pool.map(lambda gateway: run_until_refused(gateway, key), replicas * 8))
+    assert {refused.error["code"] for refused in refusals} == {"budget_exceeded"}
+    for gateway in replicas:
+        assert gateway.metric("tenon_cost_usd_total", key) > 0
+        gateway.close()
+    billed = len(provider.requests) * CALL
+    assert budget <= billed <= budget + 2 * (budget / 20 + DEAREST_CALL)
+    assert spent(tenon) == billed
+
+
+def test_an_abandoned_stream_is_charged_its_token_cap(tenon, serve, provider):
+    key = budgeted(tenon, "0.2")
+    provider.reply(Answer(PARIS, delay=600))
+    gateway = serve(contracts=[PLACE])
+    for number in (1, 2):
+        body = dumps({"input": "To Paris.", "stream": True})
+        connection = gateway.open("/v1/contracts/place/run", body, key)
+        provider.wait_for(number)
+        connection.close()
+    assert gateway.run(key=key).refusal == (429, "budget_exceeded")
+    eventually(lambda: spent(tenon) == 2 * DEAREST_CALL)
+
+
+def test_a_failed_call_costs_nothing(tenon, serve, provider):
+    key = budgeted(tenon, "0.01")
+    provider.reply(Raw("down", status=503), Answer(PARIS))
+    gateway = serve(contracts=[PLACE])
+    assert gateway.run(key=key).json()["status"] == "provider_error"
+    assert [gateway.run(key=key).status for _ in range(2)] == [200, 429]
+
+
+def test_requests_do_not_wait_for_the_store_until_a_twentieth_is_unrecorded(tenon, serve, store):
+    key = budgeted(tenon, "10")
+    gateway = serve(contracts=[PLACE], env={"TENON_STORE_WAIT_MS": "200"})
+    assert gateway.run(key=key).status == 200
+    eventually(lambda: spent(tenon) == CALL)
+    with store.locked():
+        answered = 0
+        while (response := gateway.run(key=key)).status == 200:
+            answered += 1
+        assert (response.refusal, answered) == ((503, "budget_unavailable"), 26)
+    eventually(lambda: spent(tenon) == 27 * CALL)
+    eventually(lambda: gateway.run(key=key).status == 200)
+
+
+def test_a_model_with_no_price_is_refused_under_a_budget(tenon, serve, provider):
+    key, free = budgeted(tenon, "1"), add_key(tenon, "free", "--model", "*")
+    gateway = serve(contracts=[PLACE | {"models": ["openai/unpriced", MODEL]}])
+    assert gateway.chat("openai/unpriced", key=key).refusal == (403, "model_not_priced")
+    result = gateway.run(key=key).json()
+    assert "no price" in result["warnings"][0]["message"]
+    assert [request.body["model"] for request in provider.requests] == ["gpt-4.1"]
+    assert gateway.chat("openai/unpriced", key=free).status == 200
+
+
+def test_a_key_stops_working_when_it_expires(tenon, serve, store):
+    key = add_key(tenon, "team", "--contract", "*", "--expires", "1d")
+    gateway = serve(contracts=[PLACE])
+    assert gateway.run(key=key).status == 200
+    ((lifetime,),) = store.sql("SELECT expires - time FROM api_keys")
+    assert lifetime == DAY_MS
+    store.sql("UPDATE api_keys SET expires = time")
+    eventually(lambda: gateway("/v1/models", key=key).status == 401)
+    assert "expired" in gateway.run(key=key).error["message"]
+
+
+def test_an_older_release_can_match_only_a_key_without_limits(tenon, store):
+    keys = [
+        add_key(tenon, "a", "--contract", "*"),
+        add_key(tenon, "b", "--contract", "*", "--expires", "2999-01-01"),
+        budgeted(tenon, "1", tenant="c"),
+    ]
+    stored = {digest for (digest,) in store.sql("SELECT hash FROM api_keys")}
+    known = [hashlib.sha256(key.encode()).hexdigest() in stored for key in keys]
+    assert (known, store.oldest_writer()) == ([True, False, False], 1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--budget-usd 5", "needs both"),
+        ("--per day", "needs both"),
+        ("--budget-usd 5 --per week", "day or month"),
+        ("--budget-usd 1,000 --per day", "US dollars above 0"),
+        ("--budget-usd 0 --per day", "US dollars above 0"),
+        ("--budget-usd 1e30 --per day", "at most"),
+        ("--expires 2020-01-01", "not in the future"),
+        ("--expires 01/02/2099", "a date (2027-01-31)"),
+        ("--expires 999999999w", "too far off"),
+    ],
+)
+def test_a_wrong_limit_makes_no_key(tenon, flags, message):
+    assert message in tenon("keys", "add", "a", "--monitor", *flags.split(), expect=2).stderr
+    assert tenon("keys", "--json", expect=0).json() == []
