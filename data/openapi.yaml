@@ -175,6 +175,18 @@ paths:
         "200": {$ref: "#/components/responses/Case"}
         "422": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/queue/{id}/confirm:
+    post:
+      operationId: confirmCase
+      summary: Accept the model's answer in an audit
+      parameters: [$ref: "#/components/parameters/id"]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, properties: {note: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Case"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/queue/{id}/reject:
     post:
       operationId: rejectCase
@@ -444,7 +456,10 @@ components:
         input: {type: string}
         history: {type: [array, "null"], items: {type: object, additionalProperties: true}}
         replies: {type: array, items: {type: object, additionalProperties: true}}
+        audit: {type: boolean}
+        output: {description: The answer that an audit checks}
         resolution: {}
+        confirmed: {type: [boolean, "null"]}
     Error:
       type: object
       required: [error]

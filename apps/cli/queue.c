@@ -116,6 +116,7 @@ static void print_case(tenon_arena *arena, const tenon_json *whole)
         print_section(arena, "Doubtful answer", tenon_json_get(reply, "doubtful_output"));
         print_section(arena, "Confidence", tenon_json_get(reply, "confidence"));
     }
+    print_section(arena, "Answer to confirm or correct", tenon_json_get(whole, "output"));
     print_section(arena, "Resolution", tenon_json_get(whole, "resolution"));
     print_section(arena, "Note", tenon_json_get(whole, "note"));
 }
@@ -157,7 +158,12 @@ static void print_next_step(const tenon_case_row *stored)
 {
     if (strcmp(stored->state, TENON_CASE_OPEN) != 0)
         return;
-    puts("\nTo resolve it, write the right answer as JSON or YAML, and run:");
+    putchar('\n');
+    if (tenon_case_is_audit(stored)) {
+        puts("If the model's answer is right:");
+        cli_line(stdout, "  tenon queue confirm %s", stored->id);
+    }
+    puts("To resolve it, write the right answer as JSON or YAML, and run:");
     cli_line(stdout, "  tenon queue resolve %s answer.json", stored->id);
     puts("To close it with no answer:");
     cli_line(stdout, "  tenon queue reject %s --note \"the reason\"", stored->id);
@@ -270,17 +276,29 @@ static tenon_status resolve(cli_session *cli, void *data)
     return print_decision(cli, command, &queued, &validation);
 }
 
-static tenon_status reject(cli_session *cli, void *data)
+static tenon_status close_case(cli_session *cli, const queue_command *command, bool confirmed)
 {
-    const queue_command *command = data;
+    tenon_store *store = command->values.store;
     tenon_queue_case queued;
     tenon_status status = find(&queued, &cli->arena, cli, command, cli->operands.items[0]);
     if (status == TENON_OK)
         status = check_note(cli, command);
     if (status == TENON_OK)
-        status = tenon_queue_case_reject(&queued, command->values.store, command->note, &cli->err);
+        status = confirmed ? tenon_queue_case_confirm(&queued, &cli->arena, store, command->note,
+                                                      &cli->err)
+                           : tenon_queue_case_reject(&queued, store, command->note, &cli->err);
     return status == TENON_OK ? print_decision(cli, command, &queued, &(tenon_validation){0})
                               : status;
+}
+
+static tenon_status confirm(cli_session *cli, void *data)
+{
+    return close_case(cli, data, true);
+}
+
+static tenon_status reject(cli_session *cli, void *data)
+{
+    return close_case(cli, data, false);
 }
 
 static tenon_status export_one(cli_session *cli, const queue_command *command, const char *id)
@@ -288,7 +306,7 @@ static tenon_status export_one(cli_session *cli, const queue_command *command, c
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_queue_case queued;
     tenon_status status = find(&queued, &scratch, cli, command, id);
-    if (status == TENON_OK)
+    if (status == TENON_OK && !command->export.labels)
         status = tenon_queue_case_load_contract(&queued, &scratch, &command->values.config->limits,
                                                 &cli->err);
     if (status == TENON_OK)
@@ -304,6 +322,9 @@ static tenon_status export_tests(cli_session *cli, void *data)
     if ((ids->count > 0) == (command->values.workflow != NULL))
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "name either the cases to export, or their --workflow");
+    if (command->export.labels && command->export.fields.count > 0)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "--labels writes whole answers, so it takes no --field");
     tenon_status status = ids->count ? TENON_OK : read_cases(cli, command, TENON_CASE_RESOLVED);
     for (size_t i = 0; status == TENON_OK && i < ids->count; i++)
         status = export_one(cli, command, ids->items[i]);
@@ -332,8 +353,9 @@ static int run(cli_session *cli)
         {"list", " workflow since before state ", 0, 0, list},
         {"show", " attachments ", 1, 1, show},
         {"resolve", " text note ", 1, 2, resolve},
+        {"confirm", " note ", 1, 1, confirm},
         {"reject", " note ", 1, 1, reject},
-        {"export", " workflow since before field attachments ", 0, SIZE_MAX, export_tests},
+        {"export", " workflow since before field labels attachments ", 0, SIZE_MAX, export_tests},
         {"prune", " workflow before ", 0, 0, prune},
         {0},
     };
@@ -346,6 +368,8 @@ static int run(cli_session *cli)
         {"note", 0, "TEXT", "keep a note with the decision", .value = &command.note},
         {"field", 0, "NAME", "make exported test cases check this field; repeat it for several",
          .list = &command.export.fields},
+        {"labels", 0, NULL, "export labelled rows, for `tenon eval` and `nearest_examples`",
+         .flag = &command.export.labels},
         {"attachments", 0, "DIR", "save the cases' attachments in this folder",
          .value = &command.export.attachments},
         {0},
@@ -355,18 +379,20 @@ static int run(cli_session *cli)
 
 const cli_command cli_queue_command = {
     .name = "queue",
-    .summary = "List and decide the cases that no model could answer",
+    .summary = "List and decide the cases that wait for a person",
     .usage = "[ACTION] [OPTIONS]",
     .details =
         "With `on_failure: review`, a request that gets no valid answer waits here as a case.\n"
+        "With `audit_share`, so do some valid answers.\n"
         "\n"
         "  list               show the open cases, oldest first (the default)\n"
         "  show ID            show a case's input, replies, errors and schema\n"
         "  resolve ID [FILE]  give the answer as JSON or YAML; the exit code is 1 if it is "
         "invalid\n"
+        "  confirm ID         accept the model's answer in an audit\n"
         "  reject ID          close the case with no answer\n"
-        "  export [ID...]     print resolved cases as test cases, one a line; name the\n"
-        "                     cases, or give --workflow\n"
+        "  export [ID...]     print resolved cases as test cases or --labels, one a line;\n"
+        "                     name the cases, or give --workflow\n"
         "  prune              remove the decided cases that were queued before --before\n"
         "\n"
         "The first digits of an ID are enough, if only one case starts with them.\n",

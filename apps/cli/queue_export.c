@@ -130,6 +130,27 @@ static tenon_json unless_empty(const tenon_json *value)
     return value && value->len > 0 ? *value : tenon_json_null();
 }
 
+static tenon_status print_label(tenon_arena *arena, const tenon_queue_case *queued,
+                                const char *folder, tenon_error *err)
+{
+    const tenon_json *details = &queued->details;
+    tenon_json paths;
+    tenon_status status = cli_save_attachments(&paths, arena, queued, folder, err);
+    if (status != TENON_OK)
+        return status;
+    if (tenon_json_count(tenon_json_get(details, "history")) > 0)
+        cli_notice("warning: case %s had other messages, which a labelled row cannot hold",
+                   queued->stored.id);
+    tenon_json row =
+        TENON_OBJECT(arena, {"id", tenon_json_literal(queued->stored.id)},
+                     {"input", unless_empty(tenon_json_get(details, "input"))},
+                     {"vars", unless_empty(tenon_json_get(details, "vars"))},
+                     {"context", tenon_json_or_null(tenon_json_get(details, "context"))},
+                     {"attachments", unless_empty(&paths)});
+    tenon_json_set(arena, &row, "expected", queued->resolution);
+    return cli_print_json_line(arena, &row, err);
+}
+
 tenon_status cli_export_case(tenon_arena *arena, const tenon_queue_case *queued,
                              const cli_export_options *options, tenon_error *err)
 {
@@ -137,12 +158,14 @@ tenon_status cli_export_case(tenon_arena *arena, const tenon_queue_case *queued,
     const char *id = queued->stored.id;
     if (!queued->stored.resolution)
         return tenon_fail(err, TENON_ERR_USAGE,
-                          "case %s is %s, and only a resolved case makes a test", id,
-                          queued->stored.state);
+                          "case %s is %s, and only a resolved case makes a %s", id,
+                          queued->stored.state, options->labels ? "label" : "test");
     if (!options->attachments && tenon_json_count(tenon_json_get(details, "attachments")) > 0)
         return tenon_fail(err, TENON_ERR_USAGE,
                           "case %s has attachments: name a folder for them with --attachments DIR",
                           id);
+    if (options->labels)
+        return print_label(arena, queued, options->attachments, err);
     tenon_json expect;
     tenon_json paths;
     tenon_status status = expectation_of(&expect, arena, queued, &options->fields, err);

@@ -164,20 +164,44 @@ void gw_serve_resolve(gw_exchange *exchange)
     gw_store_route_serve(exchange, resolve);
 }
 
-static tenon_status reject(gw_exchange *exchange, tenon_store *store,
-                           const tenon_store_filter *unused, tenon_error *err)
+static tenon_status close_case(gw_exchange *exchange, tenon_store *store, bool confirmed,
+                               tenon_error *err)
 {
     static const gw_field fields[] = {{"note", NULL}, {0}};
-    (void)unused;
     tenon_json body;
     const char *note;
     tenon_queue_case queued;
     if (!read_decision(&body, &note, exchange, fields))
         return TENON_OK;
     tenon_status status = find(&queued, exchange, store, err);
+    if (status == TENON_OK && confirmed && !tenon_case_is_audit(&queued.stored)) {
+        gw_refuse(exchange, 409, "not_an_audit",
+                  "this case has no answer to confirm; resolve it instead");
+        return TENON_OK;
+    }
     if (status == TENON_OK)
-        status = tenon_queue_case_reject(&queued, store, note, err);
+        status = confirmed ? tenon_queue_case_confirm(&queued, &exchange->arena, store, note, err)
+                           : tenon_queue_case_reject(&queued, store, note, err);
     return reply_with(exchange, &queued, status);
+}
+
+static tenon_status confirm(gw_exchange *exchange, tenon_store *store,
+                            const tenon_store_filter *unused, tenon_error *err)
+{
+    (void)unused;
+    return close_case(exchange, store, true, err);
+}
+
+void gw_serve_confirm(gw_exchange *exchange)
+{
+    gw_store_route_serve(exchange, confirm);
+}
+
+static tenon_status reject(gw_exchange *exchange, tenon_store *store,
+                           const tenon_store_filter *unused, tenon_error *err)
+{
+    (void)unused;
+    return close_case(exchange, store, false, err);
 }
 
 void gw_serve_reject(gw_exchange *exchange)

@@ -34,6 +34,7 @@ static const route routes[] = {
     {"GET", "/v1/models/", "", KEY, gw_serve_model},
     {"GET", "/v1/queue", NULL, KEY, gw_serve_queue},
     {"POST", "/v1/queue/", "/resolve", KEY, gw_serve_resolve},
+    {"POST", "/v1/queue/", "/confirm", KEY, gw_serve_confirm},
     {"POST", "/v1/queue/", "/reject", KEY, gw_serve_reject},
     {"GET", "/v1/queue/", "", KEY, gw_serve_case},
     {"GET", "/v1/usage", NULL, KEY, gw_serve_usage},

@@ -22,6 +22,7 @@ gw_step gw_serve_usage;
 gw_step gw_serve_queue;
 gw_step gw_serve_case;
 gw_step gw_serve_resolve;
+gw_step gw_serve_confirm;
 gw_step gw_serve_reject;
 
 #endif

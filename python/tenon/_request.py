@@ -62,6 +62,7 @@ class Options(TypedDict, total=False):
     qualified_only: bool | None
     route: Literal["listed", "cheapest", "fastest"] | None
     review_cost_usd: float | None
+    audit_share: float | None
     confidence: Literal["off", "auto", "logprobs", "votes"] | None
     votes: int | None
     min_confidence: float | None

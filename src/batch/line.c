@@ -57,7 +57,8 @@ tenon_str tenon_batch_line_text(tenon_arena *arena, tenon_json *line, const teno
 tenon_str tenon_batch_line_case(const tenon_json *line)
 {
     tenon_str id = tenon_json_text(tenon_json_get(line, "review_id"));
-    if (id.len == 0)
+    /* The case of an ok line is an audit, which the batch leaves alone. */
+    if (id.len == 0 || tenon_json_is_text(tenon_json_get(line, "status"), "ok"))
         id = tenon_json_text(tenon_json_get(tenon_json_get(line, "batch"), "case"));
     return id.len == TENON_BATCH_CASE_ID_LEN ? id : TENON_STR("");
 }

@@ -197,7 +197,7 @@ static tenon_status make_case(tenon_case_row *out, tenon_arena *arena, tenon_are
                               const tenon_case_source *source, tenon_error *err)
 {
     const tenon_request *request = source->setup->request;
-    tenon_json snapshot = tenon_contract_snapshot(scratch, request->contract);
+    tenon_json snapshot = tenon_contract_snapshot_to_judge(scratch, request->contract);
     redaction secrets = choose_redaction(scratch, request, &snapshot, source->secrets);
     if (scratch->failed)
         return tenon_fail_nomem(err);
@@ -208,6 +208,11 @@ static tenon_status make_case(tenon_case_row *out, tenon_arena *arena, tenon_are
     snapshot = tenon_redact_json(scratch, &snapshot, secrets.of_contract);
     tenon_json details =
         details_json(scratch, source->setup, replies_json(scratch, source), &secrets);
+    bool is_audit = tenon_json_is_text(tenon_json_get(source->result, "status"), "ok");
+    const tenon_json *output = tenon_json_get(source->result, "parsed_output");
+    if (is_audit && output)
+        tenon_json_set(scratch, &details, "output",
+                       tenon_redact_json(scratch, output, secrets.of_text));
     tenon_str snapshot_text = tenon_json_dump(arena, &snapshot);
     const tenon_json *first_error = tenon_json_at(tenon_json_get(source->result, "errors"), 0);
     tenon_digest key = {{0}};
@@ -220,7 +225,9 @@ static tenon_status make_case(tenon_case_row *out, tenon_arena *arena, tenon_are
         .schema_version = copy(arena, request->contract->version),
         .model = model_of(arena, source->result),
         .status = copy(arena, text_at(source->result, "status")),
-        .failure_type = first_error ? copy(arena, text_at(first_error, "code")) : NULL,
+        .failure_type = is_audit      ? TENON_CASE_AUDIT
+                        : first_error ? copy(arena, text_at(first_error, "code"))
+                                      : NULL,
         .state = TENON_CASE_OPEN,
         .contract_key = copy(arena, key.hex),
         .details = tenon_json_dump(arena, &details).ptr,
@@ -293,12 +300,18 @@ tenon_status tenon_queue_case_load_contract(tenon_queue_case *queued, tenon_aren
 tenon_json tenon_queue_case_json(tenon_arena *arena, const tenon_queue_case *queued)
 {
     static const char *const keys[] = {"input",     "vars",    "context", "attachments",
-                                       "callbacks", "history", "replies"};
+                                       "callbacks", "history", "replies", "output"};
     tenon_json json = tenon_case_summary_json(arena, &queued->stored);
     for (size_t i = 0; i < TENON_COUNT(keys); i++)
         tenon_json_set(arena, &json, keys[i],
                        tenon_json_or_null(tenon_json_get(&queued->details, keys[i])));
     tenon_json_set(arena, &json, "resolution", queued->resolution);
+    const tenon_json *output = tenon_json_get(&queued->details, "output");
+    bool is_judged = output && queued->stored.resolution;
+    tenon_json_set(arena, &json, "confirmed",
+                   is_judged
+                       ? tenon_json_boolean(tenon_json_equal(output, &queued->resolution, arena))
+                       : tenon_json_null());
     return json;
 }
 
@@ -333,6 +346,23 @@ tenon_status tenon_queue_case_resolve(tenon_validation *validation, tenon_queue_
     status = decide(queued, store, resolution, note, err);
     if (status == TENON_OK)
         queued->resolution = *answer;
+    return status;
+}
+
+tenon_status tenon_queue_case_confirm(tenon_queue_case *queued, tenon_arena *arena,
+                                      tenon_store *store, const char *note, tenon_error *err)
+{
+    const tenon_json *output = tenon_json_get(&queued->details, "output");
+    if (!output)
+        return tenon_fail(err, TENON_ERR_INPUT,
+                          "case %s is no audit, so it has no answer to confirm; resolve it instead",
+                          queued->stored.id);
+    const char *resolution = tenon_json_dump(arena, output).ptr;
+    tenon_status status = tenon_arena_check(arena, err);
+    if (status == TENON_OK)
+        status = decide(queued, store, resolution, note, err);
+    if (status == TENON_OK)
+        queued->resolution = *output;
     return status;
 }
 

@@ -5,7 +5,7 @@
 #include "request/chain.h"
 #include "store/queue.h"
 
-/** A request that failed. Set one of `live` and `result`. */
+/** A request that failed, or was drawn for an audit. Set one of `live` and `result`. */
 typedef struct tenon_case_source {
     const char *id;
     int64_t time; /* in Unix milliseconds */
@@ -45,6 +45,11 @@ tenon_json tenon_queue_case_json(tenon_arena *arena, const tenon_queue_case *que
 tenon_status tenon_queue_case_resolve(tenon_validation *validation, tenon_queue_case *queued,
                                       tenon_arena *arena, tenon_store *store,
                                       const tenon_json *answer, const char *note, tenon_error *err);
+
+/** Resolve an audit with the model's own answer. Any other case gives TENON_ERR_INPUT. Outside any
+ * transaction. */
+tenon_status tenon_queue_case_confirm(tenon_queue_case *queued, tenon_arena *arena,
+                                      tenon_store *store, const char *note, tenon_error *err);
 
 /** Close the case with no answer. Outside any transaction. */
 tenon_status tenon_queue_case_reject(tenon_queue_case *queued, tenon_store *store, const char *note,

@@ -1,6 +1,7 @@
 #include "client/record.h"
 
 #include <event2/event.h>
+#include <stdlib.h>
 
 #include "client/queue_case.h"
 #include "client/reply_cache.h"
@@ -207,7 +208,9 @@ static tenon_store_op *make_write_op(const tenon_record *record)
         tenon_reply_cache_make_entry(&op->entry, &op->arena, &record->summary, &record->cache_key,
                                      record->first_warning);
     if (record->result->needs_review && record->engine->config->store) {
-        const char *chosen_id = record->summary.setup->request->case_id;
+        /* A batch closes the case that it chose for a row once that row is ok. */
+        const char *chosen_id =
+            record->result->output ? NULL : record->summary.setup->request->case_id;
         const tenon_case_source source = {
             .id = chosen_id ? chosen_id : op->row.id,
             .time = op->row.time + op->row.latency_ms,
@@ -238,12 +241,24 @@ static int64_t commit_timeout(const tenon_record *record)
     return record->engine->config->store_wait_ms + grace_ms;
 }
 
+/* The request's id is random, so it serves as the draw. A cached answer has had its chance. */
+static bool is_drawn_for_audit(const tenon_record *record)
+{
+    const tenon_request *request = record->summary.setup->request;
+    const tenon_result *result = record->result;
+    if (request->policy.audit_share == 0 || !result->output || result->cached || request->scored)
+        return false;
+    return (double)(strtoull(result->request_id, NULL, 16) >> 11) / 0x1p53 <
+           request->policy.audit_share;
+}
+
 void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *data)
 {
     const tenon_request *request = record->summary.setup->request;
     record->resume = resume;
     record->data = data;
     record->written = true;
+    record->result->needs_review |= is_drawn_for_audit(record);
     record->result->needs_review &= !is_test(request);
     if (record->engine->store_writer && (!request->log_later || record->result->needs_review)) {
         send_and_wait(record, make_write_op(record), commit_timeout(record));

@@ -19,11 +19,19 @@ static tenon_str read_input(tenon_load *load, const tenon_json *entry, const cha
 }
 
 /* A model copies its examples, so an invalid example would teach it to give invalid answers. */
-static void check_output(tenon_load *load, const tenon_example *example)
+tenon_status tenon_load_check_example(const tenon_json **fault, tenon_load *load,
+                                      const tenon_example *example)
 {
     const tenon_json *output = example->output;
     const tenon_contract *contract = load->contract;
     const tenon_schema *schema = contract->schema;
+    tenon_buf turn = TENON_BUF_INIT;
+    tenon_status status =
+        tenon_contract_prompt(&turn, contract, example->input, example->vars, load->err);
+    tenon_buf_release(&turn);
+    *fault = NULL;
+    if (status != TENON_OK)
+        return status;
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_notes errors = {0};
     size_t *steps = &load->example_steps;
@@ -33,14 +41,17 @@ static void check_output(tenon_load *load, const tenon_example *example)
         if (!rule->advisory && !tenon_expression_uses_context(rule->check))
             tenon_rule_check(&errors, steps, &scratch, rule, output, NULL, example->input);
     }
-    if (tenon_load_try(load, tenon_arena_check(&scratch, load->err)) && errors.count > 0) {
+    status = tenon_arena_check(&scratch, load->err);
+    if (status == TENON_OK && errors.count > 0) {
         const tenon_note *first = &errors.items[0];
         const tenon_json *at = tenon_json_pointer_resolve(output, first->path);
-        tenon_load_fail(load, at ? at : output, "this example's output is invalid%s%.*s: %s",
-                        first->path.len > 0 ? " at " : "", TENON_STR_ARG(first->path),
-                        first->message);
+        *fault = at ? at : output;
+        status = tenon_fail(
+            load->err, TENON_ERR_CONTRACT, "this example's output is invalid%s%.*s: %s",
+            first->path.len > 0 ? " at " : "", TENON_STR_ARG(first->path), first->message);
     }
     tenon_arena_release(&scratch);
+    return status;
 }
 
 void tenon_load_example(tenon_load *load, tenon_example *example, const tenon_json *entry,
@@ -53,12 +64,9 @@ void tenon_load_example(tenon_load *load, tenon_example *example, const tenon_js
         tenon_load_fail(load, entry, "an example needs an \"%s\"", output_key);
     if (!tenon_load_ok(load) || !example->output)
         return;
-    tenon_buf turn = TENON_BUF_INIT;
-    tenon_status status =
-        tenon_contract_prompt(&turn, load->contract, example->input, example->vars, load->err);
-    tenon_buf_release(&turn);
-    if (tenon_load_try_at(load, entry, status))
-        check_output(load, example);
+    const tenon_json *fault;
+    tenon_status status = tenon_load_check_example(&fault, load, example);
+    tenon_load_try_at(load, fault ? fault : entry, status);
 }
 
 void tenon_load_examples(tenon_load *load)

@@ -120,7 +120,7 @@ static void read_evidence(tenon_load *load)
     if (!contract->schema ||
         !tenon_load_try(load, tenon_evidence_read_marks(&contract->evidence, load->arena,
                                                         contract->schema, load->err)) ||
-        !contract->evidence || tenon_contract_takes_input(contract))
+        !contract->evidence || !contract->prompt || tenon_contract_takes_input(contract))
         return;
     const tenon_schema_node *marked = contract->evidence->first;
     load->status = tenon_fail_at(
@@ -233,6 +233,7 @@ static void read_rules(tenon_load *load)
 void tenon_load_schema_and_rules(tenon_load *load)
 {
     read_schema(load);
+    read_evidence(load);
     if (tenon_load_ok(load))
         read_rules(load);
 }

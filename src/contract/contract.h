@@ -93,6 +93,7 @@ typedef struct tenon_contract {
     const tenon_example *examples;
     size_t example_count;
     const struct tenon_nearest *nearest; /* or NULL: contract/nearest.h */
+    const char *labels_path;             /* of their file, or NULL */
     const tenon_rule *rules;
     size_t rule_count;
     const tenon_model_entry *models;

@@ -61,6 +61,11 @@ const tenon_source *tenon_load_file(tenon_load *load, const tenon_json *path);
 /** The rows of load->source as one list, with offsets into the whole file. */
 tenon_json tenon_load_rows(tenon_load *load);
 
+/** Fail, with no position, unless it fits the prompt, the schema and the rules. `*fault` is then
+ * the part of its output that is wrong, or NULL. */
+tenon_status tenon_load_check_example(const tenon_json **fault, tenon_load *load,
+                                      const tenon_example *example);
+
 /** Read and check one example, whose answer is under `output_key`. */
 void tenon_load_example(tenon_load *load, tenon_example *example, const tenon_json *entry,
                         const char *output_key);

@@ -1,4 +1,4 @@
-/* The rows of a file that a contract names: its tests, or its labelled examples. */
+/* The lines of a contract's file of tests. */
 #include "contract/load.h"
 #include "json/reader.h"
 

@@ -4,9 +4,9 @@
 
 #include "base/hash.h"
 #include "contract/load.h"
+#include "contract/row_reader.h"
 #include "contract/setting.h"
 #include "contract/text_index.h"
-#include "json/document.h"
 #include "json/number.h"
 #include "json/writer.h"
 
@@ -15,9 +15,12 @@ enum {
 };
 
 struct tenon_nearest {
-    tenon_example *rows;
+    struct {
+        tenon_example *items;
+        size_t count;
+        size_t capacity;
+    } rows;
     uint64_t *fingerprints;
-    size_t row_count;
     size_t wanted;
     const tenon_text_index *index;
 };
@@ -55,15 +58,77 @@ static uint64_t fingerprint_of(tenon_str text)
     return hash;
 }
 
-static void read_row(tenon_load *load, struct tenon_nearest *nearest, const tenon_json *row)
+typedef struct row_collector {
+    tenon_load *load;
+    struct tenon_nearest *nearest;
+    const char *name;
+    size_t with_attachments;
+} row_collector;
+
+static tenon_example *add_row(tenon_load *load, struct tenon_nearest *nearest)
 {
-    if (row->type != TENON_JSON_OBJECT)
-        tenon_load_fail(load, row, "a labelled row is an object with \"input\" and \"expected\"");
-    /* An example is sent as text alone, which would not explain this row's answer. */
-    if (!tenon_load_ok(load) || tenon_json_count(tenon_json_get(row, "attachments")) > 0)
-        return;
     load->example_steps = load->contract->schema->limits.steps;
-    tenon_load_example(load, &nearest->rows[nearest->row_count++], row, "expected");
+    return TENON_PUSH(load->arena, &nearest->rows);
+}
+
+static tenon_status take_row(const tenon_row *row, tenon_arena *scratch, void *data,
+                             tenon_error *err)
+{
+    (void)scratch;
+    row_collector *rows = data;
+    tenon_load *load = rows->load;
+    /* An example is sent as text alone, which would not explain this row's answer. */
+    if (tenon_json_count(tenon_json_get(&row->fields, "attachments")) > 0) {
+        rows->with_attachments++;
+        return TENON_OK;
+    }
+    tenon_example *example = add_row(load, rows->nearest);
+    tenon_json *kept = tenon_arena_array(load->arena, 2, sizeof *kept);
+    const tenon_json *vars = tenon_json_get(&row->fields, "vars");
+    if (!example || !kept)
+        return tenon_fail_nomem(err);
+    kept[0] = tenon_json_copy(load->arena, row->expected);
+    kept[1] = vars ? tenon_json_copy(load->arena, vars) : tenon_json_object();
+    *example = (tenon_example){
+        .input =
+            tenon_arena_copy(load->arena, tenon_json_text(tenon_json_get(&row->fields, "input"))),
+        .output = &kept[0],
+        .vars = &kept[1],
+    };
+    const tenon_json *fault;
+    tenon_status status = tenon_load_check_example(&fault, load, example);
+    if (status == TENON_OK || status == TENON_ERR_NOMEM)
+        return status;
+    return tenon_fail(err, status, "%s:%zu: %s", rows->name, row->line, tenon_error_message(err));
+}
+
+static void read_file(tenon_load *load, struct tenon_nearest *nearest, const tenon_source *file)
+{
+    row_collector rows = {load, nearest, file->name, 0};
+    tenon_row_reader reader = {.contract = load->contract,
+                               .limits = load->options.limits,
+                               .name = file->name,
+                               .labelled = true,
+                               .needs_input = true,
+                               .take = take_row,
+                               .data = &rows};
+    tenon_status status = tenon_rows_read_text(&reader, file->text, load->err);
+    if (status == TENON_ERR_INPUT || status == TENON_ERR_USAGE)
+        status = tenon_fail(load->err, TENON_ERR_CONTRACT, "%s", tenon_error_message(load->err));
+    if (tenon_load_try(load, status) && nearest->rows.count == 0)
+        load->status = tenon_fail(load->err, TENON_ERR_CONTRACT, "%s has no labelled rows%s",
+                                  file->name, rows.with_attachments ? " without attachments" : "");
+}
+
+static void read_list(tenon_load *load, struct tenon_nearest *nearest, const tenon_json *list)
+{
+    if (list->len == 0)
+        tenon_load_fail(load, list, "this list has no labelled rows");
+    for (size_t i = 0; i < list->len && tenon_load_ok(load); i++) {
+        tenon_example *example = add_row(load, nearest);
+        if (example)
+            tenon_load_example(load, example, &list->items[i], "expected");
+    }
 }
 
 /* Gives the hash of what the rows would send, so that their ids and layout do not count. */
@@ -72,9 +137,9 @@ static tenon_json index_rows(tenon_load *load, struct tenon_nearest *nearest)
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_buf content = TENON_BUF_INIT;
     tenon_digest digest = {{0}};
-    tenon_str *texts = tenon_arena_array(&scratch, nearest->row_count, sizeof *texts);
-    for (size_t i = 0; texts && i < nearest->row_count; i++) {
-        tenon_example *row = &nearest->rows[i];
+    tenon_str *texts = tenon_arena_array(&scratch, nearest->rows.count, sizeof *texts);
+    for (size_t i = 0; texts && i < nearest->rows.count; i++) {
+        tenon_example *row = &nearest->rows.items[i];
         size_t before = content.len;
         texts[i] = text_to_compare(&scratch, load->contract, row->input, row->vars);
         nearest->fingerprints[i] = fingerprint_of(texts[i]);
@@ -87,29 +152,10 @@ static tenon_json index_rows(tenon_load *load, struct tenon_nearest *nearest)
         tenon_load_try(load, tenon_buf_check(&content, "the labelled rows", load->err)) &&
         tenon_load_try(load, tenon_digest_of(&digest, tenon_buf_str(&content), load->err)))
         tenon_load_try(load, tenon_text_index_build(&nearest->index, load->arena, texts,
-                                                    nearest->row_count, load->err));
+                                                    nearest->rows.count, load->err));
     tenon_buf_release(&content);
     tenon_arena_release(&scratch);
     return tenon_json_string(load->arena, tenon_str_of(digest.hex));
-}
-
-static void read_rows(tenon_load *load, struct tenon_nearest *nearest, const tenon_json *from)
-{
-    bool in_place = from->type == TENON_JSON_ARRAY;
-    const tenon_source *file = in_place ? load->source : tenon_load_file(load, from);
-    if (!file)
-        return;
-    load->source = file;
-    tenon_json rows = in_place ? *from : tenon_load_rows(load);
-    nearest->rows = tenon_arena_array(load->arena, rows.len, sizeof *nearest->rows);
-    nearest->fingerprints = tenon_arena_array(load->arena, rows.len, sizeof(uint64_t));
-    for (size_t i = 0; i < rows.len && tenon_load_ok(load); i++)
-        read_row(load, nearest, &rows.items[i]);
-    load->source = load->contract->source;
-    if (nearest->row_count == 0)
-        tenon_load_fail(load, from, "%s has no labelled rows%s",
-                        in_place ? "this list" : file->name,
-                        rows.len > 0 ? " without attachments" : "");
 }
 
 void tenon_load_nearest_examples(tenon_load *load)
@@ -135,9 +181,17 @@ void tenon_load_nearest_examples(tenon_load *load)
     if (!tenon_load_ok(load) || !nearest || !from)
         return;
     nearest->wanted = (size_t)wanted;
-    read_rows(load, nearest, from);
+    const tenon_source *file = from->type == TENON_JSON_STRING ? tenon_load_file(load, from) : NULL;
+    if (file && !file->text.ptr) /* A case's snapshot leaves it out. */
+        return;
+    if (file)
+        read_file(load, nearest, file);
+    else if (from->type == TENON_JSON_ARRAY)
+        read_list(load, nearest, from);
+    nearest->fingerprints = tenon_arena_array(load->arena, nearest->rows.count, sizeof(uint64_t));
     if (!tenon_load_ok(load))
         return;
+    load->contract->labels_path = file ? file->name : NULL;
     tenon_json meaning = tenon_json_object();
     tenon_json_set(load->arena, &meaning, "count", tenon_json_integer(load->arena, wanted));
     tenon_json_set(load->arena, &meaning, "rows", index_rows(load, nearest));
@@ -150,7 +204,7 @@ void tenon_load_nearest_examples(tenon_load *load)
 static size_t rank(size_t *best, const struct tenon_nearest *nearest, const double *scores)
 {
     size_t count = 0;
-    for (size_t row = nearest->row_count; row-- > 0;) {
+    for (size_t row = nearest->rows.count; row-- > 0;) {
         bool full = count == nearest->wanted;
         if (scores[row] <= (full ? scores[best[count - 1]] : 0))
             continue;
@@ -176,12 +230,12 @@ tenon_examples tenon_nearest_examples(tenon_arena *arena, const tenon_contract *
     size_t count = 0;
     if (scores && best && picked) {
         uint64_t own = scored ? fingerprint_of(text) : 0;
-        for (size_t row = 0; scored && row < nearest->row_count; row++)
+        for (size_t row = 0; scored && row < nearest->rows.count; row++)
             if (nearest->fingerprints[row] == own)
                 scores[row] = 0;
         count = rank(best, nearest, scores);
         for (size_t i = 0; i < count; i++)
-            picked[count - 1 - i] = nearest->rows[best[i]];
+            picked[count - 1 - i] = nearest->rows.items[best[i]];
     }
     arena->failed |= scratch.failed;
     tenon_arena_release(&scratch);

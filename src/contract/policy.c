@@ -132,6 +132,10 @@ static const policy_row rows[] = {
     {FIELD(min_confidence, "SCORE",
            "send an answer that scores less to the next model, with no repair (default 0)"),
      .kind = KIND_REAL, .least = "0", .most = "1"},
+    {FIELD(
+         audit_share, "SHARE",
+         "also queue this share of valid answers, for a person to confirm or correct (default 0)"),
+     .kind = KIND_REAL, .least = "0", .most = "1"},
 };
 
 const char *tenon_outcome_name(tenon_outcome outcome)

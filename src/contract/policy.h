@@ -49,6 +49,7 @@ typedef struct tenon_policy {
     bool qualified_only;
     tenon_routing route;
     double review_cost_usd;
+    double audit_share;
     tenon_confidence_method confidence;
     int64_t votes;
     double min_confidence;     /* 0 accepts any answer, even one with no score */

@@ -56,6 +56,19 @@ tenon_json tenon_contract_snapshot(tenon_arena *arena, const tenon_contract *con
     return snapshot;
 }
 
+tenon_json tenon_contract_snapshot_to_judge(tenon_arena *arena, const tenon_contract *contract)
+{
+    tenon_json snapshot = tenon_contract_snapshot(arena, contract);
+    const tenon_json *kept = contract->labels_path ? tenon_json_get(&snapshot, "files") : NULL;
+    if (!kept)
+        return snapshot;
+    tenon_json files = *kept;
+    files.capacity = 0;
+    tenon_json_set(arena, &files, contract->labels_path, tenon_json_null());
+    tenon_json_set(arena, &snapshot, "files", files);
+    return snapshot;
+}
+
 static tenon_status read_kept(tenon_str *out, tenon_arena *arena, const tenon_loader *self,
                               const char *path, size_t limit, const char *limit_name,
                               tenon_error *err)
@@ -65,7 +78,8 @@ static tenon_status read_kept(tenon_str *out, tenon_arena *arena, const tenon_lo
     const tenon_json *text = tenon_json_get(self->data, path);
     if (!text)
         return tenon_fail(err, TENON_ERR_IO, "%s was not kept with the contract", path);
-    *out = tenon_arena_copy(arena, tenon_json_text(text));
+    *out = text->type == TENON_JSON_NULL ? (tenon_str){0}
+                                         : tenon_arena_copy(arena, tenon_json_text(text));
     return tenon_arena_check(arena, err);
 }
 

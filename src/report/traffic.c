@@ -255,7 +255,9 @@ static tenon_status count_row(void *data, const tenon_sql_value *columns, tenon_
     turn request = {
         .first_pass_valid = integer_of(&columns[FIRST_PASS_VALID]) > 0,
         .repaired = integer_of(&columns[REPAIR_COUNT]) > 0,
-        .reviewed = columns[REVIEW_ID].type == TENON_SQL_TEXT,
+        /* An audit is a sample, and no failure of the model. */
+        .reviewed = columns[REVIEW_ID].type == TENON_SQL_TEXT &&
+                    strcmp(text_of(&columns[STATUS]), "ok") != 0,
         .cost_usd = columns[COST].type == TENON_SQL_REAL ? columns[COST].real : -1,
         .latency_ms = integer_of(&columns[LATENCY]),
     };

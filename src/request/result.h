@@ -81,7 +81,7 @@ typedef struct tenon_result {
     } attempts;
     tenon_notes warnings;
     int64_t repair_count;
-    bool needs_review; /* on_failure: review applies */
+    bool needs_review; /* on_failure: review applies, or it was drawn for an audit */
     bool degraded;
     tenon_str first_text; /* when degraded: the first reply that had any, before a repair */
     bool cached;

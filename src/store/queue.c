@@ -182,9 +182,16 @@ tenon_status tenon_queue_prune(int64_t *removed, tenon_store *store,
     return status == TENON_OK ? prune_contracts(store, err) : status;
 }
 
+bool tenon_case_is_audit(const tenon_case_row *row)
+{
+    return tenon_str_is(tenon_str_of(row->failure_type), TENON_CASE_AUDIT);
+}
+
 tenon_json tenon_case_summary_json(tenon_arena *arena, const tenon_case_row *listed)
 {
-    return tenon_table_json(arena, &summary, listed);
+    tenon_json json = tenon_table_json(arena, &summary, listed);
+    tenon_json_set(arena, &json, "audit", tenon_json_boolean(tenon_case_is_audit(listed)));
+    return json;
 }
 
 bool tenon_case_is_state(const char *name)

@@ -8,6 +8,9 @@
 #define TENON_CASE_RESOLVED "resolved"
 #define TENON_CASE_REJECTED "rejected"
 
+/** The `failure_type` of a case whose status is ok. Its `model` gave the answer to be checked. */
+#define TENON_CASE_AUDIT "audit"
+
 /** How the note starts when a case was rejected by its batch, and not by a person. */
 #define TENON_CASE_BATCH_NOTE "Closed by its batch: "
 
@@ -33,6 +36,8 @@ typedef struct tenon_case_row {
     const char *details;      /* JSON: the input, the replies and the errors */
     const char *snapshot;     /* JSON: the contract's files */
 } tenon_case_row;
+
+bool tenon_case_is_audit(const tenon_case_row *row);
 
 /** Call it inside a transaction. If the id is taken, that case gets the new contents and is open,
  * unless a person has decided it. So it is safe to repeat, and a batch's row keeps one case. */

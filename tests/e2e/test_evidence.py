@@ -206,3 +206,11 @@ def test_the_right_values_of_real_receipts_are_found(py, shared):
     verdicts = [validate(schema, row["expected"], input=row["input"]) for row in rows]
     missed = [error.message for verdict in verdicts for error in verdict.errors]
     assert len(missed) <= 0.02 * 3 * len(rows), missed
+
+
+def test_a_tools_arguments_may_be_marked_too(tenon, provider):
+    tool = {"name": "pay", "parameters": record(total=NUMBER)}
+    provider.reply(Answer({"total": 7}, tool="pay"))
+    path = tenon.write("c.json", {"instructions": "Pay.", "tools": [tool]})
+    done = tenon("run", path, "--model", MODEL, "--base-url", provider.url, "--json", stdin=RECEIPT)
+    assert [code for code, _ in faults(done.json())] == ["not_in_input"]

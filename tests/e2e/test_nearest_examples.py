@@ -1,6 +1,7 @@
 """`nearest_examples`: which labelled rows are sent with an input, and where."""
 
 import json
+import pickle
 import random
 import re
 import signal
@@ -11,6 +12,7 @@ import pytest
 
 from support import Answer
 from support.gateway import MODEL, eventually
+from tenon import Contract
 
 SCHEMA = {
     "type": "object",
@@ -146,7 +148,7 @@ def test_a_test_case_never_gets_its_own_row(tenon, provider):
     ("row", "message"),
     [
         ('{"input": "x", "expected": {"topic": "loan"}}', "topic"),
-        ('{"input": "x", "expected": {}}', "topic"),
+        ('{"input": "x", "expected": {}}', "no field"),
         ('{"input": "x"}', "expected"),
         ('{"expected": {"topic": "card"}}', "input"),
         ('{"input": "x", ', "JSON"),
@@ -191,3 +193,19 @@ def test_the_gateway_picks_for_each_of_many_requests_and_reloads_the_rows(serve,
     eventually(lambda: "reloaded" in gateway.log)
     run("zebra")
     assert asked(provider.requests[-1]) == ["A zebra card", "zebra"]
+
+
+def test_the_rows_may_be_a_table(tenon, provider):
+    tenon.write("labels.csv", "\ufeffinput;expected.topic\r\nLost card;card\r\nThe rate;rate\r\n")
+    contract = tenon.write("topic.json", document() | {"nearest_examples": {"from": "labels.csv"}})
+    assert picked(tenon, provider, contract, "rates") == ["The rate"]
+
+
+def test_python_takes_rows_in_place_and_pickles_those_of_a_file(py, provider, tenon):
+    rows = [json.loads(line) for line in lines(ROWS).splitlines()]
+    packed = pickle.dumps(Contract.load(write(tenon)))
+    (tenon.home / "labels.jsonl").unlink()
+    provider.reply(CARD)
+    for contract in (pickle.loads(packed), Contract(SCHEMA, nearest_examples={"from": rows})):
+        py.run(contract, "exchange")
+        assert asked(provider.requests[-1]) == ["What exchange rate applies", "exchange"]
