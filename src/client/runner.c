@@ -39,7 +39,6 @@ struct tenon_runner {
     bool awaits_verdict; /* the busy one does, of a deferred rule */
     bool awaits_votes;
     size_t open_votes;
-    size_t vote_bytes; /* a measure of the work of counting them */
 };
 
 static void perform(tenon_runner *runner, tenon_action action);
@@ -105,7 +104,8 @@ static void take_step(tenon_runner *runner, const tenon_transport_failure *failu
 {
     const tenon_runner_hooks *hooks = &runner->hooks;
     bool is_costly = runner->step == STEP_VOTES || (runner->step == STEP_END_OF_REPLY && !failure);
-    size_t bytes = runner->step == STEP_VOTES ? runner->vote_bytes : runner->reply_bytes;
+    /* Aligning the lists of even short votes can take long, so counting them is always large. */
+    size_t bytes = runner->step == STEP_VOTES ? UINT32_MAX / 2 : runner->reply_bytes;
     runner->leader->busy = runner;
     if (!is_costly || !hooks->defer_reply || !hooks->defer_reply(hooks->data, bytes))
         perform(runner, tell_chain(runner, failure));
@@ -212,10 +212,9 @@ static tenon_status carry_out(tenon_runner *runner, const tenon_action *action, 
         *err = *tenon_chain_error(runner->chain);
         return err->status;
     }
-    /* The leader waits for votes, or a voter is done. Each vote is compared with every other. */
+    /* The leader waits for votes, or a voter is done. */
     leader->awaits_votes |= runner == leader;
     leader->open_votes -= runner != leader;
-    leader->vote_bytes += runner->reply_bytes * (leader->open_votes + 1);
     if (!leader->awaits_votes || leader->open_votes > 0)
         return TENON_OK;
     leader->awaits_votes = false;

@@ -26,9 +26,9 @@ typedef struct tenon_runner_hooks {
     void (*on_send)(void *data, size_t target, const tenon_credentials *credentials);
     /* The result may have gained attempts or warnings. */
     void (*on_progress)(void *data);
-    /* A reply of `bytes` has arrived whole. True means that the owner will call
-     * tenon_runner_judge() on any thread, and then tenon_runner_resume() or tenon_runner_free() on
-     * the loop's. */
+    /* A reply of `bytes` has arrived whole, or votes are to be counted. True means that the owner
+     * will call tenon_runner_judge() on any thread, and then tenon_runner_resume() or
+     * tenon_runner_free() on the loop's. */
     bool (*defer_reply)(void *data, size_t bytes);
     /* Called once. The result is complete if `error` is NULL. */
     void (*on_done)(void *data, const tenon_error *error);

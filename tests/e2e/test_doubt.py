@@ -80,8 +80,8 @@ def test_the_gateway_makes_votes_at_once_and_counts_doubt(serve, provider):
 @pytest.mark.threads
 def test_large_votes_are_judged_off_the_gateways_loop(serve, provider):
     word = {"type": "string", "pattern": "^[a-z]+$", "maxLength": 9}
-    schema = closed(items={"type": "array", "items": word, "maxItems": 30_000})
-    large = {"items": ["word"] * 30_000}
+    schema = closed(items={"type": "array", "items": word, "maxItems": 4000})
+    large = {"items": ["word"] * 4000}
     gateway = serve(contracts=[voting(votes=5) | {"schema": schema}])
     for _ in range(3):
         provider.reply(*together(large, large, Hangup(), large, large))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import Answer, Hangup, Raw
+from support import Answer, Call, Hangup, Raw
 from support.asker import closed, codes
 from test_confidence import CITY, LARGE, SMALL, city, fields, score
 
@@ -155,3 +155,22 @@ def test_a_stream_ends_with_the_winners_values(ask, order):
         shown = [] if event["event"] == "restart" else [*shown, (event["path"], event["value"])]
     assert shown == [("/city", "Oslo"), ("/size", 7)]
     assert result["parsed_output"] == OSLO
+
+
+def test_with_tools_only_the_final_answer_is_voted_on(ask):
+    tools = [{"name": "look_up", "parameters": closed(city={"type": "string"})}]
+    settings = {"tools": tools, "mode": "auto", "flags": ["--min-confidence", "0.6"]}
+    calling = Answer(calls=[Call("look_up", {"city": "Oslo"})])
+    turn = vote(ask, calling, **settings)
+    assert (turn["status"], turn["confidence"], kinds(turn)) == ("ok", None, ["first"])
+    final = vote(ask, Answer(OSLO, tool=False), calling, Answer(OSLO, tool=False), **settings)
+    assert (final["parsed_output"], final["tool_calls"]) == (OSLO, None)
+    assert final["confidence"]["score"] == pytest.approx(2 * THIRD)
+
+
+def test_plain_text_is_not_scored(tenon, provider):
+    provider.reply("Hello.")
+    policy = {"confidence": "votes", "min_confidence": 0.9}
+    path = tenon.write("chat.json", {"output": "text", "policy": policy, "models": [SMALL]})
+    result = tenon("run", path, "--base-url", provider.url, "--json", stdin="Hi.", expect=0).json()
+    assert (result["confidence"], len(provider.requests)) == (None, 1)
