@@ -78,7 +78,9 @@ static void stop(tenon_runner *runner)
 static void end_request(tenon_runner *runner, const tenon_error *error)
 {
     tenon_runner *leader = runner->leader;
-    for (tenon_runner *other = leader; other; other = other->next_voter) {
+    if (leader != runner)
+        stop(leader);
+    for (tenon_runner *other = leader->next_voter; other; other = other->next_voter) {
         if (other != runner)
             stop(other);
     }
@@ -243,8 +245,9 @@ static void perform(tenon_runner *runner, tenon_action action)
         return;
     }
     tenon_error error;
-    tenon_status status = TENON_OK;
-    for (tenon_runner *other = leader; other && status == TENON_OK; other = other->next_voter)
+    tenon_status status = leader->queued ? schedule(leader, leader->step, 0, &error) : TENON_OK;
+    for (tenon_runner *other = leader->next_voter; other && status == TENON_OK;
+         other = other->next_voter)
         status = other->queued ? schedule(other, other->step, 0, &error) : TENON_OK;
     for (size_t i = 0; i < action.voter_count && status == TENON_OK; i++)
         status = add_voter(leader, action.voters[i], &error);

@@ -320,12 +320,15 @@ tenon_vote tenon_scoring_count_votes(tenon_scoring *scoring, const tenon_vote *o
     tenon_vote valid[TENON_MOST_VOTES];
     size_t valid_count = 0;
     const tenon_vote *failure = own;
-    for (size_t i = 0; i <= scoring->voter_count; i++) {
-        const tenon_vote *vote = i == 0 ? own : &scoring->voters[i - 1].vote;
-        if (vote->call && is_valid_answer(vote->call))
+    if (is_valid_answer(own->call))
+        valid[valid_count++] = *own;
+    for (size_t i = 0; i < scoring->voter_count; i++) {
+        const tenon_vote *vote = &scoring->voters[i].vote;
+        if (!vote->call)
+            continue;
+        if (is_valid_answer(vote->call))
             valid[valid_count++] = *vote;
-        else if (vote->call &&
-                 rank_of_failure(&vote->call->answer) > rank_of_failure(&failure->call->answer))
+        else if (rank_of_failure(&vote->call->answer) > rank_of_failure(&failure->call->answer))
             failure = vote;
     }
     /* A rule that stops a request must not be outvoted. */

@@ -12,10 +12,11 @@ from support import ROOT
 
 SCHEMA = json.loads((ROOT / "data" / "contract.schema.json").read_text())
 TOP = SCHEMA["properties"]
+SCORED = {"confidence": "auto"}  # without which min_confidence does not load
 # Each map of a contract: its schema, and a contract that holds given keys there.
 PLACES = {
     "contract": (SCHEMA, lambda keys: keys),
-    "policy": (TOP["policy"], lambda keys: {"policy": keys}),
+    "policy": (TOP["policy"], lambda keys: {"policy": SCORED | keys}),
     "params": (SCHEMA["definitions"]["params"], lambda keys: {"params": keys}),
     "rule": (TOP["rules"]["items"], lambda keys: {"rules": [{"check": "true"} | keys]}),
     "example": (
@@ -24,7 +25,7 @@ PLACES = {
     ),
     "model": (
         TOP["models"]["items"]["anyOf"][1],
-        lambda keys: {"models": [{"model": "a/b"} | keys]},
+        lambda keys: {"models": [{"model": "a/b"} | keys], "policy": SCORED},
     ),
     "test": (TOP["tests"]["items"], lambda keys: {"tests": [{"input": "a"} | keys]}),
 }

@@ -2,10 +2,11 @@
 
 import json
 import threading
+from dataclasses import dataclass
 
 import pytest
 
-from support import Answer, Hangup
+from support import Answer, Hangup, Raw
 from support.asker import closed
 from support.gateway import contract, eventually
 from test_confidence import CITY, LARGE, SMALL, city, score
@@ -126,3 +127,36 @@ def test_a_python_rule_that_raises_cancels_the_votes_and_logs_those_made(py, pro
         py.run(CITY, "?", rules=[fails_third], confidence="votes")
     (row,) = eventually(lambda: tenon("log", "--json", expect=0).lines())
     assert (row["status"], len(row["attempts"]), row["input_tokens"]) == ("cancelled", 2, 200)
+
+
+def test_a_python_type_is_built_from_the_vote_that_won(py, provider):
+    @dataclass
+    class Place:
+        city: str
+        size: int
+
+    provider.reply(ROME, OSLO)
+    assert py.run(Place, "?", confidence="votes").output == Place("Oslo", 7)
+
+
+def test_a_value_that_the_input_lacks_is_a_doubt(ask):
+    schema = closed(city={"type": "string", "x-tenon-evidence": True})
+    result = ask({"city": "Rome"}, {"city": 1}, schema=schema, stdin="To Oslo.")
+    assert [attempt.get("doubt") for attempt in result["attempts"]] == ["not_in_input", None]
+
+
+def test_spans_have_the_score_and_the_doubt(ask, tenon, make_provider):
+    collector = make_provider()
+    collector.routes["/v1/traces"] = Raw({})
+    tenon.env |= {
+        "OTEL_EXPORTER_OTLP_ENDPOINT": collector.url,
+        "OTEL_EXPORTER_OTLP_PROTOCOL": "http/json",
+        "TENON_TRACE_WAIT_MS": "20000",
+    }
+    score(ask, city(), flags=["--min-confidence", "0.85"])
+    spans = collector.other_requests[0].body["resourceSpans"][0]["scopeSpans"][0]["spans"]
+    assert len(spans) == 2
+    for span in spans:
+        found = {each["key"]: each["value"] for each in span["attributes"]}
+        assert float(found["tenon.confidence"]["doubleValue"]) == 0.8
+        assert found["tenon.doubt"] == {"stringValue": "low_confidence"}
