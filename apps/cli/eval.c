@@ -29,6 +29,7 @@ typedef struct eval_command {
     const char *baseline;
     const char *html;
     tenon_eval_goals goals;
+    double min_confidence; /* to hold against earlier results */
     long long worst_count;
     tenon_status (*print)(cli_session *cli, const tenon_json *report); /* or NULL */
     cli_list models;
@@ -69,7 +70,8 @@ static tenon_status read_results(eval_command *command, const char *path, bool i
     tenon_status status = tenon_lines_open(&lines, path, REPLIES_IN_A_RESULT * reply_bytes, err);
     if (status != TENON_OK)
         return status;
-    tenon_eval_source source = {&command->evaluation, lines.name, .is_baseline = is_baseline};
+    tenon_eval_source source = {&command->evaluation, lines.name, is_baseline,
+                                .min_confidence = is_baseline ? 0 : command->min_confidence};
     tenon_str line;
     while (status == TENON_OK && (status = tenon_lines_next(&line, &lines, err)) == TENON_OK &&
            line.len > 0)
@@ -91,6 +93,8 @@ static tenon_status score_files(eval_command *command)
     tenon_status status = options->new_request(&common, options->contract, command, err);
     if (status != TENON_OK)
         return status;
+    if (common->policy.min_confidence_given)
+        command->min_confidence = common->policy.min_confidence;
     tenon_row_reader reader = tenon_batch_row_reader(options, &common->vars);
     status = tenon_batch_read_file(&reader, options->input_path, err);
     tenon_request_free(common);
@@ -126,8 +130,7 @@ static tenon_status choose_models(eval_command *command, const tenon_request *co
     tenon_status status = tenon_plan_check_base_url(common, &all, &cli->err);
     /* An alias is not expanded, so it is scored as one, with its fallbacks. */
     for (size_t i = 0; i < tenon_request_model_count(common); i++)
-        add_model(command, common->models.count > 0 ? common->models.items[i]
-                                                    : common->contract->models[i].id);
+        add_model(command, tenon_request_model_name(common, i));
     if (status == TENON_OK && command->models.count == 0 && !found.model)
         status = tenon_discover_model(&found, &cli->arena, config_of(command), &cli->err);
     if (found.reason)

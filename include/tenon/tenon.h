@@ -281,6 +281,43 @@ TENON_API size_t tenon_limiter_room(tenon_limiter *limiter);
 /** Free the limiter. None of its requests may be running. */
 TENON_API void tenon_limiter_free(tenon_limiter *limiter);
 
+/** Labelled rows, and the scores of results on them. It calls no model. Use it on one thread at a
+ * time. */
+typedef struct tenon_evaluation tenon_evaluation;
+
+/** Read `len` bytes of labelled rows for the contract of `request`, whose variables count as given.
+ * They are CSV if `name` ends in .csv or .tsv, and otherwise JSON Lines. A bad row gives
+ * TENON_ERR_INPUT with `name` and its line. The arguments are borrowed for this call only. */
+TENON_API tenon_status tenon_evaluation_new(tenon_evaluation **out, const tenon_request *request,
+                                            const char *name, const char *labels, size_t len,
+                                            tenon_error *err);
+
+/** What there is to run, as JSON: the `rows` as objects, and the request's `models` and
+ * `confidence`. It is valid until the evaluation is freed. */
+TENON_API const char *tenon_evaluation_inputs(const tenon_evaluation *evaluation);
+
+/** Say that the answer will be scored against a label. No row with the same input is then among its
+ * nearest examples, and it is never picked for an audit. */
+TENON_API void tenon_request_set_scored(tenon_request *request);
+
+/** Score one run's results: JSON Lines from `tenon eval -o`, a batch or tenon_result_json(). A
+ * result with no `id` is for the row at its position. `name` is for messages. */
+TENON_API tenon_status tenon_evaluation_add_results(tenon_evaluation *evaluation, const char *name,
+                                                    const char *results, size_t len,
+                                                    tenon_error *err);
+
+/** The same for earlier results to compare with, which must be for exactly the labelled rows. */
+TENON_API tenon_status tenon_evaluation_add_baseline(tenon_evaluation *evaluation, const char *name,
+                                                     const char *results, size_t len,
+                                                     tenon_error *err);
+
+/** Give what `tenon eval --json` prints with those two options. 0 leaves either out. */
+TENON_API tenon_status tenon_evaluation_report(char **out, const tenon_evaluation *evaluation,
+                                               double min_accuracy, double target_precision,
+                                               tenon_error *err);
+
+TENON_API void tenon_evaluation_free(tenon_evaluation *evaluation);
+
 /** A parsed JSON value, such as a result or what a callback is given. It is immutable. The
  * functions that read it treat NULL or a value of the wrong type as absent, so calls can be nested
  * without checks. What they return is valid until tenon_value_free(). */

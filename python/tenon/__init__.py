@@ -22,6 +22,7 @@ from ._errors import (
     UnqualifiedError,
     UsageError,
 )
+from ._evaluation import Evaluation
 from ._native import lib as _lib
 from ._offline import Finding, Verdict, compile, lint, validate
 from ._request import Options, Row
@@ -37,6 +38,7 @@ batch = _shared.batch
 arun = _shared.arun
 astream = _shared.astream
 abatch = _shared.abatch
+evaluate = _shared.evaluate
 close = _shared.close
 
 __all__ = [
@@ -46,6 +48,7 @@ __all__ = [
     "Contract",
     "ContractError",
     "Error",
+    "Evaluation",
     "Evidence",
     "Finding",
     "InputError",
@@ -74,6 +77,7 @@ __all__ = [
     "batch",
     "close",
     "compile",
+    "evaluate",
     "lint",
     "run",
     "stream",

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import AsyncGenerator, Generator, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from ._contract import contract_of
+from ._evaluation import Evaluation, Lines, evaluate
 from ._native import c_path
 from ._request import Options, Row
 from ._result import Part, Restart, Result, T, Text
@@ -77,6 +79,28 @@ class Client:
         """As batch(), for asyncio."""
         scheduler = Scheduler(self._connection, contract, inputs, options, concurrency=concurrency)
         return scheduler.on_loop()
+
+    def evaluate(
+        self,
+        contract: Source[Any],
+        rows: Lines,
+        *,
+        results: Lines | None = None,
+        baseline: Lines | None = None,
+        min_accuracy: float | None = None,
+        target_precision: float | None = None,
+        concurrency: int = 8,
+        **options: Unpack[Options],
+    ) -> Evaluation:
+        """Score each model on labelled rows: dicts with `expected`, or a JSON Lines or CSV file.
+
+        With `results`, those are scored and no model is called.
+        """
+        loaded = contract_of(contract, options.get("instructions"))
+        goals = float(min_accuracy or 0), float(target_precision or 0)
+        return evaluate(
+            self._connection, loaded, rows, results, baseline, goals, concurrency, options
+        )
 
     def close(self) -> None:
         """Cancel running requests and flush the log. The next request rereads settings and keys."""

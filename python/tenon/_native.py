@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Callable
-from ctypes import c_char_p, c_int, c_size_t, c_uint, c_void_p
+from ctypes import c_char_p, c_double, c_int, c_size_t, c_uint, c_void_p
 from typing import Any
 
 from . import __path__ as folders
@@ -65,6 +65,9 @@ QUICK: dict[str, tuple[Any, ...]] = {
     "request_add_rule": (c_int, HANDLE, TEXT, c_uint, RuleCallback, c_void_p, ERR),
     "request_stream": (None, HANDLE, EventCallback, c_void_p),
     "request_wait_out_rate_limits": (None, HANDLE),
+    "request_set_scored": (None, HANDLE),
+    "evaluation_inputs": (TEXT, HANDLE),
+    "evaluation_free": (None, HANDLE),
     "request_log_later": (None, HANDLE),
     "request_set_limiter": (None, HANDLE, HANDLE),
     "request_free": (None, HANDLE),
@@ -88,6 +91,10 @@ SLOW: dict[str, tuple[Any, ...]] = {
     "request_validate": (c_int, OUT, HANDLE, TEXT, c_size_t, ERR),
     "request_lint": (c_int, OUT, HANDLE, TEXT, ERR),
     "request_compile": (c_int, OUT, HANDLE, TEXT, ERR),
+    "evaluation_new": (c_int, OUT, HANDLE, TEXT, TEXT, c_size_t, ERR),
+    "evaluation_add_results": (c_int, HANDLE, TEXT, TEXT, c_size_t, ERR),
+    "evaluation_add_baseline": (c_int, HANDLE, TEXT, TEXT, c_size_t, ERR),
+    "evaluation_report": (c_int, OUT, HANDLE, c_double, c_double, ERR),
     "client_new": (c_int, OUT, TEXT, ERR),
     "client_start": (c_int, OUT, HANDLE, HANDLE, DoneCallback, c_void_p, ERR),
     "client_free": (None, HANDLE),

@@ -24,6 +24,7 @@ class Row(TypedDict, total=False):
     context: Any
     vars: Mapping[str, Any]
     attachments: Sequence[Attachment]
+    expected: Any  # its label, which is never sent
 
 
 class Options(TypedDict, total=False):
@@ -77,8 +78,10 @@ def new_request(contract: Contract[Any], text: str, options: Mapping[str, Any]) 
             call(lib.tenon_request_set_input, request, encoded, len(encoded))
         for name, value in options.items():
             if name not in Options.__annotations__:
-                raise TypeError(_unknown(name))
-            if value is not None:
+                if name != "expected":
+                    raise TypeError(_unknown(name))
+                lib.tenon_request_set_scored(request)
+            elif value is not None:
                 _set(request, name, value, options)
     except BaseException:
         lib.tenon_request_free(request)

@@ -111,6 +111,7 @@ static void try_delimiter(header_search *state, char delimiter, const char *name
     tenon_csv_records_open(&records, delimiter, fault);
     if (tenon_csv_records_feed(&records, start) == TENON_OK)
         (void)tenon_csv_records_end(&records);
+    state->arena->failed |= records.status == TENON_ERR_NOMEM;
     tenon_csv_records_close(&records);
 }
 
@@ -215,6 +216,8 @@ tenon_status tenon_csv_find_header(tenon_csv_header *out, tenon_arena *arena,
     tenon_error fault = {0};
     for (; *delimiters; delimiters++)
         try_delimiter(&state, *delimiters, name, start, &fault);
+    if (arena->failed)
+        return tenon_fail_nomem(err);
     if (out->names.count == 0 && fault.status != TENON_OK)
         return tenon_fail(err, fault.status, "%s", fault.message);
     if (state.ambiguous_line)

@@ -118,6 +118,8 @@ tenon_status tenon_csv_find_labels(tenon_row_reader *reader, tenon_error *err)
         if (reader->labelled)
             status = add_label(reader, i, rest, err);
     }
+    if (reader->arena.failed)
+        return tenon_fail_nomem(err);
     if (status == TENON_OK && reader->labelled && !header->has_labels)
         return tenon_fail(err, TENON_ERR_INPUT,
                           "%s:%zu: no column holds labels; call the column of the field NAME "

@@ -6,6 +6,8 @@
 #ifndef TENON_EVAL_EVALUATION_H
 #define TENON_EVAL_EVALUATION_H
 
+#include <tenon/tenon.h>
+
 #include "contract/row_reader.h"
 #include "score/compare.h"
 
@@ -104,7 +106,6 @@ struct tenon_evaluation {
     tenon_eval_runs runs;
     tenon_eval_runs baselines;
 };
-typedef struct tenon_evaluation tenon_evaluation;
 
 void tenon_eval_open(tenon_evaluation *evaluation, const tenon_contract *contract,
                      const char *name);

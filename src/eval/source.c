@@ -67,7 +67,6 @@ static tenon_status score(tenon_eval_source *source, size_t row, const tenon_jso
 {
     tenon_evaluation *evaluation = source->evaluation;
     const char *asked = tenon_json_cstr(tenon_json_get(tenon_json_get(result, "batch"), "model"));
-    asked = asked ? asked : source->model;
     tenon_eval_run *run =
         run_of(source, asked ? asked : answering_model(&evaluation->scratch, result));
     if (evaluation->arena.failed)
@@ -88,7 +87,15 @@ static tenon_status score(tenon_eval_source *source, size_t row, const tenon_jso
     return TENON_OK;
 }
 
-static tenon_status add_result(tenon_eval_source *source, const tenon_json *result, size_t number,
+static void apply_threshold(const tenon_eval_source *source, tenon_json *result)
+{
+    if (source->min_confidence > 0 && strcmp(tenon_label(result, "status"), "ok") == 0 &&
+        tenon_figure(tenon_json_get(result, "confidence"), "score") < source->min_confidence)
+        tenon_json_set(&source->evaluation->scratch, result, "status",
+                       tenon_json_literal("low_confidence"));
+}
+
+static tenon_status add_result(tenon_eval_source *source, tenon_json *result, size_t number,
                                tenon_error *err)
 {
     tenon_evaluation *evaluation = source->evaluation;
@@ -99,13 +106,12 @@ static tenon_status add_result(tenon_eval_source *source, const tenon_json *resu
                           "%s:%zu: this is not a result, as it has no \"status\"; give a file that "
                           "`tenon eval -o` or `tenon batch -o` wrote",
                           source->name, number);
-    const tenon_json *given = tenon_json_get(result, "id");
-    source->count++;
-    const tenon_json id =
-        given ? *given : tenon_json_integer(&evaluation->scratch, (int64_t)source->count);
-    tenon_str shown = tenon_str_clip(tenon_json_text(&id), LONGEST_ID_SHOWN);
-    size_t row;
-    if (!tenon_eval_find_label(&row, evaluation, tenon_json_text(&id))) {
+    const tenon_json *id = tenon_json_get(result, "id");
+    size_t row = source->count++;
+    tenon_str shown = id ? tenon_str_clip(tenon_json_text(id), LONGEST_ID_SHOWN)
+                         : tenon_str_of(tenon_arena_printf(&evaluation->scratch, "%zu", row + 1));
+    if (id ? !tenon_eval_find_label(&row, evaluation, tenon_json_text(id))
+           : row >= evaluation->labels.count) {
         source->unlabelled++;
         return !source->is_baseline
                    ? TENON_OK
@@ -120,6 +126,7 @@ static tenon_status add_result(tenon_eval_source *source, const tenon_json *resu
                           "%s:%zu: the result of \"%.*s\" is for another input than %s:%u has; %s",
                           source->name, number, TENON_STR_ARG(shown), evaluation->name, label->line,
                           advice);
+    apply_threshold(source, result);
     return score(source, row, result, number, err);
 }
 

@@ -8,8 +8,8 @@
 typedef struct tenon_eval_source {
     tenon_evaluation *evaluation;
     const char *name;
-    bool is_baseline;  /* it must hold exactly the labelled rows */
-    const char *model; /* the name for results that were not written by an evaluation; or NULL */
+    bool is_baseline;      /* it must hold exactly the labelled rows */
+    double min_confidence; /* a result that scores less counts as failed */
 
     size_t count;
     size_t unlabelled; /* the results whose id no label has */

@@ -51,3 +51,9 @@ tenon_json tenon_request_params_for(tenon_arena *arena, const tenon_request *req
     tenon_json of_model = tenon_json_merge(arena, request->contract->params, entry->params);
     return tenon_json_merge(arena, &of_model, &request->params);
 }
+
+const char *tenon_request_model_name(const tenon_request *request, size_t index)
+{
+    return request->models.count > 0 ? request->models.items[index]
+                                     : request->contract->models[index].id;
+}

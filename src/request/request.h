@@ -131,6 +131,7 @@ static inline bool tenon_request_is_conversation(const tenon_request *request)
 
 /** How many models and aliases the request names, or else its contract. */
 size_t tenon_request_model_count(const tenon_request *request);
+const char *tenon_request_model_name(const tenon_request *request, size_t index);
 
 /** Those models in fallback order, with aliases expanded; or else `default_model`, which may be
  * NULL. Check `arena`. */

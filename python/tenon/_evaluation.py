@@ -1,0 +1,110 @@
+"""Scoring models against labelled rows. The library does the scoring, and this runs the rows."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from ctypes import c_void_p
+from typing import Any, TypeAlias
+
+from . import _exact
+from ._contract import Contract
+from ._errors import InputError, UsageError
+from ._native import c_path, call, lib, make, take_text, utf8
+from ._request import new_request
+from ._result import Result
+from ._scheduler import Scheduler
+from ._task import Connection
+
+Lines: TypeAlias = "str | os.PathLike[str] | Iterable[Mapping[str, Any] | Result[Any]]"
+
+
+class Evaluation(list[dict[str, Any]]):
+    """An entry for each model, as `tenon eval --json` prints them.
+
+    `results` has the lines that `tenon eval -o` would keep, if the rows were run.
+    """
+
+    results: list[dict[str, Any]]
+
+    @property
+    def passed(self) -> bool:
+        """False if a model is below `min_accuracy`, or worse than `baseline`."""
+        return all(check["passed"] for entry in self for check in entry["checks"])
+
+
+def _read(source: Lines, what: str) -> tuple[bytes | None, bytes, int]:
+    """The name, the bytes and their length, as the library takes them."""
+    if isinstance(source, str | os.PathLike):
+        try:
+            with open(source, "rb") as file:
+                text = file.read()
+        except OSError as error:
+            raise InputError(f"cannot read {source}: {error.strerror}") from None
+        return c_path(source), text, len(text)
+    if isinstance(source, Mapping | bytes):
+        raise TypeError(f"{what} takes a path, or a list or another iterable")
+    items = source.results if isinstance(source, Evaluation) else source
+    lines = (item.to_json() if isinstance(item, Result) else _exact.dumps(item) for item in items)
+    text = utf8("\n".join(lines), what)
+    return what.encode(), text, len(text)
+
+
+def _run(
+    batch: Callable[..., Iterable[Result[Any]]], inputs: Mapping[str, Any], folder: str
+) -> Iterator[dict[str, Any]]:
+    rows = inputs["rows"]
+    for row in rows:
+        if "attachments" in row:
+            row["attachments"] = [os.path.join(folder, path) for path in row["attachments"]]
+    for model in dict.fromkeys(inputs["models"]) or [None]:
+        for row, result in zip(rows, batch(rows, model), strict=True):
+            yield {"id": row["id"], **result.to_dict(), "batch": {"model": model}}
+
+
+def _open(contract: Contract[Any], rows: Lines, options: Mapping[str, Any]) -> c_void_p:
+    request = new_request(contract, "", options)
+    try:
+        return make(lib.tenon_evaluation_new, request, *_read(rows, "rows"))
+    finally:
+        lib.tenon_request_free(request)
+
+
+def evaluate(
+    connection: Connection,
+    contract: Contract[Any],
+    rows: Lines,
+    results: Lines | None,
+    baseline: Lines | None,
+    goals: tuple[float, float],
+    concurrency: int,
+    options: Mapping[str, Any],
+) -> Evaluation:
+    calibrates = goals[1] != 0
+    # The labels stand in for a person, and a threshold is found from both sides of it.
+    shared = {"on_failure": "fail", **options, "instructions": None}
+    if calibrates:
+        shared["min_confidence"] = 0
+
+    def batch(inputs: list[Any], model: str | None) -> Iterable[Result[Any]]:
+        own = {**shared, "model": model}
+        return Scheduler(connection, contract, inputs, own, concurrency=concurrency).on_thread()
+
+    evaluation = Evaluation()
+    evaluation.results = []
+    handle = _open(contract, rows, options)
+    try:
+        take_text(lib.tenon_evaluation_report, handle, *goals)  # checks the goals before any call
+        if baseline is not None:
+            call(lib.tenon_evaluation_add_baseline, handle, *_read(baseline, "baseline"))
+        if results is None:
+            inputs = _exact.loads(lib.tenon_evaluation_inputs(handle))
+            if calibrates and inputs["confidence"] == "off":
+                raise UsageError('target_precision needs scores; pass confidence="auto"')
+            folder = os.path.dirname(rows) if isinstance(rows, str | os.PathLike) else ""
+            results = evaluation.results = list(_run(batch, inputs, folder))
+        call(lib.tenon_evaluation_add_results, handle, *_read(results, "results"))
+        evaluation.extend(_exact.loads(take_text(lib.tenon_evaluation_report, handle, *goals)))
+    finally:
+        lib.tenon_evaluation_free(handle)
+    return evaluation

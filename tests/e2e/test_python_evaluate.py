@@ -1,0 +1,73 @@
+"""`tenon.evaluate`, which reaches the scorer through the public C API."""
+
+import json
+from functools import partial
+
+import pytest
+from pydantic import BaseModel
+
+import tenon as tn
+from support import Answer
+from support.evaluator import INTENT
+
+ROWS = [
+    {"id": "a", "input": "Money back", "expected": {"intent": "refund"}},
+    {"input": "Stop it", "expected": {"intent": "cancel"}},
+]
+
+
+@pytest.fixture
+def evaluate(py, provider):
+    provider.reply(Answer({"intent": "refund"}))
+    return partial(py.client.evaluate, **py.target)
+
+
+def test_it_gives_the_report_of_the_command(evaluate, provider, tenon):
+    models = ["openai/gpt-4.1", "openai/gpt-4o"]
+    evaluation = evaluate(INTENT, ROWS, model=models, min_accuracy=0.6)
+    assert [(entry["model"], entry["right"]) for entry in evaluation] == [(m, 1) for m in models]
+    assert not evaluation.passed
+    for name, lines in (("rows.jsonl", ROWS), ("out.jsonl", evaluation.results)):
+        tenon.write(name, "\n".join(map(json.dumps, lines)))
+    flags = ["--results=out.jsonl", "--min-accuracy=0.6", "--json"]
+    command = tenon("eval", tenon.write("c.json", INTENT), "rows.jsonl", *flags, expect=1)
+    assert json.loads(command.stdout) == evaluation
+
+    again = evaluate(INTENT, ROWS, results=evaluation, baseline=tenon.home / "out.jsonl")
+    assert (again.passed, again[1]["baseline"]["lost"], len(provider.requests)) == (True, 0, 4)
+
+
+def test_it_takes_a_type_a_csv_file_and_the_results_of_a_batch(evaluate, py, tenon):
+    class Intent(BaseModel):
+        intent: str
+
+    labelled = [{"input": "a", "expected": Intent(intent="REFUND")}]
+    assert evaluate(Intent, labelled, instructions="Classify.")[0]["accuracy"] == 1
+    table = tenon.home / tenon.write("rows.csv", "id,input,expected.intent\nx,a,no\ny,b,refund\n")
+    (entry,) = evaluate(Intent, table, results=py.batch(Intent, ["a", "b"]))
+    assert (entry["right"], entry["worst"][0]["id"]) == (1, "x")
+
+
+def test_mistakes_are_raised_before_any_call(evaluate, provider):
+    with pytest.raises(tn.InputError, match="rows:3: `expected` breaks the schema at /intent"):
+        evaluate(INTENT, [*ROWS, {"input": "c", "expected": {"intent": 1}}])
+    with pytest.raises(tn.InputError, match="rows:2: baseline has no result"):
+        evaluate(INTENT, ROWS, baseline=[{"id": "a", "status": "invalid"}])
+    with pytest.raises(tn.UsageError, match="above 0 and below 1"):
+        evaluate(INTENT, ROWS, target_precision=95, confidence="auto")
+    with pytest.raises(tn.UsageError, match="needs scores"):
+        evaluate(INTENT, ROWS, target_precision=0.9)
+    assert provider.requests == []
+
+
+def test_a_scored_row_is_never_its_own_example(evaluate, provider, tenon):
+    tenon.write("rows.jsonl", "\n".join(map(json.dumps, ROWS)))
+    tenon.write("c.json", {"schema": INTENT, "nearest_examples": {"from": "rows.jsonl"}})
+    evaluate(tenon.home / "c.json", ROWS)
+    target = ["-m", "openai/gpt-4.1", "--base-url", provider.url]
+    tenon("eval", "c.json", "rows.jsonl", *target, expect=0)
+    tenon("batch", "c.json", "rows.jsonl", "-o", "out.jsonl", *target, expect=0)
+    assert len(provider.requests) == 6
+    for call in provider.requests:
+        turns = [turn["content"] for turn in call.body["messages"]]
+        assert turns.count(turns[-1]) == 1
