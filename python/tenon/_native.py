@@ -11,7 +11,11 @@ from typing import Any
 from . import __path__ as folders
 from . import _errors
 
-ADVISORY, NOT_REPAIRABLE, DEFERRED, TOOL_CALLS, NEXT_MODEL = 1, 2, 4, 8, 16
+ADVISORY = 1
+NOT_REPAIRABLE = 2
+DEFERRED = 4
+TOOL_CALLS = 8
+NEXT_MODEL = 16
 
 RuleCallback: Any = ctypes.CFUNCTYPE(c_void_p, c_char_p, c_char_p, c_void_p)
 EventCallback: Any = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)

@@ -1,6 +1,7 @@
 #include "eval/evaluation.h"
 
 #include "report/figures.h"
+#include "json/builder.h"
 #include "json/number.h"
 #include "json/reader.h"
 #include "json/writer.h"
@@ -130,17 +131,12 @@ typedef struct scoring {
     tenon_json listed;
 } scoring;
 
-static tenon_json or_null(const tenon_json *value)
-{
-    return value ? *value : tenon_json_null();
-}
-
 static void count_confusion(scoring *state, const tenon_scored_value *value)
 {
     tenon_arena *arena = &state->evaluation->arena;
     tenon_eval_run *run = state->run;
-    const tenon_json expected = or_null(value->expected);
-    const tenon_json got = or_null(value->got);
+    const tenon_json expected = tenon_json_or_null(value->expected);
+    const tenon_json got = tenon_json_or_null(value->got);
     uint64_t hash = tenon_hash_mix(tenon_json_hash(&expected), value->field->index);
     tenon_hash_index_search search = {
         .hash = tenon_hash_word(tenon_hash_mix(hash, tenon_json_hash(&got)))};
@@ -191,8 +187,8 @@ static void list_mistake(const tenon_scored_value *value, void *data)
     tenon_scored_value_pointer(&path, value);
     tenon_json_set(arena, &item, "path", tenon_json_string(arena, tenon_buf_finish(&path, arena)));
     tenon_json_set(arena, &item, "kind", tenon_json_literal(tenon_mark_names[value->mark]));
-    tenon_json_set(arena, &item, "expected", or_null(value->expected));
-    tenon_json_set(arena, &item, "got", or_null(value->got));
+    tenon_json_set(arena, &item, "expected", tenon_json_or_null(value->expected));
+    tenon_json_set(arena, &item, "got", tenon_json_or_null(value->got));
     tenon_json_append(arena, &state->listed, item);
 }
 
@@ -213,11 +209,11 @@ static void describe_row(tenon_buf *out, scoring *state)
     tenon_json_set(arena, &row, "id", tenon_eval_label_id(label));
     tenon_put_count(arena, &row, "line", label->line);
     tenon_json_set(arena, &row, "input", tenon_json_literal(label->input));
-    tenon_json_set(arena, &row, "status", or_null(tenon_json_get(state->result, "status")));
-    tenon_json_set(arena, &row, "error", or_null(tenon_json_get(error, "message")));
-    tenon_json_set(arena, &row, "confidence", or_null(score_of(state->result)));
+    tenon_json_set(arena, &row, "status", tenon_json_or_null(tenon_json_get(state->result, "status")));
+    tenon_json_set(arena, &row, "error", tenon_json_or_null(tenon_json_get(error, "message")));
+    tenon_json_set(arena, &row, "confidence", tenon_json_or_null(score_of(state->result)));
     tenon_json_set(arena, &row, "expected", state->expected);
-    tenon_json_set(arena, &row, "got", or_null(state->output));
+    tenon_json_set(arena, &row, "got", tenon_json_or_null(state->output));
     tenon_put_count(arena, &row, "mistake_count", (int64_t)state->mistakes);
     tenon_json_set(arena, &row, "mistakes", state->listed);
     tenon_json_write(out, &row);

@@ -146,13 +146,29 @@ tenon_status tenon_label_check(tenon_scorer *scorer, const tenon_json *label, te
 static bool admits(const tenon_scorer *scorer, const tenon_field *field, const tenon_json *value,
                    tenon_arena *arena)
 {
+    const tenon_schema *schema = scorer->schema;
+    checker state = {schema, arena, schema->limits.steps, .path = TENON_BUF_INIT};
+    bool admitted = field->declaration_count == 0;
     /* A field with several declarations is in a union, and a value needs to suit only one. */
-    for (size_t i = 0; i < field->declaration_count; i++) {
-        if (tenon_schema_validate(NULL, arena, scorer->schema, field->nodes.items[i], value) ==
-            TENON_VERDICT_VALID)
-            return true;
+    for (size_t i = 0; !admitted && i < field->declaration_count; i++) {
+        const tenon_schema_node *node = field->nodes.items[i];
+        admitted = value->type >= TENON_JSON_ARRAY
+                       ? fits(&state, node, value)
+                       : tenon_schema_validate(NULL, arena, schema, node, value) == TENON_VERDICT_VALID;
     }
-    return field->declaration_count == 0;
+    tenon_buf_release(&state.path);
+    return admitted;
+}
+
+/* Then a cell that breaks a bound is still a string, and the error is about that bound. */
+static bool holds_only_strings(const tenon_field *field)
+{
+    unsigned types = 0;
+    for (size_t i = 0; i < field->nodes.count; i++) {
+        if (field->nodes.items[i]->types != TENON_TYPE_ANY)
+            types |= field->nodes.items[i]->types;
+    }
+    return !field->is_choice && (types & ~(unsigned)TENON_TYPE_NULL) == TENON_TYPE_STRING;
 }
 
 static bool is_word(tenon_str cell, const char *word)
@@ -257,8 +273,8 @@ tenon_status tenon_label_from_cell(tenon_json *out, tenon_arena *arena, const te
         is_json = true;
     }
     *out = tenon_json_string(arena, trimmed);
-    bool is_text = admits(scorer, field, out, arena);
-    if (is_word(trimmed, "null") && !(is_text && field->is_choice))
+    bool is_text = holds_only_strings(field) || admits(scorer, field, out, arena);
+    if ((tenon_str_is(trimmed, "null") || tenon_str_is(trimmed, "NULL")) && !(is_text && field->is_choice))
         *out = tenon_json_null();
     else if (is_json && typed.type != TENON_JSON_STRING &&
              (!is_text || admits(scorer, field, &typed, arena)))
