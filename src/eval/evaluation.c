@@ -209,7 +209,8 @@ static void describe_row(tenon_buf *out, scoring *state)
     tenon_json_set(arena, &row, "id", tenon_eval_label_id(label));
     tenon_put_count(arena, &row, "line", label->line);
     tenon_json_set(arena, &row, "input", tenon_json_literal(label->input));
-    tenon_json_set(arena, &row, "status", tenon_json_or_null(tenon_json_get(state->result, "status")));
+    tenon_json_set(arena, &row, "status",
+                   tenon_json_or_null(tenon_json_get(state->result, "status")));
     tenon_json_set(arena, &row, "error", tenon_json_or_null(tenon_json_get(error, "message")));
     tenon_json_set(arena, &row, "confidence", tenon_json_or_null(score_of(state->result)));
     tenon_json_set(arena, &row, "expected", state->expected);

@@ -8,13 +8,11 @@
 #include "report/figures.h"
 #include "json/number.h"
 #include "json/reader.h"
-#include "json/writer.h"
 
 enum {
     P_VALUE_DECIMALS = 12,
     MOST_LOST_IDS = 20,
     WRAPPING_LEVELS = 4,
-    LONGEST_VALUE_SHOWN = 80,
 };
 
 static void put_size(tenon_arena *arena, tenon_json *object, const char *key, size_t count)
@@ -22,27 +20,56 @@ static void put_size(tenon_arena *arena, tenon_json *object, const char *key, si
     tenon_put_count(arena, object, key, (int64_t)count);
 }
 
-static tenon_json fields_of(tenon_arena *arena, const tenon_evaluation *evaluation,
-                            const tenon_eval_run *run)
+static void add_counts(tenon_arena *arena, tenon_json *list, const char *path, const size_t *marks)
 {
-    tenon_json list = tenon_json_array();
-    for (size_t i = 0; i < run->fields.count; i++) {
-        const size_t *marks = run->fields.items[i].marks;
-        size_t right = marks[TENON_MARK_RIGHT];
-        size_t given = right + marks[TENON_MARK_WRONG] + marks[TENON_MARK_INVENTED];
-        size_t wanted = right + marks[TENON_MARK_WRONG] + marks[TENON_MARK_MISSING];
-        if (given + wanted + marks[TENON_MARK_EMPTY] == 0)
-            continue;
-        tenon_json field = tenon_json_object();
-        tenon_json_set(arena, &field, "path",
-                       tenon_json_literal(evaluation->scorer.fields.items[i]->path));
-        for (size_t mark = 0; mark < TENON_MARKS; mark++)
-            put_size(arena, &field, tenon_mark_names[mark], marks[mark]);
-        tenon_put_rate(arena, &field, "precision", (int64_t)right, (int64_t)given);
-        tenon_put_rate(arena, &field, "recall", (int64_t)right, (int64_t)wanted);
-        tenon_json_append(arena, &list, field);
-    }
-    return list;
+    size_t right = marks[TENON_MARK_RIGHT];
+    size_t given = right + marks[TENON_MARK_WRONG] + marks[TENON_MARK_INVENTED];
+    size_t wanted = right + marks[TENON_MARK_WRONG] + marks[TENON_MARK_MISSING];
+    if (given + wanted + marks[TENON_MARK_EMPTY] == 0)
+        return;
+    tenon_json field = tenon_json_object();
+    tenon_json_set(arena, &field, "path", tenon_json_literal(path));
+    for (size_t mark = 0; mark < TENON_MARKS; mark++)
+        put_size(arena, &field, tenon_mark_names[mark], marks[mark]);
+    tenon_put_rate(arena, &field, "precision", (int64_t)right, (int64_t)given);
+    tenon_put_rate(arena, &field, "recall", (int64_t)right, (int64_t)wanted);
+    tenon_json_append(arena, list, field);
+}
+
+static size_t place_in_schema(const tenon_field *field)
+{
+    return field->nodes.count > 0 ? field->nodes.items[0]->json->offset : SIZE_MAX;
+}
+
+static int compare_fields(const void *left, const void *right)
+{
+    const tenon_field *a = *(const tenon_field *const *)left;
+    const tenon_field *b = *(const tenon_field *const *)right;
+    if (place_in_schema(a) != place_in_schema(b))
+        return place_in_schema(a) < place_in_schema(b) ? -1 : 1;
+    return strcmp(a->path, b->path);
+}
+
+/* The fields are listed as the schema has them, whatever the order of the labels' keys. */
+static void add_fields(tenon_arena *arena, tenon_json *list, const tenon_eval_run *run,
+                       const tenon_field *field)
+{
+    if (!field)
+        return;
+    if (field->index < run->fields.count)
+        add_counts(arena, list, field->path, run->fields.items[field->index].marks);
+    size_t count = field->members.count;
+    const void **members = count > 0 ? tenon_arena_array(arena, count, sizeof *members) : NULL;
+    for (size_t i = 0; members && i < count; i++)
+        members[i] = field->members.items[i];
+    if (members)
+        qsort(members, count, sizeof *members, compare_fields);
+    for (size_t i = 0; members && i < count; i++)
+        add_fields(arena, list, run, members[i]);
+    add_fields(arena, list, run, field->any_member);
+    for (size_t i = 0; i < field->tuple.count; i++)
+        add_fields(arena, list, run, field->tuple.items[i]);
+    add_fields(arena, list, run, field->any_item);
 }
 
 static int compare_confusions(const void *left, const void *right)
@@ -165,6 +192,7 @@ static tenon_json entry_of(tenon_arena *arena, const tenon_evaluation *evaluatio
 {
     size_t rows = evaluation->labels.count;
     tenon_json entry = tenon_json_object();
+    tenon_json fields = tenon_json_array();
     tenon_json checks = tenon_json_array();
     tenon_json_set(arena, &entry, "model", tenon_json_literal(name_of(arena, evaluation, run)));
     put_size(arena, &entry, "rows", rows);
@@ -176,7 +204,8 @@ static tenon_json entry_of(tenon_arena *arena, const tenon_evaluation *evaluatio
     tenon_put_interval(arena, &entry, "accuracy_interval", (int64_t)run->right, (int64_t)rows);
     tenon_eval_put_spending(arena, &entry, run->cost_unknown ? -1 : run->cost_usd,
                             run->tokens_unknown ? -1 : run->tokens, run->right);
-    tenon_json_set(arena, &entry, "fields", fields_of(arena, evaluation, run));
+    add_fields(arena, &fields, run, evaluation->scorer.root);
+    tenon_json_set(arena, &entry, "fields", fields);
     tenon_json_set(arena, &entry, "confusions", confusions_of(arena, run));
     tenon_json_set(arena, &entry, "worst", worst_of(arena, evaluation, run));
     tenon_eval_put_confidence(arena, &entry, evaluation, run, goals.target_precision);
@@ -212,89 +241,4 @@ tenon_status tenon_eval_report(tenon_json *out, tenon_arena *arena,
         tenon_json_set(arena, &out->items[out->len - 1], "cascade",
                        tenon_eval_cascade(arena, evaluation, out));
     return tenon_arena_check(arena, err);
-}
-
-static const char *say_rate(tenon_arena *arena, const tenon_json *object, const char *key)
-{
-    return tenon_show_rate(arena, tenon_figure(object, key));
-}
-
-const char *tenon_eval_say_threshold(tenon_arena *arena, const tenon_json *entry)
-{
-    const tenon_json *threshold = tenon_json_get(entry, "threshold");
-    if (!tenon_json_is(threshold, TENON_JSON_OBJECT))
-        return tenon_json_cstr(tenon_json_get(entry, "threshold_note"));
-    return tenon_arena_printf(
-        arena,
-        "min_confidence %s answers %s of the rows, and %s of those are right. With 95%% "
-        "confidence, at least %s will be right on inputs like these",
-        tenon_eval_say_value(arena, threshold, "min_confidence"),
-        say_rate(arena, threshold, "coverage"), say_rate(arena, threshold, "precision"),
-        say_rate(arena, entry, "target_precision"));
-}
-
-const char *tenon_eval_say_cascade(tenon_arena *arena, const tenon_json *entry)
-{
-    const tenon_json *cascade = tenon_json_get(entry, "cascade");
-    if (!cascade)
-        return NULL;
-    if (tenon_figure(cascade, "answered") <= 0)
-        return "No model has a threshold, so a cascade would answer nothing.";
-    double cost = tenon_figure(cascade, "cost_per_right_usd");
-    double tokens = tenon_figure(cascade, "tokens_per_right");
-    return tenon_arena_printf(
-        arena,
-        "Asked in this order, the models would answer %s of the rows, and %s of those would be "
-        "right. A right answer would take %s tokens and cost %s.",
-        say_rate(arena, cascade, "coverage"),
-        tenon_show_estimate(arena, cascade, "precision", "precision_interval"),
-        tokens >= 0 ? tenon_show_count(arena, tokens) : "an unknown number of",
-        cost >= 0 ? tenon_show_dollars(arena, cost) : "an unknown amount");
-}
-
-const char *tenon_eval_say_gaps(tenon_arena *arena, const tenon_json *entry)
-{
-    const char *const notes[][2] = {
-        {"absent", "Rows with no result, which count as wrong"},
-        {"cached", "Results from the cache, which add nothing to the cost and tokens"},
-    };
-    tenon_buf text = TENON_BUF_INIT;
-    for (size_t i = 0; i < TENON_COUNT(notes); i++) {
-        double count = tenon_figure(entry, notes[i][0]);
-        if (count > 0)
-            tenon_buf_printf(&text, "%s%s: %s.", text.len ? " " : "", notes[i][1],
-                             tenon_show_count(arena, count));
-    }
-    return text.len > 0 ? tenon_buf_finish(&text, arena).ptr : NULL;
-}
-
-const char *tenon_eval_say_failure(tenon_arena *arena, const tenon_json *row)
-{
-    const char *status = tenon_label(row, "status");
-    const char *error = tenon_label(row, "error");
-    if (strcmp(status, "ok") == 0)
-        return NULL;
-    return *status ? tenon_arena_printf(arena, "%s%s%s", status, *error ? ": " : "", error)
-                   : "no result";
-}
-
-const char *tenon_eval_say_value(tenon_arena *arena, const tenon_json *object, const char *key)
-{
-    const tenon_json *value = tenon_json_get(object, key);
-    return !value || value->type == TENON_JSON_NULL
-               ? "nothing"
-               : tenon_json_excerpt(arena, value, LONGEST_VALUE_SHOWN);
-}
-
-const char *tenon_eval_say_path(const tenon_json *object)
-{
-    return *tenon_label(object, "path") ? tenon_label(object, "path") : "(the output)";
-}
-
-const char *tenon_eval_say_score(tenon_arena *arena, const tenon_json *object, const char *key)
-{
-    double score = tenon_figure(object, key);
-    return score < 0
-               ? "-"
-               : tenon_json_dump(arena, (tenon_json[]){tenon_json_decimal(arena, score, 3)}).ptr;
 }

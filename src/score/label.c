@@ -152,9 +152,10 @@ static bool admits(const tenon_scorer *scorer, const tenon_field *field, const t
     /* A field with several declarations is in a union, and a value needs to suit only one. */
     for (size_t i = 0; !admitted && i < field->declaration_count; i++) {
         const tenon_schema_node *node = field->nodes.items[i];
-        admitted = value->type >= TENON_JSON_ARRAY
-                       ? fits(&state, node, value)
-                       : tenon_schema_validate(NULL, arena, schema, node, value) == TENON_VERDICT_VALID;
+        admitted =
+            value->type >= TENON_JSON_ARRAY
+                ? fits(&state, node, value)
+                : tenon_schema_validate(NULL, arena, schema, node, value) == TENON_VERDICT_VALID;
     }
     tenon_buf_release(&state.path);
     return admitted;
@@ -274,7 +275,8 @@ tenon_status tenon_label_from_cell(tenon_json *out, tenon_arena *arena, const te
     }
     *out = tenon_json_string(arena, trimmed);
     bool is_text = holds_only_strings(field) || admits(scorer, field, out, arena);
-    if ((tenon_str_is(trimmed, "null") || tenon_str_is(trimmed, "NULL")) && !(is_text && field->is_choice))
+    if ((tenon_str_is(trimmed, "null") || tenon_str_is(trimmed, "NULL")) &&
+        !(is_text && field->is_choice))
         *out = tenon_json_null();
     else if (is_json && typed.type != TENON_JSON_STRING &&
              (!is_text || admits(scorer, field, &typed, arena)))

@@ -54,7 +54,8 @@ def test_each_kind_of_match(evaluator):
     }
     evaluator.contract(record(**{name: case[0] for name, case in cases.items()}))
     expected, got = ({name: case[side] for name, case in cases.items()} for side in (1, 2))
-    found = marks(evaluator.entry([(expected, got)]))
+    found = marks(evaluator.entry([(dict(reversed(expected.items())), got)]))
+    assert list(found)[:2] == ["/text", "/words"]
     assert {path.split("/")[1]: counts[0] == 1 for path, counts in found.items()} == {
         name: case[3] for name, case in cases.items() if case[3] is not None
     }
@@ -113,6 +114,13 @@ def test_long_and_deep_lists_are_scored(evaluator):
     for _ in range(40):
         expected, got = [expected], [got]
     assert list(marks(evaluator.entry([(expected, got)])).values()) == [(1, 1, 0, 0)]
+
+
+def test_maps_share_a_field_and_tuples_go_by_position(evaluator):
+    pair = {"type": "array", "prefixItems": [NUMBER, NUMBER]}
+    evaluator.contract({"type": "object", "additionalProperties": pair})
+    entry = evaluator.entry([({"a": [1, 2], "b": [3, 4]}, {"a": [2, 1], "b": [3]})])
+    assert marks(entry) == {"/*/0": (1, 1, 0, 0), "/*/1": (0, 1, 1, 0)}
 
 
 def test_a_partial_label_is_checked_inside_references_and_unions(evaluator):
