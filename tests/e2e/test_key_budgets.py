@@ -179,3 +179,11 @@ def test_an_older_release_can_match_only_a_key_without_limits(tenon, store):
 def test_a_wrong_limit_makes_no_key(tenon, flags, message):
     assert message in tenon("keys", "add", "a", "--monitor", *flags.split(), expect=2).stderr
     assert tenon("keys", "--json", expect=0).json() == []
+
+
+def test_each_vote_is_a_call_under_the_budget(tenon, serve, provider):
+    key = budgeted(tenon, "0.1")
+    voting = contract(policy={"max_output_tokens": 100, "confidence": "votes", "votes": 3})
+    gateway = serve(contracts=[voting])
+    assert run_until_refused(gateway, key).error["code"] == "budget_exceeded"
+    assert len(provider.requests) * CALL == Decimal("0.1")
