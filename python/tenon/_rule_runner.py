@@ -27,6 +27,7 @@ class RuleRunner:
         self.input = ""
         # Typed outputs by their JSON text, so that validators run once and the caller gets that value.
         self.typed: dict[bytes, tuple[Any]] = {}
+        self._type_objected = False
         self.rules = contract._rules + as_rules(rules) if rules else contract._rules
         self.starts_without_user_code = self._typing and not self._typing.has_user_code
         if self._typing:
@@ -58,8 +59,9 @@ class RuleRunner:
     def build(self, text: bytes) -> str | None:
         """Put the typed value in `typed`, or else return the message of the type's validation."""
         assert self._typing
-        self.typed.pop(text, None)
         output, objection = self._typing.build(text, self._context)
+        # An earlier vote with the same text may still win, so its value stays.
+        self._type_objected = objection is not None
         if objection is None:
             self.typed[text] = (output,)
         return objection
@@ -78,7 +80,7 @@ class RuleRunner:
             output = _exact.loads(text)
         elif rule is self.rules[0]:
             return self.build(text)
-        elif text in self.typed:
+        elif text in self.typed and not self._type_objected:
             (output,) = self.typed[text]
         else:
             return None  # the type has objected already, and there is no value to look at

@@ -4,6 +4,7 @@ import json
 import threading
 from dataclasses import dataclass
 
+import pydantic
 import pytest
 
 from support import Answer, Hangup, Raw
@@ -160,3 +161,20 @@ def test_spans_have_the_score_and_the_doubt(ask, tenon, make_provider):
         found = {each["key"]: each["value"] for each in span["attributes"]}
         assert float(found["tenon.confidence"]["doubleValue"]) == 0.8
         assert found["tenon.doubt"] == {"stringValue": "low_confidence"}
+
+
+def test_a_type_that_objects_to_a_later_equal_vote_leaves_the_first_its_value(py, provider):
+    seen = []
+
+    class Place(pydantic.BaseModel):
+        city: str
+
+        @pydantic.field_validator("city")
+        @classmethod
+        def is_new(cls, city):
+            assert city not in seen
+            seen.append(city)
+            return city
+
+    provider.reply({"city": "Oslo"})
+    assert isinstance(py.run(Place, "?", confidence="votes").output, Place)
