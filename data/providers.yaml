@@ -299,6 +299,8 @@ providers:
     base_url_env: AZURE_OPENAI_ENDPOINT
     path_prefix: /openai/v1
     api_key_env: AZURE_OPENAI_API_KEY
+    token_env: AZURE_OPENAI_AD_TOKEN
+    cloud: azure
     telemetry_name: azure.ai.openai
     serves_unlisted_models: true # it is called by deployment, not by model
     key_header: api-key
@@ -316,6 +318,42 @@ providers:
       max_tokens_field: max_completion_tokens
       single_tool_call: true
       param_fields: *openai_fields
+  vertex:
+    wire: gemini
+    cloud: google
+    base_url: "https://{region}-aiplatform.googleapis.com"
+    region_urls:
+      global: https://aiplatform.googleapis.com
+      us: https://aiplatform.us.rep.googleapis.com
+      eu: https://aiplatform.eu.rep.googleapis.com
+    base_url_env: GOOGLE_VERTEX_BASE_URL
+    path_prefix: "/v1/projects/{project}/locations/{region}"
+    call_path: "/publishers/google/models/{model}:generateContent"
+    stream_path: "/publishers/google/models/{model}:streamGenerateContent?alt=sse"
+    region_env: [GOOGLE_CLOUD_LOCATION, CLOUD_ML_REGION]
+    project_env: [GOOGLE_CLOUD_PROJECT, GCLOUD_PROJECT, ANTHROPIC_VERTEX_PROJECT_ID]
+    key_header: Authorization
+    key_prefix: "Bearer "
+    telemetry_name: gcp.vertex_ai
+    models_of: gemini
+    prices_of: gemini
+    by_model:
+      claude-*:
+        wire: anthropic
+        base_url_env: ANTHROPIC_VERTEX_BASE_URL
+        call_path: "/publishers/anthropic/models/{model}:rawPredict"
+        stream_path: "/publishers/anthropic/models/{model}:streamRawPredict"
+        region_env: [CLOUD_ML_REGION, GOOGLE_CLOUD_LOCATION]
+        project_env: [ANTHROPIC_VERTEX_PROJECT_ID, GOOGLE_CLOUD_PROJECT, GCLOUD_PROJECT]
+        models_of: anthropic
+        prices_of: anthropic
+        defaults:
+          body: {anthropic_version: vertex-2023-10-16}
+          # Native JSON and strict tools work only once an organisation's policy allows them.
+          auto_modes: [tool, prompt]
+          tool_dialect: plain-tool
+          loose_tool_dialect: null
+          tools_beside_schema: false
   ollama:
     wire: ollama
     base_url: http://127.0.0.1:11434

@@ -71,7 +71,9 @@ static bool is_set_up(tenon_arena *arena, const tenon_provider *provider)
         if (tenon_config_variable(arena, tenon_json_cstr(tenon_json_at(provider->api_key_env, i))))
             return true;
     }
-    return provider->base_url_is_configured ||
+    return provider->base_url_is_configured || provider->api_key_file ||
+           provider->api_key_command || provider->region || provider->project ||
+           provider->profile || provider->credentials_file ||
            (provider->token_env && tenon_config_variable(arena, provider->token_env)) ||
            (provider->base_url_env && tenon_config_variable(arena, provider->base_url_env));
 }
@@ -113,6 +115,30 @@ static void add_providers(cli_doctor *doctor)
     }
 }
 
+/* Whether the provider has credentials, which are fetched now if they come from a command or a
+ * token endpoint. */
+static bool check_credentials(cli_doctor *doctor, const cli_provider_check *checked)
+{
+    const tenon_endpoint *endpoint = checked->listing.endpoint;
+    const char *name = checked->listing.provider->name;
+    if (endpoint->if_metadata_absent && checked->models.count == 0) {
+        cli_doctor_report(
+            doctor, CLI_HEALTH_WARNING,
+            FORMAT("try it with --model %s/NAME; or %s", name, endpoint->if_metadata_absent),
+            "%s has no credentials here, so a call would ask %s", name, endpoint->key_origin);
+        return false;
+    }
+    const char *failure = tenon_credentials_await(endpoint->credentials, &doctor->cli->arena);
+    if (failure)
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE, "do as it says, and run `tenon doctor` again",
+                          TENON_NO_CREDENTIALS "%s: %s", name, failure);
+    else if (endpoint->key_origin)
+        cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "%s has its %s from %s", name,
+                          endpoint->credentials->fixed ? "key" : "credentials",
+                          endpoint->key_origin);
+    return !failure;
+}
+
 void cli_check_keys(cli_doctor *doctor)
 {
     cli_session *cli = doctor->cli;
@@ -120,15 +146,12 @@ void cli_check_keys(cli_doctor *doctor)
     for (size_t i = 0; i < doctor->providers.count; i++) {
         tenon_model_listing *listing = &doctor->providers.items[i].listing;
         if (tenon_config_endpoint(&listing->endpoint, &cli->arena, doctor->config,
-                                  listing->provider, doctor->base_url, &cli->err) != TENON_OK) {
-            listing->endpoint = NULL;
+                                  listing->provider, doctor->base_url, &cli->err) != TENON_OK)
             cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
                               "set or correct that setting, and run `tenon doctor` again", "%s",
                               cli->err.message);
-        } else if (listing->endpoint->key_variable) {
-            cli_doctor_report(doctor, CLI_HEALTH_OK, NULL, "%s has its key from %s",
-                              listing->provider->name, listing->endpoint->key_variable);
-        }
+        else if (!check_credentials(doctor, &doctor->providers.items[i]))
+            listing->endpoint = NULL;
     }
 }
 
@@ -173,14 +196,19 @@ static void check_provider(cli_doctor *doctor, cli_provider_check *checked)
     const tenon_model_listing *listing = &checked->listing;
     const char *name = listing->provider->name;
     const char *url = listing->endpoint->shown_url;
-    const char *key = listing->endpoint->key_variable;
+    const char *key = listing->endpoint->key_origin;
     const char *setting =
         doctor->base_url ? "--base-url"
         : listing->provider->base_url_env && !listing->provider->base_url_is_configured
             ? listing->provider->base_url_env
             : FORMAT("providers.%s.base_url", name);
     int http = listing->http_status;
-    if (http == 0) {
+    if (!tenon_provider_lists_models(listing->provider)) {
+        checked->answers = true;
+        if (!doctor->live)
+            cli_doctor_report(doctor, CLI_HEALTH_WARNING, "try it with `tenon doctor --live`",
+                              "%s at %s has no list of models to ask for", name, url);
+    } else if (http == 0) {
         cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
                           FORMAT("%s, or correct %s",
                                  listing->provider->key_optional
@@ -193,10 +221,12 @@ static void check_provider(cli_doctor *doctor, cli_provider_check *checked)
                           FORMAT("set or correct %s", listing->header_variable),
                           "%s at %s says that a header is missing or wrong", name, url);
     } else if (listing->key_refused) {
-        cli_doctor_report(
-            doctor, CLI_HEALTH_FAILURE,
-            FORMAT("put a valid key in %s", key ? key : "the variable that api_key_env names"),
-            "%s at %s does not accept the key", name, url);
+        cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
+                          FORMAT(listing->endpoint->credentials->fixed
+                                     ? "put a valid key in %s"
+                                     : "check the credentials from %s",
+                                 key ? key : "the variable that api_key_env names"),
+                          "%s at %s does not accept the key", name, url);
     } else if (http / 100 == 3 || http == 429 || (http / 100 == 5 && http != 501)) {
         cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
                           http / 100 == 3 ? FORMAT("set %s to the final address", setting)

@@ -59,6 +59,10 @@ static const char *mask(tenon_arena *arena, const tenon_catalog *catalog, const 
     static const char separators[] = " \"'`(){}<>,;=\\";
     tenon_buf text = TENON_BUF_INIT;
     while (*message) {
+        if (strncmp(message, TENON_NO_CREDENTIALS, strlen(TENON_NO_CREDENTIALS)) == 0) {
+            tenon_buf_puts(&text, TENON_NO_CREDENTIALS "the provider" SEE_OPERATOR);
+            break;
+        }
         size_t len = strcspn(message, separators);
         while (len > 1 && strchr(".:", message[len - 1]))
             len--;

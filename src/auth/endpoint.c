@@ -1,20 +1,21 @@
 #include "auth/endpoint.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include <openssl/evp.h>
 
+#include "auth/grant.h"
+#include "auth/jwt.h"
+#include "auth/location.h"
 #include "base/loader.h"
-#include "config/url.h"
+#include "net/clock.h"
 
 enum {
     /* Shorter keys are placeholders such as "none" or "ollama", and hiding those words would
      * garble messages. */
     SHORTEST_SECRET = 7,
-    LONGEST_WORD_IN_VARIABLE = 16,
 };
 
 typedef struct resolver {
@@ -22,6 +23,8 @@ typedef struct resolver {
     const tenon_config *config;
     const tenon_provider *provider;
     tenon_endpoint *endpoint;
+    const char *given_key; /* the caller's, or NULL */
+    tenon_location location;
     tenon_url url;
     tenon_headers headers; /* the configured ones, and then those with credentials */
     struct {
@@ -49,36 +52,6 @@ static bool names_credential(tenon_str name)
                 strncasecmp(name.ptr + at, words[i], strlen(words[i])) == 0)
                 return true;
     return false;
-}
-
-/* Keys are long runs of mixed case; the names of variables are short words in one case. */
-static bool looks_like_variable(const char *name)
-{
-    bool upper = false;
-    bool lower = false;
-    size_t word = 0;
-    for (const char *c = name; *c; c++) {
-        word = *c == '_' ? 0 : word + 1;
-        upper |= *c >= 'A' && *c <= 'Z';
-        lower |= *c >= 'a' && *c <= 'z';
-        if (word > LONGEST_WORD_IN_VARIABLE || (*c != '_' && !isalnum((unsigned char)*c)))
-            return false;
-    }
-    return upper != lower;
-}
-
-/* Read the variable that `setting` names. If it is unset and does not look like a name, it may be a
- * pasted key, so the error does not repeat it. */
-static tenon_status read_variable(const char **out, resolver *r, const char *setting,
-                                  const char *name)
-{
-    *out = name ? tenon_config_variable(r->arena, name) : NULL;
-    if (name && !*out && !looks_like_variable(name))
-        return tenon_fail(r->err, TENON_ERR_CONFIG,
-                          "providers.%s.%s must be the name of an environment variable, such as "
-                          "MY_API_KEY, and not its value",
-                          r->provider->name, setting);
-    return tenon_arena_check(r->arena, r->err);
 }
 
 static bool has_header(const resolver *r, const char *name)
@@ -130,37 +103,6 @@ static tenon_status add_header(resolver *r, tenon_str name, tenon_str value, con
     return tenon_arena_check(r->arena, r->err);
 }
 
-static tenon_status resolve_url(resolver *r, const char *text)
-{
-    const tenon_provider *provider = r->provider;
-    const char *origin = "the base URL";
-    if (!text && !provider->base_url_is_configured) {
-        tenon_status status = read_variable(&text, r, "base_url_env", provider->base_url_env);
-        if (status != TENON_OK)
-            return status;
-        origin = provider->base_url_env;
-    }
-    if (!text) {
-        text = provider->base_url;
-        origin = tenon_arena_printf(r->arena, "providers.%s.base_url", provider->name);
-    }
-    if (!text)
-        return tenon_fail(r->err, TENON_ERR_CONFIG,
-                          "%s needs a base URL: set %s%sproviders.%s.base_url in tenon.yaml, or "
-                          "give the request one (--base-url, or base_url in code)",
-                          provider->name, provider->base_url_env ? provider->base_url_env : "",
-                          provider->base_url_env ? " or " : "", provider->name);
-    tenon_status status =
-        tenon_url_read(&r->url, r->arena, text, provider->default_port, origin, r->err);
-    const char *prefix = provider->path_prefix;
-    if (status == TENON_OK && prefix && !tenon_str_ends_with(tenon_str_of(r->url.base), prefix))
-        r->url.base = tenon_arena_printf(r->arena, "%s%s", r->url.base, prefix);
-    r->endpoint->base_url = r->url.base;
-    r->endpoint->shown_url = r->url.base;
-    r->endpoint->query = r->url.query;
-    return status;
-}
-
 static tenon_status resolve_headers(resolver *r)
 {
     const tenon_json *fixed = r->provider->headers;
@@ -174,7 +116,8 @@ static tenon_status resolve_headers(resolver *r)
     for (size_t i = 0; variables && i < variables->len && status == TENON_OK; i++) {
         const char *variable = tenon_json_cstr(&variables->members[i].value);
         const char *value;
-        status = read_variable(&value, r, "header_env", variable);
+        status =
+            tenon_provider_variable(&value, r->arena, r->provider, "header_env", variable, r->err);
         if (status == TENON_OK && value)
             status = add_header(r, tenon_json_text(&variables->members[i].key), tenon_str_of(value),
                                 variable);
@@ -211,26 +154,83 @@ static tenon_status try_key(resolver *r, const char *setting, const char *variab
                             const char *header, const char *prefix)
 {
     const char *key;
-    tenon_status status = read_variable(&key, r, setting, variable);
+    tenon_status status =
+        tenon_provider_variable(&key, r->arena, r->provider, setting, variable, r->err);
     if (status != TENON_OK || !key)
         return status;
     add_secret(r, tenon_str_of(key));
-    r->endpoint->key_variable = variable;
+    r->endpoint->key_origin = variable;
     const char *value = tenon_arena_printf(r->arena, "%s%s", prefix ? prefix : "", key);
     return add_header(r, tenon_str_of(header), tenon_str_of(value), variable);
+}
+
+static tenon_status use_given_key(resolver *r)
+{
+    tenon_str key = tenon_arena_copy(r->arena, tenon_str_trim(tenon_str_of(r->given_key)));
+    if (!tenon_is_token(key) && !r->arena->failed)
+        return tenon_fail(r->err, TENON_ERR_CONFIG,
+                          "api_key is empty, or holds a space, a line break or a character "
+                          "outside ASCII; copy it again");
+    bool is_bearer = tenon_jwt_claims(r->arena, key.ptr).type == TENON_JSON_OBJECT;
+    tenon_header *header = TENON_PUSH(r->arena, &r->headers);
+    if (header)
+        *header = tenon_key_header(r->arena, r->provider, key.ptr, is_bearer);
+    add_secret(r, key);
+    r->endpoint->key_origin = "api_key";
+    return TENON_OK;
+}
+
+/* `variables` names those that held no key. */
+static tenon_status use_token_cache(resolver *r, const char *variables)
+{
+    tenon_endpoint *endpoint = r->endpoint;
+    const tenon_token_cache_setup setup = {.config = r->config,
+                                           .provider = r->provider,
+                                           .key_variables = variables,
+                                           .region = r->location.region,
+                                           .ca_file = endpoint->ca_file,
+                                           .ca_folder = endpoint->ca_folder};
+    tenon_token_cache *cache;
+    tenon_status status = tenon_token_cache_open(&cache, r->arena, &setup, r->err);
+    if (status != TENON_OK)
+        return status;
+    const tenon_token_source *source = tenon_token_cache_source(cache);
+    endpoint->credentials = tenon_token_cache_credentials(cache);
+    endpoint->key_origin = source->origin;
+    endpoint->if_metadata_absent = source->if_absent;
+    r->location.credentials_project = source->project;
+    const tenon_credentials *known =
+        source->is_local ? endpoint->credentials->hooks->current(endpoint->credentials, r->arena,
+                                                                 tenon_clock_unix_ms())
+                         : NULL;
+    for (size_t i = 0; known && known->secrets[i]; i++)
+        add_secret(r, tenon_str_of(known->secrets[i]));
+    return TENON_OK;
+}
+
+/* Whether tenon.yaml says where this provider's credentials are, which wins over any variable. */
+static bool has_configured_source(const tenon_provider *provider)
+{
+    return provider->api_key_file || provider->api_key_command ||
+           (provider->cloud &&
+            (provider->profile || provider->credentials_file || provider->client_id));
 }
 
 static tenon_status resolve_key(resolver *r)
 {
     const tenon_provider *provider = r->provider;
     const char *wanted = NULL;
+    if (r->given_key)
+        return use_given_key(r);
+    if (has_configured_source(provider))
+        return use_token_cache(r, NULL);
     if (!provider->key_header || has_header(r, provider->key_header))
         return TENON_OK;
     for (size_t i = 0; i < tenon_json_count(provider->api_key_env); i++) {
         const char *variable = tenon_json_cstr(tenon_json_at(provider->api_key_env, i));
         tenon_status status =
             try_key(r, "api_key_env", variable, provider->key_header, provider->key_prefix);
-        if (status != TENON_OK || r->endpoint->key_variable)
+        if (status != TENON_OK || r->endpoint->key_origin)
             return status;
         wanted = wanted ? tenon_arena_printf(r->arena, "%s or %s", wanted, variable) : variable;
     }
@@ -239,14 +239,26 @@ static tenon_status resolve_key(resolver *r)
         if (has_header(r, "Authorization"))
             return TENON_OK;
         tenon_status status = try_key(r, "token_env", token, "Authorization", "Bearer ");
-        if (status != TENON_OK || r->endpoint->key_variable)
+        if (status != TENON_OK || r->endpoint->key_origin)
             return status;
         wanted = wanted ? tenon_arena_printf(r->arena, "%s or %s", wanted, token) : token;
     }
+    if (provider->uses_cloud_identity && !provider->key_optional)
+        return use_token_cache(r, wanted);
     if (provider->key_optional || !wanted)
         return TENON_OK;
     return tenon_fail(r->err, TENON_ERR_CONFIG, "%s needs an API key: set %s", provider->name,
                       wanted);
+}
+
+/* This comes after the key, since a credentials file may name the project. */
+static tenon_status resolve_path(resolver *r)
+{
+    tenon_status status = tenon_add_path_prefix(&r->url, r->arena, &r->location, r->err);
+    r->endpoint->base_url = r->url.base;
+    r->endpoint->shown_url = r->url.base;
+    r->endpoint->query = r->url.query;
+    return status;
 }
 
 static tenon_status resolve_trust(resolver *r)
@@ -273,27 +285,38 @@ static void split_off_credentials(resolver *r)
 {
     tenon_endpoint *endpoint = r->endpoint;
     size_t configured = endpoint->headers.count;
-    tenon_credentials credentials = {.secrets = endpoint->secrets,
-                                     .origin = endpoint->key_variable};
+    tenon_credentials credentials = {.secrets = endpoint->secrets, .origin = endpoint->key_origin};
     endpoint->headers.items = r->headers.items;
+    if (endpoint->credentials) {
+        endpoint->headers.count = r->headers.count;
+        return;
+    }
     if (r->headers.count > configured)
         credentials.headers = (tenon_headers){.items = r->headers.items + configured,
                                               .count = r->headers.count - configured};
     endpoint->credentials = tenon_fixed_credentials(r->arena, credentials);
 }
 
-tenon_status tenon_config_endpoint(const tenon_endpoint **out, tenon_arena *arena,
-                                   const tenon_config *config, const tenon_provider *provider,
-                                   const char *base_url, tenon_error *err)
+tenon_status tenon_config_endpoint_with_key(const tenon_endpoint **out, tenon_arena *arena,
+                                            const tenon_config *config,
+                                            const tenon_provider *provider, const char *base_url,
+                                            const char *api_key, tenon_error *err)
 {
-    static tenon_status (*const steps[])(resolver *) = {resolve_headers, resolve_key,
-                                                        resolve_url_credentials, resolve_trust};
-    resolver r = {.arena = arena, .config = config, .provider = provider, .err = err};
+    static tenon_status (*const steps[])(resolver *) = {resolve_headers, resolve_trust, resolve_key,
+                                                        resolve_url_credentials, resolve_path};
+    resolver r = {.arena = arena,
+                  .config = config,
+                  .provider = provider,
+                  .given_key = api_key,
+                  .location = {.provider = provider},
+                  .err = err};
     *out = NULL;
     r.endpoint = tenon_arena_zalloc(arena, sizeof *r.endpoint);
     if (!r.endpoint)
         return tenon_fail_nomem(err);
-    tenon_status status = resolve_url(&r, base_url);
+    tenon_status status = tenon_find_region(&r.location.region, arena, config, provider, err);
+    if (status == TENON_OK)
+        status = tenon_find_base_url(&r.url, arena, &r.location, base_url, err);
     for (size_t i = 0; i < TENON_COUNT(steps) && status == TENON_OK; i++)
         status = steps[i](&r);
     TENON_PUSH(arena, &r.secrets); /* the final NULL */
@@ -304,4 +327,11 @@ tenon_status tenon_config_endpoint(const tenon_endpoint **out, tenon_arena *aren
     if (status == TENON_OK)
         *out = r.endpoint;
     return status;
+}
+
+tenon_status tenon_config_endpoint(const tenon_endpoint **out, tenon_arena *arena,
+                                   const tenon_config *config, const tenon_provider *provider,
+                                   const char *base_url, tenon_error *err)
+{
+    return tenon_config_endpoint_with_key(out, arena, config, provider, base_url, NULL, err);
 }

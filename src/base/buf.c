@@ -51,6 +51,18 @@ void tenon_buf_printf(tenon_buf *buf, const char *format, ...)
     tenon_buf_commit(buf, len);
 }
 
+void tenon_buf_percent_encode(tenon_buf *buf, tenon_str text, const char *kept)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        bool is_letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+        if (is_letter || (c && (strchr("0123456789-._~", c) || strchr(kept, c))))
+            tenon_buf_putc(buf, c);
+        else
+            tenon_buf_printf(buf, "%%%02X", (unsigned char)c);
+    }
+}
+
 void tenon_buf_truncate(tenon_buf *buf, size_t len)
 {
     if (len < buf->len) {

@@ -54,6 +54,9 @@ static inline void tenon_buf_putc(tenon_buf *buf, char c)
 
 void tenon_buf_printf(tenon_buf *buf, const char *format, ...) TENON_PRINTF(2, 3);
 
+/** Add `text` with %XX for each byte but letters, digits, "-._~" and those in `kept`. */
+void tenon_buf_percent_encode(tenon_buf *buf, tenon_str text, const char *kept);
+
 /** Keep only the first `len` bytes. */
 void tenon_buf_truncate(tenon_buf *buf, size_t len);
 

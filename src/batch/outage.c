@@ -4,6 +4,7 @@
  * outlasted the deadline. */
 static const char *const outage_codes[] = {
     "authentication_failed",
+    "credentials_unavailable",
     "permission_denied",
     "quota_exceeded",
     "rate_limited",

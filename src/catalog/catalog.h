@@ -15,12 +15,16 @@ typedef struct tenon_dialect tenon_dialect;
 /** An endpoint's settings. src/auth resolves the variables that they name. */
 typedef struct tenon_provider {
     const char *name;
-    tenon_json ancestors;              /* the names of those that it `extends`, the nearest first */
-    const char *wire;                  /* the adapter's name */
-    const char *base_url;              /* NULL when the user must give one */
-    bool base_url_is_configured;       /* by the user's file, which then wins over base_url_env */
-    const char *base_url_env;          /* or NULL */
-    const char *path_prefix;           /* follows a base URL that does not end with it; or NULL */
+    tenon_json ancestors;        /* the names of those that it `extends`, the nearest first */
+    const char *wire;            /* the adapter's name */
+    const char *base_url;        /* NULL when the user must give one */
+    bool base_url_is_configured; /* by the user's file, which then wins over base_url_env */
+    const char *base_url_env;    /* or NULL */
+    const char *path_prefix;     /* follows a base URL that does not end with it; or NULL */
+    /* These replace the wire format's paths, and "{model}" in them is the model's name. Each may be
+     * NULL. */
+    const char *call_path;
+    const char *stream_path;
     int default_port;                  /* for a variable that may hold a bare host; else 0 */
     const tenon_json *api_key_env;     /* names, of which the first that is set is used */
     const char *token_env;             /* holds a bearer token, used when no key is set; or NULL */

@@ -8,6 +8,10 @@ typedef struct tenon_provider_entry {
     tenon_provider provider;  /* first, so that a provider's address is its entry's */
     tenon_json defaults;      /* model settings that hold until an entry of `models` says more */
     tenon_json user_settings; /* from the user's file, with those that it inherits there */
+    /* From `by_model`: the same provider as it is for some models, and their names' patterns. */
+    struct tenon_provider_entry *variants;
+    size_t variant_count;
+    tenon_str patterns;
 } tenon_provider_entry;
 
 struct tenon_catalog {
@@ -89,6 +93,9 @@ static inline size_t tenon_settings_size(const tenon_json *json)
 /** Add the built-in providers and the user's, whose map may be NULL. */
 tenon_status tenon_providers_read(tenon_catalog *catalog, const tenon_settings_reader *reader,
                                   const tenon_json *built_in, const tenon_json *user);
+
+/** `provider`, or its variant for the model of this name. */
+const tenon_provider *tenon_provider_for_model(const tenon_provider *provider, tenon_str name);
 
 typedef struct tenon_inheritance {
     tenon_json ancestors;       /* as in tenon_provider */

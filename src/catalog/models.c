@@ -150,7 +150,8 @@ static tenon_status apply_entry(lookup *look, tenon_str owner, const tenon_json 
         status = tenon_settings_read(&laid, look->reader, model_settings, for_wire, "a model");
     bool priced = !look->as_family && (own || is_named(provider->prices_of, owner));
     tenon_price price = priced ? laid.price : model->price;
-    const char *retires = priced ? laid.retires : model->retires;
+    /* A cloud retires a model on a day of its own. */
+    const char *retires = priced && (own || !provider->cloud) ? laid.retires : model->retires;
     if (own || is_named(provider->models_of, owner)) {
         *model = laid;
         model->known = true;
@@ -256,7 +257,7 @@ tenon_status tenon_catalog_model(const tenon_model **out, tenon_arena *arena,
         return tenon_fail_nomem(err);
     *model = (tenon_model){.id = kept,
                            .name = kept + parts.provider.len + 1,
-                           .provider = provider,
+                           .provider = tenon_provider_for_model(provider, parts.rest),
                            .signals = &catalog->signals};
     tenon_settings_reader reader = {.arena = arena, .catalog = catalog, .err = err};
     tenon_status status = describe(model, &reader);
@@ -319,7 +320,9 @@ static tenon_status check_entry(const tenon_settings_reader *reader, const tenon
             return tenon_settings_fail(reader, wire, "this is not the name of a wire format");
         status = tenon_models_check_defaults(reader, &by_wire->members[i].value);
     }
-    return status == TENON_OK && family ? check_family(reader, provider, family) : status;
+    return status == TENON_OK && family
+               ? check_family(reader, tenon_provider_for_model(provider, key.rest), family)
+               : status;
 }
 
 tenon_status tenon_models_check(const tenon_settings_reader *reader, const tenon_json *models)

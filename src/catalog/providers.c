@@ -33,6 +33,8 @@ static const tenon_setting provider_settings[] = {
     PROVIDER(base_url, text, true),
     PROVIDER(base_url_env, variable, true),
     PROVIDER(path_prefix, text, true),
+    PROVIDER(call_path, text, true),
+    PROVIDER(stream_path, text, true),
     PROVIDER(default_port, count, false),
     PROVIDER(api_key_env, variables, true),
     PROVIDER(token_env, variable, true),
@@ -68,6 +70,7 @@ static const tenon_setting provider_settings[] = {
     PROVIDER(token_scope, text, true),
     {.key = "defaults"},
     {.key = "extends"},
+    {.key = "by_model"},
     {0},
 };
 
@@ -148,37 +151,10 @@ static tenon_status check_added(const tenon_settings_reader *reader, const tenon
                                name->text);
 }
 
-static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_reader *reader,
-                                 const tenon_json *name, const tenon_json *built_in,
-                                 const tenon_json *user)
+/* What the user's settings imply for the others. */
+static tenon_status apply_implications(tenon_provider *provider,
+                                       const tenon_settings_reader *reader, const tenon_json *user)
 {
-    const tenon_json *wire_name = tenon_json_get(user, "wire");
-    const tenon_json *wire;
-    tenon_status status =
-        find_wire(&wire, reader, wire_name ? wire_name : tenon_json_get(built_in, "wire"));
-    if (status != TENON_OK)
-        return status;
-    tenon_provider_entry *entry = TENON_PUSH(reader->arena, &catalog->providers);
-    if (!entry)
-        return tenon_fail_nomem(reader->err);
-    tenon_provider *provider = &entry->provider;
-    *provider = (tenon_provider){.name = name->text,
-                                 .wire = catalog->wires->members[0].key.text,
-                                 .signals = &catalog->signals,
-                                 .key_header = "Authorization",
-                                 .key_prefix = "Bearer "};
-    const tenon_json *layers[] = {wire, built_in, user};
-    for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(layers); i++) {
-        const tenon_json *defaults = tenon_json_get(layers[i], "defaults");
-        status = tenon_settings_read(provider, reader, provider_settings, layers[i], "a provider");
-        if (tenon_settings_size(defaults) > 0)
-            entry->defaults = tenon_json_merge(reader->arena, &entry->defaults, defaults);
-    }
-    provider->uses_cloud_identity = provider->cloud != NULL;
-    if (status != TENON_OK || !user)
-        return status;
-
-    entry->user_settings = *user;
     provider->base_url_is_configured = tenon_json_cstr(tenon_json_get(user, "base_url")) != NULL;
     /* Whoever names a variable expects its key to be sent. */
     if (tenon_json_get(user, "api_key_env") && !tenon_json_get(user, "key_optional"))
@@ -201,6 +177,68 @@ static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_re
     return tenon_models_check_defaults(reader, tenon_json_get(user, "defaults"));
 }
 
+/* `variant` is an entry of `by_model`, or NULL. */
+static tenon_status read_provider(tenon_provider_entry *entry, const tenon_settings_reader *reader,
+                                  const char *name, const tenon_json *built_in,
+                                  const tenon_json *variant, const tenon_json *user)
+{
+    const tenon_json *layers[] = {NULL, built_in, variant, user};
+    const tenon_json *wire_name = NULL;
+    for (size_t i = TENON_COUNT(layers); !wire_name && i > 0; i--)
+        wire_name = tenon_json_get(layers[i - 1], "wire");
+    tenon_status status = find_wire(&layers[0], reader, wire_name);
+    tenon_provider *provider = &entry->provider;
+    *provider = (tenon_provider){.name = name,
+                                 .wire = reader->catalog->wires->members[0].key.text,
+                                 .signals = &reader->catalog->signals,
+                                 .key_header = "Authorization",
+                                 .key_prefix = "Bearer "};
+    for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(layers); i++) {
+        const tenon_json *defaults = tenon_json_get(layers[i], "defaults");
+        status = tenon_settings_read(provider, reader, provider_settings, layers[i], "a provider");
+        if (tenon_settings_size(defaults) > 0)
+            entry->defaults = tenon_json_merge(reader->arena, &entry->defaults, defaults);
+    }
+    provider->uses_cloud_identity = provider->cloud != NULL;
+    if (status != TENON_OK || !user)
+        return status;
+    entry->user_settings = *user;
+    return apply_implications(provider, reader, user);
+}
+
+static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_reader *reader,
+                                 const tenon_json *name, const tenon_json *built_in,
+                                 const tenon_json *user)
+{
+    const tenon_json *by_model = tenon_json_get(built_in, "by_model");
+    if (tenon_json_get(user, "by_model"))
+        return tenon_settings_fail(reader, tenon_json_get(user, "by_model"),
+                                   "by_model is only for built-in providers; add a provider that "
+                                   "`extends` this one instead");
+    tenon_provider_entry *entry = TENON_PUSH(reader->arena, &catalog->providers);
+    if (entry && by_model)
+        entry->variants = tenon_arena_zalloc(reader->arena, by_model->len * sizeof *entry);
+    if (!entry || reader->arena->failed)
+        return tenon_fail_nomem(reader->err);
+    tenon_status status = read_provider(entry, reader, name->text, built_in, NULL, user);
+    for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(by_model); i++) {
+        tenon_provider_entry *variant = &entry->variants[entry->variant_count++];
+        status =
+            read_provider(variant, reader, name->text, built_in, &by_model->members[i].value, user);
+        variant->patterns = tenon_json_text(&by_model->members[i].key);
+    }
+    return status;
+}
+
+const tenon_provider *tenon_provider_for_model(const tenon_provider *provider, tenon_str name)
+{
+    const tenon_provider_entry *entry = (const tenon_provider_entry *)provider;
+    for (size_t i = 0; i < entry->variant_count; i++)
+        if (tenon_name_matches(entry->variants[i].patterns, name) != TENON_MATCH_NONE)
+            return &entry->variants[i].provider;
+    return provider;
+}
+
 static tenon_status add_user_provider(tenon_catalog *catalog, const tenon_settings_reader *reader,
                                       const tenon_json_member *entry, const tenon_json *built_in,
                                       const tenon_json *user)
@@ -213,8 +251,11 @@ static tenon_status add_user_provider(tenon_catalog *catalog, const tenon_settin
         status = add_provider(catalog, reader, &entry->key, from.built_in, &from.settings);
     if (status != TENON_OK)
         return status;
-    tenon_provider *provider = &catalog->providers.items[catalog->providers.count - 1].provider;
+    tenon_provider_entry *added = &catalog->providers.items[catalog->providers.count - 1];
+    tenon_provider *provider = &added->provider;
     provider->ancestors = from.ancestors;
+    for (size_t i = 0; i < added->variant_count; i++)
+        added->variants[i].provider.ancestors = from.ancestors;
     if (from.ancestors.len > 0 && !provider->telemetry_name)
         provider->telemetry_name = from.ancestors.items[from.ancestors.len - 1].text;
     /* A second account is never picked unasked. */

@@ -79,11 +79,12 @@ static tenon_status try_provider(tenon_discovery *out, tenon_arena *arena,
     const tenon_endpoint *endpoint;
     const char *name = provider->default_model;
     if (!name || !adapter || provider->key_optional != local ||
-        tenon_config_endpoint(&endpoint, arena, config, provider, NULL, NULL) != TENON_OK)
+        tenon_config_endpoint(&endpoint, arena, config, provider, NULL, NULL) != TENON_OK ||
+        endpoint->if_metadata_absent)
         return TENON_OK;
     if (!local) {
-        out->reason = tenon_arena_printf(
-            arena, "%s is set", endpoint->key_variable ? endpoint->key_variable : "its key");
+        out->reason = tenon_arena_printf(arena, "%s is set",
+                                         endpoint->key_origin ? endpoint->key_origin : "its key");
     } else {
         if (!adapter->fetch_command)
             return TENON_OK;

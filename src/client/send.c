@@ -21,7 +21,10 @@ static void add_new_headers(tenon_headers *all, tenon_arena *arena, const tenon_
 
 static void on_head(void *data, const tenon_http_head *head)
 {
-    const tenon_sender *sender = data;
+    tenon_sender *sender = data;
+    const tenon_credential_hooks *hooks = sender->source->hooks;
+    sender->credentials_renewed = head->status >= 400 && hooks->renew_if_rejected &&
+                                  hooks->renew_if_rejected(sender->source, sender->serial, head);
     tenon_memory_account *previous = tenon_memory_enter(sender->account);
     if (sender->handler.on_head)
         sender->handler.on_head(sender->handler.data, head);
@@ -61,6 +64,7 @@ static tenon_status start_transfer(tenon_sender *sender, const tenon_credentials
     tenon_http_spec spec = sender->spec;
     spec.timeout_ms = sender->deadline_ms - tenon_clock_steady_ms();
     spec.headers = (tenon_headers){0};
+    sender->serial = credentials->serial;
     add_new_headers(&spec.headers, arena, &credentials->headers);
     add_new_headers(&spec.headers, arena, &sender->spec.headers);
     if (sender->on_credentials)
@@ -99,10 +103,10 @@ static void after_refresh(void *data, const char *cause, bool transient)
     if (!started)
         on_done(sender, &(tenon_transport_failure){
                             .code = "credentials_unavailable",
-                            .message = tenon_arena_printf(
-                                &arena, "cannot get credentials for %s: %s", sender->spec.shown_url,
-                                cause ? cause : error.message),
-                            .transient = transient,
+                            .message = tenon_arena_printf(&arena, TENON_NO_CREDENTIALS "%s: %s",
+                                                          sender->spec.shown_url,
+                                                          cause ? cause : error.message),
+                            .transient = transient || (!cause && !credentials),
                         });
     tenon_arena_release(&arena);
 }
@@ -128,7 +132,8 @@ static tenon_status wait_for_refresh(tenon_sender *sender, int64_t timeout_ms, t
         return tenon_fail_nomem(err);
     }
     sender->refresh_timer = timer;
-    sender->wait = (tenon_refresh_wait){sender->base, sender->http, after_refresh, sender};
+    sender->wait =
+        (tenon_refresh_wait){.base = sender->base, .done = after_refresh, .data = sender};
     sender->source->hooks->refresh(sender->source, &sender->wait);
     return TENON_OK;
 }

@@ -18,13 +18,18 @@ typedef struct tenon_sender {
      * be used. They are borrowed for that call only. */
     void (*on_credentials)(void *data, const tenon_credentials *credentials);
 
+    /* After a response's head: the host has rejected the credentials, and the next request will
+     * get new ones. */
+    bool credentials_renewed;
+
     bool paused;
+    tenon_credential_source *source;
+    uint64_t serial;          /* of the credentials that were sent */
     tenon_transfer *transfer; /* NULL except while the request is in flight */
 
     /* Until the transfer starts. */
     tenon_arena arena;
     tenon_http_spec spec;
-    tenon_credential_source *source;
     tenon_refresh_wait wait;
     struct event *refresh_timer; /* not NULL during the wait */
     int64_t deadline_ms;

@@ -464,10 +464,14 @@ static bool configure(tenon_transfer *transfer, const tenon_http_spec *spec, boo
         failed |= !tenon_trust_configure(easy, spec->ca_file, spec->ca_folder);
     failed |= curl_easy_setopt(easy, CURLOPT_SSLCERT, spec->client_certificate) != CURLE_OK;
     failed |= curl_easy_setopt(easy, CURLOPT_SSLKEY, spec->client_key) != CURLE_OK;
-    if (spec->body.len > 0) {
+    if (spec->body.len > 0 || spec->method) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)spec->body.len);
-        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, spec->body.ptr);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, spec->body.len > 0 ? spec->body.ptr : "");
     }
+    if (spec->method)
+        failed |= curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, spec->method) != CURLE_OK;
+    if (spec->bypasses_proxy)
+        failed |= curl_easy_setopt(easy, CURLOPT_PROXY, "") != CURLE_OK;
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->header_lines);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "tenon/" TENON_VERSION);
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
@@ -480,7 +484,9 @@ static bool configure(tenon_transfer *transfer, const tenon_http_spec *spec, boo
 #endif
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(
+        easy, CURLOPT_CONNECTTIMEOUT_MS,
+        (long)(spec->connect_timeout_ms > 0 ? spec->connect_timeout_ms : CONNECT_TIMEOUT_MS));
     /* libcurl reads 0 as no limit. */
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(spec->timeout_ms > 0 ? spec->timeout_ms : 1));
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);

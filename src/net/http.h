@@ -22,6 +22,9 @@ typedef struct tenon_http_spec {
     const char *client_certificate;
     const char *client_key;
     int64_t timeout_ms;
+    int64_t connect_timeout_ms; /* 0 for the usual one */
+    const char *method;         /* NULL for GET, or for POST if there is a body */
+    bool bypasses_proxy;
 } tenon_http_spec;
 
 /** `on_head` and `on_body` may be NULL, and must not start or cancel transfers. `on_done` comes

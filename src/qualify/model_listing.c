@@ -2,6 +2,7 @@
 
 #include <event2/event.h>
 
+#include "auth/location.h"
 #include "client/send.h"
 
 enum {
@@ -63,6 +64,11 @@ static tenon_status start_fetch(fetch *state, int64_t timeout_ms, tenon_error *e
     return tenon_send(&state->sender, listing->endpoint, &state->request, timeout_ms, err);
 }
 
+bool tenon_provider_lists_models(const tenon_provider *provider)
+{
+    return !tenon_provider_is_in(provider, "aws") && !tenon_provider_is_in(provider, "google");
+}
+
 tenon_status tenon_model_listings_fetch(tenon_model_listing *const *listings, size_t count,
                                         tenon_arena *arena, int64_t timeout_ms, tenon_error *err)
 {
@@ -79,7 +85,7 @@ tenon_status tenon_model_listings_fetch(tenon_model_listing *const *listings, si
                             .sender = {.base = base,
                                        .http = http,
                                        .handler = {on_head, on_body, on_done, &states[i]}}};
-        if (listings[i]->endpoint &&
+        if (listings[i]->endpoint && tenon_provider_lists_models(listings[i]->provider) &&
             (status = start_fetch(&states[i], timeout_ms, err)) == TENON_OK)
             waiting++;
     }

@@ -17,6 +17,9 @@ typedef struct tenon_model_listing {
     bool complete;               /* the provider would refuse any name that is not on the list */
 } tenon_model_listing;
 
+/** False for the clouds whose address for calls has no such list. These are not asked. */
+bool tenon_provider_lists_models(const tenon_provider *provider);
+
 /** Ask them all at once, and wait. The answers live in `arena`. */
 tenon_status tenon_model_listings_fetch(tenon_model_listing *const *listings, size_t count,
                                         tenon_arena *arena, int64_t timeout_ms, tenon_error *err);

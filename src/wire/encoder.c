@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 
 #include "wire/adapter.h"
+#include "wire/call_path.h"
 #include "json/writer.h"
 
 /* For estimating the length of a body. */
@@ -250,6 +251,8 @@ static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes
     if (arena->failed)
         return tenon_fail_nomem(err);
     adapter->build(&encoder, out);
+    if (model->provider->call_path)
+        tenon_encoder_use_call_path(&encoder, out);
     put_mapped_params(&encoder);
     tenon_encoder_merge(&encoder, model->quirks.body);
     tenon_encoder_merge(&encoder, no_reasoning);

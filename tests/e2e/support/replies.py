@@ -15,6 +15,8 @@ WIRE_OF_ROUTE = {
     "/messages": "anthropic",
     ":generateContent": "gemini",
     ":streamGenerateContent": "gemini",
+    ":rawPredict": "anthropic",
+    ":streamRawPredict": "anthropic",
     "/api/chat": "ollama",
     "/v2/chat": "cohere",
 }
