@@ -53,7 +53,10 @@ static void on_credentials(void *data, const tenon_credentials *credentials)
 
 static void on_head(void *data, const tenon_http_head *head)
 {
-    tenon_chain_on_head(((tenon_runner *)data)->chain, head);
+    tenon_runner *runner = data;
+    tenon_chain_on_head(runner->chain, head);
+    if (runner->sender.credentials_renewed)
+        tenon_chain_on_credentials_renewed(runner->chain);
 }
 
 static tenon_flow on_body(void *data, tenon_str bytes)

@@ -174,7 +174,7 @@ static void finish_reply(tenon_call *call, const tenon_transport_failure *failur
         fail_reply(reply, "connection_lost", "the server sent no response", true);
     call->maybe_billed = accepted || (failure && !decoded && failure->request_sent);
 
-    if (call->http_status == 401 && call->key_origin)
+    if ((call->http_status == 401 || call->http_status == 403) && call->key_origin)
         reply->message = tenon_arena_printf(call->arena, "%s (the key is from %s)", reply->message,
                                             call->key_origin);
     const char *header_variable =

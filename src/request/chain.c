@@ -36,7 +36,8 @@ struct tenon_chain {
     tenon_turns turns;
     int64_t retries;
     int64_t rate_limit_waits;
-    tenon_scoring *scoring; /* NULL unless its answers are scored */
+    const tenon_call *renewed_after; /* the first call whose credentials were then replaced */
+    tenon_scoring *scoring;          /* NULL unless its answers are scored */
     bool ends_after_votes;
 
     tenon_call *call;
@@ -301,6 +302,7 @@ static tenon_action open_model(tenon_chain *chain, size_t target)
     chain->approach = tenon_approach_new(chain->setup.request, &chain->setup.targets[target]);
     chain->retries = 0;
     chain->rate_limit_waits = 0;
+    chain->renewed_after = NULL;
     chain->scoring =
         tenon_scoring_new(&chain->arena, &chain->setup, &chain->share, chain->result, target);
     /* A score may turn down values that such a stream could not withdraw. */
@@ -449,6 +451,8 @@ static tenon_action after_provider_error(tenon_chain *chain, bool has_better_mod
     if (chain->setup.request->waits_out_rate_limits && chain->call->reply.transient &&
         tenon_attempt_was_rate_limited(last))
         return wait_out_rate_limit(chain);
+    if (chain->renewed_after == chain->call && can_afford(chain, "retry", 0))
+        return attempt(chain, TENON_ATTEMPT_RETRY);
     if (adapt(chain))
         return attempt(chain, chain->approach.prepared == chain->call->prepared
                                   ? TENON_ATTEMPT_ADAPT
@@ -570,6 +574,12 @@ void tenon_chain_on_credentials(tenon_chain *chain, const char *const *secrets, 
     chain->call->secrets = chain->events.secrets = chain->secrets;
     chain->call->key_origin =
         origin ? tenon_arena_copy(&chain->arena, tenon_str_of(origin)).ptr : NULL;
+}
+
+void tenon_chain_on_credentials_renewed(tenon_chain *chain)
+{
+    if (!chain->renewed_after && !chain->probing)
+        chain->renewed_after = chain->call;
 }
 
 void tenon_chain_on_head(tenon_chain *chain, const tenon_http_head *head)

@@ -72,6 +72,10 @@ tenon_action tenon_chain_start(tenon_chain *chain, int64_t now_ms);
 void tenon_chain_on_credentials(tenon_chain *chain, const char *const *secrets, const char *origin);
 
 void tenon_chain_on_head(tenon_chain *chain, const tenon_http_head *head);
+
+/** After a head that rejects the credentials: the next send will have new ones. */
+void tenon_chain_on_credentials_renewed(tenon_chain *chain);
+
 tenon_flow tenon_chain_on_bytes(tenon_chain *chain, tenon_str bytes);
 
 /** As tenon_decoder_progress(), for the send in flight. */
