@@ -184,6 +184,11 @@ const tenon_plan *tenon_job_plan(const tenon_job *job)
     return &job->plan;
 }
 
+const char *tenon_job_model(const tenon_job *job)
+{
+    return job->plan.targets[job->record.summary.target].prepared->model->id;
+}
+
 const char *tenon_job_id(const tenon_job *job)
 {
     return job->record.summary.trace.span_id;

@@ -23,6 +23,9 @@ const tenon_plan *tenon_job_plan(const tenon_job *job);
 /** The id of its log row and its span. */
 const char *tenon_job_id(const tenon_job *job);
 
+/** The provider/model that it has called last, or else the first that it will call. */
+const char *tenon_job_model(const tenon_job *job);
+
 /** Takes over `result`; when that is NULL, `error` says why. It may free the job. */
 typedef void (*tenon_job_done)(void *data, tenon_result *result, const tenon_error *error);
 

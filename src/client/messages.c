@@ -347,6 +347,8 @@ static tenon_status read_message(reading *state, const tenon_json *message)
     bool is_system = is_any(role, "system", "developer");
     if (!is_system && !tenon_json_is_text(role, "user"))
         return refuse(state, "no role of system, developer, user, assistant or tool", NULL);
+    if (tenon_json_count(tenon_json_get(message, "tool_calls")) > 0)
+        return refuse(state, "tool calls, which only the assistant's message may", NULL);
     tenon_status status = is_system ? TENON_OK : close_calls(state);
     if (status == TENON_OK)
         status = read_content(state, is_system ? &state->system : &state->text, "\n\n", message);

@@ -252,7 +252,9 @@ static tenon_status keep_tested_settings(ranked_model *entry, tenon_arena *arena
     const tenon_prepared *prepared = entry->target.prepared;
     entry->candidate.response_models = tenon_json_copy(arena, entry->record->response_models);
     if (request->policy.qualified_only) {
-        entry->target.max_output_tokens = entry->record->token_cap;
+        int64_t asked = request->asked_token_cap;
+        int64_t tested = entry->record->token_cap;
+        entry->target.max_output_tokens = asked > 0 && asked < tested ? asked : tested;
         entry->target.pinned = true;
     }
     if (entry->record->mode == prepared->compiled->mode)

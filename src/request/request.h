@@ -81,6 +81,8 @@ struct tenon_request {
         size_t count;
         size_t capacity;
     } callbacks;
+    /* Under the gate, a cap that holds if it is below the tested one; else 0. */
+    int64_t asked_token_cap;
     bool stream;
     tenon_event_callback on_event; /* or NULL */
     /* Gets each piece of a plain text answer, in place of the `text` event; or NULL. */
