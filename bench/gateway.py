@@ -21,20 +21,22 @@ import yaml
 
 import proxies
 from local_tools import Unavailable
-from loopback import ROOT, loopback
+from loopback import ROOT, loopback, streaming
 from proxies import CORES, Proxy
 from validation.workloads import prose
 
 Starter = Callable[[str, Path], AbstractContextManager[Proxy]]
 Starters = dict[str, Starter]
 GATEWAYS: Starters = {"Portkey": proxies.portkey, "LiteLLM": proxies.litellm}
-PARTS = ("cpu", "latency", "open", "memory")
+PARTS = ("cpu", "latency", "open", "memory", "tools", "stream")
 SHORT, LONG = "1 KB", "100 KB"
+TOOLS, AS_LARGE, STREAMED = "20 tools", "one schema", "streamed"
 CONNECTIONS = 64
 ROUNDS = 5
 ROUND_SECONDS = 3
 RATE = 1000
 OPEN_REQUESTS = 4000
+CHUNKS, CHUNK_MS = 500, 4
 TRIAGE = yaml.safe_load((ROOT / "examples" / "triage.yaml").read_text())
 
 
@@ -48,7 +50,7 @@ class Run:
 
 def turns_of(prompt: str) -> list[dict[str, str]]:
     """What follows the system message. The long prompt is an agent's, with 20 messages in all."""
-    if prompt == SHORT:
+    if prompt != LONG:
         return [
             {"role": "user", "content": "I was billed twice in March. Please refund one charge."}
         ]
@@ -57,6 +59,16 @@ def turns_of(prompt: str) -> list[dict[str, str]]:
         {"role": "assistant" if turn % 2 else "user", "content": prose(rng, 10_000)[:5000]}
         for turn in range(19)
     ]
+
+
+def with_tools(body: dict[str, object], schema: dict[str, object]) -> dict[str, object]:
+    """Each tool has a schema of its own, and the provider calls the last."""
+    tools = [
+        {"name": f"tool_{n}", "description": f"File it in queue {n}.", "strict": True}
+        | {"parameters": schema | {"description": f"A ticket for queue {n}."}}
+        for n in range(20)
+    ]
+    return body | {"tools": [{"type": "function", "function": tool} for tool in tools]}
 
 
 @cache
@@ -72,8 +84,16 @@ def body_for(model: str, prompt: str) -> str:
         "type": "json_schema",
         "json_schema": {"name": "triage", "strict": True, "schema": schema},
     }
-    body = {"model": model, "messages": messages, "response_format": shape}
-    return json.dumps(body, ensure_ascii=False)
+    body: dict[str, object] = {"model": model, "messages": messages}
+    if prompt == TOOLS:
+        return json.dumps(with_tools(body, schema))
+    if prompt == STREAMED:
+        return json.dumps(body | {"stream": True})
+    if prompt == AS_LARGE:
+        # The extra bytes are plain prose in the prompt, the cheapest that a request can hold.
+        room = len(body_for(model, TOOLS)) - len(body_for(model, SHORT))
+        messages[-1]["content"] += (" See the invoice." * room)[:room]
+    return json.dumps(body | {"response_format": shape}, ensure_ascii=False)
 
 
 def load(
@@ -165,6 +185,51 @@ def hold_open(starters: Starters) -> None:
         print(f"| {name} | {many:.0f} µs | {many / few:.2f} | {peak:.0f} MB |", flush=True)
 
 
+def compare_tools() -> None:
+    runs: dict[str, list[float]] = {AS_LARGE: [], TOOLS: []}
+    with ExitStack() as stack:
+        servers = {}
+        for prompt, tool in ((AS_LARGE, None), (TOOLS, "tool_19")):
+            provider = stack.enter_context(loopback(tool=tool))
+            proxy, _ = stack.enter_context(started(proxies.tenon, provider.url))
+            servers[prompt] = proxy, load(proxy, 16 * CONNECTIONS, prompt).per_second
+        for _ in range(ROUNDS):
+            for prompt, (proxy, speed) in servers.items():
+                runs[prompt].append(load(proxy, int(speed * ROUND_SECONDS), prompt).cpu_us)
+    size = len(body_for(proxy.model, TOOLS)) / 1000
+    print(f"\n| A request of {size:.0f} KB | CPU per request | Range | Times one schema's |")
+    print("|---|---|---|---|")
+    for prompt, cpu in runs.items():
+        ratio = median(cpu) / median(runs[AS_LARGE])
+        figures = f"{median(cpu):,.0f} µs | {min(cpu):,.0f} to {max(cpu):,.0f} | {ratio:.2f}"
+        print(f"| {prompt} | {figures} |", flush=True)
+
+
+def compare_streams(starters: Starters) -> None:
+    """The provider pauses between chunks as a model does, so that each arrives on its own."""
+    print("\n| Streamed text | CPU per chunk | Range | Times nginx's |\n|---|---|---|---|")
+    cpu = {}
+    for name, starter in starters.items():
+        try:
+            with (
+                streaming(CHUNKS, CHUNK_MS) as provider,
+                started(starter, provider.url) as (proxy, _),
+            ):
+                load(proxy, 2, STREAMED, connections=2)
+                runs = [
+                    load(proxy, 64, STREAMED, connections=32).cpu_us / CHUNKS for _ in range(ROUNDS)
+                ]
+        except Unavailable as reason:
+            print(f"{name} is left out. {reason}")
+            continue
+        cpu[name] = median(runs)
+        ratio = f"{cpu[name] / cpu['nginx']:.2f}" if "nginx" in cpu else ""
+        print(
+            f"| {name} | {cpu[name]:,.1f} µs | {min(runs):,.1f} to {max(runs):,.1f} | {ratio} |",
+            flush=True,
+        )
+
+
 def watch_memory() -> None:
     sizes = []
     with loopback() as provider, started(proxies.tenon, provider.url) as (proxy, folder):
@@ -215,6 +280,10 @@ def main() -> None:
         hold_open(starters)
     if "memory" in parts:
         watch_memory()
+    if "tools" in parts:
+        compare_tools()
+    if "stream" in parts:
+        compare_streams({name: everyone[name] for name in everyone if name != "Portkey"})
 
 
 if __name__ == "__main__":

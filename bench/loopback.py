@@ -3,7 +3,7 @@
 import json
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,16 +44,33 @@ def completion(answer: object, tool: str | None) -> str:
     )
 
 
+def chunk(delta: dict[str, str], finish: str | None = None, **more: object) -> str:
+    choice = {"index": 0, "delta": delta, "finish_reason": finish}
+    head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1}
+    return f"data: {json.dumps(head | {'model': 'gpt-4o-mini', 'choices': [choice]} | more)}\n\n"
+
+
 @contextmanager
-def loopback(
-    answer: object = TRIAGE, delay_ms: int = 0, tool: str | None = None
-) -> Iterator[Loopback]:
-    """Serve `answer`, which by default passes examples/triage.yaml, as text or as a call of `tool`."""
+def serving(*arguments: object) -> Iterator[Loopback]:
     build = ["cmake", "--build", str(ROOT / "build"), "--target", "bench_provider"]
     subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
-    command = [str(ROOT / "build" / "bench_provider"), completion(answer, tool), str(delay_ms)]
+    command = [str(ROOT / "build" / "bench_provider"), *map(str, arguments)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdout
         server = Loopback(f"http://127.0.0.1:{int(process.stdout.readline())}/v1")
         yield server
         server.answered, server.most_connections = map(int, process.communicate()[0].split())
+
+
+def loopback(
+    answer: object = TRIAGE, delay_ms: int = 0, tool: str | None = None
+) -> AbstractContextManager[Loopback]:
+    """Serve `answer`, which by default passes examples/triage.yaml, as text or as a call of `tool`."""
+    return serving(completion(answer, tool), delay_ms)
+
+
+def streaming(chunks: int, delay_ms: int) -> AbstractContextManager[Loopback]:
+    """Stream a word in each of `chunks`, with a pause before each, and then the triage's summary."""
+    usage = {"prompt_tokens": 200, "completion_tokens": chunks, "total_tokens": 200 + chunks}
+    end = chunk({"content": str(TRIAGE["summary"])}, "stop", usage=usage) + "data: [DONE]\n\n"
+    return serving(end, delay_ms, chunk({"content": " word"}), chunks)

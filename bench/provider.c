@@ -1,9 +1,11 @@
 /* A provider for benchmarks: it answers every HTTP/1.1 request on loopback with the same body.
- * Usage: bench_provider BODY DELAY_MS. It prints its port, serves until standard input closes, and
+ * Usage: bench_provider BODY DELAY_MS [EVENT COUNT]. With an EVENT it streams that COUNT times,
+ * each after DELAY_MS, and then BODY. It prints its port, serves until standard input closes, and
  * then prints how many requests it answered and the most connections that it held. */
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +24,10 @@ enum {
 
 typedef struct server {
     struct event_base *base;
-    const char *reply;
-    size_t reply_len;
+    struct evbuffer *first; /* this and the next are a stream's events, the first with the head */
+    struct evbuffer *next;
+    struct evbuffer *last;
+    long events;
     const struct timeval *delay; /* or NULL */
     size_t answered;
     size_t open;
@@ -35,6 +39,7 @@ typedef struct connection {
     struct bufferevent *stream;
     struct event *timer;
     size_t request_len; /* with its head; 0 until the head has come */
+    long events_sent;
 } connection;
 
 static size_t measure_request(struct evbuffer *input)
@@ -59,11 +64,20 @@ static void answer(evutil_socket_t unused, short events, void *data)
     (void)events;
     connection *client = data;
     server *self = client->server;
-    ssize_t sent = write(bufferevent_getfd(client->stream), self->reply, self->reply_len);
+    bool is_last = client->events_sent == self->events;
+    struct evbuffer *part = client->events_sent == 0 ? self->first : self->next;
+    part = is_last ? self->last : part;
+    const char *bytes = (const char *)evbuffer_pullup(part, -1);
+    size_t len = evbuffer_get_length(part);
+    bool is_behind = evbuffer_get_length(bufferevent_get_output(client->stream)) > 0;
+    ssize_t sent = is_behind ? 0 : write(bufferevent_getfd(client->stream), bytes, len);
     size_t done = sent > 0 ? (size_t)sent : 0;
-    if (done < self->reply_len)
-        bufferevent_write(client->stream, self->reply + done, self->reply_len - done);
-    self->answered++;
+    if (done < len)
+        bufferevent_write(client->stream, bytes + done, len - done);
+    client->events_sent = is_last ? 0 : client->events_sent + 1;
+    self->answered += is_last;
+    if (!is_last)
+        evtimer_add(client->timer, self->delay ? self->delay : &(struct timeval){0});
 }
 
 static void on_bytes(struct bufferevent *stream, void *data)
@@ -127,10 +141,31 @@ static void on_stdin(evutil_socket_t unused, short events, void *base)
     event_base_loopbreak(base);
 }
 
+static void write_reply(server *self, const char *body)
+{
+    evbuffer_add_printf(
+        self->last,
+        "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s",
+        strlen(body), body);
+}
+
+/* The last header makes nginx pass each event on as it comes. */
+static void write_stream(server *self, const char *event, const char *end)
+{
+    self->first = must(evbuffer_new(), "reply");
+    self->next = must(evbuffer_new(), "reply");
+    evbuffer_add_printf(self->first,
+                        "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n"
+                        "Transfer-Encoding: chunked\r\nX-Accel-Buffering: no\r\n\r\n%zx\r\n%s\r\n",
+                        strlen(event), event);
+    evbuffer_add_printf(self->next, "%zx\r\n%s\r\n", strlen(event), event);
+    evbuffer_add_printf(self->last, "%zx\r\n%s\r\n0\r\n\r\n", strlen(end), end);
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 3) {
-        fputs("usage: bench_provider BODY DELAY_MS\n", stderr);
+    if (argc != 3 && argc != 5) {
+        fputs("usage: bench_provider BODY DELAY_MS [EVENT COUNT]\n", stderr);
         return EXIT_FAILURE;
     }
     struct rlimit files;
@@ -140,12 +175,12 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
 
     server self = {.base = must(event_base_new(), "event loop")};
-    struct evbuffer *reply = must(evbuffer_new(), "reply");
-    evbuffer_add_printf(
-        reply, "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s",
-        strlen(argv[1]), argv[1]);
-    self.reply_len = evbuffer_get_length(reply);
-    self.reply = (const char *)evbuffer_pullup(reply, -1);
+    self.last = must(evbuffer_new(), "reply");
+    self.events = argc == 5 ? strtol(argv[4], NULL, 10) : 0;
+    if (self.events > 0)
+        write_stream(&self, argv[3], argv[1]);
+    else
+        write_reply(&self, argv[1]);
     long ms = strtol(argv[2], NULL, 10);
     if (ms > 0)
         self.delay = event_base_init_common_timeout(
