@@ -6,13 +6,13 @@ info:
   description: >-
     Structured output from any model: a valid answer or an honest status. A key is needed only once
     the operator has made one.
-security: [{key: []}, {}]
+security: [{key: []}, {keyHeader: []}, {}]
 paths:
   /v1/chat/completions:
     post:
       operationId: createChatCompletion
-      summary: OpenAI's Chat Completions, for a JSON Schema, one forced function or a contract
-      parameters: [$ref: "#/components/parameters/traceparent"]
+      summary: OpenAI's Chat Completions, with or without tools and a schema
+      parameters: [$ref: "#/components/parameters/traceparent", $ref: "#/components/parameters/provisional"]
       requestBody:
         required: true
         content:
@@ -26,9 +26,13 @@ paths:
                 max_tokens: {type: integer, minimum: 1}
                 max_completion_tokens: {type: integer, minimum: 1}
                 reasoning_effort: {type: string}
+                stop: {oneOf: [{type: string}, {type: array, items: {type: string}}]}
+                frequency_penalty: {type: number}
+                presence_penalty: {type: number}
+                logprobs: {type: boolean}
       responses:
         "200":
-          description: Valid content or a valid tool call, a refusal, or a length finish with no content
+          description: Text, valid content, valid tool calls, a refusal, or a length finish
           content:
             application/json:
               schema:
@@ -48,8 +52,8 @@ paths:
   /v1/responses:
     post:
       operationId: createResponse
-      summary: OpenAI's Responses, for a JSON Schema, one forced function or a contract
-      parameters: [$ref: "#/components/parameters/traceparent"]
+      summary: OpenAI's Responses, with or without tools and a schema
+      parameters: [$ref: "#/components/parameters/traceparent", $ref: "#/components/parameters/provisional"]
       requestBody:
         required: true
         content:
@@ -63,9 +67,10 @@ paths:
                 text: {type: object, additionalProperties: true}
                 reasoning: {type: object, additionalProperties: true}
                 max_output_tokens: {type: integer, minimum: 1}
+                include: {type: array, items: {type: string}}
       responses:
         "200":
-          description: Valid text or a valid function call, a refusal, or an incomplete response with no output
+          description: Text, valid content, valid function calls, a refusal, or an incomplete response
           content:
             application/json:
               schema:
@@ -77,11 +82,60 @@ paths:
                   created_at: {type: integer}
                   status: {enum: [completed, incomplete]}
                   model: {type: string}
-                  output: {type: array, items: {type: object, additionalProperties: true}, maxItems: 1}
+                  output: {type: array, items: {type: object, additionalProperties: true}}
                   usage: {type: object, additionalProperties: true}
                   tenon: {$ref: "#/components/schemas/Account"}
             text/event-stream: {schema: {type: string}}
         "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/messages:
+    post:
+      operationId: createMessage
+      summary: Anthropic's Messages, with or without tools and a schema
+      parameters: [$ref: "#/components/parameters/traceparent", $ref: "#/components/parameters/provisional"]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/MessagesRequest"}}}
+      responses:
+        "200":
+          description: Text, valid content, valid tool calls, a refusal, or a stop at max_tokens
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, type, role, model, content, stop_reason, usage, tenon]
+                properties:
+                  id: {type: string}
+                  type: {const: message}
+                  role: {const: assistant}
+                  model: {type: string, description: The provider/model that answered}
+                  content: {type: array, items: {type: object, additionalProperties: true}}
+                  stop_reason: {enum: [end_turn, stop_sequence, tool_use, max_tokens, refusal]}
+                  stop_sequence: {type: [string, "null"]}
+                  stop_details: {type: [object, "null"], additionalProperties: true}
+                  usage: {type: object, additionalProperties: true}
+                  tenon: {$ref: "#/components/schemas/Account"}
+            text/event-stream: {schema: {type: string}}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/messages/count_tokens:
+    post:
+      operationId: countTokens
+      summary: An estimate of a Messages request's tokens, from its size
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/MessagesRequest"}}}
+      responses:
+        "200":
+          description: The estimate
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [input_tokens, tenon]
+                properties:
+                  input_tokens: {type: integer}
+                  tenon: {type: object, properties: {estimated: {const: true}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/contracts/{name}/run:
     post:
@@ -117,6 +171,7 @@ paths:
                 properties:
                   object: {const: list}
                   data: {type: array, items: {$ref: "#/components/schemas/Contract"}}
+                  has_more: {const: false}
         default: {$ref: "#/components/responses/Error"}
   /v1/models/{name}:
     get:
@@ -277,6 +332,7 @@ paths:
 components:
   securitySchemes:
     key: {type: http, scheme: bearer}
+    keyHeader: {type: apiKey, in: header, name: x-api-key}
     password: {type: http, scheme: basic, description: "Any user name, with a key as the password"}
   parameters:
     name: {name: name, in: path, required: true, schema: {type: string}, description: name or name@version}
@@ -285,6 +341,7 @@ components:
     since: {name: since, in: query, schema: {type: string}, description: "An age such as 12h or 30d, a date or a time"}
     tenant: {name: tenant, in: query, schema: {type: string}, description: "For a monitor: one tenant instead of all"}
     traceparent: {name: traceparent, in: header, schema: {type: string}}
+    provisional: {name: x-tenon-provisional, in: header, schema: {type: boolean}, description: "As `provisional` in the body"}
   responses:
     Case:
       description: The case
@@ -300,24 +357,53 @@ components:
         Retry-After: {schema: {type: integer}}
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
   schemas:
-    OpenAIRequest:
+    CommonRequest:
       type: object
+      description: A parameter that is not sent on gets a warning in the response's `tenon`
       required: [model]
       properties:
-        model: {type: string, description: "provider/model, or a contract as name or name@version"}
-        tools: {type: array, items: {type: object, additionalProperties: true}}
+        model: {type: string, description: "provider/model, an alias, or a contract as name or name@version"}
+        tools: {type: array, items: {type: object, additionalProperties: true}, maxItems: 128}
         tool_choice: {oneOf: [{type: string}, {type: object, additionalProperties: true}]}
         stream: {type: boolean}
         temperature: {type: number, minimum: 0, maximum: 2}
         top_p: {type: number, minimum: 0, maximum: 1}
-        seed: {type: integer}
+        provisional: {type: boolean, description: Stream a structured answer before it is known to be valid}
         context: {description: What a contract's rules read as `context`}
         vars: {type: object, additionalProperties: true, description: The variables of a contract's prompt}
+    OpenAIRequest:
+      allOf: [$ref: "#/components/schemas/CommonRequest"]
+      properties:
+        parallel_tool_calls: {type: boolean}
+        seed: {type: integer}
+        top_logprobs: {type: integer, minimum: 0, maximum: 20}
+        user: {type: string}
+    MessagesRequest:
+      allOf: [$ref: "#/components/schemas/CommonRequest"]
+      required: [messages]
+      properties:
+        messages: {type: array, items: {type: object, additionalProperties: true}}
+        system: {oneOf: [{type: string}, {type: array, items: {type: object, additionalProperties: true}}]}
+        max_tokens: {type: integer, minimum: 1}
+        output_config: {type: object, additionalProperties: true}
+        stop_sequences: {type: array, items: {type: string}}
+        thinking: {type: object, additionalProperties: true}
     RunRequest:
       type: object
       additionalProperties: false
       properties:
         input: {description: Text. Any other value goes into the prompt as JSON}
+        messages:
+          description: A conversation in the shape of Chat Completions, in place of `input` and `attachments`
+          type: array
+          items: {type: object, additionalProperties: true}
+        tools:
+          description: Those of the contract's tools to offer; by default, all
+          type: array
+          items: {type: object, additionalProperties: true}
+        tool_choice: {oneOf: [{type: string}, {type: object, additionalProperties: true}]}
+        parallel_tool_calls: {type: boolean}
+        user: {type: string}
         context: {description: What rules read as `context`}
         vars: {type: object, additionalProperties: true}
         stream: {type: boolean}
@@ -352,7 +438,7 @@ components:
         fields: {type: object, additionalProperties: {type: number}, description: By JSON Pointer}
     Account:
       type: object
-      description: What OpenAI's formats have no place for
+      description: What the other vendors' APIs have no place for
       required: [status, calls, warnings]
       properties:
         status: {$ref: "#/components/schemas/Status"}
@@ -366,6 +452,7 @@ components:
         evidence: {$ref: "#/components/schemas/Evidence"}
         request_id: {type: [string, "null"]}
         review_id: {type: [string, "null"]}
+        confidence: {$ref: "#/components/schemas/Confidence"}
         degraded_text: {type: [string, "null"]}
     Evidence:
       description: Where each value marked with x-tenon-evidence was found, in code points.
@@ -464,6 +551,7 @@ components:
       type: object
       required: [error]
       properties:
+        type: {const: error, description: Only for Anthropic's API}
         error:
           type: object
           required: [message, type, code, param]

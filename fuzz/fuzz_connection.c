@@ -86,12 +86,6 @@ static void on_response(void *data, const gw_access *access)
     tenon_buf_printf(&state->transcript, "%d\n", access->status);
 }
 
-static void describe(tenon_buf *out, int status, const char *code, const char *message)
-{
-    REQUIRE((status == 400 || status == 413) && !strstr(message, "(null)"));
-    tenon_buf_puts(out, code);
-}
-
 /* Run the loop until the server has had nothing to say for that many turns. */
 static void run_until_quiet(struct event_base *base, int client, int turns)
 {
@@ -114,7 +108,6 @@ static tenon_buf transcript_of(struct event_base *base, tenon_str input, size_t 
         .timeout_seconds = 3600,
         .on_head = on_head,
         .on_response = on_response,
-        .describe = describe,
         .data = &state,
     };
     gw_server *server;

@@ -160,7 +160,8 @@ static int run(cli_session *cli)
 
 const cli_command cli_serve_command = {
     .name = "serve",
-    .summary = "Run a gateway that gives OpenAI's clients valid answers from any model",
+    .summary =
+        "Run a gateway that gives OpenAI's and Anthropic's clients valid answers from any model",
     .usage = "[--contracts DIR] [OPTIONS]",
     .details =
         "A client's `model` is PROVIDER/MODEL, or the name of a contract. A contract is served\n"

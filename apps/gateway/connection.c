@@ -138,7 +138,8 @@ void gw_connection_refuse(gw_connection *connection, int status, const char *cod
     dismiss_handler(message);
     message->closes = true;
     message->access.error_code = code;
-    connection->server->options.describe(&body, status, code, text);
+    gw_write_error(&body, message->access.error_style, 0,
+                   &(gw_error){.status = status, .code = code, .message = text});
     gw_connection_set_header(connection, "Content-Type", "application/json");
     if (status == 503)
         gw_connection_set_header(connection, "Retry-After", "1");

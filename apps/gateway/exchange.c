@@ -12,37 +12,6 @@ enum {
     MEMORY_RETRY_MS = 1000,
 };
 
-static const char *error_type(int status)
-{
-    switch (status) {
-    case 401:
-        return "authentication_error";
-    case 403:
-        return "permission_error";
-    case 422:
-        return "invalid_output_error";
-    case 429:
-        return "rate_limit_error";
-    default:
-        return status >= 500 ? "server_error" : "invalid_request_error";
-    }
-}
-
-void gw_write_error(tenon_buf *out, const gw_error *error)
-{
-    tenon_json param = tenon_json_literal(error->param);
-    tenon_buf_puts(out, "{\"error\":{\"message\":");
-    tenon_json_write_string(out, tenon_str_of(error->message));
-    tenon_buf_printf(out, ",\"type\":\"%s\",\"code\":\"%s\",\"param\":", error_type(error->status),
-                     error->code);
-    tenon_json_write(out, &param);
-    for (size_t i = 0; error->more && i < error->more->len; i++) {
-        tenon_buf_printf(out, ",\"%s\":", error->more->members[i].key.text);
-        tenon_json_write(out, &error->more->members[i].value);
-    }
-    tenon_buf_puts(out, "}}");
-}
-
 bool gw_refuse_with(gw_exchange *exchange, const gw_error *error)
 {
     if (exchange->status >= 400)
@@ -51,7 +20,7 @@ bool gw_refuse_with(gw_exchange *exchange, const gw_error *error)
     exchange->error_code = tenon_arena_copy(&exchange->arena, tenon_str_of(error->code)).ptr;
     exchange->type = GW_JSON;
     tenon_buf_release(&exchange->output);
-    gw_write_error(&exchange->output, error);
+    gw_write_error(&exchange->output, exchange->error_style, exchange->events, error);
     return false;
 }
 
@@ -114,11 +83,20 @@ void gw_reply_json(gw_exchange *exchange, const tenon_json *value)
 void gw_add_event(gw_exchange *exchange, const char *name, const tenon_json *value)
 {
     exchange->type = GW_EVENTS;
-    if (name)
-        tenon_buf_printf(&exchange->output, "event: %s\n", name);
+    exchange->events++;
+    if (name) {
+        tenon_buf_puts(&exchange->output, "event: ");
+        tenon_buf_puts(&exchange->output, name);
+        tenon_buf_putc(&exchange->output, '\n');
+    }
     tenon_buf_puts(&exchange->output, "data: ");
     tenon_json_write(&exchange->output, value);
     tenon_buf_puts(&exchange->output, "\n\n");
+}
+
+void gw_exchange_set_error_style(gw_exchange *exchange, gw_error_style style)
+{
+    exchange->error_style = gw_connection_access(exchange->connection)->error_style = style;
 }
 
 void gw_exchange_set_contract(gw_exchange *exchange, const gw_served *served)
@@ -192,7 +170,10 @@ static void on_leave(void *data)
 
 static void set_type(gw_connection *connection, const char *type)
 {
+    const gw_access *access = gw_connection_access(connection);
     gw_connection_set_header(connection, "Content-Type", type);
+    if (access->error_style == GW_ERRORS_ANTHROPIC)
+        gw_connection_set_header(connection, "request-id", access->request_id);
     if (strcmp(type, GW_EVENTS) == 0) {
         gw_connection_set_header(connection, "Cache-Control", "no-cache");
         gw_connection_set_header(connection, "X-Accel-Buffering", "no"); /* for nginx in front */
@@ -217,14 +198,16 @@ static void send_error(gw_connection *connection, bool streaming, int status, co
     tenon_buf_release(error);
 }
 
-/* Another replica, or this one later, may do better. */
-static void send_unavailable(gw_connection *connection, bool streaming, const char *code,
-                             const char *message)
+/* Another replica, or this one later, may do better. `exchange` may be NULL. */
+static void send_unavailable(gw_connection *connection, const gw_exchange *exchange,
+                             const char *code, const char *message)
 {
     tenon_buf error = TENON_BUF_INIT;
-    gw_write_error(&error, &(gw_error){.status = 503, .code = code, .message = message});
+    gw_write_error(&error, gw_connection_access(connection)->error_style,
+                   exchange ? exchange->events : 0,
+                   &(gw_error){.status = 503, .code = code, .message = message});
     gw_connection_set_header(connection, "Retry-After", "1");
-    send_error(connection, streaming, 503, code, &error);
+    send_error(connection, exchange && exchange->streaming, 503, code, &error);
 }
 
 gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection)
@@ -233,7 +216,7 @@ gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection)
         .on_body = on_body, .on_writable = on_writable, .on_leave = on_leave};
     static const gw_caller nobody = {.tenant = ""};
     if (worker->past_deadline) {
-        send_unavailable(connection, false, "shutting_down", "the gateway is stopping");
+        send_unavailable(connection, NULL, "shutting_down", "the gateway is stopping");
         return NULL;
     }
     tenon_arena arena = TENON_ARENA_INIT;
@@ -241,7 +224,7 @@ gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection)
     const gw_contracts *contracts = gw_slot_hold(&worker->gateway->contracts, &arena);
     if (!exchange || !contracts) {
         tenon_arena_release(&arena);
-        send_unavailable(connection, false, "out_of_memory", "the gateway is out of memory");
+        send_unavailable(connection, NULL, "out_of_memory", "the gateway is out of memory");
         return NULL;
     }
     *exchange = (gw_exchange){.arena = arena,
@@ -385,7 +368,7 @@ void gw_exchange_abort(gw_exchange *exchange)
 {
     if (!exchange->connection)
         return;
-    send_unavailable(exchange->connection, exchange->streaming, "shutting_down",
+    send_unavailable(exchange->connection, exchange, "shutting_down",
                      "the gateway stopped before the answer came (--drain-seconds)");
     on_leave(exchange);
 }

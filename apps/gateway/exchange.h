@@ -28,6 +28,8 @@ struct gw_exchange {
     int status;
     const char *type;
     tenon_buf output;
+    gw_error_style error_style;
+    int64_t events; /* that gw_add_event() has added */
     int64_t retry_after_ms;
     bool should_retry;
     const char *error_code;
@@ -49,17 +51,6 @@ struct gw_exchange {
     gw_step *work;
     gw_step *then;
 };
-
-/** An error in OpenAI's shape. */
-typedef struct gw_error {
-    int status;
-    const char *code;
-    const char *param; /* or NULL */
-    const char *message;
-    const tenon_json *more; /* further members, or NULL */
-} gw_error;
-
-void gw_write_error(tenon_buf *out, const gw_error *error);
 
 /* On either thread. Those that refuse give false, and the first refusal stands. */
 
@@ -87,6 +78,9 @@ void gw_add_event(gw_exchange *exchange, const char *name, const tenon_json *val
 
 /** NULL, after an answer to the client, when memory has run out or the gateway has stopped. */
 gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection);
+
+/** Write its errors as another API does, also those that the server makes by itself. */
+void gw_exchange_set_error_style(gw_exchange *exchange, gw_error_style style);
 
 /** Name the contract that the request is for, in the logs and the metrics. */
 void gw_exchange_set_contract(gw_exchange *exchange, const gw_served *served);

@@ -1,6 +1,9 @@
 #include "gateway/fields.h"
 
+#include <stdlib.h>
+
 #include "base/base64.h"
+#include "client/messages.h"
 #include "config/files.h"
 #include "json/builder.h"
 #include "json/writer.h"
@@ -9,34 +12,21 @@ enum {
     SHOWN_BYTES = 60
 };
 
-static const gw_field *find_field(const gw_field *fields, const tenon_json *key)
+static bool is_among(const char *const *names, const tenon_json *key)
 {
-    for (; fields && fields->name; fields++) {
-        if (tenon_json_is_text(key, fields->name))
-            return fields;
-    }
-    return NULL;
+    while (*names && !tenon_json_is_text(key, *names))
+        names++;
+    return *names != NULL;
 }
 
-bool gw_check_fields(gw_exchange *exchange, const tenon_json *object, const gw_field *fields,
-                     const gw_field *more)
+bool gw_check_fields(gw_exchange *exchange, const tenon_json *object, const char *const *names)
 {
-    tenon_arena *arena = &exchange->arena;
     for (size_t i = 0; object && i < object->len; i++) {
         const tenon_json_member *member = &object->members[i];
-        const gw_field *field = find_field(fields, &member->key);
-        field = field ? field : find_field(more, &member->key);
-        if (member->value.type == TENON_JSON_NULL || (field && !field->only))
-            continue;
-        if (!field)
+        if (member->value.type != TENON_JSON_NULL && !is_among(names, &member->key))
             return gw_refuse_param(exchange, "unsupported_parameter", member->key.text,
                                    "tenon cannot honour the parameter %s; leave it out",
-                                   tenon_json_excerpt(arena, &member->key, SHOWN_BYTES));
-        tenon_json only = tenon_json_parse_or_null(arena, tenon_str_of(field->only));
-        if (!tenon_json_equal(&only, &member->value, arena))
-            return gw_refuse_param(exchange, "unsupported_parameter", field->name,
-                                   "tenon cannot honour %s unless it is %s; leave it out",
-                                   field->name, field->only);
+                                   tenon_json_excerpt(&exchange->arena, &member->key, SHOWN_BYTES));
     }
     return true;
 }
@@ -67,6 +57,25 @@ bool gw_read_common(gw_request *req)
     if (context)
         req->spec.context = req->spec.context ? req->spec.context : context;
     return true;
+}
+
+bool gw_read_messages(gw_request *req, const char *param, const size_t *origins)
+{
+    tenon_error error;
+    tenon_status status = tenon_messages_read(&req->spec, req->arena, param, req->messages, &error);
+    req->arena->failed |= status == TENON_ERR_NOMEM;
+    if (status == TENON_OK || req->arena->failed)
+        return !req->arena->failed;
+    const char *code =
+        tenon_json_is(req->messages, TENON_JSON_ARRAY) ? "invalid_value" : "invalid_type";
+    char *rest = error.message + strlen(param);
+    if (*rest != '[')
+        return gw_refuse_param(req->exchange, code, param, "%s", error.message);
+    size_t index = strtoul(rest + 1, &rest, 10);
+    if (tenon_str_starts_with(tenon_str_of(rest), "] has a file that cannot"))
+        code = "invalid_attachment";
+    return gw_refuse_param(req->exchange, code, param, "%s[%zu%s", param,
+                           origins ? origins[index] : index, rest);
 }
 
 bool gw_attach(gw_request *req, const char *param, const tenon_json *name, const tenon_json *data)

@@ -10,6 +10,19 @@ enum {
     REPORTED_MS = 7 * 24 * 3600 * 1000
 };
 
+/* Anthropic's SDK asks at the same path, and reads other members. */
+static tenon_json for_client(gw_exchange *exchange, tenon_json model)
+{
+    if (exchange->error_style != GW_ERRORS_ANTHROPIC)
+        return model;
+    tenon_json more =
+        TENON_OBJECT(&exchange->arena, {"type", tenon_json_literal("model")},
+                     {"display_name", tenon_json_or_null(tenon_json_get(&model, "id"))},
+                     {"created_at", tenon_json_literal("1970-01-01T00:00:00Z")},
+                     {"lifecycle", tenon_json_literal("active")});
+    return tenon_json_merge(&exchange->arena, &model, &more);
+}
+
 static tenon_json model_of(tenon_arena *arena, const gw_served *served, const char *id)
 {
     const tenon_contract *contract = served->prototype->contract;
@@ -57,7 +70,10 @@ void gw_serve_models(gw_exchange *exchange)
         if (may_call_alias(exchange, alias->name))
             tenon_json_append(arena, &models, alias_of(arena, alias->name));
     }
-    tenon_json json = TENON_OBJECT(arena, {"object", tenon_json_literal("list")}, {"data", models});
+    for (size_t i = 0; i < models.len; i++)
+        models.items[i] = for_client(exchange, models.items[i]);
+    tenon_json json = TENON_OBJECT(arena, {"object", tenon_json_literal("list")}, {"data", models},
+                                   {"has_more", tenon_json_boolean(false)});
     gw_reply_json(exchange, &json);
     gw_exchange_finish(exchange);
 }
@@ -66,11 +82,12 @@ void gw_serve_model(gw_exchange *exchange)
 {
     const gw_served *served = gw_contracts_find(exchange->contracts, exchange->operand);
     if (served && gw_caller_may_use(exchange->caller, served)) {
-        tenon_json json = model_of(&exchange->arena, served, exchange->operand);
+        tenon_json json =
+            for_client(exchange, model_of(&exchange->arena, served, exchange->operand));
         tenon_json_set(&exchange->arena, &json, "schema", served->schema);
         gw_reply_json(exchange, &json);
     } else if (may_call_alias(exchange, exchange->operand)) {
-        tenon_json json = alias_of(&exchange->arena, exchange->operand);
+        tenon_json json = for_client(exchange, alias_of(&exchange->arena, exchange->operand));
         gw_reply_json(exchange, &json);
     } else {
         gw_refuse(exchange, 404, "model_not_found", "that is no contract that you may use");

@@ -114,12 +114,12 @@ void gw_serve_case(gw_exchange *exchange)
 }
 
 static bool read_decision(tenon_json *body, const char **note, gw_exchange *exchange,
-                          const gw_field *fields)
+                          const char *const *fields)
 {
     const tenon_json *text;
     *body = tenon_json_object();
     if ((exchange->body_bytes > 0 && !gw_read_body(body, exchange)) ||
-        !gw_check_fields(exchange, body, fields, NULL) ||
+        !gw_check_fields(exchange, body, fields) ||
         !gw_read_field(&text, exchange, body, "note", TENON_JSON_STRING))
         return false;
     *note = tenon_json_cstr(text);
@@ -130,7 +130,7 @@ static bool read_decision(tenon_json *body, const char **note, gw_exchange *exch
 static tenon_status resolve(gw_exchange *exchange, tenon_store *store,
                             const tenon_store_filter *unused, tenon_error *err)
 {
-    static const gw_field fields[] = {{"output", NULL}, {"note", NULL}, {0}};
+    static const char *const fields[] = {"output", "note", NULL};
     (void)unused;
     tenon_arena *arena = &exchange->arena;
     tenon_json body;
@@ -167,7 +167,7 @@ void gw_serve_resolve(gw_exchange *exchange)
 static tenon_status close_case(gw_exchange *exchange, tenon_store *store, bool confirmed,
                                tenon_error *err)
 {
-    static const gw_field fields[] = {{"note", NULL}, {0}};
+    static const char *const fields[] = {"note", NULL};
     tenon_json body;
     const char *note;
     tenon_queue_case queued;

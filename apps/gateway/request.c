@@ -31,11 +31,6 @@ static const char *without_path(const gw_request *req, const char *message)
 static bool refuse_unqualified(gw_request *req, const tenon_error *error)
 {
     gw_exchange *exchange = req->exchange;
-    if (req->override)
-        return gw_refuse_param(exchange, "not_qualified", req->override,
-                               "no model is qualified for %s with this %s; leave it out, so that "
-                               "the contract's tested value is used",
-                               req->served->id, req->override);
     gw_warn_operator(exchange, error->message);
     if (!exchange->caller->key)
         return gw_refuse(exchange, 503, "no_qualified_model", "%s", error->message);
@@ -92,6 +87,7 @@ static bool plan(gw_request *req)
     tenon_error error;
     tenon_request *request = &req->spec;
     request->tenant = req->exchange->caller->key ? req->exchange->caller->tenant : NULL;
+    request->user = req->user;
     request->traceparent = req->traceparent;
     request->tracestate = req->tracestate;
     if (req->arena->failed || !gw_key_budget_apply(req->exchange, request))
@@ -108,7 +104,8 @@ static bool plan(gw_request *req)
 static bool prepare(gw_request *req)
 {
     bool is_read = req->body.type == TENON_JSON_OBJECT;
-    if (!is_read && !(gw_read_body(&req->body, req->exchange) && req->format->read_target(req)))
+    if (!is_read && !(gw_read_body(&req->body, req->exchange) && req->format->read_target(req) &&
+                      gw_request_identify(req)))
         return false;
     return gw_request_resolve(req) && req->format->read_request(req) && plan(req);
 }
@@ -122,6 +119,28 @@ static void prepare_off_loop(gw_exchange *exchange)
     req->on_loop = true;
 }
 
+bool gw_gives_logprobs(const gw_request *req, const tenon_result *result)
+{
+    const tenon_attempt *answer = result->answer;
+    bool has_text = result->output || result->content.len > 0;
+    return req->wants_logprobs && has_text && answer->reply && answer->reply->token_count > 0;
+}
+
+static void add_warnings(gw_request *req, tenon_result *result)
+{
+    const tenon_attempt *answer = result->answer;
+    if (req->spec.asked_token_cap > answer->token_cap && !result->cached)
+        tenon_notes_add(
+            &req->warnings, req->arena, "max_output_tokens_lowered", TENON_STR(""),
+            "the token limit was sent as %lld, which the gated contract was tested with",
+            (long long)answer->token_cap);
+    if (req->wants_logprobs && !gw_gives_logprobs(req, result))
+        tenon_notes_add(&req->warnings, req->arena, "no_logprobs", TENON_STR(""),
+                        "%s/%s gave no logprobs for this answer", answer->provider, answer->model);
+    tenon_notes_merge(&result->warnings, &result->arena, &req->warnings);
+    req->arena->failed |= result->arena.failed;
+}
+
 static void on_done(void *data, tenon_result *result, const tenon_error *error)
 {
     gw_request *req = data;
@@ -129,11 +148,12 @@ static void on_done(void *data, tenon_result *result, const tenon_error *error)
     if (result) {
         gw_metrics_count_request(req->exchange->gateway->metrics, labels_of(req), result);
         /* Without the memory that it asked for, a failure may be no fault of the model's. */
-        req->arena->failed |= !result->output && !result->review_id &&
+        req->arena->failed |= result->answer->outcome != TENON_OUTCOME_OK && !result->review_id &&
                               gw_account_shortage(req->exchange->account) != GW_NO_SHORTAGE;
         if (result->needs_review && !result->review_id)
             req->exchange->gateway->cases_dropped++;
         gw_hide_in_result(req->exchange, result, tenon_job_plan(req->job), !req->served);
+        add_warnings(req, result);
         req->format->write(req, result);
     } else {
         gw_connection_access(req->exchange->connection)->uncounted = true;
@@ -149,9 +169,9 @@ static void judge(gw_exchange *exchange)
 }
 
 /* A client that does not keep up slows the provider, so its events do not pile up here. */
-static void flush_events(const gw_request *req)
+void gw_request_flush(const gw_request *req)
 {
-    if (!gw_exchange_flush(req->exchange))
+    if (req->on_loop && !gw_exchange_flush(req->exchange))
         tenon_job_pause(req->job, true);
 }
 
@@ -159,7 +179,7 @@ static void resume(gw_exchange *exchange)
 {
     gw_request *req = exchange->data;
     req->on_loop = true;
-    flush_events(req);
+    gw_request_flush(req);
     tenon_job_resume(req->job);
 }
 
@@ -213,7 +233,7 @@ static const char *keep_header(gw_exchange *exchange, const char *name)
     return value ? tenon_arena_copy(&exchange->arena, tenon_str_of(value)).ptr : NULL;
 }
 
-void gw_request_begin(gw_exchange *exchange, const gw_format *format)
+void gw_request_begin(gw_exchange *exchange, const gw_format *format, void *data)
 {
     gw_request *req = exchange->data = tenon_arena_alloc(&exchange->arena, sizeof *req);
     if (!req) {
@@ -223,6 +243,7 @@ void gw_request_begin(gw_exchange *exchange, const gw_format *format)
     *req = (gw_request){.exchange = exchange,
                         .arena = &exchange->arena,
                         .format = format,
+                        .data = data,
                         .on_loop = true,
                         .needs_pool = exchange->body_bytes > LOOP_BODY_BYTES,
                         .traceparent = keep_header(exchange, "traceparent"),
@@ -238,24 +259,14 @@ void gw_request_begin(gw_exchange *exchange, const gw_format *format)
         start(exchange);
 }
 
-static void on_event(const char *event, void *data)
-{
-    const gw_request *req = data;
-    tenon_buf_puts(&req->exchange->output, "data: ");
-    tenon_buf_puts(&req->exchange->output, event);
-    tenon_buf_puts(&req->exchange->output, "\n\n");
-    if (req->on_loop)
-        flush_events(req);
-}
-
 /* This may come while a pool's thread judges a reply. That thread leaves the transfers alone. */
 static void on_writable(gw_exchange *exchange)
 {
     tenon_job_pause(((gw_request *)exchange->data)->job, false);
 }
 
-void gw_request_stream_events(gw_request *req)
+void gw_request_stream(gw_request *req, tenon_event_callback on_event, void *data)
 {
     req->exchange->on_writable = on_writable;
-    tenon_request_stream(&req->spec, on_event, req);
+    tenon_request_stream(&req->spec, on_event, data);
 }

@@ -20,23 +20,35 @@ struct gw_request {
     gw_exchange *exchange;
     tenon_arena *arena; /* the exchange's, which holds all that the request points to */
     const gw_format *format;
+    void *data; /* the format's own */
     tenon_json body;
 
+    /* What the client asks for. Any pointer but `model` and `schema_param` may be NULL. */
     const char *model;
-    const tenon_json *schema; /* or NULL */
-    const char *schema_param; /* where it was found */
-    const char *schema_name;  /* this and the next may be NULL */
+    const char *usual_provider; /* whose models the client may name without it */
+    const tenon_json *schema;
+    const char *schema_param; /* where that was found */
+    const char *schema_name;
     const tenon_json *description;
-    const tenon_json *function; /* the name of the one that the answer is to call, or NULL */
+    const tenon_json *messages; /* this and `tool_choice` have the shape of Chat Completions */
+    tenon_json tools;           /* an array of {name, description, parameters, cache_control} */
+    const tenon_json *tool_choice;
+    const tenon_json *parallel_calls;
+    const char *user;
+    bool wants_object; /* without a schema, the answer is any JSON object */
+    bool wants_logprobs;
     bool stream;
 
     const gw_served *served; /* NULL for a provider/model request */
+    const char *function;    /* the name of the one that the answer is to call, or NULL */
     tenon_request spec;      /* what the library is to run */
-    const char *override;    /* a parameter that the client set, or NULL */
+    tenon_notes warnings;    /* for its result */
 
     /* Not for the formats. */
     bool on_loop;
     bool needs_pool;
+    bool lists_tools; /* the client said which of its contract's tools it has */
+    tenon_json tool_names;
     uint64_t subject;
     size_t weight;
     gw_schema *compiled; /* if this request was the one to compile it */
@@ -49,13 +61,22 @@ struct gw_request {
 };
 
 /** It finishes the exchange, now or later. */
-void gw_request_begin(gw_exchange *exchange, const gw_format *format);
+void gw_request_begin(gw_exchange *exchange, const gw_format *format, void *data);
 
-/** For `read_request`: send the request's stream events as they come. */
-void gw_request_stream_events(gw_request *req);
+/** For `read_request`: have the reply streamed, as tenon_request_stream() does. */
+void gw_request_stream(gw_request *req, tenon_event_callback on_event, void *data);
 
-/** Find what `model` names, if the caller may use it, and set up `spec` for it. It gives false
- * with `needs_pool` set, and no refusal, rather than compile a schema on the loop. */
+/** From a stream's callback, on any thread: send the exchange's output as soon as possible. */
+void gw_request_flush(const gw_request *req);
+
+/** Whether the client wants log-probabilities, and the answer's reply has them. */
+bool gw_gives_logprobs(const gw_request *req, const tenon_result *result);
+
+/** Find what `model` names, if the caller may use it, and what becomes of the tools. */
+bool gw_request_identify(gw_request *req);
+
+/** Then set up `spec`. It gives false with `needs_pool` set, and no refusal, rather than compile a
+ * schema on the loop. */
 bool gw_request_resolve(gw_request *req);
 
 #endif

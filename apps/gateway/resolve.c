@@ -1,6 +1,7 @@
 /* From a request's `model` and schema to the contract that it runs under. */
 #include "base/join.h"
-#include "gateway/request.h"
+#include "catalog/aliases.h"
+#include "gateway/tools.h"
 #include "json/builder.h"
 #include "json/writer.h"
 
@@ -26,6 +27,8 @@ static const char *file_name(const gw_request *req)
 {
     const gw_contracts *contracts = req->exchange->contracts;
     const char *name = req->schema_name ? req->schema_name : "output";
+    if (!req->schema && !req->wants_object)
+        name = req->tools.len > 0 ? "tools" : "chat";
     bool taken = false;
     for (size_t i = 0; i < contracts->count; i++)
         taken |= strcmp(contracts->items[i].prototype->contract->name, name) == 0;
@@ -33,7 +36,8 @@ static const char *file_name(const gw_request *req)
 }
 
 /* The position that the message starts with is in a text that the client never saw. */
-static bool refuse_schema(gw_request *req, const tenon_source *source, const tenon_error *error)
+static bool refuse_schema(gw_request *req, const tenon_source *source, size_t tools_offset,
+                          const tenon_error *error)
 {
     const char *message = error->message;
     if (tenon_str_starts_with(tenon_str_of(message), source->name)) {
@@ -42,8 +46,30 @@ static bool refuse_schema(gw_request *req, const tenon_source *source, const ten
     }
     req->arena->failed |= error->status == TENON_ERR_NOMEM;
     const char *code = error->status == TENON_ERR_LIMIT ? "limit_exceeded" : "invalid_schema";
-    return gw_refuse_param(req->exchange, code, req->schema_param, "the schema cannot be used: %s",
+    bool blames_tools = !req->schema || (req->tools.len > 0 && error->offset >= tools_offset);
+    return gw_refuse_param(req->exchange, code, blames_tools ? "tools" : req->schema_param,
+                           "%s cannot be used: %s", blames_tools ? "a tool" : "the schema",
                            message);
+}
+
+/* Append the text of a contract, and give the offset in it of its tools. The schema is wrapped, so
+ * that none of its keys can be taken for a contract's models or policy. */
+static size_t write_document(tenon_buf *out, gw_request *req)
+{
+    const char *output = req->wants_object ? "json_object" : "text";
+    size_t start = out->len;
+    tenon_json document = TENON_OBJECT(req->arena, {"schema", tenon_json_or_null(req->schema)},
+                                       {"instructions", tenon_json_or_null(req->description)},
+                                       {"output", tenon_json_literal(req->schema ? NULL : output)});
+    tenon_json_write(out, &document);
+    size_t tools_offset = out->len - start;
+    if (req->tools.len > 0 && out->status == TENON_OK) {
+        tenon_buf_truncate(out, out->len - 1);
+        tenon_buf_puts(out, ",\"tools\":");
+        tenon_json_write(out, &req->tools);
+        tenon_buf_putc(out, '}');
+    }
+    return tools_offset;
 }
 
 static bool look_up(gw_schema **out, gw_request *req, tenon_buf *key)
@@ -51,24 +77,23 @@ static bool look_up(gw_schema **out, gw_request *req, tenon_buf *key)
     gw_gateway *gateway = req->exchange->gateway;
     const tenon_limits *limits = &req->exchange->contracts->config->limits;
     const tenon_contract *served = req->served ? req->served->prototype->contract : NULL;
-    /* Wrapped, so that no key of the schema can be taken for a contract's models or policy. */
-    tenon_json document = TENON_OBJECT(req->arena, {"schema", *req->schema},
-                                       {"instructions", tenon_json_or_null(req->description)});
     tenon_source source = {.name = file_name(req)};
     const char *const parts[] = {req->exchange->caller->tenant, source.name,
                                  served ? served->sha256.hex : req->model};
     for (size_t i = 0; i < TENON_COUNT(parts); i++)
         tenon_buf_add(key, (tenon_str){parts[i], strlen(parts[i]) + 1});
     size_t start = key->len;
-    tenon_json_write(key, &document);
+    size_t tools_offset = write_document(key, req);
     req->arena->failed |= key->status != TENON_OK;
     if (req->arena->failed)
         return false;
     source.text = tenon_str_skip(tenon_buf_str(key), start);
     if (source.text.len > limits->request_schema_bytes)
-        return gw_refuse_param(req->exchange, "limit_exceeded", req->schema_param,
-                               "the schema is over %zu bytes (limits.request_schema_bytes)",
-                               limits->request_schema_bytes);
+        return gw_refuse_param(
+            req->exchange, "limit_exceeded", req->schema ? req->schema_param : "tools",
+            "%s over %zu bytes (limits.request_schema_bytes)",
+            req->tools.len > 0 ? "the tools and the schema are" : "the schema is",
+            limits->request_schema_bytes);
     *out = gw_schemas_find(&gateway->schemas, req->arena, tenon_buf_str(key));
     req->subject = *out ? (*out)->entry.hash : tenon_hash_bytes(tenon_buf_str(key));
     if (*out)
@@ -78,7 +103,7 @@ static bool look_up(gw_schema **out, gw_request *req, tenon_buf *key)
     tenon_error error;
     if (gw_schemas_add(out, &gateway->schemas, req->arena, tenon_buf_str(key), &source, limits,
                        req->served, &error) != TENON_OK)
-        return refuse_schema(req, &source, &error);
+        return refuse_schema(req, &source, tools_offset, &error);
     req->compiled = *out;
     return true;
 }
@@ -117,9 +142,15 @@ static bool refuse_unknown(gw_request *req)
 static bool resolve_contract(gw_request *req)
 {
     const tenon_request *prototype = req->served->prototype;
-    const gw_schema *sent = req->schema ? compiled_schema(req) : NULL;
-    if (req->schema && !sent)
+    bool sends_any = req->schema || req->tools.len > 0;
+    const gw_schema *sent = sends_any ? compiled_schema(req) : NULL;
+    if (sends_any && !sent)
         return false;
+    if (sent && sent->mismatched_tool)
+        return gw_refuse_param(req->exchange, "schema_mismatch", "tools",
+                               "the parameters of %s do not admit every call that the contract %s "
+                               "does. Going from these to the contract's: %s",
+                               sent->mismatched_tool, req->served->id, sent->mismatch);
     if (sent && sent->mismatch)
         return gw_refuse_param(req->exchange, "schema_mismatch", req->schema_param,
                                "this schema does not admit every answer of the contract %s. Going "
@@ -144,7 +175,7 @@ static bool is_plain_name(const char *model)
            model[len - 1] != '/';
 }
 
-static bool resolve_model(gw_request *req, tenon_str provider)
+static bool check_model(gw_request *req)
 {
     gw_exchange *exchange = req->exchange;
     if (!is_plain_name(req->model))
@@ -155,11 +186,12 @@ static bool resolve_model(gw_request *req, tenon_str provider)
         return gw_refuse(exchange, 403, "model_not_allowed",
                          "this key may not call %s; name a contract, or ask for a key that may",
                          req->model);
-    if (!req->schema)
-        return gw_refuse_param(exchange, "schema_required", req->schema_param,
-                               "tenon answers only to a schema: send a JSON Schema as %s, force "
-                               "one function, or name a contract as the model",
-                               req->schema_param);
+    return true;
+}
+
+static bool resolve_model(gw_request *req)
+{
+    const gw_exchange *exchange = req->exchange;
     const gw_schema *schema = compiled_schema(req);
     if (!schema)
         return false;
@@ -171,7 +203,7 @@ static bool resolve_model(gw_request *req, tenon_str provider)
     request->models.items = &req->model;
     request->models.count = 1;
     request->one_off = !schema->kept;
-    if (!tenon_str_is(provider, exchange->contracts->base_url_provider))
+    if (request->base_url && !gw_contracts_use_base_url(exchange->contracts, req->model))
         request->base_url = NULL;
     req->weight = schema->weight;
     /* A cached answer is validated again, on the loop. */
@@ -180,17 +212,40 @@ static bool resolve_model(gw_request *req, tenon_str provider)
     return true;
 }
 
-bool gw_request_resolve(gw_request *req)
+/* A client that was written for one vendor names no provider, and some clients strip `openai/`. */
+static bool add_usual_provider(gw_request *req, const tenon_catalog *catalog)
+{
+    const tenon_model *model;
+    if (strlen(req->model) > LONGEST_MODEL)
+        return false;
+    const char *id = TENON_JOIN(req->arena, req->usual_provider, "/", req->model);
+    if (tenon_catalog_model(&model, req->arena, catalog, id, NULL) != TENON_OK || !model->known)
+        return false;
+    req->model = id;
+    return true;
+}
+
+static bool names_model(gw_request *req)
+{
+    const tenon_catalog *catalog = req->exchange->contracts->config->catalog;
+    tenon_str provider = {req->model, strcspn(req->model, "/")};
+    if (req->model[provider.len] && tenon_catalog_provider(catalog, provider))
+        return true;
+    return tenon_catalog_alias(catalog, req->model) || add_usual_provider(req, catalog);
+}
+
+bool gw_request_identify(gw_request *req)
 {
     const gw_exchange *exchange = req->exchange;
     const gw_served *served = gw_contracts_find(exchange->contracts, req->model);
-    tenon_str provider = {req->model, strcspn(req->model, "/")};
     /* Another tenant's contract looks like none at all. */
     req->served = served && gw_caller_may_use(exchange->caller, served) ? served : NULL;
-    if (req->served)
-        return resolve_contract(req);
-    if (req->format->contracts_only || !req->model[provider.len] ||
-        !tenon_catalog_provider(exchange->contracts->config->catalog, provider))
+    if (!req->served && (req->format->contracts_only || !names_model(req)))
         return refuse_unknown(req);
-    return resolve_model(req, provider);
+    return (req->served || check_model(req)) && gw_choose_tools(req);
+}
+
+bool gw_request_resolve(gw_request *req)
+{
+    return req->served ? resolve_contract(req) : resolve_model(req);
 }

@@ -29,6 +29,8 @@ typedef struct route {
 static const route routes[] = {
     {"POST", "/v1/chat/completions", NULL, KEY_AND_RATE, gw_serve_chat},
     {"POST", "/v1/responses", NULL, KEY_AND_RATE, gw_serve_responses},
+    {"POST", "/v1/messages", NULL, KEY_AND_RATE, gw_serve_messages},
+    {"POST", "/v1/messages/count_tokens", NULL, KEY, gw_serve_count_tokens},
     {"POST", "/v1/contracts/", "/run", KEY_AND_RATE, gw_serve_run},
     {"GET", "/v1/models", NULL, KEY, gw_serve_models},
     {"GET", "/v1/models/", "", KEY, gw_serve_model},
@@ -59,11 +61,35 @@ static bool matches(gw_exchange *exchange, const route *candidate, tenon_str pat
     return true;
 }
 
+static void refuse_unknown(gw_exchange *exchange, tenon_str path)
+{
+    static const char *const left_out[] = {"/v1/embeddings", "/v1/audio/", "/v1/images/"};
+    const char *advice = "an OpenAI client's base URL ends in /v1 and Anthropic's does not, and "
+                         "/openapi.json lists the routes";
+    for (size_t i = 0; i < TENON_COUNT(left_out); i++) {
+        if (tenon_str_starts_with(path, left_out[i]))
+            advice = "tenon does not serve embeddings, audio or images, so give the client for "
+                     "those the provider's own base URL";
+    }
+    if (tenon_str_is(path, "/v1/completions"))
+        advice = "tenon serves chat, so tell the client that this is a chat model";
+    gw_refuse(exchange, 404, "unknown_url", "nothing is at %.*s; %s",
+              TENON_STR_ARG(tenon_str_clip(path, 200)), advice);
+}
+
+static gw_error_style error_style_of(const gw_head *head, tenon_str path)
+{
+    if (tenon_str_starts_with(path, "/v1/messages") || gw_head_header(head, "anthropic-version"))
+        return GW_ERRORS_ANTHROPIC;
+    return tenon_str_is(path, "/v1/responses") ? GW_ERRORS_RESPONSES : GW_ERRORS_OPENAI;
+}
+
 static const route *find_route(gw_exchange *exchange)
 {
     tenon_str path = gw_head_path(exchange->head, &exchange->arena);
     const char *method = exchange->head->method;
     bool is_text = strlen(path.ptr) == path.len && tenon_str_utf8_prefix(path) == path.len;
+    gw_exchange_set_error_style(exchange, error_style_of(exchange->head, path));
     for (size_t i = 0; is_text && i < TENON_COUNT(routes); i++) {
         const route *found = &routes[i];
         if (!matches(exchange, found, path))
@@ -74,10 +100,7 @@ static const route *find_route(gw_exchange *exchange)
         gw_refuse(exchange, 405, "method_not_allowed", "this path takes %s", found->method);
         return NULL;
     }
-    gw_refuse(exchange, 404, "unknown_url",
-              "nothing is at %.*s; an OpenAI client's base URL ends in /v1, and /openapi.json "
-              "lists the routes",
-              TENON_STR_ARG(tenon_str_clip(path, 200)));
+    refuse_unknown(exchange, path);
     return NULL;
 }
 
@@ -110,6 +133,8 @@ static tenon_str secret_of(gw_exchange *exchange, access needed)
 {
     const char *header = gw_head_header(exchange->head, "Authorization");
     tenon_str basic = after_scheme(header, "Basic ");
+    if (!header)
+        return tenon_str_trim(tenon_str_of(gw_head_header(exchange->head, "x-api-key")));
     if (needed != KEY_IN_A_BROWSER || basic.len == 0)
         return after_scheme(header, "Bearer ");
     tenon_str pair = tenon_base64_decode(&exchange->arena, basic);
@@ -151,10 +176,11 @@ static bool admit(gw_exchange *exchange, access needed)
     if (!caller) {
         gw_connection_set_header(exchange->connection, "WWW-Authenticate",
                                  needed == KEY_IN_A_BROWSER ? "Basic realm=\"tenon\"" : "Bearer");
-        return gw_refuse(exchange, 401, "invalid_api_key", "%s",
-                         secret.len > 0
-                             ? "the API key is unknown to this gateway, expired, or revoked"
-                             : "send a key of this gateway as `Authorization: Bearer KEY`");
+        return gw_refuse(
+            exchange, 401, "invalid_api_key", "%s",
+            secret.len > 0
+                ? "the API key is unknown to this gateway, expired, or revoked"
+                : "send a key of this gateway as `Authorization: Bearer KEY` or as x-api-key");
     }
     record->authorized = exchange->authorized = true;
     record->tenant = tenon_arena_copy(&record->arena, tenon_str_of(caller->tenant)).ptr;

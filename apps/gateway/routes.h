@@ -10,6 +10,8 @@ void gw_route(gw_worker *worker, gw_connection *connection);
 /* Each of these finishes its exchange, now or later. */
 gw_step gw_serve_chat;
 gw_step gw_serve_responses;
+gw_step gw_serve_messages;
+gw_step gw_serve_count_tokens;
 gw_step gw_serve_run;
 gw_step gw_serve_models;
 gw_step gw_serve_model;

@@ -37,17 +37,17 @@ static void release_contract(void *contract)
     tenon_contract_release(contract);
 }
 
-static tenon_status compare(gw_schema *schema, const gw_served *served, tenon_error *err)
+/* `shown` is the contract's schema as the gateway hands it out. */
+static tenon_status compare(gw_schema *schema, const tenon_schema *sent, const tenon_schema *own,
+                            const tenon_json *shown, tenon_error *err)
 {
-    const tenon_schema *sent = schema->contract->schema;
     tenon_arena *arena = &schema->entry.shared.arena;
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_changes changes = {0};
     tenon_status status = TENON_OK;
     /* What the gateway handed out is accepted even where the proof would be too hard. */
-    if (!tenon_json_equal(sent->root->json, &served->schema, &scratch))
-        status =
-            tenon_diff_values(&changes, &scratch, sent, served->prototype->contract->schema, err);
+    if (!tenon_json_equal(sent->root->json, shown, &scratch))
+        status = tenon_diff_values(&changes, &scratch, sent, own, err);
     tenon_buf text = TENON_BUF_INIT;
     for (size_t i = 0; i < changes.count && i < MISMATCHES_NAMED; i++) {
         const tenon_change *change = &changes.items[i];
@@ -63,6 +63,40 @@ static tenon_status compare(gw_schema *schema, const gw_served *served, tenon_er
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }
 
+static tenon_status compare_tool(gw_schema *schema, const tenon_contract *sent,
+                                 const tenon_contract *contract, tenon_error *err)
+{
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; i < contract->tool_count && !schema->mismatch && status == TENON_OK; i++) {
+        const tenon_contract *own = contract->tools[i].contract;
+        if (strcmp(own->name, sent->name) != 0)
+            continue;
+        status = compare(schema, sent->schema, own->schema, own->schema->root->json, err);
+        schema->mismatched_tool = schema->mismatch ? sent->name : NULL;
+    }
+    return status;
+}
+
+static tenon_status compare_all(gw_schema *schema, const gw_served *served, tenon_error *err)
+{
+    const tenon_contract *sent = schema->contract;
+    const tenon_contract *own = served->prototype->contract;
+    tenon_status status = TENON_OK;
+    if (sent->output == TENON_OUTPUT_SCHEMA)
+        status = compare(schema, sent->schema, own->schema, &served->schema, err);
+    for (size_t i = 0; i < sent->tool_count && status == TENON_OK; i++)
+        status = compare_tool(schema, sent->tools[i].contract, own, err);
+    return status;
+}
+
+static size_t subschemas_of(const tenon_contract *contract)
+{
+    size_t count = contract->schema->node_count;
+    for (size_t i = 0; i < contract->tool_count; i++)
+        count += subschemas_of(contract->tools[i].contract);
+    return count;
+}
+
 static tenon_status compile(gw_schema *schema, const tenon_source *source,
                             const tenon_limits *limits, const gw_served *served, tenon_error *err)
 {
@@ -74,13 +108,13 @@ static tenon_status compile(gw_schema *schema, const tenon_source *source,
         return tenon_fail_nomem(err);
     /* Each takes kilobytes to lower, for as long as its request is open. */
     size_t most = MOST_SUBSCHEMAS * (1 + (limits->request_schema_bytes - 1) / (1 << 20));
-    if (!served && schema->contract->schema->node_count > most)
+    if (!served && subschemas_of(schema->contract) > most)
         return tenon_fail(
             err, TENON_ERR_LIMIT,
             "it has over %zu subschemas (%d for each MiB of limits.request_schema_bytes)", most,
             MOST_SUBSCHEMAS);
     schema->weight = gw_schema_weight(schema->contract);
-    return served ? compare(schema, served, err) : TENON_OK;
+    return served ? compare_all(schema, served, err) : TENON_OK;
 }
 
 tenon_status gw_schemas_add(gw_schema **out, gw_schemas *cache, tenon_arena *holder, tenon_str key,
@@ -145,5 +179,12 @@ size_t gw_schema_weight(const tenon_contract *contract)
 {
     const tenon_json *root = tenon_json_get(&contract->meaning, "schema");
     size_t weight = 0;
-    return weigh(&weight, root, root) ? weight : SIZE_MAX;
+    if (root && !weigh(&weight, root, root))
+        return SIZE_MAX;
+    /* Each part of a reply meets only one of the schemas. */
+    for (size_t i = 0; i < contract->tool_count; i++) {
+        size_t of_tool = gw_schema_weight(contract->tools[i].contract);
+        weight = of_tool > weight ? of_tool : weight;
+    }
+    return weight;
 }

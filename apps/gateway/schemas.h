@@ -1,4 +1,5 @@
-/* The schemas that clients send, compiled once and kept in a bounded cache. Threads may share it.
+/* The schemas and tools that clients send, compiled once and kept in a bounded cache. Threads may
+ * share it.
  */
 #ifndef TENON_GATEWAY_SCHEMAS_H
 #define TENON_GATEWAY_SCHEMAS_H
@@ -13,8 +14,9 @@ typedef struct gw_schema {
     size_t weight;
     /* The answers of the served contract that it was sent with and does not admit; or NULL. */
     const char *mismatch;
-    bool kept;         /* else it is too large for the cache */
-    atomic_bool quick; /* the first request with it was planned in little time */
+    const char *mismatched_tool; /* set if those are the calls of this tool */
+    bool kept;                   /* else it is too large for the cache */
+    atomic_bool quick;           /* the first request with it was planned in little time */
 } gw_schema;
 
 typedef struct gw_schemas {

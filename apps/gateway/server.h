@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "gateway/address.h"
 #include "gateway/capacity.h"
+#include "gateway/errors.h"
 #include "gateway/parser.h"
 
 /* The status of a request whose client left before the response was complete, as in nginx. */
@@ -39,6 +40,7 @@ typedef struct gw_access {
     const char *detail;     /* what the operator may know of a failure, and the client may not */
 
     /* The handler's own. */
+    gw_error_style error_style;
     bool authorized;   /* it had a valid key, or the gateway needs none */
     bool uncounted;    /* it asks for an answer, and no job has taken over counting it */
     size_t body_limit; /* the server's `body_bytes`, unless the handler changes it first */
@@ -54,8 +56,6 @@ typedef struct gw_server_options {
     /* Called once for every request, also for one that the server refuses by itself: just before
      * the end of its response is sent, or when its client leaves before that. */
     void (*on_response)(void *data, const gw_access *access);
-    /* Append the JSON body of a refusal that the server makes by itself. */
-    void (*describe)(tenon_buf *out, int status, const char *code, const char *message);
     void (*on_drained)(void *data);
     void *data;
 } gw_server_options;

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <event2/event.h>
-#include <openssl/rand.h>
 
 #include "base/spares.h"
 #include "base/thread.h"
@@ -164,11 +163,6 @@ static void on_response(void *data, const gw_access *access)
         gw_access_log_add(worker->gateway->access_log, access);
 }
 
-static void describe(tenon_buf *out, int status, const char *code, const char *message)
-{
-    gw_write_error(out, &(gw_error){.status = status, .code = code, .message = message});
-}
-
 static void close_loop(gw_worker *worker)
 {
     gw_server *server = worker->server;
@@ -252,7 +246,6 @@ tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, size_t index,
                               .has_message = TENON_FLAG_INIT};
         TAILQ_INIT(&worker->finished);
         TAILQ_INIT(&worker->waiting);
-        RAND_bytes((unsigned char *)&worker->next_id, sizeof worker->next_id);
     }
     tenon_status status = worker ? open_loop(worker, err) : tenon_fail_nomem(err);
     if (status != TENON_OK) {
@@ -266,7 +259,6 @@ tenon_status gw_worker_start(gw_worker **out, gw_gateway *gateway, size_t index,
         .account = gw_account_memory(worker->account),
         .on_head = on_head,
         .on_response = on_response,
-        .describe = describe,
         .on_drained = on_drained,
         .data = worker,
     };

@@ -33,7 +33,6 @@ typedef struct gw_worker {
     struct event *admission_timer;
     gw_account *account; /* of its connections */
     bool past_deadline;
-    uint64_t next_id;
     size_t rejections_in_tick;
 
     pthread_mutex_t lock; /* guards the rest */

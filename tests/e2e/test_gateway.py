@@ -133,8 +133,7 @@ def test_what_cannot_be_honoured_is_a_400_that_names_it(serve, provider, tenon):
     secret = tenon.write("secret.json", {"const": "on this disk"})
     linked = [{"type": "image_url", "image_url": {"url": f"{provider.url}/cat.png"}}]
     for changes, code, param in [
-        ({"schema": None}, "schema_required", "response_format"),
-        ({"response_format": {"type": "json_object"}}, "schema_required", "response_format"),
+        ({"response_format": {"type": "yaml"}}, "invalid_value", "response_format"),
         ({"schema": {}}, "invalid_schema", "response_format"),
         ({"schema": {"type": "objet"}}, "invalid_schema", "response_format"),
         ({"schema": str(secret)}, "schema_required", "response_format"),
@@ -142,16 +141,14 @@ def test_what_cannot_be_honoured_is_a_400_that_names_it(serve, provider, tenon):
         ({"schema": {"$ref": secret.as_uri()}}, "invalid_schema", "response_format"),
         ({"schema": {"$ref": f"{provider.url}/s.json"}}, "invalid_schema", "response_format"),
         ({"n": 2}, "unsupported_parameter", "n"),
-        ({"stop": ["}"]}, "unsupported_parameter", "stop"),
+        ({"stop": 7}, "invalid_value", "stop"),
         ({"base_url": provider.url}, "unsupported_parameter", "base_url"),
         ({"temperature": 9}, "invalid_value", "temperature"),
         ({"stream": "yes"}, "invalid_type", "stream"),
-        ({"tools": TOOLS}, "unsupported_parameter", "tools"),
-        ({"schema": None, "tools": TOOLS}, "unsupported_parameter", "tool_choice"),
         ({"model": "gemini/../../files?x="}, "invalid_value", "model"),
         ({"text": linked}, "invalid_attachment", "messages"),
         ({"text": " "}, "invalid_input", None),
-        ({"schema": None, "tool_choice": "required"}, "unsupported_parameter", "tool_choice"),
+        ({"schema": None, "tool_choice": TOOLS[0]}, "unsupported_parameter", "tool_choice"),
         ({"schema": {"prefixItems": [{}] * 10000}}, "limit_exceeded", "response_format"),
         ({"messages": [{"role": "user", "audio": {"id": "a"}}]}, "invalid_value", "messages"),
         ({"messages": [{"role": "user", "tool_calls": [{}]}]}, "invalid_value", "messages"),
@@ -164,7 +161,7 @@ def test_what_cannot_be_honoured_is_a_400_that_names_it(serve, provider, tenon):
     assert stateful.error["param"] == "previous_response_id"
     for body in (b"", b"[]", b'{"model": "\xff"}', b"[" * 100000):
         assert gateway("/v1/responses", body).refusal == (400, "invalid_json")
-    assert gateway.chat("gpt-4.1").refusal == (404, "model_not_found")
+    assert gateway.chat("nobody").refusal == (404, "model_not_found")
     assert gateway("/chat/completions", chat_body()).refusal == (404, "unknown_url")
     assert gateway("/v1/responses").refusal == (405, "method_not_allowed")
     assert not provider.requests and not provider.other_requests
@@ -249,8 +246,6 @@ def test_a_contract_is_gated_unless_it_says_otherwise(serve, provider, tenon):
     assert serve("--no-qualified-only").run().json()["status"] == "ok"
     tenon("test", gateway.folder / "0.json", expect=0)
     assert eventually(lambda: gateway.run().status == 200)
-    untested = gateway.chat("place", temperature=1)
-    assert (*untested.refusal, untested.error["param"]) == (400, "not_qualified", "temperature")
 
 
 def test_versions_are_served_side_by_side(serve, provider):
