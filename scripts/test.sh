@@ -5,7 +5,10 @@ source "$(dirname "$0")/common.sh"
 
 # Downloads go on behind the builds. The real-model tests report whatever could not be had.
 mkdir -p "$TENON_LOCAL"
-(use_venv models scripts/requirements.txt && exec python3 scripts/local_models.py) \
+(
+    python3 scripts/local_tools.py frameworks tests/frameworks/requirements.txt || true
+    use_venv models scripts/requirements.txt && exec python3 scripts/local_models.py
+) \
     >"$TENON_LOCAL/downloads.log" 2>&1 &
 downloads=$!
 trap 'kill "$downloads" 2>/dev/null || true' EXIT

@@ -56,7 +56,7 @@ MARKED_FIXTURES = {
     "threads": {"serve"},
 }
 MARKED_FILES = {
-    "external": {"test_install", "test_shells"},
+    "external": {"test_frameworks", "test_install", "test_shells"},
     "slow": {"test_gateway_stress"},
     "threads": {"test_batch", "test_cache", "test_gate", "test_postgres", "test_telemetry"},
 }
