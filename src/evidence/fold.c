@@ -132,11 +132,13 @@ static void add_unicode(folder *state, int32_t c)
      * word beside it. */
     utf8proc_category_t category = utf8proc_category(c);
     bool apart = category == UTF8PROC_CATEGORY_NO || category == UTF8PROC_CATEGORY_SO;
+    /* After a narrow digit, the wide comma of Chinese parts two numbers. */
+    bool lists = c == 0xFF0C && last_char(state)->offset + 1 == state->offset;
     if (apart)
         add_gap(state, TENON_GAP_WIDE);
     for (utf8proc_ssize_t i = 0; i < count && count <= LONGEST_DECOMPOSITION; i++)
         add_decomposed(state, parts[i]);
-    if (apart)
+    if (apart || lists)
         add_gap(state, TENON_GAP_WIDE);
 }
 

@@ -7,10 +7,12 @@
 enum {
     KEY_CHARS = 4,
     CHECKPOINT_BYTES = 1024,
+    STEPS_PER_NUMBER = 8, /* where a character takes one */
     /* A value with this many digits is an identifier, such as an IBAN, which people space freely.
      * In a shorter one, a space between digits parts two numbers. */
     IDENTIFIER_DIGITS = 8,
-    MOST_REPEATS = 2000, /* of one value, that each get a place of their own */
+    /* How many used places one search may pass over in all. Later repeats get their first. */
+    MOST_SKIPS = 1000000,
 };
 
 /* Lists of positions that share a hash, each in the order of the text. A link is a position plus
@@ -26,8 +28,11 @@ struct tenon_search {
     tenon_str text;
     tenon_folded folded;
     tenon_written_numbers numbers;
-    buckets by_start; /* the places where a match can start, by their first characters */
+    /* The places where a match can start, by their first character and by their first KEY_CHARS.
+     * Each is made when it is first needed. */
+    buckets by_start[2];
     buckets by_value;
+    size_t skips_left;
     uint32_t *checkpoints; /* how many code points come before each CHECKPOINT_BYTES */
 };
 
@@ -36,7 +41,7 @@ typedef struct query {
     tenon_search *search;
     size_t steps;
     size_t limit;
-    size_t skips_left;
+    bool prefer_unused;
     bool found;
     uint32_t first; /* the offsets of the first and the last character */
     uint32_t last;
@@ -59,18 +64,18 @@ static void buckets_prepend(buckets *lists, uint64_t hash, size_t position)
 
 /* Hyphens are left out, since one may only break a word across lines. False if the text ends
  * first. */
-static bool key_at(uint64_t *out, const tenon_folded_char *at)
+static bool key_at(uint64_t *out, const tenon_folded_char *at, size_t length)
 {
     size_t taken = 0;
     *out = 0;
-    for (size_t read = 0; at->code && taken < KEY_CHARS && read < 4 * (size_t)KEY_CHARS;
+    for (size_t read = 0; at->code && taken < length && read < 4 * (size_t)KEY_CHARS;
          at++, read++) {
         if (at->code != '-') {
             *out = tenon_hash_mix(*out, at->code);
             taken++;
         }
     }
-    return taken == KEY_CHARS;
+    return taken == length;
 }
 
 static tenon_written_numbers fold_text(tenon_folded *out, tenon_arena *arena, tenon_str text)
@@ -93,16 +98,12 @@ tenon_search *tenon_search_new(tenon_arena *arena, tenon_str text)
     search->arena = arena;
     search->text = text;
     search->numbers = fold_text(&search->folded, arena, text);
-    search->by_start = buckets_new(arena, search->folded.count, search->folded.count / 16);
+    search->skips_left = MOST_SKIPS;
     search->by_value = buckets_new(arena, search->numbers.count, search->numbers.count);
     size_t blocks = text.len / CHECKPOINT_BYTES;
     search->checkpoints = tenon_arena_array(arena, blocks + 1, sizeof(uint32_t));
     if (arena->failed)
         return NULL;
-    uint64_t key;
-    for (size_t i = search->folded.count; i-- > 0;)
-        if (!search->folded.chars[i].joined && key_at(&key, &search->folded.chars[i]))
-            buckets_prepend(&search->by_start, key, i);
     for (size_t i = search->numbers.count; i-- > 0;)
         buckets_prepend(&search->by_value, tenon_json_hash(&search->numbers.items[i].value), i);
     for (size_t i = 0; i < blocks; i++)
@@ -110,6 +111,21 @@ tenon_search *tenon_search_new(tenon_arena *arena, tenon_str text)
             search->checkpoints[i] + (uint32_t)tenon_str_characters((tenon_str){
                                          text.ptr + i * CHECKPOINT_BYTES, CHECKPOINT_BYTES});
     return search;
+}
+
+/* NULL if the arena fails. */
+static const buckets *starts_by(tenon_search *search, size_t length)
+{
+    buckets *lists = &search->by_start[length == KEY_CHARS];
+    const tenon_folded *text = &search->folded;
+    uint64_t key;
+    if (!lists->heads) {
+        *lists = buckets_new(search->arena, text->count, text->count / 16);
+        for (size_t i = text->count; !search->arena->failed && i-- > 0;)
+            if (!text->chars[i].joined && key_at(&key, &text->chars[i], length))
+                buckets_prepend(lists, key, i);
+    }
+    return search->arena->failed ? NULL : lists;
 }
 
 /* Gives whether the search is over. */
@@ -120,7 +136,9 @@ static bool accept_match(query *state, uint32_t first, uint32_t last, bool used)
         state->last = last;
     }
     state->found = true;
-    return !used || state->skips_left-- == 0;
+    bool skips = used && state->prefer_unused && state->search->skips_left > 0;
+    state->search->skips_left -= skips;
+    return !skips;
 }
 
 static void find_number(query *state, const tenon_json *number, bool may_be_padded)
@@ -128,9 +146,10 @@ static void find_number(query *state, const tenon_json *number, bool may_be_padd
     const tenon_search *search = state->search;
     const buckets *lists = &search->by_value;
     uint64_t hash = tenon_json_hash(number);
-    for (uint32_t link = lists->heads[hash & lists->mask]; link; link = lists->next[link - 1]) {
+    for (uint32_t link = lists->heads[hash & lists->mask]; link && state->steps <= state->limit;
+         link = lists->next[link - 1]) {
         tenon_written_number *written = &search->numbers.items[link - 1];
-        state->steps++;
+        state->steps += STEPS_PER_NUMBER;
         if (!tenon_json_equal(&written->value, number, search->arena) ||
             (written->padded && !may_be_padded))
             continue;
@@ -178,9 +197,12 @@ static bool is_identifier(const tenon_folded *value)
 static void find_text(query *state, const tenon_folded *value)
 {
     const tenon_folded *text = &state->search->folded;
-    const buckets *lists = &state->search->by_start;
     uint64_t key;
-    bool keyed = key_at(&key, value->chars);
+    size_t length = key_at(&key, value->chars, KEY_CHARS) ? KEY_CHARS : 1;
+    bool keyed = key_at(&key, value->chars, length);
+    const buckets *lists = starts_by(state->search, length);
+    if (!lists)
+        return;
     bool identifier = is_identifier(value);
     for (size_t link = keyed ? lists->heads[key & lists->mask] : 1;
          link && link <= text->count && state->steps <= state->limit;
@@ -227,7 +249,7 @@ tenon_search_outcome tenon_search_find(tenon_place *out, size_t *steps, size_t l
                                        tenon_search *search, const tenon_json *value,
                                        bool prefer_unused)
 {
-    query state = {search, *steps, limit, .skips_left = prefer_unused ? MOST_REPEATS : 0};
+    query state = {search, *steps, limit, .prefer_unused = prefer_unused};
     tenon_arena scratch = TENON_ARENA_INIT;
     bool has_content = true;
     if (value->type == TENON_JSON_NUMBER)

@@ -214,3 +214,10 @@ def test_a_tools_arguments_may_be_marked_too(tenon, provider):
     path = tenon.write("c.json", {"instructions": "Pay.", "tools": [tool]})
     done = tenon("run", path, "--model", MODEL, "--base-url", provider.url, "--json", stdin=RECEIPT)
     assert [code for code, _ in faults(done.json())] == ["not_in_input"]
+
+
+def test_many_short_values_are_found_in_a_long_text_within_the_limit(tenon):
+    names = [chr(0x4E00 + number) + "山" for number in range(2000)]
+    text = tenon.write("in.txt", "的" * 300_000 + "".join(names))
+    schema = tenon.write("s.json", {"type": "array", **MARK})
+    tenon("validate", schema, "--input", text, stdin=dumps(names), expect=0)
