@@ -119,6 +119,9 @@ def real_id(tenon, line):
     if line.startswith("tenon keys"):
         add_key(tenon, "spare", "--monitor")
         return re.findall(MADE_UP_ID, tenon("keys", expect=0).stdout)[-1]
+    if line.startswith("tenon queue confirm"):
+        audited = ["run", "triage.yaml", "ticket.txt", "--audit-share", "1", "--json"]
+        return tenon(*audited, expect=0).json()["review_id"]
     failing = ["run", "triage.yaml", "--text", "Baffle.", "--on-failure", "review", "--json"]
     return tenon(*failing, expect=1).json()["review_id"]
 
