@@ -26,6 +26,7 @@ static tenon_json policy_part(tenon_arena *arena, const tenon_request *request)
     policy.attempt_timeout_seconds = tenon_policy_default.attempt_timeout_seconds;
     policy.retries = tenon_policy_default.retries;
     policy.on_failure = tenon_policy_default.on_failure;
+    policy.audit_share = tenon_policy_default.audit_share;
     return tenon_policy_changes(arena, &policy);
 }
 
