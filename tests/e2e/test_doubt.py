@@ -178,3 +178,9 @@ def test_a_type_that_objects_to_a_later_equal_vote_leaves_the_first_its_value(py
 
     provider.reply({"city": "Oslo"})
     assert isinstance(py.run(Place, "?", confidence="votes").output, Place)
+
+
+def test_the_chat_route_gives_the_score(serve, provider):
+    provider.reply(OSLO)
+    response = serve(contracts=[voting()]).chat("place", schema=None)
+    assert response.json()["tenon"]["confidence"]["score"] == 1
