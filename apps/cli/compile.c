@@ -7,21 +7,16 @@
 #include "config/files.h"
 #include "json/writer.h"
 
-static tenon_status print_report(cli_session *cli, const tenon_preview *made)
+static tenon_status print_ledger(cli_session *cli, const char *subject,
+                                 const tenon_compiled *compiled)
 {
-    const tenon_compiled *compiled = made->prepared->compiled;
-    tenon_buf body = TENON_BUF_INIT;
-    tenon_json_write_pretty(&body, &made->body);
-    cli_line(stdout, "POST %s", made->http.path);
-    cli_write(stdout, tenon_buf_finish(&body, &cli->arena));
-    fputs("\n\n", stdout);
-
     size_t by_provider = 0;
     bool noted = false;
     for (size_t i = 0; i < compiled->constraint_count; i++) {
         by_provider += tenon_provider_enforces(compiled, &compiled->constraints[i]);
         noted |= compiled->constraints[i].note != NULL;
     }
+    putchar('\n');
     tenon_json rows = tenon_ledger_rows(&cli->arena, compiled, true);
     tenon_status status = cli_print_table(
         cli, &rows,
@@ -29,11 +24,33 @@ static tenon_status print_report(cli_session *cli, const tenon_preview *made)
     putchar('\n');
     cli_line(stdout,
              "%s, %s mode%s: the provider enforces %zu of %zu constraints; tenon checks all",
-             made->prepared->model->id, tenon_mode_name(compiled->mode),
-             compiled->strict ? ", strict" : "", by_provider, compiled->constraint_count);
+             subject, tenon_mode_name(compiled->mode), compiled->strict ? ", strict" : "",
+             by_provider, compiled->constraint_count);
     if (compiled->strict && compiled->dialect->best_effort)
         cli_line(stdout,
                  "This host is not known to enforce a schema; `tenon test` shows whether it does.");
+    return status;
+}
+
+static tenon_status print_report(cli_session *cli, const tenon_preview *made)
+{
+    const tenon_prepared *prepared = made->prepared;
+    tenon_buf body = TENON_BUF_INIT;
+    tenon_json_write_pretty(&body, &made->body);
+    cli_line(stdout, "POST %s", made->http.path);
+    cli_write(stdout, tenon_buf_finish(&body, &cli->arena));
+    putchar('\n');
+
+    tenon_status status = TENON_OK;
+    if (prepared->contract->output != TENON_OUTPUT_TEXT)
+        status = print_ledger(cli, prepared->model->id, prepared->compiled);
+    for (size_t i = 0; status == TENON_OK && i < prepared->offer.count; i++) {
+        const tenon_compiled_tool *tool = &prepared->offer.tools[i];
+        status = print_ledger(cli,
+                              tenon_arena_printf(&cli->arena, "The tool %s on %s",
+                                                 tool->contract->name, prepared->model->id),
+                              tool->compiled);
+    }
     fflush(stdout);
     for (size_t i = 0; i < made->warnings.count; i++)
         cli_notice("%s", made->warnings.items[i].message);

@@ -2,6 +2,7 @@
 
 #include "catalog/dialect.h"
 #include "request/tool_turns.h"
+#include "json/builder.h"
 #include "json/reader.h"
 
 /* Variables that were not given stay as they are written. */
@@ -71,6 +72,21 @@ tenon_json tenon_ledger_rows(tenon_arena *arena, const tenon_compiled *compiled,
     return rows;
 }
 
+static tenon_json tools_json(tenon_arena *arena, const tenon_tool_offer *offer)
+{
+    tenon_json list = tenon_json_array();
+    for (size_t i = 0; i < offer->count; i++) {
+        const tenon_compiled *compiled = offer->tools[i].compiled;
+        tenon_json_append(arena, &list,
+                          TENON_OBJECT(arena,
+                                       {"name", tenon_json_literal(offer->tools[i].contract->name)},
+                                       {"strict", tenon_json_boolean(compiled->strict)},
+                                       {"schema", *compiled->schema},
+                                       {"constraints", tenon_ledger_rows(arena, compiled, false)}));
+    }
+    return list;
+}
+
 tenon_json tenon_preview_json(tenon_arena *arena, const tenon_preview *made)
 {
     const tenon_prepared *prepared = made->prepared;
@@ -79,9 +95,10 @@ tenon_json tenon_preview_json(tenon_arena *arena, const tenon_preview *made)
         const char *key;
         tenon_json value;
     } members[] = {
-        {"mode", tenon_json_literal(tenon_mode_name(compiled->mode))},
+        {"mode", tenon_json_literal(tenon_mode_name(tenon_prepared_mode(prepared)))},
         {"strict", tenon_json_boolean(compiled->strict)},
-        {"schema", *compiled->schema},
+        {"schema",
+         prepared->contract->output == TENON_OUTPUT_TEXT ? tenon_json_null() : *compiled->schema},
         {"request", made->body},
         {"request_path", tenon_json_literal(made->http.path)},
         {"constraints", tenon_ledger_rows(arena, compiled, false)},
@@ -99,5 +116,7 @@ tenon_json tenon_preview_json(tenon_arena *arena, const tenon_preview *made)
     tenon_json out = tenon_json_object();
     for (size_t i = 0; i < TENON_COUNT(members); i++)
         tenon_json_set(arena, &out, members[i].key, members[i].value);
+    if (prepared->offer.count > 0)
+        tenon_json_set(arena, &out, "tools", tools_json(arena, &prepared->offer));
     return out;
 }

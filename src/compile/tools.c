@@ -2,11 +2,50 @@
 
 #include "compile/measure.h"
 
+static bool takes_format(const tenon_model *model, bool beside_tools)
+{
+    return !beside_tools || (tenon_model_takes_tools(model) && model->tools_beside_schema);
+}
+
+unsigned tenon_answer_modes(const tenon_contract *contract, bool beside_tools,
+                            const tenon_model *model)
+{
+    unsigned formats = takes_format(model, beside_tools) ? model->auto_modes : 0;
+    if (contract->output == TENON_OUTPUT_TEXT)
+        return TENON_MODE_PROMPT;
+    /* A provider's schemas can hold an object of no fixed shape only as JSON in a string. */
+    if (contract->output == TENON_OUTPUT_JSON_OBJECT)
+        return (formats & TENON_MODE_JSON) | TENON_MODE_PROMPT;
+    if (!beside_tools)
+        return model->auto_modes;
+    return (formats & TENON_MODE_SCHEMA) | (model->modes & TENON_MODE_TOOL) | TENON_MODE_PROMPT;
+}
+
+tenon_status tenon_compile_answer(const tenon_compiled **out, tenon_arena *arena,
+                                  const tenon_contract *contract, bool beside_tools,
+                                  const tenon_model *model, tenon_mode mode, unsigned avoided,
+                                  tenon_error *err)
+{
+    tenon_model narrowed = *model;
+    narrowed.auto_modes = tenon_answer_modes(contract, beside_tools, model);
+    if (contract->output != TENON_OUTPUT_SCHEMA && !(mode & narrowed.auto_modes & model->modes))
+        mode = TENON_MODE_AUTO;
+    *out = NULL;
+    if ((mode == TENON_MODE_SCHEMA || mode == TENON_MODE_JSON) &&
+        !takes_format(model, beside_tools))
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "%s cannot take tools beside %s mode; use the mode auto", model->id,
+                          tenon_mode_name(mode));
+    return tenon_compile(out, arena, contract->schema, &narrowed, mode, avoided, err);
+}
+
 void tenon_tool_sizes_add(tenon_tool_sizes *sizes, tenon_arena *arena,
                           const tenon_compiled *compiled)
 {
-    if (compiled->strict)
-        tenon_measure_add(sizes->sums, arena, compiled->dialect, compiled->shown);
+    if (!compiled->strict)
+        return;
+    sizes->strict_tools += compiled->mode == TENON_MODE_TOOL;
+    tenon_measure_add(sizes->sums, arena, compiled->dialect, compiled->shown);
 }
 
 tenon_model tenon_model_with_loose_tools(const tenon_model *model)
@@ -27,7 +66,6 @@ static const char *count(tenon_tool_sizes *sizes, tenon_arena *arena,
     if (sizes->strict_tools >= dialect->max_strict_tools)
         return tenon_arena_printf(arena, "over %zu enforced tools", dialect->max_strict_tools);
     tenon_tool_sizes with = *sizes;
-    with.strict_tools++;
     tenon_tool_sizes_add(&with, arena, compiled);
     const char *excess = tenon_sizes_excess(arena, dialect, with.sums);
     if (!excess)
@@ -39,6 +77,11 @@ tenon_status tenon_compile_tool(const tenon_compiled **out, tenon_tool_sizes *si
                                 tenon_arena *arena, const tenon_schema *schema,
                                 const tenon_model *model, tenon_error *err)
 {
+    if (!tenon_model_takes_tools(model)) {
+        tenon_model prompted = *model;
+        prompted.modes = TENON_MODE_PROMPT;
+        return tenon_compile(out, arena, schema, &prompted, TENON_MODE_PROMPT, 0, err);
+    }
     tenon_status status = tenon_compile(out, arena, schema, model, TENON_MODE_TOOL, 0, err);
     const char *excess = status == TENON_OK ? count(sizes, arena, *out) : NULL;
     if (!excess)

@@ -116,17 +116,25 @@ tenon_status tenon_lint_check_target(tenon_linter *linter, tenon_lint_target *ta
     const tenon_contract *contract = linter->contract;
     const tenon_json *policy = tenon_json_get(contract->document, "policy");
     tenon_lint_site root = {.node = contract->schema->root};
-    tenon_lint_site mode = {.node = root.node, .setting = tenon_json_get(policy, "mode")};
-    tenon_status status = tenon_compile(&target->compiled, linter->arena, contract->schema,
-                                        target->model, contract->policy.mode, 0, err);
+    tenon_lint_site mode = {.node = root.node,
+                            .setting = linter->tool ? NULL : tenon_json_get(policy, "mode")};
+    tenon_status status = linter->tool
+                              ? tenon_compile_tool(&target->compiled, &target->sizes, linter->arena,
+                                                   contract->schema, target->model, err)
+                              : tenon_compile_answer(&target->compiled, linter->arena, contract,
+                                                     contract->tool_count > 0, target->model,
+                                                     contract->policy.mode, 0, err);
     if (status == TENON_ERR_USAGE) {
         tenon_lint_report(linter, TENON_LINT_UNSUPPORTED_MODE, mode, target,
-                          "the model has no %s mode", tenon_mode_name(contract->policy.mode));
+                          "the model has no %s mode%s", tenon_mode_name(contract->policy.mode),
+                          target->model->modes & contract->policy.mode ? " beside tools" : "");
         return TENON_OK;
     }
     if (status != TENON_OK)
         return status;
     const tenon_compiled *compiled = target->compiled;
+    if (!linter->tool && contract->tool_count > 0)
+        tenon_tool_sizes_add(&target->sizes, linter->arena, compiled);
     if (compiled->excess)
         tenon_lint_report(linter, TENON_LINT_PROVIDER_LIMIT, root, target, "the schema has %s",
                           compiled->excess);
@@ -136,7 +144,8 @@ tenon_status tenon_lint_check_target(tenon_linter *linter, tenon_lint_target *ta
                           tenon_mode_name(compiled->mode));
     else
         check_ledger(linter, target);
-    if (compiled->mode == TENON_MODE_TOOL && !target->model->forces_tool && !compiled->excess)
+    if (!linter->tool && compiled->mode == TENON_MODE_TOOL && !target->model->forces_tool &&
+        !compiled->excess)
         tenon_lint_report(linter, TENON_LINT_UNFORCED_TOOL, mode, target,
                           "the model cannot be made to call the tool");
     return TENON_OK;

@@ -123,10 +123,10 @@ static void place_changes(tenon_changes *changes)
     }
 }
 
-tenon_status tenon_diff(tenon_changes *out, tenon_arena *arena, const tenon_contract *before,
-                        const tenon_contract *after, tenon_error *err)
+static tenon_status compare_values(tenon_changes *out, tenon_arena *arena,
+                                   const tenon_contract *before, const tenon_contract *after,
+                                   tenon_error *err)
 {
-    *out = (tenon_changes){0};
     tenon_status status = compare_schemas(out, arena, before->schema, after->schema, false, err);
     tenon_str *checks = tenon_arena_array(arena, after->rule_count, sizeof *checks);
     for (size_t i = 0; checks && i < after->rule_count; i++)
@@ -134,6 +134,74 @@ tenon_status tenon_diff(tenon_changes *out, tenon_arena *arena, const tenon_cont
     for (size_t i = 0; checks && i < before->rule_count; i++)
         if (!before->rules[i].advisory)
             compare_rule(out, arena, before, &before->rules[i], after, checks);
+    return status;
+}
+
+static void add_change(tenon_changes *out, tenon_arena *arena, const char *code,
+                       const tenon_source *source, size_t offset, const char *message)
+{
+    tenon_change *change = TENON_PUSH(arena, out);
+    if (change)
+        *change = (tenon_change){.code = code,
+                                 .path = TENON_STR(""),
+                                 .message = message,
+                                 .certain = true,
+                                 .source = source,
+                                 .offset = offset};
+}
+
+/* Each tool of `contract` that `other` lacks. */
+static void add_lone_tools(tenon_changes *out, tenon_arena *arena, const tenon_contract *contract,
+                           const tenon_contract *other, const char *code, const char *state)
+{
+    const tenon_json *written = tenon_json_get(contract->document, "tools");
+    for (size_t i = 0; i < contract->tool_count; i++) {
+        const char *name = contract->tools[i].contract->name;
+        if (!tenon_contract_tool(other, tenon_str_of(name)))
+            add_change(out, arena, code, contract->source, written->items[i].offset,
+                       tenon_arena_printf(arena, "the tool %s is %s", name, state));
+    }
+}
+
+static tenon_status compare_tools(tenon_changes *out, tenon_arena *arena,
+                                  const tenon_contract *before, const tenon_contract *after,
+                                  tenon_error *err)
+{
+    add_lone_tools(out, arena, after, before, "tool_added",
+                   "new, so a consumer may get calls that it does not know");
+    add_lone_tools(out, arena, before, after, "tool_removed", "gone");
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < after->tool_count; i++) {
+        const tenon_contract *now = after->tools[i].contract;
+        const tenon_tool *old = tenon_contract_tool(before, tenon_str_of(now->name));
+        tenon_changes own = {0};
+        if (old)
+            status = compare_values(&own, arena, old->contract, now, err);
+        for (size_t k = 0; k < own.count; k++) {
+            tenon_change *change = TENON_PUSH(arena, out);
+            own.items[k].message =
+                tenon_arena_printf(arena, "the tool %s: %s", now->name, own.items[k].message);
+            if (change)
+                *change = own.items[k];
+        }
+    }
+    return status;
+}
+
+tenon_status tenon_diff(tenon_changes *out, tenon_arena *arena, const tenon_contract *before,
+                        const tenon_contract *after, tenon_error *err)
+{
+    *out = (tenon_changes){0};
+    tenon_status status = TENON_OK;
+    bool is_text = after->output == TENON_OUTPUT_TEXT;
+    if (is_text == (before->output == TENON_OUTPUT_TEXT))
+        status = compare_values(out, arena, before, after, err);
+    else
+        add_change(out, arena, "output_changed", after->source, after->document->offset,
+                   is_text ? "the answer was JSON, and is now plain text"
+                           : "the answer was plain text, and is now JSON");
+    if (status == TENON_OK)
+        status = compare_tools(out, arena, before, after, err);
     place_changes(out);
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }

@@ -112,6 +112,26 @@ static void check_recorded_limits(tenon_linter *linter, const tenon_lint_options
     }
 }
 
+static tenon_status check_schema(tenon_linter *linter, tenon_error *err)
+{
+    const tenon_schema *schema = linter->contract->schema;
+    for (size_t i = 0; i < schema->node_count; i++) {
+        tenon_lint_check_spelling(linter, schema->nodes[i]);
+        tenon_lint_check_nullable(linter, schema->nodes[i]);
+    }
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; i < linter->target_count && status == TENON_OK; i++)
+        status = tenon_lint_check_target(linter, &linter->targets[i], err);
+    if (status != TENON_OK)
+        return status;
+    tenon_lint_walk(linter);
+    if (linter->prover.steps == 0)
+        tenon_lint_report(linter, TENON_LINT_TOO_COMPLEX, (tenon_lint_site){.node = schema->root},
+                          NULL, "lint stopped at limits.steps (%zu), so findings are missing",
+                          schema->limits.steps);
+    return tenon_arena_check(linter->arena, err);
+}
+
 static tenon_status run_checks(tenon_linter *linter, const tenon_lint_options *options,
                                tenon_error *err)
 {
@@ -119,27 +139,19 @@ static tenon_status run_checks(tenon_linter *linter, const tenon_lint_options *o
     linter->names = tenon_arena_array(linter->arena, schema->node_count, sizeof *linter->names);
     if (!linter->names)
         return tenon_fail_nomem(err);
+    if (!linter->tool) {
+        tenon_lint_check_placeholders(linter);
+        check_retirements(linter, options->catalog);
+    }
+    if (linter->contract->output != TENON_OUTPUT_SCHEMA)
+        return tenon_arena_check(linter->arena, err);
     for (size_t i = 0; i < schema->node_count; i++) {
         const tenon_schema_entries *fields = &schema->nodes[i]->properties;
         for (size_t k = 0; k < fields->count; k++)
             linter->names[fields->items[k].schema->index] = fields->items[k].key;
-        tenon_lint_check_spelling(linter, schema->nodes[i]);
-        tenon_lint_check_nullable(linter, schema->nodes[i]);
     }
-    tenon_lint_check_placeholders(linter);
     check_recorded_limits(linter, options);
-    tenon_status status = TENON_OK;
-    for (size_t i = 0; i < linter->target_count && status == TENON_OK; i++)
-        status = tenon_lint_check_target(linter, &linter->targets[i], err);
-    if (status != TENON_OK)
-        return status;
-    check_retirements(linter, options->catalog);
-    tenon_lint_walk(linter);
-    if (linter->prover.steps == 0)
-        tenon_lint_report(linter, TENON_LINT_TOO_COMPLEX, (tenon_lint_site){.node = schema->root},
-                          NULL, "lint stopped at limits.steps (%zu), so findings are missing",
-                          schema->limits.steps);
-    return tenon_arena_check(linter->arena, err);
+    return check_schema(linter, err);
 }
 
 /* Hits that compare equal make one finding. */
@@ -207,7 +219,9 @@ static void gather(tenon_findings *findings, tenon_arena *arena, tenon_linter *l
                 .file = tenon_arena_copy(arena, tenon_str_of(hit->source->name)).ptr,
                 .position = tenon_cursor_move(&cursor, hit->source, hit->offset),
                 .path = tenon_arena_copy(arena, tenon_buf_str(&path)),
-                .message = tenon_arena_copy(arena, tenon_str_of(hit->message)).ptr,
+                .message = linter->tool ? tenon_arena_printf(arena, "the tool %s: %s", linter->tool,
+                                                             hit->message)
+                                        : tenon_arena_copy(arena, tenon_str_of(hit->message)).ptr,
                 .providers = tenon_json_array(),
                 .models = tenon_json_array(),
             };
@@ -217,6 +231,37 @@ static void gather(tenon_findings *findings, tenon_arena *arena, tenon_linter *l
     }
     arena->failed |= path.status != TENON_OK;
     tenon_buf_release(&path);
+}
+
+/* A tool is linted as its contract would be with the tool's schema and rules for the answer's. */
+static tenon_status lint_tool(tenon_findings *findings, tenon_arena *arena,
+                              const tenon_linter *owner, const tenon_contract *tool,
+                              const tenon_lint_options *options, tenon_error *err)
+{
+    const tenon_contract *whole = owner->contract;
+    const tenon_contract contract = {.source = whole->source,
+                                     .document = whole->document,
+                                     .name = tool->name,
+                                     .meaning = tool->meaning,
+                                     .params = whole->params,
+                                     .schema = tool->schema,
+                                     .policy = whole->policy,
+                                     .rules = tool->rules,
+                                     .rule_count = tool->rule_count,
+                                     .models = whole->models,
+                                     .model_count = whole->model_count};
+    tenon_linter linter = {.contract = &contract,
+                           .arena = &linter.prover.arena,
+                           .tool = tool->name,
+                           .targets = owner->targets,
+                           .target_count = owner->target_count};
+    tenon_prover_init(&linter.prover, tool->schema, NULL);
+    tenon_status status = tenon_lint_check_settings(&contract, err);
+    if (status == TENON_OK)
+        status = run_checks(&linter, options, err);
+    if (status == TENON_OK)
+        gather(findings, arena, &linter);
+    return tenon_prover_finish(&linter.prover, err) == TENON_OK ? status : TENON_ERR_NOMEM;
 }
 
 tenon_status tenon_lint(tenon_findings *findings, tenon_arena *arena,
@@ -232,6 +277,8 @@ tenon_status tenon_lint(tenon_findings *findings, tenon_arena *arena,
         status = run_checks(&linter, options, err);
     if (status == TENON_OK)
         gather(findings, arena, &linter);
+    for (size_t i = 0; status == TENON_OK && i < contract->tool_count; i++)
+        status = lint_tool(findings, arena, &linter, contract->tools[i].contract, options, err);
     if (tenon_prover_finish(&linter.prover, err) != TENON_OK)
         return TENON_ERR_NOMEM;
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;

@@ -55,9 +55,9 @@ typedef struct tenon_lint_options {
     const tenon_json *limitations;
 } tenon_lint_options;
 
-/** Append the contract's findings, in the order of its text. They live in `arena` and borrow from
- * neither the contract nor the options. An unknown rule or severity gives TENON_ERR_CONTRACT, and
- * an unknown provider TENON_ERR_CONFIG. */
+/** Append the contract's findings, in the order of its text, and then those of each tool. They live
+ * in `arena` and borrow from neither the contract nor the options. An unknown rule or severity
+ * gives TENON_ERR_CONTRACT, and an unknown provider TENON_ERR_CONFIG. */
 tenon_status tenon_lint(tenon_findings *findings, tenon_arena *arena,
                         const tenon_contract *contract, const tenon_lint_options *options,
                         tenon_error *err);

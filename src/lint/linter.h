@@ -2,6 +2,7 @@
 #ifndef TENON_LINT_LINTER_H
 #define TENON_LINT_LINTER_H
 
+#include "compile/tools.h"
 #include "lint/lint.h"
 #include "lint/prover.h"
 
@@ -39,6 +40,7 @@ typedef enum tenon_rule_id {
 typedef struct tenon_lint_target {
     const tenon_model *model;
     const struct tenon_compiled *compiled; /* NULL when it lacks the contract's mode */
+    tenon_tool_sizes sizes;                /* of the answer and the tools linted so far */
 } tenon_lint_target;
 
 /** Where a finding points. */
@@ -65,6 +67,7 @@ typedef struct tenon_linter {
     tenon_prover prover;
     tenon_arena *arena; /* the prover's */
     const tenon_contract *contract;
+    const char *tool; /* the name of the one whose schema `contract` has, or NULL */
     tenon_lint_target *targets;
     size_t target_count;
     const tenon_json **names; /* by node index: its key in `properties`, or NULL */

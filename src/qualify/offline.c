@@ -13,6 +13,7 @@ typedef struct offline_run {
     tenon_arena *arena;
     const tenon_prepared *prepared;
     const tenon_envelope *envelope;
+    const char *tool; /* whose arguments `prepared` is for; NULL for the answer */
 } offline_run;
 
 /* A made-up reply, and the result that it must give. */
@@ -84,7 +85,10 @@ static void run_case(const offline_run *run, scripted_reply reply)
     if (!result)
         return;
     *result = (tenon_test_case){
-        .kind = TENON_TEST_OFFLINE, .name = reply.name, .skip_reason = reply.skip_reason};
+        .kind = TENON_TEST_OFFLINE,
+        .name =
+            run->tool ? tenon_arena_printf(run->arena, "%s.%s", run->tool, reply.name) : reply.name,
+        .skip_reason = reply.skip_reason};
     for (int streamed = 0; streamed <= 1 && !reply.skip_reason; streamed++) {
         tenon_arena scratch = TENON_ARENA_INIT;
         tenon_answer answer = decode_and_validate(&scratch, run, &reply, streamed);
@@ -186,17 +190,39 @@ static void run_signals(const offline_run *run, const scripted_reply *valid)
                       .code = "tool_call_mismatch"});
 }
 
+static void run_all(const offline_run *run, const tenon_test_outputs *outputs, bool with_signals)
+{
+    scripted_reply valid = reply_with(run, outputs->valid, true);
+    valid.name = "valid_output";
+    valid.context = outputs->context;
+    valid.output = outputs->valid;
+    run_case(run, valid);
+    run_faults(run, outputs);
+    if (with_signals)
+        run_signals(run, &valid);
+}
+
 tenon_status tenon_offline_run(tenon_test_cases *cases, tenon_arena *arena,
                                const tenon_prepared *prepared, const tenon_test_outputs *outputs,
                                tenon_error *err)
 {
-    const offline_run run = {cases, arena, prepared, prepared->adapter->test_envelope};
-    scripted_reply valid = reply_with(&run, outputs->valid, true);
-    valid.name = "valid_output";
-    valid.context = outputs->context;
-    valid.output = outputs->valid;
-    run_case(&run, valid);
-    run_faults(&run, outputs);
-    run_signals(&run, &valid);
+    const offline_run run = {cases, arena, prepared, prepared->adapter->test_envelope, NULL};
+    bool has_schema = prepared->contract->output != TENON_OUTPUT_TEXT;
+    if (has_schema)
+        run_all(&run, outputs, true);
+    for (size_t i = 0; i < prepared->offer.count; i++) {
+        const tenon_compiled_tool *tool = &prepared->offer.tools[i];
+        const tenon_prepared alone = {.contract = tool->contract,
+                                      .model = prepared->model,
+                                      .adapter = prepared->adapter,
+                                      .compiled = tool->compiled};
+        tenon_test_outputs arguments;
+        tenon_status status =
+            tenon_test_outputs_make(&arguments, arena, tool->contract, outputs->context, err);
+        if (status != TENON_OK)
+            return status;
+        run_all(&(offline_run){cases, arena, &alone, run.envelope, tool->contract->name},
+                &arguments, !has_schema && i == 0);
+    }
     return tenon_arena_check(arena, err);
 }

@@ -1,5 +1,6 @@
 #include "request/tool_turns.h"
 
+#include "compile/tools.h"
 #include "json/builder.h"
 #include "json/reader.h"
 #include "json/writer.h"
@@ -181,8 +182,8 @@ static void fit_turns(fitting *state, const tenon_conversation *conversation)
     bool native =
         conversation->tool_count > 0 ||
         (state->prepared->model->history_without_tools &&
-         (state->prepared->model->modes & TENON_MODE_TOOL) &&
-         conversation->mode != TENON_MODE_TOOL && !replays_an_answer(state, conversation));
+         tenon_model_takes_tools(state->prepared->model) && conversation->mode != TENON_MODE_TOOL &&
+         !replays_an_answer(state, conversation));
     for (size_t i = 0; i < conversation->turn_count; i++) {
         const tenon_turn *turn = &conversation->turns[i];
         if (turn->kind == TENON_TURN_EXAMPLE && state->offer.answer_name)

@@ -13,8 +13,8 @@ enum {
 
 /* The parts that only the user can change. A record that lacks a part is stale, so a part that is
  * added later must be left out of the basis of contracts that do not use it. */
-static const char *const user_parts[] = {"schema", "rules",    "instructions",
-                                         "prompt", "examples", "endpoint"};
+static const char *const user_parts[] = {"schema",   "rules",    "instructions", "prompt",
+                                         "examples", "endpoint", "tools"};
 
 /* It releases `text`. */
 static tenon_json short_digest(tenon_arena *arena, tenon_buf *text)
@@ -24,6 +24,15 @@ static tenon_json short_digest(tenon_arena *arena, tenon_buf *text)
         arena->failed = true;
     tenon_buf_release(text);
     return tenon_json_string(arena, (tenon_str){digest.hex, DIGITS_KEPT});
+}
+
+static void add_tools(tenon_arena *arena, tenon_json *basis, const tenon_contract *toolset)
+{
+    if (toolset->tool_count == 0)
+        return;
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_json_write(&text, tenon_json_get(&toolset->meaning, "tools"));
+    tenon_json_set(arena, basis, "tools", short_digest(arena, &text));
 }
 
 static void add_contract(tenon_arena *arena, tenon_json *basis, const tenon_contract *contract)
@@ -44,6 +53,7 @@ static void add_contract(tenon_arena *arena, tenon_json *basis, const tenon_cont
             tenon_json_write(&text, tenon_json_get(&contract->meaning, "nearest_examples"));
         tenon_json_set(arena, basis, parts[i][0], short_digest(arena, &text));
     }
+    add_tools(arena, basis, contract);
 }
 
 /* The catalog can change what is sent while every version stays the same. */
@@ -54,6 +64,10 @@ static tenon_json lowering_of(tenon_arena *arena, const tenon_prepared *prepared
     tenon_json_write(&text, prepared->compiled->schema);
     tenon_json_write(&text, prepared->model->quirks.body);
     tenon_buf_add(&text, prepared->system);
+    for (size_t i = 0; i < prepared->offer.count; i++) {
+        tenon_buf_printf(&text, "%d", prepared->offered_tools[i].strict);
+        tenon_json_write(&text, prepared->offered_tools[i].schema);
+    }
     return short_digest(arena, &text);
 }
 
@@ -88,6 +102,8 @@ tenon_basis tenon_basis_of(tenon_arena *arena, const tenon_catalog *catalog,
     };
     tenon_basis basis = {.parts = tenon_json_object(), .model = prepared->model};
     add_contract(arena, &basis.parts, prepared->contract);
+    if (prepared->toolset != prepared->contract)
+        add_tools(arena, &basis.parts, prepared->toolset);
     for (size_t i = 0; i < TENON_COUNT(texts); i++)
         tenon_json_set(arena, &basis.parts, texts[i][0], tenon_json_literal(texts[i][1]));
     tenon_json_set(arena, &basis.parts, "lowering", lowering_of(arena, prepared));

@@ -16,11 +16,12 @@ static tenon_json message(tenon_arena *arena, const char *role, tenon_json parts
     return TENON_OBJECT(arena, {"role", tenon_json_literal(role)}, {"parts", parts});
 }
 
-static tenon_json reply_message(tenon_arena *arena, const tenon_reply *reply)
+static tenon_json parts_with_calls(tenon_arena *arena, tenon_str text, const tenon_tool_call *calls,
+                                   size_t count)
 {
-    tenon_json parts = text_parts(arena, reply->text);
-    for (size_t i = 0; i < reply->tool_call_count; i++) {
-        const tenon_tool_call *call = &reply->tool_calls[i];
+    tenon_json parts = text_parts(arena, text);
+    for (size_t i = 0; i < count; i++) {
+        const tenon_tool_call *call = &calls[i];
         tenon_json arguments = tenon_json_parse_or_null(arena, call->arguments);
         if (arguments.type == TENON_JSON_NULL)
             arguments = tenon_json_string(arena, call->arguments);
@@ -30,12 +31,32 @@ static tenon_json reply_message(tenon_arena *arena, const tenon_reply *reply)
                                        {"name", tenon_json_literal(call->name)},
                                        {"arguments", arguments}));
     }
-    return message(arena, "assistant", parts);
+    return parts;
+}
+
+static tenon_json reply_message(tenon_arena *arena, const tenon_reply *reply)
+{
+    return message(arena, "assistant",
+                   parts_with_calls(arena, reply->text, reply->tool_calls, reply->tool_call_count));
+}
+
+static tenon_json results_message(tenon_arena *arena, const tenon_turn *turn)
+{
+    tenon_json parts = tenon_json_array();
+    for (size_t i = 0; i < turn->result_count; i++)
+        tenon_json_append(
+            arena, &parts,
+            TENON_OBJECT(arena, {"type", tenon_json_literal("tool_call_response")},
+                         {"id", tenon_json_literal(turn->results[i].call_id)},
+                         {"response", tenon_json_string(arena, turn->results[i].text)}));
+    return message(arena, "tool", parts);
 }
 
 static tenon_json turn_message(tenon_arena *arena, const tenon_turn *turn)
 {
-    tenon_json parts = text_parts(arena, turn->text);
+    if (turn->result_count > 0)
+        return results_message(arena, turn);
+    tenon_json parts = parts_with_calls(arena, turn->text, turn->calls, turn->call_count);
     for (size_t i = 0; i < turn->attachment_count; i++) {
         const tenon_attachment *attachment = &turn->attachments[i];
         tenon_json_append(arena, &parts,
@@ -74,12 +95,21 @@ tenon_json tenon_content_output(tenon_arena *arena, const tenon_reply *reply)
     return tenon_json_array_of_one(arena, answer);
 }
 
+static tenon_json tool_definition(tenon_arena *arena, const char *name, const tenon_json *schema)
+{
+    return TENON_OBJECT(arena, {"type", tenon_json_literal("function")},
+                        {"name", tenon_json_literal(name)}, {"parameters", *schema});
+}
+
 tenon_json tenon_content_tools(tenon_arena *arena, const tenon_conversation *conversation)
 {
-    if (conversation->mode != TENON_MODE_TOOL)
-        return tenon_json_null();
-    return tenon_json_array_of_one(arena,
-                                   TENON_OBJECT(arena, {"type", tenon_json_literal("function")},
-                                                {"name", tenon_json_literal(conversation->name)},
-                                                {"parameters", *conversation->schema}));
+    tenon_json tools = tenon_json_array();
+    for (size_t i = 0; i < conversation->tool_count; i++)
+        tenon_json_append(
+            arena, &tools,
+            tool_definition(arena, conversation->tools[i].name, conversation->tools[i].schema));
+    if (conversation->mode == TENON_MODE_TOOL)
+        tenon_json_append(arena, &tools,
+                          tool_definition(arena, conversation->name, conversation->schema));
+    return tools.len > 0 ? tools : tenon_json_null();
 }
