@@ -177,3 +177,16 @@ def test_jsonschema_agrees_with_every_ok_on_thirty_tickets(ollama, route):
     counts = tickets.tally(ollama, route)
     assert (counts["rejected"], counts["provider_error"]) == (0, 0)
     assert counts["ok"] > len(tickets.TICKETS) / 2, counts
+
+
+def test_a_tool_is_called(tenon, llama_server):
+    tool = {"name": "locate", "description": "Say where a city is.", "parameters": SCHEMA}
+    contract = {key: CONTRACT[key] for key in ("params", "policy")} | {"tools": [tool]}
+    contract["policy"] = contract["policy"] | {"max_output_tokens": 200}
+    target = ["--model", f"llamacpp/{llama_server.model}", "--base-url", llama_server.url + "/v1"]
+    flags = ["--tool-choice", "locate", "--single-tool-call", "--json", "--text", "Locate Paris."]
+    result = tenon("run", tenon.write("agent.json", contract), *target, *flags, timeout=240).json()
+    assert result["status"] == "ok", result["errors"]
+    (call,) = result["tool_calls"]
+    assert call["name"] == "locate"
+    validate(call["arguments"], SCHEMA)
