@@ -541,6 +541,7 @@ components:
         decided: {type: [string, "null"], format: date-time}
         note: {type: [string, "null"]}
         input: {type: string}
+        after_input: {type: [array, "null"], items: {type: object, additionalProperties: true}}
         history: {type: [array, "null"], items: {type: object, additionalProperties: true}}
         replies: {type: array, items: {type: object, additionalProperties: true}}
         audit: {type: boolean}

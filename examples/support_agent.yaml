@@ -1,5 +1,5 @@
 # An agent that looks up orders and gives refunds. tenon checks each call, and your program runs it.
-#   tenon run examples/support_agent.yaml --messages examples/conversation.json
+#   tenon run examples/support_agent.yaml --messages examples/conversation.txt
 name: support_agent
 instructions: Help the customer with an order. Look an order up before you refund it.
 tools:
@@ -31,6 +31,12 @@ schema:
   properties:
     reply: {type: string, maxLength: 500}
     needs_person: {type: boolean}
+lint:
+  local_constraint: "off"  # tenon checks the bounds that a provider does not, at the cost of a repair
+  # Ollama does not force or constrain a tool call, and rounds numbers past 15 digits in one.
+  unenforced_schema: "off"
+  unforced_tool: "off"
+  rounded_number: "off"
 tests:
   - name: looks_the_order_up
     input: Where is my order A-1042?

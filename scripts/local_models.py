@@ -187,11 +187,11 @@ def serve_ollama(model: Model) -> Iterator[Server]:
 
 
 @contextmanager
-def serve_llama(model: Model) -> Iterator[Server]:
+def serve_llama(model: Model, *options: str | Path) -> Iterator[Server]:
     weights = blobs(model_folder(model))["application/vnd.ollama.image.model"]  # a GGUF file
     port = free_port()
     command: list[str | Path] = [llama_program(), "--model", weights, "--alias", model.name]
-    command += ["--host", "127.0.0.1", "--port", str(port), "--offline"]
+    command += ["--host", "127.0.0.1", "--port", str(port), "--offline", *options]
     command += ["--ctx-size", "4096", "--parallel", "1", "--threads", str(model.threads or -1)]
     with serving(command, {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}, port, "/health") as url:
         yield Server(url, model.name)

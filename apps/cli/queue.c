@@ -99,6 +99,7 @@ static void print_case(tenon_arena *arena, const tenon_json *whole)
              tenant);
     print_section(arena, "Earlier messages", tenon_json_get(whole, "history"));
     print_section(arena, "Input", tenon_json_get(whole, "input"));
+    print_section(arena, "Tool calls and results since", tenon_json_get(whole, "after_input"));
     print_section(arena, "Variables", tenon_json_get(whole, "vars"));
     print_section(arena, "Context", tenon_json_get(whole, "context"));
     if (tenon_json_count(attachments) > 0)

@@ -133,7 +133,8 @@ static tenon_status serve_file(loading *state, const tenon_contract_file *file)
         *err = file->error;
         return err->status;
     }
-    if (tenon_schema_asserts_nothing(contract->schema->root))
+    if (contract->output == TENON_OUTPUT_SCHEMA &&
+        tenon_schema_asserts_nothing(contract->schema->root))
         return tenon_fail(err, TENON_ERR_CONTRACT,
                           "%s: the schema asserts nothing, so any reply would pass; if it is no "
                           "contract, move it out of the folder",

@@ -18,23 +18,12 @@ tenon_json tenon_cached_turn_key(tenon_arena *arena, const tenon_request *reques
 bool tenon_cached_calls_pass(tenon_notes *warnings, tenon_arena *arena,
                              const tenon_request *request, const tenon_json *calls)
 {
-    const tenon_input *input = tenon_input_of(arena, request);
-    for (size_t i = 0; i < tenon_json_count(calls); i++) {
-        const tenon_json *call = &calls->items[i];
-        const tenon_json *arguments = tenon_json_get(call, "arguments");
-        const tenon_tool *tool = tenon_contract_tool(tenon_request_toolset(request),
-                                                     tenon_json_text(tenon_json_get(call, "name")));
-        if (!tool || !arguments || !tenon_json_cstr(tenon_json_get(call, "id")))
-            return false;
-        tenon_validation validation;
-        tenon_contract_validate(&validation, arena, tool->contract, arguments, request->context,
-                                input);
-        if (validation.verdict != TENON_VERDICT_VALID)
-            return false;
-        tenon_notes_merge(warnings, arena, &validation.advice);
-        tenon_notes_merge(warnings, arena, &validation.silent_advice);
-    }
-    return tenon_json_count(calls) > 0;
+    tenon_validation validation;
+    tenon_contract_validate_calls(&validation, arena, tenon_request_toolset(request), calls,
+                                  request->context, tenon_input_of(arena, request));
+    tenon_notes_merge(warnings, arena, &validation.advice);
+    tenon_notes_merge(warnings, arena, &validation.silent_advice);
+    return validation.verdict == TENON_VERDICT_VALID;
 }
 
 void tenon_cached_turn_restore(tenon_result *result, const tenon_request *request,

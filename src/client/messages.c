@@ -349,6 +349,8 @@ static tenon_status read_message(reading *state, const tenon_json *message)
         return refuse(state, "no role of system, developer, user, assistant or tool", NULL);
     if (tenon_json_count(tenon_json_get(message, "tool_calls")) > 0)
         return refuse(state, "tool calls, which only the assistant's message may", NULL);
+    if (!tenon_json_get(message, "content"))
+        return refuse(state, "no content: ", message);
     tenon_status status = is_system ? TENON_OK : close_calls(state);
     if (status == TENON_OK)
         status = read_content(state, is_system ? &state->system : &state->text, "\n\n", message);

@@ -56,7 +56,9 @@ static redaction choose_redaction(tenon_arena *arena, const tenon_request *reque
     add_secret(arena, &of_text, NULL);
     return (redaction){
         .of_contract = of_contract.items,
-        .of_context = request->contract->rule_count > 0 ? of_context.items : of_text.items,
+        .of_context = request->contract->rule_count + tenon_request_toolset(request)->tool_count > 0
+                          ? of_context.items
+                          : of_text.items,
         .of_text = of_text.items,
     };
 }
@@ -65,7 +67,7 @@ static redaction choose_redaction(tenon_arena *arena, const tenon_request *reque
 static bool judges_by_a_key(tenon_arena *arena, const tenon_contract *contract,
                             const char *const *secrets)
 {
-    static const char *const parts[] = {"schema", "rules"};
+    static const char *const parts[] = {"schema", "rules", "tools"};
     bool found = false;
     for (size_t i = 0; *secrets && i < TENON_COUNT(parts); i++) {
         const tenon_json *part = tenon_json_get(&contract->meaning, parts[i]);
@@ -96,19 +98,30 @@ static tenon_json attachments_json(tenon_arena *arena, const tenon_chain_setup *
     return list;
 }
 
-static tenon_json history_json(tenon_arena *arena, const tenon_request *request)
+static void add_message(tenon_arena *arena, tenon_json *list, const char *role, const char *tool,
+                        tenon_str text)
+{
+    tenon_json_append(arena, list,
+                      TENON_OBJECT(arena, {"role", tenon_json_literal(role)},
+                                   {"tool", tenon_json_literal(tool)},
+                                   {"text", tenon_json_string(arena, text)}));
+}
+
+/* Each call and each result is a message of its own, which names its tool. */
+static tenon_json messages_json(tenon_arena *arena, tenon_str system, const tenon_turns *turns)
 {
     tenon_json list = tenon_json_array();
-    if (request->system.len > 0)
-        tenon_json_append(arena, &list,
-                          TENON_OBJECT(arena, {"role", tenon_json_literal("system")},
-                                       {"text", tenon_json_string(arena, request->system)}));
-    for (size_t i = 0; i < request->history.count; i++) {
-        const tenon_turn *turn = &request->history.items[i];
-        const char *role = turn->kind == TENON_TURN_USER ? "user" : "assistant";
-        tenon_json_append(arena, &list,
-                          TENON_OBJECT(arena, {"role", tenon_json_literal(role)},
-                                       {"text", tenon_json_string(arena, turn->text)}));
+    if (system.len > 0)
+        add_message(arena, &list, "system", NULL, system);
+    for (size_t at = 0; at < turns->count; at++) {
+        const tenon_turn *turn = &turns->items[at];
+        if (turn->text.len > 0 || turn->call_count + turn->result_count == 0)
+            add_message(arena, &list, turn->kind == TENON_TURN_USER ? "user" : "assistant", NULL,
+                        turn->text);
+        for (size_t i = 0; i < turn->call_count; i++)
+            add_message(arena, &list, "assistant", turn->calls[i].name, turn->calls[i].arguments);
+        for (size_t i = 0; i < turn->result_count; i++)
+            add_message(arena, &list, "tool", turn->results[i].name, turn->results[i].text);
     }
     return list.len > 0 ? list : tenon_json_null();
 }
@@ -120,10 +133,13 @@ static tenon_json details_json(tenon_arena *arena, const tenon_chain_setup *setu
     tenon_json callbacks = tenon_json_array();
     for (size_t i = 0; i < request->callbacks.count; i++)
         tenon_json_append(arena, &callbacks, tenon_json_literal(request->callbacks.items[i].name));
-    tenon_json details = TENON_OBJECT(
-        arena, {"format", tenon_json_integer(arena, DETAILS_FORMAT)},
-        {"input", tenon_json_string(arena, request->input)}, {"vars", request->vars},
-        {"callbacks", callbacks}, {"history", history_json(arena, request)}, {"replies", replies});
+    tenon_json details =
+        TENON_OBJECT(arena, {"format", tenon_json_integer(arena, DETAILS_FORMAT)},
+                     {"input", tenon_json_string(arena, request->input)}, {"vars", request->vars},
+                     {"callbacks", callbacks},
+                     {"history", messages_json(arena, request->system, &request->history)},
+                     {"after_input", messages_json(arena, TENON_STR(""), &request->after_input)},
+                     {"replies", replies});
     details = tenon_redact_json(arena, &details, secrets->of_text);
     if (request->context && request->context->type != TENON_JSON_NULL)
         tenon_json_set(arena, &details, "context",
@@ -197,11 +213,15 @@ static tenon_status make_case(tenon_case_row *out, tenon_arena *arena, tenon_are
                               const tenon_case_source *source, tenon_error *err)
 {
     const tenon_request *request = source->setup->request;
-    tenon_json snapshot = tenon_contract_snapshot_to_judge(scratch, request->contract);
+    /* Where the answer is plain text, only the tools have anything to check a resolution by. */
+    const tenon_contract *judge = request->contract->output == TENON_OUTPUT_TEXT
+                                      ? tenon_request_toolset(request)
+                                      : request->contract;
+    tenon_json snapshot = tenon_contract_snapshot_to_judge(scratch, judge);
     redaction secrets = choose_redaction(scratch, request, &snapshot, source->secrets);
     if (scratch->failed)
         return tenon_fail_nomem(err);
-    if (judges_by_a_key(scratch, request->contract, secrets.of_contract))
+    if (judges_by_a_key(scratch, judge, secrets.of_contract))
         return tenon_fail(err, TENON_ERR_CONTRACT,
                           "the contract's schema or rules hold an API key, which is never stored; "
                           "take it out of the contract");
@@ -299,8 +319,9 @@ tenon_status tenon_queue_case_load_contract(tenon_queue_case *queued, tenon_aren
 
 tenon_json tenon_queue_case_json(tenon_arena *arena, const tenon_queue_case *queued)
 {
-    static const char *const keys[] = {"input",     "vars",    "context", "attachments",
-                                       "callbacks", "history", "replies", "output"};
+    static const char *const keys[] = {"input",       "vars",      "context",
+                                       "attachments", "callbacks", "history",
+                                       "after_input", "replies",   "output"};
     tenon_json json = tenon_case_summary_json(arena, &queued->stored);
     for (size_t i = 0; i < TENON_COUNT(keys); i++)
         tenon_json_set(arena, &json, keys[i],

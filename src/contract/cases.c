@@ -120,6 +120,16 @@ static void read_expectation(tenon_load *load, tenon_contract_test *test, const 
     test->expect = tenon_load_expression(load, expect);
 }
 
+static const tenon_contract *read_tool(tenon_load *load, const tenon_json *entry)
+{
+    const tenon_json *name = tenon_load_typed(load, entry, "tool", TENON_JSON_STRING);
+    const tenon_tool *tool = tenon_contract_tool(load->contract, tenon_json_text(name));
+    if (name && !tool)
+        tenon_load_fail(load, name, "the contract lists no tool named %s",
+                        tenon_json_excerpt(load->arena, name, 80));
+    return tool ? tool->contract : NULL;
+}
+
 static void read_test(tenon_load *load, tenon_contract_test *test, const tenon_json *entry,
                       size_t number)
 {
@@ -136,13 +146,19 @@ static void read_test(tenon_load *load, tenon_contract_test *test, const tenon_j
                             tenon_json_excerpt(load->arena, path, 60));
     }
     test->input = read_input(load, entry, "a test", attachment_count > 0);
+    test->tool = read_tool(load, entry);
+    /* The expectations are checked against load->contract's schema, and change nothing in it. */
+    tenon_contract *owner = load->contract;
+    if (test->tool)
+        load->contract = (tenon_contract *)test->tool;
     read_expectation(load, test, entry);
+    load->contract = owner;
 }
 
 static void read_tests(tenon_load *load, const tenon_json *list)
 {
     static const char *const keys[] = {"input",  "name",     "context", "vars", "attachments",
-                                       "expect", "expected", "status",  NULL};
+                                       "expect", "expected", "status",  "tool", NULL};
     size_t count = tenon_json_count(list);
     tenon_contract_test *tests = tenon_arena_array(load->arena, count, sizeof *tests);
     tenon_json meaning = tenon_json_array();

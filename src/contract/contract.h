@@ -40,6 +40,8 @@ typedef struct tenon_contract_test {
     const tenon_expression *expect;
     const tenon_json *expected; /* a label, or NULL */
     tenon_outcome status;
+    /* The tool that must be called, whose arguments stand for the output; or NULL. */
+    const struct tenon_contract *tool;
 } tenon_contract_test;
 
 enum {
@@ -156,6 +158,12 @@ typedef struct tenon_validation {
 void tenon_contract_validate(tenon_validation *out, tenon_arena *arena,
                              const tenon_contract *contract, const tenon_json *value,
                              const tenon_json *context, const tenon_input *input);
+
+/** The same for an array of {name, arguments}, against the tools of `toolset`. It is what
+ * tenon_contract_validate() does with anything but a string, where the answer is plain text. */
+void tenon_contract_validate_calls(tenon_validation *out, tenon_arena *arena,
+                                   const tenon_contract *toolset, const tenon_json *calls,
+                                   const tenon_json *context, const tenon_input *input);
 
 /** Check one member of `params`: its name, type and range. Fails with TENON_ERR_USAGE. */
 tenon_status tenon_param_check(tenon_str name, const tenon_json *value, tenon_error *err);

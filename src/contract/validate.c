@@ -27,6 +27,10 @@ void tenon_contract_validate(tenon_validation *out, tenon_arena *arena,
                              const tenon_contract *contract, const tenon_json *value,
                              const tenon_json *context, const tenon_input *input)
 {
+    if (contract->output == TENON_OUTPUT_TEXT && value->type != TENON_JSON_STRING) {
+        tenon_contract_validate_calls(out, arena, contract, value, context, input);
+        return;
+    }
     const tenon_schema *schema = contract->schema;
     size_t steps = schema->limits.steps;
     *out = (tenon_validation){0};

@@ -56,15 +56,43 @@ static const char *describe(tenon_arena *scratch, const tenon_attempt *attempt)
                               error->message);
 }
 
-/* Validates the output once more from its text, as a caller would read it. */
-static bool output_holds(tenon_arena *scratch, const tenon_result *result)
+/* Validates a value once more from its text, as a caller would read it. */
+static bool value_holds(tenon_arena *scratch, const tenon_schema *schema, const tenon_json *value)
 {
-    const tenon_schema *schema = result->contract->schema;
     tenon_json output;
-    return tenon_json_read(&output, scratch, tenon_json_dump(scratch, result->output),
-                           &schema->limits, NULL) == TENON_OK &&
+    return tenon_json_read(&output, scratch, tenon_json_dump(scratch, value), &schema->limits,
+                           NULL) == TENON_OK &&
            tenon_schema_validate(NULL, scratch, schema, schema->root, &output) ==
                TENON_VERDICT_VALID;
+}
+
+static const tenon_contract *tool_called(const tenon_result *result, size_t index)
+{
+    const tenon_json *name = tenon_json_get(tenon_json_at(result->tool_calls, index), "name");
+    const tenon_tool *tool = tenon_contract_tool(result->contract, tenon_json_text(name));
+    return tool ? tool->contract : NULL;
+}
+
+static const tenon_json *arguments_at(const tenon_result *result, size_t index)
+{
+    return tenon_json_get(tenon_json_at(result->tool_calls, index), "arguments");
+}
+
+static bool output_holds(tenon_arena *scratch, const tenon_result *result)
+{
+    for (size_t i = 0; i < tenon_json_count(result->tool_calls); i++) {
+        const tenon_contract *tool = tool_called(result, i);
+        if (!tool || !value_holds(scratch, tool->schema, arguments_at(result, i)))
+            return false;
+    }
+    return result->tool_calls || value_holds(scratch, result->contract->schema, result->output);
+}
+
+/* Plain text is reported in a mode of its own, but is prepared and recorded in the prompt mode. */
+static tenon_mode mode_of(const tenon_model_test *model_test, const tenon_attempt *attempt)
+{
+    return model_test->base->contract->output == TENON_OUTPUT_TEXT ? TENON_MODE_PROMPT
+                                                                   : attempt->mode;
 }
 
 typedef struct mistakes {
@@ -83,12 +111,12 @@ static void note_mistake(const tenon_scored_value *value, void *data)
 }
 
 static grade grade_against_label(tenon_arena *scratch, const tenon_json *label,
-                                 const tenon_result *result)
+                                 const tenon_schema *schema, const tenon_json *output)
 {
     tenon_scorer scorer;
     mistakes found = {scratch, "", 0};
-    tenon_scorer_open(&scorer, scratch, result->contract->schema);
-    if (tenon_score_compare(&scorer, label, result->output, note_mistake, &found))
+    tenon_scorer_open(&scorer, scratch, schema);
+    if (tenon_score_compare(&scorer, label, output, note_mistake, &found))
         return (grade){PASSED, NULL};
     if (found.count <= MOST_MISTAKES_SHOWN)
         return (grade){MISSED, found.text};
@@ -96,28 +124,55 @@ static grade grade_against_label(tenon_arena *scratch, const tenon_json *label,
                                               found.count - MOST_MISTAKES_SHOWN)};
 }
 
+static grade grade_value(tenon_arena *scratch, const tenon_model_test *model_test,
+                         const tenon_contract_test *test, const tenon_json *output)
+{
+    const tenon_schema *schema = (test->tool ? test->tool : model_test->base->contract)->schema;
+    size_t steps = schema->limits.steps;
+    const tenon_rule expectation = {.name = test->name, .check = test->expect};
+    if (test->expect && tenon_rule_check(NULL, &steps, scratch, &expectation, output,
+                                         test->context ? test->context : model_test->base->context,
+                                         test->input) != TENON_VERDICT_VALID)
+        return (grade){MISSED,
+                       tenon_arena_printf(scratch, "`expect` is not true of %s",
+                                          tenon_json_excerpt(scratch, output, SHOWN_OUTPUT_BYTES))};
+    return test->expected ? grade_against_label(scratch, test->expected, schema, output)
+                          : (grade){PASSED, NULL};
+}
+
+/* One call of the tool that meets the expectation is enough. */
+static grade grade_calls(tenon_arena *scratch, const tenon_model_test *model_test,
+                         const tenon_contract_test *test, const tenon_result *result)
+{
+    grade given = {MISSED,
+                   tenon_arena_printf(scratch, "the tool %s was not called", test->tool->name)};
+    for (size_t i = 0; given.mark != PASSED && i < tenon_json_count(result->tool_calls); i++) {
+        if (tool_called(result, i) == test->tool)
+            given = grade_value(scratch, model_test, test, arguments_at(result, i));
+    }
+    return given;
+}
+
 static grade grade_test(tenon_arena *scratch, const tenon_model_test *model_test,
                         const tenon_contract_test *test, const tenon_result *result)
 {
     const tenon_attempt *answer = result->answer;
-    if (answer->mode != model_test->mode)
+    if (mode_of(model_test, answer) != model_test->mode)
         return (grade){MISSED, tenon_arena_printf(scratch, "the provider turned down %s mode",
                                                   tenon_mode_name(model_test->mode))};
     if (answer->outcome != test->status)
         return (grade){MISSED, tenon_arena_printf(scratch, "expected %s, got %s",
                                                   tenon_outcome_name(test->status),
                                                   describe(scratch, answer))};
-    size_t steps = result->contract->schema->limits.steps;
-    const tenon_rule expectation = {.name = test->name, .check = test->expect};
-    if (test->expect && result->output &&
-        tenon_rule_check(NULL, &steps, scratch, &expectation, result->output,
-                         test->context ? test->context : model_test->base->context,
-                         test->input) != TENON_VERDICT_VALID)
-        return (grade){MISSED, tenon_arena_printf(scratch, "`expect` is not true of %s",
-                                                  tenon_json_excerpt(scratch, result->output,
-                                                                     SHOWN_OUTPUT_BYTES))};
-    return test->expected ? grade_against_label(scratch, test->expected, result)
-                          : (grade){PASSED, NULL};
+    if (answer->outcome != TENON_OUTCOME_OK)
+        return (grade){PASSED, NULL};
+    if (test->tool)
+        return grade_calls(scratch, model_test, test, result);
+    if (result->tool_calls && (test->expect || test->expected))
+        return (grade){MISSED, tenon_arena_printf(scratch, "expected an answer, got a call of %s",
+                                                  tool_called(result, 0)->name)};
+    const tenon_json text = tenon_json_string(scratch, result->content);
+    return grade_value(scratch, model_test, test, result->output ? result->output : &text);
 }
 
 static bool stops_inside_json(tenon_arena *scratch, tenon_str text)
@@ -237,6 +292,9 @@ static bool was_to_be_enforced(const tenon_compiled *compiled, const tenon_note 
 static void note_enforcement(tenon_model_test *model_test, const tenon_result *result)
 {
     const tenon_compiled *compiled = model_test->target.prepared->compiled;
+    /* An error in a tool's arguments says nothing about the answer's schema. */
+    if (result->contract->tool_count > 0)
+        return;
     for (size_t i = 0; compiled->strict && i < result->attempts.count; i++) {
         const tenon_attempt *attempt = &result->attempts.items[i];
         for (size_t at = 0; attempt->mode == compiled->mode && at < attempt->errors.count; at++)
@@ -249,7 +307,7 @@ static void note_abilities(tenon_model_test *model_test, const tenon_test_case *
 {
     bool ok = answer->outcome == TENON_OUTCOME_OK;
     note_response_model(model_test, answer->response_model);
-    model_test->answered |= ok && answer->mode == model_test->mode;
+    model_test->answered |= ok && mode_of(model_test, answer) == model_test->mode;
     model_test->saw_refusal |= answer->outcome == TENON_OUTCOME_REFUSAL;
     if (of->kind == TENON_TEST_TOOL_CALL)
         model_test->tools = tool_support_of(answer);
@@ -315,7 +373,7 @@ bool tenon_model_test_grade(tenon_model_test *model_test, tenon_test_case *of,
     if (result) {
         if (model_test->calls_graded == 0 &&
             result->answer->outcome != TENON_OUTCOME_PROVIDER_ERROR)
-            model_test->mode = result->answer->mode;
+            model_test->mode = mode_of(model_test, result->answer);
         given = grade_result(&scratch, model_test, of, result);
         note_abilities(model_test, of, result->answer);
         if (of->kind != TENON_TEST_TRUNCATION && of->kind != TENON_TEST_MALFORMED)

@@ -108,7 +108,8 @@ static void add_live_cases(tenon_model_test *model_test, const tenon_test_output
     for (size_t i = 0; i < TENON_COUNT(probes); i++)
         add_case(model_test, probes[i]);
     /* In tool mode every other case already shows whether the model calls tools. */
-    if (prepared->compiled->mode != TENON_MODE_TOOL && prepared->model->modes & TENON_MODE_TOOL)
+    if (prepared->compiled->mode != TENON_MODE_TOOL && prepared->model->modes & TENON_MODE_TOOL &&
+        contract->output == TENON_OUTPUT_SCHEMA)
         add_case(model_test, (tenon_test_case){.kind = TENON_TEST_TOOL_CALL, .name = "tool_call"});
 }
 

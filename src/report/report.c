@@ -49,8 +49,6 @@ static void put_counts(tenon_json *object, tenon_arena *arena, const tenon_tally
         const char *key;
         int64_t count;
     } rates[] = {
-        {"first_pass_valid_rate", tally->first_pass_valid},
-        {"valid_rate", outcomes[TENON_OUTCOME_OK]},
         {"repair_rate", tally->repaired},
         {"invalid_rate", outcomes[TENON_OUTCOME_INVALID] - doubted},
         {"doubt_rate", doubted},
@@ -60,12 +58,16 @@ static void put_counts(tenon_json *object, tenon_arena *arena, const tenon_tally
         {"review_rate", tally->reviewed},
     };
     tenon_put_count(arena, object, "requests", tally->requests);
-    tenon_put_count(arena, object, "valid", outcomes[TENON_OUTCOME_OK]);
+    int64_t checked = tally->requests - tally->plain_chats;
+    int64_t valid = outcomes[TENON_OUTCOME_OK] - tally->plain_chats_ok;
+    tenon_put_count(arena, object, "plain_chats", tally->plain_chats);
+    tenon_put_count(arena, object, "valid", valid);
+    tenon_put_rate(arena, object, "first_pass_valid_rate", tally->first_pass_valid, checked);
+    tenon_put_rate(arena, object, "valid_rate", valid, checked);
     for (size_t i = 0; i < TENON_COUNT(rates); i++)
         tenon_put_rate(arena, object, rates[i].key, rates[i].count, tally->requests);
     tenon_json_set(arena, object, "doubts", doubts);
-    tenon_put_interval(arena, object, "valid_rate_interval", outcomes[TENON_OUTCOME_OK],
-                       tally->requests);
+    tenon_put_interval(arena, object, "valid_rate_interval", valid, checked);
     tenon_put_dollars(arena, object, "cost_usd", tally->priced > 0 ? tally->cost_usd : -1);
     tenon_put_count(arena, object, "unpriced", tally->requests - tally->priced);
 }
@@ -236,6 +238,8 @@ static void put_totals(tenon_json *report, tenon_arena *arena, const tenon_traff
         cached += traffic->items[i]->cached;
         all.requests += part->requests;
         all.first_pass_valid += part->first_pass_valid;
+        all.plain_chats += part->plain_chats;
+        all.plain_chats_ok += part->plain_chats_ok;
         all.repaired += part->repaired;
         all.reviewed += part->reviewed;
         all.priced += part->priced;
@@ -345,7 +349,7 @@ const char *tenon_report_summary(tenon_arena *arena, const tenon_json *workflow)
     tenon_buf text = TENON_BUF_INIT;
     tenon_buf_printf(&text, "%s request%s", tenon_show_count(arena, requests),
                      requests == 1 ? "" : "s");
-    if (requests > 0)
+    if (tenon_figure(workflow, "valid_rate") >= 0)
         tenon_buf_printf(&text, ", %s valid",
                          tenon_show_rate(arena, tenon_figure(workflow, "valid_rate")));
     if (cost >= 0)

@@ -24,13 +24,14 @@ enum {
     COST,
     LATENCY,
     ATTEMPTS,
+    MODE,
 };
 
 const char *const tenon_doubt_names[TENON_DOUBTS] = {"low_confidence", "not_in_input", "rule"};
 
 static const char rows_sql[] =
     "SELECT time, workflow, schema_version, provider, model, status, first_pass_valid, "
-    "repair_count, cached, review_id, cost_usd, latency_ms, attempts" OF_TRAFFIC;
+    "repair_count, cached, review_id, cost_usd, latency_ms, attempts, mode" OF_TRAFFIC;
 
 typedef struct reader {
     tenon_traffic *traffic;
@@ -44,6 +45,7 @@ typedef struct reader {
 typedef struct turn {
     tenon_outcome outcome;
     const char *doubt; /* why it is invalid; else NULL or empty */
+    bool is_plain_chat;
     bool first_pass_valid;
     bool repaired;
     bool reviewed;
@@ -119,7 +121,9 @@ static void count_turn(reader *state, tenon_tally *tally, const turn *taken)
     tally->outcomes[taken->outcome]++;
     for (size_t i = 0; taken->outcome == TENON_OUTCOME_INVALID && i < TENON_DOUBTS; i++)
         tally->doubts[i] += tenon_str_is(tenon_str_of(taken->doubt), tenon_doubt_names[i]);
-    tally->first_pass_valid += taken->first_pass_valid;
+    tally->plain_chats += taken->is_plain_chat;
+    tally->plain_chats_ok += taken->is_plain_chat && taken->outcome == TENON_OUTCOME_OK;
+    tally->first_pass_valid += taken->first_pass_valid && !taken->is_plain_chat;
     tally->repaired += taken->repaired;
     tally->reviewed += taken->reviewed;
     if (taken->cost_usd >= 0) {
@@ -216,6 +220,7 @@ static void count_turns(reader *state, tenon_workflow_traffic *workflow, turn *r
         turn taken;
         bool opens = at == 0;
         at = read_turn(&taken, state, model, attempts, at);
+        taken.is_plain_chat = request->is_plain_chat;
         if (at == attempts->len) {
             request->doubt = taken.doubt;
             taken.outcome = request->outcome;
@@ -253,6 +258,7 @@ static tenon_status count_row(void *data, const tenon_sql_value *columns, tenon_
 {
     reader *state = data;
     turn request = {
+        .is_plain_chat = strcmp(text_of(&columns[MODE]), tenon_mode_name(TENON_MODE_TEXT)) == 0,
         .first_pass_valid = integer_of(&columns[FIRST_PASS_VALID]) > 0,
         .repaired = integer_of(&columns[REPAIR_COUNT]) > 0,
         /* An audit is a sample, and no failure of the model. */

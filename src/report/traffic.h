@@ -31,6 +31,8 @@ typedef struct tenon_tally {
     int64_t requests;
     int64_t outcomes[TENON_OUTCOMES];
     int64_t doubts[TENON_DOUBTS]; /* among the invalid */
+    int64_t plain_chats;          /* these have nothing to be valid against */
+    int64_t plain_chats_ok;
     int64_t first_pass_valid;
     int64_t repaired; /* a repair was tried */
     int64_t reviewed;

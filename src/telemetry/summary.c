@@ -28,23 +28,32 @@ const tenon_json *tenon_attempt_score(const tenon_attempt *attempt)
     return tenon_json_get(attempt->confidence, "score");
 }
 
-/* Whether some subschema names this step of a JSON Pointer. */
-static bool is_declared(const tenon_schema *schema, tenon_str step)
+static bool has_property(const tenon_schema *schema, tenon_str key)
+{
+    bool declared = false;
+    for (size_t i = 0; !declared && i < schema->node_count; i++)
+        declared = tenon_schema_node_property(schema->nodes[i], key);
+    return declared;
+}
+
+/* Whether some subschema of the answer or of a tool names this step of a JSON Pointer. */
+static bool is_declared(const tenon_request *request, tenon_str step)
 {
     tenon_buf key = TENON_BUF_INIT;
     for (size_t i = 0; i < step.len; i++) {
         bool escaped = step.ptr[i] == '~' && i + 1 < step.len;
         tenon_buf_putc(&key, (char)(!escaped ? step.ptr[i] : step.ptr[++i] == '1' ? '/' : '~'));
     }
-    bool declared = false;
-    for (size_t i = 0; !declared && i < schema->node_count; i++)
-        declared = tenon_schema_node_property(schema->nodes[i], tenon_buf_str(&key));
+    const tenon_contract *toolset = tenon_request_toolset(request);
+    bool declared = has_property(request->contract->schema, tenon_buf_str(&key));
+    for (size_t i = 0; !declared && i < toolset->tool_count; i++)
+        declared = has_property(toolset->tools[i].contract->schema, tenon_buf_str(&key));
     tenon_buf_release(&key);
     return declared;
 }
 
 /* A key that the schema does not name is the model's text, which the log must not hold. */
-static tenon_json path_in_schema(tenon_arena *arena, const tenon_schema *schema, tenon_str path)
+static tenon_json path_in_schema(tenon_arena *arena, const tenon_request *request, tenon_str path)
 {
     tenon_buf general = TENON_BUF_INIT;
     while (path.len > 0) {
@@ -52,7 +61,7 @@ static tenon_json path_in_schema(tenon_arena *arena, const tenon_schema *schema,
         const char *slash = tenon_str_find(path, TENON_STR("/"));
         tenon_str step = {path.ptr, slash ? (size_t)(slash - path.ptr) : path.len};
         tenon_buf_putc(&general, '/');
-        tenon_buf_add(&general, is_declared(schema, step) ? step : TENON_STR("*"));
+        tenon_buf_add(&general, is_declared(request, step) ? step : TENON_STR("*"));
         path = tenon_str_skip(path, step.len);
     }
     return tenon_json_string(arena, tenon_buf_finish(&general, arena));
@@ -79,7 +88,7 @@ static tenon_str path_at_fault(tenon_arena *arena, const tenon_note *error)
     return tenon_buf_finish(&path, arena);
 }
 
-static tenon_json errors_json(tenon_arena *arena, const tenon_schema *schema,
+static tenon_json errors_json(tenon_arena *arena, const tenon_request *request,
                               const tenon_notes *errors)
 {
     tenon_json list = tenon_json_array();
@@ -87,7 +96,7 @@ static tenon_json errors_json(tenon_arena *arena, const tenon_schema *schema,
         tenon_json error = tenon_json_object();
         put(arena, &error, "code", tenon_json_literal(errors->items[i].code));
         put(arena, &error, "path",
-            path_in_schema(arena, schema, path_at_fault(arena, &errors->items[i])));
+            path_in_schema(arena, request, path_at_fault(arena, &errors->items[i])));
         tenon_json_append(arena, &list, error);
     }
     return list;
@@ -98,7 +107,7 @@ static tenon_json count_if(tenon_arena *arena, bool known, int64_t count)
     return known ? tenon_json_integer(arena, count) : tenon_json_null();
 }
 
-static tenon_json attempt_json(tenon_arena *arena, const tenon_schema *schema,
+static tenon_json attempt_json(tenon_arena *arena, const tenon_request *request,
                                const tenon_attempt *attempt)
 {
     const tenon_usage *usage = &attempt->usage;
@@ -113,7 +122,7 @@ static tenon_json attempt_json(tenon_arena *arena, const tenon_schema *schema,
     put(arena, &json, "aborted", tenon_json_boolean(attempt->aborted));
     if (attempt->breaker)
         put(arena, &json, "breaker", tenon_json_literal(attempt->breaker));
-    put(arena, &json, "errors", errors_json(arena, schema, &attempt->errors));
+    put(arena, &json, "errors", errors_json(arena, request, &attempt->errors));
     if (attempt->confidence)
         put(arena, &json, "confidence", tenon_json_or_null(tenon_attempt_score(attempt)));
     if (attempt->doubt)
@@ -128,14 +137,14 @@ static tenon_json attempt_json(tenon_arena *arena, const tenon_schema *schema,
     return json;
 }
 
-static const char *attempts_text(tenon_arena *arena, const tenon_result *result)
+static const char *attempts_text(tenon_arena *arena, const tenon_request *request,
+                                 const tenon_result *result)
 {
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_json list = tenon_json_array();
     for (size_t i = 0; i < result->attempts.count; i++)
-        tenon_json_append(
-            &scratch, &list,
-            attempt_json(&scratch, result->contract->schema, &result->attempts.items[i]));
+        tenon_json_append(&scratch, &list,
+                          attempt_json(&scratch, request, &result->attempts.items[i]));
     const char *text = tenon_json_dump(arena, &list).ptr;
     arena->failed |= scratch.failed;
     tenon_arena_release(&scratch);
@@ -229,7 +238,7 @@ tenon_log_row tenon_summary_row(tenon_arena *arena, const tenon_summary *summary
         .trace_id = summary->trace.sampled || *summary->trace.parent_id
                         ? keep(arena, summary->trace.trace_id)
                         : NULL,
-        .attempts = attempts_text(arena, result),
+        .attempts = attempts_text(arena, request, result),
     };
     add_spending(&row, result);
     if (result->answer)

@@ -29,6 +29,7 @@ ANSWERS = {
         "total": 2,
     },
     "sentiment": {"summary": "So.", "sentiment": "positive", "topics": [], "needs_reply": False},
+    "needs_person": Answer({"reply": "It has shipped.", "needs_person": False}, tool=False),
     "colour": {"colour": "blue"},
     '"findings"': {"findings": []},
     "flew to Paris": {"city": "Paris", "country": "France"},

@@ -11,6 +11,8 @@ import pytest
 from jsonschema import ValidationError, validate
 
 import tickets
+from local_models import TEST_MODEL, serve_llama
+from local_tools import Unavailable
 from support import EXIT_CODES
 from support.asker import codes
 
@@ -179,14 +181,41 @@ def test_jsonschema_agrees_with_every_ok_on_thirty_tickets(ollama, route):
     assert counts["ok"] > len(tickets.TICKETS) / 2, counts
 
 
-def test_a_tool_is_called(tenon, llama_server):
-    tool = {"name": "locate", "description": "Say where a city is.", "parameters": SCHEMA}
-    contract = {key: CONTRACT[key] for key in ("params", "policy")} | {"tools": [tool]}
-    contract["policy"] = contract["policy"] | {"max_output_tokens": 200}
-    target = ["--model", f"llamacpp/{llama_server.model}", "--base-url", llama_server.url + "/v1"]
-    flags = ["--tool-choice", "locate", "--single-tool-call", "--json", "--text", "Locate Paris."]
-    result = tenon("run", tenon.write("agent.json", contract), *target, *flags, timeout=240).json()
-    assert result["status"] == "ok", result["errors"]
+# The model's own template has no tools, so the server would drop them.
+TOOL_TEMPLATE = """\
+{% if tools %}<|im_start|>system
+Tools: {{ tools | tojson }}<|im_end|>
+{% endif %}{% for message in messages %}<|im_start|>{{ message.role }}
+{{ message.content or "" }}{% for call in message.tool_calls or [] %}<tool_call>
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+</tool_call>{% endfor %}<|im_end|>
+{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
+
+
+def test_a_conversation_leads_to_a_valid_tool_call(tenon):
+    """The model was not taught to call tools, so the earlier turns show it how."""
+    messages = []
+    for city in ("Tokyo", "Lima", "Oslo"):
+        call = {"id": city, "name": "locate", "arguments": {"city": city, "size": "large"}}
+        messages += [
+            {"role": "user", "content": f"Locate {city}."},
+            {"role": "assistant", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": city, "content": "Found."},
+        ]
+    chat = tenon.write("chat.json", [*messages, {"role": "user", "content": "Locate Paris."}])
+    tools = [{"name": "locate", "parameters": SCHEMA}]
+    settings = {key: CONTRACT[key] for key in ("params", "policy")}
+    contract = tenon.write("agent.json", settings | {"tools": tools})
+    flags = ["--messages", chat, "--tool-choice", "locate", "--single-tool-call", "--json"]
+    template = tenon.write("tools.jinja", TOOL_TEMPLATE)
+    try:
+        with serve_llama(TEST_MODEL, "--chat-template-file", template) as server:
+            target = ["--model", f"llamacpp/{server.model}", "--base-url", server.url + "/v1"]
+            result = tenon("run", contract, *target, *flags, timeout=240).json()
+    except Unavailable as reason:
+        pytest.skip(str(reason))
+    assert (result["status"], result["recoveries"]) == ("ok", []), result["raw_response"]
     (call,) = result["tool_calls"]
     assert call["name"] == "locate"
     validate(call["arguments"], SCHEMA)

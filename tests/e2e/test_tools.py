@@ -300,6 +300,7 @@ RESULT = reply_to({"id": "a"})
         ({"messages": [QUESTION, CALL, QUESTION, RESULT]}, "a call without its result"),
         ({"messages": [QUESTION, CALL, RESULT, RESULT]}, 'a second result for the call "a"'),
         ({"messages": [QUESTION, {"role": "assistant", "content": "So"}]}, "must end with"),
+        ({"messages": [{"role": "user", "text": "Hi."}, QUESTION]}, "messages[0] has no content"),
         ({"tools": [WEATHER, WEATHER]}, 'another tool is already named "weather"'),
         ({"tools": [{"name": f"t{n}"} for n in range(129)]}, "too many tools: there are 129"),
         ({"tools": [{"name": "a.b"}]}, "a tool's name is"),
