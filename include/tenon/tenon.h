@@ -96,6 +96,11 @@ TENON_API tenon_status tenon_request_add_model(tenon_request *request, const cha
 TENON_API tenon_status tenon_request_set_base_url(tenon_request *request, const char *url,
                                                   tenon_error *err);
 
+/** Send this key or access token in place of the provider's own credentials. It is copied, and is
+ * hidden in results as any key is. All of the request's models must share one provider. */
+TENON_API tenon_status tenon_request_set_api_key(tenon_request *request, const char *key,
+                                                 tenon_error *err);
+
 /** Override one of the contract's `params`. `value` is JSON, or else taken as a string. */
 TENON_API tenon_status tenon_request_set_param(tenon_request *request, const char *name,
                                                const char *value, tenon_error *err);

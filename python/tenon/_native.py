@@ -59,6 +59,7 @@ QUICK: dict[str, tuple[Any, ...]] = {
     "request_set_var": (c_int, HANDLE, TEXT, TEXT, ERR),
     "request_set_context": (c_int, HANDLE, TEXT, c_size_t, ERR),
     "request_add_model": (c_int, HANDLE, TEXT, ERR),
+    "request_set_api_key": (c_int, HANDLE, TEXT, ERR),
     "request_set_base_url": (c_int, HANDLE, TEXT, ERR),
     "request_set_param": (c_int, HANDLE, TEXT, TEXT, ERR),
     "request_set_policy": (c_int, HANDLE, TEXT, TEXT, ERR),

@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
 
     model: str | Sequence[str] | None
     base_url: str | None
+    api_key: str | None
     instructions: str | None
     rules: Sequence[PythonRule] | None
     params: Mapping[str, Any] | None
@@ -94,8 +95,6 @@ def _unknown(name: str) -> str:
 
     if name in ("temperature", "top_p", "seed", "reasoning_effort", "num_ctx", "extra_body"):
         return f"{name} is a model's parameter: pass params={{{name!r}: ...}}"
-    if name == "api_key":
-        return "keys come from the environment, such as OPENAI_API_KEY, or as tenon.yaml says"
     close = get_close_matches(name, Options.__annotations__, 1)
     return f"unknown option {name!r}" + (f"; did you mean {close[0]!r}?" if close else "")
 
@@ -105,7 +104,7 @@ def _set(request: c_void_p, name: str, value: Any, options: Mapping[str, Any]) -
         case "model":
             for model in _listed(value):
                 call(lib.tenon_request_add_model, request, c_string(model, "a model"))
-        case "base_url" | "tenant" | "cache":
+        case "base_url" | "api_key" | "tenant" | "cache":
             call(getattr(lib, f"tenon_request_set_{name}"), request, c_string(value, name))
         case "params":
             for key, item in value.items():

@@ -128,6 +128,15 @@ tenon_status tenon_request_set_base_url(tenon_request *request, const char *url,
     return tenon_arena_check(&request->arena, err);
 }
 
+tenon_status tenon_request_set_api_key(tenon_request *request, const char *key, tenon_error *err)
+{
+    /* A missing key must not bill the account of the environment's key instead. */
+    if (tenon_str_trim(tenon_str_of(key)).len == 0)
+        return tenon_fail(err, TENON_ERR_USAGE, "the API key is empty");
+    request->api_key = keep(request, key);
+    return tenon_arena_check(&request->arena, err);
+}
+
 tenon_status tenon_request_set_param(tenon_request *request, const char *name, const char *value,
                                      tenon_error *err)
 {

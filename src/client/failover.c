@@ -164,6 +164,9 @@ static tenon_breaker_caller caller_of(const tenon_request *request)
 static void find_breakers(const failover *self, tenon_breakers *breakers)
 {
     tenon_plan *plan = self->plan;
+    /* What happens to a caller's own key says nothing about the deployment. */
+    if (plan->setup.request->api_key)
+        return;
     for (size_t i = 0; self->settings->failures > 0 && i < plan->setup.target_count; i++) {
         plan->candidates[i].breaker = tenon_breakers_find(
             breakers, plan->targets[i].prepared->model->id, plan->endpoints[i]->shown_url);

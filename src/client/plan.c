@@ -182,19 +182,22 @@ tenon_status tenon_plan_check_base_url(const tenon_request *request, const tenon
                                        tenon_error *err)
 {
     size_t count = models->count;
-    if (request->base_url && count == 0)
-        return tenon_fail(
-            err, TENON_ERR_USAGE,
-            "a base URL needs a model; name PROVIDER/MODEL (--model, or model in code)");
-    /* One URL for two providers would send the key of one to the other. */
-    for (size_t i = 1; request->base_url && i < count; i++) {
+    if (!request->base_url && !request->api_key)
+        return TENON_OK;
+    if (count == 0)
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "%s needs a model; name PROVIDER/MODEL (--model, or model in code)",
+                          request->base_url ? "a base URL" : "an API key");
+    /* One URL or key for two providers would send the key of one to the other. */
+    for (size_t i = 1; i < count; i++) {
         const char *first = models->items[0].id;
         const char *other = models->items[i].id;
         if (strncmp(first, other, strcspn(first, "/") + 1) != 0)
             return tenon_fail(err, TENON_ERR_USAGE,
-                              "one base URL cannot serve both %s and %s; set each provider's "
-                              "base_url in the configuration instead",
-                              first, other);
+                              "one %s cannot serve both %s and %s; set each provider's "
+                              "%s in the configuration instead",
+                              request->base_url ? "base URL" : "API key", first, other,
+                              request->base_url ? "base_url" : "key");
     }
     return TENON_OK;
 }

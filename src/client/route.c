@@ -65,6 +65,7 @@ tenon_route_key tenon_route_key_of(const tenon_request *request, const char *mod
     return (tenon_route_key){.contract = request->contract,
                              .model = model,
                              .base_url = request->base_url,
+                             .api_key = request->api_key,
                              .mode = mode,
                              .one_off = request->one_off,
                              .toolset = tenon_request_toolset(request)};
@@ -88,8 +89,8 @@ static tenon_status build_route(cached_route *made, bool *lacks_access, const te
                                           key->loose_tools ? TENON_AVOID_STRICT_TOOLS : 0, err);
     if (status != TENON_OK)
         return status;
-    status = tenon_config_endpoint(&made->route.endpoint, arena, config, model->provider,
-                                   key->base_url ? base_url : NULL, err);
+    status = tenon_config_endpoint_with_key(&made->route.endpoint, arena, config, model->provider,
+                                            key->base_url ? base_url : NULL, key->api_key, err);
     *lacks_access = status == TENON_ERR_CONFIG;
     if (status != TENON_OK)
         return status;
@@ -107,6 +108,9 @@ tenon_status tenon_router_find(const tenon_route **out, bool *lacks_access, teno
         tenon_arena_printf(holder, "%p %p %u %zu %s%s", (const void *)key->contract,
                            (const void *)key->toolset, 2 * key->mode + key->loose_tools,
                            strlen(key->model), key->model, key->base_url ? key->base_url : ""));
+    if (key->api_key)
+        name = tenon_str_of(tenon_arena_printf(holder, "key %zu %s%s", strlen(key->api_key),
+                                               key->api_key, name.ptr));
     cached_route *found = tenon_lru_find(&router->routes, holder, name);
     if (!found && !holder->failed) {
         found = tenon_shared_new(sizeof *found);

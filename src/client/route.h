@@ -29,6 +29,7 @@ typedef struct tenon_route_key {
     const tenon_contract *contract;
     const char *model;    /* provider/model */
     const char *base_url; /* or NULL */
+    const char *api_key;  /* the caller's own, or NULL */
     tenon_mode mode;
     bool one_off; /* a new route is not kept */
     const tenon_contract *toolset;

@@ -13,8 +13,8 @@ tenon_status tenon_test_target_of(tenon_test_target *out, tenon_arena *arena,
                                request->policy.mode, 0, err);
     if (status != TENON_OK)
         return status;
-    status = tenon_config_endpoint(&out->endpoint, arena, config, described->provider,
-                                   request->base_url, &why);
+    status = tenon_config_endpoint_with_key(&out->endpoint, arena, config, described->provider,
+                                            request->base_url, request->api_key, &why);
     if (status != TENON_OK && status != TENON_ERR_CONFIG)
         return tenon_fail(err, status, "%s", why.message);
     if (status != TENON_OK) {

@@ -66,6 +66,7 @@ struct tenon_request {
     tenon_json params;               /* an object, laid over the contract's and the model's */
     const tenon_json *context;       /* or NULL */
     const char *base_url;            /* or NULL */
+    const char *api_key;             /* or NULL */
     struct {
         tenon_attachment *items;
         size_t count;

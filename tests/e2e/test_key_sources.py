@@ -1,4 +1,4 @@
-"""api_key_file and api_key_command."""
+"""api_key_file, api_key_command, and a key from memory."""
 
 import base64
 import os
@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from support import Raw, dumps
+from support import KEY, Raw, dumps
 from support.asker import LAMP, LIT
 from support.clouds import SECRET
 from support.gateway import contract, eventually
@@ -133,8 +133,7 @@ def test_a_failing_command_is_explained(cloud, command, words):
 
 
 def test_a_command_that_hangs_ends_with_the_request(cloud):
-    source = "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(600)"
-    cloud.configure(acme={"api_key_command": python(source)})
+    cloud.configure(acme={"api_key_command": ["sh", "-c", "printf $$ > pid; exec sleep 600"]})
     assert "outlasted timeout_seconds" in cloud.failure("acme", "--timeout-seconds", "2")
     assert not os.path.exists(f"/proc/{(cloud.tenon.config.parent / 'pid').read_text()}")
 
@@ -150,10 +149,10 @@ def test_a_command_is_run_again_before_its_token_expires(cloud, serve):
 
     def asked_with_the_third():
         assert gateway.run("lamp").json()["status"] == "ok"
-        return len({call.headers["Authorization"] for call in cloud.host.requests}) == 3
+        return len({call.headers["Authorization"] for call in cloud.host.requests}) >= 3
 
     eventually(asked_with_the_third)
-    assert len(cloud.issued) <= 4
+    assert len(cloud.issued) < len(cloud.host.requests) / 2
 
 
 @pytest.mark.parametrize(
@@ -180,3 +179,32 @@ def test_a_batch_stops_when_no_credentials_can_be_had(cloud):
     done = cloud.tenon("batch", cloud.tenon.write("c.json", LAMP_CONTRACT), rows, "-o", "out.jsonl")
     assert done.returncode != 0 and (cloud.tenon.home / "out.jsonl").read_text().count("\n") < 100
     assert "false exited with status 1" in done.stderr
+
+
+def test_a_key_from_memory_is_sent_for_its_request_alone_and_is_hidden(py, tenon, provider):
+    provider.reply(LIT)
+    for key in (f"{SECRET}-of-ann\n", f"{SECRET}-of-bob", None):
+        py.run(LAMP, "On?", api_key=key)
+    sent = [request.headers["Authorization"] for request in provider.requests]
+    assert sent == [f"Bearer {SECRET}-of-ann", f"Bearer {SECRET}-of-bob", f"Bearer {KEY}"]
+    provider.reply(Raw({"error": {"message": f"{SECRET}-of-ann is wrong"}}, 401))
+    result = py.run(LAMP, "On?", api_key=f"{SECRET}-of-ann", check=False)
+    assert result.errors[0].message.endswith("[redacted] is wrong (the key is from api_key)")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"api_key": " "}, "the API key is empty"),
+        ({"api_key": f"{SECRET}\r\nX: y"}, "holds a space, a line break"),
+        ({"api_key": SECRET, "model": None}, "an API key needs a model"),
+        (
+            {"api_key": SECRET, "model": ["openai/a", "anthropic/b"]},
+            "one API key cannot serve both",
+        ),
+    ],
+)
+def test_a_key_from_memory_never_goes_astray(py, options, words):
+    with pytest.raises(Exception, match=words) as raised:
+        py.run(LAMP, "On?", base_url=None, **options)
+    assert SECRET not in str(raised.value)

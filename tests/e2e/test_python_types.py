@@ -121,7 +121,7 @@ class Old(v1.BaseModel):
         (holding("Undefined"), {}, tn.ContractError, "Box"),
         ('{"type": "object"}', {}, tn.UsageError, "json.loads"),
         (Cat, {"rules": bool}, TypeError, "a list"),
-        (Cat, {"api_key": "k"}, TypeError, "environment"),
+        (Cat, {"api_key": ""}, tn.UsageError, "the API key is empty"),
         (Cat, {"model": None}, tn.UsageError, "model in code"),
     ],
 )

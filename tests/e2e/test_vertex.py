@@ -169,3 +169,14 @@ def test_a_missing_place_is_explained(ask, env, words):
     ask.tenon.env |= env
     done = ask.run(LIT, models=[f"vertex/{GEMINI}"])
     assert done.returncode == 2 and words in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_an_express_key_needs_no_place(ask):
+    express = {"extends": "vertex", "path_prefix": "/v1", "api_key_env": "GEMINI_API_KEY"}
+    providers = {"express": express | {"key_header": "x-goog-api-key"}}
+    ask.tenon.write(ask.tenon.config, {"providers": providers})
+    del ask.tenon.env["GOOGLE_CLOUD_PROJECT"], ask.tenon.env["GOOGLE_CLOUD_LOCATION"]
+    assert ask(LIT, models=[f"express/{GEMINI}"])["status"] == "ok"
+    [sent] = ask.provider.requests
+    assert sent.path == f"/v1/publishers/google/models/{GEMINI}:generateContent"
+    assert (sent.headers["x-goog-api-key"], sent.headers["Authorization"]) == (KEY, None)
