@@ -134,6 +134,8 @@ static void read_test(tenon_load *load, tenon_contract_test *test, const tenon_j
                       size_t number)
 {
     const char *name = tenon_load_label(load, entry, "name");
+    /* A labelled row is a test case as it stands. */
+    name = name ? name : tenon_load_label(load, entry, "id");
     test->name = name ? name : tenon_arena_printf(load->arena, "test_%zu", number);
     test->context = tenon_load_get(entry, "context");
     test->vars = tenon_load_typed(load, entry, "vars", TENON_JSON_OBJECT);

@@ -41,7 +41,7 @@ static size_t count_mistakes(const comparison *state)
 
 static void mark(comparison *state, tenon_scored_value value)
 {
-    if (value.field->match == TENON_MATCH_IGNORE)
+    if (!value.field || value.field->match == TENON_MATCH_IGNORE)
         return;
     state->counts[value.mark]++;
     if (state->on_value)
