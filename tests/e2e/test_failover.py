@@ -188,3 +188,32 @@ def test_pings_do_not_keep_a_stalled_stream_alive(tenon, regions):
     result = run(tenon, "--stream", attempt_timeout_seconds=1)
     assert (result["provider"], result["parsed_output"]) == ("west", PARIS)
     assert "its stream stalled" in result["attempts"][0]["errors"][0]["message"]
+
+
+def test_a_key_is_granted_an_alias_by_its_name(tenon, serve, regions):
+    regions.configure(aliases={"fast": [EAST, WEST], "gpt-4.1": WEST})
+    key = add_key(tenon, "team", "--model", "fast")
+    assert "aliases" in tenon("keys", "add", "team", "--model", "fsat", expect=2).stderr
+    regions.east.reply(DOWN)
+    gateway = serve()
+    assert gateway.chat("fast", key=key).answer == PARIS
+    assert gateway.chat("gpt-4.1", key=key).refusal == (403, "model_not_allowed")
+    assert gateway.chat(WEST, key=key).refusal == (403, "model_not_allowed")
+    assert [model["id"] for model in gateway("/v1/models", key=key).json()["data"]] == ["fast"]
+    found = [gateway(f"/v1/models/{name}", key=key).status for name in ("fast", "gpt-4.1")]
+    assert found == [200, 404]
+    assert "tenon_breaker" not in gateway("/metrics", key=key).text
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_plain_chat_fails_over_on_every_route(serve, regions, stream):
+    regions.configure(circuit_breaker={"failures": 0})
+    regions.east.reply(DOWN)
+    regions.west.reply(Answer("Bonjour", piece=20))
+    gateway = serve()
+    messages = {"messages": [{"role": "user", "content": "Hello"}], "max_tokens": 50}
+    bodies = {"chat/completions": messages, "messages": messages, "responses": {"input": "Hello"}}
+    for route, body in bodies.items():
+        response = gateway(f"/v1/{route}", body | {"model": "fast", "stream": stream})
+        assert (response.status, "Bonjour" in response.text) == (200, True), response.text
+    assert regions.calls == (3, 3)

@@ -5,6 +5,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
+import anthropic
+import openai
 import pytest
 
 from support import Answer, Raw, dumps
@@ -187,3 +189,39 @@ def test_each_vote_is_a_call_under_the_budget(tenon, serve, provider):
     gateway = serve(contracts=[voting])
     assert run_until_refused(gateway, key).error["code"] == "budget_exceeded"
     assert len(provider.requests) * CALL == Decimal("0.1")
+
+
+def test_cost_is_totalled_for_each_user(tenon, serve, store):
+    key, other = (add_key(tenon, name, "--contract", "*", "--model", "*") for name in "ab")
+    gateway = serve(contracts=[PLACE])
+    for model, user in ((MODEL, "ann"), ("place", "ann"), (MODEL, "=bob\x1b[2J"), (MODEL, None)):
+        assert gateway.chat(model, key=key, user=user).status == 200
+    assert gateway.chat(key=other, user="ann").status == 200
+    eventually(lambda: store.sql("SELECT count(*) FROM log") == [(5,)])
+    users = gateway("/v1/usage?by=user", key=key).json()["users"]
+    assert [(u["user"], u["requests"], float(u["cost_usd"])) for u in users] == [
+        ("=bob\x1b[2J", 1, 0.02),
+        ("ann", 2, 0.04),
+        (None, 1, 0.02),
+    ]
+    assert tenon("report", "--by-user", "--json", "--tenant", "a", expect=0).json() == users
+    table = tenon("report", "--by-user", expect=0).stdout
+    assert (table.count("ann"), "\x1b" in table) == (2, False)
+    assert gateway("/v1/usage?by=day", key=key).refusal == (400, "invalid_value")
+
+
+def test_the_vendors_sdks_see_a_rate_limit_and_do_not_retry(tenon, serve, provider):
+    key = budgeted(tenon, "0.04")
+    gateway = serve()
+    asked = {"model": MODEL, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 100}
+    with (
+        openai.OpenAI(base_url=f"{gateway.url}/v1", api_key=key) as chat,
+        anthropic.Anthropic(base_url=gateway.url, api_key=key) as messages,
+    ):
+        assert list(chat.chat.completions.create(**asked, stream=True))
+        assert list(messages.messages.create(**asked, stream=True))
+        with pytest.raises(openai.RateLimitError, match="budget"):
+            chat.chat.completions.create(**asked, stream=True)
+        with pytest.raises(anthropic.RateLimitError, match="budget"):
+            messages.messages.create(**asked)
+    assert (len(provider.requests), gateway.metric("tenon_rejections_total", key)) == (2, 2)
