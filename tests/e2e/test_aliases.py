@@ -5,6 +5,7 @@ import pytest
 from support import KEY, Answer, Raw
 from support.gateway import PARIS, SCHEMA, contract
 from support.regions import EAST, WEST
+from support.reviewer import CLEAN
 
 
 def run(tenon, *flags, models=("fast",), expect=0, env=None, **more):
@@ -135,6 +136,13 @@ def test_each_deployment_is_tested_and_gated_by_itself(tenon, regions):
     assert run(tenon, **more).json()["provider"] == "west"
     assert len(regions.east.requests) == called
     assert "none of its models" not in tenon("doctor", "place.json").stdout
+
+
+def test_review_names_the_deployment_that_answered(review, regions):
+    regions.east.reply(Raw("down", status=503))
+    regions.west.reply(CLEAN)
+    review.target = ["--model", "fast"]
+    assert review.stage_sample()("--json").json()["meta"]["provider"] == "west"
 
 
 def test_python_takes_an_alias(regions, py):

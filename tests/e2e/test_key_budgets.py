@@ -215,8 +215,16 @@ def test_the_vendors_sdks_see_a_rate_limit_and_do_not_retry(tenon, serve, provid
     gateway = serve()
     asked = {"model": MODEL, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 100}
     with (
-        openai.OpenAI(base_url=f"{gateway.url}/v1", api_key=key) as chat,
-        anthropic.Anthropic(base_url=gateway.url, api_key=key) as messages,
+        openai.OpenAI(
+            base_url=f"{gateway.url}/v1",
+            api_key=key,
+            http_client=openai.DefaultHttpxClient(trust_env=False),
+        ) as chat,
+        anthropic.Anthropic(
+            base_url=gateway.url,
+            api_key=key,
+            http_client=anthropic.DefaultHttpxClient(trust_env=False),
+        ) as messages,
     ):
         assert list(chat.chat.completions.create(**asked, stream=True))
         assert list(messages.messages.create(**asked, stream=True))
