@@ -69,7 +69,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} keeps failing over from {{ $labels.deployment }}."
+          summary: "{{ $labels.instance }} keeps finding that {{ $labels.deployment }} fails."
 
       - alert: TenonBudgetRefusals
         expr: >-

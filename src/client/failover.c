@@ -145,6 +145,8 @@ static bool after_call(void *data, tenon_attempt *attempt, int64_t now_ms)
         tenon_breaker_count(breaker, self->settings, &self->caller, attempt, now_ms);
     if (breaker == self->probed)
         end_probe(self);
+    if (self->plan->setup.target_count == 1)
+        return false;
     tenon_breaker_view view = look_at(self, attempt->target, now_ms);
     if (breaker)
         attempt->breaker = view.state == TENON_BREAKER_CLOSED ? "closed" : "open";
@@ -181,21 +183,23 @@ void tenon_failover_order(tenon_plan *plan, tenon_arena *arena, tenon_breakers *
 {
     const tenon_request *request = plan->setup.request;
     size_t count = plan->setup.target_count;
-    failover *self = count > 1 ? tenon_arena_alloc(arena, sizeof *self) : NULL;
+    /* A lone model's calls count too, unless a client may have made its name up. */
+    bool is_tracked = count > 1 || (request->models.count == 0 && !request->test);
+    failover *self = is_tracked ? tenon_arena_alloc(arena, sizeof *self) : NULL;
     if (!self)
         return;
     *self = (failover){
         .plan = plan,
         .settings = &tenon_router_config(plan->router)->breaker,
         .caller = caller_of(request),
-        .may_move = request->policy.fallback_on & 1U << TENON_OUTCOME_PROVIDER_ERROR,
+        .may_move = count > 1 && request->policy.fallback_on & 1U << TENON_OUTCOME_PROVIDER_ERROR,
         .began_ms = tenon_clock_steady_ms(),
     };
     plan->setup.health = (tenon_health_hook){after_call, self};
     find_breakers(self, breakers);
     for (size_t i = 0; i < count; i++)
         plan->targets[i].place_in_key = i;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i + 1 < count; i++) {
         if (plan->candidates[i].alias.group)
             draw_within_alias(plan, i);
     }

@@ -73,3 +73,21 @@ tests:
         exp_samples:
           - {labels: '{alertname="TenonProviderFailing", model="down"}', value: 1}
           - {labels: '{alertname="TenonFewValidAnswers", contract="poor@1"}', value: 1}
+
+  - name: breakers and budgets
+    interval: 1m
+    input_series:
+      - {series: 'tenon_breaker_state{deployment="p/down"}', values: 2x20}
+      - {series: 'tenon_breaker_openings_total{deployment="p/down"}', values: 0+3x20}
+      - {series: 'tenon_breaker_state{deployment="p/unused"}', values: 1x20}
+      - {series: 'tenon_breaker_openings_total{deployment="p/unused"}', values: 4x20}
+      - {series: 'tenon_breaker_state{deployment="p/blip"}', values: 0x18 2x1}
+      - {series: 'tenon_breaker_openings_total{deployment="p/blip"}', values: 0x18 1x1}
+      - {series: 'tenon_rejections_total{tenant="spent", error="budget_exceeded"}', values: 0+1x20}
+      - {series: 'tenon_rejections_total{tenant="fast", error="rate_limit_exceeded"}', values: 0+1x20}
+    promql_expr_test:
+      - expr: count by (alertname, deployment, tenant) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="TenonBreakerOpen", deployment="p/down"}', value: 1}
+          - {labels: '{alertname="TenonBudgetRefusals", tenant="spent"}', value: 1}
