@@ -117,7 +117,7 @@ static tenon_status print_result(cli_session *cli, const tenon_result *result,
         return status == TENON_OK ? print_json(cli, &message, false) : status;
     }
     tenon_str text = result->degraded ? result->answer->text : result->content;
-    if (result->degraded || (is_ok && !result->output)) {
+    if (result->degraded || (!result->output && (is_ok || text.len > 0))) {
         cli_write(stdout, text);
         if (!tenon_str_ends_with(text, "\n"))
             putchar('\n');

@@ -126,7 +126,7 @@ def _set(request: c_void_p, name: str, value: Any, options: Mapping[str, Any]) -
             messages = utf8(_exact.dumps(value), name)
             call(lib.tenon_request_set_messages, request, messages, len(messages))
         case "tools":
-            toolset = toolset_of(value)
+            toolset = value if isinstance(value, Contract) else toolset_of(value)
             call(lib.tenon_request_set_tools, request, toolset._handle)
         case "tool_choice":
             call(lib.tenon_request_set_tool_choice, request, c_string(_as_text(value), name))

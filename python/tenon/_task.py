@@ -105,12 +105,15 @@ class Task:
         post: Callable[[Message], None],
     ) -> None:
         self.connection = connection
-        tools = options.get("tools")
+        toolset = contract
+        if tools := options.get("tools"):
+            toolset = toolset_of(tools)
+            options = {**options, "tools": toolset}
         self.runner = RuleRunner(
             contract,
             options.get("rules") or (),
             options.get("context"),
-            toolset_of(tools)._tools if tools else contract._tools,
+            toolset._tools,
         )
         self.outcome: Result[Any] | BaseException | None = None
         self.post = post

@@ -34,9 +34,15 @@ typedef struct reading {
         size_t capacity;
     } files;
 
+    bool in_assistant_turn; /* the next message may add to that content, and to the calls */
+    tenon_reasoning_state reasoning;
+
     /* The latest calls, until a message of another role follows their results. */
-    const tenon_tool_call *calls;
-    size_t call_count;
+    struct {
+        tenon_tool_call *items;
+        size_t count;
+        size_t capacity;
+    } calls;
     size_t calls_index;
     tenon_tool_result *results; /* one for each; it has no `call_id` until it is read */
 } reading;
@@ -195,20 +201,39 @@ static const char *shown(const reading *state, const char *text)
     return tenon_json_excerpt(state->arena, &string, SHOWN_BYTES);
 }
 
+/* False when memory has run out. */
+static bool end_assistant_turn(reading *state)
+{
+    if (state->in_assistant_turn) {
+        tenon_turn turn = take_turn(state, TENON_TURN_ASSISTANT);
+        turn.calls = state->calls.items;
+        turn.call_count = state->calls.count;
+        turn.reasoning = state->reasoning;
+        add_turn(state, turn);
+        state->results = tenon_arena_array(state->arena, turn.call_count, sizeof *state->results);
+        state->reasoning = (tenon_reasoning_state){0};
+        state->in_assistant_turn = false;
+    }
+    return !state->arena->failed;
+}
+
 static tenon_status close_calls(reading *state)
 {
-    for (size_t i = 0; i < state->call_count; i++) {
+    if (!end_assistant_turn(state))
+        return tenon_fail_nomem(state->err);
+    for (size_t i = 0; i < state->calls.count; i++) {
         if (!state->results[i].call_id)
             return tenon_fail(state->err, TENON_ERR_INPUT,
                               "%s[%zu] has a call without its result: the call %s of the tool %s "
                               "needs a message with the role \"tool\" straight after it",
-                              state->name, state->calls_index, shown(state, state->calls[i].id),
-                              shown(state, state->calls[i].name));
+                              state->name, state->calls_index,
+                              shown(state, state->calls.items[i].id),
+                              shown(state, state->calls.items[i].name));
     }
     add_turn(state, (tenon_turn){.kind = TENON_TURN_TOOL_RESULTS,
                                  .results = state->results,
-                                 .result_count = state->call_count});
-    state->call_count = 0;
+                                 .result_count = state->calls.count});
+    memset(&state->calls, 0, sizeof state->calls);
     return TENON_OK;
 }
 
@@ -217,15 +242,17 @@ static tenon_status read_result(reading *state, const tenon_json *message)
     const tenon_json *id = tenon_json_get(message, "tool_call_id");
     if (!tenon_json_is(id, TENON_JSON_STRING))
         return refuse(state, "a result without its call: it has no tool_call_id", NULL);
+    if (!end_assistant_turn(state))
+        return tenon_fail_nomem(state->err);
     size_t at = 0;
     bool answered = false;
-    for (; at < state->call_count; at++) {
-        bool matches = tenon_json_is_text(id, state->calls[at].id);
+    for (; at < state->calls.count; at++) {
+        bool matches = tenon_json_is_text(id, state->calls.items[at].id);
         if (matches && !state->results[at].call_id)
             break;
         answered |= matches;
     }
-    if (at == state->call_count)
+    if (at == state->calls.count)
         return refuse(state,
                       answered ? "a second result for the call "
                                : "a result without its call: the assistant's message before it "
@@ -234,8 +261,8 @@ static tenon_status read_result(reading *state, const tenon_json *message)
     tenon_status status = read_content(state, &state->text, "\n", message);
     tenon_turn content = take_turn(state, TENON_TURN_TOOL_RESULTS);
     state->results[at] = (tenon_tool_result){
-        .call_id = state->calls[at].id,
-        .name = state->calls[at].name,
+        .call_id = state->calls.items[at].id,
+        .name = state->calls.items[at].name,
         .text = content.text,
         .attachments = content.attachments,
         .attachment_count = content.attachment_count,
@@ -268,71 +295,37 @@ static tenon_status read_call(reading *state, tenon_tool_call *out, const tenon_
     return TENON_OK;
 }
 
-/* The calls that an assistant's message makes follow those of `turn`. */
-static tenon_status read_calls(reading *state, tenon_turn *turn, const tenon_json *list)
+static tenon_status read_calls(reading *state, const tenon_json *list)
 {
-    size_t count = turn->call_count + tenon_json_count(list);
     if (list && list->type != TENON_JSON_ARRAY)
         return refuse(state, "tool_calls that are not a list: ", list);
-    if (count > MOST_CALLS_IN_A_TURN)
+    if (state->calls.count + tenon_json_count(list) > MOST_CALLS_IN_A_TURN)
         return refuse(state, "too many tool calls for one turn", NULL);
-    if (count == 0)
-        return TENON_OK;
-    tenon_tool_call *calls = tenon_arena_array(state->arena, count, sizeof *calls);
-    state->results = tenon_arena_array(state->arena, count, sizeof *state->results);
-    if (!calls || !state->results)
-        return tenon_fail_nomem(state->err);
     tenon_status status = TENON_OK;
-    for (size_t i = 0; status == TENON_OK && i < count; i++) {
-        if (i < turn->call_count)
-            calls[i] = turn->calls[i];
-        else
-            status = read_call(state, &calls[i], tenon_json_at(list, i - turn->call_count));
+    for (size_t i = 0; status == TENON_OK && i < tenon_json_count(list); i++) {
+        tenon_tool_call *call = TENON_PUSH(state->arena, &state->calls);
+        status = call ? read_call(state, call, &list->items[i]) : tenon_fail_nomem(state->err);
+        state->calls_index = state->index;
     }
-    state->calls = turn->calls = calls;
-    state->call_count = turn->call_count = count;
-    state->calls_index = state->index;
     return status;
-}
-
-static bool has_any_result(const reading *state)
-{
-    for (size_t i = 0; i < state->call_count; i++) {
-        if (state->results[i].call_id)
-            return true;
-    }
-    return false;
 }
 
 static tenon_status read_assistant(reading *state, const tenon_json *message)
 {
     const tenon_json *calls = tenon_json_at_path(message, "tool_calls");
-    const tenon_turn *last =
-        state->turns.count ? &state->turns.items[state->turns.count - 1] : NULL;
-    bool continues = last && last->kind == TENON_TURN_ASSISTANT && !has_any_result(state) &&
-                     (tenon_json_count(calls) > 0 || last->call_count > 0);
+    bool continues = state->in_assistant_turn && tenon_json_count(calls) + state->calls.count > 0;
     tenon_status status = continues ? TENON_OK : close_calls(state);
-    tenon_turn earlier = continues ? state->turns.items[--state->turns.count] : (tenon_turn){0};
-    add_text(&state->text, "", earlier.text);
-    state->text.marks = earlier.marks;
+    state->in_assistant_turn = true;
     if (status == TENON_OK)
         status = read_content(state, &state->text, "\n", message);
     add_text(&state->text, "\n",
              tenon_json_text(tenon_json_at_path(message, "function_call.arguments")));
-    tenon_turn turn = take_turn(state, TENON_TURN_ASSISTANT);
-    turn.calls = earlier.calls;
-    turn.call_count = earlier.call_count;
-    turn.reasoning =
-        earlier.reasoning.value
-            ? earlier.reasoning
-            : tenon_reasoning_state_read(
-                  state->arena, tenon_json_text(tenon_json_get(message, "reasoning_state")));
-    if (status == TENON_OK && turn.attachment_count > 0)
-        status = refuse(state, "a file, which only a user's message may", NULL);
-    if (status == TENON_OK)
-        status = read_calls(state, &turn, calls);
-    add_turn(state, turn);
-    return status;
+    if (!state->reasoning.value)
+        state->reasoning = tenon_reasoning_state_read(
+            state->arena, tenon_json_text(tenon_json_get(message, "reasoning_state")));
+    if (status == TENON_OK && state->files.count > 0)
+        return refuse(state, "a file, which only a user's message may", NULL);
+    return status == TENON_OK ? read_calls(state, calls) : status;
 }
 
 static tenon_status read_message(reading *state, const tenon_json *message)

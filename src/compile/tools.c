@@ -1,5 +1,6 @@
 #include "compile/tools.h"
 
+#include "compile/keywords.h"
 #include "compile/measure.h"
 
 static bool takes_format(const tenon_model *model, bool beside_tools)
@@ -73,6 +74,16 @@ static const char *count(tenon_tool_sizes *sizes, tenon_arena *arena,
     return excess;
 }
 
+/* A tool without arguments is usually written as an open object with no properties. A strict
+ * dialect could only ask for that as JSON in a string, which would make the model invent some. */
+static bool has_invented_parameter(const tenon_compiled *compiled)
+{
+    const tenon_schema_node *root = compiled->canonical->root;
+    const tenon_json *sent = tenon_json_get(compiled->shown, "properties");
+    return root->properties.count == 0 && !(tenon_keywords_of(root) & TENON_KW_RUN(REF, ELSE)) &&
+           sent && sent->len > 0;
+}
+
 tenon_status tenon_compile_tool(const tenon_compiled **out, tenon_tool_sizes *sizes,
                                 tenon_arena *arena, const tenon_schema *schema,
                                 const tenon_model *model, tenon_error *err)
@@ -83,10 +94,12 @@ tenon_status tenon_compile_tool(const tenon_compiled **out, tenon_tool_sizes *si
         return tenon_compile(out, arena, schema, &prompted, TENON_MODE_PROMPT, 0, err);
     }
     tenon_status status = tenon_compile(out, arena, schema, model, TENON_MODE_TOOL, 0, err);
+    const tenon_model loose = tenon_model_with_loose_tools(model);
+    if (status == TENON_OK && model->loose_tool_dialect && has_invented_parameter(*out))
+        return tenon_compile(out, arena, schema, &loose, TENON_MODE_TOOL, 0, err);
     const char *excess = status == TENON_OK ? count(sizes, arena, *out) : NULL;
     if (!excess)
         return status;
-    const tenon_model loose = tenon_model_with_loose_tools(model);
     status = tenon_compile(out, arena, schema, &loose, TENON_MODE_TOOL, 0, err);
     tenon_compiled *relaxed = status == TENON_OK ? tenon_arena_alloc(arena, sizeof *relaxed) : NULL;
     if (!relaxed)

@@ -482,6 +482,11 @@ static tenon_action act_on_answer(tenon_chain *chain)
             return finish(chain);
         return can_repair(chain) ? repair(chain) : fall_back(chain);
     case TENON_OUTCOME_TRUNCATED:
+        /* Text that reached the caller's own cap is still of use, unlike half a JSON value. */
+        return chain->call->conversation.plain_text && answer->kind == TENON_ANSWER_TEXT &&
+                       answer->content.len > 0 && chain->call->reply.hit_token_limit
+                   ? finish(chain)
+                   : fall_back(chain);
     case TENON_OUTCOME_PROVIDER_ERROR:
         return fall_back(chain);
     case TENON_OUTCOME_REFUSAL:

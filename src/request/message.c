@@ -41,10 +41,26 @@ static tenon_str reasoning_state_of(tenon_arena *arena, const tenon_call *call)
 {
     const tenon_provider *provider = call->prepared->model->provider;
     const tenon_json *value = call->reply.reasoning_state;
-    if (!value || tenon_json_holds_secret(value, call->secrets))
+    /* An answer that came as a call goes back as text, where the state of that call does not fit.
+     */
+    bool was_call = call->answer.kind == TENON_ANSWER_VALUE && call->reply.tool_call_count > 0;
+    if (!value || was_call || tenon_json_holds_secret(value, call->secrets))
         return TENON_STR("");
     return tenon_reasoning_state_write(
         arena, &(tenon_reasoning_state){provider->name, provider->wire, value});
+}
+
+static void warn_of_fewer_calls(tenon_result *result, const tenon_call *call)
+{
+    const tenon_conversation *conversation = &call->conversation;
+    const tenon_turn *last =
+        conversation->turn_count > 0 ? &conversation->turns[conversation->turn_count - 1] : NULL;
+    size_t before = last && last->kind == TENON_TURN_REPAIR ? last->reply->tool_call_count : 0;
+    size_t now = tenon_json_count(result->tool_calls);
+    if (now > 0 && now < before && !call->setup->request->tool_choice.single_call)
+        tenon_notes_add(&result->warnings, &result->arena, "fewer_tool_calls", TENON_STR(""),
+                        "the model made %zu calls at first, and only %zu after the repair", before,
+                        now);
 }
 
 void tenon_result_take_turn(tenon_result *result, const tenon_call *call)
@@ -74,6 +90,7 @@ void tenon_result_take_turn(tenon_result *result, const tenon_call *call)
     if (calls)
         *calls = with_unique_ids(arena, call);
     result->tool_calls = calls;
+    warn_of_fewer_calls(result, call);
 }
 
 static tenon_json call_to_json(tenon_arena *arena, const tenon_json *call)

@@ -325,3 +325,31 @@ def test_a_file_may_bring_its_tools_and_the_message_is_printed(tenon, provider):
         "name": "weather",
         "arguments": '{"city":"Oslo"}',
     }
+
+
+@pytest.mark.parametrize("model", [OPENAI, CLAUDE])
+def test_a_tool_without_properties_is_given_no_parameter(talk, provider, model):
+    tools = [{"name": "now", "parameters": {"type": "object", "properties": {}}}]
+    result = talk(calls(Call("now")), tools=tools, model=model)
+    assert (called(result), result["recoveries"]) == ([("now", {})], [])
+    assert b'"value"' not in provider.requests[0].content
+
+
+def test_a_repair_that_leaves_a_call_out_is_reported(talk):
+    result = talk(calls(OSLO, TOO_LONG), calls(ROME))
+    assert (len(result["tool_calls"]), codes(result["warnings"])) == (1, ["fewer_tool_calls"])
+
+
+def test_text_that_reaches_the_cap_is_shown_and_no_other_model_is_tried(talk, provider):
+    cut = text("Rain at", finish="length")
+    ran = talk(cut, tools=[], flags=["--model", "openai/gpt-4.1"], raw=True)
+    assert (ran.returncode, ran.stdout, len(provider.requests)) == (4, "Rain at\n", 1)
+
+
+def test_neighbouring_messages_of_the_assistant_are_one_turn(talk, provider):
+    other = {"role": "assistant", "tool_calls": [CALL["tool_calls"][0] | {"id": "b"}]}
+    said = {"role": "assistant", "content": "Looking."}
+    talk(text("Yes."), messages=[QUESTION, said, CALL, other, reply_to({"id": "b"}, "B"), RESULT])
+    _, turn, *_ = provider.requests[0].body["messages"]
+    assert (turn["content"], len(turn["tool_calls"])) == ("Looking.", 2)
+    assert provider.requests[0].results == ["Rain.", "B"]
