@@ -7,7 +7,7 @@ CITY = {
     "type": "object",
     "additionalProperties": False,
     "required": ["city"],
-    "properties": {"city": {"type": "string", "minLength": 2}},
+    "properties": {"city": {"type": "string", "minLength": 2, "maxLength": 40}},
 }
 WEATHER = {"name": "weather", "description": "The weather in a city.", "parameters": CITY}
 CLOCK = {"name": "clock", "description": "The time in a city.", "parameters": CITY}
