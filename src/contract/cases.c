@@ -159,8 +159,9 @@ static void read_test(tenon_load *load, tenon_contract_test *test, const tenon_j
 
 static void read_tests(tenon_load *load, const tenon_json *list)
 {
-    static const char *const keys[] = {"input",  "name",     "context", "vars", "attachments",
-                                       "expect", "expected", "status",  "tool", NULL};
+    static const char *const keys[] = {"input",       "name",   "context",  "vars",
+                                       "attachments", "expect", "expected", "status",
+                                       "tool",        "id",     NULL};
     size_t count = tenon_json_count(list);
     tenon_contract_test *tests = tenon_arena_array(load->arena, count, sizeof *tests);
     tenon_json meaning = tenon_json_array();

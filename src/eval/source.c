@@ -208,12 +208,14 @@ tenon_status tenon_eval_baseline_for(const tenon_eval_run **out, const tenon_eva
                                      const char *model, tenon_error *err)
 {
     const tenon_eval_runs *baselines = &evaluation->baselines;
-    *out = baselines->count == 1 ? baselines->items[0] : NULL;
-    for (size_t i = 0; !*out && i < baselines->count; i++) {
-        if (is_run_of(baselines->items[i], model))
+    *out = NULL;
+    for (size_t i = 0; i < baselines->count; i++) {
+        if (baselines->count == 1 || is_run_of(baselines->items[i], model)) {
             *out = baselines->items[i];
+            return TENON_OK;
+        }
     }
-    if (*out || baselines->count == 0)
+    if (baselines->count == 0)
         return TENON_OK;
     return tenon_fail(err, TENON_ERR_INPUT,
                       "%s has the results of several models, but none of %s; give a baseline of "

@@ -177,9 +177,9 @@ def test_text_from_rows_stays_text_on_the_terminal_and_the_page(evaluator, tenon
 def test_a_contract_test_with_a_label_names_the_wrong_field(evaluator, provider, tenon):
     tests = [
         {"name": "good", "input": "a", "expected": REFUND},
-        {"name": "bad", "input": "b", "expected": CANCEL},
+        {"id": "bad", "input": "b", "expected": CANCEL},
     ]
-    evaluator.contract(INTENT, tests=tests)
+    evaluator.contract(INTENT, tests=evaluator.lines("tests.jsonl", tests))
     target = ["-m", "openai/dear", "--base-url", provider.url, "--mode=json", "-n1", "--json"]
     (record,) = tenon("test", "contract.json", *target, expect=1).json()
     cases = {case["name"]: case for case in record["cases"] if case["group"] == "tests"}
