@@ -59,7 +59,7 @@ def model(**replies):
 
 def repaired(request):
     """Invalid at first, and valid once it is told so."""
-    return VALID if "does not meet" in dumps(request.body) else INVALID
+    return VALID if "Your answer has errors" in dumps(request.body) else INVALID
 
 
 class Team:
