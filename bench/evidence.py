@@ -100,7 +100,7 @@ def picking(folder: Path, scale: float) -> None:
     (folder / "rows.jsonl").write_text("\n".join(rows))
     (folder / "one.jsonl").write_text(json.dumps({"input": queries[0][0]}))
     fixed = [{"input": text, "output": {"intent": name}} for text, name in queries[:4]]
-    settings = {
+    settings: dict[str, dict[str, object]] = {
         "No examples": {},
         "Four fixed examples": {"examples": fixed},
         f"The four nearest of {len(queries)}": {"nearest_examples": {"from": "labels.jsonl"}},

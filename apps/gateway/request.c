@@ -4,6 +4,7 @@
 
 #include "gateway/key_budget.h"
 #include "gateway/tenant_view.h"
+#include "request/input.h"
 
 /* What the loop does itself. The rest goes to a pool's thread, at the cost of two thread switches.
  */
@@ -187,9 +188,8 @@ static bool offload_validation(void *data, size_t reply_bytes)
 {
     gw_request *req = data;
     /* Rules and evidence also read the input and the context, which came in the body. */
-    const tenon_contract *contract = req->spec.contract;
-    size_t bytes = 1 + reply_bytes +
-                   (contract->rule_count || contract->evidence ? req->exchange->body_bytes : 0);
+    size_t bytes =
+        1 + reply_bytes + (tenon_input_is_read(&req->spec) ? req->exchange->body_bytes : 0);
     if (req->weight <= LOOP_STEPS / bytes)
         return false;
     req->on_loop = false;

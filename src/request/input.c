@@ -27,24 +27,34 @@ static void add_turns(tenon_input *input, tenon_arena *arena, const tenon_turns 
     }
 }
 
+static bool has_marks(const tenon_request *request)
+{
+    const tenon_contract *toolset = tenon_request_toolset(request);
+    for (size_t i = 0; i < toolset->tool_count; i++)
+        if (toolset->tools[i].contract->evidence)
+            return true;
+    return request->contract->evidence;
+}
+
+bool tenon_input_is_read(const tenon_request *request)
+{
+    const tenon_contract *toolset = tenon_request_toolset(request);
+    for (size_t i = 0; i < toolset->tool_count; i++)
+        if (toolset->tools[i].contract->rule_count > 0)
+            return true;
+    return request->contract->rule_count > 0 || has_marks(request);
+}
+
 const tenon_input *tenon_input_of(tenon_arena *arena, const tenon_request *request)
 {
-    const tenon_contract *contract = request->contract;
-    const tenon_contract *toolset = tenon_request_toolset(request);
-    bool has_marks = contract->evidence;
-    bool has_rules = contract->rule_count > 0;
-    for (size_t i = 0; i < toolset->tool_count; i++) {
-        has_marks |= toolset->tools[i].contract->evidence != NULL;
-        has_rules |= toolset->tools[i].contract->rule_count > 0;
-    }
-    bool is_read = has_marks || has_rules;
-    tenon_input *input = is_read ? tenon_arena_zalloc(arena, sizeof *input) : NULL;
+    tenon_input *input =
+        tenon_input_is_read(request) ? tenon_arena_zalloc(arena, sizeof *input) : NULL;
     if (!input)
         return NULL;
     input->text = request->input.ptr ? request->input : TENON_STR("");
     input->as_given = request->input_as_given;
     input->has_attachments = request->attachments.count > 0;
-    if (has_marks) {
+    if (has_marks(request)) {
         add_turns(input, arena, &request->after_input);
         add_turns(input, arena, &request->history);
     }

@@ -4,7 +4,10 @@
 
 #include "request/request.h"
 
-/** NULL if the contract reads none of it, or if `arena` fails. It borrows from `request`. */
+/** Whether its contract or its tools have rules or marks. */
+bool tenon_input_is_read(const tenon_request *request);
+
+/** NULL unless the input is read, or if `arena` fails. It borrows from `request`. */
 const tenon_input *tenon_input_of(tenon_arena *arena, const tenon_request *request);
 
 #endif

@@ -181,7 +181,9 @@ def test_the_gateway_gives_places_and_searches_only_what_the_user_said(serve, pr
         messages = [{"role": who, "content": text} for who, text in said]
         return gateway("/v1/chat/completions", dumps(chat_body(schema=SCHEMA, messages=messages)))
 
-    assert chat("user").json()["tenon"]["evidence"] == [
+    response = chat("user")
+    assert response.headers["x-request-id"].endswith(response.json()["tenon"]["request_id"])
+    assert response.json()["tenon"]["evidence"] == [
         PLACES[0] | {"user_message": 1},
         {"path": "/total", "start": 6, "end": 12, "match": "1234.5"},
     ]
