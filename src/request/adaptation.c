@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "catalog/dialect.h"
+#include "contract/setting.h"
 #include "wire/encoder.h"
 #include "json/writer.h"
 
@@ -73,6 +74,7 @@ void tenon_approach_apply(const tenon_approach *approach, tenon_conversation *co
     conversation->max_output_tokens = cap_to_send(approach);
     conversation->other_cap_field = adaptations->other_cap_field;
     conversation->system_in_user_turn = adaptations->system_in_user_turn;
+    conversation->without_reasoning_state = approach->without_reasoning_state;
     tenon_json *names = adaptations->omitted_count ? tenon_arena_alloc(arena, sizeof *names) : NULL;
     if (!names)
         return;
@@ -120,7 +122,8 @@ static bool omit(tenon_approach *approach, const char *name, bool guessed, const
 /* Leave out each parameter of the user's that a router may have no host for. */
 static bool omit_on_a_guess(tenon_approach *approach, const tenon_json *sent)
 {
-    static const char *const names[] = {"temperature", "top_p", "seed", "reasoning_effort"};
+    static const char *const names[] = {"temperature", "top_p", "seed", "reasoning_effort",
+                                        TENON_MAPPED_PARAMS};
     bool any = false;
     for (size_t i = 0; i < TENON_COUNT(names); i++) {
         if (tenon_json_at_path(sent, names[i]) &&
@@ -250,6 +253,7 @@ static bool adapt_for_any_prompt(tenon_approach *approach, tenon_arena *arena,
     case TENON_REJECTED_UNNAMED:
         return step_down(approach, arena, call);
     case TENON_REJECTED_CAP_FOR_PROMPT:
+    case TENON_REJECTED_REASONING_STATE:
     case TENON_REJECTED_NOTHING:
         break;
     }
@@ -259,6 +263,10 @@ static bool adapt_for_any_prompt(tenon_approach *approach, tenon_arena *arena,
 bool tenon_approach_adapt(tenon_approach *approach, tenon_arena *arena,
                           const tenon_rejected_call *call)
 {
+    if (call->rejection->kind == TENON_REJECTED_REASONING_STATE) {
+        approach->without_reasoning_state = true;
+        return true;
+    }
     if (call->rejection->kind != TENON_REJECTED_CAP_FOR_PROMPT) {
         bool adapted = adapt_for_any_prompt(approach, arena, call);
         approach->changed |= adapted;
@@ -376,6 +384,11 @@ void tenon_approach_warn(const tenon_approach *approach, bool accepted, tenon_no
                           tenon_arena_printf(arena, "tool_dialect: %s",
                                              approach->prepared->model->loose_tool_dialect->name)));
     report_cap(&to);
+    if (approach->without_reasoning_state)
+        tenon_notes_add(warnings, arena, "reasoning_state_dropped", TENON_STR(""),
+                        "%s rejected the reasoning state of the earlier turns, so they are sent "
+                        "without it",
+                        to.model);
     if (adaptations->system_in_user_turn)
         report(&to, "system_prompt_moved",
                tenon_arena_printf(arena,

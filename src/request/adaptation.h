@@ -40,8 +40,9 @@ typedef struct tenon_approach {
     int64_t cap_for_prompt; /* a cap that the host has room for beside this prompt, or 0 */
     bool changed;           /* `adaptations` differs from what the client remembers */
     bool swapped_cap_field;
-    bool mode_was_blamed;  /* the host named the schema or the mode in a rejection */
-    tenon_mode guessed_in; /* the mode in which parameters were last left out on a guess */
+    bool without_reasoning_state; /* the host refused this conversation's */
+    bool mode_was_blamed;         /* the host named the schema or the mode in a rejection */
+    tenon_mode guessed_in;        /* the mode in which parameters were last left out on a guess */
 } tenon_approach;
 
 /** Start from what the client remembers of `target`. It borrows both arguments. */

@@ -117,6 +117,11 @@ tenon_rejection tenon_rejection_of_part(tenon_arena *arena, const tenon_conversa
     } else if (strcmp(part, "schema") == 0) {
         if (conversation->mode != TENON_MODE_PROMPT)
             rejection.kind = TENON_REJECTED_SCHEMA;
+    } else if (strcmp(part, "reasoning_state") == 0) {
+        for (size_t i = 0; i < conversation->turn_count; i++) {
+            if (tenon_wire_state_to_send(conversation, &conversation->turns[i]))
+                rejection.kind = TENON_REJECTED_REASONING_STATE;
+        }
     } else if (strcmp(part, "param_or_schema") == 0) {
         rejection.kind = TENON_REJECTED_PARAM_OR_SCHEMA;
     } else {

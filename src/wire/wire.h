@@ -102,7 +102,8 @@ typedef enum tenon_rejection_kind {
     TENON_REJECTED_CAP_FOR_PROMPT,  /* the cap and this prompt together are too much */
     TENON_REJECTED_TOKEN_CAP_FIELD, /* the name under which the cap was sent */
     TENON_REJECTED_SYSTEM_ROLE,
-    TENON_REJECTED_SCHEMA, /* the schema, or the mode that carries it */
+    TENON_REJECTED_SCHEMA,          /* the schema, or the mode that carries it */
+    TENON_REJECTED_REASONING_STATE, /* what the caller sent back with an earlier turn */
     TENON_REJECTED_PARAM,
     TENON_REJECTED_PARAM_OR_SCHEMA, /* a router has no host for one of them, and does not say which
                                      */
