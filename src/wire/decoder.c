@@ -97,6 +97,8 @@ void tenon_decoder_add_to_call(tenon_decoder *decoder, tenon_block *call, const 
 
 void tenon_decoder_clear(tenon_decoder *decoder)
 {
+    for (size_t i = 0; i < decoder->blocks.count; i++)
+        decoder->arena->failed |= decoder->blocks.items[i]->content.status != TENON_OK;
     decoder->blocks.count = 0;
     decoder->text = NULL;
     decoder->plain.reached = 0;

@@ -87,7 +87,9 @@ static bool can_send_reasoning(const tenon_turn_parts *parts)
     for (size_t i = 0; i < parts->count; i++) {
         if (!is_reasoning(parts->items[i].state))
             continue;
-        if (i + 1 == parts->count || !tenon_json_at_path(parts->items[i + 1].state, "id"))
+        const char *next = tenon_json_cstr(tenon_json_get(parts->items[i].state, "next"));
+        if (!next || i + 1 == parts->count ||
+            !tenon_json_is_text(tenon_json_get(parts->items[i + 1].state, "id"), next))
             return false;
         any = true;
     }
@@ -419,6 +421,10 @@ static tenon_json state_of(tenon_decoder *decoder, const tenon_block *block)
         return state;
     if (is_reasoning(item)) {
         tenon_reasoning_state_copy(arena, &state, item, reasoning_keys);
+        const tenon_block *next = tenon_decoder_find(decoder, block->index + 1);
+        if (next)
+            tenon_json_put_unless_null(arena, &state, "next",
+                                       tenon_json_or_null(tenon_json_get(&next->original, "id")));
         return state;
     }
     if (block->kind == TENON_BLOCK_OTHER) {
