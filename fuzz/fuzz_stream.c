@@ -39,6 +39,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         s.limits.nesting = 16;
         s.conversation.system = TENON_STR("Be brief."); /* so that a host can reject it */
         check(&arena, &s);
+        /* The same bytes as a reply in a chat with tools. */
+        const tenon_offered_tool tool = {.name = "answer",
+                                         .schema = s.conversation.schema,
+                                         .dialect = s.conversation.model->tool_dialect};
+        s.conversation.mode = TENON_MODE_PROMPT;
+        s.conversation.tools = &tool;
+        s.conversation.tool_count = 1;
+        s.conversation.plain_text = s.conversation.logprobs = true;
+        check(&arena, &s);
     }
     tenon_arena_release(&arena);
     return 0;

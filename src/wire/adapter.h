@@ -1,5 +1,5 @@
 /* One wire format: a const table of hooks over the shared encoder and decoder. To add a format,
- * write one file that fills this table, list it in adapter.c, and give its defaults under `wires`
+ * fill this table in a new file, list it in adapter.c, and give its defaults under `wires`
  * in data/providers.yaml. Other code reads the table, and never compares the names of formats. */
 #ifndef TENON_WIRE_ADAPTER_H
 #define TENON_WIRE_ADAPTER_H

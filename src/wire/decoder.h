@@ -12,7 +12,7 @@
 typedef enum tenon_block_kind {
     TENON_BLOCK_TEXT,
     TENON_BLOCK_CALL,
-    TENON_BLOCK_OTHER, /* reasoning and the like, kept only to be sent back in a repair */
+    TENON_BLOCK_OTHER, /* reasoning and the like, kept only to be sent back */
 } tenon_block_kind;
 
 /** One part of a reply. Its address stays the same as more are added. */
@@ -112,6 +112,12 @@ void tenon_decoder_set_upstream_finish(tenon_decoder *decoder, const tenon_json 
 
 /** Once the body has ended: set the reply's outcome from the way in which it finished. */
 void tenon_decoder_judge_finish(tenon_decoder *decoder);
+
+/** After that: set the reply's text, calls, tokens and what goes back in a later request. */
+void tenon_decoder_fill_reply(tenon_decoder *decoder);
+
+/** The first call, if `prefer_call` is set and there is one, and else the text. It may be NULL. */
+const tenon_block *tenon_decoder_answer_block(const tenon_decoder *decoder, bool prefer_call);
 
 /** Store a token count in `*field`, if `count` is one. */
 bool tenon_decoder_count(tenon_decoder *decoder, int64_t *field, const tenon_json *count);
