@@ -61,9 +61,15 @@ static tenon_json request_schema(tenon_arena *arena, const tenon_json *general,
 }
 
 /* A union on `status`, so a client must check it before it can read the output. */
-static tenon_json result_schema(tenon_arena *arena, const char *output_name)
+static tenon_json result_schema(tenon_arena *arena, const tenon_contract *contract,
+                                const char *output_name)
 {
-    tenon_json output = TENON_OBJECT(arena, {"parsed_output", reference(arena, output_name)});
+    tenon_json value = reference(arena, output_name);
+    if (contract->tool_count > 0) {
+        tenon_json while_calling = TENON_OBJECT(arena, {"type", tenon_json_literal("null")});
+        value = TENON_OBJECT(arena, {"anyOf", pair(arena, value, while_calling)});
+    }
+    tenon_json output = TENON_OBJECT(arena, {"parsed_output", value});
     tenon_json required = tenon_json_array_of_one(arena, tenon_json_literal("parsed_output"));
     tenon_json typed = TENON_OBJECT(arena, {"type", tenon_json_literal("object")},
                                     {"required", required}, {"properties", output});
@@ -102,7 +108,7 @@ static void describe(gw_served *served, tenon_arena *arena, const tenon_json *do
     const char *request = tenon_arena_printf(arena, "%s-Request", label);
     served->paths = tenon_json_object();
     served->schemas = tenon_schema_definitions(arena, contract->schema, SCHEMAS, output);
-    tenon_json_set(arena, &served->schemas, result, result_schema(arena, output));
+    tenon_json_set(arena, &served->schemas, result, result_schema(arena, contract, output));
     tenon_json_set(arena, &served->schemas, request,
                    request_schema(arena,
                                   tenon_json_at_path(document, "components.schemas.RunRequest"),

@@ -157,6 +157,10 @@ static bool resolve_contract(gw_request *req)
                                "from this schema to the contract's: %s. Send the contract's own, "
                                "which GET /v1/models/%s gives, or none",
                                req->served->id, sent->mismatch, req->served->id);
+    if (req->wants_object && !req->function && prototype->contract->output == TENON_OUTPUT_TEXT)
+        return gw_refuse_param(req->exchange, "schema_mismatch", req->schema_param,
+                               "the contract %s answers in plain text, not in JSON",
+                               req->served->id);
     /* Finding a default model may wait for a local server, and picking examples is a search. */
     if (req->on_loop && (tenon_request_model_count(prototype) == 0 || prototype->contract->nearest))
         return move_to_pool(req);

@@ -145,12 +145,29 @@ static bool has_called_another(const gw_request *req, const tenon_json *tool)
     return false;
 }
 
-/* In an agent's loop the list of tools must stay as it is, since providers bind their caches and
- * their reasoning to it. */
-static bool may_be_answer(const gw_request *req, const tenon_json *tool)
+static bool has_unfit_name(const tenon_json *tools)
+{
+    for (size_t i = 0; i < tools->len; i++) {
+        if (!is_fit_name(tenon_json_text(name_of(&tools->items[i]))))
+            return true;
+    }
+    return false;
+}
+
+static bool takes_arguments(const tenon_json *tool)
 {
     const tenon_json *parameters = tenon_json_get(tool, "parameters");
-    return parameters && parameters->len > 0 && !tenon_json_get(tool, "cache_control") &&
+    const tenon_json *properties = tenon_json_get(parameters, "properties");
+    return parameters && parameters->len > 0 && (!properties || properties->len > 0);
+}
+
+/* In an agent's loop the list of tools must stay as it is, since providers bind their caches and
+ * their reasoning to it. A list with a name that providers refuse cannot be sent in any case. */
+static bool may_be_answer(const gw_request *req, const tenon_json *tool)
+{
+    if (has_unfit_name(&req->tools))
+        return true;
+    return req->tools.len == 1 && takes_arguments(tool) && !tenon_json_get(tool, "cache_control") &&
            !has_called_another(req, tool);
 }
 

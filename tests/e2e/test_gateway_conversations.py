@@ -207,3 +207,28 @@ def test_run_takes_a_conversation_and_some_of_the_contracts_tools(serve, provide
     assert gateway.run(messages=QUESTION).refusal == (400, "invalid_value")
     foreign = {"tools": [{"name": "radar", "parameters": SCHEMA}], "tool_choice": "required"}
     assert gateway.run(**foreign).refusal == (400, "tool_not_in_contract")
+
+
+def test_a_forced_tool_stays_a_tool_in_an_agents_loop(serve, provider):
+    forced = {"type": "function", "function": {"name": "clock"}}
+    bare = {"name": "clock", "parameters": {"type": "object", "properties": {}}}
+    with closing(APIS[0](serve())) as api:
+        for tools, call in [([WEATHER, CLOCK], GOOD[1]), ([bare], Call("clock"))]:
+            provider.reply(Answer(calls=[call]))
+            assert named(api.ask(MODEL, QUESTION, tools, choice=forced)) == [
+                ("clock", call.arguments)
+            ]
+            sent = provider.requests[-1]
+            assert (len(sent.tools), sent.body["tool_choice"]) == (len(tools), forced)
+
+
+def test_a_served_contract_may_have_tools_and_no_schema(serve, provider):
+    agent = contract("agent", tools=[WEATHER])
+    del agent["schema"]
+    gateway = serve(contracts=[agent, contract(tools=[WEATHER])])
+    provider.reply(Answer("Fine.", tool=False))
+    assert gateway.chat("agent", None).json()["choices"][0]["message"]["content"] == "Fine."
+    for asked in ({}, {"response_format": {"type": "json_object"}}):
+        assert gateway.chat("agent", **asked).refusal == (400, "schema_mismatch")
+    typed = gateway("/openapi.json").json()["components"]["schemas"]["place.1-Result"]
+    assert {"type": "null"} in typed["oneOf"][0]["allOf"][1]["properties"]["parsed_output"]["anyOf"]
