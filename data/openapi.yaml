@@ -473,7 +473,20 @@ components:
       required: [status, parsed_output, errors, warnings, attempts, usage]
       properties:
         status: {$ref: "#/components/schemas/Status"}
-        parsed_output: {description: The valid value; null unless the status is ok}
+        parsed_output: {description: "The valid value; null unless the status is ok, or if tools were called"}
+        tool_calls:
+          type: [array, "null"]
+          items:
+            type: object
+            required: [id, name, arguments]
+            properties:
+              id: {type: string}
+              name: {type: string}
+              arguments: {type: object, additionalProperties: true}
+        message:
+          description: The assistant's turn, to append to `messages` for the next request
+          type: [object, "null"]
+          additionalProperties: true
         raw_response: {type: [string, "null"]}
         text: {type: [string, "null"]}
         finish_reason: {type: [string, "null"]}
