@@ -163,6 +163,7 @@ static tenon_status request_for(tenon_request **out, const tenon_model_test *mod
     request->origin = TENON_ORIGIN_TEST;
     request->tenant = base->tenant;
     request->base_url = base->base_url;
+    request->api_key = base->api_key;
     request->params = base->params;
     request->input = test->input;
     request->vars = tenon_json_merge(&request->arena, &base->vars, test->vars);
