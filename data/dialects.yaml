@@ -118,6 +118,22 @@ anthropic:
   max_unions: 16
   max_strict_tools: 20
 
+# For Bedrock's models other than Claude. Several of them mishandle $ref.
+bedrock:
+  strict: true
+  object_root: true
+  optional_properties: true
+  empty_objects: true
+  type_lists: true
+  refs: true
+  inline_refs: true
+  tool_names: word
+  number_enums: true
+  boolean_enums: true
+  enforced: [const]
+  unconfirmed: [minLength, maxLength, minItems]
+  largest_min_items: 1
+
 # Gemini's responseJsonSchema. Large or nested item counts cause its "too many states" error.
 gemini: &gemini
   strict: true

@@ -76,6 +76,87 @@ models:
     params: [temperature, top_p]
     max_output_tokens: 64000
 
+  # Bedrock. A name here lacks what `name_forms` removes, and Claude starts from the entries above.
+  bedrock/claude-*:
+    auto_modes: [schema, tool, prompt]
+    schema_dialect: anthropic
+    tool_dialect: anthropic
+    loose_tool_dialect: plain-tool
+    schema_in_prompt: false
+    tools_beside_schema: true
+    anthropic_fields: true
+    single_tool_call: true
+    replay_fields: [reasoningContent]
+    cache_points: [system, messages, documents, tools]
+    cache_ttl: true
+    reply_after_tool_result: false
+    text_only_results: false
+    results_without_status: false
+    no_reasoning_body: {additionalModelRequestFields: {thinking: {type: disabled}}}
+    param_fields:
+      top_k: additionalModelRequestFields.top_k
+      thinking: additionalModelRequestFields.thinking
+  bedrock/claude-opus-5* | claude-sonnet-5* | claude-fable-* | claude-mythos-*: &effort_only
+    params: [reasoning_effort]
+    efforts: [low, medium, high, xhigh, max]
+  bedrock/claude-haiku-5*: {params: [reasoning_effort]}
+  # Native JSON is reported to be unreliable on the first two, and sources disagree on the others.
+  bedrock/claude-sonnet-4-6 | claude-haiku-4-5 | claude-opus-4-7 | claude-opus-4-8:
+    auto_modes: [tool, prompt]
+  bedrock/claude-opus-4-7 | claude-opus-4-8:
+    {<<: *effort_only, tool_dialect: plain-tool, loose_tool_dialect: null}
+  bedrock/claude-fable-* | claude-mythos-* | claude-3-*: &without_strict
+    modes: [tool, prompt]
+    tool_dialect: plain-tool
+    loose_tool_dialect: null
+    tools_beside_schema: false
+  bedrock/claude-fable-5: {forces_tool: true}
+  bedrock/claude-sonnet-4 | claude-opus-4 | claude-opus-4-1:
+    {<<: *without_strict, forces_tool: true, cache_ttl: false}
+  bedrock/claude-3-*: {forces_tool: true, cache_points: [], cache_ttl: false}
+  bedrock/claude-3-7-sonnet | claude-3-5-haiku: {cache_points: [system, messages, documents, tools]}
+
+  bedrock/amazon.nova-*:
+    modes: [tool, prompt]
+    forces_tool: true
+    cache_points: [system, messages]
+    reply_after_tool_result: false
+    results_without_status: false
+    max_output_tokens: 10000
+    param_fields: {top_k: additionalModelRequestFields.inferenceConfig.topK}
+  bedrock/amazon.nova-2-*: {max_output_tokens: 64000}
+  bedrock/amazon.nova-micro: {takes_images: false, takes_pdfs: false}
+  bedrock/meta.llama* | writer.palmyra-* | mistral.pixtral-* | xai.grok-*: {modes: [tool, prompt]}
+  # These cannot stream a call, and the ones after them take no tools at all.
+  bedrock/meta.llama3* | mistral.mistral-large-24* | mistral.mistral-small-24*:
+    unstreamed_modes: [tool]
+  bedrock/amazon.titan-* | deepseek.r1 | meta.llama3-8b-* | meta.llama3-70b-*: {modes: [prompt]}
+  bedrock/meta.llama3-2-1b-* | meta.llama3-2-3b-* | mistral.mistral-7b-* | mistral.mixtral-*:
+    modes: [prompt]
+  bedrock/amazon.titan-* | mistral.mistral-7b-* | mistral.mixtral-*: {system_in_user_turn: true}
+  bedrock/mistral.mistral-large-*: {forces_tool: true, tool_choice: required}
+  bedrock/mistral.mistral-large-3-* | mistral.ministral-3-* | mistral.magistral-*: &native_json
+    auto_modes: [schema, tool, prompt]
+    tool_dialect: bedrock
+    loose_tool_dialect: inline-tool
+    param_fields: {stop: null}
+  bedrock/qwen.qwen3* | google.gemma-3-12b* | google.gemma-3-27b* | zai.glm-*: *native_json
+  bedrock/minimax.minimax-m2* | moonshot*.kimi-* | nvidia.nemotron-nano-*: *native_json
+  bedrock/zai.glm-* | moonshot*.kimi-* | xai.grok-*: {forces_tool: true}
+  bedrock/deepseek.v3* | mistral.devstral-* | nvidia.* | google.gemma-* | openai.* | xai.*:
+    param_fields: {stop: null}
+  bedrock/openai.gpt-oss-*:
+    takes_images: false
+    params: [temperature, top_p, reasoning_effort]
+    efforts: [low, medium, high]
+    effort_field: additionalModelRequestFields.reasoning_effort
+    default_output_tokens: 16000
+  bedrock/openai.gpt-5* | openai.gpt-6* | xai.grok-*:
+    takes_pdfs: false
+    params: [reasoning_effort]
+    effort_field: additionalModelRequestFields.reasoning.effort
+    default_output_tokens: 25000
+
   # Gemini. Sampling has no effect from 3.6 Flash and 3.5 Flash-Lite on.
   gemini/gemini-2.5-* | gemini-3* | gemini-4* | gemini-*-latest: {default_output_tokens: 25000}
   gemini/gemini-3* | gemini-4* | gemini-*-latest: {tools_beside_schema: true}

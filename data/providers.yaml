@@ -119,6 +119,23 @@ wires:
         top_k: k
         frequency_penalty: frequency_penalty
         presence_penalty: presence_penalty
+  bedrock:
+    defaults:
+      modes: [schema, tool, prompt]
+      auto_modes: [tool, prompt] # most of its models have no native JSON
+      schema_dialect: bedrock
+      tool_dialect: inline-tool
+      schema_in_prompt: true
+      takes_images: true
+      takes_pdfs: true
+      params: [temperature, top_p]
+      reply_after_tool_result: true
+      text_only_results: true
+      results_without_status: true
+      param_fields:
+        stop: inferenceConfig.stopSequences
+        metadata: requestMetadata
+        service_tier: {field: serviceTier.type, values: [default, flex, priority, reserved]}
 
 # When no model is named, tenon looks for a key in this order.
 providers:
@@ -318,6 +335,18 @@ providers:
       max_tokens_field: max_completion_tokens
       single_tool_call: true
       param_fields: *openai_fields
+  bedrock:
+    wire: bedrock
+    cloud: aws
+    base_url: "https://bedrock-runtime.{region}.amazonaws.com"
+    base_url_env: AWS_ENDPOINT_URL_BEDROCK_RUNTIME
+    api_key_env: AWS_BEARER_TOKEN_BEDROCK
+    region_env: [AWS_REGION, AWS_DEFAULT_REGION]
+    telemetry_name: aws.bedrock
+    models_of: anthropic
+    name_forms: ["arn:*/{model}", "global.{model}", "us.{model}", "us-gov.{model}", "eu.{model}",
+                 "apac.{model}", "au.{model}", "ca.{model}", "in.{model}", "jp.{model}",
+                 "{model}-v*:*", "{model}-v1", "{model}-1:0", "anthropic.{model}"]
   vertex:
     wire: gemini
     cloud: google

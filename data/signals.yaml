@@ -83,7 +83,7 @@ finish_reasons:
     codes: [stop, tool_calls, end_turn, tool_use, completed, complete, tool_call, function_call,
             eos, eos_token, end, end_of_turn, finished]
   # On other hosts this word also stands for the end token of the chat template.
-  - {means: cut_off, wire: [anthropic, cohere], codes: stop_sequence}
+  - {means: cut_off, wire: [anthropic, bedrock, cohere], codes: stop_sequence}
   - means: cut_off
     codes: [model_length, model_context_window_exceeded, repetition, continuation, incomplete,
             max_messages, reasoning_deadline_exceeded, steered]
@@ -148,6 +148,27 @@ errors:
     codes: [model_not_found, DeploymentNotFound, invalid_model, unknown_model, model_decommissioned,
             model_not_available, model_not_supported]
   - {means: authentication_failed, codes: [invalid_api_key, API_KEY_INVALID, wrong_api_key]}
+
+  # Bedrock names the type of an error in a header, or in the frame of a stream.
+  - means: authentication_failed
+    codes: ["UnrecognizedClient*", "InvalidSignature*", "IncompleteSignature*", "ExpiredToken*"]
+  - means: authentication_failed
+    wire: bedrock
+    status: 403
+    phrases: [api key is valid, bearer token has expired]
+  - {means: quota_exceeded, codes: ServiceQuotaExceededException}
+  - {means: quota_exceeded, codes: ThrottlingException, and_phrases: per day}
+  - {means: rate_limited, codes: ThrottlingException}
+  - {means: overloaded, codes: [ModelNotReadyException, ServiceUnavailableException]}
+  - {means: provider_timeout, codes: ModelTimeoutException}
+  - {means: tool_call_mismatch, wire: bedrock, phrases: invalid sequence as part of tooluse}
+  - {means: server_error, codes: [ModelStreamErrorException, InternalServerException]}
+  - {means: server_error, status: 424, codes: ModelErrorException}
+  - {means: model_not_found, wire: bedrock, status: 400, phrases: with on-demand throughput}
+  - {rejects: stream, wire: bedrock, status: 400, phrases: [in streaming mode, for streaming]}
+  - {rejects: token_cap, wire: bedrock, status: 400, phrases: [maximum tokens you requested]}
+  - {rejects: reasoning_state, wire: bedrock, status: 400, phrases: [reasoningContent, reasoning content]}
+  - {rejects: schema, wire: bedrock, status: 400, phrases: [textFormat, toolChoice, toolSpec, the outputConfig field, the strict field]}
 
   - rejects: reasoning_state
     status: 400
@@ -344,7 +365,7 @@ errors:
   - {means: permission_denied, status: 200, codes: [permission_error, permission_denied]}
   - {means: not_found, status: 200, codes: not_found_error}
   - {means: request_too_large, status: 200, codes: [request_too_large, payload_too_large]}
-  - {means: bad_request, status: 200, codes: ["invalid*", "*image*"]}
+  - {means: bad_request, status: 200, codes: ["invalid*", "*image*", ValidationException]}
 
 # Phrases that mark the token counts in an error about size. The first one that fits decides.
 token_counts:

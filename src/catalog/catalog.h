@@ -41,6 +41,9 @@ typedef struct tenon_provider {
     const char *prices_of;        /* a provider whose prices it shares, or NULL */
     const char *telemetry_name;   /* gen_ai.provider.name, where that is not `name`; or NULL */
     bool serves_unlisted_models;  /* its list of models does not show which names it takes */
+    /* What may stand around a model's name as the catalog lists it, such as "us.{model}"; or NULL.
+     */
+    const tenon_json *name_forms;
     const tenon_signals *signals;
 
     /* For a provider in a cloud. Each may be NULL. */
@@ -69,6 +72,8 @@ typedef struct tenon_price {
     int long_prompt_tokens;
     double long_input_factor;
     double long_output_factor;
+    const tenon_json
+        *factors; /* by pattern of the model's name, which its lookup applies; or NULL */
 } tenon_price;
 
 /** Where hosts of one wire format differ. docs/reference/providers.md describes each. */
@@ -94,6 +99,15 @@ typedef struct tenon_quirks {
     const char *schema_field; /* "text" or "response_format" */
     bool image_detail;
     bool takes_output_items;
+
+    /* Bedrock only. It also reads tool_choice, replay_fields, single_tool_call and
+     * reply_after_tool_result. */
+    const tenon_json *cache_points; /* the places where it takes them; or NULL */
+    bool cache_ttl;
+    bool anthropic_fields;
+    const char *effort_field; /* or NULL */
+    bool text_only_results;
+    bool results_without_status;
 
     /* Chat Completions only. */
     const char *max_tokens_field;

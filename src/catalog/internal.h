@@ -131,6 +131,9 @@ tenon_status tenon_signals_read(tenon_signals *signals, const tenon_settings_rea
 /** Reads a `price` map into a tenon_price. */
 tenon_setting_fn tenon_setting_price;
 
+/** Multiply a price by the last of its `factors` whose pattern fits the model's name. */
+void tenon_price_apply_factors(tenon_price *price, tenon_str name);
+
 typedef enum tenon_name_match {
     TENON_MATCH_NONE,
     TENON_MATCH_WILDCARD,
@@ -140,5 +143,21 @@ typedef enum tenon_name_match {
 
 /** The closest way in which `name` fits one of the "|"-separated `patterns`. */
 tenon_name_match tenon_name_matches(tenon_str patterns, tenon_str name);
+
+enum {
+    TENON_MOST_MODEL_NAMES = 8
+};
+
+/** A model's name, and then what is left of it after each of its provider's `name_forms` that fits.
+ */
+typedef struct tenon_model_names {
+    tenon_str items[TENON_MOST_MODEL_NAMES];
+    size_t count;
+} tenon_model_names;
+
+tenon_model_names tenon_model_names_of(const tenon_provider *provider, tenon_str name);
+
+/** As tenon_name_matches(), for any of the names. Only the first can be an exact match. */
+tenon_name_match tenon_names_match(tenon_str patterns, const tenon_model_names *names);
 
 #endif

@@ -50,6 +50,7 @@ static const char *const trap_names[] = {"enum_case",       "optional_before_req
                                          "text_ends_item",  NULL};
 static const char *const tool_choices[] = {"named", "required", NULL};
 static const char *const schema_fields[] = {"text", "response_format", NULL};
+static const char *const cache_places[] = {"system", "messages", "documents", "tools", NULL};
 static const char *const pdf_parts[] = {"file", "document_url", NULL};
 
 #define ABILITY(field) .key = #field, .offset = offsetof(tenon_model, field)
@@ -105,6 +106,12 @@ static const tenon_setting model_settings[] = {
     {QUIRK(stream_options), .read = tenon_setting_flag},
     {QUIRK(stream_ends_with_done), .read = tenon_setting_flag},
     {QUIRK(reports_cost), .read = tenon_setting_flag},
+    {QUIRK(cache_points), .read = tenon_setting_texts, .choices = cache_places},
+    {QUIRK(cache_ttl), .read = tenon_setting_flag},
+    {QUIRK(anthropic_fields), .read = tenon_setting_flag},
+    {QUIRK(effort_field), .read = tenon_setting_text},
+    {QUIRK(text_only_results), .read = tenon_setting_flag},
+    {QUIRK(results_without_status), .read = tenon_setting_flag},
     {0},
 };
 
@@ -128,11 +135,11 @@ static bool is_named(const char *provider, tenon_str name)
     return provider && tenon_str_is(name, provider);
 }
 
-/* A model being described, and the name by which its entries are looked up. */
+/* A model being described, and the names by which its entries are looked up. */
 typedef struct lookup {
     const tenon_settings_reader *reader;
     tenon_model *model;
-    tenon_str name;
+    tenon_model_names names;
     bool as_family; /* a family lends its abilities, never its price or its retirement */
     const tenon_json *family;
 } lookup;
@@ -171,7 +178,7 @@ static tenon_status apply_matches(lookup *look, const tenon_json *models, const 
         for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(models); i++) {
             split_id key = split(tenon_json_text(&models->members[i].key));
             if (tenon_str_is(key.provider, owner) &&
-                tenon_name_matches(key.rest, look->name) == wanted)
+                tenon_names_match(key.rest, &look->names) == wanted)
                 status = apply_entry(look, key.provider, &models->members[i].value);
         }
     }
@@ -205,12 +212,12 @@ static tenon_status apply_entries(lookup *look)
 }
 
 /* A family may be written with or without the provider that lists it. */
-static tenon_str family_name(const tenon_provider *provider, const tenon_json *family)
+static tenon_model_names family_names(const tenon_provider *provider, const tenon_json *family)
 {
     split_id id = split(tenon_json_text(family));
     bool prefixed =
         tenon_provider_is(provider, id.provider) || is_named(provider->models_of, id.provider);
-    return prefixed ? id.rest : tenon_json_text(family);
+    return tenon_model_names_of(provider, prefixed ? id.rest : tenon_json_text(family));
 }
 
 static tenon_status describe(tenon_model *model, const tenon_settings_reader *reader)
@@ -219,18 +226,21 @@ static tenon_status describe(tenon_model *model, const tenon_settings_reader *re
     tenon_status status =
         tenon_settings_read(model, reader, model_settings, &entry->defaults, "defaults");
     tenon_model plain = *model;
-    lookup own = {.reader = reader, .model = model, .name = tenon_str_of(model->name)};
+    lookup own = {.reader = reader,
+                  .model = model,
+                  .names = tenon_model_names_of(model->provider, tenon_str_of(model->name))};
     if (status == TENON_OK)
         status = apply_entries(&own);
     if (status == TENON_OK && own.family) {
         /* Start again from the family's settings. The model's own name is then only a label, so no
          * built-in entry applies to it. */
         *model = plain;
-        lookup family = {reader, model, family_name(model->provider, own.family), true, NULL};
+        lookup family = {reader, model, family_names(model->provider, own.family), true, NULL};
         status = apply_entries(&family);
         if (status == TENON_OK)
             status = apply_own_matches(&own, reader->catalog->user_models);
     }
+    tenon_price_apply_factors(&model->price, tenon_str_of(model->name));
     if (!(model->auto_modes & model->modes))
         model->auto_modes = model->modes;
     model->auto_modes &= model->modes;
@@ -282,7 +292,7 @@ static tenon_status check_family(const tenon_settings_reader *reader,
     if (!tenon_json_cstr(family))
         return tenon_settings_fail(reader, family, "family must be the name of a model");
     tenon_model model = {.provider = provider};
-    lookup look = {reader, &model, family_name(provider, family), true, NULL};
+    lookup look = {reader, &model, family_names(provider, family), true, NULL};
     const tenon_json *lists[] = {reader->catalog->prices, reader->catalog->models};
     tenon_status status = TENON_OK;
     for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(lists); i++) {

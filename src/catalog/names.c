@@ -1,6 +1,13 @@
 /* Model names against the patterns in the keys of `models`. */
 #include "catalog/internal.h"
 
+#define MODEL "{model}"
+
+enum {
+    LONGEST_NAME =
+        2048 /* of an ARN. The search for a form is quadratic, so it skips longer ones. */
+};
+
 /* "*" stands for any run of characters. */
 static bool fits(tenon_str pattern, tenon_str name)
 {
@@ -67,6 +74,46 @@ tenon_name_match tenon_name_matches(tenon_str patterns, tenon_str name)
             best = TENON_MATCH_SNAPSHOT;
         else if (best == TENON_MATCH_NONE && (fits(pattern, name) || fits(pattern, undated)))
             best = TENON_MATCH_WILDCARD;
+    }
+    return best;
+}
+
+/* `name` without the shortest start and end that fit the parts of `form` around "{model}". */
+static tenon_str without_form(tenon_str form, tenon_str name)
+{
+    const char *place = tenon_str_find(form, TENON_STR(MODEL));
+    if (!place)
+        return name;
+    tenon_str before = {form.ptr, (size_t)(place - form.ptr)};
+    tenon_str after = tenon_str_skip(form, before.len + strlen(MODEL));
+    size_t start = 0;
+    size_t end = name.len;
+    while (start < end && !fits(before, (tenon_str){name.ptr, start}))
+        start++;
+    while (start < end && !fits(after, tenon_str_skip(name, end)))
+        end--;
+    return start < end ? (tenon_str){name.ptr + start, end - start} : name;
+}
+
+tenon_model_names tenon_model_names_of(const tenon_provider *provider, tenon_str name)
+{
+    tenon_model_names names = {{name}, 1};
+    size_t count = name.len <= LONGEST_NAME ? tenon_json_count(provider->name_forms) : 0;
+    for (size_t i = 0; i < count && names.count < TENON_MOST_MODEL_NAMES; i++) {
+        tenon_str shorter = without_form(tenon_json_text(&provider->name_forms->items[i]), name);
+        if (shorter.len < name.len)
+            name = names.items[names.count++] = shorter;
+    }
+    return names;
+}
+
+tenon_name_match tenon_names_match(tenon_str patterns, const tenon_model_names *names)
+{
+    tenon_name_match best = tenon_name_matches(patterns, names->items[0]);
+    for (size_t i = 1; i < names->count && best < TENON_MATCH_SNAPSHOT; i++) {
+        tenon_name_match match = tenon_name_matches(patterns, names->items[i]);
+        if (match > best)
+            best = match == TENON_MATCH_EXACT ? TENON_MATCH_SNAPSHOT : match;
     }
     return best;
 }

@@ -1,11 +1,23 @@
 /* Prices, and what a call cost. */
 #include "catalog/internal.h"
 #include "schema/format.h"
+#include "json/number.h"
 
 #define PRICE(field, kind)                                                                         \
     {                                                                                              \
         .key = #field, .read = tenon_setting_##kind, .offset = offsetof(tenon_price, field)        \
     }
+
+static tenon_status read_factors(void *field, const tenon_settings_reader *reader,
+                                 const tenon_setting *setting, const tenon_json *value)
+{
+    double factor;
+    tenon_status status = tenon_settings_check_map(reader, value, setting->key);
+    for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(value); i++)
+        status = tenon_setting_amount(&factor, reader, setting, &value->members[i].value);
+    *(const tenon_json **)field = value;
+    return status;
+}
 
 static const tenon_setting price_settings[] = {
     PRICE(input, amount),
@@ -15,6 +27,7 @@ static const tenon_setting price_settings[] = {
     PRICE(long_prompt_tokens, count),
     PRICE(long_input_factor, amount),
     PRICE(long_output_factor, amount),
+    {.key = "factors", .read = read_factors, .offset = offsetof(tenon_price, factors)},
     {.key = "from"},
     {0},
 };
@@ -58,6 +71,20 @@ tenon_status tenon_setting_price(void *field, const tenon_settings_reader *reade
             reader, value, "a price needs input and output, in US dollars for a million tokens");
     return status == TENON_OK ? read_changes(price, reader, setting, tenon_json_get(value, "from"))
                               : status;
+}
+
+void tenon_price_apply_factors(tenon_price *price, tenon_str name)
+{
+    double factor = 1;
+    for (size_t i = 0; i < tenon_settings_size(price->factors); i++) {
+        const tenon_json_member *entry = &price->factors->members[i];
+        if (tenon_name_matches(tenon_json_text(&entry->key), name) != TENON_MATCH_NONE)
+            (void)tenon_json_to_double(&factor, &entry->value);
+    }
+    price->input *= factor;
+    price->cache_read *= factor;
+    price->cache_write *= factor;
+    price->output *= factor;
 }
 
 static bool add(double *sum, int64_t tokens, double price)

@@ -51,6 +51,7 @@ static const tenon_setting provider_settings[] = {
     PROVIDER(default_model, text, true),
     PROVIDER(models_of, text, true),
     PROVIDER(prices_of, text, true),
+    PROVIDER(name_forms, texts, true),
     PROVIDER(telemetry_name, text, true),
     PROVIDER(serves_unlisted_models, flag, false),
     {.key = "cloud",

@@ -45,7 +45,7 @@ static tenon_json installed_models(tenon_arena *arena, const tenon_adapter *adap
     bool has_more;
     listing state = {.base = event_base_new(), .body = TENON_BUF(LISTING_BYTES)};
     tenon_sender sender = {.base = state.base, .handler = {on_head, on_body, on_done, &state}};
-    if (state.base && tenon_http_new(&sender.http, state.base, NULL) == TENON_OK &&
+    if (request.path && state.base && tenon_http_new(&sender.http, state.base, NULL) == TENON_OK &&
         tenon_send(&sender, endpoint, &request, LISTING_TIMEOUT_MS, NULL) == TENON_OK)
         event_base_dispatch(state.base);
     tenon_send_cancel(&sender);

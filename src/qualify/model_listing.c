@@ -4,6 +4,7 @@
 
 #include "auth/location.h"
 #include "client/send.h"
+#include "wire/adapter.h"
 
 enum {
     LISTING_BYTES = 32 << 20
@@ -66,7 +67,8 @@ static tenon_status start_fetch(fetch *state, int64_t timeout_ms, tenon_error *e
 
 bool tenon_provider_lists_models(const tenon_provider *provider)
 {
-    return !tenon_provider_is_in(provider, "aws") && !tenon_provider_is_in(provider, "google");
+    return tenon_adapter_find(provider->wire)->listing.path &&
+           !tenon_provider_is_in(provider, "aws") && !tenon_provider_is_in(provider, "google");
 }
 
 tenon_status tenon_model_listings_fetch(tenon_model_listing *const *listings, size_t count,

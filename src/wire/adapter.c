@@ -2,8 +2,9 @@
 #include "wire/adapter.h"
 
 static const tenon_adapter *const adapters[] = {
-    &tenon_adapter_anthropic, &tenon_adapter_cohere,      &tenon_adapter_gemini,
-    &tenon_adapter_ollama,    &tenon_adapter_openai_chat, &tenon_adapter_openai_responses,
+    &tenon_adapter_anthropic,        &tenon_adapter_bedrock, &tenon_adapter_cohere,
+    &tenon_adapter_gemini,           &tenon_adapter_ollama,  &tenon_adapter_openai_chat,
+    &tenon_adapter_openai_responses,
 };
 
 const tenon_adapter *tenon_adapter_find(const char *wire)

@@ -74,6 +74,7 @@ struct tenon_adapter {
 };
 
 extern const tenon_adapter tenon_adapter_anthropic;
+extern const tenon_adapter tenon_adapter_bedrock;
 extern const tenon_adapter tenon_adapter_cohere;
 extern const tenon_adapter tenon_adapter_gemini;
 extern const tenon_adapter tenon_adapter_ollama;

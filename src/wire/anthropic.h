@@ -1,4 +1,4 @@
-/* What anthropic.c takes from anthropic_request.c. */
+/* What anthropic.c and the Bedrock adapter take from anthropic_request.c. */
 #ifndef TENON_WIRE_ANTHROPIC_H
 #define TENON_WIRE_ANTHROPIC_H
 
@@ -15,5 +15,12 @@ void tenon_anthropic_add_assistant(tenon_encoder *encoder, const tenon_turn_part
 void tenon_anthropic_add_results(tenon_encoder *encoder, const tenon_tool_result *results,
                                  size_t count);
 void tenon_anthropic_build(tenon_encoder *encoder, tenon_http_request *request);
+
+/** The `tool_choice` member for the encoder's choice. */
+tenon_json tenon_anthropic_tool_choice(const tenon_encoder *encoder);
+
+/** Leave out each parameter that Claude does not take together with the rest of the request.
+ * `lacks_thinking` says that it ends within a run of tool calls that began without thinking. */
+void tenon_anthropic_settle_params(tenon_encoder *encoder, bool lacks_thinking);
 
 #endif

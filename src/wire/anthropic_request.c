@@ -113,14 +113,23 @@ static tenon_json true_or_null(bool value)
     return value ? tenon_json_boolean(true) : tenon_json_null();
 }
 
-static void put_tools(tenon_encoder *encoder)
+tenon_json tenon_anthropic_tool_choice(const tenon_encoder *encoder)
 {
     static const char *const types[] = {[TENON_CHOICE_AUTO] = "auto",
                                         [TENON_CHOICE_REQUIRED] = "any",
                                         [TENON_CHOICE_NONE] = "none",
                                         [TENON_CHOICE_NAMED] = "tool"};
-    tenon_arena *arena = encoder->arena;
     const tenon_tool_choice *choice = &encoder->choice;
+    const char *name = choice->kind == TENON_CHOICE_NAMED ? choice->name : NULL;
+    bool single = choice->single_call && choice->kind != TENON_CHOICE_NONE;
+    return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal(types[choice->kind])},
+                        {"name", tenon_json_literal(name)},
+                        {"disable_parallel_tool_use", true_or_null(single)});
+}
+
+static void put_tools(tenon_encoder *encoder)
+{
+    tenon_arena *arena = encoder->arena;
     tenon_json tools = tenon_json_array();
     for (size_t i = 0; i < encoder->tool_count; i++) {
         const tenon_offered_tool *tool = &encoder->tools[i];
@@ -131,13 +140,8 @@ static void put_tools(tenon_encoder *encoder)
                                        {"strict", true_or_null(tool->strict)},
                                        {"cache_control", tenon_json_or_null(tool->cache_control)}));
     }
-    const char *name = choice->kind == TENON_CHOICE_NAMED ? choice->name : NULL;
-    bool single = choice->single_call && choice->kind != TENON_CHOICE_NONE;
     tenon_encoder_put(encoder, "tools", tools);
-    tenon_encoder_put(encoder, "tool_choice",
-                      TENON_OBJECT(arena, {"type", tenon_json_literal(types[choice->kind])},
-                                   {"name", tenon_json_literal(name)},
-                                   {"disable_parallel_tool_use", true_or_null(single)}));
+    tenon_encoder_put(encoder, "tool_choice", tenon_anthropic_tool_choice(encoder));
 }
 
 static bool starts_with(const tenon_json *message, const char *type)
@@ -167,7 +171,7 @@ static bool continues_without_thinking(const tenon_json *messages)
 }
 
 /* Thinking on a budget has conditions that adaptive thinking does not. Neither allows sampling. */
-static void settle_thinking(tenon_encoder *encoder)
+static void settle_thinking(tenon_encoder *encoder, bool lacks_thinking)
 {
     static const char *const sampling[] = {"temperature", "top_p", "top_k"};
     const tenon_json *type = tenon_json_at_path(&encoder->params, "thinking.type");
@@ -177,7 +181,7 @@ static void settle_thinking(tenon_encoder *encoder)
         return;
     if (choice == TENON_CHOICE_REQUIRED || choice == TENON_CHOICE_NAMED)
         why = "does not take it together with a forced tool call";
-    else if (continues_without_thinking(&encoder->messages))
+    else if (lacks_thinking)
         why = "does not take it after tool calls that lack its own thinking";
     if (why && tenon_json_is_text(type, "enabled")) {
         tenon_encoder_leave_out(encoder, "thinking", why);
@@ -189,14 +193,11 @@ static void settle_thinking(tenon_encoder *encoder)
     }
 }
 
-static void put_sampling(tenon_encoder *encoder)
+void tenon_anthropic_settle_params(tenon_encoder *encoder, bool lacks_thinking)
 {
-    tenon_json temperature = tenon_encoder_param(encoder, "temperature");
-    tenon_json top_p = tenon_encoder_param(encoder, "top_p");
-    tenon_encoder_put(encoder, "temperature", temperature);
-    if (temperature.type == TENON_JSON_NULL)
-        tenon_encoder_put(encoder, "top_p", top_p);
-    else if (top_p.type != TENON_JSON_NULL)
+    settle_thinking(encoder, lacks_thinking);
+    if (tenon_json_at_path(&encoder->params, "temperature") &&
+        tenon_json_at_path(&encoder->params, "top_p"))
         tenon_encoder_leave_out(encoder, "top_p", "does not take it together with temperature");
 }
 
@@ -213,8 +214,9 @@ void tenon_anthropic_build(tenon_encoder *encoder, tenon_http_request *request)
                      {"max_tokens", tenon_json_integer(arena, encoder->max_output_tokens)});
     put_system(encoder);
     tenon_encoder_put(encoder, "messages", encoder->messages);
-    settle_thinking(encoder);
-    put_sampling(encoder);
+    tenon_anthropic_settle_params(encoder, continues_without_thinking(&encoder->messages));
+    tenon_encoder_put(encoder, "temperature", tenon_encoder_param(encoder, "temperature"));
+    tenon_encoder_put(encoder, "top_p", tenon_encoder_param(encoder, "top_p"));
     if (encoder->tool_count > 0)
         put_tools(encoder);
     tenon_json effort = tenon_encoder_param(encoder, "reasoning_effort");

@@ -177,13 +177,19 @@ static void put_at_path(tenon_arena *arena, tenon_json *object, const char *path
     }
 }
 
+void tenon_encoder_put_at(tenon_encoder *encoder, const char *path, tenon_json value)
+{
+    if (value.type != TENON_JSON_NULL)
+        put_at_path(encoder->arena, &encoder->body, path, value);
+}
+
 static void put_mapped_params(tenon_encoder *encoder)
 {
     for (size_t i = 0; i < encoder->params.len; i++) {
         const tenon_json_member *param = &encoder->params.members[i];
         const char *path = tenon_wire_param_field(encoder->conversation, param->key.text);
-        if (path && param->value.type != TENON_JSON_NULL)
-            put_at_path(encoder->arena, &encoder->body, path, param->value);
+        if (path)
+            tenon_encoder_put_at(encoder, path, param->value);
     }
 }
 

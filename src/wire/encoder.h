@@ -25,6 +25,7 @@ typedef struct tenon_encoder {
     tenon_tool_choice choice;
     tenon_json messages;
     size_t example_messages; /* how many messages there are up to the end of the last example */
+    size_t document_count;   /* for a format that numbers them */
     tenon_json body;
 } tenon_encoder;
 
@@ -51,6 +52,9 @@ void tenon_encoder_leave_out(tenon_encoder *encoder, const char *name, const cha
 
 /** Set a member of the body, unless `value` is null. */
 void tenon_encoder_put(tenon_encoder *encoder, const char *key, tenon_json value);
+
+/** The same at a dotted path of keys. The objects on the way to it are made as needed. */
+void tenon_encoder_put_at(tenon_encoder *encoder, const char *path, tenon_json value);
 
 void tenon_encoder_add(tenon_encoder *encoder, tenon_json message);
 

@@ -62,5 +62,9 @@ tenon_str tenon_envelope_wrap(const char **content_type, tenon_arena *arena,
     fill(&body, streamed ? templates_for(envelope, message)->stream : envelope->whole, envelope,
          message);
     *content_type = streamed ? envelope->stream_type : "application/json";
+    tenon_str filled = tenon_buf_finish(&body, arena);
+    if (!streamed || !envelope->write_stream)
+        return filled;
+    envelope->write_stream(&body, filled);
     return tenon_buf_finish(&body, arena);
 }

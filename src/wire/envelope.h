@@ -4,7 +4,7 @@
 #ifndef TENON_WIRE_ENVELOPE_H
 #define TENON_WIRE_ENVELOPE_H
 
-#include "base/arena.h"
+#include "base/buf.h"
 
 typedef enum tenon_test_finish {
     TENON_TEST_COMPLETE,
@@ -30,6 +30,8 @@ typedef struct tenon_templates {
 
 typedef struct tenon_envelope {
     const char *stream_type; /* the Content-Type of a stream */
+    /* For a binary format: turns a filled template of a stream into its frames. Else NULL. */
+    void (*write_stream)(tenon_buf *out, tenon_str filled);
     const char *whole;
     tenon_templates text;
     tenon_templates call;

@@ -13,6 +13,7 @@ enum {
     MAX_CODES = 32,
     HTTP_OK = 200,
     HTTP_BAD_REQUEST = 400,
+    HTTP_FAILED_DEPENDENCY = 424,
 };
 
 /* What the rules are matched against. */
@@ -137,7 +138,7 @@ static const char *describe_validation_errors(tenon_arena *arena, const tenon_js
 
 static const char *message_of(tenon_arena *arena, const tenon_json *error)
 {
-    static const char *const places[] = {"message.detail", "message", "detail"};
+    static const char *const places[] = {"message.detail", "message", "Message", "detail"};
     const tenon_json *message = NULL;
     for (size_t i = 0; !message && i < TENON_COUNT(places); i++)
         message = tenon_json_at_path(error, places[i]);
@@ -188,8 +189,9 @@ static void read_error(tenon_provider_error *out, error_facts *facts, tenon_aren
 
 static int status_of(const tenon_response *response, const tenon_json *error)
 {
-    static const char *const places[] = {"code", "status_code"};
-    if (!tenon_response_is_success(response))
+    static const char *const places[] = {"code", "status_code", "originalStatusCode"};
+    /* With a 424, Bedrock passes on the status that the model's host gave. */
+    if (!tenon_response_is_success(response) && response->status != HTTP_FAILED_DEPENDENCY)
         return response->status;
     for (size_t i = 0; i < TENON_COUNT(places); i++) {
         int64_t status;
@@ -197,7 +199,7 @@ static int status_of(const tenon_response *response, const tenon_json *error)
             status < 600)
             return (int)status;
     }
-    return HTTP_OK;
+    return tenon_response_is_success(response) ? HTTP_OK : response->status;
 }
 
 tenon_provider_error tenon_failure_read(tenon_arena *arena, const tenon_response *response,
@@ -207,6 +209,9 @@ tenon_provider_error tenon_failure_read(tenon_arena *arena, const tenon_response
     tenon_provider_error out = {.retry_after_ms = -1};
     error_facts facts = {.status = status_of(response, error_in(body)),
                          .codes = tenon_json_array()};
+    const tenon_json aws_error_type = tenon_json_literal(response->aws_error_type);
+    add_code(&facts, arena, &aws_error_type);
+    add_code(&facts, arena, tenon_json_get(body, "__type"));
     read_error(&out, &facts, arena, body);
     /* A router's own message says only that the model's host failed. */
     const tenon_json *raw = tenon_json_at_path(error_in(body), "metadata.raw");

@@ -46,7 +46,9 @@ typedef struct tenon_response {
     bool has_retry_advice; /* the header x-should-retry came, with the value in should_retry */
     bool should_retry;
     int64_t retry_after_ms; /* negative when it names none */
-    const char *location;   /* or NULL */
+    const char *location;   /* this and the next two may be NULL */
+    const char *aws_error_type;
+    const char *aws_request_id;
 } tenon_response;
 
 tenon_response tenon_response_read(tenon_arena *arena, const tenon_http_head *head);

@@ -1,4 +1,4 @@
-/* What a response's headers say about retrying. */
+/* What a response's headers say, above all about retrying. */
 #include <curl/curl.h>
 
 #include "wire/failure.h"
@@ -40,10 +40,20 @@ static const char *header(const tenon_http_head *head, const char *name)
     return NULL;
 }
 
+/* A copy of a header's value, up to the first of `ends`; or NULL. */
+static const char *header_before(tenon_arena *arena, const tenon_http_head *head, const char *name,
+                                 const char *ends)
+{
+    const char *value = header(head, name);
+    return value ? tenon_arena_copy(arena, (tenon_str){value, strcspn(value, ends)}).ptr : NULL;
+}
+
 static int64_t retry_after(const tenon_http_head *head)
 {
     const char *after = header(head, "retry-after");
     int64_t delay = tenon_delay_read(tenon_str_of(header(head, "retry-after-ms")), 1);
+    if (delay < 0)
+        delay = tenon_delay_read(tenon_str_of(header(head, "x-amz-retry-after")), 1);
     if (delay < 0)
         delay = tenon_delay_read(tenon_str_of(after), 1000);
     time_t date = delay < 0 && after ? curl_getdate(after, NULL) : -1;
@@ -63,10 +73,9 @@ tenon_response tenon_response_read(tenon_arena *arena, const tenon_http_head *he
         .has_retry_advice = tenon_str_is(advice, "true") || tenon_str_is(advice, "false"),
         .should_retry = tenon_str_is(advice, "true"),
         .retry_after_ms = retry_after(head),
+        .location = header_before(arena, head, "location", "?#"), /* a query can hold a token */
+        .aws_error_type = header_before(arena, head, "x-amzn-errortype", ":"),
+        .aws_request_id = header_before(arena, head, "x-amzn-requestid", ""),
     };
-    const char *location = header(head, "location");
-    if (location) /* without its query, which can hold a token */
-        response.location =
-            tenon_arena_copy(arena, (tenon_str){location, strcspn(location, "?#")}).ptr;
     return response;
 }

@@ -60,7 +60,8 @@ static tenon_tool_result *results_for_calls(const walk *w, const tenon_turn *tur
 static bool add_files_of_results(walk *w, const tenon_tool_result *results, size_t count)
 {
     bool any = false;
-    for (size_t i = 0; !w->adapter->results_hold_files && i < count; i++) {
+    bool held = w->adapter->results_hold_files && !w->encoder->quirks->text_only_results;
+    for (size_t i = 0; !held && i < count; i++) {
         if (results[i].attachment_count == 0)
             continue;
         if (!any)
@@ -93,7 +94,8 @@ static void add_results(walk *w, const tenon_turn *turn, bool user_is_next)
     tenon_tool_result *results = results_for_calls(w, turn, (tenon_tool_result){0});
     if (!results || count == 0)
         return;
-    for (size_t i = 0; !w->adapter->results_flag_errors && i < count; i++) {
+    bool flagged = w->adapter->results_flag_errors && !encoder->quirks->results_without_status;
+    for (size_t i = 0; !flagged && i < count; i++) {
         tenon_str text = results[i].text;
         if (results[i].is_error && !tenon_wire_mentions(tenon_str_clip(text, 5), "error"))
             results[i].text = joined(encoder->arena, TENON_STR("Error"), ": ", text);

@@ -33,7 +33,7 @@ def test_one_repair_names_the_version_and_the_errors(ask, model, mode):
     assert "dim" in repair
 
 
-@pytest.mark.parametrize("model", MAIN_MODELS[:4])
+@pytest.mark.parametrize("model", MAIN_MODELS[:5])
 def test_a_refusal_is_neither_repaired_nor_shopped_around(ask, model):
     result = ask(Answer("No.", finish="refusal"), LIT, models=[model, model + "-2"], mode="auto")
     assert (result["status"], kinds(result)) == ("refusal", ["first"])

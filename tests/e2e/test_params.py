@@ -41,6 +41,11 @@ FIELDS = {
     },
     "ollama/test": same("stop", "top_k", *PENALTIES, under="options."),
     "cohere/command-a-03-2025": same(*PENALTIES) | {"stop": "stop_sequences", "top_k": "k"},
+    "bedrock/us.anthropic.claude-sonnet-4-6": {
+        "stop": "inferenceConfig.stopSequences",
+        "top_k": "additionalModelRequestFields.top_k",
+        "metadata": "requestMetadata",
+    },
     "mistral/mistral-small-2603": same(
         "stop", "top_k", "metadata", "service_tier", "prompt_cache_key", *PENALTIES
     ),
@@ -67,7 +72,7 @@ def test_each_parameter_is_sent_or_warned_of(ask, model):
         assert at(body, path) == (["END"] if name == "stop" else PARAMS[name])
     assert left_out(result) == PARAMS.keys() - FIELDS[model].keys()
     assert not left_out(result) & body.keys() - {"metadata"}
-    assert b'"watts"' in ask.provider.requests[0].content
+    assert b'"watts"' in ask.provider.requests[0].content.replace(b"\\", b"")
 
 
 def test_a_value_that_asks_for_nothing_needs_no_warning(ask):

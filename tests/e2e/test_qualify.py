@@ -17,6 +17,7 @@ WIRES = [
     "gemini/gemini-3.5-flash-lite",
     "ollama/m",
     "cohere/command-a-03-2025",
+    "bedrock/us.anthropic.claude-haiku-5-5",
 ]
 EVERY_WIRE = [option for name in WIRES for option in ("--model", name)]
 OUTAGE = Raw({"error": {"message": "down for repairs"}}, 503)

@@ -6,6 +6,7 @@ import pytest
 
 from support import Answer, Raw, dumps, loads, render
 from support.asker import LIT, MAIN_MODELS, closed, codes
+from support.exact import to_bytes
 
 NOTE = {"type": "string", "maxLength": 8}
 TAGS = {"type": "array", "items": {"enum": ["red", "blue"]}, "maxItems": 3}
@@ -86,7 +87,7 @@ def test_a_stream_without_its_end_is_never_ok(ask, model):
     def unfinished(request):
         whole = render(request, Answer(GOOD, piece=100))
         chunks = list(whole.body)
-        last_said = min(at for at, chunk in enumerate(chunks) if "size" in chunk)
+        last_said = min(at for at, chunk in enumerate(chunks) if b"size" in to_bytes(chunk))
         return Raw(iter(chunks[: last_said + 1]), content_type=whole.content_type)
 
     _, result = stream(ask, unfinished, models=[model], mode="prompt", flags=["--retries", "0"])

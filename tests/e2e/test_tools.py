@@ -8,7 +8,8 @@ from support import Answer, Call, Raw
 
 OPENAI, CLAUDE = "openai/gpt-6-luna", "anthropic/claude-haiku-5-5"
 GEMINI, OLLAMA, COHERE = "gemini/gemini-3.5-flash", "ollama/llama3.2", "cohere/command-a"
-EVERY_WIRE = [OPENAI, "openai-responses/gpt-6-luna", CLAUDE, GEMINI, OLLAMA, COHERE]
+NOVA = "bedrock/us.amazon.nova-lite-v1:0"
+EVERY_WIRE = [OPENAI, "openai-responses/gpt-6-luna", CLAUDE, GEMINI, OLLAMA, COHERE, NOVA]
 
 
 def closed(**properties):
@@ -84,7 +85,7 @@ def test_a_loop_with_a_bad_argument_ends_in_a_valid_answer(talk, provider, model
 
     def answer(request):
         as_tool = "agent" in request.tools
-        assert as_tool == (model in (OLLAMA, COHERE))
+        assert as_tool == (model in (OLLAMA, COHERE, NOVA))
         return calls(Call("agent", {"umbrella": True})) if as_tool else text({"umbrella": True})
 
     results = [reply_to(call, call["arguments"]["city"]) for call in first["tool_calls"]]

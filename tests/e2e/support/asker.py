@@ -8,6 +8,7 @@ MAIN_MODELS = [
     "openai-responses/gpt-4.1",
     "anthropic/claude-haiku-5-5",
     "gemini/gemini-3.5-flash-lite",
+    "bedrock/us.anthropic.claude-sonnet-4-5-20250929-v1:0",
     "ollama/test",
     "cohere/command-a-03-2025",
 ]

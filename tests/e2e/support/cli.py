@@ -16,6 +16,7 @@ KNOWN_RACES = Path(__file__).with_name("tsan.supp")
 
 KEY_VARIABLES = [
     "ANTHROPIC_API_KEY",
+    "AWS_BEARER_TOKEN_BEDROCK",
     "AZURE_OPENAI_API_KEY",
     "CO_API_KEY",
     "DEEPSEEK_API_KEY",
@@ -30,6 +31,7 @@ KEY_VARIABLES = [
 # The proxies catch the providers that have no base URL variable.
 URL_VARIABLES = [
     "ANTHROPIC_BASE_URL",
+    "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
     "AZURE_OPENAI_ENDPOINT",
     "CO_API_URL",
     "GOOGLE_GEMINI_BASE_URL",

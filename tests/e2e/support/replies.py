@@ -19,6 +19,8 @@ WIRE_OF_ROUTE = {
     ":streamRawPredict": "anthropic",
     "/api/chat": "ollama",
     "/v2/chat": "cohere",
+    "/converse": "bedrock",
+    "/converse-stream": "bedrock",
 }
 
 
@@ -47,8 +49,8 @@ class Request:
 
     @property
     def streamed(self):
-        if self.wire == "gemini":
-            return self.route.endswith(":streamGenerateContent")
+        if self.wire in ("gemini", "bedrock"):
+            return self.route.endswith((":streamGenerateContent", "/converse-stream"))
         return self.body.get("stream", self.wire == "ollama")
 
     @property
@@ -63,6 +65,9 @@ class Request:
     @property
     def tools(self):
         """The names of the tools on offer."""
+        if "toolConfig" in self.body and self.wire == "bedrock":
+            listed = self.body["toolConfig"]["tools"]
+            return [tool["toolSpec"]["name"] for tool in listed if "toolSpec" in tool]
         offered = self.body.get("tools") or []
         each = (one for tool in offered for one in tool.get("functionDeclarations", [tool]))
         return [tool.get("function", tool).get("name") for tool in each]
@@ -86,6 +91,8 @@ class Request:
             for part in parts if isinstance(parts, list) else []:
                 if part.get("type") == "tool_result":
                     found.append(part["content"])
+                elif "toolResult" in part:
+                    found.append("".join(c.get("text", "") for c in part["toolResult"]["content"]))
                 elif "functionResponse" in part:
                     found.extend(part["functionResponse"]["response"].values())
         return found

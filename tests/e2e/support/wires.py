@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import chain, repeat
 
+from .event_stream import EVENT_STREAM, event_frame
 from .exact import dumps, loads
 from .replies import Call, Raw
 
@@ -430,6 +431,54 @@ class Cohere(Wire):
                 yield step("tool-call-delta", index, tool_calls={"function": {"arguments": piece}})
             yield {"type": "tool-call-end", "index": index}
         yield {"type": "message-end", "delta": self.ending()}
+
+
+class Bedrock(Wire):
+    reasons = Anthropic.reasons | {"refusal": "guardrail_intervened"}
+    stream_type = EVENT_STREAM
+    id_prefix = "tooluse_"
+
+    def frame(self, event):
+        return event_frame(*event)
+
+    def blocks(self):
+        """Each block whole, what it opens with in a stream if anything, and its deltas."""
+        if self.thinking:
+            signed = {"signature": self.answer.signature}
+            block = {"reasoningContent": {"reasoningText": {"text": self.thinking} | signed}}
+            pieces = [*({"text": piece} for piece in self.cut_up(self.thinking)), signed]
+            yield block, None, ({"reasoningContent": piece} for piece in pieces)
+        if self.has_text:
+            yield {"text": self.text}, None, ({"text": piece} for piece in self.pieces(self.text))
+        for call in self.calls:
+            named = {"toolUseId": call.id, "name": call.name}
+            deltas = ({"toolUse": {"input": piece}} for piece in self.pieces(call.arguments))
+            yield {"toolUse": named | {"input": as_object(call)}}, {"toolUse": named}, deltas
+
+    def counts(self):
+        usage = {
+            "inputTokens": self.answer.input_tokens - self.answer.cached_tokens,
+            "cacheReadInputTokens": self.answer.cached_tokens,
+            "outputTokens": self.answer.output_tokens,
+            "totalTokens": self.total_tokens,
+        }
+        return {"usage": usage, "metrics": {"latencyMs": 1}}
+
+    def whole(self):
+        message = {"role": "assistant", "content": [block for block, _, _ in self.blocks()]}
+        return {"output": {"message": message}, "stopReason": self.reason} | self.counts()
+
+    def events(self):
+        yield "messageStart", {"role": "assistant", "p": "abcd"}
+        for index, (_, start, deltas) in enumerate(self.blocks()):
+            place = {"contentBlockIndex": index}
+            if start:
+                yield "contentBlockStart", place | {"start": start}
+            for delta in deltas:
+                yield "contentBlockDelta", place | {"delta": delta}
+            yield "contentBlockStop", place
+        yield "messageStop", {"stopReason": self.reason}
+        yield "metadata", self.counts()
 
 
 WIRES = {wire.__name__.lower(): wire for wire in Wire.__subclasses__()}
