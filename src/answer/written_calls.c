@@ -51,7 +51,7 @@ static bool add_calls(tenon_written_calls *calls, tenon_arena *arena, const teno
                       const tenon_json *value)
 {
     const tenon_json *list = value->len == 1 ? tenon_json_get(value, "tool_calls") : NULL;
-    list = tenon_json_count(list) > 1 ? list : value;
+    list = list && tenon_json_count(list) > 1 ? list : value;
     size_t count = list->type == TENON_JSON_ARRAY ? list->len : 1;
     for (size_t i = 0; i < count; i++) {
         tenon_written_call call;

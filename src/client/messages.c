@@ -108,10 +108,10 @@ static tenon_status read_file(reading *state, const tenon_json *part, const teno
     const char *at = tenon_str_starts_with(text, "data:") ? tenon_str_find(text, marker) : NULL;
     if (at)
         text = tenon_str_skip(text, (size_t)(at - text.ptr) + marker.len);
-    tenon_attachment file = {
-        .name = tenon_json_is(name, TENON_JSON_STRING) && name->len > 0 ? name->text : "attachment",
-        .bytes = tenon_base64_decode(state->arena, text),
-        .cache_control = cache_control_of(part)};
+    const char *given = tenon_json_cstr(name);
+    tenon_attachment file = {.name = given && *given ? given : "attachment",
+                             .bytes = tenon_base64_decode(state->arena, text),
+                             .cache_control = cache_control_of(part)};
     file.media_type = tenon_media_type(file.bytes);
     if (!file.media_type)
         return refuse(state,
@@ -304,7 +304,8 @@ static tenon_status read_calls(reading *state, const tenon_json *list)
     tenon_status status = TENON_OK;
     for (size_t i = 0; status == TENON_OK && i < tenon_json_count(list); i++) {
         tenon_tool_call *call = TENON_PUSH(state->arena, &state->calls);
-        status = call ? read_call(state, call, &list->items[i]) : tenon_fail_nomem(state->err);
+        status =
+            call ? read_call(state, call, tenon_json_at(list, i)) : tenon_fail_nomem(state->err);
         state->calls_index = state->index;
     }
     return status;
