@@ -2,6 +2,7 @@
 
 import sys
 import time
+from urllib.parse import quote
 
 import pytest
 
@@ -175,3 +176,20 @@ def test_a_refusal_by_sts_is_explained(cloud):
     error = "<ErrorResponse><Error><Message>Token is expired</Message></Error></ErrorResponse>"
     cloud.server.routes["/"] = Raw(error, 400)
     assert "HTTP 400 (Token is expired); check the token file" in cloud.failure("aws")
+
+
+@pytest.mark.parametrize("stream", [[], ["--stream"]])
+@pytest.mark.parametrize(
+    "model",
+    [
+        "us.amazon.nova-micro-v1:0",
+        "arn:aws:bedrock:eu-west-1:123456789012:application-inference-profile/a1b2",
+    ],
+)
+def test_botocore_signs_a_call_to_bedrock_the_same(cloud, model, stream):
+    cloud.aws_container()
+    arguments = ["run", cloud.tenon.write("lamp.json", LAMP), "--model", f"bedrock/{model}"]
+    env = {"AWS_ENDPOINT_URL_BEDROCK_RUNTIME": cloud.host.url}
+    cloud.tenon(*arguments, *stream, stdin="On?", env=env, expect=0)
+    assert f"/model/{quote(model, safe='')}/converse" in cloud.host.requests[0].path
+    assert key_id(cloud) == cloud.issued[0]
