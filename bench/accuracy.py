@@ -64,7 +64,8 @@ def ollama_with_both_models() -> Iterator[str]:
     with tempfile.TemporaryDirectory(dir=LOCAL) as store:
         for name in (SMALL, LARGE):
             for part in model_folder(MODELS[name]).glob("*/"):
-                shutil.copytree(part, Path(store, part.name), False, None, link, False, True)
+                target = Path(store, part.name)
+                shutil.copytree(part, target, copy_function=link, dirs_exist_ok=True)
         with ollama_over(Path(store)) as url:
             yield url
 
@@ -184,7 +185,8 @@ def labels_not_found(contract: Path, rows: Rows) -> int:
     for row in rows:
         text.write_text(row["input"])
         label.write_text(json.dumps(row["expected"]))
-        missed += len(json.loads(tenon("validate", contract, label, "--input", text, "--json"))["errors"])
+        verdict = json.loads(tenon("validate", contract, label, "--input", text, "--json"))
+        missed += len(verdict["errors"])
     return missed
 
 

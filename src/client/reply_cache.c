@@ -61,6 +61,22 @@ static tenon_json endpoint_part(tenon_arena *arena, const tenon_endpoint *endpoi
     return part;
 }
 
+/* Stored keys were made with the longer words before every schema. Both ask for the same answer, so
+ * a key always uses those, and the entries of earlier releases are still found. */
+static tenon_str system_for_key(tenon_arena *arena, tenon_str system)
+{
+    const tenon_str shorter = TENON_STR(TENON_ENFORCED_SCHEMA_INTRO);
+    const char *found = tenon_str_find(system, shorter);
+    if (!found)
+        return system;
+    size_t at = (size_t)(found - system.ptr);
+    tenon_buf text = TENON_BUF_INIT;
+    tenon_buf_add(&text, (tenon_str){system.ptr, at});
+    tenon_buf_puts(&text, TENON_SCHEMA_INTRO);
+    tenon_buf_add(&text, tenon_str_skip(system, at + shorter.len));
+    return tenon_buf_finish(&text, arena);
+}
+
 /* The first request as it would be sent, which covers the prompt, attachments, parameters, lowered
  * schema and catalog at once. */
 static tenon_status digest_request(tenon_digest *out, const tenon_chain_setup *setup,
@@ -71,6 +87,7 @@ static tenon_status digest_request(tenon_digest *out, const tenon_chain_setup *s
     tenon_http_request http = {0};
     tenon_conversation conversation =
         tenon_setup_conversation(&arena, setup, target->prepared, setup->turns, setup->turn_count);
+    conversation.system = system_for_key(&arena, conversation.system);
     conversation.params = target->params;
     conversation.max_output_tokens = target->max_output_tokens;
     tenon_status status = tenon_arena_check(&arena, err);

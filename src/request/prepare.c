@@ -27,11 +27,8 @@ static tenon_str system_prompt(tenon_arena *arena, const tenon_prepared *prepare
     } else if (compiled->mode == TENON_MODE_SCHEMA && !prepared->model->schema_in_prompt) {
         tenon_buf_puts(&text, "Answer in JSON.");
     } else {
-        /* The host enforces a schema-mode answer, and small models do better with fewer words. */
-        tenon_buf_puts(&text, compiled->mode == TENON_MODE_SCHEMA
-                                  ? "Reply with one JSON value that meets this JSON Schema:\n"
-                                  : "Answer with one JSON value and nothing else. "
-                                    "It must be valid against this JSON Schema:\n");
+        tenon_buf_puts(&text, compiled->mode == TENON_MODE_SCHEMA ? TENON_ENFORCED_SCHEMA_INTRO
+                                                                  : TENON_SCHEMA_INTRO);
         tenon_json_write(&text, compiled->shown);
     }
     return tenon_buf_finish(&text, arena);

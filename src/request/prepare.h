@@ -6,6 +6,12 @@
 #include "answer/tool_reply.h"
 #include "contract/nearest.h"
 
+/** The words before a schema in the system prompt. Where the host enforces the schema, the shorter
+ * ones are enough, and small models do better with them. */
+#define TENON_SCHEMA_INTRO                                                                         \
+    "Answer with one JSON value and nothing else. It must be valid against this JSON Schema:\n"
+#define TENON_ENFORCED_SCHEMA_INTRO "Reply with one JSON value that meets this JSON Schema:\n"
+
 /** Immutable, so threads may share it. */
 typedef struct tenon_prepared {
     const tenon_contract *contract;
