@@ -74,10 +74,10 @@ static size_t leading_thoughts(const tenon_reasoning_state *state)
 {
     size_t count = 0;
     for (size_t i = 0; i < tenon_json_count(state->value); i++) {
-        if (tenon_json_get(&state->value->items[i], "state") && count++ < i)
+        if (tenon_json_get(tenon_json_at(state->value, i), "state") && count++ < i)
             return 0;
     }
-    return count > 0 && strcmp(state->provider, GW_ANTHROPIC) == 0 ? count : 0;
+    return tenon_str_is(tenon_str_of(state->provider), GW_ANTHROPIC) ? count : 0;
 }
 
 static bool asks_for_thinking(const gw_translation *t)
@@ -99,7 +99,7 @@ static void add_state(gw_translation *t, tenon_str written)
     for (size_t i = 0; i < thoughts; i++)
         gw_insert_item(t, t->is_live + i,
                        (gw_item){.kind = GW_ITEM_STATE,
-                                 .value = tenon_json_get(&state.value->items[i], "state")});
+                                 .value = tenon_json_get(tenon_json_at(state.value, i), "state")});
     if (has_calls && thoughts == 0 && written.len > 0)
         gw_insert_item(t, t->is_live, (gw_item){.kind = GW_ITEM_STATE, .text = written});
     if (t->finish == GW_FINISH_REFUSAL && t->items.count > 0)

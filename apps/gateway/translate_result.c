@@ -139,7 +139,7 @@ static void add_items(gw_translation *t)
     if (result->output)
         add_output(t, result->output);
     for (size_t i = 0; i < tenon_json_count(result->tool_calls); i++) {
-        const tenon_json *call = &result->tool_calls->items[i];
+        const tenon_json *call = tenon_json_at(result->tool_calls, i);
         add_call(t, tenon_json_cstr(tenon_json_get(call, "id")),
                  tenon_json_cstr(tenon_json_get(call, "name")), tenon_json_get(call, "arguments"));
     }
