@@ -87,7 +87,7 @@ def test_it_serves_without_a_store(serve, provider):
 def test_the_openapi_document_is_valid_and_true_of_every_route(serve, provider):
     import openapi_spec_validator
 
-    gateway = serve(contracts=[REVIEWED])
+    gateway = serve(contracts=[REVIEWED | {"policy": REVIEWED["policy"] | {"audit_share": 1}}])
     document = gateway("/openapi.json").json()
     openapi_spec_validator.validate(document)
     source = (ROOT / "apps" / "gateway" / "routes.c").read_text()
@@ -96,14 +96,18 @@ def test_the_openapi_document_is_valid_and_true_of_every_route(serve, provider):
     provider.reply(WRONG)
     cases = [gateway.run().json()["review_id"] for _ in range(2)]
     provider.reply(PARIS)
+    audit = gateway.run().json()["review_id"]
     bodies = {
         "createChatCompletion": chat_body(),
         "createResponse": {"model": "place", "input": "x"},
+        "createMessage": chat_body("place", None),
+        "countTokens": chat_body("place", None),
         "runContract": {"input": "x"},
         "run_place": {"input": "x"},
         "run_place.1": {"input": "x"},
         "resolveCase": {"output": PARIS},
         "rejectCase": {},
+        "confirmCase": {},
     }
 
     def check(value, described):
@@ -115,7 +119,8 @@ def test_the_openapi_document_is_valid_and_true_of_every_route(serve, provider):
         body = bodies.get(operation["operationId"])
         if body is not None:
             check(body, operation["requestBody"])
-        done = gateway(path.format(name="place", id=cases["reject" in path]), body)
+        case = audit if "confirm" in path else cases["reject" in path]
+        done = gateway(path.format(name="place", id=case), body)
         described = operation["responses"]["200"]
         described = (
             document["components"]["responses"]["Case"] if "$ref" in described else described
