@@ -245,6 +245,96 @@ prices:
   anthropic/claude-sonnet-5: {price: {input: 2, cache_read: 0.2, cache_write: 2.5, output: 10}}
   anthropic/claude-sonnet-5-5: {price: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10}}
   anthropic/claude-sonnet-5-6: {price: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10}}
+  bedrock/amazon.ergo-1.0: {price: {input: 1, cache_read: 0.03, cache_write: 1.25, output: 3, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/amazon.nova-2-lite: {price: {input: 0.3, cache_read: 0.075, output: 2.5, factors: {"*": 1.1, "apac.*": 1.324, "eu.*": 1.439, "global.*": 1, "jp.*": 1.324}}}
+  bedrock/amazon.nova-lite: {price: {input: 0.06, cache_read: 0.015, output: 0.24, factors: {"apac.*": 1.05, "ca.*": 1.067, "eu.*": 1.3}}}
+  bedrock/amazon.nova-micro: {price: {input: 0.035, cache_read: 0.00875, output: 0.14, factors: {"apac.*": 1.057, "eu.*": 1.314}}}
+  bedrock/amazon.nova-premier: {price: {input: 2.5, cache_read: 0.625, output: 12.5}}
+  bedrock/amazon.nova-pro: {price: {input: 0.8, cache_read: 0.2, output: 3.2, factors: {"apac.*": 1.05, "eu.*": 1.312}}}
+  bedrock/amazon.titan-text-express: {price: {input: 0.2, output: 0.6}}
+  bedrock/amazon.titan-text-lite: {price: {input: 0.15, output: 0.2}}
+  bedrock/claude-3-5-haiku-20241022: {price: {input: 0.8, cache_read: 0.08, cache_write: 1, output: 4}}
+  bedrock/claude-3-5-sonnet-20240620: {price: {input: 3, cache_read: 0.3, cache_write: 3.75, output: 15}, retires: "2026-11-13"}
+  bedrock/claude-3-5-sonnet-20241022: {price: {input: 3, cache_read: 0.3, cache_write: 3.75, output: 15}, retires: "2026-11-13"}
+  bedrock/claude-3-7-sonnet-20250219: {price: {input: 3, cache_read: 0.3, cache_write: 3.75, output: 15}, retires: "2026-11-13"}
+  bedrock/claude-3-opus-20240229: {price: {input: 15, output: 75}}
+  bedrock/claude-fable-5: {price: {input: 10, cache_read: 1, cache_write: 12.5, output: 50, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/claude-fable-5-1: {price: {input: 10, cache_read: 0.25, cache_write: 12.5, output: 50, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.2}}}
+  bedrock/claude-fable-5-2: {price: {input: 8, cache_read: 0.2, cache_write: 10, output: 40, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.2}}}
+  bedrock/claude-haiku-4-5-20251001: {price: {input: 1, cache_read: 0.1, cache_write: 1.25, output: 5, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/claude-haiku-5-5: {price: {input: 0.1, cache_read: 0.01, cache_write: 0.125, output: 0.5, long_prompt_tokens: 100000, long_input_factor: 5, long_output_factor: 5, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.2}}}
+  bedrock/claude-mythos-5-2: {price: {input: 8, cache_read: 0.2, cache_write: 10, output: 40, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.2}}}
+  bedrock/claude-opus-4-1-20250805: {price: {input: 15, cache_read: 1.5, cache_write: 18.75, output: 75}, retires: "2027-01-08"}
+  bedrock/claude-opus-4-20250514: {price: {input: 15, cache_read: 1.5, cache_write: 18.75, output: 75}}
+  bedrock/claude-opus-4-5-20251101: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 25, factors: {"*": 1.1, "global.*": 1}}, retires: "2027-05-23"}
+  bedrock/claude-opus-4-6: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 25, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/claude-opus-4-7: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 25, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/claude-opus-4-8: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 25, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.2}}}
+  bedrock/claude-opus-5: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 25, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.2}}}
+  bedrock/claude-opus-5-5: {price: {input: 4, cache_read: 0.2, cache_write: 5, output: 20, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.2}}}
+  bedrock/claude-sonnet-4-20250514: {price: {input: 3, cache_read: 0.3, cache_write: 3.75, output: 15}, retires: "2026-10-14"}
+  bedrock/claude-sonnet-4-5-20250929: {price: {input: 3, cache_read: 0.3, cache_write: 3.75, output: 15, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.2}}, retires: "2027-04-08"}
+  bedrock/claude-sonnet-4-6: {price: {input: 3, cache_read: 0.3, cache_write: 3.75, output: 15, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/claude-sonnet-5: {price: {input: 2, cache_read: 0.2, cache_write: 2.5, output: 10, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.2}}}
+  bedrock/claude-sonnet-5-5: {price: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.2}}}
+  bedrock/deepseek.r1: {price: {input: 1.35, output: 5.4}, retires: "2027-03-30"}
+  bedrock/google.gemma-3-12b-it: {price: {input: 0.09, output: 0.29}, retires: "2027-03-30"}
+  bedrock/google.gemma-3-27b-it: {price: {input: 0.23, output: 0.38}, retires: "2027-03-30"}
+  bedrock/google.gemma-3-4b-it: {price: {input: 0.04, output: 0.08}, retires: "2027-03-30"}
+  bedrock/meta.llama3-1-70b-instruct: {price: {input: 0.72, output: 0.72}, retires: "2027-03-30"}
+  bedrock/meta.llama3-1-8b-instruct: {price: {input: 0.22, output: 0.22}, retires: "2027-03-30"}
+  bedrock/meta.llama3-2-11b-instruct: {price: {input: 0.16, output: 0.16}, retires: "2026-07-07"}
+  bedrock/meta.llama3-2-1b-instruct: {price: {input: 0.1, output: 0.1, factors: {"eu.*": 1.3}}, retires: "2026-07-07"}
+  bedrock/meta.llama3-2-3b-instruct: {price: {input: 0.15, output: 0.15, factors: {"eu.*": 1.267}}, retires: "2026-07-07"}
+  bedrock/meta.llama3-2-90b-instruct: {price: {input: 0.72, output: 0.72}, retires: "2026-07-07"}
+  bedrock/meta.llama3-3-70b-instruct: {price: {input: 0.72, output: 0.72}, retires: "2027-03-30"}
+  bedrock/meta.llama3-70b-instruct: {price: {input: 2.65, output: 3.5}, retires: "2027-03-30"}
+  bedrock/meta.llama3-8b-instruct: {price: {input: 0.3, output: 0.6}, retires: "2027-03-30"}
+  bedrock/meta.llama4-maverick-17b-instruct: {price: {input: 0.24, output: 0.97}, retires: "2027-03-30"}
+  bedrock/meta.llama4-scout-17b-instruct: {price: {input: 0.17, output: 0.66}, retires: "2027-03-30"}
+  bedrock/minimax.minimax-m2.1: {price: {input: 0.3, output: 1.2}, retires: "2027-03-30"}
+  bedrock/minimax.minimax-m2.5: {price: {input: 0.3, output: 1.2}}
+  bedrock/mistral.devstral-2-123b: {price: {input: 0.4, output: 2}, retires: "2027-03-30"}
+  bedrock/mistral.magistral-small-2509: {price: {input: 0.5, output: 1.5}}
+  bedrock/mistral.ministral-3-14b-instruct: {price: {input: 0.2, output: 0.2}, retires: "2027-04-25"}
+  bedrock/mistral.ministral-3-3b-instruct: {price: {input: 0.1, output: 0.1}, retires: "2027-04-25"}
+  bedrock/mistral.ministral-3-8b-instruct: {price: {input: 0.15, output: 0.15}, retires: "2027-04-25"}
+  bedrock/mistral.mistral-7b-instruct: {price: {input: 0.15, output: 0.2}, retires: "2027-03-30"}
+  bedrock/mistral.mistral-large-2402: {price: {input: 4, output: 12}}
+  bedrock/mistral.mistral-large-3-675b-instruct: {price: {input: 0.5, output: 1.5}}
+  bedrock/mistral.mistral-small-2402: {price: {input: 1, output: 3}}
+  bedrock/mistral.mixtral-8x7b-instruct: {price: {input: 0.45, output: 0.7}, retires: "2027-03-30"}
+  bedrock/mistral.pixtral-large-2502: {price: {input: 2, output: 6}}
+  bedrock/moonshotai.kimi-k3: {price: {input: 3, cache_read: 0.3, cache_write: 3.75, output: 15, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/moonshotai.kimi-k3.1: {price: {input: 4, cache_read: 0.2, cache_write: 5, output: 20, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/nvidia.nemotron-nano-3-30b: {price: {input: 0.06, output: 0.24, factors: {"us-gov.*": 1.2}}}
+  bedrock/nvidia.nemotron-nano-9b-v2: {price: {input: 0.06, output: 0.23, factors: {"us-gov.*": 1.2}}, retires: "2027-03-30"}
+  bedrock/nvidia.nemotron-super-3-120b: {price: {input: 0.15, output: 0.65, factors: {"us-gov.*": 1.2}}}
+  bedrock/openai.gpt-5.6-luna: {price: {input: 0.2, cache_read: 0.02, cache_write: 0.25, output: 1.2, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.35}}}
+  bedrock/openai.gpt-5.6-sol: {price: {input: 5, cache_read: 0.5, cache_write: 6.25, output: 30, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/openai.gpt-5.6-terra: {price: {input: 2, cache_read: 0.2, cache_write: 2.5, output: 12, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.35}}}
+  bedrock/openai.gpt-6-astra: {price: {input: 10, cache_read: 1, cache_write: 12.5, output: 50, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/openai.gpt-6-luna: {price: {input: 0.1, cache_read: 0.01, cache_write: 0.125, output: 0.5, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/openai.gpt-6-sol: {price: {input: 2, cache_read: 0.2, cache_write: 2.5, output: 10, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/openai.gpt-6.1-sol: {price: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/openai.gpt-6.1-terra: {price: {input: 1, cache_read: 0.05, cache_write: 1.25, output: 5, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/openai.gpt-6.2-astra: {price: {input: 8, cache_read: 0.4, cache_write: 10, output: 40, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/openai.gpt-6.2-sol: {price: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/openai.gpt-6.3-astra: {price: {input: 8, cache_read: 0.4, cache_write: 10, output: 40, long_prompt_tokens: 272000, long_input_factor: 2, long_output_factor: 1.5, factors: {"*": 1.1, "global.*": 1}}}
+  bedrock/openai.gpt-oss-120b: {price: {input: 0.15, output: 0.6, factors: {"us-gov.*": 1.2}}}
+  bedrock/openai.gpt-oss-20b: {price: {input: 0.07, output: 0.3, factors: {"us-gov.*": 1.2}}}
+  bedrock/qwen.qwen3-235b-a22b-2507: {price: {input: 0.22, output: 0.88}}
+  bedrock/qwen.qwen3-32b: {price: {input: 0.15, output: 0.6}}
+  bedrock/qwen.qwen3-coder-30b-a3b: {price: {input: 0.15, output: 0.6}, retires: "2027-03-30"}
+  bedrock/qwen.qwen3-coder-480b-a35b: {price: {input: 0.45, output: 1.8}, retires: "2027-03-30"}
+  bedrock/qwen.qwen3-next-80b-a3b: {price: {input: 0.14, output: 1.2}}
+  bedrock/qwen.qwen3-vl-235b-a22b: {price: {input: 0.53, output: 2.66}}
+  bedrock/writer.palmyra-x4: {price: {input: 2.5, output: 10}, retires: "2027-03-09"}
+  bedrock/writer.palmyra-x5: {price: {input: 0.6, output: 6}, retires: "2027-03-21"}
+  bedrock/xai.grok-4.6: {price: {input: 2, cache_read: 0.5, output: 6, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.32}}}
+  bedrock/xai.grok-4.7: {price: {input: 2, cache_read: 0.5, output: 6, factors: {"*": 1.1, "global.*": 1, "us-gov.*": 1.32}}}
+  bedrock/zai.glm-4.7-flash: {price: {input: 0.07, output: 0.4}, retires: "2027-03-30"}
+  bedrock/zai.glm-5.3: {price: {input: 1.68, cache_read: 0.312, cache_write: 2.1, output: 5.28, factors: {"*": 1.1, "global.*": 1}}}
   cohere/c4ai-aya-expanse-32b: {price: {input: 0.5, output: 1.5}}
   cohere/command-a-03-2025: {price: {input: 2.5, output: 10}}
   cohere/command-r-08-2024: {price: {input: 0.15, output: 0.6}}

@@ -21,11 +21,13 @@ import yaml
 
 MODELS_FILE = Path(__file__).resolve().parents[1] / "data" / "models.yaml"
 MARKER = "# `make prices` writes everything below this line.\n"
+PROVIDERS_FILE = MODELS_FILE.with_name("providers.yaml")
 LITELLM_FILE = "litellm/model_prices_and_context_window_backup.json"
 
 # Each of tenon's providers, with its name in genai-prices and in LiteLLM.
 PROVIDERS = {
     "anthropic": ("anthropic", "anthropic"),
+    "bedrock": ("aws", "bedrock_converse"),
     "cohere": ("cohere", "cohere_chat"),
     "deepseek": ("deepseek", "deepseek"),
     "gemini": ("google", "gemini"),
@@ -41,6 +43,7 @@ KINDS = {
     "cache_write": ("cache_write_mtok", "cache_creation_input_token_cost"),
     "output": ("output_mtok", "output_cost_per_token"),
 }
+TEXT_COSTS = (KINDS["input"][1], KINDS["output"][1])
 # Models for other work than answering in text, and fine-tunes, whose names are the user's own.
 LEFT_OUT = re.compile(
     "audio|computer-use|deep-research|genie|guard|lyria|multi-agent|omni|robotics|search|tts|"
@@ -205,6 +208,60 @@ def refresh_provider(
     refresh.entries |= {f"{provider}/{name}": entry for name, entry in entries.items()}
 
 
+def bedrock_family(name: str, forms: Sequence[str]) -> str:
+    """A model's id without the provider's `name_forms`, as the catalog looks it up."""
+    for form in forms:
+        before, after = (re.escape(part).replace(r"\*", ".*?") for part in form.split("{model}"))
+        if found := re.fullmatch(f"{before}(.+){after}", name):
+            name = found[1]
+    return name
+
+
+def region_factors(rows: Mapping[str, Any], base: str) -> dict[str, float]:
+    """How many times the price of `base` each region's inference profile costs, by LiteLLM."""
+    ratios = {
+        region: round(max(row[key] / rows[base][key] for key in TEXT_COSTS), 3)
+        for region, row in rows.items()
+        if region
+    }
+    # A call in one region, or through a profile that is not listed, costs what it does in the US.
+    usual = ratios.get("us", 1)
+    others = {f"{region}.*": ratio for region, ratio in sorted(ratios.items()) if ratio != usual}
+    return ({"*": usual} if usual != 1 else {}) | others
+
+
+def refresh_bedrock(refresh: Refresh, source: Any, table: Mapping[str, Any]) -> None:
+    """One entry for each family, at its lowest price, with factors for the regions."""
+    forms = yaml.safe_load(PROVIDERS_FILE.read_bytes())["providers"]["bedrock"]["name_forms"]
+    listed = litellm_rows(table, "bedrock") | litellm_rows(table, PROVIDERS["bedrock"][1])
+    families: dict[str, dict[str, str]] = {}
+    for name, row in sorted(listed.items()):
+        if re.search("[/@]", name) or LEFT_OUT.search(name) or not all(map(row.get, TEXT_COSTS)):
+            continue
+        prefix = name.partition(".")[0]
+        region = prefix if f"{prefix}.{{model}}" in forms and prefix != "anthropic" else ""
+        families.setdefault(bedrock_family(name, forms), {}).setdefault(region, name)
+    for family, ids in sorted(families.items()):
+        rows = {region: listed[name] for region, name in ids.items()}
+        base = next((region for region in ("global", "us", "") if region in ids), None)
+        model = base is not None and source.find_model(ids[base])
+        if base is None or not model:
+            continue
+        entry: Entry = {}
+        try:
+            price = checked_price(refresh, f"bedrock/{family}", model, rows[base])
+            if factors := region_factors(rows, base):
+                for each in (price, *price.get("from", {}).values()):
+                    each["factors"] = factors
+            entry["price"] = price
+        except Unusable as reason:
+            refresh.notes.append(f"bedrock/{family} gets no price: {reason}")
+        if "deprecation_date" in rows[base]:
+            entry["retires"] = date.fromisoformat(rows[base]["deprecation_date"]).isoformat()
+        if entry:
+            refresh.entries[f"bedrock/{family}"] = entry
+
+
 def flow(value: Any) -> str:
     if isinstance(value, dict):
         pairs = (
@@ -228,6 +285,9 @@ def refreshed(
     for provider, (genai_name, litellm_name) in PROVIDERS.items():
         if genai_name not in by_id:
             sys.exit(f"genai-prices no longer has the provider {genai_name}; update PROVIDERS.")
+        if provider == "bedrock":
+            refresh_bedrock(refresh, by_id[genai_name], litellm)
+            continue
         names = {key.partition("/")[2] for key in listed if key.startswith(f"{provider}/")}
         rows = litellm_rows(litellm, litellm_name)
         refresh_provider(refresh, provider, by_id[genai_name], rows, names)

@@ -8,14 +8,7 @@ extern const tenon_str tenon_data_models;
 extern const tenon_str tenon_data_providers;
 extern const tenon_str tenon_data_signals;
 
-typedef struct built_in {
-    tenon_json dialects;
-    tenon_json models;
-    tenon_json providers;
-    tenon_json signals;
-} built_in;
-
-static tenon_status read_built_in(built_in *data, tenon_arena *arena, tenon_error *err)
+static tenon_status read_built_in(tenon_catalog_data *data, tenon_arena *arena, tenon_error *err)
 {
     const tenon_source sources[] = {{"data/dialects.yaml", tenon_data_dialects},
                                     {"data/models.yaml", tenon_data_models},
@@ -43,18 +36,14 @@ static tenon_status read_dialects(tenon_catalog *catalog, const tenon_settings_r
     return status;
 }
 
-tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
+tenon_status tenon_catalog_build(const tenon_catalog **out, tenon_arena *arena, const tenon_catalog_data *data,
                                 const tenon_json *overrides, const tenon_source *source,
                                 tenon_error *err)
 {
     *out = NULL;
     tenon_catalog *catalog = tenon_arena_zalloc(arena, sizeof *catalog);
-    built_in *data = tenon_arena_zalloc(arena, sizeof *data);
-    if (!catalog || !data)
+    if (!catalog)
         return tenon_fail_nomem(err);
-    tenon_status status = read_built_in(data, arena, err);
-    if (status != TENON_OK)
-        return status;
     catalog->date = tenon_json_cstr(tenon_json_get(&data->models, "checked"));
     catalog->wires = tenon_json_get(&data->providers, "wires");
     catalog->prices = tenon_json_get(&data->models, "prices");
@@ -64,7 +53,7 @@ tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
 
     /* Built-in models are read only when one is asked for; a unit test checks them all. */
     tenon_settings_reader reader = {arena, catalog, source, err};
-    status =
+    tenon_status status =
         read_dialects(catalog, &reader, &data->dialects, tenon_json_get(overrides, "dialects"));
     if (status == TENON_OK)
         status =
@@ -82,6 +71,18 @@ tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
     if (status == TENON_OK)
         *out = catalog;
     return status;
+}
+
+tenon_status tenon_catalog_load(const tenon_catalog **out, tenon_arena *arena,
+                                const tenon_json *overrides, const tenon_source *source,
+                                tenon_error *err)
+{
+    *out = NULL;
+    tenon_catalog_data *data = tenon_arena_zalloc(arena, sizeof *data);
+    if (!data)
+        return tenon_fail_nomem(err);
+    tenon_status status = read_built_in(data, arena, err);
+    return status ? status : tenon_catalog_build(out, arena, data, overrides, source, err);
 }
 
 const tenon_catalog *tenon_catalog_on(tenon_arena *arena, const tenon_catalog *catalog,

@@ -37,6 +37,19 @@ struct tenon_catalog {
     const tenon_json *overrides;   /* the whole of the user's file, or NULL */
 };
 
+/** The files of data/, as trees. */
+typedef struct tenon_catalog_data {
+    tenon_json dialects;
+    tenon_json models;
+    tenon_json providers;
+    tenon_json signals;
+} tenon_catalog_data;
+
+/** As tenon_catalog_load(), with `data`, which is borrowed, in place of the built-in files. */
+tenon_status tenon_catalog_build(const tenon_catalog **out, tenon_arena *arena,
+                                 const tenon_catalog_data *data, const tenon_json *overrides,
+                                 const tenon_source *source, tenon_error *err);
+
 /** Reads maps of settings into structs. */
 typedef struct tenon_settings_reader {
     tenon_arena *arena;
@@ -131,9 +144,6 @@ tenon_status tenon_signals_read(tenon_signals *signals, const tenon_settings_rea
 /** Reads a `price` map into a tenon_price. */
 tenon_setting_fn tenon_setting_price;
 
-/** Multiply a price by the last of its `factors` whose pattern fits the model's name. */
-void tenon_price_apply_factors(tenon_price *price, tenon_str name);
-
 typedef enum tenon_name_match {
     TENON_MATCH_NONE,
     TENON_MATCH_WILDCARD,
@@ -159,5 +169,8 @@ tenon_model_names tenon_model_names_of(const tenon_provider *provider, tenon_str
 
 /** As tenon_name_matches(), for any of the names. Only the first can be an exact match. */
 tenon_name_match tenon_names_match(tenon_str patterns, const tenon_model_names *names);
+
+/** Multiply a price by the last of its `factors` whose pattern fits one of the names. */
+void tenon_price_apply_factors(tenon_price *price, const tenon_model_names *names);
 
 #endif

@@ -240,7 +240,7 @@ static tenon_status describe(tenon_model *model, const tenon_settings_reader *re
         if (status == TENON_OK)
             status = apply_own_matches(&own, reader->catalog->user_models);
     }
-    tenon_price_apply_factors(&model->price, tenon_str_of(model->name));
+    tenon_price_apply_factors(&model->price, &own.names);
     if (!(model->auto_modes & model->modes))
         model->auto_modes = model->modes;
     model->auto_modes &= model->modes;
