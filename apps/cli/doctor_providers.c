@@ -42,6 +42,12 @@ static void add_model(cli_doctor *doctor, const char *id)
                           retirement);
         doctor->check = check;
     }
+    if (!model->known && model->provider->name_forms)
+        cli_doctor_report(doctor, CLI_HEALTH_WARNING,
+                          "give it a `family` and a `price` under `models` in the configuration",
+                          "the catalog cannot tell what kind of model %s is, so it has no price "
+                          "and gets the most cautious requests",
+                          model->id);
     cli_provider_check *checked = check_of(doctor, model->provider);
     const char **slot = checked ? TENON_PUSH(&cli->arena, &checked->models) : NULL;
     if (slot)

@@ -36,9 +36,9 @@ static tenon_status read_dialects(tenon_catalog *catalog, const tenon_settings_r
     return status;
 }
 
-tenon_status tenon_catalog_build(const tenon_catalog **out, tenon_arena *arena, const tenon_catalog_data *data,
-                                const tenon_json *overrides, const tenon_source *source,
-                                tenon_error *err)
+tenon_status tenon_catalog_build(const tenon_catalog **out, tenon_arena *arena,
+                                 const tenon_catalog_data *data, const tenon_json *overrides,
+                                 const tenon_source *source, tenon_error *err)
 {
     *out = NULL;
     tenon_catalog *catalog = tenon_arena_zalloc(arena, sizeof *catalog);

@@ -203,6 +203,10 @@ static void mark_prefix(tenon_encoder *encoder, tenon_json *system)
 {
     static const tenon_json for_five_minutes = {.type = TENON_JSON_OBJECT};
     const tenon_conversation *conversation = encoder->conversation;
+    const tenon_price *price = &conversation->model->price;
+    /* With no price for writing to the cache, the cost of the call would become unknown. */
+    if (price->known && price->cache_write < 0)
+        return;
     /* A request takes only four cache points, so a caller who sets any gets no others. */
     if (conversation->plain_text || tenon_wire_has_cache_marks(conversation))
         return;

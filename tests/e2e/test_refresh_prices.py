@@ -34,7 +34,7 @@ def row(given=1, answered=2, **others):
     return {"litellm_provider": "openai", "mode": "chat"} | costs | others
 
 
-def refresh(prices, rows, listed=""):
+def refresh(prices, rows, listed="", source="openai"):
     """The new text, its OpenAI entries and the notes."""
     models = [
         types.ModelInfo(id=name, match=types.ClauseEquals(name), prices=price)
@@ -46,7 +46,7 @@ def refresh(prices, rows, listed=""):
             name=name,
             api_pattern="",
             price_comments="Checked 2031-03-04, verified on 2031-05-06; valid until 2032-01-01.",
-            models=models if name == "openai" else [],
+            models=models if name == source else [],
         )
         for name, _ in PROVIDERS.values()
     ]
@@ -130,3 +130,20 @@ def test_which_models_are_listed():
 def test_a_file_without_the_marker_is_refused():
     with pytest.raises(SystemExit, match="lacks the line"):
         refresh_prices.refreshed(WRITTEN, [], {}, "", TODAY)
+
+
+def test_bedrock_has_one_price_for_a_family_and_a_factor_for_each_region(ask):
+    model = "anthropic.claude-x-20310101-v1:0"
+    given = {"global.": 1, "us.": 1.1, "eu.": 1.1, "us-gov.": 1.5, "": 1}
+    rows = {
+        prefix + model: row(price, 2 * price, litellm_provider="bedrock_converse")
+        for prefix, price in given.items()
+    }
+    _, entries, notes = refresh({f"global.{model}": rates("1", "2")}, rows, source="aws")
+    assert (list(entries), notes) == (["bedrock/claude-x-20310101"], [])
+    ask.tenon.write(ask.tenon.config, {"models": entries})
+    arn = "arn:aws:bedrock:us-east-1:000000000000:inference-profile/global."
+    for prefix, price in (given | {"": 1.1, "jp.": 1.1, arn: 1}).items():
+        reply = Answer(LIT, input_tokens=10**6, output_tokens=0)
+        result = ask(reply, models=[f"bedrock/{prefix}{model}"], mode="auto")
+        assert float(result["cost_usd"]) == pytest.approx(price)

@@ -1,8 +1,11 @@
 /* Reading `extends` and `aliases`, and expanding an alias, while each allocation fails in turn. */
 #include "support/arena.h"
 #include "support/nomem.h"
+#include "support/small_catalog.h"
 
 #include "catalog/aliases.h"
+
+static tenon_catalog_data data;
 
 static tenon_status load_and_expand(void *overrides)
 {
@@ -10,7 +13,7 @@ static tenon_status load_and_expand(void *overrides)
     const tenon_source source = {.name = "tenon.yaml", .text = TENON_STR("")};
     const tenon_catalog *catalog = NULL;
     tenon_error error;
-    tenon_status status = tenon_catalog_load(&catalog, &arena, overrides, &source, &error);
+    tenon_status status = tenon_catalog_build(&catalog, &arena, &data, overrides, &source, &error);
     tenon_model_list models = {0};
     if (status == TENON_OK) {
         models = tenon_named_models(&arena, catalog, (const char *[]){"outer"}, 1);
@@ -35,6 +38,7 @@ static void each_allocation_may_fail(void **state)
                 "\"openai/m\"],"
                 "  \"inner\": [{\"model\": \"east/m\", \"weight\": 1},"
                 "   {\"model\": \"west/m\", \"weight\": 3, \"params\": {\"top_p\": 1}}]}}");
+    data = small_catalog_data(*state);
     fail_each_allocation(load_and_expand, &overrides);
 }
 

@@ -12,6 +12,10 @@
 static tenon_arena arena;
 static const tenon_catalog *catalog;
 
+enum {
+    BYTES_BEFORE_EVENT_TYPE = 27 /* in a binary frame whose first header is that type */
+};
+
 static int set_up(void **state)
 {
     (void)state;
@@ -111,6 +115,8 @@ static void a_stream_gives_what_the_whole_reply_does(void **state)
         {"gemini-tool", "\"args\":" ANSWER "},\"thoughtSignature\":\"c2ln\""},
         {"ollama-text", "\"role\":\"assistant\""},
         {"ollama-tool", "\"arguments\":" ANSWER},
+        {"bedrock-text", "{\"text\":\"Let me see.\",\"signature\":\"c2ln\"}"},
+        {"bedrock-tool", "\"input\":" ANSWER},
         {"cohere-text", "\"role\":\"assistant\""},
         {"cohere-tool", "\"tool_plan\":\"Let me see.\""},
     };
@@ -145,6 +151,11 @@ static void cut_everywhere(tenon_arena *scratch, const char *path, tenon_str byt
     while (strchr("\r\n", s.body.ptr[end - 1]) ||
            (s.body.ptr[0] == '[' && s.body.ptr[end - 1] == ']'))
         end--;
+    /* Bedrock's last frame holds only the usage, and the frame with the finish reason ends it. */
+    const char *usage =
+        strstr(path, "/bedrock-") ? tenon_str_find(s.body, TENON_STR("metadata")) : NULL;
+    if (usage)
+        end = (size_t)(usage - s.body.ptr) - BYTES_BEFORE_EVENT_TYPE;
     for (s.body.len = 0; s.body.len < end; s.body.len++) {
         if (script_decode_whole(scratch, &s)->outcome == TENON_OUTCOME_OK)
             fail_msg("%s is complete after %zu of %zu bytes", path, s.body.len, end);
@@ -155,7 +166,7 @@ static void a_reply_without_its_end_is_never_complete(void **state)
 {
     (void)state;
     assert_true(each_project_file(SEEDS "*-stream", cut_everywhere) >= 12);
-    assert_int_equal(each_project_file(SEEDS "*-whole", cut_everywhere), 12);
+    assert_int_equal(each_project_file(SEEDS "*-whole", cut_everywhere), 14);
 }
 
 static void failures_in_the_seeds_are_named(void **state)
@@ -167,6 +178,7 @@ static void failures_in_the_seeds_are_named(void **state)
         {"chat-web-page", "server_error", "an HTML page titled \"502 Bad Gateway\""},
         {"responses-quota-in-stream", "quota_exceeded", "No credit."},
         {"anthropic-overloaded-in-stream", "overloaded", "Overloaded"},
+        {"bedrock-throttled-in-stream", "rate_limited", "Too many tokens"},
         {"gemini-bare-error-in-stream", "overloaded", "Try later {}"},
         {"gemini-retry-delay", "rate_limited", "Slow down."},
     };

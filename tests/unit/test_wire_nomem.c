@@ -1,10 +1,9 @@
 #include "support/unit.h"
 
-#include "catalog/internal.h"
 #include "support/decoding.h"
 #include "support/folder.h"
 #include "support/nomem.h"
-#include "json/document.h"
+#include "support/small_catalog.h"
 
 static const tenon_catalog *catalog;
 
@@ -81,44 +80,17 @@ static tenon_status build_catalog(void *given)
     return status;
 }
 
-static tenon_json yaml_of(tenon_arena *arena, const char *text)
-{
-    const tenon_source source = {"test.yaml", tenon_str_of(text)};
-    tenon_json tree;
-    assert_int_equal(tenon_document_read(&tree, arena, &source, &tenon_limits_default, NULL),
-                     TENON_OK);
-    return tree;
-}
-
-/* Each fault costs a whole run, so the real files would take time in the square of their size.
- * These small ones have each kind of entry. */
 static void the_catalog_survives_each_fault(void **state)
 {
     (void)state;
     tenon_arena arena = TENON_ARENA_INIT;
     catalog_files files = {
-        .data.dialects = yaml_of(&arena, "plain: {enforced: [const], formats: [date]}"),
-        .data.providers = yaml_of(
-            &arena, "wires: {chat: {defaults: {modes: [json, prompt], schema_dialect: plain,\n"
-                    "  tool_dialect: plain, params: seed, param_fields: {stop: stop}}}}\n"
-                    "providers: {cloud: {base_url: 'http://c', api_key_env: [A, B],\n"
-                    "  header_env: {H: C}, name_forms: 'eu.{model}', defaults: {body: {a: 1}},\n"
-                    "  by_model: {'*small': {defaults: {takes_pdfs: true}}}}}"),
-        .data.models = yaml_of(
-            &arena, "models: {cloud/small: {by_wire: {openai-chat: {body: {b: 2}}}}}\n"
-                    "prices: {cloud/small: {price: {input: 1, output: 1, factors: {eu.*: 2}}}}"),
-        .data.signals = yaml_of(
-            &arena, "reasoning_markers: [{open: <a>, close: </a>}]\n"
-                    "neutral_keys: [value]\n"
-                    "finish_reasons: [{means: normal, codes: stop}]\n"
-                    "errors: [{rejects: seed, status: 400, phrases: seed, and_phrases: [bad]}]\n"
-                    "token_counts: {limit: ['limit #']}"),
-        .overrides = yaml_of(
-            &arena, "providers: {acme: {base_url: 'http://a', headers: {A: 1},\n"
-                    "  defaults: {modes: json}}, second: {extends: cloud}}\n"
-                    "models: {acme/big: {price: {input: 1, output: 2}}}\n"
-                    "dialects: {own: {strict: true}}\n"
-                    "signals: {neutral_keys: [reply]}"),
+        .data = small_catalog_data(&arena),
+        .overrides = yaml_of(&arena, "providers: {acme: {base_url: 'http://a', headers: {A: 1},\n"
+                                     "  defaults: {modes: json}}, second: {extends: cloud}}\n"
+                                     "models: {acme/big: {price: {input: 1, output: 2}}}\n"
+                                     "dialects: {own: {strict: true}}\n"
+                                     "signals: {neutral_keys: [reply]}"),
     };
     fail_each_allocation(build_catalog, &files);
     tenon_arena_release(&arena);

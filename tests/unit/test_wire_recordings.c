@@ -1,7 +1,9 @@
-/* Real tool conversations and log-probabilities, from ../shared/data/recordings-tools. */
+/* Real tool conversations and log-probabilities, from ../shared/data/recordings-tools, and the
+ * replies of the clouds, from recordings-clouds. */
 #include "support/unit.h"
 
 #include <math.h>
+#include <openssl/evp.h>
 
 #include "support/arena.h"
 #include "support/decoding.h"
@@ -48,6 +50,18 @@ static const char *text_at(const tenon_json *node, const char *path)
     return tenon_json_cstr(tenon_json_at_path(node, path));
 }
 
+static tenon_str body_of(tenon_arena *arena, const tenon_json *response)
+{
+    tenon_str body = tenon_json_text(tenon_json_get(response, "body"));
+    if (!tenon_json_is_text(tenon_json_get(response, "body_form"), "base64"))
+        return body;
+    unsigned char *bytes = tenon_arena_alloc(arena, body.len);
+    int len = EVP_DecodeBlock(bytes, (const unsigned char *)body.ptr, (int)body.len);
+    size_t padding = body.len - strcspn(body.ptr, "=");
+    assert_true(len > 0);
+    return (tenon_str){(const char *)bytes, (size_t)len - padding};
+}
+
 static script *script_of(tenon_arena *arena, const tenon_json *recording)
 {
     static const tenon_json any_object = {.type = TENON_JSON_OBJECT};
@@ -58,7 +72,7 @@ static script *script_of(tenon_arena *arena, const tenon_json *recording)
         provider = "ollama";
     tenon_str status = tenon_json_text(tenon_json_at_path(recording, "response.status"));
     const char *line =
-        tenon_arena_printf(arena, "%s/m prompt %.*s\n", provider, TENON_STR_ARG(status));
+        tenon_arena_printf(arena, "%s/claude-m prompt %.*s\n", provider, TENON_STR_ARG(status));
     script *s = tenon_arena_alloc(arena, sizeof *s);
     if (!script_read(s, arena, catalog, tenon_str_of(line)))
         abort();
@@ -68,7 +82,7 @@ static script *script_of(tenon_arena *arena, const tenon_json *recording)
     s->conversation.tools = tool;
     s->conversation.tool_count = 1;
     s->conversation.plain_text = s->conversation.logprobs = true;
-    s->body = tenon_json_text(tenon_json_at_path(recording, "response.body"));
+    s->body = body_of(arena, tenon_json_get(recording, "response"));
     return s;
 }
 
@@ -102,8 +116,10 @@ static void assert_expected(tenon_arena *arena, const tenon_reply *reply, const 
         outcome = TENON_OUTCOME_PROVIDER_ERROR;
     else if (tenon_json_is_text(status, "truncated"))
         outcome = TENON_OUTCOME_TRUNCATED;
+    else if (tenon_json_is_text(status, "refusal"))
+        outcome = TENON_OUTCOME_REFUSAL;
     assert_int_equal(reply->outcome, outcome);
-    if (outcome == TENON_OUTCOME_PROVIDER_ERROR)
+    if (outcome == TENON_OUTCOME_PROVIDER_ERROR || !text_at(expect, "finish"))
         return;
     assert_string_equal(reply->finish_reason, text_at(expect, "finish"));
     assert_true(tenon_str_equal(reply->text, tenon_json_text(tenon_json_get(expect, "text"))));
@@ -115,8 +131,7 @@ static size_t replayed;
 
 static void replay(tenon_arena *arena, const char *path, tenon_str bytes)
 {
-    if (strstr(path, "/bedrock/"))
-        return;
+    (void)path;
     tenon_json recording = tenon_json_parse_or_null(arena, bytes);
     const script *s = script_of(arena, &recording);
     const tenon_reply *reply = script_decode_whole(arena, s);
@@ -137,7 +152,8 @@ static void each_recording_decodes_as_expected_however_it_is_split(void **state)
     (void)state;
     need_recordings();
     each_project_file(RECORDINGS "*/*.json", replay);
-    assert_true(replayed >= 32);
+    assert_true(replayed >= 36);
+    assert_true(each_project_file(RECORDINGS "../recordings-clouds/*/*.json", replay) >= 37);
 }
 
 static tenon_json recording_named(tenon_arena *arena, const char *name, const char *suffix)
@@ -178,6 +194,7 @@ static void a_turn_goes_back_as_the_provider_accepted_it(void **state)
         size_t items; /* that the assistant's turn has, after the question */
     } rows[] = {
         {"anthropic/thinking-replay", "messages", 1},
+        {"bedrock/parallel", "messages", 1},
         {"gemini/parallel-signature-stream", "contents", 1},
         {"gemini/tools-and-schema", "contents", 1},
         {"openai-chat/tools-and-schema", "messages", 1},
