@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 import pytest
 
-from support import KEY, Answer, Raw, dumps
+from support import KEY, ROOT, Answer, Raw, dumps
 from support.asker import LAMP, LIT, codes
 from support.event_stream import EVENT_STREAM, checked, event_frame, exception_frame, frame
 
@@ -240,3 +240,26 @@ def test_a_proxy_that_speaks_converse_is_not_asked_for_its_models(tenon, provide
     tenon.write(tenon.config, {"providers": {"own": {"wire": "bedrock", "base_url": provider.url}}})
     assert "no list of models" in tenon("doctor", "--model", "own/m", expect=0).stdout
     assert provider.other_requests == []
+
+
+def test_the_guides_guardrail_and_profile_settings_work(ask, tenon):
+    guide = (ROOT / "docs" / "guides" / "clouds.md").read_text()
+    blocks = [block.partition("```")[0] for block in guide.split("```yaml\n")[1:]]
+    settings = [block for block in blocks if "guardrailConfig" in block or "arn:" in block]
+    tenon.write(tenon.config, "".join(settings))
+    blocked = Answer("Blocked.", finish="refusal")
+    result = ask(blocked, models=[f"bedrock/{PROFILE}c3"], mode="auto")
+    assert (result["status"], result["text"], result["mode"]) == ("refusal", "Blocked.", "schema")
+    assert result["cost_usd"] > 0
+    assert ask.provider.requests[0].body["guardrailConfig"]["guardrailVersion"] == "1"
+
+
+def test_a_binary_reply_survives_the_cache(ask):
+    ask.provider.reply(LIT)
+    settings = {"models": [CLAUDE], "mode": "auto", "flags": ["--json", "--stream"]}
+    arguments = ask.arguments(policy={"cache_seconds": 60}, **settings)
+    first, second = (ask.tenon(*arguments, stdin="On?", expect=0).lines()[-1] for _ in range(2))
+    assert len(ask.provider.requests) == 1 and second["parsed_output"] == LIT
+    assert (
+        "messageStop" in first["raw_response"] and second["raw_response"] == first["raw_response"]
+    )
