@@ -22,6 +22,7 @@ LAYOUT = [
     "src/answer",
     "src/confidence",
     "src/request",
+    "src/table",
     "src/config",
     "src/net",
     "src/auth",

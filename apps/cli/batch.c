@@ -1,4 +1,7 @@
 /* tenon batch: run a contract over many inputs. */
+#include <strings.h>
+
+#include "batch/table_file.h"
 #include "cli/batch_runner.h"
 #include "cli/commands.h"
 #include "json/number.h"
@@ -47,25 +50,72 @@ static void print_json(cli_batch_runner *runner)
     puts(tenon_json_dump(arena, &json).ptr);
 }
 
+static bool is_named_like_a_table(const char *path)
+{
+    static const char *const endings[] = {".csv", ".tsv", ".xlsx", ".xls", ".ods"};
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < TENON_COUNT(endings); i++) {
+        if (strcasecmp(dot, endings[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A table cannot be resumed from, so the results always have a file too. */
+static const char *choose_files(cli_batch_runner *runner)
+{
+    tenon_batch_options *given = &runner->options;
+    const char *table = given->table_path;
+    if (!table && (given->explode || given->keeps_columns))
+        return "--explode and --keep-columns shape a table; name its file with --table";
+    if (table && is_named_like_a_table(table) && strcasecmp(strrchr(table, '.'), ".csv") != 0)
+        return "--table writes comma-separated text; give its file a name that ends in .csv";
+    if (given->output_path && is_named_like_a_table(given->output_path))
+        cli_notice("-o writes JSON Lines, also to %s; for a spreadsheet, use --table FILE.csv",
+                   given->output_path);
+    if (!given->output_path && table)
+        given->output_path = tenon_arena_printf(&runner->cli->arena, "%s.jsonl", table);
+    return given->output_path ? NULL : "name the file for the results with -o, or with --table";
+}
+
+static tenon_status write_table(cli_batch_runner *runner)
+{
+    size_t rows;
+    tenon_status status = tenon_batch_table_write(&rows, &runner->batch.output, &runner->cli->err);
+    if (status == TENON_OK)
+        cli_notice("%s: a table of %zu row%s", runner->options.table_path, rows,
+                   rows == 1 ? "" : "s");
+    return status;
+}
+
 static int run(cli_session *cli)
 {
     cli_batch_runner runner = {0};
     const tenon_batch *batch = &runner.batch;
     bool json = false;
     const cli_option options[] = {
+        {"table", 0, "FILE", "also write a CSV file for spreadsheets, with a column for each field",
+         .value = &runner.options.table_path},
+        {"keep-columns", 0, NULL, "carry the input's other columns into the table",
+         .flag = &runner.options.keeps_columns},
+        {"explode", 0, "FIELD", "give each item of this list a row of the table",
+         .value = &runner.options.explode},
         {"json", 0, NULL, "print the summary as JSON on stdout", .flag = &json},
     };
     if (!cli_batch_parse(&runner, cli, options, TENON_COUNT(options)))
         return cli->exit_code;
     if (cli->operands.count != 2)
         return cli_usage_error(cli, "name a contract and one input: a file, a folder or -");
-    if (!runner.options.output_path)
-        return cli_usage_error(cli, "name the file for the results with -o");
+    const char *mistake = choose_files(&runner);
+    if (mistake)
+        return cli_usage_error(cli, "%s", mistake);
     tenon_status status = cli_batch_load(&runner);
     if (status == TENON_OK)
         status = tenon_batch_open(&runner.batch, &runner.options, &cli->err);
     if (status == TENON_OK)
         status = cli_batch_run(&runner);
+    if (status == TENON_OK && runner.options.table_path)
+        status = write_table(&runner);
     if (status == TENON_OK && json)
         print_json(&runner);
     int code = batch->summary.passed == batch->rows.count ? CLI_EXIT_OK : CLI_EXIT_VERDICT;
@@ -86,6 +136,7 @@ const cli_command cli_batch_command = {
         "A JSON row has \"input\", and may have \"id\", \"context\", \"vars\" and "
         "\"attachments\".\n"
         "OUT gets one result for each row. To resume a batch, run the same command again.\n"
+        "With --table FILE and no -o, OUT is FILE.jsonl.\n"
         "The exit code is 0 if every row is ok, 1 if some are not, 2 for bad usage, and 130\n"
         "if the batch was interrupted.\n",
     .example =

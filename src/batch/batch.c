@@ -4,6 +4,7 @@
 #include "batch/line.h"
 #include "batch/resume.h"
 #include "batch/row_request.h"
+#include "batch/table_file.h"
 #include "client/client.h"
 
 /* It lives in its request's arena. */
@@ -73,6 +74,8 @@ tenon_status tenon_batch_open(tenon_batch *batch, const tenon_batch_options *opt
     tenon_status status = options->new_request(&common, options->contract, options->data, err);
     if (status == TENON_OK)
         status = tenon_batch_output_open(&batch->output, &batch->rows, err);
+    if (status == TENON_OK && options->table_path)
+        status = tenon_batch_table_check(options, err);
     if (status == TENON_OK)
         status = tenon_batch_rows_open(&batch->rows, batch->output.path, common, err);
     if (status == TENON_OK)

@@ -108,6 +108,7 @@ tenon_status tenon_batch_read_input(tenon_batch_rows *rows, tenon_error *err)
     struct stat info;
     tenon_row_reader reader = tenon_batch_row_reader(options, &rows->vars);
     reader.needs_input = true;
+    reader.keeps_others = options->keeps_columns;
     reader.take = add_row;
     reader.on_notice = pass_notice;
     reader.data = rows;

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "batch/input.h"
-#include "batch/output.h"
+#include "batch/table_file.h"
 #include "config/files.h"
 
 static int is_content(const struct dirent *entry)
@@ -58,8 +58,11 @@ static tenon_status add_entry(tenon_batch_rows *rows, const char *prefix, const 
     if (status == TENON_OK && lstat(path, &info) == 0 && S_ISDIR(info.st_mode))
         status = add_folder(rows, inner, err);
     else if (status == TENON_OK && !tenon_batch_is_same_file(path, rows->options->output_path) &&
-             !tenon_batch_is_same_file(path, rows->options->contract->source->name))
+             !tenon_batch_is_same_file(path, rows->options->contract->source->name) &&
+             !tenon_batch_is_own_table(rows->options, path))
         status = add_file(rows, &arena, name, err);
+    if (status == TENON_OK && !tenon_batch_is_own_table(rows->options, path))
+        status = tenon_batch_table_spares(rows->options, path, "one of the input's files", err);
     tenon_arena_release(&arena);
     return status;
 }

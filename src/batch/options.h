@@ -16,6 +16,9 @@ typedef struct tenon_batch_options {
     const char *delimiter;
     bool retry_failed;
     bool accept_changes;
+    const char *table_path; /* or NULL; the next two are for it */
+    const char *explode;    /* the list whose items each get a row, or NULL */
+    bool keeps_columns;
     /* If there are any, every row is run on each of these alone, and gets a line for each. */
     const char *const *models;
     size_t model_count;

@@ -13,7 +13,6 @@
 #include "net/clock.h"
 #include "json/writer.h"
 
-#define REWRITE_SUFFIX ".tenon-rewrite"
 #define JOURNAL_SUFFIX ".tenon-retried"
 #define SAVED_SUFFIX ".tenon-saved-"
 
@@ -26,7 +25,8 @@ enum {
 
 bool tenon_batch_is_side_file(tenon_str name)
 {
-    return tenon_str_ends_with(name, REWRITE_SUFFIX) || tenon_str_ends_with(name, JOURNAL_SUFFIX) ||
+    return tenon_str_ends_with(name, TENON_BATCH_REWRITE_SUFFIX) ||
+           tenon_str_ends_with(name, JOURNAL_SUFFIX) ||
            tenon_str_find(name, TENON_STR(SAVED_SUFFIX));
 }
 
@@ -333,7 +333,8 @@ static tenon_status rewrite(tenon_batch_output *output, tenon_error *err)
     if (!intact)
         (void)tenon_make_parent_folders(output->path, 0777);
     /* If the name now leads to another batch, the usual file for a rewrite is that batch's. */
-    const char *suffix = intact ? REWRITE_SUFFIX : ".restored" REWRITE_SUFFIX;
+    const char *suffix =
+        intact ? TENON_BATCH_REWRITE_SUFFIX : ".restored" TENON_BATCH_REWRITE_SUFFIX;
     new_file copy = {.path = side_path(&arena, output, suffix)};
     const char *journal_path = side_path(&arena, output, JOURNAL_SUFFIX);
     bool moved = false;

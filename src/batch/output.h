@@ -13,6 +13,9 @@
 
 #include "batch/rows.h"
 
+/* Of a file that is being written, to be renamed over another. */
+#define TENON_BATCH_REWRITE_SUFFIX ".tenon-rewrite"
+
 typedef struct tenon_batch_output {
     tenon_arena arena;
     tenon_batch_rows *rows;

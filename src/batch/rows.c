@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "batch/table_file.h"
 #include "config/files.h"
 #include "json/reader.h"
 #include "json/writer.h"
@@ -69,12 +70,17 @@ tenon_batch_entry *tenon_batch_rows_find(const tenon_batch_rows *rows, tenon_str
     return NULL;
 }
 
+static const char *attachment_path(tenon_arena *arena, const tenon_batch_rows *rows,
+                                   const tenon_json *path)
+{
+    return tenon_arena_printf(arena, "%s%s", path->text[0] == '/' ? "" : rows->folder, path->text);
+}
+
 tenon_status tenon_batch_rows_attachment(tenon_str *out, tenon_arena *arena,
                                          const tenon_batch_rows *rows, const tenon_json *path,
                                          tenon_error *err)
 {
-    const char *full =
-        tenon_arena_printf(arena, "%s%s", path->text[0] == '/' ? "" : rows->folder, path->text);
+    const char *full = attachment_path(arena, rows, path);
     struct stat info;
     /* It must be a regular file, because it is read twice and a pipe could block the batch. */
     if (stat(full, &info) != 0)
@@ -103,8 +109,12 @@ static tenon_status digest_attachments(tenon_digest *digest, const tenon_batch_r
     for (size_t i = 0; status == TENON_OK && i < tenon_json_count(paths); i++) {
         tenon_arena arena = TENON_ARENA_INIT;
         tenon_str bytes;
-        if (tenon_batch_rows_attachment(&bytes, &arena, rows, tenon_json_at(paths, i), NULL) ==
-            TENON_OK)
+        status =
+            tenon_batch_table_spares(rows->options, attachment_path(&arena, rows, &paths->items[i]),
+                                     "attached to a row", err);
+        if (status == TENON_OK &&
+            tenon_batch_rows_attachment(&bytes, &arena, rows, tenon_json_at(paths, i), NULL) ==
+                TENON_OK)
             status = tenon_batch_digest_extend(digest, bytes, err);
         tenon_arena_release(&arena);
     }
@@ -183,7 +193,11 @@ tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch,
     if (!has_id)
         tenon_json_set(scratch, &row, "id", tenon_json_integer(scratch, (int64_t)rows->count + 1));
     tenon_str text = tenon_json_dump(scratch, &row);
+    tenon_str others = tenon_json_count(&added->others) > 0
+                           ? tenon_json_dump(scratch, &added->others)
+                           : TENON_STR("");
     tenon_batch_entry entry = {.has_label = added->has_label,
+                               .others_len = (uint32_t)others.len,
                                .line = (uint32_t)added->line,
                                .row = {rows->size, text.len}};
     if (entry.has_label)
@@ -196,9 +210,10 @@ tenon_status tenon_batch_rows_add(tenon_batch_rows *rows, tenon_arena *scratch,
         status = claim_id(&entry, rows, tenon_json_text(tenon_json_get(&row, "id")), err);
     if (status != TENON_OK)
         return status;
-    if (fwrite(text.ptr, 1, text.len, rows->file) != text.len)
+    if (fwrite(text.ptr, 1, text.len, rows->file) != text.len ||
+        fwrite(others.ptr, 1, others.len, rows->file) != others.len)
         return fail_working_file(err);
-    rows->size += (off_t)text.len;
+    rows->size += (off_t)(text.len + others.len);
     return add_entry(rows, &entry, err);
 }
 
@@ -266,13 +281,28 @@ tenon_status tenon_batch_read_json(tenon_json *out, tenon_arena *arena,
     return tenon_json_read(out, arena, text, &limits, err);
 }
 
-tenon_status tenon_batch_rows_read(tenon_json *out, tenon_arena *arena,
-                                   const tenon_batch_rows *rows, const tenon_batch_entry *entry,
-                                   tenon_error *err)
+static tenon_status read_part(tenon_json *out, tenon_arena *arena, const tenon_batch_rows *rows,
+                              tenon_batch_extent extent, tenon_error *err)
 {
     tenon_str text;
     if (fflush(rows->file) != 0)
         return fail_working_file(err);
-    tenon_status status = tenon_batch_read_extent(&text, arena, rows->file, entry->row, err);
+    tenon_status status = tenon_batch_read_extent(&text, arena, rows->file, extent, err);
     return status == TENON_OK ? tenon_batch_read_json(out, arena, rows, text, err) : status;
+}
+
+tenon_status tenon_batch_rows_read(tenon_json *out, tenon_arena *arena,
+                                   const tenon_batch_rows *rows, const tenon_batch_entry *entry,
+                                   tenon_error *err)
+{
+    return read_part(out, arena, rows, entry->row, err);
+}
+
+tenon_status tenon_batch_rows_others(tenon_json *out, tenon_arena *arena,
+                                     const tenon_batch_rows *rows, const tenon_batch_entry *entry,
+                                     tenon_error *err)
+{
+    tenon_batch_extent extent = {entry->row.offset + (off_t)entry->row.len, entry->others_len};
+    *out = tenon_json_null();
+    return extent.len > 0 ? read_part(out, arena, rows, extent, err) : TENON_OK;
 }

@@ -32,9 +32,10 @@ typedef struct tenon_batch_entry {
     bool lacks_case;                           /* its line says that its case was not queued */
     bool has_label;
     bool to_run;
-    uint16_t model;   /* an index into the options' `models`, if there are any */
-    uint64_t content; /* tenon_row_content_hash(), if it has a label */
-    uint32_t line;    /* in the input; 0 for a file of a folder */
+    uint16_t model;      /* an index into the options' `models`, if there are any */
+    uint64_t content;    /* tenon_row_content_hash(), if it has a label */
+    uint32_t line;       /* in the input; 0 for a file of a folder */
+    uint32_t others_len; /* of its other columns, which follow `row` and are in no hash */
     const char *id;
     tenon_batch_extent row;
     tenon_batch_extent result; /* its line, in the output's backup; empty while it has none */
@@ -93,6 +94,11 @@ tenon_batch_entry *tenon_batch_rows_find(const tenon_batch_rows *rows, tenon_str
 tenon_status tenon_batch_rows_read(tenon_json *out, tenon_arena *arena,
                                    const tenon_batch_rows *rows, const tenon_batch_entry *entry,
                                    tenon_error *err);
+
+/** The row's `others`, or null if none were kept. */
+tenon_status tenon_batch_rows_others(tenon_json *out, tenon_arena *arena,
+                                     const tenon_batch_rows *rows, const tenon_batch_entry *entry,
+                                     tenon_error *err);
 
 /** The bytes of the file that one element of a row's `attachments` names. */
 tenon_status tenon_batch_rows_attachment(tenon_str *out, tenon_arena *arena,

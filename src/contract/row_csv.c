@@ -47,6 +47,19 @@ static tenon_json to_row(tenon_arena *arena, const tenon_csv_header *header,
     return row;
 }
 
+static tenon_json other_cells(tenon_arena *arena, const tenon_csv_header *header,
+                              const tenon_csv_record *record)
+{
+    tenon_json others = tenon_json_array();
+    for (size_t i = 0; i < header->names.count; i++) {
+        if (i == header->id || i == header->input)
+            continue;
+        tenon_json_append(arena, &others, cell_at(arena, &header->names, i));
+        tenon_json_append(arena, &others, cell_at(arena, record, i));
+    }
+    return others;
+}
+
 static const char *find_fault(tenon_arena *arena, const tenon_csv_header *header,
                               const tenon_csv_record *record, const tenon_json *row)
 {
@@ -83,6 +96,8 @@ static tenon_status take(const tenon_csv_record *record, tenon_arena *arena, voi
     }
     tenon_row row = {to_row(arena, header, record), .has_label = header->has_labels,
                      .line = record->line};
+    if (reader->keeps_others)
+        row.others = other_cells(arena, header, record);
     const char *fault = find_fault(arena, header, record, &row.fields);
     if (!fault && reader->labelled)
         status = tenon_csv_read_label(&row.expected, arena, reader, record, err);

@@ -51,7 +51,7 @@ static const char *check_other_keys(tenon_row_reader *reader, const tenon_json *
         if (suggestion.best)
             return tenon_arena_printf(&reader->scratch, "unknown key %s; did you mean \"%s\"?",
                                       shown, suggestion.best);
-        if (!reader->reported_other_keys)
+        if (!reader->reported_other_keys && !reader->keeps_others)
             tenon_rows_notify(reader,
                               "%s:%zu: %s is ignored, like any key but id, input, vars, context, "
                               "attachments and expected",
@@ -59,6 +59,23 @@ static const char *check_other_keys(tenon_row_reader *reader, const tenon_json *
         reader->reported_other_keys = true;
     }
     return NULL;
+}
+
+/* Each of the `vars` stands alone, as it would in CSV. */
+static void add_others(tenon_json *others, tenon_arena *arena, const tenon_json *object,
+                       bool is_row)
+{
+    for (size_t i = 0; i < object->len; i++) {
+        const tenon_json_member *member = &object->members[i];
+        const tenon_json *key = &member->key;
+        if (is_row && tenon_json_is_text(key, "vars") && member->value.type == TENON_JSON_OBJECT) {
+            add_others(others, arena, &member->value, false);
+        } else if (!is_row ||
+                   !(tenon_json_is_text(key, "id") || tenon_json_is_text(key, "input"))) {
+            tenon_json_append(arena, others, *key);
+            tenon_json_append(arena, others, member->value);
+        }
+    }
 }
 
 /* Gives the row's fault, or NULL. */
@@ -72,6 +89,9 @@ static const char *fill_row(tenon_row *row, tenon_row_reader *reader, tenon_str 
     if (object.type != TENON_JSON_OBJECT)
         return "a row must be an object such as {\"input\": \"...\"}";
     reader->objects++;
+    row->others = tenon_json_array();
+    if (reader->keeps_others)
+        add_others(&row->others, arena, &object, true);
     row->has_label = tenon_json_get(&object, "expected");
     row->expected = reader->labelled ? tenon_json_get(&object, "expected") : NULL;
     for (const struct field *field = fields; field < fields + TENON_COUNT(fields); field++) {

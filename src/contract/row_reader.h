@@ -13,6 +13,8 @@ typedef struct tenon_row {
     const tenon_json *expected; /* checked against the schema; NULL unless the reader is labelled */
     bool has_label;             /* known even if the reader is not labelled */
     size_t line;
+    /* With `keeps_others`, a list in which the names and values of its other columns take turns. */
+    tenon_json others;
 } tenon_row;
 
 /** The caller sets the members down to `data`, and zeroes the rest. */
@@ -22,7 +24,8 @@ typedef struct tenon_row_reader {
     const char *name;
     /* Every row needs a label, and a row's fault fails the reading as "name:line: fault". */
     bool labelled;
-    bool needs_input;         /* for a labelled reader, whether a row without input is a fault */
+    bool needs_input; /* for a labelled reader, whether a row without input is a fault */
+    bool keeps_others;
     const char *input_column; /* these three are for CSV, and may be NULL */
     const char *id_column;
     const char *delimiter;
