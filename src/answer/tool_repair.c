@@ -36,6 +36,8 @@ static void add_instruction(tenon_buf *text, const tenon_tool_offer *offer,
     if (offer->choice.kind == TENON_CHOICE_NAMED)
         tenon_buf_printf(text, "Call %s%s with valid arguments.", offer->choice.name,
                          offer->choice.single_call ? " once" : "");
+    else if (answer->kind == TENON_ANSWER_TEXT && answer->outcome == TENON_OUTCOME_OK)
+        tenon_buf_puts(text, "If you meant to call a tool, call it. If not, repeat your reply.");
     else if (answer->kind != TENON_ANSWER_CALLS || offer->choice.single_call)
         tenon_buf_puts(text, "Make one tool call, with valid arguments.");
     else

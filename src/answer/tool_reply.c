@@ -1,5 +1,7 @@
 #include "answer/tool_reply.h"
 
+#include <strings.h>
+
 #include "answer/tool_call.h"
 #include "answer/written_calls.h"
 #include "json/builder.h"
@@ -98,10 +100,12 @@ static tenon_answer judge_arguments(const judge *by, const tenon_compiled_tool *
     tenon_answer_options options = *by->options;
     options.contract = tool->contract;
     options.compiled = tool->compiled;
-    /* Hosts send nothing at all for a call without arguments. */
-    if (tenon_str_trim(arguments).len == 0 && !by->reply->finish_unconfirmed)
-        arguments = TENON_STR("{}");
-    tenon_answer answer = tenon_answer_of_text(by->arena, &options, arguments);
+    bool is_null = options.recover && tenon_str_is(tenon_str_trim(arguments), "null");
+    tenon_answer answer =
+        tenon_answer_of_text(by->arena, &options, is_null ? TENON_STR("{}") : arguments);
+    if (is_null)
+        tenon_notes_add(&answer.recoveries, by->arena, "null_arguments", ROOT,
+                        "null was taken to mean no arguments");
     if (answer.outcome == TENON_OUTCOME_OK && answer.value.type != TENON_JSON_OBJECT)
         fail(&answer, by->arena, "type_mismatch", "the arguments must be an object");
     /* Words in place of arguments are a faulty call, whatever they say. */
@@ -244,6 +248,33 @@ static void judge_text(judge *by, bool is_broken_call)
         fail(&by->answer, by->arena, "missing_tool_call", "no tool was called, but one must be");
 }
 
+static bool writes_a_call(const judge *by)
+{
+    tenon_str rest = tenon_after_call_tag(by->reply->text);
+    for (size_t i = 0; rest.len > 0 && i < by->offer->count; i++) {
+        if (tenon_str_find(rest, tenon_str_of(name_at(by->offer, i))))
+            return true;
+    }
+    return false;
+}
+
+/* A host whose parser misses a call leaves it in the text, or drops it. But the text may also be
+ * about calls, so this is advice: it gets the repair, and is then accepted with a warning. */
+static void suspect_lost_call(judge *by, bool text_is_calls)
+{
+    const char *reason = by->reply->finish_reason;
+    const char *sign = NULL;
+    if (by->offer->count == 0 || by->offer->choice.kind == TENON_CHOICE_NONE || text_is_calls)
+        return;
+    if (writes_a_call(by))
+        sign = "the text holds a tool call, which was not made";
+    else if (by->answer.kind == TENON_ANSWER_TEXT && reason && strncasecmp(reason, "tool", 4) == 0)
+        sign = "the reply ended for a tool call, but holds none";
+    if (sign)
+        tenon_notes_add(&by->answer.validation.advice, by->arena, "lost_tool_call", ROOT, "%s",
+                        sign);
+}
+
 /* Whether a reply that its host did not call finished may stand, if all of it is valid. */
 static bool may_stand(judge *by)
 {
@@ -301,6 +332,7 @@ tenon_answer tenon_answer_with_tools(tenon_arena *arena, const tenon_answer_opti
         by.answer.content = reply->text;
     if (written.count > 0 && !offer->in_prompt)
         note(&by, "tool_call_as_text", "the tool call was written as text");
+    suspect_lost_call(&by, written.count > 0 || written.tagged);
     apply_finish(&by);
     by.answer.validation.schema_passed = by.answer.outcome == TENON_OUTCOME_OK;
     if (by.answer.outcome != TENON_OUTCOME_OK)

@@ -121,3 +121,11 @@ bool tenon_may_start_written_calls(tenon_str start)
         may = may_start_with(start, *tag);
     return may;
 }
+
+tenon_str tenon_after_call_tag(tenon_str text)
+{
+    const char *at = tenon_str_find(text, TENON_STR(NAMED_TAG));
+    for (const char *const *tag = opening_tags; !at && *tag; tag++)
+        at = tenon_str_find(text, tenon_str_of(*tag));
+    return at ? tenon_str_skip(text, (size_t)(at - text.ptr) + 1) : TENON_STR("");
+}

@@ -19,4 +19,7 @@ tenon_written_calls tenon_read_written_calls(tenon_arena *arena, const tenon_sch
 /** Whether more text could make `start` a text that holds such calls. */
 bool tenon_may_start_written_calls(tenon_str start);
 
+/** The text that follows a template's tag for a call, wherever in `text` that is; or none. */
+tenon_str tenon_after_call_tag(tenon_str text);
+
 #endif

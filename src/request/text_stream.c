@@ -65,8 +65,10 @@ tenon_str tenon_text_stream_finish(tenon_events *events, tenon_arena *arena, ten
     if (adds_nothing || content.len == 0)
         return events->text;
     tenon_buf all = TENON_BUF_INIT;
-    tenon_buf_add(&all, events->text);
-    tenon_buf_puts(&all, "\n\n");
+    if (!tenon_str_equal(tenon_str_clip(content, events->text.len), events->text)) {
+        tenon_buf_add(&all, events->text);
+        tenon_buf_puts(&all, "\n\n");
+    }
     tenon_buf_add(&all, content);
     tenon_str text = tenon_buf_finish(&all, arena);
     deliver(events, unsent(events, text, text.len));

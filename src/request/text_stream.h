@@ -12,7 +12,8 @@ void tenon_text_stream_read(tenon_events *events, tenon_str text);
 void tenon_text_stream_close(tenon_events *events, tenon_str text);
 
 /** The request has ended with `content`. If no text has gone out, this delivers it. Otherwise it
- * follows as a new paragraph, unless it `adds_nothing`. Gives all the text that went out. */
+ * follows as a new paragraph, unless it `adds_nothing` or goes on from that text. Gives all the
+ * text that went out. */
 tenon_str tenon_text_stream_finish(tenon_events *events, tenon_arena *arena, tenon_str content,
                                    bool adds_nothing);
 

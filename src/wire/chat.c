@@ -160,15 +160,28 @@ static void fill_call(tenon_decoder *decoder, tenon_block *block, const tenon_js
         block->original = tenon_json_copy(decoder->arena, extra);
 }
 
+/* Some hosts number every call 0, and give no ids or always the same one. Others repeat the name in
+ * each fragment of one call. */
+static bool begins_another_call(const tenon_block *block, const tenon_json *call)
+{
+    const tenon_json *id = tenon_json_get(call, "id");
+    const tenon_json *name = tenon_json_at_path(call, "function.name");
+    const tenon_json *arguments = tenon_json_at_path(call, "function.arguments");
+    if (tenon_json_text(name).len == 0)
+        return false;
+    if (block->name && !tenon_json_is_text(name, block->name))
+        return true;
+    if (block->id)
+        return tenon_json_text(id).len > 0 && !tenon_json_is_text(id, block->id);
+    return tenon_str_ends_with(tenon_str_trim(tenon_buf_str(&block->content)), "}") &&
+           (tenon_json_is(arguments, TENON_JSON_OBJECT) ||
+            tenon_str_starts_with(tenon_json_text(arguments), "{\""));
+}
+
 void tenon_chat_read_call(tenon_decoder *decoder, const tenon_json *call, int64_t index)
 {
     tenon_block *block = tenon_decoder_find(decoder, index);
-    const tenon_json *id = tenon_json_get(call, "id");
-    /* Some hosts number every call 0, and only a new id and a name tell that another has begun. */
-    bool another = block && block->id && tenon_json_text(id).len > 0 &&
-                   !tenon_json_is_text(id, block->id) &&
-                   tenon_json_text(tenon_json_at_path(call, "function.name")).len > 0;
-    if (!block || another)
+    if (!block || begins_another_call(block, call))
         block = tenon_decoder_open(decoder, TENON_BLOCK_CALL, index);
     fill_call(decoder, block, call);
 }

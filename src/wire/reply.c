@@ -14,11 +14,10 @@ static void collect_text_blocks(tenon_decoder *decoder)
     reply->text_blocks = texts;
 }
 
-/* Several hosts write nothing, or null, for a call that has no arguments. */
+/* Several formats write nothing for a call that has no arguments. */
 static void spell_out_no_arguments(tenon_buf *arguments)
 {
-    tenon_str text = tenon_str_trim(tenon_buf_str(arguments));
-    if (text.len == 0 || tenon_str_is(text, "null")) {
+    if (tenon_str_trim(tenon_buf_str(arguments)).len == 0) {
         tenon_buf_truncate(arguments, 0);
         tenon_buf_puts(arguments, "{}");
     }
