@@ -161,6 +161,13 @@ static void report_absent(walker *walk, const tenon_json *value, bool had_text)
                             : "no input was given to search");
 }
 
+static void report_blank(walker *walk)
+{
+    walk->result.verdict = TENON_VERDICT_INVALID;
+    tenon_notes_add(&walk->result.errors, walk->arena, "not_in_input", tenon_buf_str(&walk->path),
+                    "the value is blank; copy it exactly as it is written in the input");
+}
+
 static void find_value(walker *walk, const tenon_json *value)
 {
     const tenon_input *input = walk->input;
@@ -181,6 +188,8 @@ static void find_value(walker *walk, const tenon_json *value)
             &place, &walk->comparisons, limit, walk->searches[i], value, walk->lists_entered > 0);
         if (outcome == TENON_SEARCH_FOUND)
             add_place(walk, &place, other);
+        if (outcome == TENON_SEARCH_BLANK)
+            report_blank(walk);
         if (outcome != TENON_SEARCH_ABSENT)
             return;
     }

@@ -242,11 +242,13 @@ static cursor read_numbers_in(reader *state, span digits)
     return read_number(state, (span){start, digits.end});
 }
 
-/* The digits from `start` with the groups of three that follow them after a space. */
+/* The digits from `start` with the groups of three that follow them after a space. A group that
+ * starts with a zero, as in 10 000, is no number of its own. */
 static span spaced_span_at(cursor start, tenon_gap widest)
 {
     cursor end = start + count_digits(start);
-    while (end - start < LONGEST_NUMBER && end->gap && end->gap <= widest && count_digits(end) == 3)
+    while (end - start < LONGEST_NUMBER && end->gap &&
+           end->gap <= (end->code == '0' ? TENON_GAP_SPACE : widest) && count_digits(end) == 3)
         end += 3;
     span digits = {start, is_mark_in_number(end) ? span_at(end + 1).end : end};
     return fits(digits, '.') || fits(digits, ',') ? digits : span_at(start);

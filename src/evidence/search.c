@@ -2,15 +2,14 @@
 
 #include "base/hash.h"
 #include "evidence/numbers.h"
-#include "json/reader.h"
 
 enum {
     KEY_CHARS = 4,
     CHECKPOINT_BYTES = 1024,
     STEPS_PER_NUMBER = 8, /* where a character takes one */
-    /* A value with this many digits is an identifier, such as an IBAN, which people space freely.
-     * In a shorter one, a space between digits parts two numbers. */
-    IDENTIFIER_DIGITS = 8,
+    /* This many digits with no punctuation between them make an identifier, such as an IBAN, which
+     * people space freely. Among fewer, as in a date, a space parts two numbers. */
+    IDENTIFIER_DIGITS = 7,
     /* How many used places one search may pass over in all. Later repeats get their first. */
     MOST_SKIPS = 1000000,
 };
@@ -166,6 +165,22 @@ static bool breaks_word_across_lines(const tenon_folded_char *at)
            at[1].kind == TENON_CHAR_LETTER && at[1].gap == TENON_GAP_LINE;
 }
 
+static bool is_letter_or_digit(const tenon_folded_char *at)
+{
+    return at->kind == TENON_CHAR_LETTER || at->kind == TENON_CHAR_DIGIT;
+}
+
+static bool is_in_identifier(const tenon_folded_char *at)
+{
+    size_t digits = 0;
+    for (const tenon_folded_char *c = at - 1; is_letter_or_digit(c) && digits < IDENTIFIER_DIGITS;
+         c--)
+        digits += c->kind == TENON_CHAR_DIGIT;
+    for (const tenon_folded_char *c = at; is_letter_or_digit(c) && digits < IDENTIFIER_DIGITS; c++)
+        digits += c->kind == TENON_CHAR_DIGIT;
+    return digits == IDENTIFIER_DIGITS;
+}
+
 static bool spaces_digits_alike(const tenon_folded_char *text, const tenon_folded_char *value)
 {
     return value->kind != TENON_CHAR_DIGIT || value[-1].kind != TENON_CHAR_DIGIT ||
@@ -174,24 +189,26 @@ static bool spaces_digits_alike(const tenon_folded_char *text, const tenon_folde
 
 /* The end of the match that starts at `at`, or NULL. */
 static const tenon_folded_char *match_at(query *state, const tenon_folded_char *at,
-                                         const tenon_folded *value, bool is_identifier)
+                                         const tenon_folded *value)
 {
     for (const tenon_folded_char *wanted = value->chars; wanted->code; wanted++, at++) {
         state->steps++;
         if (at->code != wanted->code && wanted > value->chars && breaks_word_across_lines(at))
             at++;
-        if (at->code != wanted->code || (!is_identifier && !spaces_digits_alike(at, wanted)))
+        if (at->code != wanted->code ||
+            !(spaces_digits_alike(at, wanted) || is_in_identifier(wanted)))
             return NULL;
     }
     return at->joined ? NULL : at;
 }
 
-static bool is_identifier(const tenon_folded *value)
+/* A model may write such as "-" or "..." for a value that it cannot find. */
+static bool is_only_punctuation(const tenon_folded *value)
 {
-    size_t digits = 0;
-    for (size_t i = 0; i < value->count; i++)
-        digits += value->chars[i].kind == TENON_CHAR_DIGIT;
-    return digits >= IDENTIFIER_DIGITS;
+    for (const tenon_folded_char *at = value->chars; at->code; at++)
+        if (at->code >= 0x80 || !strchr("!'()*,-./:;?[]_{}", (int)at->code))
+            return false;
+    return true;
 }
 
 static void find_text(query *state, const tenon_folded *value)
@@ -203,14 +220,13 @@ static void find_text(query *state, const tenon_folded *value)
     const buckets *lists = starts_by(state->search, length);
     if (!lists)
         return;
-    bool identifier = is_identifier(value);
+    bool must_stand_alone = is_only_punctuation(value);
     for (size_t link = keyed ? lists->heads[key & lists->mask] : 1;
          link && link <= text->count && state->steps <= state->limit;
          link = keyed ? lists->next[link - 1] : link + 1) {
         tenon_folded_char *start = &text->chars[link - 1];
-        const tenon_folded_char *end =
-            start->joined ? NULL : match_at(state, start, value, identifier);
-        if (!end)
+        const tenon_folded_char *end = start->joined ? NULL : match_at(state, start, value);
+        if (!end || (must_stand_alone && !(start->gap && (end->gap || !end->code))))
             continue;
         bool done = accept_match(state, start->offset, end[-1].offset, start->used);
         start->used = true;
@@ -219,21 +235,39 @@ static void find_text(query *state, const tenon_folded *value)
     }
 }
 
-/* A string that is only a number, as a decimal amount is, matches by value too. */
+/* The number that is the whole of `value`, or NULL. Of two readings the first is the English one.
+ */
+static const tenon_json *whole_number(const tenon_folded *value, tenon_written_numbers numbers)
+{
+    for (const tenon_written_number *at = numbers.items; at && at < numbers.items + numbers.count;
+         at++)
+        if (at->first == value->chars[0].offset &&
+            at->last == value->chars[value->count - 1].offset)
+            return at->padded ? NULL : &at->value;
+    return NULL;
+}
+
+/* A string that is only a number, as a decimal amount is, matches by value. It is text as well if
+ * it may be several numbers or an identifier. */
 static bool find_string(query *state, tenon_arena *scratch, tenon_str string)
 {
     tenon_folded value;
-    tenon_json number = tenon_json_null();
-    fold_text(&value, scratch, string);
+    tenon_written_numbers numbers = fold_text(&value, scratch, string);
     if (value.count == 0)
         return false;
-    bool is_number =
-        value.chars[value.count - 1].kind == TENON_CHAR_DIGIT && !strpbrk(string.ptr, "eE[{\"") &&
-        tenon_json_read(&number, scratch, string, &tenon_limits_default, NULL) == TENON_OK;
-    if (is_number)
-        find_number(state, &number, false);
-    bool is_whole = !memchr(string.ptr, '.', string.len);
-    if (!state->found && (!is_number || (is_whole && is_identifier(&value))))
+    bool is_plain = true;
+    bool is_spaced = false;
+    for (const tenon_folded_char *at = value.chars; at->code; at++) {
+        is_plain &=
+            at->kind == TENON_CHAR_DIGIT || (at->code < 0x80 && strchr("-.,", (int)at->code));
+        is_spaced |= at > value.chars && at->gap;
+    }
+    const tenon_json *number = is_plain ? whole_number(&value, numbers) : NULL;
+    if (number)
+        find_number(state, number, false);
+    bool may_be_text =
+        !number || is_spaced || (!strpbrk(string.ptr, ".,") && is_in_identifier(value.chars));
+    if (!state->found && may_be_text)
         find_text(state, &value);
     return true;
 }

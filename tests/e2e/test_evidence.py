@@ -72,6 +72,11 @@ def test_a_value_that_stays_absent_is_never_ok(run):
     assert faults(result) == [("not_in_input", "/seller")]
 
 
+@pytest.mark.parametrize("blank", ["", " \n", "\u200b"])
+def test_a_blank_string_is_not_found(run, blank):
+    assert faults(run(RIGHT | {"seller": blank})) == [("not_in_input", "/seller")]
+
+
 def test_the_instructions_are_no_evidence(run):
     result = run(RIGHT | {"seller": "Acme"}, instructions="Acme", prompt="Acme: {{input}}")
     assert faults(result) == [("not_in_input", "/seller")]
