@@ -180,7 +180,9 @@ void tenon_reply_cache_make_entry(tenon_cache_entry *entry, tenon_arena *arena,
 {
     const tenon_result *result = summary->result;
     const tenon_request *request = summary->setup->request;
-    bool is_fallback = result->degraded && result->answer->outcome == TENON_OUTCOME_INVALID;
+    /* A doubtful answer is not kept, since the next one may well be sure. */
+    bool is_fallback = result->degraded && result->answer->outcome == TENON_OUTCOME_INVALID &&
+                       !result->answer->doubt;
     bool valid = result->answer->outcome == TENON_OUTCOME_OK;
     if (result->cached || !(valid || (is_fallback && !may_be_transient(result))))
         return;

@@ -35,6 +35,27 @@ def test_the_case_keeps_the_doubtful_answer_and_its_scores(ask, tenon):
     assert '"/city": 0.9' in tenon("queue", "show", result["review_id"], expect=0).stdout
 
 
+def test_a_doubtful_answer_is_not_cached_as_degraded_text(ask):
+    policy = {"min_confidence": 0.85, "on_failure": "degrade", "cache_seconds": 60}
+    policy |= {"confidence": "logprobs"}
+    assert score(ask, city(), policy=policy)["degraded"]
+    assert score(ask, city(size=0.9), policy=policy)["parsed_output"] == OSLO
+
+
+def test_a_contract_test_misses_on_a_rule_or_evidence_but_not_on_a_score(tenon, provider):
+    schema = closed(city={"type": "string", "x-tenon-evidence": True}, size={"type": "integer"})
+    tests = [{"name": text, "input": text} for text in ("Oslo 7", "Rome 7", "Oslo 8")]
+    rules = [{"name": "seven", "check": "input.contains('7')", "on_fail": "next_model"}]
+    policy = {"confidence": "logprobs", "min_confidence": 0.99}
+    path = tenon.write("c.json", contract(schema=schema, policy=policy, rules=rules, tests=tests))
+    provider.reply(city())
+    done = tenon("test", path, "-m", SMALL, "--base-url", provider.url, "--runs", "1", expect=1)
+    rows = [line for line in done.stdout.splitlines() if line.startswith("tests ")]
+    assert "passed" in rows[0]
+    assert '/city: "Oslo" is not in the input' in rows[1]
+    assert "rule seven failed" in rows[2]
+
+
 def test_a_report_counts_doubt_apart_from_malformed_answers(ask, tenon):
     both = {"models": [SMALL, LARGE], "version": "1"}
     strict = ["--min-confidence", "0.85"]
