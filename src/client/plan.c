@@ -246,10 +246,12 @@ static tenon_status make_plan(tenon_plan *out, tenon_arena *arena, tenon_router 
     tenon_status status = has_input ? check_input(request, &config->limits, err) : TENON_OK;
     if (status == TENON_OK && has_input)
         status = write_turn(out, arena, request, err);
-    if (status == TENON_OK && has_input && request->contract->nearest)
+    if (status == TENON_OK && has_input && request->contract->nearest) {
         out->setup.nearest =
             tenon_nearest_examples(arena, request->contract, request->input, &request->vars,
                                    request->scored || request->test);
+        tenon_nearest_warn_of_skipped_rows(&out->warnings, arena, request->contract);
+    }
     if (status == TENON_OK)
         status = choose_targets(&state, config, err);
     tenon_buf_release(&state.reasons);

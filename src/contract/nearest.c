@@ -22,6 +22,7 @@ struct tenon_nearest {
     } rows;
     uint64_t *fingerprints;
     size_t wanted;
+    size_t with_attachments; /* the rows of the file that are left out */
     const tenon_text_index *index;
 };
 
@@ -62,7 +63,6 @@ typedef struct row_collector {
     tenon_load *load;
     struct tenon_nearest *nearest;
     const char *name;
-    size_t with_attachments;
 } row_collector;
 
 static tenon_example *add_row(tenon_load *load, struct tenon_nearest *nearest)
@@ -79,7 +79,7 @@ static tenon_status take_row(const tenon_row *row, tenon_arena *scratch, void *d
     tenon_load *load = rows->load;
     /* An example is sent as text alone, which would not explain this row's answer. */
     if (tenon_json_count(tenon_json_get(&row->fields, "attachments")) > 0) {
-        rows->with_attachments++;
+        rows->nearest->with_attachments++;
         return TENON_OK;
     }
     tenon_example *example = add_row(load, rows->nearest);
@@ -104,7 +104,7 @@ static tenon_status take_row(const tenon_row *row, tenon_arena *scratch, void *d
 
 static void read_file(tenon_load *load, struct tenon_nearest *nearest, const tenon_source *file)
 {
-    row_collector rows = {load, nearest, file->name, 0};
+    row_collector rows = {load, nearest, file->name};
     tenon_row_reader reader = {.contract = load->contract,
                                .limits = load->options.limits,
                                .name = file->name,
@@ -116,8 +116,9 @@ static void read_file(tenon_load *load, struct tenon_nearest *nearest, const ten
     if (status == TENON_ERR_INPUT || status == TENON_ERR_USAGE)
         status = tenon_fail(load->err, TENON_ERR_CONTRACT, "%s", tenon_error_message(load->err));
     if (tenon_load_try(load, status) && nearest->rows.count == 0)
-        load->status = tenon_fail(load->err, TENON_ERR_CONTRACT, "%s has no labelled rows%s",
-                                  file->name, rows.with_attachments ? " without attachments" : "");
+        load->status =
+            tenon_fail(load->err, TENON_ERR_CONTRACT, "%s has no labelled rows%s", file->name,
+                       nearest->with_attachments ? " without attachments" : "");
 }
 
 static void read_list(tenon_load *load, struct tenon_nearest *nearest, const tenon_json *list)
@@ -240,4 +241,15 @@ tenon_examples tenon_nearest_examples(tenon_arena *arena, const tenon_contract *
     arena->failed |= scratch.failed;
     tenon_arena_release(&scratch);
     return (tenon_examples){picked, count};
+}
+
+void tenon_nearest_warn_of_skipped_rows(tenon_notes *warnings, tenon_arena *arena,
+                                        const tenon_contract *contract)
+{
+    const struct tenon_nearest *nearest = contract->nearest;
+    if (nearest->with_attachments > 0)
+        tenon_notes_add(warnings, arena, "examples_skipped", TENON_STR(""),
+                        "nearest_examples leaves out %zu of its %zu rows, since an example cannot "
+                        "have attachments; remove those rows from the file",
+                        nearest->with_attachments, nearest->with_attachments + nearest->rows.count);
 }

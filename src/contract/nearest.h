@@ -15,4 +15,8 @@ typedef struct tenon_examples {
 tenon_examples tenon_nearest_examples(tenon_arena *arena, const tenon_contract *contract,
                                       tenon_str input, const tenon_json *vars, bool scored);
 
+/** `contract` must have nearest examples. */
+void tenon_nearest_warn_of_skipped_rows(tenon_notes *warnings, tenon_arena *arena,
+                                        const tenon_contract *contract);
+
 #endif

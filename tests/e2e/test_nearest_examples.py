@@ -209,3 +209,13 @@ def test_python_takes_rows_in_place_and_pickles_those_of_a_file(py, provider, te
     for contract in (pickle.loads(packed), Contract(SCHEMA, nearest_examples={"from": rows})):
         py.run(contract, "exchange")
         assert asked(provider.requests[-1]) == ["What exchange rate applies", "exchange"]
+
+
+def test_a_row_with_attachments_is_left_out_with_a_warning(tenon, provider):
+    row = {"input": "Zebra", "attachments": ["a.png"], "expected": {"topic": "card"}}
+    path = write(tenon, lines(ROWS) + json.dumps(row))
+    provider.reply(CARD)
+    done = tenon("run", path, *target(provider), "--json", stdin="Zebra", expect=0)
+    (warning,) = done.json()["warnings"]
+    assert (warning["code"], asked(provider.requests[0])) == ("examples_skipped", ["Zebra"])
+    assert "1 of its 9 rows" in warning["message"]
