@@ -1,6 +1,7 @@
 #include "store/worker.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/thread.h"
 #include "net/clock.h"
@@ -191,10 +192,30 @@ static void split_off_retries(job_list *finished, job_list *again, tenon_store_j
     }
 }
 
+/* A timed wait on the wall clock would last as much longer as that clock was set back. Only macOS
+ * offers no other. */
+#ifdef __APPLE__
+#define WAIT_CLOCK_MS() tenon_clock_unix_ms()
+#define pthread_condattr_setclock(attributes, clock) 0
+#else
+#define WAIT_CLOCK_MS() tenon_clock_steady_ms()
+#endif
+
+static bool init_with_steady_clock(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    if (pthread_condattr_init(&attributes) != 0)
+        return false;
+    bool done = pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC) == 0 &&
+                pthread_cond_init(condition, &attributes) == 0;
+    pthread_condattr_destroy(&attributes);
+    return done;
+}
+
 /* Called with the lock held. One commit costs more than several rows do. */
 static void wait_for_more_jobs(tenon_store_worker *worker)
 {
-    struct timeval until = tenon_clock_interval(tenon_clock_unix_ms() + GROUP_COMMIT_MS);
+    struct timeval until = tenon_clock_interval(WAIT_CLOCK_MS() + GROUP_COMMIT_MS);
     const struct timespec deadline = {until.tv_sec, until.tv_usec * 1000L};
     if (!worker->urgent)
         pthread_cond_timedwait(&worker->submitted, &worker->lock, &deadline);
@@ -246,10 +267,11 @@ tenon_status tenon_store_worker_start(tenon_store_worker **out,
     *worker = (tenon_store_worker){
         .options = *options,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .submitted = PTHREAD_COND_INITIALIZER,
         .progressed = PTHREAD_COND_INITIALIZER,
     };
-    tenon_status status = tenon_thread_start(&worker->thread, work, worker, err);
+    tenon_status status = init_with_steady_clock(&worker->submitted)
+                              ? tenon_thread_start(&worker->thread, work, worker, err)
+                              : tenon_fail_nomem(err);
     if (status == TENON_OK)
         *out = worker;
     else
