@@ -302,11 +302,12 @@ TENON_API tenon_status tenon_evaluation_new(tenon_evaluation **out, const tenon_
 TENON_API const char *tenon_evaluation_inputs(const tenon_evaluation *evaluation);
 
 /** Say that the answer will be scored against a label. No row with the same input is then among its
- * nearest examples, and it is never picked for an audit. */
+ * nearest examples, it is never picked for an audit, and reports on traffic leave it out. */
 TENON_API void tenon_request_set_scored(tenon_request *request);
 
 /** Score one run's results: JSON Lines from `tenon eval -o`, a batch or tenon_result_json(). A
- * result with no `id` is for the row at its position. `name` is for messages. */
+ * result with no `id` is for the row at its position. If the evaluation's request was given
+ * a `min_confidence`, a result that scores less counts as failed. `name` is for messages. */
 TENON_API tenon_status tenon_evaluation_add_results(tenon_evaluation *evaluation, const char *name,
                                                     const char *results, size_t len,
                                                     tenon_error *err);

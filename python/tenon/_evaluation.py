@@ -44,6 +44,8 @@ def _read(source: Lines, what: str) -> tuple[bytes | None, bytes, int]:
         return c_path(source), text, len(text)
     if isinstance(source, Mapping | bytes):
         raise TypeError(f"{what} takes a path, or a list or another iterable")
+    if isinstance(source, Evaluation) and not source.results:
+        raise UsageError(f"this evaluation ran no rows; as {what}, pass the results that it scored")
     items = source.results if isinstance(source, Evaluation) else source
     lines = (item.to_json() if isinstance(item, Result) else _exact.dumps(item) for item in items)
     text = utf8("\n".join(lines), what)
@@ -92,7 +94,7 @@ def evaluate(
 
     evaluation = Evaluation()
     evaluation.results = []
-    handle = _open(contract, rows, options)
+    handle = _open(contract, rows, shared)
     try:
         take_text(lib.tenon_evaluation_report, handle, *goals)  # checks the goals before any call
         if baseline is not None:

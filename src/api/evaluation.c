@@ -9,6 +9,7 @@
 typedef struct public_evaluation {
     tenon_evaluation evaluation; /* first, because callers hold its address */
     tenon_buf inputs;
+    double min_confidence;
 } public_evaluation;
 
 static tenon_status add_row(const tenon_row *row, tenon_arena *scratch, void *data,
@@ -50,6 +51,8 @@ tenon_status tenon_evaluation_new(tenon_evaluation **out, const tenon_request *r
         return tenon_fail_nomem(err);
     tenon_eval_open(&state->evaluation, request->contract, name);
     state->inputs = TENON_BUF_INIT;
+    state->min_confidence =
+        request->policy.min_confidence_given ? request->policy.min_confidence : 0;
     tenon_row_reader reader = {.contract = request->contract,
                                .limits = &request->contract->schema->limits,
                                .name = name,
@@ -88,7 +91,9 @@ static tenon_status add_lines(tenon_eval_source source, tenon_str text, tenon_er
 tenon_status tenon_evaluation_add_results(tenon_evaluation *evaluation, const char *name,
                                           const char *results, size_t len, tenon_error *err)
 {
-    return add_lines((tenon_eval_source){evaluation, .name = name}, (tenon_str){results, len}, err);
+    double least = ((public_evaluation *)evaluation)->min_confidence;
+    return add_lines((tenon_eval_source){evaluation, name, .min_confidence = least},
+                     (tenon_str){results, len}, err);
 }
 
 tenon_status tenon_evaluation_add_baseline(tenon_evaluation *evaluation, const char *name,
@@ -125,4 +130,5 @@ void tenon_evaluation_free(tenon_evaluation *evaluation)
 void tenon_request_set_scored(tenon_request *request)
 {
     request->scored = true;
+    request->origin = TENON_ORIGIN_EVAL;
 }

@@ -1,14 +1,8 @@
 #include "report/traffic.h"
 
-#include "request/request.h"
-#include "store/table.h"
-
 enum {
     MOST_FIELDS = 256 /* of one model; a schema's paths and codes are few */
 };
-
-#define OF_TRAFFIC                                                                                 \
-    " FROM log WHERE" TENON_FILTER_SQL "AND coalesce(origin, '') <> '" TENON_ORIGIN_TEST "' "
 
 enum {
     TIME,
@@ -31,7 +25,7 @@ const char *const tenon_doubt_names[TENON_DOUBTS] = {"low_confidence", "not_in_i
 
 static const char rows_sql[] =
     "SELECT time, workflow, schema_version, provider, model, status, first_pass_valid, "
-    "repair_count, cached, review_id, cost_usd, latency_ms, attempts, mode" OF_TRAFFIC;
+    "repair_count, cached, review_id, cost_usd, latency_ms, attempts, mode" TENON_FROM_TRAFFIC_SQL;
 
 typedef struct reader {
     tenon_traffic *traffic;
@@ -313,15 +307,16 @@ static tenon_status widen_span(void *data, const tenon_sql_value *columns, tenon
 static tenon_status read_span(reader *state, tenon_store *store, const tenon_store_filter *filter,
                               tenon_error *err)
 {
-    tenon_query by_contract = {"SELECT workflow, schema_version, MIN(time), MAX(time)" OF_TRAFFIC
-                               "GROUP BY workflow, schema_version",
-                               .on_row = widen_span, .data = state};
+    tenon_query by_contract = {
+        "SELECT workflow, schema_version, MIN(time), MAX(time)" TENON_FROM_TRAFFIC_SQL
+        "GROUP BY workflow, schema_version",
+        .on_row = widen_span, .data = state};
     if (state->visibility->shows)
         return tenon_table_select(store, &by_contract, filter, tenon_sql_text(NULL), err);
     tenon_query ends[] = {
-        {"SELECT time" OF_TRAFFIC "ORDER BY time LIMIT 1", .on_row = take_time,
+        {"SELECT time" TENON_FROM_TRAFFIC_SQL "ORDER BY time LIMIT 1", .on_row = take_time,
          .data = &state->traffic->first_ms},
-        {"SELECT time" OF_TRAFFIC "ORDER BY time DESC LIMIT 1", .on_row = take_time,
+        {"SELECT time" TENON_FROM_TRAFFIC_SQL "ORDER BY time DESC LIMIT 1", .on_row = take_time,
          .data = &state->traffic->last_ms},
     };
     tenon_status status = TENON_OK;

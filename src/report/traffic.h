@@ -5,8 +5,14 @@
 
 #include "report/figures.h"
 #include "report/matrix_status.h"
+#include "request/request.h"
 #include "schema/hash_index.h"
-#include "store/store.h"
+#include "store/table.h"
+
+/** The log's rows of production traffic, within a store's filter. */
+#define TENON_FROM_TRAFFIC_SQL                                                                     \
+    " FROM log WHERE" TENON_FILTER_SQL "AND coalesce(origin, '') NOT IN ('" TENON_ORIGIN_TEST      \
+    "', '" TENON_ORIGIN_EVAL "') "
 
 enum {
     TENON_MOST_PERIODS = 60,

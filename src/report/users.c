@@ -1,6 +1,6 @@
 #include "report/users.h"
 
-#include "store/table.h"
+#include "report/traffic.h"
 
 typedef struct user_total {
     const char *tenant;
@@ -81,8 +81,8 @@ tenon_status tenon_report_users(tenon_json *out, tenon_arena *arena, tenon_store
         .sql = "SELECT tenant, NULLIF(\"user\", ''), count(*), "
                TOKENS("input_tokens") TOKENS("output_tokens")
                "coalesce(sum(cost_usd), 0.0), count(*) - count(cost_usd), "
-               "workflow, coalesce(schema_version, '') FROM log WHERE" TENON_FILTER_SQL
-               "AND status <> 'rejected' AND coalesce(origin, '') <> 'test' "
+               "workflow, coalesce(schema_version, '')" TENON_FROM_TRAFFIC_SQL
+               "AND status <> 'rejected' "
                "GROUP BY 1, 2, 8, 9 ORDER BY tenant, 2 NULLS LAST",
         .on_row = add_row,
         .data = &totals,

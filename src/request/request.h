@@ -37,6 +37,9 @@ typedef enum tenon_cache_use {
 /** The origin of a contract test's calls: they are logged, but never cached or queued, and reports
  * on production leave them out. */
 #define TENON_ORIGIN_TEST "test"
+/** The origin of an evaluation's calls, which is the name of its command. Reports leave them out.
+ */
+#define TENON_ORIGIN_EVAL "eval"
 
 /** What a contract test changes in a request, and no caller can. */
 typedef struct tenon_test_overrides {

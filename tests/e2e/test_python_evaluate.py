@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 import tenon as tn
 from support import Answer
-from support.evaluator import INTENT
+from support.evaluator import INTENT, result
+from support.gateway import eventually
 
 ROWS = [
     {"id": "a", "input": "Money back", "expected": {"intent": "refund"}},
@@ -71,3 +72,27 @@ def test_a_scored_row_is_never_its_own_example(evaluate, provider, tenon):
     for call in provider.requests:
         turns = [turn["content"] for turn in call.body["messages"]]
         assert turns.count(turns[-1]) == 1
+
+
+def test_a_threshold_applies_to_earlier_results(evaluate):
+    results = [
+        result("a", ROWS[0]["expected"], score=0.9),
+        result(2, ROWS[1]["expected"], score=0.4),
+    ]
+    scored = evaluate(INTENT, ROWS, results=results, min_confidence=0.5)
+    assert (scored[0]["valid"], scored[0]["right"]) == (1, 1)
+    (entry,) = evaluate(INTENT, ROWS, results=results, min_confidence=0.5, target_precision=0.9)
+    assert entry["right"] == 2
+    with pytest.raises(tn.UsageError, match="ran no rows"):
+        evaluate(INTENT, ROWS, baseline=scored)
+
+
+def test_an_evaluation_is_no_production_traffic(evaluate, provider, tenon):
+    evaluate(INTENT, ROWS)
+    tenon.write("rows.jsonl", "\n".join(map(json.dumps, ROWS)))
+    target = [tenon.write("c.json", INTENT), "rows.jsonl", "-m", "openai/gpt-4.1"]
+    tenon("eval", *target, "--base-url", provider.url, expect=0)
+    tenon("batch", *target, "--base-url", provider.url, "-o", "out.jsonl", expect=0)
+    origins = eventually(lambda: (rows := tenon("log", "--json").lines())[5:] and rows)
+    assert sorted(row["origin"] for row in origins) == ["batch"] * 2 + ["eval"] * 4
+    assert tenon("report", "--json", expect=0).json()["requests"] == 2
