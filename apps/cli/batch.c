@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "batch/table_file.h"
-#include "cli/batch_runner.h"
+#include "cli/batch_estimate.h"
 #include "cli/commands.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -75,7 +75,9 @@ static const char *choose_files(cli_batch_runner *runner)
                    given->output_path);
     if (!given->output_path && table)
         given->output_path = tenon_arena_printf(&runner->cli->arena, "%s.jsonl", table);
-    return given->output_path ? NULL : "name the file for the results with -o, or with --table";
+    return given->output_path || given->only_estimates
+               ? NULL
+               : "name the file for the results with -o, or with --table";
 }
 
 static tenon_status write_table(cli_batch_runner *runner)
@@ -85,6 +87,16 @@ static tenon_status write_table(cli_batch_runner *runner)
     if (status == TENON_OK)
         cli_notice("%s: a table of %zu row%s", runner->options.table_path, rows,
                    rows == 1 ? "" : "s");
+    return status;
+}
+
+static tenon_status run_rows(cli_batch_runner *runner, bool json)
+{
+    tenon_status status = cli_batch_run(runner);
+    if (status == TENON_OK && runner->options.table_path)
+        status = write_table(runner);
+    if (status == TENON_OK && json)
+        print_json(runner);
     return status;
 }
 
@@ -100,6 +112,8 @@ static int run(cli_session *cli)
          .flag = &runner.options.keeps_columns},
         {"explode", 0, "FIELD", "give each item of this list a row of the table",
          .value = &runner.options.explode},
+        {"estimate", 0, NULL, "call no model, and show the rows, tokens and range of cost",
+         .flag = &runner.options.only_estimates},
         {"json", 0, NULL, "print the summary as JSON on stdout", .flag = &json},
     };
     if (!cli_batch_parse(&runner, cli, options, TENON_COUNT(options)))
@@ -110,15 +124,16 @@ static int run(cli_session *cli)
     if (mistake)
         return cli_usage_error(cli, "%s", mistake);
     tenon_status status = cli_batch_load(&runner);
+    if (status == TENON_OK && !runner.options.output_path)
+        status = cli_batch_use_temporary_output(&runner);
     if (status == TENON_OK)
         status = tenon_batch_open(&runner.batch, &runner.options, &cli->err);
     if (status == TENON_OK)
-        status = cli_batch_run(&runner);
-    if (status == TENON_OK && runner.options.table_path)
-        status = write_table(&runner);
-    if (status == TENON_OK && json)
-        print_json(&runner);
-    int code = batch->summary.passed == batch->rows.count ? CLI_EXIT_OK : CLI_EXIT_VERDICT;
+        status = runner.options.only_estimates ? cli_batch_estimate(&runner, json)
+                                               : run_rows(&runner, json);
+    int code = runner.options.only_estimates || batch->summary.passed == batch->rows.count
+                   ? CLI_EXIT_OK
+                   : CLI_EXIT_VERDICT;
     if (status != TENON_OK)
         code = cli_fail(cli);
     else if (runner.driver.signal)

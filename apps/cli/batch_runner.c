@@ -1,5 +1,9 @@
 #include "cli/batch_runner.h"
 
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "cli/run_report.h"
 #include "client/client.h"
 #include "config/files.h"
@@ -152,17 +156,29 @@ static void print_summary(cli_batch_runner *runner)
         print_next_step(runner);
 }
 
+static tenon_status read_rate(double *out, cli_session *cli, const char *option, const char *text)
+{
+    long long rate = 0;
+    tenon_status status = text ? cli_integer(&rate, cli, option, text, 1, INT32_MAX) : TENON_OK;
+    *out = (double)rate;
+    return status;
+}
+
 bool cli_batch_parse(cli_batch_runner *runner, cli_session *cli, const cli_option *own,
                      size_t own_count)
 {
     tenon_batch_options *given = &runner->options;
     const char *concurrency = NULL;
     const char *max_cost = NULL;
+    const char *rpm = NULL;
+    const char *tpm = NULL;
     const cli_option shared[] = {
         {"output", 'o', "FILE", "write the results to FILE, as JSON Lines",
          .value = &given->output_path},
         {"concurrency", 'j', "N", "run at most N rows at once (default 8)", .value = &concurrency},
         {"max-cost", 0, "USD", "stop once this run has spent this much", .value = &max_cost},
+        {"rpm", 0, "N", "make at most N calls a minute, with retries and votes", .value = &rpm},
+        {"tpm", 0, "N", "use at most N tokens a minute, input and output together", .value = &tpm},
         {"retry-failed", 0, NULL, "run the rows that are not ok again",
          .flag = &given->retry_failed},
         {"accept-changes", 0, NULL,
@@ -191,6 +207,11 @@ bool cli_batch_parse(cli_batch_runner *runner, cli_session *cli, const cli_optio
         status =
             cli_driver_set_limits(&runner->driver, cli, concurrency, DEFAULT_CONCURRENCY, max_cost);
     }
+    tenon_pacer *pacer = &runner->driver.scheduler.limiter.pacer;
+    if (status == TENON_OK)
+        status = read_rate(&pacer->calls_per_minute, cli, "rpm", rpm);
+    if (status == TENON_OK)
+        status = read_rate(&pacer->tokens_per_minute, cli, "tpm", tpm);
     if (status != TENON_OK)
         cli->exit_code = cli_fail(cli);
     return status == TENON_OK;
@@ -211,6 +232,30 @@ tenon_status cli_batch_load(cli_batch_runner *runner)
     runner->options.contract = runner->contract;
     runner->options.input_path = cli->operands.items[1];
     return status;
+}
+
+static void remove_file(void *path)
+{
+    unlink(path);
+}
+
+tenon_status cli_batch_use_temporary_output(cli_batch_runner *runner)
+{
+    cli_session *cli = runner->cli;
+    const char *folder = getenv("TMPDIR");
+    char *path = (char *)tenon_arena_printf(&cli->arena, "%s/tenon-results.XXXXXX",
+                                            folder && *folder ? folder : "/tmp");
+    if (cli->arena.failed)
+        return tenon_fail_nomem(&cli->err);
+    int descriptor = mkstemp(path);
+    if (descriptor < 0)
+        return tenon_fail(&cli->err, TENON_ERR_IO, "cannot make %s: %s; name a file with -o", path,
+                          strerror(errno));
+    close(descriptor);
+    runner->options.output_path = path;
+    runner->is_temporary = true;
+    return tenon_arena_defer(&cli->arena, remove_file, path) ? TENON_OK
+                                                             : tenon_fail_nomem(&cli->err);
 }
 
 tenon_status cli_batch_run(cli_batch_runner *runner)

@@ -29,6 +29,9 @@ bool cli_batch_parse(cli_batch_runner *runner, cli_session *cli, const cli_optio
  * functions fail into cli->err. */
 tenon_status cli_batch_load(cli_batch_runner *runner);
 
+/** Give the batch an output that is removed when the command ends. */
+tenon_status cli_batch_use_temporary_output(cli_batch_runner *runner);
+
 /** Run the batch, which the caller has opened, and print its summary. */
 tenon_status cli_batch_run(cli_batch_runner *runner);
 

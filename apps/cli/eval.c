@@ -1,8 +1,6 @@
 /* tenon eval: score models against labelled rows. */
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "batch/input.h"
 #include "cli/batch_runner.h"
@@ -142,30 +140,6 @@ static tenon_status choose_models(eval_command *command, const tenon_request *co
     return status == TENON_OK ? tenon_arena_check(&cli->arena, &cli->err) : status;
 }
 
-static void remove_file(void *path)
-{
-    unlink(path);
-}
-
-static tenon_status use_temporary_output(cli_batch_runner *runner)
-{
-    cli_session *cli = runner->cli;
-    const char *folder = getenv("TMPDIR");
-    char *path = (char *)tenon_arena_printf(&cli->arena, "%s/tenon-eval.XXXXXX",
-                                            folder && *folder ? folder : "/tmp");
-    if (cli->arena.failed)
-        return tenon_fail_nomem(&cli->err);
-    int descriptor = mkstemp(path);
-    if (descriptor < 0)
-        return tenon_fail(&cli->err, TENON_ERR_IO, "cannot make %s: %s; name a file with -o", path,
-                          strerror(errno));
-    close(descriptor);
-    runner->options.output_path = path;
-    runner->is_temporary = true;
-    return tenon_arena_defer(&cli->arena, remove_file, path) ? TENON_OK
-                                                             : tenon_fail_nomem(&cli->err);
-}
-
 /* Everything that can be wrong without a call is found here. */
 static tenon_status prepare_run(eval_command *command)
 {
@@ -178,7 +152,7 @@ static tenon_status prepare_run(eval_command *command)
     status = choose_models(command, common);
     tenon_request_free(common);
     if (status == TENON_OK && !runner->options.output_path)
-        status = use_temporary_output(runner);
+        status = cli_batch_use_temporary_output(runner);
     if (status == TENON_OK)
         status = tenon_batch_open(&runner->batch, &runner->options, err);
     if (status == TENON_OK && command->baseline)

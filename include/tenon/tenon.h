@@ -269,7 +269,8 @@ TENON_API tenon_status tenon_task_finish(tenon_result **out, tenon_task *task, t
 TENON_API void tenon_client_free(tenon_client *client);
 
 /** Bounds how many requests run at once, for bulk work. A request counts from when it is submitted
- * until its task is finished or its client is freed. Threads and clients may share a limiter. */
+ * until its task is finished or its client is freed. Threads and clients may share a limiter.
+ * When a model refuses one of its calls for the rate, the calls of all its requests slow down. */
 typedef struct tenon_limiter tenon_limiter;
 
 /** `concurrency` is at least 1. */

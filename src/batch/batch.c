@@ -93,6 +93,8 @@ tenon_status tenon_batch_open(tenon_batch *batch, const tenon_batch_options *opt
         status = tenon_batch_resume(&batch->output, &batch->cases, &batch->summary, err);
     if (status == TENON_OK)
         status = choose_rows(batch, err);
+    if (options->only_estimates)
+        return status;
     if (status == TENON_OK && batch->left_to_run > 0)
         status = check_models(batch, err);
     if (status == TENON_OK && batch->output.size > 0)

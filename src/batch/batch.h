@@ -10,6 +10,7 @@
 #include "batch/outage.h"
 #include "batch/scheduler.h"
 #include "batch/summary.h"
+#include "client/estimate.h"
 
 /** It starts zeroed, and must not be moved once it is open. */
 typedef struct tenon_batch {
@@ -36,6 +37,9 @@ tenon_status tenon_batch_open(tenon_batch *batch, const tenon_batch_options *opt
 
 /** The rows that are left, for tenon_scheduler_run(). They end early after an outage. */
 tenon_work tenon_batch_work(tenon_batch *batch);
+
+/** In place of running it: add the rows that are left to `estimate`, apart from the bad ones. */
+tenon_status tenon_batch_estimate(tenon_estimate *estimate, tenon_batch *batch, tenon_error *err);
 
 /** After the scheduler has succeeded: bring the queue up to date, put the output in order, and
  * complete the summary. */

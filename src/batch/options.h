@@ -16,6 +16,7 @@ typedef struct tenon_batch_options {
     const char *delimiter;
     bool retry_failed;
     bool accept_changes;
+    bool only_estimates;    /* it will not be run, so opening it changes nothing */
     const char *table_path; /* or NULL; the next two are for it */
     const char *explode;    /* the list whose items each get a row, or NULL */
     bool keeps_columns;

@@ -64,7 +64,7 @@ static tenon_status submit(tenon_scheduler *scheduler, tenon_request *request, v
     if (!task)
         return tenon_fail_nomem(err);
     *task = (scheduler_task){.scheduler = scheduler, .request = request, .tag = tag};
-    request->limiter = &scheduler->limiter;
+    tenon_request_set_limiter(request, &scheduler->limiter);
     request->waits_out_rate_limits |= scheduler->waits_out_rate_limits;
     request->observer = (tenon_observer){.on_attempt = on_attempt, .data = task};
     tenon_status status = tenon_client_submit(&task->task, scheduler->client, request, task, err);

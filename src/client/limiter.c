@@ -24,14 +24,17 @@ tenon_status tenon_limiter_new(tenon_limiter **out, size_t concurrency, tenon_er
 
 void tenon_limiter_free(tenon_limiter *limiter)
 {
-    if (limiter)
-        pthread_mutex_destroy(&limiter->lock);
+    if (!limiter)
+        return;
+    pthread_mutex_destroy(&limiter->pacer.lock);
+    pthread_mutex_destroy(&limiter->lock);
     free(limiter);
 }
 
 void tenon_request_set_limiter(tenon_request *request, tenon_limiter *limiter)
 {
     request->limiter = limiter;
+    request->pacer = limiter ? &limiter->pacer : NULL;
 }
 
 /* Called with the lock held. The limit must hold even if every running request costs its most. */
@@ -57,7 +60,6 @@ static tenon_status price_plan(double *out, const tenon_chain_setup *setup, teno
 {
     const tenon_policy *policy = &setup->request->policy;
     double highest = 0;
-    int64_t votes = tenon_request_may_vote(setup->request) ? policy->votes : 1;
     for (size_t i = 0; i < setup->target_count; i++) {
         const tenon_prepared *prepared = setup->targets[i].prepared;
         if (!prepared->model->price.known)
@@ -67,7 +69,7 @@ static tenon_status price_plan(double *out, const tenon_chain_setup *setup, teno
                               prepared->model->id);
         double charge = tenon_call_charge(setup, &setup->targets[i], &(tenon_usage){0}, false);
         highest = fmax(highest, charge);
-        *out += charge * (double)(votes * (1 + policy->retries));
+        *out += charge * (double)tenon_most_calls_before_repair(setup->request);
     }
     *out = fmin(*out + highest * (double)policy->repair, highest * (double)policy->max_calls);
     return TENON_OK;

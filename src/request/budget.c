@@ -12,6 +12,7 @@ void tenon_budget_init(tenon_budget *budget, const tenon_policy *policy, int64_t
     double ms = policy->timeout_seconds * 1000;
     budget->started_ms = started_ms;
     budget->deadline_ms = started_ms + (ms < 1 ? 1 : (int64_t)(ms < year_ms ? ms : year_ms));
+    budget->postponed_ms = 0;
     atomic_init(&budget->calls_left, policy->max_calls);
     atomic_init(&budget->reserved_calls, 0);
 }
@@ -30,6 +31,17 @@ void tenon_share_close(tenon_share *share)
 {
     share->budget->reserved_calls -= share->reserved_calls;
     share->reserved_calls = 0;
+}
+
+void tenon_share_postpone(tenon_share *share, int64_t ms)
+{
+    tenon_budget *budget = share->budget;
+    share->deadline_ms += ms;
+    share->postponed_ms += ms;
+    if (share->postponed_ms > budget->postponed_ms) {
+        budget->deadline_ms += share->postponed_ms - budget->postponed_ms;
+        budget->postponed_ms = share->postponed_ms;
+    }
 }
 
 int64_t tenon_share_calls_left(const tenon_share *share)

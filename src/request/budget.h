@@ -11,6 +11,7 @@
 typedef struct tenon_budget {
     int64_t started_ms;
     int64_t deadline_ms;
+    int64_t postponed_ms; /* the most that any of its shares has been postponed */
     _Atomic int64_t calls_left;
     _Atomic int64_t reserved_calls; /* the sum over its shares */
 } tenon_budget;
@@ -25,6 +26,7 @@ typedef struct tenon_share {
     tenon_budget *budget;
     int64_t deadline_ms;    /* the end of this model's part of the time */
     int64_t reserved_calls; /* one for each later model of this chain */
+    int64_t postponed_ms;
     uint64_t jitter;
 } tenon_share;
 
@@ -33,6 +35,10 @@ bool tenon_share_open(tenon_share *share, int64_t now_ms, size_t later_models);
 
 /** Give the reserved calls back to the request's other chains. */
 void tenon_share_close(tenon_share *share);
+
+/** The chain has waited `ms` for its turn to call, which does not count against the deadline. Waits
+ * that several chains spend side by side count once. */
+void tenon_share_postpone(tenon_share *share, int64_t ms);
 
 /** The calls that no chain has reserved for a later model. */
 int64_t tenon_share_calls_left(const tenon_share *share);

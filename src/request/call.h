@@ -6,6 +6,7 @@
 #include "request/adaptation.h"
 #include "request/chain.h"
 #include "request/events.h"
+#include "request/pacer.h"
 
 /** It lives in its chain's arena, since a repair replays an earlier reply. */
 typedef struct tenon_call {
@@ -29,6 +30,10 @@ typedef struct tenon_call {
     double reserved_usd;
     int64_t waited_ms;
     bool awaits_money;
+
+    /* Under a pacer: request/pacing.h. */
+    tenon_ticket ticket;
+    int64_t asked_ms;
 
     int http_status;
     tenon_decoder *decoder;

@@ -5,6 +5,7 @@
 #include "base/spares.h"
 #include "request/call.h"
 #include "request/message.h"
+#include "request/pacing.h"
 #include "request/redact.h"
 #include "request/scoring.h"
 #include "request/spending.h"
@@ -220,6 +221,9 @@ static tenon_action give_up_on(tenon_chain *chain, const tenon_model *model)
 
 static tenon_action send_encoded(tenon_chain *chain)
 {
+    int64_t wait_ms = tenon_call_pace(chain->call, &chain->share, chain->now_ms);
+    if (wait_ms > 0)
+        return (tenon_action){.kind = TENON_ACTION_WAIT, .ms = wait_ms};
     tenon_spend_verdict money =
         chain->setup.request->spending && chain->budget->calls_left > 0
             ? tenon_call_reserve(chain->call, chain->share.deadline_ms - chain->now_ms)
@@ -281,6 +285,7 @@ static tenon_action start_voting(tenon_chain *chain, const tenon_voter *voter)
     chain->secrets = tenon_secrets_with(&chain->arena, chain->secrets, target->secrets);
     chain->approach = voter->approach;
     chain->share.deadline_ms = voter->deadline_ms;
+    chain->share.postponed_ms = chain->budget->postponed_ms;
     for (size_t i = 0; i < chain->setup.turn_count; i++)
         add_turn(chain, chain->setup.turns[i]);
     return chain->now_ms < voter->deadline_ms ? attempt(chain, TENON_ATTEMPT_VOTE)
@@ -506,6 +511,7 @@ static tenon_action decide(tenon_chain *chain)
     bool has_better_model =
         health->after_call && health->after_call(health->data, made, chain->now_ms);
     tenon_call_settle(chain->call, made);
+    tenon_call_end_pacing(chain->call, made, chain->now_ms);
     if (chain->setup.voter)
         chain->setup.voter->vote = chain->latest;
     if (chain->call->answer.outcome == TENON_OUTCOME_PROVIDER_ERROR)
@@ -562,6 +568,7 @@ void tenon_chain_free(tenon_chain *chain)
         return;
     tenon_share_close(&chain->share);
     tenon_call_settle(chain->call, NULL);
+    tenon_call_end_pacing(chain->call, NULL, chain->now_ms);
     tenon_buf_release(&chain->probe_reply);
     tenon_arena_release(&chain->arena);
     tenon_free(chain);
@@ -621,7 +628,8 @@ tenon_action tenon_chain_on_end(tenon_chain *chain, int64_t now_ms,
 tenon_action tenon_chain_on_wake(tenon_chain *chain, int64_t now_ms)
 {
     chain->now_ms = now_ms;
-    return chain->call->awaits_money ? send_encoded(chain) : retry(chain);
+    bool awaits_turn = chain->call->ticket.state == TENON_TICKET_WAITING;
+    return awaits_turn || chain->call->awaits_money ? send_encoded(chain) : retry(chain);
 }
 
 tenon_action tenon_chain_on_verdict(tenon_chain *chain, int64_t now_ms, const char *objection)
@@ -638,6 +646,7 @@ tenon_action tenon_chain_on_verdict(tenon_chain *chain, int64_t now_ms, const ch
 tenon_action tenon_chain_on_votes(tenon_chain *chain, int64_t now_ms)
 {
     chain->now_ms = now_ms;
+    tenon_share_postpone(&chain->share, chain->budget->postponed_ms - chain->share.postponed_ms);
     const tenon_vote vote = tenon_scoring_count_votes(chain->scoring, &chain->latest);
     chain->latest = vote;
     chain->call = vote.call;

@@ -1,29 +1,7 @@
 #include "request/charge.h"
 
 #include "request/prepare_tools.h"
-
-enum {
-    TEXT_BYTES_PER_TOKEN = 3,
-    TOKENS_PER_ATTACHMENT = 2000,
-    ATTACHMENT_BYTES_PER_TOKEN = 100,
-};
-
-static size_t count_turn_tokens(const tenon_turn *turns, size_t count)
-{
-    size_t tokens = 0;
-    for (const tenon_turn *turn = turns; count > 0; turn++, count--) {
-        tokens += turn->text.len / TEXT_BYTES_PER_TOKEN;
-        for (size_t i = 0; i < turn->call_count; i++)
-            tokens += turn->calls[i].arguments.len / TEXT_BYTES_PER_TOKEN;
-        for (size_t i = 0; i < turn->result_count; i++)
-            tokens += turn->results[i].text.len / TEXT_BYTES_PER_TOKEN +
-                      turn->results[i].attachment_count * TOKENS_PER_ATTACHMENT;
-        for (size_t i = 0; i < turn->attachment_count; i++)
-            tokens +=
-                TOKENS_PER_ATTACHMENT + turn->attachments[i].bytes.len / ATTACHMENT_BYTES_PER_TOKEN;
-    }
-    return tokens;
-}
+#include "request/token_count.h"
 
 /* The contract's length is an estimate for its instructions, schema and examples. */
 static int64_t estimate_input(const tenon_chain_setup *setup, const tenon_prepared *prepared)
@@ -32,8 +10,7 @@ static int64_t estimate_input(const tenon_chain_setup *setup, const tenon_prepar
                    prepared->contract->source->text.len + tenon_prepared_tool_bytes(prepared);
     for (size_t i = 0; i < setup->nearest.count; i++)
         fixed += setup->nearest.items[i].bytes;
-    return (int64_t)(fixed / TEXT_BYTES_PER_TOKEN +
-                     count_turn_tokens(setup->turns, setup->turn_count));
+    return tenon_count_tokens(setup->turns, setup->turn_count, fixed).high;
 }
 
 double tenon_call_charge(const tenon_chain_setup *setup, const tenon_target *target,

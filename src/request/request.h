@@ -99,6 +99,7 @@ struct tenon_request {
     const tenon_test_overrides *test; /* NULL except in a contract test */
     tenon_observer observer;
     struct tenon_spending *spending; /* or NULL */
+    struct tenon_pacer *pacer;       /* the limiter's, or NULL */
     tenon_limiter *limiter;          /* or NULL */
 
     const char *tenant; /* this and the next three may be NULL */

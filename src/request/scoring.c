@@ -60,6 +60,13 @@ static bool gives_logprobs(const tenon_prepared *prepared, const tenon_json *par
     return model->logprobs && !reasons && prepared->compiled->mode != TENON_MODE_TOOL;
 }
 
+bool tenon_target_votes(const tenon_request *request, const tenon_target *target)
+{
+    return tenon_request_may_vote(request) &&
+           (request->policy.confidence == TENON_CONFIDENCE_VOTES ||
+            !gives_logprobs(target->prepared, target->params));
+}
+
 static bool were_logprobs_rejected(const tenon_approach *approach)
 {
     for (size_t i = 0; i < approach->adaptations.omitted_count; i++) {

@@ -65,4 +65,14 @@ static inline bool tenon_request_may_vote(const tenon_request *request)
             request->policy.confidence == TENON_CONFIDENCE_VOTES);
 }
 
+/** Whether it is expected to take them from this one of its targets. */
+bool tenon_target_votes(const tenon_request *request, const tenon_target *target);
+
+/** The most calls that one model can get, with all its votes and retries but no repair. */
+static inline int64_t tenon_most_calls_before_repair(const tenon_request *request)
+{
+    const tenon_policy *policy = &request->policy;
+    return (tenon_request_may_vote(request) ? policy->votes : 1) * (1 + policy->retries);
+}
+
 #endif
