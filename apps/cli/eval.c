@@ -27,7 +27,7 @@ typedef struct eval_command {
     const char *baseline;
     const char *html;
     tenon_eval_goals goals;
-    double min_confidence; /* to hold against earlier results */
+    double min_confidence; /* to hold against earlier results, resumed ones included */
     long long worst_count;
     tenon_status (*print)(cli_session *cli, const tenon_json *report); /* or NULL */
     cli_list models;
@@ -50,7 +50,7 @@ static tenon_status add_label(const tenon_row *row, tenon_arena *scratch, void *
  */
 static void adjust_request(tenon_request *request, cli_batch_runner *runner)
 {
-    const eval_command *command = (eval_command *)runner;
+    eval_command *command = (eval_command *)runner;
     if (request->policy.on_failure == TENON_ON_FAILURE_REVIEW &&
         !cli_sets_policy(&runner->model, "on_failure"))
         request->policy.on_failure = TENON_ON_FAILURE_FAIL;
@@ -58,6 +58,8 @@ static void adjust_request(tenon_request *request, cli_batch_runner *runner)
         request->policy.min_confidence = 0;
         request->policy.min_confidence_given = true;
     }
+    if (request->policy.min_confidence_given)
+        command->min_confidence = request->policy.min_confidence;
 }
 
 static tenon_status read_results(eval_command *command, const char *path, bool is_baseline)
@@ -91,8 +93,6 @@ static tenon_status score_files(eval_command *command)
     tenon_status status = options->new_request(&common, options->contract, command, err);
     if (status != TENON_OK)
         return status;
-    if (common->policy.min_confidence_given)
-        command->min_confidence = common->policy.min_confidence;
     tenon_row_reader reader = tenon_batch_row_reader(options, &common->vars);
     status = tenon_batch_read_file(&reader, options->input_path, err);
     tenon_request_free(common);
@@ -169,7 +169,8 @@ static tenon_status score_batch(eval_command *command)
 {
     tenon_batch *batch = &command->runner.batch;
     tenon_error *err = &command->runner.cli->err;
-    tenon_eval_source source = {&command->evaluation, .name = batch->output.name};
+    tenon_eval_source source = {&command->evaluation, batch->output.name,
+                                .min_confidence = command->min_confidence};
     tenon_status status = TENON_OK;
     for (size_t i = 0; i < command->models.count; i++)
         tenon_eval_source_expect(&source, command->models.items[i]);

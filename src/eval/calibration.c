@@ -81,7 +81,8 @@ static const char *why_no_threshold(tenon_arena *arena, const ranking *ranked, d
     for (size_t i = 0; i < ranked->count; i++)
         right += ranked->answers[i].right;
     if (ranked->count == 0)
-        return "no valid result has a confidence score; run the rows with --confidence auto";
+        return "no valid result has a confidence score; run the rows with --confidence auto, and "
+               "keep them in a new file";
     if (ranked->count < needed || right < needed)
         return tenon_arena_printf(
             arena,

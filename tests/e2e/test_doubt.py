@@ -9,6 +9,7 @@ import pytest
 
 from support import Answer, Hangup, Raw
 from support.asker import closed
+from support.evaluator import Evaluator
 from support.gateway import contract, eventually
 from test_confidence import CITY, LARGE, SMALL, city, score
 from test_votes import OSLO, ROME, vote
@@ -54,6 +55,16 @@ def test_a_contract_test_misses_on_a_rule_or_evidence_but_not_on_a_score(tenon, 
     assert "passed" in rows[0]
     assert '/city: "Oslo" is not in the input' in rows[1]
     assert "rule seven failed" in rows[2]
+
+
+def test_eval_holds_a_threshold_against_resumed_results(tenon, provider):
+    evaluator = Evaluator(tenon, provider)
+    evaluator.contract(CITY, policy={"confidence": "logprobs"})
+    evaluator.labels(OSLO)
+    provider.reply(city())
+    for least, right in (("0.5", 1), ("0.85", 0)):
+        (entry,) = evaluator.run("-o", "out.jsonl", "--min-confidence", least, "--json").json()
+        assert (entry["right"], len(provider.requests)) == (right, 1)
 
 
 def test_a_report_counts_doubt_apart_from_malformed_answers(ask, tenon):
