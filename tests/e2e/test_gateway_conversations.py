@@ -11,14 +11,16 @@ from support.gateway import MODEL, PARIS, SCHEMA, WRONG, add_key, contract
 from support.replies import Call
 
 CLAUDE, GEMINI = "anthropic/claude-haiku-5-5", "gemini/gemini-4-neon"
+BEDROCK = "bedrock/us.anthropic.claude-haiku-5-5"
 QUESTION = [user("How is Paris?")]
 GOOD = [Call("weather", {"city": "Paris"}), Call("clock", {"city": "Rome"})]
 PROVISIONAL = {"extra_headers": {"x-tenon-provisional": "true"}}
 
 
 @pytest.fixture(params=APIS)
-def connect(request, serve):
+def connect(request, serve, tenon, provider):
     """Start a gateway, and give a client of one of its APIs."""
+    tenon.env["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"] = provider.url
     with ExitStack() as clients:
         yield lambda *flags, key="unused", **options: clients.enter_context(
             closing(request.param(serve(*flags, **options), key))
@@ -31,7 +33,7 @@ def named(turn):
 
 def test_a_loop_gets_only_valid_calls_and_returns_their_state(connect, provider):
     api = connect()
-    for model in (MODEL, CLAUDE, GEMINI):
+    for model in (MODEL, CLAUDE, GEMINI, BEDROCK):
         for on_delta in (None, [].append):
             bad = [GOOD[0], Call("clock", {"city": 7})]
             good = Answer(calls=GOOD, thinking="Hm.", signature="c2ln+/8=")
@@ -63,7 +65,7 @@ def test_calls_that_stay_invalid_are_an_error_with_no_part_of_them(connect, prov
 
 def test_text_streams_while_the_model_is_still_writing(connect, provider):
     api = connect()
-    for model in (MODEL, CLAUDE, GEMINI):
+    for model in (MODEL, CLAUDE, GEMINI, BEDROCK):
         for calls in ([], GOOD):
             seen, deltas = Event(), []
 
