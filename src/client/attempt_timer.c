@@ -5,6 +5,31 @@
 #include "base/memory.h"
 #include "net/clock.h"
 
+/* The failure borrows `words`. Only a request that went out can be billed, or be its own cause. */
+static tenon_transport_failure failure_of(const tenon_attempt_timer *timer, tenon_error *words)
+{
+    const tenon_sender *sender = timer->sender;
+    double seconds = (double)timer->ms / 1000;
+    if (sender->refresh_timer) {
+        tenon_error_set(words, TENON_ERR_LIMIT, TENON_NO_CREDENTIALS "%s: " TENON_SLOW_REFRESH,
+                        timer->shown_url, sender->key_origin, "attempt_timeout_seconds");
+        return (tenon_transport_failure){"credentials_unavailable", words->message, true, false};
+    }
+    if (sender->transfer && !tenon_transfer_was_sent(sender->transfer)) {
+        tenon_error_set(words, TENON_ERR_LIMIT,
+                        "cannot connect to %s within attempt_timeout_seconds (%g s); check the "
+                        "base URL and the network",
+                        timer->shown_url, seconds);
+        return (tenon_transport_failure){"connection_failed", words->message, true, false};
+    }
+    tenon_error_set(words, TENON_ERR_LIMIT,
+                    "timed out waiting for %s (%s for %g s); raise attempt_timeout_seconds if the "
+                    "model needs longer",
+                    timer->shown_url, timer->progress ? "its stream stalled" : "no answer",
+                    seconds);
+    return (tenon_transport_failure){"timeout", words->message, true, sender->transfer != NULL};
+}
+
 static void on_expiry(evutil_socket_t unused, short events, void *data)
 {
     (void)unused;
@@ -17,13 +42,7 @@ static void on_expiry(evutil_socket_t unused, short events, void *data)
         return;
     }
     tenon_error words;
-    tenon_error_set(&words, TENON_ERR_LIMIT,
-                    "timed out waiting for %s (%s for %g s); raise attempt_timeout_seconds if the "
-                    "model needs longer",
-                    timer->shown_url, timer->progress ? "its stream stalled" : "no answer",
-                    (double)timer->ms / 1000);
-    const tenon_transport_failure failure = {"timeout", words.message, true,
-                                             sender->transfer != NULL};
+    const tenon_transport_failure failure = failure_of(timer, &words);
     tenon_memory_account *previous = tenon_memory_enter(sender->account);
     tenon_attempt_timer_stop(timer);
     tenon_send_cancel(sender);

@@ -117,7 +117,10 @@ static void on_refresh_timeout(evutil_socket_t unused, short events, void *data)
     (void)events;
     tenon_sender *sender = data;
     sender->source->hooks->cancel(sender->source, &sender->wait);
-    after_refresh(sender, "their refresh outlasted timeout_seconds", false);
+    tenon_error cause;
+    tenon_error_set(&cause, TENON_ERR_LIMIT, TENON_SLOW_REFRESH, sender->key_origin,
+                    "timeout_seconds");
+    after_refresh(sender, cause.message, false);
 }
 
 static tenon_status wait_for_refresh(tenon_sender *sender, int64_t timeout_ms, tenon_error *err)
@@ -144,6 +147,7 @@ tenon_status tenon_send(tenon_sender *sender, const tenon_endpoint *endpoint,
     tenon_arena *arena = &sender->arena;
     const char *separator = strchr(request->path, '?') ? "&" : "?";
     sender->source = endpoint->credentials;
+    sender->key_origin = endpoint->key_origin;
     sender->deadline_ms = tenon_clock_steady_ms() + timeout_ms;
     sender->spec = (tenon_http_spec){
         .url = TENON_JOIN(arena, endpoint->base_url, request->path,

@@ -7,6 +7,9 @@
 #include "base/memory.h"
 #include "net/http.h"
 
+/** Its arguments are where the credentials come from, and the name of the limit. */
+#define TENON_SLOW_REFRESH "waiting for %s outlasted %s; check that source, or raise the limit"
+
 /** It sends one request at a time, and must not move while it does. */
 typedef struct tenon_sender {
     /* The caller sets these, and zeroes the rest. */
@@ -30,6 +33,7 @@ typedef struct tenon_sender {
     /* Until the transfer starts. */
     tenon_arena arena;
     tenon_http_spec spec;
+    const char *key_origin;
     tenon_refresh_wait wait;
     struct event *refresh_timer; /* not NULL during the wait */
     int64_t deadline_ms;

@@ -48,18 +48,23 @@ static cause cause_of(CURLcode code, bool request_sent, long proxy_status)
     }
 }
 
+bool tenon_request_was_sent(CURL *easy)
+{
+    curl_off_t ready_us = 0;
+    long request_bytes = 0;
+    curl_easy_getinfo(easy, CURLINFO_PRETRANSFER_TIME_T, &ready_us);
+    curl_easy_getinfo(easy, CURLINFO_REQUEST_SIZE, &request_bytes);
+    return ready_us > 0 && request_bytes > 0;
+}
+
 tenon_transport_failure tenon_transport_failure_of(tenon_arena *arena, CURL *easy, CURLcode code,
                                                    const char *detail, const char *shown_url)
 {
     long proxy_status = 0;
     if (code == CURLE_ABORTED_BY_CALLBACK) /* by refuse_resending() in http.c */
         detail = curl_easy_strerror(CURLE_GOT_NOTHING);
-    curl_off_t ready_us = 0;
     curl_easy_getinfo(easy, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
-    curl_easy_getinfo(easy, CURLINFO_PRETRANSFER_TIME_T, &ready_us);
-    long request_bytes = 0;
-    curl_easy_getinfo(easy, CURLINFO_REQUEST_SIZE, &request_bytes);
-    bool request_sent = ready_us > 0 && request_bytes > 0;
+    bool request_sent = tenon_request_was_sent(easy);
     cause found = cause_of(code, request_sent, proxy_status);
     tenon_str reason = tenon_str_trim(tenon_str_of(*detail ? detail : curl_easy_strerror(code)));
     return (tenon_transport_failure){

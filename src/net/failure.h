@@ -7,6 +7,8 @@
 #include "base/arena.h"
 #include "base/transport.h"
 
+bool tenon_request_was_sent(CURL *easy);
+
 /** `detail` is libcurl's error buffer. The message lives in `arena`. */
 tenon_transport_failure tenon_transport_failure_of(tenon_arena *arena, CURL *easy, CURLcode code,
                                                    const char *detail, const char *shown_url);

@@ -199,6 +199,11 @@ static void on_unpause(evutil_socket_t unused, short events, void *data)
         finish(transfer, code);
 }
 
+bool tenon_transfer_was_sent(const tenon_transfer *transfer)
+{
+    return tenon_request_was_sent(transfer->easy);
+}
+
 void tenon_transfer_pause(tenon_transfer *transfer, bool paused)
 {
     if (transfer->paused && !paused && transfer->unpause)

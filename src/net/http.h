@@ -54,6 +54,9 @@ tenon_status tenon_http_start(tenon_transfer **out, tenon_http *http, const teno
  * timeout still runs. A handler may call this. */
 void tenon_transfer_pause(tenon_transfer *transfer, bool paused);
 
+/** Whether the request has gone out, so that the server may act on it. */
+bool tenon_transfer_was_sent(const tenon_transfer *transfer);
+
 /** Hang up. No handler is called after this. */
 void tenon_transfer_cancel(tenon_transfer *transfer);
 

@@ -30,6 +30,7 @@ typedef struct tenon_call {
     double reserved_usd;
     int64_t waited_ms;
     bool awaits_money;
+    bool got_credentials; /* until then, nothing of it is sent */
 
     /* Under a pacer: request/pacing.h. */
     tenon_ticket ticket;

@@ -41,6 +41,17 @@ struct tenon_chain {
     tenon_scoring *scoring;          /* NULL unless its answers are scored */
     bool ends_after_votes;
 
+    /* The model that was left with retries unused, and could be called again soonest. */
+    struct {
+        enum {
+            NONE_LEFT_EARLY,
+            MAY_GO_BACK,
+            WENT_BACK
+        } state;
+        size_t target;
+        int64_t ready_ms;
+    } left_early;
+
     tenon_call *call;
     tenon_vote latest; /* the call that it last recorded, or that the votes chose */
     size_t next_callback;
@@ -194,13 +205,18 @@ static bool values_are_out(const tenon_chain *chain)
     return chain->events.committed && chain->events.text_sent == 0;
 }
 
+static size_t later_models(const tenon_chain *chain, size_t target)
+{
+    return chain->left_early.state == WENT_BACK ? 0 : chain->setup.target_count - target - 1;
+}
+
 static bool has_successor(const tenon_chain *chain)
 {
     if (chain->result->repair_count < chain->policy->repair &&
         !tenon_share_limit_reached(&chain->share, chain->now_ms))
         return true;
     return (chain->policy->fallback_on & 1U << TENON_OUTCOME_INVALID) && !chain->valid &&
-           chain->target + 1 < chain->setup.target_count && chain->budget->calls_left > 0;
+           later_models(chain, chain->target) > 0 && chain->budget->calls_left > 0;
 }
 
 static tenon_action give_up_for(tenon_chain *chain, const tenon_model *model, const char *limit)
@@ -297,7 +313,7 @@ static tenon_action open_model(tenon_chain *chain, size_t target)
     if (target == chain->setup.target_count)
         return finish(chain);
     const tenon_prepared *prepared = chain->setup.targets[target].prepared;
-    size_t later = chain->policy->fallback_on ? chain->setup.target_count - target - 1 : 0;
+    size_t later = chain->policy->fallback_on ? later_models(chain, target) : 0;
     if (!tenon_share_open(&chain->share, chain->now_ms, later))
         return give_up_on(chain, prepared->model);
     report_adaptations(chain, false);
@@ -305,7 +321,7 @@ static tenon_action open_model(tenon_chain *chain, size_t target)
     chain->secrets =
         tenon_secrets_with(&chain->arena, chain->secrets, chain->setup.targets[target].secrets);
     chain->approach = tenon_approach_new(chain->setup.request, &chain->setup.targets[target]);
-    chain->retries = 0;
+    chain->retries = chain->left_early.state == WENT_BACK;
     chain->rate_limit_waits = 0;
     chain->renewed_after = NULL;
     chain->scoring =
@@ -426,14 +442,36 @@ static int64_t retry_delay(tenon_chain *chain)
     return can_afford(chain, "retry", delay < time_left ? delay : time_left) ? delay : -1;
 }
 
+static void note_unused_retry(tenon_chain *chain, int64_t ready_ms)
+{
+    if (chain->left_early.state == MAY_GO_BACK && chain->left_early.ready_ms <= ready_ms)
+        return;
+    chain->left_early.state = MAY_GO_BACK;
+    chain->left_early.target = chain->target;
+    chain->left_early.ready_ms = ready_ms;
+}
+
+/* Without this, a broken spare would fail a request that the first model alone would serve. */
+static tenon_action go_back_or_finish(tenon_chain *chain)
+{
+    if (chain->left_early.state != MAY_GO_BACK ||
+        chain->call->answer.outcome != TENON_OUTCOME_PROVIDER_ERROR ||
+        chain->budget->calls_left < 1 || chain->now_ms >= chain->budget->deadline_ms)
+        return finish(chain);
+    chain->left_early.state = WENT_BACK;
+    int64_t delay = chain->left_early.ready_ms - chain->now_ms;
+    return (tenon_action){.kind = TENON_ACTION_WAIT, .ms = delay > 0 ? delay : 0};
+}
+
 static tenon_action fall_back(tenon_chain *chain)
 {
     if (tenon_scoring_awaits_votes(chain->scoring))
         return (tenon_action){.kind = TENON_ACTION_AWAIT_VOTES};
     bool wanted = chain->policy->fallback_on & 1U << chain->call->answer.outcome;
-    return wanted && !chain->valid && !chain->events.committed
-               ? open_model(chain, chain->target + 1)
-               : finish(chain);
+    if (!wanted || chain->valid || chain->events.committed)
+        return finish(chain);
+    return later_models(chain, chain->target) > 0 ? open_model(chain, chain->target + 1)
+                                                  : go_back_or_finish(chain);
 }
 
 static tenon_action wait_out_rate_limit(tenon_chain *chain)
@@ -463,8 +501,13 @@ static tenon_action after_provider_error(tenon_chain *chain, bool has_better_mod
                                   ? TENON_ATTEMPT_ADAPT
                                   : TENON_ATTEMPT_STEP_DOWN);
     int64_t delay = retry_delay(chain);
-    if (delay < 0 || (has_better_model && !chain->valid && !chain->setup.voter))
+    if (delay < 0)
         return fall_back(chain);
+    if (has_better_model && !chain->valid && !chain->setup.voter &&
+        later_models(chain, chain->target) > 0) {
+        note_unused_retry(chain, chain->now_ms + delay);
+        return fall_back(chain);
+    }
     chain->retries++;
     return (tenon_action){.kind = TENON_ACTION_WAIT, .ms = delay};
 }
@@ -584,6 +627,7 @@ void tenon_chain_on_credentials(tenon_chain *chain, const char *const *secrets, 
 {
     chain->secrets = tenon_secrets_with(&chain->arena, chain->secrets, secrets);
     chain->call->secrets = chain->events.secrets = chain->secrets;
+    chain->call->got_credentials = true;
     chain->call->key_origin =
         origin ? tenon_arena_copy(&chain->arena, tenon_str_of(origin)).ptr : NULL;
 }
@@ -628,6 +672,8 @@ tenon_action tenon_chain_on_end(tenon_chain *chain, int64_t now_ms,
 tenon_action tenon_chain_on_wake(tenon_chain *chain, int64_t now_ms)
 {
     chain->now_ms = now_ms;
+    if (chain->left_early.state == WENT_BACK && chain->target != chain->left_early.target)
+        return open_model(chain, chain->left_early.target);
     bool awaits_turn = chain->call->ticket.state == TENON_TICKET_WAITING;
     return awaits_turn || chain->call->awaits_money ? send_encoded(chain) : retry(chain);
 }

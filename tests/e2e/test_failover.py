@@ -108,6 +108,27 @@ def test_only_the_last_deployment_gets_retries(tenon, regions):
     assert [a["kind"] for a in run(tenon)["attempts"]] == ["first", "fallback", "retry"]
 
 
+@pytest.mark.parametrize("blip", [DOWN, limited(1)], ids=["down", "limited"])
+@pytest.mark.parametrize(("spare", "calls"), [(DOWN, 2), (Raw("no such key", status=401), 1)])
+def test_a_broken_spare_fails_no_request_that_a_retry_would_serve(
+    tenon, regions, blip, spare, calls
+):
+    regions.east.reply(blip, Answer(PARIS))
+    regions.west.reply(spare)
+    result = run(tenon, retries=1)
+    assert (result["provider"], regions.calls) == ("east", (2, calls))
+    first, second = regions.east.requests
+    assert second.time - first.time >= (0.3 if blip is DOWN else 0.99)
+
+
+@pytest.mark.parametrize(("first", "calls"), [(DOWN, (2, 2)), (limited(600), (1, 2))])
+def test_going_back_gives_no_deployment_more_than_its_retries(tenon, regions, first, calls):
+    regions.east.reply(first)
+    regions.west.reply(DOWN)
+    run(tenon, retries=1, expect=5)
+    assert regions.calls == calls
+
+
 def test_a_policy_without_fallback_keeps_its_first_deployment(serve, regions):
     regions.east.reply(limited(600), Answer(PARIS))
     gateway = serve(contracts=[place(fallback_on=["invalid"], retries=0)])
@@ -170,6 +191,15 @@ def test_a_call_that_times_out_is_retried_when_there_is_no_other_model(tenon, re
     first, second = run(tenon, "--attempt-timeout-seconds", "1", models=[EAST])["attempts"]
     assert (first["errors"][0]["code"], second["kind"]) == ("timeout", "retry")
     assert "raise attempt_timeout_seconds" in first["errors"][0]["message"]
+
+
+def test_the_attempt_timeout_names_credentials_that_do_not_come(tenon, regions):
+    east = {"extends": "openai", "base_url": regions.east.url, "api_key_command": "sleep 600"}
+    regions.configure(providers={"east": east}, aliases={})
+    result = run(tenon, models=[EAST], retries=0, attempt_timeout_seconds=0.2, expect=5)
+    (error,) = result["errors"]
+    assert error["code"] == "credentials_unavailable"
+    assert "providers.east.api_key_command outlasted attempt_timeout_seconds" in error["message"]
 
 
 def test_a_stream_that_makes_progress_outlasts_the_attempt_timeout(tenon, regions):
