@@ -59,6 +59,7 @@ struct gw_ledger {
     gw_balance *balances;
     bool sync_is_wanted;
     bool sync_failed;
+    int64_t day_end_ms; /* of the day that the balances were last read for */
 };
 
 static int64_t nanos_of(double usd)
@@ -144,6 +145,7 @@ static bool end_sync(gw_ledger *ledger, gw_balance *first, bool succeeded, bool 
     }
     bool is_news = ledger->sync_failed == succeeded;
     ledger->sync_failed = !succeeded;
+    ledger->day_end_ms = tenon_period_at(ledger->now_ms, false).end_ms;
     pthread_mutex_unlock(&ledger->lock);
     return is_news;
 }
@@ -251,9 +253,11 @@ tenon_status gw_ledger_balance(gw_balance **out, gw_ledger *ledger, const tenon_
 
 static gw_balance_state state_of(const gw_balance *balance)
 {
-    if (balance->own.spent + balance->others.spent >= balance->budget)
+    bool is_spent = balance->own.spent + balance->others.spent >= balance->budget;
+    /* A client that comes back at midnight, as it was told, must not be sent away for a day. */
+    if (is_spent && tenon_clock_unix_ms() < balance->ledger->day_end_ms)
         return GW_BALANCE_SPENT;
-    if (!balance->was_read ||
+    if (is_spent || !balance->was_read ||
         sum_of(balance->own) - balance->shared > balance->budget / UNSHARED_PARTS)
         return balance->ledger->sync_failed ? GW_BALANCE_UNREACHABLE : GW_BALANCE_UNSHARED;
     return sum_of(balance->own) + sum_of(balance->others) >= balance->budget ? GW_BALANCE_RESERVED

@@ -89,6 +89,14 @@ static bool is_tested(gw_request *req, const char *name, const tenon_json *value
     return true;
 }
 
+/* The catalog has only the standard prices, so a dearer tier would be charged too little. */
+static bool escapes_budget(const gw_request *req, const char *name, const tenon_json *value)
+{
+    return req->exchange->caller->balance && strcmp(name, "service_tier") == 0 &&
+           !tenon_json_is_text(value, "default") && !tenon_json_is_text(value, "flex") &&
+           !tenon_json_is_text(value, "standard_only") && !tenon_json_is_text(value, "on_demand");
+}
+
 static bool send_param(gw_request *req, const char *path, const gw_param *param,
                        const tenon_json *value)
 {
@@ -99,6 +107,8 @@ static bool send_param(gw_request *req, const char *path, const gw_param *param,
         return gw_refuse_param(req->exchange, "invalid_value", path, "%s", error.message);
     if (!is_valid)
         gw_leave_out(req, path, error.message);
+    else if (escapes_budget(req, name, value))
+        gw_leave_out(req, path, "this key has a budget, and that tier has no price");
     else if (!req->spec.policy.qualified_only)
         tenon_json_set(req->arena, &req->spec.params, name, *value);
     else if (!is_tested(req, name, value))

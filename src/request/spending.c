@@ -59,8 +59,8 @@ void tenon_call_settle(tenon_call *call, const tenon_attempt *attempt)
     if (!call || call->reserved_usd <= 0)
         return;
     tenon_spending *spending = call->setup->request->spending;
-    bool was_rejected = call->http_status >= 300;
-    double charged = attempt ? attempt->charge_usd : was_rejected ? 0 : charge_if_cut_short(call);
+    bool is_free = !call->got_credentials || call->http_status >= 300;
+    double charged = attempt ? attempt->charge_usd : is_free ? 0 : charge_if_cut_short(call);
     spending->settle(spending, call->reserved_usd, charged);
     call->reserved_usd = 0;
 }

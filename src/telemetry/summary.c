@@ -1,5 +1,6 @@
 #include "telemetry/summary.h"
 
+#include "request/redact.h"
 #include "json/builder.h"
 #include "json/number.h"
 #include "json/pointer.h"
@@ -217,7 +218,7 @@ tenon_log_row tenon_summary_row(tenon_arena *arena, const tenon_summary *summary
         .id = keep(arena, summary->trace.span_id),
         .time = summary->started_unix_ms,
         .tenant = keep(arena, request->tenant ? request->tenant : ""),
-        .user = keep(arena, request->user),
+        .user = keep(arena, tenon_redact_name(arena, request->user, summary->secrets)),
         .origin = keep(arena, request->origin ? request->origin : "api"),
         .workflow = keep(arena, result->contract->workflow),
         .schema_version = keep(arena, result->contract->version),

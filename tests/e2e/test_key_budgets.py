@@ -1,6 +1,9 @@
 """Budgets and expiry of the gateway's keys, and the totals of each user."""
 
+import calendar
 import hashlib
+import os
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -9,7 +12,7 @@ import anthropic
 import openai
 import pytest
 
-from support import Answer, Raw, dumps
+from support import KEY, Answer, Raw, dumps
 from support.gateway import MODEL, PARIS, WRONG, add_key, contract, eventually
 
 DAY_MS = 24 * 3600 * 1000
@@ -73,6 +76,24 @@ def test_only_spending_of_the_present_period_counts(tenon, serve, store):
     assert [gateway.run(key=daily).status for _ in range(2)] == [200, 200]
 
 
+def test_a_budget_starts_again_the_moment_that_its_period_ends(tenon, serve):
+    shift = tenon.write("shift", "")
+    tenon.preload("shifted_clock")
+    tenon.env["SHIFT_FILE"] = str(shift)
+
+    def go_to(month, day):
+        noon = calendar.timegm((time.gmtime().tm_year + 1, month, day, 12, 0, 0))
+        os.truncate(shift, noon - int(time.time()))
+
+    go_to(1, 30)
+    keys = [budgeted(tenon, str(CALL), per) for per in ("day", "month")]
+    gateway = serve(contracts=[PLACE])
+    for date, first in (((1, 30), [200, 200]), ((1, 31), [200, 429]), ((2, 1), [200, 200])):
+        go_to(*date)
+        assert [gateway.run(key=key).status for key in keys * 2] == [*first, 429, 429]
+    gateway.kill()  # its log's writer waits for a date that the kernel has not reached
+
+
 def test_one_replica_overshoots_by_less_than_a_call_with_repairs_at_once(tenon, serve, provider):
     key = budgeted(tenon, "1")
     provider.reply(Answer(WRONG, output_tokens=100, delay=0.05))
@@ -116,6 +137,36 @@ def test_a_failed_call_costs_nothing(tenon, serve, provider):
     gateway = serve(contracts=[PLACE])
     assert gateway.run(key=key).json()["status"] == "provider_error"
     assert [gateway.run(key=key).status for _ in range(2)] == [200, 429]
+
+
+def test_a_call_that_times_out_while_it_connects_costs_nothing(tenon, serve):
+    key = budgeted(tenon, "0.01")
+    with socket.create_server(("127.0.0.1", 0)) as silent:  # so the TLS handshake never ends
+        env = {"OPENAI_BASE_URL": f"https://127.0.0.1:{silent.getsockname()[1]}"}
+        gateway = serve(contracts=[contract(policy={"attempt_timeout_seconds": 0.2})], env=env)
+        for _ in range(2):
+            assert gateway.run(key=key).json()["errors"][0]["code"] == "connection_failed"
+
+
+def test_a_call_that_is_abandoned_before_it_has_credentials_costs_nothing(tenon, serve):
+    key = budgeted(tenon, "1")
+    command = ["sh", "-c", "touch asked; sleep 600"]
+    tenon.write("tenon.yaml", {"providers": {"openai": {"api_key_command": command}}})
+    gateway = serve(contracts=[PLACE])
+    connection = gateway.open("/v1/contracts/place/run", dumps({"input": "To Paris."}), key)
+    eventually((tenon.home / "asked").exists)
+    connection.close()
+    eventually(lambda: gateway.metric("tenon_requests_total", key))
+    gateway.close()
+    assert spent(tenon) == 0
+
+
+def test_a_dearer_tier_is_left_out_under_a_budget(tenon, serve, provider):
+    key, free = budgeted(tenon, "1"), add_key(tenon, "free", "--model", "*")
+    gateway = serve()
+    for caller, tier in ((key, "priority"), (key, "flex"), (free, "priority")):
+        assert gateway.chat(key=caller, service_tier=tier).status == 200
+    assert [r.body.get("service_tier") for r in provider.requests] == [None, "flex", "priority"]
 
 
 def test_requests_do_not_wait_for_the_store_until_a_twentieth_is_unrecorded(tenon, serve, store):
@@ -208,6 +259,12 @@ def test_cost_is_totalled_for_each_user(tenon, serve, store):
     table = tenon("report", "--by-user", expect=0).stdout
     assert (table.count("ann"), "\x1b" in table) == (2, False)
     assert gateway("/v1/usage?by=day", key=key).refusal == (400, "invalid_value")
+
+
+def test_a_providers_key_is_not_logged_as_a_user(serve, store):
+    assert serve().chat(user=KEY).status == 200
+    eventually(lambda: store.sql("SELECT count(*) FROM log") == [(1,)])
+    assert KEY not in str(store.sql("SELECT * FROM log"))
 
 
 def test_the_vendors_sdks_see_a_rate_limit_and_do_not_retry(tenon, serve, provider):

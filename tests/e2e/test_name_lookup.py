@@ -1,10 +1,7 @@
 """The deadline holds through a name look-up that outlasts every wait of these tests."""
 
 import ctypes
-import os
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -18,28 +15,18 @@ def libcurl_version():
     return tuple(map(int, re.match(rb"libcurl/(\d+)\.(\d+)", library.curl_version()).groups()))
 
 
-@pytest.fixture(scope="module")
-def slow_lookup(tmp_path_factory):
+@pytest.fixture
+def hosts(tenon, provider):
+    """The providers `slow` and `quick`, which are both `provider`."""
     if libcurl_version() < (7, 87):
         pytest.skip("libcurl before 7.87 cannot abandon a name look-up")
-    library = tmp_path_factory.mktemp("preload") / "slow_lookup.so"
-    source = Path(__file__).parent / "support" / "slow_lookup.c"
-    subprocess.run(
-        [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-o", library, source], check=True
-    )
-    return library
-
-
-@pytest.fixture
-def hosts(tenon, provider, slow_lookup):
-    """The providers `slow` and `quick`, which are both `provider`."""
     hosts = {
         name: {"wire": "openai-chat", "base_url": f"http://{name}.invalid:{provider.port}"}
         for name in ("slow", "quick")
     }
     tenon.write(tenon.config, {"providers": hosts})
-    tenon.env |= {"LD_PRELOAD": slow_lookup, "NO_PROXY": "127.0.0.1,.invalid"}
-    tenon.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
+    tenon.preload("slow_lookup")
+    tenon.env["NO_PROXY"] = "127.0.0.1,.invalid"
     provider.reply(LIT)
 
 

@@ -31,6 +31,8 @@ foreach(name lowerer next_release)
   target_link_libraries(${name} PRIVATE tenon)
 endforeach()
 
-# An end-to-end test builds this itself. The target gives clang-tidy its compile command.
-add_library(slow_lookup MODULE EXCLUDE_FROM_ALL ../e2e/support/slow_lookup.c)
-target_link_libraries(slow_lookup PRIVATE tenon)
+# End-to-end tests build these themselves. The targets give clang-tidy their compile commands.
+foreach(name shifted_clock slow_lookup)
+  add_library(${name} MODULE EXCLUDE_FROM_ALL ../e2e/support/${name}.c)
+  target_link_libraries(${name} PRIVATE tenon)
+endforeach()

@@ -137,6 +137,15 @@ class Tenon:
         path.write_bytes(to_bytes(content))
         return path
 
+    def preload(self, name):
+        """Build support/NAME.c, whose functions then replace the C library's in later runs."""
+        library = self.home / f"{name}.so"
+        source = Path(__file__).with_name(f"{name}.c")
+        compiler = os.environ.get("CC", "cc")
+        subprocess.run([compiler, "-shared", "-fPIC", "-o", library, source], check=True)
+        self.env["LD_PRELOAD"] = str(library)
+        self.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
+
     def drop_keys(self):
         for name in KEY_VARIABLES:
             self.env.pop(name, None)
