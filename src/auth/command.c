@@ -209,7 +209,7 @@ tenon_status tenon_command_run(tenon_str *out, tenon_fetch *fetch, const tenon_c
         result = judge(fetch, program, &printed, ended, status);
     } else {
         result = tenon_fetch_fail(fetch, "cannot run %s: %s; install it, or give its full path",
-                                  program, strerror(cause));
+                                  tenon_missing_name(program), strerror(cause));
     }
     close(ends.read_end);
     if (result == TENON_OK)

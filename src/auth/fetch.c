@@ -17,15 +17,28 @@ enum {
     TOKEN_TIMEOUT_MS = 15000,
     METADATA_TIMEOUT_MS = 5000,
     METADATA_CONNECT_TIMEOUT_MS = 1000,
+    SHORTEST_KEY = 20,
+    LONGEST_SHOWN_NAME = 256,
 };
+
+const char *tenon_missing_name(const char *name)
+{
+    const char *last = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    const char *dot = strrchr(last, '.');
+    bool has_extension = dot && strlen(dot) <= strlen(".token");
+    bool is_like_key =
+        strlen(last) >= SHORTEST_KEY && strpbrk(last, "0123456789") && !has_extension;
+    bool holds_data = strpbrk(name, "{=\n") || strlen(name) > LONGEST_SHOWN_NAME;
+    return is_like_key || holds_data ? "a name that may be a secret (not shown)" : name;
+}
 
 tenon_status tenon_credential_file_read(tenon_str *out, tenon_arena *arena, const char *path,
                                         size_t limit, tenon_error *err)
 {
     struct stat info;
     if (stat(path, &info) != 0)
-        return tenon_fail(err, TENON_ERR_CONFIG, "cannot read %s: %s; correct the path", path,
-                          strerror(errno));
+        return tenon_fail(err, TENON_ERR_CONFIG, "cannot read %s: %s; correct the path",
+                          tenon_missing_name(path), strerror(errno));
     /* A pipe could block for good, and cannot be read again. */
     if (!S_ISREG(info.st_mode))
         return tenon_fail(err, TENON_ERR_CONFIG, "%s is not a regular file; name one", path);

@@ -28,6 +28,10 @@ tenon_status tenon_credential_file_read(tenon_str *out, tenon_arena *arena, cons
 /** The one word in a file, such as a key or a signed token. */
 tenon_status tenon_fetch_word(const char **out, tenon_fetch *fetch, const char *path);
 
+/** For a message about a file or a program that was not found: its name, unless that may be a
+ * secret which was put in a name's place. */
+const char *tenon_missing_name(const char *name);
+
 /** Whether `text` is printable ASCII with no space, as every key and token is. */
 bool tenon_is_token(tenon_str text);
 

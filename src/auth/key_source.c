@@ -1,7 +1,10 @@
 /* The settings api_key_file and api_key_command. */
+#include <unistd.h>
+
 #include "auth/command.h"
 #include "auth/jwt.h"
 #include "auth/token_source.h"
+#include "base/join.h"
 #include "config/url.h"
 #include "net/clock.h"
 #include "json/builder.h"
@@ -103,15 +106,15 @@ tenon_status tenon_find_key_source(tenon_source_search *search)
     if (provider->api_key_command)
         return find_command(search);
     const char *path = tenon_search_path(search, provider->api_key_file);
-    return tenon_search_found(
-        search,
-        (tenon_token_source){.fetch = fetch_file,
-                             .settings = path,
-                             .origin =
-                                 tenon_arena_printf(search->arena, "%s (providers.%s.api_key_file)",
-                                                    path, provider->name),
-                             .renewal = "put new ones in the file",
-                             .lifetime_ms = TENON_FILE_LIFETIME_MS,
-                             .is_local = true},
-        strlen(path) + 1);
+    const char *origin = TENON_JOIN(search->arena, "providers.", provider->name, ".api_key_file");
+    if (access(path, F_OK) == 0) /* else the key itself may have been pasted there */
+        origin = TENON_JOIN(search->arena, path, " (", origin, ")");
+    return tenon_search_found(search,
+                              (tenon_token_source){.fetch = fetch_file,
+                                                   .settings = path,
+                                                   .origin = origin,
+                                                   .renewal = "put new ones in the file",
+                                                   .lifetime_ms = TENON_FILE_LIFETIME_MS,
+                                                   .is_local = true},
+                              strlen(path) + 1);
 }

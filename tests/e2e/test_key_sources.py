@@ -132,6 +132,22 @@ def test_a_failing_command_is_explained(cloud, command, words):
     assert words in message and "api_key_command" in message
 
 
+@pytest.mark.parametrize("setting", ["api_key_file", "api_key_command"])
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "sk-proj-{}x1",
+        "eyJhbGciOiJSUzI1NiJ9.{}.c2lnbmF0dXJl",
+        "TOKEN={} get-key",
+        '{{"key":"{}/a"}}',
+    ],
+)
+def test_a_secret_in_the_place_of_a_name_is_not_repeated(cloud, setting, pasted):
+    cloud.configure(acme={setting: pasted.format("hunter2hunter2")})
+    message = cloud.failure("acme")
+    assert "may be a secret" in message and setting in message and "hunter2" not in message
+
+
 def test_a_command_that_hangs_ends_with_the_request(cloud):
     cloud.configure(acme={"api_key_command": ["sh", "-c", "printf $$ > pid; exec sleep 600"]})
     assert "outlasted timeout_seconds" in cloud.failure("acme", "--timeout-seconds", "2")
