@@ -1,4 +1,5 @@
 /* tenon keys: who may call the gateway, and for what. */
+#include "base/timestamp.h"
 #include "catalog/aliases.h"
 #include "cli/commands.h"
 #include "cli/store_options.h"
@@ -120,7 +121,7 @@ static tenon_status read_expiry(tenon_api_key *key, cli_session *cli, const char
     static const int64_t year_10000_ms = 253402300800000;
     if (tenon_table_duration_parse(&key->expires, text))
         key->expires += key->time;
-    else if (!tenon_table_time_parse(&key->expires, text))
+    else if (!tenon_timestamp_parse(&key->expires, text))
         return tenon_fail(
             &cli->err, TENON_ERR_USAGE,
             "--expires takes a duration (12h, 30d, 2w), a date (2027-01-31) or a time "

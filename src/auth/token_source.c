@@ -1,9 +1,9 @@
 #include "auth/token_source.h"
 
 #include <strings.h>
-#include <time.h>
 
 #include "base/loader.h"
+#include "base/timestamp.h"
 #include "config/url.h"
 #include "net/clock.h"
 #include "json/builder.h"
@@ -72,44 +72,14 @@ const char *tenon_search_path(const tenon_source_search *search, const char *pat
                                 : path;
 }
 
-/* Read `count` digits, and then pass one of the characters in `after` unless that is NULL. */
-static bool take_digits(int *out, const char **text, int count, const char *after)
-{
-    for (*out = 0; count > 0; count--, ++*text) {
-        if (**text < '0' || **text > '9')
-            return false;
-        *out = *out * 10 + (**text - '0');
-    }
-    return !after || (**text && strchr(after, *(*text)++));
-}
-
 int64_t tenon_time_from_text(const char *text)
 {
-    struct tm utc = {0};
+    int64_t unix_ms;
     if (!text || !*text)
         return 0;
-    if (!take_digits(&utc.tm_year, &text, 4, "-") || !take_digits(&utc.tm_mon, &text, 2, "-") ||
-        !take_digits(&utc.tm_mday, &text, 2, "Tt ") || !take_digits(&utc.tm_hour, &text, 2, ":") ||
-        !take_digits(&utc.tm_min, &text, 2, ":") || !take_digits(&utc.tm_sec, &text, 2, NULL))
+    if (!tenon_timestamp_parse(&unix_ms, text))
         return -1;
-    utc.tm_year -= 1900;
-    utc.tm_mon -= 1;
-    text += strspn(text, ".0123456789");
-    int hours = 0;
-    int minutes = 0;
-    int sign = *text == '-' ? -1 : 1;
-    if (*text == '+' || *text == '-') {
-        text++;
-        if (!take_digits(&hours, &text, 2, NULL))
-            return -1;
-        text += *text == ':';
-        if (*text && !take_digits(&minutes, &text, 2, NULL))
-            return -1;
-    } else if (*text && strcasecmp(text, "Z") != 0 && strcmp(text, "UTC") != 0) {
-        return -1;
-    }
-    int64_t seconds = (int64_t)timegm(&utc) - (int64_t)sign * (hours * 60 + minutes) * 60;
-    return seconds > 0 ? seconds * 1000 : 1;
+    return unix_ms > 0 ? unix_ms : 1;
 }
 
 /* Azure sends its numbers as strings. This gives -1 when there is none. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/digest.h"
+#include "base/timestamp.h"
 #include "contract/contract.h"
 #include "store/table.h"
 #include "json/number.h"
@@ -54,7 +55,7 @@ static int64_t time_member(record_reader *reader, const char *key)
 {
     const char *text = tenon_json_cstr(tenon_json_get(reader->record, key));
     int64_t unix_ms = 0;
-    require(reader, text && tenon_table_time_parse(&unix_ms, text), key,
+    require(reader, text && tenon_timestamp_parse(&unix_ms, text), key,
             "a time such as 2026-01-31T09:30:00Z");
     return unix_ms;
 }

@@ -49,9 +49,6 @@ tenon_status tenon_table_find(void *row, tenon_arena *arena, tenon_store *store,
 /** RFC 3339 in UTC, with milliseconds. */
 tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms);
 
-/** A date, with or without a time and an offset; UTC is the default. */
-bool tenon_table_time_parse(int64_t *out, const char *text);
-
 /** Milliseconds, from text such as 90m, 12h, 30d or 2w. */
 bool tenon_table_duration_parse(int64_t *out, const char *text);
 

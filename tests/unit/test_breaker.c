@@ -1,6 +1,7 @@
 /* The circuit breaker and the periods of budgets, on a clock that the test sets. */
 #include "support/unit.h"
 
+#include "base/timestamp.h"
 #include "client/breaker.h"
 #include "store/spend.h"
 #include "store/table.h"
@@ -65,7 +66,7 @@ static void calls_from_before_it_opened_neither_close_nor_prolong_it(void **stat
 static int64_t time_of(const char *text)
 {
     int64_t ms = 0;
-    assert_true(tenon_table_time_parse(&ms, text));
+    assert_true(tenon_timestamp_parse(&ms, text));
     return ms;
 }
 
