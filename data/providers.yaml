@@ -311,6 +311,7 @@ providers:
       body: {provider: {require_parameters: true}} # or a host may silently drop the schema
       replay_fields: [reasoning_details]
       reports_cost: true
+      takes_cache_marks: true
       param_fields: {top_k: top_k, verbosity: verbosity, cache_control: cache_control}
   azure:
     base_url_env: AZURE_OPENAI_ENDPOINT

@@ -20,16 +20,29 @@ static bool has_type(const tenon_json *block, const char *type)
     return tenon_json_is_text(tenon_json_get(block, "type"), type);
 }
 
-/* A text block has the right shape already, and the library refuses any that it does not know. */
-static tenon_json part_of(tenon_arena *arena, const tenon_json *block)
+static void add_label(tenon_arena *arena, tenon_json *parts, const tenon_json *text)
 {
-    if (!has_type(block, "image") && !has_type(block, "document"))
-        return *block;
+    if (tenon_json_text(text).len > 0)
+        tenon_json_append(arena, parts,
+                          TENON_OBJECT(arena, {"type", GW_WORD("text")}, {"text", *text}));
+}
+
+/* A text block has the right shape already, and the library refuses any that it does not know. The
+ * model reads a document's title and context too, and other formats have no place for them. */
+static void add_parts(tenon_arena *arena, tenon_json *parts, const tenon_json *block)
+{
+    if (!has_type(block, "image") && !has_type(block, "document")) {
+        tenon_json_append(arena, parts, *block);
+        return;
+    }
     bool is_text = has_type(tenon_json_get(block, "source"), "text");
-    return TENON_OBJECT(arena, {"type", GW_WORD(is_text ? "text" : "input_file")},
-                        {is_text ? "text" : "file_data", member(block, "source.data")},
-                        {"filename", member(block, "title")},
-                        {"cache_control", member(block, "cache_control")});
+    add_label(arena, parts, tenon_json_get(block, "title"));
+    add_label(arena, parts, tenon_json_get(block, "context"));
+    tenon_json_append(arena, parts,
+                      TENON_OBJECT(arena, {"type", GW_WORD(is_text ? "text" : "input_file")},
+                                   {is_text ? "text" : "file_data", member(block, "source.data")},
+                                   {"filename", member(block, "title")},
+                                   {"cache_control", member(block, "cache_control")}));
 }
 
 static tenon_json result_of(tenon_arena *arena, const tenon_json *block)
@@ -38,7 +51,7 @@ static tenon_json result_of(tenon_arena *arena, const tenon_json *block)
     tenon_json content =
         tenon_json_count(blocks) > 0 ? tenon_json_array() : tenon_json_or_null(blocks);
     for (size_t i = 0; i < tenon_json_count(blocks); i++)
-        tenon_json_append(arena, &content, part_of(arena, &blocks->items[i]));
+        add_parts(arena, &content, &blocks->items[i]);
     return TENON_OBJECT(arena, {"role", GW_WORD("tool")},
                         {"tool_call_id", member(block, "tool_use_id")}, {"content", content},
                         {"is_error", member(block, "is_error")},
@@ -63,7 +76,7 @@ static void read_block(gw_translation *t, size_t index, message_parts *parts,
         tenon_json_append(arena, &parts->entries,
                           TENON_OBJECT(arena, {"call", member(block, "name")}));
     } else if (!has_type(block, "thinking") && !has_type(block, "redacted_thinking")) {
-        tenon_json_append(arena, &parts->content, part_of(arena, block));
+        add_parts(arena, &parts->content, block);
     } else if (tenon_reasoning_state_read(arena, tenon_json_text(tenon_json_get(block, "data")))
                    .value) {
         parts->state = member(block, "data");

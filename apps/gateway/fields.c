@@ -95,6 +95,8 @@ bool gw_attach(gw_request *req, const char *param, const tenon_json *name, const
     const char *given = tenon_json_cstr(name);
     tenon_attachment *slot = TENON_PUSH(req->arena, &req->spec.attachments);
     if (slot)
-        *slot = (tenon_attachment){given && *given ? given : "attachment", media_type, bytes, NULL};
+        *slot = (tenon_attachment){.name = given && *given ? given : "attachment",
+                                   .media_type = media_type,
+                                   .bytes = bytes};
     return slot != NULL;
 }

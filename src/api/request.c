@@ -71,9 +71,10 @@ tenon_status tenon_request_attach(tenon_request *request, const char *name, cons
         return status;
     /* The name may be sent to a provider, so leave out the user's folders. */
     const char *slash = strrchr(name, '/');
-    tenon_attachment attachment = {keep(request, slash ? slash + 1 : name), media_type,
-                                   tenon_arena_copy(&request->arena, (tenon_str){bytes, len}),
-                                   NULL};
+    tenon_attachment attachment = {.name = keep(request, slash ? slash + 1 : name),
+                                   .media_type = media_type,
+                                   .bytes =
+                                       tenon_arena_copy(&request->arena, (tenon_str){bytes, len})};
     tenon_attachment *slot = TENON_PUSH(&request->arena, &request->attachments);
     if (slot)
         *slot = attachment;

@@ -104,6 +104,7 @@ typedef struct tenon_quirks {
      * reply_after_tool_result. */
     const tenon_json *cache_points; /* the places where it takes them; or NULL */
     bool cache_ttl;
+    bool takes_cache_marks; /* `cache_control` on parts and tools, in a format that has none */
     bool anthropic_fields;
     const char *effort_field; /* or NULL */
     bool text_only_results;

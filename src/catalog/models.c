@@ -108,6 +108,7 @@ static const tenon_setting model_settings[] = {
     {QUIRK(reports_cost), .read = tenon_setting_flag},
     {QUIRK(cache_points), .read = tenon_setting_texts, .choices = cache_places},
     {QUIRK(cache_ttl), .read = tenon_setting_flag},
+    {QUIRK(takes_cache_marks), .read = tenon_setting_flag},
     {QUIRK(anthropic_fields), .read = tenon_setting_flag},
     {QUIRK(effort_field), .read = tenon_setting_text},
     {QUIRK(text_only_results), .read = tenon_setting_flag},

@@ -33,6 +33,7 @@ typedef struct reading {
         size_t count;
         size_t capacity;
     } files;
+    size_t last_file_at; /* in the text */
 
     bool in_assistant_turn; /* the next message may add to that content, and to the calls */
     tenon_reasoning_state reasoning;
@@ -111,7 +112,9 @@ static tenon_status read_file(reading *state, const tenon_json *part, const teno
     const char *given = tenon_json_cstr(name);
     tenon_attachment file = {.name = given && *given ? given : "attachment",
                              .bytes = tenon_base64_decode(state->arena, text),
-                             .cache_control = cache_control_of(part)};
+                             .cache_control = cache_control_of(part),
+                             .follows.len = length_of(&state->text) - state->last_file_at};
+    state->last_file_at = length_of(&state->text);
     file.media_type = tenon_media_type(file.bytes);
     if (!file.media_type)
         return refuse(state,
@@ -171,6 +174,20 @@ static tenon_status read_content(reading *state, pieces *into, const char *joint
     return status;
 }
 
+/* Models read a file best before the text, so files keep their places only if text stands between
+ * two of them, as when each has a label. Until now `follows` has held only a length. */
+static void place_files(const reading *state, tenon_str text)
+{
+    bool is_mixed = false;
+    for (size_t i = 1; i < state->files.count; i++)
+        is_mixed |= state->files.items[i].follows.len > 0;
+    for (size_t i = 0; i < state->files.count; i++) {
+        tenon_str *follows = &state->files.items[i].follows;
+        *follows = tenon_str_clip(text, is_mixed ? follows->len : 0);
+        text = tenon_str_skip(text, follows->len);
+    }
+}
+
 /* The current message's content, which this leaves empty. */
 static tenon_turn take_turn(reading *state, tenon_turn_kind kind)
 {
@@ -179,6 +196,8 @@ static tenon_turn take_turn(reading *state, tenon_turn_kind kind)
                        .marks = state->text.marks,
                        .attachments = state->files.items,
                        .attachment_count = state->files.count};
+    place_files(state, turn.text);
+    state->last_file_at = 0;
     state->text.marks = (tenon_cache_marks){0};
     memset(&state->files, 0, sizeof state->files);
     return turn;
@@ -363,7 +382,7 @@ static tenon_status split_at_input(tenon_request *request, const reading *state)
     if (after > 0 && turns->items[after - 1].kind == TENON_TURN_ASSISTANT)
         return tenon_fail(state->err, TENON_ERR_INPUT,
                           "%s must end with the user's turn or a tool's result; tenon cannot "
-                          "continue an answer",
+                          "continue an answer, and a user's message that is blank is no turn",
                           state->name);
     while (after > 0 && turns->items[after - 1].kind != TENON_TURN_USER)
         after--;

@@ -2,26 +2,6 @@
  * has a `cache_control`. */
 #include "wire/anthropic_cache.h"
 
-void tenon_anthropic_add_text(const tenon_encoder *encoder, tenon_json *blocks, tenon_str text,
-                              const tenon_cache_marks *marks)
-{
-    tenon_arena *arena = encoder->arena;
-    size_t start = 0;
-    for (size_t i = 0; i <= marks->count; i++) {
-        const tenon_cache_mark *mark = i < marks->count ? &marks->items[i] : NULL;
-        size_t end = mark && mark->end < text.len ? mark->end : text.len;
-        tenon_str piece = tenon_str_skip((tenon_str){text.ptr, end}, start);
-        /* The API refuses a blank block, so its text goes with the next. */
-        if (tenon_str_trim(piece).len > 0) {
-            tenon_json_append(arena, blocks, tenon_encoder_text_part(encoder, "text", piece));
-            start = end;
-        }
-        if (mark && blocks->len > 0)
-            tenon_json_set(arena, &blocks->items[blocks->len - 1], "cache_control",
-                           *mark->cache_control);
-    }
-}
-
 void tenon_anthropic_mark_prefix(tenon_encoder *encoder, tenon_json *system)
 {
     tenon_arena *arena = encoder->arena;

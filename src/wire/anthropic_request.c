@@ -14,21 +14,12 @@ static tenon_json attachment_block(const tenon_encoder *encoder, const tenon_att
                                      {"media_type", tenon_json_literal(attachment->media_type)},
                                      {"data", tenon_encoder_base64(encoder, attachment)});
     const char *type = tenon_attachment_is_pdf(attachment) ? "document" : "image";
-    return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal(type)}, {"source", source},
-                        {"cache_control", tenon_json_or_null(attachment->cache_control)});
+    return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal(type)}, {"source", source});
 }
 
 static tenon_json blocks_of(const tenon_encoder *encoder, const tenon_turn *turn)
 {
-    tenon_json blocks = tenon_json_array();
-    for (size_t i = 0; i < turn->attachment_count; i++)
-        tenon_json_append(encoder->arena, &blocks,
-                          attachment_block(encoder, &turn->attachments[i]));
-    tenon_anthropic_add_text(encoder, &blocks, turn->text, &turn->marks);
-    if (blocks.len == 0)
-        tenon_json_append(encoder->arena, &blocks,
-                          tenon_encoder_text_part(encoder, "text", turn->text));
-    return blocks;
+    return tenon_encoder_parts(encoder, turn, attachment_block, "text");
 }
 
 void tenon_anthropic_add_user(tenon_encoder *encoder, const tenon_turn *turn)
@@ -58,7 +49,7 @@ void tenon_anthropic_add_assistant(tenon_encoder *encoder, const tenon_turn_part
     for (size_t i = 0; i < parts->count; i++) {
         const tenon_turn_part *part = &parts->items[i];
         if (part->kind == TENON_BLOCK_TEXT)
-            tenon_anthropic_add_text(encoder, &blocks, part->text, &part->marks);
+            tenon_encoder_add_text_parts(encoder, &blocks, "text", part->text, &part->marks);
         else if (part->kind == TENON_BLOCK_CALL)
             tenon_json_append(arena, &blocks, call_block(arena, part->call));
         else if (tenon_anthropic_is_thinking(part->state))
@@ -101,8 +92,8 @@ void tenon_anthropic_add_results(tenon_encoder *encoder, const tenon_tool_result
 static void put_system(tenon_encoder *encoder)
 {
     tenon_json system = tenon_json_array();
-    tenon_anthropic_add_text(encoder, &system, encoder->system,
-                             &encoder->conversation->system_marks);
+    tenon_encoder_add_text_parts(encoder, &system, "text", encoder->system,
+                                 &encoder->conversation->system_marks);
     tenon_anthropic_mark_prefix(encoder, &system);
     if (system.len > 0)
         tenon_encoder_put(encoder, "system", system);

@@ -1,6 +1,6 @@
 /* The messages of a request to Bedrock's Converse API, with their files and cache points. */
-#include "wire/anthropic_cache.h"
 #include "wire/bedrock.h"
+#include "wire/sections.h"
 
 /* Converse refuses a blank text, so this stands where a text is needed and there is none. */
 #define FILLER TENON_STR(".")
@@ -79,7 +79,7 @@ static void add_text(tenon_encoder *encoder, tenon_json *blocks, tenon_str text,
                      const tenon_cache_marks *marks, const char *place)
 {
     tenon_json pieces = tenon_json_array();
-    tenon_anthropic_add_text(encoder, &pieces, text, marks);
+    tenon_encoder_add_text_parts(encoder, &pieces, "text", text, marks);
     for (size_t i = 0; i < pieces.len; i++) {
         tenon_str piece = tenon_json_text(tenon_json_get(&pieces.items[i], "text"));
         tenon_json_append(encoder->arena, blocks, text_block(encoder->arena, piece));
@@ -103,17 +103,23 @@ static tenon_json file_block(tenon_encoder *encoder, const tenon_attachment *fil
     return TENON_OBJECT(arena, {is_pdf ? "document" : "image", content});
 }
 
+static void add_section(tenon_encoder *encoder, tenon_json *blocks, const tenon_turn *section)
+{
+    for (size_t i = 0; i < section->attachment_count; i++) {
+        const tenon_attachment *file = &section->attachments[i];
+        tenon_json_append(encoder->arena, blocks, file_block(encoder, file));
+        tenon_bedrock_add_cache_point(encoder, blocks, file->cache_control,
+                                      tenon_attachment_is_pdf(file) ? "documents" : "messages");
+    }
+    add_text(encoder, blocks, section->text, &section->marks, "messages");
+}
+
 void tenon_bedrock_add_user(tenon_encoder *encoder, const tenon_turn *turn)
 {
     tenon_arena *arena = encoder->arena;
     tenon_json blocks = tenon_json_array();
-    for (size_t i = 0; i < turn->attachment_count; i++) {
-        const tenon_attachment *file = &turn->attachments[i];
-        tenon_json_append(arena, &blocks, file_block(encoder, file));
-        tenon_bedrock_add_cache_point(encoder, &blocks, file->cache_control,
-                                      tenon_attachment_is_pdf(file) ? "documents" : "messages");
-    }
-    add_text(encoder, &blocks, turn->text, &turn->marks, "messages");
+    for (tenon_sections each = {.turn = turn}; tenon_sections_next(&each, arena);)
+        add_section(encoder, &blocks, &each.current);
     /* A document needs a text beside it, and may not share a message with a tool's result. */
     bool has_document = holds(&blocks, "document");
     bool follows_results = tenon_bedrock_has_block(last_of(&encoder->messages), "toolResult");

@@ -1,8 +1,25 @@
 #include "wire/chat.h"
 
+/* A string, unless it has cache marks, which only the parts of a list can hold. */
+static tenon_json content_of(const tenon_encoder *encoder, tenon_str text,
+                             const tenon_cache_marks *marks)
+{
+    tenon_json parts = tenon_json_array();
+    if (marks->count > 0 && encoder->takes_cache_marks)
+        tenon_encoder_add_text_parts(encoder, &parts, "text", text, marks);
+    return parts.len > 0 ? parts : tenon_encoder_string(text);
+}
+
+static void add_text(tenon_encoder *encoder, const char *role, tenon_str text,
+                     const tenon_cache_marks *marks)
+{
+    tenon_encoder_add(encoder, TENON_OBJECT(encoder->arena, {"role", tenon_json_literal(role)},
+                                            {"content", content_of(encoder, text, marks)}));
+}
+
 void tenon_chat_add_system(tenon_encoder *encoder, tenon_str text)
 {
-    tenon_encoder_add_text(encoder, "system", text);
+    add_text(encoder, "system", text, &encoder->conversation->system_marks);
 }
 
 static tenon_json attachment_part(const tenon_encoder *encoder, const tenon_attachment *attachment)
@@ -23,7 +40,7 @@ static tenon_json attachment_part(const tenon_encoder *encoder, const tenon_atta
 void tenon_chat_add_user(tenon_encoder *encoder, const tenon_turn *turn)
 {
     if (turn->attachment_count == 0)
-        tenon_encoder_add_text(encoder, "user", turn->text);
+        add_text(encoder, "user", turn->text, &turn->marks);
     else
         tenon_encoder_add_parts(encoder, turn, attachment_part, "text");
 }
@@ -58,17 +75,19 @@ tenon_json tenon_chat_message(const tenon_encoder *encoder, const tenon_turn_par
     tenon_arena *arena = encoder->arena;
     tenon_json message = TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")});
     tenon_str text = {0};
+    tenon_cache_marks marks = {0};
     bool has_calls = false;
     for (size_t i = 0; i < parts->count; i++) {
         const tenon_turn_part *part = &parts->items[i];
         has_calls |= part->kind == TENON_BLOCK_CALL;
+        marks = part->marks.count > 0 ? part->marks : marks;
         if (part->kind == TENON_BLOCK_OTHER)
             put_reasoning(encoder, &message, part->state);
         else if (part->kind == TENON_BLOCK_TEXT) /* the parts lie side by side in one text */
             text = (tenon_str){text.ptr ? text.ptr : part->text.ptr, text.len + part->text.len};
     }
     if (text.len > 0 || !has_calls)
-        tenon_json_set(arena, &message, "content", tenon_encoder_string(text));
+        tenon_json_set(arena, &message, "content", content_of(encoder, text, &marks));
     return message;
 }
 
@@ -83,6 +102,9 @@ void tenon_chat_add_assistant(tenon_encoder *encoder, const tenon_turn_parts *pa
             continue;
         tenon_json item = call_item(arena, parts->items[i].call, calls.len);
         tenon_reasoning_state_copy(arena, &item, parts->items[i].state, signature);
+        if (parts->items[i].call->cache_control && encoder->takes_cache_marks)
+            tenon_wire_warn_left_out(encoder->warnings, arena, encoder->conversation,
+                                     "cache_control", "does not take it on a tool call");
         tenon_json_append(arena, &calls, item);
     }
     if (calls.len > 0)
@@ -93,11 +115,14 @@ void tenon_chat_add_assistant(tenon_encoder *encoder, const tenon_turn_parts *pa
 void tenon_chat_add_results(tenon_encoder *encoder, const tenon_tool_result *results, size_t count)
 {
     tenon_arena *arena = encoder->arena;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        tenon_cache_mark mark = {results[i].text.len, results[i].cache_control};
+        const tenon_cache_marks marks = {.items = &mark, .count = mark.cache_control != NULL};
         tenon_encoder_add(encoder,
                           TENON_OBJECT(arena, {"role", tenon_json_literal("tool")},
                                        {"tool_call_id", call_id(arena, results[i].call_id, i)},
-                                       {"content", tenon_encoder_string(results[i].text)}));
+                                       {"content", content_of(encoder, results[i].text, &marks)}));
+    }
 }
 
 tenon_json tenon_chat_tools(const tenon_encoder *encoder, bool with_strict)
@@ -112,9 +137,10 @@ tenon_json tenon_chat_tools(const tenon_encoder *encoder, bool with_strict)
             arena, {"name", tenon_json_literal(tool->name)},
             {"description", tenon_encoder_description(tool)}, {"parameters", *tool->schema},
             {"strict", strict ? tenon_json_boolean(true) : tenon_json_null()});
-        tenon_json_append(
-            arena, &tools,
-            TENON_OBJECT(arena, {"type", tenon_json_literal("function")}, {"function", function}));
+        tenon_json item =
+            TENON_OBJECT(arena, {"type", tenon_json_literal("function")}, {"function", function});
+        tenon_encoder_mark(encoder, &item, tool->cache_control);
+        tenon_json_append(arena, &tools, item);
     }
     return tools;
 }

@@ -4,6 +4,7 @@
 
 #include "wire/adapter.h"
 #include "wire/call_path.h"
+#include "wire/sections.h"
 #include "json/writer.h"
 
 /* For estimating the length of a body. */
@@ -47,14 +48,48 @@ tenon_json tenon_encoder_text_part(const tenon_encoder *encoder, const char *typ
                         {"text", tenon_encoder_string(text)});
 }
 
+void tenon_encoder_mark(const tenon_encoder *encoder, tenon_json *part,
+                        const tenon_json *cache_control)
+{
+    if (cache_control && encoder->takes_cache_marks)
+        tenon_json_set(encoder->arena, part, "cache_control", *cache_control);
+}
+
+void tenon_encoder_add_text_parts(const tenon_encoder *encoder, tenon_json *parts, const char *type,
+                                  tenon_str text, const tenon_cache_marks *marks)
+{
+    size_t count = encoder->takes_cache_marks ? marks->count : 0;
+    size_t start = 0;
+    for (size_t i = 0; i <= count; i++) {
+        const tenon_cache_mark *mark = i < count ? &marks->items[i] : NULL;
+        size_t end = mark && mark->end < text.len ? mark->end : text.len;
+        tenon_str piece = tenon_str_skip((tenon_str){text.ptr, end}, start);
+        /* Some providers refuse a blank part, so its text goes with the next. */
+        if (tenon_str_trim(piece).len > 0) {
+            tenon_json_append(encoder->arena, parts, tenon_encoder_text_part(encoder, type, piece));
+            start = end;
+        }
+        if (mark && parts->len > 0)
+            tenon_encoder_mark(encoder, &parts->items[parts->len - 1], mark->cache_control);
+    }
+}
+
 tenon_json tenon_encoder_parts(const tenon_encoder *encoder, const tenon_turn *turn,
                                tenon_attachment_fn *part_of, const char *text_type)
 {
     tenon_arena *arena = encoder->arena;
     tenon_json parts = tenon_json_array();
-    for (size_t i = 0; i < turn->attachment_count; i++)
-        tenon_json_append(arena, &parts, part_of(encoder, &turn->attachments[i]));
-    if (tenon_str_trim(turn->text).len > 0 || parts.len == 0)
+    for (tenon_sections each = {.turn = turn}; tenon_sections_next(&each, arena);) {
+        const tenon_turn *section = &each.current;
+        for (size_t i = 0; i < section->attachment_count; i++) {
+            const tenon_attachment *file = &section->attachments[i];
+            tenon_json part = part_of(encoder, file);
+            tenon_encoder_mark(encoder, &part, file->cache_control);
+            tenon_json_append(arena, &parts, part);
+        }
+        tenon_encoder_add_text_parts(encoder, &parts, text_type, section->text, &section->marks);
+    }
+    if (parts.len == 0)
         tenon_json_append(arena, &parts, tenon_encoder_text_part(encoder, text_type, turn->text));
     return parts;
 }
@@ -250,7 +285,8 @@ static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes
     if (!adapter->gives_logprobs &&
         tenon_json_is_true(tenon_json_get(conversation->params, "logprobs")))
         tenon_encoder_leave_out(&encoder, "logprobs", "does not give them");
-    if (!adapter->takes_cache_marks && tenon_wire_has_cache_marks(conversation))
+    encoder.takes_cache_marks = adapter->takes_cache_marks || model->quirks.takes_cache_marks;
+    if (!encoder.takes_cache_marks && tenon_wire_has_cache_marks(conversation))
         tenon_wire_warn_left_out(warnings, arena, conversation, "cache_control",
                                  "does not take it");
     tenon_encoder_add_turns(&encoder);

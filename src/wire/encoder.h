@@ -18,6 +18,7 @@ typedef struct tenon_encoder {
     tenon_json params; /* the parameters that the model takes */
     int64_t max_output_tokens;
     bool stream;
+    bool takes_cache_marks;
     tenon_str system; /* empty when it goes in the first user turn */
     /* What to offer. In the tool mode, this is one tool that takes the answer. */
     const tenon_offered_tool *tools;
@@ -67,7 +68,15 @@ void tenon_encoder_add_text(tenon_encoder *encoder, const char *role, tenon_str 
 typedef tenon_json tenon_attachment_fn(const tenon_encoder *encoder,
                                        const tenon_attachment *attachment);
 
-/** Add a user's message whose content is a list: a part for each attachment, then the text. */
+/** Give a part or a tool the caller's `cache_control`, if there is one and the model takes it. */
+void tenon_encoder_mark(const tenon_encoder *encoder, tenon_json *part,
+                        const tenon_json *cache_control);
+
+/** Append `text` to a list of parts, with one ending at each mark. A blank text adds none. */
+void tenon_encoder_add_text_parts(const tenon_encoder *encoder, tenon_json *parts, const char *type,
+                                  tenon_str text, const tenon_cache_marks *marks);
+
+/** Add a user's message whose content is a list of its attachments and its text. */
 void tenon_encoder_add_parts(tenon_encoder *encoder, const tenon_turn *turn,
                              tenon_attachment_fn *part_of, const char *text_type);
 
@@ -75,7 +84,7 @@ void tenon_encoder_add_parts(tenon_encoder *encoder, const tenon_turn *turn,
 tenon_json tenon_encoder_parts(const tenon_encoder *encoder, const tenon_turn *turn,
                                tenon_attachment_fn *part_of, const char *text_type);
 
-/** {"type": type, "text": text}. */
+/** {"type": type, "text": text}. `type` may be NULL. */
 tenon_json tenon_encoder_text_part(const tenon_encoder *encoder, const char *type, tenon_str text);
 
 /** An attachment's bytes as bare base64, or as a data URL. */

@@ -15,20 +15,18 @@ static tenon_json text_part(tenon_arena *arena, tenon_str text)
     return TENON_OBJECT(arena, {"text", tenon_encoder_string(text)});
 }
 
-static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
+static tenon_json file_part(const tenon_encoder *encoder, const tenon_attachment *file)
 {
     tenon_arena *arena = encoder->arena;
-    tenon_json parts = tenon_json_array();
-    for (size_t i = 0; i < turn->attachment_count; i++) {
-        const tenon_attachment *attachment = &turn->attachments[i];
-        tenon_json data =
-            TENON_OBJECT(arena, {"mimeType", tenon_json_literal(attachment->media_type)},
-                         {"data", tenon_encoder_base64(encoder, attachment)});
-        tenon_json_append(arena, &parts, TENON_OBJECT(arena, {"inlineData", data}));
-    }
-    if (turn->text.len > 0 || parts.len == 0)
-        tenon_json_append(arena, &parts, text_part(arena, turn->text));
-    tenon_encoder_add(encoder, content_of(arena, "user", parts));
+    tenon_json data = TENON_OBJECT(arena, {"mimeType", tenon_json_literal(file->media_type)},
+                                   {"data", tenon_encoder_base64(encoder, file)});
+    return TENON_OBJECT(arena, {"inlineData", data});
+}
+
+static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
+{
+    tenon_json parts = tenon_encoder_parts(encoder, turn, file_part, NULL);
+    tenon_encoder_add(encoder, content_of(encoder->arena, "user", parts));
 }
 
 static const char *const signature_keys[] = {"thoughtSignature", NULL};

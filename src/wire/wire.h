@@ -23,6 +23,9 @@ typedef struct tenon_attachment {
     const char *media_type; /* image/png, image/jpeg, image/gif, image/webp or application/pdf */
     tenon_str bytes;
     const tenon_json *cache_control; /* the caller's object for Anthropic's prompt cache, or NULL */
+    /* The text that stands between it and the file before it, or the start of its turn. If this is
+     * empty for every file, they come before the text. */
+    tenon_str follows;
 } tenon_attachment;
 
 /** The end of a part of a text to which the caller gave a `cache_control`. A provider with such a

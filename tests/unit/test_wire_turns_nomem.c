@@ -64,7 +64,10 @@ static script chat_with_tools(tenon_str text)
 static const char *next_body(tenon_arena *arena, const script *s)
 {
     static const tenon_json ephemeral = {.type = TENON_JSON_OBJECT};
-    static const tenon_attachment file = {"a.png", "image/png", {"png", 3}, &ephemeral};
+    static const tenon_attachment file = {.name = "a.png",
+                                          .media_type = "image/png",
+                                          .bytes = {"png", 3},
+                                          .cache_control = &ephemeral};
     static const tenon_tool_result result = {
         .text = {"No.", 3}, .attachments = &file, .attachment_count = 1, .is_error = true};
     const tenon_reply *reply = script_decode(arena, s, 100, 100);
