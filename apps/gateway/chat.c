@@ -51,6 +51,8 @@ static bool read_body(gw_translation *t)
         take_state_from_ids(t->arena, &t->messages.items[i]);
     if (!gw_read_field(&logprobs, req->exchange, &req->body, "logprobs", TENON_JSON_BOOLEAN))
         return false;
+    if (tenon_json_at_path(&req->body, "max_completion_tokens"))
+        tenon_json_set(t->arena, &req->body, "max_tokens", tenon_json_null());
     req->wants_logprobs = tenon_json_is_true(logprobs);
     return gw_read_openai_request(t);
 }
@@ -119,21 +121,27 @@ static tenon_json call_of(gw_translation *t, const gw_item *item, tenon_str argu
                                   {"arguments", gw_text(arguments)})});
 }
 
+static tenon_json empty_message(const gw_translation *t)
+{
+    return TENON_WHOLE_OBJECT(t->arena, {"role", GW_WORD("assistant")},
+                              {"content", tenon_json_null()}, {"refusal", tenon_json_null()});
+}
+
+static const char *const item_keys[] = {
+    [GW_ITEM_TEXT] = "content", [GW_ITEM_REFUSAL] = "refusal", [GW_ITEM_CALL] = "tool_calls"};
+
 static tenon_json write_whole(gw_translation *t)
 {
     tenon_arena *arena = t->arena;
-    tenon_json content = tenon_json_null();
-    tenon_json refusal = tenon_json_null();
+    tenon_json message = empty_message(t);
     tenon_json calls = tenon_json_array();
     for (size_t i = 0; i < t->items.count; i++) {
         const gw_item *item = &t->items.items[i];
         if (item->kind == GW_ITEM_CALL)
             tenon_json_append(arena, &calls, call_of(t, item, item->text));
         else
-            *(item->kind == GW_ITEM_TEXT ? &content : &refusal) = gw_text(item->text);
+            tenon_json_set(arena, &message, item_keys[item->kind], gw_text(item->text));
     }
-    tenon_json message = TENON_WHOLE_OBJECT(arena, {"role", GW_WORD("assistant")},
-                                            {"content", content}, {"refusal", refusal});
     if (calls.len > 0)
         tenon_json_set(arena, &message, "tool_calls", calls);
     return object_of(t, choices_of(t, message, finish_of(t)), usage_of(t), t->details);
@@ -147,15 +155,13 @@ static void add_chunk(gw_translation *t, tenon_json choices, tenon_json usage, t
 
 static void add_delta(gw_translation *t, const gw_item *item, tenon_str text)
 {
-    static const char *const keys[] = {
-        [GW_ITEM_TEXT] = "content", [GW_ITEM_REFUSAL] = "refusal", [GW_ITEM_CALL] = "tool_calls"};
     const tenon_json none = tenon_json_null();
     bool is_first = t->items_sent + t->deltas_sent == 0;
     tenon_json value = item->kind == GW_ITEM_CALL
                            ? tenon_json_array_of_one(t->arena, call_of(t, item, text))
                            : gw_text(text);
-    tenon_json delta = TENON_OBJECT(t->arena, {"role", GW_WORD(is_first ? "assistant" : NULL)},
-                                    {keys[item->kind], value});
+    tenon_json delta = is_first ? empty_message(t) : tenon_json_object();
+    tenon_json_set(t->arena, &delta, item_keys[item->kind], value);
     add_chunk(t, choices_of(t, delta, NULL), none, none);
 }
 
@@ -163,8 +169,7 @@ static void end_stream(gw_translation *t)
 {
     const tenon_json none = tenon_json_null();
     if (t->items_sent == 0)
-        add_chunk(t, choices_of(t, TENON_OBJECT(t->arena, {"role", GW_WORD("assistant")}), NULL),
-                  none, none);
+        add_chunk(t, choices_of(t, empty_message(t), NULL), none, none);
     add_chunk(t, choices_of(t, tenon_json_object(), finish_of(t)), none, t->details);
     if (tenon_json_is_true(tenon_json_at_path(&t->req->body, "stream_options.include_usage")))
         add_chunk(t, tenon_json_array(), usage_of(t), none);

@@ -67,10 +67,12 @@ static bool is_neutral(tenon_arena *arena, const gw_param *param, const tenon_js
 
 void gw_leave_out(gw_request *req, const char *path, const char *why)
 {
+    tenon_notes warning = {0};
     if (req->warnings.count < MOST_WARNINGS)
-        tenon_notes_add(&req->warnings, req->arena, "param_ignored", TENON_STR(""),
+        tenon_notes_add(&warning, req->arena, "param_ignored", TENON_STR(""),
                         "%.*s was left out: %s",
                         TENON_STR_ARG(tenon_str_clip(tenon_str_of(path), SHOWN_BYTES)), why);
+    tenon_notes_merge(&req->warnings, req->arena, &warning);
 }
 
 /* Whether every model of the contract gets this value anyway. */
@@ -143,7 +145,7 @@ static bool treat(gw_request *req, const char *path, const gw_param *param, cons
     case GW_TOKEN_CAP:
         return set_token_cap(req, path, value);
     case GW_LEFT_OUT:
-        gw_leave_out(req, path, "tenon does not send it on");
+        gw_leave_out(req, path, GW_NOT_SENT_ON);
         return true;
     case GW_REFUSED:
         return gw_refuse_param(req->exchange, "unsupported_parameter", path,

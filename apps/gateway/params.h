@@ -4,6 +4,8 @@
 
 #include "gateway/request.h"
 
+#define GW_NOT_SENT_ON "tenon does not send it on"
+
 typedef enum gw_treatment {
     GW_READ,      /* by other code, or it asks for nothing */
     GW_SENT,      /* as the library's parameter `as`, or else of the same name */

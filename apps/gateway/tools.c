@@ -11,8 +11,7 @@ enum {
     SHOWN_BYTES = 60,
 };
 
-/* Chat Completions nests what the other APIs keep flat. */
-static const tenon_json *function_of(const tenon_json *object)
+const tenon_json *gw_function_of(const tenon_json *object)
 {
     const tenon_json *inner = tenon_json_get(object, "function");
     return inner ? inner : object;
@@ -20,7 +19,7 @@ static const tenon_json *function_of(const tenon_json *object)
 
 static const tenon_json *name_of(const tenon_json *object)
 {
-    return tenon_json_get(function_of(object), "name");
+    return tenon_json_get(gw_function_of(object), "name");
 }
 
 static const tenon_json *find_tool(const tenon_json *tools, const tenon_json *name)
@@ -42,7 +41,7 @@ static const char *shown(gw_request *req, const tenon_json *value)
 static bool read_tool(gw_request *req, const tenon_json *tool, size_t index)
 {
     const tenon_json *type = tenon_json_get(tool, "type");
-    const tenon_json *function = function_of(tool);
+    const tenon_json *function = gw_function_of(tool);
     const tenon_json *name = tenon_json_get(function, "name");
     const tenon_json *input_schema = tenon_json_get(function, "input_schema");
     const tenon_json *schema = input_schema ? input_schema : tenon_json_get(function, "parameters");

@@ -23,4 +23,7 @@ bool gw_offer_tools(gw_request *req);
 /** Take `owner`'s member `key` as the answer's schema, with its `name` and `description`. */
 bool gw_take_schema(gw_request *req, const tenon_json *owner, const char *key);
 
+/** The function of a tool, a call or a choice. Chat Completions nests what the others keep flat. */
+const tenon_json *gw_function_of(const tenon_json *object);
+
 #endif

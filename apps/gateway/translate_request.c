@@ -72,16 +72,63 @@ static void move_cache_control(gw_translation *t)
         tenon_json_set(t->arena, &t->messages.items[count - 1], "cache_control", *control);
 }
 
+/* Where a function only stands for the answer, an earlier call of it needs no result. It was an
+ * answer, which the library takes in the form that came before tool_calls. */
+static void mark_earlier_answers(gw_translation *t)
+{
+    const tenon_contract *contract = t->req->spec.contract;
+    if (contract->tool_count > 0 || contract->output == TENON_OUTPUT_TEXT)
+        return;
+    bool has_result = false;
+    for (size_t i = tenon_json_count(&t->messages); i-- > 0;) {
+        tenon_json *message = &t->messages.items[i];
+        const tenon_json *role = tenon_json_get(message, "role");
+        const tenon_json *calls = tenon_json_get(message, "tool_calls");
+        if (!tenon_json_is_text(role, "assistant")) {
+            has_result = tenon_json_is_text(role, "tool");
+        } else if (!has_result && tenon_json_count(calls) == 1) {
+            const tenon_json *function = gw_function_of(calls->items);
+            if (!tenon_json_is(tenon_json_get(function, "arguments"), TENON_JSON_STRING))
+                continue;
+            tenon_json_set(t->arena, message, "function_call", *function);
+            tenon_json_set(t->arena, message, "tool_calls", tenon_json_null());
+        }
+    }
+}
+
+/* The members of a message, a part or a tool that would change the answer, but reach no model. */
+static void warn_of_members(gw_request *req, const tenon_json *list)
+{
+    static const char *const paths[] = {"detail", "image_url.detail", "citations.enabled",
+                                        "input_examples", "defer_loading"};
+    for (size_t i = 0; i < tenon_json_count(list); i++) {
+        const tenon_json *item = &list->items[i];
+        const tenon_json *role = tenon_json_get(item, "role");
+        if (role && !tenon_json_is_text(role, "tool") && tenon_json_at_path(item, "name"))
+            gw_leave_out(req, "a message's name", GW_NOT_SENT_ON);
+        for (size_t k = 0; !role && k < TENON_COUNT(paths); k++) {
+            const tenon_json *value = tenon_json_at_path(item, paths[k]);
+            if (tenon_json_is_true(value) || tenon_json_count(value) > 0 ||
+                (tenon_json_cstr(value) && !tenon_json_is_text(value, "auto")))
+                gw_leave_out(req, paths[k], GW_NOT_SENT_ON);
+        }
+        warn_of_members(req, tenon_json_get(item, "content"));
+    }
+}
+
 static bool read_request(gw_request *req)
 {
     gw_translation *t = req->data;
     const tenon_json *provisional;
     move_cache_control(t);
+    mark_earlier_answers(t);
     if (!gw_read_params(req, t->api->params) || !gw_read_common(req) ||
         !gw_read_field(&provisional, req->exchange, &req->body, "provisional",
                        TENON_JSON_BOOLEAN) ||
         !gw_read_messages(req, t->api->messages_param, t->origins.items) || !gw_offer_tools(req))
         return false;
+    warn_of_members(req, tenon_json_get(&req->body, t->api->messages_param));
+    warn_of_members(req, tenon_json_get(&req->body, "tools"));
     t->wants_provisional = provisional ? tenon_json_is_true(provisional) : t->wants_provisional;
     if (req->stream)
         gw_stream_prepare(t);

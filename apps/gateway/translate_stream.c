@@ -81,6 +81,8 @@ void gw_stream_prepare(gw_translation *t)
     if (contract->output == TENON_OUTPUT_TEXT) {
         gw_request_stream(req, NULL, t);
         req->spec.on_text = on_text;
+    } else if (t->wants_provisional && contract->tool_count > 0) {
+        gw_leave_out(req, "provisional", "with tools on offer, an answer comes whole");
     } else if (t->wants_provisional && answers_with_object(contract)) {
         gw_request_stream(req, gw_provisional_on_event, t);
         req->spec.cannot_restart = true;
