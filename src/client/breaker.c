@@ -46,6 +46,7 @@ typedef struct failure_run {
     int64_t count;
     const char *cause;
     bool rate_limited;
+    int64_t since_rate_limit;
     uint64_t tenant; /* of the first */
     bool of_any_tenant;
     int64_t allowed_ms; /* a request that allows more time might have got an answer */
@@ -182,8 +183,9 @@ static const failure_kind *kind_of(const tenon_attempt *attempt)
     return NULL;
 }
 
-static void add_failure(failure_run *failures, const failure_kind *kind,
-                        const tenon_breaker_caller *caller, const tenon_attempt *attempt)
+static void add_failure(failure_run *failures, const tenon_breaker_settings *settings,
+                        const failure_kind *kind, const tenon_breaker_caller *caller,
+                        const tenon_attempt *attempt)
 {
     /* Only an error's status shows that more time would not have helped. */
     int64_t allowed_ms = attempt->http_status >= 300 ? INT64_MAX : caller->allowed_ms;
@@ -193,7 +195,10 @@ static void add_failure(failure_run *failures, const failure_kind *kind,
         *failures = (failure_run){.tenant = caller->tenant};
     failures->count++;
     failures->cause = kind->code;
-    failures->rate_limited = rate_limited;
+    failures->since_rate_limit = rate_limited ? 0 : failures->since_rate_limit + 1;
+    /* What a rate limit opened becomes an outage only after as many failures as open a breaker. */
+    failures->rate_limited =
+        rate_limited || (failures->rate_limited && failures->since_rate_limit < settings->failures);
     failures->of_any_tenant |= kind->of_any_tenant || caller->tenant != failures->tenant;
     if (allowed_ms > failures->allowed_ms)
         failures->allowed_ms = allowed_ms;
@@ -229,7 +234,7 @@ void tenon_breaker_count(tenon_breaker *breaker, const tenon_breaker_settings *s
     if (answered && is_news)
         *failures = (failure_run){0};
     if (kind)
-        add_failure(failures, kind, caller, attempt);
+        add_failure(failures, settings, kind, caller, attempt);
     if (kind && is_news)
         open_if_due(breaker, settings, attempt->retry_after_ms, now_ms);
     pthread_mutex_unlock(&breaker->owner->lock);

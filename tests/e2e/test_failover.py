@@ -179,6 +179,16 @@ def test_a_batch_moves_for_an_outage_but_not_for_a_rate_limit(tenon, regions, fa
     assert regions.calls == calls
 
 
+@pytest.mark.parametrize(("then", "calls"), [(Answer(PARIS), (8, 0)), (DOWN, (4, 6))])
+def test_a_rate_limit_brings_a_batch_no_closer_to_another_model(tenon, regions, then, calls):
+    regions.configure(circuit_breaker=STAYS_OPEN)
+    regions.east.reply(limited(0.05), Raw("oops", status=500), then)
+    rows = tenon.write("rows.jsonl", "".join(f'{{"input": "Row {i}"}}\n' for i in range(6)))
+    path = tenon.write("place.json", place(models=[EAST, WEST]))
+    tenon("batch", path, rows, "-o", "out.jsonl", "--concurrency", "1", expect=0)
+    assert regions.calls == calls
+
+
 def test_breakers_can_be_turned_off(serve, regions):
     regions.configure(circuit_breaker={"failures": 0})
     regions.east.reply(limited(600))
