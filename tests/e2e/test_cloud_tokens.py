@@ -10,6 +10,8 @@ from support.asker import LAMP, LIT
 from support.clouds import CLIENT_SECRET, SECRET, SUBJECT_TOKEN, service_account
 from support.gateway import add_key, contract
 
+pytestmark = pytest.mark.threads  # a thread fetches each token
+
 pytest_plugins = ["support.clouds"]
 
 # Each flow, and how `doctor` names it.
