@@ -23,7 +23,7 @@ def test_a_hit_makes_no_call_and_costs_nothing(ask, tenon, store):
     assert free["cache_entry"]["cost_usd"] == paid["cost_usd"]
     assert free["cache_entry"]["usage"] == paid["usage"]
     spending = {"attempts", "cached", "cache_entry", "usage", "cost_usd", "latency_ms"}
-    assert {key for key in paid if paid[key] != free[key]} <= spending
+    assert {key for key in paid if paid[key] != free[key]} <= spending | {"request_id"}
     rows = tenon("log", "--json").lines()
     assert [(row["cached"], row["cost_usd"]) for row in rows] == [
         (True, 0),

@@ -3,6 +3,7 @@
 import json
 import select
 import socket
+import threading
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -158,6 +159,7 @@ def test_a_paused_stream_may_end_in_the_bytes_that_resume_it(serve, provider, en
 
     def stream():
         yield event(f'{{"text": "{"x" * 2 * MIB}",')
+        assert opened.wait(60)
         is_blocked = select.select([slow.sock], [], [], 60)[0]
         assert is_blocked
         if ending == "end":
@@ -171,10 +173,11 @@ def test_a_paused_stream_may_end_in_the_bytes_that_resume_it(serve, provider, en
             time.sleep(0.05)
             yield ": waiting\n\n"
 
-    sent = []
+    sent, opened = [], threading.Event()
     second = {"text": "y", "size": "again"}
     provider.reply(Raw(stream(), content_type="text/event-stream"), Answer(second))
     with closing(gateway.open("/v1/contracts/place/run", {"input": "x", "stream": True})) as slow:
+        opened.set()
         eventually(lambda: sent)
         time.sleep(0.3)
         assert len(provider.requests) == 1

@@ -83,7 +83,7 @@ def test_the_result_is_the_command_lines(py, tenon, provider):
     printed = tenon("run", TRIAGE, "--text", "Down.", "--json", *target).stdout
 
     def untimed(text):
-        return re.sub(r'"latency_ms":\d+', "", text.strip())
+        return re.sub(r'"latency_ms":\d+|"request_id":"\w+"', "", text.strip())
 
     assert untimed(result.to_json()) == untimed(printed) and result.repair_count == 1
     for key in result.to_dict():
