@@ -20,7 +20,7 @@ check:
 	@scripts/check.sh
 
 test:
-	@scripts/packages.sh build python checks servers deb installs
+	@scripts/packages.sh build python checks servers convert deb installs
 	@scripts/test.sh
 
 lint:

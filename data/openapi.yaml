@@ -410,7 +410,9 @@ components:
         attachments:
           type: array
           items:
-            description: A PNG, JPEG, GIF, WebP or PDF. A string is short for its `data`
+            description: >-
+              A PNG, JPEG, GIF, WebP or PDF, or a document if the operator has set
+              `gateway.convert`. A string is short for its `data`
             oneOf:
               - type: string
               - type: object
@@ -465,6 +467,8 @@ components:
           start: {type: integer}
           end: {type: integer}
           match: {type: string}
+          page: {type: integer}
+          attachment: {type: string}
           user_message: {type: integer}
           tool_call_id: {type: string}
     Result:

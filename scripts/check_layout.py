@@ -25,6 +25,8 @@ LAYOUT = [
     "src/table",
     "src/config",
     "src/net",
+    "src/process",
+    "src/convert",
     "src/auth",
     "src/store",
     "src/telemetry",

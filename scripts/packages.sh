@@ -39,6 +39,11 @@ checks   clang-tidy            llvm        program clang-tidy
 checks   libclang-rt-dev       llvm        fuzzer_runtime
 checks   shellcheck            shellcheck  program shellcheck
 servers  postgresql            postgresql  postgres_server
+convert  poppler-utils         poppler     program pdftotext
+convert  pandoc                pandoc      program pandoc
+convert  gnumeric              gnumeric    program ssconvert
+convert  csvkit                csvkit      program in2csv
+convert  mblaze                mblaze      program mshow
 deb      dpkg-dev              -           program dpkg-shlibdeps
 deb      file                  -           program file
 installs ccache                ccache      program ccache

@@ -147,7 +147,7 @@ const cli_command cli_batch_command = {
     .summary = "Run a contract over many inputs, and resume if stopped",
     .usage = "CONTRACT INPUT -o OUT [OPTIONS]",
     .details =
-        "INPUT is a CSV file, a JSON Lines file, or a folder of texts, PDFs and images.\n"
+        "INPUT is CSV, JSON Lines, a workbook, or a folder of documents and images.\n"
         "A JSON row has \"input\", and may have \"id\", \"context\", \"vars\" and "
         "\"attachments\".\n"
         "OUT gets one result for each row. To resume a batch, run the same command again.\n"

@@ -191,6 +191,12 @@ bool cli_batch_parse(cli_batch_runner *runner, cli_session *cli, const cli_optio
          .value = &given->id_column},
         {"delimiter", 0, "CHAR", "split CSV fields at CHAR (default: detected from the header)",
          .value = &given->delimiter},
+        {"sheet", 0, "NAME", "read this sheet of a workbook (default: the first with values)",
+         .value = &given->sheet},
+        {"encoding", 0, "NAME", "read the input in this encoding (default: UTF-8)",
+         .value = &given->encoding},
+        {"convert", 0, NULL, "send only the text of a folder's HTML and e-mail",
+         .flag = &given->convert},
     };
     runner->cli = cli;
     runner->driver.scheduler.waits_out_rate_limits = true;

@@ -94,7 +94,7 @@ static tenon_status score_files(eval_command *command)
     if (status != TENON_OK)
         return status;
     tenon_row_reader reader = tenon_batch_row_reader(options, &common->vars);
-    status = tenon_batch_read_file(&reader, options->input_path, err);
+    status = tenon_batch_read_file(&reader, options, err);
     tenon_request_free(common);
     if (status == TENON_OK && command->baseline)
         status = read_results(command, command->baseline, true);

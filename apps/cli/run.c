@@ -16,6 +16,8 @@ typedef struct run_options {
     const char *tool_choice;
     bool single_tool_call;
     cli_list attachments;
+    const char *encoding;
+    bool convert;
     bool json;
     bool stream;
     bool verbose;
@@ -28,18 +30,16 @@ static tenon_status read_bytes(tenon_str *out, cli_session *cli, const tenon_req
                            "input_bytes", &cli->err);
 }
 
-/* An image or a PDF given as the input is attached. */
-static tenon_status read_input(cli_session *cli, tenon_request *request, const char *path)
+static tenon_status read_input(cli_session *cli, tenon_request *request, const char *path,
+                               const run_options *options)
 {
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     tenon_str bytes;
     tenon_status status = read_bytes(&bytes, cli, request, path);
     if (status != TENON_OK)
         return status;
-    if (tenon_media_type(bytes))
-        return tenon_request_attach(request, name, bytes.ptr, bytes.len, &cli->err);
-    request->input_as_given = bytes;
-    return tenon_text_from_bytes(&request->input, &request->arena, name, bytes, &cli->err);
+    return tenon_request_set_file(request, name, bytes.ptr, bytes.len, options->encoding,
+                                  options->convert ? TENON_FILE_CONVERT : 0, &cli->err);
 }
 
 static tenon_status read_conversation(cli_session *cli, tenon_request *request, const char *path)
@@ -69,13 +69,13 @@ static tenon_status gather_input(cli_session *cli, tenon_request *request,
     if (options->text)
         return tenon_request_set_input(request, options->text, strlen(options->text), &cli->err);
     if (cli->operands.count == 2)
-        return read_input(cli, request, cli->operands.items[1]);
+        return read_input(cli, request, cli->operands.items[1], options);
     bool typed = isatty(STDIN_FILENO);
-    if (!tenon_contract_takes_input(request->contract) || (typed && request->attachments.count > 0))
+    if (!tenon_contract_takes_input(request->contract) || (typed && options->attachments.count > 0))
         return TENON_OK;
     if (typed)
         cli_notice("type the input and end it with Ctrl-D, or give a FILE or --text");
-    return read_input(cli, request, "-");
+    return read_input(cli, request, "-", options);
 }
 
 /* Indented for a person, and on one line for a program. */
@@ -182,8 +182,11 @@ static int run(cli_session *cli)
     run_options values = {0};
     const cli_option options[] = {
         {"text", 't', "TEXT", "use TEXT as the input, instead of a file", .value = &values.text},
-        {"attach", 'a', "FILE", "attach an image or a PDF; repeat the option for several",
+        {"attach", 'a', "FILE", "attach an image or a document; repeat the option for several",
          .list = &values.attachments},
+        {"convert", 0, NULL, "send only the text of HTML or e-mail", .flag = &values.convert},
+        {"encoding", 0, "NAME", "read FILE in this encoding (default: UTF-8)",
+         .value = &values.encoding},
         {"messages", 0, "FILE", "continue the conversation in FILE, as JSON or YAML",
          .value = &values.messages},
         {"tool-choice", 0, "CHOICE", "auto, required, none, or the name of the tool to call",
@@ -204,6 +207,8 @@ static int run(cli_session *cli)
         return cli_usage_error(cli, "there can be one input FILE; for text, use --text \"...\"");
     if (cli->operands.count == 2 && values.text)
         return cli_usage_error(cli, "give the input as FILE or as --text, not both");
+    if ((values.convert || values.encoding) && (values.text || values.messages))
+        return cli_usage_error(cli, "--convert and --encoding are for FILE or standard input");
     if (values.messages && (cli->operands.count == 2 || values.text || values.attachments.count))
         return cli_usage_error(
             cli, "with --messages, the input is the user's last message; put it in that file");
@@ -214,7 +219,7 @@ const cli_command cli_run_command = {
     .name = "run",
     .summary = "Get one validated answer from a model",
     .usage = "CONTRACT [FILE] [OPTIONS]",
-    .details = "The input is FILE (text, an image or a PDF), --text, or standard input.\n"
+    .details = "The input is FILE (text, an image or a document), --text, or standard input.\n"
                "If the model calls tools, its message is printed, ready to add to --messages.\n"
                "The exit code is 0 for a valid answer, 1 for an invalid one, 2 for bad usage,\n"
                "3 for a refusal, 4 for a truncated reply and 5 for a provider error.\n",

@@ -87,13 +87,17 @@ bool gw_attach(gw_request *req, const char *param, const tenon_json *name, const
         text = tenon_str_skip(text, (size_t)(at - text.ptr) + marker.len);
     tenon_str bytes = tenon_base64_decode(req->arena, text);
     const char *media_type = tenon_media_type(bytes);
-    if (!media_type)
+    const char *given = tenon_json_cstr(name);
+    bool is_document = !media_type && bytes.len > 0 &&
+                       req->exchange->contracts->config->gateway.convert &&
+                       tenon_file_kind_of(given ? given : "", bytes) != TENON_FILE_OTHER;
+    if (!media_type && !is_document)
         return gw_refuse_param(
             req->exchange, "invalid_attachment", param,
             "a file must be a PNG, JPEG, GIF, WebP or PDF, sent inline as base64 "
             "or a data: URL; tenon fetches no URL, path or file id");
-    const char *given = tenon_json_cstr(name);
-    tenon_attachment *slot = TENON_PUSH(req->arena, &req->spec.attachments);
+    tenon_attachment *slot =
+        TENON_PUSH(req->arena, is_document ? &req->spec.documents : &req->spec.attachments);
     if (slot)
         *slot = (tenon_attachment){.name = given && *given ? given : "attachment",
                                    .media_type = media_type,

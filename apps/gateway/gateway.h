@@ -32,6 +32,7 @@ typedef struct gw_gateway {
     /* Apart, so that a slow store takes no thread from compiling and validating. */
     gw_pool *cpu_pool;
     gw_pool *store_pool;
+    gw_pool *convert_pool; /* apart, so that slow converters hold up nothing else */
 
     atomic_size_t open_requests;
     atomic_size_t rows_dropped;

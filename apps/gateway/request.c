@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "client/conversion.h"
 #include "gateway/key_budget.h"
 #include "gateway/tenant_view.h"
 #include "request/input.h"
@@ -108,7 +109,23 @@ static bool prepare(gw_request *req)
     if (!is_read && !(gw_read_body(&req->body, req->exchange) && req->format->read_target(req) &&
                       gw_request_identify(req)))
         return false;
-    return gw_request_resolve(req) && req->format->read_request(req) && plan(req);
+    if (!gw_request_resolve(req) || !req->format->read_request(req))
+        return false;
+    req->awaits_conversion =
+        tenon_request_has_files(&req->spec) && req->exchange->contracts->config->gateway.convert;
+    return req->awaits_conversion || plan(req);
+}
+
+static void convert_and_plan(gw_exchange *exchange)
+{
+    gw_request *req = exchange->data;
+    tenon_error error;
+    req->on_loop = false;
+    if (tenon_request_convert(&req->spec, req->arena, req->router, &error) == TENON_OK)
+        plan(req);
+    else
+        refuse_for(req, &error);
+    req->on_loop = true;
 }
 
 static void prepare_off_loop(gw_exchange *exchange)
@@ -215,6 +232,12 @@ static void hand_over_to_job(const gw_request *req)
 static void start(gw_exchange *exchange)
 {
     gw_request *req = exchange->data;
+    if (req->awaits_conversion) {
+        req->awaits_conversion = false;
+        gw_exchange_offload(exchange, exchange->gateway->convert_pool, req->subject,
+                            convert_and_plan, start);
+        return;
+    }
     if (req->served)
         gw_exchange_set_contract(exchange, req->served);
     if (!req->job || req->arena->failed) {

@@ -57,7 +57,8 @@ struct gw_request {
     tenon_engine *engine;
     tenon_router *router;
     tenon_job *job;
-    bool started; /* and not yet done */
+    bool awaits_conversion; /* after which it is planned */
+    bool started;           /* and not yet done */
 };
 
 /** It finishes the exchange, now or later. */

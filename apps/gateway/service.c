@@ -112,7 +112,8 @@ static tenon_status start_workers(service *self)
     gateway->metrics = gw_metrics_new();
     gateway->cpu_pool = gw_pool_new(share);
     gateway->store_pool = gw_pool_new(1);
-    if (!gateway->metrics || !gateway->cpu_pool || !gateway->store_pool)
+    gateway->convert_pool = gw_pool_new(share);
+    if (!gateway->metrics || !gateway->cpu_pool || !gateway->store_pool || !gateway->convert_pool)
         return tenon_fail_nomem(err);
     tenon_status status = gw_readiness_start(&self->readiness, &gateway->contracts, err);
     if (status == TENON_OK)
@@ -217,6 +218,7 @@ static void stop(service *self)
         gw_worker_free(self->workers[i]);
     gw_pool_free(gateway->cpu_pool);
     gw_pool_free(gateway->store_pool);
+    gw_pool_free(gateway->convert_pool);
     gw_access_log_close(gateway->access_log);
     gw_retention_stop(&self->retention);
     gw_readiness_stop(&self->readiness);

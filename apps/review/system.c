@@ -2,12 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <strings.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-extern char **environ;
+#include "process/process.h"
 
 enum {
     LARGEST_INPUT_MIB = 64
@@ -50,69 +48,41 @@ bool review_check_line_ends(review_context *context, const char *name, tenon_str
            review_fail(context, "%s has lines that end in CR alone; save it with LF or CRLF", name);
 }
 
-/* `streams` are its stdin, stdout and stderr, with -1 for none. Gives 0 or an errno value. */
-static int start(pid_t *child, const char *const *argv, const int streams[3])
+static tenon_process process_of(const char *const *argv)
 {
-    posix_spawn_file_actions_t actions;
-    int cause = posix_spawn_file_actions_init(&actions);
-    if (cause != 0)
-        return cause;
-    for (int i = 0; cause == 0 && i < 3; i++)
-        cause = streams[i] < 0
-                    ? posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0)
-                    : posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    if (cause == 0)
-        cause = posix_spawnp(child, argv[0], &actions, NULL, (char *const *)argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return cause;
-}
-
-static int wait_for(pid_t child)
-{
-    int status;
-    return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    return (tenon_process){.command.words = argv,
+                           .output_limit = (size_t)LARGEST_INPUT_MIB << 20,
+                           .keeps_errors = true,
+                           .in_foreground = true};
 }
 
 bool review_run_program(review_program_result *out, review_context *context,
                         const char *const *argv)
 {
-    /* A file, so that a program that prints a lot on stderr cannot block. */
-    FILE *error_file = tmpfile();
-    int ends[2];
-    if (!error_file || pipe(ends) != 0) {
-        int cause = errno;
-        if (error_file)
-            fclose(error_file);
-        return review_fail(context, "cannot run %s: %s", argv[0], strerror(cause));
-    }
-    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-    pid_t child;
-    int cause = start(&child, argv, (int[]){-1, ends[1], fileno(error_file)});
-    close(ends[1]);
-    const char *name = tenon_arena_printf(&context->arena, "the output of %s", argv[0]);
-    bool done = cause == 0 ? read_all(&out->output, context, ends[0], name)
-                           : review_fail(context, "cannot run %s: %s; is it installed and on PATH?",
-                                         argv[0], strerror(cause));
-    close(ends[0]);
-    out->code = cause == 0 ? wait_for(child) : -1;
-    tenon_str output = tenon_str_of("");
-    rewind(error_file);
-    done = done && read_all(&output, context, fileno(error_file), name);
-    out->error_output = output.ptr;
-    fclose(error_file);
-    return done;
+    const tenon_process process = process_of(argv);
+    tenon_process_result result = tenon_process_run(&context->arena, &process);
+    review_check_memory(&context->arena);
+    *out = (review_program_result){.code = result.end == TENON_PROCESS_EXITED ? result.code : -1,
+                                   .output = result.output,
+                                   .error_output = result.errors.ptr};
+    if (result.end == TENON_PROCESS_NOT_STARTED)
+        return review_fail(context, "cannot run %s: %s; is it installed and on PATH?", argv[0],
+                           strerror(result.code));
+    return result.end != TENON_PROCESS_PRINTED_TOO_MUCH ||
+           review_fail(context, "the output of %s is over the limit of %d MiB", argv[0],
+                       LARGEST_INPUT_MIB);
 }
 
 bool review_feed_program(const char *const *argv, const char *input)
 {
-    FILE *file = tmpfile();
-    pid_t child;
-    if (!file)
-        return false;
-    bool done = fputs(input, file) >= 0 && fseek(file, 0, SEEK_SET) == 0 &&
-                start(&child, argv, (int[]){fileno(file), -1, -1}) == 0 && wait_for(child) == 0;
-    fclose(file);
-    return done;
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_process process = process_of(argv);
+    process.input = tenon_str_of(input);
+    /* A clipboard program leaves a child behind, which a closed pipe could end. */
+    process.seeks_output = true;
+    tenon_process_result result = tenon_process_run(&arena, &process);
+    tenon_arena_release(&arena);
+    return tenon_process_succeeded(&result);
 }
 
 bool review_confirm(const char *question)

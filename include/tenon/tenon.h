@@ -56,7 +56,18 @@ TENON_API tenon_status tenon_request_new(tenon_request **out, const tenon_contra
 TENON_API tenon_status tenon_request_set_input(tenon_request *request, const char *text, size_t len,
                                                tenon_error *err);
 
-/** Attach a PNG, JPEG, GIF or WebP image, or a PDF. The type is detected from the bytes. */
+/** For tenon_request_set_file(): convert HTML and e-mail, which otherwise go as they are. */
+#define TENON_FILE_CONVERT 1U
+
+/** Give a file's bytes as the input. Text in `encoding`, which is NULL for UTF-8, becomes the
+ * prompt's {{input}}. An image or a document is attached. */
+TENON_API tenon_status tenon_request_set_file(tenon_request *request, const char *name,
+                                              const void *bytes, size_t len, const char *encoding,
+                                              unsigned flags, tenon_error *err);
+
+/** Attach a PNG, JPEG, GIF or WebP image, a PDF, or a document to convert to text. The type is
+ * detected from the bytes, or else from the name. Converters run when the request is submitted, on
+ * the caller's thread, unless tenon_client_convert() has run them. */
 TENON_API tenon_status tenon_request_attach(tenon_request *request, const char *name,
                                             const void *bytes, size_t len, tenon_error *err);
 
@@ -219,6 +230,19 @@ TENON_API tenon_status tenon_client_new(tenon_client **out, const char *config_p
  * tenon_client_free(). */
 TENON_API void tenon_client_on_notice(tenon_client *client,
                                       void (*tell)(void *data, const char *message), void *data);
+
+/** The rows in a file as UTF-8, for tenon_evaluation_new(): a workbook's `sheet` as CSV, or other
+ * bytes read in `encoding`. Each may be NULL, for the first sheet with values and for UTF-8. It
+ * blocks while converters run. Release `*out` with tenon_text_free(). */
+TENON_API tenon_status tenon_client_read_rows(char **out, tenon_client *client, const char *name,
+                                              const void *bytes, size_t len, const char *sheet,
+                                              const char *encoding, tenon_error *err);
+
+/** Run the converters that the request's files need, so that submitting it will not block. A
+ * program with an event loop calls this on another thread, once the request has its input, files,
+ * tools and models. */
+TENON_API tenon_status tenon_client_convert(tenon_client *client, tenon_request *request,
+                                            tenon_error *err);
 
 /** Run a request and wait for it. TENON_OK means that there is a result, whatever its outcome. */
 TENON_API tenon_status tenon_client_run(tenon_result **out, tenon_client *client,

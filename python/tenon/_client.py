@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ._contract import contract_of
 from ._evaluation import Evaluation, Lines, evaluate
 from ._native import c_path
-from ._request import Options, Row
+from ._request import Input, Options, Row
 from ._result import Part, Restart, Result, T, Text
 from ._scheduler import Scheduler, ask_once
 from ._task import Connection
@@ -31,13 +31,23 @@ class Client:
         self._connection = Connection(c_path(config))
 
     def run(
-        self, contract: Source[T], text: str = "", *, check: bool = True, **options: Unpack[Options]
+        self,
+        contract: Source[T],
+        text: Input = "",
+        *,
+        check: bool = True,
+        **options: Unpack[Options],
     ) -> Result[T]:
         """Ask and wait. A status other than `ok` raises a ResultError, unless `check` is False."""
         return _checked(ask_once(self._connection, contract, text, options), check)
 
     async def arun(
-        self, contract: Source[T], text: str = "", *, check: bool = True, **options: Unpack[Options]
+        self,
+        contract: Source[T],
+        text: Input = "",
+        *,
+        check: bool = True,
+        **options: Unpack[Options],
     ) -> Result[T]:
         """As run(), for asyncio. Cancelling the task cancels the request."""
         scheduler = Scheduler(self._connection, contract, [text], options)
@@ -45,13 +55,13 @@ class Client:
         return _checked(result, check)
 
     def stream(
-        self, contract: Source[T], text: str = "", **options: Unpack[Options]
+        self, contract: Source[T], text: Input = "", **options: Unpack[Options]
     ) -> Generator[Part | Restart | Text | Result[T], None, None]:
         """Yield each finished part as it arrives, then the result. Closing it cancels the request."""
         return Scheduler(self._connection, contract, [text], options, streamed=True).on_thread()
 
     def astream(
-        self, contract: Source[T], text: str = "", **options: Unpack[Options]
+        self, contract: Source[T], text: Input = "", **options: Unpack[Options]
     ) -> AsyncGenerator[Part | Restart | Text | Result[T], None]:
         """As stream(), for asyncio."""
         return Scheduler(self._connection, contract, [text], options, streamed=True).on_loop()
@@ -59,7 +69,7 @@ class Client:
     def batch(
         self,
         contract: Source[T],
-        inputs: Iterable[str | Row],
+        inputs: Iterable[Input | Row],
         *,
         concurrency: int = 8,
         **options: Unpack[Options],
@@ -71,7 +81,7 @@ class Client:
     def abatch(
         self,
         contract: Source[T],
-        inputs: Iterable[str | Row],
+        inputs: Iterable[Input | Row],
         *,
         concurrency: int = 8,
         **options: Unpack[Options],
@@ -85,6 +95,7 @@ class Client:
         contract: Source[Any],
         rows: Lines,
         *,
+        sheet: str | None = None,
         results: Lines | None = None,
         baseline: Lines | None = None,
         min_accuracy: float | None = None,
@@ -92,14 +103,14 @@ class Client:
         concurrency: int = 8,
         **options: Unpack[Options],
     ) -> Evaluation:
-        """Score each model on labelled rows: dicts with `expected`, or a JSON Lines or CSV file.
+        """Score each model on labelled rows: dicts with `expected`, or JSON Lines, CSV or a workbook.
 
         With `results`, those are scored and no model is called.
         """
         loaded = contract_of(contract, options.get("instructions"))
         goals = float(min_accuracy or 0), float(target_precision or 0)
         return evaluate(
-            self._connection, loaded, rows, results, baseline, goals, concurrency, options
+            self._connection, loaded, rows, sheet, results, baseline, goals, concurrency, options
         )
 
     def close(self) -> None:

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 
 from . import _exact
 from ._contract import Contract
-from ._errors import InputError, UsageError
+from ._errors import UsageError
 from ._native import c_path, call, lib, make, take_text, utf8
-from ._request import new_request
+from ._request import new_request, optional_string, read_file
 from ._result import Result
 from ._scheduler import Scheduler
 from ._task import Connection
@@ -36,11 +36,7 @@ class Evaluation(list[dict[str, Any]]):
 def _read(source: Lines, what: str) -> tuple[bytes | None, bytes, int]:
     """The name, the bytes and their length, as the library takes them."""
     if isinstance(source, str | os.PathLike):
-        try:
-            with open(source, "rb") as file:
-                text = file.read()
-        except OSError as error:
-            raise InputError(f"cannot read {source}: {error.strerror}") from None
+        text = read_file(source)
         return c_path(source), text, len(text)
     if isinstance(source, Mapping | bytes):
         raise TypeError(f"{what} takes a path, or a list or another iterable")
@@ -64,10 +60,25 @@ def _run(
             yield {"id": row["id"], **result.to_dict(), "batch": {"model": model}}
 
 
-def _open(contract: Contract[Any], rows: Lines, options: Mapping[str, Any]) -> c_void_p:
+def _read_labels(
+    connection: Connection, rows: Lines, sheet: str | None, encoding: str | None
+) -> tuple[bytes | None, bytes, int]:
+    name, text, size = _read(rows, "rows")
+    is_workbook = text.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    if not isinstance(rows, str | os.PathLike) or not (is_workbook or sheet or encoding):
+        return name, text, size
+    choices = optional_string(sheet, "sheet"), optional_string(encoding, "encoding")
+    with connection.borrowed() as client:
+        text = take_text(lib.tenon_client_read_rows, client, name, text, size, *choices)
+    return os.fsencode(rows) + b" as .csv" if is_workbook else name, text, len(text)
+
+
+def _open(
+    contract: Contract[Any], labels: tuple[bytes | None, bytes, int], options: Mapping[str, Any]
+) -> c_void_p:
     request = new_request(contract, "", options)
     try:
-        return make(lib.tenon_evaluation_new, request, *_read(rows, "rows"))
+        return make(lib.tenon_evaluation_new, request, *labels)
     finally:
         lib.tenon_request_free(request)
 
@@ -76,6 +87,7 @@ def evaluate(
     connection: Connection,
     contract: Contract[Any],
     rows: Lines,
+    sheet: str | None,
     results: Lines | None,
     baseline: Lines | None,
     goals: tuple[float, float],
@@ -94,7 +106,7 @@ def evaluate(
 
     evaluation = Evaluation()
     evaluation.results = []
-    handle = _open(contract, rows, shared)
+    handle = _open(contract, _read_labels(connection, rows, sheet, options.get("encoding")), shared)
     try:
         take_text(lib.tenon_evaluation_report, handle, *goals)  # checks the goals before any call
         if baseline is not None:

@@ -13,14 +13,18 @@ from ._errors import InputError
 from ._native import c_string, call, lib, make, utf8
 from ._tools import Tool
 
+CONVERT = 1  # TENON_FILE_CONVERT
+LARGEST_FILE = 1 << 30
+
 Attachment: TypeAlias = str | os.PathLike[str] | bytes
+Input: TypeAlias = str | os.PathLike[str]  # a str is always text, and never a path
 
 
 class Row(TypedDict, total=False):
     """One input of a batch, with its own values for the options of these names."""
 
     id: Any  # for the caller's own use
-    input: str
+    input: Input
     context: Any
     vars: Mapping[str, Any]
     attachments: Sequence[Attachment]
@@ -39,6 +43,8 @@ class Options(TypedDict, total=False):
     vars: Mapping[str, Any] | None
     context: Any
     attachments: Sequence[Attachment] | None
+    convert: bool | None
+    encoding: str | None
     messages: Sequence[Mapping[str, Any]] | None
     tools: Sequence[Tool] | None
     tool_choice: str | Mapping[str, Any] | None
@@ -70,11 +76,13 @@ class Options(TypedDict, total=False):
     min_confidence: float | None
 
 
-def new_request(contract: Contract[Any], text: str, options: Mapping[str, Any]) -> c_void_p:
+def new_request(contract: Contract[Any], text: Input, options: Mapping[str, Any]) -> c_void_p:
     """The caller must free the request, and apply the options `instructions` and `rules`."""
     request = make(lib.tenon_request_new, contract._handle)
     try:
-        if text != "":
+        if not isinstance(text, str) and isinstance(text, os.PathLike):
+            _set_file(request, text, options)
+        elif text != "":
             encoded = utf8(text, "the input")
             call(lib.tenon_request_set_input, request, encoded, len(encoded))
         for name, value in options.items():
@@ -136,7 +144,7 @@ def _set(request: c_void_p, name: str, value: Any, options: Mapping[str, Any]) -
         case "traceparent":
             state = c_string(options.get("tracestate") or "", "tracestate") or None
             call(lib.tenon_request_set_trace, request, c_string(value, name), state)
-        case "instructions" | "rules" | "tracestate":
+        case "instructions" | "rules" | "tracestate" | "convert" | "encoding":
             pass
         case _:
             setting = ",".join(_listed(value)) or "none" if name == "fallback_on" else value
@@ -155,14 +163,49 @@ def _as_text(value: object) -> str:
     return str(_exact.loads(text.encode())) if text.startswith('"') else text  # such as a date
 
 
+def has_files(text: object, options: Mapping[str, Any]) -> bool:
+    """Whether starting the request may have to wait for a converter."""
+    if options.get("attachments") or (not isinstance(text, str) and isinstance(text, os.PathLike)):
+        return True
+    messages = options.get("messages")
+    return isinstance(messages, Sequence) and any(
+        isinstance(message, Mapping) and isinstance(message.get("content"), list | tuple)
+        for message in messages
+    )
+
+
+def read_file(path: str | os.PathLike[str]) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            if os.fstat(file.fileno()).st_size <= LARGEST_FILE:
+                return file.read()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    raise InputError(f"{path} is larger than limits.input_bytes can be ({LARGEST_FILE} bytes)")
+
+
+def optional_string(value: str | None, what: str) -> bytes | None:
+    return None if value is None else c_string(value, what)
+
+
+def _set_file(request: c_void_p, path: os.PathLike[str], options: Mapping[str, Any]) -> None:
+    content = read_file(path)
+    encoding = optional_string(options.get("encoding"), "encoding")
+    flags = CONVERT if options.get("convert") else 0
+    call(
+        lib.tenon_request_set_file,
+        request,
+        os.fsencode(path),
+        content,
+        len(content),
+        encoding,
+        flags,
+    )
+
+
 def _attach(request: c_void_p, attachment: Attachment) -> None:
     if isinstance(attachment, bytes):
         name, content = b"attachment", attachment
     else:
-        name = os.fsencode(attachment)
-        try:
-            with open(attachment, "rb") as file:
-                content = file.read()
-        except OSError as error:
-            raise InputError(f"cannot read {attachment}: {error.strerror}") from None
+        name, content = os.fsencode(attachment), read_file(attachment)
     call(lib.tenon_request_attach, request, name, content, len(content))

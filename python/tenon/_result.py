@@ -44,7 +44,8 @@ def notes_of(items: list[dict[str, Any]]) -> list[Note]:
 class Evidence(NamedTuple):
     """Where a marked value was found: `match` is `text[start:end]`.
 
-    The text is the input, unless one of the last two names another message of the conversation.
+    The text is the input, unless `user_message` or `tool_call_id` names another message of the
+    conversation. In a PDF there is a `page`, and `attachment` names it if it is not the whole input.
     """
 
     path: str
@@ -53,6 +54,8 @@ class Evidence(NamedTuple):
     match: str
     user_message: int | None = None
     tool_call_id: str | None = None
+    page: int | None = None
+    attachment: str | None = None
 
 
 class Usage(NamedTuple):

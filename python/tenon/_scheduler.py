@@ -10,7 +10,7 @@ from typing import Any
 
 from ._contract import contract_of
 from ._errors import InputError, UsageError
-from ._request import Row
+from ._request import Input, Row, has_files
 from ._result import Result
 from ._task import Connection, Limiter, Message, RuleCheck, Task, event_of
 
@@ -19,7 +19,7 @@ BACKLOG = 64
 
 
 def ask_once(
-    connection: Connection, contract: Any, text: str, options: Mapping[str, Any]
+    connection: Connection, contract: Any, text: Input, options: Mapping[str, Any]
 ) -> Result[Any]:
     """One task on this thread, which needs none of a scheduler's bookkeeping."""
     inbox: SimpleQueue[Message] = SimpleQueue()
@@ -42,7 +42,7 @@ class Scheduler:
         self,
         connection: Connection,
         contract: Any,
-        rows: Iterable[str | Row],
+        rows: Iterable[Input | Row],
         options: Mapping[str, Any],
         *,
         concurrency: int | None = None,
@@ -64,6 +64,8 @@ class Scheduler:
         self._started = 0
         self._waiting: deque[Task] = deque()
         self._fault: Exception | None = None
+        self._deferred: list[Any] = []  # a row with files, which must not start on an event loop
+        self._cancelled = False
 
     def _start(self, row: Any, post: Callable[[Message], None]) -> None:
         text, options = row, self._options
@@ -82,23 +84,44 @@ class Scheduler:
             self._waiting.pop()
             raise
 
-    def _refill(self, post: Callable[[Message], None]) -> bool:
+    def _has_files(self, row: Any) -> bool:
+        if isinstance(row, Mapping):
+            return has_files(row.get("input"), {**self._options, **row})
+        return has_files(row, self._options)
+
+    def _keep_fault(self, fault: Exception) -> None:
+        self._fault = fault
+        if self._is_batch and hasattr(fault, "add_note"):
+            fault.add_note(f"It is the input at index {self._started} of the batch.")
+
+    def _refill(self, post: Callable[[Message], None], on_loop: bool = False) -> bool:
         """Start more tasks, and say if any remain. A bad row raises after the results before it."""
         room = self._limiter.room() if self._limiter else 1
         for _ in range(min(room, self._most_waiting - len(self._waiting))):
             try:
                 if self._fault or (row := next(self._rows, self)) is self:
                     break
+                if on_loop and self._has_files(row):
+                    self._deferred.append(row)
+                    return True
                 self._start(row, post)
             except Exception as fault:
-                self._fault = fault
-                if self._is_batch and hasattr(fault, "add_note"):
-                    fault.add_note(f"It is the input at index {self._started} of the batch.")
+                self._keep_fault(fault)
                 break
             self._started += 1
         if self._fault and not self._waiting:
             raise self._fault
         return bool(self._waiting)
+
+    def _start_deferred(self, post: Callable[[Message], None]) -> None:
+        """This runs on another thread, and goes on if the coroutine that awaits it is cancelled."""
+        try:
+            self._start(self._deferred.pop(), post)
+            self._started += 1
+        except Exception as fault:
+            self._keep_fault(fault)
+        if self._cancelled:
+            self._cancel()
 
     def _receive(self, message: bytes | Task) -> Iterator[Any]:
         if isinstance(message, bytes):
@@ -112,7 +135,8 @@ class Scheduler:
             yield outcome
 
     def _cancel(self) -> None:
-        for task in self._waiting:
+        self._cancelled = True
+        for task in self._waiting.copy():
             task.cancel()
 
     def on_thread(self) -> Generator[Any, None, None]:
@@ -138,7 +162,10 @@ class Scheduler:
                 loop.call_soon_threadsafe(inbox.put_nowait, message)
 
         try:
-            while self._refill(post):
+            while self._refill(post, on_loop=True):
+                if self._deferred:
+                    await asyncio.to_thread(self._start_deferred, post)
+                    continue
                 message = await inbox.get()
                 if isinstance(message, RuleCheck):
                     runner = message.task.runner

@@ -6,7 +6,8 @@ import atexit
 import logging  # before the hooks below are registered, so that they run while it is still usable
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from ctypes import addressof, c_void_p, create_string_buffer, pythonapi
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,7 +16,7 @@ from ._contract import Contract, toolset_of
 from ._errors import CancelledError
 from ._native import c_string, call, lib, make
 from ._process import is_worker
-from ._request import new_request
+from ._request import Input, has_files, new_request
 from ._result import Part, Restart, Result, Text
 from ._rule_runner import RuleRunner
 from ._rules import Rule, flags_of, name_of
@@ -43,18 +44,37 @@ class Connection:
         self._handle: c_void_p | None = None
         self._logs_later = False
         self._lock = threading.RLock()
+        self._borrowers = 0
+        self._returned = threading.Condition(self._lock)
+
+    def _open(self) -> c_void_p:
+        if not self._handle:
+            self._handle = make(lib.tenon_client_new, self._config)
+            _connections.add(self)
+            self._logs_later = not is_worker()
+            lib.tenon_client_on_notice(self._handle, _on_notice, None)
+        return self._handle
+
+    @contextmanager
+    def borrowed(self) -> Iterator[c_void_p]:
+        """The client, for a slow call during which other threads can go on using it."""
+        with self._lock:
+            handle = self._open()
+            self._borrowers += 1
+        try:
+            yield handle
+        finally:
+            with self._lock:
+                self._borrowers -= 1
+                self._returned.notify_all()
 
     def start(self, started: Task) -> None:
         with self._lock:
-            if not self._handle:
-                self._handle = make(lib.tenon_client_new, self._config)
-                _connections.add(self)
-                self._logs_later = not is_worker()
-                lib.tenon_client_on_notice(self._handle, _on_notice, None)
+            handle = self._handle or self._open()
             tag = id(started)
             try:
                 _tasks[tag] = started
-                started.submit(self._handle, self._logs_later)
+                started.submit(handle, self._logs_later)
             finally:
                 if not started.submitted:
                     _tasks.pop(tag, None)
@@ -64,9 +84,10 @@ class Connection:
 
     def close(self, only_if_idle: bool = False) -> None:
         with self._lock:
-            running = self._running()
-            if running and only_if_idle:
+            if only_if_idle and (self._borrowers or self._running()):
                 return
+            self._returned.wait_for(lambda: not self._borrowers)
+            running = self._running()
             for each in running:
                 each.release()
             handle, self._handle = self._handle, None
@@ -79,6 +100,8 @@ class Connection:
         """Drop the client in a forked child, which has its memory but not its threads."""
         self._handle = None
         self._lock = threading.RLock()
+        self._borrowers = 0
+        self._returned = threading.Condition(self._lock)
 
 
 class Limiter:
@@ -125,11 +148,14 @@ class Task:
         self._fault: BaseException | None = None
         self._lock = threading.RLock()  # the task is not freed while another thread uses it
 
-    def start(self, text: str, *, streamed: bool = False, limiter: Limiter | None = None) -> None:
+    def start(self, text: Input, *, streamed: bool = False, limiter: Limiter | None = None) -> None:
         """A task with a limiter is part of a batch, so it also waits out rate limits."""
         self._limiter = limiter
         self._request = request = new_request(self._contract, text, self._options)
         try:
+            if has_files(text, self._options):
+                with self.connection.borrowed() as client:
+                    call(lib.tenon_client_convert, client, request)
             for index, rule in enumerate(self.runner.rules):
                 name = c_string(name_of(rule), "a rule's name")
                 if index == 0 and self.runner.starts_without_user_code:

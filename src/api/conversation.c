@@ -20,7 +20,8 @@ static tenon_status read_json(tenon_json *out, tenon_request *request, const ten
 tenon_status tenon_request_set_messages(tenon_request *request, const char *json, size_t len,
                                         tenon_error *err)
 {
-    if (request->has_messages || request->input.len > 0 || request->attachments.count > 0)
+    if (request->has_messages || request->input.len > 0 || request->attachments.count > 0 ||
+        request->documents.count > 0)
         return tenon_fail(err, TENON_ERR_USAGE,
                           "a request has one conversation, and no input or attachment beside it; "
                           "put those in the user's last message");

@@ -2,7 +2,9 @@
 #include <tenon/tenon.h>
 
 #include "base/visible.h"
+#include "client/client.h"
 #include "config/files.h"
+#include "convert/table.h"
 #include "json/writer.h"
 
 static tenon_status copy_out(char **out, tenon_str text, tenon_error *err)
@@ -35,6 +37,24 @@ tenon_status tenon_text_decode(char **out, const char *name, const void *bytes, 
     tenon_str text;
     *out = NULL;
     tenon_status status = tenon_text_from_bytes(&text, &arena, name, (tenon_str){bytes, len}, err);
+    if (status == TENON_OK)
+        status = copy_out(out, text, err);
+    tenon_arena_release(&arena);
+    return status;
+}
+
+tenon_status tenon_client_read_rows(char **out, tenon_client *client, const char *name,
+                                    const void *bytes, size_t len, const char *sheet,
+                                    const char *encoding, tenon_error *err)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_table_source source = {
+        .config = tenon_client_config(client), .name = name, .encoding = encoding, .sheet = sheet};
+    tenon_str text;
+    *out = NULL;
+    tenon_status status = tenon_table_text(&text, &arena, &source, (tenon_str){bytes, len}, err);
+    if (status == TENON_OK)
+        status = tenon_text_from_bytes(&text, &arena, name, text, err);
     if (status == TENON_OK)
         status = copy_out(out, text, err);
     tenon_arena_release(&arena);

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "config/files.h"
-#include "request/request.h"
+#include "convert/documents.h"
 #include "json/reader.h"
 
 enum {
@@ -45,27 +45,35 @@ static tenon_status check_size(const tenon_request *request, const char *what, s
     return TENON_OK;
 }
 
-tenon_status tenon_request_set_input(tenon_request *request, const char *text, size_t len,
-                                     tenon_error *err)
+static tenon_status set_text(tenon_request *request, const char *name, tenon_str given,
+                             tenon_error *err)
 {
-    tenon_status status = check_size(request, "the input", len, err);
+    tenon_status status = check_size(request, name, given.len, err);
     if (status != TENON_OK)
         return status;
-    tenon_str given = {text, len};
-    status = tenon_text_from_bytes(&request->input, &request->arena, "the input", given, err);
+    status = tenon_text_from_bytes(&request->input, &request->arena, name, given, err);
     bool differs = request->contract->evidence && !tenon_str_equal(request->input, given);
     request->input_as_given = differs ? tenon_arena_copy(&request->arena, given) : (tenon_str){0};
     return status == TENON_OK ? tenon_arena_check(&request->arena, err) : status;
+}
+
+tenon_status tenon_request_set_input(tenon_request *request, const char *text, size_t len,
+                                     tenon_error *err)
+{
+    return set_text(request, "the input", (tenon_str){text, len}, err);
 }
 
 tenon_status tenon_request_attach(tenon_request *request, const char *name, const void *bytes,
                                   size_t len, tenon_error *err)
 {
     const char *media_type = tenon_media_type((tenon_str){bytes, len});
-    if (!media_type)
-        return tenon_fail(err, TENON_ERR_INPUT,
-                          "%s is %s, so it cannot be attached; give text as the input instead",
-                          name, len == 0 ? "empty" : "not a PNG, JPEG, GIF, WebP or PDF");
+    if (len == 0 ||
+        (!media_type && tenon_file_kind_of(name, (tenon_str){bytes, len}) == TENON_FILE_OTHER))
+        return tenon_fail(
+            err, TENON_ERR_INPUT,
+            "%s is %s, so it cannot be attached; give text as the input instead", name,
+            len == 0 ? "empty"
+                     : "not a PNG, JPEG, GIF, WebP or PDF, nor a document that tenon converts");
     tenon_status status = check_size(request, name, len, err);
     if (status != TENON_OK)
         return status;
@@ -75,10 +83,37 @@ tenon_status tenon_request_attach(tenon_request *request, const char *name, cons
                                    .media_type = media_type,
                                    .bytes =
                                        tenon_arena_copy(&request->arena, (tenon_str){bytes, len})};
-    tenon_attachment *slot = TENON_PUSH(&request->arena, &request->attachments);
+    tenon_attachment *slot =
+        TENON_PUSH(&request->arena, media_type ? &request->attachments : &request->documents);
     if (slot)
         *slot = attachment;
     return tenon_arena_check(&request->arena, err);
+}
+
+tenon_status tenon_request_set_file(tenon_request *request, const char *name, const void *bytes,
+                                    size_t len, const char *encoding, unsigned flags,
+                                    tenon_error *err)
+{
+    const tenon_file_options options = {encoding, flags & TENON_FILE_CONVERT};
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_input_file file = {0};
+    tenon_error cause;
+    tenon_status status = check_size(request, name, len, &cause);
+    if (status == TENON_OK)
+        status =
+            tenon_input_file_read(&file, &scratch, name, (tenon_str){bytes, len}, &options, &cause);
+    if (status == TENON_OK)
+        status = file.is_attached
+                     ? tenon_request_attach(request, name, file.bytes.ptr, file.bytes.len, &cause)
+                     : set_text(request, name, file.bytes, &cause);
+    const char *notice = tenon_input_file_notice(&scratch, name, &file);
+    if (notice)
+        tenon_notes_add(&request->file_warnings, &request->arena, "not_converted", TENON_STR(""),
+                        "%s", notice);
+    tenon_arena_release(&scratch);
+    return status == TENON_OK ? tenon_arena_check(&request->arena, err)
+                              : tenon_fail(err, status, "%s%s", cause.message,
+                                           tenon_encoding_advice(cause.message));
 }
 
 tenon_status tenon_request_set_var(tenon_request *request, const char *name, const char *value,
@@ -217,9 +252,10 @@ tenon_status tenon_request_add_rule(tenon_request *request, const char *name, un
 
 const char *tenon_request_input(const tenon_request *request, size_t *len)
 {
+    tenon_str input = tenon_request_text(request);
     if (len)
-        *len = request->input.len;
-    return request->input.ptr ? request->input.ptr : "";
+        *len = input.len;
+    return input.ptr ? input.ptr : "";
 }
 
 void tenon_request_stream(tenon_request *request, tenon_event_callback callback, void *data)

@@ -1,5 +1,7 @@
 #include "base/limits.h"
 
+#include <stdint.h>
+
 #define MIB ((size_t)1 << 20)
 
 const tenon_limits tenon_limits_default = {
@@ -11,6 +13,8 @@ const tenon_limits tenon_limits_default = {
     .nesting = 512,
     .steps = 10000000,
     .errors = 20,
+    .convert_seconds = 60,
+    .convert_bytes = 2048 * MIB,
 };
 
 /* JSON nodes keep 32-bit offsets, and the walkers recurse once for each level of nesting. */
@@ -23,5 +27,7 @@ const tenon_limit tenon_limit_table[] = {
     {"nesting", offsetof(tenon_limits, nesting), 2048},
     {"steps", offsetof(tenon_limits, steps), 4000000000},
     {"errors", offsetof(tenon_limits, errors), 10000},
+    {"convert_seconds", offsetof(tenon_limits, convert_seconds), 86400},
+    {"convert_bytes", offsetof(tenon_limits, convert_bytes), SIZE_MAX / 2},
     {NULL, 0, 0},
 };

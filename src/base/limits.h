@@ -11,8 +11,10 @@ typedef struct tenon_limits {
     size_t request_bytes;        /* the body of a request to the gateway */
     size_t request_schema_bytes; /* a schema in such a request */
     size_t nesting;
-    size_t steps;  /* of schemas, patterns and rules, for one document */
-    size_t errors; /* reported for one document */
+    size_t steps;           /* of schemas, patterns and rules, for one document */
+    size_t errors;          /* reported for one document */
+    size_t convert_seconds; /* for the converters of one file */
+    size_t convert_bytes;   /* the memory of one converter */
 } tenon_limits;
 
 extern const tenon_limits tenon_limits_default;

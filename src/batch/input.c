@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 
 #include "client/client.h"
+#include "config/files.h"
 #include "config/lines.h"
+#include "convert/table.h"
 
 enum {
     CSV_BLOCK_BYTES = 256 * 1024 /* the header must lie in the first */
@@ -60,13 +62,55 @@ const char *tenon_batch_input_name(const char *path)
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-tenon_status tenon_batch_read_file(tenon_row_reader *reader, const char *path, tenon_error *err)
+/* A pipe is not looked into, as that would take its first bytes. */
+static bool may_be_workbook(const char *path)
 {
+    char start[8];
+    struct stat info;
+    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "r") : NULL;
+    size_t len = file ? fread(start, 1, sizeof start, file) : 0;
+    if (file)
+        fclose(file);
+    return tenon_file_is_container((tenon_str){start, len});
+}
+
+static tenon_status read_converted(tenon_row_reader *reader, const tenon_batch_options *options,
+                                   tenon_error *err)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_table_source source = {.config = tenon_client_config(options->client),
+                                 .name = reader->name,
+                                 .encoding = options->encoding,
+                                 .sheet = options->sheet};
+    tenon_str text;
+    tenon_status status = tenon_file_read(&text, &arena, options->input_path,
+                                          reader->limits->input_bytes, "input_bytes", err);
+    if (status == TENON_OK)
+        status = tenon_table_text(&text, &arena, &source, text, err);
+    if (source.notice)
+        tenon_rows_notify(reader, "%s", source.notice);
+    if (source.is_workbook)
+        reader->delimiter = ",";
+    if (status == TENON_OK && text.len > 0)
+        status = tenon_rows_read_text(reader, text, err);
+    tenon_arena_release(&arena);
+    return status;
+}
+
+tenon_status tenon_batch_read_file(tenon_row_reader *reader, const tenon_batch_options *options,
+                                   tenon_error *err)
+{
+    const char *path = options->input_path;
     reader->name = tenon_batch_input_name(path);
-    tenon_status status = (tenon_rows_are_csv(reader) ? read_csv : read_jsonl)(reader, path, err);
+    tenon_status status =
+        options->encoding || options->sheet || may_be_workbook(path)
+            ? read_converted(reader, options, err)
+            : (tenon_rows_are_csv(reader) ? read_csv : read_jsonl)(reader, path, err);
     tenon_rows_close(reader);
     if (status == TENON_OK && reader->count == 0)
         return tenon_fail(err, TENON_ERR_INPUT, "%s has no rows", reader->name);
+    if (status == TENON_ERR_INPUT && err)
+        return tenon_fail(err, status, "%s%s", err->message, tenon_encoding_advice(err->message));
     return status;
 }
 
@@ -118,10 +162,12 @@ tenon_status tenon_batch_read_input(tenon_batch_rows *rows, tenon_error *err)
     rows->folder =
         tenon_arena_printf(&rows->arena, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
     if (!rows->files_are_rows)
-        return tenon_batch_read_file(&reader, path, err);
-    if (options->input_column || options->id_column || options->delimiter)
+        return tenon_batch_read_file(&reader, options, err);
+    if (options->input_column || options->id_column || options->delimiter || options->sheet)
         return tenon_fail(err, TENON_ERR_USAGE,
-                          "%s is a folder, but the column and delimiter options are for CSV", path);
+                          "%s is a folder, but the column and delimiter options are for CSV, and "
+                          "--sheet is for a workbook",
+                          path);
     tenon_status status = tenon_batch_read_folder(rows, err);
     if (status == TENON_OK && rows->count == 0)
         return tenon_fail(err, TENON_ERR_INPUT, "%s has no files", rows->name);

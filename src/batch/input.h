@@ -16,8 +16,9 @@ tenon_row_reader tenon_batch_row_reader(const tenon_batch_options *options, cons
 /** What messages call the input at `path`. */
 const char *tenon_batch_input_name(const char *path);
 
-/** Give the file `path` to `reader`, whose name this sets, and close the reader. */
-tenon_status tenon_batch_read_file(tenon_row_reader *reader, const char *path, tenon_error *err);
+/** Give the input file to `reader`, whose name this sets, and close the reader. */
+tenon_status tenon_batch_read_file(tenon_row_reader *reader, const tenon_batch_options *options,
+                                   tenon_error *err);
 
 /** Whether both paths lead to one file that exists. */
 bool tenon_batch_is_same_file(const char *path, const char *other);

@@ -7,13 +7,14 @@
 #include "batch/input.h"
 #include "batch/table_file.h"
 #include "config/files.h"
+#include "convert/documents.h"
 
 static int is_content(const struct dirent *entry)
 {
     tenon_str name = tenon_str_of(entry->d_name);
-    return name.ptr[0] != '.' && !tenon_str_is(name, "Thumbs.db") &&
-           !tenon_str_is(name, "desktop.ini") && !tenon_str_is(name, "__MACOSX") &&
-           !tenon_batch_is_side_file(name);
+    return name.ptr[0] != '.' && !tenon_str_starts_with(name, "~$") &&
+           !tenon_str_is(name, "Thumbs.db") && !tenon_str_is(name, "desktop.ini") &&
+           !tenon_str_is(name, "__MACOSX") && !tenon_batch_is_side_file(name);
 }
 
 /* The order ignores the locale, so that the same folder is the same input for every user. */
@@ -30,13 +31,25 @@ static tenon_status add_file(tenon_batch_rows *rows, tenon_arena *arena, const c
     tenon_str bytes;
     tenon_error fault;
     tenon_json_set(arena, &row, "id", path);
-    /* A file that cannot be read fails again, and is reported, when its row is run. */
-    if (tenon_batch_rows_attachment(&bytes, arena, rows, &path, NULL) != TENON_OK ||
-        tenon_media_type(bytes)) {
+    const tenon_file_options options = {rows->options->encoding, rows->options->convert};
+    /* A file that cannot be read fails again, and is reported, when its row is run. A document is
+     * converted only then, so that a finished row never is again. */
+    tenon_input_file file = {.is_attached = true};
+    tenon_status status = TENON_OK;
+    if (tenon_batch_rows_attachment(&bytes, arena, rows, &path, NULL) == TENON_OK)
+        status = tenon_input_file_read(&file, arena, name, bytes, &options, &fault);
+    if (status != TENON_OK && status != TENON_ERR_INPUT)
+        return tenon_fail(err, status, "%s", fault.message);
+    const char *notice = rows->told_of_markup ? NULL : tenon_input_file_notice(arena, name, &file);
+    if (notice)
+        tenon_batch_notify(rows->options, "%s", notice);
+    rows->told_of_markup |= notice != NULL;
+    if (status == TENON_OK && file.is_attached) {
         tenon_json paths = tenon_json_array();
         tenon_json_append(arena, &paths, path);
         tenon_json_set(arena, &row, "attachments", paths);
-    } else if (tenon_text_from_bytes(&bytes, arena, name, bytes, &fault) == TENON_OK) {
+    } else if (status == TENON_OK &&
+               tenon_text_from_bytes(&bytes, arena, name, file.bytes, &fault) == TENON_OK) {
         tenon_json_set(arena, &row, "input", tenon_json_string(arena, bytes));
     } else {
         tenon_json_set(arena, &row, "fault", tenon_json_literal(fault.message));

@@ -14,6 +14,9 @@ typedef struct tenon_batch_options {
     const char *input_column; /* these three are for CSV, and may be NULL */
     const char *id_column;
     const char *delimiter;
+    const char *sheet;    /* of a workbook, or NULL */
+    const char *encoding; /* NULL for UTF-8 */
+    bool convert;         /* a folder's HTML and e-mail too */
     bool retry_failed;
     bool accept_changes;
     bool only_estimates;    /* it will not be run, so opening it changes nothing */

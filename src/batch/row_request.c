@@ -1,5 +1,18 @@
 #include "batch/row_request.h"
 
+#include "config/files.h"
+
+/* A file of a folder is the row's whole input. */
+static tenon_status add_file(tenon_request *request, const tenon_batch_rows *rows, const char *name,
+                             tenon_str bytes, tenon_error *err)
+{
+    const tenon_batch_options *options = rows->options;
+    if (!rows->files_are_rows)
+        return tenon_request_attach(request, name, bytes.ptr, bytes.len, err);
+    return tenon_request_set_file(request, name, bytes.ptr, bytes.len, options->encoding,
+                                  options->convert ? TENON_FILE_CONVERT : 0, err);
+}
+
 /* The files were hashed when the input was read. They are hashed again here, so that a result is
  * never filed under the hash of other bytes than those that were sent. */
 static tenon_status attach_files(tenon_request *request, const tenon_batch_rows *rows,
@@ -21,7 +34,7 @@ static tenon_status attach_files(tenon_request *request, const tenon_batch_rows 
             status = tenon_batch_digest_extend(&digest, bytes, err);
         /* Past the limit there is no need to keep more, because submitting refuses the request. */
         if (status == TENON_OK && total <= rows->limits->input_bytes)
-            status = tenon_request_attach(request, paths->items[i].text, bytes.ptr, bytes.len, err);
+            status = add_file(request, rows, paths->items[i].text, bytes, err);
         total += bytes.len;
     }
     tenon_arena_release(&arena);
@@ -71,8 +84,9 @@ tenon_status tenon_batch_row_request(tenon_request **out, const tenon_batch_rows
 {
     const char *fault = tenon_json_cstr(tenon_json_get(row, "fault"));
     *out = NULL;
+    /* The advice is not in the fault, which counts towards the hash of the input. */
     if (fault)
-        return tenon_fail(err, TENON_ERR_INPUT, "%s", fault);
+        return tenon_fail(err, TENON_ERR_INPUT, "%s%s", fault, tenon_encoding_advice(fault));
     tenon_status status =
         tenon_batch_new_request(out, rows->options, tenon_batch_model_of(rows, entry), err);
     if (status == TENON_OK) {

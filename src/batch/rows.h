@@ -49,6 +49,7 @@ typedef struct tenon_batch_rows {
     const char *name;    /* of the input */
     const char *folder;  /* where relative attachments are; "" or with a final slash */
     bool files_are_rows; /* the input is a folder, so its files' bytes count towards `digest` */
+    bool told_of_markup; /* that a folder's HTML or e-mail is not converted */
     tenon_json vars;     /* those that every row is given */
     tenon_str shared;    /* those and the shared context as JSON, which counts towards each key */
     tenon_digest digest; /* of all rows, however the input spelled them */

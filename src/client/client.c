@@ -7,6 +7,7 @@
 #include <event2/event.h>
 
 #include "base/thread.h"
+#include "client/conversion.h"
 #include "client/job.h"
 #include "client/limiter.h"
 #include "net/flag.h"
@@ -30,6 +31,7 @@ struct tenon_task {
     tenon_error error;
     tenon_limiter *limiter; /* that counts it as running, or NULL */
     double reserved_usd;
+    tenon_arena converted; /* holds a copy of its request, if that has files */
 
     tenon_job *job; /* the loop's alone, once the task is submitted */
 };
@@ -175,7 +177,14 @@ void tenon_client_on_notice(tenon_client *client, void (*tell)(void *data, const
 tenon_status tenon_client_plan(tenon_plan *out, tenon_arena *arena, tenon_client *client,
                                const tenon_request *request, tenon_error *err)
 {
-    return tenon_plan_request(out, arena, client->engine->router, request, err);
+    tenon_router *router = client->engine->router;
+    tenon_status status = tenon_request_convert_copy(&request, arena, router, err);
+    return status == TENON_OK ? tenon_plan_request(out, arena, router, request, err) : status;
+}
+
+tenon_status tenon_client_convert(tenon_client *client, tenon_request *request, tenon_error *err)
+{
+    return tenon_request_convert(request, &request->arena, client->engine->router, err);
 }
 
 tenon_status tenon_client_plan_models(tenon_plan *out, tenon_arena *arena, tenon_client *client,
@@ -196,6 +205,7 @@ static void free_task(tenon_task *task)
     leave_limiter(task);
     tenon_job_free(task->job);
     tenon_result_release(task->result);
+    tenon_arena_release(&task->converted);
     pthread_cond_destroy(&task->became_done);
     free(task->objection);
     free(task);
@@ -213,7 +223,10 @@ static tenon_status submit(tenon_task **out, tenon_client *client, const tenon_r
     task->announced = announced;
     task->on_done = on_done;
     pthread_cond_init(&task->became_done, NULL);
-    tenon_status status = tenon_job_new(&task->job, client->engine, request, err);
+    tenon_status status =
+        tenon_request_convert_copy(&request, &task->converted, client->engine->router, err);
+    if (status == TENON_OK)
+        status = tenon_job_new(&task->job, client->engine, request, err);
     if (status == TENON_OK && request->limiter)
         status = tenon_limiter_enter(&task->reserved_usd, request->limiter, client, request, err);
     if (status != TENON_OK) {

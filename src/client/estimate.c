@@ -102,7 +102,7 @@ static void add_plan(tenon_estimate *estimate, tenon_arena *arena, const tenon_c
     for (size_t i = 0; i < setup->target_count; i++) {
         const tenon_target *target = &setup->targets[i];
         const tenon_conversation conversation = tenon_setup_conversation(
-            arena, setup, target->prepared, setup->turns, setup->turn_count);
+            arena, setup, target->prepared, tenon_target_turns(setup, target), setup->turn_count);
         tenon_token_range input = tenon_count_input(arena, target->prepared, &conversation);
         int64_t repeated = policy->repair * (target->max_output_tokens + TOKENS_PER_REPAIR_REQUEST);
         double calls = calls_per_answer(request, target);

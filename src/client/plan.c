@@ -2,6 +2,7 @@
 
 #include "request/spending.h"
 #include "request/tool_turns.h"
+#include "wire/encoder.h"
 
 typedef struct planner {
     tenon_plan *plan;
@@ -10,6 +11,7 @@ typedef struct planner {
     const tenon_request *request;
     tenon_buf reasons; /* why each model was skipped */
     tenon_status skip_status;
+    const tenon_turn *text_turns; /* for a model that takes no PDF; NULL if there are none */
 } planner;
 
 static tenon_status check_input(const tenon_request *request, const tenon_limits *limits,
@@ -33,7 +35,7 @@ static tenon_status check_input(const tenon_request *request, const tenon_limits
     if (tenon_contract_takes_input(contract) && blank && request->attachments.count == 0)
         return tenon_fail(err, TENON_ERR_INPUT,
                           "the input is empty; give some text, or attach an image or a PDF");
-    if (!tenon_contract_takes_input(contract) && !blank)
+    if (!tenon_contract_takes_input(contract) && !blank && !request->input_is_files)
         return tenon_fail(err, TENON_ERR_INPUT,
                           "%s: the prompt has no {{input}}, so the input would never be sent",
                           contract->source->name);
@@ -54,12 +56,18 @@ static tenon_cache_marks marks_in_prompt(tenon_arena *arena, const tenon_request
     return marks;
 }
 
-static tenon_status write_turn(tenon_plan *plan, tenon_arena *arena, const tenon_request *request,
-                               tenon_error *err)
+static tenon_status write_turn(tenon_chain_setup *setup, tenon_arena *arena,
+                               const tenon_request *request, tenon_error *err)
 {
     tenon_buf prompt = TENON_BUF_INIT;
     tenon_status status =
         tenon_contract_prompt(&prompt, request->contract, request->input, &request->vars, err);
+    /* Like an attachment, a file's text is sent even if the prompt has no place for it. */
+    if (request->input_is_files && request->input.len > 0 &&
+        !tenon_contract_takes_input(request->contract)) {
+        tenon_buf_puts(&prompt, "\n\n");
+        tenon_buf_add(&prompt, request->input);
+    }
     if (request->test && request->test->postscript)
         tenon_buf_printf(&prompt, "\n\n%s", request->test->postscript);
     tenon_str text = tenon_buf_finish(&prompt, arena);
@@ -86,28 +94,46 @@ static tenon_status write_turn(tenon_plan *plan, tenon_arena *arena, const tenon
     };
     for (size_t i = 0; i < request->after_input.count; i++)
         turns[earlier + 1 + i] = request->after_input.items[i];
-    plan->setup.turns = turns;
-    plan->setup.turn_count = earlier + 1 + request->after_input.count;
+    setup->turns = turns;
+    setup->turn_count = earlier + 1 + request->after_input.count;
     return TENON_OK;
+}
+
+/* The same turns, with the text of the PDFs in their place. */
+static tenon_status write_text_turns(planner *state, tenon_error *err)
+{
+    tenon_request as_text = *state->request;
+    tenon_chain_setup setup = {0};
+    as_text.input = as_text.with_pdfs.text;
+    memset(&as_text.attachments, 0, sizeof as_text.attachments);
+    for (size_t i = 0; i < state->request->attachments.count; i++) {
+        const tenon_attachment *file = &state->request->attachments.items[i];
+        tenon_attachment *slot =
+            tenon_attachment_is_pdf(file) ? NULL : TENON_PUSH(state->arena, &as_text.attachments);
+        if (slot)
+            *slot = *file;
+    }
+    tenon_status status = write_turn(&setup, state->arena, &as_text, err);
+    state->text_turns = setup.turns;
+    return status;
 }
 
 static const tenon_attachment *first_refused(const tenon_attachment *files, size_t count,
                                              const tenon_model *model)
 {
     for (size_t i = 0; i < count; i++) {
-        bool is_pdf = strcmp(files[i].media_type, "application/pdf") == 0;
-        if (!(is_pdf ? model->takes_pdfs : model->takes_images))
+        if (!(tenon_attachment_is_pdf(&files[i]) ? model->takes_pdfs : model->takes_images))
             return &files[i];
     }
     return NULL;
 }
 
-static const tenon_attachment *refused_attachment(const tenon_chain_setup *setup,
+static const tenon_attachment *refused_attachment(const tenon_turn *turns, size_t count,
                                                   const tenon_model *model)
 {
     const tenon_attachment *refused = NULL;
-    for (size_t at = 0; !refused && at < setup->turn_count; at++) {
-        const tenon_turn *turn = &setup->turns[at];
+    for (size_t at = 0; !refused && at < count; at++) {
+        const tenon_turn *turn = &turns[at];
         refused = first_refused(turn->attachments, turn->attachment_count, model);
         for (size_t i = 0; !refused && i < turn->result_count; i++)
             refused = first_refused(turn->results[i].attachments, turn->results[i].attachment_count,
@@ -122,6 +148,26 @@ static void skip(planner *state, tenon_status status, const char *id, const char
                     "%s is skipped: %s", id, reason);
     state->skip_status = status;
     tenon_buf_printf(&state->reasons, "%s%s: %s", state->reasons.len > 0 ? ". " : "", id, reason);
+}
+
+/* If it does not, the model is skipped. */
+static bool takes_files(planner *state, const char *id, const tenon_model *model,
+                        const tenon_turn *own_turns)
+{
+    const tenon_chain_setup *setup = &state->plan->setup;
+    const tenon_attachment *refused =
+        refused_attachment(own_turns ? own_turns : setup->turns, setup->turn_count, model);
+    if (!refused && own_turns)
+        tenon_notes_add(&state->plan->warnings, state->arena, "pdf_as_text", TENON_STR(""),
+                        "%s takes no PDF, so it gets only the text, without any pictures", id);
+    if (!refused)
+        return true;
+    const char *fault = tenon_attachment_is_pdf(refused) ? state->request->pdf_fault : NULL;
+    skip(state, TENON_ERR_INPUT, id,
+         tenon_arena_printf(state->arena, "it cannot take %s (%s)%s%s", refused->name,
+                            refused->media_type, fault ? ", and " : "; choose a model that can",
+                            fault ? fault : ""));
+    return false;
 }
 
 static tenon_status add_target(planner *state, const tenon_model_entry *entry, tenon_error *err)
@@ -149,15 +195,9 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
         skip(state, TENON_ERR_CONFIG, entry->id, "it has no price, and the key has a budget");
         return TENON_OK;
     }
-    const tenon_attachment *refused =
-        refused_attachment(&state->plan->setup, route->prepared->model);
-    if (refused) {
-        const char *reason =
-            tenon_arena_printf(state->arena, "it cannot take %s (%s); choose a model that can",
-                               refused->name, refused->media_type);
-        skip(state, TENON_ERR_INPUT, entry->id, reason);
+    const tenon_turn *own_turns = route->prepared->model->takes_pdfs ? NULL : state->text_turns;
+    if (!takes_files(state, entry->id, route->prepared->model, own_turns))
         return TENON_OK;
-    }
     tenon_prepared_check_nearest(&state->plan->warnings, state->arena, route->prepared,
                                  state->plan->setup.nearest);
     tenon_json *params = tenon_arena_alloc(state->arena, sizeof *params);
@@ -174,6 +214,7 @@ static tenon_status add_target(planner *state, const tenon_model_entry *entry, t
         .max_output_tokens = tenon_token_cap(&request->policy, route->prepared->model),
         .secrets = route->endpoint->secrets,
         .min_confidence = min_confidence,
+        .turns = own_turns,
     };
     return TENON_OK;
 }
@@ -245,11 +286,15 @@ static tenon_status make_plan(tenon_plan *out, tenon_arena *arena, tenon_router 
     *out = (tenon_plan){.setup = {.request = request, .limits = &config->limits}, .router = router};
     tenon_status status = has_input ? check_input(request, &config->limits, err) : TENON_OK;
     if (status == TENON_OK && has_input)
-        status = write_turn(out, arena, request, err);
+        status = write_turn(&out->setup, arena, request, err);
+    if (status == TENON_OK && has_input && request->with_pdfs.text.len > 0)
+        status = write_text_turns(&state, err);
+    if (request->file_warnings.count > 0)
+        tenon_notes_merge(&out->warnings, arena, &request->file_warnings);
     if (status == TENON_OK && has_input && request->contract->nearest) {
         out->setup.nearest =
-            tenon_nearest_examples(arena, request->contract, request->input, &request->vars,
-                                   request->scored || request->test);
+            tenon_nearest_examples(arena, request->contract, tenon_request_text(request),
+                                   &request->vars, request->scored || request->test);
         tenon_nearest_warn_of_skipped_rows(&out->warnings, arena, request->contract);
     }
     if (status == TENON_OK)

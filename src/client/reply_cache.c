@@ -85,8 +85,8 @@ static tenon_status digest_request(tenon_digest *out, const tenon_chain_setup *s
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_notes warnings = {0};
     tenon_http_request http = {0};
-    tenon_conversation conversation =
-        tenon_setup_conversation(&arena, setup, target->prepared, setup->turns, setup->turn_count);
+    tenon_conversation conversation = tenon_setup_conversation(
+        &arena, setup, target->prepared, tenon_target_turns(setup, target), setup->turn_count);
     conversation.system = system_for_key(&arena, conversation.system);
     conversation.params = target->params;
     conversation.max_output_tokens = target->max_output_tokens;

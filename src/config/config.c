@@ -83,9 +83,9 @@ typedef struct config_file {
 static tenon_status read_file(config_file *file, tenon_arena *arena, const char *path,
                               tenon_error *err)
 {
-    static const char *const keys[] = {"providers", "models",          "aliases",
-                                       "dialects",  "signals",         "limits",
-                                       "gateway",   "circuit_breaker", NULL};
+    static const char *const keys[] = {"providers",  "models", "aliases", "dialects",
+                                       "signals",    "limits", "gateway", "circuit_breaker",
+                                       "converters", NULL};
     tenon_source *source = &file->source;
     *file = (config_file){.source.name = find_file(arena, path), .limits = tenon_limits_default};
     if (!source->name || arena->failed)
@@ -181,6 +181,10 @@ static tenon_status fill(tenon_config *config, const char *path, tenon_error *er
         status = tenon_config_breaker(&config->breaker,
                                       tenon_json_get(&file->document, "circuit_breaker"),
                                       &file->source, err);
+    if (status == TENON_OK)
+        status = tenon_config_converters(config->converters, arena,
+                                         tenon_json_get(&file->document, "converters"),
+                                         &file->source, err);
     if (status == TENON_OK)
         status = find_store(config, err);
     if (status != TENON_OK)

@@ -6,6 +6,7 @@
 #include "base/lru.h"
 #include "catalog/catalog.h"
 #include "config/breaker.h"
+#include "config/converters.h"
 #include "config/gateway.h"
 #include "config/telemetry.h"
 
@@ -23,6 +24,7 @@ typedef struct tenon_config {
     tenon_telemetry_settings telemetry;
     tenon_gateway_settings gateway;
     tenon_breaker_settings breaker;
+    tenon_converter_setting converters[TENON_FILE_KINDS];
     tenon_lru *token_caches; /* by provider, so that all routes and workers share each token */
 } tenon_config;
 

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    READ_SIZE = 64 * 1024
+    READ_SIZE = 64 * 1024,
+    LONGEST_CHARACTER = 4, /* in bytes of UTF-8 */
 };
 
 static tenon_status fail_system(const char *name, tenon_error *err)
@@ -105,6 +107,49 @@ tenon_status tenon_text_from_bytes(tenon_str *out, tenon_arena *arena, const cha
     text[len] = '\0';
     *out = (tenon_str){text, len};
     return TENON_OK;
+}
+
+tenon_status tenon_text_recode(tenon_str *out, tenon_arena *arena, const char *name,
+                               tenon_str bytes, const char *encoding, tenon_error *err)
+{
+    *out = bytes;
+    if (!encoding)
+        return TENON_OK;
+    iconv_t decoder = iconv_open("UTF-8", encoding);
+    bool is_open = (intptr_t)decoder != -1;
+    /* An empty name would mean the locale's, and a suffix such as //IGNORE would drop bytes. */
+    bool is_known = is_open && *encoding && !strchr(encoding, '/');
+    size_t size = bytes.len * LONGEST_CHARACTER;
+    char *text = is_known ? tenon_arena_alloc(arena, size + 1) : NULL;
+    char *from = (char *)bytes.ptr;
+    char *to = text;
+    size_t left = bytes.len;
+    /* The second call gives a last letter that the decoder holds back for an accent. */
+    bool done = text && iconv(decoder, &from, &left, &to, &size) != (size_t)-1 &&
+                iconv(decoder, NULL, NULL, &to, &size) != (size_t)-1;
+    if (is_open)
+        iconv_close(decoder);
+    if (!is_known)
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "unknown encoding \"%s\"; `iconv -l` lists them, such as windows-1252 "
+                          "and utf-16",
+                          encoding);
+    if (!text)
+        return tenon_fail_nomem(err);
+    if (!done)
+        return tenon_fail(err, TENON_ERR_INPUT, "%s is not %s at byte %zu; check the encoding",
+                          name, encoding, bytes.len - left + 1);
+    *to = '\0';
+    *out = (tenon_str){text, (size_t)(to - text)};
+    return TENON_OK;
+}
+
+const char *tenon_encoding_advice(const char *refusal)
+{
+    bool is_about_text = strstr(refusal, "is not UTF-8") || strstr(refusal, "is UTF-16");
+    return is_about_text && tenon_str_ends_with(tenon_str_of(refusal), "UTF-8")
+               ? ", or name its encoding with --encoding (encoding in code)"
+               : "";
 }
 
 static tenon_status load_text(tenon_str *out, tenon_arena *arena, const tenon_loader *self,

@@ -19,6 +19,13 @@ tenon_status tenon_file_read(tenon_str *out, tenon_arena *arena, const char *pat
 tenon_status tenon_text_from_bytes(tenon_str *out, tenon_arena *arena, const char *name,
                                    tenon_str bytes, tenon_error *err);
 
+/** Bytes in `encoding`, a name that iconv knows, as UTF-8. With NULL they stay as they are. */
+tenon_status tenon_text_recode(tenon_str *out, tenon_arena *arena, const char *name,
+                               tenon_str bytes, const char *encoding, tenon_error *err);
+
+/** What to add to `refusal` where the user can name an encoding, if that could help; else "". */
+const char *tenon_encoding_advice(const char *refusal);
+
 /** Read a contract. `options` may be NULL, and its loader is tenon_file_loader by default. */
 tenon_status tenon_contract_read_file(tenon_contract **out, const char *path,
                                       const tenon_schema_options *options, tenon_error *err);

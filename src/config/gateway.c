@@ -49,12 +49,17 @@ static tenon_status check_versions(const tenon_json *versions, const tenon_sourc
 tenon_status tenon_config_gateway(tenon_gateway_settings *out, const tenon_json *section,
                                   const tenon_source *source, tenon_error *err)
 {
-    static const char *const keys[] = {"default_versions", "retention", NULL};
+    static const char *const keys[] = {"default_versions", "retention", "convert", NULL};
     static const char *const retention_keys[] = {"log_days", "cache_days", NULL};
     const tenon_json *retention = tenon_json_get(section, "retention");
     *out = (tenon_gateway_settings){
         .default_versions = tenon_json_or_null(tenon_json_get(section, "default_versions"))};
     tenon_status status = check_map(section, "gateway", keys, source, err);
+    const tenon_json *convert = tenon_json_at_path(section, "convert");
+    if (convert && convert->type != TENON_JSON_BOOLEAN)
+        return tenon_fail_at(err, TENON_ERR_CONFIG, source, convert->offset,
+                             "gateway.convert must be true or false");
+    out->convert = tenon_json_is_true(convert);
     if (status == TENON_OK)
         status = check_versions(&out->default_versions, source, err);
     if (status == TENON_OK)

@@ -14,6 +14,7 @@ typedef struct tenon_gateway_settings {
     tenon_json
         default_versions; /* an object from contracts' names to strings or numbers; or null */
     tenon_retention retention;
+    bool convert; /* whether it runs converters on its clients' files */
 } tenon_gateway_settings;
 
 /** `section` may be NULL. The settings borrow from it. */

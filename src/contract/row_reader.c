@@ -3,16 +3,19 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/file_kind.h"
 #include "base/media_type.h"
 #include "score/label.h"
 #include "json/writer.h"
 
 tenon_status tenon_rows_check_start(const char *name, tenon_str bytes, tenon_error *err)
 {
-    if (tenon_str_starts_with(bytes, "PK\x03\x04") || tenon_str_starts_with(bytes, "\xD0\xCF\x11"))
+    tenon_file_kind kind = tenon_file_kind_of(name, bytes);
+    if (tenon_file_is_container(bytes) &&
+        (kind == TENON_FILE_OTHER || tenon_file_is_workbook(kind)))
         return tenon_fail(err, TENON_ERR_INPUT,
                           "%s is a workbook or an archive; save the sheet as CSV UTF-8", name);
-    if (tenon_media_type(bytes))
+    if (tenon_media_type(bytes) || tenon_file_is_container(bytes))
         return tenon_fail(err, TENON_ERR_INPUT,
                           "%s is one document; name the folder that holds it, or use `tenon run`",
                           name);
@@ -138,6 +141,7 @@ void tenon_rows_close(tenon_row_reader *reader)
 {
     if (reader->records.take)
         tenon_csv_records_close(&reader->records);
+    reader->records.take = NULL;
     tenon_arena_release(&reader->scratch);
     tenon_arena_release(&reader->arena);
 }

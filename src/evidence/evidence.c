@@ -130,6 +130,21 @@ static void add_for_child(walker *walk, size_t first, const tenon_json *value, s
     }
 }
 
+static void add_page(tenon_arena *arena, tenon_json *entry, const tenon_pdf_pages *pages,
+                     size_t start)
+{
+    for (size_t i = 0; i < pages->count; i++) {
+        const tenon_pdf_page *page = &pages->items[i];
+        if (start < page->start || start >= page->end)
+            continue;
+        tenon_json_set(arena, entry, "page", tenon_json_integer(arena, (int64_t)page->number));
+        if (page->attachment)
+            tenon_json_set(arena, entry, "attachment",
+                           tenon_json_string(arena, tenon_str_of(page->attachment)));
+        return;
+    }
+}
+
 static void add_place(walker *walk, const tenon_place *place, const tenon_other_text *other)
 {
     tenon_arena *arena = walk->arena;
@@ -140,6 +155,8 @@ static void add_place(walker *walk, const tenon_place *place, const tenon_other_
     tenon_json_set(arena, &entry, "match", tenon_json_string(arena, place->text));
     if (other)
         tenon_json_set(arena, &entry, other->key, other->label);
+    else
+        add_page(arena, &entry, &walk->input->pages, place->start);
     tenon_json_append(arena, &walk->result.places, entry);
 }
 

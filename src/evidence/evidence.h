@@ -11,10 +11,25 @@ typedef struct tenon_other_text {
     tenon_json label;
 } tenon_other_text;
 
+/** Where one page of a PDF lies in the input, in code points. */
+typedef struct tenon_pdf_page {
+    size_t start;
+    size_t end;
+    size_t number;
+    const char *attachment; /* NULL if the PDF is the whole input */
+} tenon_pdf_page;
+
+typedef struct tenon_pdf_pages {
+    tenon_pdf_page *items;
+    size_t count;
+    size_t capacity;
+} tenon_pdf_pages;
+
 /** What an answer was made from. */
 typedef struct tenon_input {
     tenon_str text;     /* its pointer is NULL if the user gave none */
     tenon_str as_given; /* before its line ends were changed, for the offsets; or empty */
+    tenon_pdf_pages pages;
     bool has_attachments;
     bool by_person; /* who may know better than the text, so a missing value only warns */
     struct {

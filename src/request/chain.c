@@ -303,7 +303,7 @@ static tenon_action start_voting(tenon_chain *chain, const tenon_voter *voter)
     chain->share.deadline_ms = voter->deadline_ms;
     chain->share.postponed_ms = chain->budget->postponed_ms;
     for (size_t i = 0; i < chain->setup.turn_count; i++)
-        add_turn(chain, chain->setup.turns[i]);
+        add_turn(chain, tenon_target_turns(&chain->setup, target)[i]);
     return chain->now_ms < voter->deadline_ms ? attempt(chain, TENON_ATTEMPT_VOTE)
                                               : give_up_on(chain, target->prepared->model);
 }
@@ -330,7 +330,7 @@ static tenon_action open_model(tenon_chain *chain, size_t target)
     chain->events.held = chain->scoring && chain->setup.request->cannot_restart;
     chain->turns.count = 0;
     for (size_t i = 0; i < chain->setup.turn_count; i++)
-        add_turn(chain, chain->setup.turns[i]);
+        add_turn(chain, tenon_target_turns(&chain->setup, &chain->setup.targets[target])[i]);
     bool first = chain->result->attempts.count == 0;
     if (!open_call(chain, first ? TENON_ATTEMPT_FIRST : TENON_ATTEMPT_FALLBACK))
         return fail();

@@ -31,6 +31,13 @@ typedef struct tenon_chain_setup {
     tenon_health_hook health;
 } tenon_chain_setup;
 
+/** The setup's `turn_count` turns, as `target` gets them. */
+static inline const tenon_turn *tenon_target_turns(const tenon_chain_setup *setup,
+                                                   const tenon_target *target)
+{
+    return target->turns ? target->turns : setup->turns;
+}
+
 typedef struct tenon_chain tenon_chain;
 
 typedef enum tenon_action_kind {

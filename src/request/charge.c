@@ -4,13 +4,14 @@
 #include "request/token_count.h"
 
 /* The contract's length is an estimate for its instructions, schema and examples. */
-static int64_t estimate_input(const tenon_chain_setup *setup, const tenon_prepared *prepared)
+static int64_t estimate_input(const tenon_chain_setup *setup, const tenon_target *target)
 {
+    const tenon_prepared *prepared = target->prepared;
     size_t fixed = prepared->system.len + setup->request->system.len +
                    prepared->contract->source->text.len + tenon_prepared_tool_bytes(prepared);
     for (size_t i = 0; i < setup->nearest.count; i++)
         fixed += setup->nearest.items[i].bytes;
-    return tenon_count_tokens(setup->turns, setup->turn_count, fixed).high;
+    return tenon_count_tokens(tenon_target_turns(setup, target), setup->turn_count, fixed).high;
 }
 
 double tenon_call_charge(const tenon_chain_setup *setup, const tenon_target *target,
@@ -25,7 +26,7 @@ double tenon_call_charge(const tenon_chain_setup *setup, const tenon_target *tar
                            .input_tokens = usage->input_tokens,
                            .output_tokens = usage->output_tokens};
     if (!complete && assumed.input_tokens == 0)
-        assumed.input_tokens = estimate_input(setup, prepared);
+        assumed.input_tokens = estimate_input(setup, target);
     if (!complete && assumed.output_tokens < target->max_output_tokens)
         assumed.output_tokens = target->max_output_tokens;
     return tenon_model_cost(&cost, prepared->model, &assumed) ? cost : 0;

@@ -54,6 +54,11 @@ const tenon_input *tenon_input_of(tenon_arena *arena, const tenon_request *reque
     input->text = request->input.ptr ? request->input : TENON_STR("");
     input->as_given = request->input_as_given;
     input->has_attachments = request->attachments.count > 0;
+    if (request->with_pdfs.text.len > 0) {
+        input->text = request->with_pdfs.text;
+        input->as_given = request->with_pdfs.as_given;
+        input->pages = request->with_pdfs.pages;
+    }
     if (has_marks(request)) {
         add_turns(input, arena, &request->after_input);
         add_turns(input, arena, &request->history);

@@ -48,6 +48,13 @@ typedef struct tenon_test_overrides {
     bool without_messages;          /* so that the provider should reject it */
 } tenon_test_overrides;
 
+/** An input that holds the text of PDFs. */
+typedef struct tenon_input_text {
+    tenon_str text;
+    tenon_str as_given; /* as `input_as_given` */
+    tenon_pdf_pages pages;
+} tenon_input_text;
+
 struct tenon_request {
     tenon_arena arena;
     tenon_contract *contract; /* a reference */
@@ -74,7 +81,12 @@ struct tenon_request {
         tenon_attachment *items;
         size_t count;
         size_t capacity;
-    } attachments;
+    } attachments, documents; /* no model takes a document, so conversion moves it to `input` */
+    bool is_converted;
+    bool input_is_files;        /* once converted: the caller gave no text beside them */
+    tenon_input_text with_pdfs; /* empty unless the PDFs were converted */
+    const char *pdf_fault;      /* why they could not be; or NULL */
+    tenon_notes file_warnings;
     struct {
         const char **items;
         size_t count;
@@ -116,6 +128,12 @@ struct tenon_request {
     bool scored;  /* against a label, so no row with the same input may be among its examples */
     bool one_off; /* its compiled schemas are not worth their room in the client's cache */
 };
+
+/** Its input, with the text of its PDFs if they were converted. */
+static inline tenon_str tenon_request_text(const tenon_request *request)
+{
+    return request->with_pdfs.text.len > 0 ? request->with_pdfs.text : request->input;
+}
 
 /** Whether a contract test has made it malformed on purpose. */
 static inline bool tenon_request_is_malformed(const tenon_request *request)

@@ -25,10 +25,11 @@ static double charge_if_cut_short(const tenon_call *call)
 static double most_it_can_cost(const tenon_call *call)
 {
     const tenon_model *model = call->prepared->model;
+    const tenon_turn *turns = tenon_target_turns(call->setup, target_of(call));
     size_t attached = 0;
     for (size_t at = 0; at < call->setup->turn_count; at++) {
-        for (size_t i = 0; i < call->setup->turns[at].attachment_count; i++)
-            attached += call->setup->turns[at].attachments[i].bytes.len / 3 * 4;
+        for (size_t i = 0; i < turns[at].attachment_count; i++)
+            attached += turns[at].attachments[i].bytes.len / 3 * 4;
     }
     size_t text = call->http.body.len > attached ? call->http.body.len - attached : 0;
     tenon_usage most = {.reported = true,

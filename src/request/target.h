@@ -12,6 +12,8 @@ typedef struct tenon_target {
     const char *const *secrets; /* NULL-terminated: those known before any call */
     double min_confidence;      /* its own, or else the policy's */
 
+    const tenon_turn *turns; /* those of the setup, with PDFs as text; NULL if it needs no change */
+
     size_t place_in_key; /* its index in the cache key, whatever the order of calls is */
 
     /* What the client remembers of earlier rejections, and `prepared` in the remembered mode. Each

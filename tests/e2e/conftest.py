@@ -56,7 +56,14 @@ MARKED_FIXTURES = {
     "threads": {"serve"},
 }
 MARKED_FILES = {
-    "external": {"test_frameworks", "test_install", "test_shells"},
+    "external": {
+        "test_documents",
+        "test_documents_batch",
+        "test_documents_fronts",
+        "test_frameworks",
+        "test_install",
+        "test_shells",
+    },
     "slow": {"test_gateway_stress"},
     "threads": {"test_batch", "test_cache", "test_gate", "test_postgres", "test_telemetry"},
 }

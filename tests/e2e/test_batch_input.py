@@ -79,7 +79,11 @@ def test_a_folder_gives_a_row_for_each_file(batch, tenon):
         ("a.txt", "one\ntwo"),
         ("b.pdf", "file+text"),
         ("deep/c.png", "image_url+text"),
-        ("latin.txt", "latin.txt:1:4: byte 0xE9 is not UTF-8; save the file as UTF-8"),
+        (
+            "latin.txt",
+            "latin.txt:1:4: byte 0xE9 is not UTF-8; save the file as UTF-8, or name its "
+            "encoding with --encoding (encoding in code)",
+        ),
     ]
     assert len(batch.prompts()) == 3
 
@@ -170,7 +174,7 @@ def test_a_csv_longer_than_a_block(batch, tenon):
         ("a.csv", "input\nHi\nno file; input; why?\nBye\n", "line 1 or line 3 could be the header"),
         ("a.csv", '"Q1" report\nid,input\n1,x\n', "a.csv:1: a cell that opens with a quote"),
         ("a.csv", "id,input\n", "has no rows"),
-        ("a.xlsx", b"PK\x03\x04\x14\0\n", "save the sheet as CSV"),
+        ("a.zip", b"PK\x03\x04\x14\0\n", "save the sheet as CSV"),
         ("a.jsonl", '{"input":"x"}\n'.encode("utf-16"), "UTF-16"),
         ("a.jsonl", '{"id":1,"input":"x"}\n\n{"id":"1","input":"y"}', "lines 1 and 3"),
         ("a.json", '[\n{"input":"x"},\n{"input":"y"}\n]', "jq -c '.[]'"),
