@@ -175,7 +175,7 @@ def test_each_contract_and_configuration_loads(tenon, ca_file):
         if "known_limitations" in part:
             tenon("matrix", "import", tenon.write("record.yaml", text), expect=0)
             continue
-        if "gateway" in part or isinstance(part.get("models"), dict):
+        if {"gateway", "converters"} & part.keys() or isinstance(part.get("models"), dict):
             bare = tenon.write("bare.json", {"type": "object", "required": ["a"]})
             config = tenon.write("tenon.yaml", text)
             tenon("compile", bare, "--model", "openai/gpt-6-luna", "--config", config, expect=0)

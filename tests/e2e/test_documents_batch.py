@@ -7,6 +7,7 @@ import pytest
 from support.documents import CONFIG, HTML, SENTENCE, TEXT_ONLY, pdf, script, workbook, written_as
 
 ENCRYPTED = b"\xd0\xcf\x11\xe0" + bytes(500) + "EncryptedPackage".encode("utf-16-le")
+LOCK = b"/ID[(a)(a)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O(%s)/U(%s)>>" % (b"o" * 32, b"u" * 32)
 
 
 @pytest.fixture(autouse=True)
@@ -26,6 +27,7 @@ def test_a_bad_file_costs_only_its_own_row(tenon, batch):
         "huge.pdf": (pdf("One") + bytes(200_000), "limits.input_bytes"),
         "latin.txt": (b"Zo\xeb", "--encoding"),
         "locked.docx": (ENCRYPTED, "is encrypted"),
+        "locked.pdf": (pdf("One").replace(b"/Root", LOCK + b"/Root"), "Incorrect password"),
         "old.xls": (ENCRYPTED[:500], "save it as .xlsx"),
         "page.html": (HTML, "<main>"),
         "scan.pdf": (pdf(""), "has no text"),
