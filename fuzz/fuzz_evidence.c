@@ -7,7 +7,7 @@ static tenon_search_outcome find(tenon_arena *arena, tenon_str text, tenon_str w
 {
     tenon_json value = tenon_json_string(arena, wanted);
     tenon_search *search = tenon_search_new(arena, text);
-    tenon_place place;
+    tenon_evidence_place place;
     size_t steps = 0;
     tenon_search_outcome outcome =
         tenon_search_find(&place, &steps, SIZE_MAX, search, &value, true);

@@ -24,9 +24,9 @@ static void print_counts(const char *name, double low, double likely, double hig
 
 static void print_range(tenon_arena *arena, const tenon_estimate *estimate)
 {
-    const tenon_spend *low = &estimate->low;
-    const tenon_spend *likely = &estimate->likely;
-    const tenon_spend *high = &estimate->high;
+    const tenon_estimate_totals *low = &estimate->low;
+    const tenon_estimate_totals *likely = &estimate->likely;
+    const tenon_estimate_totals *high = &estimate->high;
     cli_line(stdout, "%-13s %13s %13s %13s", "", "low", "likely", "high");
     print_counts("calls", low->calls, likely->calls, high->calls);
     print_counts("input tokens", low->input_tokens, likely->input_tokens, high->input_tokens);
@@ -48,7 +48,8 @@ static void print_range(tenon_arena *arena, const tenon_estimate *estimate)
               "a few rows and estimate again to have it measured.");
 }
 
-static void print_duration(tenon_arena *arena, const tenon_pacer *pacer, const tenon_spend *likely)
+static void print_duration(tenon_arena *arena, const tenon_pacer *pacer,
+                           const tenon_estimate_totals *likely)
 {
     double tokens = likely->input_tokens + likely->output_tokens;
     double minutes = fmax(pacer->calls_per_minute > 0 ? likely->calls / pacer->calls_per_minute : 0,

@@ -119,7 +119,7 @@ static tenon_status read_budget(tenon_api_key *key, cli_session *cli, const keys
 static tenon_status read_expiry(tenon_api_key *key, cli_session *cli, const char *text)
 {
     static const int64_t year_10000_ms = 253402300800000;
-    if (tenon_table_duration_parse(&key->expires, text))
+    if (tenon_store_table_duration_parse(&key->expires, text))
         key->expires += key->time;
     else if (!tenon_timestamp_parse(&key->expires, text))
         return tenon_fail(

@@ -33,7 +33,7 @@ tenon_status cli_open_store(tenon_store **out, const tenon_config **config, cli_
 
 tenon_status cli_time(int64_t *out, cli_session *cli, const char *option, const char *text)
 {
-    if (tenon_table_bound_parse(out, text))
+    if (tenon_store_table_bound_parse(out, text))
         return TENON_OK;
     return tenon_fail(&cli->err, TENON_ERR_USAGE, "--%s takes " TENON_BOUND_FORMS ", not \"%s\"",
                       option, text);

@@ -139,7 +139,7 @@ static tenon_json line_of(tenon_arena *arena, const gw_access *access)
 {
     int64_t duration_ms = tenon_clock_steady_ms() - access->started_ms;
     return TENON_WHOLE_OBJECT(
-        arena, {"time", tenon_table_time_json(arena, tenon_clock_unix_ms() - duration_ms)},
+        arena, {"time", tenon_store_table_time_json(arena, tenon_clock_unix_ms() - duration_ms)},
         {"request_id", tenon_json_literal(access->request_id)},
         {"client", tenon_json_literal(gw_address_text(arena, access->peer))},
         {"method", tenon_json_literal(access->head.method)},

@@ -43,7 +43,7 @@ static bool refuse(gw_exchange *exchange, gw_balance_state state)
         return gw_refuse(exchange, 429, "budget_exceeded",
                          "this key has spent its budget of $%.10g a %s, which starts again at %s",
                          key->budget_usd, key->per,
-                         tenon_table_time_json(&exchange->arena, resets_ms).text);
+                         tenon_store_table_time_json(&exchange->arena, resets_ms).text);
     if (state == GW_BALANCE_RESERVED)
         return gw_refuse(exchange, 429, "budget_reserved",
                          "the rest of this key's budget is reserved for its calls in flight; try "

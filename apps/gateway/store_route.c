@@ -45,7 +45,7 @@ static bool read_filter(tenon_store_filter *out, gw_exchange *exchange)
         return gw_refuse_param(exchange, "invalid_value", "tenant", "tenant is not UTF-8");
     if (own)
         out->tenant = own;
-    if (since && !tenon_table_bound_parse(&out->since_ms, since))
+    if (since && !tenon_store_table_bound_parse(&out->since_ms, since))
         return gw_refuse_param(exchange, "invalid_value", "since",
                                "since takes " TENON_BOUND_FORMS);
     char *end = NULL;

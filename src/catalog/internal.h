@@ -145,10 +145,10 @@ tenon_status tenon_signals_read(tenon_signals *signals, const tenon_settings_rea
 tenon_setting_fn tenon_setting_price;
 
 typedef enum tenon_name_match {
-    TENON_MATCH_NONE,
-    TENON_MATCH_WILDCARD,
-    TENON_MATCH_SNAPSHOT, /* the name is a listed one followed by a date */
-    TENON_MATCH_EXACT,
+    TENON_NAME_MATCH_NONE,
+    TENON_NAME_MATCH_WILDCARD,
+    TENON_NAME_MATCH_SNAPSHOT, /* the name is a listed one followed by a date */
+    TENON_NAME_MATCH_EXACT,
 } tenon_name_match;
 
 /** The closest way in which `name` fits one of the "|"-separated `patterns`. */

@@ -175,7 +175,8 @@ static tenon_status apply_entry(lookup *look, tenon_str owner, const tenon_json 
 static tenon_status apply_matches(lookup *look, const tenon_json *models, const char *owner)
 {
     tenon_status status = TENON_OK;
-    for (unsigned wanted = TENON_MATCH_WILDCARD; owner && wanted <= TENON_MATCH_EXACT; wanted++) {
+    for (unsigned wanted = TENON_NAME_MATCH_WILDCARD; owner && wanted <= TENON_NAME_MATCH_EXACT;
+         wanted++) {
         for (size_t i = 0; status == TENON_OK && i < tenon_settings_size(models); i++) {
             split_id key = split(tenon_json_text(&models->members[i].key));
             if (tenon_str_is(key.provider, owner) &&

@@ -61,7 +61,7 @@ static tenon_str without_date(tenon_str name)
 
 tenon_name_match tenon_name_matches(tenon_str patterns, tenon_str name)
 {
-    tenon_name_match best = TENON_MATCH_NONE;
+    tenon_name_match best = TENON_NAME_MATCH_NONE;
     tenon_str undated = without_date(name);
     while (patterns.len > 0) {
         const char *bar = memchr(patterns.ptr, '|', patterns.len);
@@ -69,11 +69,11 @@ tenon_name_match tenon_name_matches(tenon_str patterns, tenon_str name)
         tenon_str pattern = tenon_str_trim((tenon_str){patterns.ptr, len});
         patterns = tenon_str_skip(patterns, bar ? len + 1 : len);
         if (tenon_str_equal(pattern, name))
-            return TENON_MATCH_EXACT;
+            return TENON_NAME_MATCH_EXACT;
         if (tenon_str_equal(pattern, undated))
-            best = TENON_MATCH_SNAPSHOT;
-        else if (best == TENON_MATCH_NONE && (fits(pattern, name) || fits(pattern, undated)))
-            best = TENON_MATCH_WILDCARD;
+            best = TENON_NAME_MATCH_SNAPSHOT;
+        else if (best == TENON_NAME_MATCH_NONE && (fits(pattern, name) || fits(pattern, undated)))
+            best = TENON_NAME_MATCH_WILDCARD;
     }
     return best;
 }
@@ -110,10 +110,10 @@ tenon_model_names tenon_model_names_of(const tenon_provider *provider, tenon_str
 tenon_name_match tenon_names_match(tenon_str patterns, const tenon_model_names *names)
 {
     tenon_name_match best = tenon_name_matches(patterns, names->items[0]);
-    for (size_t i = 1; i < names->count && best < TENON_MATCH_SNAPSHOT; i++) {
+    for (size_t i = 1; i < names->count && best < TENON_NAME_MATCH_SNAPSHOT; i++) {
         tenon_name_match match = tenon_name_matches(patterns, names->items[i]);
         if (match > best)
-            best = match == TENON_MATCH_EXACT ? TENON_MATCH_SNAPSHOT : match;
+            best = match == TENON_NAME_MATCH_EXACT ? TENON_NAME_MATCH_SNAPSHOT : match;
     }
     return best;
 }

@@ -78,7 +78,7 @@ void tenon_price_apply_factors(tenon_price *price, const tenon_model_names *name
     double factor = 1;
     for (size_t i = 0; i < tenon_settings_size(price->factors); i++) {
         const tenon_json_member *entry = &price->factors->members[i];
-        if (tenon_names_match(tenon_json_text(&entry->key), names) != TENON_MATCH_NONE)
+        if (tenon_names_match(tenon_json_text(&entry->key), names) != TENON_NAME_MATCH_NONE)
             (void)tenon_json_to_double(&factor, &entry->value);
     }
     price->input *= factor;

@@ -235,7 +235,7 @@ const tenon_provider *tenon_provider_for_model(const tenon_provider *provider, t
 {
     const tenon_provider_entry *entry = (const tenon_provider_entry *)provider;
     for (size_t i = 0; i < entry->variant_count; i++)
-        if (tenon_name_matches(entry->variants[i].patterns, name) != TENON_MATCH_NONE)
+        if (tenon_name_matches(entry->variants[i].patterns, name) != TENON_NAME_MATCH_NONE)
             return &entry->variants[i].provider;
     return provider;
 }

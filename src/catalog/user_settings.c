@@ -21,7 +21,7 @@ static tenon_str name_within(tenon_str id, const tenon_provider *provider)
 static tenon_json merge_entries(tenon_arena *arena, tenon_json merged, const tenon_json *entries,
                                 const tenon_provider *provider, tenon_str name)
 {
-    for (unsigned wanted = TENON_MATCH_WILDCARD; wanted <= TENON_MATCH_EXACT; wanted++) {
+    for (unsigned wanted = TENON_NAME_MATCH_WILDCARD; wanted <= TENON_NAME_MATCH_EXACT; wanted++) {
         for (size_t i = 0; i < tenon_settings_size(entries); i++) {
             const tenon_json *entry = &entries->members[i].value;
             tenon_str pattern = name_within(tenon_json_text(&entries->members[i].key), provider);

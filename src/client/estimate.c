@@ -50,18 +50,18 @@ static double likely_output(const tenon_estimate *estimate, const tenon_contract
                : TOKENS_PER_FREE_ANSWER;
 }
 
-static tenon_spend one_call(const tenon_target *target, int64_t input, double output)
+static tenon_estimate_totals one_call(const tenon_target *target, int64_t input, double output)
 {
     const tenon_usage usage = {.reported = true,
                                .input_tokens = input,
                                .output_tokens =
                                    (int64_t)fmin(ceil(output), (double)target->max_output_tokens)};
-    tenon_spend call = {1, (double)input, (double)usage.output_tokens, 0};
+    tenon_estimate_totals call = {1, (double)input, (double)usage.output_tokens, 0};
     (void)tenon_model_cost(&call.cost_usd, target->prepared->model, &usage);
     return call;
 }
 
-static void add_calls(tenon_spend *total, tenon_spend call, double count)
+static void add_calls(tenon_estimate_totals *total, tenon_estimate_totals call, double count)
 {
     total->calls += count * call.calls;
     total->input_tokens += count * call.input_tokens;
@@ -69,10 +69,12 @@ static void add_calls(tenon_spend *total, tenon_spend call, double count)
     total->cost_usd += count * call.cost_usd;
 }
 
-static tenon_spend combine(double (*pick)(double, double), tenon_spend a, tenon_spend b)
+static tenon_estimate_totals combine(double (*pick)(double, double), tenon_estimate_totals a,
+                                     tenon_estimate_totals b)
 {
-    return (tenon_spend){pick(a.calls, b.calls), pick(a.input_tokens, b.input_tokens),
-                         pick(a.output_tokens, b.output_tokens), pick(a.cost_usd, b.cost_usd)};
+    return (tenon_estimate_totals){pick(a.calls, b.calls), pick(a.input_tokens, b.input_tokens),
+                                   pick(a.output_tokens, b.output_tokens),
+                                   pick(a.cost_usd, b.cost_usd)};
 }
 
 static double calls_per_answer(const tenon_request *request, const tenon_target *target)
@@ -96,9 +98,9 @@ static void add_plan(tenon_estimate *estimate, tenon_arena *arena, const tenon_c
     const tenon_request *request = setup->request;
     const tenon_policy *policy = &request->policy;
     double output = likely_output(estimate, request->contract);
-    tenon_spend low = {INFINITY, INFINITY, INFINITY, INFINITY};
-    tenon_spend high = {0};
-    tenon_spend dearest = {0};
+    tenon_estimate_totals low = {INFINITY, INFINITY, INFINITY, INFINITY};
+    tenon_estimate_totals high = {0};
+    tenon_estimate_totals dearest = {0};
     for (size_t i = 0; i < setup->target_count; i++) {
         const tenon_target *target = &setup->targets[i];
         const tenon_conversation conversation = tenon_setup_conversation(
@@ -106,7 +108,7 @@ static void add_plan(tenon_estimate *estimate, tenon_arena *arena, const tenon_c
         tenon_token_range input = tenon_count_input(arena, target->prepared, &conversation);
         int64_t repeated = policy->repair * (target->max_output_tokens + TOKENS_PER_REPAIR_REQUEST);
         double calls = calls_per_answer(request, target);
-        tenon_spend least = {0};
+        tenon_estimate_totals least = {0};
         note_price(estimate, target->prepared->model);
         if (i == 0)
             add_calls(&estimate->likely, one_call(target, input.likely, output), calls);
@@ -116,7 +118,7 @@ static void add_plan(tenon_estimate *estimate, tenon_arena *arena, const tenon_c
                   (double)tenon_most_calls_before_repair(request));
         dearest = combine(fmax, dearest, one_call(target, input.high + repeated, INFINITY));
     }
-    tenon_spend ceiling = {0};
+    tenon_estimate_totals ceiling = {0};
     add_calls(&ceiling, dearest, (double)policy->max_calls);
     add_calls(&high, dearest, (double)policy->repair);
     add_calls(&estimate->high, combine(fmin, high, ceiling), 1);
@@ -156,9 +158,9 @@ static tenon_json range_of(tenon_arena *arena, double low, double likely, double
 
 void tenon_estimate_to_json(tenon_json *object, tenon_arena *arena, const tenon_estimate *estimate)
 {
-    const tenon_spend *low = &estimate->low;
-    const tenon_spend *likely = &estimate->likely;
-    const tenon_spend *high = &estimate->high;
+    const tenon_estimate_totals *low = &estimate->low;
+    const tenon_estimate_totals *likely = &estimate->likely;
+    const tenon_estimate_totals *high = &estimate->high;
     bool is_priced = tenon_json_count(&estimate->unpriced) == 0;
     tenon_json_set(arena, object, "calls", range_of(arena, low->calls, likely->calls, high->calls));
     tenon_json_set(arena, object, "input_tokens",

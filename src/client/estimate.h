@@ -5,12 +5,12 @@
 
 #include "client/client.h"
 
-typedef struct tenon_spend {
+typedef struct tenon_estimate_totals {
     double calls;
     double input_tokens;
     double output_tokens;
     double cost_usd;
-} tenon_spend;
+} tenon_estimate_totals;
 
 /** It starts zeroed. */
 typedef struct tenon_estimate {
@@ -18,9 +18,9 @@ typedef struct tenon_estimate {
     double output_per_call;
 
     size_t requests;
-    tenon_spend low;
-    tenon_spend likely;
-    tenon_spend high;
+    tenon_estimate_totals low;
+    tenon_estimate_totals likely;
+    tenon_estimate_totals high;
     /* The models without a price. If there are any, the costs are unknown. */
     tenon_json unpriced;
     tenon_arena arena; /* release it at the end */

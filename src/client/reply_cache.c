@@ -333,7 +333,7 @@ bool tenon_reply_cache_use_entry(tenon_result *result, const tenon_cache_entry *
         (!valid && !accepts_degraded(request)))
         return false;
     tenon_json about =
-        TENON_OBJECT(arena, {"created", tenon_table_time_json(arena, entry->time)},
+        TENON_OBJECT(arena, {"created", tenon_store_table_time_json(arena, entry->time)},
                      {"format", tenon_json_literal(valid ? VALID_FORMAT : DEGRADED_FORMAT)},
                      {"usage", tenon_json_or_null(tenon_json_get(&kept, "usage"))});
     tenon_json_set(arena, &about, "cost_usd",

@@ -145,7 +145,8 @@ static void add_page(tenon_arena *arena, tenon_json *entry, const tenon_pdf_page
     }
 }
 
-static void add_place(walker *walk, const tenon_place *place, const tenon_other_text *other)
+static void add_place(walker *walk, const tenon_evidence_place *place,
+                      const tenon_other_text *other)
 {
     tenon_arena *arena = walk->arena;
     tenon_json entry = tenon_json_object();
@@ -200,7 +201,7 @@ static void find_value(walker *walk, const tenon_json *value)
             walk->searches[i] = tenon_search_new(&walk->scratch, text);
         if (!walk->searches[i])
             return;
-        tenon_place place;
+        tenon_evidence_place place;
         tenon_search_outcome outcome = tenon_search_find(
             &place, &walk->comparisons, limit, walk->searches[i], value, walk->lists_entered > 0);
         if (outcome == TENON_SEARCH_FOUND)

@@ -279,7 +279,7 @@ static size_t code_points_before(const tenon_search *search, size_t offset)
            tenon_str_characters((tenon_str){search->text.ptr + offset - rest, rest});
 }
 
-tenon_search_outcome tenon_search_find(tenon_place *out, size_t *steps, size_t limit,
+tenon_search_outcome tenon_search_find(tenon_evidence_place *out, size_t *steps, size_t limit,
                                        tenon_search *search, const tenon_json *value,
                                        bool prefer_unused)
 {

@@ -15,16 +15,16 @@ typedef enum tenon_search_outcome {
     TENON_SEARCH_BLANK, /* the value is a string with nothing to look for */
 } tenon_search_outcome;
 
-typedef struct tenon_place {
+typedef struct tenon_evidence_place {
     size_t start; /* in code points, with the end excluded */
     size_t end;
     tenon_str text;
-} tenon_place;
+} tenon_evidence_place;
 
 /** The first place of `value`, which is a string or a number. With `prefer_unused`, it is the first
  * that no earlier call gave, if there is one. The work is added to `*steps`, and is given up once
  * they pass `limit`. Check the search's arena. */
-tenon_search_outcome tenon_search_find(tenon_place *out, size_t *steps, size_t limit,
+tenon_search_outcome tenon_search_find(tenon_evidence_place *out, size_t *steps, size_t limit,
                                        tenon_search *search, const tenon_json *value,
                                        bool prefer_unused);
 

@@ -260,7 +260,7 @@ tenon_test_verdict tenon_model_test_conclude(tenon_json *record, tenon_model_tes
     };
     for (size_t i = 0; i < TENON_COUNT(names); i++)
         tenon_json_set(arena, record, names[i][0], tenon_json_literal(names[i][1]));
-    tenon_json_set(arena, record, "tested_at", tenon_table_time_json(arena, unix_ms));
+    tenon_json_set(arena, record, "tested_at", tenon_store_table_time_json(arena, unix_ms));
     tenon_json_set(arena, record, "contract_tests_passed",
                    tenon_json_boolean(given.verdict == TENON_TEST_QUALIFIED));
     tenon_json sources = put_abilities(record, model_test);

@@ -188,7 +188,7 @@ static tenon_status read_answers(listing *list, tenon_store *store, tenon_error 
         .on_row = note_answer,
         .data = list,
     };
-    return tenon_table_select(store, &query, &filter, tenon_sql_text(NULL), err);
+    return tenon_store_table_select(store, &query, &filter, tenon_sql_text(NULL), err);
 }
 
 static bool is_stale(const entry *listed)

@@ -178,8 +178,9 @@ static tenon_json timeline_json(tenon_arena *arena, const tenon_traffic *traffic
             continue;
         tenon_json period = tenon_json_object();
         tenon_put_count(arena, &period, "period", i);
-        tenon_json_set(arena, &period, "start",
-                       tenon_table_time_json(arena, traffic->start_ms + i * traffic->period_ms));
+        tenon_json_set(
+            arena, &period, "start",
+            tenon_store_table_time_json(arena, traffic->start_ms + i * traffic->period_ms));
         tenon_put_count(arena, &period, "requests", requests);
         for (int outcome = 0; outcome < TENON_OUTCOMES; outcome++)
             tenon_put_count(arena, &period, tenon_outcome_name((tenon_outcome)outcome),
@@ -266,7 +267,7 @@ static void put_span(tenon_json *report, tenon_arena *arena, const tenon_traffic
     tenon_json_set(arena, report, "tenant", tenon_json_literal(options->matrix.tenant));
     for (size_t i = 0; i < TENON_COUNT(times); i++)
         tenon_json_set(arena, report, times[i].key,
-                       times[i].ms > 0 ? tenon_table_time_json(arena, times[i].ms)
+                       times[i].ms > 0 ? tenon_store_table_time_json(arena, times[i].ms)
                                        : tenon_json_null());
     tenon_put_count(arena, report, "period_seconds", traffic->period_ms / 1000);
     tenon_put_count(arena, report, "periods",

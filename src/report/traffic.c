@@ -312,7 +312,7 @@ static tenon_status read_span(reader *state, tenon_store *store, const tenon_sto
         "GROUP BY workflow, schema_version",
         .on_row = widen_span, .data = state};
     if (state->visibility->shows)
-        return tenon_table_select(store, &by_contract, filter, tenon_sql_text(NULL), err);
+        return tenon_store_table_select(store, &by_contract, filter, tenon_sql_text(NULL), err);
     tenon_query ends[] = {
         {"SELECT time" TENON_FROM_TRAFFIC_SQL "ORDER BY time LIMIT 1", .on_row = take_time,
          .data = &state->traffic->first_ms},
@@ -321,7 +321,7 @@ static tenon_status read_span(reader *state, tenon_store *store, const tenon_sto
     };
     tenon_status status = TENON_OK;
     for (size_t i = 0; status == TENON_OK && i < TENON_COUNT(ends); i++)
-        status = tenon_table_select(store, &ends[i], filter, tenon_sql_text(NULL), err);
+        status = tenon_store_table_select(store, &ends[i], filter, tenon_sql_text(NULL), err);
     return status;
 }
 
@@ -352,7 +352,7 @@ tenon_status tenon_traffic_read(tenon_traffic *out, tenon_arena *arena, tenon_st
     period.since_ms = out->first_ms;
     period.before_ms = out->last_ms + 1;
     tenon_query rows = {.sql = rows_sql, .on_row = count_row, .data = &state};
-    status = tenon_table_select(store, &rows, &period, tenon_sql_text(NULL), err);
+    status = tenon_store_table_select(store, &rows, &period, tenon_sql_text(NULL), err);
     tenon_arena_release(&state.scratch);
     return status;
 }

@@ -19,8 +19,8 @@ typedef struct user_total {
     X(COUNT, output_tokens) X(MONEY, cost_usd) X(COUNT, requests_without_cost)
 /* clang-format on */
 
-static const tenon_field fields[] = {FIELDS(TENON_AS_FIELD)};
-static const tenon_table table = {fields, TENON_COUNT(fields)};
+static const tenon_store_field fields[] = {FIELDS(TENON_AS_FIELD)};
+static const tenon_store_table table = {fields, TENON_COUNT(fields)};
 
 typedef struct user_totals {
     tenon_arena *arena;
@@ -50,7 +50,7 @@ static tenon_status add_row(void *data, const tenon_sql_value *columns, tenon_er
     if (!tenon_is_visible(totals->visibility, workflow[0].text, workflow[1].text))
         return TENON_OK;
     user_total row;
-    tenon_table_read(&row, NULL, &table, columns);
+    tenon_store_table_read(&row, NULL, &table, columns);
     user_total *last = totals->count > 0 ? &totals->items[totals->count - 1] : NULL;
     if (last && is_same_user(last, &row)) {
         last->requests += row.requests;
@@ -59,7 +59,7 @@ static tenon_status add_row(void *data, const tenon_sql_value *columns, tenon_er
         last->cost_usd += row.cost_usd;
         last->requests_without_cost += row.requests_without_cost;
     } else if ((last = TENON_PUSH(totals->arena, totals))) {
-        tenon_table_read(last, totals->arena, &table, columns);
+        tenon_store_table_read(last, totals->arena, &table, columns);
     }
     return tenon_arena_check(totals->arena, err);
 }
@@ -88,9 +88,10 @@ tenon_status tenon_report_users(tenon_json *out, tenon_arena *arena, tenon_store
         .data = &totals,
     };
     /* clang-format on */
-    tenon_status status = tenon_table_select(store, &query, &filter, tenon_sql_text(NULL), err);
+    tenon_status status =
+        tenon_store_table_select(store, &query, &filter, tenon_sql_text(NULL), err);
     *out = tenon_json_array();
     for (size_t i = 0; status == TENON_OK && i < totals.count; i++)
-        tenon_json_append(arena, out, tenon_table_json(arena, &table, &totals.items[i]));
+        tenon_json_append(arena, out, tenon_store_table_json(arena, &table, &totals.items[i]));
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }

@@ -2,7 +2,7 @@
 
 #include "json/keys.h"
 
-void *tenon_evaluation_alloc(tenon_evaluation *e, size_t size)
+void *tenon_evaluation_alloc(tenon_rule_evaluation *e, size_t size)
 {
     if (!tenon_evaluation_spend(e, size / 8))
         return NULL;
@@ -12,8 +12,8 @@ void *tenon_evaluation_alloc(tenon_evaluation *e, size_t size)
     return memory;
 }
 
-bool tenon_evaluation_mistyped(tenon_evaluation *e, const tenon_term *term, const tenon_json *value,
-                               const char *wanted)
+bool tenon_evaluation_mistyped(tenon_rule_evaluation *e, const tenon_term *term,
+                               const tenon_json *value, const char *wanted)
 {
     static const char *const problems[] = {
         [TENON_JSON_NULL] = "is null",       [TENON_JSON_BOOLEAN] = "is a boolean",
@@ -24,7 +24,7 @@ bool tenon_evaluation_mistyped(tenon_evaluation *e, const tenon_term *term, cons
     return false;
 }
 
-static bool evaluate_condition(bool *out, tenon_evaluation *e, const tenon_term *term)
+static bool evaluate_condition(bool *out, tenon_rule_evaluation *e, const tenon_term *term)
 {
     tenon_json value;
     *out = false;
@@ -37,7 +37,7 @@ static bool evaluate_condition(bool *out, tenon_evaluation *e, const tenon_term 
 
 /* &&, ||, all and exists, over the operands or over `range`. As in CEL, one condition that decides
  * the answer outweighs any that cannot be evaluated, in whatever order they come. */
-static bool evaluate_logic(tenon_json *out, tenon_evaluation *e, const tenon_term *term,
+static bool evaluate_logic(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *term,
                            const tenon_json *range)
 {
     bool decisive = term->op == TENON_OP_OR || term->op == TENON_OP_EXISTS;
@@ -62,7 +62,7 @@ static bool evaluate_logic(tenon_json *out, tenon_evaluation *e, const tenon_ter
 }
 
 /* filter, map and exists_one. */
-static bool evaluate_each(tenon_json *out, tenon_evaluation *e, const tenon_term *term,
+static bool evaluate_each(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *term,
                           const tenon_json *range)
 {
     const tenon_term *body = term->operands.items[1];
@@ -84,7 +84,8 @@ static bool evaluate_each(tenon_json *out, tenon_evaluation *e, const tenon_term
     return true;
 }
 
-static bool evaluate_comprehension(tenon_json *out, tenon_evaluation *e, const tenon_term *term)
+static bool evaluate_comprehension(tenon_json *out, tenon_rule_evaluation *e,
+                                   const tenon_term *term)
 {
     tenon_json range;
     if (!tenon_evaluate(&range, e, term->operands.items[0]))
@@ -95,7 +96,7 @@ static bool evaluate_comprehension(tenon_json *out, tenon_evaluation *e, const t
     return logical ? evaluate_logic(out, e, term, &range) : evaluate_each(out, e, term, &range);
 }
 
-static bool evaluate_list(tenon_json *out, tenon_evaluation *e, const tenon_term *term)
+static bool evaluate_list(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *term)
 {
     *out = tenon_json_array();
     out->items = tenon_evaluation_alloc(e, term->operands.count * sizeof *out->items);
@@ -106,7 +107,7 @@ static bool evaluate_list(tenon_json *out, tenon_evaluation *e, const tenon_term
     return out->items != NULL;
 }
 
-static bool evaluate_object(tenon_json *out, tenon_evaluation *e, const tenon_term *term)
+static bool evaluate_object(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *term)
 {
     if (!evaluate_list(out, e, term))
         return false;
@@ -123,7 +124,7 @@ static bool evaluate_object(tenon_json *out, tenon_evaluation *e, const tenon_te
            tenon_evaluation_fault(e, term, "repeats a key");
 }
 
-static bool evaluate_operator(tenon_json *out, tenon_evaluation *e, const tenon_term *term)
+static bool evaluate_operator(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *term)
 {
     /* has(context.x) is how a rule asks whether a context was given at all. */
     if (term->op == TENON_OP_HAS && term->operands.items[0]->op == TENON_OP_CONTEXT &&
@@ -139,7 +140,7 @@ static bool evaluate_operator(tenon_json *out, tenon_evaluation *e, const tenon_
     return tenon_operate(out, e, term, values);
 }
 
-static bool evaluate_term(tenon_json *out, tenon_evaluation *e, const tenon_term *term)
+static bool evaluate_term(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *term)
 {
     *out = term->literal;
     if (!tenon_evaluation_spend(e, 1))
@@ -184,7 +185,7 @@ static bool evaluate_term(tenon_json *out, tenon_evaluation *e, const tenon_term
     }
 }
 
-bool tenon_evaluate(tenon_json *out, tenon_evaluation *e, const tenon_term *term)
+bool tenon_evaluate(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *term)
 {
     if (!evaluate_term(out, e, term))
         return false;

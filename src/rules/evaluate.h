@@ -21,7 +21,7 @@ typedef enum tenon_rule_halt {
     TENON_RULE_HALT_NOMEM,
 } tenon_rule_halt;
 
-typedef struct tenon_evaluation {
+typedef struct tenon_rule_evaluation {
     tenon_arena scratch;
     size_t steps;
     const tenon_json *output;
@@ -30,40 +30,41 @@ typedef struct tenon_evaluation {
     tenon_json *variables; /* TENON_TERM_DEPTH of them */
     tenon_rule_fault fault;
     tenon_rule_halt halt;
-} tenon_evaluation;
+} tenon_rule_evaluation;
 
 /* Each function that gives false has set `halt` or `fault`. */
 
-bool tenon_evaluate(tenon_json *out, tenon_evaluation *e, const tenon_term *term);
+bool tenon_evaluate(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *term);
 
 /** Apply an operator or function to the `values` of its one or two operands, which it may change.
  */
-bool tenon_operate(tenon_json *out, tenon_evaluation *e, const tenon_term *term,
+bool tenon_operate(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *term,
                    tenon_json *values);
 
 /** Apply lowerAscii or trim to a string. */
-bool tenon_change_text(tenon_json *out, tenon_evaluation *e, tenon_op op, const tenon_json *string);
+bool tenon_change_text(tenon_json *out, tenon_rule_evaluation *e, tenon_op op,
+                       const tenon_json *string);
 
 /** Memory, like time, is paid for in steps. NULL halts. */
-void *tenon_evaluation_alloc(tenon_evaluation *e, size_t size);
+void *tenon_evaluation_alloc(tenon_rule_evaluation *e, size_t size);
 
-bool tenon_evaluation_mistyped(tenon_evaluation *e, const tenon_term *term, const tenon_json *value,
-                               const char *wanted);
+bool tenon_evaluation_mistyped(tenon_rule_evaluation *e, const tenon_term *term,
+                               const tenon_json *value, const char *wanted);
 
-static inline bool tenon_evaluation_fault(tenon_evaluation *e, const tenon_term *term,
+static inline bool tenon_evaluation_fault(tenon_rule_evaluation *e, const tenon_term *term,
                                           const char *problem)
 {
     e->fault = (tenon_rule_fault){term, problem, NULL};
     return false;
 }
 
-static inline bool tenon_evaluation_halt(tenon_evaluation *e, tenon_rule_halt halt)
+static inline bool tenon_evaluation_halt(tenon_rule_evaluation *e, tenon_rule_halt halt)
 {
     e->halt = halt;
     return false;
 }
 
-static inline bool tenon_evaluation_spend(tenon_evaluation *e, size_t steps)
+static inline bool tenon_evaluation_spend(tenon_rule_evaluation *e, size_t steps)
 {
     bool enough = steps <= e->steps;
     e->steps = enough ? e->steps - steps : 0;
@@ -79,7 +80,7 @@ static inline tenon_json tenon_range_at(const tenon_json *range, size_t index)
 
 /** Append the values that made `term` false to `facts`, and to `path` the JSON Pointer of the one
  * item at fault, if there is one. Neither shows anything of `context`. */
-void tenon_term_explain(tenon_buf *facts, tenon_buf *path, tenon_evaluation *e,
+void tenon_term_explain(tenon_buf *facts, tenon_buf *path, tenon_rule_evaluation *e,
                         const tenon_term *term);
 
 #endif

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct explanation {
-    tenon_evaluation *e;
+    tenon_rule_evaluation *e;
     tenon_buf *facts;
     tenon_buf *path;
     const tenon_term *shown[MOST_FACTS];
@@ -123,7 +123,7 @@ static void explain(explanation *x, const tenon_term *term, bool value)
     }
 }
 
-void tenon_term_explain(tenon_buf *facts, tenon_buf *path, tenon_evaluation *e,
+void tenon_term_explain(tenon_buf *facts, tenon_buf *path, tenon_rule_evaluation *e,
                         const tenon_term *term)
 {
     explain(&(explanation){.e = e, .facts = facts, .path = path}, term, false);

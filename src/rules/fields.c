@@ -34,7 +34,7 @@ typedef struct checker {
     tenon_arena scratch;
     const tenon_schema *schema;
     const char *start;
-    tenon_fields *reads;
+    tenon_rule_fields *reads;
     summary *summaries;
     size_t *visits; /* for each node, the last `visit` that reached it */
     size_t visit;
@@ -367,7 +367,7 @@ static shape check(checker *c, tenon_term *term)
     return value;
 }
 
-tenon_status tenon_term_check_fields(tenon_fields *reads, tenon_arena *arena, tenon_term *root,
+tenon_status tenon_term_check_fields(tenon_rule_fields *reads, tenon_arena *arena, tenon_term *root,
                                      const char *start, const tenon_schema *schema,
                                      tenon_error *err)
 {

@@ -157,14 +157,14 @@ static tenon_status read_symbol(lexer *l)
                 (unsigned)code_point);
 }
 
-tenon_status tenon_token_read(tenon_token *out, tenon_arena *arena, tenon_str text, size_t offset,
-                              tenon_error *err)
+tenon_status tenon_token_read(tenon_rule_token *out, tenon_arena *arena, tenon_str text,
+                              size_t offset, tenon_error *err)
 {
     lexer l = {arena, text.ptr, text.ptr + offset, text.ptr + text.len, err};
     skip_space(&l);
     const char *start = l.at;
     tenon_status status = TENON_OK;
-    *out = (tenon_token){.kind = TENON_TOKEN_LITERAL};
+    *out = (tenon_rule_token){.kind = TENON_TOKEN_LITERAL};
     if (start == l.end) {
         out->kind = TENON_TOKEN_END;
     } else if (is_one_of(start[*start == '.'], DIGITS)) {

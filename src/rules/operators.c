@@ -14,7 +14,7 @@ enum {
 
 /* A term with the values of its operands. */
 typedef struct call {
-    tenon_evaluation *e;
+    tenon_rule_evaluation *e;
     const tenon_term *term;
     const tenon_json *values;
 } call;
@@ -42,7 +42,7 @@ static bool need_both(const call *c, tenon_json_type type)
 
 /* Pay for reading all of a value. Lists can share their items, so it may be far larger than the
  * steps that built it. */
-static bool pay_to_read(tenon_evaluation *e, const tenon_json *value)
+static bool pay_to_read(tenon_rule_evaluation *e, const tenon_json *value)
 {
     size_t per_step = value->type == TENON_JSON_NUMBER ? DIGITS_PER_STEP : BYTES_PER_STEP;
     bool paid = tenon_evaluation_spend(e, 1 + tenon_json_text(value).len / per_step);
@@ -59,7 +59,7 @@ static bool is_numeric(const tenon_json *value)
 }
 
 /* Replace `value` with the number that it spells, if it is a numeral. */
-static bool read_numeral(tenon_json *value, tenon_evaluation *e)
+static bool read_numeral(tenon_json *value, tenon_rule_evaluation *e)
 {
     if (value->type != TENON_JSON_STRING)
         return true;
@@ -73,14 +73,14 @@ static bool read_numeral(tenon_json *value, tenon_evaluation *e)
     return text != NULL;
 }
 
-static bool read_if_numeric(tenon_json *value, tenon_evaluation *e)
+static bool read_if_numeric(tenon_json *value, tenon_rule_evaluation *e)
 {
     return !is_numeric(value) || read_numeral(value, e);
 }
 
 /* Read the operands of an ordering or of arithmetic. Beside a numeric field, a numeral from
  * anywhere is a number too. `+` still joins a numeral to text that is not from such a field. */
-static bool read_operands(tenon_json *values, tenon_evaluation *e, const tenon_term *term)
+static bool read_operands(tenon_json *values, tenon_rule_evaluation *e, const tenon_term *term)
 {
     if (term->op == TENON_OP_NEGATE)
         return read_if_numeric(values, e);
@@ -96,9 +96,10 @@ static bool read_operands(tenon_json *values, tenon_evaluation *e, const tenon_t
     return true;
 }
 
-static bool equal(bool *out, tenon_evaluation *e, tenon_json left, tenon_json right);
+static bool equal(bool *out, tenon_rule_evaluation *e, tenon_json left, tenon_json right);
 
-static bool equal_lists(bool *out, tenon_evaluation *e, const tenon_json *a, const tenon_json *b)
+static bool equal_lists(bool *out, tenon_rule_evaluation *e, const tenon_json *a,
+                        const tenon_json *b)
 {
     *out = a->len == b->len;
     for (size_t i = 0; *out && i < a->len; i++)
@@ -107,7 +108,7 @@ static bool equal_lists(bool *out, tenon_evaluation *e, const tenon_json *a, con
     return tenon_evaluation_spend(e, 1);
 }
 
-static bool equal(bool *out, tenon_evaluation *e, tenon_json left, tenon_json right)
+static bool equal(bool *out, tenon_rule_evaluation *e, tenon_json left, tenon_json right)
 {
     const tenon_json *a = &left;
     const tenon_json *b = &right;
@@ -166,7 +167,7 @@ static bool compare(bool *out, const call *c)
     return true;
 }
 
-static bool find_member(const tenon_json **out, tenon_evaluation *e, const tenon_json *object,
+static bool find_member(const tenon_json **out, tenon_rule_evaluation *e, const tenon_json *object,
                         const tenon_json *key)
 {
     *out = NULL;
@@ -214,7 +215,7 @@ static bool is_member(bool *out, const call *c)
     return true;
 }
 
-static bool halt_for(tenon_evaluation *e, tenon_status status, tenon_rule_halt limit)
+static bool halt_for(tenon_rule_evaluation *e, tenon_status status, tenon_rule_halt limit)
 {
     return status == TENON_OK ||
            tenon_evaluation_halt(e, status == TENON_ERR_NOMEM ? TENON_RULE_HALT_NOMEM : limit);
@@ -222,7 +223,7 @@ static bool halt_for(tenon_evaluation *e, tenon_status status, tenon_rule_halt l
 
 static bool matches(bool *out, const call *c)
 {
-    tenon_evaluation *e = c->e;
+    tenon_rule_evaluation *e = c->e;
     const tenon_pattern *pattern = c->term->pattern;
     tenon_arena compiled = TENON_ARENA_INIT;
     tenon_status status = TENON_OK;
@@ -282,7 +283,7 @@ static bool test(bool *out, const call *c)
     }
 }
 
-static bool calculate(tenon_json *out, tenon_evaluation *e, tenon_op op, const tenon_json *a,
+static bool calculate(tenon_json *out, tenon_rule_evaluation *e, tenon_op op, const tenon_json *a,
                       const tenon_json *b)
 {
     if (!pay_to_read(e, a) || !pay_to_read(e, b))
@@ -363,7 +364,8 @@ static bool takes_numbers(tenon_op op)
            (op >= TENON_OP_LESS && op <= TENON_OP_AT_LEAST);
 }
 
-bool tenon_operate(tenon_json *out, tenon_evaluation *e, const tenon_term *term, tenon_json *values)
+bool tenon_operate(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *term,
+                   tenon_json *values)
 {
     if (takes_numbers(term->op) && !read_operands(values, e, term))
         return false;

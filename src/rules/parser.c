@@ -14,7 +14,7 @@ typedef struct variable {
 typedef struct parser {
     tenon_arena *arena;
     tenon_str text;
-    tenon_token token;
+    tenon_rule_token token;
     const char *taken; /* the end of the last token that was taken */
     const variable *variables;
     size_t depth;
@@ -207,7 +207,7 @@ static tenon_term *parse_operands(parser *p, tenon_term *term, const char *close
 
 static tenon_term *parse_comprehension(parser *p, tenon_term *term, const function *called)
 {
-    tenon_token name = p->token;
+    tenon_rule_token name = p->token;
     advance(p);
     if (term->operands.count == 0 || name.kind != TENON_TOKEN_NAME || !accept(p, ","))
         return FAIL(p, name.text.ptr, "write %s", called->usage);
@@ -331,7 +331,7 @@ static tenon_term *parse_name(parser *p)
 
 static tenon_term *parse_primary(parser *p)
 {
-    tenon_token token = p->token;
+    tenon_rule_token token = p->token;
     if (token.kind == TENON_TOKEN_NAME)
         return parse_name(p);
     if (token.kind == TENON_TOKEN_LITERAL) {

@@ -106,7 +106,7 @@ static void report_halt(tenon_notes *errors, tenon_arena *arena, const tenon_rul
 }
 
 static void report_failure(tenon_notes *errors, tenon_arena *arena, const tenon_rule *rule,
-                           tenon_evaluation *e, bool evaluated)
+                           tenon_rule_evaluation *e, bool evaluated)
 {
     tenon_buf facts = TENON_BUF_INIT;
     tenon_buf path = TENON_BUF_INIT;
@@ -131,11 +131,11 @@ tenon_verdict tenon_rule_check(tenon_notes *errors, size_t *steps, tenon_arena *
                                const tenon_json *context, tenon_str input)
 {
     tenon_json variables[TENON_TERM_DEPTH];
-    tenon_evaluation e = {.steps = *steps,
-                          .output = output,
-                          .context = context,
-                          .input = input,
-                          .variables = variables};
+    tenon_rule_evaluation e = {.steps = *steps,
+                               .output = output,
+                               .context = context,
+                               .input = input,
+                               .variables = variables};
     const tenon_term *root = rule->check->root;
     tenon_json value;
     bool evaluated = tenon_evaluate(&value, &e, root) &&

@@ -79,15 +79,15 @@ typedef struct tenon_term {
     bool constant;      /* it reads nothing, so its text says all there is to say */
 } tenon_term;
 
-typedef struct tenon_fields {
+typedef struct tenon_rule_fields {
     const tenon_schema_entry **items;
     size_t count;
     size_t capacity;
-} tenon_fields;
+} tenon_rule_fields;
 
 struct tenon_expression {
     tenon_term *root;
-    tenon_fields reads;
+    tenon_rule_fields reads;
 };
 
 /* These two fail with err->offset counted from the start of the expression's text. */
@@ -97,7 +97,7 @@ tenon_status tenon_term_parse(tenon_term **out, tenon_arena *arena, tenon_str te
 
 /** Refuse a field that `schema` does not have, and list those that it does in `reads`. Also sets
  * `numeric` and `numeric_items` on the terms. */
-tenon_status tenon_term_check_fields(tenon_fields *reads, tenon_arena *arena, tenon_term *root,
+tenon_status tenon_term_check_fields(tenon_rule_fields *reads, tenon_arena *arena, tenon_term *root,
                                      const char *start, const tenon_schema *schema,
                                      tenon_error *err);
 

@@ -28,7 +28,8 @@ static tenon_str trimmed(tenon_str text)
     return (tenon_str){text.ptr + start, end - start};
 }
 
-bool tenon_change_text(tenon_json *out, tenon_evaluation *e, tenon_op op, const tenon_json *string)
+bool tenon_change_text(tenon_json *out, tenon_rule_evaluation *e, tenon_op op,
+                       const tenon_json *string)
 {
     tenon_str text = tenon_json_text(string);
     char *changed = tenon_evaluation_alloc(e, text.len);

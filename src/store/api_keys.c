@@ -25,9 +25,9 @@ enum {
 /* clang-format on */
 #define COLUMNS "id" AFTER_ID(TENON_AS_COLUMN)
 
-static const tenon_field fields[] = {TENON_AS_FIELD(TEXT, id) AFTER_ID(TENON_AS_FIELD)};
-static const tenon_table all_columns = {fields, TENON_COUNT(fields)};
-static const tenon_table public_columns = {fields, TENON_COUNT(fields) - 1};
+static const tenon_store_field fields[] = {TENON_AS_FIELD(TEXT, id) AFTER_ID(TENON_AS_FIELD)};
+static const tenon_store_table all_columns = {fields, TENON_COUNT(fields)};
+static const tenon_store_table public_columns = {fields, TENON_COUNT(fields) - 1};
 
 /* A release from before budgets and expiry finds no match for a hash with this in front. So it
  * refuses such a key, where it would otherwise accept it and ignore its limits. */
@@ -67,7 +67,7 @@ tenon_status tenon_api_key_issue(const char **secret, tenon_api_key *key, tenon_
         status = tenon_store_begin(store, TENON_SURVIVES_POWER_LOSS, err);
     if (status != TENON_OK)
         return status;
-    status = tenon_table_write(
+    status = tenon_store_table_write(
         store, "INSERT INTO api_keys (" COLUMNS ") VALUES (?" AFTER_ID(TENON_AS_PLACEHOLDER) ")",
         &all_columns, key, err);
     return tenon_store_end(store, status, err);
@@ -102,7 +102,7 @@ static tenon_status read_row(void *data, const tenon_sql_value *columns, tenon_e
     const key_list *state = data;
     tenon_api_key *key = TENON_PUSH(state->arena, state->keys);
     if (key)
-        tenon_table_read(key, state->arena, &all_columns, columns);
+        tenon_store_table_read(key, state->arena, &all_columns, columns);
     return tenon_arena_check(state->arena, err);
 }
 
@@ -160,5 +160,5 @@ bool tenon_api_key_patterns_allow(const tenon_json *patterns, const char *workfl
 
 tenon_json tenon_api_key_json(tenon_arena *arena, const tenon_api_key *key)
 {
-    return tenon_table_json(arena, &public_columns, key);
+    return tenon_store_table_json(arena, &public_columns, key);
 }

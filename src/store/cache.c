@@ -11,19 +11,20 @@
 #define COLUMNS "key" FIELDS_AFTER_KEY(TENON_AS_COLUMN)
 #define PLACEHOLDERS "?" FIELDS_AFTER_KEY(TENON_AS_PLACEHOLDER)
 
-static const tenon_field fields[] = {TENON_AS_FIELD(TEXT, key) FIELDS_AFTER_KEY(TENON_AS_FIELD)};
-static const tenon_table table = {fields, TENON_COUNT(fields)};
+static const tenon_store_field fields[] = {TENON_AS_FIELD(TEXT, key)
+                                               FIELDS_AFTER_KEY(TENON_AS_FIELD)};
+static const tenon_store_table table = {fields, TENON_COUNT(fields)};
 
 tenon_status tenon_cache_put(tenon_store *store, const tenon_cache_entry *entry, tenon_error *err)
 {
     tenon_cache_entry sized = *entry;
     sized.bytes = (int64_t)strlen(entry->reply);
-    return tenon_table_write(store,
-                             "INSERT INTO cache (" COLUMNS ") VALUES (" PLACEHOLDERS ") "
-                             "ON CONFLICT (tenant, key) DO UPDATE SET time = excluded.time, "
-                             "expires = excluded.expires, format = excluded.format, "
-                             "bytes = excluded.bytes, reply = excluded.reply",
-                             &table, &sized, err);
+    return tenon_store_table_write(store,
+                                   "INSERT INTO cache (" COLUMNS ") VALUES (" PLACEHOLDERS ") "
+                                   "ON CONFLICT (tenant, key) DO UPDATE SET time = excluded.time, "
+                                   "expires = excluded.expires, format = excluded.format, "
+                                   "bytes = excluded.bytes, reply = excluded.reply",
+                                   &table, &sized, err);
 }
 
 tenon_status tenon_cache_get(tenon_cache_entry *entry, tenon_arena *arena, tenon_store *store,
@@ -37,13 +38,13 @@ tenon_status tenon_cache_get(tenon_cache_entry *entry, tenon_arena *arena, tenon
         .arg_count = TENON_COUNT(args),
     };
     entry->reply = NULL;
-    return tenon_table_find(entry, arena, store, &query, &table, err);
+    return tenon_store_table_find(entry, arena, store, &query, &table, err);
 }
 
 tenon_status tenon_cache_prune(int64_t *removed, tenon_store *store,
                                const tenon_store_filter *filter, int64_t now_ms, tenon_error *err)
 {
-    return tenon_table_prune(
+    return tenon_store_table_prune(
         removed, store,
         "DELETE FROM cache WHERE seq IN (SELECT seq FROM cache WHERE" TENON_FILTER_SQL
         "AND expires <= ?6 LIMIT ?5)",
@@ -80,5 +81,5 @@ tenon_status tenon_cache_stats(tenon_json *out, tenon_arena *arena, tenon_store 
         .data = &(stats_target){arena, out},
     };
     *out = tenon_json_array();
-    return tenon_table_select(store, &query, filter, tenon_sql_integer(now_ms), err);
+    return tenon_store_table_select(store, &query, filter, tenon_sql_integer(now_ms), err);
 }

@@ -17,13 +17,14 @@
 #define COLUMNS "id" FIELDS_AFTER_ID(TENON_AS_COLUMN)
 #define PLACEHOLDERS "?" FIELDS_AFTER_ID(TENON_AS_PLACEHOLDER)
 
-static const tenon_field fields[] = {TENON_AS_FIELD(TEXT, id) FIELDS_AFTER_ID(TENON_AS_FIELD)};
-static const tenon_table table = {fields, TENON_COUNT(fields)};
+static const tenon_store_field fields[] = {TENON_AS_FIELD(TEXT, id)
+                                               FIELDS_AFTER_ID(TENON_AS_FIELD)};
+static const tenon_store_table table = {fields, TENON_COUNT(fields)};
 _Static_assert(TENON_COUNT(fields) <= TENON_SQL_MAX_COLUMNS, "too many columns");
 
 tenon_status tenon_log_append(tenon_store *store, const tenon_log_row *row, tenon_error *err)
 {
-    return tenon_table_write(
+    return tenon_store_table_write(
         store, "INSERT INTO log (" COLUMNS ") VALUES (" PLACEHOLDERS ") ON CONFLICT DO NOTHING",
         &table, row, err);
 }
@@ -37,7 +38,7 @@ static tenon_status visit_row(void *data, const tenon_sql_value *columns, tenon_
 {
     const listing *to = data;
     tenon_log_row row;
-    tenon_table_read(&row, NULL, &table, columns);
+    tenon_store_table_read(&row, NULL, &table, columns);
     return to->visit(to->data, &row, err);
 }
 
@@ -50,13 +51,13 @@ tenon_status tenon_log_each(tenon_store *store, const tenon_store_filter *filter
         .on_row = visit_row,
         .data = &(listing){visit, data},
     };
-    return tenon_table_select(store, &query, filter, tenon_sql_text(NULL), err);
+    return tenon_store_table_select(store, &query, filter, tenon_sql_text(NULL), err);
 }
 
 tenon_status tenon_log_prune(int64_t *removed, tenon_store *store, const tenon_store_filter *filter,
                              tenon_error *err)
 {
-    return tenon_table_prune(
+    return tenon_store_table_prune(
         removed, store,
         "DELETE FROM log WHERE seq IN (SELECT seq FROM log WHERE" TENON_FILTER_SQL "LIMIT ?5)",
         filter, tenon_sql_text(NULL), err);
@@ -64,5 +65,5 @@ tenon_status tenon_log_prune(int64_t *removed, tenon_store *store, const tenon_s
 
 tenon_json tenon_log_row_json(tenon_arena *arena, const tenon_log_row *row)
 {
-    return tenon_table_json(arena, &table, row);
+    return tenon_store_table_json(arena, &table, row);
 }

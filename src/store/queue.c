@@ -15,11 +15,11 @@
 #define PLACEHOLDERS "?" SUMMARY_AFTER_ID(TENON_AS_PLACEHOLDER) BODY(TENON_AS_PLACEHOLDER)
 #define SUMMARY_FIELDS TENON_AS_FIELD(TEXT, id) SUMMARY_AFTER_ID(TENON_AS_FIELD)
 
-static const tenon_field summary_fields[] = {SUMMARY_FIELDS};
-static const tenon_field fields[] = {SUMMARY_FIELDS BODY(TENON_AS_FIELD)
-                                         TENON_AS_FIELD(JSON, snapshot)};
-static const tenon_table summary = {summary_fields, TENON_COUNT(summary_fields)};
-static const tenon_table whole = {fields, TENON_COUNT(fields)};
+static const tenon_store_field summary_fields[] = {SUMMARY_FIELDS};
+static const tenon_store_field fields[] = {SUMMARY_FIELDS BODY(TENON_AS_FIELD)
+                                               TENON_AS_FIELD(JSON, snapshot)};
+static const tenon_store_table summary = {summary_fields, TENON_COUNT(summary_fields)};
+static const tenon_store_table whole = {fields, TENON_COUNT(fields)};
 
 tenon_status tenon_queue_add(tenon_store *store, const tenon_case_row *added, tenon_error *err)
 {
@@ -33,7 +33,7 @@ tenon_status tenon_queue_add(tenon_store *store, const tenon_case_row *added, te
     tenon_status status = store->driver->query(store, &query, err);
     if (status != TENON_OK)
         return status;
-    return tenon_table_write(
+    return tenon_store_table_write(
         store,
         "INSERT INTO queue (" COLUMNS ") VALUES (" PLACEHOLDERS ") ON CONFLICT (id) DO UPDATE SET "
         "tenant = excluded.tenant, model = excluded.model, status = excluded.status, "
@@ -101,7 +101,7 @@ tenon_status tenon_queue_find(tenon_case_row *out, tenon_arena *arena, tenon_sto
         .arg_count = TENON_COUNT(args),
     };
     *out = (tenon_case_row){0};
-    tenon_status status = tenon_table_find(out, arena, store, &query, &whole, err);
+    tenon_status status = tenon_store_table_find(out, arena, store, &query, &whole, err);
     return status == TENON_OK && !out->id ? fail_no_case(store, id, err) : status;
 }
 
@@ -114,7 +114,7 @@ static tenon_status visit_case(void *data, const tenon_sql_value *columns, tenon
 {
     const listing *to = data;
     tenon_case_row listed = {0};
-    tenon_table_read(&listed, NULL, &summary, columns);
+    tenon_store_table_read(&listed, NULL, &summary, columns);
     return to->visit(to->data, &listed, err);
 }
 
@@ -130,7 +130,7 @@ tenon_status tenon_queue_each(tenon_store *store, const tenon_store_filter *filt
         .on_row = visit_case,
         .data = &(listing){visit, data},
     };
-    return tenon_table_select(store, &query, filter, tenon_sql_text(state), err);
+    return tenon_store_table_select(store, &query, filter, tenon_sql_text(state), err);
 }
 
 tenon_status tenon_queue_decide(tenon_store *store, const tenon_case_row *decision,
@@ -174,7 +174,7 @@ static tenon_status prune_contracts(tenon_store *store, tenon_error *err)
 tenon_status tenon_queue_prune(int64_t *removed, tenon_store *store,
                                const tenon_store_filter *filter, tenon_error *err)
 {
-    tenon_status status = tenon_table_prune(
+    tenon_status status = tenon_store_table_prune(
         removed, store,
         "DELETE FROM queue WHERE seq IN (SELECT seq FROM queue WHERE" TENON_FILTER_SQL
         "AND state <> ?6 LIMIT ?5)",
@@ -189,7 +189,7 @@ bool tenon_case_is_audit(const tenon_case_row *row)
 
 tenon_json tenon_case_summary_json(tenon_arena *arena, const tenon_case_row *listed)
 {
-    tenon_json json = tenon_table_json(arena, &summary, listed);
+    tenon_json json = tenon_store_table_json(arena, &summary, listed);
     tenon_json_set(arena, &json, "audit", tenon_json_boolean(tenon_case_is_audit(listed)));
     return json;
 }

@@ -115,7 +115,7 @@ tenon_status tenon_spend_keys_json(tenon_json *out, tenon_arena *arena, tenon_st
         tenon_json_set(arena, &json, "spent_usd",
                        key->per ? tenon_json_decimal(arena, usd, USD_DECIMALS) : tenon_json_null());
         tenon_json_set(arena, &json, "resets",
-                       key->per ? tenon_table_time_json(arena, resets) : tenon_json_null());
+                       key->per ? tenon_store_table_time_json(arena, resets) : tenon_json_null());
         tenon_json_append(arena, out, json);
     }
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;

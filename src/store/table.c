@@ -25,7 +25,7 @@ tenon_sql_value tenon_sql_integer(int64_t integer)
     return (tenon_sql_value){.type = TENON_SQL_INTEGER, .integer = integer};
 }
 
-static tenon_sql_value value_of(const tenon_field *field, const void *row)
+static tenon_sql_value value_of(const tenon_store_field *field, const void *row)
 {
     const void *member = (const char *)row + field->offset;
     switch (field->kind) {
@@ -47,8 +47,9 @@ static tenon_sql_value value_of(const tenon_field *field, const void *row)
     return tenon_sql_text(NULL);
 }
 
-tenon_status tenon_table_write(tenon_store *store, const char *sql, const tenon_table *table,
-                               const void *row, tenon_error *err)
+tenon_status tenon_store_table_write(tenon_store *store, const char *sql,
+                                     const tenon_store_table *table, const void *row,
+                                     tenon_error *err)
 {
     tenon_sql_value args[TENON_SQL_MAX_COLUMNS];
     for (size_t i = 0; i < table->count; i++)
@@ -57,8 +58,8 @@ tenon_status tenon_table_write(tenon_store *store, const char *sql, const tenon_
     return store->driver->query(store, &query, err);
 }
 
-void tenon_table_read(void *row, tenon_arena *arena, const tenon_table *table,
-                      const tenon_sql_value *columns)
+void tenon_store_table_read(void *row, tenon_arena *arena, const tenon_store_table *table,
+                            const tenon_sql_value *columns)
 {
     for (size_t i = 0; i < table->count; i++) {
         const tenon_sql_value *column = &columns[i];
@@ -90,18 +91,19 @@ void tenon_table_read(void *row, tenon_arena *arena, const tenon_table *table,
 typedef struct row_target {
     void *row;
     tenon_arena *arena;
-    const tenon_table *table;
+    const tenon_store_table *table;
 } row_target;
 
 static tenon_status store_row(void *data, const tenon_sql_value *columns, tenon_error *err)
 {
     const row_target *to = data;
-    tenon_table_read(to->row, to->arena, to->table, columns);
+    tenon_store_table_read(to->row, to->arena, to->table, columns);
     return tenon_arena_check(to->arena, err);
 }
 
-tenon_status tenon_table_find(void *row, tenon_arena *arena, tenon_store *store,
-                              const tenon_query *query, const tenon_table *table, tenon_error *err)
+tenon_status tenon_store_table_find(void *row, tenon_arena *arena, tenon_store *store,
+                                    const tenon_query *query, const tenon_store_table *table,
+                                    tenon_error *err)
 {
     tenon_query with_reader = *query;
     with_reader.on_row = store_row;
@@ -109,7 +111,7 @@ tenon_status tenon_table_find(void *row, tenon_arena *arena, tenon_store *store,
     return store->driver->query(store, &with_reader, err);
 }
 
-tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms)
+tenon_json tenon_store_table_time_json(tenon_arena *arena, int64_t unix_ms)
 {
     time_t seconds = (time_t)(unix_ms / 1000);
     struct tm utc;
@@ -119,7 +121,7 @@ tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms)
     return tenon_json_literal(tenon_arena_printf(arena, "%s.%03dZ", text, (int)(unix_ms % 1000)));
 }
 
-bool tenon_table_duration_parse(int64_t *out, const char *text)
+bool tenon_store_table_duration_parse(int64_t *out, const char *text)
 {
     static const char units[] = "smhdw";
     static const int64_t seconds[] = {1, 60, 3600, 86400, 604800};
@@ -131,9 +133,9 @@ bool tenon_table_duration_parse(int64_t *out, const char *text)
     return true;
 }
 
-bool tenon_table_bound_parse(int64_t *out, const char *text)
+bool tenon_store_table_bound_parse(int64_t *out, const char *text)
 {
-    if (tenon_table_duration_parse(out, text))
+    if (tenon_store_table_duration_parse(out, text))
         *out = tenon_clock_unix_ms() - *out;
     else if (!tenon_timestamp_parse(out, text))
         return false;
@@ -172,7 +174,7 @@ static tenon_json field_json(tenon_arena *arena, tenon_field_kind kind, tenon_sq
     case TENON_FIELD_COUNT:
         return tenon_json_integer(arena, value.integer);
     case TENON_FIELD_TIME:
-        return tenon_table_time_json(arena, value.integer);
+        return tenon_store_table_time_json(arena, value.integer);
     case TENON_FIELD_MONEY:
         return tenon_json_decimal(arena, value.real, MONEY_DECIMALS);
     case TENON_FIELD_FLAG:
@@ -182,18 +184,20 @@ static tenon_json field_json(tenon_arena *arena, tenon_field_kind kind, tenon_sq
     }
 }
 
-tenon_json tenon_table_json(tenon_arena *arena, const tenon_table *table, const void *row)
+tenon_json tenon_store_table_json(tenon_arena *arena, const tenon_store_table *table,
+                                  const void *row)
 {
     tenon_json object = tenon_json_object();
-    for (const tenon_field *field = table->fields; field < table->fields + table->count; field++)
+    for (const tenon_store_field *field = table->fields; field < table->fields + table->count;
+         field++)
         tenon_json_add(arena, &object, tenon_json_literal(field->name),
                        field_json(arena, field->kind, value_of(field, row)));
     return object;
 }
 
-tenon_status tenon_table_select(tenon_store *store, tenon_query *query,
-                                const tenon_store_filter *filter, tenon_sql_value extra,
-                                tenon_error *err)
+tenon_status tenon_store_table_select(tenon_store *store, tenon_query *query,
+                                      const tenon_store_filter *filter, tenon_sql_value extra,
+                                      tenon_error *err)
 {
     const tenon_sql_value args[] = {
         tenon_sql_text(filter->tenant),
@@ -211,9 +215,9 @@ tenon_status tenon_table_select(tenon_store *store, tenon_query *query,
     return status;
 }
 
-tenon_status tenon_table_prune(int64_t *removed, tenon_store *store, const char *sql,
-                               const tenon_store_filter *filter, tenon_sql_value extra,
-                               tenon_error *err)
+tenon_status tenon_store_table_prune(int64_t *removed, tenon_store *store, const char *sql,
+                                     const tenon_store_filter *filter, tenon_sql_value extra,
+                                     tenon_error *err)
 {
     tenon_store_filter chunk = *filter;
     chunk.limit = PRUNED_AT_ONCE;
@@ -223,7 +227,7 @@ tenon_status tenon_table_prune(int64_t *removed, tenon_store *store, const char 
         tenon_status status = tenon_store_begin(store, TENON_SURVIVES_KILL, err);
         if (status != TENON_OK)
             return status;
-        status = tenon_table_select(store, &query, &chunk, extra, err);
+        status = tenon_store_table_select(store, &query, &chunk, extra, err);
         if (status == TENON_OK && store->driver->reclaim)
             status = store->driver->reclaim(store, err);
         status = tenon_store_end(store, status, err);

@@ -14,16 +14,16 @@ typedef enum tenon_field_kind {
     TENON_FIELD_FLAG,  /* bool */
 } tenon_field_kind;
 
-typedef struct tenon_field {
+typedef struct tenon_store_field {
     const char *name;
     tenon_field_kind kind;
     size_t offset;
-} tenon_field;
+} tenon_store_field;
 
-typedef struct tenon_table {
-    const tenon_field *fields;
+typedef struct tenon_store_table {
+    const tenon_store_field *fields;
     size_t count;
-} tenon_table;
+} tenon_store_table;
 
 /* To expand a list of X(kind, name). The file defines TENON_ROW as its struct. */
 #define TENON_AS_FIELD(kind, name) {#name, TENON_FIELD_##kind, offsetof(TENON_ROW, name)},
@@ -35,30 +35,33 @@ tenon_sql_value tenon_sql_text(const char *text);
 tenon_sql_value tenon_sql_integer(int64_t integer);
 
 /** Run `sql` with the fields of `row` as its arguments. */
-tenon_status tenon_table_write(tenon_store *store, const char *sql, const tenon_table *table,
-                               const void *row, tenon_error *err);
+tenon_status tenon_store_table_write(tenon_store *store, const char *sql,
+                                     const tenon_store_table *table, const void *row,
+                                     tenon_error *err);
 
 /** Fill `row` from a result. Its text is copied into `arena`, or borrowed if that is NULL. */
-void tenon_table_read(void *row, tenon_arena *arena, const tenon_table *table,
-                      const tenon_sql_value *columns);
+void tenon_store_table_read(void *row, tenon_arena *arena, const tenon_store_table *table,
+                            const tenon_sql_value *columns);
 
 /** Run `query` and read its row, if it has one, into `row` and `arena`. */
-tenon_status tenon_table_find(void *row, tenon_arena *arena, tenon_store *store,
-                              const tenon_query *query, const tenon_table *table, tenon_error *err);
+tenon_status tenon_store_table_find(void *row, tenon_arena *arena, tenon_store *store,
+                                    const tenon_query *query, const tenon_store_table *table,
+                                    tenon_error *err);
 
 /** RFC 3339 in UTC, with milliseconds. */
-tenon_json tenon_table_time_json(tenon_arena *arena, int64_t unix_ms);
+tenon_json tenon_store_table_time_json(tenon_arena *arena, int64_t unix_ms);
 
 /** Milliseconds, from text such as 90m, 12h, 30d or 2w. */
-bool tenon_table_duration_parse(int64_t *out, const char *text);
+bool tenon_store_table_duration_parse(int64_t *out, const char *text);
 
 /** The `since_ms` or `before_ms` of a filter, from text in one of these forms. */
-bool tenon_table_bound_parse(int64_t *out, const char *text);
+bool tenon_store_table_bound_parse(int64_t *out, const char *text);
 #define TENON_BOUND_FORMS                                                                          \
     "an age (90m, 12h, 30d, 2w), a date (2026-01-31) or a time (2026-01-31T09:00:00Z)"
 
 /** Times are RFC 3339, and what is unknown is null. It borrows the row's text. */
-tenon_json tenon_table_json(tenon_arena *arena, const tenon_table *table, const void *row);
+tenon_json tenon_store_table_json(tenon_arena *arena, const tenon_store_table *table,
+                                  const void *row);
 
 /** The workflow is the argument `ARG`, or that is a contract's name and the workflow has a hash of
  * a file name after it (contract/contract.h). */
@@ -71,14 +74,14 @@ tenon_json tenon_table_json(tenon_arena *arena, const tenon_table *table, const 
         "?2") ") AND time >= ?3 AND time < ?4 "
 
 /** Run `query` with `filter` and `extra` as its arguments. */
-tenon_status tenon_table_select(tenon_store *store, tenon_query *query,
-                                const tenon_store_filter *filter, tenon_sql_value extra,
-                                tenon_error *err);
+tenon_status tenon_store_table_select(tenon_store *store, tenon_query *query,
+                                      const tenon_store_filter *filter, tenon_sql_value extra,
+                                      tenon_error *err);
 
 /** Repeat `sql`, which deletes at most ?5 rows, until none is left: each round is a transaction of
  * its own, so other processes go on writing. `*removed` counts what was committed. */
-tenon_status tenon_table_prune(int64_t *removed, tenon_store *store, const char *sql,
-                               const tenon_store_filter *filter, tenon_sql_value extra,
-                               tenon_error *err);
+tenon_status tenon_store_table_prune(int64_t *removed, tenon_store *store, const char *sql,
+                                     const tenon_store_filter *filter, tenon_sql_value extra,
+                                     tenon_error *err);
 
 #endif

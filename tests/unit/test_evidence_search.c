@@ -15,7 +15,7 @@ static void check(const row *rows, size_t count)
     for (const row *r = rows; r < rows + count; r++) {
         tenon_arena arena = TENON_ARENA_INIT;
         tenon_json value;
-        tenon_place place = {0};
+        tenon_evidence_place place = {0};
         size_t steps = 0;
         assert_int_equal(
             tenon_json_read(&value, &arena, tenon_str_of(r->value), &tenon_limits_default, NULL),
