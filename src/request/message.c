@@ -57,10 +57,11 @@ static void warn_of_fewer_calls(tenon_result *result, const tenon_call *call)
         conversation->turn_count > 0 ? &conversation->turns[conversation->turn_count - 1] : NULL;
     size_t before = last && last->kind == TENON_TURN_REPAIR ? last->reply->tool_call_count : 0;
     size_t now = tenon_json_count(result->tool_calls);
-    if (now > 0 && now < before && !call->setup->request->tool_choice.single_call)
+    /* A faulty final answer may have come as a call too, but it gets no result of its own. */
+    bool gave_up = now == 0 && before > 0 && last->result_count > 0;
+    if (gave_up || (now > 0 && now < before && !call->setup->request->tool_choice.single_call))
         tenon_notes_add(&result->warnings, &result->arena, "fewer_tool_calls", TENON_STR(""),
-                        "the model made %zu calls at first, and only %zu after the repair", before,
-                        now);
+                        "the model's tool calls fell from %zu to %zu in the repair", before, now);
 }
 
 void tenon_result_take_turn(tenon_result *result, const tenon_call *call)

@@ -341,6 +341,11 @@ def test_a_repair_that_leaves_a_call_out_is_reported(talk):
     assert (len(result["tool_calls"]), codes(result["warnings"])) == (1, ["fewer_tool_calls"])
 
 
+def test_a_repair_that_answers_instead_of_calling_is_reported(talk):
+    result = talk(calls(OSLO, TOO_LONG), text("It may rain."))
+    assert (result["tool_calls"], codes(result["warnings"])) == (None, ["fewer_tool_calls"])
+
+
 def test_text_that_reaches_the_cap_is_shown_and_no_other_model_is_tried(talk, provider):
     cut = text("Rain at", finish="length")
     ran = talk(cut, tools=[], flags=["--model", "openai/gpt-4.1"], raw=True)
