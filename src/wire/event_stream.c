@@ -181,9 +181,10 @@ static void add_frame(tenon_buf *out, tenon_str type, tenon_str payload)
 /* Takes what comes before `separator`, and the separator too. */
 static tenon_str take_until(tenon_str *rest, char separator)
 {
-    const char *end = memchr(rest->ptr, separator, rest->len);
-    tenon_str taken = {rest->ptr, end ? (size_t)(end - rest->ptr) : rest->len};
-    *rest = tenon_str_skip(*rest, taken.len + (end != NULL));
+    tenon_str taken = {rest->ptr, 0};
+    while (taken.len < rest->len && rest->ptr[taken.len] != separator)
+        taken.len++;
+    *rest = tenon_str_skip(*rest, taken.len + (taken.len < rest->len));
     return taken;
 }
 
