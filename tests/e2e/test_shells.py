@@ -74,7 +74,7 @@ def test_zsh_completes_as_one_types(tenon, options):
     script = tenon.write("functions/_tenon", tenon("completion", "zsh", expect=0).stdout)
     run("zsh", "-n", script)
     lines = ["tenon vali", "tenon queue reso", "tenon run --no-recov", "tenon run --attach tick"]
-    lines += [f"tenon {name} --conf" for name in options]
+    lines += [f"tenon {name} --hel" for name in options]
     tenon.write("ticket.png", "")
     tenon.write(
         ".zshrc",
@@ -94,7 +94,7 @@ def test_zsh_completes_as_one_types(tenon, options):
         shell.wait(30)
     os.close(ours)
     expected = ["validate", "queue resolve", "run --no-recover", "run --attach ticket.png"]
-    expected += [f"{name} --config" for name in options]
+    expected += [f"{name} --help" for name in options]
     assert (tenon.home / "typed").read_text().splitlines() == expected
 
 
