@@ -216,8 +216,10 @@ def compare_streams(starters: Starters) -> None:
                 started(starter, provider.url) as (proxy, _),
             ):
                 load(proxy, 2, STREAMED, connections=2)
+                streams = 4 if name in GATEWAYS else 32  # what a peer can keep up with
                 runs = [
-                    load(proxy, 64, STREAMED, connections=32).cpu_us / CHUNKS for _ in range(ROUNDS)
+                    load(proxy, 2 * streams, STREAMED, connections=streams).cpu_us / CHUNKS
+                    for _ in range(ROUNDS)
                 ]
         except Unavailable as reason:
             print(f"{name} is left out. {reason}")

@@ -143,6 +143,8 @@ def litellm(upstream: str, folder: Path) -> Iterator[Proxy]:
     env = {f"LITELLM_LOCAL_{name}": "True" for name in local} | {
         "LITELLM_MODE": "PRODUCTION",
         "LITELLM_LOG": "ERROR",
+        # It ends a stream that repeats a chunk 100 times, as the benchmark's provider does.
+        "REPEATED_STREAMING_CHUNK_LIMIT": "100000",
     }
     address = ["--host", "127.0.0.1", "--port", str(proxy.port)]
     with running(
