@@ -1,8 +1,7 @@
 /* Any binary event stream decodes to the same reply however it is split, and a damaged frame is
  * never read. The input is a body. Few mutations would keep their checksums right, so it is also
  * decoded with those made right. */
-#include "../tests/unit/support/decoding.h"
-#include "require.h"
+#include "reply_property.h"
 #include "wire/event_stream.h"
 
 enum {
@@ -34,14 +33,7 @@ static void check_splits(tenon_arena *arena, const script *s)
 {
     const tenon_reply *whole = script_decode_whole(arena, s);
     REQUIRE(whole != NULL);
-    const size_t pieces[] = {1, 2 + s->body.len % 61};
-    for (size_t i = 0; i < TENON_COUNT(pieces); i++) {
-        const tenon_reply *split = script_decode(arena, s, pieces[i], pieces[i]);
-        REQUIRE(split && strcmp(reply_describe(arena, split), reply_describe(arena, whole)) == 0);
-    }
-    tenon_http_request request;
-    if (script_repair(&request, arena, s, whole) == TENON_OK)
-        REQUIRE(tenon_json_parse_or_null(arena, request.body).type == TENON_JSON_OBJECT);
+    check_splits_and_repair(arena, s, whole);
 }
 
 /* How far into `body` the frames that can be read go. */

@@ -1,7 +1,6 @@
 /* Any response decodes to the same reply however it is split, and can be sent back for a repair.
  * The input is a script: see tests/unit/support/decoding.h. */
-#include "../tests/unit/support/decoding.h"
-#include "require.h"
+#include "reply_property.h"
 
 static void check(tenon_arena *arena, const script *s)
 {
@@ -16,15 +15,7 @@ static void check(tenon_arena *arena, const script *s)
     REQUIRE(whole->rejection.max_tokens >= 0 &&
             whole->rejection.max_tokens < s->conversation.max_output_tokens);
 
-    const size_t pieces[] = {1, 2 + s->body.len % 61};
-    for (size_t i = 0; i < TENON_COUNT(pieces); i++) {
-        const tenon_reply *split = script_decode(arena, s, pieces[i], pieces[i]);
-        REQUIRE(split && strcmp(reply_describe(arena, split), reply_describe(arena, whole)) == 0);
-    }
-
-    tenon_http_request request;
-    if (script_repair(&request, arena, s, whole) == TENON_OK)
-        REQUIRE(tenon_json_parse_or_null(arena, request.body).type == TENON_JSON_OBJECT);
+    check_splits_and_repair(arena, s, whole);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

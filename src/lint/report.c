@@ -1,5 +1,7 @@
 #include "lint/report.h"
 
+#include "json/builder.h"
+
 typedef struct member {
     const char *key;
     tenon_json value;
@@ -13,13 +15,6 @@ static tenon_json object_of(tenon_arena *arena, const member *members)
     for (; members->key; members++)
         tenon_json_set(arena, &object, members->key, members->value);
     return object;
-}
-
-static tenon_json list_of(tenon_arena *arena, tenon_json item)
-{
-    tenon_json list = tenon_json_array();
-    tenon_json_append(arena, &list, item);
-    return list;
 }
 
 static tenon_json count_of(tenon_arena *arena, size_t count)
@@ -132,12 +127,13 @@ static tenon_json sarif_result(tenon_arena *arena, const tenon_finding *finding)
     tenon_json place = OBJECT(arena, {"artifactLocation", artifact}, {"region", region});
     tenon_json details = OBJECT(arena, {"path", tenon_json_string(arena, finding->path)},
                                 {"providers", finding->providers}, {"models", finding->models});
-    return OBJECT(arena, {"ruleId", tenon_json_literal(finding->rule->id)},
-                  {"ruleIndex", count_of(arena, (size_t)(finding->rule - tenon_lint_rule_at(0)))},
-                  {"level", tenon_json_literal(tenon_severity_name(finding->severity))},
-                  {"message", message_of(arena, tenon_buf_finish(&text, arena))},
-                  {"locations", list_of(arena, OBJECT(arena, {"physicalLocation", place}))},
-                  {"properties", details});
+    return OBJECT(
+        arena, {"ruleId", tenon_json_literal(finding->rule->id)},
+        {"ruleIndex", count_of(arena, (size_t)(finding->rule - tenon_lint_rule_at(0)))},
+        {"level", tenon_json_literal(tenon_severity_name(finding->severity))},
+        {"message", message_of(arena, tenon_buf_finish(&text, arena))},
+        {"locations", tenon_json_array_of_one(arena, OBJECT(arena, {"physicalLocation", place}))},
+        {"properties", details});
 }
 
 static tenon_json sarif_rule(tenon_arena *arena, const tenon_lint_rule *rule)
@@ -165,5 +161,6 @@ tenon_json tenon_findings_sarif(tenon_arena *arena, const tenon_findings *findin
     return OBJECT(arena,
                   {"$schema", tenon_json_literal("https://docs.oasis-open.org/sarif/sarif/v2.1.0/"
                                                  "errata01/os/schemas/sarif-schema-2.1.0.json")},
-                  {"version", tenon_json_literal("2.1.0")}, {"runs", list_of(arena, run)});
+                  {"version", tenon_json_literal("2.1.0")},
+                  {"runs", tenon_json_array_of_one(arena, run)});
 }
