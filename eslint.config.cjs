@@ -7,5 +7,10 @@ module.exports = [
   { ignores: ["build/", ".local/"] },
   js.configs.recommended,
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
-  { languageOptions: { globals: globals.node } },
+  { ignores: ["apps/gateway/console/**"], languageOptions: { globals: globals.node } },
+  {
+    files: ["apps/gateway/console/*.js"],
+    languageOptions: { globals: globals.browser },
+    rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" },
+  },
 ];

@@ -2,7 +2,13 @@
 # else http-parser. Only parser.c differs between the two, so a test build makes both.
 file(GLOB_RECURSE gateway_sources CONFIGURE_DEPENDS apps/gateway/*.c)
 list(FILTER gateway_sources EXCLUDE REGEX "/apps/gateway/parser\\.c$")
-add_library(tenon_gateway STATIC ${gateway_sources})
+file(GLOB console_files CONFIGURE_DEPENDS data/*.css apps/gateway/console/*.html
+     apps/gateway/console/*.css apps/gateway/console/*.js apps/gateway/console/*.svg)
+set(console_source ${CMAKE_CURRENT_BINARY_DIR}/embedded/console_files.c)
+tenon_embed_table(${console_source} [[#include "gateway/console_files.h"
+const gw_console_file gw_console_files[] = {@rows@{0}};
+]] ${console_files})
+add_library(tenon_gateway STATIC ${gateway_sources} ${console_source})
 target_include_directories(tenon_gateway PUBLIC apps)
 target_link_libraries(tenon_gateway PUBLIC tenon)
 

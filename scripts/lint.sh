@@ -18,7 +18,8 @@ check_shell() { sources '*.sh' | xargs -0 shellcheck -x .ci/run; }
 check_javascript() {
     local programs packages
     { read -r programs && read -r packages; } < <(python3 scripts/node_packages.py) || return
-    PATH=$programs:$PATH NODE_PATH=$packages "$packages/.bin/eslint" --max-warnings 0 .
+    PATH=$programs:$PATH NODE_PATH=$packages "$packages/.bin/eslint" --max-warnings 0 . &&
+        PATH=$programs:$PATH "$packages/.bin/tsc" --project apps/gateway/console
 }
 
 # The fuzz build is the one whose compilation database lists every C file.
@@ -41,6 +42,6 @@ step headers scripts/check_headers.sh
 step ruff check_python_style
 step mypy check_python_types
 step shellcheck check_shell
-step eslint check_javascript
+step javascript check_javascript
 step clang-tidy check_c_tidy
 finish

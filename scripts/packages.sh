@@ -39,6 +39,7 @@ checks   clang-tidy            llvm        program clang-tidy
 checks   libclang-rt-dev       llvm        fuzzer_runtime
 checks   shellcheck            shellcheck  program shellcheck
 servers  postgresql            postgresql  postgres_server
+servers  chromium              chromium    program chromium
 convert  poppler-utils         poppler     program pdftotext
 convert  pandoc                pandoc      program pandoc
 convert  gnumeric              gnumeric    program ssconvert

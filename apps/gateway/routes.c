@@ -5,28 +5,13 @@
 #include "base/base64.h"
 #include "gateway/address.h"
 #include "gateway/admission.h"
+#include "gateway/console.h"
 
 enum {
     FULL_RETRY_MS = 1000,
 };
 
-typedef enum access {
-    OPEN,
-    OPTIONAL_KEY,
-    KEY,
-    KEY_IN_A_BROWSER,
-    KEY_AND_RATE,
-} access;
-
-typedef struct route {
-    const char *method;
-    const char *path;
-    const char *suffix; /* after an operand; NULL when the path has none */
-    access access;
-    gw_step *serve;
-} route;
-
-static const route routes[] = {
+static const gw_route_entry routes[] = {
     {"POST", "/v1/chat/completions", NULL, KEY_AND_RATE, gw_serve_chat},
     {"POST", "/v1/responses", NULL, KEY_AND_RATE, gw_serve_responses},
     {"POST", "/v1/messages", NULL, KEY_AND_RATE, gw_serve_messages},
@@ -47,7 +32,13 @@ static const route routes[] = {
     {"GET", "/openapi.json", NULL, OPTIONAL_KEY, gw_serve_openapi},
 };
 
-static bool matches(gw_exchange *exchange, const route *candidate, tenon_str path)
+static const gw_route_entry *route_at(size_t index)
+{
+    return index < TENON_COUNT(routes) ? &routes[index]
+                                       : gw_console_route_at(index - TENON_COUNT(routes));
+}
+
+static bool matches(gw_exchange *exchange, const gw_route_entry *candidate, tenon_str path)
 {
     if (!candidate->suffix)
         return tenon_str_is(path, candidate->path);
@@ -84,14 +75,14 @@ static gw_error_style error_style_of(const gw_head *head, tenon_str path)
     return tenon_str_is(path, "/v1/responses") ? GW_ERRORS_RESPONSES : GW_ERRORS_OPENAI;
 }
 
-static const route *find_route(gw_exchange *exchange)
+static const gw_route_entry *find_route(gw_exchange *exchange)
 {
     tenon_str path = gw_head_path(exchange->head, &exchange->arena);
     const char *method = exchange->head->method;
     bool is_text = strlen(path.ptr) == path.len && tenon_str_utf8_prefix(path) == path.len;
     gw_exchange_set_error_style(exchange, error_style_of(exchange->head, path));
-    for (size_t i = 0; is_text && i < TENON_COUNT(routes); i++) {
-        const route *found = &routes[i];
+    for (size_t i = 0; is_text && route_at(i); i++) {
+        const gw_route_entry *found = route_at(i);
         if (!matches(exchange, found, path))
             continue;
         if (strcmp(found->method, strcmp(method, "HEAD") == 0 ? "GET" : method) == 0)
@@ -129,7 +120,7 @@ static tenon_str after_scheme(const char *header, const char *scheme)
 
 /* A browser repeats a password by itself, even for another site's page, so only a page that
  * changes nothing takes one. */
-static tenon_str secret_of(gw_exchange *exchange, access needed)
+static tenon_str secret_of(gw_exchange *exchange, gw_route_access needed)
 {
     const char *header = gw_head_header(exchange->head, "Authorization");
     tenon_str basic = after_scheme(header, "Basic ");
@@ -158,7 +149,7 @@ static bool take_place(gw_exchange *exchange)
                      exchange->gateway->connections.limit);
 }
 
-static bool admit(gw_exchange *exchange, access needed)
+static bool admit(gw_exchange *exchange, gw_route_access needed)
 {
     gw_keyring *keyring = exchange->gateway->keyring;
     gw_access *record = gw_connection_access(exchange->connection);
@@ -207,7 +198,9 @@ void gw_route(gw_worker *worker, gw_connection *connection)
     gw_exchange *exchange = gw_exchange_new(worker, connection);
     if (!exchange)
         return;
-    const route *found = find_route(exchange);
+    const gw_route_entry *found = find_route(exchange);
+    if (found && found->serve == gw_serve_ui && gw_console_is_wanted(exchange))
+        found = &gw_console_page;
     bool admitted = found && admit(exchange, found->access);
     if (!admitted && found && found->serve == gw_serve_run && exchange->authorized)
         name_contract(exchange);

@@ -4,6 +4,22 @@
 
 #include "gateway/exchange.h"
 
+typedef enum gw_route_access {
+    OPEN,
+    OPTIONAL_KEY,
+    KEY,
+    KEY_IN_A_BROWSER,
+    KEY_AND_RATE,
+} gw_route_access;
+
+typedef struct gw_route_entry {
+    const char *method;
+    const char *path;
+    const char *suffix; /* after an operand; NULL when the path has none */
+    gw_route_access access;
+    gw_step *serve;
+} gw_route_entry;
+
 /** Check the route and the key on the head alone. Only a request that passes has its body read. */
 void gw_route(gw_worker *worker, gw_connection *connection);
 

@@ -9,6 +9,7 @@ enum {
     FIELDS_SHOWN = 8,
 };
 
+extern const tenon_str tenon_data_colors; /* data/colors.css */
 extern const tenon_str tenon_data_report; /* data/report.css */
 
 const char *tenon_page_time(const tenon_page *page, const tenon_json *object, const char *key,
@@ -210,6 +211,7 @@ void tenon_page_begin(const tenon_page *page, const char *command)
         "<meta http-equiv=Content-Security-Policy "
         "content=\"default-src 'none'; style-src 'unsafe-inline'\">" PAGE_SIGNATURE("%s") "\n",
         command);
+    tenon_buf_add(page->out, tenon_data_colors);
     tenon_buf_add(page->out, tenon_data_report);
     tenon_markup(page->out, "</style><main>");
 }

@@ -17,6 +17,7 @@ from support import ROOT, Provider, Tenon
 from support.asker import Asker
 from support.batcher import Batcher
 from support.binding import binding
+from support.browser import Console, launch
 from support.cli import cloud_isolation
 from support.gateway import Gateway
 from support.postgres import Postgres, find_programs
@@ -52,7 +53,7 @@ def pytest_make_collect_report():
 # pyproject.toml says what each marker means. A test can also carry one itself.
 MARKED_FIXTURES = {
     "real_model": {"ollama", "llama_server"},
-    "external": {"postgres", "shared", "ask_from_node"},
+    "external": {"postgres", "shared", "ask_from_node", "browser"},
     "threads": {"serve"},
 }
 MARKED_FILES = {
@@ -225,6 +226,19 @@ def serve(tenon, provider):
         yield lambda *args, **options: started.enter_context(
             closing(Gateway(tenon, *args, **options))
         )
+
+
+@pytest.fixture(scope="session")
+def browser(closed_url):
+    with launch(closed_url) as started:
+        yield started
+
+
+@pytest.fixture
+def console(browser):
+    """Open the console of a gateway: `console(gateway, "#/review", key=KEY)` gives its page."""
+    with closing(Console(browser)) as opener:
+        yield opener
 
 
 @pytest.fixture(scope="session")
