@@ -140,8 +140,8 @@ static int run(cli_session *cli)
     tenon_store *store = NULL;
     tenon_json report;
     wanted.review_cost_usd = review_cost ? &policy.review_cost_usd : NULL;
-    if ((review_cost &&
-         tenon_policy_set(&policy, "review_cost_usd", review_cost, &cli->err) != TENON_OK) ||
+    if ((review_cost && tenon_policy_set(&policy, &cli->arena, "review_cost_usd", review_cost,
+                                         &cli->err) != TENON_OK) ||
         (since && cli_time(&wanted.since_ms, cli, "since", since) != TENON_OK) ||
         (before && cli_time(&wanted.before_ms, cli, "before", before) != TENON_OK) ||
         cli_open_store(&store, &wanted.matrix.config, cli) != TENON_OK)

@@ -74,6 +74,9 @@ class Options(TypedDict, total=False):
     confidence: Literal["off", "auto", "logprobs", "votes"] | None
     votes: int | None
     min_confidence: float | None
+    max_record_days: float | None
+    on_model_change: Literal["warn", "demote"] | None
+    shadow: Mapping[str, Any] | Literal["off"] | None
 
 
 def new_request(contract: Contract[Any], text: Input, options: Mapping[str, Any]) -> c_void_p:

@@ -192,7 +192,7 @@ tenon_status tenon_request_set_param(tenon_request *request, const char *name, c
 tenon_status tenon_request_set_policy(tenon_request *request, const char *key, const char *value,
                                       tenon_error *err)
 {
-    return tenon_policy_set(&request->policy, key, value, err);
+    return tenon_policy_set(&request->policy, &request->arena, key, value, err);
 }
 
 tenon_status tenon_request_set_tenant(tenon_request *request, const char *tenant, tenon_error *err)

@@ -27,6 +27,9 @@ static tenon_json policy_part(tenon_arena *arena, const tenon_request *request)
     policy.retries = tenon_policy_default.retries;
     policy.on_failure = tenon_policy_default.on_failure;
     policy.audit_share = tenon_policy_default.audit_share;
+    policy.max_record_days = tenon_policy_default.max_record_days;
+    policy.on_model_change = tenon_policy_default.on_model_change;
+    policy.shadow = tenon_policy_default.shadow;
     return tenon_policy_changes(arena, &policy);
 }
 

@@ -1,6 +1,7 @@
 #include "contract/policy.h"
 
 #include "contract/setting.h"
+#include "json/builder.h"
 #include "json/number.h"
 #include "json/reader.h"
 
@@ -52,6 +53,12 @@ static const char *const confidence_names[] = {
     NULL,
 };
 
+static const char *const on_model_change_names[] = {
+    [TENON_ON_MODEL_CHANGE_WARN] = "warn",
+    [TENON_ON_MODEL_CHANGE_DEMOTE] = "demote",
+    NULL,
+};
+
 /* The type of the field. */
 typedef enum kind {
     KIND_INTEGER,
@@ -61,7 +68,9 @@ typedef enum kind {
     KIND_ON_FAILURE,
     KIND_ROUTING,
     KIND_CONFIDENCE,
+    KIND_ON_MODEL_CHANGE,
     KIND_OUTCOMES,
+    KIND_SHADOW,
 } kind;
 
 typedef struct policy_row {
@@ -136,6 +145,17 @@ static const policy_row rows[] = {
          audit_share, "SHARE",
          "also queue this share of valid answers, for a person to confirm or correct (default 0)"),
      .kind = KIND_REAL, .least = "0", .most = "1"},
+    {FIELD(max_record_days, "DAYS",
+           "treat a test record as stale once it is this old (default 0, for no limit)"),
+     .kind = KIND_REAL, .least = "0", .most = "36500"},
+    {FIELD(on_model_change, "ACTION",
+           "choose what happens to a model that answers under another name than in its test: warn "
+           "(the default) or demote"),
+     .kind = KIND_ON_MODEL_CHANGE},
+    {FIELD(shadow, "MODEL=SHARE",
+           "also send this share of requests to a candidate model, for `tenon report` to compare; "
+           "or off (the default)"),
+     .kind = KIND_SHADOW},
 };
 
 const char *tenon_outcome_name(tenon_outcome outcome)
@@ -209,6 +229,38 @@ static tenon_status set_outcomes(unsigned *field, const char *name, const tenon_
     return TENON_OK;
 }
 
+static tenon_status set_shadow(tenon_shadow_policy *field, const tenon_json *value,
+                               tenon_error *err)
+{
+    static const char *const keys[] = {"model", "share", NULL};
+    if (value->type == TENON_JSON_NULL || tenon_json_is_text(value, "off")) {
+        *field = (tenon_shadow_policy){0};
+        return TENON_OK;
+    }
+    for (size_t i = 0; value->type == TENON_JSON_OBJECT && i < value->len; i++) {
+        tenon_str key = tenon_json_text(&value->members[i].key);
+        if (!tenon_str_is(key, keys[0]) && !tenon_str_is(key, keys[1])) {
+            tenon_setting_unknown("key of shadow", key, keys, err);
+            return TENON_ERR_USAGE;
+        }
+    }
+    const tenon_json *model = tenon_json_get(value, "model");
+    const tenon_json *share = tenon_json_get(value, "share");
+    if (!model || !share)
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "shadow needs a model and a share, as in {model: PROVIDER/MODEL, share: "
+                          "0.1} or --shadow PROVIDER/MODEL=0.1");
+    const char *name = tenon_json_cstr(model);
+    if (!name || !*name || strpbrk(name, " \t\r\n"))
+        return tenon_setting_refuse("shadow's model", "PROVIDER/MODEL or an alias", model, err);
+    tenon_status status =
+        tenon_setting_number("shadow's share", (tenon_bounds){"0", "1", false}, share, err);
+    if (status != TENON_OK)
+        return status;
+    field->model = name;
+    return tenon_json_to_double(&field->share, share) ? TENON_OK : tenon_fail_nomem(err);
+}
+
 static tenon_status set_field(tenon_policy *policy, const policy_row *row, const tenon_json *value,
                               tenon_error *err)
 {
@@ -226,6 +278,13 @@ static tenon_status set_field(tenon_policy *policy, const policy_row *row, const
     }
     case KIND_OUTCOMES:
         return set_outcomes(field, name, value, err);
+    case KIND_SHADOW:
+        return set_shadow(field, value, err);
+    case KIND_ON_MODEL_CHANGE:
+        if (tenon_setting_choice(&choice, name, on_model_change_names, value, err) != TENON_OK)
+            return TENON_ERR_USAGE;
+        *(tenon_on_model_change *)field = (tenon_on_model_change)choice;
+        break;
     case KIND_MODE:
         if (!tenon_mode_parse(field, tenon_json_text(value)))
             return tenon_setting_refuse(name, "auto, schema, tool, json or prompt", value, err);
@@ -274,26 +333,37 @@ static tenon_json split_list(tenon_arena *arena, const char *text)
     return list;
 }
 
-tenon_status tenon_policy_set(tenon_policy *policy, const char *key, const char *text,
-                              tenon_error *err)
+/* Text that is not JSON is a string. */
+static tenon_json read_text(tenon_arena *arena, const char *text)
+{
+    tenon_json value;
+    tenon_str kept = tenon_arena_copy(arena, tenon_str_of(text));
+    tenon_status status = tenon_json_read(&value, arena, kept, &tenon_limits_default, NULL);
+    arena->failed |= status == TENON_ERR_NOMEM;
+    return status == TENON_OK ? value : tenon_json_literal(kept.ptr);
+}
+
+static tenon_json read_shadow(tenon_arena *arena, const char *text)
+{
+    const char *equals = strrchr(text, '=');
+    if (!equals || *text == '{')
+        return read_text(arena, text);
+    tenon_str model = tenon_str_trim((tenon_str){text, (size_t)(equals - text)});
+    return TENON_OBJECT(arena, {"model", tenon_json_string(arena, model)},
+                        {"share", read_text(arena, equals + 1)});
+}
+
+tenon_status tenon_policy_set(tenon_policy *policy, tenon_arena *arena, const char *key,
+                              const char *text, tenon_error *err)
 {
     const policy_row *row = find_row(tenon_str_of(key), err);
     if (!row)
         return TENON_ERR_USAGE;
-    tenon_arena scratch = TENON_ARENA_INIT;
-    tenon_json value;
-    tenon_status status = TENON_OK;
-    if (row->kind == KIND_OUTCOMES)
-        value = split_list(&scratch, text);
-    else
-        status = tenon_json_read(&value, &scratch, tenon_str_of(text), &tenon_limits_default, err);
-    if (status != TENON_OK)
-        value = tenon_json_literal(text);
-    status = status == TENON_ERR_NOMEM ? status : tenon_arena_check(&scratch, err);
-    if (status == TENON_OK)
-        status = set_field(policy, row, &value, err);
-    tenon_arena_release(&scratch);
-    return status;
+    tenon_json value = row->kind == KIND_OUTCOMES ? split_list(arena, text)
+                       : row->kind == KIND_SHADOW ? read_shadow(arena, text)
+                                                  : read_text(arena, text);
+    tenon_status status = tenon_arena_check(arena, err);
+    return status == TENON_OK ? set_field(policy, row, &value, err) : status;
 }
 
 static tenon_json field_value(tenon_arena *arena, const tenon_policy *policy, const policy_row *row)
@@ -314,6 +384,13 @@ static tenon_json field_value(tenon_arena *arena, const tenon_policy *policy, co
         return tenon_json_literal(routing_names[*(const tenon_routing *)field]);
     case KIND_CONFIDENCE:
         return tenon_json_literal(confidence_names[*(const tenon_confidence_method *)field]);
+    case KIND_ON_MODEL_CHANGE:
+        return tenon_json_literal(on_model_change_names[*(const tenon_on_model_change *)field]);
+    case KIND_SHADOW:
+        return policy->shadow.model
+                   ? TENON_OBJECT(arena, {"model", tenon_json_literal(policy->shadow.model)},
+                                  {"share", tenon_json_decimal(arena, policy->shadow.share, 9)})
+                   : tenon_json_null();
     case KIND_OUTCOMES:
         break;
     }

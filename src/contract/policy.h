@@ -31,29 +31,45 @@ typedef enum tenon_confidence_method {
     TENON_CONFIDENCE_VOTES,
 } tenon_confidence_method;
 
+/** What happens to a model that answers under another name than in its test. */
+typedef enum tenon_on_model_change {
+    TENON_ON_MODEL_CHANGE_WARN,
+    TENON_ON_MODEL_CHANGE_DEMOTE,
+} tenon_on_model_change;
+
+/** A candidate model that gets a copy of some requests. */
+typedef struct tenon_shadow_policy {
+    const char *model; /* NULL for none; borrowed from the contract or the request */
+    double share;
+} tenon_shadow_policy;
+
+/* Each request holds one, so the small members are kept together. */
 typedef struct tenon_policy {
     tenon_mode mode;
-    int64_t repair;
-    bool recover;
     tenon_on_failure on_failure;
-    int64_t retries;
+    tenon_routing route;
+    tenon_confidence_method confidence;
+    tenon_on_model_change on_model_change;
     unsigned fallback_on; /* bits of 1 << tenon_outcome */
+    bool recover;
+    bool qualified_only;
+    bool max_output_tokens_given; /* read it through tenon_policy_sets_token_cap() */
+    bool min_confidence_given;    /* by the request, so that it also overrides each model's own */
+    int64_t repair;
+    int64_t retries;
     int64_t max_calls;
     double timeout_seconds;
     double attempt_timeout_seconds; /* 0 for none */
     int64_t max_output_tokens;
-    bool max_output_tokens_given; /* read it through tenon_policy_sets_token_cap() */
     int64_t cache_seconds;
     double min_pass_rate;
     int64_t min_samples;
-    bool qualified_only;
-    tenon_routing route;
+    double max_record_days; /* 0 for no limit */
     double review_cost_usd;
     double audit_share;
-    tenon_confidence_method confidence;
     int64_t votes;
-    double min_confidence;     /* 0 accepts any answer, even one with no score */
-    bool min_confidence_given; /* by the request, so that it also overrides each model's own */
+    double min_confidence; /* 0 accepts any answer, even one with no score */
+    tenon_shadow_policy shadow;
 } tenon_policy;
 
 extern const tenon_policy tenon_policy_default;
@@ -68,12 +84,12 @@ typedef struct tenon_policy_key {
 /** The key at `index`, or NULL past the last. */
 const tenon_policy_key *tenon_policy_key_at(size_t index);
 
-/** Set one key from its text on a command line: "2", "true", "invalid,truncated". Fails with
- * TENON_ERR_USAGE and what the key accepts. */
-tenon_status tenon_policy_set(tenon_policy *policy, const char *key, const char *text,
-                              tenon_error *err);
+/** Set one key from its text on a command line: "2", "true", "invalid,truncated". A name in the
+ * value is kept in `arena`. Fails with TENON_ERR_USAGE and what the key accepts. */
+tenon_status tenon_policy_set(tenon_policy *policy, tenon_arena *arena, const char *key,
+                              const char *text, tenon_error *err);
 
-/** The same from a value in a document. The message has no position. */
+/** The same from a value in a document, which the policy borrows. The message has no position. */
 tenon_status tenon_policy_set_json(tenon_policy *policy, tenon_str key, const tenon_json *value,
                                    tenon_error *err);
 

@@ -7,29 +7,6 @@ enum {
     MOST_STARTS = 8
 };
 
-static double log_factorial(size_t n)
-{
-    int sign;
-    return lgamma_r((double)n + 1, &sign);
-}
-
-/* The terms are summed away from the mean, so they shrink and the sum can stop early. */
-double tenon_binomial_at_most(size_t count, size_t trials, double rate)
-{
-    if (count >= trials)
-        return 1;
-    if ((double)count > rate * (double)trials)
-        return 1 - tenon_binomial_at_most(trials - count - 1, trials, 1 - rate);
-    double term = exp(log_factorial(trials) - log_factorial(count) - log_factorial(trials - count) +
-                      (double)count * log(rate) + (double)(trials - count) * log1p(-rate));
-    double sum = term;
-    for (size_t k = count; k > 0 && term > sum * 1e-15; k--) {
-        term *= (double)k / (double)(trials - k + 1) * (1 - rate) / rate;
-        sum += term;
-    }
-    return fmin(sum, 1);
-}
-
 static int compare_scores(const void *left, const void *right)
 {
     double a = ((const tenon_ranked_answer *)left)->score;

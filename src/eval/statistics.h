@@ -2,15 +2,10 @@
 #ifndef TENON_EVAL_STATISTICS_H
 #define TENON_EVAL_STATISTICS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/rates.h"
 
 /* Each conclusion is drawn wrongly at most this often. */
 #define TENON_SIGNIFICANCE 0.05
-
-/** The chance of `count` or fewer events in `trials`, each with the chance `rate`, which is above 0
- * and below 1. */
-double tenon_binomial_at_most(size_t count, size_t trials, double rate);
 
 /** An answer that has a confidence score. The functions below take them highest score first. */
 typedef struct tenon_ranked_answer {

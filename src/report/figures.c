@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/rates.h"
 #include "json/number.h"
 
 enum {
@@ -51,15 +52,10 @@ void tenon_put_rate(tenon_arena *arena, tenon_json *object, const char *key, int
 void tenon_put_interval(tenon_arena *arena, tenon_json *object, const char *key, int64_t part,
                         int64_t whole)
 {
-    const double z = 1.959964;
     tenon_json interval = whole > 0 ? tenon_json_array() : tenon_json_null();
     for (int side = -1; whole > 0 && side <= 1; side += 2) {
-        double n = (double)whole;
-        double p = (double)part / n;
-        double spread = z * sqrt(p * (1 - p) / n + z * z / (4 * n * n));
-        double end = (p + z * z / (2 * n) + side * spread) / (1 + z * z / n);
-        tenon_json_append(arena, &interval,
-                          tenon_json_decimal(arena, fmin(fabs(end), 1), RATE_DECIMALS));
+        double end = tenon_wilson_interval((tenon_rate){part, whole}, side);
+        tenon_json_append(arena, &interval, tenon_json_decimal(arena, end, RATE_DECIMALS));
     }
     tenon_json_set(arena, object, key, interval);
 }

@@ -85,12 +85,28 @@ static const char postgres_format_1[] =
     "  writer " TEXT " NOT NULL, time BIGINT NOT NULL, spent BIGINT NOT NULL,"                     \
     "  reserved BIGINT NOT NULL, PRIMARY KEY (day, key_id, writer));"
 
+/* Recent live answers (drift.c), and the figures of shadow requests (shadow.c). */
+#define LIVE_CHECKS(TEXT, REAL, KEY)                                                               \
+    "CREATE TABLE drift (workflow " TEXT " NOT NULL, model " TEXT " NOT NULL,"                     \
+    "  tested BIGINT NOT NULL, pooled BIGINT NOT NULL, tenant " TEXT " NOT NULL,"                  \
+    "  time BIGINT NOT NULL, since BIGINT, valid BIGINT, answers BIGINT, passed_over BIGINT,"      \
+    "  answering_as TEXT, recent TEXT, PRIMARY KEY (workflow, model, tested, pooled, tenant));"    \
+    "CREATE INDEX drift_flagged ON drift (workflow)"                                               \
+    "  WHERE since IS NOT NULL OR answering_as IS NOT NULL;"                                       \
+    "CREATE TABLE shadow (" KEY ", id " TEXT " NOT NULL UNIQUE, time BIGINT NOT NULL,"             \
+    "  tenant " TEXT " NOT NULL, workflow " TEXT " NOT NULL, schema_version TEXT NOT NULL,"        \
+    "  model TEXT NOT NULL, status TEXT NOT NULL, failure_type TEXT, cost_usd " REAL ","           \
+    "  latency_ms BIGINT, served_status TEXT, served_cost_usd " REAL ","                           \
+    "  served_latency_ms BIGINT, agreed BIGINT, fields TEXT);"                                     \
+    "CREATE INDEX shadow_by_time ON shadow (time);"
+
 /* Users' stores have already run these, so never edit one. To change the format, add an entry. */
 static const tenon_migration migrations[] = {
     {.oldest_writer = 1, .sqlite = sqlite_format_1, .postgres = postgres_format_1},
     {.oldest_writer = 1,
-     .sqlite = KEY_BUDGETS("TEXT", "REAL"),
-     .postgres = KEY_BUDGETS(NAME, "DOUBLE PRECISION")},
+     .sqlite = KEY_BUDGETS("TEXT", "REAL") LIVE_CHECKS("TEXT", "REAL", "seq INTEGER PRIMARY KEY"),
+     .postgres =
+         KEY_BUDGETS(NAME, "DOUBLE PRECISION") LIVE_CHECKS(NAME, "DOUBLE PRECISION", SEQUENCE)},
 };
 
 const tenon_migrations tenon_store_migrations = {migrations, TENON_COUNT(migrations)};
