@@ -1,6 +1,10 @@
 #include "gateway/errors.h"
 
+#include "report/markup.h"
 #include "json/writer.h"
+
+extern const tenon_str tenon_data_colors; /* data/colors.css */
+extern const tenon_str tenon_data_error;  /* data/error.css */
 
 static const char *openai_type(int status)
 {
@@ -64,4 +68,24 @@ void gw_write_error(tenon_buf *out, gw_error_style style, int64_t events, const 
         tenon_json_write(out, &error->more->members[i].value);
     }
     tenon_buf_puts(out, "}}");
+}
+
+void gw_write_error_page(tenon_buf *out, const gw_error *error)
+{
+    const char *title = error->status == 401   ? "Sign in to see this"
+                        : error->status == 403 ? "This is not allowed"
+                        : error->status == 404 ? "There is nothing here"
+                        : error->status < 500  ? "This request cannot be served"
+                                               : "The gateway has a problem";
+    tenon_markup(out,
+                 "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport "
+                 "content='width=device-width, initial-scale=1'><title>%s</title>"
+                 "<link rel=icon href='data:,'><style>",
+                 title);
+    tenon_buf_add(out, tenon_data_colors);
+    tenon_buf_add(out, tenon_data_error);
+    tenon_markup(out,
+                 "</style><main><small>Error %zu, %s</small><h1>%s</h1><p>%s.</p>"
+                 "<a href=/ui>Open the console</a></main></html>\n",
+                 (size_t)error->status, error->code, title, error->message);
 }

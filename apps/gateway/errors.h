@@ -22,4 +22,7 @@ typedef struct gw_error {
 /** `events` counts those that a stream has sent before the error. */
 void gw_write_error(tenon_buf *out, gw_error_style style, int64_t events, const gw_error *error);
 
+/** The same for a person: a page that loads nothing and has no script. */
+void gw_write_error_page(tenon_buf *out, const gw_error *error);
+
 #endif

@@ -20,7 +20,13 @@ bool gw_refuse_with(gw_exchange *exchange, const gw_error *error)
     exchange->error_code = tenon_arena_copy(&exchange->arena, tenon_str_of(error->code)).ptr;
     exchange->type = GW_JSON;
     tenon_buf_release(&exchange->output);
-    gw_write_error(&exchange->output, exchange->error_style, exchange->events, error);
+    if (exchange->errors_as_pages) {
+        exchange->type = GW_HTML;
+        exchange->content_policy = GW_STILL_PAGE_POLICY;
+        gw_write_error_page(&exchange->output, error);
+    } else {
+        gw_write_error(&exchange->output, exchange->error_style, exchange->events, error);
+    }
     return false;
 }
 
@@ -180,14 +186,24 @@ static void set_type(gw_connection *connection, const char *type)
     }
 }
 
-/* `error` is JSON, and is left empty. */
+/* So that a browser neither runs the response, nor keeps it, nor lends it to another site. */
+static void set_browser_headers(gw_connection *connection, const char *content_policy)
+{
+    gw_connection_set_header(connection, "Content-Security-Policy", content_policy);
+    gw_connection_set_header(connection, "X-Content-Type-Options", "nosniff");
+    gw_connection_set_header(connection, "Cross-Origin-Resource-Policy", "same-origin");
+    gw_connection_set_header(connection, "Referrer-Policy", "same-origin");
+    gw_connection_set_header(connection, "Cache-Control", "no-store");
+}
+
+/* `error` is left empty. */
 static void send_error(gw_connection *connection, bool streaming, int status, const char *code,
-                       tenon_buf *error)
+                       const char *type, tenon_buf *error)
 {
     gw_access *access = gw_connection_access(connection);
     access->error_code = code ? tenon_arena_copy(&access->arena, tenon_str_of(code)).ptr : NULL;
     if (!streaming) {
-        set_type(connection, GW_JSON);
+        set_type(connection, type);
         gw_connection_respond(connection, status, error);
         return;
     }
@@ -207,7 +223,7 @@ static void send_unavailable(gw_connection *connection, const gw_exchange *excha
                    exchange ? exchange->events : 0,
                    &(gw_error){.status = 503, .code = code, .message = message});
     gw_connection_set_header(connection, "Retry-After", "1");
-    send_error(connection, exchange && exchange->streaming, 503, code, &error);
+    send_error(connection, exchange && exchange->streaming, 503, code, GW_JSON, &error);
 }
 
 gw_exchange *gw_exchange_new(gw_worker *worker, gw_connection *connection)
@@ -348,13 +364,15 @@ void gw_exchange_finish(gw_exchange *exchange)
     if (exchange->status >= 400)
         set_retry_headers(exchange);
     gw_connection *connection = detach(exchange);
+    if (exchange->content_policy)
+        set_browser_headers(connection, exchange->content_policy);
     if (exchange->detail) {
         gw_access *access = gw_connection_access(connection);
         access->detail = tenon_arena_copy(&access->arena, tenon_str_of(exchange->detail)).ptr;
     }
     if (exchange->status >= 400) {
         send_error(connection, exchange->streaming, exchange->status, exchange->error_code,
-                   &exchange->output);
+                   exchange->errors_as_pages ? GW_HTML : GW_JSON, &exchange->output);
     } else if (exchange->streaming) {
         gw_connection_stream(connection, tenon_buf_str(&exchange->output), true);
     } else {

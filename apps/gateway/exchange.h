@@ -8,6 +8,11 @@
 
 #define GW_JSON "application/json"
 #define GW_EVENTS "text/event-stream"
+#define GW_HTML "text/html; charset=utf-8"
+
+/* Content security policies: for what is no page, and for a page that has no script. */
+#define GW_DATA_POLICY "default-src 'none'; frame-ancestors 'none'"
+#define GW_STILL_PAGE_POLICY GW_DATA_POLICY "; style-src 'unsafe-inline'; img-src data:"
 
 typedef struct gw_exchange gw_exchange;
 typedef void gw_step(gw_exchange *exchange);
@@ -27,6 +32,8 @@ struct gw_exchange {
     /* The response, until it is sent. */
     int status;
     const char *type;
+    const char *content_policy; /* NULL on a route that calls a model, which no browser shows */
+    bool errors_as_pages;       /* a person is looking */
     tenon_buf output;
     gw_error_style error_style;
     int64_t events; /* that gw_add_event() has added */

@@ -15,6 +15,7 @@ typedef struct gw_gateway {
     /* As of the start, for what comes from the environment: the store and telemetry. A request
      * takes everything else from its `contracts`, which a reload replaces. */
     const tenon_config *first_config;
+    bool console_only; /* as `tenon ui`: it asks for no key, and calls no model */
     size_t worker_count;
     int64_t client_timeout_seconds;
     int64_t drain_delay_seconds;

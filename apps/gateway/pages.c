@@ -1,9 +1,10 @@
 /* The routes that describe the gateway: its contracts and its report. */
+#include "gateway/pages.h"
+
 #include "gateway/routes.h"
 #include "gateway/store_route.h"
 #include "gateway/usage.h"
 #include "net/clock.h"
-#include "report/report.h"
 #include "json/builder.h"
 
 enum {
@@ -101,32 +102,46 @@ static bool caller_may_see(const void *data, const char *workflow, const char *v
     return gw_caller_may_see(exchange->caller, exchange->contracts, workflow, version);
 }
 
-static tenon_status build_report(tenon_json *out, gw_exchange *exchange, tenon_store *store,
-                                 const tenon_store_filter *filter, bool with_spending,
-                                 tenon_error *err)
+bool gw_report_options(tenon_report_options *out, gw_exchange *exchange,
+                       const tenon_store_filter *filter)
 {
-    const gw_contracts *contracts = exchange->contracts;
-    const tenon_contract **visible =
-        tenon_arena_array(&exchange->arena, contracts->count + 1, sizeof *visible);
+    const gw_contracts *served = exchange->contracts;
+    const tenon_contract **contracts =
+        tenon_arena_array(&exchange->arena, served->count + 1, sizeof *contracts);
+    const tenon_request **requests =
+        tenon_arena_array(&exchange->arena, served->count + 1, sizeof *requests);
     bool sees_all = !gw_caller_view(exchange->caller);
     int64_t now_ms = tenon_clock_unix_ms();
-    tenon_report_options options = {
-        .matrix = {.config = exchange->contracts->config,
-                   .contracts = visible,
-                   .as_served = true,
+    *out = (tenon_report_options){
+        .matrix = {.config = served->config,
+                   .contracts = contracts,
+                   .requests = requests,
+                   .as_served = !exchange->gateway->console_only,
                    .workflow = filter->workflow,
                    .tenant = filter->tenant},
         .since_ms = filter->since_ms ? filter->since_ms : now_ms - REPORTED_MS,
         .now_ms = now_ms,
     };
-    if (!visible)
-        return tenon_fail_nomem(err);
+    if (!contracts || !requests)
+        return false;
     if (!sees_all)
-        options.matrix.visibility = (tenon_visibility){caller_may_see, exchange};
-    for (size_t i = 0; i < contracts->count; i++) {
-        if (sees_all || gw_caller_may_use(exchange->caller, &contracts->items[i]))
-            visible[options.matrix.contract_count++] = contracts->items[i].prototype->contract;
+        out->matrix.visibility = (tenon_visibility){caller_may_see, exchange};
+    for (const gw_served *at = served->items; at && at < served->items + served->count; at++) {
+        if (!sees_all && !gw_caller_may_use(exchange->caller, at))
+            continue;
+        requests[out->matrix.contract_count] = at->prototype;
+        contracts[out->matrix.contract_count++] = at->prototype->contract;
     }
+    return true;
+}
+
+static tenon_status build_report(tenon_json *out, gw_exchange *exchange, tenon_store *store,
+                                 const tenon_store_filter *filter, bool with_spending,
+                                 tenon_error *err)
+{
+    tenon_report_options options;
+    if (!gw_report_options(&options, exchange, filter))
+        return tenon_fail_nomem(err);
     tenon_status status = tenon_report_build(out, &exchange->arena, store, &options, err);
     return status == TENON_OK && with_spending
                ? gw_usage_add_spending(out, exchange, store, &options, err)
@@ -165,10 +180,7 @@ static tenon_status write_page(gw_exchange *exchange, tenon_store *store,
 
 void gw_serve_ui(gw_exchange *exchange)
 {
-    gw_connection_set_header(exchange->connection, "Cache-Control", "no-store");
     gw_connection_set_header(exchange->connection, "Refresh", "60");
-    gw_connection_set_header(exchange->connection, "Content-Security-Policy",
-                             "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
-                             "frame-ancestors 'none'");
+    exchange->content_policy = GW_STILL_PAGE_POLICY;
     gw_store_route_serve(exchange, write_page);
 }

@@ -126,8 +126,7 @@ const char *tenon_shell_word(tenon_arena *arena, const char *text)
     return tenon_buf_finish(&word, arena).ptr;
 }
 
-/* The command that would qualify a model for this request, with the same options. */
-static const char *test_command(const tenon_plan *plan, tenon_arena *arena)
+const char *tenon_model_order_test_command(const tenon_plan *plan, tenon_arena *arena)
 {
     const tenon_request *request = plan->setup.request;
     const tenon_contract *contract = request->contract;
@@ -171,7 +170,7 @@ static tenon_status refuse(const tenon_plan *plan, tenon_arena *arena, tenon_err
     return tenon_fail(err, TENON_ERR_UNQUALIFIED, "no model is qualified for %s: %.*s. %s: %s",
                       contract->workflow, TENON_STR_ARG(reasons),
                       contract->test_count > 0 ? "Run" : "Give the contract `tests`, then run",
-                      test_command(plan, arena));
+                      tenon_model_order_test_command(plan, arena));
 }
 
 static double rank_of(const tenon_matrix_record *record, const tenon_policy *policy)

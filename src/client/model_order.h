@@ -18,6 +18,9 @@ bool tenon_model_order_has_qualified(const tenon_plan *plan, tenon_arena *arena,
 tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon_router *router,
                                      const tenon_matrix *matrix, tenon_error *err);
 
+/** The command that would qualify a model for the plan's request, with the same options. */
+const char *tenon_model_order_test_command(const tenon_plan *plan, tenon_arena *arena);
+
 /** Warn if the answer came from another response model than the one that was tested. */
 void tenon_model_order_check_answer(const tenon_plan *plan, tenon_result *result);
 

@@ -10,6 +10,8 @@
 typedef struct entry {
     const tenon_matrix_record *record;
     const tenon_contract *contract; /* that judged it, or NULL */
+    const tenon_request *request;   /* a gateway's, of that contract; or NULL */
+    const char *unreachable;        /* the state, if that request can never go to the model */
     tenon_basis_changes changes;
     int64_t last_answer_ms;
     const char *last_answer; /* the response model of the latest request since the test */
@@ -41,10 +43,11 @@ static tenon_basis_changes no_changes(void)
     return (tenon_basis_changes){tenon_json_array(), tenon_json_array()};
 }
 
-static tenon_basis_changes changes_by(const listing *list, const tenon_matrix_record *record,
-                                      const tenon_contract *contract,
+static tenon_basis_changes changes_by(const listing *list, entry *judged,
                                       const tenon_model_entry *model)
 {
+    const tenon_matrix_record *record = judged->record;
+    const tenon_contract *contract = judged->contract;
     tenon_basis_changes changes = no_changes();
     if (record->manual)
         return changes;
@@ -54,10 +57,14 @@ static tenon_basis_changes changes_by(const listing *list, const tenon_matrix_re
                              .policy = contract->policy,
                              .params = tenon_json_object()};
     apply_overrides(&request, overrides);
+    if (judged->request)
+        request = *judged->request;
     tenon_arena scratch = TENON_ARENA_INIT;
     tenon_test_target target;
     if (tenon_test_target_of(&target, &scratch, list->options->config, &request, model, NULL) ==
         TENON_OK) {
+        if (judged->request && !target.endpoint && !judged->unreachable)
+            judged->unreachable = "no_access";
         /* With no key here, or a URL that was given for the test, there is nothing to compare. */
         const tenon_json *tested = tenon_json_get(record->basis, "endpoint");
         if (tested && (!target.endpoint || tenon_json_get(overrides, "base_url")))
@@ -107,35 +114,41 @@ static const tenon_contract *contract_on_disk(const listing *list,
 }
 
 /* A record may be compared with several versions of a contract, or several entries of one model.
- * The one with the fewest changes decides. */
-static void judge_as(entry *judged, const listing *list, const tenon_contract *contract,
+ * The one with the fewest changes decides, and then one that can reach the model. */
+static void judge_as(entry *judged, const listing *list, entry trial,
                      const tenon_model_entry *model)
 {
-    tenon_basis_changes changes = changes_by(list, judged->record, contract, model);
-    if (!judged->contract || changes.by_user.len < judged->changes.by_user.len) {
-        judged->contract = contract;
-        judged->changes = changes;
-    }
+    trial.changes = changes_by(list, &trial, model);
+    size_t changed = trial.changes.by_user.len;
+    if (!judged->contract || changed < judged->changes.by_user.len ||
+        (changed == judged->changes.by_user.len && judged->unreachable && !trial.unreachable))
+        *judged = trial;
 }
 
-static void judge(entry *judged, const listing *list, const tenon_contract *contract)
+static void judge(entry *judged, const listing *list, const tenon_contract *contract,
+                  const tenon_request *request)
 {
     const tenon_matrix_record *record = judged->record;
     if (!contract || !tenon_contract_has_workflow(contract, record->workflow))
         return;
-    const tenon_catalog *catalog = list->options->config->catalog;
-    tenon_model_list models = tenon_contract_models(list->arena, catalog, contract);
+    const tenon_config *config = list->options->config;
+    const tenon_catalog *catalog = config->catalog;
+    entry trial = {.record = record, .contract = contract, .request = request};
+    tenon_model_list models =
+        request ? tenon_request_models(list->arena, request, catalog, config->default_model)
+                : tenon_contract_models(list->arena, catalog, contract);
     if (!tenon_model_list_find(&models, record->model)) {
         /* It was named for its test, by itself or through an alias. */
         const tenon_alias *alias;
-        judge_as(judged, list, contract, &(tenon_model_entry){.id = record->model});
+        trial.unreachable = request && models.count > 0 ? "unused" : NULL;
+        judge_as(judged, list, trial, &(tenon_model_entry){.id = record->model});
         for (size_t i = 0; (alias = tenon_catalog_alias_at(catalog, i)); i++)
             tenon_model_list_add(&models, list->arena, catalog,
                                  &(tenon_model_entry){.id = alias->name});
     }
     for (size_t i = 0; i < models.count; i++) {
         if (strcmp(models.items[i].id, record->model) == 0)
-            judge_as(judged, list, contract, &models.items[i]);
+            judge_as(judged, list, trial, &models.items[i]);
     }
 }
 
@@ -146,11 +159,11 @@ static void add_record(listing *list, const tenon_matrix_record *record)
     if (!tenon_is_visible(&options->visibility, record->workflow, record->schema_version))
         return;
     for (size_t i = 0; i < options->contract_count; i++)
-        judge(&added, list, options->contracts[i]);
+        judge(&added, list, options->contracts[i], options->requests ? options->requests[i] : NULL);
     if (!added.contract && (options->contract_count > 0 || options->as_served))
         return;
     if (!added.contract)
-        judge(&added, list, contract_on_disk(list, record));
+        judge(&added, list, contract_on_disk(list, record), NULL);
     if (!added.contract)
         added.changes = changes_without_contract(list, record);
     entry *slot = TENON_PUSH(list->arena, list);
@@ -226,10 +239,18 @@ static bool is_superseded(const listing *list, const entry *old)
 static void apply_policy(tenon_json *shown, tenon_arena *arena, const entry *listed)
 {
     const tenon_matrix_record *record = listed->record;
-    const tenon_policy *policy = &listed->contract->policy;
+    const tenon_policy *policy =
+        listed->request ? &listed->request->policy : &listed->contract->policy;
+    bool in_mode =
+        !listed->request || policy->mode == TENON_MODE_AUTO || policy->mode == record->mode;
     tenon_put_dollars(arena, shown, "current_review_cost_usd", policy->review_cost_usd);
-    if (record->qualified && !is_stale(listed) && !tenon_matrix_record_meets(record, policy))
-        tenon_json_set(arena, shown, "state", tenon_json_literal("below_policy"));
+    if (!record->qualified || is_stale(listed))
+        return;
+    const char *state = !tenon_matrix_record_meets(record, policy) ? "below_policy"
+                        : !in_mode                                 ? "other_mode"
+                                                                   : listed->unreachable;
+    if (state)
+        tenon_json_set(arena, shown, "state", tenon_json_literal(state));
 }
 
 static const char *const added_keys[] = {"state",
@@ -321,6 +342,12 @@ const char *tenon_matrix_status_remark(tenon_arena *arena, const tenon_json *lis
         return "another test has replaced it";
     if (strcmp(state, "below_policy") == 0)
         return "short of the contract's min_pass_rate or min_samples";
+    if (strcmp(state, "other_mode") == 0)
+        return "it passed only in another mode than the one that is asked for";
+    if (strcmp(state, "unused") == 0)
+        return "the gateway does not use it for this contract";
+    if (strcmp(state, "no_access") == 0)
+        return "the gateway has no key or address for its provider";
     if (strcmp(state, "qualified") != 0)
         return tenon_label(listed, "reason");
     const tenon_json *in_tenon = tenon_json_get(listed, "changed_in_tenon");

@@ -3,7 +3,7 @@
 #define TENON_REPORT_MATRIX_STATUS_H
 
 #include "config/config.h"
-#include "contract/contract.h"
+#include "request/request.h"
 #include "store/store.h"
 
 /** Which contracts a reader may know of. Zeroed, it hides none. */
@@ -24,6 +24,8 @@ typedef struct tenon_matrix_status_options {
      * judged by the file that it was tested from. */
     const tenon_contract *const *contracts;
     size_t contract_count;
+    /* NULL, or how a gateway asks with each contract: its models, parameters, URL and policy. */
+    const tenon_request *const *requests;
     /* For a gateway: judge by `contracts` as they are, without a test's --base-url or --param, list
      * nothing if there are none, and show no path, URL or parameter. */
     bool as_served;

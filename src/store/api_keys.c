@@ -21,7 +21,7 @@ enum {
 #define AFTER_ID(X) \
     X(TIME, time) X(TEXT, tenant) X(JSON, contracts) X(JSON, models) X(COUNT, rate) \
     X(FLAG, monitor) X(TIME, revoked) X(MONEY, budget_usd) X(TEXT, per) X(TIME, expires) \
-    X(TEXT, hash)
+    X(FLAG, reviewer) X(TEXT, name) X(TEXT, hash)
 /* clang-format on */
 #define COLUMNS "id" AFTER_ID(TENON_AS_COLUMN)
 
@@ -29,11 +29,11 @@ static const tenon_store_field fields[] = {TENON_AS_FIELD(TEXT, id) AFTER_ID(TEN
 static const tenon_store_table all_columns = {fields, TENON_COUNT(fields)};
 static const tenon_store_table public_columns = {fields, TENON_COUNT(fields) - 1};
 
-/* A release from before budgets and expiry finds no match for a hash with this in front. So it
- * refuses such a key, where it would otherwise accept it and ignore its limits. */
+/* A release from before budgets, expiry and reviewers finds no match for a hash with this in front.
+ * So it refuses such a key, where it would otherwise accept it and ignore its limits. */
 static const char *hash_prefix(const tenon_api_key *key)
 {
-    return key->per || key->expires ? "limited:" : "";
+    return key->per || key->expires || key->reviewer ? "limited:" : "";
 }
 
 static bool has_hash(const tenon_api_key *key, const tenon_digest *hash)

@@ -16,6 +16,8 @@ typedef struct tenon_api_key {
     double budget_usd; /* negative for none */
     const char *per;   /* "day" or "month" with a budget; else NULL */
     int64_t expires;   /* when, or 0 */
+    bool reviewer;     /* it decides cases, and calls no model */
+    const char *name;  /* of the person who holds it; or NULL */
     const char *hash;
 } tenon_api_key;
 

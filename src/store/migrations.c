@@ -100,13 +100,21 @@ static const char postgres_format_1[] =
     "  served_latency_ms BIGINT, agreed BIGINT, fields TEXT);"                                     \
     "CREATE INDEX shadow_by_time ON shadow (time);"
 
+/* Reviewers' keys, which older releases cannot accept either, and the console's sessions. */
+#define CONSOLE_SESSIONS(TEXT)                                                                     \
+    "ALTER TABLE api_keys ADD COLUMN reviewer BIGINT;"                                             \
+    "ALTER TABLE api_keys ADD COLUMN name TEXT;"                                                   \
+    "CREATE TABLE sessions (hash " TEXT " PRIMARY KEY, key_id " TEXT " NOT NULL,"                  \
+    "  expires BIGINT NOT NULL);"
+
 /* Users' stores have already run these, so never edit one. To change the format, add an entry. */
 static const tenon_migration migrations[] = {
     {.oldest_writer = 1, .sqlite = sqlite_format_1, .postgres = postgres_format_1},
     {.oldest_writer = 1,
-     .sqlite = KEY_BUDGETS("TEXT", "REAL") LIVE_CHECKS("TEXT", "REAL", "seq INTEGER PRIMARY KEY"),
-     .postgres =
-         KEY_BUDGETS(NAME, "DOUBLE PRECISION") LIVE_CHECKS(NAME, "DOUBLE PRECISION", SEQUENCE)},
+     .sqlite = KEY_BUDGETS("TEXT", "REAL") CONSOLE_SESSIONS("TEXT")
+         LIVE_CHECKS("TEXT", "REAL", "seq INTEGER PRIMARY KEY"),
+     .postgres = KEY_BUDGETS(NAME, "DOUBLE PRECISION") CONSOLE_SESSIONS(NAME)
+         LIVE_CHECKS(NAME, "DOUBLE PRECISION", SEQUENCE)},
 };
 
 const tenon_migrations tenon_store_migrations = {migrations, TENON_COUNT(migrations)};
