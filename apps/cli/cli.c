@@ -203,11 +203,34 @@ static void describe_for_getopt(struct option *longs, char *letters, tenon_arena
     }
 }
 
+/* If one older option fits the ambiguous word just read, spell it out and have it read again. */
+static bool expand_older_option(cli_session *cli, const option_list *options,
+                                const struct option *longs)
+{
+    const char *typed = cli->argv[optind - 1];
+    if (optopt != 0 || strncmp(typed, "--", 2) != 0)
+        return false;
+    size_t len = strcspn(typed += 2, "=");
+    const char *name = NULL;
+    size_t count = 0;
+    for (; longs->name; longs++) {
+        if (strncmp(longs->name, typed, len) == 0 && !options->items[longs->val % PLAIN].recent) {
+            name = longs->name;
+            count++;
+        }
+    }
+    if (count == 1)
+        cli->argv[--optind] = (char *)tenon_arena_printf(&cli->arena, "--%s%s", name, typed + len);
+    return count == 1;
+}
+
 static bool read_arguments(cli_session *cli, const option_list *options, const struct option *longs,
                            const char *letters)
 {
     int code;
     while ((code = getopt_long(cli->argc, cli->argv, letters, longs, NULL)) != -1) {
+        if (code == '?' && expand_older_option(cli, options, longs))
+            continue;
         if (code == '?' || code == ':') {
             cli->exit_code = refuse_option(cli, options, code == ':');
             return false;

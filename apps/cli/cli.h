@@ -62,6 +62,8 @@ typedef struct cli_option {
     const char **value;
     cli_list *list;      /* repeatable */
     const char **toggle; /* "true" for --name, "false" for --no-name, or the value given */
+    /* Added after the first release, so an abbreviation that fits an older option means that. */
+    bool recent;
 } cli_option;
 
 /** Parse the arguments against `options` and `more`, which may be NULL. False when the command

@@ -20,6 +20,21 @@ static const char *flag_name(tenon_arena *arena, const char *key)
     return name;
 }
 
+static bool is_recent(const char *key)
+{
+    static const char *const first_release[] = {
+        "mode",           "repair",          "recover",
+        "on_failure",     "retries",         "fallback_on",
+        "max_calls",      "timeout_seconds", "max_output_tokens",
+        "cache_seconds",  "min_pass_rate",   "min_samples",
+        "qualified_only", "route",           "review_cost_usd"};
+    for (size_t i = 0; i < TENON_COUNT(first_release); i++) {
+        if (strcmp(key, first_release[i]) == 0)
+            return false;
+    }
+    return true;
+}
+
 const cli_option *cli_model_option_table(cli_session *cli, cli_model_options *values)
 {
     const cli_option fixed[] = {
@@ -51,7 +66,8 @@ const cli_option *cli_model_option_table(cli_session *cli, cli_model_options *va
         cli_option *option = &table[TENON_COUNT(fixed) + i];
         *option = (cli_option){.name = flag_name(&cli->arena, key->name),
                                .argument = key->argument,
-                               .help = key->help};
+                               .help = key->help,
+                               .recent = is_recent(key->name)};
         *(key->argument ? &option->value : &option->toggle) = &values->policy[i];
     }
     return table;
