@@ -340,7 +340,7 @@ def test_a_real_model_reviews_a_change_to_this_project(review, ollama):
 
 
 def test_an_abbreviation_keeps_its_meaning_when_options_are_added(review):
-    done = review.stage_sample()("--a", "--v", "--s", "--d=.", "--max-c", 1, "--min-s", 1)
+    done = review.stage_sample()("--a", "--ve", "--s", "--d=.", "--max-c", 1, "--min-s", 1)
     assert "Tokens:" in done.stdout
     review("--u", "--di", ".")
     assert "unknown option --fail" in review("--fail", expect=2).stderr
