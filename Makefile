@@ -2,7 +2,7 @@
 
 FUZZ_SECONDS ?= 60
 
-.PHONY: all deb demo check test lint format fuzz bench prices clean
+.PHONY: all deb wheel demo check test lint format fuzz bench prices clean
 
 all:
 	@scripts/packages.sh build
@@ -11,6 +11,10 @@ all:
 deb: all
 	@scripts/packages.sh deb
 	@cd build && cpack
+
+wheel:
+	@scripts/packages.sh build python
+	@scripts/wheel.sh
 
 demo: all
 	@scripts/demo.sh "$$MODEL"
@@ -45,4 +49,4 @@ prices:
 
 # Keeps .local/, which is slow to download again.
 clean:
-	rm -rf build .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build dist .mypy_cache .pytest_cache .ruff_cache

@@ -1,7 +1,10 @@
 # The Python package loads the shared library from its own folder, under one name on every system.
 if(SKBUILD)
   install(FILES $<TARGET_FILE:tenon_shared> DESTINATION tenon RENAME libtenon.so COMPONENT python)
-  install(TARGETS tenon_cli DESTINATION "${SKBUILD_SCRIPTS_DIR}" COMPONENT python)
+  # A program in bin/ could not find the libraries that auditwheel bundles, so a launcher goes there.
+  install(TARGETS tenon_cli DESTINATION tenon COMPONENT python)
+  install(PROGRAMS python/launcher.py DESTINATION "${SKBUILD_SCRIPTS_DIR}" RENAME tenon
+          COMPONENT python)
   return()
 endif()
 

@@ -49,6 +49,8 @@ deb      dpkg-dev              -           program dpkg-shlibdeps
 deb      file                  -           program file
 installs ccache                ccache      program ccache
 installs git                   git         program git
+installs mmdebstrap            -           program mmdebstrap
+installs bubblewrap            -           program bwrap
 installs zsh                   zsh         program zsh
 installs fish                  fish        program fish
 installs groff-base            groff       program groff

@@ -10,6 +10,8 @@ import venv
 
 import pytest
 
+import bare_root
+from local_tools import LOCAL, Unavailable
 from support import ROOT
 
 BUILD = ROOT / "build"
@@ -20,6 +22,10 @@ ANSWER = {
     "requires_human_review": True,
 }
 MODEL = "openai/gpt-4.1"
+PROGRAM = (
+    "import importlib.metadata as m, tenon; assert m.version('tenon-llm') == tenon.__version__;"
+    "print(tenon.run('triage.yaml', 'Help.').output_json)"
+)
 CONSUMER = """
 cmake_minimum_required(VERSION 3.20)
 project(consumer C)
@@ -112,8 +118,14 @@ def test_the_debian_package(tenon, triages):
 
 
 @pytest.mark.timeout(900)
-def test_pip_installs_from_a_folder_a_repository_and_a_wheel(tenon, triages, tmp_path_factory):
-    """One test, so that the three builds can share a compiler cache."""
+def test_pip_installs_from_a_folder_a_repository_and_a_wheel(
+    tenon, triages, tmp_path_factory, make_provider, ca_file
+):
+    """One test, so that the builds can share a compiler cache."""
+    try:
+        system = bare_root.archive()
+    except Unavailable as reason:
+        pytest.skip(str(reason))
     work = tmp_path_factory.mktemp("pip")
     source = work / "source"
     sh("ccache", "--version")
@@ -130,6 +142,7 @@ def test_pip_installs_from_a_folder_a_repository_and_a_wheel(tenon, triages, tmp
         "CCACHE_DIR": str(work / "ccache"),
         "CCACHE_BASEDIR": str(work),
         "TMPDIR": str(work),
+        "TENON_LOCAL": str(LOCAL),
     }
 
     def pip(command, *arguments):
@@ -137,19 +150,58 @@ def test_pip_installs_from_a_folder_a_repository_and_a_wheel(tenon, triages, tmp
         offline = ["--no-index", "--no-build-isolation", "--no-cache-dir"]
         sh(sys.executable, "-m", "pip", command, *offline, *arguments, cwd=source, env=env)
 
-    pip("wheel", ".", "--wheel-dir", work)
-    (wheel,) = work.glob("tenon_llm-*-py3-none-*.whl")
+    sh("make", "wheel", cwd=source, env=env)
+    wheel = shutil.move(*source.glob("dist/tenon_llm-*-py3-none-manylinux*.whl"), work)
     ways = {"folder": ".", "repository": f"git+{source.as_uri()}", "wheel": wheel}
     for way, requirement in ways.items():
         venv.create(work / way)
         pip("install", "--ignore-installed", "--prefix", work / way, requirement)
     shutil.rmtree(source)
 
-    program = (
-        "import importlib.metadata as m, tenon; assert m.version('tenon-llm') == tenon.__version__;"
-        "print(tenon.run('triage.yaml', 'Help.').output_json)"
-    )
     for way in ways:
-        triages(work / way / "bin" / "python", "-c", program)
+        triages(work / way / "bin" / "python", "-c", PROGRAM)
         triages(work / way / "bin" / "tenon", "run", "triage.yaml", "--text", "Help.")
         assert list((work / way).glob("lib*/*/site-packages/tenon/py.typed"))
+
+    secure = make_provider(ANSWER, tls=True)
+    check_in_a_bare_system(system, work / "root", wheel, tenon, secure, ca_file)
+
+
+def check_in_a_bare_system(system, root, wheel, tenon, provider, ca_file):
+    root.mkdir()
+    sh("tar", "--extract", "--file", system, "--directory", root, "--exclude=./dev/*")
+    for path in (wheel, ROOT / "examples" / "triage.yaml"):
+        shutil.copy(path, root / "root")
+    mounts = ["--bind", root, "/", "--dev", "/dev", "--proc", "/proc", "--chdir", "/root"]
+    env = {
+        "PATH": "/root/venv/bin:/usr/sbin:/usr/bin",
+        "HOME": "/root",
+        "OPENAI_API_KEY": tenon.env["OPENAI_API_KEY"],
+        "OPENAI_BASE_URL": provider.url,
+        "TENON_MODEL": MODEL,
+    }
+
+    def inside(*command):
+        return sh("bwrap", "--unshare-user", "--uid", "0", "--gid", "0", *mounts, *command, env=env)
+
+    def check_both():
+        assert json.loads(inside("python3", "-c", PROGRAM)) == ANSWER
+        assert json.loads(inside("tenon", "run", "triage.yaml", "--text", "Help.")) == ANSWER
+
+    packages = inside("dpkg-query", "--show", "--showformat=${Package}\n").split()
+    assert not [name for name in packages if re.search("^gcc$|^cpp|-dev$|curl|libevent", name)]
+    inside("python3", "-m", "venv", "venv")
+    inside("pip", "install", "--no-index", "--disable-pip-version-check", os.path.basename(wheel))
+
+    untrusted = inside("sh", "-c", "tenon run triage.yaml --text Help. 2>&1; echo exit $?")
+    assert "certificate" in untrusted and untrusted.endswith("exit 5\n")
+    shutil.copy(ca_file, root / "usr/local/share/ca-certificates/test.crt")
+    inside("update-ca-certificates")
+    check_both()
+
+    # Fedora keeps its certificates elsewhere.
+    elsewhere = root / "etc/pki/ca-trust/extracted/pem"
+    elsewhere.mkdir(parents=True)
+    shutil.move(root / "etc/ssl/certs/ca-certificates.crt", elsewhere / "tls-ca-bundle.pem")
+    shutil.rmtree(root / "etc/ssl")
+    check_both()
