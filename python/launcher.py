@@ -4,10 +4,13 @@
 import os
 import signal
 import sys
-from importlib.util import find_spec
+from glob import escape, glob
+from importlib.machinery import PathFinder
 
-# Importing the package would load the library for nothing.
-spec = find_spec("tenon")
+# After `pip install --prefix`, the package is under this file's prefix and not on Python's path.
+prefix = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+beside = glob(f"{escape(prefix)}/lib*/python{sys.version_info[0]}.{sys.version_info[1]}/*-packages")
+spec = PathFinder.find_spec("tenon", beside + sys.path[1:])
 if spec is None or spec.origin is None:
     sys.exit(f"tenon: the package is not installed for {sys.executable}")
 os.environ.setdefault("TENON_PYTHON", sys.executable)

@@ -8,6 +8,7 @@ mkdir -p "$TENON_LOCAL"
 (
     python3 scripts/local_tools.py frameworks tests/frameworks/requirements.txt || true
     python3 scripts/bare_root.py || true
+    python3 scripts/review_tools.py || true
     use_venv models scripts/requirements.txt && exec python3 scripts/local_models.py
 ) \
     >"$TENON_LOCAL/downloads.log" 2>&1 &

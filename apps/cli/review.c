@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/model_options.h"
+#include "cli/review_actions.h"
 #include "client/client.h"
 
 enum {
@@ -90,7 +91,8 @@ static bool prefers_the_tool(const tenon_model *model)
            (model->auto_modes & TENON_MODE_TOOL);
 }
 
-/* If the mode is auto and every model prefers a tool, use tool mode. */
+/* If the mode is auto and every model prefers a tool, use tool mode. The gate keeps to the mode
+ * that was tested. */
 static void choose_mode(tenon_request *request, const review_flags *flags)
 {
     tenon_arena arena = TENON_ARENA_INIT;
@@ -103,7 +105,7 @@ static void choose_mode(tenon_request *request, const review_flags *flags)
         for (size_t i = 0; i < plan.setup.target_count; i++) {
             as_tool &= prefers_the_tool(plan.setup.targets[i].prepared->model);
         }
-        if (as_tool && request->policy.mode == TENON_MODE_AUTO)
+        if (as_tool && request->policy.mode == TENON_MODE_AUTO && !request->policy.qualified_only)
             request->policy.mode = TENON_MODE_TOOL;
     }
     tenon_arena_release(&arena);
@@ -213,11 +215,13 @@ static int run(cli_session *cli)
         {"json", 0, NULL, "print JSON, in CommitBrief's schema v1", .flag = &flags.json},
         {"markdown", 0, NULL, "print Markdown, using the template OUTPUT.md",
          .flag = &flags.markdown},
-        {"format", 0, "FORMAT", "print cards, markdown, json, sarif or github",
+        {"format", 0, "FORMAT", "print cards, markdown, json, sarif, github or gitlab",
          .value = &review->format},
         {"template", 0, "FILE", "use this template in place of OUTPUT.md",
          .value = &review->template_path},
         {"output", 'o', "FILE", "write the report to FILE", .value = &review->output},
+        {"summary", 0, "FILE", "also add the report to FILE as Markdown, as for a CI job's summary",
+         .value = &review->summary},
         {"color", 0, "WHEN", "use colour: auto, always or never", .value = &review->color},
         {"copy", 0, NULL, "also copy the findings to the clipboard", .flag = &review->copy},
         {"lang", 0, "CODE", "write the findings in this language (default: en)",
@@ -238,10 +242,15 @@ static int run(cli_session *cli)
         {0},
     };
     const cli_option *more = cli_model_option_table(cli, &flags.model);
+    cli->verbs = CLI_REVIEW_VERBS;
+    if (cli->argc > 1 && strcmp(cli->argv[1], "eval") == 0)
+        return cli_review_eval(cli);
     take_git_arguments(&flags, options, more);
     if (!cli_parse(cli, options, more))
         return cli->exit_code;
     bool has_diff = cli->operands.count > 0;
+    if (has_diff && cli_review_is_action(cli->operands.items[0]))
+        return apply_flags(&flags) == TENON_OK ? cli_review_act(cli, review) : cli_fail(cli);
     if (has_diff && strcmp(cli->operands.items[0], "diff") != 0)
         return cli_usage_error(cli,
                                "for a revision use `diff %s`, and for a file --patch or --file",
@@ -256,11 +265,17 @@ static int run(cli_session *cli)
 const cli_command cli_review_command = {
     .name = "review",
     .summary = "Review a change to the code",
-    .usage = "[OPTIONS] [diff GIT-ARGUMENTS...]",
+    .usage = "[ACTION] [OPTIONS]",
     .details =
         "TENON.md says what to look for in this project, and .tenonignore lists files to skip.\n"
         "The exit code is 0 for a pass, 1 if --fail-on or --fail-closed applies, 2 for bad usage\n"
-        "or input, 3 for a refusal, 4 for a truncated reply and 5 for a provider error.\n",
+        "or input, 3 for a refusal, 4 for a truncated reply and 5 for a provider error.\n\n"
+        "  diff GIT-ARGUMENTS...  review what `git diff` gives for them\n"
+        "  install-hook           review before each commit, with the options given here\n"
+        "  contract               print the review's contract, for `tenon test` and `tenon eval`\n"
+        "  labels                 print 20 labelled diffs, for `tenon eval`\n"
+        "  eval [LABELS]          score models on those diffs, with the options of `tenon "
+        "eval`\n",
     .example = "tenon review --model anthropic/claude-haiku-5-5 --fail-on high\n"
                "tenon review diff HEAD~3 --json -- src\n"
                "tenon review --base origin/main --format github --fail-on high --fail-closed\n",

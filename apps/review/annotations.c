@@ -1,15 +1,18 @@
-/* Findings for the tools that pin them to lines: SARIF 2.1.0, and GitHub's workflow commands. */
+/* Findings for the tools that pin them to lines: SARIF 2.1.0, GitHub's workflow commands and
+ * GitLab's Code Quality report. */
 #include <ctype.h>
 
+#include "base/hash.h"
 #include "review/report.h"
 #include "json/builder.h"
 
 static const struct level {
     const char *sarif;
     const char *github;
+    const char *gitlab;
 } levels[REVIEW_SEVERITIES] = {
-    {"error", "error"}, {"error", "error"}, {"warning", "warning"},
-    {"note", "notice"}, {"note", "notice"},
+    {"error", "error", "blocker"}, {"error", "error", "critical"}, {"warning", "warning", "major"},
+    {"note", "notice", "minor"},   {"note", "notice", "info"},
 };
 
 static const char *body_of(tenon_arena *arena, const review_finding *finding)
@@ -175,4 +178,54 @@ void review_write_github(FILE *out, tenon_arena *arena, const review_report *rep
         end_command(out, arena, "The model's reply, not validated",
                     review_printable_text(arena, report->content));
     }
+}
+
+/* GitLab shows one issue for each fingerprint, so a repeat of one is numbered. The line is left out
+ * so that an issue is the same one after lines have moved. */
+static void add_gitlab_issue(tenon_json *issues, tenon_json *seen, tenon_arena *arena,
+                             const review_finding *finding, const char *description)
+{
+    const char *path = finding->source ? finding->source->path : finding->file;
+    const char *identity = tenon_arena_printf(arena, "%s\n%s", path, finding->title);
+    long long repeats = (long long)review_number(tenon_json_get(seen, identity), 0);
+    tenon_json_set(arena, seen, identity, tenon_json_integer(arena, repeats + 1));
+    uint64_t hash = tenon_hash_mix(tenon_hash_bytes(tenon_str_of(identity)), (uint64_t)repeats);
+    const char *fingerprint = tenon_arena_printf(arena, "%016llx", (unsigned long long)hash);
+    int first = finding->nearest_line > 0 ? finding->nearest_line : 1;
+    int last = finding->nearest_line > 0 ? last_line(finding) : 1;
+    tenon_json lines = TENON_OBJECT(arena, {"begin", tenon_json_integer(arena, first)},
+                                    {"end", tenon_json_integer(arena, last)});
+    tenon_json location = TENON_OBJECT(
+        arena, {"path", tenon_json_string(arena, tenon_str_of(path))}, {"lines", lines});
+    tenon_json_append(
+        arena, issues,
+        TENON_OBJECT(arena, {"description", tenon_json_literal(description)},
+                     {"check_name", tenon_json_literal("tenon review")},
+                     {"fingerprint", tenon_json_literal(fingerprint)},
+                     {"severity", tenon_json_literal(levels[finding->severity].gitlab)},
+                     {"location", location}));
+}
+
+void review_write_gitlab(FILE *out, tenon_arena *arena, const review_report *report)
+{
+    tenon_json issues = tenon_json_array();
+    tenon_json seen = tenon_json_object();
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const review_finding *finding = &report->findings.items[i];
+        add_gitlab_issue(
+            &issues, &seen, arena, finding,
+            tenon_arena_printf(arena, "%s\n\n%s", finding->title, body_of(arena, finding)));
+    }
+    /* The format has no status, and an empty list would read as a clean review. */
+    for (size_t i = 0; i < report->failed_parts.count; i++) {
+        const review_finding notice = {.severity = REVIEW_HIGH,
+                                       .file =
+                                           report->diff->count ? report->diff->items[0].path : ".",
+                                       .title = "The review is incomplete"};
+        add_gitlab_issue(
+            &issues, &seen, arena, &notice,
+            tenon_arena_printf(arena, "%s: %s", notice.title,
+                               review_failed_part_describe(arena, &report->failed_parts.items[i])));
+    }
+    review_write_json(out, arena, &issues);
 }

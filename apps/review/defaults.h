@@ -9,5 +9,6 @@ extern const char review_default_rules[];
 
 extern const char review_default_ignore[];
 extern const char review_default_output[];
+extern const char review_default_samples[];
 
 #endif

@@ -24,8 +24,7 @@ review_severity review_severity_named(const char *name)
     return severity;
 }
 
-tenon_status review_contract_new(tenon_contract **out, tenon_arena *arena, const char *rules,
-                                 const char *language, tenon_error *err)
+tenon_json review_contract_json(tenon_arena *arena, const char *rules, const char *language)
 {
     int len = (int)strlen(rules);
     while (len > 0 && strchr(" \t\n", rules[len - 1]))
@@ -39,11 +38,17 @@ tenon_status review_contract_new(tenon_contract **out, tenon_arena *arena, const
     tenon_json policy = TENON_OBJECT(arena, {"repair", tenon_json_integer(arena, 1)},
                                      {"on_failure", tenon_json_literal("degrade")},
                                      {"cache_seconds", tenon_json_integer(arena, CACHE_SECONDS)});
-    tenon_json contract = TENON_OBJECT(
+    return TENON_OBJECT(
         arena, {"name", tenon_json_literal("report_findings")},
         {"version", tenon_json_literal("1")}, {"instructions", tenon_json_literal(instructions)},
         {"schema", tenon_json_parse_or_null(arena, tenon_str_of(review_default_findings))},
         {"policy", policy});
+}
+
+tenon_status review_contract_new(tenon_contract **out, tenon_arena *arena, const char *rules,
+                                 const char *language, tenon_error *err)
+{
+    tenon_json contract = review_contract_json(arena, rules, language);
     tenon_str text = tenon_json_dump(arena, &contract);
     review_check_memory(arena);
     return tenon_contract_parse(out, "report_findings.json", text.ptr, text.len, err);

@@ -44,6 +44,7 @@ typedef struct review_findings {
 } review_findings;
 
 /** The contract, with `rules` and `language` in its system prompt. */
+tenon_json review_contract_json(tenon_arena *arena, const char *rules, const char *language);
 tenon_status review_contract_new(tenon_contract **out, tenon_arena *arena, const char *rules,
                                  const char *language, tenon_error *err);
 

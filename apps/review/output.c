@@ -22,9 +22,9 @@ bool review_output_choose(review_output *out, review_context *context,
 {
     static const char *const names[] = {
         [REVIEW_CARDS] = "cards", [REVIEW_MARKDOWN] = "markdown", [REVIEW_JSON] = "json",
-        [REVIEW_SARIF] = "sarif", [REVIEW_GITHUB] = "github",
+        [REVIEW_SARIF] = "sarif", [REVIEW_GITHUB] = "github",     [REVIEW_GITLAB] = "gitlab",
     };
-    *out = (review_output){.verbose = options->verbose};
+    *out = (review_output){.verbose = options->verbose, .summary = options->summary};
     if (options->output && strcmp(options->output, "-") != 0)
         out->path = options->output;
     if (!choose_color(out, context, options->color))
@@ -37,30 +37,36 @@ bool review_output_choose(review_output *out, review_context *context,
         }
     }
     return !options->format ||
-           review_fail(context, "--format takes cards, markdown, json, sarif or github, not \"%s\"",
+           review_fail(context,
+                       "--format takes cards, markdown, json, sarif, github or gitlab, not \"%s\"",
                        options->format);
 }
 
-static bool fail_to_write(const review_output *output, review_context *context)
+static bool fail_to_write(const char *path, review_context *context)
 {
-    return review_fail(context, "cannot write %s: %s", output->path, strerror(errno));
+    return review_fail(context, "cannot write %s: %s", path, strerror(errno));
+}
+
+static bool try_path(const char *path, review_context *context)
+{
+    if (!path)
+        return true;
+    struct stat info;
+    bool existed = lstat(path, &info) == 0;
+    if (existed && S_ISFIFO(info.st_mode))
+        return true; /* opening and closing a FIFO would end its reader's input */
+    int descriptor = open(path, O_WRONLY | O_CREAT, 0666);
+    if (descriptor < 0)
+        return fail_to_write(path, context);
+    close(descriptor);
+    if (!existed)
+        unlink(path);
+    return true;
 }
 
 bool review_output_try(const review_output *output, review_context *context)
 {
-    if (!output->path)
-        return true;
-    struct stat info;
-    bool existed = lstat(output->path, &info) == 0;
-    if (existed && S_ISFIFO(info.st_mode))
-        return true; /* opening and closing a FIFO would end its reader's input */
-    int descriptor = open(output->path, O_WRONLY | O_CREAT, 0666);
-    if (descriptor < 0)
-        return fail_to_write(output, context);
-    close(descriptor);
-    if (!existed)
-        unlink(output->path);
-    return true;
+    return try_path(output->path, context) && try_path(output->summary, context);
 }
 
 static void write_form(FILE *out, const review_output *output, review_context *context,
@@ -70,6 +76,8 @@ static void write_form(FILE *out, const review_output *output, review_context *c
         review_write_envelope(out, &context->arena, report);
     else if (output->form == REVIEW_SARIF)
         review_write_sarif(out, &context->arena, report);
+    else if (output->form == REVIEW_GITLAB)
+        review_write_gitlab(out, &context->arena, report);
     else if (report->parts == 0)
         return; /* there was nothing to review, as a note on stderr says */
     else if (output->form == REVIEW_GITHUB)
@@ -84,12 +92,12 @@ static void write_form(FILE *out, const review_output *output, review_context *c
                             report);
 }
 
-bool review_output_write(const review_output *output, review_context *context,
-                         const review_report *report, const review_template *template)
+static bool write_to(const review_output *output, const char *mode, review_context *context,
+                     const review_report *report, const review_template *template)
 {
-    FILE *out = output->path ? fopen(output->path, "w") : stdout;
+    FILE *out = output->path ? fopen(output->path, mode) : stdout;
     if (!out)
-        return fail_to_write(output, context);
+        return fail_to_write(output->path, context);
     write_form(out, output, context, report, template);
     review_check_memory(&context->arena);
     if (!output->path) {
@@ -97,5 +105,14 @@ bool review_output_write(const review_output *output, review_context *context,
         return true;
     }
     bool failed = ferror(out);
-    return (fclose(out) == 0 && !failed) || fail_to_write(output, context);
+    return (fclose(out) == 0 && !failed) || fail_to_write(output->path, context);
+}
+
+bool review_output_write(const review_output *output, review_context *context,
+                         const review_report *report, const review_template *template)
+{
+    const review_output summary = {
+        .form = REVIEW_MARKDOWN, .verbose = true, .path = output->summary};
+    return write_to(output, "w", context, report, template) &&
+           (!summary.path || !template || write_to(&summary, "a", context, report, template));
 }

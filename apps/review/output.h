@@ -10,13 +10,15 @@ typedef enum review_form {
     REVIEW_JSON,
     REVIEW_SARIF,
     REVIEW_GITHUB,
+    REVIEW_GITLAB,
 } review_form;
 
 typedef struct review_output {
     review_form form;
     bool color;
     bool verbose;
-    const char *path; /* NULL for standard output */
+    const char *path;    /* NULL for standard output */
+    const char *summary; /* a file to which the report is added as Markdown, or NULL */
 } review_output;
 
 bool review_output_choose(review_output *out, review_context *context,

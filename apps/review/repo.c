@@ -56,6 +56,20 @@ bool review_repo_open(review_repo *out, review_context *context, const char *bas
                        base);
 }
 
+bool review_repo_hooks_folder(const char **out, review_context *context)
+{
+    review_program_result setting;
+    if (!git_line(out, context, GIT("rev-parse", "--git-path", "hooks")) ||
+        !review_run_program(&setting, context, GIT("config", "--show-scope", "core.hooksPath")))
+        return false;
+    return !(tenon_str_starts_with(setting.output, "global") ||
+             tenon_str_starts_with(setting.output, "system")) ||
+           review_fail(context,
+                       "core.hooksPath is %s for all of your repositories, so no hook was "
+                       "written; `git config core.hooksPath .git/hooks` gives this one its own",
+                       *out);
+}
+
 static bool run_diff(tenon_str *out, review_context *context, review_string_list arguments)
 {
     /* These override the user's configuration, to get a plain patch with paths from the root. */

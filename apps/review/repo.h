@@ -15,6 +15,9 @@ typedef struct review_repo {
 /** The repository around the working folder. `base` may be NULL. */
 bool review_repo_open(review_repo *out, review_context *context, const char *base);
 
+/** Where git looks for this repository's hooks. It fails if other repositories look there too. */
+bool review_repo_hooks_folder(const char **out, review_context *context);
+
 /** The text of the diff that `options` ask git for. */
 bool review_repo_diff(tenon_str *out, review_context *context, const review_repo *repo,
                       const review_options *options);

@@ -66,6 +66,7 @@ const char *review_report_latency(tenon_arena *arena, const review_report *repor
 void review_write_envelope(FILE *out, tenon_arena *arena, const review_report *report);
 void review_write_sarif(FILE *out, tenon_arena *arena, const review_report *report);
 void review_write_github(FILE *out, tenon_arena *arena, const review_report *report);
+void review_write_gitlab(FILE *out, tenon_arena *arena, const review_report *report);
 void review_write_markdown(FILE *out, tenon_arena *arena, const review_report *report,
                            const review_template *template);
 void review_write_cards(FILE *out, tenon_arena *arena, const review_report *report, bool color);

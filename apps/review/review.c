@@ -42,6 +42,14 @@ static bool read_options(review *run)
            review_output_try(&run->output, &run->context);
 }
 
+bool review_options_check(review_context *context, const review_options *options)
+{
+    review run = {.options = options};
+    bool valid = read_options(&run) || review_fail(context, "%s", run.context.failure);
+    review_context_release(&run.context);
+    return valid;
+}
+
 static void print_left_out_files(review *run)
 {
     const review_input *input = &run->input;
@@ -85,7 +93,7 @@ static bool make_report(review *run, tenon_client *client)
     const review_options *options = run->options;
     review_report *report = &run->report;
     if (!review_input_gather(&run->input, &run->context, options,
-                             run->output.form == REVIEW_MARKDOWN))
+                             run->output.form == REVIEW_MARKDOWN || options->summary))
         return false;
     if (!options->quiet)
         print_left_out_files(run);

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include <tenon/tenon.h>
+#include "review/context.h"
 
 typedef enum review_exit {
     REVIEW_EXIT_PASS,
@@ -38,6 +38,7 @@ typedef struct review_options {
     const char *format;
     const char *color;
     const char *output;
+    const char *summary;
     const char *template_path;
     bool copy;
     bool verbose;
@@ -52,6 +53,9 @@ typedef struct review_options {
                                 tenon_error *err);
     void *data;
 } review_options;
+
+/** Fail if a review would refuse the options' values. */
+bool review_options_check(review_context *context, const review_options *options);
 
 /** Review, and print the report. */
 review_exit review_run(tenon_client *client, const review_options *options);

@@ -170,8 +170,8 @@ def test_each_contract_and_configuration_loads(tenon, ca_file):
     loaded = 0
     for text in (text for page in STANDALONE for text in blocks(page, "yaml")):
         part = yaml.load(text, yaml.BaseLoader)
-        if not isinstance(part, dict) or "check" in part:
-            continue  # a CI step, a comment or a single rule
+        if not isinstance(part, dict) or {"check", "repos", "jobs", "review"} & part.keys():
+            continue  # a comment, a single rule or another tool's file
         if "known_limitations" in part:
             tenon("matrix", "import", tenon.write("record.yaml", text), expect=0)
             continue

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 
 import pytest
@@ -156,6 +157,7 @@ def test_pip_installs_from_a_folder_a_repository_and_a_wheel(
     for way, requirement in ways.items():
         venv.create(work / way)
         pip("install", "--ignore-installed", "--prefix", work / way, requirement)
+    check_that_pre_commit_builds_it(source, env | {"PRE_COMMIT_HOME": str(work / "pre-commit")})
     shutil.rmtree(source)
 
     for way in ways:
@@ -165,6 +167,14 @@ def test_pip_installs_from_a_folder_a_repository_and_a_wheel(
 
     secure = make_provider(ANSWER, tls=True)
     check_in_a_bare_system(system, work / "root", wheel, tenon, secure, ca_file)
+
+
+def check_that_pre_commit_builds_it(source, env):
+    # pip reads "0" here as "do not isolate", and then finds the build's tools on PYTHONPATH.
+    offline = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}
+    env = env | offline | {"PYTHONPATH": sysconfig.get_path("purelib"), "TENON_STORE": "off"}
+    command = ["-m", "pre_commit", "try-repo", ".", "tenon-review-build", "--all-files"]
+    assert "nothing to review" in sh(sys.executable, *command, cwd=source, env=env)
 
 
 def check_in_a_bare_system(system, root, wheel, tenon, provider, ca_file):
