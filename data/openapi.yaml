@@ -189,7 +189,13 @@ paths:
       summary: The tenant's cases for human review, oldest first
       parameters:
         - {name: state, in: query, schema: {enum: [open, resolved, rejected, all], default: open}}
+        - {name: failure_type, in: query, schema: {type: string}, description: The code of the first error}
+        - {name: audit, in: query, schema: {type: boolean}, description: "Only audits, or none"}
+        - {name: order, in: query, schema: {enum: [oldest, newest], default: oldest}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 1000}}
+        - {name: after, in: query, schema: {type: string}, description: "Start after the case with this id, even if it has been decided"}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, maximum: 1000000000, default: 0}}
+        - {name: preview, in: query, schema: {type: boolean, default: false}, description: Give the start of each input}
         - $ref: "#/components/parameters/workflow"
         - $ref: "#/components/parameters/since"
       responses:
@@ -199,10 +205,22 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [object, data]
+                required: [object, data, has_more, total, counts]
                 properties:
                   object: {const: list}
                   data: {type: array, items: {$ref: "#/components/schemas/Case"}}
+                  has_more: {type: boolean}
+                  total: {type: integer, description: "The cases that pass the filters, on all pages"}
+                  counts:
+                    description: Each count obeys every filter except the one on its own subject
+                    type: object
+                    required: [open, resolved, rejected, workflows, failure_types]
+                    properties:
+                      open: {type: integer}
+                      resolved: {type: integer}
+                      rejected: {type: integer}
+                      workflows: {type: object, additionalProperties: {type: integer}}
+                      failure_types: {type: object, additionalProperties: {type: integer}}
         default: {$ref: "#/components/responses/Error"}
   /v1/queue/{id}:
     get:
@@ -211,6 +229,59 @@ paths:
       parameters: [$ref: "#/components/parameters/id"]
       responses:
         "200": {$ref: "#/components/responses/Case"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queue/{id}/form:
+    get:
+      operationId: getCaseForm
+      summary: The case without its attachments' bytes, and with its contract's `schema`, `tools` and `rules`
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200": {$ref: "#/components/responses/Case"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queue/{id}/attachment:
+    get:
+      operationId: getCaseAttachment
+      summary: One attachment, as an image, a PDF or plain bytes
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: index, in: query, schema: {type: integer, minimum: 0, default: 0}}
+      responses:
+        "200":
+          description: The file
+          content:
+            image/*: {schema: {type: string, format: binary}}
+            application/pdf: {schema: {type: string, format: binary}}
+            application/octet-stream: {schema: {type: string, format: binary}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queue/{id}/check:
+    post:
+      operationId: checkCase
+      summary: Check an answer as `resolve` would, and store nothing
+      parameters: [$ref: "#/components/parameters/id"]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, required: [output], properties: {output: {}}}
+      responses:
+        "200":
+          description: The verdict
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [valid, errors, warnings, evidence, case]
+                properties:
+                  valid: {type: boolean}
+                  errors: {$ref: "#/components/schemas/Notes"}
+                  warnings: {$ref: "#/components/schemas/Notes"}
+                  evidence:
+                    description: >-
+                      Each has `path`, `match`, and `start` and `end` in code points. With `message`, it lies in that
+                      entry of `history` followed by `after_input`, and otherwise in `input`
+                    type: array
+                    items: {type: object, additionalProperties: true}
+                  case: {$ref: "#/components/schemas/Case"}
         default: {$ref: "#/components/responses/Error"}
   /v1/queue/{id}/resolve:
     post:
@@ -225,7 +296,7 @@ paths:
               type: object
               additionalProperties: false
               required: [output]
-              properties: {output: {}, note: {type: string}}
+              properties: {output: {}, note: {type: string}, by: {$ref: "#/components/schemas/Reviewer"}}
       responses:
         "200": {$ref: "#/components/responses/Case"}
         "422": {$ref: "#/components/responses/Invalid"}
@@ -238,7 +309,10 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {type: object, additionalProperties: false, properties: {note: {type: string}}}
+            schema:
+              type: object
+              additionalProperties: false
+              properties: {note: {type: string}, by: {$ref: "#/components/schemas/Reviewer"}}
       responses:
         "200": {$ref: "#/components/responses/Case"}
         default: {$ref: "#/components/responses/Error"}
@@ -250,7 +324,10 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {type: object, additionalProperties: false, properties: {note: {type: string}}}
+            schema:
+              type: object
+              additionalProperties: false
+              properties: {note: {type: string}, by: {$ref: "#/components/schemas/Reviewer"}}
       responses:
         "200": {$ref: "#/components/responses/Case"}
         default: {$ref: "#/components/responses/Error"}
@@ -542,6 +619,11 @@ components:
         version: {type: string}
         contract_sha256: {type: string}
         schema: {type: object, additionalProperties: true}
+    Reviewer:
+      description: The person who decides. With keys, the key's id is recorded beside the name
+      type: string
+      minLength: 1
+      maxLength: 200
     Case:
       type: object
       required: [id, time, workflow, state]
@@ -556,7 +638,9 @@ components:
         failure_type: {type: [string, "null"]}
         state: {enum: [open, resolved, rejected]}
         decided: {type: [string, "null"], format: date-time}
+        decided_by: {type: [string, "null"]}
         note: {type: [string, "null"]}
+        preview: {type: string}
         input: {type: string}
         after_input: {type: [array, "null"], items: {type: object, additionalProperties: true}}
         history: {type: [array, "null"], items: {type: object, additionalProperties: true}}
@@ -565,6 +649,9 @@ components:
         output: {description: The answer that an audit checks}
         resolution: {}
         confirmed: {type: [boolean, "null"]}
+        schema: {description: "The answer's, as one document; null if the answer is text or tool calls"}
+        tools: {type: array, items: {type: object, additionalProperties: true}}
+        rules: {type: array, items: {type: object, additionalProperties: true}}
     Error:
       type: object
       required: [error]

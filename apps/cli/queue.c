@@ -5,6 +5,7 @@
 #include "cli/queue_export.h"
 #include "cli/store_options.h"
 #include "cli/table.h"
+#include "client/queue_decision.h"
 #include "config/files.h"
 #include "json/document.h"
 #include "json/writer.h"
@@ -13,7 +14,7 @@ typedef struct queue_command {
     cli_store_options values;
     const char *state;
     const char *text;
-    const char *note;
+    tenon_decision decision;
     cli_export_options export;
     tenon_json cases;
 } queue_command;
@@ -97,6 +98,9 @@ static void print_case(tenon_arena *arena, const tenon_json *whole)
     cli_line(stdout, "Queued at %s by %s, version %s%s%s", text_at(whole, "time"),
              text_at(whole, "workflow"), text_at(whole, "schema_version"), *tenant ? ", for " : "",
              tenant);
+    if (*text_at(whole, "decided_by"))
+        cli_line(stdout, "Decided at %s by %s", text_at(whole, "decided"),
+                 text_at(whole, "decided_by"));
     print_section(arena, "Earlier messages", tenon_json_get(whole, "history"));
     print_section(arena, "Input", tenon_json_get(whole, "input"));
     print_section(arena, "Tool calls and results since", tenon_json_get(whole, "after_input"));
@@ -243,11 +247,20 @@ static tenon_status read_answer(tenon_json *out, cli_session *cli, const queue_c
                               : status;
 }
 
-static tenon_status check_note(cli_session *cli, const queue_command *command)
+static tenon_status read_decision(tenon_decision *out, cli_session *cli,
+                                  const queue_command *command)
 {
-    tenon_str note = tenon_str_of(command->note);
-    return command->note ? tenon_text_from_bytes(&note, &cli->arena, "--note", note, &cli->err)
-                         : TENON_OK;
+    *out = command->decision;
+    if (!out->by)
+        out->by = tenon_decision_local_user(&cli->arena);
+    tenon_str note = tenon_str_of(out->note);
+    tenon_str by = tenon_str_of(out->by);
+    if (tenon_str_trim(by).len == 0)
+        return tenon_fail(&cli->err, TENON_ERR_USAGE, "--by takes a name");
+    tenon_status status = tenon_text_from_bytes(&by, &cli->arena, "--by", by, &cli->err);
+    return status == TENON_OK && out->note
+               ? tenon_text_from_bytes(&note, &cli->arena, "--note", note, &cli->err)
+               : status;
 }
 
 static tenon_status resolve(cli_session *cli, void *data)
@@ -256,17 +269,18 @@ static tenon_status resolve(cli_session *cli, void *data)
     tenon_queue_case queued;
     tenon_json answer;
     tenon_validation validation;
+    tenon_decision decision;
     tenon_status status = find(&queued, &cli->arena, cli, command, cli->operands.items[0]);
     if (status == TENON_OK)
         status = tenon_queue_case_load_contract(&queued, &cli->arena,
                                                 &command->values.config->limits, &cli->err);
     if (status == TENON_OK)
-        status = check_note(cli, command);
+        status = read_decision(&decision, cli, command);
     if (status == TENON_OK)
         status = read_answer(&answer, cli, command);
     if (status == TENON_OK)
         status = tenon_queue_case_resolve(&validation, &queued, &cli->arena, command->values.store,
-                                          &answer, command->note, &cli->err);
+                                          &answer, &decision, &cli->err);
     if (status != TENON_OK)
         return status;
     const tenon_json *callbacks = tenon_json_get(&queued.details, "callbacks");
@@ -281,13 +295,14 @@ static tenon_status close_case(cli_session *cli, const queue_command *command, b
 {
     tenon_store *store = command->values.store;
     tenon_queue_case queued;
+    tenon_decision decision;
     tenon_status status = find(&queued, &cli->arena, cli, command, cli->operands.items[0]);
     if (status == TENON_OK)
-        status = check_note(cli, command);
+        status = read_decision(&decision, cli, command);
     if (status == TENON_OK)
-        status = confirmed ? tenon_queue_case_confirm(&queued, &cli->arena, store, command->note,
-                                                      &cli->err)
-                           : tenon_queue_case_reject(&queued, store, command->note, &cli->err);
+        status = confirmed
+                     ? tenon_queue_case_confirm(&queued, &cli->arena, store, &decision, &cli->err)
+                     : tenon_queue_case_reject(&queued, &cli->arena, store, &decision, &cli->err);
     return status == TENON_OK ? print_decision(cli, command, &queued, &(tenon_validation){0})
                               : status;
 }
@@ -353,9 +368,9 @@ static int run(cli_session *cli)
     static const cli_action actions[] = {
         {"list", " workflow since before state ", 0, 0, list},
         {"show", " attachments ", 1, 1, show},
-        {"resolve", " text note ", 1, 2, resolve},
-        {"confirm", " note ", 1, 1, confirm},
-        {"reject", " note ", 1, 1, reject},
+        {"resolve", " text note by ", 1, 2, resolve},
+        {"confirm", " note by ", 1, 1, confirm},
+        {"reject", " note by ", 1, 1, reject},
         {"export", " workflow since before field labels attachments ", 0, SIZE_MAX, export_tests},
         {"prune", " workflow before ", 0, 0, prune},
         {0},
@@ -366,7 +381,9 @@ static int run(cli_session *cli)
          .value = &command.state},
         {"text", 't', "ANSWER", "resolve the case with this answer, instead of a file",
          .value = &command.text},
-        {"note", 0, "TEXT", "keep a note with the decision", .value = &command.note},
+        {"note", 0, "TEXT", "keep a note with the decision", .value = &command.decision.note},
+        {"by", 0, "NAME", "record this name as who decided (default: your user name)",
+         .value = &command.decision.by},
         {"field", 0, "NAME", "make exported test cases check this field; repeat it for several",
          .list = &command.export.fields},
         {"labels", 0, NULL, "export labelled rows, for `tenon eval` and `nearest_examples`",

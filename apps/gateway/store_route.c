@@ -11,12 +11,14 @@ enum {
 typedef struct store_query {
     gw_store_handler *work;
     tenon_store_filter filter;
+    void *data;
 } store_query;
 
 static void run_query(gw_exchange *exchange)
 {
     const tenon_config *config = exchange->contracts->config;
     const store_query *query = exchange->data;
+    exchange->data = query->data;
     tenon_error error;
     tenon_store *store;
     tenon_status status = tenon_store_open(
@@ -63,6 +65,7 @@ void gw_store_route_serve(gw_exchange *exchange, gw_store_handler *work)
         return;
     }
     query->work = work;
+    query->data = exchange->data;
     exchange->data = query;
     gw_exchange_offload(exchange, exchange->gateway->store_pool, (uintptr_t)work, run_query,
                         gw_exchange_finish);

@@ -153,7 +153,8 @@ static tenon_status close_needless_cases(tenon_batch_cases *cases, tenon_error *
     tenon_status status = open_store(cases, err);
     if (status == TENON_OK)
         status =
-            tenon_queue_each(cases->store, &filter, TENON_CASE_OPEN, add_open_case, &open, err);
+            tenon_queue_each(cases->store, &filter, &(tenon_case_choice){.state = TENON_CASE_OPEN},
+                             add_open_case, &open, err);
     if (status == TENON_OK)
         mark_needless_cases(cases, &open);
     for (size_t next = 0; status == TENON_OK && next < open.count;) {

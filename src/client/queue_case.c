@@ -1,7 +1,6 @@
 #include "client/queue_case.h"
 
 #include "contract/snapshot.h"
-#include "net/clock.h"
 #include "request/redact.h"
 #include "wire/encoder.h"
 #include "json/builder.h"
@@ -199,6 +198,9 @@ static tenon_json replies_json(tenon_arena *arena, const tenon_case_source *sour
             if (tenon_json_get(attempt, optional[k]))
                 tenon_json_set(arena, &reply, optional[k], *tenon_json_get(attempt, optional[k]));
         }
+        if (source->live && source->live->attempts.items[i].invalid_output)
+            tenon_json_set(arena, &reply, "invalid_output",
+                           *source->live->attempts.items[i].invalid_output);
         tenon_json_append(arena, &replies, reply);
     }
     return replies;
@@ -334,61 +336,4 @@ tenon_json tenon_queue_case_json(tenon_arena *arena, const tenon_queue_case *que
                        ? tenon_json_boolean(tenon_json_equal(output, &queued->resolution, arena))
                        : tenon_json_null());
     return json;
-}
-
-static tenon_status decide(tenon_queue_case *queued, tenon_store *store, const char *resolution,
-                           const char *note, tenon_error *err)
-{
-    tenon_case_row decision = queued->stored;
-    decision.state = resolution ? TENON_CASE_RESOLVED : TENON_CASE_REJECTED;
-    decision.decided = tenon_clock_unix_ms();
-    decision.note = note;
-    decision.resolution = resolution;
-    tenon_status status = tenon_store_begin(store, TENON_SURVIVES_POWER_LOSS, err);
-    if (status == TENON_OK)
-        status = tenon_store_end(store, tenon_queue_decide(store, &decision, err), err);
-    if (status == TENON_OK)
-        queued->stored = decision;
-    return status;
-}
-
-tenon_status tenon_queue_case_resolve(tenon_validation *validation, tenon_queue_case *queued,
-                                      tenon_arena *arena, tenon_store *store,
-                                      const tenon_json *answer, const char *note, tenon_error *err)
-{
-    const tenon_input input = {.text = tenon_json_text(tenon_json_get(&queued->details, "input")),
-                               .by_person = true};
-    tenon_contract_validate(validation, arena, queued->contract, answer,
-                            tenon_json_get(&queued->details, "context"), &input);
-    const char *resolution = tenon_json_dump(arena, answer).ptr;
-    tenon_status status = tenon_arena_check(arena, err);
-    if (status != TENON_OK || validation->verdict != TENON_VERDICT_VALID)
-        return status;
-    status = decide(queued, store, resolution, note, err);
-    if (status == TENON_OK)
-        queued->resolution = *answer;
-    return status;
-}
-
-tenon_status tenon_queue_case_confirm(tenon_queue_case *queued, tenon_arena *arena,
-                                      tenon_store *store, const char *note, tenon_error *err)
-{
-    const tenon_json *output = tenon_json_get(&queued->details, "output");
-    if (!output)
-        return tenon_fail(err, TENON_ERR_INPUT,
-                          "case %s is no audit, so it has no answer to confirm; resolve it instead",
-                          queued->stored.id);
-    const char *resolution = tenon_json_dump(arena, output).ptr;
-    tenon_status status = tenon_arena_check(arena, err);
-    if (status == TENON_OK)
-        status = decide(queued, store, resolution, note, err);
-    if (status == TENON_OK)
-        queued->resolution = *output;
-    return status;
-}
-
-tenon_status tenon_queue_case_reject(tenon_queue_case *queued, tenon_store *store, const char *note,
-                                     tenon_error *err)
-{
-    return decide(queued, store, NULL, note, err);
 }

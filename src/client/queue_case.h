@@ -24,7 +24,8 @@ tenon_status tenon_queue_case_make(tenon_case_row *out, tenon_arena *arena,
 typedef struct tenon_queue_case {
     tenon_case_row stored;
     /* {input, vars, context?, attachments: [{name, media_type, base64}], callbacks: [name],
-     * history?: [{role, text}], replies: [{kind, model, status, text, errors}]} */
+     * history?: [{role, text}], replies: [{kind, model, status, text, errors,
+     * invalid_output?, doubtful_output?, confidence?}]} */
     tenon_json details;
     tenon_json resolution;
     const tenon_contract *contract; /* as it was when the case was queued; NULL until loaded */
@@ -39,20 +40,5 @@ tenon_status tenon_queue_case_load_contract(tenon_queue_case *queued, tenon_aren
 
 /** The summary, the details and the resolution, as one object. */
 tenon_json tenon_queue_case_json(tenon_arena *arena, const tenon_queue_case *queued);
-
-/** Judge `answer` by the loaded contract and the case's context and, only if `validation` is then
- * valid, record it. `note` may be NULL. Outside any transaction. */
-tenon_status tenon_queue_case_resolve(tenon_validation *validation, tenon_queue_case *queued,
-                                      tenon_arena *arena, tenon_store *store,
-                                      const tenon_json *answer, const char *note, tenon_error *err);
-
-/** Resolve an audit with the model's own answer. Any other case gives TENON_ERR_INPUT. Outside any
- * transaction. */
-tenon_status tenon_queue_case_confirm(tenon_queue_case *queued, tenon_arena *arena,
-                                      tenon_store *store, const char *note, tenon_error *err);
-
-/** Close the case with no answer. Outside any transaction. */
-tenon_status tenon_queue_case_reject(tenon_queue_case *queued, tenon_store *store, const char *note,
-                                     tenon_error *err);
 
 #endif

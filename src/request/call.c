@@ -242,6 +242,24 @@ static const char *keep(tenon_arena *arena, const char *text)
     return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
 }
 
+static const tenon_json *invalid_output(const tenon_call *call, tenon_arena *arena)
+{
+    const tenon_answer *answer = &call->answer;
+    const tenon_request *request = call->setup->request;
+    /* Where there is a schema, a person gives the final answer, and calls are no start for that. */
+    bool has_shape =
+        answer->kind == TENON_ANSWER_VALUE || request->contract->output == TENON_OUTPUT_TEXT;
+    if (request->policy.on_failure != TENON_ON_FAILURE_REVIEW ||
+        answer->outcome == TENON_OUTCOME_OK || answer->value.type == TENON_JSON_NULL ||
+        answer->validation.verdict == TENON_VERDICT_LIMIT || !has_shape ||
+        tenon_json_holds_secret(&answer->value, call->secrets))
+        return NULL;
+    tenon_json *copy = tenon_arena_alloc(arena, sizeof *copy);
+    if (copy)
+        *copy = tenon_json_copy(arena, &answer->value);
+    return copy;
+}
+
 void tenon_call_record(tenon_call *call, tenon_result *result, int64_t started_ms, int64_t now_ms)
 {
     tenon_arena *arena = &result->arena;
@@ -272,6 +290,7 @@ void tenon_call_record(tenon_call *call, tenon_result *result, int64_t started_m
         .recoveries = tenon_redact_notes(arena, &answer->recoveries, secrets),
         .text = tenon_redact(arena, answer->text, secrets),
         .raw = tenon_redact(arena, reply->raw, secrets),
+        .invalid_output = invalid_output(call, arena),
         .usage = reply->usage,
         /* A stream that broke off has reported only part of what it used. */
         .usage_complete = !call->maybe_billed || (reply->usage.reported && !call->aborted &&

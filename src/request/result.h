@@ -44,6 +44,8 @@ typedef struct tenon_attempt {
     /* Why a well-formed answer was turned down: low_confidence, not_in_input or rule. Else NULL. */
     const char *doubt;
     const tenon_json *doubtful_output; /* that answer, if its score was too low */
+    /* The value that failed, in the contract's shape. It is kept only for human review. */
+    const tenon_json *invalid_output;
 
     tenon_usage usage;
     bool usage_complete; /* false when tokens may have been billed that `usage` lacks */

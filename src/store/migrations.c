@@ -107,14 +107,20 @@ static const char postgres_format_1[] =
     "CREATE TABLE sessions (hash " TEXT " PRIMARY KEY, key_id " TEXT " NOT NULL,"                  \
     "  expires BIGINT NOT NULL);"
 
+/* Who decided a case, and an index that counts the cases without reading them. */
+#define QUEUE_REVIEWERS                                                                            \
+    "ALTER TABLE queue ADD COLUMN decided_by TEXT;"                                                \
+    "CREATE INDEX queue_by_kind ON queue (workflow, schema_version, state, failure_type, tenant,"  \
+    "  time);"
+
 /* Users' stores have already run these, so never edit one. To change the format, add an entry. */
 static const tenon_migration migrations[] = {
     {.oldest_writer = 1, .sqlite = sqlite_format_1, .postgres = postgres_format_1},
     {.oldest_writer = 1,
      .sqlite = KEY_BUDGETS("TEXT", "REAL") CONSOLE_SESSIONS("TEXT")
-         LIVE_CHECKS("TEXT", "REAL", "seq INTEGER PRIMARY KEY"),
+         QUEUE_REVIEWERS LIVE_CHECKS("TEXT", "REAL", "seq INTEGER PRIMARY KEY"),
      .postgres = KEY_BUDGETS(NAME, "DOUBLE PRECISION") CONSOLE_SESSIONS(NAME)
-         LIVE_CHECKS(NAME, "DOUBLE PRECISION", SEQUENCE)},
+         QUEUE_REVIEWERS LIVE_CHECKS(NAME, "DOUBLE PRECISION", SEQUENCE)},
 };
 
 const tenon_migrations tenon_store_migrations = {migrations, TENON_COUNT(migrations)};

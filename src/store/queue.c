@@ -1,12 +1,14 @@
 #include "store/queue.h"
 
 #include "store/table.h"
+#include "json/builder.h"
 
 #define TENON_ROW tenon_case_row
 /* clang-format off */
 #define SUMMARY_AFTER_ID(X) \
     X(TIME, time) X(TEXT, tenant) X(TEXT, workflow) X(TEXT, schema_version) X(TEXT, model) \
-    X(TEXT, status) X(TEXT, failure_type) X(TEXT, state) X(TIME, decided) X(TEXT, note)
+    X(TEXT, status) X(TEXT, failure_type) X(TEXT, state) X(TIME, decided) X(TEXT, note) \
+    X(TEXT, decided_by)
 #define BODY(X) \
     X(TEXT, contract_key) X(JSON, resolution) X(JSON, details)
 /* clang-format on */
@@ -38,7 +40,8 @@ tenon_status tenon_queue_add(tenon_store *store, const tenon_case_row *added, te
         "INSERT INTO queue (" COLUMNS ") VALUES (" PLACEHOLDERS ") ON CONFLICT (id) DO UPDATE SET "
         "tenant = excluded.tenant, model = excluded.model, status = excluded.status, "
         "failure_type = excluded.failure_type, contract_key = excluded.contract_key, "
-        "details = excluded.details, state = excluded.state, decided = NULL, note = NULL "
+        "details = excluded.details, state = excluded.state, decided = NULL, note = NULL, "
+        "decided_by = NULL "
         "WHERE queue.state = '" TENON_CASE_OPEN "' OR queue.note LIKE '" TENON_CASE_BATCH_NOTE "%'",
         &whole, added, err);
 }
@@ -118,31 +121,127 @@ static tenon_status visit_case(void *data, const tenon_sql_value *columns, tenon
     return to->visit(to->data, &listed, err);
 }
 
+/* There is a statement for one state and for any, so that the first can use its index. */
+#define LISTING_SQL(STATE, AFTER, ORDER)                                                           \
+    "SELECT " SUMMARY_COLUMNS " FROM queue WHERE " STATE TENON_FILTER_SQL                          \
+    "AND (?7 IS NULL OR failure_type = ?7) AND (?8 IS NULL OR failure_type = ?8) "                 \
+    "AND (?9 IS NULL OR failure_type IS NULL OR failure_type <> ?9) "                              \
+    "AND (?10 IS NULL OR (time, seq) " AFTER " (SELECT time, seq FROM queue WHERE id = ?10)) "     \
+    "ORDER BY time " ORDER ", seq " ORDER " LIMIT ?5"
+
 tenon_status tenon_queue_each(tenon_store *store, const tenon_store_filter *filter,
-                              const char *state, tenon_case_visitor visit, void *data,
+                              const tenon_case_choice *choice, tenon_case_visitor visit, void *data,
                               tenon_error *err)
 {
+    static const char *const statements[2][2] = {
+        {LISTING_SQL("", ">", "ASC"), LISTING_SQL("", "<", "DESC")},
+        {LISTING_SQL("state = ?6 AND", ">", "ASC"), LISTING_SQL("state = ?6 AND", "<", "DESC")},
+    };
+    const tenon_sql_value args[] = {
+        tenon_sql_text(filter->tenant),
+        tenon_sql_text(filter->workflow),
+        tenon_sql_integer(filter->since_ms),
+        tenon_sql_integer(filter->before_ms ? filter->before_ms : INT64_MAX),
+        tenon_sql_integer(filter->limit ? filter->limit : INT64_MAX),
+        tenon_sql_text(choice->state),
+        tenon_sql_text(choice->failure_type),
+        tenon_sql_text(choice->audits == TENON_ONLY_AUDITS ? TENON_CASE_AUDIT : NULL),
+        tenon_sql_text(choice->audits == TENON_NO_AUDITS ? TENON_CASE_AUDIT : NULL),
+        tenon_sql_text(choice->after),
+    };
     tenon_query query = {
-        .sql = state ? "SELECT " SUMMARY_COLUMNS " FROM queue WHERE state = ?6 AND" TENON_FILTER_SQL
-                       "ORDER BY time, seq LIMIT ?5"
-                     : "SELECT " SUMMARY_COLUMNS " FROM queue WHERE" TENON_FILTER_SQL
-                       "ORDER BY time, seq LIMIT ?5",
+        .sql = statements[choice->state != NULL][choice->newest_first],
+        .args = args,
+        .arg_count = TENON_COUNT(args),
         .on_row = visit_case,
         .data = &(listing){visit, data},
     };
-    return tenon_store_table_select(store, &query, filter, tenon_sql_text(state), err);
+    return store->driver->query(store, &query, err);
+}
+
+typedef struct counting {
+    tenon_case_counter visit;
+    void *data;
+} counting;
+
+static tenon_status visit_kind(void *data, const tenon_sql_value *columns, tenon_error *err)
+{
+    static const tenon_store_field kind_fields[] = {TENON_AS_FIELD(TEXT, workflow) TENON_AS_FIELD(
+        TEXT, schema_version) TENON_AS_FIELD(TEXT, state) TENON_AS_FIELD(TEXT, failure_type)};
+    const tenon_store_table table = {kind_fields, TENON_COUNT(kind_fields)};
+    const counting *to = data;
+    tenon_case_row kind = {0};
+    tenon_store_table_read(&kind, NULL, &table, columns);
+    return to->visit(to->data, &kind, columns[table.count].integer, err);
+}
+
+tenon_status tenon_queue_count(tenon_store *store, const tenon_store_filter *filter,
+                               tenon_case_counter visit, void *data, tenon_error *err)
+{
+    tenon_query query = {
+        .sql = "SELECT workflow, schema_version, state, failure_type, count(*) FROM queue "
+               "WHERE" TENON_FILTER_SQL "GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4",
+        .on_row = visit_kind,
+        .data = &(counting){visit, data},
+    };
+    return tenon_store_table_select(store, &query, filter, tenon_sql_text(NULL), err);
+}
+
+typedef struct preview {
+    tenon_arena *arena;
+    tenon_str text;
+} preview;
+
+/* The column is the start of the details, so the input's string may end anywhere. */
+static tenon_status take_preview(void *data, const tenon_sql_value *columns, tenon_error *err)
+{
+    static const char key[] = "\"input\":\"";
+    preview *found = data;
+    const char *start = strstr(columns[0].text, key);
+    if (!start)
+        return TENON_OK;
+    start += strlen(key);
+    size_t len = strlen(start);
+    size_t end = 0;
+    while (end < len && start[end] != '"') {
+        size_t width = start[end] != '\\' ? 1 : start[end + 1] == 'u' ? strlen("\\u0000") : 2;
+        if (end + width > len)
+            break;
+        end += width;
+    }
+    const char *quoted = tenon_arena_printf(found->arena, "\"%.*s\"", (int)end, start);
+    const tenon_json input = tenon_json_parse_or_null(found->arena, tenon_str_of(quoted));
+    found->text = tenon_json_text(&input);
+    return tenon_arena_check(found->arena, err);
+}
+
+tenon_status tenon_queue_preview(tenon_str *out, tenon_arena *arena, tenon_store *store,
+                                 const char *id, tenon_error *err)
+{
+    const tenon_sql_value args[] = {tenon_sql_text(id)};
+    preview found = {arena, TENON_STR("")};
+    tenon_query query = {
+        .sql = "SELECT substr(details, 1, 260) FROM queue WHERE id = ?",
+        .args = args,
+        .arg_count = TENON_COUNT(args),
+        .on_row = take_preview,
+        .data = &found,
+    };
+    tenon_status status = store->driver->query(store, &query, err);
+    *out = found.text;
+    return status;
 }
 
 tenon_status tenon_queue_decide(tenon_store *store, const tenon_case_row *decision,
                                 tenon_error *err)
 {
     const tenon_sql_value args[] = {
-        tenon_sql_text(decision->state), tenon_sql_integer(decision->decided),
-        tenon_sql_text(decision->note),  tenon_sql_text(decision->resolution),
-        tenon_sql_text(decision->id),
+        tenon_sql_text(decision->state),      tenon_sql_integer(decision->decided),
+        tenon_sql_text(decision->note),       tenon_sql_text(decision->resolution),
+        tenon_sql_text(decision->decided_by), tenon_sql_text(decision->id),
     };
     tenon_query query = {
-        .sql = "UPDATE queue SET state = ?, decided = ?, note = ?, resolution = ? "
+        .sql = "UPDATE queue SET state = ?, decided = ?, note = ?, resolution = ?, decided_by = ? "
                "WHERE id = ? AND state = '" TENON_CASE_OPEN "'",
         .args = args,
         .arg_count = TENON_COUNT(args),
@@ -216,5 +315,6 @@ static tenon_status append_case(void *data, const tenon_case_row *listed, tenon_
 tenon_status tenon_queue_list(tenon_json *out, tenon_arena *arena, tenon_store *store,
                               const tenon_store_filter *filter, const char *state, tenon_error *err)
 {
-    return tenon_queue_each(store, filter, state, append_case, &(json_listing){arena, out}, err);
+    return tenon_queue_each(store, filter, &(tenon_case_choice){.state = state}, append_case,
+                            &(json_listing){arena, out}, err);
 }

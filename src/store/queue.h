@@ -27,8 +27,9 @@ typedef struct tenon_case_row {
     const char *status;
     const char *failure_type;
     const char *state;
-    int64_t decided;  /* 0 while it is open */
-    const char *note; /* or NULL */
+    int64_t decided;        /* 0 while it is open */
+    const char *note;       /* or NULL */
+    const char *decided_by; /* NULL while it is open, or if a batch or an older release closed it */
 
     /* A listing leaves these out. */
     const char *contract_key; /* a hash of `snapshot`, which cases share */
@@ -56,18 +57,45 @@ tenon_status tenon_queue_find(tenon_case_row *out, tenon_arena *arena, tenon_sto
 typedef tenon_status (*tenon_case_visitor)(void *data, const tenon_case_row *listed,
                                            tenon_error *err);
 
-/** Oldest first. A NULL `state` matches any. */
+typedef enum tenon_audit_choice {
+    TENON_WITH_AUDITS,
+    TENON_ONLY_AUDITS,
+    TENON_NO_AUDITS,
+} tenon_audit_choice;
+
+/** Narrows a tenon_store_filter. Zeroed, it takes every case, oldest first. */
+typedef struct tenon_case_choice {
+    const char *state;
+    const char *failure_type;
+    tenon_audit_choice audits;
+    bool newest_first;
+    const char *after; /* the id of a case, in any state: only those that sort after it */
+} tenon_case_choice;
+
 tenon_status tenon_queue_each(tenon_store *store, const tenon_store_filter *filter,
-                              const char *state, tenon_case_visitor visit, void *data,
+                              const tenon_case_choice *choice, tenon_case_visitor visit, void *data,
                               tenon_error *err);
 
-/** The same, appending each one's summary to the array `out`, in `arena`. */
+/** `kind` has only its `workflow`, `schema_version`, `state` and `failure_type`. */
+typedef tenon_status (*tenon_case_counter)(void *data, const tenon_case_row *kind, int64_t count,
+                                           tenon_error *err);
+
+/** How many cases there are of each kind, in the order of their workflows. */
+tenon_status tenon_queue_count(tenon_store *store, const tenon_store_filter *filter,
+                               tenon_case_counter visit, void *data, tenon_error *err);
+
+/** The first few lines' worth of a case's input, in `arena`; empty if it has none. */
+tenon_status tenon_queue_preview(tenon_str *out, tenon_arena *arena, tenon_store *store,
+                                 const char *id, tenon_error *err);
+
+/** Append the summaries of the cases in `state`, which may be NULL, to the array `out`. */
 tenon_status tenon_queue_list(tenon_json *out, tenon_arena *arena, tenon_store *store,
                               const tenon_store_filter *filter, const char *state,
                               tenon_error *err);
 
-/** Inside a transaction: record the `state`, `decided`, `note` and `resolution` of `decision`.
- * TENON_ERR_USAGE if the case is no longer open, so of two reviewers only one succeeds. */
+/** Inside a transaction: record the `state`, `decided`, `decided_by`, `note` and `resolution` of
+ * `decision`. TENON_ERR_USAGE if the case is no longer open, so of two reviewers only one succeeds.
+ */
 tenon_status tenon_queue_decide(tenon_store *store, const tenon_case_row *decision,
                                 tenon_error *err);
 

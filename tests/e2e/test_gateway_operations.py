@@ -94,7 +94,8 @@ def test_the_openapi_document_is_valid_and_true_of_every_route(serve, provider):
     typed = {"/v1/contracts/place/run", "/v1/contracts/place@1/run"}
     assert len(re.findall(r'\{"(GET|POST)", "/', source)) == len(document["paths"].keys() - typed)
     provider.reply(WRONG)
-    cases = [gateway.run().json()["review_id"] for _ in range(2)]
+    pdf = "JVBERi0xLjQK"
+    cases = [gateway.run(attachments=[pdf]).json()["review_id"] for _ in range(2)]
     provider.reply(PARIS)
     audit = gateway.run().json()["review_id"]
     bodies = {
@@ -106,6 +107,7 @@ def test_the_openapi_document_is_valid_and_true_of_every_route(serve, provider):
         "run_place": {"input": "x"},
         "run_place.1": {"input": "x"},
         "resolveCase": {"output": PARIS},
+        "checkCase": {"output": WRONG},
         "rejectCase": {},
         "confirmCase": {},
     }
