@@ -186,7 +186,7 @@ void gw_metrics_count_request(gw_metrics *metrics, gw_labels labels, const tenon
 void gw_metrics_count_rejection(gw_metrics *metrics, gw_labels labels, const char *code)
 {
     pthread_mutex_lock(&metrics->lock);
-    ADD(metrics, REQUESTS, 1, labels.tenant, labels.contract, GW_REJECTED);
+    ADD(metrics, REQUESTS, 1, labels.tenant, labels.contract, TENON_REJECTED);
     ADD(metrics, REJECTIONS, 1, labels.tenant, labels.contract, code);
     pthread_mutex_unlock(&metrics->lock);
 }
@@ -238,8 +238,9 @@ static bool is_visible(const series *shown, const gw_caller *caller)
     const char *tenant = gw_caller_view(caller);
     const char *second = families[shown->family].labels[1];
     bool has_contract = second && strcmp(second, "contract") == 0;
-    bool is_rejection = shown->family == REJECTIONS ||
-                        (shown->family == REQUESTS && strcmp(shown->labels[2], GW_REJECTED) == 0);
+    bool is_rejection =
+        shown->family == REJECTIONS ||
+        (shown->family == REQUESTS && strcmp(shown->labels[2], TENON_REJECTED) == 0);
     if (is_rejection && !*shown->labels[1])
         has_contract = false; /* it was refused before its contract was known */
     return !tenant || (strcmp(shown->labels[0], tenant) == 0 &&

@@ -5,11 +5,9 @@
 #include "base/buf.h"
 #include "gateway/keyring.h"
 #include "request/result.h"
+#include "store/log.h"
 
 typedef struct gw_metrics gw_metrics;
-
-/** The status of a request that the gateway refused before it asked any model. */
-#define GW_REJECTED "rejected"
 
 /** No client can choose these, so the number of series stays bounded. */
 typedef struct gw_labels {

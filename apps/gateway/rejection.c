@@ -24,10 +24,11 @@ static tenon_log_row row_of(tenon_arena *arena, const gw_access *access)
         .origin = "serve",
         .workflow = keep(arena, (tenon_str){contract, strcspn(contract, "@")}),
         .schema_version = at ? keep(arena, tenon_str_of(at + 1)) : NULL,
-        .status = GW_REJECTED,
+        .status = TENON_REJECTED,
         .failure_type = keep(arena, tenon_str_of(access->error_code)),
         .latency_ms = latency_ms,
         .attempts = "[]",
+        .review_cost_usd = -1,
     };
 }
 

@@ -35,8 +35,8 @@ static bool refuse_unqualified(gw_request *req, const tenon_error *error)
     gw_exchange *exchange = req->exchange;
     gw_warn_operator(exchange, error->message);
     if (!exchange->caller->key)
-        return gw_refuse(exchange, 503, "no_qualified_model", "%s", error->message);
-    return gw_refuse(exchange, 503, "no_qualified_model",
+        return gw_refuse(exchange, 503, TENON_NO_QUALIFIED_MODEL, "%s", error->message);
+    return gw_refuse(exchange, 503, TENON_NO_QUALIFIED_MODEL,
                      "no model is qualified for %s; the gateway's operator must run `tenon test`",
                      req->served->id);
 }

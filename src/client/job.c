@@ -261,6 +261,8 @@ static void after_gate(void *data, const tenon_error *refusal)
 {
     tenon_job *job = data;
     if (refusal) {
+        if (refusal->status == TENON_ERR_UNQUALIFIED)
+            tenon_record_refusal(&job->record);
         fail(job, refusal);
         return;
     }

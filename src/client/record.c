@@ -231,6 +231,25 @@ static void send_and_forget(const tenon_record *record)
         (void)tenon_store_writer_send(record->engine->store_writer, op, NULL);
 }
 
+void tenon_record_refusal(tenon_record *record)
+{
+    const tenon_request *request = record->summary.setup->request;
+    /* The gateway writes the rows of all the requests that it turns away, and limits their rate. */
+    if (!record->engine->store_writer || tenon_str_is(tenon_str_of(request->origin), "serve"))
+        return;
+    tenon_store_op *op = tenon_store_op_new();
+    if (!op)
+        return;
+    record->summary.started_unix_ms = tenon_clock_unix_ms();
+    op->row = tenon_summary_row(&op->arena, &record->summary);
+    op->row.status = TENON_REJECTED;
+    op->row.failure_type = TENON_NO_QUALIFIED_MODEL;
+    op->row.provider = op->row.model = op->row.mode = op->row.adapter_version = NULL;
+    op->row.input_tokens = op->row.cached_input_tokens = op->row.output_tokens = 0;
+    op->row.cost_usd = 0;
+    (void)tenon_store_writer_send(record->engine->store_writer, op, NULL);
+}
+
 static int64_t commit_timeout(const tenon_record *record)
 {
     int64_t allowed_ms = (int64_t)(record->summary.setup->request->policy.timeout_seconds * 1000);

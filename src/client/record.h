@@ -46,4 +46,7 @@ void tenon_record_write(tenon_record *record, void (*resume)(void *data), void *
 /** Stop waiting. If the request `called` a model and has not been written, log it as cancelled. */
 void tenon_record_close(tenon_record *record, bool called);
 
+/** Log that the gate refused the request, in place of opening the record. It does not wait. */
+void tenon_record_refusal(tenon_record *record);
+
 #endif

@@ -59,6 +59,9 @@ typedef struct tenon_store_driver {
     void (*rollback)(tenon_store *store);
     /* Optional: give the space of deleted rows back, inside the transaction that deleted them. */
     tenon_status (*reclaim)(tenon_store *store, tenon_error *err);
+    /* Optional, where several transactions can write at once: wait until those that are writing to
+     * the log now have ended. It holds up none of them. */
+    tenon_status (*await_log_writers)(tenon_store *store, tenon_error *err);
 } tenon_store_driver;
 
 struct tenon_store {

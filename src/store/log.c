@@ -12,7 +12,7 @@
     X(FLAG, cached) X(TEXT, review_id) X(COUNT, input_tokens) X(COUNT, cached_input_tokens) \
     X(COUNT, output_tokens) X(MONEY, cost_usd) X(COUNT, latency_ms) X(TEXT, adapter_version) \
     X(TEXT, compiler_version) X(TEXT, contract_sha256) X(TEXT, request_sha256) X(TEXT, trace_id) \
-    X(TEXT, user) X(JSON, attempts)
+    X(TEXT, user) X(JSON, attempts) X(MONEY, review_cost_usd)
 /* clang-format on */
 #define COLUMNS "id" FIELDS_AFTER_ID(TENON_AS_COLUMN)
 #define PLACEHOLDERS "?" FIELDS_AFTER_ID(TENON_AS_PLACEHOLDER)
@@ -52,6 +52,29 @@ tenon_status tenon_log_each(tenon_store *store, const tenon_store_filter *filter
         .data = &(listing){visit, data},
     };
     return tenon_store_table_select(store, &query, filter, tenon_sql_text(NULL), err);
+}
+
+tenon_status tenon_log_at(tenon_store *store, int64_t seq, tenon_log_visitor visit, void *data,
+                          tenon_error *err)
+{
+    tenon_query query = {
+        .sql = "SELECT " COLUMNS " FROM log WHERE seq = ?6",
+        .on_row = visit_row,
+        .data = &(listing){visit, data},
+    };
+    return tenon_store_table_select(store, &query, &(tenon_store_filter){0}, tenon_sql_integer(seq),
+                                    err);
+}
+
+tenon_status tenon_log_find(tenon_store *store, const tenon_store_filter *filter, const char *id,
+                            tenon_log_visitor visit, void *data, tenon_error *err)
+{
+    tenon_query query = {
+        .sql = "SELECT " COLUMNS " FROM log WHERE" TENON_FILTER_SQL "AND id = ?6 LIMIT 1",
+        .on_row = visit_row,
+        .data = &(listing){visit, data},
+    };
+    return tenon_store_table_select(store, &query, filter, tenon_sql_text(id), err);
 }
 
 tenon_status tenon_log_prune(int64_t *removed, tenon_store *store, const tenon_store_filter *filter,

@@ -4,6 +4,12 @@
 
 #include "store/store.h"
 
+/** The status of a request that was refused before any model was asked. */
+#define TENON_REJECTED "rejected"
+#define TENON_CANCELLED "cancelled"
+/** The `failure_type` of a request that the gate refused. */
+#define TENON_NO_QUALIFIED_MODEL "no_qualified_model"
+
 /** docs/reference/telemetry.md describes the fields. What is unknown is NULL or negative. */
 typedef struct tenon_log_row {
     const char *id;
@@ -36,8 +42,9 @@ typedef struct tenon_log_row {
     const char *contract_sha256;
     const char *request_sha256;
     const char *trace_id;
-    const char *user;     /* the caller's own name for the person that it served */
-    const char *attempts; /* a JSON array */
+    const char *user;       /* the caller's own name for the person that it served */
+    const char *attempts;   /* a JSON array */
+    double review_cost_usd; /* of its case, by its policy */
 } tenon_log_row;
 
 /** Inside a transaction. It is safe to repeat after a commit whose answer was lost. */
@@ -48,6 +55,14 @@ typedef tenon_status (*tenon_log_visitor)(void *data, const tenon_log_row *row, 
 
 /** Newest first, without holding them in memory. */
 tenon_status tenon_log_each(tenon_store *store, const tenon_store_filter *filter,
+                            tenon_log_visitor visit, void *data, tenon_error *err);
+
+/** Visit the row with this seq, if it is still there. */
+tenon_status tenon_log_at(tenon_store *store, int64_t seq, tenon_log_visitor visit, void *data,
+                          tenon_error *err);
+
+/** Visit the row with this id, if `filter` has it. SQLite searches from the filter's start on. */
+tenon_status tenon_log_find(tenon_store *store, const tenon_store_filter *filter, const char *id,
                             tenon_log_visitor visit, void *data, tenon_error *err);
 
 /** Outside any transaction. */

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "store/segments.h"
+
 /* Long columns come last in a table, so that a listing does not read through them. */
 static const char sqlite_format_1[] =
     "CREATE TABLE log (\n"
@@ -113,14 +115,43 @@ static const char postgres_format_1[] =
     "CREATE INDEX queue_by_kind ON queue (workflow, schema_version, state, failure_type, tenant,"  \
     "  time);"
 
+/* The log's segments (segments.h), and what a request's case was to cost. The triggers keep the
+ * segments exact when an older release prunes the log. */
+#define LOG_SEGMENTS(REAL)                                                                         \
+    "ALTER TABLE log ADD COLUMN review_cost_usd " REAL ";"                                         \
+    "CREATE TABLE log_segments (number BIGINT PRIMARY KEY, claim BIGINT NOT NULL,"                 \
+    "  encoding BIGINT, last_seq BIGINT, first_ms BIGINT, last_ms BIGINT, data TEXT);"
+#define SQLITE_SEGMENT_TRIGGER(EVENT)                                                              \
+    "CREATE TRIGGER log_" EVENT " AFTER " EVENT " ON log BEGIN DELETE FROM log_segments"           \
+    "  WHERE number = old.seq / " TENON_SEGMENT_ROWS_SQL "; END;"
+#define SQLITE_LOG_SEGMENTS                                                                        \
+    LOG_SEGMENTS("REAL") SQLITE_SEGMENT_TRIGGER("delete") SQLITE_SEGMENT_TRIGGER("update")
+#define POSTGRES_SEGMENT_TRIGGER(EVENT, ROWS)                                                      \
+    "CREATE TRIGGER log_" EVENT " AFTER " EVENT " ON log " ROWS                                    \
+    "  EXECUTE FUNCTION drop_log_segments();"
+/* A segment is dense already, and compressing it would only slow down each reading. */
+/* clang-format off */
+#define POSTGRES_LOG_SEGMENTS \
+    LOG_SEGMENTS("DOUBLE PRECISION") \
+    "ALTER TABLE log_segments ALTER data SET STORAGE EXTERNAL;" \
+    "CREATE FUNCTION drop_log_segments() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN" \
+    "  IF TG_OP = 'TRUNCATE' THEN DELETE FROM tenon.log_segments;" \
+    "  ELSE DELETE FROM tenon.log_segments" \
+    "    WHERE number IN (SELECT seq / " TENON_SEGMENT_ROWS_SQL " FROM old_rows);" \
+    "  END IF; RETURN NULL; END $$;" \
+    POSTGRES_SEGMENT_TRIGGER("delete", "REFERENCING OLD TABLE AS old_rows") \
+    POSTGRES_SEGMENT_TRIGGER("update", "REFERENCING OLD TABLE AS old_rows") \
+    POSTGRES_SEGMENT_TRIGGER("truncate", "")
+/* clang-format on */
+
 /* Users' stores have already run these, so never edit one. To change the format, add an entry. */
 static const tenon_migration migrations[] = {
     {.oldest_writer = 1, .sqlite = sqlite_format_1, .postgres = postgres_format_1},
     {.oldest_writer = 1,
      .sqlite = KEY_BUDGETS("TEXT", "REAL") CONSOLE_SESSIONS("TEXT")
-         QUEUE_REVIEWERS LIVE_CHECKS("TEXT", "REAL", "seq INTEGER PRIMARY KEY"),
+         QUEUE_REVIEWERS LIVE_CHECKS("TEXT", "REAL", "seq INTEGER PRIMARY KEY") SQLITE_LOG_SEGMENTS,
      .postgres = KEY_BUDGETS(NAME, "DOUBLE PRECISION") CONSOLE_SESSIONS(NAME)
-         QUEUE_REVIEWERS LIVE_CHECKS(NAME, "DOUBLE PRECISION", SEQUENCE)},
+         QUEUE_REVIEWERS LIVE_CHECKS(NAME, "DOUBLE PRECISION", SEQUENCE) POSTGRES_LOG_SEGMENTS},
 };
 
 const tenon_migrations tenon_store_migrations = {migrations, TENON_COUNT(migrations)};

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/buf.h"
 #include "net/clock.h"
 #include "store/migrations.h"
 #include "store/postgres_connection.h"
@@ -17,7 +18,8 @@
     "WHERE nspname = 'tenon'"
 
 enum {
-    RECONNECT_PAUSE_MS = 100
+    RECONNECT_PAUSE_MS = 100,
+    WRITER_POLL_MS = 2,
 };
 
 /* The format of a store that is ours, or 0 if the schema is missing or empty. */
@@ -215,6 +217,43 @@ static tenon_status commit(tenon_store *store, tenon_error *err)
     return status;
 }
 
+static tenon_status take_writers(void *writers, const tenon_sql_value *columns, tenon_error *err)
+{
+    tenon_buf_puts(writers, columns[0].type == TENON_SQL_TEXT ? columns[0].text : "");
+    return tenon_buf_check(writers, "the list of the log's writers", err);
+}
+
+/* Each round lists those of the last round's writers that are left. */
+static tenon_status await_log_writers(tenon_store *store, tenon_error *err)
+{
+    int64_t give_up_ms = tenon_clock_steady_ms() + store->wait_ms;
+    tenon_buf writers = TENON_BUF_INIT;
+    for (;;) {
+        tenon_buf left = TENON_BUF_INIT;
+        const tenon_sql_value known = {.type = TENON_SQL_TEXT, .text = tenon_buf_str(&writers).ptr};
+        tenon_query query = {
+            .sql = "SELECT string_agg(virtualtransaction, ' ') FROM pg_locks WHERE relation = "
+                   "'log'::regclass AND mode = 'RowExclusiveLock' AND database = (SELECT oid FROM "
+                   "pg_database WHERE datname = current_database()) AND (?1 = '' OR "
+                   "virtualtransaction = ANY (string_to_array(?1, ' ')))",
+            .args = &known,
+            .arg_count = 1,
+            .on_row = take_writers,
+            .data = &left,
+        };
+        tenon_status status = run_query(store, &query, err);
+        tenon_buf_release(&writers);
+        writers = left;
+        if (status == TENON_OK && writers.len > 0 && tenon_clock_steady_ms() >= give_up_ms)
+            status = tenon_store_fail_locked(store, err);
+        if (status != TENON_OK || writers.len == 0) {
+            tenon_buf_release(&writers);
+            return status;
+        }
+        usleep(WRITER_POLL_MS * 1000);
+    }
+}
+
 const tenon_store_driver tenon_store_driver_postgres = {
     .schemes = (const char *const[]){"postgresql", "postgres", NULL},
     .lock_contracts = "LOCK TABLE contracts IN EXCLUSIVE MODE",
@@ -227,4 +266,5 @@ const tenon_store_driver tenon_store_driver_postgres = {
     .begin = begin,
     .commit = commit,
     .rollback = rollback,
+    .await_log_writers = await_log_writers,
 };

@@ -16,7 +16,7 @@ enum {
 const char *tenon_summary_status(const tenon_summary *summary)
 {
     const tenon_attempt *answer = summary->result->answer;
-    return answer ? tenon_outcome_name(answer->outcome) : "cancelled";
+    return answer ? tenon_outcome_name(answer->outcome) : TENON_CANCELLED;
 }
 
 const char *tenon_attempt_failure(const tenon_attempt *attempt)
@@ -121,6 +121,8 @@ static tenon_json attempt_json(tenon_arena *arena, const tenon_request *request,
     put(arena, &json, "status", tenon_json_literal(tenon_outcome_name(attempt->outcome)));
     put(arena, &json, "http_status", count_if(arena, attempt->http_status, attempt->http_status));
     put(arena, &json, "aborted", tenon_json_boolean(attempt->aborted));
+    if (!attempt->usage_complete)
+        put(arena, &json, "usage_complete", tenon_json_boolean(false));
     if (attempt->breaker)
         put(arena, &json, "breaker", tenon_json_literal(attempt->breaker));
     put(arena, &json, "errors", errors_json(arena, request, &attempt->errors));
@@ -240,6 +242,7 @@ tenon_log_row tenon_summary_row(tenon_arena *arena, const tenon_summary *summary
                         ? keep(arena, summary->trace.trace_id)
                         : NULL,
         .attempts = attempts_text(arena, request, result),
+        .review_cost_usd = result->needs_review ? request->policy.review_cost_usd : -1,
     };
     add_spending(&row, result);
     if (result->answer)
