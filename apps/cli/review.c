@@ -215,7 +215,7 @@ static int run(cli_session *cli)
         {"json", 0, NULL, "print JSON, in CommitBrief's schema v1", .flag = &flags.json},
         {"markdown", 0, NULL, "print Markdown, using the template OUTPUT.md",
          .flag = &flags.markdown},
-        {"format", 0, "FORMAT", "print cards, markdown, json, sarif, github or gitlab",
+        {"format", 0, "FORMAT", "print cards, markdown, json, sarif, github, gitlab or rdjson",
          .value = &review->format},
         {"template", 0, "FILE", "use this template in place of OUTPUT.md",
          .value = &review->template_path},

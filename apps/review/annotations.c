@@ -1,5 +1,5 @@
-/* Findings for the tools that pin them to lines: SARIF 2.1.0, GitHub's workflow commands and
- * GitLab's Code Quality report. */
+/* Findings for the tools that pin them to lines: SARIF 2.1.0, GitHub's workflow commands,
+ * GitLab's Code Quality report and reviewdog's rdjson. */
 #include <ctype.h>
 
 #include "base/hash.h"
@@ -10,9 +10,11 @@ static const struct level {
     const char *sarif;
     const char *github;
     const char *gitlab;
+    const char *rdjson;
 } levels[REVIEW_SEVERITIES] = {
-    {"error", "error", "blocker"}, {"error", "error", "critical"}, {"warning", "warning", "major"},
-    {"note", "notice", "minor"},   {"note", "notice", "info"},
+    {"error", "error", "blocker", "ERROR"},     {"error", "error", "critical", "ERROR"},
+    {"warning", "warning", "major", "WARNING"}, {"note", "notice", "minor", "INFO"},
+    {"note", "notice", "info", "INFO"},
 };
 
 static const char *body_of(tenon_arena *arena, const review_finding *finding)
@@ -23,6 +25,16 @@ static const char *body_of(tenon_arena *arena, const review_finding *finding)
                                                 review_finding_location(arena, finding));
     return tenon_arena_printf(arena, "%s%s\n\nSuggestion: %s", mark, finding->description,
                               finding->suggestion);
+}
+
+static const char *text_of(tenon_arena *arena, const review_finding *finding)
+{
+    return tenon_arena_printf(arena, "%s\n\n%s", finding->title, body_of(arena, finding));
+}
+
+static const char *path_of(const review_finding *finding)
+{
+    return finding->source ? finding->source->path : finding->file;
 }
 
 /* These tools know only the new file, so a removed line is shown at the nearest remaining one. */
@@ -77,7 +89,7 @@ static tenon_json sarif_message(tenon_arena *arena, const char *text)
 /* Every result gets one, since code scanning refuses a whole log if one result has none. */
 static tenon_json sarif_location(tenon_arena *arena, const review_finding *finding)
 {
-    const char *path = finding->source ? finding->source->path : finding->file;
+    const char *path = path_of(finding);
     tenon_json uri = tenon_json_literal(percent_encoded(arena, path, is_unsafe_in_uri));
     tenon_json location =
         TENON_OBJECT(arena, {"artifactLocation", TENON_OBJECT(arena, {"uri", uri})});
@@ -91,8 +103,7 @@ static tenon_json sarif_location(tenon_arena *arena, const review_finding *findi
 
 static tenon_json sarif_result(tenon_arena *arena, const review_finding *finding)
 {
-    const char *text =
-        tenon_arena_printf(arena, "%s\n\n%s", finding->title, body_of(arena, finding));
+    const char *text = text_of(arena, finding);
     return TENON_OBJECT(
         arena, {"ruleId", tenon_json_literal(review_severity_names[finding->severity])},
         {"ruleIndex", tenon_json_integer(arena, finding->severity)},
@@ -185,7 +196,7 @@ void review_write_github(FILE *out, tenon_arena *arena, const review_report *rep
 static void add_gitlab_issue(tenon_json *issues, tenon_json *seen, tenon_arena *arena,
                              const review_finding *finding, const char *description)
 {
-    const char *path = finding->source ? finding->source->path : finding->file;
+    const char *path = path_of(finding);
     const char *identity = tenon_arena_printf(arena, "%s\n%s", path, finding->title);
     long long repeats = (long long)review_number(tenon_json_get(seen, identity), 0);
     tenon_json_set(arena, seen, identity, tenon_json_integer(arena, repeats + 1));
@@ -212,9 +223,7 @@ void review_write_gitlab(FILE *out, tenon_arena *arena, const review_report *rep
     tenon_json seen = tenon_json_object();
     for (size_t i = 0; i < report->findings.count; i++) {
         const review_finding *finding = &report->findings.items[i];
-        add_gitlab_issue(
-            &issues, &seen, arena, finding,
-            tenon_arena_printf(arena, "%s\n\n%s", finding->title, body_of(arena, finding)));
+        add_gitlab_issue(&issues, &seen, arena, finding, text_of(arena, finding));
     }
     /* The format has no status, and an empty list would read as a clean review. */
     for (size_t i = 0; i < report->failed_parts.count; i++) {
@@ -228,4 +237,36 @@ void review_write_gitlab(FILE *out, tenon_arena *arena, const review_report *rep
                                review_failed_part_describe(arena, &report->failed_parts.items[i])));
     }
     review_write_json(out, arena, &issues);
+}
+
+static tenon_json rdjson_position(tenon_arena *arena, int line)
+{
+    return TENON_OBJECT(arena, {"line", tenon_json_integer(arena, line)});
+}
+
+/* reviewdog reads SARIF too, but would post its escapes, as in `if (x) {{`. */
+void review_write_rdjson(FILE *out, tenon_arena *arena, const review_report *report)
+{
+    tenon_json diagnostics = tenon_json_array();
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const review_finding *finding = &report->findings.items[i];
+        tenon_json location = TENON_OBJECT(arena, {"path", tenon_json_literal(path_of(finding))});
+        if (finding->nearest_line > 0)
+            tenon_json_set(arena, &location, "range",
+                           TENON_OBJECT(arena,
+                                        {"start", rdjson_position(arena, finding->nearest_line)},
+                                        {"end", rdjson_position(arena, last_line(finding))}));
+        tenon_json code = TENON_OBJECT(
+            arena, {"value", tenon_json_literal(review_severity_names[finding->severity])});
+        tenon_json_append(
+            arena, &diagnostics,
+            TENON_OBJECT(arena, {"message", tenon_json_literal(text_of(arena, finding))},
+                         {"location", location},
+                         {"severity", tenon_json_literal(levels[finding->severity].rdjson)},
+                         {"code", code}));
+    }
+    tenon_json result = TENON_OBJECT(
+        arena, {"source", TENON_OBJECT(arena, {"name", tenon_json_literal("tenon review")})},
+        {"diagnostics", diagnostics});
+    review_write_json(out, arena, &result);
 }

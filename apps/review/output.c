@@ -21,8 +21,9 @@ bool review_output_choose(review_output *out, review_context *context,
                           const review_options *options)
 {
     static const char *const names[] = {
-        [REVIEW_CARDS] = "cards", [REVIEW_MARKDOWN] = "markdown", [REVIEW_JSON] = "json",
-        [REVIEW_SARIF] = "sarif", [REVIEW_GITHUB] = "github",     [REVIEW_GITLAB] = "gitlab",
+        [REVIEW_CARDS] = "cards",   [REVIEW_MARKDOWN] = "markdown", [REVIEW_JSON] = "json",
+        [REVIEW_SARIF] = "sarif",   [REVIEW_GITHUB] = "github",     [REVIEW_GITLAB] = "gitlab",
+        [REVIEW_RDJSON] = "rdjson",
     };
     *out = (review_output){.verbose = options->verbose, .summary = options->summary};
     if (options->output && strcmp(options->output, "-") != 0)
@@ -37,9 +38,10 @@ bool review_output_choose(review_output *out, review_context *context,
         }
     }
     return !options->format ||
-           review_fail(context,
-                       "--format takes cards, markdown, json, sarif, github or gitlab, not \"%s\"",
-                       options->format);
+           review_fail(
+               context,
+               "--format takes cards, markdown, json, sarif, github, gitlab or rdjson, not \"%s\"",
+               options->format);
 }
 
 static bool fail_to_write(const char *path, review_context *context)
@@ -76,6 +78,8 @@ static void write_form(FILE *out, const review_output *output, review_context *c
         review_write_envelope(out, &context->arena, report);
     else if (output->form == REVIEW_SARIF)
         review_write_sarif(out, &context->arena, report);
+    else if (output->form == REVIEW_RDJSON)
+        review_write_rdjson(out, &context->arena, report);
     else if (output->form == REVIEW_GITLAB)
         review_write_gitlab(out, &context->arena, report);
     else if (report->parts == 0)

@@ -11,6 +11,7 @@ typedef enum review_form {
     REVIEW_SARIF,
     REVIEW_GITHUB,
     REVIEW_GITLAB,
+    REVIEW_RDJSON,
 } review_form;
 
 typedef struct review_output {

@@ -67,6 +67,7 @@ void review_write_envelope(FILE *out, tenon_arena *arena, const review_report *r
 void review_write_sarif(FILE *out, tenon_arena *arena, const review_report *report);
 void review_write_github(FILE *out, tenon_arena *arena, const review_report *report);
 void review_write_gitlab(FILE *out, tenon_arena *arena, const review_report *report);
+void review_write_rdjson(FILE *out, tenon_arena *arena, const review_report *report);
 void review_write_markdown(FILE *out, tenon_arena *arena, const review_report *report,
                            const review_template *template);
 void review_write_cards(FILE *out, tenon_arena *arena, const review_report *report, bool color);

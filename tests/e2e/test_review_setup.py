@@ -201,13 +201,15 @@ def test_gitlab_tells_a_clean_review_from_a_failed_one(review):
 def test_the_guides_pipe_into_reviewdog(review):
     open_pull_request(review)
     review.provider.reply(found(finding(title="xs[0] and {xs} can fail.")))
-    pipe = example("| reviewdog").replace("github-pr-review", "local").replace("origin/", "")
+    pipe = example("| reviewdog").replace("github-pr-review", "rdjson").replace("origin/", "")
     folders = [review.tenon.binary.parent, tool(review_tools.reviewdog).parent]
     env = {"PATH": ":".join([*map(str, folders), review.tenon.env["PATH"]])}
     env |= {"TENON_MODEL": "openai/gpt-4.1", "OPENAI_BASE_URL": review.provider.url}
     done = run(review, "bash", "-c", pipe, env=env)
     assert done.returncode == 1, done.stderr
-    assert re.match(r"app.py:2:.* xs\[0\] and \{xs\} can fail.", done.stdout), done.stdout
+    (comment,) = json.loads(done.stdout)["diagnostics"]
+    assert comment["message"].startswith("xs[0] and {xs} can fail.\n\nAn empty list raises.")
+    assert (comment["location"]["range"]["start"], comment["severity"]) == ({"line": 2}, "ERROR")
 
     review.commit({"app.py": "print(1)\n"})
     review.provider.reply(Raw({"error": {"message": "No such model."}}, 404))
