@@ -5,7 +5,8 @@ info:
   version: "1"
   description: >-
     Structured output from any model: a valid answer or an honest status. A key is needed only once
-    the operator has made one.
+    the operator has made one. The console's session cookie can stand for a key on every route that
+    calls no model.
 security: [{key: []}, {keyHeader: []}, {}]
 paths:
   /v1/chat/completions:
@@ -353,10 +354,59 @@ paths:
                   budgets: {type: array, items: {type: object, additionalProperties: true}}
                   users: {type: array, items: {type: object, additionalProperties: true}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/matrix:
+    get:
+      operationId: getMatrix
+      summary: Each contract's models, in the order in which the gate would try them
+      parameters:
+        - $ref: "#/components/parameters/workflow"
+        - $ref: "#/components/parameters/tenant"
+      responses:
+        "200":
+          description: One entry for each version of a contract that the key may use
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [object, data]
+                properties:
+                  object: {const: list}
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      required: [workflow, version, gate, test_command, models]
+                      properties:
+                        workflow: {type: string}
+                        version: {type: string}
+                        test_command: {type: [string, "null"], description: Null on a gateway with keys}
+                        gate:
+                          type: [object, "null"]
+                          description: Null under `tenon ui`, which has no gate
+                          required: [open, qualified_only, route, weighted, has_tests, problem]
+                          properties:
+                            open: {type: boolean, description: Whether any model gets requests}
+                            qualified_only: {type: boolean}
+                            route: {enum: [listed, cheapest, fastest]}
+                            weighted: {type: boolean, description: Whether weights or an alias can change the order}
+                            has_tests: {type: boolean}
+                            problem: {type: [string, "null"], description: "Why no model can be reached; null on a gateway with keys"}
+                        models:
+                          type: array
+                          items:
+                            type: object
+                            required: [model, called, state, remark, record]
+                            properties:
+                              model: {type: string}
+                              called: {type: [boolean, "null"], description: Whether it gets through the gate}
+                              state: {type: string}
+                              remark: {type: string}
+                              record: {type: [object, "null"], additionalProperties: true}
+        default: {$ref: "#/components/responses/Error"}
   /ui:
     get:
       operationId: getPage
-      summary: The same report as a page
+      summary: The report of /v1/usage as a page. A browser gets the console instead
       security: [{key: []}, {password: []}, {}]
       parameters:
         - $ref: "#/components/parameters/workflow"

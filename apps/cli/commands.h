@@ -31,6 +31,7 @@
     X(doctor) \
     \
     /* look after the store */ \
+    X(ui) \
     X(queue) \
     X(log) \
     X(cache) \

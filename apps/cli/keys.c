@@ -12,6 +12,7 @@
 
 enum {
     LONGEST_NAME = 64,
+    LONGEST_PERSON = 200,
     FASTEST_RATE = 100000000,
     LARGEST_BUDGET_USD = 100000000,
 };
@@ -24,7 +25,9 @@ typedef struct keys_command {
     const char *budget_usd;
     const char *per;
     const char *expires;
+    const char *name;
     bool monitor;
+    bool reviewer;
 } keys_command;
 
 static void join_patterns(tenon_arena *arena, tenon_json *row, const char *key)
@@ -36,9 +39,7 @@ static void join_patterns(tenon_arena *arena, tenon_json *row, const char *key)
 
 static tenon_status list(cli_session *cli, void *data)
 {
-    const char *columns[] = {"id",      "tenant",    "contracts",  "models", "rate",    "monitor",
-                             "revoked", "spent_usd", "budget_usd", "per",    "expires", NULL};
-    const size_t first_limit = 7;
+    bool has_people = false;
     bool has_limits = false;
     const cli_store_options *values = &((keys_command *)data)->values;
     tenon_api_keys keys;
@@ -56,9 +57,18 @@ static tenon_status list(cli_session *cli, void *data)
         join_patterns(&cli->arena, &rows.items[i], "contracts");
         join_patterns(&cli->arena, &rows.items[i], "models");
         has_limits |= keys.items[i].per || keys.items[i].expires;
+        has_people |= keys.items[i].reviewer || keys.items[i].name;
     }
+    const char *columns[] = {"id",         "tenant",  "contracts", "models", "rate",
+                             "monitor",    "revoked", "reviewer",  "name",   "spent_usd",
+                             "budget_usd", "per",     "expires",   NULL};
+    const size_t first_person = 7;
+    const size_t first_limit = 9;
     if (!has_limits)
         columns[first_limit] = NULL;
+    if (!has_people)
+        memmove(columns + first_person, columns + first_limit,
+                sizeof columns - first_limit * sizeof *columns);
     if (rows.len > 0)
         return cli_print_table(cli, &rows, columns);
     cli_notice("no keys were found in %s", tenon_store_name(values->store));
@@ -82,10 +92,20 @@ static tenon_status check_grants(cli_session *cli, const keys_command *command)
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
                           "name the tenant, in up to %d ASCII letters, digits and \"._@-\"",
                           LONGEST_NAME);
-    if (command->contracts.count + command->models.count == 0 && !command->monitor)
+    if (command->contracts.count + command->models.count == 0 && !command->monitor &&
+        !command->reviewer)
         return tenon_fail(&cli->err, TENON_ERR_USAGE,
-                          "say what the key may use: --contract NAME, --model PROVIDER/MODEL or "
-                          "--monitor; '*' stands for any");
+                          "say what the key may use: --contract NAME, --model PROVIDER/MODEL, "
+                          "--reviewer or --monitor; '*' stands for any");
+    if (command->reviewer && (command->models.count > 0 || command->rate || command->budget_usd))
+        return tenon_fail(
+            &cli->err, TENON_ERR_USAGE,
+            "a --reviewer key calls no model, so it takes no --model, --rate or --budget-usd");
+    tenon_str name = tenon_str_of(command->name);
+    if (command->name && (tenon_str_trim(name).len == 0 || name.len > LONGEST_PERSON ||
+                          tenon_str_utf8_prefix(name) < name.len))
+        return tenon_fail(&cli->err, TENON_ERR_USAGE,
+                          "--name takes from 1 to %d bytes of UTF-8 text", LONGEST_PERSON);
     for (size_t i = 0; i < command->models.count; i++) {
         if (!strpbrk(command->models.items[i], "/*") &&
             !tenon_catalog_alias(command->values.config->catalog, command->models.items[i]))
@@ -149,10 +169,14 @@ static tenon_status add(cli_session *cli, void *data)
         status = cli_integer(&rate, cli, "rate", command->rate, 1, FASTEST_RATE);
     tenon_api_key key = {.time = tenon_clock_unix_ms(),
                          .tenant = command->values.tenant,
-                         .contracts = as_json(&cli->arena, &command->contracts),
+                         .contracts = command->reviewer && command->contracts.count == 0
+                                          ? "[\"*\"]"
+                                          : as_json(&cli->arena, &command->contracts),
                          .models = as_json(&cli->arena, &command->models),
                          .rate = rate,
-                         .monitor = command->monitor};
+                         .monitor = command->monitor,
+                         .reviewer = command->reviewer,
+                         .name = command->name};
     if (status == TENON_OK)
         status = read_budget(&key, cli, command);
     if (status == TENON_OK && command->expires)
@@ -185,7 +209,7 @@ static int run(cli_session *cli)
 {
     static const cli_action actions[] = {
         {"list", " ", 0, 0, list},
-        {"add", " contract model rate budget-usd per expires monitor ", 0, 1, add},
+        {"add", " contract model rate budget-usd per expires monitor reviewer name ", 0, 1, add},
         {"revoke", " ", 1, 1, revoke_key},
         {0},
     };
@@ -208,6 +232,10 @@ static int run(cli_session *cli)
          .value = &command.expires},
         {"monitor", 0, NULL, "let the key see every tenant's metrics and reports",
          .flag = &command.monitor},
+        {"reviewer", 0, NULL, "let the key decide the tenant's cases, and call no model",
+         .flag = &command.reviewer, .recent = true},
+        {"name", 0, "TEXT", "say who holds the key; the cases that it decides record this",
+         .value = &command.name, .recent = true},
         {0},
     };
     return cli_run_action(cli, actions, options, &command.values, &command);
@@ -223,6 +251,7 @@ const cli_command cli_keys_command = {
                "  revoke ID   revoke a key; running gateways notice within seconds\n",
     .example = "tenon keys add support --contract support_triage --rate 600\n"
                "tenon keys add research --contract '*' --model 'anthropic/*'\n"
+               "tenon keys add support --reviewer --name 'Night shift'\n"
                "tenon keys add trial --contract '*' --budget-usd 5 --per day --expires 30d\n",
     .run = run,
 };

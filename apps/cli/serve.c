@@ -170,6 +170,7 @@ const cli_command cli_serve_command = {
         "--model replaces every contract's models.\n"
         "SIGHUP reloads the contracts and the configuration. If either has an error, nothing "
         "changes.\n"
+        "The console is at /ui: review cases, traffic and models, in a browser.\n"
         "The gateway has no TLS, so put a proxy in front of it.\n",
     .example = "tenon serve --contracts examples\n"
                "export OPENAI_BASE_URL=http://127.0.0.1:8080/v1  # where the client runs\n",

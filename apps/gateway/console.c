@@ -1,7 +1,7 @@
 #include "gateway/console.h"
 
 #include "gateway/console_files.h"
-#include "json/builder.h"
+#include "gateway/session.h"
 
 #define CONTENT_POLICY                                                                             \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; frame-src 'self'; "  \
@@ -16,7 +16,7 @@ static const char *type_of(const char *name)
         if (tenon_str_ends_with(tenon_str_of(name), types[i][0]))
             return types[i][1];
     }
-    return "text/html; charset=utf-8";
+    return GW_HTML;
 }
 
 static void serve_named(gw_exchange *exchange, const char *name)
@@ -25,7 +25,7 @@ static void serve_named(gw_exchange *exchange, const char *name)
     while (file->name && strcmp(file->name, name) != 0)
         file++;
     if (file->name) {
-        gw_connection_set_header(exchange->connection, "Content-Security-Policy", CONTENT_POLICY);
+        exchange->content_policy = CONTENT_POLICY;
         exchange->type = type_of(name);
         tenon_buf_add(&exchange->output, file->content);
     } else {
@@ -44,12 +44,13 @@ static void serve_file(gw_exchange *exchange)
     serve_named(exchange, exchange->operand);
 }
 
-static void serve_session(gw_exchange *exchange)
+/* Relative, so that a proxy may add a prefix. */
+static void lead_to_console(gw_exchange *exchange)
 {
-    tenon_json json =
-        TENON_OBJECT(&exchange->arena, {"signed_in", tenon_json_boolean(true)},
-                     {"key", tenon_json_null()}, {"serves", tenon_json_boolean(true)});
-    gw_reply_json(exchange, &json);
+    exchange->status = 302;
+    exchange->type = GW_HTML;
+    gw_connection_set_header(exchange->connection, "Location",
+                             strcmp(exchange->route->path, "/") == 0 ? "ui" : "../ui");
     gw_exchange_finish(exchange);
 }
 
@@ -58,13 +59,29 @@ const gw_route_entry gw_console_page = {"GET", "/ui", NULL, OPEN, serve_page};
 const gw_route_entry *gw_console_route_at(size_t index)
 {
     static const gw_route_entry routes[] = {
-        {"GET", "/ui/session", NULL, KEY, serve_session},
+        {"GET", "/", NULL, OPEN, lead_to_console},
+        {"GET", "/ui/", NULL, OPEN, lead_to_console},
+        {"GET", "/ui/session", NULL, OPTIONAL_KEY, gw_serve_session},
+        {"POST", "/ui/sign-in", NULL, KEY, gw_serve_sign_in},
+        {"POST", "/ui/sign-out", NULL, KEY, gw_serve_sign_out},
+        {"GET", "/ui/report", NULL, KEY_IN_A_BROWSER, gw_serve_ui},
         {"GET", "/ui/", "", OPEN, serve_file},
     };
     return index < TENON_COUNT(routes) ? &routes[index] : NULL;
 }
 
+/* Every browser sends this header with a navigation, even over plain HTTP, where it leaves out
+ * Sec-Fetch-Mode. Accept would not do, since some programs ask for HTML by default. */
+bool gw_is_navigation(const gw_head *head)
+{
+    return strcmp(head->method, "GET") == 0 && gw_head_header(head, "Upgrade-Insecure-Requests");
+}
+
 bool gw_console_is_wanted(const gw_exchange *exchange)
 {
-    return gw_head_header(exchange->head, "Upgrade-Insecure-Requests") != NULL;
+    const gw_head *head = exchange->head;
+    const char *accepted = gw_head_header(head, "Accept");
+    bool lacks_key = gw_asks_for_keys(exchange->gateway) &&
+                     !gw_head_header(head, "Authorization") && !gw_head_header(head, "x-api-key");
+    return gw_is_navigation(head) || (lacks_key && accepted && strstr(accepted, "text/html"));
 }

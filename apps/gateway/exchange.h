@@ -21,7 +21,9 @@ struct gw_exchange {
     tenon_arena arena; /* also ends what the request started, such as its call to a model */
     gw_gateway *gateway;
     const gw_caller *caller;
-    bool authorized; /* false on an open route when keys are in use and it came with none */
+    bool authorized;     /* false on an open route when keys are in use and it came with none */
+    const char *session; /* the hash of its cookie, if that stands for its key; or NULL */
+    const struct gw_route_entry *route;
     const gw_contracts *contracts;
     const char *operand; /* the variable part of the path */
     gw_account *account; /* NULL until it is admitted, and for a route that needs no key */

@@ -48,4 +48,9 @@ typedef struct gw_gateway {
     _Atomic int64_t warned_ms;
 } gw_gateway;
 
+static inline bool gw_asks_for_keys(const gw_gateway *gateway)
+{
+    return !gateway->console_only && gw_keyring_is_in_use(gateway->keyring);
+}
+
 #endif

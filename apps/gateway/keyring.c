@@ -149,13 +149,27 @@ tenon_status gw_keyring_store_status(const gw_keyring *keyring)
     return keyring->store_status;
 }
 
+static const gw_caller *holder_of(const key_set *held, const tenon_api_key *key)
+{
+    if (!key || key->revoked || (key->expires && key->expires <= tenon_clock_unix_ms()))
+        return NULL;
+    return &held->callers[key - held->keys.items];
+}
+
 const gw_caller *gw_keyring_identify(gw_keyring *keyring, tenon_arena *arena, tenon_str secret)
 {
     const key_set *held = gw_slot_hold(&keyring->current, arena);
-    const tenon_api_key *key = held ? tenon_api_keys_find(&held->keys, secret) : NULL;
-    if (key && key->expires && key->expires <= tenon_clock_unix_ms())
-        return NULL;
-    return key ? &held->callers[key - held->keys.items] : NULL;
+    return held ? holder_of(held, tenon_api_keys_find(&held->keys, secret)) : NULL;
+}
+
+const gw_caller *gw_keyring_find(gw_keyring *keyring, tenon_arena *arena, tenon_str id)
+{
+    const key_set *held = gw_slot_hold(&keyring->current, arena);
+    for (size_t i = 0; held && i < held->keys.count; i++) {
+        if (tenon_str_is(id, held->keys.items[i].id))
+            return holder_of(held, &held->keys.items[i]);
+    }
+    return NULL;
 }
 
 /* A tenant's keys of one rate share it, so a key that replaces another does not double it. */

@@ -34,6 +34,9 @@ tenon_status gw_keyring_store_status(const gw_keyring *keyring);
 /** The holder of `secret`, for as long as `arena`; NULL if that is unknown, revoked or expired. */
 const gw_caller *gw_keyring_identify(gw_keyring *keyring, tenon_arena *arena, tenon_str secret);
 
+/** The same by the key's id, for a caller who has proved in another way that it holds the key. */
+const gw_caller *gw_keyring_find(gw_keyring *keyring, tenon_arena *arena, tenon_str id);
+
 /** Count a request against its tenant's rate. 0 if it may go; else the milliseconds to wait. */
 int64_t gw_keyring_admit(gw_keyring *keyring, const gw_caller *caller);
 

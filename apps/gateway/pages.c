@@ -174,7 +174,7 @@ static tenon_status write_page(gw_exchange *exchange, tenon_store *store,
 {
     tenon_json report;
     tenon_status status = build_report(&report, exchange, store, filter, false, err);
-    exchange->type = "text/html; charset=utf-8";
+    exchange->type = GW_HTML;
     return status == TENON_OK ? tenon_report_page(&exchange->output, &report, err) : status;
 }
 

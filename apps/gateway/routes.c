@@ -3,9 +3,10 @@
 #include <strings.h>
 
 #include "base/base64.h"
-#include "gateway/address.h"
 #include "gateway/admission.h"
 #include "gateway/console.h"
+#include "gateway/forgery.h"
+#include "gateway/session.h"
 
 enum {
     FULL_RETRY_MS = 1000,
@@ -28,6 +29,7 @@ static const gw_route_entry routes[] = {
     {"GET", "/v1/queue/", "/attachment", KEY, gw_serve_case_attachment},
     {"GET", "/v1/queue/", "", KEY, gw_serve_case},
     {"GET", "/v1/usage", NULL, KEY, gw_serve_usage},
+    {"GET", "/v1/matrix", NULL, KEY, gw_serve_matrix},
     {"GET", "/ui", NULL, KEY_IN_A_BROWSER, gw_serve_ui},
     {"GET", "/metrics", NULL, KEY, gw_serve_metrics},
     {"GET", "/healthz", NULL, OPEN, gw_serve_health},
@@ -98,23 +100,6 @@ static const gw_route_entry *find_route(gw_exchange *exchange)
     return NULL;
 }
 
-/* Without keys, being on this machine is the only credential, and a browser lends it to any page.
- * Host gives away a page whose name was pointed here, and Origin one that posts from elsewhere. */
-static bool check_not_forged(gw_exchange *exchange)
-{
-    const char *host = gw_head_header(exchange->head, "Host");
-    const char *origin = gw_head_header(exchange->head, "Origin");
-    if (host && !gw_host_is_loopback(host))
-        return gw_refuse(exchange, 403, "foreign_host",
-                         "without keys, the Host header must be localhost or a loopback address; "
-                         "`tenon keys add` makes a key");
-    if (origin && !(host && tenon_str_starts_with(tenon_str_of(origin), "http://") &&
-                    strcasecmp(origin + strlen("http://"), host) == 0))
-        return gw_refuse(exchange, 403, "foreign_origin",
-                         "without keys, requests from web pages are refused");
-    return true;
-}
-
 static tenon_str after_scheme(const char *header, const char *scheme)
 {
     bool has = header && strncasecmp(header, scheme, strlen(scheme)) == 0;
@@ -152,35 +137,55 @@ static bool take_place(gw_exchange *exchange)
                      exchange->gateway->connections.limit);
 }
 
+static bool is_write(const gw_exchange *exchange)
+{
+    return strcmp(exchange->route->method, "POST") == 0;
+}
+
+static bool refuse_stranger(gw_exchange *exchange, const char *message)
+{
+    gw_connection_set_header(exchange->connection, "WWW-Authenticate",
+                             exchange->route->access == KEY_IN_A_BROWSER ? "Basic realm=\"tenon\""
+                                                                         : "Bearer");
+    return gw_refuse(exchange, 401, "invalid_api_key", "%s", message);
+}
+
 static bool admit(gw_exchange *exchange, gw_route_access needed)
 {
     gw_keyring *keyring = exchange->gateway->keyring;
     gw_access *record = gw_connection_access(exchange->connection);
+    if (needed == KEY_AND_RATE && exchange->gateway->console_only)
+        return gw_refuse(exchange, 403, "console_only",
+                         "`tenon ui` calls no model; `tenon serve` runs a gateway");
     record->uncounted = needed == KEY_AND_RATE;
-    if (!gw_keyring_is_in_use(keyring)) {
-        record->authorized = exchange->authorized = check_not_forged(exchange);
+    if (!gw_asks_for_keys(exchange->gateway)) {
+        record->authorized = exchange->authorized = gw_check_local_request(exchange);
         return exchange->authorized && take_place(exchange);
     }
     if (needed == OPEN)
         return true;
     tenon_str secret = secret_of(exchange, needed);
-    const gw_caller *caller = gw_keyring_identify(keyring, &exchange->arena, secret);
+    const gw_caller *caller = secret.len > 0 || needed == KEY_AND_RATE
+                                  ? gw_keyring_identify(keyring, &exchange->arena, secret)
+                                  : gw_session_identify(exchange);
     if (!caller && needed == OPTIONAL_KEY)
         return true;
-    if (!caller) {
-        gw_connection_set_header(exchange->connection, "WWW-Authenticate",
-                                 needed == KEY_IN_A_BROWSER ? "Basic realm=\"tenon\"" : "Bearer");
-        return gw_refuse(
-            exchange, 401, "invalid_api_key", "%s",
+    if (!caller)
+        return refuse_stranger(
+            exchange,
             secret.len > 0
                 ? "the API key is unknown to this gateway, expired, or revoked"
                 : "send a key of this gateway as `Authorization: Bearer KEY` or as x-api-key");
-    }
+    if (exchange->session && is_write(exchange) && !gw_check_console_write(exchange))
+        return false;
     record->authorized = exchange->authorized = true;
     record->tenant = tenon_arena_copy(&record->arena, tenon_str_of(caller->tenant)).ptr;
     exchange->caller = caller;
     if (!take_place(exchange))
         return false;
+    if (needed == KEY_AND_RATE && caller->key->reviewer)
+        return gw_refuse(exchange, 403, "reviewer_key",
+                         "a reviewer's key decides cases, and calls no model");
     exchange->retry_after_ms = needed == KEY_AND_RATE ? gw_keyring_admit(keyring, caller) : 0;
     exchange->should_retry = exchange->retry_after_ms > 0;
     return !exchange->should_retry || gw_refuse(exchange, 429, "rate_limit_exceeded",
@@ -196,21 +201,47 @@ static void name_contract(gw_exchange *exchange)
         gw_exchange_set_contract(exchange, served);
 }
 
+static void proceed(gw_exchange *exchange)
+{
+    const gw_route_entry *route = exchange->route;
+    if (route->access == OPEN || !exchange->authorized)
+        route->serve(exchange);
+    else
+        gw_admit(exchange, is_write(exchange), route->serve);
+}
+
+static void proceed_with_session(gw_exchange *exchange)
+{
+    gw_connection_access(exchange->connection)->authorized = exchange->authorized =
+        exchange->session != NULL;
+    if (!exchange->authorized && exchange->status < 400 && exchange->route->access != OPTIONAL_KEY)
+        refuse_stranger(exchange, "the session has ended; sign in again");
+    if (exchange->status >= 400)
+        gw_exchange_finish(exchange);
+    else
+        proceed(exchange);
+}
+
 void gw_route(gw_worker *worker, gw_connection *connection)
 {
     gw_exchange *exchange = gw_exchange_new(worker, connection);
     if (!exchange)
         return;
+    exchange->content_policy = GW_DATA_POLICY;
+    exchange->errors_as_pages = gw_is_navigation(exchange->head);
     const gw_route_entry *found = find_route(exchange);
-    if (found && found->serve == gw_serve_ui && gw_console_is_wanted(exchange))
+    if (found && strcmp(found->path, "/ui") == 0 && gw_console_is_wanted(exchange))
         found = &gw_console_page;
+    if (found && found->access == KEY_AND_RATE)
+        exchange->content_policy = NULL;
+    exchange->route = found;
     bool admitted = found && admit(exchange, found->access);
     if (!admitted && found && found->serve == gw_serve_run && exchange->authorized)
         name_contract(exchange);
     if (!admitted)
         gw_exchange_finish(exchange);
-    else if (found->access == OPEN || !exchange->authorized)
-        found->serve(exchange);
+    else if (exchange->session)
+        gw_session_check(exchange, proceed_with_session);
     else
-        gw_admit(exchange, strcmp(found->method, "POST") == 0, found->serve);
+        proceed(exchange);
 }

@@ -4,12 +4,13 @@
 
 #include "gateway/exchange.h"
 
+/* A session of the console stands for its key, except on a route that calls a model. */
 typedef enum gw_route_access {
     OPEN,
     OPTIONAL_KEY,
     KEY,
-    KEY_IN_A_BROWSER,
-    KEY_AND_RATE,
+    KEY_IN_A_BROWSER, /* also as a password */
+    KEY_AND_RATE,     /* it calls a model */
 } gw_route_access;
 
 typedef struct gw_route_entry {
@@ -37,6 +38,7 @@ gw_step gw_serve_metrics;
 gw_step gw_serve_openapi;
 gw_step gw_serve_ui;
 gw_step gw_serve_usage;
+gw_step gw_serve_matrix;
 gw_step gw_serve_queue;
 gw_step gw_serve_case;
 gw_step gw_serve_case_form;

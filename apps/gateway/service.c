@@ -1,6 +1,7 @@
 #include "gateway/service.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -116,7 +117,7 @@ static tenon_status start_workers(service *self)
     if (!gateway->metrics || !gateway->cpu_pool || !gateway->store_pool || !gateway->convert_pool)
         return tenon_fail_nomem(err);
     tenon_status status = gw_readiness_start(&self->readiness, &gateway->contracts, err);
-    if (status == TENON_OK)
+    if (status == TENON_OK && !gateway->console_only)
         status = gw_retention_start(&self->retention, &gateway->contracts, err);
     if (status == TENON_OK)
         status = gw_address_claim(&self->address, &self->arena, err);
@@ -127,6 +128,34 @@ static tenon_status start_workers(service *self)
             status = gw_worker_start(&self->workers[i], gateway, i, listening, err);
     }
     return status;
+}
+
+/* No key stands between `tenon ui` and every tenant's cases. */
+static tenon_status check_console_only(const service *self)
+{
+    if (!gw_address_is_loopback(&self->address))
+        return tenon_fail(self->err, TENON_ERR_USAGE,
+                          "%s is beyond loopback, and `tenon ui` asks for no key; to share the "
+                          "console, use `tenon serve` and `tenon keys add --reviewer`",
+                          self->options->listen);
+    if (!self->gateway.first_config->store)
+        return tenon_fail(self->err, TENON_ERR_CONFIG,
+                          "there is no store to show; set TENON_STORE to a file or a URL");
+    return TENON_OK;
+}
+
+static void announce_address(service *self, bool keyed)
+{
+    const char *address = gw_address_text(&self->arena, &self->address);
+    if (self->gateway.console_only) {
+        printf("http://%s/ui\n", address);
+        fflush(stdout);
+        gw_notice("listening on http://%s; open the address above, and stop with Ctrl-C", address);
+        return;
+    }
+    gw_notice("listening on http://%s %s", address,
+              keyed ? "(a key is required)" : "(no keys: any program on this machine may call)");
+    gw_notice("the console is at http://%s/ui", address);
 }
 
 static tenon_status start(service *self)
@@ -140,6 +169,8 @@ static tenon_status start(service *self)
     self->gateway.first_config = self->first_config->loaded;
     self->gateway.breakers = tenon_breakers_new();
     status = self->gateway.breakers ? open_budget(self) : tenon_fail_nomem(self->err);
+    if (status == TENON_OK && self->gateway.console_only)
+        status = check_console_only(self);
     if (status == TENON_OK)
         status = gw_keyring_open(&self->gateway.keyring, self->gateway.first_config, self->err);
     if (status == TENON_OK)
@@ -149,7 +180,7 @@ static tenon_status start(service *self)
             gw_access_log_open(&self->gateway.access_log, self->options->access_log, self->err);
     if (status != TENON_OK)
         return status;
-    bool keyed = gw_keyring_is_in_use(self->gateway.keyring);
+    bool keyed = gw_asks_for_keys(&self->gateway);
     if (!keyed && !gw_address_is_loopback(&self->address))
         return tenon_fail(self->err, TENON_ERR_CONFIG,
                           "%s is beyond loopback, where anyone could spend your providers' credit; "
@@ -158,9 +189,7 @@ static tenon_status start(service *self)
     pthread_sigmask(SIG_BLOCK, &self->signals, NULL);
     status = start_workers(self);
     if (status == TENON_OK)
-        gw_notice("listening on http://%s %s", gw_address_text(&self->arena, &self->address),
-                  keyed ? "(a key is required)"
-                        : "(no keys: any program on this machine may call)");
+        announce_address(self, keyed);
     return status;
 }
 
@@ -238,7 +267,8 @@ tenon_status gw_service_run(const gw_options *options, tenon_error *err)
     service self = {
         .options = options,
         .err = err,
-        .gateway = {.worker_count = options->workers,
+        .gateway = {.console_only = options->console_only,
+                    .worker_count = options->workers,
                     .client_timeout_seconds = options->client_timeout_seconds,
                     .drain_delay_seconds = options->drain_delay_seconds,
                     .drain_seconds = options->drain_seconds,

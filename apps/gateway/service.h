@@ -8,6 +8,7 @@
 #define GW_LEAST_MEMORY ((size_t)64 << 20)
 
 typedef struct gw_options {
+    bool console_only;       /* for `tenon ui`: no keys, no model calls and no retention */
     const char *config_path; /* NULL for the usual places */
     const char *listen;
     const char *access_log; /* a path, "-" or NULL */

@@ -57,16 +57,29 @@ static bool read_filter(tenon_store_filter *out, gw_exchange *exchange)
                            "limit takes a whole number from 1 to %d", LONGEST_LISTING);
 }
 
-void gw_store_route_serve(gw_exchange *exchange, gw_store_handler *work)
+static void offload(gw_exchange *exchange, store_query wanted, gw_step *then)
 {
-    store_query *query = tenon_arena_zalloc(&exchange->arena, sizeof *query);
-    if (!query || !read_filter(&query->filter, exchange)) {
+    wanted.data = exchange->data;
+    store_query *query = exchange->data = tenon_arena_alloc(&exchange->arena, sizeof *query);
+    if (!query) {
         gw_exchange_finish(exchange);
         return;
     }
-    query->work = work;
-    query->data = exchange->data;
-    exchange->data = query;
-    gw_exchange_offload(exchange, exchange->gateway->store_pool, (uintptr_t)work, run_query,
-                        gw_exchange_finish);
+    *query = wanted;
+    gw_exchange_offload(exchange, exchange->gateway->store_pool, (uintptr_t)query->work, run_query,
+                        then);
+}
+
+void gw_store_route_serve(gw_exchange *exchange, gw_store_handler *work)
+{
+    store_query query = {.work = work};
+    if (read_filter(&query.filter, exchange))
+        offload(exchange, query, gw_exchange_finish);
+    else
+        gw_exchange_finish(exchange);
+}
+
+void gw_store_route_run(gw_exchange *exchange, gw_store_handler *work, gw_step *then)
+{
+    offload(exchange, (store_query){.work = work}, then);
 }

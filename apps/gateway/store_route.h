@@ -13,4 +13,7 @@ typedef tenon_status gw_store_handler(gw_exchange *exchange, tenon_store *store,
  * was. */
 void gw_store_route_serve(gw_exchange *exchange, gw_store_handler *work);
 
+/** Run `work` with an empty filter, and then `then` on the loop, whether or not it failed. */
+void gw_store_route_run(gw_exchange *exchange, gw_store_handler *work, gw_step *then);
+
 #endif

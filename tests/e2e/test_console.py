@@ -1,12 +1,122 @@
-"""The console's shell in a browser."""
+"""The console's shell, its sign-in and its Models screen, in a browser."""
 
 from playwright.sync_api import expect
 
-from support.gateway import contract
+from support.browser import PHONE, settle, sign_in
+from support.gateway import PARIS, WRONG, add_key, contract, eventually
+from support.team import model
+
+REVIEWED = contract(policy={"on_failure": "review"})
+MARKUP = "<img src=x onerror=alert(1)>"
 
 
-def test_a_refresh_keeps_the_screen(serve, console, store):
-    page = console(serve(contracts=[contract()]))
-    page.get_by_role("link", name="Models").click()
+def heading(page, name):
+    return page.get_by_role("heading", name=name, exact=True)
+
+
+def test_signing_in_and_out(serve, console, tenon, store):
+    key = add_key(tenon, "acme", "--reviewer", "--name", MARKUP)
+    gateway = serve(contracts=[contract()])
+    page = console.blank()
+    page.goto(f"{gateway.url}/#/models")
+    sign_in(page, "sk-proj-für-openai")
+    expect(page.get_by_role("alert")).to_contain_text("starts with “tenon_”")
+    sign_in(page, key[:-1])
+    expect(page.get_by_role("alert")).to_contain_text("unknown, expired or revoked")
+    sign_in(page, f' "{key[:30]} {key[30:]}". ')
+    expect(heading(page, "Models")).to_be_visible()
+    expect(page.locator("#account")).to_contain_text(f"{MARKUP} · acme · reviewer")
+
+    (cookie,) = page.context.cookies()
+    assert cookie["httpOnly"] and cookie["sameSite"] == "Strict"
+    kept = page.evaluate("JSON.stringify([localStorage, sessionStorage, location.href])")
+    assert key[-48:] not in cookie["value"] + kept + page.content()
     page.reload()
-    expect(page.get_by_role("heading", name="Models", exact=True)).to_be_visible()
+    expect(heading(page, "Models")).to_be_visible()
+
+    page.get_by_role("button", name="Sign out").click()
+    expect(heading(page, "Sign in")).to_be_visible()
+    assert page.context.cookies() == [] and store.sql("SELECT * FROM sessions") == []
+    sign_in(page, key)
+    page.wait_for_url("**/ui#/review")
+
+
+def test_a_session_that_ends_asks_for_a_key_and_carries_on(serve, console, tenon):
+    old, new, other = (add_key(tenon, name, "--reviewer") for name in ("acme", "acme", "bolt"))
+    gateway = serve(contracts=[contract()])
+    page = console(gateway, "#/review", key=old)
+    for revoked, following in ((old, new), (new, other)):
+        page.evaluate("window.unsaved = true")
+        tenon("keys", "revoke", revoked.split("_")[1], expect=0)
+        eventually(lambda key=revoked: gateway("/v1/models", key=key).status == 401)
+        page.evaluate("location.hash = '#/models?' + Math.random()")
+        expect(page.get_by_text("Your session has ended")).to_be_visible()
+        expect(page.get_by_role("navigation")).to_be_hidden()
+        sign_in(page, following)
+        expect(heading(page, "Models")).to_be_visible()
+        assert page.evaluate("'unsaved' in window") == (following == new)
+
+
+def test_a_page_on_another_port_cannot_decide_a_case(serve, console, tenon, provider):
+    key = add_key(tenon, "acme", "--contract", "*")
+    gateway = serve(contracts=[REVIEWED])
+    provider.reply(WRONG)
+    case = f"/v1/queue/{gateway.run(key=key).json()['review_id']}"
+    page = console(gateway, "#/models", key=key)
+    form = f"<form method=post action={gateway.url}{case}/reject><button>Go</button></form>"
+    page.route(
+        f"{provider.url}/**", lambda route: route.fulfill(body=form, content_type="text/html")
+    )
+    page.goto(f"{provider.url}/page")
+    with page.expect_response("**/reject") as sent:
+        page.get_by_role("button").click()
+    assert "tenon_session" in sent.value.request.all_headers()["cookie"]
+    assert sent.value.status == 403 and gateway(case, key=key).json()["state"] == "open"
+
+
+def test_wrong_addresses_and_failures_are_pages(serve, console):
+    gateway = serve(contracts=[contract()], env={"TENON_STORE": "off"})
+    page = console(gateway, "#/no%2where%")
+    expect(heading(page, "There is nothing here")).to_be_visible()
+    page.get_by_role("link", name="Models").click()
+    expect(page.get_by_role("alert")).to_contain_text("store")
+    page.goto(f"{gateway.url}/v1/{MARKUP}")
+    expect(page.get_by_text(f"/v1/{MARKUP}")).to_be_visible()
+    page.get_by_role("link", name="Open the console").click()
+    expect(page.get_by_role("navigation")).to_be_visible()
+
+
+def test_the_models_screen_says_what_to_do(serve, console, team, store):
+    team.host("good")
+    team.host("bad", model(ordinary=PARIS))
+    team.test(expect=1)
+    team.host("new")
+    team.tenon.write(
+        "contracts/second.json", team.contract | {"version": "2", "prompt": "{{input}}!"}
+    )
+    team.edit(version="1")
+    page = console(serve("--contracts", team.path), "#/models")
+
+    expect(page.get_by_role("heading", level=2)).to_have_text(
+        ["triage version 2", "triage version 1"]
+    )
+    closed = page.get_by_role("region", name="version 2")
+    expect(closed).to_contain_text("Refusing every request")
+    expect(closed).to_contain_text("The prompt changed after its test. Test it again.")
+    expect(closed.locator("code")).to_have_text(
+        f"tenon test {team.tenon.home}/contracts/second.json"
+    )
+    served = page.get_by_role("region", name="version 1")
+    expect(served.locator(".state")).to_have_text(["Qualified", "Failed", "Untested"])
+    expect(served.locator(".place")).to_have_text(["1", "\u2013", "\u2013"])
+
+    served.get_by_text("good/m").click()
+    page.wait_for_url("**open=*")
+    page.set_viewport_size(PHONE | {"width": 320})
+    page.reload()
+    settle(page)
+    expect(served.get_by_text("Without a repair").first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    page.goto(f"{serve(command='ui').url}/ui#/models")
+    expect(page.locator(".state")).to_have_text(["Failed", "Qualified"])

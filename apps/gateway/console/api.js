@@ -1,7 +1,25 @@
 // Requests to the gateway. Paths are relative, as in "v1/queue", so a proxy may add a prefix.
 
 /** @typedef {Record<string, string | number | null | undefined> | URLSearchParams} Query */
-/** @typedef {{query?: Query, body?: string, signal?: AbortSignal}} Options */
+/**
+ * @typedef {object} Options
+ * @property {Query} [query]
+ * @property {string} [body] JSON text, which makes the request a POST
+ * @property {AbortSignal} [signal]
+ * @property {string} [key] to sign in with
+ * @property {boolean} [once] fail if the session has ended, and do not ask for a key
+ */
+
+/** @type {() => Promise<void>} */
+let renewSession = () => Promise.reject(new ApiError(401, ""));
+
+/**
+ * A request that finds the session ended waits for `renew`, and is then sent again.
+ * @param {() => Promise<void>} renew
+ */
+export function onSessionEnd(renew) {
+  renewSession = renew;
+}
 
 /** A request that failed. `status` is 0 if the gateway did not answer. */
 export class ApiError extends Error {
@@ -45,20 +63,30 @@ export function withQuery(path, query = {}) {
 }
 
 /**
- * The response's body as text. It is a POST if there is a `body`, which is JSON text.
+ * The response's body as text.
  * @param {string} path
  * @param {Options} [options]
+ * @returns {Promise<string>}
  * @throws {ApiError}
  */
-export async function request(path, { query, body, signal } = {}) {
+export async function request(path, options = {}) {
+  const { query, body, signal, key, once } = options;
   // Another site's page cannot send a header of its own choice, so the gateway asks for this one.
-  const headers = { "X-Tenon-Console": "1", ...(body != null && { "Content-Type": "application/json" }) };
+  const headers = new Headers({ "X-Tenon-Console": "1" });
+  if (body) headers.set("Content-Type", "application/json");
+  if (key) headers.set("Authorization", `Bearer ${key}`);
+  // The page's own address may hold a password, which fetch() refuses.
+  const url = new URL(withQuery(path, query), location.origin + location.pathname);
   let response, text;
   try {
-    response = await fetch(withQuery(path, query), { method: body == null ? "GET" : "POST", headers, body, signal });
+    response = await fetch(url, { method: body == null ? "GET" : "POST", headers, body, signal });
     text = await response.text();
   } catch (error) {
     throw signal?.aborted ? error : new ApiError(0, "");
+  }
+  if (response.status === 401 && !key && !once) {
+    await renewSession();
+    return request(path, options);
   }
   if (!response.ok) throw new ApiError(response.status, text);
   return text;

@@ -1,11 +1,12 @@
-// The shell: the navigation, and the screen that the address names.
-import { get } from "./api.js";
+// The shell: the session, the navigation, and the screen that the address names.
+import { get, onSessionEnd } from "./api.js";
 import { el, fill } from "./dom.js";
 import models from "./models.js";
 import review from "./review.js";
-import { currentPlace, href, remember } from "./router.js";
+import { currentPlace, href } from "./router.js";
+import { signIn, signOut } from "./sign_in.js";
 import traffic from "./traffic.js";
-import { sentence } from "./widgets.js";
+import { sentence, toast } from "./widgets.js";
 
 const SCREENS = [
   { name: "review", title: "Review", draw: review },
@@ -13,32 +14,93 @@ const SCREENS = [
   { name: "models", title: "Models", draw: models },
 ];
 
-const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+const header = /** @type {HTMLElement} */ (document.getElementById("top"));
+const account = /** @type {HTMLElement} */ (document.getElementById("account"));
 const nav = /** @type {HTMLElement} */ (document.querySelector("nav"));
+const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+
+/** @type {import("./router.js").Session} */
+let session;
+/** @type {Promise<void> | undefined} */
+let renewal;
 let leaving = new AbortController();
 
-/** @param {import("./router.js").Session} session */
-async function show(session) {
+/**
+ * @param {unknown} error
+ * @param {() => unknown} retry
+ */
+function failure(error, retry) {
+  return el(
+    "section",
+    { class: "card blank", role: "alert" },
+    el("h2", {}, "This page could not be loaded"),
+    el("p", {}, sentence(error)),
+    el("button", { type: "button", onclick: retry }, "Try again"),
+  );
+}
+
+/** @param {import("./router.js").Screen} screen */
+async function unknown({ root }) {
+  fill(root, el("section", { class: "card blank" }, el("h2", {}, "There is nothing here"), el("a", { href: href([]) }, "Go to the start")));
+}
+
+/** The query of /ui, as in a link to the report, goes to the Traffic screen. */
+function startAddress() {
+  const query = new URLSearchParams(location.search);
+  return href([session.key?.reviewer && !query.size ? "review" : "traffic"], query);
+}
+
+async function show() {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
-  if (!currentPlace().path.length) remember(href(["traffic"]));
+  if (!currentPlace().path.length) history.replaceState(null, "", location.href.split(/[?#]/)[0] + startAddress());
   const { path, query } = currentPlace();
-  const screen = SCREENS.find(({ name }) => name === path[0]) ?? SCREENS[1];
+  const screen = SCREENS.find(({ name }) => name === path[0]) ?? { name: "unknown", title: "Not found", draw: unknown };
   const root = el("div", { class: `screen ${screen.name}-screen`, "aria-busy": true });
   fill(main, root);
   document.title = `${screen.title} · tenon`;
-  for (const link of nav.querySelectorAll("a")) link.ariaCurrent = link.dataset.screen === screen.name ? "page" : null;
+  for (const link of nav.querySelectorAll("a")) {
+    if (link.dataset.screen === screen.name) link.setAttribute("aria-current", "page");
+    else link.removeAttribute("aria-current");
+  }
   try {
     await screen.draw({ root, path: path.slice(1), query, signal, session });
   } catch (error) {
-    if (!signal.aborted) fill(root, el("p", { class: "notice danger", role: "alert" }, sentence(error)));
+    if (!signal.aborted) fill(root, failure(error, show));
   }
-  root.ariaBusy = null;
+  root.removeAttribute("aria-busy");
 }
 
-const session = await get("ui/session");
-fill(nav, SCREENS.map(({ name, title }) => el("a", { href: href([name]), "data-screen": name }, title, el("span", { class: "count" }))));
-/** @type {HTMLElement} */ (document.getElementById("top")).hidden = false;
-addEventListener("hashchange", () => show(session));
-await show(session);
+function showAccount() {
+  const { key } = session;
+  if (!key) return fill(account, el("span", {}, session.serves ? "Local gateway" : "Local store"));
+  const holder = [key.name, key.tenant, key.reviewer && "reviewer", key.monitor && "monitor"].filter(Boolean).join(" · ");
+  const leave = () => signOut().catch((error) => toast(`You are still signed in. ${sentence(error)}`));
+  fill(account, el("span", { title: `Key ${key.id}` }, holder), el("button", { type: "button", onclick: leave }, "Sign out"));
+}
+
+async function renew() {
+  const before = session.key?.tenant;
+  session = await signIn("Your session has ended. Sign in again, and carry on where you were.");
+  renewal = undefined;
+  showAccount();
+  // Another tenant must neither see what was on the screen nor send what was waiting.
+  if (session.key?.tenant !== before) {
+    location.reload();
+    await new Promise(() => {});
+  }
+}
+
+async function start() {
+  session = await get("ui/session");
+  if (!session.signed_in) session = await signIn("Paste the key that you were given for this gateway.");
+  onSessionEnd(() => (renewal ??= renew()));
+  fill(nav, SCREENS.map(({ name, title }) => el("a", { href: href([name]), "data-screen": name }, title, el("span", { class: "count" }))));
+  showAccount();
+  header.hidden = false;
+  addEventListener("hashchange", show);
+  await show();
+}
+
+start().catch((error) => fill(main, failure(error, () => location.reload())));

@@ -23,7 +23,7 @@ async function nextStep({ session, signal }) {
   };
   const path = contract ? `v1/contracts/${encodeURIComponent(contract.id)}/run` : "v1/chat/completions";
   const lines = [
-    `curl ${shellWord(new URL(path, location.href).href)}`,
+    `curl ${shellWord(new URL(path, location.origin + location.pathname).href)}`,
     session.key && `-H "Authorization: Bearer $TENON_KEY"`,
     "-H 'Content-Type: application/json'",
     `-d ${shellWord(JSON.stringify(contract ? { input: "Your text here" } : direct))}`,

@@ -41,7 +41,16 @@ export function remember(address) {
   history.replaceState(null, "", address);
 }
 
+/** @param {string} part */
+function decode(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part; // a link that was cut short
+  }
+}
+
 export function currentPlace() {
   const [path, ...query] = location.hash.replace(/^#\/?/, "").split("?");
-  return { path: path.split("/").filter(Boolean).map(decodeURIComponent), query: new URLSearchParams(query.join("?")) };
+  return { path: path.split("/").filter(Boolean).map(decode), query: new URLSearchParams(query.join("?")) };
 }

@@ -78,4 +78,4 @@ class Console:
     def close(self):
         for context in self._contexts:
             context.close()
-        assert not self.errors
+        assert not self.errors, self.errors

@@ -91,9 +91,9 @@ class Response:
 
 
 class Gateway:
-    """`contracts` are saved in its folder of contracts."""
+    """`contracts` are saved in its folder of contracts. With `command="ui"` it is `tenon ui`."""
 
-    def __init__(self, tenon, *flags, contracts=(), env=None):
+    def __init__(self, tenon, *flags, contracts=(), env=None, command="serve"):
         self._tenon = tenon
         self.folder = tenon.home / "contracts"
         self.folder.mkdir(exist_ok=True)
@@ -101,7 +101,8 @@ class Gateway:
             tenon.write(f"contracts/{number}.json", content)
         self._log = tenon.home / f"gateway-{uuid.uuid4().hex}.log"
         with self._log.open("wb") as log:
-            args = ["serve", "--listen", "127.0.0.1:0", "--contracts", self.folder, *flags]
+            served = ["--contracts", self.folder] if command == "serve" else []
+            args = [command, "--listen", "127.0.0.1:0", *served, *flags]
             self.process = tenon.start(*args, env=env, stderr=log)
         self.port = int(self.wait_for(r"listening on http://127\.0\.0\.1:(\d+)")[1])
         self.url = f"http://127.0.0.1:{self.port}"
