@@ -375,33 +375,33 @@ paths:
                     type: array
                     items:
                       type: object
-                      required: [workflow, version, gate, test_command, models]
+                      required: [workflow, version, models]
                       properties:
                         workflow: {type: string}
                         version: {type: string}
-                        test_command: {type: [string, "null"], description: Null on a gateway with keys}
+                        test_command: {type: string, description: Absent on a gateway with keys}
                         gate:
-                          type: [object, "null"]
-                          description: Null under `tenon ui`, which has no gate
-                          required: [open, qualified_only, route, weighted, has_tests, problem]
+                          type: object
+                          description: Absent under `tenon ui`, which has no gate
+                          required: [open, qualified_only, route, weighted, has_tests]
                           properties:
                             open: {type: boolean, description: Whether any model gets requests}
                             qualified_only: {type: boolean}
                             route: {enum: [listed, cheapest, fastest]}
                             weighted: {type: boolean, description: Whether weights or an alias can change the order}
                             has_tests: {type: boolean}
-                            problem: {type: [string, "null"], description: "Why no model can be reached; null on a gateway with keys"}
+                            problem: {type: string, description: "Why no model can be reached; absent on a gateway with keys"}
                         models:
                           type: array
                           items:
                             type: object
-                            required: [model, called, state, remark, record]
+                            required: [model, state, remark]
                             properties:
                               model: {type: string}
-                              called: {type: [boolean, "null"], description: Whether it gets through the gate}
+                              called: {type: boolean, description: Whether it gets through the gate}
                               state: {type: string}
                               remark: {type: string}
-                              record: {type: [object, "null"], additionalProperties: true}
+                              record: {type: object, additionalProperties: true}
         default: {$ref: "#/components/responses/Error"}
   /ui:
     get:

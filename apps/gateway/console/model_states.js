@@ -2,9 +2,9 @@
 
 /**
  * The parts of GET /v1/matrix that the Models screen reads. docs/reference/testing.md describes a record.
- * @typedef {{model: string, called: ?boolean, state: string, remark: string, record: ?Record<string, any>}} Model
- * @typedef {{open: boolean, qualified_only: boolean, route: string, weighted: boolean, has_tests: boolean, problem: ?string}} Gate
- * @typedef {{workflow: string, version: string, gate: ?Gate, test_command: ?string, models: Model[]}} Contract
+ * @typedef {{model: string, called?: boolean, state: string, remark: string, record?: Record<string, any>}} Model
+ * @typedef {{open: boolean, qualified_only: boolean, route: string, weighted: boolean, has_tests: boolean, problem?: string}} Gate
+ * @typedef {{workflow: string, version: string, gate?: Gate, test_command?: string, models: Model[]}} Contract
  * @typedef {{label: string, tone: string, advice: string, needsTest?: boolean}} Meaning
  */
 

@@ -5,7 +5,7 @@ import { withQuery } from "./api.js";
  * @typedef {object} Session
  * @property {boolean} signed_in
  * @property {boolean} serves false under `tenon ui`, which calls no model
- * @property {?{id: string, name: ?string, tenant: string, monitor: boolean, reviewer: boolean}} key null without keys
+ * @property {?{id: string, name?: string, tenant: string, monitor: boolean, reviewer: boolean}} key null without keys
  */
 
 /**
