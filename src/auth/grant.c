@@ -4,6 +4,7 @@
 
 #include "auth/location.h"
 #include "base/join.h"
+#include "base/timestamp.h"
 #include "net/clock.h"
 
 enum {
@@ -28,7 +29,7 @@ static tenon_status schedule(tenon_grant *grant, tenon_fetch *fetch, const tenon
         char when[sizeof "2027-01-31 12:00:00"] = "";
         time_t seconds = (time_t)(end / 1000);
         struct tm utc;
-        if (gmtime_r(&seconds, &utc))
+        if (tenon_timestamp_to_utc(&utc, seconds))
             strftime(when, sizeof when, "%Y-%m-%d %H:%M:%S", &utc);
         return tenon_fetch_fail(fetch, "they expired at %s UTC; %s", when,
                                 source->renewal ? source->renewal : "check this machine's clock");

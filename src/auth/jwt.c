@@ -4,6 +4,7 @@
 #include <openssl/pem.h>
 
 #include "base/base64.h"
+#include "base/fork_guard.h"
 #include "base/join.h"
 #include "json/builder.h"
 #include "json/writer.h"
@@ -31,6 +32,7 @@ static tenon_str decode_base64url(tenon_arena *arena, tenon_str text)
 
 static tenon_str sign(tenon_arena *arena, const char *text, const char *pem)
 {
+    tenon_fork_guard_enter();
     BIO *source = BIO_new_mem_buf(pem, -1);
     /* With no passphrase given, OpenSSL would ask for one on the terminal. */
     EVP_PKEY *key = source ? PEM_read_bio_PrivateKey(source, NULL, NULL, (void *)"") : NULL;
@@ -44,6 +46,7 @@ static tenon_str sign(tenon_arena *arena, const char *text, const char *pem)
     EVP_PKEY_free(key);
     BIO_free(source);
     ERR_clear_error();
+    tenon_fork_guard_leave();
     return (tenon_str){(const char *)signature, made ? len : 0};
 }
 

@@ -10,7 +10,9 @@
 
 #include "base/buf.h"
 #include "base/digest.h"
+#include "base/fork_guard.h"
 #include "base/join.h"
+#include "base/timestamp.h"
 
 #define ALGORITHM "AWS4-HMAC-SHA256"
 
@@ -110,8 +112,10 @@ static const char *chain_hmac(tenon_arena *arena, tenon_str key, const char *con
 {
     unsigned char results[2][SHA256_DIGEST_LENGTH];
     for (size_t i = 0; parts[i]; i++) {
+        tenon_fork_guard_enter();
         arena->failed |= !HMAC(EVP_sha256(), key.ptr, (int)key.len, (const unsigned char *)parts[i],
                                strlen(parts[i]), results[i % 2], NULL);
+        tenon_fork_guard_leave();
         key = (tenon_str){(const char *)results[i % 2], SHA256_DIGEST_LENGTH};
     }
     tenon_buf hex = TENON_BUF_INIT;
@@ -127,7 +131,7 @@ tenon_status tenon_sigv4_sign(tenon_arena *arena, const tenon_unsigned_request *
     char stamp[sizeof "20260101T000000Z"] = "";
     time_t now = (time_t)(request->now_unix_ms / 1000);
     struct tm utc;
-    if (gmtime_r(&now, &utc))
+    if (tenon_timestamp_to_utc(&utc, now))
         strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", &utc);
     const char *authority = request->url + strcspn(request->url, "/") + strlen("//");
     tenon_str host = {authority, strcspn(authority, "/?")};

@@ -4,6 +4,7 @@
 
 #include "auth/grant.h"
 #include "auth/location.h"
+#include "base/fork_guard.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "net/clock.h"
@@ -325,10 +326,12 @@ tenon_status tenon_token_cache_open(tenon_token_cache **out, tenon_arena *holder
     if (status == TENON_OK) {
         /* If another thread has made one meanwhile, that one stays. */
         tenon_arena scratch = TENON_ARENA_INIT;
+        tenon_fork_guard_enter();
         pthread_mutex_lock(&opening);
         if (!tenon_lru_find(caches, &scratch, name) && !scratch.failed)
             tenon_lru_put(caches, name, made, 0);
         pthread_mutex_unlock(&opening);
+        tenon_fork_guard_leave();
         tenon_arena_release(&scratch);
     }
     tenon_shared_release(made);

@@ -5,6 +5,8 @@
 #include <strings.h>
 #include <time.h>
 
+#include "base/fork_guard.h"
+
 /* Read one of `separators`, unless that is empty, and then exactly `digits` digits. */
 static bool take_digits(int *out, const char **at, const char *separators, size_t digits)
 {
@@ -50,8 +52,18 @@ bool tenon_timestamp_parse(int64_t *out, const char *text)
     when.tm_year -= 1900;
     when.tm_mon--;
     struct tm normal = when;
+    tenon_fork_guard_enter();
     int64_t seconds = timegm(&normal);
+    tenon_fork_guard_leave();
     *out = (seconds - (int64_t)sign * (hours * 60 + minutes) * 60) * 1000 + milliseconds;
     return !*at && normal.tm_mon == when.tm_mon && normal.tm_mday == when.tm_mday &&
            normal.tm_hour == when.tm_hour && normal.tm_min == when.tm_min;
+}
+
+bool tenon_timestamp_to_utc(struct tm *out, time_t seconds)
+{
+    tenon_fork_guard_enter();
+    bool fits = gmtime_r(&seconds, out) != NULL;
+    tenon_fork_guard_leave();
+    return fits;
 }

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fork_guard.h"
+
 enum {
     READ_SIZE = 64 * 1024,
     LONGEST_CHARACTER = 4, /* in bytes of UTF-8 */
@@ -115,6 +117,7 @@ tenon_status tenon_text_recode(tenon_str *out, tenon_arena *arena, const char *n
     *out = bytes;
     if (!encoding)
         return TENON_OK;
+    tenon_fork_guard_enter();
     iconv_t decoder = iconv_open("UTF-8", encoding);
     bool is_open = (intptr_t)decoder != -1;
     /* An empty name would mean the locale's, and a suffix such as //IGNORE would drop bytes. */
@@ -129,6 +132,7 @@ tenon_status tenon_text_recode(tenon_str *out, tenon_arena *arena, const char *n
                 iconv(decoder, NULL, NULL, &to, &size) != (size_t)-1;
     if (is_open)
         iconv_close(decoder);
+    tenon_fork_guard_leave();
     if (!is_known)
         return tenon_fail(err, TENON_ERR_USAGE,
                           "unknown encoding \"%s\"; `iconv -l` lists them, such as windows-1252 "

@@ -8,6 +8,7 @@
 
 #include <event2/event.h>
 
+#include "base/fork_guard.h"
 #include "base/join.h"
 #include "base/spares.h"
 #include "net/clock.h"
@@ -83,7 +84,9 @@ static void leave_pool(tenon_transfer *transfer)
 {
     connection_pool *pool = transfer->pool;
     struct timeval idle = tenon_clock_interval(IDLE_POOL_MS);
+    tenon_fork_guard_enter();
     curl_multi_remove_handle(pool->multi, transfer->easy);
+    tenon_fork_guard_leave();
     if (pool->room++ == 0) {
         LIST_REMOVE(pool, link);
         LIST_INSERT_HEAD(&pool->http->open_pools[pool->tls], pool, link);
@@ -224,9 +227,11 @@ static size_t on_body_bytes(char *bytes, size_t size, size_t count, void *data)
             transfer->unpause = evtimer_new(transfer->http->base, on_unpause, transfer);
         return transfer->unpause ? CURL_WRITEFUNC_PAUSE : 0;
     }
+    unsigned entries = tenon_fork_guard_suspend();
     report_head(transfer);
     if (transfer->handler.on_body)
         transfer->flow = transfer->handler.on_body(transfer->handler.data, (tenon_str){bytes, len});
+    tenon_fork_guard_resume(entries);
     if (transfer->flow == TENON_FLOW_ENOUGH) {
         transfer->timer = evtimer_new(transfer->http->base, on_drain_timer, transfer);
         if (!transfer->timer)
@@ -257,7 +262,9 @@ static void finish(tenon_transfer *transfer, CURLcode code)
 static void drive(connection_pool *pool, curl_socket_t socket, int ready)
 {
     int left;
+    tenon_fork_guard_enter();
     curl_multi_socket_action(pool->multi, socket, ready, &left);
+    tenon_fork_guard_leave();
     for (CURLMsg *message; (message = curl_multi_info_read(pool->multi, &left));) {
         char *transfer = NULL;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
@@ -311,7 +318,9 @@ static void free_pool(connection_pool *pool)
 {
     LIST_REMOVE(pool, link);
     pool->http->pool_count--;
+    tenon_fork_guard_enter();
     curl_multi_cleanup(pool->multi);
+    tenon_fork_guard_leave();
     if (pool->timer)
         event_free(pool->timer);
     if (pool->idle_timer)
@@ -403,7 +412,9 @@ tenon_status tenon_http_new(tenon_http **out, struct event_base *base, tenon_err
 {
     *out = NULL;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    tenon_fork_guard_enter();
     pthread_once(&once, init_curl);
+    tenon_fork_guard_leave();
     if (curl_init_result != CURLE_OK)
         return tenon_fail(err, TENON_ERR_IO, "cannot start libcurl: %s",
                           curl_easy_strerror(curl_init_result));

@@ -6,6 +6,7 @@
 
 #include <pcre2.h>
 
+#include "base/fork_guard.h"
 #include "schema/ecma.h"
 #include "json/writer.h"
 
@@ -30,8 +31,10 @@ struct tenon_pattern {
 static void release(void *object)
 {
     tenon_pattern *pattern = object;
+    tenon_fork_guard_enter();
     pcre2_code_free(pattern->quick);
     pcre2_code_free(pattern->metered);
+    tenon_fork_guard_leave();
     pcre2_match_context_free(pattern->quick_limit);
 }
 
@@ -88,9 +91,11 @@ static tenon_status prepare(tenon_pattern *pattern, const tenon_translation *tra
     if (!pattern->quick_limit || (!pattern->metered && code == PCRE2_ERROR_HEAP_FAILED))
         return TENON_ERR_NOMEM;
     /* Where there is no JIT, the interpreter gives the same answers. */
+    tenon_fork_guard_enter();
     pcre2_jit_compile(pattern->quick, PCRE2_JIT_COMPLETE);
     if (pattern->metered)
         pcre2_jit_compile(pattern->metered, PCRE2_JIT_COMPLETE);
+    tenon_fork_guard_leave();
     pcre2_pattern_info(pattern->quick, PCRE2_INFO_ALLOPTIONS, &options);
     pattern->anchored = options & PCRE2_ANCHORED;
     pcre2_set_match_limit(pattern->quick_limit,

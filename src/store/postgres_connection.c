@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/buf.h"
+#include "base/fork_guard.h"
 #include "json/number.h"
 
 /* The ids of PostgreSQL's built-in types never change. */
@@ -77,7 +78,9 @@ void tenon_pg_disconnect(tenon_store *store)
     tenon_pg_connection *conn = store->connection;
     if (!conn)
         return;
+    tenon_fork_guard_enter();
     PQfinish(conn->server);
+    tenon_fork_guard_leave();
     tenon_arena_release(&conn->arena);
     *conn = (tenon_pg_connection){
         .url = conn->url, .in_transaction = conn->in_transaction, .delivered = conn->delivered};
@@ -110,7 +113,9 @@ tenon_status tenon_pg_connect(tenon_store *store, tenon_error *err)
     const char *const keywords[] = {"connect_timeout", "fallback_application_name", "dbname",
                                     "client_encoding", NULL};
     const char *const values[] = {seconds, "tenon", conn->url, "UTF8", NULL};
+    tenon_fork_guard_enter();
     conn->server = PQconnectdbParams(keywords, values, true);
+    tenon_fork_guard_leave();
     if (!conn->server)
         return tenon_fail_nomem(err);
     if (PQstatus(conn->server) != CONNECTION_OK || PQsetnonblocking(conn->server, true) != 0)

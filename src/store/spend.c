@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/timestamp.h"
 #include "store/table.h"
 #include "json/number.h"
 
@@ -15,7 +16,7 @@ static int64_t day_of_month(int64_t unix_ms)
 {
     time_t seconds = (time_t)(unix_ms / 1000);
     struct tm utc;
-    return gmtime_r(&seconds, &utc) ? utc.tm_mday : 1;
+    return tenon_timestamp_to_utc(&utc, seconds) ? utc.tm_mday : 1;
 }
 
 tenon_period tenon_period_at(int64_t now_ms, bool monthly)

@@ -4,9 +4,11 @@
 #include <pthread.h>
 #include <sqlite3.h>
 #include <stdio.h>
+#include <sys/queue.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fork_guard.h"
 #include "config/folders.h"
 #include "net/clock.h"
 #include "store/migrations.h"
@@ -31,7 +33,24 @@ typedef struct connection {
     tenon_durability durability;
     int64_t waiting_since_ms; /* for the current lock, on the steady clock */
     bool corrupt;             /* nothing more is written once damage has been seen */
+    bool in_transaction;      /* so it stays inside the fork guard */
+    pid_t opener;
+    LIST_ENTRY(connection) link;
 } connection;
+
+static pthread_mutex_t connections_lock = PTHREAD_MUTEX_INITIALIZER; /* taken inside the guard */
+static LIST_HEAD(, connection) connections;
+
+/* Ends each use of SQLite. A fork never copies a transaction, which the child could not close. */
+static void leave_guard(connection *c)
+{
+    bool was_in_transaction = c->in_transaction;
+    c->in_transaction = c->db && !sqlite3_get_autocommit(c->db);
+    if (was_in_transaction)
+        tenon_fork_guard_leave();
+    if (!c->in_transaction)
+        tenon_fork_guard_leave();
+}
 
 /* Closing normally copies the WAL into the file. A file that we refuse must not be changed. */
 static void allow_checkpoint_on_close(const connection *c, bool allowed)
@@ -170,7 +189,7 @@ static tenon_status deliver_row(sqlite3_stmt *statement, const tenon_query *quer
     return query->on_row(query->data, columns, err);
 }
 
-static tenon_status run_query(tenon_store *store, tenon_query *query, tenon_error *err)
+static tenon_status step_query(tenon_store *store, tenon_query *query, tenon_error *err)
 {
     const connection *c = store->connection;
     sqlite3_stmt *statement;
@@ -194,11 +213,22 @@ static tenon_status run_query(tenon_store *store, tenon_query *query, tenon_erro
     return status;
 }
 
+static tenon_status run_query(tenon_store *store, tenon_query *query, tenon_error *err)
+{
+    tenon_fork_guard_enter();
+    tenon_status status = step_query(store, query, err);
+    leave_guard(store->connection);
+    return status;
+}
+
 static tenon_status run_script(tenon_store *store, const char *sql, tenon_error *err)
 {
-    const connection *c = store->connection;
+    connection *c = store->connection;
+    tenon_fork_guard_enter();
     int code = sqlite3_exec(c->db, sql, NULL, NULL, NULL);
-    return code == SQLITE_OK ? TENON_OK : fail(store, code, err);
+    tenon_status status = code == SQLITE_OK ? TENON_OK : fail(store, code, err);
+    leave_guard(c);
+    return status;
 }
 
 static tenon_status take_integer(void *data, const tenon_sql_value *columns, tenon_error *err)
@@ -331,6 +361,34 @@ static tenon_status open_file(tenon_store *store, char *path, tenon_error *err)
     return TENON_OK;
 }
 
+/* With the lock held. */
+static void close_connection(connection *c)
+{
+    for (size_t i = 0; i < c->statements.count; i++)
+        sqlite3_finalize(c->statements.items[i].statement);
+    sqlite3_close(c->db);
+    LIST_REMOVE(c, link);
+    *c = (connection){.in_transaction = c->in_transaction};
+}
+
+/* A forked child has none of its parent's file locks. While an inherited connection is open, SQLite
+ * believes that it has, and would not take them for a new one. */
+static void add_connection(connection *added)
+{
+    added->opener = getpid();
+    pthread_mutex_lock(&connections_lock);
+    for (connection *c = LIST_FIRST(&connections), *next; c; c = next) {
+        next = LIST_NEXT(c, link);
+        if (c->opener == added->opener)
+            continue;
+        if (c->db)
+            allow_checkpoint_on_close(c, false);
+        close_connection(c);
+    }
+    LIST_INSERT_HEAD(&connections, added, link);
+    pthread_mutex_unlock(&connections_lock);
+}
+
 static tenon_status open_store(tenon_store *store, const char *location, tenon_error *err)
 {
     store->connection = tenon_arena_zalloc(&store->arena, sizeof(connection));
@@ -342,6 +400,8 @@ static tenon_status open_store(tenon_store *store, const char *location, tenon_e
         return tenon_fail_nomem(err);
 
     int64_t format = 0;
+    tenon_fork_guard_enter();
+    add_connection(store->connection);
     tenon_status status = open_file(store, path, err);
     if (status == TENON_OK)
         status = run_script(store,
@@ -356,23 +416,28 @@ static tenon_status open_store(tenon_store *store, const char *location, tenon_e
         status = upgrade(store, err);
     if (status == TENON_OK)
         allow_checkpoint_on_close(store->connection, true);
+    leave_guard(store->connection);
     return status;
 }
 
 static void close_store(tenon_store *store)
 {
-    const connection *c = store->connection;
-    if (!c)
+    connection *c = store->connection;
+    if (!c || !c->opener)
         return;
-    for (size_t i = 0; i < c->statements.count; i++)
-        sqlite3_finalize(c->statements.items[i].statement);
-    sqlite3_close(c->db);
+    tenon_fork_guard_enter();
+    pthread_mutex_lock(&connections_lock);
+    close_connection(c);
+    pthread_mutex_unlock(&connections_lock);
+    leave_guard(c);
 }
 
 static void rollback(tenon_store *store)
 {
-    const connection *c = store->connection;
+    connection *c = store->connection;
+    tenon_fork_guard_enter();
     sqlite3_exec(c->db, "ROLLBACK", NULL, NULL, NULL);
+    leave_guard(c);
 }
 
 static tenon_status begin(tenon_store *store, tenon_durability durability, tenon_error *err)

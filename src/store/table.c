@@ -116,7 +116,8 @@ tenon_json tenon_store_table_time_json(tenon_arena *arena, int64_t unix_ms)
     time_t seconds = (time_t)(unix_ms / 1000);
     struct tm utc;
     char text[32];
-    if (!gmtime_r(&seconds, &utc) || !strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &utc))
+    if (!tenon_timestamp_to_utc(&utc, seconds) ||
+        !strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &utc))
         return tenon_json_null();
     return tenon_json_literal(tenon_arena_printf(arena, "%s.%03dZ", text, (int)(unix_ms % 1000)));
 }
