@@ -51,7 +51,7 @@ const cli_option *cli_model_option_table(cli_session *cli, cli_model_options *va
         {"tenant", 0, "NAME", "use this tenant's cache, queue and log", .value = &values->tenant},
         {"cache", 0, "USE",
          "choose how the cache is used: on, valid (ignore degraded replies), refresh (write but do "
-         "not read) or off",
+         "not read), off, or only (fail rather than call a model)",
          .value = &values->cache},
     };
     size_t key_count = count_policy_keys();

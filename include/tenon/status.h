@@ -23,6 +23,7 @@ typedef enum tenon_status {
     TENON_ERR_CANCELLED,
     TENON_ERR_UNQUALIFIED, /**< `qualified_only` is set, and no model has a fresh passing record */
     TENON_ERR_STORE_TOO_NEW, /**< a newer release changed the store; this one may not write */
+    TENON_ERR_NOT_CACHED,    /**< the request may use only the cache, which has no answer */
 } tenon_status;
 
 /** What became of a request that reached a model: the `status` key of its result. */

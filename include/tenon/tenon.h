@@ -126,7 +126,8 @@ TENON_API tenon_status tenon_request_set_tenant(tenon_request *request, const ch
                                                 tenon_error *err);
 
 /** Choose how the request uses the cache, once `cache_seconds` has turned it on: "on" (the
- * default), "valid" (ignore degraded replies), "refresh" (write but do not read) or "off". */
+ * default), "valid" (ignore degraded replies), "refresh" (write but do not read), "off", or "only"
+ * (on a miss, make no call and fail with TENON_ERR_NOT_CACHED). */
 TENON_API tenon_status tenon_request_set_cache(tenon_request *request, const char *use,
                                                tenon_error *err);
 
@@ -176,6 +177,25 @@ typedef void (*tenon_event_callback)(const char *event, void *data);
 TENON_API void tenon_request_stream(tenon_request *request, tenon_event_callback callback,
                                     void *data);
 
+/** Have the stream report the answer as it grows, in place of `value` events. The event
+ * {"event":"changes","changes":[...]} lists what one piece of the reply has changed:
+ * - {"depth","key","value","done"} sets a value. The root has depth 0 and no key. Any other stands
+ *   under `key`, a name or an index, in the last value that was set at the depth above. Unless
+ *   `done` is true, the value is an empty string, list or object, and is set again when it ends.
+ * - {"text"} is more of the last string that was set. It holds only whole characters. */
+TENON_API void tenon_request_stream_changes(tenon_request *request);
+
+/** Have the stream report the list at a JSON Pointer, in place of `value` events.
+ * {"event":"item","index","value"} is an item that has passed its part of the schema. One that
+ * fails, or that cannot be judged alone, gets no event, so read the rest from the result. */
+TENON_API tenon_status tenon_request_stream_items(tenon_request *request, const char *pointer,
+                                                  tenon_error *err);
+
+/** Have `tell` called with one line about each attempt as it ends. The line holds no key, prompt or
+ * answer. It runs on the client's thread, as a rule's callback does. */
+TENON_API void tenon_request_log_attempts(tenon_request *request,
+                                          void (*tell)(void *data, const char *line), void *data);
+
 /** For bulk work: when a provider reports a rate limit, wait and try the same model again until the
  * deadline. Such tries do not count against `retries` or `max_calls`. */
 TENON_API void tenon_request_wait_out_rate_limits(tenon_request *request);
@@ -224,6 +244,22 @@ typedef struct tenon_client tenon_client;
 /** If `config_path` is NULL, the configuration comes from TENON_CONFIG or the default path. */
 TENON_API tenon_status tenon_client_new(tenon_client **out, const char *config_path,
                                         tenon_error *err);
+
+/** Plays a model. `request` is the body of a Chat Completions request. It returns a JSON object,
+ * which is copied before any other callback runs, with any of:
+ * - "text": what the model writes;
+ * - "tool_calls": a list of {"name","arguments"}, each with an optional "id";
+ * - "failure": "refusal", "truncated", "rate_limit", "outage" or "timeout";
+ * - "error": a message, with which the request then fails as TENON_ERR_USAGE.
+ * It runs on the client's thread, as a rule's callback does. */
+typedef const char *(*tenon_fake_callback)(const char *request, void *data);
+
+/** A client for tests, in which `reply` plays every model. It uses no network, key, store, gate or
+ * collector, and reads a configuration only if `config_path` is not NULL. Schemas go in the prompt,
+ * waits take no time, and requests that share a limiter run one at a time, in order. */
+TENON_API tenon_status tenon_client_new_fake(tenon_client **out, const char *config_path,
+                                             tenon_fake_callback reply, void *data,
+                                             tenon_error *err);
 
 /** Set a callback for problems that belong to no result, such as a trace collector that is down.
  * Call this before the first request. `tell` runs on one of the client's threads, or inside

@@ -5,6 +5,7 @@
 Ticket(category='billing')
 """
 
+from . import testing
 from ._client import Client, _client_for
 from ._contract import Contract
 from ._errors import (
@@ -15,6 +16,7 @@ from ._errors import (
     InputError,
     InvalidOutputError,
     LimitError,
+    NotCachedError,
     ProviderError,
     RefusalError,
     ResultError,
@@ -28,15 +30,20 @@ from ._offline import Finding, Verdict, compile, lint, validate
 from ._request import Options, Row
 from ._result import Evidence, Note, Part, Restart, Result, Text, ToolCall, Usage
 from ._rules import Rule
+from ._streaming import Item, Partial
 
 __version__: str = _lib.tenon_version().decode()
 
 _shared = _client_for(None)
 run = _shared.run
 stream = _shared.stream
+stream_partial = _shared.stream_partial
+stream_items = _shared.stream_items
 batch = _shared.batch
 arun = _shared.arun
 astream = _shared.astream
+astream_partial = _shared.astream_partial
+astream_items = _shared.astream_items
 abatch = _shared.abatch
 evaluate = _shared.evaluate
 close = _shared.close
@@ -53,10 +60,13 @@ __all__ = [
     "Finding",
     "InputError",
     "InvalidOutputError",
+    "Item",
     "LimitError",
+    "NotCachedError",
     "Note",
     "Options",
     "Part",
+    "Partial",
     "ProviderError",
     "RefusalError",
     "Restart",
@@ -74,6 +84,8 @@ __all__ = [
     "abatch",
     "arun",
     "astream",
+    "astream_items",
+    "astream_partial",
     "batch",
     "close",
     "compile",
@@ -81,5 +93,8 @@ __all__ = [
     "lint",
     "run",
     "stream",
+    "stream_items",
+    "stream_partial",
+    "testing",
     "validate",
 ]

@@ -12,6 +12,15 @@ from ._native import c_path
 from ._request import Input, Options, Row
 from ._result import Part, Restart, Result, T, Text
 from ._scheduler import Scheduler, ask_once
+from ._streaming import (
+    Item,
+    ItemReader,
+    Partial,
+    PartialReader,
+    Reader,
+    read_on_loop,
+    read_on_thread,
+)
 from ._task import Connection
 
 if TYPE_CHECKING:
@@ -28,7 +37,12 @@ class Client:
 
     def __init__(self, config: str | os.PathLike[str] | None = None) -> None:
         self._config = config
-        self._connection = Connection(c_path(config))
+        self._own = Connection(c_path(config))
+
+    @property
+    def _connection(self) -> Connection:
+        """A lazy request that is made under a fake keeps it, so it never reaches a provider."""
+        return self._own.current()
 
     def run(
         self,
@@ -39,7 +53,7 @@ class Client:
         **options: Unpack[Options],
     ) -> Result[T]:
         """Ask and wait. A status other than `ok` raises a ResultError, unless `check` is False."""
-        return _checked(ask_once(self._connection, contract, text, options), check)
+        return _checked(ask_once(self._own, contract, text, options), check)
 
     async def arun(
         self,
@@ -65,6 +79,47 @@ class Client:
     ) -> AsyncGenerator[Part | Restart | Text | Result[T], None]:
         """As stream(), for asyncio."""
         return Scheduler(self._connection, contract, [text], options, streamed=True).on_loop()
+
+    def stream_partial(
+        self, contract: Source[T], text: Input = "", **options: Unpack[Options]
+    ) -> Generator[Partial[T] | Restart | Text | Result[T], None, None]:
+        """Yield the answer so far each time that it grows, then the result."""
+        reader = PartialReader(contract_of(contract, options.get("instructions")))
+        return read_on_thread(reader, self._typed_stream(reader, text, options).on_thread())
+
+    def astream_partial(
+        self, contract: Source[T], text: Input = "", **options: Unpack[Options]
+    ) -> AsyncGenerator[Partial[T] | Restart | Text | Result[T], None]:
+        """As stream_partial(), for asyncio."""
+        reader = PartialReader(contract_of(contract, options.get("instructions")))
+        return read_on_loop(reader, self._typed_stream(reader, text, options).on_loop())
+
+    def stream_items(
+        self, contract: Source[T], text: Input = "", *, path: str = "", **options: Unpack[Options]
+    ) -> Generator[Item | Restart | Text | Result[T], None, None]:
+        """Yield each valid item of the list at the JSON Pointer `path`, then the result."""
+        loaded = contract_of(contract, options.get("instructions"))
+        reader = ItemReader(loaded, path, options.get("context"))
+        return read_on_thread(reader, self._typed_stream(reader, text, options).on_thread())
+
+    def astream_items(
+        self, contract: Source[T], text: Input = "", *, path: str = "", **options: Unpack[Options]
+    ) -> AsyncGenerator[Item | Restart | Text | Result[T], None]:
+        """As stream_items(), for asyncio."""
+        loaded = contract_of(contract, options.get("instructions"))
+        reader = ItemReader(loaded, path, options.get("context"))
+        return read_on_loop(reader, self._typed_stream(reader, text, options).on_loop())
+
+    def _typed_stream(self, reader: Reader, text: Input, options: Options) -> Scheduler:
+        options = {**options, "instructions": None}  # they are in the reader's contract
+        return Scheduler(
+            self._connection,
+            reader.contract,
+            [text],
+            options,
+            streamed=True,
+            prepare=reader.prepare,
+        )
 
     def batch(
         self,
@@ -115,7 +170,7 @@ class Client:
 
     def close(self) -> None:
         """Cancel running requests and flush the log. The next request rereads settings and keys."""
-        self._connection.close()
+        self._own.close()
 
     def __enter__(self) -> Client:
         return self

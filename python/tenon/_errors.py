@@ -36,6 +36,10 @@ class UnqualifiedError(Error):
     """`qualified_only` is set, and no model has a fresh passing record."""
 
 
+class NotCachedError(Error):
+    """`cache` is "only", and the cache has no answer."""
+
+
 class CancelledError(Error):
     """The client was closed while the request ran."""
 

@@ -20,6 +20,7 @@ NEXT_MODEL = 16
 RuleCallback: Any = ctypes.CFUNCTYPE(c_void_p, c_char_p, c_char_p, c_void_p)
 EventCallback: Any = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)
 NoticeCallback: Any = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
+FakeCallback: Any = ctypes.CFUNCTYPE(c_void_p, c_char_p, c_void_p)
 DoneCallback: Any = ctypes.CFUNCTYPE(None, c_void_p)
 
 # By tenon_status. The others, and any that a later release adds, are plain errors.
@@ -34,6 +35,7 @@ FAILURES: dict[int, type[Exception]] = {
     8: _errors.InputError,
     10: _errors.CancelledError,
     11: _errors.UnqualifiedError,
+    13: _errors.NotCachedError,
 }
 
 OUT = ctypes.POINTER(c_void_p)
@@ -70,6 +72,9 @@ QUICK: dict[str, tuple[Any, ...]] = {
     "request_input": (c_char_p, HANDLE, c_void_p),
     "request_add_rule": (c_int, HANDLE, TEXT, c_uint, RuleCallback, c_void_p, ERR),
     "request_stream": (None, HANDLE, EventCallback, c_void_p),
+    "request_stream_changes": (None, HANDLE),
+    "request_stream_items": (c_int, HANDLE, TEXT, ERR),
+    "request_log_attempts": (None, HANDLE, NoticeCallback, c_void_p),
     "request_wait_out_rate_limits": (None, HANDLE),
     "request_set_scored": (None, HANDLE),
     "evaluation_inputs": (TEXT, HANDLE),
@@ -102,6 +107,7 @@ SLOW: dict[str, tuple[Any, ...]] = {
     "evaluation_add_baseline": (c_int, HANDLE, TEXT, TEXT, c_size_t, ERR),
     "evaluation_report": (c_int, OUT, HANDLE, c_double, c_double, ERR),
     "client_new": (c_int, OUT, TEXT, ERR),
+    "client_new_fake": (c_int, OUT, TEXT, FakeCallback, c_void_p, ERR),
     "client_convert": (c_int, HANDLE, HANDLE, ERR),
     "client_read_rows": (c_int, OUT, HANDLE, TEXT, TEXT, c_size_t, TEXT, TEXT, ERR),
     "client_start": (c_int, OUT, HANDLE, HANDLE, DoneCallback, c_void_p, ERR),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from ctypes import c_void_p
@@ -10,7 +11,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 from . import _exact
 from ._contract import Contract, PythonRule, toolset_of
 from ._errors import InputError
-from ._native import c_string, call, lib, make, utf8
+from ._native import NoticeCallback, c_string, call, lib, make, utf8
 from ._tools import Tool
 
 CONVERT = 1  # TENON_FILE_CONVERT
@@ -50,7 +51,7 @@ class Options(TypedDict, total=False):
     tool_choice: str | Mapping[str, Any] | None
     parallel_tool_calls: bool | None
     tenant: str | None
-    cache: Literal["on", "valid", "refresh", "off"] | None
+    cache: Literal["on", "valid", "refresh", "off", "only"] | None
     traceparent: str | None
     tracestate: str | None
     # The contract's policy.
@@ -79,10 +80,16 @@ class Options(TypedDict, total=False):
     shadow: Mapping[str, Any] | Literal["off"] | None
 
 
+log = logging.getLogger("tenon")
+_on_attempt = NoticeCallback(lambda _data, line: log.debug("%s", line.decode(errors="replace")))
+
+
 def new_request(contract: Contract[Any], text: Input, options: Mapping[str, Any]) -> c_void_p:
     """The caller must free the request, and apply the options `instructions` and `rules`."""
     request = make(lib.tenon_request_new, contract._handle)
     try:
+        if log.isEnabledFor(logging.DEBUG):
+            lib.tenon_request_log_attempts(request, _on_attempt, None)
         if not isinstance(text, str) and isinstance(text, os.PathLike):
             _set_file(request, text, options)
         elif text != "":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, overload
 
 from . import _errors, _exact
@@ -114,6 +114,23 @@ def calls_key(calls: list[dict[str, Any]]) -> str:
     return _exact.dumps([(call["name"], call["arguments"]) for call in calls])
 
 
+class lazy(Generic[V]):
+    """As functools.cached_property, without the lock that a forked child could find held."""
+
+    def __init__(self, compute: Callable[[Any], V]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    @overload
+    def __get__(self, instance: None, owner: type) -> lazy[V]: ...
+    @overload
+    def __get__(self, instance: object, owner: type) -> V: ...
+    def __get__(self, instance: object, owner: type) -> Any:
+        if instance is None:
+            return self
+        return instance.__dict__.setdefault(self._compute.__name__, self._compute(instance))
+
+
 class _Key(Generic[V]):
     """A key of the result's JSON. The JSON is parsed when the first key is read."""
 
@@ -166,7 +183,7 @@ class Result(Generic[T]):
         self._output_json = output_json
         self._typed = typed
 
-    @cached_property
+    @lazy
     def _keys(self) -> dict[str, Any]:
         return self.to_dict()
 
@@ -186,7 +203,7 @@ class Result(Generic[T]):
             output = self.message["content"]
         return output
 
-    @cached_property
+    @lazy
     def tool_calls(self) -> list[ToolCall] | None:
         calls = self._keys.get("tool_calls")
         if not calls:

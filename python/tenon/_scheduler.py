@@ -47,6 +47,7 @@ class Scheduler:
         *,
         concurrency: int | None = None,
         streamed: bool = False,
+        prepare: Callable[[Any], None] | None = None,
     ) -> None:
         """`concurrency` is None for a single request."""
         if concurrency is not None and concurrency < 1:
@@ -61,6 +62,7 @@ class Scheduler:
         self._limiter = Limiter(concurrency) if concurrency else None
         self._most_waiting = (concurrency or 1) * BACKLOG
         self._streamed = streamed
+        self._prepare = prepare
         self._started = 0
         self._waiting: deque[Task] = deque()
         self._fault: Exception | None = None
@@ -79,7 +81,7 @@ class Scheduler:
         task = Task(self._connection, self._contract, options, post)
         self._waiting.append(task)
         try:
-            task.start(text, streamed=self._streamed, limiter=self._limiter)
+            task.start(text, streamed=self._streamed, prepare=self._prepare, limiter=self._limiter)
         except Exception:
             self._waiting.pop()
             raise

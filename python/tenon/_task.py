@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import atexit
-import logging  # before the hooks below are registered, so that they run while it is still usable
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from ctypes import addressof, c_void_p, create_string_buffer, pythonapi
 from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakSet
 
 from . import _exact, _native
 from ._contract import Contract, toolset_of
 from ._errors import CancelledError
 from ._native import c_string, call, lib, make
 from ._process import is_worker
-from ._request import Input, has_files, new_request
+from ._request import Input, has_files, log, new_request
 from ._result import Part, Restart, Result, Text
 from ._rule_runner import RuleRunner
 from ._rules import Rule, flags_of, name_of
@@ -34,10 +34,14 @@ Message: TypeAlias = "RuleCheck | bytes | Task"  # bytes are an event, and a Tas
 
 _tasks: dict[int, Task] = {}  # by id(), which is the tag that the library passes back
 _connections: set[Connection] = set()  # those that are open
+_made: WeakSet[Connection] = WeakSet()  # open or not
+fakes: list[Connection] = []  # the last stands in for every real connection
 
 
 class Connection:
     """A client of the C library, opened on first use and again after close()."""
+
+    is_fake = False
 
     def __init__(self, config: bytes | None) -> None:
         self._config = config
@@ -46,10 +50,17 @@ class Connection:
         self._lock = threading.RLock()
         self._borrowers = 0
         self._returned = threading.Condition(self._lock)
+        _made.add(self)
+
+    def current(self) -> Connection:
+        return self if self.is_fake else (self, *fakes)[-1]
+
+    def _new_client(self) -> c_void_p:
+        return make(lib.tenon_client_new, self._config)
 
     def _open(self) -> c_void_p:
         if not self._handle:
-            self._handle = make(lib.tenon_client_new, self._config)
+            self._handle = self._new_client()
             _connections.add(self)
             self._logs_later = not is_worker()
             lib.tenon_client_on_notice(self._handle, _on_notice, None)
@@ -58,15 +69,17 @@ class Connection:
     @contextmanager
     def borrowed(self) -> Iterator[c_void_p]:
         """The client, for a slow call during which other threads can go on using it."""
-        with self._lock:
-            handle = self._open()
-            self._borrowers += 1
+        lender = self.current()
+        with lender._lock:
+            handle = lender._open()
+            lender._borrowers += 1
         try:
             yield handle
         finally:
-            with self._lock:
-                self._borrowers -= 1
-                self._returned.notify_all()
+            with lender._lock:
+                if lender._handle is handle:  # else this is a forked child
+                    lender._borrowers -= 1
+                    lender._returned.notify_all()
 
     def start(self, started: Task) -> None:
         with self._lock:
@@ -127,7 +140,7 @@ class Task:
         options: Mapping[str, Any],
         post: Callable[[Message], None],
     ) -> None:
-        self.connection = connection
+        self.connection = connection.current() if fakes else connection
         toolset = contract
         if tools := options.get("tools"):
             toolset = toolset_of(tools)
@@ -148,7 +161,14 @@ class Task:
         self._fault: BaseException | None = None
         self._lock = threading.RLock()  # the task is not freed while another thread uses it
 
-    def start(self, text: Input, *, streamed: bool = False, limiter: Limiter | None = None) -> None:
+    def start(
+        self,
+        text: Input,
+        *,
+        streamed: bool = False,
+        prepare: Callable[[c_void_p], None] | None = None,
+        limiter: Limiter | None = None,
+    ) -> None:
         """A task with a limiter is part of a batch, so it also waits out rate limits."""
         self._limiter = limiter
         self._request = request = new_request(self._contract, text, self._options)
@@ -168,6 +188,8 @@ class Task:
                 call(lib.tenon_request_add_rule, request, name, flags, callback, id(self))
             if streamed:
                 lib.tenon_request_stream(request, _on_event, id(self))
+                if prepare:
+                    prepare(request)
             if limiter:
                 lib.tenon_request_set_limiter(request, limiter.handle)
                 lib.tenon_request_wait_out_rate_limits(request)
@@ -242,8 +264,10 @@ def _encoded(objection: str) -> bytes:
     return objection.replace("\0", "\\0").encode(errors="backslashreplace")
 
 
-def event_of(text: bytes) -> Part | Restart | Text | None:
-    event = _exact.loads(text)
+def event_of(text: bytes) -> Part | Restart | Text | dict[str, Any] | None:
+    event: dict[str, Any] = _exact.loads(text)
+    if event["event"] in ("changes", "item"):  # for the reader that asked for them
+        return event
     if event["event"] == "text":
         return Text(event["text"])
     if event["event"] == "value":
@@ -266,7 +290,7 @@ def _pass_event(event: bytes, tag: int) -> None:
 
 
 def _log_notice(_data: None, message: bytes) -> None:
-    logging.getLogger("tenon").warning("%s", message.decode(errors="replace"))
+    log.warning("%s", message.decode(errors="replace"))
 
 
 _this_thread = threading.local()
@@ -300,14 +324,19 @@ def _close_all(only_if_idle: bool = False) -> None:
 
 
 def _forget_all() -> None:
-    for connection in _connections:
+    for connection in _made:
         connection.forget()
     for each in _tasks.values():
         each._lock, each._released = threading.RLock(), True
+        each.outcome = CancelledError(
+            "the request belongs to the process that this one forked from"
+        )
+        each.post(each)
     _connections.clear()
     _tasks.clear()
 
 
-# No callback may run once the interpreter is ending, and SQLite must not be carried over a fork.
+# No callback may run once the interpreter is ending, and a parent may end at once after a fork.
+# These hooks come after those of `logging`, so they run while it is still usable.
 atexit.register(_close_all)
 os.register_at_fork(before=lambda: _close_all(only_if_idle=True), after_in_child=_forget_all)

@@ -100,7 +100,7 @@ static tenon_key_role role_of(reshaper *state, const tenon_json_member *member)
 {
     tenon_placement place =
         tenon_place_child(&state->steps, state->arena, tenon_root_layout(state->options->compiled),
-                          &(tenon_child){&member->key, 0, &member->value});
+                          &(tenon_child){.key = &member->key, .value = &member->value});
     if (place.kind == TENON_PLACE_OF_PARENT || place.kind == TENON_PLACE_ITEM)
         return TENON_KEY_OF_MAP;
     return tenon_scope_key_role(&state->steps, &state->root,

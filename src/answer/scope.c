@@ -24,7 +24,7 @@ static void add(tenon_scope *scope, const tenon_schema_node *node)
     if (!node)
         return;
     if (scope->count == TENON_SCOPE_NODES) {
-        scope->branches = true;
+        scope->branches = scope->is_incomplete = true;
         return;
     }
     scope->nodes[scope->count++] = node;
@@ -62,6 +62,52 @@ tenon_scope tenon_scope_below(const tenon_scope *scope, tenon_step step)
     for (size_t i = 0; i < scope->count; i++)
         add(&below, node_below(scope->nodes[i], step));
     return below;
+}
+
+static bool admits(const tenon_schema_node *node, unsigned type)
+{
+    tenon_scope scope = unbound;
+    add(&scope, node);
+    for (size_t i = 0; i < scope.count; i++)
+        type &= scope.nodes[i]->types;
+    return type != 0;
+}
+
+/* Add the one member of a union that admits `type`. False if there are several. */
+static bool choose_member(tenon_scope *scope, const tenon_schema_list *members, unsigned type)
+{
+    size_t fitting = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        if (admits(members->items[i], type) && fitting++ == 0)
+            add(scope, members->items[i]);
+    }
+    return members->count == 0 || fitting == 1;
+}
+
+/* Whether tenon_scope_below() then gives all that binds a child of a container of `type`. */
+static bool settle(tenon_scope *scope, unsigned type)
+{
+    for (size_t i = 0; i < scope->count; i++) {
+        const tenon_schema_node *node = scope->nodes[i];
+        if (!(node->types & type) || node->condition || node->negated || node->dynamic_ref ||
+            node->enumeration || node->constant || node->pattern_properties.count > 0 ||
+            node->unevaluated_items || node->unevaluated_properties ||
+            node->dependent_schemas.count > 0 || !choose_member(scope, &node->any_of, type) ||
+            !choose_member(scope, &node->one_of, type))
+            return false;
+    }
+    return !scope->is_incomplete;
+}
+
+bool tenon_scope_of_list(tenon_scope *out, const tenon_schema *schema, const tenon_path *path)
+{
+    *out = tenon_scope_of_root(schema);
+    for (size_t i = 0; i < path->count; i++) {
+        if (!settle(out, path->items[i].key ? TENON_TYPE_OBJECT : TENON_TYPE_ARRAY))
+            return false;
+        *out = tenon_scope_below(out, path->items[i]);
+    }
+    return settle(out, TENON_TYPE_ARRAY);
 }
 
 const tenon_json *tenon_scope_only_property(const tenon_scope *scope)

@@ -14,8 +14,9 @@ enum {
 typedef struct tenon_scope {
     const tenon_schema_node *nodes[TENON_SCOPE_NODES];
     size_t count;
-    bool branches;  /* one of them has a union or a conditional, or some were left out */
-    bool forbidden; /* no value may stand here */
+    bool branches;      /* one of them has a union or a conditional, or some were left out */
+    bool is_incomplete; /* some were left out */
+    bool forbidden;     /* no value may stand here */
     size_t most_items;
     size_t most_characters;
     const tenon_json *members; /* of an enum, or NULL */
@@ -36,6 +37,10 @@ tenon_key_role tenon_scope_key_role(size_t *steps, const tenon_scope *scope, ten
 
 /** The one property that an object at this place declares; NULL if it has more or none. */
 const tenon_json *tenon_scope_only_property(const tenon_scope *scope);
+
+/** The scope of the list at `path`. False if something outside it may also bind one of its items,
+ * such as a union above it with several members that it could be in. */
+bool tenon_scope_of_list(tenon_scope *out, const tenon_schema *schema, const tenon_path *path);
 
 tenon_scope tenon_scope_of_root(const tenon_schema *schema);
 tenon_scope tenon_scope_below(const tenon_scope *scope, tenon_step step);

@@ -27,6 +27,8 @@ typedef struct frame {
     size_t characters;
     bool is_part; /* it has a place of its own in the output, and is not a wrapping's content */
     bool may_be_decoded; /* the schema admits no string here, so recovery may decode it */
+    bool is_announced;   /* the listener has heard that it began */
+    bool is_list;        /* whose items the listener wants */
 } frame;
 
 struct tenon_stream_check {
@@ -34,7 +36,9 @@ struct tenon_stream_check {
     tenon_arena scratch;
     tenon_answer_options options;
     tenon_value_callback on_value;
+    tenon_stream_listener listener;
     void *data;
+    tenon_scope list_scope; /* of the listener's list */
 
     size_t start;            /* of the value, or of what is still unread before it */
     tenon_str reasoning_end; /* the marker that ends the reasoning which `start` is in */
@@ -129,6 +133,8 @@ static bool check_place(tenon_stream_check *check, const frame *parent, const fr
     return !at->scope.forbidden;
 }
 
+static void announce(tenon_stream_check *check, size_t level, tenon_json empty);
+
 /* Give the innermost frame a child. False when there is nothing to follow in it. */
 static bool enter(tenon_stream_check *check, const tenon_placement *placement)
 {
@@ -139,6 +145,8 @@ static bool enter(tenon_stream_check *check, const tenon_placement *placement)
     *at = (frame){.layout = placement->layout, .scope = parent->scope, .depth = parent->depth};
     if (placement->kind == TENON_PLACE_OF_PARENT)
         return true;
+    announce(check, check->frames.count - 2,
+             placement->key ? tenon_json_object() : tenon_json_array());
     tenon_step *step = TENON_PUSH(check->arena, &check->path);
     tenon_json *key = placement->key ? tenon_arena_alloc(check->arena, sizeof *key) : NULL;
     if (step && (key || !placement->key)) {
@@ -164,6 +172,56 @@ static bool has_event(const tenon_stream_check *check, const frame *at)
                                steps[0].key->len <= TENON_LONGEST_ITEMISED_KEY && !steps[1].key));
 }
 
+static bool is_at_list(tenon_stream_check *check, const frame *at)
+{
+    size_t depth = 0;
+    for (const char *c = check->listener.list; *c; c++)
+        depth += *c == '/';
+    const tenon_path path = {check->path.items, at->depth, 0};
+    return depth == at->depth &&
+           tenon_str_is(tenon_path_pointer(&check->scratch, &path), check->listener.list);
+}
+
+/* Tell the listener what the frame at `level` is in the output, which may not be what it is in the
+ * reply. For a container, only the place of its first child shows that. */
+static void announce(tenon_stream_check *check, size_t level, tenon_json empty)
+{
+    frame *at = &check->frames.items[level];
+    while (at > check->frames.items && !at->is_part)
+        at--;
+    if (at->is_announced)
+        return;
+    at->is_announced = true;
+    const tenon_path path = {check->path.items, at->depth, 0};
+    if (check->listener.on_set)
+        check->listener.on_set(check->data, &path, &empty, false);
+    at->is_list =
+        check->listener.on_item && empty.type == TENON_JSON_ARRAY && is_at_list(check, at) &&
+        tenon_scope_of_list(&check->list_scope, check->options.compiled->canonical, &path);
+}
+
+static bool is_wanted_item(const tenon_stream_check *check, const frame *at)
+{
+    if (!at->is_part)
+        return false;
+    for (at--; at > check->frames.items && !at->is_part;)
+        at--;
+    return at->is_list;
+}
+
+static bool is_valid_item(tenon_stream_check *check, const tenon_path *path, const tenon_json *item)
+{
+    tenon_scope scope = tenon_scope_below(&check->list_scope, path->items[path->count - 1]);
+    bool valid = !scope.is_incomplete;
+    for (size_t i = 0; valid && i < scope.count; i++) {
+        tenon_notes errors = {0};
+        valid = tenon_schema_validate_within(&errors, &check->steps, &check->scratch,
+                                             check->options.compiled->canonical, scope.nodes[i],
+                                             item) == TENON_VERDICT_VALID;
+    }
+    return valid;
+}
+
 static void follow_children(tenon_stream_check *check, size_t level, const tenon_json *container);
 
 /* The value of the frame at `level` has ended. */
@@ -174,21 +232,28 @@ static void finish(tenon_stream_check *check, size_t level, const tenon_json *se
         follow_children(check, level, sent);
     frame *at = &check->frames.items[level];
     tenon_json value;
-    if ((is_container && !has_event(check, at)) ||
+    bool is_set = check->listener.on_set && (at->is_part || level == 0);
+    bool is_item = check->listener.on_item && is_wanted_item(check, at);
+    if ((is_container && !has_event(check, at) && !is_set && !is_item) ||
         !tenon_lift_part(&value, &check->scratch, check->options.compiled, at->layout, sent))
         return;
     if (value.type != TENON_JSON_OBJECT && value.type != TENON_JSON_ARRAY && !at->scope.branches)
         check_scalar(check, at, &value);
     if (has_event(check, at))
         check->on_value(check->data, &check->path, &value);
+    if (is_set)
+        check->listener.on_set(check->data, &check->path, &value, true);
+    if (is_item && is_valid_item(check, &check->path, &value))
+        check->listener.on_item(check->data, &check->path, &value);
 }
 
 static tenon_placement place_child(tenon_stream_check *check, size_t level, const tenon_json *key,
                                    const tenon_json *value)
 {
     const frame *parent = &check->frames.items[level];
-    return tenon_place_child(&check->steps, &check->scratch, parent->layout,
-                             &(tenon_child){key, parent->next_child, value});
+    return tenon_place_child(
+        &check->steps, &check->scratch, parent->layout,
+        &(tenon_child){.key = key, .index = parent->next_child, .value = value});
 }
 
 static void follow_children(tenon_stream_check *check, size_t level, const tenon_json *container)
@@ -208,6 +273,27 @@ static void follow_children(tenon_stream_check *check, size_t level, const tenon
     }
 }
 
+static bool wants_steps(const tenon_stream_check *check)
+{
+    return check->listener.on_set || check->listener.on_item;
+}
+
+/* Looks into the unfinished child of `open`, for what its place depends on. */
+static tenon_placement place_begun_child(tenon_stream_check *check, size_t level,
+                                         const tenon_json_open *open)
+{
+    tenon_json_open inner = {.container = tenon_json_literal("")};
+    if (level + 1 < tenon_json_reader_depth(check->reader))
+        inner = tenon_json_reader_open(check->reader, level + 1);
+    const frame *parent = &check->frames.items[level];
+    bool is_marker = inner.container.type == TENON_JSON_OBJECT &&
+                     tenon_may_mark_absence(
+                         inner.container.len > 0 ? &inner.container.members[0].key : inner.key);
+    return tenon_place_child(
+        &check->steps, &check->scratch, parent->layout,
+        &(tenon_child){.key = open->key, .index = parent->next_child, .is_present = !is_marker});
+}
+
 static void follow_unfinished(tenon_stream_check *check)
 {
     tenon_str text;
@@ -221,11 +307,18 @@ static void follow_unfinished(tenon_stream_check *check)
         if (check->frames.count > level + 1)
             continue;
         tenon_placement placement = place_child(check, level, open.key, NULL);
+        if (placement.kind == TENON_PLACE_UNKNOWN && wants_steps(check))
+            placement = place_begun_child(check, level, &open);
         if (!enter(check, &placement))
             return;
     }
-    if (in_string && tenon_layout_keeps_strings(check->frames.items[depth].layout))
-        check_length(check, &check->frames.items[depth], text);
+    if (!in_string || !tenon_layout_keeps_strings(check->frames.items[depth].layout))
+        return;
+    check_length(check, &check->frames.items[depth], text);
+    if (check->listener.on_set) {
+        announce(check, depth, tenon_json_literal(""));
+        check->listener.on_string(check->data, text);
+    }
 }
 
 static unsigned type_opened_by(char first)
@@ -373,6 +466,11 @@ tenon_stream_check *tenon_stream_check_new(tenon_arena *arena, const tenon_answe
         .steps = options->compiled->canonical->limits.steps,
     };
     return tenon_arena_defer(arena, release_check, check) ? check : NULL;
+}
+
+void tenon_stream_check_listen(tenon_stream_check *check, tenon_stream_listener listener)
+{
+    check->listener = listener;
 }
 
 tenon_stream_state tenon_stream_check_read(tenon_stream_check *check, tenon_str answer)

@@ -21,11 +21,25 @@ enum {
 /** Hears of each finished child of the root, and of each item of a list that is such a member. */
 typedef void (*tenon_value_callback)(void *data, const tenon_path *path, const tenon_json *value);
 
+/** Hears of a stream in finer steps. Each hook may be NULL, and gets the `data` of `on_value`. */
+typedef struct tenon_stream_listener {
+    /* A value at any depth has ended. Or, unless `done`, it has begun and is given empty. */
+    void (*on_set)(void *data, const tenon_path *path, const tenon_json *value, bool done);
+    /* All so far of the string that began last. It is required with `on_set`. */
+    void (*on_string)(void *data, tenon_str text);
+    /* A finished item of the list at the JSON Pointer `list`, if it is known to pass its schema. */
+    tenon_value_callback on_item;
+    const char *list;
+} tenon_stream_listener;
+
 typedef struct tenon_stream_check tenon_stream_check;
 
 /** It lives in `arena`, which also remembers any failure. `on_value` and the result may be NULL. */
 tenon_stream_check *tenon_stream_check_new(tenon_arena *arena, const tenon_answer_options *options,
                                            tenon_value_callback on_value, void *data);
+
+/** Before the first read. */
+void tenon_stream_check_listen(tenon_stream_check *check, tenon_stream_listener listener);
 
 /** `answer` is all of it so far. Once the state is no longer open it stays the same, though parts
  * are still reported. */

@@ -209,10 +209,8 @@ tenon_status tenon_request_set_tenant(tenon_request *request, const char *tenant
 tenon_status tenon_request_set_cache(tenon_request *request, const char *use, tenon_error *err)
 {
     static const char *const names[] = {
-        [TENON_CACHE_ON] = "on",
-        [TENON_CACHE_VALID] = "valid",
-        [TENON_CACHE_REFRESH] = "refresh",
-        [TENON_CACHE_OFF] = "off",
+        [TENON_CACHE_ON] = "on",   [TENON_CACHE_VALID] = "valid", [TENON_CACHE_REFRESH] = "refresh",
+        [TENON_CACHE_OFF] = "off", [TENON_CACHE_ONLY] = "only",
     };
     for (size_t i = 0; i < TENON_COUNT(names); i++) {
         if (strcmp(use, names[i]) == 0) {
@@ -220,8 +218,8 @@ tenon_status tenon_request_set_cache(tenon_request *request, const char *use, te
             return TENON_OK;
         }
     }
-    return tenon_fail(err, TENON_ERR_USAGE, "cache takes on, valid, refresh or off, not \"%s\"",
-                      use);
+    return tenon_fail(err, TENON_ERR_USAGE,
+                      "cache takes on, valid, refresh, off or only, not \"%s\"", use);
 }
 
 tenon_status tenon_request_set_trace(tenon_request *request, const char *traceparent,
@@ -263,6 +261,28 @@ void tenon_request_stream(tenon_request *request, tenon_event_callback callback,
     request->stream = true;
     request->on_event = callback;
     request->event_data = data;
+}
+
+void tenon_request_stream_changes(tenon_request *request)
+{
+    request->streams_changes = true;
+}
+
+tenon_status tenon_request_stream_items(tenon_request *request, const char *pointer,
+                                        tenon_error *err)
+{
+    if (*pointer && *pointer != '/')
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "the path of a list is a JSON Pointer, such as \"/%s\"", pointer);
+    request->streamed_list = keep(request, pointer);
+    return tenon_arena_check(&request->arena, err);
+}
+
+void tenon_request_log_attempts(tenon_request *request, void (*tell)(void *data, const char *line),
+                                void *data)
+{
+    request->attempt_log.tell = tell;
+    request->attempt_log.data = data;
 }
 
 void tenon_request_wait_out_rate_limits(tenon_request *request)

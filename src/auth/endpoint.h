@@ -19,6 +19,7 @@ typedef struct tenon_endpoint {
     const char *if_metadata_absent;
     const char *const *secrets; /* NULL-terminated: those that are known before any call */
     tenon_credential_source *credentials;
+    const tenon_fake *fake; /* unless NULL, it answers in place of a server */
 } tenon_endpoint;
 
 /** Resolve a provider into `arena`. `base_url`, unless NULL, replaces the configured

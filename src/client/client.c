@@ -22,6 +22,7 @@ struct tenon_task {
     void *tag;
     bool announced;              /* it goes to the outbox when done */
     tenon_done_callback on_done; /* or NULL */
+    bool has_turn;               /* see takes_turns() */
     bool started;
     bool cancelled;
     bool done;
@@ -66,6 +67,25 @@ static void move_to(tenon_task *task, struct task_list *queue)
     tenon_flag_set(&client->outbox_flag, !TAILQ_EMPTY(&client->outbox));
 }
 
+/* With the lock held. A fake model's replies come in order, so the requests of a batch take turns.
+ */
+static bool takes_turns(const tenon_task *task)
+{
+    return task->limiter && task->client->config->fake.reply;
+}
+
+static void start_next_in_turn(tenon_client *client, const tenon_limiter *limiter)
+{
+    tenon_task *next = TAILQ_FIRST(&client->tasks);
+    while (next && (next->limiter != limiter || next->done))
+        next = TAILQ_NEXT(next, unfinished);
+    if (next && !next->has_turn) {
+        next->has_turn = true;
+        if (!next->cancelled)
+            move_to(next, &client->inbox);
+    }
+}
+
 static void complete(void *data, tenon_result *result, const tenon_error *error)
 {
     tenon_task *task = data;
@@ -79,6 +99,8 @@ static void complete(void *data, tenon_result *result, const tenon_error *error)
         task->error = *error;
     task->done = true;
     move_to(task, task->announced ? &client->outbox : NULL);
+    if (takes_turns(task))
+        start_next_in_turn(client, task->limiter);
     pthread_cond_signal(&task->became_done);
     pthread_mutex_unlock(&client->lock);
     if (on_done)
@@ -140,6 +162,13 @@ static tenon_status open_loop(tenon_client *client, tenon_error *err)
 
 tenon_status tenon_client_new(tenon_client **out, const char *config_path, tenon_error *err)
 {
+    return tenon_client_new_fake(out, config_path, NULL, NULL, err);
+}
+
+/* Without `reply`, it is a real client. */
+tenon_status tenon_client_new_fake(tenon_client **out, const char *config_path,
+                                   tenon_fake_callback reply, void *data, tenon_error *err)
+{
     *out = NULL;
     tenon_client *client = calloc(1, sizeof *client);
     if (!client)
@@ -149,7 +178,8 @@ tenon_status tenon_client_new(tenon_client **out, const char *config_path, tenon
     TAILQ_INIT(&client->inbox);
     TAILQ_INIT(&client->outbox);
     client->inbox_flag = client->outbox_flag = TENON_FLAG_INIT;
-    tenon_status status = tenon_config_load(&client->config, config_path, err);
+    tenon_status status =
+        tenon_config_load_with(&client->config, config_path, (tenon_fake){reply, data}, err);
     if (status == TENON_OK)
         status = open_loop(client, err);
     if (status == TENON_OK)
@@ -237,7 +267,10 @@ static tenon_status submit(tenon_task **out, tenon_client *client, const tenon_r
     *out = task;
     pthread_mutex_lock(&client->lock);
     TAILQ_INSERT_TAIL(&client->tasks, task, unfinished);
-    move_to(task, &client->inbox);
+    if (takes_turns(task))
+        start_next_in_turn(client, task->limiter);
+    else
+        move_to(task, &client->inbox);
     pthread_mutex_unlock(&client->lock);
     return TENON_OK;
 }

@@ -33,6 +33,29 @@ struct tenon_job {
     void *data;
 };
 
+/* Of its errors only the codes are given, since a path or a message may quote the answer. */
+static void log_attempt(const tenon_job *job, const tenon_attempt *attempt)
+{
+    const tenon_request *request = job->plan.setup.request;
+    tenon_buf line = TENON_BUF_INIT;
+    tenon_buf_printf(&line, "request %s attempt %zu (%s) to %s/%s in %s mode: %s after %lld ms",
+                     job->result->request_id, job->attempts_shown,
+                     tenon_attempt_kind_name(attempt->kind), attempt->provider, attempt->model,
+                     tenon_mode_name(attempt->mode), tenon_outcome_name(attempt->outcome),
+                     (long long)attempt->latency_ms);
+    if (attempt->http_status)
+        tenon_buf_printf(&line, ", HTTP %d", attempt->http_status);
+    if (attempt->usage.reported)
+        tenon_buf_printf(&line, ", %lld tokens in and %lld out",
+                         (long long)attempt->usage.input_tokens,
+                         (long long)attempt->usage.output_tokens);
+    for (size_t i = 0; i < attempt->errors.count; i++)
+        tenon_buf_printf(&line, "%s %s", i == 0 ? ", errors:" : "", attempt->errors.items[i].code);
+    if (line.status == TENON_OK)
+        request->attempt_log.tell(request->attempt_log.data, line.data);
+    tenon_buf_release(&line);
+}
+
 static void on_progress(void *data)
 {
     tenon_job *job = data;
@@ -42,6 +65,8 @@ static void on_progress(void *data)
         const tenon_attempt *attempt = &result->attempts.items[job->attempts_shown++];
         tenon_adaptation_cache_learn(job->engine->adaptations, &job->plan, attempt,
                                      tenon_clock_steady_ms());
+        if (job->plan.setup.request->attempt_log.tell)
+            log_attempt(job, attempt);
         if (observer->on_attempt)
             observer->on_attempt(observer->data, attempt, job->attempts_shown);
     }
@@ -207,6 +232,22 @@ static void apply_verdict_to_cached(tenon_job *job, const char *objection)
         tenon_record_reject_hit(&job->record);
 }
 
+static void fail_uncached(tenon_job *job)
+{
+    const char *cause = "the cache has no fresh, valid answer for this request";
+    if (!job->engine->config->store)
+        cause = "there is no store";
+    else if (job->plan.setup.request->policy.cache_seconds <= 0)
+        cause = "cache_seconds is not set, so the cache is off";
+    for (size_t i = 0; i < job->result->warnings.count; i++) {
+        if (strcmp(job->result->warnings.items[i].code, "cache_unavailable") == 0)
+            cause = job->result->warnings.items[i].message;
+    }
+    tenon_error error;
+    tenon_error_set(&error, TENON_ERR_NOT_CACHED, "%s, and cache \"only\" forbids a call", cause);
+    fail(job, &error);
+}
+
 static void call_unless_cached(void *data)
 {
     tenon_job *job = data;
@@ -235,6 +276,8 @@ static void call_unless_cached(void *data)
     }
     if (job->result->cached)
         tenon_record_write(&job->record, deliver, job);
+    else if (request->cache == TENON_CACHE_ONLY)
+        fail_uncached(job);
     else
         start_chain(job);
 }
@@ -285,7 +328,10 @@ void tenon_job_start(tenon_job *job, tenon_job_done done, void *data)
                              .arena = &job->arena,
                              .resume = after_gate,
                              .data = job};
-    tenon_gate_enter(&job->gate);
+    if (job->engine->config->fake.reply)
+        after_gate(job, NULL);
+    else
+        tenon_gate_enter(&job->gate);
 }
 
 void tenon_job_pause(tenon_job *job, bool paused)

@@ -12,6 +12,7 @@ typedef struct planner {
     tenon_buf reasons; /* why each model was skipped */
     tenon_status skip_status;
     const tenon_turn *text_turns; /* for a model that takes no PDF; NULL if there are none */
+    const char *unsent_key;       /* stands for the keys that are missing, or NULL */
 } planner;
 
 static tenon_status check_input(const tenon_request *request, const tenon_limits *limits,
@@ -173,7 +174,8 @@ static bool takes_files(planner *state, const char *id, const tenon_model *model
 static tenon_status add_target(planner *state, const tenon_model_entry *entry, tenon_error *err)
 {
     const tenon_request *request = state->request;
-    const tenon_route_key key = tenon_route_key_of(request, entry->id, request->policy.mode);
+    tenon_route_key key = tenon_route_key_of(request, entry->id, request->policy.mode);
+    key.api_key = key.api_key ? key.api_key : state->unsent_key;
     double min_confidence = entry->has_min_confidence && !request->policy.min_confidence_given
                                 ? entry->min_confidence
                                 : request->policy.min_confidence;
@@ -251,6 +253,14 @@ static tenon_status add_default_target(planner *state, tenon_error *err)
     return status == TENON_OK ? add_target(state, &entry, err) : status;
 }
 
+static tenon_status add_targets(planner *state, const tenon_model_list *models, tenon_error *err)
+{
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < models->count; i++)
+        status = add_target(state, &models->items[i], err);
+    return status;
+}
+
 static tenon_status choose_targets(planner *state, const tenon_config *config, tenon_error *err)
 {
     const tenon_request *request = state->request;
@@ -267,8 +277,16 @@ static tenon_status choose_targets(planner *state, const tenon_config *config, t
     tenon_status status = tenon_plan_check_base_url(request, &models, err);
     if (status == TENON_OK && count == 0)
         status = add_default_target(state, err);
-    for (size_t i = 0; status == TENON_OK && i < count; i++)
-        status = add_target(state, &models.items[i], err);
+    size_t warnings = plan->warnings.count;
+    if (status == TENON_OK)
+        status = add_targets(state, &models, err);
+    /* A cache entry does not depend on the key, so a machine without one can still read it. */
+    if (status == TENON_OK && plan->setup.target_count == 0 && request->cache == TENON_CACHE_ONLY) {
+        plan->warnings.count = warnings;
+        state->reasons.len = 0;
+        state->unsent_key = "a-key-that-is-never-sent";
+        status = add_targets(state, &models, err);
+    }
     if (status == TENON_OK && plan->setup.target_count == 0)
         return tenon_fail(err, state->skip_status, "%s", tenon_buf_str(&state->reasons).ptr);
     return status;
@@ -284,6 +302,7 @@ static tenon_status make_plan(tenon_plan *out, tenon_arena *arena, tenon_router 
                      .request = request,
                      .reasons = TENON_BUF_INIT};
     *out = (tenon_plan){.setup = {.request = request, .limits = &config->limits}, .router = router};
+    out->setup.unpaced = config->fake.reply != NULL;
     tenon_status status = has_input ? check_input(request, &config->limits, err) : TENON_OK;
     if (status == TENON_OK && has_input)
         status = write_turn(&out->setup, arena, request, err);

@@ -307,7 +307,7 @@ static bool passes_again(tenon_notes *warnings, tenon_json *evidence, tenon_aren
 
 static bool accepts_degraded(const tenon_request *request)
 {
-    return request->cache == TENON_CACHE_ON &&
+    return (request->cache == TENON_CACHE_ON || request->cache == TENON_CACHE_ONLY) &&
            request->policy.on_failure == TENON_ON_FAILURE_DEGRADE;
 }
 

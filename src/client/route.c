@@ -4,6 +4,7 @@
 
 #include "base/lru.h"
 #include "client/discover.h"
+#include "client/fake.h"
 
 static const tenon_lru_limits route_limits = {
     .entries = 256,
@@ -81,16 +82,21 @@ static tenon_status build_route(cached_route *made, bool *lacks_access, const te
     tenon_arena_defer(arena, release_contract, tenon_contract_retain(key->contract));
     tenon_arena_defer(arena, release_contract, tenon_contract_retain(key->toolset));
     tenon_status status = tenon_arena_check(arena, err);
+    bool is_fake = config->fake.reply != NULL;
     if (status == TENON_OK)
-        status = tenon_catalog_model(&model, arena, config->catalog, key->model, err);
+        status = is_fake ? tenon_fake_model(&model, arena, config->catalog, key->model, err)
+                         : tenon_catalog_model(&model, arena, config->catalog, key->model, err);
     if (status == TENON_OK)
         status = tenon_prepare_with_tools(&made->route.prepared, arena, key->contract, key->toolset,
-                                          model, key->mode,
+                                          model, is_fake ? TENON_FAKE_MODE : key->mode,
                                           key->loose_tools ? TENON_AVOID_STRICT_TOOLS : 0, err);
     if (status != TENON_OK)
         return status;
-    status = tenon_config_endpoint_with_key(&made->route.endpoint, arena, config, model->provider,
-                                            key->base_url ? base_url : NULL, key->api_key, err);
+    status =
+        is_fake
+            ? tenon_fake_endpoint(&made->route.endpoint, arena, &config->fake, err)
+            : tenon_config_endpoint_with_key(&made->route.endpoint, arena, config, model->provider,
+                                             key->base_url ? base_url : NULL, key->api_key, err);
     *lacks_access = status == TENON_ERR_CONFIG;
     if (status != TENON_OK)
         return status;

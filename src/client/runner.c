@@ -39,9 +39,15 @@ struct tenon_runner {
     bool awaits_verdict; /* the busy one does, of a deferred rule */
     bool awaits_votes;
     size_t open_votes;
+    int64_t skipped_ms; /* the waits for a fake model, which pass only on the chains' clock */
 };
 
 static void perform(tenon_runner *runner, tenon_action action);
+
+static int64_t chain_clock_ms(const tenon_runner *runner)
+{
+    return tenon_clock_steady_ms() + runner->leader->skipped_ms;
+}
 
 static void on_credentials(void *data, const tenon_credentials *credentials)
 {
@@ -92,7 +98,7 @@ static void end_request(tenon_runner *runner, const tenon_error *error)
 
 static tenon_action tell_chain(tenon_runner *runner, const tenon_transport_failure *failure)
 {
-    int64_t now_ms = tenon_clock_steady_ms();
+    int64_t now_ms = chain_clock_ms(runner);
     switch (runner->step) {
     case STEP_START:
         return tenon_chain_start(runner->chain, now_ms);
@@ -211,6 +217,10 @@ static tenon_status carry_out(tenon_runner *runner, const tenon_action *action, 
     tenon_runner *leader = runner->leader;
     if (action->kind == TENON_ACTION_SEND)
         return send_request(runner, action, err);
+    if (action->kind == TENON_ACTION_WAIT && runner->endpoints[0]->fake) {
+        leader->skipped_ms += action->ms;
+        return schedule(runner, STEP_WAKE, 0, err);
+    }
     if (action->kind == TENON_ACTION_WAIT)
         return schedule(runner, STEP_WAKE, action->ms, err);
     if (action->kind == TENON_ACTION_FAIL) {
@@ -238,7 +248,7 @@ static void perform(tenon_runner *runner, tenon_action action)
         leader->awaits_verdict = rule->flags & TENON_RULE_DEFERRED;
         if (leader->awaits_verdict)
             return;
-        action = tenon_chain_on_verdict(runner->chain, tenon_clock_steady_ms(), objection);
+        action = tenon_chain_on_verdict(runner->chain, chain_clock_ms(runner), objection);
     }
     leader->busy = NULL;
     if (runner == leader && runner->hooks.on_progress)
@@ -290,7 +300,7 @@ void tenon_runner_answer(tenon_runner *runner, const char *objection)
         return;
     runner->awaits_verdict = false;
     perform(runner->busy,
-            tenon_chain_on_verdict(runner->busy->chain, tenon_clock_steady_ms(), objection));
+            tenon_chain_on_verdict(runner->busy->chain, chain_clock_ms(runner), objection));
 }
 
 void tenon_runner_judge(tenon_runner *runner)

@@ -5,6 +5,7 @@
 #include <event2/event.h>
 
 #include "base/join.h"
+#include "client/fake.h"
 #include "net/clock.h"
 
 static void add_new_headers(tenon_headers *all, tenon_arena *arena, const tenon_headers *more)
@@ -46,6 +47,7 @@ static void on_done(void *data, const tenon_transport_failure *failure)
     tenon_sender *sender = data;
     tenon_memory_account *previous = tenon_memory_enter(sender->account);
     sender->transfer = NULL;
+    sender->fake_transfer = NULL;
     sender->handler.on_done(sender->handler.data, failure);
     tenon_memory_leave(previous);
 }
@@ -147,6 +149,9 @@ tenon_status tenon_send(tenon_sender *sender, const tenon_endpoint *endpoint,
     tenon_arena *arena = &sender->arena;
     const char *separator = strchr(request->path, '?') ? "&" : "?";
     sender->source = endpoint->credentials;
+    if (endpoint->fake)
+        return tenon_fake_start(&sender->fake_transfer, sender->base, endpoint->fake, request->body,
+                                &(tenon_http_handler){on_head, on_body, on_done, sender}, err);
     sender->key_origin = endpoint->key_origin;
     sender->deadline_ms = tenon_clock_steady_ms() + timeout_ms;
     sender->spec = (tenon_http_spec){
@@ -175,7 +180,9 @@ void tenon_send_cancel(tenon_sender *sender)
     }
     if (sender->transfer)
         tenon_transfer_cancel(sender->transfer);
+    tenon_fake_cancel(sender->fake_transfer);
     sender->refresh_timer = NULL;
     sender->transfer = NULL;
+    sender->fake_transfer = NULL;
     tenon_arena_release(&sender->arena);
 }

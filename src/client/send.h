@@ -27,8 +27,9 @@ typedef struct tenon_sender {
 
     bool paused;
     tenon_credential_source *source;
-    uint64_t serial;          /* of the credentials that were sent */
-    tenon_transfer *transfer; /* NULL except while the request is in flight */
+    uint64_t serial;                           /* of the credentials that were sent */
+    tenon_transfer *transfer;                  /* NULL except while the request is in flight */
+    struct tenon_fake_transfer *fake_transfer; /* in its place, for a fake endpoint */
 
     /* Until the transfer starts. */
     tenon_arena arena;

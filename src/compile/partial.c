@@ -10,10 +10,12 @@ tenon_layout tenon_root_layout(const tenon_compiled *compiled)
 }
 
 static tenon_placement place_as(const tenon_json *key, size_t index, const tenon_slot *slot,
-                                const tenon_json *value)
+                                const tenon_child *child)
 {
-    bool may_be_absent = slot && (value ? tenon_slot_is_absent(slot, value)
-                                        : slot->presence == TENON_PRESENCE_MARKED);
+    const tenon_json *value = child->value;
+    bool may_be_absent =
+        slot && (value ? tenon_slot_is_absent(slot, value)
+                       : slot->presence == TENON_PRESENCE_MARKED && !child->is_present);
     if (may_be_absent)
         return unknown;
     return (tenon_placement){
@@ -32,7 +34,7 @@ static tenon_placement place_entry(size_t *steps, tenon_arena *scratch, const te
         return unknown;
     const tenon_json *key = tenon_json_get(child->value, TENON_KEY_KEY);
     return place_as(key, 0, tenon_form_class_of(steps, scratch, form, tenon_json_text(key)),
-                    tenon_json_get(child->value, TENON_VALUE_KEY));
+                    &(tenon_child){.value = tenon_json_get(child->value, TENON_VALUE_KEY)});
 }
 
 static tenon_placement place_member(size_t *steps, tenon_arena *scratch, const tenon_form *form,
@@ -41,13 +43,13 @@ static tenon_placement place_member(size_t *steps, tenon_arena *scratch, const t
     tenon_str name = tenon_json_text(child->key);
     const tenon_slot *slot = tenon_map_get(&form->by_name, name);
     if (form->kind == TENON_FORM_RECORD)
-        return slot ? place_as(NULL, (size_t)(slot - form->slots), slot, child->value) : unknown;
+        return slot ? place_as(NULL, (size_t)(slot - form->slots), slot, child) : unknown;
     if (slot)
-        return place_as(slot->key, 0, slot, child->value);
+        return place_as(slot->key, 0, slot, child);
     if (form->spill && tenon_str_is(name, form->spill))
         return (tenon_placement){.kind = TENON_PLACE_OF_PARENT, .layout = {.entries_of = form}};
     slot = form->spill ? NULL : tenon_form_class_of(steps, scratch, form, name);
-    return place_as(child->key, 0, slot, child->value);
+    return place_as(child->key, 0, slot, child);
 }
 
 static tenon_placement place_in_form(size_t *steps, tenon_arena *scratch, const tenon_form *form,
@@ -69,9 +71,9 @@ static tenon_placement place_in_form(size_t *steps, tenon_arena *scratch, const 
     case TENON_FORM_LIST:
     case TENON_FORM_TUPLE:
         return place_as(NULL, child->index, position < form->count ? &form->slots[position] : NULL,
-                        child->value);
+                        child);
     default:
-        return form->plain ? place_as(child->key, child->index, NULL, child->value) : unknown;
+        return form->plain ? place_as(child->key, child->index, NULL, child) : unknown;
     }
 }
 
@@ -82,7 +84,7 @@ tenon_placement tenon_place_child(size_t *steps, tenon_arena *scratch, tenon_lay
     if (parent.entries_of)
         return place_entry(steps, scratch, parent.entries_of, child);
     if (!parent.shape || parent.shape->plain)
-        return place_as(child->key, child->index, NULL, child->value);
+        return place_as(child->key, child->index, NULL, child);
     for (size_t i = 0; i < parent.shape->count; i++) {
         const tenon_form *form = parent.shape->items[i].form;
         if (!(tenon_form_wire_types(form) & (child->key ? TENON_TYPE_OBJECT : TENON_TYPE_ARRAY)))
@@ -92,6 +94,11 @@ tenon_placement tenon_place_child(size_t *steps, tenon_arena *scratch, tenon_lay
         fitting = form;
     }
     return fitting ? place_in_form(steps, scratch, fitting, child) : unknown;
+}
+
+bool tenon_may_mark_absence(const tenon_json *first_key)
+{
+    return !first_key || tenon_json_is_text(first_key, TENON_ABSENT_KEY);
 }
 
 bool tenon_layout_keeps_strings(tenon_layout layout)

@@ -30,6 +30,7 @@ typedef struct tenon_child {
     const tenon_json *key; /* NULL in an array */
     size_t index;
     const tenon_json *value; /* NULL while it is unfinished */
+    bool is_present;         /* it is unfinished, but is not the mark of an absent member */
 } tenon_child;
 
 tenon_layout tenon_root_layout(const tenon_compiled *compiled);
@@ -38,6 +39,9 @@ tenon_layout tenon_root_layout(const tenon_compiled *compiled);
  */
 tenon_placement tenon_place_child(size_t *steps, tenon_arena *scratch, tenon_layout parent,
                                   const tenon_child *child);
+
+/** Whether an object with this first key, or NULL if it has none yet, may mean an absent member. */
+bool tenon_may_mark_absence(const tenon_json *first_key);
 
 /** Whether a string in this layout reaches the output unchanged. */
 bool tenon_layout_keeps_strings(tenon_layout layout);

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/timestamp.h"
 #include "config/files.h"
 #include "config/url.h"
 #include "schema/format.h"
@@ -87,7 +88,7 @@ static tenon_status read_file(config_file *file, tenon_arena *arena, const char 
                                        "signals",    "limits", "gateway", "circuit_breaker",
                                        "converters", NULL};
     tenon_source *source = &file->source;
-    *file = (config_file){.source.name = find_file(arena, path), .limits = tenon_limits_default};
+    *file = (config_file){.source.name = path, .limits = tenon_limits_default};
     if (!source->name || arena->failed)
         return tenon_arena_check(arena, err);
     tenon_status status =
@@ -140,7 +141,7 @@ static tenon_status date_catalog(tenon_config *config, tenon_error *err)
         return tenon_fail(err, TENON_ERR_CONFIG, "TENON_TODAY must be a date, such as 2027-01-31");
     time_t now = time(NULL);
     struct tm utc;
-    if (!today && gmtime_r(&now, &utc))
+    if (!today && tenon_timestamp_to_utc(&utc, now))
         today = tenon_arena_printf(arena, "%04d-%02d-%02d", utc.tm_year + 1900, utc.tm_mon + 1,
                                    utc.tm_mday);
     config->catalog = tenon_catalog_on(arena, config->catalog, today);
@@ -168,13 +169,16 @@ static tenon_status fill(tenon_config *config, const char *path, tenon_error *er
     config_file *file = tenon_arena_alloc(arena, sizeof *file);
     if (!file || !open_token_caches(config))
         return tenon_fail_nomem(err);
-    tenon_status status = read_file(file, arena, path, err);
+    bool is_fake = config->fake.reply != NULL;
+    tenon_status status =
+        read_file(file, arena, is_fake && !path ? NULL : find_file(arena, path), err);
     if (status != TENON_OK)
         return status;
     config->path = file->source.name;
     config->limits = file->limits;
-    config->default_model = tenon_config_variable(arena, "TENON_MODEL");
-    tenon_config_telemetry(&config->telemetry, arena);
+    config->default_model = is_fake ? "fake/model" : tenon_config_variable(arena, "TENON_MODEL");
+    if (!is_fake)
+        tenon_config_telemetry(&config->telemetry, arena);
     status = tenon_config_gateway(&config->gateway, tenon_json_get(&file->document, "gateway"),
                                   &file->source, err);
     if (status == TENON_OK)
@@ -185,7 +189,9 @@ static tenon_status fill(tenon_config *config, const char *path, tenon_error *er
         status = tenon_config_converters(config->converters, arena,
                                          tenon_json_get(&file->document, "converters"),
                                          &file->source, err);
-    if (status == TENON_OK)
+    if (is_fake) /* so that one request's failures do not reorder the models of the next */
+        config->breaker.failures = 0;
+    else if (status == TENON_OK)
         status = find_store(config, err);
     if (status != TENON_OK)
         return status;
@@ -197,12 +203,19 @@ static tenon_status fill(tenon_config *config, const char *path, tenon_error *er
 
 tenon_status tenon_config_load(tenon_config **out, const char *path, tenon_error *err)
 {
+    return tenon_config_load_with(out, path, (tenon_fake){0}, err);
+}
+
+tenon_status tenon_config_load_with(tenon_config **out, const char *path, tenon_fake fake,
+                                    tenon_error *err)
+{
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_config *config = tenon_arena_zalloc(&arena, sizeof *config);
     *out = NULL;
     if (!config)
         return tenon_fail_nomem(err);
     config->arena = tenon_arena_take(&arena);
+    config->fake = fake;
     tenon_status status = fill(config, path, err);
     if (status == TENON_OK)
         *out = config;
@@ -215,7 +228,7 @@ tenon_status tenon_config_load_limits(tenon_limits *out, const char *path, tenon
 {
     tenon_arena scratch = TENON_ARENA_INIT;
     config_file file;
-    tenon_status status = read_file(&file, &scratch, path, err);
+    tenon_status status = read_file(&file, &scratch, find_file(&scratch, path), err);
     *out = file.limits;
     tenon_arena_release(&scratch);
     return status;

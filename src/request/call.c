@@ -99,13 +99,11 @@ static bool check_stream(tenon_call *call)
         tenon_events_restart(call->events);
         call->events->begun = true;
         call->restarts = restarts;
-        call->stream_check = tenon_stream_check_new(
-            call->arena, &options, call->events->request->on_event ? tenon_events_part : NULL,
-            call->events);
+        call->stream_check = tenon_events_new_check(call->events, call->arena, &options);
         before = TENON_STREAM_OPEN;
     }
     if (call->stream_check)
-        call->stream_state = tenon_stream_check_read(call->stream_check, answer);
+        call->stream_state = tenon_events_read(call->events, call->stream_check, answer);
     return call->stream_state != before;
 }
 

@@ -29,6 +29,7 @@ typedef struct tenon_chain_setup {
     uint64_t seed;             /* spreads the retries of requests that fail together */
     struct tenon_voter *voter; /* NULL unless the chain only votes: request/scoring.h */
     tenon_health_hook health;
+    bool unpaced; /* the request's pacer is not asked */
 } tenon_chain_setup;
 
 /** The setup's `turn_count` turns, as `target` gets them. */

@@ -16,11 +16,19 @@ typedef struct tenon_events {
     size_t text_sent;             /* this and the next two are for request/text_stream.h */
     bool text_closed;
     tenon_str text;
+    tenon_buf *changes; /* gathers them during tenon_events_read() */
+    size_t string_sent; /* of the string that is growing */
+    bool changes_withheld;
     bool failed; /* memory ran out */
 } tenon_events;
 
-/** Deliver one finished part. This is a tenon_value_callback, whose data is the tenon_events. */
-void tenon_events_part(void *data, const tenon_path *path, const tenon_json *value);
+/** A check of a stream that reports to `events`. As tenon_stream_check_new(). */
+tenon_stream_check *tenon_events_new_check(tenon_events *events, tenon_arena *arena,
+                                           const tenon_answer_options *options);
+
+/** As tenon_stream_check_read() for that check. What has changed goes out as one event. */
+tenon_stream_state tenon_events_read(tenon_events *events, tenon_stream_check *check,
+                                     tenon_str answer);
 
 /** Withdraw the answer that has begun, if one has. */
 void tenon_events_restart(tenon_events *events);

@@ -6,7 +6,7 @@ int64_t tenon_call_pace(tenon_call *call, tenon_share *share, int64_t now_ms)
 {
     tenon_pacer *pacer = call->setup->request->pacer;
     tenon_ticket *ticket = &call->ticket;
-    if (!pacer)
+    if (!pacer || call->setup->unpaced)
         return 0;
     if (ticket->state == TENON_TICKET_NEW) {
         ticket->model = call->prepared->model->id;

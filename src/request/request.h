@@ -32,6 +32,7 @@ typedef enum tenon_cache_use {
     TENON_CACHE_VALID,   /* a degraded reply is a miss */
     TENON_CACHE_REFRESH, /* written, but not read */
     TENON_CACHE_OFF,
+    TENON_CACHE_ONLY, /* a miss fails the request */
 } tenon_cache_use;
 
 /** The origin of a contract test's calls: they are logged, but never cached or queued, and reports
@@ -104,12 +105,18 @@ struct tenon_request {
     /* Gets each piece of a plain text answer, in place of the `text` event; or NULL. */
     void (*on_text)(tenon_str text, void *data);
     void *event_data;
+    bool streams_changes;      /* this and the next take the place of `value` events */
+    const char *streamed_list; /* a JSON Pointer, or NULL */
     /* Its `value` events cannot be withdrawn, so once one is delivered no other call is made. */
     bool cannot_restart;
     /* A rate limit then uses up only time, and never leads to the next model. */
     bool waits_out_rate_limits;
     const tenon_test_overrides *test; /* NULL except in a contract test */
     tenon_observer observer;
+    struct {
+        void (*tell)(void *data, const char *line); /* or NULL */
+        void *data;
+    } attempt_log;
     struct tenon_spending *spending; /* or NULL */
     struct tenon_pacer *pacer;       /* the limiter's, or NULL */
     tenon_limiter *limiter;          /* or NULL */
