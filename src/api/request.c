@@ -219,7 +219,7 @@ tenon_status tenon_request_set_cache(tenon_request *request, const char *use, te
         }
     }
     return tenon_fail(err, TENON_ERR_USAGE,
-                      "cache takes on, valid, refresh, off or only, not \"%s\"", use);
+                      "cache takes one of only, on, valid, refresh or off, not \"%s\"", use);
 }
 
 tenon_status tenon_request_set_trace(tenon_request *request, const char *traceparent,
