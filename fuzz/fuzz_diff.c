@@ -3,7 +3,9 @@
 #include <stdint.h>
 
 #include "require.h"
+#include "review/functions.h"
 #include "review/ignore.h"
+#include "review/markers.h"
 #include "review/parts.h"
 #include "review/secrets.h"
 
@@ -40,7 +42,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (review_diff_parse(&diff, &context, "patch", text)) {
         review_secrets secrets = {0};
         review_patterns patterns = {0};
-        review_scan_diff(&secrets, &context.arena, &diff);
+        review_diff again = {0};
+        REQUIRE(review_diff_parse(&again, &context, "patch", text));
+        review_widen(&diff, &context.arena, &again, SIZE_MAX);
+        review_markers_find(&context.arena, &diff);
+        review_scan_diff(&secrets, &context.arena, &diff, true);
         if (diff.count > 0 &&
             review_patterns_read(&patterns, &context, "ignore", diff.items[0].old_path))
             review_patterns_match(&patterns, diff.items[diff.count - 1].path);

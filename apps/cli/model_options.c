@@ -35,7 +35,7 @@ static bool is_recent(const char *key)
     return true;
 }
 
-const cli_option *cli_model_option_table(cli_session *cli, cli_model_options *values)
+cli_option *cli_model_option_table(cli_session *cli, cli_model_options *values)
 {
     const cli_option fixed[] = {
         {"model", 'm', "PROVIDER/MODEL",

@@ -19,7 +19,7 @@ typedef struct cli_model_options {
 } cli_model_options;
 
 /** The table that fills `values`, as the `more` of cli_parse(). NULL when memory has run out. */
-const cli_option *cli_model_option_table(cli_session *cli, cli_model_options *values);
+cli_option *cli_model_option_table(cli_session *cli, cli_model_options *values);
 
 /** Whether the user gave the flag of that policy key. */
 bool cli_sets_policy(const cli_model_options *values, const char *key);

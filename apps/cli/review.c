@@ -25,6 +25,7 @@ typedef struct review_flags {
     const char *provider;
     const char *part_bytes;
     const char *concurrency;
+    const char *max_cost;
     bool staged;
     bool json;
     bool markdown;
@@ -93,7 +94,7 @@ static bool prefers_the_tool(const tenon_model *model)
 
 /* If the mode is auto and every model prefers a tool, use tool mode. The gate keeps to the mode
  * that was tested. */
-static void choose_mode(tenon_request *request, const review_flags *flags)
+static void fit_to_models(tenon_request *request, const review_flags *flags)
 {
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_request trial = *request;
@@ -107,6 +108,10 @@ static void choose_mode(tenon_request *request, const review_flags *flags)
         }
         if (as_tool && request->policy.mode == TENON_MODE_AUTO && !request->policy.qualified_only)
             request->policy.mode = TENON_MODE_TOOL;
+        /* An entry keeps two replies, so a replay could lose a valid finding of a third. */
+        if (request->cache == TENON_CACHE_ON &&
+            plan.setup.target_count + (size_t)request->policy.repair > 2)
+            request->cache = TENON_CACHE_VALID;
     }
     tenon_arena_release(&arena);
 }
@@ -118,7 +123,7 @@ static tenon_status new_request(tenon_request **out, const tenon_contract *contr
     tenon_status status = cli_new_request(out, flags->cli, &flags->model, contract);
     if (status != TENON_OK)
         return tenon_fail(err, status, "%s", flags->cli->err.message);
-    choose_mode(*out, flags);
+    fit_to_models(*out, flags);
     return TENON_OK;
 }
 
@@ -159,6 +164,9 @@ static tenon_status apply_flags(review_flags *flags)
     if (status == TENON_OK && flags->concurrency)
         status = cli_integer(&concurrency, flags->cli, "concurrency", flags->concurrency, 1,
                              MOST_CONCURRENCY);
+    if (status == TENON_OK && flags->max_cost)
+        status = cli_amount(&review->max_cost_usd, flags->cli, "max-cost", flags->max_cost);
+    review->dry_run |= review->show_prompt;
     if (flags->no_cache)
         *cache = "off";
     else if (review->fail_closed && (!*cache || strcmp(*cache, "on") == 0))
@@ -192,6 +200,28 @@ static int run_review(review_flags *flags)
     return code;
 }
 
+/* The review's contract has defaults of its own, and each part of a diff is a request. */
+static const cli_option *model_options(cli_session *cli, cli_model_options *values)
+{
+    static const cli_option own[] = {
+        {"on-failure", .help = "choose what happens when no model gives a valid answer: degrade "
+                               "(the default, which shows the reply), fail or review"},
+        {"cache-seconds",
+         .help = "reuse an answer for S seconds (default 604800, which is 7 days)"},
+        {"max-calls", .help = "make at most N calls for each part of the diff (default 6); "
+                              "--max-cost limits the whole review"},
+        {"timeout-seconds", .help = "give up on a part after S seconds (default 300)"},
+    };
+    cli_option *table = cli_model_option_table(cli, values);
+    for (cli_option *option = table; option && option->name; option++) {
+        for (size_t i = 0; i < TENON_COUNT(own); i++) {
+            if (strcmp(option->name, own[i].name) == 0)
+                option->help = own[i].help;
+        }
+    }
+    return table;
+}
+
 static int run(cli_session *cli)
 {
     review_flags flags = {.cli = cli};
@@ -212,6 +242,26 @@ static int run(cli_session *cli)
          .value = &review->fail_on},
         {"fail-closed", 0, NULL, "exit with 1 if the model gave only plain text",
          .flag = &review->fail_closed},
+        {"min-severity", 0, "SEVERITY",
+         "hide findings that are less severe, unless they fail --fail-on",
+         .value = &review->min_severity, .recent = true},
+        {"baseline", 0, "FILE", "hide the findings that FILE holds (default .tenon/baseline.json)",
+         .value = &review->baseline, .recent = true},
+        {"update-baseline", 0, NULL, "add this review's findings to the baseline",
+         .flag = &review->update_baseline, .recent = true},
+        {"no-baseline", 0, NULL, "do not read the baseline", .flag = &review->no_baseline,
+         .recent = true},
+        {"trust-markers", 0, NULL,
+         "with --base, obey the tenon-ignore comments that the change adds",
+         .flag = &review->trust_markers, .recent = true},
+        {"dry-run", 0, NULL, "list the files, parts, tokens and cost, and call no model",
+         .flag = &review->dry_run, .recent = true},
+        {"show-prompt", 0, NULL, "as --dry-run, and also print what would be sent",
+         .flag = &review->show_prompt, .recent = true},
+        {"max-cost", 0, "USD", "send no part that would take the whole review past this cost",
+         .value = &flags.max_cost, .recent = true},
+        {"diff-only", 0, NULL, "send neither the function around a change nor commit messages",
+         .flag = &review->diff_only, .recent = true},
         {"json", 0, NULL, "print JSON, in CommitBrief's schema v1", .flag = &flags.json},
         {"markdown", 0, NULL, "print Markdown, using the template OUTPUT.md",
          .flag = &flags.markdown},
@@ -221,7 +271,7 @@ static int run(cli_session *cli)
          .value = &review->template_path},
         {"output", 'o', "FILE", "write the report to FILE", .value = &review->output},
         {"summary", 0, "FILE", "also add the report to FILE as Markdown, as for a CI job's summary",
-         .value = &review->summary},
+         .value = &review->summary, .recent = true},
         {"color", 0, "WHEN", "use colour: auto, always or never", .value = &review->color},
         {"copy", 0, NULL, "also copy the findings to the clipboard", .flag = &review->copy},
         {"lang", 0, "CODE", "write the findings in this language (default: en)",
@@ -230,7 +280,7 @@ static int run(cli_session *cli)
         {"quiet", 'q', NULL, "show no progress or notes", .flag = &review->quiet},
         {"allow-secrets", 0, NULL, "skip the scan for secrets", .flag = &review->allow_secrets},
         {"yes", 'y', NULL,
-         "do not ask before sending changes under .commitbrief/, which may hold keys",
+         "do not ask before a large review, or before sending changes under .commitbrief/",
          .flag = &review->yes},
         {"no-cache", 0, NULL, "neither read nor write the cache", .flag = &flags.no_cache},
         {"part-bytes", 0, "N", "send at most N bytes of the diff in one request (default 48000)",
@@ -241,7 +291,7 @@ static int run(cli_session *cli)
          .value = &flags.provider},
         {0},
     };
-    const cli_option *more = cli_model_option_table(cli, &flags.model);
+    const cli_option *more = model_options(cli, &flags.model);
     cli->verbs = CLI_REVIEW_VERBS;
     if (cli->argc > 1 && strcmp(cli->argv[1], "eval") == 0)
         return cli_review_eval(cli);
@@ -268,8 +318,10 @@ const cli_command cli_review_command = {
     .usage = "[ACTION] [OPTIONS]",
     .details =
         "TENON.md says what to look for in this project, and .tenonignore lists files to skip.\n"
-        "The exit code is 0 for a pass, 1 if --fail-on or --fail-closed applies, 2 for bad usage\n"
-        "or input, 3 for a refusal, 4 for a truncated reply and 5 for a provider error.\n\n"
+        "The exit code is 0 for a pass, 1 if --fail-on, --fail-closed or --max-cost applies, 2 "
+        "for\n"
+        "bad usage or input, 3 for a refusal, 4 for a truncated reply and 5 for a provider "
+        "error.\n\n"
         "  diff GIT-ARGUMENTS...  review what `git diff` gives for them\n"
         "  install-hook           review before each commit, with the options given here\n"
         "  contract               print the review's contract, for `tenon test` and `tenon eval`\n"

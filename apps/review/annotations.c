@@ -23,8 +23,9 @@ static const char *body_of(tenon_arena *arena, const review_finding *finding)
                            ? ""
                            : tenon_arena_printf(arena, "%s is not in the diff.\n\n",
                                                 review_finding_location(arena, finding));
-    return tenon_arena_printf(arena, "%s%s\n\nSuggestion: %s", mark, finding->description,
-                              finding->suggestion);
+    return tenon_arena_printf(arena, "%s%s%s\n\nSuggestion: %s",
+                              finding->salvaged ? "This is from an incomplete review.\n\n" : "",
+                              mark, finding->description, finding->suggestion);
 }
 
 static const char *text_of(tenon_arena *arena, const review_finding *finding)
@@ -138,7 +139,13 @@ static tenon_json sarif_invocation(tenon_arena *arena, const review_report *repo
                           TENON_OBJECT(arena, {"level", tenon_json_literal("error")},
                                        {"message", sarif_message(arena, text)}));
     }
-    return TENON_OBJECT(arena, {"executionSuccessful", tenon_json_boolean(notifications.len == 0)},
+    bool succeeded = notifications.len == 0;
+    review_lines notes = review_report_notes(arena, report);
+    for (size_t i = 0; i < notes.count; i++)
+        tenon_json_append(arena, &notifications,
+                          TENON_OBJECT(arena, {"level", tenon_json_literal("note")},
+                                       {"message", sarif_message(arena, notes.items[i])}));
+    return TENON_OBJECT(arena, {"executionSuccessful", tenon_json_boolean(succeeded)},
                         {"toolExecutionNotifications", notifications});
 }
 
@@ -163,6 +170,43 @@ static void end_command(FILE *out, tenon_arena *arena, const char *title, const 
             percent_encoded(arena, message, is_unsafe_in_message));
 }
 
+static void write_github_secrets(FILE *out, tenon_arena *arena, const review_secret_list *secrets)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        const review_secret *secret = &secrets->items[i];
+        fputs("::error ", out);
+        if (secret->file)
+            fprintf(out, "file=%s,line=%d,",
+                    percent_encoded(arena, secret->file, is_unsafe_in_property), secret->line);
+        end_command(out, arena, "A possible secret",
+                    review_printable_line(arena, tenon_str_of(secret->message)));
+    }
+}
+
+static void write_github_outcome(FILE *out, tenon_arena *arena, const review_report *report)
+{
+    review_lines failures = review_report_failures(arena, report);
+    review_lines notes = review_report_notes(arena, report);
+    size_t files = report->diff->count;
+    for (size_t i = 0; i < failures.count; i++) {
+        fputs(report->failed ? "::error " : "::warning ", out);
+        end_command(out, arena, "The review is incomplete", failures.items[i]);
+    }
+    if (report->findings.count + failures.count == 0) {
+        const char *left_out = report->files_left_out ? tenon_arena_printf(arena, ", %zu left out",
+                                                                           report->files_left_out)
+                                                      : "";
+        fputs("::notice ", out);
+        end_command(out, arena, "tenon review",
+                    tenon_arena_printf(arena, "No findings: %zu file%s reviewed%s.", files,
+                                       review_plural(files), left_out));
+    }
+    for (size_t i = 0; i < notes.count; i++) {
+        fputs("::notice ", out);
+        end_command(out, arena, "tenon review", notes.items[i]);
+    }
+}
+
 void review_write_github(FILE *out, tenon_arena *arena, const review_report *report)
 {
     for (size_t i = 0; i < report->findings.count; i++) {
@@ -178,12 +222,8 @@ void review_write_github(FILE *out, tenon_arena *arena, const review_report *rep
                                        finding->title),
                     body_of(arena, finding));
     }
-    for (size_t i = 0; i < report->failed_parts.count; i++) {
-        const review_failed_part *failed = &report->failed_parts.items[i];
-        fputs(failed->degraded ? "::warning " : "::error ", out);
-        end_command(out, arena, "The review is incomplete",
-                    review_failed_part_describe(arena, failed));
-    }
+    write_github_secrets(out, arena, &report->secrets);
+    write_github_outcome(out, arena, report);
     if (report->content.len > 0) {
         fputs("::warning ", out);
         end_command(out, arena, "The model's reply, not validated",

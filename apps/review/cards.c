@@ -147,6 +147,10 @@ static void put_finding(card_writer *writer, const review_finding *finding)
         put_prose(writer, YELLOW,
                   finding->source ? "This line is not in the diff."
                                   : "This file is not in the diff.");
+    if (finding->in_context)
+        put_prose(writer, YELLOW, "The change does not touch this line.");
+    if (finding->salvaged)
+        put_prose(writer, YELLOW, "This is from an incomplete review.");
     put_prose(writer, PLAIN, finding->description);
     if (*finding->snippet) {
         put_prose(writer, PLAIN, "");
@@ -166,9 +170,9 @@ static void put_failed_parts(card_writer *writer, const review_report *report)
     open_card(writer, report->failed ? RED : YELLOW,
               report->failed ? "INCOMPLETE" : "NOT VALIDATED", "");
     put_prose(writer, BOLD, review_report_incomplete_note(writer->arena, report));
-    for (size_t i = 0; i < report->failed_parts.count; i++)
-        put_block(writer, (block){PLAIN, PLAIN, "• ", "  ", false},
-                  review_failed_part_describe(writer->arena, &report->failed_parts.items[i]));
+    review_lines failures = review_report_failures(writer->arena, report);
+    for (size_t i = 0; i < failures.count; i++)
+        put_block(writer, (block){PLAIN, PLAIN, "• ", "  ", false}, failures.items[i]);
     close_card(writer);
 }
 
@@ -227,6 +231,9 @@ static void put_totals(const card_writer *writer, const review_report *report)
             : NULL,
     };
     put_facts(writer, DIM, facts, TENON_COUNT(facts));
+    review_lines notes = review_report_notes(arena, report);
+    for (size_t i = 0; i < notes.count; i++)
+        put_prose(writer, YELLOW, notes.items[i]);
 }
 
 void review_write_cards(FILE *out, tenon_arena *arena, const review_report *report, bool color)

@@ -316,6 +316,14 @@ bool review_diff_parse(review_diff *out, review_context *context, const char *na
                        name);
 }
 
+size_t review_hunk_end(const review_file *file, size_t from)
+{
+    size_t next = from + 1;
+    while (next < file->rows.count && file->rows.items[next].kind != REVIEW_ROW_HUNK)
+        next++;
+    return next;
+}
+
 size_t review_diff_count(const review_diff *diff, review_row_kind kind)
 {
     size_t count = 0;

@@ -18,6 +18,7 @@ typedef struct review_row {
     int nearest_line; /* the nearest line of the new file */
     char kind;        /* a review_row_kind */
     bool has_cr;
+    bool extra; /* unchanged, and shown only because it is in the function around a change */
 } review_row;
 
 typedef struct review_file {
@@ -38,15 +39,31 @@ typedef struct review_file {
     } rows;
 } review_file;
 
+typedef struct review_commit {
+    const char *id; /* abbreviated; it is never sent */
+    const char *message;
+    tenon_str paths; /* those that it changed, each followed by a NUL */
+} review_commit;
+
+typedef struct review_commits {
+    review_commit *items;
+    size_t count;
+    size_t capacity;
+} review_commits;
+
 typedef struct review_diff {
     review_file *items;
     size_t count;
     size_t capacity;
+    review_commits commits; /* of a range, newest first */
 } review_diff;
 
 /** The diff borrows `text`. What lies between files, such as a commit's message, is passed over;
  * anything that would lose a changed line is a failure that starts with `name`. */
 bool review_diff_parse(review_diff *out, review_context *context, const char *name, tenon_str text);
+
+/** The index after the hunk whose header is at `from`. */
+size_t review_hunk_end(const review_file *file, size_t from);
 
 /** How many rows of that kind it has. */
 size_t review_diff_count(const review_diff *diff, review_row_kind kind);

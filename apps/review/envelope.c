@@ -32,6 +32,10 @@ static tenon_json finding_json(tenon_arena *arena, const review_finding *finding
         tenon_json_put_unless_null(arena, &json, texts[i], exact_text(finding, texts[i]));
     if (!finding->grounded)
         tenon_json_set(arena, &json, "grounded", tenon_json_boolean(false));
+    if (finding->in_context)
+        tenon_json_set(arena, &json, "in_context", tenon_json_boolean(true));
+    if (finding->salvaged)
+        tenon_json_set(arena, &json, "incomplete", tenon_json_boolean(true));
     return json;
 }
 
@@ -44,6 +48,38 @@ static tenon_json summary_json(tenon_arena *arena, const review_findings *findin
         tenon_json_set(arena, &summary, review_severity_names[severity],
                        count_json(arena, review_findings_of(arena, findings, severity).count));
     return summary;
+}
+
+/* The keys that are left out when they have nothing to say. */
+static void add_extras(tenon_json *meta, tenon_arena *arena, const review_report *report)
+{
+    static const char *const keys[REVIEW_HIDINGS] = {
+        [REVIEW_BASELINED] = "baselined",
+        [REVIEW_SUPPRESSED] = "suppressed",
+        [REVIEW_BELOW_MIN_SEVERITY] = "below_min_severity",
+    };
+    tenon_json markers = tenon_json_array();
+    tenon_json secrets = tenon_json_array();
+    for (review_hiding hiding = REVIEW_BASELINED; hiding < REVIEW_HIDINGS; hiding++) {
+        size_t count = review_findings_hidden_by(&report->hidden, hiding);
+        if (count > 0)
+            tenon_json_set(arena, meta, keys[hiding], count_json(arena, count));
+    }
+    for (size_t i = 0; i < report->new_markers.count; i++) {
+        const review_marker *marker = &report->new_markers.items[i];
+        tenon_json_append(
+            arena, &markers,
+            TENON_OBJECT(arena, {"file", tenon_json_literal(marker->file->name)},
+                         {"line", tenon_json_integer(arena, marker->row->number)},
+                         {"reason", tenon_json_literal(marker->reason)},
+                         {"trusted", tenon_json_boolean(report->trusts_new_markers)}));
+    }
+    for (size_t i = 0; i < report->secrets.count; i++)
+        tenon_json_append(arena, &secrets, tenon_json_literal(report->secrets.items[i].message));
+    if (markers.len > 0)
+        tenon_json_set(arena, meta, "new_markers", markers);
+    if (secrets.len > 0)
+        tenon_json_set(arena, meta, "secrets", secrets);
 }
 
 static tenon_json meta_json(tenon_arena *arena, const review_report *report)
@@ -81,9 +117,11 @@ void review_write_envelope(FILE *out, tenon_arena *arena, const review_report *r
     tenon_json findings = tenon_json_array();
     for (size_t i = 0; i < report->findings.count; i++)
         tenon_json_append(arena, &findings, finding_json(arena, &report->findings.items[i]));
-    tenon_json envelope = TENON_OBJECT(
-        arena, {"schema", tenon_json_integer(arena, 1)},
-        {"content", tenon_json_string(arena, report->content)}, {"findings", findings},
-        {"summary", summary_json(arena, &report->findings)}, {"meta", meta_json(arena, report)});
+    tenon_json meta = meta_json(arena, report);
+    add_extras(&meta, arena, report);
+    tenon_json envelope =
+        TENON_OBJECT(arena, {"schema", tenon_json_integer(arena, 1)},
+                     {"content", tenon_json_string(arena, report->content)}, {"findings", findings},
+                     {"summary", summary_json(arena, &report->findings)}, {"meta", meta});
     review_write_json(out, arena, &envelope);
 }

@@ -16,6 +16,9 @@ enum {
 const char *const review_severity_names[REVIEW_SEVERITIES] = {"critical", "high", "medium", "low",
                                                               "info"};
 
+const char *const review_hiding_names[REVIEW_HIDINGS] = {"shown", "baselined", "suppressed",
+                                                         "below --min-severity"};
+
 review_severity review_severity_named(const char *name)
 {
     review_severity severity = REVIEW_CRITICAL;
@@ -73,6 +76,12 @@ static const char *safe_text(tenon_arena *arena, const tenon_json *finding, cons
     return review_printable_text(arena, text);
 }
 
+/* If both sides have a line's number, prefer the new file's line, unless it is only context. */
+static int rank(const review_row *row)
+{
+    return row->extra ? 0 : row->kind == REVIEW_ROW_REMOVED ? 1 : 2;
+}
+
 static void ground_in(review_finding *finding, const review_file *file)
 {
     if (!finding->grounded)
@@ -80,11 +89,12 @@ static void ground_in(review_finding *finding, const review_file *file)
     finding->grounded |= file->rows.count == 0 && finding->line <= 1;
     for (size_t i = 0; finding->line > 0 && i < file->rows.count; i++) {
         const review_row *row = &file->rows.items[i];
-        /* If both sides have this line number, prefer the new file's line. */
-        if (row->number == finding->line &&
-            (!finding->grounded || row->kind != REVIEW_ROW_REMOVED)) {
+        if (row->number == finding->line && (!finding->row || rank(row) >= rank(finding->row))) {
             finding->grounded = true;
+            finding->source = file;
+            finding->row = row;
             finding->nearest_line = row->nearest_line;
+            finding->in_context = row->extra;
         }
     }
 }
@@ -153,6 +163,14 @@ review_findings review_findings_of(tenon_arena *arena, const review_findings *fi
             *REVIEW_PUSH(arena, &chosen) = findings->items[i];
     }
     return chosen;
+}
+
+size_t review_findings_hidden_by(const review_findings *findings, review_hiding hiding)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        count += findings->items[i].hidden == hiding;
+    return count;
 }
 
 size_t review_findings_files(const review_findings *findings)

@@ -19,6 +19,17 @@ extern const char *const review_severity_names[REVIEW_SEVERITIES];
 /** In any letter case; REVIEW_SEVERITIES if `name` is none. */
 review_severity review_severity_named(const char *name);
 
+/** Why a finding is left out of the report. */
+typedef enum review_hiding {
+    REVIEW_SHOWN,
+    REVIEW_BASELINED,
+    REVIEW_SUPPRESSED, /* by a marker */
+    REVIEW_BELOW_MIN_SEVERITY,
+    REVIEW_HIDINGS,
+} review_hiding;
+
+extern const char *const review_hiding_names[REVIEW_HIDINGS];
+
 /** Its strings are safe to print, and empty when absent. */
 typedef struct review_finding {
     review_severity severity;
@@ -33,8 +44,12 @@ typedef struct review_finding {
 
     bool grounded;             /* the diff has its file and line */
     const review_file *source; /* NULL if the diff has no such file */
+    const review_row *row;     /* NULL if it has no such line */
     int nearest_line;          /* the nearest line of the new file, or 0 */
     const tenon_json *exact;   /* as the model wrote it */
+    bool in_context;           /* its line is one of the function around the change */
+    bool salvaged;             /* from a reply that was not valid as a whole */
+    review_hiding hidden;
 } review_finding;
 
 typedef struct review_findings {
@@ -61,6 +76,8 @@ const char *review_findings_grounding_error(tenon_arena *arena, const review_fin
 
 review_findings review_findings_of(tenon_arena *arena, const review_findings *findings,
                                    review_severity severity);
+
+size_t review_findings_hidden_by(const review_findings *findings, review_hiding hiding);
 
 /** How many different files they name. */
 size_t review_findings_files(const review_findings *findings);

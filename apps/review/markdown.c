@@ -11,11 +11,15 @@ static void write_safely(FILE *out, tenon_arena *arena, tenon_str text)
 void review_write_markdown(FILE *out, tenon_arena *arena, const review_report *report,
                            const review_template *template)
 {
-    if (report->failed_parts.count > 0 && (report->failed || report->parts > 1)) {
+    review_lines failures = review_report_failures(arena, report);
+    review_lines notes = review_report_notes(arena, report);
+    if (failures.count > 0 && (report->failed || report->salvaged || report->parts > 1)) {
         fprintf(out, "> **%s**\n>\n", review_report_incomplete_note(arena, report));
-        for (size_t i = 0; i < report->failed_parts.count; i++)
+        for (size_t i = 0; i < failures.count; i++)
+            fprintf(out, "> - %s\n", failures.items[i]);
+        for (size_t i = 0; i < report->secrets.count; i++)
             fprintf(out, "> - %s\n",
-                    review_failed_part_describe(arena, &report->failed_parts.items[i]));
+                    review_printable_line(arena, tenon_str_of(report->secrets.items[i].message)));
         fputc('\n', out);
     }
     /* With nothing to show, a template would call an incomplete review clean. */
@@ -25,6 +29,8 @@ void review_write_markdown(FILE *out, tenon_arena *arena, const review_report *r
         fputs(report->content.len > 0 ? "\n---\n\n" : "", out);
     }
     write_safely(out, arena, report->content);
+    for (size_t i = 0; i < notes.count; i++)
+        fprintf(out, "\n%s\n", notes.items[i]);
 }
 
 void review_write_footer(FILE *out, tenon_arena *arena, const review_report *report)

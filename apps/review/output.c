@@ -82,10 +82,10 @@ static void write_form(FILE *out, const review_output *output, review_context *c
         review_write_rdjson(out, &context->arena, report);
     else if (output->form == REVIEW_GITLAB)
         review_write_gitlab(out, &context->arena, report);
-    else if (report->parts == 0)
-        return; /* there was nothing to review, as a note on stderr says */
     else if (output->form == REVIEW_GITHUB)
         review_write_github(out, &context->arena, report);
+    else if (report->parts == 0 && !report->stopped)
+        return; /* there was nothing to review, as a note on stderr says */
     else if (output->form == REVIEW_CARDS)
         review_write_cards(out, &context->arena, report, output->color);
     else
@@ -96,13 +96,16 @@ static void write_form(FILE *out, const review_output *output, review_context *c
                             report);
 }
 
-static bool write_to(const review_output *output, const char *mode, review_context *context,
-                     const review_report *report, const review_template *template)
+FILE *review_output_open(const review_output *output, const char *mode, review_context *context)
 {
     FILE *out = output->path ? fopen(output->path, mode) : stdout;
     if (!out)
-        return fail_to_write(output->path, context);
-    write_form(out, output, context, report, template);
+        fail_to_write(output->path, context);
+    return out;
+}
+
+bool review_output_close(const review_output *output, FILE *out, review_context *context)
+{
     review_check_memory(&context->arena);
     if (!output->path) {
         fflush(out); /* main() checks stdout for errors */
@@ -112,11 +115,39 @@ static bool write_to(const review_output *output, const char *mode, review_conte
     return (fclose(out) == 0 && !failed) || fail_to_write(output->path, context);
 }
 
+static bool is_for_people(const review_output *output)
+{
+    return output->form == REVIEW_CARDS || output->form == REVIEW_MARKDOWN;
+}
+
+bool review_output_shows_with_stderr(const review_output *output)
+{
+    struct stat out;
+    struct stat errors;
+    if (output->path || !(is_for_people(output) || output->form == REVIEW_GITHUB))
+        return false;
+    /* A job's log merges two pipes. */
+    if (output->form == REVIEW_GITHUB && *review_getenv("GITHUB_ACTIONS"))
+        return true;
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+           out.st_dev == errors.st_dev && out.st_ino == errors.st_ino;
+}
+
+static bool write_to(const review_output *output, const char *mode, review_context *context,
+                     const review_report *report, const review_template *template)
+{
+    FILE *out = review_output_open(output, mode, context);
+    if (out)
+        write_form(out, output, context, report, template);
+    return out && review_output_close(output, out, context);
+}
+
 bool review_output_write(const review_output *output, review_context *context,
                          const review_report *report, const review_template *template)
 {
     const review_output summary = {
         .form = REVIEW_MARKDOWN, .verbose = true, .path = output->summary};
-    return write_to(output, "w", context, report, template) &&
-           (!summary.path || !template || write_to(&summary, "a", context, report, template));
+    bool stderr_says_it = report->stopped && is_for_people(output) && !output->path;
+    return (stderr_says_it || write_to(output, "w", context, report, template)) &&
+           (!summary.path || write_to(&summary, "a", context, report, template));
 }

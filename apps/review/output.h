@@ -28,6 +28,14 @@ bool review_output_choose(review_output *out, review_context *context,
 /** Fail now if the report could not be saved later. It changes nothing. */
 bool review_output_try(const review_output *output, review_context *context);
 
+/** The file or standard output, with a `mode` of fopen(); NULL after a failure. */
+FILE *review_output_open(const review_output *output, const char *mode, review_context *context);
+bool review_output_close(const review_output *output, FILE *out, review_context *context);
+
+/** Whether whoever reads stderr has the report's failures and notes before them already. */
+bool review_output_shows_with_stderr(const review_output *output);
+
+/** `template` is NULL for a review that was stopped. */
 bool review_output_write(const review_output *output, review_context *context,
                          const review_report *report, const review_template *template);
 

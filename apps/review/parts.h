@@ -13,7 +13,8 @@ typedef struct review_position {
 typedef struct review_part {
     review_position start;
     review_position end;
-    size_t bytes; /* about those of its prompt */
+    size_t bytes;         /* about those of its files in the prompt */
+    size_t message_bytes; /* the room for commit messages */
 } review_part;
 
 typedef struct review_parts {
@@ -28,6 +29,15 @@ review_part review_whole(const review_diff *diff);
  * hunks, else between lines. A line is never cut, so a longer one is a part by itself. */
 review_parts review_split(tenon_arena *arena, const review_diff *diff, review_part whole,
                           size_t bytes);
+
+/** The same in about two. Empty if it is too small to cut. */
+review_parts review_halve(tenon_arena *arena, const review_diff *diff, review_part part);
+
+/** What rows `from` to `to` of a file count for in a part. */
+size_t review_rows_bytes(const review_file *file, size_t from, size_t to);
+
+/** How much of a part of `bytes` is left for files, beside any commit messages. */
+size_t review_room_for_files(const review_diff *diff, size_t bytes);
 
 const char *review_part_prompt(tenon_arena *arena, const review_diff *diff, review_part part);
 

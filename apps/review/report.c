@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "json/builder.h"
 #include "json/pointer.h"
 #include "json/writer.h"
 
@@ -69,6 +70,27 @@ static void add_failed_part(review_report *report, tenon_arena *arena, const rev
     report->newly_degraded |= !is_cached(call);
 }
 
+static void add_unpaid_part(review_report *report, tenon_arena *arena, const review_call *call)
+{
+    static const char status[] = "over_budget";
+    *REVIEW_PUSH(arena, &report->failed_parts) =
+        (review_failed_part){.part = review_part_name(arena, call->diff, call->part),
+                             .status = status,
+                             .cause = "not sent, as it would take the review past --max-cost"};
+    report->failed = true;
+    report->status = report->outcome == TENON_OUTCOME_OK ? status : report->status;
+}
+
+static void add_salvaged(review_report *report, tenon_arena *arena, const review_call *call)
+{
+    size_t before = report->findings.count;
+    tenon_json output = TENON_OBJECT(arena, {"findings", call->salvage.findings});
+    review_findings_read(&report->findings, arena, &output, call->diff);
+    for (size_t i = before; i < report->findings.count; i++)
+        report->salvaged = report->findings.items[i].salvaged = true;
+    report->unreadable |= call->salvage.unreadable;
+}
+
 static void start_report(review_report *report, tenon_arena *arena, const char *model)
 {
     const char *slash = model ? strchr(model, '/') : NULL;
@@ -89,13 +111,20 @@ void review_report_gather(review_report *report, tenon_arena *arena, const revie
 {
     tenon_buf content = TENON_BUF_INIT;
     start_report(report, arena, model);
-    report->cached = calls->first != NULL;
+    report->cached = calls->first && tenon_json_count(&calls->cut_results) == 0;
+    for (size_t i = 0; i < tenon_json_count(&calls->cut_results); i++)
+        add_usage(report, tenon_json_at(&calls->cut_results, i));
     for (const review_call *call = calls->first; call; call = call->next)
         report->cached &= is_cached(call);
     for (const review_call *call = calls->first; call; call = call->next) {
         const tenon_json *result = call->result;
         const tenon_json *entry = tenon_json_get(result, "cache_entry");
-        if (report->parts++ == 0) {
+        report->parts++;
+        if (!result) {
+            add_unpaid_part(report, arena, call);
+            continue;
+        }
+        if (call == calls->first) {
             report->provider = text_at(result, "/provider");
             report->model = text_at(result, "/model");
             report->timestamp = report->cached ? text_at(entry, "/created") : report->timestamp;
@@ -108,8 +137,10 @@ void review_report_gather(review_report *report, tenon_arena *arena, const revie
         add_warnings(report, arena, tenon_json_get(result, "warnings"));
         review_findings_read(&report->findings, arena, tenon_json_get(result, "parsed_output"),
                              call->diff);
-        if (call->outcome != TENON_OUTCOME_OK)
+        if (call->outcome != TENON_OUTCOME_OK) {
+            add_salvaged(report, arena, call);
             add_failed_part(report, arena, call, &content);
+        }
     }
     report->latency_ms = report->cached ? 0 : calls->latency_ms;
     report->content = tenon_buf_finish(&content, arena);
@@ -119,10 +150,14 @@ const char *review_report_incomplete_note(tenon_arena *arena, const review_repor
 {
     if (report->failed_parts.count == 0)
         return NULL;
+    if (report->stopped)
+        return "Nothing was reviewed.";
     if (report->parts > 1)
         return tenon_arena_printf(
             arena, "The review is incomplete: %zu of %zu parts gave no valid answer.",
             report->failed_parts.count, report->parts);
+    if (report->salvaged)
+        return "The review is incomplete: only some findings of the reply are valid.";
     return report->failed ? "The review is incomplete: no valid answer came."
                           : "The model's reply is not a valid list of findings.";
 }
@@ -132,6 +167,57 @@ const char *review_failed_part_describe(tenon_arena *arena, const review_failed_
     const char *line =
         tenon_arena_printf(arena, "%s: %s: %s", failed->part, failed->status, failed->cause);
     return review_printable_line(arena, tenon_str_of(line));
+}
+
+static bool is_same_failure(const review_failed_part *a, const review_failed_part *b)
+{
+    return strcmp(a->status, b->status) == 0 && strcmp(a->cause, b->cause) == 0;
+}
+
+review_lines review_report_failures(tenon_arena *arena, const review_report *report)
+{
+    const review_failed_part *all = report->failed_parts.items;
+    review_lines lines = {0};
+    for (size_t i = 0; i < report->failed_parts.count; i++) {
+        size_t first = 0;
+        size_t others = 0;
+        while (!is_same_failure(&all[first], &all[i]))
+            first++;
+        if (first < i)
+            continue;
+        for (size_t later = i + 1; later < report->failed_parts.count; later++)
+            others += is_same_failure(&all[later], &all[i]);
+        review_failed_part failed = all[i];
+        if (others > 0)
+            failed.part = tenon_arena_printf(arena, "%s, and %zu more part%s", failed.part, others,
+                                             review_plural(others));
+        *REVIEW_PUSH(arena, &lines) = review_failed_part_describe(arena, &failed);
+    }
+    return lines;
+}
+
+review_lines review_report_notes(tenon_arena *arena, const review_report *report)
+{
+    review_lines lines = {0};
+    const char *counts = "";
+    for (review_hiding hiding = REVIEW_BASELINED; hiding < REVIEW_HIDINGS; hiding++) {
+        size_t count = review_findings_hidden_by(&report->hidden, hiding);
+        if (count > 0)
+            counts = tenon_arena_printf(arena, "%s%s%zu %s", counts, *counts ? ", " : "", count,
+                                        review_hiding_names[hiding]);
+    }
+    if (*counts)
+        *REVIEW_PUSH(arena, &lines) =
+            tenon_arena_printf(arena, "%zu hidden finding%s: %s.", report->hidden.count,
+                               review_plural(report->hidden.count), counts);
+    for (size_t i = 0; i < report->new_markers.count; i++) {
+        const review_marker *marker = &report->new_markers.items[i];
+        *REVIEW_PUSH(arena, &lines) = tenon_arena_printf(
+            arena, "%s:%d: the change adds a marker, which counts %s --trust-markers: %s",
+            marker->file->name, marker->row->number,
+            report->trusts_new_markers ? "under" : "only with", marker->reason);
+    }
+    return lines;
 }
 
 const char *review_report_latency(tenon_arena *arena, const review_report *report)

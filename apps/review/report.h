@@ -3,6 +3,8 @@
 #define TENON_REVIEW_REPORT_H
 
 #include "review/calls.h"
+#include "review/markers.h"
+#include "review/secrets.h"
 #include "review/template.h"
 
 /** A part of the diff for which no valid answer came. */
@@ -13,16 +15,29 @@ typedef struct review_failed_part {
     bool degraded; /* the model's text is in the report's content */
 } review_failed_part;
 
+typedef struct review_lines {
+    const char **items;
+    size_t count;
+    size_t capacity;
+} review_lines;
+
 typedef struct review_report {
     const review_diff *diff;
     size_t files_left_out;
     const char *rules_name; /* NULL for the built-in rules */
     const char *language;
 
-    review_findings findings;
-    tenon_str content;     /* as the model wrote it, so not yet safe to print */
-    tenon_outcome outcome; /* the worst of the parts' */
-    const char *status;    /* its name */
+    review_findings findings; /* those that are shown */
+    review_findings hidden;
+    review_markers new_markers; /* those that the change adds, under --base */
+    bool trusts_new_markers;
+    review_secret_list secrets; /* those that stopped the review */
+    bool stopped;               /* nothing was reviewed, and the one failed part says why */
+    bool salvaged;              /* some finding was */
+    unsigned unreadable;        /* as in review_salvage */
+    tenon_str content;          /* as the model wrote it, so not yet safe to print */
+    tenon_outcome outcome;      /* the worst of the parts' */
+    const char *status;         /* its name */
     size_t parts;
     struct {
         review_failed_part *items;
@@ -32,11 +47,7 @@ typedef struct review_report {
     bool degraded;       /* some part is shown as text */
     bool newly_degraded; /* by a call of this run, rather than from the cache */
     bool failed;         /* some part has neither findings nor text */
-    struct {
-        const char **items;
-        size_t count;
-        size_t capacity;
-    } warnings;
+    review_lines warnings;
 
     const char *provider;
     const char *model;
@@ -50,13 +61,19 @@ typedef struct review_report {
     const char *timestamp;
 } review_report;
 
-/** Fill in all but the first four members. The report borrows from `calls`. `model` is named if
+/** Fill in what the calls tell. The report borrows from `calls`. `model` is named if
  * there are none. */
 void review_report_gather(review_report *report, tenon_arena *arena, const review_calls *calls,
                           const char *model);
 
 /** One printable line that says why the review is incomplete, or NULL if it is complete. */
 const char *review_report_incomplete_note(tenon_arena *arena, const review_report *report);
+
+/** A printable line for each different failure, however many parts had it. */
+review_lines review_report_failures(tenon_arena *arena, const review_report *report);
+
+/** Printable lines for a footer: the count of hidden findings, and each new marker. */
+review_lines review_report_notes(tenon_arena *arena, const review_report *report);
 
 /** One printable line. */
 const char *review_failed_part_describe(tenon_arena *arena, const review_failed_part *failed);

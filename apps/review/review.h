@@ -32,8 +32,13 @@ typedef struct review_options {
     const char *language;
     size_t part_bytes;
     size_t concurrency;
+    bool diff_only; /* no enclosing functions or commit messages */
     bool allow_secrets;
     bool yes;
+
+    double max_cost_usd; /* 0 for no limit */
+    bool dry_run;
+    bool show_prompt;
 
     const char *format;
     const char *color;
@@ -47,12 +52,21 @@ typedef struct review_options {
     const char *fail_on;
     bool fail_closed;
 
+    const char *min_severity;
+    const char *baseline;
+    bool no_baseline;
+    bool update_baseline;
+    bool trust_markers;
+
     const char *model; /* provider/model, for the report when no call is made */
     /* Makes a request that has the user's models, parameters and policy. */
     tenon_status (*new_request)(tenon_request **out, const tenon_contract *contract, void *data,
                                 tenon_error *err);
     void *data;
 } review_options;
+
+/** Whether the scope is the default one. */
+bool review_is_staged(const review_options *options);
 
 /** Fail if a review would refuse the options' values. */
 bool review_options_check(review_context *context, const review_options *options);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "process/process.h"
@@ -48,6 +49,21 @@ bool review_check_line_ends(review_context *context, const char *name, tenon_str
            review_fail(context, "%s has lines that end in CR alone; save it with LF or CRLF", name);
 }
 
+bool review_replace_file(review_context *context, const char *path, tenon_str content)
+{
+    const char *slash = strrchr(path, '/');
+    const char *draft = tenon_arena_printf(&context->arena, "%s.%ld.tmp", path, (long)getpid());
+    if (slash)
+        mkdir(tenon_arena_printf(&context->arena, "%.*s", (int)(slash - path), path), 0777);
+    FILE *file = fopen(draft, "wx");
+    bool written = file && fwrite(content.ptr, 1, content.len, file) == content.len;
+    if (file && fclose(file) == 0 && written && rename(draft, path) == 0)
+        return true;
+    int cause = errno;
+    unlink(draft);
+    return review_fail(context, "cannot write %s: %s", path, strerror(cause));
+}
+
 static tenon_process process_of(const char *const *argv)
 {
     return (tenon_process){.command.words = argv,
@@ -85,12 +101,23 @@ bool review_feed_program(const char *const *argv, const char *input)
     return tenon_process_succeeded(&result);
 }
 
+/* Git gives a hook no input. A hook manager that captures stderr would hide the question, so that
+ * must be the terminal of this job, with the job in the foreground. */
+bool review_can_ask(void)
+{
+    return isatty(STDIN_FILENO) || (!*review_getenv("CI") && tcgetpgrp(STDERR_FILENO) == getpgrp());
+}
+
 bool review_confirm(const char *question)
 {
     char answer[256];
-    if (!isatty(STDIN_FILENO))
+    FILE *in = isatty(STDIN_FILENO) ? stdin : review_can_ask() ? fopen("/dev/tty", "r") : NULL;
+    if (!in)
         return false;
     fprintf(stderr, "%s [y/N] ", question);
-    return fgets(answer, sizeof answer, stdin) &&
-           (strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0);
+    bool agreed = fgets(answer, sizeof answer, in) &&
+                  (strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0);
+    if (in != stdin)
+        fclose(in);
+    return agreed;
 }

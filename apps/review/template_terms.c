@@ -28,6 +28,7 @@ static const struct field {
     {TYPE_FINDING, "PathRef", OP_PATH_REF, TYPE_TEXT},
     {TYPE_FINDING, "Fence", OP_FENCE, TYPE_TEXT},
     {TYPE_FINDING, "Ungrounded", OP_UNGROUNDED, TYPE_BOOLEAN},
+    {TYPE_FINDING, "InContext", OP_IN_CONTEXT, TYPE_BOOLEAN},
 };
 
 static const struct function {

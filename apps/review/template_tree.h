@@ -35,6 +35,7 @@ typedef enum template_operation {
     OP_PATH_REF,
     OP_FENCE,
     OP_UNGROUNDED,
+    OP_IN_CONTEXT,
 
     OP_UPPER,
     OP_LOWER,

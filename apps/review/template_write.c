@@ -73,6 +73,8 @@ static value field_of(tenon_arena *arena, template_operation field, const review
         return text_value(review_fence(arena, finding->snippet));
     case OP_UNGROUNDED:
         return number_value(!finding->grounded);
+    case OP_IN_CONTEXT:
+        return number_value(finding->in_context);
     default:
         return text_value(review_severity_names[finding->severity]);
     }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from decimal import Decimal
 from pathlib import Path
 
@@ -322,6 +323,88 @@ def test_a_part_that_degrades_is_no_pass_for_the_whole(review):
     assert all(text in done.stdout for text in ("incomplete", "a.c:2", "Fine."))
 
 
+CRITICAL = finding(severity="critical")
+BROKEN = finding(severity="low", line=1, suggestion="")
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [found(BROKEN, CRITICAL)],
+        [found(CRITICAL | {"snippet": None}, BROKEN), "Sorry."],
+        ["Hm.", f"```json\n{json.dumps(found(BROKEN, CRITICAL))}\n```"],
+        [{"findings": json.dumps([CRITICAL, BROKEN])}],
+        [f'{{"findings": [{{"title": "a "b""}}, {json.dumps(CRITICAL)}]}}'],
+    ],
+)
+def test_a_valid_finding_counts_beside_a_broken_one_even_from_the_cache(review, replies):
+    review.stage_sample().provider.reply(*replies)
+    for cached in (False, True):
+        envelope = review("--json", "--fail-on", "high", expect=1).json()
+        assert envelope["findings"] == [CRITICAL | {"incomplete": True}]
+        assert (envelope["meta"]["complete"], envelope["meta"]["cached"]) == (False, cached)
+    assert review().stdout.startswith("> **The review is incomplete: only some findings")
+
+
+def test_a_broken_finding_that_would_fail_the_gate_is_no_pass(review):
+    review.stage_sample().provider.reply(found(finding(severity="low"), finding(suggestion="")))
+    assert "a high finding that is not valid" in review("--fail-on=high", expect=1).stderr
+    assert "incomplete review" in review("--fail-on=critical", "--quiet").stderr
+
+
+def test_a_finding_outlives_an_outage_during_its_repair_and_a_fallback(review):
+    review.stage_sample().provider.reply(found(CRITICAL, BROKEN), DOWN)
+    assert review("--json", "--retries=0", expect=5).json()["summary"]["critical"] == 1
+    for _ in range(2):
+        review.provider.reply("Hm.", found(CRITICAL, BROKEN), "Fine.")
+        review("--model", "openai/o3", "--fail-on=high", expect=1)
+
+
+def test_a_part_whose_reply_is_cut_is_asked_again_in_halves(review):
+    def answer(request):
+        files = re.findall(r"File: (\S+)", request.body["messages"][1]["content"])
+        cut = Answer('{"findings": [', finish="length")
+        return cut if len(files) > 1 else found(finding(file=files[0]))
+
+    review.provider.reply(answer)
+    envelope = review.patch(THREE_FILES, "--json").json()
+    assert [each["file"] for each in envelope["findings"]] == ["a.c", "b.c", "c.c"]
+    assert (envelope["meta"]["complete"], envelope["meta"]["parts"]) == (True, 3)
+    assert envelope["meta"]["usage"]["output_tokens"] == 20 * len(review.provider.requests) == 80
+
+
+def test_a_model_that_is_always_cut_is_not_asked_without_end(review):
+    text = json.dumps(found(CRITICAL | {"file": "a.c"}, BROKEN))[:-30]
+    review.provider.reply(Answer(text, finish="length"))
+    patch = new_file("a.c", *["x" * 70] * 600)
+    envelope = review.patch(patch, "--json", "--concurrency=1", expect=4).json()
+    assert envelope["findings"][0]["incomplete"]
+    assert len(review.provider.requests) < 25
+
+
+def test_an_outage_is_told_once_with_the_way_past_a_hook(review):
+    review.provider.reply(DOWN)
+    review.stage({f"{name}.c": f"{name * 40}\n" * 5 for name in "abc"})
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    command = [review.tenon.binary, "review", *review.target, *map(str, IN_THREE)]
+    done = subprocess.run(command, cwd=review.root, env=review.tenon.env, check=False, **streams)
+    shown = done.stdout.decode()
+    assert (done.returncode, shown.count("down"), shown.count("incomplete")) == (5, 1, 1)
+    assert "a.c, and 2 more parts" in shown
+    assert "--no-verify" in shown
+
+
+def test_the_help_and_the_gate_speak_of_the_review(review):
+    text = " ".join(review("--help").stdout.split())
+    for phrase in ("(default 604800", "degrade (the default", "N calls for each part"):
+        assert phrase in text
+    advice = review.stage_sample()("--qualified-only", expect=2).stderr
+    assert "tenon review contract >" in advice
+    assert "report_findings.json" not in advice
+    clean = review("--format=github").stdout
+    assert clean == "::notice title=tenon review::No findings: 1 file reviewed.\n"
+
+
 def test_a_real_model_reviews_a_change_to_this_project(review, ollama):
     head = (ROOT / "src" / "base" / "digest.c").read_text()
     review.commit({"digest.c": head, "TENON.md": "Report one bug at most."})
@@ -331,10 +414,10 @@ def test_a_real_model_reviews_a_change_to_this_project(review, ollama):
     done = review("--json", *limits, expect=None, timeout=300)
     envelope = done.json()
     # So small a model may well run on until it is cut off; either way the status is the truth.
+    outcome = (envelope["meta"]["status"], done.returncode)
     was_cut = envelope["meta"]["usage"]["output_tokens"] >= 150
-    assert (envelope["meta"]["status"], done.returncode) == (
-        ("truncated", 4) if was_cut else ("ok", 0)
-    )
+    halves_fit = envelope["meta"]["parts"] > 1 and outcome == ("ok", 0)
+    assert halves_fit or outcome == (("truncated", 4) if was_cut else ("ok", 0))
     assert envelope["meta"]["usage"]["input_tokens"] > 400
     assert envelope["summary"]["total"] == len(envelope["findings"])
 

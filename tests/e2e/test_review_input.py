@@ -1,7 +1,10 @@
 """What a review sends: scopes, diffs as git and people write them, ignores, rules and secrets."""
 
+import base64
 import os
+import pty
 import random
+import re
 import subprocess
 
 import pytest
@@ -255,9 +258,7 @@ def test_each_kind_of_secret_is_named_with_its_place_and_never_shown(review):
 @pytest.mark.parametrize(
     ("patch", "rules", "place"),
     [
-        (PATCH.replace("-b", f"-{AWS}"), "", "src/x.c:3: an AWS access key, on a removed line"),
-        (PATCH.replace(" a\n", f" {AWS}\n"), "", "src/x.c:1"),
-        (PATCH.replace("3 @@", f"3 @@ {AWS}"), "", "hunk's header"),
+        (PATCH.replace("+c", f"+{AWS}"), "", "src/x.c:3: an AWS access key"),
         (new_file(AWS, AWS), "", "in its name"),
         (PATCH, f"Use\n{AWS}", "TENON.md:2"),
     ],
@@ -276,6 +277,119 @@ def test_a_terminal_is_asked_about_secrets(review, typed, code):
     exit_code, shown = review.on_terminal(typed=typed)
     assert "Send 1 possible secret to the model? [y/N]" in shown
     assert (exit_code, len(review.provider.requests)) == (code, int(code == 0))
+
+
+@pytest.mark.parametrize(
+    ("patch", "place"),
+    [
+        (PATCH.replace("-b", f"-{AWS}"), "src/x.c:3: an AWS access key, on a removed line"),
+        (PATCH.replace(" a\n", f" f({AWS}, {SECRETS['JSON Web Token']})\n"), "src/x.c:1"),
+        (PATCH.replace("3 @@", f"3 @@ {AWS}"), "hunk's header"),
+    ],
+)
+def test_a_secret_that_the_change_does_not_add_is_masked(review, patch, place):
+    assert place in review.patch(patch).stderr
+    assert "[masked secret]" in review.prompt
+    assert not re.search("Q7|aaaa", review.prompt)
+    review.patch(patch, "--allow-secrets")
+    assert AWS in review.prompt
+
+
+def pem(seed):
+    body = base64.encodebytes(random.Random(seed).randbytes(600)).decode()
+    return f"{SECRETS['private key']}\n{body}-----END OPENSSH PRIVATE KEY-----\n"
+
+
+def test_the_part_of_a_key_that_has_no_shape_is_masked_too(review):
+    half = base64.b64encode(random.Random(9).randbytes(30)).decode()
+    files = {"gone": pem(1), "tail": pem(2) + "a\nb\n", "aws": f"id={AWS}\nsecret = {half}\n"}
+    files |= {"one.json": pem(3).replace("\n", "\\n") + "\n", "head": "a\n" + pem(4)}
+    review.commit(files)
+    review.stage(
+        {"gone": "", "tail": pem(2) + "A\nb\n", "aws": "", "one.json": "", "head": "b\n" + pem(4)}
+    )
+    for flags in ([], ["--diff-only"]):
+        review(*flags)
+        for line in [
+            half,
+            *(line for seed in range(1, 5) for line in pem(seed).splitlines()[1:-1]),
+        ]:
+            assert line[-20:] not in review.prompt
+        assert "| +A\n" in review.prompt
+
+
+def test_a_new_key_between_the_old_ones_first_and_last_lines_stops_the_review(review):
+    review.commit({"key": pem(1)})
+    review.stage({"key": pem(2)})
+    assert "key:2: a private key\n" in review(expect=2).stderr
+    assert not review.provider.requests
+
+
+def test_the_example_key_of_aws_is_no_secret(review):
+    assert review.patch(new_file("a.md", "AKIAIOSFODNN7EXAMPLE")).stderr == ""
+    review.patch(new_file("a.md", f"AKIAIOSFODNN7EXAMPLE {AWS}"), expect=2)
+
+
+def test_a_secret_in_a_pull_request_is_annotated_with_advice_that_can_work(review):
+    review.commit({"a": "1\n"})
+    review.git("switch", "--create", "topic")
+    review.commit({"a.env": f"\n{AWS}\n"})
+    done = review("--base=main", "--format=github", "--summary=../summary.md", expect=2)
+    assert done.stdout.startswith("::error file=a.env,line=2,title=A possible secret::")
+    assert "ignore file that main already has" in done.stderr
+    assert "a.env:2" in (review.tenon.home / "summary.md").read_text()
+    meta = review("--base=main", "--json", expect=2).json()["meta"]
+    assert meta["secrets"] == ["a.env:2: an AWS access key"]
+    assert AWS not in done.stdout
+
+
+@pytest.mark.parametrize(("typed", "code"), [("y\n", 0), ("n\n", 1)])
+def test_a_hook_asks_on_the_terminal_of_the_commit(review, typed, code):
+    command = " ".join([f"exec '{review.tenon.binary}' review", *review.target])
+    review.write(".git/hooks/pre-commit", f"#!/bin/sh\n{command}\n").chmod(0o755)
+    review.stage({"a.env": AWS})
+    outer, inner = pty.openpty()
+    os.write(outer, typed.encode())
+    # A new session takes the first terminal that it opens as its own.
+    script = f"exec git commit --message Key <>{os.ttyname(inner)} >&0 2>&0"
+    options = {"cwd": review.root, "env": review.tenon.env, "start_new_session": True}
+    done = subprocess.run(["sh", "-c", script], check=False, timeout=60, **options)
+    os.close(inner)
+    os.close(outer)
+    assert (done.returncode, len(review.provider.requests)) == (code, 1 - code)
+
+
+def test_source_that_people_wrote_is_reviewed_whatever_its_folder_is_called(review):
+    written = "bin/deploy.sh internal/build/build.go mock_test.go build/Dockerfile cmd/dist/a.go "
+    written += "src/target/x.rs out/writer.py coverage/report.py app/vendor/order.rb id_gen.go"
+    made = "dist/app.html web/dist/a.js target/debug/a.d vendor/a/b.go a.js.map build/a.o"
+    review.patch("".join(new_file(path, "x") for path in f"{written} {made}".split()))
+    assert review.files_sent == written.split()
+    done = review.patch(new_file("go.sum", "x"), "--quiet", "--fail-on=high")
+    assert "go.sum is ignored" in done.stderr
+
+
+def test_a_filter_must_match_some_path_of_the_repository(review):
+    review.commit({"src/a.c": "1\n", "docs/b.md": "1\n"})
+    review.stage({"src/a.c": "2\n"})
+    for flags in (["-d", "scr"], ["-d", "src", "-f", "*.cc"], ["-d", ".."]):
+        assert f'"{flags[-1]}" matches no path' in review(*flags, expect=2).stderr
+    for flags in (["-d", "docs"], ["-f", "*.md"]):
+        assert "nothing to review" in review(*flags, cwd=review.root / "src").stderr
+    assert not review.provider.requests
+
+
+def test_one_commit_is_compared_with_its_first_parent(review):
+    review.commit({"root": "1\n"})
+    review.git("switch", "--create", "topic")
+    review.commit({"theirs": "1\n"})
+    review.git("switch", "main")
+    review.commit({"ours": "1\n"})
+    review.git("merge", "--no-edit", "topic")
+    for commit, files in [("HEAD", ["theirs"]), ("HEAD~1", ["ours"]), ("HEAD~2", ["root"])]:
+        review("diff", f"{commit}^!")
+        assert review.files_sent == files
+    assert "combined diff" in review("diff", "HEAD", "HEAD^@", expect=2).stderr
 
 
 def test_commitbriefs_own_folder_needs_a_yes(review):
