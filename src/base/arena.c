@@ -20,7 +20,7 @@ struct tenon_arena_cleanup {
 /* An open request holds several arenas, most of them nearly empty, so they start small and grow
  * gently. malloc() also keeps blocks of the first size at hand. */
 #define FIRST_CHUNK ((size_t)1000)
-#define SMALL_CHUNKS 4 /* of the first size */
+#define SMALL_CHUNKS 8 /* of the first size */
 #define MEDIUM_CHUNK ((size_t)3072)
 #define LARGEST_CHUNK ((size_t)8 << 20)
 
@@ -59,7 +59,8 @@ void *tenon_arena_alloc_slow(tenon_arena *arena, size_t size)
         chunk_size = next_chunk_size(arena->chunks);
         if (chunk_size > LARGEST_CHUNK)
             chunk_size = LARGEST_CHUNK;
-        if (chunk_size < size)
+        /* What a small chunk would have left after this is too little to be worth keeping. */
+        if (chunk_size < size || (chunk_size == FIRST_CHUNK && size > FIRST_CHUNK / 2))
             chunk_size = size;
     }
     struct tenon_arena_chunk *chunk = tenon_memory_resize(NULL, sizeof *chunk + chunk_size);

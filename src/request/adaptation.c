@@ -114,8 +114,12 @@ static bool omit(tenon_approach *approach, const char *name, bool guessed, const
     adaptations->omitted_count += at == adaptations->omitted_count;
     *param = (tenon_omitted_param){
         .name = name, .value_hash = hash_of_param(approach, name), .guessed = guessed};
-    if (setting && strlen(setting) < sizeof param->setting)
-        snprintf(param->setting, sizeof param->setting, "%s", setting);
+    size_t start = adaptations->settings_used + 1U; /* past the NUL of the one before */
+    if (setting && start + strlen(setting) < sizeof adaptations->settings) {
+        memcpy(adaptations->settings + start, setting, strlen(setting) + 1);
+        param->setting_at = (uint8_t)start;
+        adaptations->settings_used = (uint8_t)(start + strlen(setting));
+    }
     return true;
 }
 
@@ -350,14 +354,14 @@ static void report_cap(const reporter *to)
            model_setting(to, tenon_arena_printf(arena, "max_tokens_field: %s", field)));
 }
 
-static void report_param(const reporter *to, const tenon_omitted_param *param)
+static void report_param(const reporter *to, const tenon_omitted_param *param, const char *settings)
 {
+    const char *setting = settings + param->setting_at;
     const char *advice = "remove it from `params`";
-    if (*param->setting && param->value_hash)
-        advice =
-            tenon_arena_printf(to->arena, "%s, or %s", advice, model_setting(to, param->setting));
-    else if (*param->setting)
-        advice = model_setting(to, param->setting);
+    if (*setting && param->value_hash)
+        advice = tenon_arena_printf(to->arena, "%s, or %s", advice, model_setting(to, setting));
+    else if (*setting)
+        advice = model_setting(to, setting);
     report(to, "param_ignored",
            tenon_arena_printf(to->arena, "%s was left out: %s rejected %s", param->name, to->model,
                               param->guessed ? "the request that held it" : "it"),
@@ -397,6 +401,6 @@ void tenon_approach_warn(const tenon_approach *approach, bool accepted, tenon_no
                model_setting(&to, "system_in_user_turn: true"));
     for (size_t i = 0; i < adaptations->omitted_count; i++) {
         if (is_in_use(approach, &adaptations->omitted[i]))
-            report_param(&to, &adaptations->omitted[i]);
+            report_param(&to, &adaptations->omitted[i], approach->adaptations.settings);
     }
 }

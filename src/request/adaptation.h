@@ -8,14 +8,14 @@
 
 enum {
     TENON_MOST_OMITTED_PARAMS = 8,
-    TENON_SETTING_BYTES = 96,
+    TENON_SETTINGS_BYTES = 255,
 };
 
 typedef struct tenon_omitted_param {
-    const char *name;                  /* static */
-    uint64_t value_hash;               /* the host may have rejected only this value */
-    bool guessed;                      /* the host did not say which parameter it rejected */
-    char setting[TENON_SETTING_BYTES]; /* the model setting that leaves it out, or empty */
+    const char *name;    /* static */
+    uint64_t value_hash; /* the host may have rejected only this value */
+    bool guessed;        /* the host did not say which parameter it rejected */
+    uint8_t setting_at; /* in `settings`, of the model setting that leaves it out; 0 if none does */
 } tenon_omitted_param;
 
 /** The changes that hold for any prompt. It borrows nothing, so a client can remember a copy. A
@@ -29,6 +29,8 @@ typedef struct tenon_adaptations {
     bool system_in_user_turn;
     tenon_omitted_param omitted[TENON_MOST_OMITTED_PARAMS];
     size_t omitted_count;
+    char settings[TENON_SETTINGS_BYTES]; /* in one place, since each open request holds a copy */
+    uint8_t settings_used;
 } tenon_adaptations;
 
 /** How one chain is asking one model at present. */
