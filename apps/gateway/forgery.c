@@ -25,8 +25,13 @@ bool gw_check_local_request(gw_exchange *exchange)
                      "without keys, requests from other sites' pages are refused");
 }
 
-static bool is_own_origin(const gw_head *head, const char *origin)
+/* The browser's own word is best, since a proxy may change Host. It gives none over plain HTTP. */
+static bool is_from_own_origin(const gw_head *head)
 {
+    const char *site = gw_head_header(head, "Sec-Fetch-Site");
+    const char *origin = gw_head_header(head, "Origin");
+    if (site || !origin)
+        return !site || strcmp(site, "same-origin") == 0;
     const char *hosts[] = {gw_head_header(head, "Host"), gw_head_header(head, "X-Forwarded-Host")};
     for (size_t i = 0; i < TENON_COUNT(hosts); i++) {
         if (is_origin_of(origin, "http://", hosts[i]) || is_origin_of(origin, "https://", hosts[i]))
@@ -36,14 +41,13 @@ static bool is_own_origin(const gw_head *head, const char *origin)
 }
 
 /* SameSite does not stop a page on another port or subdomain. But that page can add a header only
- * after a CORS preflight, which the gateway never grants. Origin covers a proxy that grants it. */
+ * after a CORS preflight, which the gateway never grants. The origin covers a proxy that does. */
 bool gw_check_console_write(gw_exchange *exchange)
 {
-    const char *origin = gw_head_header(exchange->head, "Origin");
     if (!gw_head_header(exchange->head, "X-Tenon-Console"))
         return gw_refuse(exchange, 403, "foreign_origin",
                          "only the console may write with its session; a program sends a key");
-    return !origin || is_own_origin(exchange->head, origin) ||
+    return is_from_own_origin(exchange->head) ||
            gw_refuse(exchange, 403, "foreign_origin",
                      "this request comes from another site, or through a proxy that passes on "
                      "neither Host nor X-Forwarded-Host");

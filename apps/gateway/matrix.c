@@ -135,13 +135,12 @@ static tenon_json describe_served(gw_exchange *exchange, const tenon_request *re
         add_called(&models, arena, records, &plan);
     add_refused(&models, arena, records, exchange->contracts, request);
     add_tested(&models, arena, records, tenon_json_boolean(false));
-    static const char *const routes[] = {[TENON_ROUTING_LISTED] = "listed",
-                                         [TENON_ROUTING_CHEAPEST] = "cheapest",
-                                         [TENON_ROUTING_FASTEST] = "fastest"};
+    tenon_json policy = tenon_policy_changes(arena, &request->policy);
+    const char *route = tenon_label(&policy, "route");
     tenon_json gate =
         TENON_OBJECT(arena, {"open", tenon_json_boolean(usable)},
                      {"qualified_only", tenon_json_boolean(request->policy.qualified_only)},
-                     {"route", tenon_json_literal(routes[request->policy.route])},
+                     {"route", tenon_json_literal(*route ? route : "listed")},
                      {"weighted", tenon_json_boolean(weighted)},
                      {"has_tests", tenon_json_boolean(request->contract->test_count > 0)},
                      {"problem", tenon_json_literal(problem)});

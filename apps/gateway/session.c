@@ -94,10 +94,9 @@ static void describe(gw_exchange *exchange)
                                            {"monitor", tenon_json_boolean(key->monitor)},
                                            {"reviewer", tenon_json_boolean(key->reviewer)})
                             : tenon_json_null();
-    tenon_json json =
-        TENON_OBJECT(arena, {"signed_in", tenon_json_boolean(exchange->authorized)},
-                     {"serves", tenon_json_boolean(!exchange->gateway->console_only)});
-    tenon_json_set(arena, &json, "key", holder);
+    tenon_json json = TENON_WHOLE_OBJECT(
+        arena, {"signed_in", tenon_json_boolean(exchange->authorized)},
+        {"serves", tenon_json_boolean(!exchange->gateway->console_only)}, {"key", holder});
     gw_reply_json(exchange, &json);
 }
 

@@ -63,6 +63,7 @@ def test_a_session_calls_no_model_and_writes_only_from_the_console(serve, tenon,
     assert len(provider.requests) == calls
 
     foreign = [session | {"Origin": name} for name in ("null", "http://127.0.0.1:1")]
+    foreign.append(session | {"Sec-Fetch-Site": "same-site"})
     for headers in ({"Cookie": session["Cookie"]}, *foreign):
         for path in (reject, "/ui/sign-out"):
             assert gateway(path, {}, headers=headers).refusal == (403, "foreign_origin")

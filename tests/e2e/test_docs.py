@@ -128,7 +128,7 @@ def real_id(tenon, line):
 
 
 def start_and_stop(tenon, line):
-    arguments = re.sub(r" --listen \S+", "", line) + " --listen 127.0.0.1:0"
+    arguments = re.sub(r" --listen \S+| #.*", "", line) + " --listen 127.0.0.1:0"
     log = tenon.home / "serve.log"
     with log.open("wb") as stderr:
         server = tenon.start(*shlex.split(arguments)[1:], stderr=stderr)
@@ -140,7 +140,7 @@ def start_and_stop(tenon, line):
 @pytest.mark.parametrize("page", [page for page in STANDALONE if commands(page)], ids=page_name)
 def test_the_commands_run(project, page):
     for line in commands(page):
-        if line.startswith("tenon serve"):
+        if line.startswith(("tenon serve", "tenon ui")):
             start_and_stop(project, line)
             continue
         if re.search(MADE_UP_ID, line):

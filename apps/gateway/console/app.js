@@ -6,7 +6,7 @@ import review from "./review.js";
 import { currentPlace, href } from "./router.js";
 import { signIn, signOut } from "./sign_in.js";
 import traffic from "./traffic.js";
-import { sentence, toast } from "./widgets.js";
+import { sentence, setCount, toast } from "./widgets.js";
 
 const SCREENS = [
   { name: "review", title: "Review", draw: review },
@@ -92,15 +92,22 @@ async function renew() {
   }
 }
 
+/** The Review screen keeps this count itself, and reports a store that fails. */
+async function countOpenCases() {
+  const queue = await get("v1/queue", { query: { limit: 1 }, once: true }).catch(() => null);
+  if (queue) setCount("review", queue.counts.open);
+}
+
 async function start() {
   session = await get("ui/session");
-  if (!session.signed_in) session = await signIn("Paste the key that you were given for this gateway.");
+  if (!session.signed_in) session = await signIn("Paste the key that you were given.");
   onSessionEnd(() => (renewal ??= renew()));
   fill(nav, SCREENS.map(({ name, title }) => el("a", { href: href([name]), "data-screen": name }, title, el("span", { class: "count" }))));
   showAccount();
   header.hidden = false;
   addEventListener("hashchange", show);
   await show();
+  if (currentPlace().path[0] !== "review") await countOpenCases();
 }
 
 start().catch((error) => fill(main, failure(error, () => location.reload())));

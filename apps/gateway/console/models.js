@@ -52,6 +52,7 @@ function details(record) {
     ["Without a repair", percent(record.first_pass_rate)],
     ["Valid under pressure", percent(record.pressure_held_rate)],
     ["95% answered within", duration(record.latency_p95_ms)],
+    ["Counted for each review", dollars(record.review_cost_usd || null)],
     ["Mode", record.mode ?? "–"],
     ...Object.entries(ABILITIES).map(([key, label]) => [label, record[key] == null ? "–" : record[key] ? "Yes" : "No"]),
   ];
@@ -125,9 +126,10 @@ function gateText(gate) {
 
 /** @param {Contract} contract */
 function howToTest({ gate, test_command: command }) {
-  const verb = gate?.has_tests === false ? "This contract has no test cases. Add some under “tests”, and then run this" : "To test the models, run this";
-  const where = !gate ? "" : command ? " where the gateway runs" : " on the gateway's store, with the --model, --param and --base-url that the gateway has";
-  return el("footer", {}, el("p", { class: "soft" }, `${verb}${where}:`), copyable(command ?? "tenon test CONTRACT_FILE"));
+  const first = gate?.has_tests === false && ["This contract has no test cases, so first add some under ", el("code", {}, "tests"), ". "];
+  if (command) return el("footer", {}, el("p", {}, first, `To test the models, run this${gate ? " where the gateway runs" : ""}:`), copyable(command));
+  const how = gate ? " with the gateway's store and its options for models." : " on the contract's file.";
+  return el("footer", {}, el("p", {}, first, "To test the models, run ", el("code", {}, "tenon test"), how));
 }
 
 /**
@@ -165,8 +167,7 @@ function nothingToShow({ serves, key }) {
  * @param {string} chosen
  */
 function contractChoice(workflows, chosen) {
-  const onchange = () => go(href(["models"], { workflow: select.value }));
-  const select = el("select", { onchange }, el("option", { value: "" }, "All contracts"), workflows.map((name) => el("option", { value: name, selected: name === chosen }, name)));
+  const select = el("select", { onchange: (event) => go(href(["models"], { workflow: event.target.value })) }, el("option", { value: "" }, "All contracts"), workflows.map((name) => el("option", { value: name, selected: name === chosen }, name)));
   return el("div", { class: "toolbar" }, el("label", {}, "Contract", select));
 }
 

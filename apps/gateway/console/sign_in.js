@@ -37,7 +37,7 @@ export function signIn(lead) {
   let resolve;
   const [focused, scrolled, title] = [document.activeElement, scrollY, document.title];
   const problem = el("p", { id: "sign-in-problem", class: "notice danger", role: "alert", hidden: true });
-  const input = el("input", { id: "key", type: "password", autocomplete: "current-password", placeholder: "tenon_…", "aria-describedby": problem.id });
+  const input = el("input", { id: "key", type: "password", autocomplete: "off", placeholder: "tenon_…", "aria-describedby": problem.id });
   const button = el("button", { class: "primary" }, "Sign in");
   const page = el(
     "div",
