@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/contract_operands.h"
 #include "cli/run_report.h"
 #include "client/client.h"
 #include "config/files.h"
@@ -232,8 +233,7 @@ tenon_status cli_batch_load(cli_batch_runner *runner)
         return status;
     tenon_client_on_notice(*client, cli_tell, NULL);
     const tenon_schema_options loading = {.limits = &tenon_client_config(*client)->limits};
-    status =
-        tenon_contract_read_file(&runner->contract, cli->operands.items[0], &loading, &cli->err);
+    status = cli_open_contract(&runner->contract, cli->operands.items[0], &loading, &cli->err);
     runner->driver.scheduler.client = *client;
     runner->options.contract = runner->contract;
     runner->options.input_path = cli->operands.items[1];

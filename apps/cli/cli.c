@@ -110,6 +110,8 @@ static void print_help(const cli_command *command, const option_list *options)
     printf("%s.\n\nUsage: tenon %s %s\n", command->summary, command->name, command->usage);
     if (command->details)
         printf("\n%s", command->details);
+    if (strstr(command->usage, "CONTRACT"))
+        printf("\nCONTRACT is a file, or MODULE:NAME for a type or a Contract in Python.\n");
     printf("\nOptions:\n");
     for (size_t i = 0; i < options->count; i++) {
         const cli_option *option = &options->items[i];

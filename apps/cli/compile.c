@@ -1,6 +1,7 @@
 /* tenon compile: the request that a model would get, and who enforces each constraint. */
 #include "catalog/dialect.h"
 #include "cli/commands.h"
+#include "cli/contract_operands.h"
 #include "cli/model_options.h"
 #include "cli/table.h"
 #include "client/preview.h"
@@ -103,9 +104,8 @@ static int run(cli_session *cli)
     tenon_request *request = NULL;
     tenon_status status = tenon_config_load(&config, cli->config_path, &cli->err);
     if (status == TENON_OK)
-        status =
-            tenon_contract_read_file(&contract, cli->operands.items[0],
-                                     &(tenon_schema_options){.limits = &config->limits}, &cli->err);
+        status = cli_open_contract(&contract, cli->operands.items[0],
+                                   &(tenon_schema_options){.limits = &config->limits}, &cli->err);
     if (status == TENON_OK)
         status = cli_new_request(&request, cli, &model_options, contract);
     if (status == TENON_OK)

@@ -1,6 +1,7 @@
 /* tenon diff: the changes between two contracts that can break a consumer. */
 #include "lint/diff.h"
 #include "cli/commands.h"
+#include "cli/contract_operands.h"
 #include "client/model_order.h"
 #include "config/config.h"
 #include "config/files.h"
@@ -146,8 +147,7 @@ static int run(cli_session *cli)
     tenon_contract *contracts[2] = {0};
     tenon_status status = tenon_config_load_limits(&limits, cli->config_path, &cli->err);
     for (size_t i = 0; i < 2 && status == TENON_OK; i++)
-        status =
-            tenon_contract_read_file(&contracts[i], cli->operands.items[i], &reading, &cli->err);
+        status = cli_open_contract(&contracts[i], cli->operands.items[i], &reading, &cli->err);
     int code = status == TENON_OK ? compare(cli, contracts[0], contracts[1], json) : cli_fail(cli);
     tenon_contract_release(contracts[0]);
     tenon_contract_release(contracts[1]);

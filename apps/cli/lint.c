@@ -2,6 +2,7 @@
 #include "catalog/aliases.h"
 #include "cli/commands.h"
 #include "cli/contract_operands.h"
+#include "cli/python_contract.h"
 #include "lint/report.h"
 #include "qualify/lint_with_records.h"
 #include "json/writer.h"
@@ -32,6 +33,15 @@ static void print_text(tenon_arena *arena, const tenon_findings *findings)
     if (findings->errors > 0)
         cli_notice("to waive a rule, add `lint: {RULE: off}` to the contract, or "
                    "`x-tenon-lint: {RULE: off}` to one subschema");
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].severity == TENON_SEVERITY_ERROR &&
+            cli_names_python_contract(findings->items[i].file)) {
+            cli_notice(
+                "in Python, extra=\"forbid\" closes a model, Field(max_length=N) bounds a string "
+                "or a list, and tenon.Contract(Model, lint={RULE: \"off\"}) waives a rule");
+            break;
+        }
+    }
 }
 
 static void print_github(tenon_arena *arena, const tenon_findings *findings)

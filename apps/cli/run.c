@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/contract_operands.h"
 #include "cli/model_options.h"
 #include "cli/run_report.h"
 #include "client/client.h"
@@ -144,7 +145,7 @@ static int run_request(cli_session *cli, run_options *options)
     if (status == TENON_OK) {
         tenon_client_on_notice(client, cli_tell, NULL);
         const tenon_schema_options loading = {.limits = &tenon_client_config(client)->limits};
-        status = tenon_contract_read_file(&contract, cli->operands.items[0], &loading, &cli->err);
+        status = cli_open_contract(&contract, cli->operands.items[0], &loading, &cli->err);
     }
     if (status == TENON_OK)
         status = cli_new_request(&request, cli, &options->model, contract);

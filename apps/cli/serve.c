@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/contract_operands.h"
 #include "cli/model_options.h"
 #include "gateway/service.h"
 #include "net/http.h"
@@ -102,7 +103,7 @@ static int run(cli_session *cli)
     serve_flags flags = {.cli = cli};
     const cli_option options[] = {
         {"contracts", 0, "DIR",
-         "serve this folder of contracts, or one file; repeat it for several",
+         "serve this folder of contracts, one file or MODULE:NAME; repeat it for several",
          .list = &flags.paths},
         {"listen", 0, "HOST:PORT", "listen on this address (default 127.0.0.1:8080)",
          .value = &flags.listen},
@@ -146,6 +147,7 @@ static int run(cli_session *cli)
         .listen = flags.listen ? flags.listen : "127.0.0.1:8080",
         .access_log = flags.access_log,
         .contracts = {.paths = strings_of(&flags.paths),
+                      .open = cli_open_contract,
                       .defaults = strings_of(&flags.defaults),
                       .models = strings_of(&flags.model.models),
                       .sets_gate = cli_sets_policy(&flags.model, "qualified_only"),

@@ -4,6 +4,7 @@
 
 #include "catalog/aliases.h"
 #include "cli/commands.h"
+#include "cli/contract_operands.h"
 #include "config/config.h"
 #include "config/files.h"
 #include "config/lines.h"
@@ -267,7 +268,7 @@ static int run(cli_session *cli)
     if (status == TENON_OK && input_path)
         status = read_input(&v, input_path);
     if (status == TENON_OK)
-        status = tenon_contract_read_file(&v.contract, operands->items[0], &schema, &cli->err);
+        status = cli_open_contract(&v.contract, operands->items[0], &schema, &cli->err);
     if (status == TENON_OK)
         status = check_aliases(cli, v.contract);
     if (status != TENON_OK) {

@@ -312,8 +312,9 @@ static tenon_status load(loading *state)
 {
     const gw_strings *paths = &state->options->paths;
     tenon_contract_files files;
-    tenon_status status = tenon_contract_files_read(
-        &files, &state->scratch, paths->items, paths->count, &state->config->limits, state->err);
+    tenon_status status =
+        tenon_contract_files_read(&files, &state->scratch, paths->items, paths->count,
+                                  state->options->open, &state->config->limits, state->err);
     for (size_t i = 0; i < files.empty_folders.count; i++)
         gw_notice("warning: %s has no .yaml, .yml or .json file", files.empty_folders.items[i]);
     for (size_t i = 0; status == TENON_OK && i < files.count; i++)

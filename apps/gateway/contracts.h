@@ -4,6 +4,7 @@
 #define TENON_GATEWAY_CONTRACTS_H
 
 #include "client/plan.h"
+#include "config/contract_files.h"
 #include "gateway/shared.h"
 
 typedef struct gw_served {
@@ -51,9 +52,10 @@ typedef struct gw_strings {
 
 typedef struct gw_contract_options {
     gw_strings paths;
-    gw_strings defaults; /* each as name@version */
-    gw_strings models;   /* that replace every contract's own */
-    bool sets_gate;      /* the operator chose `qualified_only` for every contract */
+    tenon_contract_opener open; /* for each of those, and nothing else */
+    gw_strings defaults;        /* each as name@version */
+    gw_strings models;          /* that replace every contract's own */
+    bool sets_gate;             /* the operator chose `qualified_only` for every contract */
     /* Makes a request of `contract` with the operator's settings. */
     tenon_status (*new_request)(tenon_request **out, void *data, const tenon_contract *contract,
                                 tenon_error *err);

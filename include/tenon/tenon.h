@@ -34,6 +34,10 @@ TENON_API tenon_status tenon_contract_load(tenon_contract **out, const char *pat
 TENON_API tenon_status tenon_contract_parse(tenon_contract **out, const char *name,
                                             const char *text, size_t len, tenon_error *err);
 
+/** Give a JSON object with the contract's `workflow` and `sha256`, and its keys as `document`. */
+TENON_API tenon_status tenon_contract_describe(char **out, const tenon_contract *contract,
+                                               tenon_error *err);
+
 /** Write the contract and every file that it read as one text, which tenon_contract_unpack() can
  * load on any machine. */
 TENON_API tenon_status tenon_contract_pack(char **out, const tenon_contract *contract,
@@ -384,6 +388,19 @@ TENON_API tenon_status tenon_evaluation_report(char **out, const tenon_evaluatio
                                                tenon_error *err);
 
 TENON_API void tenon_evaluation_free(tenon_evaluation *evaluation);
+
+/** Called on the thread of tenon_client_test(): with a notice for the user, and about ten times a
+ * second with NULL. It gives 0 to go on, or anything else to cancel the calls. */
+typedef int (*tenon_test_callback)(const char *notice, void *data);
+
+/** Run the contract's tests on each of the request's models, record the verdicts in the matrix, and
+ * give what `tenon test --json` prints. The request's callback rules are not run. `runs` is as
+ * --runs, with 0 for the default and -1 for --offline. `max_cost_usd` is 0 for no limit, and
+ * `callback` may be NULL. Until it returns, nothing else may call tenon_client_next(). */
+TENON_API tenon_status tenon_client_test(char **out, tenon_client *client,
+                                         const tenon_request *request, int runs, size_t concurrency,
+                                         double max_cost_usd, tenon_test_callback callback,
+                                         void *data, tenon_error *err);
 
 /** A parsed JSON value, such as a result or what a callback is given. It is immutable. The
  * functions that read it treat NULL or a value of the wrong type as absent, so calls can be nested

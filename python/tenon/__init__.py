@@ -25,8 +25,10 @@ from ._errors import (
     UsageError,
 )
 from ._evaluation import Evaluation
+from ._markers import Match
 from ._native import lib as _lib
 from ._offline import Finding, Verdict, compile, lint, validate
+from ._qualification import Qualification
 from ._request import Options, Row
 from ._result import Evidence, Note, Part, Restart, Result, Text, ToolCall, Usage
 from ._rules import Rule
@@ -46,6 +48,7 @@ astream_partial = _shared.astream_partial
 astream_items = _shared.astream_items
 abatch = _shared.abatch
 evaluate = _shared.evaluate
+test = _shared.test
 close = _shared.close
 
 __all__ = [
@@ -62,12 +65,14 @@ __all__ = [
     "InvalidOutputError",
     "Item",
     "LimitError",
+    "Match",
     "NotCachedError",
     "Note",
     "Options",
     "Part",
     "Partial",
     "ProviderError",
+    "Qualification",
     "RefusalError",
     "Restart",
     "Result",
@@ -95,6 +100,7 @@ __all__ = [
     "stream",
     "stream_items",
     "stream_partial",
+    "test",
     "testing",
     "validate",
 ]

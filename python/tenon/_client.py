@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ._contract import contract_of
 from ._evaluation import Evaluation, Lines, evaluate
 from ._native import c_path
+from ._qualification import Qualification, qualify
 from ._request import Input, Options, Row
 from ._result import Part, Restart, Result, T, Text
 from ._scheduler import Scheduler, ask_once
@@ -167,6 +168,28 @@ class Client:
         return evaluate(
             self._connection, loaded, rows, sheet, results, baseline, goals, concurrency, options
         )
+
+    def test(
+        self,
+        contract: Source[Any],
+        *,
+        runs: int | None = None,
+        offline: bool = False,
+        concurrency: int = 4,
+        max_cost: float | None = None,
+        **options: Unpack[Options],
+    ) -> Qualification:
+        """Run the contract's tests on each model, and record which qualify, as `tenon test` does."""
+        loaded = contract_of(contract, options.get("instructions"))
+        # The tests take every result from their client, so they need one of their own.
+        own = Connection(c_path(self._config))
+        try:
+            return qualify(own.current(), loaded, runs, offline, concurrency, max_cost, options)
+        finally:
+            own.close()
+            self._own.close(only_if_idle=True)  # which drops its copy of the matrix
+
+    test.__test__ = False  # type: ignore[attr-defined]  # or pytest would collect it on import
 
     def close(self) -> None:
         """Cancel running requests and flush the log. The next request rereads settings and keys."""

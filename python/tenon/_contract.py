@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from ctypes import c_void_p
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, cast
 
-from . import _exact
+from . import _exact, _save, _yaml
+from ._aliases import with_answers
 from ._errors import UsageError
 from ._native import c_path, c_string, lib, make, take_text, utf8
-from ._result import T
-from ._rules import ON_FAIL, Rule, Typing
+from ._result import T, lazy
+from ._rules import ON_FAIL, Rule, Typing, name_of
 from ._tools import Tool, Tools, as_tools
 
 if TYPE_CHECKING:
@@ -43,6 +46,8 @@ class Contract(Generic[T]):
 
     _handle: c_void_p | None = None
     _tools: Tools | None = None
+    _path: str | None = None  # of the file that it was loaded from
+    _stem: str | None = None  # what stands for that file's name, if there is none
 
     def __init__(
         self,
@@ -68,19 +73,23 @@ class Contract(Generic[T]):
         """
         rules = list(rules)
         self._tools = None if tools is None else Tools(tools)
+        written_rules = [rule for rule in rules if isinstance(rule, Mapping)]
+        if isinstance(nearest_examples, Mapping) and "from" in nearest_examples:
+            rows = with_answers(nearest_examples["from"], "expected")
+            nearest_examples = {**nearest_examples, "from": rows}
         keys = {
             "name": name,
             "version": version,
             "instructions": instructions,
             "prompt": prompt,
-            "examples": examples,
+            "examples": with_answers(examples, "output"),
             "nearest_examples": nearest_examples,
-            "rules": [rule for rule in rules if isinstance(rule, Mapping)] or None,
+            "rules": written_rules or None,
             "tools": self._tools and self._tools.entries,
             "params": params,
             "policy": policy,
             "models": models,
-            "tests": tests,
+            "tests": with_answers(tests, "expected"),
             "lint": lint,
         }
         given = {key: value for key, value in keys.items() if value is not None}
@@ -88,7 +97,8 @@ class Contract(Generic[T]):
             None if isinstance(schema, Mapping) else schema,
             (rule for rule in rules if not isinstance(rule, Mapping)),
         )
-        document: Any = self._typing.schema() if self._typing else schema
+        checks = " ".join(str(rule.get("check")) for rule in written_rules)
+        document: Any = self._typing.schema(checks) if self._typing else schema
         if document is None:
             document = {"output": "text", **given}
         elif given:
@@ -111,7 +121,52 @@ class Contract(Generic[T]):
         contract = cls.__new__(cls)
         contract._set_type_and_rules(output_type, rules)
         contract._handle = make(lib.tenon_contract_load, c_path(path))
+        contract._path = os.path.abspath(path)
         return contract
+
+    @property
+    def sha256(self) -> str:
+        """The hash that results give as `contract_sha256`."""
+        return str(self._described["sha256"])
+
+    @property
+    def workflow(self) -> str:
+        """The name under which its results and test records are kept."""
+        return str(self._described["workflow"])
+
+    @property
+    def python_checks(self) -> list[str]:
+        """The names of what only Python checks, such as validators. No file can carry these."""
+        typings = [self._typing] if self._typing else []
+        typings += self._tools._typings.values() if self._tools else ()
+        names = [name for each in typings for name in each.checks()]
+        if self._typing and self._path:
+            names.insert(0, f"the type {self._typing.name}")
+        return list(dict.fromkeys([*names, *map(name_of, self._rules)]))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .yaml or .json file with the same hash and workflow. It warns of `python_checks`."""
+        path = os.fspath(path)
+        _save.save(self, path)
+        if checks := self.python_checks:
+            warnings.warn(
+                f"{path} cannot carry these checks, which run only in Python: {_save.listed(checks)}",
+                stacklevel=2,
+            )
+        if _save.has_moved_attachments(self, path):
+            warnings.warn(f"the tests in {path} look for their attachments beside it", stacklevel=2)
+
+    @lazy
+    def _described(self) -> dict[str, Any]:
+        return dict(_yaml.read_json(take_text(lib.tenon_contract_describe, self._handle)))
+
+    @lazy
+    def _context_keys(self) -> set[str]:
+        """The members of the context that its rules read. It has "" if they may read any."""
+        document = self._described["document"]
+        owners = [document, *(document.get("tools") or ())]
+        checks = " ".join(rule["check"] for each in owners for rule in each.get("rules") or ())
+        return set(re.findall(r"(?<![\w.])context\b(?:\.(\w+)\b(?!\())?", checks))
 
     def _set_type_and_rules(self, output_type: type[T] | None, rules: Iterable[PythonRule]) -> None:
         self._type = output_type
@@ -119,6 +174,7 @@ class Contract(Generic[T]):
         self._rules = as_rules(rules)
 
     def _parse(self, document: str, stem: str) -> None:
+        self._stem = stem
         text = utf8(document, "a contract")
         name = c_string(f"{stem}.json", "a type's name")
         self._handle = make(lib.tenon_contract_parse, name, text, len(text))
@@ -132,6 +188,9 @@ class Contract(Generic[T]):
         self._tools = Tools(tools[0]) if tools else None
         self._set_type_and_rules(output_type, rules)
         self._handle = make(lib.tenon_contract_unpack, packed)
+        source = _exact.loads(packed)
+        self._stem = os.path.splitext(os.path.basename(source["name"]))[0]
+        self._path = None if source.get("in_memory") else os.path.abspath(source["name"])
 
     # The function is bound here because a module's names may be gone by the time this runs.
     def __del__(self, free: Callable[[c_void_p | None], None] = lib.tenon_contract_free) -> None:

@@ -8,6 +8,7 @@ from ctypes import c_void_p
 from typing import Any, TypeAlias
 
 from . import _exact
+from ._aliases import with_answer
 from ._contract import Contract
 from ._errors import UsageError
 from ._native import c_path, call, lib, make, take_text, utf8
@@ -43,7 +44,10 @@ def _read(source: Lines, what: str) -> tuple[bytes | None, bytes, int]:
     if isinstance(source, Evaluation) and not source.results:
         raise UsageError(f"this evaluation ran no rows; as {what}, pass the results that it scored")
     items = source.results if isinstance(source, Evaluation) else source
-    lines = (item.to_json() if isinstance(item, Result) else _exact.dumps(item) for item in items)
+    lines = (
+        item.to_json() if isinstance(item, Result) else _exact.dumps(with_answer(item, "expected"))
+        for item in items
+    )
     text = utf8("\n".join(lines), what)
     return what.encode(), text, len(text)
 

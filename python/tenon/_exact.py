@@ -76,8 +76,8 @@ def _dumps_rare(value: object) -> str:
         return "[" + ",".join(map(_dumps_rare, value)) + "]"
     if type(value) is int or (isinstance(value, Decimal) and value.is_finite()):
         return str(Decimal(value))
-    if dump := getattr(value, "model_dump_json", None):
-        return str(dump(by_alias=True, round_trip=True))
+    if dump := getattr(type(value), "model_dump_json", None):
+        return str(dump(value, by_alias=True, round_trip=True))
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dumps({each.name: getattr(value, each.name) for each in dataclasses.fields(value)})
     if isinstance(value, set | frozenset):

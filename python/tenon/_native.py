@@ -21,6 +21,7 @@ RuleCallback: Any = ctypes.CFUNCTYPE(c_void_p, c_char_p, c_char_p, c_void_p)
 EventCallback: Any = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)
 NoticeCallback: Any = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
 FakeCallback: Any = ctypes.CFUNCTYPE(c_void_p, c_char_p, c_void_p)
+TestCallback: Any = ctypes.CFUNCTYPE(c_int, c_char_p, c_void_p)
 DoneCallback: Any = ctypes.CFUNCTYPE(None, c_void_p)
 
 # By tenon_status. The others, and any that a later release adds, are plain errors.
@@ -97,6 +98,7 @@ QUICK: dict[str, tuple[Any, ...]] = {
 SLOW: dict[str, tuple[Any, ...]] = {
     "contract_load": (c_int, OUT, TEXT, ERR),
     "contract_parse": (c_int, OUT, TEXT, TEXT, c_size_t, ERR),
+    "contract_describe": (c_int, OUT, HANDLE, ERR),
     "contract_pack": (c_int, OUT, HANDLE, ERR),
     "contract_unpack": (c_int, OUT, TEXT, ERR),
     "request_validate": (c_int, OUT, HANDLE, TEXT, c_size_t, ERR),
@@ -111,6 +113,18 @@ SLOW: dict[str, tuple[Any, ...]] = {
     "client_convert": (c_int, HANDLE, HANDLE, ERR),
     "client_read_rows": (c_int, OUT, HANDLE, TEXT, TEXT, c_size_t, TEXT, TEXT, ERR),
     "client_start": (c_int, OUT, HANDLE, HANDLE, DoneCallback, c_void_p, ERR),
+    "client_test": (
+        c_int,
+        OUT,
+        HANDLE,
+        HANDLE,
+        c_int,
+        c_size_t,
+        c_double,
+        TestCallback,
+        c_void_p,
+        ERR,
+    ),
     "client_free": (None, HANDLE),
     "task_answer": (c_int, HANDLE, TEXT, ERR),
 }

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from . import _exact
+from ._aliases import as_answer
 from ._contract import Contract, PythonRule, contract_of
 from ._native import c_path, lib, take_text, utf8
 from ._request import Options, new_request
@@ -95,7 +96,7 @@ def validate(
 ) -> Verdict:
     """Check a value against the schema and every rule. Bytes are taken as JSON text."""
     loaded = contract_of(contract)
-    text = value if isinstance(value, bytes) else utf8(_exact.dumps(value), "the value")
+    text = value if isinstance(value, bytes) else utf8(_exact.dumps(as_answer(value)), "the value")
     report = _ask(lib.tenon_request_validate, loaded, input, {"context": context}, text, len(text))
     errors, warnings = notes_of(report["errors"]), notes_of(report["warnings"])
     runner = RuleRunner(loaded, rules, context)

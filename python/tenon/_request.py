@@ -101,23 +101,56 @@ def new_request(contract: Contract[Any], text: Input, options: Mapping[str, Any]
                     raise TypeError(_unknown(name))
                 lib.tenon_request_set_scored(request)
             elif value is not None:
-                _set(request, name, value, options)
+                _set(request, contract, name, value, options)
     except BaseException:
         lib.tenon_request_free(request)
         raise
     return request
 
 
+PARAMETERS = "temperature top_p top_k seed stop presence_penalty frequency_penalty reasoning_effort num_ctx extra_body"
+REPAIR = (
+    "pass repair=N to ask again after an invalid answer, or retries=N after a provider's failure"
+)
+# What other libraries call things, with what to do here.
+ELSEWHERE = {
+    "max_retries output_retries result_retries num_retries num_reasks": REPAIR,
+    "response_model response_format output_type result_type text_format schema": "the type is the first argument",
+    "validation_context deps deps_type": "pass context=",
+    "system system_prompt system_instruction": "pass instructions=",
+    "prompt user_prompt input": "the text is the second argument",
+    "message_history": "pass messages=",
+    "max_tokens max_completion_tokens": "pass max_output_tokens=",
+    "timeout request_timeout": "pass timeout_seconds=",
+    "model_settings generation_config": "pass params=",
+    "usage_limits": "pass max_calls= or max_output_tokens=",
+    "api_base": "pass base_url=",
+    "fallbacks models": "pass a list as model=",
+    "toolsets functions": "pass tools=",
+    "output_validators validators": "pass rules=",
+    "stream": "call tenon.stream()",
+    "strict": "an answer is always checked against the whole schema",
+    "hooks": "the result's `attempts` has each call",
+}
+
+
 def _unknown(name: str) -> str:
     from difflib import get_close_matches
 
-    if name in ("temperature", "top_p", "seed", "reasoning_effort", "num_ctx", "extra_body"):
+    if name in PARAMETERS.split():
         return f"{name} is a model's parameter: pass params={{{name!r}: ...}}"
+    for names, advice in ELSEWHERE.items():
+        if name in names.split():
+            return f"unknown option {name!r}; {advice}"
+    if name in ("name", "version", "examples", "nearest_examples", "policy", "tests"):
+        return f"{name} is a key of a contract: pass tenon.Contract(type, {name}=...)"
     close = get_close_matches(name, Options.__annotations__, 1)
     return f"unknown option {name!r}" + (f"; did you mean {close[0]!r}?" if close else "")
 
 
-def _set(request: c_void_p, name: str, value: Any, options: Mapping[str, Any]) -> None:
+def _set(
+    request: c_void_p, contract: Contract[Any], name: str, value: Any, options: Mapping[str, Any]
+) -> None:
     match name:
         case "model":
             for model in _listed(value):
@@ -133,7 +166,7 @@ def _set(request: c_void_p, name: str, value: Any, options: Mapping[str, Any]) -
                 pair = c_string(key, "a variable's name"), c_string(_as_text(item), key)
                 call(lib.tenon_request_set_var, request, *pair)
         case "context":
-            context = utf8(_exact.dumps(value), name)
+            context = utf8(_context_json(value, contract, options.get("tools")), name)
             call(lib.tenon_request_set_context, request, context, len(context))
         case "attachments":
             for attachment in _listed(value):
@@ -160,6 +193,26 @@ def _set(request: c_void_p, name: str, value: Any, options: Mapping[str, Any]) -
             setting = ",".join(_listed(value)) or "none" if name == "fallback_on" else value
             encoded = c_string(_as_text(setting), name)
             call(lib.tenon_request_set_policy, request, name.encode(), encoded)
+
+
+def _context_json(context: Any, contract: Contract[Any], tools: Any) -> str:
+    """Rules in Python get the object itself, so only what the contract's rules read must be JSON."""
+    try:
+        return _exact.dumps(context)
+    except (TypeError, ValueError, RuntimeError):
+        keys = contract._context_keys
+    if tools:
+        keys = keys | (tools if isinstance(tools, Contract) else toolset_of(tools))._context_keys
+    if isinstance(context, Mapping):
+        read = {key: context[key] for key in sorted(keys) if key in context}
+    else:
+        read = {key: getattr(context, key) for key in sorted(keys) if hasattr(context, key)}
+    try:
+        return _exact.dumps(context if "" in keys else read)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise TypeError(
+            f"the contract's rules read a part of context that is not JSON: {error}"
+        ) from None
 
 
 def _listed(value: Any) -> Iterable[Any]:

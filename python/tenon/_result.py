@@ -46,6 +46,8 @@ class Evidence(NamedTuple):
 
     The text is the input, unless `user_message` or `tool_call_id` names another message of the
     conversation. In a PDF there is a `page`, and `attachment` names it if it is not the whole input.
+
+    The class itself marks a field: `Annotated[str, Evidence]`.
     """
 
     path: str
@@ -56,6 +58,13 @@ class Evidence(NamedTuple):
     tool_call_id: str | None = None
     page: int | None = None
     attachment: str | None = None
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
+        is_a_fields_type = cls in (schema.get("function"), schema.get("cls"))
+        return (
+            handler(schema) if is_a_fields_type else {**handler(schema), "x-tenon-evidence": True}
+        )
 
 
 class Usage(NamedTuple):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections import abc
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from functools import partial
+from types import GenericAlias, SimpleNamespace
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
-from . import _exact, _native
+from . import _core_schema, _exact, _native
 from ._errors import ContractError
 
 
@@ -51,6 +54,10 @@ def objection_in(verdict: object, rule: Rule) -> str | None:
     )
 
 
+# The ways in which other libraries ask for several answers. Pydantic validates none of them.
+STREAMS = (abc.Iterator, abc.AsyncIterable, abc.AsyncIterator, abc.AsyncGenerator)
+
+
 class Typing:
     """A type that Pydantic can validate: a model, a dataclass, a TypedDict, list[Model]..."""
 
@@ -65,19 +72,46 @@ class Typing:
         if hasattr(kind, "__fields_set__") and not hasattr(kind, "model_fields"):
             raise ContractError(f"{self.name} is a model of Pydantic 1, and tenon needs Pydantic 2")
         self._unusable = (pydantic.PydanticUserError, pydantic.PydanticUndefinedAnnotation)
+        if get_origin(kind) in STREAMS and get_args(kind):
+            kind = GenericAlias(list, get_args(kind)[0])
         try:
             self._adapter = pydantic.TypeAdapter(kind)
-            self.has_user_code = _has_user_code(dict(self._adapter.core_schema))
+            self._core = dict(self._adapter.core_schema)
         except self._unusable as cause:
             raise ContractError(f"Pydantic cannot validate {self.name}: {cause}") from cause
+        self.has_user_code = _has_user_code(self._core)
+        self._validator: Any = self._adapter
+        if _core_schema.is_lazy(self._core):
+            self._validator = _core_schema.EagerValidator(self._core)
+        self._aliases = _core_schema.aliases_in(self._core)
+        # The schema shows a field with an AliasPath under its own name, which Pydantic refuses.
+        self._by_name = any(all(len(path) > 1 for path in paths) for paths in self._aliases)
+        if self._by_name and tuple(map(int, pydantic.VERSION.split(".")[:2])) >= (2, 11):
+            validate = partial(self._validator.validate_json, by_name=True)
+            self._validator = SimpleNamespace(validate_json=validate)
         self._refusal = pydantic.ValidationError
         self.rule = Rule(self.build, self.name)
 
-    def schema(self) -> dict[str, Any]:
+    def checks(self) -> list[str]:
+        """The names of what it checks beyond its schema."""
+        return [*_core_schema.validators_in(self._core), *_core_schema.constraints_in(self._core)]
+
+    def schema(self, checks: str = "") -> dict[str, Any]:
+        """`checks` is the text of the contract's rules."""
+        schema = self._generate(one_name=False)
+        keys = {str(path[0]) for paths in self._aliases for path in paths}
+        if keys and (any(key in checks for key in keys) or "x-tenon-evidence" in repr(schema)):
+            return self._generate(one_name=True)
+        return schema
+
+    def _generate(self, one_name: bool) -> dict[str, Any]:
         from ._schema import Generator
 
+        generator = type(
+            "Generator", (Generator,), {"one_name": one_name, "by_name": self._by_name}
+        )
         try:
-            return self._adapter.json_schema(schema_generator=Generator)
+            return self._adapter.json_schema(schema_generator=generator)
         except self._unusable as cause:
             raise ContractError(f"{self.name} has no JSON Schema: {cause}") from cause
 
@@ -85,7 +119,7 @@ class Typing:
         """The typed value, or else the objection."""
         text = _exact.with_plain_integers(text)
         try:
-            return self._adapter.validate_json(text, context=context), None
+            return self._validator.validate_json(text, context=context), None
         except self._refusal as refusal:
             return None, "; ".join(_describe(e["loc"], e["msg"]) for e in refusal.errors())
 

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
+
+from ._aliases import paths_of
+from ._core_schema import has_foreign_pattern
 
 DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 TIME = r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]{1,9})?)?"
@@ -17,9 +21,81 @@ NUMERAL = {
     "type": "string",
     "x-tenon-decimal": True,
 }
+UNICODE_CLASS = re.compile(r"\\[wWdDbB]")
+INLINE_FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s"}
+EMPTY: dict[object, object] = {list: [], set: [], frozenset: [], tuple: [], dict: {}}
 
 
 class Generator(GenerateJsonSchema):
+    # Pydantic may take a field under more names than the schema shows. A value under another name
+    # would pass by the checks that only the library makes, so `one_name` forbids those names.
+    one_name = False
+    by_name = False  # every field is also taken under its name in Python
+
+    def str_schema(self, schema: Any) -> dict[str, Any]:
+        text = super().str_schema(schema)
+        if "pattern" not in schema:
+            return text
+        if has_foreign_pattern(schema):
+            del text["pattern"]  # so only Pydantic checks it
+            return text
+        flags = getattr(schema["pattern"], "flags", 0)
+        inline = "".join(letter for flag, letter in INLINE_FLAGS.items() if flags & flag)
+        if inline and not re.match(r"\(\?[ims]+\)", text["pattern"]):
+            text["pattern"] = f"(?{inline}){text['pattern']}"
+        if not flags & re.ASCII and UNICODE_CLASS.search(text["pattern"]):
+            text["x-tenon-unicode"] = True
+        return text
+
+    def dict_schema(self, schema: Any) -> dict[str, Any]:
+        mapping = super().dict_schema(schema)
+        if "$ref" in mapping.get("propertyNames", {}):
+            members = (
+                self.get_schema_from_definitions(mapping["propertyNames"]["$ref"]) or {}
+            ).get("enum", ())
+            if any(type(member) is int for member in members):  # but a key is always text
+                mapping["propertyNames"] = {"enum": list(map(str, members))}
+        # The pattern of the keys moves up to the object, and so must its mark.
+        names = mapping.get("propertyNames", {})
+        if "patternProperties" in mapping and names.pop("x-tenon-unicode", False):
+            mapping["x-tenon-unicode"] = True
+            if not names:
+                del mapping["propertyNames"]
+        return mapping
+
+    def model_fields_schema(self, schema: Any) -> dict[str, Any]:
+        return self._with_marks(super().model_fields_schema(schema), schema["fields"])
+
+    def typed_dict_schema(self, schema: Any) -> dict[str, Any]:
+        return self._with_marks(super().typed_dict_schema(schema), schema["fields"], schema)
+
+    def dataclass_args_schema(self, schema: Any) -> dict[str, Any]:
+        fields = {field["name"]: field for field in schema["fields"]}
+        return self._with_marks(super().dataclass_args_schema(schema), fields)
+
+    def _with_marks(
+        self, whole: dict[str, Any], fields: Mapping[str, Any], owner: Any = None
+    ) -> dict[str, Any]:
+        """Mark the defaults that rules may read."""
+        properties = whole["properties"]
+        config = owner.get("config", {}) if owner else self._config.config_dict
+        by_name = self.by_name or config.get("populate_by_name") or config.get("validate_by_name")
+        for name, field in fields.items():
+            paths = paths_of(field.get("validation_alias"))
+            key = next((p[0] for p in paths if len(p) == 1 and p[0] in properties), name)
+            if key not in properties:
+                continue
+            others = {path[0] for path in paths} | ({name} if by_name else set())
+            others -= {key}
+            if self.one_name:
+                properties.update(dict.fromkeys(sorted(others - properties.keys()), False))
+            if (self.one_name or not others) and field["schema"]["type"] == "default":
+                if "default" in properties[key]:
+                    properties[key]["x-tenon-default"] = True
+                elif (factory := field["schema"].get("default_factory")) in tuple(EMPTY):
+                    properties[key]["x-tenon-default"] = EMPTY[factory]
+        return whole
+
     def decimal_schema(self, schema: Any) -> dict[str, Any]:
         """Some releases of Pydantic admit any string, which a model may fill with a word."""
         decimal = super().decimal_schema(schema)
@@ -47,6 +123,8 @@ class Generator(GenerateJsonSchema):
         union = super().tagged_union_schema(schema)
         if "discriminator" in union:
             union["required"] = [union["discriminator"]["propertyName"]]
+        elif callable(schema["discriminator"]) and "oneOf" in union:
+            union["anyOf"] = union.pop("oneOf")  # the function chooses where several members fit
         return union
 
     def default_schema(self, schema: Any) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from ctypes import addressof, c_void_p, create_string_buffer
 from typing import Any, ClassVar, TypeAlias
 
 from . import _exact, _native, _task
+from ._aliases import as_answer
 from ._errors import UsageError
 
 __all__ = [
@@ -163,9 +164,11 @@ def _encoded(reply: object) -> str:
         return _exact.dumps({"failure": reply._name, "text": reply.text})
     calls = reply if isinstance(reply, list | tuple) else [reply]
     if calls and all(isinstance(each, Call) for each in calls):
-        return _exact.dumps({"tool_calls": [vars(each) for each in calls]})
+        return _exact.dumps({"tool_calls": [as_answer(vars(each)) for each in calls]})
     try:
-        return _exact.dumps({"text": reply if isinstance(reply, str) else _exact.dumps(reply)})
+        return _exact.dumps(
+            {"text": reply if isinstance(reply, str) else _exact.dumps(as_answer(reply))}
+        )
     except TypeError as cause:
         raise TypeError(
             "a reply is a JSON value, a model's instance, raw text, a function, or a Call or failure "

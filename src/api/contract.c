@@ -4,6 +4,7 @@
 #include "config/config.h"
 #include "config/files.h"
 #include "contract/snapshot.h"
+#include "json/builder.h"
 #include "json/number.h"
 #include "json/reader.h"
 
@@ -26,6 +27,16 @@ tenon_status tenon_contract_load(tenon_contract **out, const char *path, tenon_e
     return tenon_contract_read_file(out, path, &(tenon_schema_options){.limits = &limits}, err);
 }
 
+static tenon_status mark_in_memory(tenon_contract **contract, tenon_error *err)
+{
+    tenon_status status = tenon_contract_set_in_memory(*contract, err);
+    if (status != TENON_OK) {
+        tenon_contract_release(*contract);
+        *contract = NULL;
+    }
+    return status;
+}
+
 tenon_status tenon_contract_parse(tenon_contract **out, const char *name, const char *text,
                                   size_t len, tenon_error *err)
 {
@@ -34,8 +45,20 @@ tenon_status tenon_contract_parse(tenon_contract **out, const char *name, const 
     tenon_status status = tenon_config_load_limits(&limits, NULL, err);
     if (status != TENON_OK)
         return status;
-    return tenon_contract_read(out, &(tenon_source){name, {text, len}},
-                               &(tenon_schema_options){.limits = &limits}, err);
+    status = tenon_contract_read(out, &(tenon_source){name, {text, len}},
+                                 &(tenon_schema_options){.limits = &limits}, err);
+    return status == TENON_OK ? mark_in_memory(out, err) : status;
+}
+
+tenon_status tenon_contract_describe(char **out, const tenon_contract *contract, tenon_error *err)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    tenon_json document = contract->bare ? TENON_OBJECT(&arena, {"schema", *contract->document})
+                                         : *contract->document;
+    tenon_json described =
+        TENON_OBJECT(&arena, {"workflow", tenon_json_literal(contract->workflow)},
+                     {"sha256", tenon_json_literal(contract->sha256.hex)}, {"document", document});
+    return tenon_text_finish(out, TENON_OK, &arena, &described, err);
 }
 
 tenon_status tenon_contract_pack(char **out, const tenon_contract *contract, tenon_error *err)
@@ -62,6 +85,8 @@ tenon_status tenon_contract_unpack(tenon_contract **out, const char *packed, ten
                             "this is no packed contract, or a newer tenon packed it");
     if (status == TENON_OK)
         status = tenon_contract_restore(out, &json, &limits, err);
+    if (status == TENON_OK && tenon_json_is_true(tenon_json_get(&json, "in_memory")))
+        status = mark_in_memory(out, err);
     tenon_arena_release(&arena);
     return status;
 }

@@ -1,4 +1,5 @@
 #include "client/model_order.h"
+#include "contract/snapshot.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -167,6 +168,13 @@ static tenon_status refuse(const tenon_plan *plan, tenon_arena *arena, tenon_err
             tenon_buf_printf(&text, "%s%s", text.len > 0 ? "; " : "", warning->message);
     }
     tenon_str reasons = tenon_str_clip(tenon_buf_finish(&text, arena), LONGEST_REASONS);
+    if (tenon_contract_is_in_memory(contract))
+        return tenon_fail(err, TENON_ERR_UNQUALIFIED,
+                          "no model is qualified for %s: %.*s. %s tenon.test(contract) with the "
+                          "same model and options (tenon_client_test() in C)",
+                          contract->workflow, TENON_STR_ARG(reasons),
+                          contract->test_count > 0 ? "Call"
+                                                   : "Give the contract `tests`, then call");
     return tenon_fail(err, TENON_ERR_UNQUALIFIED, "no model is qualified for %s: %.*s. %s: %s",
                       contract->workflow, TENON_STR_ARG(reasons),
                       contract->test_count > 0 ? "Run" : "Give the contract `tests`, then run",

@@ -86,12 +86,22 @@ static void send_size(tenon_form *form, tenon_arena *arena, const tenon_dialect 
              TENON_KEYWORD_BIT(keyword));
 }
 
+static const tenon_pattern *compiled_pattern(const tenon_view *view)
+{
+    for (size_t i = 0; i < view->parts.count; i++)
+        if (view->parts.items[i].node->pattern == view->pattern)
+            return tenon_pattern_of(view->parts.items[i].node);
+    return NULL;
+}
+
 void tenon_bound_string(tenon_form *form, tenon_arena *arena, const tenon_dialect *dialect)
 {
     const tenon_view *view = form->view;
     if (view->pattern && tenon_dialect_takes(dialect, TENON_KEYWORD_PATTERN))
-        send(form, arena, dialect, TENON_KEYWORD_PATTERN,
-             tenon_regex_for(arena, dialect, tenon_json_text(view->pattern)), TENON_KW(PATTERN));
+        send(
+            form, arena, dialect, TENON_KEYWORD_PATTERN,
+            tenon_regex_for(arena, dialect, tenon_json_text(view->pattern), compiled_pattern(view)),
+            TENON_KW(PATTERN));
     if (dialect->one_string_rule && form->rules.len)
         return;
     if (view->format && dialect->formats &&

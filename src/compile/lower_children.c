@@ -92,7 +92,8 @@ static void lower_further_keys(tenon_lowering *lowering, tenon_form *form, size_
     tenon_slot *first = &form->slots[form->named];
     for (tenon_slot *slot = first; slot < first + classes && !in_place; slot++)
         if (slot->pattern && tenon_dialect_takes(dialect, TENON_KEYWORD_PATTERN))
-            slot->name = tenon_regex_for(lowering->arena, dialect, tenon_json_text(slot->key));
+            slot->name = tenon_regex_for(lowering->arena, dialect, tenon_json_text(slot->key),
+                                         slot->pattern);
 
     /* With several classes of keys, the provider may pair a key with another class's value. */
     if (!classes || !patterns) {

@@ -191,8 +191,12 @@ static part read_choice(rewriter *in, size_t depth)
     return whole;
 }
 
-tenon_json tenon_regex_for(tenon_arena *arena, const tenon_dialect *dialect, tenon_str pattern)
+tenon_json tenon_regex_for(tenon_arena *arena, const tenon_dialect *dialect, tenon_str pattern,
+                           const tenon_pattern *compiled)
 {
+    /* A provider would force the model to respell a name in ASCII. */
+    if (tenon_pattern_has_unicode_words(compiled))
+        return tenon_json_null();
     rewriter in = {.tokens.rest = pattern,
                    .out = TENON_BUF_INIT,
                    .grammar = dialect->grammar_patterns,

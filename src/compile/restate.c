@@ -237,19 +237,22 @@ static void add_description(restating *state, tenon_json *out, tenon_str text)
         tenon_json_set(state->arena, out, "description", tenon_json_string(state->arena, text));
 }
 
-static bool is_refused(const restating *state, const tenon_json *pattern)
+static bool is_refused(const restating *state, const tenon_json *pattern,
+                       const tenon_pattern *compiled)
 {
     return state->dialect && pattern &&
-           tenon_regex_for(state->arena, state->dialect, tenon_json_text(pattern)).type ==
+           tenon_regex_for(state->arena, state->dialect, tenon_json_text(pattern), compiled).type ==
                TENON_JSON_NULL;
 }
 
 /* The keywords that cannot be sent: hosts compile a tool's patterns even if they enforce none. */
 static tenon_keywords refused_keywords(const restating *state, const tenon_schema_node *node)
 {
-    tenon_keywords refused = is_refused(state, node->pattern) ? TENON_KW(PATTERN) : 0;
+    tenon_keywords refused =
+        is_refused(state, node->pattern, tenon_pattern_of(node)) ? TENON_KW(PATTERN) : 0;
     for (size_t i = 0; i < node->pattern_properties.count; i++)
-        if (is_refused(state, node->pattern_properties.items[i].key))
+        if (is_refused(state, node->pattern_properties.items[i].key,
+                       node->pattern_properties.items[i].pattern))
             refused |= TENON_KW(PATTERN_PROPERTIES) | TENON_KW(ADDITIONAL_PROPERTIES) |
                        TENON_KW(UNEVALUATED_PROPERTIES);
     return refused & tenon_keywords_of(node);

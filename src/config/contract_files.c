@@ -10,6 +10,7 @@
 typedef struct candidate {
     tenon_contract_file file;
     struct stat identity;
+    bool in_folder;
     bool is_part; /* another file names it as its schema or tests */
 } candidate;
 
@@ -19,6 +20,7 @@ typedef struct reader {
     size_t count;
     size_t capacity;
     const candidate *current;
+    tenon_contract_opener open;
 } reader;
 
 static candidate *add_file(reader *state, const char *path, bool in_folder)
@@ -28,7 +30,7 @@ static candidate *add_file(reader *state, const char *path, bool in_folder)
         return NULL;
     candidate *added = TENON_PUSH(state->arena, state);
     if (added)
-        *added = (candidate){.file.path = path, .identity = identity};
+        *added = (candidate){.file.path = path, .identity = identity, .in_folder = in_folder};
     return added;
 }
 
@@ -95,10 +97,10 @@ static void read_file(reader *state, candidate *next, const tenon_limits *limits
     const tenon_loader loader = {read_part, state};
     const tenon_schema_options options = {.loader = &loader, .limits = limits};
     tenon_contract *contract;
+    tenon_contract_opener open = next->in_folder ? tenon_contract_read_file : state->open;
     state->current = next;
     if (next->file.error.status == TENON_OK &&
-        tenon_contract_read_file(&contract, next->file.path, &options, &next->file.error) ==
-            TENON_OK &&
+        open(&contract, next->file.path, &options, &next->file.error) == TENON_OK &&
         tenon_arena_defer(state->arena, release_contract, contract))
         next->file.contract = contract;
 }
@@ -119,9 +121,10 @@ static void check_name(tenon_contract_file *file, const tenon_contract_files *ea
 
 tenon_status tenon_contract_files_read(tenon_contract_files *out, tenon_arena *arena,
                                        const char *const *paths, size_t count,
-                                       const tenon_limits *limits, tenon_error *err)
+                                       tenon_contract_opener open, const tenon_limits *limits,
+                                       tenon_error *err)
 {
-    reader state = {.arena = arena};
+    reader state = {.arena = arena, .open = open};
     *out = (tenon_contract_files){0};
     for (size_t i = 0; i < count; i++)
         add_path(out, &state, paths[i]);

@@ -5,9 +5,23 @@
 #include "json/number.h"
 #include "json/writer.h"
 
-static const char *const contract_keys[] = {
-    "name",   "version", "instructions", "prompt", "examples",         "params", "schema", "rules",
-    "policy", "models",  "tests",        "lint",   "nearest_examples", "tools",  "output", NULL};
+static const char *const contract_keys[] = {"name",
+                                            "version",
+                                            "instructions",
+                                            "prompt",
+                                            "examples",
+                                            "params",
+                                            "schema",
+                                            "rules",
+                                            "policy",
+                                            "models",
+                                            "tests",
+                                            "lint",
+                                            "nearest_examples",
+                                            "tools",
+                                            "output",
+                                            "default_name",
+                                            NULL};
 
 /* A file with any of these keys is a contract. A contract's other keys also occur in bare
  * schemas. */

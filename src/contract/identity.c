@@ -41,8 +41,13 @@ static const char *fit_name(tenon_arena *arena, tenon_str text)
     return len > 0 ? tenon_arena_copy(arena, (tenon_str){name, len}).ptr : "output";
 }
 
-static tenon_str file_stem(const char *path)
+/* The file's name without its folder and extension, or what the contract gives in place of that. */
+static tenon_str file_stem(const tenon_contract *contract)
 {
+    const tenon_json *given = tenon_json_get(contract->document, "default_name");
+    if (!contract->bare && tenon_json_text(given).len > 0)
+        return tenon_json_text(given);
+    const char *path = contract->source->name;
     const char *slash = strrchr(path, '/');
     const char *file = slash ? slash + 1 : path;
     const char *dot = strrchr(file, '.');
@@ -79,13 +84,14 @@ bool tenon_contract_has_workflow(const tenon_contract *contract, const char *wor
 bool tenon_contract_names_collide(const tenon_contract *a, const tenon_contract *b)
 {
     return is_named_after_file(a) && is_named_after_file(b) && strcmp(a->name, b->name) == 0 &&
-           !tenon_str_equal(file_stem(a->source->name), file_stem(b->source->name));
+           !tenon_str_equal(file_stem(a), file_stem(b));
 }
 
 static void read_name(tenon_load *load, const tenon_json *document)
 {
     const char *name = tenon_load_label(load, document, "name");
-    tenon_str stem = file_stem(load->source->name);
+    tenon_load_label(load, document, "default_name");
+    tenon_str stem = file_stem(load->contract);
     const char *fit = fit_name(load->arena, name ? tenon_str_of(name) : stem);
     load->contract->name = fit;
     load->contract->workflow = name ? fit : workflow_of_file(load, fit, stem);
@@ -120,25 +126,37 @@ static void add_dependencies(tenon_load *load)
         tenon_json_set(load->arena, &load->meaning, "formats", tenon_json_boolean(false));
 }
 
-/* The Python package writes this schema for the string form of a Decimal, where the first release
- * wrote a plain string. The type accepts the same amounts either way, so the contract means the
- * same and keeps its hash. */
-static void drop_decimal_patterns(tenon_load *load, tenon_buf *text)
+static bool replace_all(tenon_buf *text, tenon_arena *arena, tenon_str old, const char *with)
 {
+    if (!tenon_str_find(tenon_buf_str(text), old))
+        return false;
+    tenon_str rest = tenon_arena_copy(arena, tenon_buf_str(text));
+    tenon_buf_truncate(text, 0);
+    for (const char *found; (found = tenon_str_find(rest, old));) {
+        size_t before = (size_t)(found - rest.ptr);
+        tenon_buf_add(text, (tenon_str){rest.ptr, before});
+        tenon_buf_puts(text, with);
+        rest = tenon_str_skip(rest, before + old.len);
+    }
+    tenon_buf_add(text, rest);
+    return true;
+}
+
+/* The Python package writes a pattern for the string form of a Decimal, and marks the patterns and
+ * defaults that are read as Pydantic reads them. The first release did none of this. The type
+ * accepts the same values either way, so the contract keeps its hash. */
+static void drop_python_marks(tenon_load *load, tenon_buf *text)
+{
+    static const char *const marks[] = {",\"x-tenon-unicode\":true", ",\"x-tenon-default\":true",
+                                        ",\"x-tenon-default\":[]", ",\"x-tenon-default\":{}"};
     const tenon_str numeral =
         TENON_STR("{\"pattern\":\"^[+-]?([0-9]+(\\\\.[0-9]*)?|\\\\.[0-9]+)([eE][+-]?[0-9]+)?$\","
                   "\"type\":\"string\",\"x-tenon-decimal\":true}");
-    if (!tenon_str_find(tenon_buf_str(text), numeral))
+    bool changed = replace_all(text, load->arena, numeral, "{\"type\":\"string\"}");
+    for (size_t i = 0; i < TENON_COUNT(marks); i++)
+        changed |= replace_all(text, load->arena, tenon_str_of(marks[i]), "");
+    if (!changed)
         return;
-    tenon_str rest = tenon_arena_copy(load->arena, tenon_buf_str(text));
-    tenon_buf_truncate(text, 0);
-    for (const char *found; (found = tenon_str_find(rest, numeral));) {
-        size_t before = (size_t)(found - rest.ptr);
-        tenon_buf_add(text, (tenon_str){rest.ptr, before});
-        tenon_buf_puts(text, "{\"type\":\"string\"}");
-        rest = tenon_str_skip(rest, before + numeral.len);
-    }
-    tenon_buf_add(text, rest);
     tenon_limits limits = *load->options.limits;
     limits.nesting += 2; /* `meaning` wraps each document in two more levels */
     tenon_load_try(load, tenon_json_read(&load->contract->meaning, load->arena,
@@ -161,7 +179,7 @@ void tenon_load_identity(tenon_load *load)
 
     tenon_buf text = TENON_BUF_INIT;
     tenon_json_write(&text, &load->meaning);
-    drop_decimal_patterns(load, &text);
+    drop_python_marks(load, &text);
     if (tenon_load_ok(load) &&
         tenon_load_try(load, tenon_buf_check(&text, "the contract", load->err)))
         tenon_load_try(load, tenon_digest_of(&contract->sha256, tenon_buf_str(&text), load->err));

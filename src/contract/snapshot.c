@@ -69,6 +69,18 @@ tenon_json tenon_contract_snapshot_to_judge(tenon_arena *arena, const tenon_cont
     return snapshot;
 }
 
+tenon_status tenon_contract_set_in_memory(tenon_contract *contract, tenon_error *err)
+{
+    tenon_json_set(&contract->arena, &contract->dependencies, "in_memory",
+                   tenon_json_boolean(true));
+    return tenon_arena_check(&contract->arena, err);
+}
+
+bool tenon_contract_is_in_memory(const tenon_contract *contract)
+{
+    return tenon_json_is_true(tenon_json_get(&contract->dependencies, "in_memory"));
+}
+
 static tenon_status read_kept(tenon_str *out, tenon_arena *arena, const tenon_loader *self,
                               const char *path, size_t limit, const char *limit_name,
                               tenon_error *err)

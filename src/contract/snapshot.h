@@ -17,4 +17,9 @@ tenon_json tenon_contract_snapshot_to_judge(tenon_arena *arena, const tenon_cont
 tenon_status tenon_contract_restore(tenon_contract **out, const tenon_json *snapshot,
                                     const tenon_limits *limits, tenon_error *err);
 
+/** Note that a new contract was made in a program, so its source's name is not that of a file. */
+tenon_status tenon_contract_set_in_memory(tenon_contract *contract, tenon_error *err);
+
+bool tenon_contract_is_in_memory(const tenon_contract *contract);
+
 #endif

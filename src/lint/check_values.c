@@ -82,9 +82,18 @@ static tenon_lint_site unbounded_site(const tenon_lint_value *value)
     return site;
 }
 
+/* The digits of a Decimal are no more free text than those of a number. */
+static bool is_decimal(const tenon_outline *outline)
+{
+    for (size_t i = 0; i < outline->count; i++)
+        if (tenon_json_is_true(tenon_json_get(outline->items[i].node->json, "x-tenon-decimal")))
+            return true;
+    return false;
+}
+
 static void check_string(tenon_linter *linter, const tenon_lint_value *value)
 {
-    if (!is_bounded_text(&value->outline))
+    if (!is_bounded_text(&value->outline) && !is_decimal(&value->outline))
         tenon_lint_report(linter, TENON_LINT_UNBOUNDED_STRING, unbounded_site(value), NULL,
                           "free text has no maxLength");
     if (!value->routing && tenon_lint_is_prose(&value->outline) &&
@@ -189,7 +198,10 @@ void tenon_lint_check_field(tenon_linter *linter, const tenon_outline *object,
     tenon_lint_site site = {.node = entry->schema};
     if (tenon_outline_requires(&linter->prover, object, tenon_json_text(entry->key)))
         return;
-    for (size_t i = 0; i < contract->rule_count && tenon_prover_spend(&linter->prover, 1); i++) {
+    bool reads_default = tenon_json_get(entry->schema->json, "x-tenon-default");
+    for (size_t i = 0;
+         !reads_default && i < contract->rule_count && tenon_prover_spend(&linter->prover, 1);
+         i++) {
         if (tenon_expression_reads(contract->rules[i].check, entry)) {
             tenon_lint_report(linter, TENON_LINT_AMBIGUOUS_OPTIONAL, site, NULL,
                               "the rule \"%s\" reads this field, which may be absent",

@@ -1,5 +1,6 @@
 /* Whether two subschemas are alike keyword for keyword, whatever their annotations. */
 #include "lint/prover.h"
+#include "schema/pattern.h"
 
 static bool same_json(tenon_prover *prover, const tenon_json *a, const tenon_json *b)
 {
@@ -34,6 +35,8 @@ static bool same_assertions(tenon_prover *prover, const tenon_schema_node *a,
             return false;
     /* Where a dynamic reference leads depends on the way by which the node was reached. */
     return !a->dynamic_ref && !b->dynamic_ref && a->types == b->types &&
+           tenon_pattern_is_unicode(tenon_pattern_of(a)) ==
+               tenon_pattern_is_unicode(tenon_pattern_of(b)) &&
            a->unique_items == b->unique_items && same_range(a->length, b->length) &&
            same_range(a->contains_count, b->contains_count) &&
            same_range(a->item_count, b->item_count) &&

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "lint/within.h"
+#include "schema/pattern.h"
 #include "json/number.h"
 
 bool tenon_within_range(tenon_differ *differ, const char *keyword, tenon_schema_range now,
@@ -73,13 +74,17 @@ bool tenon_within_number(tenon_differ *differ, const tenon_outline *outline, ten
 
 /* Patterns and formats are compared as text: whether one implies another is left open. */
 static bool check_text_rule(tenon_differ *differ, const tenon_outline *outline,
-                            const tenon_json *old, bool is_pattern)
+                            const tenon_schema_node *before, bool is_pattern)
 {
+    const tenon_json *old = is_pattern ? before->pattern : before->format;
+    bool was_unicode = tenon_pattern_is_unicode(tenon_pattern_of(before));
     bool has_other = false;
     for (size_t i = 0; old && i < outline->count; i++) {
         const tenon_schema_node *node = outline->items[i].node;
         const tenon_json *now = is_pattern ? node->pattern : node->format;
-        if (now && tenon_str_equal(tenon_json_text(now), tenon_json_text(old)))
+        if (now &&
+            (!is_pattern || was_unicode == tenon_pattern_is_unicode(tenon_pattern_of(node))) &&
+            tenon_str_equal(tenon_json_text(now), tenon_json_text(old)))
             return true;
         has_other |= node->pattern || node->format;
     }
@@ -97,8 +102,8 @@ bool tenon_within_string(tenon_differ *differ, const tenon_outline *outline, ten
 {
     bool holds =
         tenon_within_range(differ, "Length", tenon_outline_length(outline), old.node->length);
-    holds &= check_text_rule(differ, outline, old.node->pattern, true);
-    holds &= check_text_rule(differ, outline, old.node->format, false);
+    holds &= check_text_rule(differ, outline, old.node, true);
+    holds &= check_text_rule(differ, outline, old.node, false);
     return holds;
 }
 

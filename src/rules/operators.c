@@ -230,7 +230,8 @@ static bool matches(bool *out, const call *c)
     if (!pattern) {
         if (!tenon_evaluation_spend(e, PATTERN_STEPS * (1 + (size_t)c->values[1].len / 100)))
             return false;
-        status = tenon_pattern_compile(&pattern, &compiled, tenon_json_text(&c->values[1]), NULL);
+        status =
+            tenon_pattern_compile(&pattern, &compiled, tenon_json_text(&c->values[1]), false, NULL);
     }
     if (status == TENON_OK)
         status = tenon_pattern_match(out, &e->steps, pattern, tenon_json_text(c->values));
@@ -382,6 +383,8 @@ bool tenon_operate(tenon_json *out, tenon_rule_evaluation *e, const tenon_term *
     case TENON_OP_HAS:
         if (!find_child(&child, c))
             return false;
+        if (!child && term->op == TENON_OP_INDEX)
+            child = term->fallback;
         if (!child && term->op == TENON_OP_INDEX)
             return tenon_evaluation_fault(e, term, "is absent");
         if (term->op == TENON_OP_HAS)

@@ -237,8 +237,8 @@ static tenon_term *finish_matches(parser *p, tenon_term *term)
     if (pattern->op != TENON_OP_LITERAL || pattern->literal.type != TENON_JSON_STRING)
         return term;
     tenon_error fault;
-    tenon_status status =
-        tenon_pattern_compile(&term->pattern, p->arena, tenon_json_text(&pattern->literal), &fault);
+    tenon_status status = tenon_pattern_compile(&term->pattern, p->arena,
+                                                tenon_json_text(&pattern->literal), false, &fault);
     if (status == TENON_ERR_NOMEM)
         return stop(p, status);
     return status == TENON_OK ? term : FAIL(p, pattern->text.ptr, "%s", fault.message);

@@ -70,6 +70,7 @@ typedef struct tenon_term {
     } operands;
     tenon_json literal;
     const tenon_pattern *pattern; /* of `matches`, when it is a literal */
+    const tenon_json *fallback;   /* what an absent field reads as, from x-tenon-default; or NULL */
     size_t slot;
     size_t height;
     bool secret;        /* it depends on `context`, so no message may show its value */
@@ -96,7 +97,7 @@ tenon_status tenon_term_parse(tenon_term **out, tenon_arena *arena, tenon_str te
                               tenon_error *err);
 
 /** Refuse a field that `schema` does not have, and list those that it does in `reads`. Also sets
- * `numeric` and `numeric_items` on the terms. */
+ * `fallback`, `numeric` and `numeric_items` on the terms. */
 tenon_status tenon_term_check_fields(tenon_rule_fields *reads, tenon_arena *arena, tenon_term *root,
                                      const char *start, const tenon_schema *schema,
                                      tenon_error *err);

@@ -10,11 +10,15 @@
     "\\x{202a}-\\x{202e}\\x{2030}-\\x{205e}\\x{2060}-\\x{2fff}\\x{3001}-\\x{fefe}"                 \
     "\\x{ff00}-\\x{10ffff}"
 #define EVERYTHING "\\x00-\\x{10ffff}"
+#define WORD_PARTS "\\p{L}\\p{M}\\p{Nd}\\p{Nl}\\p{Pc}\\x{200c}\\x{200d}"
+#define NON_WORD_PARTS "\\p{No}\\p{Pd}\\p{Ps}\\p{Pe}\\p{Pi}\\p{Pf}\\p{Po}\\p{S}\\p{Z}\\p{C}"
+#define WORD "[" WORD_PARTS "]"
 
 typedef struct translator {
     tenon_regex_tokenizer tokens;
     tenon_translation result;
     bool dot_takes_all;
+    bool unicode;
 } translator;
 
 /* PCRE2 knows general categories only by their short names. Each row is that, then the long. */
@@ -78,6 +82,31 @@ static void write_range(tenon_buf *out, int32_t low, int32_t high)
     }
 }
 
+static const char *unicode_class(translator *t, const tenon_regex_token *token)
+{
+    bool in_class = t->tokens.in_class;
+    if (token->kind != TENON_REGEX_SET && token->kind != TENON_REGEX_ANCHOR)
+        return NULL;
+    switch (token->text.len == 2 ? token->text.ptr[1] : '\0') {
+    case 'd':
+        return "\\p{Nd}";
+    case 'D':
+        return "\\P{Nd}";
+    case 'w':
+        t->result.has_unicode_words = true;
+        return in_class ? WORD_PARTS : WORD;
+    case 'W':
+        t->result.has_unicode_words = true;
+        return in_class ? NON_WORD_PARTS : "[^" WORD_PARTS "]";
+    case 'b':
+        return "(?:(?<=" WORD ")(?!" WORD ")|(?<!" WORD ")(?=" WORD "))";
+    case 'B':
+        return "(?:(?<=" WORD ")(?=" WORD ")|(?<!" WORD ")(?!" WORD "))";
+    default:
+        return NULL;
+    }
+}
+
 /* What to write for a token that PCRE2 would read otherwise; NULL for the rest. */
 static const char *replacement(translator *t, const tenon_regex_token *token)
 {
@@ -93,7 +122,7 @@ static const char *replacement(translator *t, const tenon_regex_token *token)
     if (token->kind == TENON_REGEX_CLASS &&
         tenon_regex_take(NULL, &t->tokens, TENON_REGEX_CLASS_END))
         return token->negated ? "[" EVERYTHING "]" : "[^" EVERYTHING "]";
-    return NULL;
+    return t->unicode ? unicode_class(t, token) : NULL;
 }
 
 static void write_token(translator *t, const tenon_regex_token *token)
@@ -127,9 +156,11 @@ static void write_token(translator *t, const tenon_regex_token *token)
     tenon_buf_add(out, other ? tenon_str_of(other) : token->text);
 }
 
-tenon_translation tenon_ecma_translate(tenon_str source, bool strict)
+tenon_translation tenon_ecma_translate(tenon_str source, bool strict, bool unicode)
 {
-    translator t = {.tokens = {.rest = source, .strict = strict}, .result.text = TENON_BUF_INIT};
+    translator t = {.tokens = {.rest = source, .strict = strict},
+                    .result.text = TENON_BUF_INIT,
+                    .unicode = unicode};
     for (tenon_regex_token token; (token = tenon_regex_next(&t.tokens)).kind != TENON_REGEX_END;)
         write_token(&t, &token);
     t.result.flaw = t.tokens.flaw;

@@ -26,6 +26,8 @@ struct tenon_pattern {
     size_t steps_per_item;
     bool anchored;
     bool has_backreference;
+    bool unicode;
+    bool has_unicode_words;
 };
 
 static void release(void *object)
@@ -51,12 +53,12 @@ static pcre2_code *compile(const tenon_translation *translation, uint32_t option
 
 /* The caller releases translation->text, whatever happens. */
 static tenon_status compile_plainly(pcre2_code **out, tenon_translation *translation,
-                                    tenon_str text, bool strict, tenon_error *cause)
+                                    tenon_str text, bool strict, bool unicode, tenon_error *cause)
 {
     if (text.len > LONGEST_PATTERN)
         return tenon_fail(cause, TENON_ERR_CONTRACT, "it is longer than %zu bytes",
                           LONGEST_PATTERN);
-    *translation = tenon_ecma_translate(text, strict);
+    *translation = tenon_ecma_translate(text, strict, unicode);
     if (translation->text.status != TENON_OK)
         return tenon_fail_nomem(cause);
     if (translation->flaw)
@@ -76,7 +78,7 @@ tenon_status tenon_pattern_check_syntax(tenon_str text)
 {
     tenon_translation translation = {0};
     pcre2_code *code = NULL;
-    tenon_status status = compile_plainly(&code, &translation, text, true, NULL);
+    tenon_status status = compile_plainly(&code, &translation, text, true, false, NULL);
     pcre2_code_free(code);
     tenon_buf_release(&translation.text);
     return status;
@@ -101,6 +103,7 @@ static tenon_status prepare(tenon_pattern *pattern, const tenon_translation *tra
     pcre2_set_match_limit(pattern->quick_limit,
                           pattern->anchored ? QUICK_MATCH_LIMIT : QUICK_MATCH_LIMIT_UNANCHORED);
     pattern->has_backreference = translation->has_backreference;
+    pattern->has_unicode_words = translation->has_unicode_words;
     /* A long repeat can scan far and then fail without moving the position, so charge for it
      * here. */
     pattern->steps_per_item = 1 + translation->longest_repeat / 64;
@@ -108,15 +111,17 @@ static tenon_status prepare(tenon_pattern *pattern, const tenon_translation *tra
 }
 
 tenon_status tenon_pattern_compile(const tenon_pattern **out, tenon_arena *arena, tenon_str text,
-                                   tenon_error *err)
+                                   bool unicode, tenon_error *err)
 {
     tenon_pattern *pattern = tenon_arena_zalloc(arena, sizeof *pattern);
     *out = NULL;
     if (!pattern || !tenon_arena_defer(arena, release, pattern))
         return tenon_fail_nomem(err);
+    pattern->unicode = unicode;
     tenon_translation translation = {0};
     tenon_error cause;
-    tenon_status status = compile_plainly(&pattern->quick, &translation, text, false, &cause);
+    tenon_status status =
+        compile_plainly(&pattern->quick, &translation, text, false, unicode, &cause);
     if (status == TENON_OK)
         status = prepare(pattern, &translation);
     tenon_buf_release(&translation.text);
@@ -129,6 +134,21 @@ tenon_status tenon_pattern_compile(const tenon_pattern **out, tenon_arena *arena
     }
     *out = pattern;
     return TENON_OK;
+}
+
+bool tenon_pattern_is_unicode(const tenon_pattern *pattern)
+{
+    return pattern && pattern->unicode;
+}
+
+bool tenon_pattern_has_unicode_words(const tenon_pattern *pattern)
+{
+    return pattern && pattern->has_unicode_words;
+}
+
+const tenon_pattern *tenon_pattern_of(const tenon_schema_node *node)
+{
+    return node->plan.pattern;
 }
 
 static size_t code_bytes(const pcre2_code *code)

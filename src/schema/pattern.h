@@ -5,9 +5,19 @@
 #include "schema/node.h"
 
 /** The pattern lives in `arena`, and threads may share it. A malformed one gives
- * TENON_ERR_CONTRACT with a message that has no position. */
+ * TENON_ERR_CONTRACT with a message that has no position. `unicode` is what
+ * `x-tenon-unicode` asks for: \d, \w and \b then know every script. */
 tenon_status tenon_pattern_compile(const tenon_pattern **out, tenon_arena *arena, tenon_str text,
-                                   tenon_error *err);
+                                   bool unicode, tenon_error *err);
+
+/** The compiled `pattern` keyword, or NULL. */
+const tenon_pattern *tenon_pattern_of(const tenon_schema_node *node);
+
+/** Whether it was compiled with `unicode`. False for NULL. */
+bool tenon_pattern_is_unicode(const tenon_pattern *pattern);
+
+/** Whether it also has a \w or \W, which a provider would read as ASCII. False for NULL. */
+bool tenon_pattern_has_unicode_words(const tenon_pattern *pattern);
 
 /** The memory that it holds outside its arena. */
 size_t tenon_pattern_bytes(const tenon_pattern *pattern);

@@ -135,16 +135,19 @@ static tenon_status read_keyword(tenon_build *build, tenon_schema_node *node,
 static tenon_status read_pattern(const tenon_pattern **out, tenon_build *build,
                                  const tenon_schema_node *node, const tenon_json *text)
 {
+    bool unicode = tenon_json_is_true(tenon_json_get(node->json, "x-tenon-unicode"));
     tenon_hash_index_search search = {.hash = tenon_hash_text(tenon_json_text(text))};
     while (tenon_hash_index_next(&build->patterns.table, &search)) {
         const tenon_schema_entry *known = &build->patterns.items[search.position];
-        if (tenon_str_equal(tenon_json_text(known->key), tenon_json_text(text))) {
+        if (tenon_str_equal(tenon_json_text(known->key), tenon_json_text(text)) &&
+            tenon_pattern_is_unicode(known->pattern) == unicode) {
             *out = known->pattern;
             return TENON_OK;
         }
     }
     tenon_error cause;
-    tenon_status status = tenon_pattern_compile(out, build->arena, tenon_json_text(text), &cause);
+    tenon_status status =
+        tenon_pattern_compile(out, build->arena, tenon_json_text(text), unicode, &cause);
     if (status != TENON_OK)
         return tenon_fail_at(build->err, status, node->source, text->offset, "%s", cause.message);
     build->schema->pattern_bytes += tenon_pattern_bytes(*out);

@@ -33,7 +33,7 @@ def kind_of(request):
     body = request.body
     if not body["messages"]:
         return "malformed"
-    if body["max_tokens"] == 1:
+    if body.get("max_tokens", body.get("max_completion_tokens")) == 1:
         return "cap"
     if body.get("stream"):
         return "stream"
