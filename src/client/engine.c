@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "client/adaptation_cache.h"
+#include "client/drift_monitor.h"
 
 tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
                               const tenon_config *config, tenon_error *err)
@@ -36,7 +37,9 @@ void tenon_engine_free(tenon_engine *engine)
 {
     if (!engine)
         return;
+    tenon_drift_monitor_flush(engine);
     tenon_store_writer_free(engine->store_writer);
+    tenon_drift_monitor_free(engine);
     tenon_matrix_cache_release(&engine->matrix_cache);
     tenon_exporter_free(engine->exporter);
     tenon_http_free(engine->http);

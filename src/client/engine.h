@@ -9,6 +9,8 @@
 #include "client/store_writer.h"
 #include "telemetry/exporter.h"
 
+typedef struct tenon_drift_monitor tenon_drift_monitor;
+
 /** Any thread may use `config` and `router`. The rest is for the loop's thread only. */
 typedef struct tenon_engine {
     struct event_base *base;
@@ -24,6 +26,7 @@ typedef struct tenon_engine {
     tenon_lru own_adaptations;
     tenon_breakers *breakers; /* shared in the same way */
     tenon_breakers *own_breakers;
+    tenon_drift_monitor *drift; /* NULL until a model with a record has answered */
     uint64_t jobs_started;
 } tenon_engine;
 

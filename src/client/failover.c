@@ -1,6 +1,7 @@
 #include "client/failover.h"
 
 #include "base/hash.h"
+#include "client/drift_monitor.h"
 #include "client/model_order.h"
 #include "net/clock.h"
 
@@ -110,6 +111,25 @@ static void put_open_last(failover *self, tenon_result *result)
     }
 }
 
+static bool is_drifting(const tenon_candidate *candidate)
+{
+    return candidate->tested && candidate->tested->drift_flag;
+}
+
+/* One that would be first stays so now and then, to show whether it has recovered. */
+static void put_drifting_last(tenon_plan *plan, tenon_engine *engine)
+{
+    size_t count = plan->setup.target_count;
+    size_t first_healthy = 0;
+    while (first_healthy < count && is_drifting(&plan->candidates[first_healthy]))
+        first_healthy++;
+    for (size_t i = 0, placed = 0; first_healthy < count && i < count; i++) {
+        if (!is_drifting(&plan->candidates[i]) ||
+            (placed == 0 && tenon_drift_take_turn(engine, plan, i)))
+            move_up(plan, i, placed++);
+    }
+}
+
 static void end_probe(void *data)
 {
     const failover *self = data;
@@ -178,7 +198,7 @@ static void find_breakers(const failover *self, tenon_breakers *breakers)
     }
 }
 
-void tenon_failover_order(tenon_plan *plan, tenon_arena *arena, tenon_breakers *breakers,
+void tenon_failover_order(tenon_plan *plan, tenon_arena *arena, tenon_engine *engine,
                           tenon_result *result)
 {
     const tenon_request *request = plan->setup.request;
@@ -196,13 +216,14 @@ void tenon_failover_order(tenon_plan *plan, tenon_arena *arena, tenon_breakers *
         .began_ms = tenon_clock_steady_ms(),
     };
     plan->setup.health = (tenon_health_hook){after_call, self};
-    find_breakers(self, breakers);
+    find_breakers(self, engine->breakers);
     for (size_t i = 0; i < count; i++)
         plan->targets[i].place_in_key = i;
     for (size_t i = 0; i + 1 < count; i++) {
         if (plan->candidates[i].alias.group)
             draw_within_alias(plan, i);
     }
+    put_drifting_last(plan, engine);
     /* A request that is cancelled says nothing, but must hand its probe on. */
     if (self->may_move && tenon_arena_defer(arena, end_probe, self))
         put_open_last(self, result);

@@ -3,7 +3,7 @@
 #ifndef TENON_CLIENT_FAILOVER_H
 #define TENON_CLIENT_FAILOVER_H
 
-#include "client/breaker.h"
+#include "client/engine.h"
 #include "client/plan.h"
 
 #define TENON_BREAKER_WARNING "breaker_open"
@@ -11,7 +11,7 @@
 /** Draw the first deployment of each alias, and put those whose breakers are open last, each with a
  * warning in `result`. The plan's chain then reports its calls to `breakers`, which must outlive
  * `arena`. Check `arena`. */
-void tenon_failover_order(tenon_plan *plan, tenon_arena *arena, tenon_breakers *breakers,
+void tenon_failover_order(tenon_plan *plan, tenon_arena *arena, tenon_engine *engine,
                           tenon_result *result);
 
 #endif

@@ -16,6 +16,7 @@ enum {
 enum {
     WAIT_WITH_COPY_MS = 1000,
     WAIT_PAST_LOCK_MS = 2000,
+    WAIT_FOR_DRIFT_MS = 500, /* when the matrix is wanted only to see which model is drifting */
 };
 
 static const tenon_matrix no_records;
@@ -23,8 +24,12 @@ static const tenon_matrix no_records;
 static void decide(tenon_gate *gate, const tenon_matrix *matrix)
 {
     tenon_error error;
-    tenon_status status =
-        tenon_model_order_apply(gate->plan, gate->arena, gate->plan->router, matrix, &error);
+    tenon_plan *plan = gate->plan;
+    bool decides = tenon_model_order_needs_matrix(plan);
+    tenon_status status = tenon_model_order_apply(plan, gate->arena, plan->router,
+                                                  decides ? matrix : &no_records, &error);
+    if (!decides && matrix->count > 0)
+        tenon_model_order_watch(plan, gate->arena, matrix);
     gate->resume(gate->data, status == TENON_OK ? NULL : &error);
 }
 
@@ -73,7 +78,7 @@ static void on_timeout(evutil_socket_t unused, short events, void *gate)
 static int64_t wait_left_ms(const tenon_gate *gate, int64_t now_ms)
 {
     const tenon_cached_matrix *cached = gate->cached;
-    int64_t allowed = has_copy(cached, now_ms, TENON_CACHED_MATRIX_TTL_MS)
+    int64_t allowed = !tenon_model_order_needs_matrix(gate->plan) ? WAIT_FOR_DRIFT_MS : has_copy(cached, now_ms, TENON_CACHED_MATRIX_TTL_MS)
                           ? WAIT_WITH_COPY_MS
                           : gate->engine->config->store_wait_ms + WAIT_PAST_LOCK_MS;
     int64_t left = cached->asked_ms + allowed - now_ms;
@@ -94,11 +99,40 @@ static void wait_for_read(tenon_gate *gate, int64_t now_ms)
     tenon_cached_matrix_wait(gate->cached, &gate->waiter);
 }
 
+/* Any copy will do. Only the first read is waited for, and only if there is an order to choose. */
+static void enter_to_watch(tenon_gate *gate, int64_t now_ms)
+{
+    tenon_cached_matrix *cached = gate->cached;
+    if (!cached->asked_ms || now_ms - cached->asked_ms >= REREAD_MS)
+        tenon_cached_matrix_refresh(cached, tenon_store_writer_worker(gate->engine->store_writer),
+                                    now_ms);
+    if (gate->plan->setup.target_count == 1)
+        decide(gate, &no_records); /* tenon_gate_watch_lone_model() looks later */
+    else if (cached->was_read)
+        decide(gate, &cached->matrix);
+    else
+        wait_for_read(gate, now_ms);
+}
+
+void tenon_gate_watch_lone_model(const tenon_gate *gate, tenon_result *result)
+{
+    tenon_plan *plan = gate->plan;
+    if (!gate->cached || plan->setup.target_count > 1 || tenon_model_order_needs_matrix(plan))
+        return;
+    const tenon_cached_matrix *cached = tenon_matrix_cache_find(
+        &gate->engine->matrix_cache, result->contract->workflow, gate->entered_ms);
+    if (!cached || cached->matrix.count == 0)
+        return;
+    plan->warnings = (tenon_notes){0};
+    tenon_model_order_watch(plan, gate->arena, &cached->matrix);
+    tenon_notes_merge(&result->warnings, &result->arena, &plan->warnings);
+}
+
 void tenon_gate_enter(tenon_gate *gate)
 {
     tenon_engine *engine = gate->engine;
     const tenon_request *request = gate->plan->setup.request;
-    if (!tenon_model_order_needs_matrix(gate->plan)) {
+    if (!tenon_model_order_is_watched(gate->plan)) {
         decide(gate, &no_records);
         return;
     }
@@ -111,6 +145,10 @@ void tenon_gate_enter(tenon_gate *gate)
         tenon_matrix_cache_find(&engine->matrix_cache, request->contract->workflow, now_ms);
     if (!cached) {
         decide_without_matrix(gate, "out of memory");
+        return;
+    }
+    if (!tenon_model_order_needs_matrix(gate->plan)) {
+        enter_to_watch(gate, now_ms);
         return;
     }
     /* A contract that was loaded since the last read may have been tested since then too. */

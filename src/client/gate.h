@@ -26,6 +26,10 @@ typedef struct tenon_gate {
 /** Call this on the event loop's thread. */
 void tenon_gate_enter(tenon_gate *gate);
 
+/** Once the result is complete. A request with one model and no gate does not wait for the matrix,
+ * so its model's record is looked for only now. */
+void tenon_gate_watch_lone_model(const tenon_gate *gate, tenon_result *result);
+
 /** Stop waiting. A zeroed gate is allowed. */
 void tenon_gate_leave(tenon_gate *gate);
 

@@ -3,6 +3,7 @@
 #include "answer/answer.h"
 #include "base/spares.h"
 #include "client/adaptation_cache.h"
+#include "client/drift_monitor.h"
 #include "client/failover.h"
 #include "client/gate.h"
 #include "client/model_order.h"
@@ -94,6 +95,8 @@ static void deliver(void *data)
 {
     tenon_job *job = data;
     tenon_result *result = job->result;
+    tenon_gate_watch_lone_model(&job->gate, result);
+    tenon_drift_count(job->engine, &job->plan, result);
     tenon_model_order_check_answer(&job->plan, result);
     on_progress(job);
     if (result->cached && result->output)
@@ -143,7 +146,7 @@ static void start_chain(tenon_job *job)
                                       .defer_reply = defer_reply,
                                       .on_done = on_chain_done,
                                       .data = job};
-    tenon_failover_order(plan, &job->arena, engine->breakers, job->result);
+    tenon_failover_order(plan, &job->arena, engine, job->result);
     tenon_adaptation_cache_recall(engine->adaptations, plan, &job->arena, plan->router,
                                   tenon_clock_steady_ms());
     job->runners.base = engine->base;

@@ -77,6 +77,7 @@ static void take_records(tenon_store_job *job)
         tenon_arena_release(&read);
     }
     cached->reading = false;
+    cached->was_read = true;
     wake_all(cached);
 }
 
@@ -88,6 +89,16 @@ void tenon_cached_matrix_refresh(tenon_cached_matrix *cached, tenon_store_worker
     cached->asked_ms = now_ms;
     cached->job = (tenon_store_job){.run = read_records, .done = take_records, .data = cached};
     cached->reading = tenon_store_worker_submit(worker, &cached->job);
+}
+
+void tenon_matrix_cache_refresh_all(tenon_matrix_cache *matrix_cache, tenon_store_worker *worker,
+                                    int64_t now_ms)
+{
+    for (tenon_cached_matrix *cached = LIST_FIRST(matrix_cache); cached;
+         cached = LIST_NEXT(cached, link)) {
+        if (cached->matrix.count > 0)
+            tenon_cached_matrix_refresh(cached, worker, now_ms);
+    }
 }
 
 void tenon_cached_matrix_wait(tenon_cached_matrix *cached, tenon_cached_matrix_waiter *waiter)

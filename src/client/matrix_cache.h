@@ -20,6 +20,7 @@ typedef struct tenon_cached_matrix {
     tenon_arena arena;
     tenon_matrix matrix; /* replaced only between turns of the loop */
     bool filled;
+    bool was_read;     /* a read has ended, well or not */
     int64_t filled_ms; /* when the read that filled it was asked for */
 
     /* The latest read. Its arena and matrix are the worker's while it is under way. */
@@ -52,6 +53,10 @@ void tenon_matrix_cache_release(tenon_matrix_cache *matrix_cache);
 /** Start a read, unless one is under way. */
 void tenon_cached_matrix_refresh(tenon_cached_matrix *cached, tenon_store_worker *worker,
                                  int64_t now_ms);
+
+/** The same for each copy that has records, after this process has changed their state. */
+void tenon_matrix_cache_refresh_all(tenon_matrix_cache *matrix_cache, tenon_store_worker *worker,
+                                    int64_t now_ms);
 
 /** Wake `waiter` when the read that is under way ends, however it ends. */
 void tenon_cached_matrix_wait(tenon_cached_matrix *cached, tenon_cached_matrix_waiter *waiter);

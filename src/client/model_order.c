@@ -5,8 +5,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "schema/hash_index.h"
 #include "store/basis.h"
+#include "store/drift.h"
 #include "json/writer.h"
 
 enum {
@@ -58,7 +60,7 @@ static const tenon_matrix_record *fresh_record(const tenon_plan *plan, tenon_are
     return best;
 }
 
-static const tenon_matrix_record *passing_record(const tenon_plan *plan, tenon_arena *arena,
+const tenon_matrix_record *tenon_model_order_record(const tenon_plan *plan, tenon_arena *arena,
                                                  const tenon_matrix *matrix, size_t index)
 {
     const tenon_policy *policy = &plan->setup.request->policy;
@@ -75,11 +77,56 @@ bool tenon_model_order_needs_matrix(const tenon_plan *plan)
            (policy->route != TENON_ROUTING_LISTED && plan->setup.target_count > 1);
 }
 
+bool tenon_model_order_is_watched(const tenon_plan *plan)
+{
+    const tenon_request *request = plan->setup.request;
+    return tenon_model_order_needs_matrix(plan) ||
+           (request->contract->test_count > 0 && !request->test);
+}
+
+static const tenon_tested *tested_by(tenon_plan *plan, tenon_arena *arena,
+                                     const tenon_matrix_record *record)
+{
+    const tenon_request *request = plan->setup.request;
+    tenon_tested *tested = tenon_arena_alloc(arena, sizeof *tested);
+    if (!tested)
+        return NULL;
+    bool fewer_repairs = request->cannot_restart || request->policy.repair < record->repair;
+    *tested = (tenon_tested){
+        .workflow = tenon_arena_copy(arena, tenon_str_of(record->workflow)).ptr,
+        .time = record->time,
+        .rate = {fewer_repairs ? record->passed_without_repair : record->valid, record->samples},
+        .response_models = tenon_json_copy(arena, record->response_models),
+        .cap_lowered = request->asked_token_cap > 0 && request->asked_token_cap < record->token_cap,
+    };
+    const tenon_drift_flag *flag =
+        tenon_drift_of(record, &request->policy, request->tenant ? request->tenant : "");
+    if (!flag)
+        return tested;
+    const char *name =
+        tenon_arena_printf(arena, "%s %lld %lld %s", record->model, (long long)record->time,
+                           (long long)flag->since, flag->tenant ? flag->tenant : "");
+    tested->drift_flag = tenon_hash_bytes(tenon_str_of(name)) | 1ULL << 63;
+    tested->drift_turns = flag->turns;
+    tenon_notes_add(&plan->warnings, arena, TENON_DRIFT_WARNING, TENON_STR(""),
+                    "%s is drifting (%s); run `tenon test` again", record->model,
+                    tenon_drift_reason(arena, record, flag));
+    return tested;
+}
+
+void tenon_model_order_watch(tenon_plan *plan, tenon_arena *arena, const tenon_matrix *matrix)
+{
+    for (size_t i = 0; i < plan->setup.target_count; i++) {
+        const tenon_matrix_record *record = tenon_model_order_record(plan, arena, matrix, i);
+        plan->candidates[i].tested = record ? tested_by(plan, arena, record) : NULL;
+    }
+}
+
 bool tenon_model_order_has_qualified(const tenon_plan *plan, tenon_arena *arena,
                                      const tenon_matrix *matrix)
 {
     for (size_t i = 0; i < plan->setup.target_count; i++) {
-        if (passing_record(plan, arena, matrix, i))
+        if (tenon_model_order_record(plan, arena, matrix, i))
             return true;
     }
     return false;
@@ -109,8 +156,8 @@ static const char *why_not(const tenon_plan *plan, tenon_arena *arena, const ten
         if (!is_test_of(&matrix->items[i], plan, index))
             continue;
         tenon_basis_changes changes = changes_since(&matrix->items[i], plan, arena, index);
-        return tenon_arena_printf(arena, "has a stale record (changed: %s)",
-                                  tenon_names_joined(arena, &changes.by_user));
+        return tenon_arena_printf(arena, "has a stale record (%s)",
+                                  tenon_basis_why_stale(arena, &changes.by_user));
     }
     return "is untested";
 }
@@ -257,7 +304,6 @@ static tenon_status keep_tested_settings(ranked_model *entry, tenon_arena *arena
                                          tenon_error *err)
 {
     const tenon_prepared *prepared = entry->target.prepared;
-    entry->candidate.response_models = tenon_json_copy(arena, entry->record->response_models);
     if (request->policy.qualified_only) {
         int64_t asked = request->asked_token_cap;
         int64_t tested = entry->record->token_cap;
@@ -289,7 +335,7 @@ tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon
     size_t count = 0;
     for (size_t i = 0; i < plan->setup.target_count; i++) {
         ranked_model entry = {plan->targets[i], plan->candidates[i], plan->endpoints[i],
-                              passing_record(plan, arena, matrix, i), 0};
+                              tenon_model_order_record(plan, arena, matrix, i), 0};
         if (!entry.record && policy->qualified_only) {
             tenon_notes_add(&plan->warnings, arena, "model_not_qualified", TENON_STR(""), "%s %s",
                             id_at(plan, i), why_not(plan, arena, matrix, i));
@@ -299,6 +345,7 @@ tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon
             entry.record ? keep_tested_settings(&entry, arena, router, request, err) : TENON_OK;
         if (status != TENON_OK)
             return status;
+        entry.candidate.tested = entry.record ? tested_by(plan, arena, entry.record) : NULL;
         entry.rank = rank_of(entry.record, policy);
         insert_by_rank(ranked, count++, &entry);
     }
@@ -321,9 +368,9 @@ tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon
 void tenon_model_order_check_answer(const tenon_plan *plan, tenon_result *result)
 {
     const tenon_attempt *answer = result->answer;
-    if (!answer || !answer->response_model || result->cached ||
-        tenon_response_model_is_known(&plan->candidates[answer->target].response_models,
-                                      answer->response_model))
+    const tenon_tested *tested = answer ? plan->candidates[answer->target].tested : NULL;
+    if (!tested || !answer->response_model || result->cached ||
+        tenon_response_model_is_known(&tested->response_models, answer->response_model))
         return;
     tenon_notes_add(&result->warnings, &result->arena, "response_model_changed", TENON_STR(""),
                     "%s now answers as %s, which is not the model that was tested; run `tenon "

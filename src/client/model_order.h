@@ -5,8 +5,21 @@
 #include "client/plan.h"
 #include "store/matrix.h"
 
+#define TENON_DRIFT_WARNING "model_drifting"
+
 /** Whether the policy needs the matrix to filter or order the models. */
 bool tenon_model_order_needs_matrix(const tenon_plan *plan);
+
+/** Whether its models may have records, so that their answers are watched for drift. */
+bool tenon_model_order_is_watched(const tenon_plan *plan);
+
+/** For a plan that is watched but does not need the matrix: set the `tested` of its candidates, and
+ * add a warning to `plan->warnings` for each that is drifting. Check `arena`. */
+void tenon_model_order_watch(tenon_plan *plan, tenon_arena *arena, const tenon_matrix *matrix);
+
+/** The fresh record of the model at `index`, if that meets the policy; or NULL. */
+const tenon_matrix_record *tenon_model_order_record(const tenon_plan *plan, tenon_arena *arena,
+                                                    const tenon_matrix *matrix, size_t index);
 
 /** Whether some model of the plan has a fresh record that meets the policy. */
 bool tenon_model_order_has_qualified(const tenon_plan *plan, tenon_arena *arena,

@@ -3,8 +3,20 @@
 #ifndef TENON_CLIENT_PLAN_H
 #define TENON_CLIENT_PLAN_H
 
+#include "base/rates.h"
 #include "client/route.h"
 #include "request/chain.h"
+
+/** What a request keeps of the record that qualifies one of its models. */
+typedef struct tenon_tested {
+    const char *workflow;
+    int64_t time;
+    tenon_rate rate; /* of valid answers, with as many repairs as this request may make */
+    tenon_json response_models;
+    bool cap_lowered;    /* by the caller, so a truncated reply is no fault of the model's */
+    uint64_t drift_flag; /* tells one flag from another; 0 unless it is drifting for this tenant */
+    int64_t drift_turns;
+} tenon_tested;
 
 /** What the gate needs to know of a target. */
 typedef struct tenon_candidate {
@@ -12,7 +24,7 @@ typedef struct tenon_candidate {
     double weight;
     tenon_alias_place alias;
     struct tenon_breaker *breaker; /* once the order is settled, if it has one */
-    tenon_json response_models;    /* those of its record, once the gate has found one */
+    const tenon_tested *tested; /* once the gate has found a record that qualifies it */
 } tenon_candidate;
 
 typedef struct tenon_plan {

@@ -1,6 +1,7 @@
 #include "store/basis.h"
 
 #include "catalog/user_settings.h"
+#include "net/clock.h"
 #include "json/writer.h"
 
 enum {
@@ -9,6 +10,8 @@ enum {
     FIRST_DEFAULT_CAP = 4096,
 };
 
+#define DAY_MS 86400000.0
+#define TOO_OLD "age"
 #define CAP_KEY "max_output_tokens"
 
 /* The parts that only the user can change. A record that lacks a part is stale, so a part that is
@@ -246,6 +249,9 @@ tenon_basis_changes tenon_basis_compare(tenon_arena *arena, const tenon_matrix_r
         add_name(arena, &changes.by_user, "params");
     else if (other_cap)
         add_name(arena, &changes.by_tenon, "default_cap");
+    if (policy->max_record_days > 0 &&
+        (double)(tenon_clock_unix_ms() - record->time) > policy->max_record_days * DAY_MS)
+        add_name(arena, &changes.by_user, TOO_OLD);
     return changes;
 }
 
@@ -316,6 +322,13 @@ bool tenon_basis_prefers(const tenon_matrix_record *a, const tenon_basis_changes
     if (a_current != (since_b->by_tenon.len == 0))
         return a_current;
     return a->time > b->time;
+}
+
+const char *tenon_basis_why_stale(tenon_arena *arena, const tenon_json *changed)
+{
+    if (changed->len == 1 && tenon_json_is_text(&changed->items[0], TOO_OLD))
+        return "older than max_record_days";
+    return tenon_arena_printf(arena, "changed: %s", tenon_names_joined(arena, changed));
 }
 
 const char *tenon_names_joined(tenon_arena *arena, const tenon_json *names)

@@ -29,7 +29,7 @@ bool tenon_policy_overrides_cap(const tenon_policy *policy, const tenon_policy *
 
 /** What has changed since a test. Each member is an array of names, such as "schema". */
 typedef struct tenon_basis_changes {
-    tenon_json by_user; /* the record is stale unless this is empty */
+    tenon_json by_user; /* the record is stale unless this is empty; "age" is max_record_days */
     tenon_json by_tenon;
 } tenon_basis_changes;
 
@@ -53,6 +53,9 @@ bool tenon_basis_is_shared(tenon_arena *scratch, const tenon_matrix_record *a,
 /** Of two records that both count for a request, whether `a` decides rather than `b`. */
 bool tenon_basis_prefers(const tenon_matrix_record *a, const tenon_basis_changes *since_a,
                          const tenon_matrix_record *b, const tenon_basis_changes *since_b);
+
+/** Why a record is stale, in a few words: "changed: schema, rules". `changed` is a `by_user` that is not empty. */
+const char *tenon_basis_why_stale(tenon_arena *arena, const tenon_json *changed);
 
 /** A list of strings for a sentence: "schema, rules". */
 const char *tenon_names_joined(tenon_arena *arena, const tenon_json *names);

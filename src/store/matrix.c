@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/timestamp.h"
 #include "contract/contract.h"
+#include "store/drift.h"
 #include "store/table.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -315,6 +316,8 @@ tenon_status tenon_matrix_put(bool *written, tenon_store *store, const tenon_mat
     if (status == TENON_OK)
         status = store->driver->query(store, &query, err);
     *written = query.changed > 0;
+    if (status == TENON_OK && *written)
+        status = tenon_drift_remove_orphans(store, record->workflow, err);
     tenon_arena_release(&arena);
     return status;
 }
@@ -356,7 +359,8 @@ tenon_status tenon_matrix_list(tenon_matrix *out, tenon_arena *arena, tenon_stor
         .data = &(listing){out, arena},
     };
     *out = (tenon_matrix){0};
-    return store->driver->query(store, &query, err);
+    tenon_status status = store->driver->query(store, &query, err);
+    return status == TENON_OK ? tenon_drift_read(out, arena, store, workflow, err) : status;
 }
 
 tenon_status tenon_matrix_remove_manual(tenon_store *store, const char *workflow, const char *model,
@@ -384,5 +388,5 @@ tenon_status tenon_matrix_remove(int64_t *removed, tenon_store *store, const cha
     };
     tenon_status status = store->driver->query(store, &query, err);
     *removed = query.changed;
-    return status;
+    return status == TENON_OK ? tenon_drift_remove_orphans(store, workflow, err) : status;
 }

@@ -36,6 +36,8 @@ typedef struct tenon_matrix_record {
     int64_t unusable; /* invalid or truncated, which is what goes to a person */
     double cost_usd;  /* of all of them; negative when unknown */
     int64_t latency_p50_ms;
+
+    struct tenon_drift *drift; /* what live traffic has shown, if anything: store/drift.h */
 } tenon_matrix_record;
 
 typedef struct tenon_matrix {
