@@ -71,6 +71,23 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps finding that {{ $labels.deployment }} fails."
 
+      # Every replica reads this from the store, so they raise one alert together.
+      - alert: TenonModelDrifting
+        expr: max by (contract, model) (tenon_model_drifting) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }} is drifting for {{ $labels.contract }}. See tenon matrix, and run tenon test."
+
+      - alert: TenonModelDriftingForTenants
+        expr: >-
+          max by (contract, model) (tenon_model_drifting_tenants) > 0
+          unless max by (contract, model) (tenon_model_drifting) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }} is drifting for some tenants of {{ $labels.contract }}. See tenon matrix."
+
       - alert: TenonBudgetRefusals
         expr: >-
           sum by (tenant, error) (increase(tenon_rejections_total{error=~"budget_.*|model_not_priced"}[10m])) > 0

@@ -113,12 +113,21 @@ static bool is_in_state(const tenon_json *record, const char *state)
     return strcmp(tenon_label(record, "state"), state) == 0;
 }
 
+/* A drifting model still passes the gate. */
+static bool passes_gate(const tenon_json *record)
+{
+    return is_in_state(record, "qualified") || is_in_state(record, "drifting");
+}
+
 /* How a record that should be tested again is described, or NULL for any other. */
 static const char *retest_reason(const tenon_json *record)
 {
     if (is_in_state(record, "stale"))
         return "is stale";
-    if (*tenon_label(record, "answering_as"))
+    if (is_in_state(record, "drifting"))
+        return "is drifting";
+    if (*tenon_label(record, "answering_as") ||
+        *tenon_label(tenon_json_get(record, "drift"), "reason"))
         return "is flagged";
     bool older = tenon_json_count(tenon_json_get(record, "changed_in_tenon")) > 0;
     return older && is_in_state(record, "qualified") ? "still counts" : NULL;
@@ -131,7 +140,7 @@ static bool check_workflow(cli_doctor *doctor, const tenon_json *records, const 
     const char *workflow = tenon_label(record, "workflow");
     for (const tenon_json *other = records->items; other < records->items + records->len; other++) {
         if (strcmp(tenon_label(other, "workflow"), workflow) == 0 &&
-            (other < record || is_in_state(other, "qualified") || is_in_state(other, "stale")))
+            (other < record || passes_gate(other) || is_in_state(other, "stale")))
             return true;
     }
     cli_doctor_report(doctor, CLI_HEALTH_WARNING, retest(doctor, record),
@@ -177,7 +186,7 @@ static void check_gate(cli_doctor *doctor, const tenon_contract *contract)
     if (doctor->store)
         tenon_matrix_status_list(&records, arena, doctor->store, &served, NULL);
     for (size_t i = 0; i < records.len; i++) {
-        if (strcmp(tenon_label(&records.items[i], "state"), "qualified") == 0 &&
+        if (passes_gate(&records.items[i]) &&
             (listed.count == 0 ||
              tenon_model_list_find(&listed, tenon_label(&records.items[i], "model"))))
             return;

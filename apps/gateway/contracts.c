@@ -290,10 +290,12 @@ static tenon_status choose_defaults(loading *state)
 static tenon_status make_router(tenon_router **out, loading *state)
 {
     tenon_status status = tenon_router_new(out, state->config, state->err);
-    if (status == TENON_OK &&
-        !tenon_arena_defer(&state->contracts->shared.arena, free_router, *out))
-        return tenon_fail_nomem(state->err);
-    return status;
+    if (status != TENON_OK)
+        return status;
+    tenon_router_set_owner(*out, &state->contracts->shared);
+    return tenon_arena_defer(&state->contracts->shared.arena, free_router, *out)
+               ? TENON_OK
+               : tenon_fail_nomem(state->err);
 }
 
 static tenon_status make_routers(loading *state)

@@ -7,6 +7,13 @@
 #include "config/contract_files.h"
 #include "gateway/shared.h"
 
+/** Whether one model of a served contract is drifting. */
+typedef struct gw_model_drift {
+    const char *model;
+    atomic_bool drifting;  /* for every tenant */
+    atomic_size_t tenants; /* for which it drifts by their own traffic */
+} gw_model_drift;
+
 typedef struct gw_served {
     const char *id;                 /* name@version */
     const tenon_request *prototype; /* its contract, under the command's options */
@@ -17,8 +24,9 @@ typedef struct gw_served {
     tenon_json paths;               /* this and the next are its part of the OpenAPI document */
     tenon_json schemas;
 
-    /* These belong to gateway/readiness.c, and any thread may read `usable`. */
+    /* These belong to gateway/readiness.c, and any thread may read the first two. */
     atomic_bool usable;
+    gw_model_drift *_Atomic models; /* NULL, or ending with a NULL model */
     tenon_plan plan;
     int64_t checked_ms;
 } gw_served;

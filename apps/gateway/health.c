@@ -70,6 +70,22 @@ static void write_contract_metrics(gw_exchange *exchange)
     }
 }
 
+static void write_drift_metric(gw_exchange *exchange, bool of_tenants)
+{
+    const char *name = of_tenants ? "tenon_model_drifting_tenants" : "tenon_model_drifting";
+    gw_metrics_write_head(&exchange->output, name,
+                          of_tenants ? "Tenants on whose own traffic the model is drifting."
+                                     : "Whether the model is drifting for every tenant.");
+    for (size_t i = 0; i < exchange->contracts->count; i++) {
+        const gw_served *served = &exchange->contracts->items[i];
+        if (gw_caller_view(exchange->caller) && !gw_caller_may_use(exchange->caller, served))
+            continue;
+        for (const gw_model_drift *at = served->models; at && at->model; at++)
+            gw_metrics_write_of_model(&exchange->output, name, served->id, at->model,
+                                      of_tenants ? at->tenants : at->drifting);
+    }
+}
+
 static void write_process_metrics(gw_exchange *exchange)
 {
     const gw_gateway *gateway = exchange->gateway;
@@ -135,7 +151,9 @@ void gw_serve_metrics(gw_exchange *exchange)
     gw_metrics_write(&exchange->output, exchange->gateway->metrics, exchange->caller);
     gw_budget_write_metrics(&exchange->output, exchange->gateway->budget, tenant);
     write_contract_metrics(exchange);
+    write_drift_metric(exchange, false);
     if (!tenant) {
+        write_drift_metric(exchange, true);
         write_process_metrics(exchange);
         write_breaker_metrics(&exchange->output, exchange->gateway->breakers);
     }

@@ -277,6 +277,16 @@ void gw_metrics_write_labelled(tenon_buf *out, const char *name, const char *lab
     tenon_buf_printf(out, "\"} %zu\n", value);
 }
 
+void gw_metrics_write_of_model(tenon_buf *out, const char *name, const char *contract,
+                               const char *model, size_t value)
+{
+    tenon_buf_printf(out, "%s{contract=\"", name);
+    write_label_value(out, contract);
+    tenon_buf_puts(out, "\",model=\"");
+    write_label_value(out, model);
+    tenon_buf_printf(out, "\"} %zu\n", value);
+}
+
 void gw_metrics_write_one(tenon_buf *out, const char *name, const char *help, size_t value)
 {
     write_head(out, name, help, "gauge");

@@ -38,4 +38,8 @@ void gw_metrics_write_labelled(tenon_buf *out, const char *name, const char *lab
 /** Append a family of one series. */
 void gw_metrics_write_one(tenon_buf *out, const char *name, const char *help, size_t value);
 
+/** One line of a metric with the labels `contract` and `model`. */
+void gw_metrics_write_of_model(tenon_buf *out, const char *name, const char *contract,
+                               const char *model, size_t value);
+
 #endif

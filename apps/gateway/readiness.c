@@ -4,6 +4,7 @@
 #include "client/model_order.h"
 #include "gateway/notice.h"
 #include "net/clock.h"
+#include "store/drift.h"
 
 enum {
     RECHECK_MS = 1000
@@ -27,9 +28,47 @@ static tenon_status make_plan(check *pass, gw_served *served, tenon_error *err)
     if (status != TENON_OK)
         return status;
     status = tenon_plan_models(&plan, &contracts->shared.arena, router, served->prototype, err);
-    if (status == TENON_OK)
-        served->plan = plan;
-    return status;
+    if (status != TENON_OK)
+        return status;
+    gw_model_drift *models =
+        tenon_arena_array(&contracts->shared.arena, plan.setup.target_count + 1, sizeof *models);
+    if (!models)
+        return tenon_fail_nomem(err);
+    for (size_t i = 0; i < plan.setup.target_count; i++) {
+        const char *id = plan.targets[i].prepared->model->id;
+        gw_model_drift *slot = models;
+        while (slot->model && strcmp(slot->model, id) != 0)
+            slot++;
+        slot->model = id;
+    }
+    served->plan = plan;
+    served->models = models;
+    return TENON_OK;
+}
+
+/* A model may be listed twice, with different parameters and so with two records. */
+static void note_drift(check *pass, const gw_served *served, const tenon_matrix *matrix,
+                       gw_model_drift *shown)
+{
+    const tenon_matrix_record *record = NULL;
+    const tenon_drift_flag *flag = NULL;
+    size_t tenants = 0;
+    for (size_t i = 0; !flag && i < served->plan.setup.target_count; i++) {
+        if (strcmp(served->plan.targets[i].prepared->model->id, shown->model) != 0)
+            continue;
+        record = tenon_model_order_record(&served->plan, &pass->scratch, matrix, i);
+        if (record && record->drift) {
+            flag = tenon_drift_of(record, &served->prototype->policy, NULL);
+            tenants += record->drift->tenants.count;
+        }
+    }
+    if (flag && !shown->drifting)
+        gw_notice("warning: %s is drifting for %s (%s)", shown->model, served->id,
+                  tenon_drift_reason(&pass->scratch, record, flag));
+    else if (!flag && shown->drifting)
+        gw_notice("%s is no longer drifting for %s", shown->model, served->id);
+    shown->drifting = flag != NULL;
+    shown->tenants = tenants;
 }
 
 static tenon_status read_matrix(tenon_matrix *out, check *pass, const char *workflow)
@@ -49,14 +88,18 @@ static tenon_status read_matrix(tenon_matrix *out, check *pass, const char *work
 static tenon_status find_usable_model(check *pass, gw_served *served, tenon_error *err)
 {
     tenon_status status = served->plan.targets ? TENON_OK : make_plan(pass, served, err);
-    if (status != TENON_OK || !served->prototype->policy.qualified_only)
+    if (status != TENON_OK || !tenon_model_order_is_watched(&served->plan))
         return status;
+    bool is_gated = served->prototype->policy.qualified_only;
     tenon_matrix matrix;
     if (read_matrix(&matrix, pass, served->prototype->contract->name) != TENON_OK)
-        return tenon_fail(err, TENON_ERR_STORE, "the matrix cannot be read: %s",
-                          pass->store_error.message);
+        return is_gated ? tenon_fail(err, TENON_ERR_STORE, "the matrix cannot be read: %s",
+                                     pass->store_error.message)
+                        : TENON_OK;
     served->checked_ms = tenon_clock_steady_ms();
-    if (tenon_model_order_has_qualified(&served->plan, &pass->scratch, &matrix))
+    for (gw_model_drift *shown = served->models; shown->model; shown++)
+        note_drift(pass, served, &matrix, shown);
+    if (!is_gated || tenon_model_order_has_qualified(&served->plan, &pass->scratch, &matrix))
         return TENON_OK;
     /* With no model to keep, the gate changes only the warnings, so the copy gets its own. */
     tenon_plan copy = served->plan;

@@ -1,5 +1,5 @@
-/* Whether each served contract has a model that a request could use. It asks the library's own
- * planner and gate, and calls no model. */
+/* Whether each served contract has a model that a request could use, and which of its models drift.
+ * It asks the library's own planner and gate, and calls no model. */
 #ifndef TENON_GATEWAY_READINESS_H
 #define TENON_GATEWAY_READINESS_H
 

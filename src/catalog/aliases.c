@@ -111,7 +111,13 @@ tenon_status tenon_contract_check_aliases(const tenon_contract *contract,
         return tenon_fail_at(err, TENON_ERR_CONTRACT, contract->source, entry ? entry->offset : 0,
                              UNKNOWN_NAME, id, tenon_aliases_hint(arena, catalog, id));
     }
-    return TENON_OK;
+    const char *id = contract->policy.shadow.model;
+    if (!id || strchr(id, '/') || tenon_catalog_alias(catalog, id))
+        return TENON_OK;
+    const tenon_json *entry =
+        tenon_json_get(tenon_json_get(contract->document, "policy"), "shadow");
+    return tenon_fail_at(err, TENON_ERR_CONTRACT, contract->source, entry ? entry->offset : 0,
+                         UNKNOWN_NAME, id, tenon_aliases_hint(arena, catalog, id));
 }
 
 typedef struct alias_reader {

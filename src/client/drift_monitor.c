@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "confidence/confidence.h"
 #include "net/clock.h"
-#include "request/scoring.h"
 #include "store/drift.h"
 #include "store/driver.h"
 
@@ -38,13 +38,6 @@ struct tenon_drift_monitor {
     bool writing;
     drift_batch written;
     tenon_store_job job;
-
-    /* The turns of each flag. They go on from the store's count, so that processes that each make
-     * one request probe as often as one that makes them all. */
-    struct {
-        uint64_t flag;
-        int64_t next;
-    } turns[TURN_SLOTS];
 };
 
 static void flush(tenon_drift_monitor *monitor);
@@ -229,19 +222,31 @@ void tenon_drift_count(tenon_engine *engine, const tenon_plan *plan, const tenon
     }
 }
 
+/* A process counts each flag's turns once for all of its engines, which would otherwise probe at
+ * the same time. It goes on from the store's count, so that processes that each make one request
+ * probe as often as one that makes them all. A slot holds the flag, with the count in its low byte.
+ */
+static bool is_turn_to_probe(const tenon_tested *tested)
+{
+    static _Atomic uint64_t slots[TURN_SLOTS];
+    _Atomic uint64_t *slot = &slots[tested->drift_flag % TURN_SLOTS];
+    uint64_t flag = tested->drift_flag & ~(uint64_t)UINT8_MAX;
+    uint64_t seen = *slot;
+    uint64_t turn;
+    do {
+        bool is_known = (seen ^ flag) <= UINT8_MAX;
+        turn = ((is_known ? seen & UINT8_MAX : (uint64_t)tested->drift_turns) + 1) % PROBE_EVERY;
+    } while (!atomic_compare_exchange_weak(slot, &seen, flag | turn));
+    return turn == 0;
+}
+
 bool tenon_drift_take_turn(tenon_engine *engine, const tenon_plan *plan, size_t index)
 {
-    const tenon_tested *tested = plan->candidates[index].tested;
     tenon_drift_monitor *monitor = is_live(plan->setup.request) ? monitor_of(engine) : NULL;
     if (!monitor)
         return false;
-    size_t slot = tested->drift_flag % TURN_SLOTS;
-    if (monitor->turns[slot].flag != tested->drift_flag) {
-        monitor->turns[slot].flag = tested->drift_flag;
-        monitor->turns[slot].next = tested->drift_turns;
-    }
     add_event(monitor, plan, index, TENON_DRIFT_TURN, NULL);
-    return ++monitor->turns[slot].next % PROBE_EVERY == 0;
+    return is_turn_to_probe(plan->candidates[index].tested);
 }
 
 void tenon_drift_monitor_flush(tenon_engine *engine)

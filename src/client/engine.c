@@ -4,6 +4,7 @@
 
 #include "client/adaptation_cache.h"
 #include "client/drift_monitor.h"
+#include "client/shadow.h"
 
 tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
                               const tenon_config *config, tenon_error *err)
@@ -37,6 +38,7 @@ void tenon_engine_free(tenon_engine *engine)
 {
     if (!engine)
         return;
+    tenon_shadows_finish(engine);
     tenon_drift_monitor_flush(engine);
     tenon_store_writer_free(engine->store_writer);
     tenon_drift_monitor_free(engine);

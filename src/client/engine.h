@@ -26,7 +26,8 @@ typedef struct tenon_engine {
     tenon_lru own_adaptations;
     tenon_breakers *breakers; /* shared in the same way */
     tenon_breakers *own_breakers;
-    tenon_drift_monitor *drift; /* NULL until a model with a record has answered */
+    tenon_drift_monitor *drift;        /* NULL until a model with a record has answered */
+    LIST_HEAD(, tenon_shadow) shadows; /* that are under way */
     uint64_t jobs_started;
 } tenon_engine;
 

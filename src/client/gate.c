@@ -78,7 +78,8 @@ static void on_timeout(evutil_socket_t unused, short events, void *gate)
 static int64_t wait_left_ms(const tenon_gate *gate, int64_t now_ms)
 {
     const tenon_cached_matrix *cached = gate->cached;
-    int64_t allowed = !tenon_model_order_needs_matrix(gate->plan) ? WAIT_FOR_DRIFT_MS : has_copy(cached, now_ms, TENON_CACHED_MATRIX_TTL_MS)
+    int64_t allowed = !tenon_model_order_needs_matrix(gate->plan) ? WAIT_FOR_DRIFT_MS
+                      : has_copy(cached, now_ms, TENON_CACHED_MATRIX_TTL_MS)
                           ? WAIT_WITH_COPY_MS
                           : gate->engine->config->store_wait_ms + WAIT_PAST_LOCK_MS;
     int64_t left = cached->asked_ms + allowed - now_ms;

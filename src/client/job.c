@@ -9,6 +9,7 @@
 #include "client/model_order.h"
 #include "client/record.h"
 #include "client/runner.h"
+#include "client/shadow.h"
 #include "net/clock.h"
 #include "request/events.h"
 #include "request/redact.h"
@@ -97,6 +98,8 @@ static void deliver(void *data)
     tenon_result *result = job->result;
     tenon_gate_watch_lone_model(&job->gate, result);
     tenon_drift_count(job->engine, &job->plan, result);
+    if (job->plan.setup.request->policy.shadow.model)
+        tenon_shadow_take_result(job->engine, &job->plan, result);
     tenon_model_order_check_answer(&job->plan, result);
     on_progress(job);
     if (result->cached && result->output)
@@ -114,6 +117,8 @@ static void on_send(void *data, size_t target, const tenon_credentials *credenti
 {
     tenon_job *job = data;
     tenon_summary *summary = &job->record.summary;
+    if (!job->called && job->plan.setup.request->policy.shadow.model)
+        tenon_shadow_begin(job->engine, &job->plan, job->result);
     job->called = true;
     summary->target = target;
     /* Not in the result's arena: a vote may be sent while another thread judges a reply. */
@@ -347,6 +352,8 @@ void tenon_job_free(tenon_job *job)
     if (!job)
         return;
     tenon_gate_leave(&job->gate);
+    if (job->runner && job->result && job->plan.setup.request->policy.shadow.model)
+        tenon_shadow_take_result(job->engine, &job->plan, NULL);
     if (job->runner && job->result)
         tenon_runner_abandon(job->runner);
     tenon_record_close(&job->record, job->called);

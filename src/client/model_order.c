@@ -61,7 +61,7 @@ static const tenon_matrix_record *fresh_record(const tenon_plan *plan, tenon_are
 }
 
 const tenon_matrix_record *tenon_model_order_record(const tenon_plan *plan, tenon_arena *arena,
-                                                 const tenon_matrix *matrix, size_t index)
+                                                    const tenon_matrix *matrix, size_t index)
 {
     const tenon_policy *policy = &plan->setup.request->policy;
     const tenon_matrix_record *record = fresh_record(plan, arena, matrix, index);

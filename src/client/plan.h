@@ -24,7 +24,7 @@ typedef struct tenon_candidate {
     double weight;
     tenon_alias_place alias;
     struct tenon_breaker *breaker; /* once the order is settled, if it has one */
-    const tenon_tested *tested; /* once the gate has found a record that qualifies it */
+    const tenon_tested *tested;    /* once the gate has found a record that qualifies it */
 } tenon_candidate;
 
 typedef struct tenon_plan {

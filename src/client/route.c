@@ -19,6 +19,7 @@ typedef struct cached_route {
 
 struct tenon_router {
     const tenon_config *config;
+    tenon_shared *owner; /* or NULL */
     tenon_lru routes;
     pthread_mutex_t discovery_lock; /* over `arena` and `discovered` */
     tenon_arena arena;
@@ -49,6 +50,17 @@ void tenon_router_free(tenon_router *router)
     pthread_mutex_destroy(&router->discovery_lock);
     tenon_arena_release(&router->arena);
     free(router);
+}
+
+void tenon_router_set_owner(tenon_router *router, tenon_shared *owner)
+{
+    router->owner = owner;
+}
+
+void tenon_router_hold(tenon_router *router, tenon_arena *holder)
+{
+    if (router->owner)
+        tenon_shared_hold(router->owner, holder);
 }
 
 const tenon_config *tenon_router_config(const tenon_router *router)

@@ -3,6 +3,7 @@
 #define TENON_CLIENT_ROUTE_H
 
 #include "auth/endpoint.h"
+#include "base/shared.h"
 #include "request/prepare.h"
 #include "request/request.h"
 #include "store/basis.h"
@@ -19,6 +20,13 @@ typedef struct tenon_router tenon_router;
 /** `config` is borrowed for the router's life. */
 tenon_status tenon_router_new(tenon_router **out, const tenon_config *config, tenon_error *err);
 void tenon_router_free(tenon_router *router);
+
+/** Name the shared value that owns the router and its configuration, if the engine may outlive it.
+ */
+void tenon_router_set_owner(tenon_router *router, tenon_shared *owner);
+
+/** Keep the router for as long as `holder`, which must not outlive the engine. Check `holder`. */
+void tenon_router_hold(tenon_router *router, tenon_arena *holder);
 
 const tenon_config *tenon_router_config(const tenon_router *router);
 

@@ -3,8 +3,10 @@
 #include "client/test_target.h"
 #include "config/files.h"
 #include "report/figures.h"
+#include "store/drift.h"
 #include "store/limitations.h"
 #include "store/table.h"
+#include "json/builder.h"
 #include "json/number.h"
 
 typedef struct entry {
@@ -253,7 +255,43 @@ static void apply_policy(tenon_json *shown, tenon_arena *arena, const entry *lis
         tenon_json_set(arena, shown, "state", tenon_json_literal(state));
 }
 
+/* Only a reader who sees every tenant is told for which ones it drifts. */
+static void apply_drift(tenon_json *shown, const listing *list, const entry *listed)
+{
+    tenon_arena *arena = list->arena;
+    const tenon_matrix_record *record = listed->record;
+    const tenon_drift *drift = record->drift;
+    const tenon_policy *policy = listed->request    ? &listed->request->policy
+                                 : listed->contract ? &listed->contract->policy
+                                                    : &tenon_policy_default;
+    tenon_json_set(arena, shown, "drift", tenon_json_null());
+    if (!drift || strcmp(tenon_label(shown, "state"), "qualified") != 0)
+        return;
+    const tenon_drift_flag *flag = tenon_drift_of(record, policy, list->options->tenant);
+    if (flag)
+        tenon_json_set(arena, shown, "state", tenon_json_literal("drifting"));
+    if (drift->answering_as && (!list->options->tenant || (flag && !flag->since)))
+        tenon_json_set(arena, shown, "answering_as", tenon_json_literal(drift->answering_as));
+    tenon_json tenants = tenon_json_array();
+    for (size_t i = 0; !list->options->tenant && i < drift->tenants.count; i++) {
+        tenon_json_append(arena, &tenants, tenon_json_literal(drift->tenants.items[i].tenant));
+        flag = flag ? flag : &drift->tenants.items[i];
+    }
+    if (!flag)
+        return;
+    tenon_json_set(
+        arena, shown, "drift",
+        TENON_OBJECT(
+            arena, {"reason", tenon_json_literal(flag->since ? "valid_rate" : "model_changed")},
+            {"description", tenon_json_literal(tenon_drift_reason(arena, record, flag))},
+            {"since",
+             flag->since ? tenon_store_table_time_json(arena, flag->since) : tenon_json_null()},
+            {"valid", tenon_json_integer(arena, flag->evidence.valid)},
+            {"answers", tenon_json_integer(arena, flag->evidence.total)}, {"tenants", tenants}));
+}
+
 static const char *const added_keys[] = {"state",
+                                         "drift",
                                          "freshness",
                                          "changed",
                                          "changed_in_tenon",
@@ -288,7 +326,7 @@ static tenon_json show(const listing *list, const entry *listed, bool superseded
     const tenon_matrix_record *record = listed->record;
     bool stale = is_stale(listed);
     const char *verdict = record->qualified ? "qualified" : record->failed ? "failed" : "unproven";
-    bool drifted = listed->last_answer &&
+    bool renamed = listed->last_answer &&
                    !tenon_response_model_is_known(record->response_models, listed->last_answer);
     tenon_json shown = tenon_matrix_status_record(arena, &record->json);
     tenon_json_set(arena, &shown, "state",
@@ -302,10 +340,11 @@ static tenon_json show(const listing *list, const entry *listed, bool superseded
     tenon_json_set(arena, &shown, "changed", listed->changes.by_user);
     tenon_json_set(arena, &shown, "changed_in_tenon", listed->changes.by_tenon);
     tenon_json_set(arena, &shown, "answering_as",
-                   tenon_json_literal(drifted ? listed->last_answer : NULL));
+                   tenon_json_literal(renamed ? listed->last_answer : NULL));
     tenon_json_set(arena, &shown, "contract_path", tenon_json_literal(record->contract_path));
     if (listed->contract)
         apply_policy(&shown, arena, listed);
+    apply_drift(&shown, list, listed);
     return list->options->as_served
                ? without(arena, &shown, private_keys, TENON_COUNT(private_keys))
                : shown;
@@ -330,12 +369,26 @@ tenon_status tenon_matrix_status_list(tenon_json *out, tenon_arena *arena, tenon
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }
 
+static const char *drifting_tenants(tenon_arena *arena, const tenon_json *tenants)
+{
+    if (tenants->len > 1)
+        return tenon_arena_printf(arena, "drifting for %zu tenants only", (size_t)tenants->len);
+    const char *name = tenon_json_text(tenon_json_at(tenants, 0)).ptr;
+    return *name ? tenon_arena_printf(arena, "drifting for the tenant %s only", name)
+                 : "drifting for requests without a tenant only";
+}
+
 const char *tenon_matrix_status_remark(tenon_arena *arena, const tenon_json *listed)
 {
     const tenon_json *changed = tenon_json_get(listed, "changed");
     const char *state = tenon_label(listed, "state");
     if (tenon_json_count(changed) > 0)
-        return tenon_arena_printf(arena, "changed: %s", tenon_names_joined(arena, changed));
+        return tenon_basis_why_stale(arena, changed);
+    const tenon_json *drift = tenon_json_get(listed, "drift");
+    if (strcmp(state, "drifting") == 0)
+        return tenon_label(drift, "description");
+    if (tenon_json_is(drift, TENON_JSON_OBJECT))
+        return drifting_tenants(arena, tenon_json_get(drift, "tenants"));
     if (*tenon_label(listed, "answering_as"))
         return tenon_arena_printf(arena, "now answers as %s", tenon_label(listed, "answering_as"));
     if (strcmp(state, "superseded") == 0)

@@ -35,9 +35,9 @@ typedef struct tenon_matrix_status_options {
     bool superseded; /* also list the stale records that a later test has replaced */
 } tenon_matrix_status_options;
 
-/** An array of records, each with these added: `state` (its verdict, "stale" or "superseded"),
- * `freshness` ("fresh", "stale" or "unchecked"), `changed`, `changed_in_tenon`, `answering_as` and
- * `contract_path`. It blocks on the store and on files. */
+/** An array of records, each with these added: `state` (its verdict, "drifting", "stale" or
+ * "superseded"), `freshness` ("fresh", "stale" or "unchecked"), `changed`, `changed_in_tenon`,
+ * `drift`, `answering_as` and `contract_path`. It blocks on the store and on files. */
 tenon_status tenon_matrix_status_list(tenon_json *out, tenon_arena *arena, tenon_store *store,
                                       const tenon_matrix_status_options *options, tenon_error *err);
 

@@ -38,6 +38,8 @@ static const char *heat_of(const tenon_json *record)
     double rate = tenon_figure(record, "pass_rate");
     if (strcmp(state, "qualified") == 0)
         return rate >= 0.99 ? "best" : "good";
+    if (strcmp(state, "drifting") == 0)
+        return "poor";
     if (strcmp(state, "failed") == 0 || strcmp(state, "below_policy") == 0)
         return rate >= 0.8 ? "near" : rate >= 0.5 ? "poor" : "worst";
     return "void";
@@ -90,12 +92,11 @@ static void draw_heat_map(const tenon_page *page, const tenon_json *matrix, cons
         for (size_t i = 0; i < columns.len; i++)
             draw_cell(page, record_at(matrix, row, &columns.items[i]));
     }
-    tenon_markup(
-        page->out,
-        "</tr></table></div><ul class=legend>"
-        "<li><i class='key best'></i><i class='key good'></i>Qualified</li>"
-        "<li><i class='key near'></i><i class='key poor'></i><i class='key worst'></i>Failed</li>"
-        "<li><i class='key void'></i>Stale or unproven</li></ul>");
+    tenon_markup(page->out, "</tr></table></div><ul class=legend>"
+                            "<li><i class='key best'></i><i class='key good'></i>Qualified</li>"
+                            "<li><i class='key near'></i><i class='key poor'></i><i class='key "
+                            "worst'></i>Failed or drifting</li>"
+                            "<li><i class='key void'></i>Stale or unproven</li></ul>");
 }
 
 static void draw_record(const tenon_page *page, const tenon_json *record)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "report/comparisons.h"
 #include "report/traffic.h"
 #include "store/api_keys.h"
 #include "store/matrix.h"
@@ -333,6 +334,9 @@ tenon_status tenon_report_build(tenon_json *out, tenon_arena *arena, tenon_store
         tenon_json_append(arena, &workflows,
                           workflow_json(arena, &traffic, traffic.items[i], review_cost));
     }
+    status = tenon_report_add_comparisons(&workflows, arena, store, &filter, err);
+    if (status != TENON_OK)
+        return status;
     *out = tenon_json_object();
     put_span(out, arena, &traffic, options);
     put_totals(out, arena, &traffic);

@@ -54,7 +54,8 @@ bool tenon_basis_is_shared(tenon_arena *scratch, const tenon_matrix_record *a,
 bool tenon_basis_prefers(const tenon_matrix_record *a, const tenon_basis_changes *since_a,
                          const tenon_matrix_record *b, const tenon_basis_changes *since_b);
 
-/** Why a record is stale, in a few words: "changed: schema, rules". `changed` is a `by_user` that is not empty. */
+/** Why a record is stale, in a few words: "changed: schema, rules". `changed` is a `by_user` that
+ * is not empty. */
 const char *tenon_basis_why_stale(tenon_arena *arena, const tenon_json *changed);
 
 /** A list of strings for a sentence: "schema, rules". */

@@ -91,7 +91,8 @@ static tenon_status find_other_tenants(const tenon_matrix_record *record, tenon_
     tenon_query query = {
         .sql = "SELECT 1 FROM (SELECT tenant FROM drift WHERE workflow = ?1 AND pooled = 0 AND "
                "time > ?4 UNION ALL SELECT tenant FROM api_keys WHERE revoked IS NULL AND "
-               "monitor = 0 AND (expires IS NULL OR expires > ?5)) AS known WHERE tenant NOT IN "
+               "monitor = 0 AND coalesce(reviewer, 0) = 0 AND "
+               "(expires IS NULL OR expires > ?5)) AS known WHERE tenant NOT IN "
                "(SELECT tenant FROM drift WHERE" OF_RECORD "AND pooled = 0 AND since IS NOT NULL) "
                "LIMIT 1",
         .args = args,
@@ -107,9 +108,8 @@ static tenon_status find_other_tenants(const tenon_matrix_record *record, tenon_
 tenon_status tenon_drift_read(tenon_matrix *records, tenon_arena *arena, tenon_store *store,
                               const char *workflow, tenon_error *err)
 {
-    const tenon_sql_value args[] = {
-        tenon_sql_text(workflow ? tenon_arena_copy(arena, tenon_workflow_name(workflow)).ptr
-                                : NULL)};
+    const tenon_sql_value args[] = {tenon_sql_text(
+        workflow ? tenon_arena_copy(arena, tenon_workflow_name(workflow)).ptr : NULL)};
     tenon_query query = {
         .sql = "SELECT since, valid, answers, passed_over, pooled, tenant, answering_as, workflow, "
                "model, tested FROM drift WHERE (since IS NOT NULL OR answering_as IS NOT NULL) AND "

@@ -1,5 +1,7 @@
 #include "store/log.h"
 
+#include "store/drift.h"
+#include "store/shadow.h"
 #include "store/table.h"
 
 #define TENON_ROW tenon_log_row
@@ -80,10 +82,13 @@ tenon_status tenon_log_find(tenon_store *store, const tenon_store_filter *filter
 tenon_status tenon_log_prune(int64_t *removed, tenon_store *store, const tenon_store_filter *filter,
                              tenon_error *err)
 {
-    return tenon_store_table_prune(
+    tenon_status status = tenon_store_table_prune(
         removed, store,
         "DELETE FROM log WHERE seq IN (SELECT seq FROM log WHERE" TENON_FILTER_SQL "LIMIT ?5)",
         filter, tenon_sql_text(NULL), err);
+    if (status == TENON_OK)
+        status = tenon_shadow_prune(store, filter, err);
+    return status == TENON_OK ? tenon_drift_prune(store, filter, err) : status;
 }
 
 tenon_json tenon_log_row_json(tenon_arena *arena, const tenon_log_row *row)

@@ -65,7 +65,7 @@ tenon_status tenon_log_at(tenon_store *store, int64_t seq, tenon_log_visitor vis
 tenon_status tenon_log_find(tenon_store *store, const tenon_store_filter *filter, const char *id,
                             tenon_log_visitor visit, void *data, tenon_error *err);
 
-/** Outside any transaction. */
+/** Outside any transaction. The figures of shadows and of idle tenants' drift go too. */
 tenon_status tenon_log_prune(int64_t *removed, tenon_store *store, const tenon_store_filter *filter,
                              tenon_error *err);
 

@@ -53,8 +53,7 @@ static bool is_declared(const tenon_request *request, tenon_str step)
     return declared;
 }
 
-/* A key that the schema does not name is the model's text, which the log must not hold. */
-static tenon_json path_in_schema(tenon_arena *arena, const tenon_request *request, tenon_str path)
+tenon_json tenon_summary_path(tenon_arena *arena, const tenon_request *request, tenon_str path)
 {
     tenon_buf general = TENON_BUF_INIT;
     while (path.len > 0) {
@@ -97,7 +96,7 @@ static tenon_json errors_json(tenon_arena *arena, const tenon_request *request,
         tenon_json error = tenon_json_object();
         put(arena, &error, "code", tenon_json_literal(errors->items[i].code));
         put(arena, &error, "path",
-            path_in_schema(arena, request, path_at_fault(arena, &errors->items[i])));
+            tenon_summary_path(arena, request, path_at_fault(arena, &errors->items[i])));
         tenon_json_append(arena, &list, error);
     }
     return list;

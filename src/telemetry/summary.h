@@ -32,4 +32,8 @@ tenon_log_row tenon_summary_row(tenon_arena *arena, const tenon_summary *summary
  * never logged. */
 const tenon_json *tenon_attempt_score(const tenon_attempt *attempt);
 
+/** A JSON Pointer with "*" for each step that the schema does not name. Such a key is the model's
+ * text, which the log must not hold. */
+tenon_json tenon_summary_path(tenon_arena *arena, const tenon_request *request, tenon_str path);
+
 #endif

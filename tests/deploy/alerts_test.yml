@@ -35,6 +35,23 @@ tests:
             exp_annotations:
               summary: "place@2 has no usable model. Run tenon test, or set the provider's key."
 
+  - name: drift
+    interval: 1m
+    input_series:
+      - {series: 'tenon_model_drifting{instance="a", contract="c@1", model="p/bad"}', values: 1x20}
+      - {series: 'tenon_model_drifting{instance="b", contract="c@1", model="p/bad"}', values: 1x20}
+      - {series: 'tenon_model_drifting_tenants{instance="a", contract="c@1", model="p/bad"}', values: 2x20}
+      - {series: 'tenon_model_drifting{instance="a", contract="c@1", model="p/some"}', values: 0x20}
+      - {series: 'tenon_model_drifting_tenants{instance="a", contract="c@1", model="p/some"}', values: 1x20}
+      - {series: 'tenon_model_drifting{instance="a", contract="c@1", model="p/back"}', values: 1x10 0x9}
+      - {series: 'tenon_model_drifting_tenants{instance="a", contract="c@1", model="p/back"}', values: 0x20}
+    promql_expr_test:
+      - expr: count by (alertname, model) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="TenonModelDrifting", model="p/bad"}', value: 1}
+          - {labels: '{alertname="TenonModelDriftingForTenants", model="p/some"}', value: 1}
+
   - name: losses
     interval: 1m
     input_series:

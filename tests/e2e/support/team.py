@@ -1,6 +1,6 @@
 """A team's contract and its providers, for the tests of qualification and routing."""
 
-from .exact import dumps
+from .exact import dumps, loads
 from .replies import Answer, Raw
 
 VALID = {"summary": "Billed twice.", "category": "billing", "urgent": False, "tags": ["card"]}
@@ -95,6 +95,15 @@ class Team:
 
     def gated(self, *options, expect=0):
         return self.run("--qualified-only", *options, expect=expect)
+
+    def batch(self, rows, *options):
+        """The results of so many requests."""
+        source = self.tenon.write("rows.jsonl", '{"input": "Help."}\n' * rows)
+        output = self.tenon.home / "out.jsonl"
+        output.unlink(missing_ok=True)
+        done = self.tenon("batch", self.path, source, "-o", output, *options)
+        assert output.exists(), done.stderr
+        return [loads(line) for line in output.read_text().splitlines()]
 
     def matrix(self, *options):
         return self.tenon("matrix", "--json", *options, expect=0).json()
