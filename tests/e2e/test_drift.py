@@ -121,10 +121,10 @@ def test_what_does_not_count(team):
     team.edit(schema=schema, tests=[{"input": "Billed twice. Help."}], policy={"min_samples": 20})
     team.test()
     found = VALID | {"summary": "Help."}
-    team.tenon.write(team.tenon.config, team.config | {"breaker": {"failures": 0}})
+    team.tenon.write(team.tenon.config, team.config | {"circuit_breaker": {"failures": 0}})
     labels = team.tenon.write("labels.jsonl", '{"input": "x", "expected": {"urgent": true}}\n' * 12)
     for reply, options, code in [
-        (Raw("down", 503), [], "server_error"),
+        (Raw("down", 503), [], "overloaded"),
         (VALID, [], "not_in_input"),
         (found, ["--confidence", "logprobs", "--min-confidence", "0.9"], "low_confidence"),
         (lambda request: repaired(request) | {"summary": "Help."}, [], "enum"),
