@@ -86,9 +86,8 @@ def _dumps_rare(value: object) -> str:
         return dumps(value.value)
     if isinstance(value, date | time):
         return dumps(value.isoformat())
-    from uuid import UUID  # slow to import
-
-    if isinstance(value, UUID | os.PathLike):
+    # uuid is slow to import, and a value can be a UUID only if it has been.
+    if isinstance(value, (getattr(sys.modules.get("uuid"), "UUID", ()), os.PathLike)):
         return dumps(str(value))
     return _encoder.encode(value)
 

@@ -12,6 +12,7 @@ from . import _exact
 from ._contract import Contract, PythonRule, toolset_of
 from ._errors import InputError
 from ._native import NoticeCallback, c_string, call, lib, make, utf8
+from ._process import delaying_forks
 from ._tools import Tool
 
 CONVERT = 1  # TENON_FILE_CONVERT
@@ -134,6 +135,7 @@ ELSEWHERE = {
 }
 
 
+@delaying_forks()
 def _unknown(name: str) -> str:
     from difflib import get_close_matches
 
@@ -230,7 +232,8 @@ def has_files(text: object, options: Mapping[str, Any]) -> bool:
     """Whether starting the request may have to wait for a converter."""
     if options.get("attachments") or (not isinstance(text, str) and isinstance(text, os.PathLike)):
         return True
-    messages = options.get("messages")
+    if (messages := options.get("messages")) is None:
+        return False
     return isinstance(messages, Sequence) and any(
         isinstance(message, Mapping) and isinstance(message.get("content"), list | tuple)
         for message in messages

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from . import _core_schema, _exact, _native
 from ._errors import ContractError
+from ._process import delaying_forks
 
 
 class Rule(NamedTuple):
@@ -61,6 +62,7 @@ STREAMS = (abc.Iterator, abc.AsyncIterable, abc.AsyncIterator, abc.AsyncGenerato
 class Typing:
     """A type that Pydantic can validate: a model, a dataclass, a TypedDict, list[Model]..."""
 
+    @delaying_forks()
     def __init__(self, kind: Any) -> None:
         try:
             import pydantic
@@ -104,6 +106,7 @@ class Typing:
             return self._generate(one_name=True)
         return schema
 
+    @delaying_forks()
     def _generate(self, one_name: bool) -> dict[str, Any]:
         from ._schema import Generator
 

@@ -90,7 +90,7 @@ class Shapes:
             )
         ]
 
-    def choose(self, schema: Schema, is_list: bool, seen: Callable[[], dict[Key, Any]]) -> Schema:
+    def choose(self, schema: Schema, is_list: bool, seen: Callable[[], Any]) -> Schema:
         """The member of a union that best fits a container with the members `seen` so far."""
         fitting = self.containers(schema, is_list)
         if len(fitting) < 2 or is_list:

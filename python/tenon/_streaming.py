@@ -105,7 +105,7 @@ class Reader(Protocol):
 
 
 def _shapes_of(contract: Contract[Any]) -> Shapes:
-    return Shapes(contract._typing and dict(contract._typing._adapter.core_schema))
+    return Shapes(dict(contract._typing._adapter.core_schema) if contract._typing else None)
 
 
 class PartialReader:

@@ -15,7 +15,7 @@ from . import _exact, _native
 from ._contract import Contract, toolset_of
 from ._errors import CancelledError
 from ._native import c_string, call, lib, make
-from ._process import is_worker
+from ._process import after_fork, before_fork, is_worker
 from ._request import Input, has_files, log, new_request
 from ._result import Part, Restart, Result, Text
 from ._rule_runner import RuleRunner
@@ -339,4 +339,5 @@ def _forget_all() -> None:
 # No callback may run once the interpreter is ending, and a parent may end at once after a fork.
 # These hooks come after those of `logging`, so they run while it is still usable.
 atexit.register(_close_all)
+os.register_at_fork(before=before_fork, after_in_parent=after_fork, after_in_child=after_fork)
 os.register_at_fork(before=lambda: _close_all(only_if_idle=True), after_in_child=_forget_all)

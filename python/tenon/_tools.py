@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, get_type_hints
 
 from . import _exact
 from ._errors import ContractError
+from ._process import delaying_forks
 from ._rules import Typing
 
 Tool: TypeAlias = type | Callable[..., Any] | Mapping[str, Any]
@@ -56,6 +57,7 @@ def as_tools(tools: Iterable[Tool]) -> tuple[Tool, ...]:
     return tuple(tools)
 
 
+@delaying_forks()
 def _model_of(function: Callable[..., Any]) -> type:
     """A Pydantic model of a function's parameters. The function itself is never called."""
     name = function.__name__

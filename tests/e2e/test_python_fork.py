@@ -65,3 +65,20 @@ def test_a_child_does_not_wait_for_its_parents_request(py, provider):
     """
     printed = py.script(PROGRAM + source, PYTHONWARNINGS="ignore")
     assert printed == "the request belongs to the process that this one forked from\n0\n"
+
+
+def test_a_fork_waits_for_the_imports_of_a_first_call(py, provider):
+    provider.reply({"s": "a"})
+    source = """
+    import dataclasses, sys, time
+
+    @dataclasses.dataclass
+    class Word:
+        s: str
+
+    threading.Thread(target=tenon.run, args=[Word, "Go."]).start()
+    while "pydantic" not in sys.modules:
+        time.sleep(0.001)
+    print(in_child(lambda: tenon.run(Word, "Go.")))
+    """
+    assert py.script(PROGRAM + source, PYTHONWARNINGS="ignore") == "0\n"
