@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-from . import _exact
+from . import _core_schema, _exact
+from ._aliases import paths_of
 from ._errors import UsageError
 
 Schema: TypeAlias = "dict[str, Any] | None"  # None keeps a value as it is
@@ -73,7 +74,10 @@ class Shapes:
                 name: (name, field["schema"]) for name, field in named.items()
             }
             for name, field in named.items():
-                by_key.update(dict.fromkeys(_aliases(field), (name, field["schema"])))
+                keys = (
+                    path[0] for path in paths_of(field.get("validation_alias")) if len(path) == 1
+                )
+                by_key.update(dict.fromkeys(keys, (name, field["schema"])))
             self._fields[id(record)] = by_key
         return self._fields[id(record)]
 
@@ -202,9 +206,16 @@ class Shapes:
             schema = self.below(holder, step or 0)
         if not is_certain:
             return names, None
-        whole = {"schema": schema or {"type": "any"}, "definitions": [*self._definitions.values()]}
-        validate = SchemaValidator({"type": "definitions", **whole}, config).validate_json
-        return names, lambda item: validate(
+        whole = {
+            "type": "definitions",
+            "schema": schema or {"type": "any"},
+            "definitions": [*self._definitions.values()],
+        }
+        is_lazy = _core_schema.is_lazy(whole)
+        validator = (
+            _core_schema.EagerValidator(whole) if is_lazy else SchemaValidator(whole, config)
+        )
+        return names, lambda item: validator.validate_json(
             _exact.with_plain_integers(_exact.dumps(item).encode()), context=context
         )
 
@@ -221,14 +232,6 @@ class Shapes:
             or each.get("root_model")
             or step in self.fields(each)
         ]
-
-
-def _aliases(field: dict[str, Any]) -> list[Key]:
-    alias = field.get("validation_alias") or []
-    if isinstance(alias, str):
-        return [alias]
-    paths = alias if alias and isinstance(alias[0], list) else [alias]
-    return [path[0] for path in paths if len(path) == 1]
 
 
 def _model(cls: type, values: dict[str, Any], given: set[str]) -> Any:

@@ -272,3 +272,16 @@ def test_attempts_are_logged_without_content(py, provider, caplog):
     assert "(retry)" in retry and "invalid" in retry and "errors: type_mismatch" in retry
     assert "(repair)" in repair and "100 tokens in and 20 out" in repair and ": ok" in of_batch
     assert "private" not in caplog.text and KEY not in caplog.text
+
+
+def test_the_migration_guide_prints_what_its_comments_say(capsys):
+    def reply(request):
+        if request.tools and request.messages[-1]["role"] == "user":
+            return Call("age_of", {"name": "Ann"})
+        return [ANN] if request.text.startswith("List") else ANN
+
+    guide = (ROOT / "docs/guides/migrating.md").read_text()
+    program = "\n".join(re.findall(r"```python\n(.*?)```", guide, re.DOTALL))
+    with fake(reply):
+        exec(program, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", program)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum
@@ -204,6 +205,7 @@ def test_a_key_in_the_answer_is_never_shown(stream, provider, piece):
     "kind, path, reply",
     [
         (list[Line], "", LINES),
+        (Iterable[Line], "", LINES),
         (Order, "/lines", ORDER),
         (dict[str, list[list[Line]]], "/a~1b/0", {"a/b": [LINES]}),
         (Order.model_json_schema(), "/lines", ORDER),
