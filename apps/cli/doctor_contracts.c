@@ -81,6 +81,8 @@ void cli_check_contracts(cli_doctor *doctor)
         }
         for (size_t k = 0; !doctor->models_given && k < contract->model_count; k++)
             add_once(&doctor->models, &cli->arena, contract->models[k].id);
+        if (!doctor->models_given && contract->policy.shadow.model)
+            add_once(&doctor->models, &cli->arena, contract->policy.shadow.model);
         check_lint(doctor, &files.items[i], &records);
     }
     if (paths.count == 0)

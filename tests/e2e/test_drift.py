@@ -192,6 +192,15 @@ def test_many_small_tenants_notice_together(team, pair):
     assert states(team) == ["drifting", "qualified"]
 
 
+def test_a_locked_store_holds_up_no_request(store, team, pair, serve):
+    gateway = serve("--workers", "1", contracts=[team.contract])
+    ask(gateway, 1)
+    pair.reply(INVALID)
+    with store.locked():
+        assert [gateway.run("triage").json()["status"] for _ in range(10)] == ["ok"] * 10
+    eventually(lambda: ask(gateway, 1) == ["b"])
+
+
 def test_drift_leaves_the_cache_alone(team, pair):
     team.edit(policy={"cache_seconds": 600})
     team.run()

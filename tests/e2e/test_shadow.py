@@ -6,7 +6,7 @@ from threading import Event
 
 import pytest
 
-from support import Answer, Raw, dumps
+from support import Answer, Call, Raw, dumps
 from support.gateway import add_key, eventually
 from support.team import CONTRACT, INVALID, VALID
 
@@ -111,6 +111,9 @@ def test_a_spending_limit_is_never_spent_on_a_shadow(team, candidate):
 def test_a_candidate_that_cannot_be_reached_is_reported(team, candidate):
     assert team.run("--shadow", "absent/m=1").json()["warnings"] == []
     assert shadow(team)["skip_reason"] == "not_configured"
+    team.tenon.env.pop("OPENAI_API_KEY")
+    team.edit(policy={"shadow": {"model": "openai/gpt-4.1", "share": 1}})
+    assert "OPENAI_API_KEY" in team.tenon("doctor", "--quiet", team.path, expect=1).stdout
 
 
 def test_a_base_url_holds_for_a_candidate_of_the_same_provider(team, candidate, provider):
@@ -135,8 +138,8 @@ def test_a_base_url_holds_for_a_candidate_of_the_same_provider(team, candidate, 
 )
 def test_a_wrong_setting_is_refused_where_it_is_written(team, candidate, value, message):
     team.edit(policy={"shadow": value})
-    stderr = team.tenon("lint", team.path).stdout + team.tenon("lint", team.path).stderr
-    assert message in stderr and "triage.json:" in stderr
+    done = team.tenon("lint", team.path)
+    assert message in done.stdout + done.stderr and "triage.json:" in done.stdout + done.stderr
 
 
 def test_a_shadow_outlives_its_request_and_a_reload_and_costs_the_key_nothing(
@@ -171,6 +174,35 @@ def test_a_shadow_outlives_its_request_and_a_reload_and_costs_the_key_nothing(
     gateway.close()
     (listed,) = team.tenon("keys", "list", "--json", expect=0).json()
     assert float(listed["spent_usd"]) == pytest.approx(120e-6)
+
+
+def test_a_streamed_request_with_files_and_tool_turns_is_copied_whole(team, candidate):
+    schema = {"type": "object", "properties": {"id": {"type": "integer"}}}
+    team.edit(tools=[{"name": "find", "schema": schema}], tests=[])
+    call = {"id": "c1", "type": "function", "function": {"name": "find", "arguments": '{"id":1}'}}
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgoAAAAA"}}
+    messages = [
+        {"role": "user", "content": [{"type": "text", "text": "See."}, image]},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c1", "content": "Order 1."},
+    ]
+    path = team.tenon.write("messages.json", messages)
+    team.served.reply(Answer(calls=[Call("find", {"id": 2})]))
+    for number in [2, 3]:
+        candidate.reply(Answer(calls=[Call("find", {"id": number})]))
+        team.tenon("run", team.path, "--messages", path, "--stream", expect=0)
+    for key in ["messages", "tools"]:
+        assert candidate.requests[0].body[key] == team.served.requests[0].body[key]
+    assert (shadow(team)["compared"], shadow(team)["agreed"]) == (2, 1)
+
+
+def test_shadows_memory_is_bounded(team, candidate, held):
+    candidate.reply(held)
+    rows = team.tenon.write("rows.jsonl", (dumps({"input": "word " * 800_000}) + "\n") * 8)
+    output = team.tenon.home / "out.jsonl"
+    team.tenon("batch", team.path, rows, "-o", output, "--concurrency", "1", expect=0)
+    figures = shadow(team)
+    assert figures["skip_reason"] == "too_large" and 0 < figures["unfinished"] < 8
 
 
 def test_python_shadows_too(team, candidate, py):
