@@ -1,4 +1,4 @@
-"""What the routing gate adds to the CPU time of a request, against a provider on loopback."""
+"""What the gate and the watch for drift add to a request's CPU time, on loopback."""
 
 import json
 import os
@@ -17,8 +17,9 @@ CONTRACT = {
     "tests": [{"input": "I was billed twice."}],
 }
 WAYS = {
-    "No gate": [],
-    "`qualified_only`, `route: cheapest`": ["--qualified-only", "--route", "cheapest"],
+    "No gate, and no tests": ["untested.json"],
+    "No gate, watched for drift": ["c.json"],
+    "`qualified_only`, `route: cheapest`": ["c.json", "--qualified-only", "--route", "cheapest"],
 }
 
 
@@ -37,12 +38,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, loopback() as server:
         folder = Path(name)
         (folder / "c.json").write_text(json.dumps(CONTRACT))
+        (folder / "untested.json").write_text(json.dumps(CONTRACT | {"tests": []}))
         (folder / "rows.jsonl").write_text('{"input": "I was billed twice."}\n' * ROWS)
         cpu_seconds(folder, "test", "c.json", "--base-url", server.url)
-        batch = ["batch", "c.json", "rows.jsonl", "-o", "out.jsonl", "--concurrency", "64"]
+        batch = ["rows.jsonl", "-o", "out.jsonl", "--concurrency", "64", "--base-url", server.url]
         for _ in range(ROUNDS):
             for way, options in WAYS.items():
-                times[way].append(cpu_seconds(folder, *batch, "--base-url", server.url, *options))
+                times[way].append(cpu_seconds(folder, "batch", *options, *batch))
                 (folder / "out.jsonl").unlink()
     print("| Run | CPU time for each request | Over the rounds |\n|---|---|---|")
     for way, seconds in times.items():

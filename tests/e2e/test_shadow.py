@@ -178,7 +178,7 @@ def test_a_shadow_outlives_its_request_and_a_reload_and_costs_the_key_nothing(
 
 def test_a_streamed_request_with_files_and_tool_turns_is_copied_whole(team, candidate):
     schema = {"type": "object", "properties": {"id": {"type": "integer"}}}
-    team.edit(tools=[{"name": "find", "schema": schema}], tests=[])
+    team.edit(tools=[{"name": "find", "parameters": schema}], tests=[])
     call = {"id": "c1", "type": "function", "function": {"name": "find", "arguments": '{"id":1}'}}
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgoAAAAA"}}
     messages = [
