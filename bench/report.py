@@ -61,7 +61,7 @@ def attempt(dice: random.Random, kind: str, model: str) -> tuple[str, int, Row]:
     return status, latency, logged
 
 
-def request(dice: random.Random, number: int, started_ms: int) -> Row:
+def request(dice: random.Random, number: int, time_ms: int) -> Row:
     """One row as the log holds it, after a repair and a fallback where they were due."""
     model = dice.choice(list(MODELS))
     calls = [(model, *attempt(dice, "first", model))]
@@ -74,7 +74,7 @@ def request(dice: random.Random, number: int, started_ms: int) -> Row:
     status = calls[-1][1]
     return {
         "id": f"{number:016x}",
-        "time": started_ms + number * DAYS * 86_400_000 // ROWS,
+        "time": time_ms,
         "origin": "serve",
         "workflow": dice.choice(WORKFLOWS),
         "schema_version": "1",
@@ -105,7 +105,7 @@ def fill(store: Path) -> Counter[object]:
 
     def rows() -> Iterator[list[object]]:
         for number in range(ROWS):
-            row = request(dice, number, started_ms)
+            row = request(dice, number, started_ms + number * DAYS * 86_400_000 // ROWS)
             statuses[row["status"]] += 1
             yield list(row.values())
 

@@ -9,67 +9,163 @@
 #include "net/clock.h"
 #include "report/figures.h"
 #include "report/users.h"
+#include "report/wording.h"
+#include "json/builder.h"
 
 enum {
     MOST_COLUMNS = 16,
     FIELDS_SHOWN = 5,
 };
 
-static tenon_json row_of(tenon_arena *arena, const char *title, const tenon_json *figures)
+typedef struct figure_table {
+    const char *heading; /* of the models' names */
+    const tenon_report_column *columns;
+    const tenon_json *rows;
+    const tenon_json *last; /* a row to set below the others, or NULL */
+    const char *last_name;
+} figure_table;
+
+static tenon_json row_of(tenon_arena *arena, const figure_table *table, const char *title,
+                         const tenon_json *figures)
 {
     tenon_json row = tenon_json_object();
-    tenon_json_set(arena, &row, "model", tenon_json_literal(title));
-    for (const tenon_report_column *column = tenon_report_columns; column->key; column++)
+    tenon_json_set(arena, &row, table->heading, tenon_json_literal(title));
+    for (const tenon_report_column *column = table->columns; column->key; column++)
         tenon_json_set(arena, &row, column->heading,
-                       tenon_json_literal(column->show(arena, tenon_figure(figures, column->key))));
+                       tenon_json_literal(tenon_report_cell(arena, column, figures)));
     return row;
 }
 
-static tenon_status print_workflow(cli_session *cli, const tenon_json *workflow)
+static tenon_status print_figures(cli_session *cli, figure_table table)
 {
-    static const char *const field_keys[] = {"failing_field", "code", "count", "model", NULL};
     tenon_arena *arena = &cli->arena;
-    const char *keys[MOST_COLUMNS] = {"model"};
-    for (size_t i = 0, shown = 1; tenon_report_columns[i].key; i++) {
-        if (tenon_report_shows(&tenon_report_columns[i], workflow))
-            keys[shown++] = tenon_arena_printf(arena, ">%s", tenon_report_columns[i].heading);
+    const char *keys[MOST_COLUMNS] = {table.heading};
+    size_t shown = 1;
+    for (int last = 0; last <= 1; last++) {
+        for (const tenon_report_column *column = table.columns; column->key; column++) {
+            if (column->last_in_text == last && tenon_report_shows(column, table.rows))
+                keys[shown++] = tenon_arena_printf(arena, ">%s", column->heading);
+        }
     }
-    const tenon_json *models = tenon_json_get(workflow, "models");
     tenon_json rows = tenon_json_array();
-    for (size_t i = 0; i < models->len; i++)
-        tenon_json_append(
-            arena, &rows,
-            row_of(arena, tenon_label(&models->items[i], "model"), &models->items[i]));
-    if (models->len > 1)
-        tenon_json_append(arena, &rows, row_of(arena, "all requests", workflow));
-    cli_paragraph("%s (version %s): %s", tenon_label(workflow, "workflow"),
-                  tenon_label(workflow, "schema_version"), tenon_report_summary(arena, workflow));
-    tenon_status status = rows.len > 0 ? cli_print_table(cli, &rows, keys) : TENON_OK;
+    for (size_t i = 0; i < table.rows->len; i++)
+        tenon_json_append(arena, &rows,
+                          row_of(arena, &table, tenon_label(&table.rows->items[i], "model"),
+                                 &table.rows->items[i]));
+    if (table.last)
+        tenon_json_append(arena, &rows, row_of(arena, &table, table.last_name, table.last));
+    return rows.len > 0 ? cli_print_table(cli, &rows, keys) : TENON_OK;
+}
 
-    const tenon_json *fields = tenon_json_get(workflow, "failing_fields");
-    rows = tenon_json_array();
+static void print_sentence(const char *sentence)
+{
+    if (*sentence)
+        cli_paragraph("%s", sentence);
+}
+
+static void print_rejections(tenon_arena *arena, const tenon_json *figures)
+{
+    const tenon_json *rejections = tenon_json_get(figures, "rejections");
+    for (size_t i = 0; i < rejections->len; i++)
+        cli_paragraph("tenon refused %s: %s.",
+                      tenon_show_count(arena, tenon_figure(&rejections->items[i], "count")),
+                      tenon_report_rejection(&rejections->items[i]));
+}
+
+static tenon_status print_failing_fields(cli_session *cli, const tenon_json *fields)
+{
+    static const char *const keys[] = {"failing_field", "code", "count", "model", NULL};
+    tenon_arena *arena = &cli->arena;
+    tenon_json rows = tenon_json_array();
     for (size_t i = 0; i < fields->len && i < FIELDS_SHOWN; i++) {
         tenon_json row = tenon_json_copy(arena, &fields->items[i]);
         tenon_json_set(arena, &row, "failing_field", tenon_json_literal(tenon_report_field(&row)));
         tenon_json_append(arena, &rows, row);
     }
-    if (status != TENON_OK || rows.len == 0)
+    if (rows.len == 0)
+        return TENON_OK;
+    putchar('\n');
+    return cli_print_table(cli, &rows, keys);
+}
+
+/* Those of its fields whose `rate` is short of all. */
+static void print_field_rates(tenon_arena *arena, const tenon_json *row, const char *title,
+                              const char *rate)
+{
+    const tenon_json *fields = tenon_json_get(row, "fields");
+    tenon_buf text = TENON_BUF_INIT;
+    for (size_t i = 0; i < tenon_json_count(fields); i++) {
+        if (tenon_figure(&fields->items[i], rate) < 1)
+            tenon_buf_printf(&text, "%s%s %s", text.len ? ", " : "",
+                             tenon_report_field(&fields->items[i]),
+                             tenon_show_rate(arena, tenon_figure(&fields->items[i], rate)));
+    }
+    const char *list = tenon_buf_finish(&text, arena).ptr;
+    if (*list)
+        cli_paragraph("%s of %s by field: %s.", title, tenon_label(row, "model"), list);
+}
+
+static tenon_status print_comparisons(cli_session *cli, const tenon_json *workflow)
+{
+    const tenon_json *shadows = tenon_json_get(workflow, "shadows");
+    const tenon_json *audits = tenon_json_get(workflow, "audits");
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < tenon_json_count(shadows); i++) {
+        const tenon_json *shadow = &shadows->items[i];
+        const tenon_json one = tenon_json_array_of_one(&cli->arena, *shadow);
+        putchar('\n');
+        status = print_figures(cli, (figure_table){"shadow", tenon_shadow_columns, &one,
+                                                   tenon_json_get(shadow, "served"),
+                                                   "what the same callers got"});
+        print_field_rates(&cli->arena, shadow, "Agreement", "agreement_rate");
+        if (tenon_figure(shadow, "skipped") > 0)
+            print_sentence(tenon_report_skipped(&cli->arena, shadow));
+    }
+    if (status != TENON_OK || tenon_json_count(audits) == 0)
         return status;
     putchar('\n');
-    return cli_print_table(cli, &rows, field_keys);
+    status = print_figures(cli, (figure_table){"model", tenon_audit_columns, .rows = audits});
+    for (size_t i = 0; i < audits->len; i++)
+        print_field_rates(&cli->arena, &audits->items[i], "Accuracy", "accuracy");
+    return status;
+}
+
+static tenon_status print_workflow(cli_session *cli, const tenon_json *workflow)
+{
+    tenon_arena *arena = &cli->arena;
+    const tenon_json *models = tenon_json_get(workflow, "models");
+    cli_paragraph("%s (version %s): %s", tenon_label(workflow, "workflow"),
+                  tenon_label(workflow, "schema_version"), tenon_report_summary(arena, workflow));
+    tenon_status status = print_figures(
+        cli, (figure_table){
+                 "model", tenon_report_columns, models, models->len > 1 ? workflow : NULL,
+                 tenon_figure(workflow, "rejected") > 0 ? "all but the refused" : "all requests"});
+    for (size_t i = 0; i < models->len; i++)
+        print_sentence(tenon_report_drop(arena, &models->items[i]));
+    print_rejections(arena, workflow);
+    if (status == TENON_OK)
+        status = print_failing_fields(cli, tenon_json_get(workflow, "failing_fields"));
+    return status == TENON_OK ? print_comparisons(cli, workflow) : status;
 }
 
 static tenon_status print_text(cli_session *cli, const tenon_json *report, const tenon_store *store)
 {
     const tenon_json *workflows = tenon_json_get(report, "workflows");
     tenon_status status = TENON_OK;
-    if (workflows->len == 0)
+    double unnamed = tenon_figure(report, "rejected");
+    if (workflows->len == 0 && unnamed <= 0)
         cli_notice("no requests were found in %s; `tenon matrix` shows the results of tests",
                    tenon_store_name(store));
     for (size_t i = 0; status == TENON_OK && i < workflows->len; i++) {
         if (i > 0)
             putchar('\n');
         status = print_workflow(cli, &workflows->items[i]);
+        unnamed -= tenon_figure(&workflows->items[i], "rejected");
+    }
+    if (status == TENON_OK && unnamed > 0) {
+        fputs(workflows->len > 0 ? "\n" : "", stdout);
+        cli_paragraph("Requests that the gateway refused before they named a contract: %s.",
+                      tenon_show_count(&cli->arena, unnamed));
     }
     return status;
 }

@@ -112,6 +112,7 @@ bool gw_report_options(tenon_report_options *out, gw_exchange *exchange,
         tenon_arena_array(&exchange->arena, served->count + 1, sizeof *requests);
     bool sees_all = !gw_caller_view(exchange->caller);
     int64_t now_ms = tenon_clock_unix_ms();
+    int64_t end_ms = filter->before_ms ? filter->before_ms : now_ms;
     *out = (tenon_report_options){
         .matrix = {.config = served->config,
                    .contracts = contracts,
@@ -119,7 +120,8 @@ bool gw_report_options(tenon_report_options *out, gw_exchange *exchange,
                    .as_served = !exchange->gateway->console_only,
                    .workflow = filter->workflow,
                    .tenant = filter->tenant},
-        .since_ms = filter->since_ms ? filter->since_ms : now_ms - REPORTED_MS,
+        .since_ms = filter->since_ms ? filter->since_ms : end_ms - REPORTED_MS,
+        .before_ms = filter->before_ms,
         .now_ms = now_ms,
     };
     if (!contracts || !requests)

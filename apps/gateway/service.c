@@ -7,6 +7,7 @@
 
 #include "client/adaptation_cache.h"
 #include "gateway/address.h"
+#include "gateway/log_packer.h"
 #include "gateway/notice.h"
 #include "gateway/readiness.h"
 #include "gateway/retention.h"
@@ -25,6 +26,7 @@ typedef struct service {
     gw_gateway gateway;
     gw_readiness readiness;
     gw_retention retention;
+    gw_log_packer packer;
     gw_address address;
     sigset_t signals;
     gw_worker *workers[GW_MAX_WORKERS];
@@ -119,6 +121,8 @@ static tenon_status start_workers(service *self)
     tenon_status status = gw_readiness_start(&self->readiness, &gateway->contracts, err);
     if (status == TENON_OK && !gateway->console_only)
         status = gw_retention_start(&self->retention, &gateway->contracts, err);
+    if (status == TENON_OK)
+        status = gw_log_packer_start(&self->packer, &gateway->contracts, err);
     if (status == TENON_OK)
         status = gw_address_claim(&self->address, &self->arena, err);
     for (size_t i = 0; status == TENON_OK && i < self->gateway.worker_count; i++) {
@@ -250,6 +254,7 @@ static void stop(service *self)
     gw_pool_free(gateway->convert_pool);
     gw_access_log_close(gateway->access_log);
     gw_retention_stop(&self->retention);
+    gw_periodic_stop(&self->packer.thread);
     gw_readiness_stop(&self->readiness);
     gw_keyring_close(gateway->keyring);
     gw_metrics_free(gateway->metrics);

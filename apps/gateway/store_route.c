@@ -37,6 +37,7 @@ static void run_query(gw_exchange *exchange)
 static bool read_filter(tenon_store_filter *out, gw_exchange *exchange)
 {
     const char *since = gw_head_query(exchange->head, &exchange->arena, "since");
+    const char *before = gw_head_query(exchange->head, &exchange->arena, "before");
     const char *limit = gw_head_query(exchange->head, &exchange->arena, "limit");
     out->workflow = gw_head_query(exchange->head, &exchange->arena, "workflow");
     if (tenon_str_utf8_prefix(tenon_str_of(out->workflow)) < tenon_str_of(out->workflow).len)
@@ -50,6 +51,9 @@ static bool read_filter(tenon_store_filter *out, gw_exchange *exchange)
     if (since && !tenon_store_table_bound_parse(&out->since_ms, since))
         return gw_refuse_param(exchange, "invalid_value", "since",
                                "since takes " TENON_BOUND_FORMS);
+    if (before && !tenon_store_table_bound_parse(&out->before_ms, before))
+        return gw_refuse_param(exchange, "invalid_value", "before",
+                               "before takes " TENON_BOUND_FORMS);
     char *end = NULL;
     out->limit = limit ? strtoll(limit, &end, 10) : LONGEST_LISTING;
     return ((!end || !*end) && out->limit >= 1 && out->limit <= LONGEST_LISTING) ||

@@ -8,9 +8,9 @@
 typedef tenon_status gw_store_handler(gw_exchange *exchange, tenon_store *store,
                                       const tenon_store_filter *filter, tenon_error *err);
 
-/** Run `work` with the query's `workflow`, `since`, `limit` and `tenant`, and finish the exchange.
- * A key that is no monitor always gets its own tenant. `work` finds the exchange's `data` as it
- * was. */
+/** Run `work` with the query's `workflow`, `since`, `before`, `limit` and `tenant`, and finish the
+ * exchange. A key that is no monitor always gets its own tenant. `work` finds the exchange's `data`
+ * as it was. */
 void gw_store_route_serve(gw_exchange *exchange, gw_store_handler *work);
 
 /** Run `work` with an empty filter, and then `then` on the loop, whether or not it failed. */

@@ -339,7 +339,7 @@ tenon_status tenon_eval_page(tenon_buf *out, const tenon_evaluation *evaluation,
                              const tenon_json *report, tenon_error *err)
 {
     tenon_arena arena = TENON_ARENA_INIT;
-    const tenon_page page = {out, &arena, report, "right"};
+    const tenon_page page = {out, &arena, report, "right", .style = "style"};
     tenon_page_begin(&page, "eval");
     tenon_markup(out,
                  "<header><h1>tenon eval: %s</h1><p>Version %s, on the rows of %s</p></header>",

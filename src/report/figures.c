@@ -1,7 +1,6 @@
 #include "report/figures.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/rates.h"
 #include "json/number.h"
@@ -18,24 +17,30 @@ void tenon_latencies_add(tenon_latencies *latencies, tenon_arena *arena, int64_t
         *slot = ms < UINT32_MAX ? (uint32_t)ms : UINT32_MAX;
 }
 
-static int compare_latencies(const void *a, const void *b)
+/* Finds the value a byte at a time, which is many times quicker than sorting. */
+static tenon_json percentile(tenon_arena *arena, const tenon_latencies *latencies, size_t percent)
 {
-    uint32_t left = *(const uint32_t *)a;
-    uint32_t right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
-}
-
-static tenon_json percentile(tenon_arena *arena, const tenon_latencies *sorted, size_t percent)
-{
-    if (sorted->count == 0)
+    if (latencies->count == 0)
         return tenon_json_null();
-    return tenon_json_integer(arena, sorted->items[(sorted->count * percent + 99) / 100 - 1]);
+    size_t below = (latencies->count * percent + 99) / 100 - 1;
+    uint32_t found = 0;
+    for (int shift = 24; shift >= 0; shift -= 8) {
+        size_t counts[256] = {0};
+        for (size_t i = 0; i < latencies->count; i++) {
+            uint32_t start = latencies->items[i] >> shift;
+            if (start >> 8 == found)
+                counts[start & 0xFF]++;
+        }
+        uint32_t byte = 0;
+        while (counts[byte] <= below)
+            below -= counts[byte++];
+        found = found << 8 | byte;
+    }
+    return tenon_json_integer(arena, found);
 }
 
-void tenon_put_latencies(tenon_arena *arena, tenon_json *object, tenon_latencies *latencies)
+void tenon_put_latencies(tenon_arena *arena, tenon_json *object, const tenon_latencies *latencies)
 {
-    if (latencies->count > 0)
-        qsort(latencies->items, latencies->count, sizeof *latencies->items, compare_latencies);
     tenon_json_set(arena, object, "latency_p50_ms", percentile(arena, latencies, 50));
     tenon_json_set(arena, object, "latency_p95_ms", percentile(arena, latencies, 95));
 }

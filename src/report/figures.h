@@ -12,8 +12,8 @@ typedef struct tenon_latencies {
 
 void tenon_latencies_add(tenon_latencies *latencies, tenon_arena *arena, int64_t ms);
 
-/** Set latency_p50_ms and latency_p95_ms, by nearest rank. It sorts `latencies`. */
-void tenon_put_latencies(tenon_arena *arena, tenon_json *object, tenon_latencies *latencies);
+/** Set latency_p50_ms and latency_p95_ms, by nearest rank. */
+void tenon_put_latencies(tenon_arena *arena, tenon_json *object, const tenon_latencies *latencies);
 
 /** Set `key` to `part` over `whole`, or to null when that is 0. */
 void tenon_put_rate(tenon_arena *arena, tenon_json *object, const char *key, int64_t part,

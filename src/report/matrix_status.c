@@ -4,6 +4,7 @@
 #include "config/files.h"
 #include "report/figures.h"
 #include "store/drift.h"
+#include "report/scan.h"
 #include "store/limitations.h"
 #include "store/table.h"
 #include "json/builder.h"
@@ -173,18 +174,19 @@ static void add_record(listing *list, const tenon_matrix_record *record)
         *slot = added;
 }
 
-static tenon_status note_answer(void *data, const tenon_sql_value *columns, tenon_error *err)
+static tenon_status note_answer(void *data, const tenon_facts *row, tenon_error *err)
 {
     listing *list = data;
+    if (row->cached || !*row->response_model)
+        return TENON_OK;
     for (entry *at = list->items; at < list->items + list->count; at++) {
-        int64_t time = columns[3].integer;
-        if (time <= at->record->time || time < at->last_answer_ms ||
-            strcmp(at->record->workflow, columns[0].text) != 0 ||
-            strcmp(at->record->model, columns[1].text) != 0)
+        if (row->time <= at->record->time || row->time < at->last_answer_ms ||
+            strcmp(at->record->workflow, row->workflow) != 0 ||
+            !tenon_model_turn_is(&row->whole, at->record->model))
             continue;
-        at->last_answer_ms = time;
-        if (!at->last_answer || strcmp(at->last_answer, columns[2].text) != 0)
-            at->last_answer = tenon_arena_copy(list->arena, tenon_str_of(columns[2].text)).ptr;
+        at->last_answer_ms = row->time;
+        if (!at->last_answer || strcmp(at->last_answer, row->response_model) != 0)
+            at->last_answer = tenon_arena_copy(list->arena, tenon_str_of(row->response_model)).ptr;
     }
     return tenon_arena_check(list->arena, err);
 }
@@ -196,14 +198,7 @@ static tenon_status read_answers(listing *list, tenon_store *store, tenon_error 
         if (!list->items[i].record->manual && list->items[i].record->time < filter.since_ms)
             filter.since_ms = list->items[i].record->time;
     }
-    tenon_query query = {
-        .sql = "SELECT workflow, provider || '/' || model, response_model, time FROM log "
-               "WHERE" TENON_FILTER_SQL "AND cached = 0 AND response_model IS NOT NULL "
-               "AND provider IS NOT NULL AND model IS NOT NULL",
-        .on_row = note_answer,
-        .data = list,
-    };
-    return tenon_store_table_select(store, &query, &filter, tenon_sql_text(NULL), err);
+    return tenon_log_scan(store, &filter, note_answer, list, err);
 }
 
 static bool is_stale(const entry *listed)

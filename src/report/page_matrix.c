@@ -47,8 +47,16 @@ static const char *heat_of(const tenon_json *record)
 
 static const char *state_of(const tenon_json *record)
 {
+    static const char *const words[][2] = {{"below_policy", "below the bar"},
+                                           {"other_mode", "other mode"},
+                                           {"no_access", "no access"},
+                                           {"unused", "not in use"}};
     const char *state = tenon_label(record, "state");
-    return strcmp(state, "below_policy") == 0 ? "below the bar" : state;
+    for (size_t i = 0; i < TENON_COUNT(words); i++) {
+        if (strcmp(state, words[i][0]) == 0)
+            return words[i][1];
+    }
+    return state;
 }
 
 static void draw_cell(const tenon_page *page, const tenon_json *record)

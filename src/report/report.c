@@ -7,34 +7,34 @@
 #include "store/api_keys.h"
 #include "store/matrix.h"
 #include "store/table.h"
+#include "json/builder.h"
 
 enum {
     FIELDS_SHOWN = 10
 };
 
-const tenon_report_column tenon_report_columns[] = {
-    {"requests", "Requests", tenon_show_count, false},
-    {"first_pass_valid_rate", "First pass", tenon_show_rate, false},
-    {"valid_rate", "Valid", tenon_show_rate, false},
-    {"repair_rate", "Repair", tenon_show_rate, false},
-    {"doubt_rate", "Doubt", tenon_show_rate, true},
-    {"refusal_rate", "Refusal", tenon_show_rate, false},
-    {"truncation_rate", "Cut", tenon_show_rate, false},
-    {"provider_error_rate", "Error", tenon_show_rate, false},
-    {"review_rate", "Review", tenon_show_rate, false},
-    {"latency_p50_ms", "p50", tenon_show_ms, false},
-    {"latency_p95_ms", "p95", tenon_show_ms, false},
-    {"cost_per_valid_usd", "Per valid", tenon_show_dollars, false},
-    {0},
-};
-
-bool tenon_report_shows(const tenon_report_column *column, const tenon_json *workflow)
+static int descending(int64_t a, int64_t b)
 {
-    const tenon_json *models = tenon_json_get(workflow, "models");
-    bool shown = !column->only_if_any;
-    for (size_t i = 0; !shown && i < tenon_json_count(models); i++)
-        shown = tenon_figure(&models->items[i], column->key) > 0;
-    return shown;
+    return (a < b) - (a > b);
+}
+
+static void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 0)
+        qsort(items, count, size, compare);
+}
+
+static bool is_lower_bound(const tenon_tally *tally)
+{
+    return tally->unpriced + tally->cancelled > 0;
+}
+
+/* A bound of zero would only mislead. */
+static double known_cost(const tenon_tally *tally)
+{
+    return tally->cost > 0 || (tally->requests > 0 && !is_lower_bound(tally))
+               ? tally->cost / TENON_PICODOLLARS
+               : -1;
 }
 
 static void put_counts(tenon_json *object, tenon_arena *arena, const tenon_tally *tally)
@@ -69,29 +69,29 @@ static void put_counts(tenon_json *object, tenon_arena *arena, const tenon_tally
         tenon_put_rate(arena, object, rates[i].key, rates[i].count, tally->requests);
     tenon_json_set(arena, object, "doubts", doubts);
     tenon_put_interval(arena, object, "valid_rate_interval", valid, checked);
-    tenon_put_dollars(arena, object, "cost_usd", tally->priced > 0 ? tally->cost_usd : -1);
-    tenon_put_count(arena, object, "unpriced", tally->requests - tally->priced);
+    tenon_put_count(arena, object, "cancelled", tally->cancelled);
+    tenon_put_dollars(arena, object, "cost_usd", known_cost(tally));
+    tenon_json_set(arena, object, "cost_is_lower_bound", tenon_json_boolean(is_lower_bound(tally)));
+    tenon_put_count(arena, object, "unpriced", tally->unpriced);
 }
 
-static void put_tally(tenon_json *object, tenon_arena *arena, tenon_tally *tally,
-                      double review_cost)
+static void put_series(tenon_json *object, tenon_arena *arena, const tenon_traffic *traffic,
+                       const tenon_series *series, double review_cost)
 {
+    const tenon_tally *tally = &series->tally;
     put_counts(object, arena, tally);
     tenon_put_dollars(arena, object, "cost_per_valid_usd",
-                      tenon_cost_per_valid(tally->cost_usd, tally->priced_reviewed, review_cost,
-                                           tally->priced_valid));
-    tenon_put_latencies(arena, object, &tally->latencies);
-}
-
-static int descending(int64_t a, int64_t b)
-{
-    return (a < b) - (a > b);
+                      tenon_cost_per_valid(known_cost(tally), tally->reviewed, review_cost,
+                                           tally->outcomes[TENON_OUTCOME_OK]));
+    tenon_put_latencies(arena, object, &series->latencies);
+    tenon_json_set(arena, object, "timeline",
+                   tenon_timeline_json(arena, &series->timeline, &traffic->periods));
 }
 
 static int compare_fields(const void *left, const void *right)
 {
-    const tenon_field_failures *a = left;
-    const tenon_field_failures *b = right;
+    const tenon_fault_count *a = left;
+    const tenon_fault_count *b = right;
     int order = descending(a->count, b->count);
     order = order ? order : strcmp(a->path, b->path);
     return order ? order : strcmp(a->code, b->code);
@@ -101,7 +101,7 @@ static int compare_models(const void *left, const void *right)
 {
     const tenon_model_traffic *a = left;
     const tenon_model_traffic *b = right;
-    int order = descending(a->tally.requests, b->tally.requests);
+    int order = descending(a->series.tally.requests, b->series.tally.requests);
     order = order ? order : strcmp(a->provider, b->provider);
     return order ? order : strcmp(a->model, b->model);
 }
@@ -116,19 +116,35 @@ static int compare_workflows(const void *left, const void *right)
     return order ? order : strcmp(a->schema_version, b->schema_version);
 }
 
-static void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+/* What became of the requests that reached no model. */
+static void put_unserved(tenon_json *object, tenon_arena *arena, const tenon_tally *tally,
+                         tenon_fault_counts *rejections, int64_t cached)
 {
-    if (count > 0)
-        qsort(items, count, size, compare);
+    sort(rejections->items, rejections->count, sizeof *rejections->items, compare_fields);
+    tenon_json list = tenon_json_array();
+    for (size_t i = 0; i < rejections->count; i++)
+        tenon_json_append(
+            arena, &list,
+            TENON_OBJECT(arena, {"code", tenon_json_literal(rejections->items[i].code)},
+                         {"count", tenon_json_integer(arena, rejections->items[i].count)}));
+    tenon_put_count(arena, object, "cached", cached);
+    tenon_put_count(arena, object, "rejected", tally->rejected);
+    tenon_json_set(arena, object, "rejections", list);
+    tenon_put_rate(arena, object, "overall_valid_rate",
+                   tally->outcomes[TENON_OUTCOME_OK] - tally->plain_chats_ok,
+                   tally->requests - tally->plain_chats + tally->rejected);
 }
 
-static tenon_json model_json(tenon_arena *arena, tenon_model_traffic *model, double review_cost)
+static tenon_json model_json(tenon_arena *arena, const tenon_traffic *traffic,
+                             tenon_model_traffic *model, double review_cost)
 {
     tenon_json object = tenon_json_object();
     tenon_json id =
         tenon_json_literal(tenon_arena_printf(arena, "%s/%s", model->provider, model->model));
     tenon_json_set(arena, &object, "model", id);
-    put_tally(&object, arena, &model->tally, review_cost);
+    put_series(&object, arena, traffic, &model->series, review_cost);
+    tenon_json_set(arena, &object, "drop",
+                   tenon_timeline_drop(arena, &model->series.timeline, &traffic->periods));
     sort(model->fields.items, model->fields.count, sizeof *model->fields.items, compare_fields);
     tenon_json fields = tenon_json_array();
     for (size_t i = 0; i < model->fields.count && i < FIELDS_SHOWN; i++) {
@@ -167,44 +183,30 @@ static tenon_json worst_fields(tenon_arena *arena, const tenon_json *models)
     return worst;
 }
 
-static tenon_json timeline_json(tenon_arena *arena, const tenon_traffic *traffic,
-                                const tenon_workflow_traffic *workflow)
-{
-    tenon_json periods = tenon_json_array();
-    for (int64_t i = 0; i < TENON_MOST_PERIODS; i++) {
-        int64_t requests = 0;
-        for (int outcome = 0; outcome < TENON_OUTCOMES; outcome++)
-            requests += workflow->periods[i][outcome];
-        if (requests == 0)
-            continue;
-        tenon_json period = tenon_json_object();
-        tenon_put_count(arena, &period, "period", i);
-        tenon_json_set(
-            arena, &period, "start",
-            tenon_store_table_time_json(arena, traffic->start_ms + i * traffic->period_ms));
-        tenon_put_count(arena, &period, "requests", requests);
-        for (int outcome = 0; outcome < TENON_OUTCOMES; outcome++)
-            tenon_put_count(arena, &period, tenon_outcome_name((tenon_outcome)outcome),
-                            workflow->periods[i][outcome]);
-        tenon_json_append(arena, &periods, period);
-    }
-    return periods;
-}
-
+/* Each version has its own: that of the contract at hand, or else the one that its latest case was
+ * logged with, or else that of its test. */
 static double review_cost_of(const tenon_report_options *options, const tenon_json *matrix,
-                             const char *workflow)
+                             const tenon_workflow_traffic *workflow)
 {
     if (options->review_cost_usd)
         return *options->review_cost_usd;
-    for (size_t i = 0; i < options->matrix.contract_count; i++) {
-        if (tenon_contract_has_workflow(options->matrix.contracts[i], workflow))
-            return options->matrix.contracts[i]->policy.review_cost_usd;
+    const tenon_matrix_status_options *at_hand = &options->matrix;
+    for (size_t i = 0; i < at_hand->contract_count; i++) {
+        const tenon_contract *contract = at_hand->contracts[i];
+        if (tenon_contract_has_workflow(contract, workflow->workflow) &&
+            strcmp(contract->version, workflow->schema_version) == 0)
+            return at_hand->requests ? at_hand->requests[i]->policy.review_cost_usd
+                                     : contract->policy.review_cost_usd;
     }
+    if (workflow->review_cost >= 0)
+        return (double)workflow->review_cost / TENON_PICODOLLARS;
     for (size_t i = 0; i < matrix->len; i++) {
         const tenon_json *record = &matrix->items[i];
-        double current = tenon_figure(record, "current_review_cost_usd");
-        double cost = current >= 0 ? current : tenon_figure(record, "review_cost_usd");
-        if (cost >= 0 && strcmp(tenon_label(record, "workflow"), workflow) == 0)
+        bool is_fresh = strcmp(tenon_label(record, "freshness"), "fresh") == 0;
+        double cost =
+            tenon_figure(record, is_fresh ? "current_review_cost_usd" : "review_cost_usd");
+        if (cost >= 0 && strcmp(tenon_label(record, "workflow"), workflow->workflow) == 0 &&
+            strcmp(tenon_label(record, "schema_version"), workflow->schema_version) == 0)
             return cost;
     }
     return 0;
@@ -216,43 +218,18 @@ static tenon_json workflow_json(tenon_arena *arena, const tenon_traffic *traffic
     tenon_json object = tenon_json_object();
     tenon_json_set(arena, &object, "workflow", tenon_json_literal(workflow->workflow));
     tenon_json_set(arena, &object, "schema_version", tenon_json_literal(workflow->schema_version));
-    put_tally(&object, arena, &workflow->tally, review_cost);
-    tenon_put_count(arena, &object, "cached", workflow->cached);
+    put_series(&object, arena, traffic, &workflow->series, review_cost);
+    put_unserved(&object, arena, &workflow->series.tally, &workflow->rejections, workflow->cached);
     tenon_put_dollars(arena, &object, "review_cost_usd", review_cost);
     sort(workflow->models.items, workflow->models.count, sizeof *workflow->models.items,
          compare_models);
     tenon_json models = tenon_json_array();
     for (size_t i = 0; i < workflow->models.count; i++)
         tenon_json_append(arena, &models,
-                          model_json(arena, &workflow->models.items[i], review_cost));
+                          model_json(arena, traffic, &workflow->models.items[i], review_cost));
     tenon_json_set(arena, &object, "models", models);
     tenon_json_set(arena, &object, "failing_fields", worst_fields(arena, &models));
-    tenon_json_set(arena, &object, "timeline", timeline_json(arena, traffic, workflow));
     return object;
-}
-
-static void put_totals(tenon_json *report, tenon_arena *arena, const tenon_traffic *traffic)
-{
-    tenon_tally all = {0};
-    int64_t cached = 0;
-    for (size_t i = 0; i < traffic->count; i++) {
-        const tenon_tally *part = &traffic->items[i]->tally;
-        cached += traffic->items[i]->cached;
-        all.requests += part->requests;
-        all.first_pass_valid += part->first_pass_valid;
-        all.plain_chats += part->plain_chats;
-        all.plain_chats_ok += part->plain_chats_ok;
-        all.repaired += part->repaired;
-        all.reviewed += part->reviewed;
-        all.priced += part->priced;
-        all.cost_usd += part->cost_usd;
-        for (size_t doubt = 0; doubt < TENON_DOUBTS; doubt++)
-            all.doubts[doubt] += part->doubts[doubt];
-        for (int outcome = 0; outcome < TENON_OUTCOMES; outcome++)
-            all.outcomes[outcome] += part->outcomes[outcome];
-    }
-    put_counts(report, arena, &all);
-    tenon_put_count(arena, report, "cached", cached);
 }
 
 static void put_span(tenon_json *report, tenon_arena *arena, const tenon_traffic *traffic,
@@ -261,18 +238,30 @@ static void put_span(tenon_json *report, tenon_arena *arena, const tenon_traffic
     const struct {
         const char *key;
         int64_t ms;
-    } times[] = {{"generated_at", options->now_ms},
-                 {"first_request", traffic->first_ms},
-                 {"last_request", traffic->last_ms},
-                 {"timeline_start", traffic->start_ms}};
+    } times[] = {{"generated_at", options->now_ms},  {"since", options->since_ms},
+                 {"before", options->before_ms},     {"first_request", traffic->first_ms},
+                 {"last_request", traffic->last_ms}, {"timeline_start", traffic->periods.start_ms}};
     tenon_json_set(arena, report, "tenant", tenon_json_literal(options->matrix.tenant));
     for (size_t i = 0; i < TENON_COUNT(times); i++)
         tenon_json_set(arena, report, times[i].key,
                        times[i].ms > 0 ? tenon_store_table_time_json(arena, times[i].ms)
                                        : tenon_json_null());
-    tenon_put_count(arena, report, "period_seconds", traffic->period_ms / 1000);
-    tenon_put_count(arena, report, "periods",
-                    (traffic->last_ms - traffic->start_ms) / traffic->period_ms + 1);
+    tenon_put_count(arena, report, "period_seconds", traffic->periods.length_ms / 1000);
+    tenon_put_count(arena, report, "periods", traffic->periods.count);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static tenon_json sorted_names(tenon_arena *arena, tenon_name_set *names)
+{
+    sort((void *)names->items, names->count, sizeof *names->items, compare_names);
+    tenon_json list = tenon_json_array();
+    for (size_t i = 0; i < names->count; i++)
+        tenon_json_append(arena, &list, tenon_json_literal(names->items[i]));
+    return list;
 }
 
 typedef struct tenant_contracts {
@@ -317,12 +306,9 @@ static tenon_status list_matrix(tenon_json *out, tenon_arena *arena, tenon_store
 tenon_status tenon_report_build(tenon_json *out, tenon_arena *arena, tenon_store *store,
                                 const tenon_report_options *options, tenon_error *err)
 {
-    const tenon_store_filter filter = {options->matrix.tenant, options->matrix.workflow,
-                                       options->since_ms, options->before_ms, 0};
     tenon_traffic traffic;
     tenon_json matrix;
-    tenon_status status =
-        tenon_traffic_read(&traffic, arena, store, &filter, &options->matrix.visibility, err);
+    tenon_status status = tenon_traffic_read(&traffic, arena, store, options, err);
     if (status == TENON_OK)
         status = list_matrix(&matrix, arena, store, options->matrix, &traffic, err);
     if (status != TENON_OK)
@@ -330,46 +316,24 @@ tenon_status tenon_report_build(tenon_json *out, tenon_arena *arena, tenon_store
     sort(traffic.items, traffic.count, sizeof(tenon_workflow_traffic *), compare_workflows);
     tenon_json workflows = tenon_json_array();
     for (size_t i = 0; i < traffic.count; i++) {
-        double review_cost = review_cost_of(options, &matrix, traffic.items[i]->workflow);
+        double review_cost = review_cost_of(options, &matrix, traffic.items[i]);
         tenon_json_append(arena, &workflows,
                           workflow_json(arena, &traffic, traffic.items[i], review_cost));
     }
+    const tenon_store_filter filter = tenon_report_filter(options);
     status = tenon_report_add_comparisons(&workflows, arena, store, &filter, err);
     if (status != TENON_OK)
         return status;
     *out = tenon_json_object();
     put_span(out, arena, &traffic, options);
-    put_totals(out, arena, &traffic);
+    put_counts(out, arena, &traffic.tally);
+    put_unserved(out, arena, &traffic.tally, &traffic.rejections, traffic.cached);
+    if (options->lists_choices)
+        tenon_json_set(arena, out, "choices",
+                       TENON_OBJECT(arena,
+                                    {"workflows", sorted_names(arena, &traffic.workflow_names)},
+                                    {"tenants", sorted_names(arena, &traffic.tenant_names)}));
     tenon_json_set(arena, out, "workflows", workflows);
     tenon_json_set(arena, out, "matrix", matrix);
     return tenon_arena_check(arena, err);
-}
-
-const char *tenon_report_summary(tenon_arena *arena, const tenon_json *workflow)
-{
-    double requests = tenon_figure(workflow, "requests");
-    double cached = tenon_figure(workflow, "cached");
-    double cost = tenon_figure(workflow, "cost_usd");
-    double review_cost = tenon_figure(workflow, "review_cost_usd");
-    tenon_buf text = TENON_BUF_INIT;
-    tenon_buf_printf(&text, "%s request%s", tenon_show_count(arena, requests),
-                     requests == 1 ? "" : "s");
-    if (tenon_figure(workflow, "valid_rate") >= 0)
-        tenon_buf_printf(&text, ", %s valid",
-                         tenon_show_rate(arena, tenon_figure(workflow, "valid_rate")));
-    if (cost >= 0)
-        tenon_buf_printf(&text, ", %s%s spent",
-                         tenon_figure(workflow, "unpriced") > 0 ? "at least " : "",
-                         tenon_show_dollars(arena, cost));
-    if (cached > 0)
-        tenon_buf_printf(&text, "; %s more from the cache", tenon_show_count(arena, cached));
-    if (review_cost > 0)
-        tenon_buf_printf(&text, "; a review counts as %s", tenon_show_dollars(arena, review_cost));
-    return tenon_buf_finish(&text, arena).ptr;
-}
-
-const char *tenon_report_field(const tenon_json *field)
-{
-    const char *path = tenon_label(field, "path");
-    return *path ? path : "(the whole answer)";
 }

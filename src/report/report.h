@@ -14,7 +14,16 @@ typedef struct tenon_report_options {
     int64_t before_ms;
     int64_t now_ms;
     const double *review_cost_usd; /* NULL for each contract's own */
+    /* Add `choices`: the workflows that the tenant has in the period, and the tenants. */
+    bool lists_choices;
+    bool sees_all_tenants; /* or else `choices` names no tenant but the report's own */
 } tenon_report_options;
+
+static inline tenon_store_filter tenon_report_filter(const tenon_report_options *options)
+{
+    return (tenon_store_filter){options->matrix.tenant, options->matrix.workflow, options->since_ms,
+                                options->before_ms, 0};
+}
 
 /** It reads every row in the period, so it is for a thread that may block, on a connection that no
  * request waits for. The report lives in `arena`. */
@@ -24,26 +33,11 @@ tenon_status tenon_report_build(tenon_json *out, tenon_arena *arena, tenon_store
 /** Append the report as one HTML page, which loads nothing and has no script. */
 tenon_status tenon_report_page(tenon_buf *out, const tenon_json *report, tenon_error *err);
 
+/** Append the page's part on traffic, for the console. Its policy forbids style attributes, so they
+ * are named data-style. A link to some requests has their search as its data-requests. */
+tenon_status tenon_report_fragment(tenon_buf *out, const tenon_json *report, tenon_error *err);
+
 /** Whether a file that begins with `start`, which is 512 bytes or all of it, is such a page. */
 bool tenon_report_is_page(tenon_str start);
-
-/** One line about an entry of the report's `workflows`. */
-const char *tenon_report_summary(tenon_arena *arena, const tenon_json *workflow);
-
-/** The name of an entry of `failing_fields`. */
-const char *tenon_report_field(const tenon_json *field);
-
-/** A figure of a model or a workflow in the report, for the tables that show it. */
-typedef struct tenon_report_column {
-    const char *key;
-    const char *heading;
-    const char *(*show)(tenon_arena *arena, double figure);
-    bool only_if_any; /* it is left out where it is 0 for every model */
-} tenon_report_column;
-
-bool tenon_report_shows(const tenon_report_column *column, const tenon_json *workflow);
-
-/** Ends with a NULL key. */
-extern const tenon_report_column tenon_report_columns[];
 
 #endif

@@ -61,8 +61,9 @@ def test_every_rejected_request_is_logged_and_counted(serve, provider, tenon, st
     assert [rows[each]["status"] for each in ids[:6]] == ["ok"] + ["rejected"] * 5
     assert [rows[each]["failure_type"] for each in ids[:6]] == [row[3] for row in expected[:6]]
     assert "(null)" not in tenon("log", expect=0).stdout
-    (workflow,) = tenon("report", "--json", expect=0).json()["workflows"]
-    assert workflow["workflow"] == "place"
+    report = tenon("report", "--json", expect=0).json()
+    assert [each["workflow"] for each in report["workflows"]] == ["gated", "place"]
+    assert (report["requests"], report["rejected"]) == (1, 5)
 
 
 def test_the_access_log_follows_a_rotation(serve, tenon):
