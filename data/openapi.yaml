@@ -339,6 +339,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/workflow"
         - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/before"
         - $ref: "#/components/parameters/tenant"
         - {name: by, in: query, description: Add the totals of each user, schema: {type: string, enum: [user]}}
       responses:
@@ -353,6 +354,70 @@ paths:
                   workflows: {type: array, items: {type: object, additionalProperties: true}}
                   budgets: {type: array, items: {type: object, additionalProperties: true}}
                   users: {type: array, items: {type: object, additionalProperties: true}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/requests:
+    get:
+      operationId: listRequests
+      summary: The requests behind the report's figures, newest first, by default of the last 7 days
+      parameters:
+        - $ref: "#/components/parameters/workflow"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/before"
+        - $ref: "#/components/parameters/tenant"
+        - {name: version, in: query, schema: {type: string}}
+        - {name: model, in: query, description: "With it, `status`, `path` and `code` are about this model's part", schema: {type: string}}
+        - name: status
+          in: query
+          description: "`failed` is any result but `ok`, and `completed` is any result"
+          schema: {type: string, enum: [ok, invalid, truncated, refusal, provider_error, failed, completed, rejected, cancelled]}
+        - {name: path, in: query, description: The field of an error in some reply, schema: {type: string}}
+        - {name: code, in: query, description: "The code of that error, or of a rejection", schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, maximum: 100000, default: 0}}
+      responses:
+        "200":
+          description: A page of what `tenon log --json` prints
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [object, total, data]
+                properties:
+                  object: {const: list}
+                  total: {type: integer}
+                  data: {type: array, items: {type: object, additionalProperties: true}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/requests/{id}:
+    get:
+      operationId: getRequest
+      summary: One request's log row, with its attempts
+      parameters:
+        - {name: id, in: path, required: true, description: Its `id` or its `x-request-id`, schema: {type: string}}
+        - $ref: "#/components/parameters/since"
+      responses:
+        "200": {description: The row, content: {application/json: {schema: {type: object, additionalProperties: true}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/traffic:
+    get:
+      operationId: getTraffic
+      summary: The report as the console shows it. For the figures, use /v1/usage
+      parameters:
+        - $ref: "#/components/parameters/workflow"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/before"
+        - $ref: "#/components/parameters/tenant"
+      responses:
+        "200":
+          description: The charts, and what there is to choose from in the period
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [html, workflows, tenants]
+                properties:
+                  html: {type: string, description: Empty if there was no request}
+                  workflows: {type: array, items: {type: string}}
+                  tenants: {type: array, items: {type: string}}
         default: {$ref: "#/components/responses/Error"}
   /v1/matrix:
     get:
@@ -466,6 +531,7 @@ components:
     id: {name: id, in: path, required: true, schema: {type: string}}
     workflow: {name: workflow, in: query, schema: {type: string}, description: A contract's name}
     since: {name: since, in: query, schema: {type: string}, description: "An age such as 12h or 30d, a date or a time"}
+    before: {name: before, in: query, schema: {type: string}, description: "The end of the period, in the forms of `since`"}
     tenant: {name: tenant, in: query, schema: {type: string}, description: "For a monitor: one tenant instead of all"}
     traceparent: {name: traceparent, in: header, schema: {type: string}}
     provisional: {name: x-tenon-provisional, in: header, schema: {type: boolean}, description: "As `provisional` in the body"}
