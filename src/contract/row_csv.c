@@ -24,6 +24,22 @@ static bool repeats_header(const tenon_csv_record *record, const tenon_csv_recor
     return same;
 }
 
+/* Whether the first cell that has text is what a spreadsheet calls a row of totals. */
+static bool looks_like_totals(const tenon_csv_record *record)
+{
+    static const char *const words[] = {"total", "totals", "grandtotal",     "subtotal", "sum",
+                                        "summe", "gesamt", "gesamtergebnis", "totale",   "totaal"};
+    tenon_str first = {0};
+    for (size_t i = 0; first.len == 0 && i < record->count; i++)
+        first = tenon_str_trim(record->items[i]);
+    first.len -= tenon_str_ends_with(first, ":");
+    for (size_t i = 0; i < TENON_COUNT(words); i++) {
+        if (tenon_csv_names_are_alike(first, tenon_str_of(words[i])))
+            return true;
+    }
+    return false;
+}
+
 static tenon_json cell_at(tenon_arena *arena, const tenon_csv_record *record, size_t column)
 {
     tenon_str text = column < record->count ? record->items[column] : TENON_STR("");
@@ -93,6 +109,14 @@ static tenon_status take(const tenon_csv_record *record, tenon_arena *arena, voi
             reader, "%s:%zu: a row has fewer cells than the header; the last ones count as empty",
             reader->name, record->line);
         reader->reported_short_rows = true;
+    }
+    /* It is kept, as "Total" may just as well be a company or a ticket's whole text. */
+    if (!reader->reported_totals && looks_like_totals(record)) {
+        tenon_rows_notify(reader,
+                          "%s:%zu looks like a row of totals, but is taken as an input; delete it "
+                          "if it is not one",
+                          reader->name, record->line);
+        reader->reported_totals = true;
     }
     tenon_row row = {to_row(arena, header, record), .has_label = header->has_labels,
                      .line = record->line};

@@ -46,6 +46,7 @@ typedef struct tenon_row_reader {
     bool reported_other_keys;
     bool reported_title;
     bool reported_short_rows;
+    bool reported_totals;
 } tenon_row_reader;
 
 /** A hash of what the row gives the model, the same from either format and in every release. It
