@@ -1,6 +1,4 @@
 /* tenon batch: run a contract over many inputs. */
-#include <strings.h>
-
 #include "batch/table_file.h"
 #include "cli/batch_estimate.h"
 #include "cli/commands.h"
@@ -23,7 +21,7 @@ static const char *stopped_by(const cli_batch_runner *runner)
 static void print_json(cli_batch_runner *runner)
 {
     const tenon_scheduler *scheduler = &runner->driver.scheduler;
-    tenon_batch *batch = &runner->batch;
+    tenon_file_batch *batch = &runner->batch;
     tenon_arena *arena = &runner->cli->arena;
     const struct {
         const char *key;
@@ -50,36 +48,6 @@ static void print_json(cli_batch_runner *runner)
     puts(tenon_json_dump(arena, &json).ptr);
 }
 
-static bool is_named_like_a_table(const char *path)
-{
-    static const char *const endings[] = {".csv", ".tsv", ".xlsx", ".xls", ".ods"};
-    const char *dot = strrchr(path, '.');
-    for (size_t i = 0; dot && i < TENON_COUNT(endings); i++) {
-        if (strcasecmp(dot, endings[i]) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* A table cannot be resumed from, so the results always have a file too. */
-static const char *choose_files(cli_batch_runner *runner)
-{
-    tenon_batch_options *given = &runner->options;
-    const char *table = given->table_path;
-    if (!table && (given->explode || given->keeps_columns))
-        return "--explode and --keep-columns shape a table; name its file with --table";
-    if (table && is_named_like_a_table(table) && strcasecmp(strrchr(table, '.'), ".csv") != 0)
-        return "--table writes comma-separated text; give its file a name that ends in .csv";
-    if (given->output_path && is_named_like_a_table(given->output_path))
-        cli_notice("-o writes JSON Lines, also to %s; for a spreadsheet, use --table FILE.csv",
-                   given->output_path);
-    if (!given->output_path && table)
-        given->output_path = tenon_arena_printf(&runner->cli->arena, "%s.jsonl", table);
-    return given->output_path || given->only_estimates
-               ? NULL
-               : "name the file for the results with -o, or with --table";
-}
-
 static tenon_status write_table(cli_batch_runner *runner)
 {
     size_t rows;
@@ -103,7 +71,7 @@ static tenon_status run_rows(cli_batch_runner *runner, bool json)
 static int run(cli_session *cli)
 {
     cli_batch_runner runner = {0};
-    const tenon_batch *batch = &runner.batch;
+    const tenon_file_batch *batch = &runner.batch;
     bool json = false;
     const cli_option options[] = {
         {"table", 0, "FILE", "also write a CSV file for spreadsheets, with a column for each field",
@@ -120,14 +88,16 @@ static int run(cli_session *cli)
         return cli->exit_code;
     if (cli->operands.count != 2)
         return cli_usage_error(cli, "name a contract and one input: a file, a folder or -");
-    const char *mistake = choose_files(&runner);
+    const char *mistake = tenon_batch_choose_files(&runner.options, &cli->arena);
+    if (!mistake && !runner.options.output_path && !runner.options.only_estimates)
+        mistake = "name the file for the results with -o, or with --table";
     if (mistake)
         return cli_usage_error(cli, "%s", mistake);
     tenon_status status = cli_batch_load(&runner);
     if (status == TENON_OK && !runner.options.output_path)
         status = cli_batch_use_temporary_output(&runner);
     if (status == TENON_OK)
-        status = tenon_batch_open(&runner.batch, &runner.options, &cli->err);
+        status = tenon_file_batch_open(&runner.batch, &runner.options, &cli->err);
     if (status == TENON_OK)
         status = runner.options.only_estimates ? cli_batch_estimate(&runner, json)
                                                : run_rows(&runner, json);

@@ -5,7 +5,8 @@
 #include "json/builder.h"
 #include "json/writer.h"
 
-static void print_json(tenon_arena *arena, const tenon_batch *batch, const tenon_estimate *estimate)
+static void print_json(tenon_arena *arena, const tenon_file_batch *batch,
+                       const tenon_estimate *estimate)
 {
     tenon_json json = TENON_OBJECT(
         arena, {"rows", tenon_json_integer(arena, (int64_t)batch->rows.count)},
@@ -62,9 +63,9 @@ static void print_duration(tenon_arena *arena, const tenon_pacer *pacer,
 tenon_status cli_batch_estimate(cli_batch_runner *runner, bool json)
 {
     tenon_arena *arena = &runner->cli->arena;
-    tenon_batch *batch = &runner->batch;
+    tenon_file_batch *batch = &runner->batch;
     tenon_estimate estimate = {0};
-    tenon_status status = tenon_batch_estimate(&estimate, batch, &runner->cli->err);
+    tenon_status status = tenon_file_batch_estimate(&estimate, batch, &runner->cli->err);
     if (status == TENON_OK && json)
         print_json(arena, batch, &estimate);
     if (status == TENON_OK && !json)

@@ -1,9 +1,5 @@
 #include "cli/batch_runner.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "cli/contract_operands.h"
 #include "cli/run_report.h"
 #include "client/client.h"
@@ -78,7 +74,7 @@ static void on_line(void *data, const tenon_json *line, const tenon_result *resu
             text_at(line, "status"), text_at(error, "message"));
 }
 
-size_t cli_rows_not_run(const tenon_batch *batch)
+size_t cli_rows_not_run(const tenon_file_batch *batch)
 {
     return batch->rows.count - batch->summary.passed - batch->summary.failed;
 }
@@ -100,7 +96,7 @@ static void print_model(tenon_arena *arena, const tenon_batch_model_total *total
     tenon_buf_release(&rows);
 }
 
-static void print_queue_trouble(const tenon_batch *batch)
+static void print_queue_trouble(const tenon_file_batch *batch)
 {
     if (batch->cases.failure.status != TENON_OK)
         cli_notice("the queue for review is not up to date: %s", batch->cases.failure.message);
@@ -110,7 +106,7 @@ static void print_queue_trouble(const tenon_batch *batch)
 
 static void print_next_step(const cli_batch_runner *runner)
 {
-    const tenon_batch *batch = &runner->batch;
+    const tenon_file_batch *batch = &runner->batch;
     if (batch->outage) {
         cli_notice("put that right, then run the same command with --retry-failed");
     } else if (batch->left_to_run > 0) {
@@ -130,7 +126,7 @@ static const char *count_if_any(tenon_arena *arena, size_t count, const char *wh
 static void print_summary(cli_batch_runner *runner)
 {
     const tenon_scheduler *scheduler = &runner->driver.scheduler;
-    const tenon_batch *batch = &runner->batch;
+    const tenon_file_batch *batch = &runner->batch;
     const tenon_batch_summary *summary = &batch->summary;
     tenon_arena *arena = &runner->cli->arena;
     cli_notice(
@@ -240,37 +236,20 @@ tenon_status cli_batch_load(cli_batch_runner *runner)
     return status;
 }
 
-static void remove_file(void *path)
-{
-    unlink(path);
-}
-
 tenon_status cli_batch_use_temporary_output(cli_batch_runner *runner)
 {
-    cli_session *cli = runner->cli;
-    const char *folder = getenv("TMPDIR");
-    char *path = (char *)tenon_arena_printf(&cli->arena, "%s/tenon-results.XXXXXX",
-                                            folder && *folder ? folder : "/tmp");
-    if (cli->arena.failed)
-        return tenon_fail_nomem(&cli->err);
-    int descriptor = mkstemp(path);
-    if (descriptor < 0)
-        return tenon_fail(&cli->err, TENON_ERR_IO, "cannot make %s: %s; name a file with -o", path,
-                          strerror(errno));
-    close(descriptor);
-    runner->options.output_path = path;
     runner->is_temporary = true;
-    return tenon_arena_defer(&cli->arena, remove_file, path) ? TENON_OK
-                                                             : tenon_fail_nomem(&cli->err);
+    return tenon_batch_use_temporary_output(&runner->options, &runner->cli->arena,
+                                            &runner->cli->err);
 }
 
 tenon_status cli_batch_run(cli_batch_runner *runner)
 {
-    const tenon_work work = tenon_batch_work(&runner->batch);
+    const tenon_work work = tenon_file_batch_work(&runner->batch);
     update_progress(runner);
     tenon_status status = cli_drive(&runner->driver, &work, &runner->cli->err);
     if (status == TENON_OK)
-        status = tenon_batch_finish(&runner->batch, &runner->cli->err);
+        status = tenon_file_batch_finish(&runner->batch, &runner->cli->err);
     if (status == TENON_OK)
         print_summary(runner);
     return status;
@@ -278,7 +257,7 @@ tenon_status cli_batch_run(cli_batch_runner *runner)
 
 void cli_batch_close(cli_batch_runner *runner)
 {
-    tenon_batch_close(&runner->batch);
+    tenon_file_batch_close(&runner->batch);
     tenon_client_free(runner->options.client);
     tenon_contract_free(runner->contract);
 }

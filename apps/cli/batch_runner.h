@@ -12,7 +12,7 @@ typedef struct cli_batch_runner {
     cli_model_options model;
     tenon_batch_options options;
     tenon_contract *contract;
-    tenon_batch batch;
+    tenon_file_batch batch;
     cli_driver driver;
     tenon_notes shown; /* the kinds of notice that have been shown, so that each is shown once */
 
@@ -38,6 +38,6 @@ tenon_status cli_batch_run(cli_batch_runner *runner);
 void cli_batch_close(cli_batch_runner *runner);
 
 /** The rows that have no line. */
-size_t cli_rows_not_run(const tenon_batch *batch);
+size_t cli_rows_not_run(const tenon_file_batch *batch);
 
 #endif

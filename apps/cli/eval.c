@@ -154,7 +154,7 @@ static tenon_status prepare_run(eval_command *command)
     if (status == TENON_OK && !runner->options.output_path)
         status = cli_batch_use_temporary_output(runner);
     if (status == TENON_OK)
-        status = tenon_batch_open(&runner->batch, &runner->options, err);
+        status = tenon_file_batch_open(&runner->batch, &runner->options, err);
     if (status == TENON_OK && command->baseline)
         status = read_results(command, command->baseline, true);
     const tenon_eval_run *baseline;
@@ -167,7 +167,7 @@ static tenon_status prepare_run(eval_command *command)
 /* The lines come from the batch's own copy, which no other program can have changed. */
 static tenon_status score_batch(eval_command *command)
 {
-    tenon_batch *batch = &command->runner.batch;
+    tenon_file_batch *batch = &command->runner.batch;
     tenon_error *err = &command->runner.cli->err;
     tenon_eval_source source = {&command->evaluation, batch->output.name,
                                 .min_confidence = command->min_confidence};

@@ -351,6 +351,98 @@ TENON_API size_t tenon_limiter_room(tenon_limiter *limiter);
 /** Free the limiter. None of its requests may be running. */
 TENON_API void tenon_limiter_free(tenon_limiter *limiter);
 
+/** Many rows under one contract, as `tenon batch` runs them, with their results in the rows' order.
+ * It starts requests only inside tenon_batch_next(). Use it on one thread at a time, and free it
+ * before its client. */
+typedef struct tenon_batch tenon_batch;
+
+/** `shared` has the contract, the rules and the settings of all rows, and is borrowed until the
+ * batch is freed. A TENON_RULE_DEFERRED rule gets TENON_BATCH_CHECK in place of its callback. */
+TENON_API tenon_status tenon_batch_new(tenon_batch **out, tenon_client *client,
+                                       const tenon_request *shared, tenon_error *err);
+
+/** Set an option of `tenon batch`, as in ("max_cost", "5") or ("retry_failed", "true"). The keys
+ * are `input`, which is the path of the rows, and concurrency, max_cost, rpm, tpm, input_column,
+ * id_column, delimiter, sheet, encoding, convert, output, retry_failed, accept_changes, table,
+ * explode and keep_columns. With no input, output or table, the batch asks for each request. */
+TENON_API tenon_status tenon_batch_set(tenon_batch *batch, const char *key, const char *value,
+                                       tenon_error *err);
+
+/** For a caller with a table of its own. `names` is a JSON list of its columns, which are matched
+ * as a CSV file's are. It gives {"input": N, "id": N, "vars": {NAME: N}}, where N counts from 0.
+ * A column that the table need not have is left out. */
+TENON_API tenon_status tenon_batch_find_columns(char **out, const tenon_batch *batch,
+                                                const char *names, tenon_error *err);
+
+/** Add a row to a batch that has an output or a table, and no input. It is a row as JSON Lines has
+ * it. It may also have `file`, the path of a file that is its input; `columns`, a list in which
+ * names and values take turns, for keep_columns; and `fault`, the reason that it is bad. */
+TENON_API tenon_status tenon_batch_add_row(tenon_batch *batch, const char *json, size_t len,
+                                           tenon_error *err);
+
+typedef enum tenon_batch_event {
+    /** Call again when tenon_batch_descriptor() is readable, after an answer, or in 100 ms. */
+    TENON_BATCH_WAIT,
+    TENON_BATCH_REQUEST, /**< call tenon_batch_submit() */
+    /** Call tenon_batch_answer(), now or later. The wait does not count against the deadline. An
+     * earlier run's result is checked too, and its row is run again if it fails. */
+    TENON_BATCH_CHECK,
+    TENON_BATCH_RESULT, /**< of the next row */
+    TENON_BATCH_NOTICE, /**< something for the user that does not stop the batch */
+    /* The last event is one of these three. */
+    TENON_BATCH_END,
+    TENON_BATCH_OUTAGE, /**< rows are left, as ten in succession got no answer from any model */
+    TENON_BATCH_SPENT,  /**< rows are left, as max_cost was reached */
+} tenon_batch_event;
+
+/** Do what is due, and say what happened. It waits for files, but never for a model or for a row's
+ * converter. A failure ends the batch, and comes after the results before it. */
+TENON_API tenon_status tenon_batch_next(tenon_batch_event *out, tenon_batch *batch,
+                                        tenon_error *err);
+
+/** After TENON_BATCH_WAIT: a descriptor to poll for reading, or -1. Never read or close it. */
+TENON_API int tenon_batch_descriptor(const tenon_batch *batch);
+
+/** Give the next row's request, which the batch frees even if this fails. Its rules are replaced by
+ * the shared ones. For a bad row, give NULL and its `fault`. After the last row, give two NULLs. */
+TENON_API tenon_status tenon_batch_submit(tenon_batch *batch, tenon_request *request,
+                                          const char *fault, tenon_error *err);
+
+/** The row of a check or a result, and the shared request's rule of a check. Both count from 0. */
+TENON_API size_t tenon_batch_row(const tenon_batch *batch);
+TENON_API size_t tenon_batch_rule(const tenon_batch *batch);
+
+typedef enum tenon_batch_part {
+    /** A result as JSON, whose status may also be bad_row or not_run. With an input, output or
+     * table it is a line as `tenon batch` writes it. For a notice or a stop, the message. */
+    TENON_BATCH_TEXT,
+    TENON_BATCH_OUTPUT,  /**< what a check is of; or as tenon_result_output() */
+    TENON_BATCH_INPUT,   /**< of a check, as tenon_request_input(); it may run a converter */
+    TENON_BATCH_CONTEXT, /**< of a check, if it is the own context of an added or a file's row */
+    /** At any time: {"rows", "resumed", "ok", "failed", "cost_usd", "cost_known"}. `rows` is absent
+     * if the batch asks for each request, and the cost is that of this run. */
+    TENON_BATCH_PROGRESS,
+} tenon_batch_part;
+
+/** A part of the latest event, or NULL if it has none. It is valid until tenon_batch_next(). */
+TENON_API tenon_status tenon_batch_get(const char **out, tenon_batch *batch, tenon_batch_part part,
+                                       tenon_error *err);
+
+/** Give the verdict of a row's check, as for tenon_task_answer(). */
+TENON_API tenon_status tenon_batch_answer(tenon_batch *batch, size_t row, const char *objection,
+                                          tenon_error *err);
+
+/** Cancel what is in flight, leave the output and the table with the results so far, and free the
+ * batch. It must not be called from a callback. */
+TENON_API void tenon_batch_free(tenon_batch *batch);
+
+/** The table of `tenon batch --table` for `len` bytes of results as JSON Lines, with each cell a
+ * JSON value: {"columns": [NAME], "rows": [[CELL]], "results": [the index of each row's result]}.
+ * `explode` may be NULL. */
+TENON_API tenon_status tenon_results_table(char **out, const tenon_contract *contract,
+                                           const char *results, size_t len, const char *explode,
+                                           tenon_error *err);
+
 /** Labelled rows, and the scores of results on them. It calls no model. Use it on one thread at a
  * time. */
 typedef struct tenon_evaluation tenon_evaluation;

@@ -14,13 +14,13 @@ typedef struct row_tag {
 } row_tag;
 
 /* Add to the summary the failed lines of earlier runs, of the rows with this value of `to_run`. */
-static tenon_status count_failed_lines(tenon_batch *batch, bool to_run, tenon_error *err)
+static tenon_status count_failed_lines(tenon_file_batch *batch, bool to_run, tenon_error *err)
 {
     tenon_status status = TENON_OK;
     for (size_t i = 0; status == TENON_OK && i < batch->rows.count; i++) {
         const tenon_batch_entry *entry = tenon_batch_rows_at(&batch->rows, i);
         tenon_json line;
-        if (entry->result.len == 0 || entry->ok || entry->to_run != to_run)
+        if (entry->result.len == 0 || entry->ok || entry->rejected || entry->to_run != to_run)
             continue;
         status = tenon_batch_output_read(&line, &batch->scratch, &batch->output, entry, err);
         if (status == TENON_OK)
@@ -32,7 +32,7 @@ static tenon_status count_failed_lines(tenon_batch *batch, bool to_run, tenon_er
 
 /* A bad row may have been corrected and yet be as it was at the start, as when a changed attachment
  * is put back. Trying it again costs nothing if it is still bad. */
-static tenon_status choose_rows(tenon_batch *batch, tenon_error *err)
+static tenon_status choose_rows(tenon_file_batch *batch, tenon_error *err)
 {
     const tenon_batch_options *options = batch->rows.options;
     for (size_t i = 0; i < batch->rows.count; i++) {
@@ -45,7 +45,7 @@ static tenon_status choose_rows(tenon_batch *batch, tenon_error *err)
 }
 
 /* A later model that lacks its key, say, is found before the earlier ones are paid for. */
-static tenon_status check_models(tenon_batch *batch, tenon_error *err)
+static tenon_status check_models(tenon_file_batch *batch, tenon_error *err)
 {
     const tenon_batch_options *options = batch->rows.options;
     tenon_status status = TENON_OK;
@@ -62,8 +62,8 @@ static tenon_status check_models(tenon_batch *batch, tenon_error *err)
     return status;
 }
 
-tenon_status tenon_batch_open(tenon_batch *batch, const tenon_batch_options *options,
-                              tenon_error *err)
+tenon_status tenon_file_batch_begin(tenon_file_batch *batch, const tenon_batch_options *options,
+                                    tenon_error *err)
 {
     tenon_request *common = NULL;
     batch->rows.options = options;
@@ -81,8 +81,14 @@ tenon_status tenon_batch_open(tenon_batch *batch, const tenon_batch_options *opt
     if (status == TENON_OK)
         tenon_batch_cases_open(&batch->cases, &batch->output, common);
     tenon_request_free(common);
-    if (status == TENON_OK)
-        status = tenon_batch_read_input(&batch->rows, err);
+    return status;
+}
+
+tenon_status tenon_file_batch_prepare(tenon_file_batch *batch, tenon_error *err)
+{
+    const tenon_batch_options *options = batch->rows.options;
+    tenon_status status =
+        *options->input_path ? tenon_batch_read_input(&batch->rows, err) : TENON_OK;
     if (status == TENON_OK)
         status = tenon_batch_rows_repeat(&batch->rows, err);
     batch->outages =
@@ -106,7 +112,29 @@ tenon_status tenon_batch_open(tenon_batch *batch, const tenon_batch_options *opt
     return status;
 }
 
-static tenon_status write_line(tenon_batch *batch, tenon_batch_entry *entry, tenon_json line,
+tenon_status tenon_file_batch_open(tenon_file_batch *batch, const tenon_batch_options *options,
+                                   tenon_error *err)
+{
+    if (!*options->input_path)
+        return tenon_fail(err, TENON_ERR_USAGE, "the name of the input is empty");
+    tenon_status status = tenon_file_batch_begin(batch, options, err);
+    return status == TENON_OK ? tenon_file_batch_prepare(batch, err) : status;
+}
+
+void tenon_file_batch_reject(tenon_file_batch *batch, tenon_batch_entry *entry)
+{
+    entry->ok = false;
+    entry->to_run = entry->rejected = true;
+    batch->summary.passed--;
+    batch->left_to_run++;
+}
+
+size_t tenon_file_batch_row_of(const tenon_file_batch *batch, const void *tag)
+{
+    return (size_t)(((const row_tag *)tag)->entry - tenon_batch_rows_at(&batch->rows, 0));
+}
+
+static tenon_status write_line(tenon_file_batch *batch, tenon_batch_entry *entry, tenon_json line,
                                const tenon_result *result, tenon_error *err)
 {
     const tenon_batch_options *options = batch->rows.options;
@@ -117,7 +145,7 @@ static tenon_status write_line(tenon_batch *batch, tenon_batch_entry *entry, ten
     tenon_status status =
         tenon_batch_output_write(&batch->output, entry, &batch->scratch, &line, err);
     if (status == TENON_OK) {
-        entry->to_run = false;
+        entry->to_run = entry->rejected = false;
         batch->left_to_run--;
         batch->cases.outdated |= entry->ok && *entry->case_id;
         tenon_batch_summary_add(&batch->summary, &line);
@@ -129,21 +157,23 @@ static tenon_status write_line(tenon_batch *batch, tenon_batch_entry *entry, ten
 
 /* `err` holds a failure. If it is the row's own it becomes the row's line, and any other kind ends
  * the batch. */
-static tenon_status write_bad_row(tenon_batch *batch, const row_tag *row, tenon_status status,
+static tenon_status write_bad_row(tenon_file_batch *batch, const row_tag *row, tenon_status status,
                                   tenon_error *err)
 {
-    if (status != TENON_ERR_INPUT && status != TENON_ERR_LIMIT)
+    if (!tenon_batch_is_row_fault(status))
         return status;
     const char *message = row->entry->line > 0 ? tenon_arena_printf(&batch->scratch, "line %u: %s",
                                                                     row->entry->line, err->message)
                                                : err->message;
-    tenon_json line = tenon_batch_line_of_fault(&batch->scratch, &row->id,
-                                                batch->rows.options->contract, message);
+    tenon_json line = tenon_batch_line_of(&batch->scratch, &row->id,
+                                          tenon_batch_unsent_result(&batch->scratch,
+                                                                    batch->rows.options->contract,
+                                                                    TENON_BATCH_BAD_ROW, message));
     return write_line(batch, row->entry, line, NULL, err);
 }
 
 /* If the row is bad, it gets its line and `*out` stays NULL. */
-static tenon_status start_row(tenon_request **out, void **out_tag, tenon_batch *batch,
+static tenon_status start_row(tenon_request **out, void **out_tag, tenon_file_batch *batch,
                               tenon_batch_entry *entry, tenon_error *err)
 {
     tenon_json row;
@@ -167,7 +197,7 @@ static tenon_status start_row(tenon_request **out, void **out_tag, tenon_batch *
     return tenon_arena_check(&request->arena, err);
 }
 
-static tenon_batch_entry *find_row_to_run(tenon_batch *batch, size_t *next, bool has_line)
+static tenon_batch_entry *find_row_to_run(tenon_file_batch *batch, size_t *next, bool has_line)
 {
     while (*next < batch->rows.count) {
         tenon_batch_entry *entry = tenon_batch_rows_at(&batch->rows, (*next)++);
@@ -184,7 +214,7 @@ static tenon_batch_entry *find_row_to_run(tenon_batch *batch, size_t *next, bool
  * outage at the start of every run, and the batch would never get past them. */
 static tenon_status next_request(tenon_request **out, void **tag, void *data, tenon_error *err)
 {
-    tenon_batch *batch = data;
+    tenon_file_batch *batch = data;
     tenon_status status = TENON_OK;
     while (status == TENON_OK && !*out) {
         tenon_batch_entry *entry = find_row_to_run(batch, &batch->next_new_row, false);
@@ -200,12 +230,13 @@ static tenon_status next_request(tenon_request **out, void **tag, void *data, te
 
 static tenon_status take_result(const tenon_result *result, void *tag, void *data, tenon_error *err)
 {
-    tenon_batch *batch = data;
+    tenon_file_batch *batch = data;
     const row_tag *row = tag;
     tenon_status status;
     if (result) {
         tenon_outage_observe(&batch->outages[row->entry->model], &batch->rows.arena, result);
-        tenon_json line = tenon_batch_line_of_result(&batch->scratch, &row->id, result);
+        tenon_json line = tenon_batch_line_of(&batch->scratch, &row->id,
+                                              tenon_result_to_json(&batch->scratch, result));
         status = write_line(batch, row->entry, line, result, err);
     } else {
         status = write_bad_row(batch, row, err->status, err);
@@ -216,19 +247,19 @@ static tenon_status take_result(const tenon_result *result, void *tag, void *dat
 
 static tenon_status maintain(void *data, tenon_error *err)
 {
-    tenon_batch *batch = data;
+    tenon_file_batch *batch = data;
     tenon_status status = tenon_batch_output_maintain(&batch->output, err);
     if (status == TENON_OK)
         tenon_batch_cases_maintain(&batch->cases);
     return status;
 }
 
-tenon_work tenon_batch_work(tenon_batch *batch)
+tenon_work tenon_file_batch_work(tenon_file_batch *batch)
 {
     return (tenon_work){.next = next_request, .done = take_result, .tick = maintain, .data = batch};
 }
 
-tenon_status tenon_batch_finish(tenon_batch *batch, tenon_error *err)
+tenon_status tenon_file_batch_finish(tenon_file_batch *batch, tenon_error *err)
 {
     /* The cases of dropped rows are closed only once their lines have gone. */
     tenon_status status =
@@ -242,7 +273,7 @@ tenon_status tenon_batch_finish(tenon_batch *batch, tenon_error *err)
     return status == TENON_OK ? count_failed_lines(batch, true, err) : status;
 }
 
-void tenon_batch_close(tenon_batch *batch)
+void tenon_file_batch_close(tenon_file_batch *batch)
 {
     tenon_batch_cases_close(&batch->cases);
     tenon_batch_output_close(&batch->output);

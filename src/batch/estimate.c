@@ -1,11 +1,13 @@
 /* The estimate for the rows of a batch that are left to run. */
 #include "batch/batch.h"
+#include "batch/line.h"
 #include "batch/row_request.h"
 #include "json/builder.h"
 #include "json/number.h"
 
 /* Only rows that are ok count, and only the calls that were answered. */
-static tenon_status measure_output(tenon_estimate *estimate, tenon_batch *batch, tenon_error *err)
+static tenon_status measure_output(tenon_estimate *estimate, tenon_file_batch *batch,
+                                   tenon_error *err)
 {
     double tokens = 0;
     double calls = 0;
@@ -31,7 +33,7 @@ static tenon_status measure_output(tenon_estimate *estimate, tenon_batch *batch,
     return status;
 }
 
-static tenon_status add_row(tenon_estimate *estimate, tenon_batch *batch,
+static tenon_status add_row(tenon_estimate *estimate, tenon_file_batch *batch,
                             const tenon_batch_entry *entry, tenon_error *err)
 {
     tenon_json row;
@@ -44,10 +46,11 @@ static tenon_status add_row(tenon_estimate *estimate, tenon_batch *batch,
         status = tenon_estimate_add(estimate, batch->rows.options->client, request, err);
     tenon_request_free(request);
     /* A bad row is never sent, so it costs nothing. */
-    return status == TENON_ERR_INPUT || status == TENON_ERR_LIMIT ? TENON_OK : status;
+    return tenon_batch_is_row_fault(status) ? TENON_OK : status;
 }
 
-tenon_status tenon_batch_estimate(tenon_estimate *estimate, tenon_batch *batch, tenon_error *err)
+tenon_status tenon_file_batch_estimate(tenon_estimate *estimate, tenon_file_batch *batch,
+                                       tenon_error *err)
 {
     tenon_status status = measure_output(estimate, batch, err);
     for (size_t i = 0; status == TENON_OK && i < batch->rows.count; i++) {

@@ -6,29 +6,27 @@
 #include "json/number.h"
 #include "json/writer.h"
 
-tenon_json tenon_batch_line_of_result(tenon_arena *arena, const tenon_json *id,
-                                      const tenon_result *result)
+tenon_json tenon_batch_line_of(tenon_arena *arena, const tenon_json *id, tenon_json result)
 {
     tenon_json line = tenon_json_object();
-    tenon_json members = tenon_result_to_json(arena, result);
     tenon_json_set(arena, &line, "id", *id);
-    for (size_t i = 0; i < members.len; i++)
-        tenon_json_add(arena, &line, members.members[i].key, members.members[i].value);
+    for (size_t i = 0; i < result.len; i++)
+        tenon_json_add(arena, &line, result.members[i].key, result.members[i].value);
     return line;
 }
 
 /* It has every key of a result, so that no reader needs a second shape. */
-tenon_json tenon_batch_line_of_fault(tenon_arena *arena, const tenon_json *id,
-                                     const tenon_contract *contract, const char *message)
+tenon_json tenon_batch_unsent_result(tenon_arena *arena, const tenon_contract *contract,
+                                     const char *status, const char *message)
 {
     tenon_attempt none = {0};
-    tenon_notes_add(&none.errors, arena, TENON_BATCH_BAD_ROW, TENON_STR(""), "%s", message);
+    tenon_notes_add(&none.errors, arena, status, TENON_STR(""), "%s", message);
     const tenon_result result = {.contract = (tenon_contract *)contract, .answer = &none};
-    tenon_json line = tenon_batch_line_of_result(arena, id, &result);
-    tenon_json_set(arena, &line, "status", tenon_json_literal(TENON_BATCH_BAD_ROW));
-    tenon_json_set(arena, &line, "mode", tenon_json_null());
-    tenon_json_set(arena, &line, "request_sha256", tenon_json_null());
-    return line;
+    tenon_json json = tenon_result_to_json(arena, &result);
+    tenon_json_set(arena, &json, "status", tenon_json_literal(status));
+    tenon_json_set(arena, &json, "mode", tenon_json_null());
+    tenon_json_set(arena, &json, "request_sha256", tenon_json_null());
+    return json;
 }
 
 tenon_str tenon_batch_line_text(tenon_arena *arena, tenon_json *line, const tenon_batch_rows *rows,

@@ -11,11 +11,21 @@
 #define TENON_BATCH_LINE_START "{\"id\":"
 /* The status of a row that never reached a model. */
 #define TENON_BATCH_BAD_ROW "bad_row"
+/* That of a row which a stopped batch did not reach. No line of the output has it. */
+#define TENON_BATCH_NOT_RUN "not_run"
+#define TENON_BATCH_NOT_RUN_MESSAGE "the batch stopped before this row was run"
 
-tenon_json tenon_batch_line_of_result(tenon_arena *arena, const tenon_json *id,
-                                      const tenon_result *result);
-tenon_json tenon_batch_line_of_fault(tenon_arena *arena, const tenon_json *id,
-                                     const tenon_contract *contract, const char *message);
+/** Whether a failure costs only the row that met it. */
+static inline bool tenon_batch_is_row_fault(tenon_status status)
+{
+    return status == TENON_ERR_INPUT || status == TENON_ERR_LIMIT;
+}
+
+/** Stands for the result of a row with one of those statuses. */
+tenon_json tenon_batch_unsent_result(tenon_arena *arena, const tenon_contract *contract,
+                                     const char *status, const char *message);
+
+tenon_json tenon_batch_line_of(tenon_arena *arena, const tenon_json *id, tenon_json result);
 
 /** Set the line's `batch` for `entry`, and give its text with a final newline. Check `arena`. */
 tenon_str tenon_batch_line_text(tenon_arena *arena, tenon_json *line, const tenon_batch_rows *rows,

@@ -40,6 +40,14 @@ typedef struct tenon_batch_options {
     void *data;
 } tenon_batch_options;
 
+/** A table cannot be resumed from, so this gives it an output if there is none. It returns what is
+ * wrong with the options for files, or NULL. */
+const char *tenon_batch_choose_files(tenon_batch_options *options, tenon_arena *arena);
+
+/** Make the output a new file, which is deleted when `arena` is released. */
+tenon_status tenon_batch_use_temporary_output(tenon_batch_options *options, tenon_arena *arena,
+                                              tenon_error *err);
+
 /** Format a message for `on_notice`. */
 void tenon_batch_notify(const tenon_batch_options *options, const char *format, ...)
     TENON_PRINTF(2, 3);

@@ -2,12 +2,11 @@
 
 #include "config/files.h"
 
-/* A file of a folder is the row's whole input. */
 static tenon_status add_file(tenon_request *request, const tenon_batch_rows *rows, const char *name,
-                             tenon_str bytes, tenon_error *err)
+                             tenon_str bytes, bool is_input, tenon_error *err)
 {
     const tenon_batch_options *options = rows->options;
-    if (!rows->files_are_rows)
+    if (!is_input)
         return tenon_request_attach(request, name, bytes.ptr, bytes.len, err);
     return tenon_request_set_file(request, name, bytes.ptr, bytes.len, options->encoding,
                                   options->convert ? TENON_FILE_CONVERT : 0, err);
@@ -25,6 +24,7 @@ static tenon_status attach_files(tenon_request *request, const tenon_batch_rows 
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_digest digest;
     size_t total = 0;
+    bool first_is_input = rows->files_are_rows || tenon_json_get(row, TENON_BATCH_FILE_IS_INPUT);
     tenon_status status = tenon_batch_row_digest(&digest, &arena, rows, row, err);
     for (size_t i = 0; status == TENON_OK && i < paths->len; i++) {
         tenon_str bytes = {0};
@@ -34,7 +34,8 @@ static tenon_status attach_files(tenon_request *request, const tenon_batch_rows 
             status = tenon_batch_digest_extend(&digest, bytes, err);
         /* Past the limit there is no need to keep more, because submitting refuses the request. */
         if (status == TENON_OK && total <= rows->limits->input_bytes)
-            status = add_file(request, rows, paths->items[i].text, bytes, err);
+            status =
+                add_file(request, rows, paths->items[i].text, bytes, i == 0 && first_is_input, err);
         total += bytes.len;
     }
     tenon_arena_release(&arena);

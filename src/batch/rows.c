@@ -38,6 +38,8 @@ tenon_status tenon_batch_rows_open(tenon_batch_rows *rows, const char *beside,
                                    const tenon_request *common, tenon_error *err)
 {
     tenon_json shared = tenon_json_array();
+    rows->name = "the input";
+    rows->folder = "";
     rows->entries = TENON_BUF_INIT;
     rows->vars = tenon_json_copy(&rows->arena, &common->vars);
     tenon_json_append(&rows->arena, &shared, common->vars);

@@ -17,6 +17,9 @@ enum {
     TENON_BATCH_KEY_LEN = 32,
 };
 
+/* A row with this key has its first attachment as its input, as the rows of a folder have. */
+#define TENON_BATCH_FILE_IS_INPUT "file_is_input"
+
 /** A range of bytes in a working file. */
 typedef struct tenon_batch_extent {
     off_t offset;
@@ -32,6 +35,7 @@ typedef struct tenon_batch_entry {
     bool lacks_case;                           /* its line says that its case was not queued */
     bool has_label;
     bool to_run;
+    bool rejected;       /* its line is ok, but fails a rule of this run */
     uint16_t model;      /* an index into the options' `models`, if there are any */
     uint64_t content;    /* tenon_row_content_hash(), if it has a label */
     uint32_t line;       /* in the input; 0 for a file of a folder */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "batch/input.h"
+#include "batch/line.h"
 #include "table/csv.h"
 #include "json/builder.h"
 
@@ -96,12 +97,12 @@ static tenon_status read_result(tenon_json *out, table_writer *writer,
 {
     tenon_arena *scratch = &writer->scratch;
     tenon_json row;
-    if (entry->result.len > 0)
+    if (entry->result.len > 0 && !entry->rejected)
         return tenon_batch_output_read(out, scratch, writer->output, entry, err);
     tenon_status status = tenon_batch_rows_read(&row, scratch, writer->output->rows, entry, err);
     if (status == TENON_OK)
         *out = TENON_OBJECT(scratch, {"id", tenon_json_or_null(tenon_json_get(&row, "id"))},
-                            {"status", tenon_json_literal("not_run")});
+                            {"status", tenon_json_literal(TENON_BATCH_NOT_RUN)});
     return status;
 }
 

@@ -19,12 +19,23 @@ static bool has_model_without_pdfs(const tenon_request *request, tenon_router *r
     return found;
 }
 
+static bool has_pdf(const tenon_request *request)
+{
+    bool found = false;
+    for (size_t i = 0; i < request->attachments.count; i++)
+        found |= tenon_file_kind_of("", request->attachments.items[i].bytes) == TENON_FILE_PDF;
+    return found;
+}
+
+bool tenon_request_may_convert(const tenon_request *request)
+{
+    return request->documents.count > 0 || (!request->is_converted && has_pdf(request));
+}
+
 static bool needs_text_of_pdfs(const tenon_request *request, tenon_router *router)
 {
-    bool has_pdf = false;
-    for (size_t i = 0; i < request->attachments.count; i++)
-        has_pdf |= tenon_file_kind_of("", request->attachments.items[i].bytes) == TENON_FILE_PDF;
-    return has_pdf && (tenon_input_is_read(request) || has_model_without_pdfs(request, router));
+    return has_pdf(request) &&
+           (tenon_input_is_read(request) || has_model_without_pdfs(request, router));
 }
 
 tenon_status tenon_request_convert(tenon_request *request, tenon_arena *arena, tenon_router *router,

@@ -10,6 +10,9 @@ static inline bool tenon_request_has_files(const tenon_request *request)
     return request->attachments.count + request->documents.count > 0;
 }
 
+/** Whether it has a document or a PDF that is not yet converted. */
+bool tenon_request_may_convert(const tenon_request *request);
+
 /** Change `request` in place, with memory from `arena`. A second call does nothing. */
 tenon_status tenon_request_convert(tenon_request *request, tenon_arena *arena, tenon_router *router,
                                    tenon_error *err);

@@ -28,6 +28,8 @@ struct tenon_job {
     bool called;          /* something was sent to a model's server */
     bool awaits_verdict;  /* of a deferred rule on a cached answer */
     size_t rechecked;     /* the callbacks that have passed a cached answer */
+    int64_t untimed_ms;   /* how long they took, if that does not count */
+    int64_t asked_ms;
     size_t warnings_shown;
     size_t attempts_shown;
     tenon_job_defer_hook defer_reply;
@@ -158,7 +160,7 @@ static void start_chain(tenon_job *job)
     job->runners.http = engine->http;
     /* The waits for the gate and the cache count against the deadline. */
     tenon_budget_init(&job->runners.budget, &plan->setup.request->policy,
-                      job->record.started_ms - job->gate.waited_ms);
+                      job->record.started_ms - job->gate.waited_ms + job->untimed_ms);
     if (!job->arena.failed)
         job->runner =
             tenon_runner_new(&job->runners, &plan->setup, plan->endpoints, job->result, &hooks);
@@ -276,6 +278,7 @@ static void call_unless_cached(void *data)
             return;
         }
         const tenon_callback_rule *rule = &request->callbacks.items[job->rechecked];
+        job->asked_ms = tenon_clock_steady_ms();
         const char *objection = rule->callback(output, context, rule->data);
         job->awaits_verdict = rule->flags & TENON_RULE_DEFERRED;
         if (job->awaits_verdict)
@@ -296,6 +299,8 @@ void tenon_job_answer(tenon_job *job, const char *objection)
         tenon_runner_answer(job->runner, objection);
     } else if (job->awaits_verdict) {
         job->awaits_verdict = false;
+        if (job->plan.setup.request->rules_are_untimed)
+            job->untimed_ms += tenon_clock_steady_ms() - job->asked_ms;
         apply_verdict_to_cached(job, objection);
         call_unless_cached(job);
     }

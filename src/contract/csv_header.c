@@ -165,9 +165,10 @@ static const char *variable_at(tenon_arena *arena, const tenon_row_reader *reade
     return name.len > 0 ? tenon_arena_copy(arena, name).ptr : NULL;
 }
 
-static tenon_status match_columns(tenon_csv_header *header, tenon_arena *arena,
-                                  const tenon_row_reader *reader, const matcher *state)
+tenon_status tenon_csv_match_columns(tenon_csv_header *header, tenon_arena *arena,
+                                     const tenon_row_reader *reader, tenon_error *err)
 {
+    const matcher *state = &(matcher){&header->names, reader->name, err};
     tenon_status status = TENON_OK;
     header->input = header->id = TENON_CSV_NO_COLUMN;
     if (input_name(reader))
@@ -232,6 +233,6 @@ tenon_status tenon_csv_find_header(tenon_csv_header *out, tenon_arena *arena,
     /* A file of one column has no delimiter, and a spreadsheet may leave any of them unquoted. */
     if (out->names.count == 1 && out->names.trimmed == 0 && !reader->delimiter)
         out->delimiter = '\0';
-    status = match_columns(out, arena, reader, &(matcher){&out->names, name, err});
+    status = tenon_csv_match_columns(out, arena, reader, err);
     return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }

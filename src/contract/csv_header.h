@@ -44,6 +44,10 @@ tenon_status tenon_csv_find_header(tenon_csv_header *out, tenon_arena *arena,
                                    const struct tenon_row_reader *reader, tenon_str start,
                                    tenon_error *err);
 
+/** From the header's `names`, find the columns of the text, the id and the variables. */
+tenon_status tenon_csv_match_columns(tenon_csv_header *header, tenon_arena *arena,
+                                     const struct tenon_row_reader *reader, tenon_error *err);
+
 /** Whether two names differ only in case, spaces, "_" and "-". */
 bool tenon_csv_names_are_alike(tenon_str a, tenon_str b);
 

@@ -124,7 +124,8 @@ static tenon_status run(tenon_str *out, const tenon_conversion *file, const prog
         .seeks_output = tool->prints_file,
         .keeps_errors = true,
         .timeout_ms = left_ms > 0 ? left_ms : 1,
-        .memory_limit = limits->convert_bytes};
+        .memory_limit = limits->convert_bytes,
+        .stop = file->stop};
     if (arena->failed)
         return tenon_fail_nomem(err);
     tenon_process_result result = tenon_process_run(arena, &process);

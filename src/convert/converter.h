@@ -13,6 +13,8 @@ typedef struct tenon_conversion {
     tenon_file_kind kind;
     tenon_str bytes;
 
+    const int *stop; /* optional, as for tenon_process */
+
     int64_t deadline_ms; /* of all its programs together */
 } tenon_conversion;
 

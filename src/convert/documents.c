@@ -97,7 +97,8 @@ static tenon_status add_file(joined_input *input, const tenon_attachment *file, 
                                    .arena = &scratch,
                                    .name = file->name,
                                    .kind = tenon_file_kind_of(file->name, file->bytes),
-                                   .bytes = file->bytes};
+                                   .bytes = file->bytes,
+                                   .stop = input->request->stop_converters};
     tenon_str text;
     tenon_status status = tenon_convert_to_text(&text, &conversion, err);
     if (status == TENON_OK)

@@ -105,6 +105,8 @@ tenon_action tenon_chain_on_wake(tenon_chain *chain, int64_t now_ms)
 
 tenon_action tenon_chain_on_verdict(tenon_chain *chain, int64_t now_ms, const char *objection)
 {
+    if (chain->setup.request->rules_are_untimed)
+        tenon_share_postpone(&chain->share, now_ms - chain->now_ms);
     chain->now_ms = now_ms;
     const tenon_callback_rule *rule =
         &chain->setup.request->callbacks.items[chain->next_callback - 1];

@@ -111,6 +111,8 @@ struct tenon_request {
     bool cannot_restart;
     /* A rate limit then uses up only time, and never leads to the next model. */
     bool waits_out_rate_limits;
+    bool rules_are_untimed;     /* the wait for a callback's verdict does not use up the deadline */
+    const int *stop_converters; /* a descriptor that becomes readable when they must end; or NULL */
     const tenon_test_overrides *test; /* NULL except in a contract test */
     tenon_observer observer;
     struct {

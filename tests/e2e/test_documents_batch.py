@@ -1,6 +1,7 @@
 """Folders of documents, workbooks and other encodings in `tenon batch` and `tenon eval`."""
 
 import datetime
+import signal
 
 import pytest
 
@@ -41,6 +42,35 @@ def test_a_bad_file_costs_only_its_own_row(tenon, batch):
     assert list(answers) == list(files)
     assert {name: text for name, text in answers.items() if files[name][1] not in text} == {}
     assert len(batch.prompts()) == 3
+
+
+def test_a_converter_that_hangs_holds_up_no_other_row(tenon, batch):
+    hangs = script(
+        tenon, "convert", 'text=$(pdftotext - -); case $text in H*) sleep 600;; esac; echo "$text"'
+    )
+    tenon.write(tenon.config, {**CONFIG, "converters": {"pdf": hangs}})
+    for name, content in {"1.pdf": pdf("Hang"), "2.pdf": pdf("Two"), "3.txt": "Three"}.items():
+        tenon.write(f"in/{name}", content)
+    process = batch.start("in")
+    batch.wait_for_lines(2)
+    process.send_signal(signal.SIGINT)
+    assert tenon.wait(process, timeout=30).returncode == 130
+    # The stopped converter leaves no bad row, so that a resumed batch tries the file again.
+    assert [(name, text.split()[0]) for name, text in batch.answers()] == [
+        ("2.pdf", "Two"),
+        ("3.txt", "Three"),
+    ]
+
+
+def test_a_row_of_totals_gets_a_notice(tenon, batch):
+    tenon.write(
+        "rows.xlsx",
+        workbook(S=[["id", "input", "n"], [1, "Total loss", 2], ["Grand Total:", None, 2]]),
+    )
+    assert "rows.xlsx:3 looks like a row of totals" in batch("rows.xlsx", expect=1).stderr
+    tenon.write("rows.csv", "input,n\nTotal loss,2\n")
+    batch.out.unlink()
+    assert "looks like" not in batch("rows.csv").stderr
 
 
 def test_finished_rows_are_not_converted_again(tenon, batch):
