@@ -6,6 +6,7 @@ Ticket(category='billing')
 """
 
 from . import testing
+from ._batch import BatchOptions
 from ._client import Client, _client_for
 from ._contract import Contract
 from ._errors import (
@@ -17,6 +18,7 @@ from ._errors import (
     InvalidOutputError,
     LimitError,
     NotCachedError,
+    OutageError,
     ProviderError,
     RefusalError,
     ResultError,
@@ -25,6 +27,7 @@ from ._errors import (
     UsageError,
 )
 from ._evaluation import Evaluation
+from ._frame import to_frame
 from ._markers import Match
 from ._native import lib as _lib
 from ._offline import Finding, Verdict, compile, lint, validate
@@ -52,6 +55,7 @@ test = _shared.test
 close = _shared.close
 
 __all__ = [
+    "BatchOptions",
     "CancelledError",
     "Client",
     "ConfigError",
@@ -69,6 +73,7 @@ __all__ = [
     "NotCachedError",
     "Note",
     "Options",
+    "OutageError",
     "Part",
     "Partial",
     "ProviderError",
@@ -102,5 +107,6 @@ __all__ = [
     "stream_partial",
     "test",
     "testing",
+    "to_frame",
     "validate",
 ]

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncGenerator, Generator, Iterable
+from collections.abc import AsyncGenerator, Generator
 from typing import TYPE_CHECKING, Any
 
+from ._batch import Batch, BatchOptions, Inputs
+from ._call import Caller, ask_once
 from ._contract import contract_of
 from ._evaluation import Evaluation, Lines, evaluate
 from ._native import c_path
 from ._qualification import Qualification, qualify
-from ._request import Input, Options, Row
+from ._request import Input, Options
 from ._result import Part, Restart, Result, T, Text
-from ._scheduler import Scheduler, ask_once
 from ._streaming import (
     Item,
     ItemReader,
@@ -65,21 +66,21 @@ class Client:
         **options: Unpack[Options],
     ) -> Result[T]:
         """As run(), for asyncio. Cancelling the task cancels the request."""
-        scheduler = Scheduler(self._connection, contract, [text], options)
-        (result,) = [result async for result in scheduler.on_loop()]
+        caller = Caller(self._connection, contract, text, options)
+        (result,) = [result async for result in caller.on_loop()]
         return _checked(result, check)
 
     def stream(
         self, contract: Source[T], text: Input = "", **options: Unpack[Options]
     ) -> Generator[Part | Restart | Text | Result[T], None, None]:
         """Yield each finished part as it arrives, then the result. Closing it cancels the request."""
-        return Scheduler(self._connection, contract, [text], options, streamed=True).on_thread()
+        return Caller(self._connection, contract, text, options, streamed=True).on_thread()
 
     def astream(
         self, contract: Source[T], text: Input = "", **options: Unpack[Options]
     ) -> AsyncGenerator[Part | Restart | Text | Result[T], None]:
         """As stream(), for asyncio."""
-        return Scheduler(self._connection, contract, [text], options, streamed=True).on_loop()
+        return Caller(self._connection, contract, text, options, streamed=True).on_loop()
 
     def stream_partial(
         self, contract: Source[T], text: Input = "", **options: Unpack[Options]
@@ -111,12 +112,12 @@ class Client:
         reader = ItemReader(loaded, path, options.get("context"))
         return read_on_loop(reader, self._typed_stream(reader, text, options).on_loop())
 
-    def _typed_stream(self, reader: Reader, text: Input, options: Options) -> Scheduler:
+    def _typed_stream(self, reader: Reader, text: Input, options: Options) -> Caller:
         options = {**options, "instructions": None}  # they are in the reader's contract
-        return Scheduler(
+        return Caller(
             self._connection,
             reader.contract,
-            [text],
+            text,
             options,
             streamed=True,
             prepare=reader.prepare,
@@ -125,26 +126,28 @@ class Client:
     def batch(
         self,
         contract: Source[T],
-        inputs: Iterable[Input | Row],
+        inputs: Inputs,
         *,
         concurrency: int = 8,
-        **options: Unpack[Options],
+        **options: Unpack[BatchOptions],
     ) -> Generator[Result[T], None, None]:
-        """Yield a result of any status for each input, in order. Requests start as you iterate."""
-        scheduler = Scheduler(self._connection, contract, inputs, options, concurrency=concurrency)
-        return scheduler.on_thread()
+        """Yield a result of any status for each input, in order. Requests start as you iterate.
+
+        `inputs` is texts, paths or dicts, a DataFrame, or the Path of a folder or a table. A provider
+        that fails every row raises OutageError, and `max_cost` LimitError, after the results so far.
+        """
+        return Batch(self._connection, contract, inputs, concurrency, options).on_thread()
 
     def abatch(
         self,
         contract: Source[T],
-        inputs: Iterable[Input | Row],
+        inputs: Inputs,
         *,
         concurrency: int = 8,
-        **options: Unpack[Options],
+        **options: Unpack[BatchOptions],
     ) -> AsyncGenerator[Result[T], None]:
         """As batch(), for asyncio."""
-        scheduler = Scheduler(self._connection, contract, inputs, options, concurrency=concurrency)
-        return scheduler.on_loop()
+        return Batch(self._connection, contract, inputs, concurrency, options).on_loop()
 
     def evaluate(
         self,

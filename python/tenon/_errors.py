@@ -70,3 +70,14 @@ class TruncatedError(ResultError):
 
 class ProviderError(ResultError):
     """The status is `provider_error`."""
+
+
+class OutageError(ProviderError):
+    """A batch stopped, as every row would fail in the same way. `result` is the last that did."""
+
+    def __init__(self, result: Result[Any], message: str) -> None:
+        super().__init__(result)
+        self.args = (result, message)
+
+    def __str__(self) -> str:
+        return str(self.args[1])

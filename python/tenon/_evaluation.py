@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 
 from . import _exact
 from ._aliases import with_answer
+from ._batch import Batch
 from ._contract import Contract
 from ._errors import UsageError
 from ._native import c_path, call, lib, make, take_text, utf8
 from ._request import new_request, optional_string, read_file
 from ._result import Result
-from ._scheduler import Scheduler
 from ._task import Connection
 
 Lines: TypeAlias = "str | os.PathLike[str] | Iterable[Mapping[str, Any] | Result[Any]]"
@@ -106,7 +106,7 @@ def evaluate(
 
     def batch(inputs: list[Any], model: str | None) -> Iterable[Result[Any]]:
         own = {**shared, "model": model}
-        return Scheduler(connection, contract, inputs, own, concurrency=concurrency).on_thread()
+        return Batch(connection, contract, inputs, concurrency, own).on_thread()
 
     evaluation = Evaluation()
     evaluation.results = []

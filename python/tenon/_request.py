@@ -25,8 +25,8 @@ Input: TypeAlias = str | os.PathLike[str]  # a str is always text, and never a p
 class Row(TypedDict, total=False):
     """One input of a batch, with its own values for the options of these names."""
 
-    id: Any  # for the caller's own use
-    input: Input
+    id: Any  # for its result
+    input: Input | None
     context: Any
     vars: Mapping[str, Any]
     attachments: Sequence[Attachment]

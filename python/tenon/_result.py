@@ -17,7 +17,7 @@ else:
     T = TypeVar("T")
 
 V = TypeVar("V")
-Status = Literal["ok", "invalid", "refusal", "truncated", "provider_error"]
+Status = Literal["ok", "invalid", "refusal", "truncated", "provider_error", "bad_row", "not_run"]
 FAILURES = {
     "invalid": _errors.InvalidOutputError,
     "refusal": _errors.RefusalError,
@@ -187,6 +187,11 @@ class Result(Generic[T]):
 
     _typed_calls: dict[str, list[Any]] | None = None
 
+    # A batch sets these. An id or a label is in a tuple, since it may itself be None.
+    _id: tuple[Any] | None = None
+    _label: tuple[Any] | None = None
+    _packed_contract: bytes | None = None
+
     def __init__(self, json: bytes, output_json: bytes | None, typed: tuple[T] | None) -> None:
         self._json = json
         self._output_json = output_json
@@ -195,6 +200,11 @@ class Result(Generic[T]):
     @lazy
     def _keys(self) -> dict[str, Any]:
         return self.to_dict()
+
+    @property
+    def id(self) -> Any:
+        """In a batch, its row's id, or else its label in a DataFrame, or else its number from 1."""
+        return self._id[0] if self._id else self._keys.get("id")
 
     @property
     def ok(self) -> bool:
@@ -246,8 +256,13 @@ class Result(Generic[T]):
         return Usage(*(self._keys["usage"][key] for key in Usage._fields))
 
     def raise_for_status(self) -> None:
-        if not self.ok:
+        if self.ok:
+            return
+        if self.status in FAILURES:
             raise FAILURES[self.status](self)
+        raise (_errors.InputError if self.status == "bad_row" else _errors.Error)(
+            str(self.errors[0])
+        )
 
     def to_json(self) -> str:
         return self._json.decode()
@@ -261,4 +276,5 @@ class Result(Generic[T]):
     def __repr__(self) -> str:
         what = f"output={self.output!r}" if self.ok else f"errors={self.errors!r}"
         what = f"tool_calls={self.tool_calls!r}" if self.tool_calls else what
-        return f"<Result {self.status} from {self.provider}/{self.model}: {what}>"
+        source = f" from {self.provider}/{self.model}" if self.model else ""
+        return f"<Result {self.status}{source}: {what}>"

@@ -46,7 +46,8 @@ class Connection:
     def __init__(self, config: bytes | None) -> None:
         self._config = config
         self._handle: c_void_p | None = None
-        self._logs_later = False
+        self.logs_later = False
+        self.batches: set[Callable[[], None]] = set()  # what closes each open one
         self._lock = threading.RLock()
         self._borrowers = 0
         self._returned = threading.Condition(self._lock)
@@ -62,7 +63,7 @@ class Connection:
         if not self._handle:
             self._handle = self._new_client()
             _connections.add(self)
-            self._logs_later = not is_worker()
+            self.logs_later = not is_worker()
             lib.tenon_client_on_notice(self._handle, _on_notice, None)
         return self._handle
 
@@ -87,7 +88,7 @@ class Connection:
             tag = id(started)
             try:
                 _tasks[tag] = started
-                started.submit(handle, self._logs_later)
+                started.submit(handle, self.logs_later)
             finally:
                 if not started.submitted:
                     _tasks.pop(tag, None)
@@ -97,9 +98,11 @@ class Connection:
 
     def close(self, only_if_idle: bool = False) -> None:
         with self._lock:
-            if only_if_idle and (self._borrowers or self._running()):
+            if only_if_idle and (self._borrowers or self.batches or self._running()):
                 return
             self._returned.wait_for(lambda: not self._borrowers)
+            for close_batch in self.batches.copy():
+                close_batch()
             running = self._running()
             for each in running:
                 each.release()
@@ -111,25 +114,11 @@ class Connection:
 
     def forget(self) -> None:
         """Drop the client in a forked child, which has its memory but not its threads."""
+        self.batches = set()
         self._handle = None
         self._lock = threading.RLock()
         self._borrowers = 0
         self._returned = threading.Condition(self._lock)
-
-
-class Limiter:
-    """The library's bound on the requests of one batch. Each of their tasks keeps it alive."""
-
-    handle: c_void_p | None = None
-
-    def __init__(self, concurrency: int) -> None:
-        self.handle = make(lib.tenon_limiter_new, int(min(concurrency, 1 << 30)))
-
-    def room(self) -> int:
-        return int(lib.tenon_limiter_room(self.handle))
-
-    def __del__(self, free: Callable[[Any], None] = lib.tenon_limiter_free) -> None:
-        free(self.handle)
 
 
 class Task:
@@ -167,10 +156,7 @@ class Task:
         *,
         streamed: bool = False,
         prepare: Callable[[c_void_p], None] | None = None,
-        limiter: Limiter | None = None,
     ) -> None:
-        """A task with a limiter is part of a batch, so it also waits out rate limits."""
-        self._limiter = limiter
         self._request = request = new_request(self._contract, text, self._options)
         try:
             if has_files(text, self._options):
@@ -190,9 +176,6 @@ class Task:
                 lib.tenon_request_stream(request, _on_event, id(self))
                 if prepare:
                     prepare(request)
-            if limiter:
-                lib.tenon_request_set_limiter(request, limiter.handle)
-                lib.tenon_request_wait_out_rate_limits(request)
             self.connection.start(self)
         finally:
             if not self.submitted:
@@ -223,11 +206,11 @@ class Task:
             self.cancel()
         if objection is None:
             return None
-        self._objection = create_string_buffer(_encoded(objection))
+        self._objection = create_string_buffer(encoded_objection(objection))
         return addressof(self._objection)
 
     def answer(self, objection: str | None) -> None:
-        text = objection and _encoded(objection)
+        text = objection and encoded_objection(objection)
         with self._lock:
             if not self._released:
                 call(lib.tenon_task_answer, self._handle, text)
@@ -260,7 +243,7 @@ class Task:
         self.post(self)
 
 
-def _encoded(objection: str) -> bytes:
+def encoded_objection(objection: str) -> bytes:
     return objection.replace("\0", "\\0").encode(errors="backslashreplace")
 
 
