@@ -30,6 +30,7 @@ ANSWERS = {
     },
     "sentiment": {"summary": "So.", "sentiment": "positive", "topics": [], "needs_reply": False},
     "needs_person": Answer({"reply": "It has shipped.", "needs_person": False}, tool=False),
+    "in a register": dict.fromkeys(["title", "company", "date", "amount"]),
     "colour": {"colour": "blue"},
     '"findings"': {"findings": []},
     "flew to Paris": {"city": "Paris", "country": "France"},
