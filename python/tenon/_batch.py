@@ -8,6 +8,7 @@ import select
 import threading
 from collections.abc import AsyncGenerator, Generator, Iterable, Iterator, Mapping, Sized
 from ctypes import c_void_p
+from functools import partial
 from typing import Any, TypeAlias
 
 from . import _exact, _native
@@ -17,7 +18,7 @@ from ._contract import contract_of, toolset_of
 from ._errors import InputError, LimitError, OutageError, UsageError
 from ._native import lib, take_text
 from ._progress import Progress
-from ._request import Input, Options, Row, has_files, new_request
+from ._request import Input, Options, Row, context_as_json, has_files, new_request
 from ._result import Result
 from ._rule_runner import RuleRunner
 from ._rules import Rule
@@ -125,8 +126,11 @@ class Batch:
 
     def _add_rows(self) -> None:
         """An output file holds a hash of all rows, so they are read before the first is run."""
+        context_json = partial(
+            context_as_json, contract=self._contract, tools=self._options.get("tools")
+        )
         for row, entry in enumerate(self._source):
-            self._handle.add_row(as_json(entry, row + 1, _exact.dumps))
+            self._handle.add_row(as_json(entry, row + 1, context_json))
             kept = {"context": entry.row["context"]} if "context" in entry.row else {}
             self._entries[row] = Entry(kept, entry.id, entry.label)
 

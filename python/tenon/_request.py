@@ -168,7 +168,7 @@ def _set(
                 pair = c_string(key, "a variable's name"), c_string(_as_text(item), key)
                 call(lib.tenon_request_set_var, request, *pair)
         case "context":
-            context = utf8(_context_json(value, contract, options.get("tools")), name)
+            context = utf8(context_as_json(value, contract, options.get("tools")), name)
             call(lib.tenon_request_set_context, request, context, len(context))
         case "attachments":
             for attachment in _listed(value):
@@ -197,7 +197,7 @@ def _set(
             call(lib.tenon_request_set_policy, request, name.encode(), encoded)
 
 
-def _context_json(context: Any, contract: Contract[Any], tools: Any) -> str:
+def context_as_json(context: Any, contract: Contract[Any], tools: Any) -> str:
     """Rules in Python get the object itself, so only what the contract's rules read must be JSON."""
     try:
         return _exact.dumps(context)

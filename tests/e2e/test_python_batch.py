@@ -233,6 +233,15 @@ def test_rules_get_each_rows_context_and_input(drain, batch):
         assert heard == [({"n": 1}, "a"), ({"n": 0}, "b")]
 
 
+def test_a_rows_context_need_not_be_json(drain, batch):
+    handle = object()
+    rule = tn.Rule(lambda _, context: context["db"] is handle, takes_context=True)
+    rows = [{"input": "a", "context": {"db": handle}}]
+    for options in ({}, {"output": batch.out}, {"output": batch.out}):
+        assert answers(drain(SCHEMA, rows, rules=[rule], **options)) == [(1, "a")]
+    assert len(batch.prompts()) == 2
+
+
 def test_async_rules_run_at_once(py, batch):
     async def main():
         heard, everyone = [], asyncio.Event()
