@@ -56,10 +56,11 @@ class Generator(GenerateJsonSchema):
             if any(type(member) is int for member in members):  # but a key is always text
                 mapping["propertyNames"] = {"enum": list(map(str, members))}
         # The pattern of the keys moves up to the object, and so must its mark.
-        names = mapping.get("propertyNames", {})
-        if "patternProperties" in mapping and names.pop("x-tenon-unicode", False):
-            mapping["x-tenon-unicode"] = True
-            if not names:
+        if "patternProperties" in mapping:
+            if self.generate_inner(schema["keys_schema"]).get("x-tenon-unicode"):
+                mapping["x-tenon-unicode"] = True
+            names = mapping.get("propertyNames", {})
+            if names.pop("x-tenon-unicode", False) and not names:
                 del mapping["propertyNames"]
         return mapping
 

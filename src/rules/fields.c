@@ -1,6 +1,7 @@
 /* The load-time check of the fields that a rule reads. It follows each term to the subschemas that
  * may describe its value, and says nothing where the schema does not. */
 #include "rules/term.h"
+#include "schema/default.h"
 #include "schema/pattern.h"
 #include "json/writer.h"
 
@@ -222,33 +223,6 @@ static void refuse(checker *c, const tenon_term *term, node_set all, unsigned ty
                               tenon_buf_finish(&advice, &c->scratch).ptr);
 }
 
-/* The mark is true for the value of `default`, or is itself an empty list or object. */
-static const tenon_json *marked_default(const tenon_json *field)
-{
-    const tenon_json *mark = tenon_json_get(field, "x-tenon-default");
-    if (tenon_json_is_true(mark))
-        return tenon_json_get(field, "default");
-    return mark && mark->type >= TENON_JSON_ARRAY && mark->len == 0 ? mark : NULL;
-}
-
-/* In a union it is not known which member the object is, so all of them must agree. */
-static const tenon_json *default_of(checker *c, node_set all, tenon_str name)
-{
-    const tenon_json *agreed = NULL;
-    for (size_t i = 0; i < all.count; i++) {
-        const tenon_schema_node *node = all.items[i];
-        if (node->properties.count == 0 &&
-            (node->types == TENON_TYPE_ANY || !(node->types & TENON_TYPE_OBJECT)))
-            continue;
-        const tenon_schema_entry *property = tenon_schema_node_property(node, name);
-        const tenon_json *given = property ? marked_default(property->schema->json) : NULL;
-        if (!given || (agreed && !tenon_json_equal(agreed, given, &c->scratch)))
-            return NULL;
-        agreed = given;
-    }
-    return agreed;
-}
-
 static shape field_shape(checker *c, tenon_term *term, shape object)
 {
     tenon_str name = tenon_json_text(&term->operands.items[1]->literal);
@@ -258,7 +232,8 @@ static shape field_shape(checker *c, tenon_term *term, shape object)
         return field;
     }
     node_set all = expand(c, object.nodes);
-    term->fallback = default_of(c, all, name);
+    term->fallback =
+        tenon_schema_default((tenon_schema_list){all.items, all.count}, name, &c->scratch);
     bool named = false;
     for (size_t i = 0; i < all.count; i++) {
         add_field(c, &field.nodes, all.items[i], name);

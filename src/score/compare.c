@@ -1,5 +1,6 @@
 #include "score/compare.h"
 
+#include "schema/default.h"
 #include "score/align.h"
 #include "score/scalar.h"
 #include "json/pointer.h"
@@ -84,8 +85,13 @@ static void compare_objects(comparison *state, tenon_field *field, const place *
 {
     for (size_t i = 0; expected && i < expected->len; i++) {
         const tenon_json_member *member = &expected->members[i];
-        compare_member(state, field, at, &member->key, &member->value,
-                       find_member(got, tenon_json_key(member), i));
+        const tenon_json *given = find_member(got, tenon_json_key(member), i);
+        /* A label of null says that the answer should give no value, which it has not. */
+        if (got && !given && !is_nothing(&member->value))
+            given =
+                tenon_schema_default((tenon_schema_list){field->nodes.items, field->nodes.count},
+                                     tenon_json_key(member), state->scorer->arena);
+        compare_member(state, field, at, &member->key, &member->value, given);
     }
     for (size_t i = 0; got && (!expected || state->scorer->whole) && i < got->len; i++) {
         const tenon_json_member *member = &got->members[i];

@@ -6,6 +6,7 @@ import random
 import signal
 import sys
 import threading
+import venv
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Literal
@@ -253,6 +254,8 @@ def test_the_interpreter_is_named_when_it_will_not_do(python):
     python.env["TENON_PYTHON"] = str(python.home / "none")
     assert "set TENON_PYTHON" in python("lint", "m:X", expect=2).stderr
     del python.env["TENON_PYTHON"], python.env["PYTHONPATH"]
+    venv.create(python.home / "bare", symlinks=True)
+    python.env["PATH"] = str(python.home / "bare" / "bin")
     python.write("tenon/_import.py", "open('imported', 'w')")
     assert "tenon-llm" in python("lint", "m:X", expect=2).stderr
     assert not (python.home / "imported").exists()

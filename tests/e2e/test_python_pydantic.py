@@ -144,6 +144,11 @@ class Order(BaseModel):
     code: str | None = Field(None, pattern=r"^\w\d$")
 
 
+def test_the_keys_of_a_dict_are_checked_as_unicode_too():
+    kind = dict[Annotated[str, Field(pattern=r"^\w+$")], int]
+    assert tn.validate(kind, {"ü": "x"}).errors[0].code == "type_mismatch"
+
+
 def test_the_marks_leave_the_hash_as_the_first_release_had_it():
     assert tn.Contract(Order).sha256 == tn.Contract(Order.model_json_schema()).sha256
 
@@ -167,6 +172,14 @@ def test_a_rule_reads_the_default_and_the_answer_stays_as_it_was(py, provider):
     assert (result.output, result.output_json) == (Order(), "{}")
     assert not tn.validate(ruled(Order, 'output.priority == "urgent"'), {})
     assert not tn.validate(ruled(Order.model_json_schema(), check), {})
+
+
+def test_an_evaluation_scores_the_default_that_the_caller_would_get(py, provider):
+    provider.reply("{}")
+    rows = [{"input": "a", "expected": each} for each in (Order(), Order(priority="urgent"))]
+    (entry,) = py.client.evaluate(Order, rows, mode="prompt", **py.target)
+    priority = next(field for field in entry["fields"] if field["path"] == "/priority")
+    assert (entry["right"], priority["wrong"], priority["missing"]) == (1, 1, 0)
 
 
 def test_a_default_of_one_member_of_a_union_is_not_read_for_another():
