@@ -94,7 +94,7 @@ static bool prefers_the_tool(const tenon_model *model)
 
 /* If the mode is auto and every model prefers a tool, use tool mode. The gate keeps to the mode
  * that was tested. */
-static void fit_to_models(tenon_request *request, const review_flags *flags)
+static void choose_mode(tenon_request *request, const review_flags *flags)
 {
     tenon_arena arena = TENON_ARENA_INIT;
     tenon_request trial = *request;
@@ -108,10 +108,6 @@ static void fit_to_models(tenon_request *request, const review_flags *flags)
         }
         if (as_tool && request->policy.mode == TENON_MODE_AUTO && !request->policy.qualified_only)
             request->policy.mode = TENON_MODE_TOOL;
-        /* An entry keeps two replies, so a replay could lose a valid finding of a third. */
-        if (request->cache == TENON_CACHE_ON &&
-            plan.setup.target_count + (size_t)request->policy.repair > 2)
-            request->cache = TENON_CACHE_VALID;
     }
     tenon_arena_release(&arena);
 }
@@ -123,7 +119,7 @@ static tenon_status new_request(tenon_request **out, const tenon_contract *contr
     tenon_status status = cli_new_request(out, flags->cli, &flags->model, contract);
     if (status != TENON_OK)
         return tenon_fail(err, status, "%s", flags->cli->err.message);
-    fit_to_models(*out, flags);
+    choose_mode(*out, flags);
     return TENON_OK;
 }
 

@@ -3,7 +3,6 @@
 #include "batch/scheduler.h"
 #include "client/estimate.h"
 #include "net/clock.h"
-#include "request/result.h"
 #include "json/builder.h"
 #include "json/reader.h"
 
@@ -68,6 +67,8 @@ tenon_status review_call_request(tenon_request **out, const review_calls *calls,
     if (status == TENON_OK)
         status = tenon_request_add_rule(*out, "in_the_diff", TENON_RULE_ADVISORY, check_grounding,
                                         call, err);
+    if (status == TENON_OK)
+        (*out)->may_cache = review_salvage_survives_cache;
     tenon_arena_release(&scratch);
     return status;
 }
@@ -129,19 +130,6 @@ static bool ask_in_halves(caller *state, review_call *call)
     return true;
 }
 
-/* A result from the cache has no attempts, but keeps its first and last replies. */
-static void salvage(const caller *state, review_call *call, const tenon_result *result)
-{
-    tenon_arena *arena = &state->context->arena;
-    const tenon_contract *contract = state->calls->contract;
-    for (size_t i = 0; i < result->attempts.count; i++)
-        review_salvage_add(&call->salvage, arena, contract, result->attempts.items[i].text);
-    if (result->cached) {
-        review_salvage_add(&call->salvage, arena, contract, result->first_text);
-        review_salvage_add(&call->salvage, arena, contract, result->answer->text);
-    }
-}
-
 /* The library's advice names a contract's file, and the reviewer's is built in. */
 static tenon_status explain_unqualified(tenon_error *err)
 {
@@ -169,8 +157,7 @@ static tenon_status take_result(const tenon_result *result, void *tag, void *dat
                         &tenon_limits_default, err);
     if (status != TENON_OK || ask_in_halves(state, call))
         return status;
-    if (call->outcome != TENON_OUTCOME_OK)
-        salvage(state, call, result);
+    call->salvage = review_salvage_result(&state->context->arena, result);
     state->done++;
     return TENON_OK;
 }

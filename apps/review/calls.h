@@ -13,7 +13,7 @@ typedef struct review_call {
     review_part part;
     tenon_outcome outcome;
     const tenon_json *result; /* NULL if --max-cost left no money for it */
-    review_salvage salvage;   /* unless the outcome is ok */
+    review_salvage salvage;
 
     bool started;
     tenon_arena rule_arena; /* only the client's thread uses it while the task runs */

@@ -126,6 +126,12 @@ bool review_marker_is_new(const review_marker *marker, const review_finding *fin
 {
     const review_row *end = marker->file->rows.items + marker->file->rows.count;
     const review_row *next = marker->row + 1;
+    /* A finding on a removed line has the number of whichever line took its place. */
+    for (const review_row *row = marker->file->rows.items; row < end; row++) {
+        if (row->kind == REVIEW_ROW_REMOVED && row->number == finding->line &&
+            finding->row->kind == REVIEW_ROW_CONTEXT)
+            return true;
+    }
     /* An edit of the line under it shows first as that line's removal. */
     return marker->row->kind == REVIEW_ROW_ADDED || finding->row < marker->row ||
            (finding->row != marker->row && next < end && next->kind == REVIEW_ROW_ADDED);

@@ -25,7 +25,8 @@ review_markers review_markers_find(tenon_arena *arena, const review_diff *diff);
 /** Whether it is on the finding's line, or above it. */
 bool review_marker_is_at(const review_marker *marker, const review_finding *finding);
 
-/** Whether the change itself put the marker there, or put a new line under an old marker. */
+/** Whether the change itself put the marker there, or brought the finding's line to an old marker.
+ */
 bool review_marker_is_new(const review_marker *marker, const review_finding *finding);
 
 #endif

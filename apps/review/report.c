@@ -137,10 +137,9 @@ void review_report_gather(review_report *report, tenon_arena *arena, const revie
         add_warnings(report, arena, tenon_json_get(result, "warnings"));
         review_findings_read(&report->findings, arena, tenon_json_get(result, "parsed_output"),
                              call->diff);
-        if (call->outcome != TENON_OUTCOME_OK) {
-            add_salvaged(report, arena, call);
+        add_salvaged(report, arena, call);
+        if (call->outcome != TENON_OUTCOME_OK)
             add_failed_part(report, arena, call, &content);
-        }
     }
     report->latency_ms = report->cached ? 0 : calls->latency_ms;
     report->content = tenon_buf_finish(&content, arena);

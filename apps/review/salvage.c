@@ -1,6 +1,6 @@
 #include "review/salvage.h"
 
-#include "contract/contract.h"
+#include "request/result.h"
 #include "json/builder.h"
 #include "json/reader.h"
 
@@ -24,18 +24,25 @@ static tenon_json without_nulls(tenon_arena *arena, const tenon_json *object)
     return kept;
 }
 
-/* A repair repeats a finding, perhaps in other words. */
-static bool is_repeated(const salvager *state, const tenon_json *finding)
+static bool agree(tenon_arena *arena, const tenon_json *a, const tenon_json *b, const char *key)
 {
-    static const char *const keys[] = {"severity", "file", "line"};
-    for (size_t i = 0; i < state->earlier; i++) {
-        const tenon_json *known = tenon_json_at(&state->salvage->findings, i);
-        size_t same = 0;
-        while (same < TENON_COUNT(keys) &&
-               tenon_json_equal(tenon_json_get(known, keys[same]),
-                                tenon_json_get(finding, keys[same]), state->arena))
-            same++;
-        if (same == TENON_COUNT(keys))
+    return tenon_json_equal(tenon_json_get(a, key), tenon_json_get(b, key), arena);
+}
+
+static review_severity severity_of(const tenon_json *finding)
+{
+    return review_severity_named(tenon_json_text(tenon_json_get(finding, "severity")).ptr);
+}
+
+/* Whether one of the first `count` in `list` says as much. A repair may change a finding's words,
+ * or correct its line. */
+static bool is_covered(tenon_arena *arena, const tenon_json *finding, const tenon_json *list,
+                       size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const tenon_json *other = tenon_json_at(list, i);
+        if (severity_of(other) <= severity_of(finding) && agree(arena, finding, other, "file") &&
+            (agree(arena, finding, other, "line") || agree(arena, finding, other, "title")))
             return true;
     }
     return false;
@@ -52,7 +59,7 @@ static void take_finding(salvager *state, const tenon_json *object, review_sever
     tenon_contract_validate(&validation, arena, state->contract, &alone, NULL, NULL);
     if (validation.verdict != TENON_VERDICT_VALID)
         state->salvage->unreadable |= 1U << severity;
-    else if (!is_repeated(state, &finding))
+    else if (!is_covered(arena, &finding, &state->salvage->findings, state->earlier))
         tenon_json_append(arena, &state->salvage->findings, finding);
 }
 
@@ -116,4 +123,48 @@ void review_salvage_add(review_salvage *salvage, tenon_arena *arena, const tenon
     salvager state = {salvage, arena, contract, salvage->findings.len};
     if (reply.len > 0)
         search_text(&state, reply);
+}
+
+static review_salvage salvage_as_cached(tenon_arena *arena, const tenon_result *result)
+{
+    review_salvage salvage = {0};
+    if (result->degraded) {
+        review_salvage_add(&salvage, arena, result->contract, result->first_text);
+        review_salvage_add(&salvage, arena, result->contract, result->answer->text);
+    }
+    return salvage;
+}
+
+review_salvage review_salvage_result(tenon_arena *arena, const tenon_result *result)
+{
+    review_salvage salvage = {0};
+    if (result->cached)
+        return salvage_as_cached(arena, result);
+    for (size_t i = 0; i < result->attempts.count; i++) {
+        const tenon_attempt *attempt = &result->attempts.items[i];
+        if (!result->output || (attempt->outcome == TENON_OUTCOME_INVALID && !attempt->doubt))
+            review_salvage_add(&salvage, arena, result->contract, attempt->text);
+    }
+    if (!result->output)
+        return salvage;
+    /* Asked to correct one finding, a model may answer with that one alone. */
+    const tenon_json *answered = tenon_json_get(result->output, "findings");
+    review_salvage dropped = {.findings = tenon_json_array()};
+    for (size_t i = 0; i < tenon_json_count(&salvage.findings); i++) {
+        const tenon_json *finding = &salvage.findings.items[i];
+        if (!is_covered(arena, finding, answered, tenon_json_count(answered)))
+            tenon_json_append(arena, &dropped.findings, *finding);
+    }
+    return dropped;
+}
+
+bool review_salvage_survives_cache(const tenon_result *result)
+{
+    tenon_arena arena = TENON_ARENA_INIT;
+    review_salvage whole = review_salvage_result(&arena, result);
+    review_salvage replayed = salvage_as_cached(&arena, result);
+    bool same = !arena.failed && whole.unreadable == replayed.unreadable &&
+                whole.findings.len == replayed.findings.len;
+    tenon_arena_release(&arena);
+    return same;
 }

@@ -14,4 +14,10 @@ typedef struct review_salvage {
 void review_salvage_add(review_salvage *salvage, tenon_arena *arena, const tenon_contract *contract,
                         tenon_str reply);
 
+/** What the replies of a result hold that its answer, if it has one, lacks. */
+review_salvage review_salvage_result(tenon_arena *arena, const tenon_result *result);
+
+/** Whether the same comes of the result's cache entry, which keeps only two of its replies. */
+bool review_salvage_survives_cache(const tenon_result *result);
+
 #endif

@@ -187,7 +187,8 @@ void tenon_reply_cache_make_entry(tenon_cache_entry *entry, tenon_arena *arena,
     bool is_fallback = result->degraded && result->answer->outcome == TENON_OUTCOME_INVALID &&
                        !result->answer->doubt;
     bool valid = result->answer->outcome == TENON_OUTCOME_OK;
-    if (result->cached || !(valid || (is_fallback && !may_be_transient(result))))
+    if (result->cached || !(valid || (is_fallback && !may_be_transient(result))) ||
+        (request->may_cache && !request->may_cache(result)))
         return;
     tenon_arena scratch = TENON_ARENA_INIT;
     const tenon_target *answered = &summary->setup->targets[result->answer->target];

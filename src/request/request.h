@@ -131,6 +131,8 @@ struct tenon_request {
     /* The id for its case, if it gets one; NULL for a new id. A batch gives each row a fixed id. */
     const char *case_id;
     tenon_cache_use cache;
+    /* Optional. It may keep a result out of the cache, and runs on the client's thread. */
+    bool (*may_cache)(const tenon_result *result);
     /* Hand the result over before its log row and cache entry are committed. A result that is
      * queued for human review still waits for its commit. */
     bool log_later;

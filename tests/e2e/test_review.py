@@ -346,6 +346,18 @@ def test_a_valid_finding_counts_beside_a_broken_one_even_from_the_cache(review, 
     assert review().stdout.startswith("> **The review is incomplete: only some findings")
 
 
+def test_a_repair_cannot_drop_a_valid_finding_now_or_in_the_cache(review):
+    mended = BROKEN | {"suggestion": "Rename it."}
+    review.stage_sample().provider.reply(found(CRITICAL, BROKEN), found(mended))
+    envelope = review("--json", "--fail-on=high", expect=1).json()
+    assert envelope["findings"] == [mended, CRITICAL | {"incomplete": True}]
+    whole = found(CRITICAL | {"title": "Zero divides."}, mended)
+    review.provider.reply(found(CRITICAL, BROKEN), whole)
+    for cached in (False, True):
+        envelope = review("--json").json()
+        assert (envelope["findings"], envelope["meta"]["cached"]) == (whole["findings"], cached)
+
+
 def test_a_broken_finding_that_would_fail_the_gate_is_no_pass(review):
     review.stage_sample().provider.reply(found(finding(severity="low"), finding(suggestion="")))
     assert "a high finding that is not valid" in review("--fail-on=high", expect=1).stderr

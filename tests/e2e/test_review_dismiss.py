@@ -84,6 +84,12 @@ def test_an_old_marker_covers_an_edit_of_its_line_but_not_a_new_line(review, und
     review("--base=main", *GATE, expect=code)
 
 
+def test_an_old_marker_does_not_cover_the_removal_of_the_line_before_it(review):
+    marked = "run()  # tenon-ignore: checked above\n"
+    branch(review, {"app.py": f"a()\ncheck()\n{marked}"}, {"app.py": f"a()\n{marked}"})
+    review("--base=main", *GATE, expect=1)
+
+
 @pytest.fixture
 def accepted(review):
     review.stage_sample().provider.reply(found(ZERO))
