@@ -1,8 +1,11 @@
 """The console's shell, its sign-in and its Models screen, in a browser."""
 
+import subprocess
+
 from playwright.sync_api import expect
 
 from support.browser import PHONE, settle, sign_in
+from support.exact import loads
 from support.gateway import PARIS, WRONG, add_key, contract, eventually
 from support.team import model
 
@@ -84,6 +87,18 @@ def test_wrong_addresses_and_failures_are_pages(serve, console):
     expect(page.get_by_text(f"/v1/{MARKUP}")).to_be_visible()
     page.get_by_role("link", name="Open the console").click()
     expect(page.get_by_role("navigation")).to_be_visible()
+
+
+def test_with_no_traffic_the_request_to_copy_works(serve, console, tenon, provider):
+    key = add_key(tenon, "acme", "--contract", "*")
+    gateway = serve(contracts=[contract(prompt="In {{vars.language}}: {{input}}")])
+    page = console(gateway, key=key, permissions=["clipboard-read"])
+    page.get_by_role("button", name="Copy").click()
+    command = page.evaluate("navigator.clipboard.readText()")
+    provider.reply(PARIS)
+    env = tenon.env | {"TENON_KEY": key}
+    done = subprocess.run(["sh", "-c", command], env=env, capture_output=True, check=True)
+    assert key not in command and loads(done.stdout.decode())["parsed_output"] == PARIS
 
 
 def test_the_models_screen_says_what_to_do(serve, console, team, store):

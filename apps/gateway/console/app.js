@@ -54,7 +54,7 @@ async function show() {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
-  if (!currentPlace().path.length) history.replaceState(null, "", location.href.split(/[?#]/)[0] + startAddress());
+  if (!currentPlace().path.length) history.replaceState(null, "", location.pathname + startAddress());
   const { path, query } = currentPlace();
   const screen = SCREENS.find(({ name }) => name === path[0]) ?? { name: "unknown", title: "Not found", draw: unknown };
   const root = el("div", { class: `screen ${screen.name}-screen`, "aria-busy": true });
