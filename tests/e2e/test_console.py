@@ -135,3 +135,16 @@ def test_the_models_screen_says_what_to_do(serve, console, team, store):
 
     page.goto(f"{serve(command='ui').url}/ui#/models")
     expect(page.locator(".state")).to_have_text(["Failed", "Qualified"])
+
+
+def test_a_drifting_model_is_shown_last(serve, console, team):
+    ailing = team.host("a")
+    team.host("b")
+    team.edit(policy={"min_samples": 20, "repair": 0})
+    team.test()
+    ailing.reply(PARIS)
+    team.batch(10, "--concurrency", "1")
+    page = console(serve("--contracts", team.path), "#/models")
+    expect(page.locator(".name b")).to_have_text(["b/m", "a/m"])
+    expect(page.locator(".state")).to_have_text(["Qualified", "Drifting"])
+    expect(page.locator(".advice")).to_contain_text("live answers were valid")
