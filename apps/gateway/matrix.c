@@ -149,30 +149,68 @@ static tenon_json describe_served(gw_exchange *exchange, const tenon_request *re
                         {"test_command", tenon_json_literal(command)}, {"models", models});
 }
 
+static bool is_asked_for(const tenon_contract *contract, const char *workflow)
+{
+    return !workflow || strcmp(workflow, contract->name) == 0 ||
+           tenon_contract_has_workflow(contract, workflow);
+}
+
+/* The options with only the `nth` served version of each contract, counting from 0. */
+static tenon_matrix_status_options nth_versions(tenon_arena *arena,
+                                                const tenon_matrix_status_options *all, size_t nth)
+{
+    const tenon_contract **contracts =
+        tenon_arena_array(arena, all->contract_count + 1, sizeof *contracts);
+    const tenon_request **requests =
+        tenon_arena_array(arena, all->contract_count + 1, sizeof *requests);
+    tenon_matrix_status_options some = *all;
+    some.contracts = contracts;
+    some.requests = requests;
+    some.contract_count = 0;
+    for (size_t i = 0; contracts && requests && i < all->contract_count; i++) {
+        size_t earlier = 0;
+        for (size_t k = 0; k < i; k++)
+            earlier += strcmp(all->contracts[k]->name, all->contracts[i]->name) == 0;
+        if (earlier != nth || !is_asked_for(all->contracts[i], all->workflow))
+            continue;
+        contracts[some.contract_count] = all->contracts[i];
+        requests[some.contract_count++] = all->requests[i];
+    }
+    return some;
+}
+
+static tenon_status add_served(tenon_json *out, gw_exchange *exchange, tenon_store *store,
+                               const tenon_request *request, const tenon_json *listed,
+                               tenon_error *err)
+{
+    tenon_arena *arena = &exchange->arena;
+    tenon_json records = tenon_json_array();
+    for (size_t i = 0; i < listed->len; i++) {
+        if (tenon_contract_has_workflow(request->contract,
+                                        tenon_label(&listed->items[i], "workflow")))
+            tenon_json_append(arena, &records, listed->items[i]);
+    }
+    tenon_matrix matrix;
+    tenon_status status = tenon_matrix_list(&matrix, arena, store, request->contract->name, err);
+    if (status == TENON_OK)
+        tenon_json_append(arena, out, describe_served(exchange, request, &matrix, &records));
+    return status;
+}
+
+/* Versions are listed apart, because a record that is fresh for one is stale for another. Contracts
+ * are listed together, because each listing reads the log. */
 static tenon_status list_served(tenon_json *out, gw_exchange *exchange, tenon_store *store,
                                 const tenon_matrix_status_options *all, tenon_error *err)
 {
-    tenon_arena *arena = &exchange->arena;
     tenon_status status = TENON_OK;
-    for (size_t i = 0; status == TENON_OK && i < all->contract_count; i++) {
-        const tenon_contract *contract = all->contracts[i];
-        if (all->workflow && strcmp(all->workflow, contract->name) != 0 &&
-            !tenon_contract_has_workflow(contract, all->workflow))
-            continue;
-        /* One at a time, because a record that is fresh for one version is stale for another. */
-        tenon_matrix_status_options one = *all;
-        one.contracts += i;
-        one.requests += i;
-        one.contract_count = 1;
-        one.workflow = contract->name;
-        tenon_matrix matrix;
-        tenon_json records;
-        status = tenon_matrix_list(&matrix, arena, store, contract->name, err);
-        if (status == TENON_OK)
-            status = tenon_matrix_status_list(&records, arena, store, &one, err);
-        if (status == TENON_OK)
-            tenon_json_append(arena, out,
-                              describe_served(exchange, all->requests[i], &matrix, &records));
+    for (size_t nth = 0; status == TENON_OK; nth++) {
+        tenon_matrix_status_options some = nth_versions(&exchange->arena, all, nth);
+        tenon_json listed;
+        if (some.contract_count == 0)
+            break;
+        status = tenon_matrix_status_list(&listed, &exchange->arena, store, &some, err);
+        for (size_t i = 0; status == TENON_OK && i < some.contract_count; i++)
+            status = add_served(out, exchange, store, some.requests[i], &listed, err);
     }
     return status;
 }

@@ -77,7 +77,8 @@ def pytest_collection_modifyitems(items):
         if hasattr(item, "callspec") and item.callspec.params.get("store") == "postgres":
             fixtures.add("postgres")
         for marker, names in MARKED_FIXTURES.items():
-            if names & fixtures:
+            # A browser would only make ThreadSanitizer's run slower.
+            if names & fixtures and not (marker == "threads" and "browser" in fixtures):
                 item.add_marker(marker)
         for marker, names in MARKED_FILES.items():
             if item.path.stem in names:

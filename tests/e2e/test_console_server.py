@@ -221,6 +221,12 @@ def test_the_matrix_is_in_the_gates_order_and_hides_the_operators_settings(serve
     team.edit(policy={"route": "cheapest"})
     team.test()
     assert list(states(serve("--contracts", team.path))) == ["cheap/m", "dear/m"]
+    team.tenon.write("contracts/twin.json", team.contract | {"name": "twin"})
+    entries = serve("--contracts", team.path)("/v1/matrix").json()["data"]
+    assert {each["workflow"]: each["models"][0]["state"] for each in entries} == {
+        "triage": "qualified",
+        "twin": "untested",
+    }
     own, other = (add_key(team.tenon, "acme", "--contract", name) for name in ("triage", "other"))
     gateway = serve("--contracts", team.path)
     seen = gateway("/v1/matrix", key=own).text
