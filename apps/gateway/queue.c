@@ -98,6 +98,8 @@ static const char *reviewer_of(gw_exchange *exchange, const char *name)
     tenon_arena *arena = &exchange->arena;
     if (!key)
         return name ? name : tenon_decision_local_user(arena);
+    if (name && key->name)
+        return tenon_arena_printf(arena, "%s (key %s of %s)", name, key->id, key->name);
     if (!name)
         name = key->name ? key->name : key->tenant;
     return tenon_arena_printf(arena, "%s (key %s)", name, key->id);

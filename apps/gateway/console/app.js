@@ -92,7 +92,7 @@ async function renew() {
   }
 }
 
-/** The Review screen keeps this count itself, and reports a store that fails. */
+/** The list of cases keeps this count itself, and reports a store that fails. */
 async function countOpenCases() {
   const queue = await get("v1/queue", { query: { limit: 1 }, once: true }).catch(() => null);
   if (queue) setCount("review", queue.counts.open);
@@ -107,7 +107,7 @@ async function start() {
   header.hidden = false;
   addEventListener("hashchange", show);
   await show();
-  if (currentPlace().path[0] !== "review") await countOpenCases();
+  if (currentPlace().path.join("/") !== "review") await countOpenCases();
 }
 
 start().catch((error) => fill(main, failure(error, () => location.reload())));
