@@ -274,6 +274,47 @@ static bool is_aborted(tenon_arena *arena, const tenon_answer_options *options, 
     return tenon_stream_check_read(check, text) == TENON_STREAM_INVALID;
 }
 
+/* What a listener has heard of a stream. */
+typedef struct heard {
+    size_t open; /* the values that have begun and not ended */
+    bool in_string;
+    bool is_out_of_order;
+} heard;
+
+static void hear_set(void *data, const tenon_path *path, const tenon_json *value, bool done)
+{
+    heard *so_far = data;
+    so_far->is_out_of_order |= path->count > so_far->open;
+    so_far->open = path->count + !done;
+    so_far->in_string = !done && value->type == TENON_JSON_STRING;
+}
+
+static void hear_string(void *data, tenon_str text)
+{
+    heard *so_far = data;
+    so_far->is_out_of_order |= !so_far->in_string || tenon_str_utf8_prefix(text) < text.len;
+}
+
+static void hear_item(void *data, const tenon_path *path, const tenon_json *value)
+{
+    (void)value;
+    ((heard *)data)->is_out_of_order |= path->count != 1 || path->items[0].key;
+}
+
+/** Whether each change in a stream of `text` has its place among the earlier ones. */
+static bool changes_are_in_order(tenon_arena *arena, const tenon_answer_options *options,
+                                 tenon_str text)
+{
+    heard so_far = {0};
+    tenon_stream_check *check = tenon_stream_check_new(arena, options, NULL, &so_far);
+    tenon_stream_check_listen(
+        check, (tenon_stream_listener){
+                   .on_set = hear_set, .on_string = hear_string, .on_item = hear_item, .list = ""});
+    for (size_t len = 1; len < text.len; len++)
+        tenon_stream_check_read(check, (tenon_str){text.ptr, len});
+    return tenon_stream_check_read(check, text) != TENON_STREAM_INVALID && !so_far.is_out_of_order;
+}
+
 static tenon_answer judge_sample(sample *s, const tenon_answer_options *options, bool is_intact)
 {
     tenon_str text = tenon_str_of(s->text);
@@ -326,6 +367,8 @@ static const char *check_property(sample *s, const tenon_prepared *prepared)
         return "another value came back";
     if (is_aborted(s->arena, &options, tenon_str_of(s->text), 1 + pick(s, 12)))
         return "the stream of an accepted reply was hung up on";
+    if (!changes_are_in_order(s->arena, &options, tenon_str_of(s->text)))
+        return "the changes in the stream of an accepted reply do not build on each other";
     return NULL;
 }
 
