@@ -172,6 +172,10 @@ const tenon_provider *tenon_catalog_provider_at(const tenon_catalog *catalog, si
 const tenon_provider *tenon_catalog_provider(const tenon_catalog *catalog, tenon_str name);
 const tenon_dialect *tenon_catalog_dialect(const tenon_catalog *catalog, const char *name);
 
+/** A copy of `provider` in `arena` under another name. NULL when memory runs out. */
+const tenon_provider *tenon_provider_renamed(tenon_arena *arena, const tenon_provider *provider,
+                                             tenon_str name);
+
 /** Whether `provider` has this name, or extends the provider that has it. */
 bool tenon_provider_is(const tenon_provider *provider, tenon_str name);
 

@@ -231,6 +231,17 @@ static tenon_status add_provider(tenon_catalog *catalog, const tenon_settings_re
     return status;
 }
 
+const tenon_provider *tenon_provider_renamed(tenon_arena *arena, const tenon_provider *provider,
+                                             tenon_str name)
+{
+    tenon_provider_entry *copy = tenon_arena_alloc(arena, sizeof *copy);
+    if (!copy)
+        return NULL;
+    *copy = *(const tenon_provider_entry *)provider;
+    copy->provider.name = tenon_arena_copy(arena, name).ptr;
+    return &copy->provider;
+}
+
 const tenon_provider *tenon_provider_for_model(const tenon_provider *provider, tenon_str name)
 {
     const tenon_provider_entry *entry = (const tenon_provider_entry *)provider;

@@ -24,17 +24,14 @@ tenon_status tenon_fake_model(const tenon_model **out, tenon_arena *arena,
         return status;
     (void)tenon_catalog_model(&real, arena, catalog, id, NULL);
     tenon_model *model = tenon_arena_alloc(arena, sizeof *model);
-    tenon_provider *provider = tenon_arena_alloc(arena, sizeof *provider);
     id = tenon_arena_printf(arena, "%s%s", strchr(id, '/') ? "" : "fake/", id);
     if (arena->failed)
         return tenon_fail_nomem(err);
     size_t slash = strcspn(id, "/");
-    *provider = *plain->provider;
-    provider->name = tenon_arena_copy(arena, (tenon_str){id, slash}).ptr;
     *model = *plain;
     model->id = id;
     model->name = id + slash + 1;
-    model->provider = provider;
+    model->provider = tenon_provider_renamed(arena, plain->provider, (tenon_str){id, slash});
     model->logprobs = false;
     model->takes_images = !real || real->takes_images;
     model->takes_pdfs = !real || real->takes_pdfs;

@@ -285,3 +285,12 @@ def test_the_migration_guide_prints_what_its_comments_say(capsys):
     with fake(reply):
         exec(program, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", program)
+
+
+def test_contract_tests_and_evaluations_use_the_fake(tenon):
+    contract = tn.Contract(COUNT, tests=[{"input": "Go."}])
+    with fake(lambda _: {"n": 1}) as model:
+        (scores,) = tn.evaluate(contract, [{"input": "Go.", "expected": {"n": 1}}])
+        assert scores["accuracy"] == 1 and len(model.requests) == 1
+        tn.test(contract, model="openai/gpt-4.1")
+    assert len(model.requests) > 1 and not tenon.store.exists()
