@@ -201,14 +201,21 @@ static void on_chain_done(void *data, const tenon_error *error)
     take_step_soon(shadow);
 }
 
-/* The plan is made outside the account, since its routes stay in the router for later requests. */
+/* A model that takes no PDF has a prompt of its own. */
+static size_t prompt_bytes(const tenon_plan *plan)
+{
+    const tenon_request *request = plan->setup.request;
+    return plan->setup.turns[request->history.count].text.len + request->with_pdfs.text.len;
+}
+
+/* The plan is made outside the account, since its routes stay in the router for later requests. So
+ * its prompt is charged afterwards. */
 static tenon_status start(tenon_shadow *shadow)
 {
     tenon_engine *engine = shadow->engine;
     tenon_plan *plan = &shadow->plan;
     tenon_error error;
     int64_t now_ms = tenon_clock_steady_ms();
-    size_t copied = tenon_arena_bytes(&shadow->arena);
     tenon_status status =
         tenon_plan_request(plan, &shadow->arena, shadow->router, &shadow->request, &error);
     if (status != TENON_OK)
@@ -221,7 +228,7 @@ static tenon_status start(tenon_shadow *shadow)
 
     tenon_memory_account *previous = tenon_memory_enter(&account);
     tenon_runner *runner = NULL;
-    tenon_arena_charge(&shadow->arena, tenon_arena_bytes(&shadow->arena) - copied);
+    tenon_arena_charge(&shadow->arena, prompt_bytes(plan));
     shadow->result = shadow->arena.failed ? NULL : tenon_result_create(shadow->request.contract);
     if (shadow->result)
         runner = tenon_runner_new(&shadow->runners, &plan->setup, plan->endpoints, shadow->result,

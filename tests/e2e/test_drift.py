@@ -47,7 +47,8 @@ def ask(gateway, count, key=None):
 
 def test_separate_runs_notice_demote_and_probe(team, pair):
     pair.reply(INVALID)
-    results = [team.run().json() for _ in range(8 + 26)]
+    results = [team.run().json() for _ in range(9)]
+    results += batch(team, 22) + [team.run().json() for _ in range(3)]
     assert {result["status"] for result in results} == {"ok"}  # the fallback saved each one
     assert "".join(map(first_called, results)) == "a" * 8 + "b" * 24 + "ab"
     assert [warning["code"] for warning in results[-1]["warnings"]] == ["model_drifting"]
@@ -66,7 +67,7 @@ def test_separate_runs_notice_demote_and_probe(team, pair):
     assert first_called(team.gated().json()) == "a"
 
 
-def test_it_comes_back_when_its_share_is_good(store, team, pair):
+def test_it_comes_back_when_its_share_is_good(team, pair):
     make_drift(team, pair, "--qualified-only")
     pair.reply(VALID)
     called = [first_called(result) for result in batch(team, 340, "--qualified-only")]
