@@ -97,6 +97,10 @@ def write_contracts(tenon, url):
     )
     for name in ("vendor", "invoice_number", "total"):
         bill["schema"]["properties"][name]["x-tenon-evidence"] = True
+    bill["schema"]["properties"]["currency"] = {
+        "type": "string",
+        "enum": ["USD", "EUR", "GBP", "CAD", "CHF", "JPY"],
+    }
     policy = {"on_failure": "review", "review_cost_usd": 0.5}
     triage |= {"models": ["cloud/small", "cloud/large", "local/1b"], "policy": policy}
     bill |= {"models": ["cloud/large", "local/8b"], "policy": policy}
@@ -132,6 +136,7 @@ def places(gateway, key):
         "review": "#/review",
         "case": f"#/review/{case['id']}",
         "traffic": "#/traffic",
+        "requests": "#/traffic/requests",
         "models": "#/models?open=support_triage@1+cloud/large",
     }
 
@@ -146,7 +151,7 @@ def main(folder, *names):
         models = Models()
         tickets = write_contracts(tenon, stack.enter_context(closing(Provider(models))).url)
         send_a_week(tenon, models, tickets, add_key(tenon, "finance", "--contract", "*"))
-        key = add_key(tenon, "finance", "--reviewer", "--monitor")
+        key = add_key(tenon, "finance", "--reviewer")
         gateway = stack.enter_context(closing(Gateway(tenon)))
         console = stack.enter_context(closing(Console(stack.enter_context(launch(closed_url)))))
 
@@ -155,7 +160,9 @@ def main(folder, *names):
             for size, scheme in itertools.product(sizes, ("light", "dark")):
                 page.set_viewport_size(sizes[size])
                 page.emulate_media(color_scheme=scheme)
-                page.screenshot(path=Path(folder) / f"{name}-{size}-{scheme}.png", full_page=True)
+                # A case's buttons stick to the window, and would cut through a taller picture.
+                path = Path(folder) / f"{name}-{size}-{scheme}.png"
+                page.screenshot(path=path, full_page=name != "case")
 
         page = console.blank()
         page.goto(gateway.url)

@@ -44,20 +44,38 @@ def test_signing_in_and_out(serve, console, tenon, store):
     page.wait_for_url("**/ui#/review")
 
 
-def test_a_session_that_ends_asks_for_a_key_and_carries_on(serve, console, tenon):
+def test_a_session_that_ends_asks_for_a_key_and_carries_on(serve, console, tenon, provider):
+    app = add_key(tenon, "acme", "--contract", "*")
     old, new, other = (add_key(tenon, name, "--reviewer") for name in ("acme", "acme", "bolt"))
-    gateway = serve(contracts=[contract()])
-    page = console(gateway, "#/review", key=old)
-    for revoked, following in ((old, new), (new, other)):
-        page.evaluate("window.unsaved = true")
-        tenon("keys", "revoke", revoked.split("_")[1], expect=0)
-        eventually(lambda key=revoked: gateway("/v1/models", key=key).status == 401)
-        page.evaluate("location.hash = '#/models?' + Math.random()")
-        expect(page.get_by_text("Your session has ended")).to_be_visible()
-        expect(page.get_by_role("navigation")).to_be_hidden()
-        sign_in(page, following)
-        expect(heading(page, "Models")).to_be_visible()
-        assert page.evaluate("'unsaved' in window") == (following == new)
+    gateway = serve(contracts=[REVIEWED])
+    provider.reply(PARIS | {"city": ""})
+    case = gateway.run(key=app).json()["review_id"]
+
+    def revoke(key):
+        tenon("keys", "revoke", key.split("_")[1], expect=0)
+        eventually(lambda: gateway("/v1/models", key=key).status == 401)
+
+    page = console(gateway, f"#/review/{case}", key=old)
+    with page.expect_response(lambda response: "Lyon" in (response.request.post_data or "")):
+        page.get_by_label("City").fill("Lyon")
+    revoke(old)
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_text("Your session has ended")).to_be_visible()
+    expect(page.get_by_label("City")).to_be_hidden()
+    sign_in(page, new)
+    decided = eventually(
+        lambda: (
+            page.wait_for_timeout(20) or gateway(f"/v1/queue/{case}", key=app).json()["resolution"]
+        )
+    )
+    assert decided == PARIS | {"city": "Lyon"}
+
+    page.evaluate("window.ofAcme = true")
+    revoke(new)
+    page.evaluate("location.hash = '#/models'")
+    sign_in(page, other)
+    expect(heading(page, "Models")).to_be_visible()
+    assert not page.evaluate("'ofAcme' in window")
 
 
 def test_a_page_on_another_port_cannot_decide_a_case(serve, console, tenon, provider):
