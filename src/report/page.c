@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/timestamp.h"
 #include "report/name_set.h"
 #include "report/report.h"
 
@@ -17,6 +18,12 @@ const char *tenon_page_time(const tenon_page *page, const tenon_json *object, co
         return "";
     return tenon_arena_printf(page->arena, len == TENON_PAGE_DAY ? "%.10s" : "%.10s %.5s", time,
                               time + TENON_PAGE_DAY + 1);
+}
+
+int64_t tenon_page_ms(const tenon_json *object, const char *key)
+{
+    int64_t ms;
+    return tenon_timestamp_parse(&ms, tenon_label(object, key)) ? ms : 0;
 }
 
 void tenon_page_tile(const tenon_page *page, const char *title, const char *figure,

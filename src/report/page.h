@@ -37,6 +37,9 @@ void tenon_page_badge(const tenon_page *page, size_t index);
 const char *tenon_page_time(const tenon_page *page, const tenon_json *object, const char *key,
                             size_t len);
 
+/** That time in Unix milliseconds, or 0 if there is none. */
+int64_t tenon_page_ms(const tenon_json *object, const char *key);
+
 enum {
     TENON_PAGE_DAY = 10,
     TENON_PAGE_MINUTE = 16,

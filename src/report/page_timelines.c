@@ -1,17 +1,10 @@
 /* The charts over time: each model's own valid rate, and the failures that callers saw. */
 #include <math.h>
 
-#include "base/timestamp.h"
 #include "report/page.h"
 #include "report/wording.h"
 #include "store/log.h"
 #include "store/table.h"
-
-static int64_t time_at(const tenon_json *object, const char *key)
-{
-    int64_t ms;
-    return tenon_timestamp_parse(&ms, tenon_label(object, key)) ? ms : 0;
-}
 
 static const char *time_text(const tenon_page *page, int64_t ms)
 {
@@ -27,7 +20,7 @@ static double period_width(const tenon_page *page)
 /* How far along the axis the period with this time begins. */
 static double place_of(const tenon_page *page, int64_t ms)
 {
-    double seconds = (double)(ms - time_at(page->report, "timeline_start")) / 1000;
+    double seconds = (double)(ms - tenon_page_ms(page->report, "timeline_start")) / 1000;
     return floor(seconds / tenon_figure(page->report, "period_seconds")) * period_width(page);
 }
 
@@ -52,10 +45,10 @@ static void end_plot(const tenon_page *page)
 static void begin_period(const tenon_page *page, const tenon_json *workflow, const char *model,
                          const tenon_json *period, const char *what)
 {
-    int64_t start = time_at(period, "start");
+    int64_t start = tenon_page_ms(period, "start");
     int64_t end = start + (int64_t)tenon_figure(page->report, "period_seconds") * 1000;
-    int64_t since = time_at(page->report, "since");
-    int64_t before = time_at(page->report, "before");
+    int64_t since = tenon_page_ms(page->report, "since");
+    int64_t before = tenon_page_ms(page->report, "before");
     tenon_markup(page->out, "<a class=bar %s='left:%.2f%%;width:%.2f%%' title='%s: %s'",
                  page->style, tenon_figure(period, "period") * period_width(page),
                  period_width(page),
@@ -96,14 +89,15 @@ static void draw_model(const tenon_page *page, const tenon_json *workflow, const
     tenon_markup(page->out, "<figure class=c%zu><figcaption><span>", number % TENON_PAGE_COLOURS);
     tenon_page_badge(page, number);
     tenon_markup(page->out, "%s</span>", name);
-    if (time_at(drop, "start"))
+    if (tenon_page_ms(drop, "start"))
         tenon_markup(page->out, "<span class='pill %s'>%s</span>",
-                     time_at(drop, "end") ? "near" : "worst",
-                     time_at(drop, "end") ? "recovered" : "dropped");
+                     tenon_page_ms(drop, "end") ? "near" : "worst",
+                     tenon_page_ms(drop, "end") ? "recovered" : "dropped");
     tenon_markup(page->out, "</figcaption><div class='plot short'>");
-    if (time_at(drop, "start")) {
-        double left = place_of(page, time_at(drop, "start"));
-        double right = time_at(drop, "end") ? place_of(page, time_at(drop, "end")) : 100;
+    if (tenon_page_ms(drop, "start")) {
+        double left = place_of(page, tenon_page_ms(drop, "start"));
+        double right =
+            tenon_page_ms(drop, "end") ? place_of(page, tenon_page_ms(drop, "end")) : 100;
         tenon_markup(page->out, "<i class=dip %s='left:%.2f%%;width:%.2f%%'></i>", page->style,
                      left, fmax(right - left, period_width(page)));
     }

@@ -32,9 +32,9 @@ static const char *spending_note(const tenon_page *page)
     double unknown = tenon_figure(all, "unpriced") + tenon_figure(all, "cancelled");
     if (unknown <= 0)
         return "repairs and failures included";
-    return tenon_arena_printf(page->arena, "%s request%s a price or a token count",
+    return tenon_arena_printf(page->arena, "%s request%s of unknown cost",
                               tenon_show_count(page->arena, unknown),
-                              unknown == 1 ? " lacks" : "s lack");
+                              unknown == 1 ? " has a call" : "s have a call");
 }
 
 void tenon_page_totals(const tenon_page *page)
@@ -89,6 +89,19 @@ static void draw_drop(const tenon_page *page, const tenon_json *workflow, const 
     tenon_markup(page->out, "</p>");
 }
 
+/* Whether the gate refused a request within a period of the report's end. */
+static bool is_gate_closed(const tenon_page *page, const tenon_json *rejections)
+{
+    for (size_t i = 0; i < rejections->len; i++) {
+        const tenon_json *reason = &rejections->items[i];
+        if (strcmp(tenon_label(reason, "code"), TENON_NO_QUALIFIED_MODEL) == 0)
+            return (double)(tenon_page_ms(page->report, "last_request") -
+                            tenon_page_ms(reason, "last")) <
+                   1000 * tenon_figure(page->report, "period_seconds");
+    }
+    return false;
+}
+
 /* `workflow` is NULL for those of the whole report. */
 static void draw_rejections(const tenon_page *page, const tenon_json *workflow)
 {
@@ -97,24 +110,24 @@ static void draw_rejections(const tenon_page *page, const tenon_json *workflow)
     double count = tenon_figure(figures, TENON_REJECTED);
     if (count <= 0)
         return;
-    bool by_gate = false;
-    for (size_t i = 0; i < rejections->len; i++)
-        by_gate |=
-            strcmp(tenon_label(&rejections->items[i], "code"), TENON_NO_QUALIFIED_MODEL) == 0;
+    bool is_closed = is_gate_closed(page, rejections);
+    const char *last = "";
     tenon_markup(page->out, "<p class='alert%s'>tenon refused %s request%s without asking a model:",
-                 by_gate ? "" : " past", tenon_show_count(page->arena, count),
+                 is_closed ? "" : " past", tenon_show_count(page->arena, count),
                  count == 1 ? "" : "s");
     for (size_t i = 0; i < rejections->len; i++) {
         const tenon_json *reason = &rejections->items[i];
+        last = strcmp(tenon_label(reason, "last"), last) > 0 ? tenon_label(reason, "last") : last;
         tenon_markup(page->out, "%s ", i > 0 ? "," : "");
         begin_link(page, workflow,
                    TENON_SEARCH({"status", TENON_REJECTED}, {"code", tenon_label(reason, "code")}));
         tenon_markup(page->out, "%s (%s)</a>", tenon_report_rejection(reason),
                      count_at(page, reason, "count"));
     }
-    tenon_markup(page->out, ".%s", by_gate ? " To qualify a model, run " : "");
-    if (by_gate)
-        tenon_markup(page->out, "<code>tenon test</code>.");
+    tenon_markup(page->out, ". The latest was on %s UTC.",
+                 tenon_report_time(page->arena, last, true));
+    if (is_closed)
+        tenon_markup(page->out, " To qualify a model, run <code>tenon test</code>.");
     tenon_markup(page->out, "</p>");
 }
 

@@ -122,11 +122,14 @@ static void put_unserved(tenon_json *object, tenon_arena *arena, const tenon_tal
 {
     sort(rejections->items, rejections->count, sizeof *rejections->items, compare_fields);
     tenon_json list = tenon_json_array();
-    for (size_t i = 0; i < rejections->count; i++)
+    for (size_t i = 0; i < rejections->count; i++) {
+        const tenon_fault_count *reason = &rejections->items[i];
         tenon_json_append(
             arena, &list,
-            TENON_OBJECT(arena, {"code", tenon_json_literal(rejections->items[i].code)},
-                         {"count", tenon_json_integer(arena, rejections->items[i].count)}));
+            TENON_OBJECT(arena, {"code", tenon_json_literal(reason->code)},
+                         {"count", tenon_json_integer(arena, reason->count)},
+                         {"last", tenon_store_table_time_json(arena, reason->last_ms)}));
+    }
     tenon_put_count(arena, object, "cached", cached);
     tenon_put_count(arena, object, "rejected", tally->rejected);
     tenon_json_set(arena, object, "rejections", list);

@@ -104,18 +104,20 @@ static void add_to_series(tenon_series *series, tenon_arena *arena, int64_t time
         tenon_latencies_add(&series->latencies, arena, turn->latency_ms);
 }
 
-static void count_fault(tenon_fault_counts *counts, tenon_arena *arena, tenon_field_fault fault)
+static void count_fault(tenon_fault_counts *counts, tenon_arena *arena, int64_t time_ms,
+                        tenon_field_fault fault)
 {
     for (size_t i = 0; i < counts->count; i++) {
         tenon_fault_count *known = &counts->items[i];
         if (strcmp(known->path, fault.path) == 0 && strcmp(known->code, fault.code) == 0) {
             known->count++;
+            known->last_ms = time_ms > known->last_ms ? time_ms : known->last_ms;
             return;
         }
     }
     tenon_fault_count *added = counts->count < MOST_FAULTS ? TENON_PUSH(arena, counts) : NULL;
     if (added)
-        *added = (tenon_fault_count){keep(arena, fault.path), keep(arena, fault.code), 1};
+        *added = (tenon_fault_count){keep(arena, fault.path), keep(arena, fault.code), 1, time_ms};
 }
 
 static void count_in_workflow(tenon_workflow_traffic *workflow, tenon_arena *arena,
@@ -130,7 +132,8 @@ static void count_in_workflow(tenon_workflow_traffic *workflow, tenon_arena *are
         workflow->review_cost_ms = facts->time;
     }
     if (facts->whole.status == TENON_ROW_REJECTED)
-        count_fault(&workflow->rejections, arena, (tenon_field_fault){"", facts->rejection});
+        count_fault(&workflow->rejections, arena, facts->time,
+                    (tenon_field_fault){"", facts->rejection});
     add_to_series(&workflow->series, arena, facts->time, &facts->whole);
     for (size_t i = 0; i < facts->turn_count; i++) {
         const tenon_model_turn *turn = &facts->turns[i];
@@ -139,7 +142,7 @@ static void count_in_workflow(tenon_workflow_traffic *workflow, tenon_arena *are
             return;
         add_to_series(&model->series, arena, facts->time, turn);
         for (size_t j = 0; j < turn->fault_count; j++)
-            count_fault(&model->fields, arena, turn->faults[j]);
+            count_fault(&model->fields, arena, facts->time, turn->faults[j]);
     }
 }
 
@@ -155,7 +158,8 @@ static void count_request(reader *state, tenon_known_version *version, const ten
     else
         count_turn(&traffic->tally, &facts->whole);
     if (facts->whole.status == TENON_ROW_REJECTED)
-        count_fault(&traffic->rejections, state->arena, (tenon_field_fault){"", facts->rejection});
+        count_fault(&traffic->rejections, state->arena, facts->time,
+                    (tenon_field_fault){"", facts->rejection});
     tenon_workflow_traffic *workflow = *facts->workflow ? workflow_of(state, version) : NULL;
     if (workflow)
         count_in_workflow(workflow, state->arena, facts);

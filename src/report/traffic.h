@@ -12,6 +12,7 @@ typedef struct tenon_fault_count {
     const char *path;
     const char *code;
     int64_t count;
+    int64_t last_ms;
 } tenon_fault_count;
 
 typedef struct tenon_fault_counts {

@@ -83,7 +83,8 @@ def test_requests_that_the_gate_refuses_are_counted(team):
         team.gated(expect=2)
     shown = report(team.tenon)
     assert (shown["requests"], shown["rejected"], shown["overall_valid_rate"]) == (1, 3, 0.25)
-    assert shown["workflows"][0]["rejections"] == [{"code": "no_qualified_model", "count": 3}]
+    reason = {"code": "no_qualified_model", "count": 3, "last": shown["last_request"]}
+    assert shown["workflows"][0]["rejections"] == [reason]
     text = words(page(team.tenon))
     assert "Valid 25% 3 refused by tenon" in text and "no model was qualified (3)" in text
     assert "4 requests, 25% valid, 3 refused" in team.tenon("report", expect=0).stdout

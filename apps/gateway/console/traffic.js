@@ -3,21 +3,12 @@ import { el, fill } from "./dom.js";
 import { firstRequest } from "./first_request.js";
 import { go } from "./router.js";
 import { requestList, requestPage } from "./traffic_requests.js";
-import { address, ALL_TIME, load, pick, SCOPE, showTime, tenantName } from "./traffic_scope.js";
+import { address, ALL_TIME, DEFAULT_PERIOD, load, PERIODS, pick, SCOPE, showTime, tenantName } from "./traffic_scope.js";
 
 /** @typedef {import("./router.js").Screen} Screen */
 
-const DEFAULT_PERIOD = "7d";
 const DATES = "dates";
 const DAY_MS = 86_400_000;
-const PERIODS = [
-  ["1h", "Last hour"],
-  ["24h", "Last 24 hours"],
-  [DEFAULT_PERIOD, "Last 7 days"],
-  ["30d", "Last 30 days"],
-  ["90d", "Last 90 days"],
-  [ALL_TIME, "All time"],
-];
 
 /** The control that changed the address, which gets the focus again on the new page. */
 let changed = "";

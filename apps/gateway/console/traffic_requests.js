@@ -1,13 +1,14 @@
 // The requests behind a figure of the Traffic screen, and one request's attempts.
 import { el, fill } from "./dom.js";
 import { href } from "./router.js";
-import { address, load, pick, SCOPE, showTime, tenantName } from "./traffic_scope.js";
+import { address, describeScope, load, pick, SCOPE, showTime, tenantName } from "./traffic_scope.js";
 
 /** @typedef {import("./router.js").Screen} Screen */
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {Record<string, any>} Row a row of the log, or one of its attempts */
 
 const PAGE = 50;
+const FAULTS_SHOWN = 3;
 /** What narrows a list within the screen's scope, and its name for people. */
 const SEARCH = { of: "Contract", version: "Version", model: "Model", status: "Status", path: "Field", code: "Error", from: "From", to: "Until" };
 const LIST = [...SCOPE, ...Object.keys(SEARCH), "offset"];
@@ -73,12 +74,18 @@ function requestCost(row) {
 }
 
 /**
- * A few words on the way that a request took.
+ * A few words on the way that a request took, or else on what went wrong with `model`.
  * @param {Row} row
+ * @param {?string} model
  */
-function course(row) {
+function course(row, model) {
   const attempts = attemptsOf(row);
+  const faults = attempts
+    .filter((attempt) => modelOf(attempt) === model)
+    .flatMap((attempt) => attempt.errors ?? [])
+    .map(({ path, code }) => `${path} ${code}`.trim());
   const steps = new Set(attempts.slice(1).map(({ kind }) => (KINDS[kind] ?? kind).toLowerCase()));
+  if (faults.length) return [...new Set(faults)].slice(0, FAULTS_SHOWN).join(", ");
   if (row.cached) return "from the cache";
   if (steps.size) return `${attempts.length} calls: ${[...steps].join(", ")}`;
   return row.failure_type ?? "";
@@ -117,11 +124,11 @@ function requestTable(query, rows, withTenant) {
   /** @type {[string, string, (row: Row) => Child][]} */
   const all = [
     ["Time (UTC)", "when", link],
-    ["Result", "result", statusChip],
+    ["In the end", "result", statusChip],
     ["Tenant", "", (row) => tenantName(row.tenant)],
     ["Contract", "", contractOf],
     ["Last model", "", modelOf],
-    ["Details", "soft", course],
+    ["On the way", "soft", (row) => course(row, query.get("model"))],
     ["Latency", "number", (row) => showMs(row.latency_ms)],
     ["Cost", "number", requestCost],
   ];
@@ -172,7 +179,7 @@ export async function requestList({ root, query, signal, session }) {
   fill(
     root,
     backLink(address([], pick(query, SCOPE)), "Traffic"),
-    el("div", { class: "heading" }, el("h1", {}, `${showCount(total)} request${total === 1 ? "" : "s"}`)),
+    el("div", { class: "heading" }, el("h1", {}, `${showCount(total)} request${total === 1 ? "" : "s"}`), el("p", { class: "soft" }, describeScope(query))),
     searchChips(query),
     el(
       "section",

@@ -5,6 +5,15 @@ import { href } from "./router.js";
 
 export const SCOPE = ["since", "before", "workflow", "tenant"];
 export const ALL_TIME = "1970-01-02";
+export const DEFAULT_PERIOD = "7d";
+export const PERIODS = [
+  ["1h", "Last hour"],
+  ["24h", "Last 24 hours"],
+  [DEFAULT_PERIOD, "Last 7 days"],
+  ["30d", "Last 30 days"],
+  ["90d", "Last 90 days"],
+  [ALL_TIME, "All time"],
+];
 
 /**
  * The members of `query` that have one of `names`, with `changes`, in which null removes one.
@@ -52,4 +61,16 @@ export function showTime(time) {
   if (Number.isNaN(date.getTime())) return time;
   const day = date.toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
   return `${day} ${date.toISOString().slice(11, 19)}`;
+}
+
+/**
+ * The scope in words, for a page that has no controls for it.
+ * @param {URLSearchParams} query
+ */
+export function describeScope(query) {
+  const since = query.get("since") ?? DEFAULT_PERIOD;
+  const tenant = query.get("tenant");
+  const start = PERIODS.find(([value]) => value === since)?.[1] ?? `${since.includes("-") ? "Since" : "Last"} ${since}`;
+  const period = query.has("before") ? `${start}, before ${query.get("before")}` : start;
+  return [period, query.get("workflow"), tenant !== null && tenantName(tenant)].filter(Boolean).join(" · ");
 }
