@@ -30,6 +30,7 @@ function change({ query }, control, changes) {
  * @param {(value: ?string) => void} choose
  */
 function menu(title, options, chosen, choose) {
+  /** @type {HTMLSelectElement} */
   const select = el(
     "select",
     { name: title, "aria-label": title, onchange: () => choose(options[select.selectedIndex][0]) },
