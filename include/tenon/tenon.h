@@ -454,8 +454,8 @@ TENON_API tenon_status tenon_evaluation_new(tenon_evaluation **out, const tenon_
                                             const char *name, const char *labels, size_t len,
                                             tenon_error *err);
 
-/** What there is to run, as JSON: the `rows` as objects, and the request's `models` and
- * `confidence`. It is valid until the evaluation is freed. */
+/** What there is to run, as JSON: the `rows` as objects, `notices` about how they were read, and
+ * the request's `models` and `confidence`. It is valid until the evaluation is freed. */
 TENON_API const char *tenon_evaluation_inputs(const tenon_evaluation *evaluation);
 
 /** Say that the answer will be scored against a label. No row with the same input is then among its

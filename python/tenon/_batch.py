@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import select
 import threading
@@ -18,7 +17,7 @@ from ._contract import contract_of, toolset_of
 from ._errors import InputError, LimitError, OutageError, UsageError
 from ._native import lib, take_text
 from ._progress import Progress
-from ._request import Input, Options, Row, context_as_json, has_files, new_request
+from ._request import Input, Options, Row, context_as_json, has_files, log, new_request
 from ._result import Result
 from ._rule_runner import RuleRunner
 from ._rules import Rule
@@ -203,7 +202,7 @@ class Batch:
     def _is_over(self, event: int) -> bool:
         """Deal with an event that needs nothing of the caller. A stop raises."""
         if event == Event.NOTICE:
-            logging.getLogger("tenon").warning("%s", self._message())
+            log.warning("%s", self._message())
         if event < Event.END:
             return False
         self._show_progress(last=True)

@@ -13,7 +13,7 @@ from ._batch import Batch
 from ._contract import Contract
 from ._errors import UsageError
 from ._native import c_path, call, lib, make, take_text, utf8
-from ._request import new_request, optional_string, read_file
+from ._request import log, new_request, optional_string, read_file
 from ._result import Result
 from ._task import Connection
 
@@ -115,8 +115,10 @@ def evaluate(
         take_text(lib.tenon_evaluation_report, handle, *goals)  # checks the goals before any call
         if baseline is not None:
             call(lib.tenon_evaluation_add_baseline, handle, *_read(baseline, "baseline"))
+        inputs = _exact.loads(lib.tenon_evaluation_inputs(handle))
+        for notice in inputs["notices"]:
+            log.warning("%s", notice)
         if results is None:
-            inputs = _exact.loads(lib.tenon_evaluation_inputs(handle))
             if calibrates and inputs["confidence"] == "off":
                 raise UsageError('target_precision needs scores; pass confidence="auto"')
             folder = os.path.dirname(rows) if isinstance(rows, str | os.PathLike) else ""

@@ -110,13 +110,20 @@ static tenon_status give_slot(tenon_batch *batch, tenon_error *err)
     return status;
 }
 
-static tenon_status give_result(tenon_batch *batch, tenon_error *err)
+static bool give_notice(tenon_batch *batch)
 {
     if (batch->notices_given == batch->notices.count)
-        return batch->has_files ? give_line(batch, err) : give_slot(batch, err);
+        return false;
     batch->event = TENON_BATCH_NOTICE;
     batch->text = batch->notices.items[batch->notices_given++];
-    return TENON_OK;
+    return true;
+}
+
+static tenon_status give_result(tenon_batch *batch, tenon_error *err)
+{
+    if (give_notice(batch))
+        return TENON_OK;
+    return batch->has_files ? give_line(batch, err) : give_slot(batch, err);
 }
 
 static tenon_status give_end(tenon_batch *batch, tenon_error *err)
@@ -202,17 +209,18 @@ tenon_status tenon_batch_next(tenon_batch_event *out, tenon_batch *batch, tenon_
     batch->event = *out = TENON_BATCH_WAIT;
     batch->text = batch->output = NULL;
     batch->request = NULL;
-    tenon_status status = batch->has_failed ? give_end(batch, &cause) : step(batch, &cause);
+    tenon_status status = batch->has_failed ? TENON_OK : step(batch, &cause);
     if (status == TENON_OK)
         status = tenon_arena_check(&batch->scratch, &cause);
-    if (status == TENON_OK) {
-        *out = batch->event;
-        return TENON_OK;
-    }
-    if (batch->phase == TENON_BATCH_RUNNING)
+    if (status != TENON_OK && batch->phase == TENON_BATCH_RUNNING)
         end_run(batch);
-    tenon_batch_fail(batch, status, &cause);
-    return tenon_fail(err, status, "%s", cause.message);
+    if (status != TENON_OK)
+        tenon_batch_fail(batch, status, &cause);
+    /* A notice may explain the failure, as when another sheet was read than the user meant. */
+    if (batch->has_failed && !give_notice(batch))
+        return give_end(batch, err);
+    *out = batch->event;
+    return TENON_OK;
 }
 
 int tenon_batch_descriptor(const tenon_batch *batch)

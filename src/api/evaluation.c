@@ -9,6 +9,7 @@
 typedef struct public_evaluation {
     tenon_evaluation evaluation; /* first, because callers hold its address */
     tenon_buf inputs;
+    tenon_buf notices; /* JSON strings, while the labels are read */
     double min_confidence;
 } public_evaluation;
 
@@ -28,6 +29,14 @@ static tenon_status add_row(const tenon_row *row, tenon_arena *scratch, void *da
         tenon_buf_putc(&state->inputs, ',');
     tenon_json_write(&state->inputs, &fields);
     return tenon_arena_check(scratch, err);
+}
+
+static void add_notice(void *data, const char *message)
+{
+    tenon_buf *notices = &((public_evaluation *)data)->notices;
+    tenon_str text = tenon_str_of(message);
+    tenon_buf_puts(notices, notices->len > 0 ? "," : "");
+    tenon_json_write_string(notices, (tenon_str){text.ptr, tenon_str_utf8_prefix(text)});
 }
 
 static void begin_inputs(tenon_buf *out, const tenon_request *request)
@@ -50,7 +59,7 @@ tenon_status tenon_evaluation_new(tenon_evaluation **out, const tenon_request *r
     if (!state)
         return tenon_fail_nomem(err);
     tenon_eval_open(&state->evaluation, request->contract, name);
-    state->inputs = TENON_BUF_INIT;
+    state->inputs = state->notices = TENON_BUF_INIT;
     state->min_confidence =
         request->policy.min_confidence_given ? request->policy.min_confidence : 0;
     tenon_row_reader reader = {.contract = request->contract,
@@ -59,10 +68,14 @@ tenon_status tenon_evaluation_new(tenon_evaluation **out, const tenon_request *r
                                .labelled = true,
                                .vars = &request->vars,
                                .take = add_row,
+                               .on_notice = add_notice,
                                .data = state};
     begin_inputs(&state->inputs, request);
     tenon_status status = tenon_rows_read_text(&reader, (tenon_str){labels, len}, err);
-    tenon_buf_puts(&state->inputs, "]}");
+    tenon_buf_printf(&state->inputs, "],\"notices\":[%s]}", tenon_buf_str(&state->notices).ptr);
+    if (status == TENON_OK)
+        status = tenon_buf_check(&state->notices, name, err);
+    tenon_buf_release(&state->notices);
     if (status == TENON_OK)
         status = tenon_buf_check(&state->inputs, name, err);
     if (status == TENON_OK)

@@ -224,6 +224,13 @@ def test_it_takes_folders_files_and_workbooks(drain, tenon, batch, monkeypatch):
     assert answers(results) == [("007", "x"), ("8", "bad_row")]
 
 
+def test_a_notice_comes_before_the_failure_that_it_explains(py, tenon, batch, caplog):
+    book = tenon.write("rows.xlsx", workbook(Cover=[["Export"]], Rows=[["input"], ["a"]]))
+    with pytest.raises(tn.InputError, match='no column "input"'):
+        next(py.batch(SCHEMA, book))
+    assert 'only "Cover" is read; choose another with sheet=' in caplog.text
+
+
 def test_rules_get_each_rows_context_and_input(drain, batch):
     rule = tn.Rule(lambda *seen: heard.append(seen[1:]), takes_context=True, takes_input=True)
     rows = [{"input": "a", "context": {"n": 1}}, {"input": "b"}]

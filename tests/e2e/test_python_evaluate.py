@@ -96,3 +96,9 @@ def test_an_evaluation_is_no_production_traffic(evaluate, provider, tenon):
     origins = eventually(lambda: (rows := tenon("log", "--json").lines())[5:] and rows)
     assert sorted(row["origin"] for row in origins) == ["batch"] * 2 + ["eval"] * 4
     assert tenon("report", "--json", expect=0).json()["requests"] == 2
+
+
+def test_a_notice_about_the_labels_is_logged(evaluate, tenon, caplog):
+    labels = tenon.write("rows.csv", "Q1\n\ninput,expected.intent\nBack,refund\nTotal,refund\n")
+    assert evaluate(INTENT, labels)[0]["rows"] == 2
+    assert "rows.csv:3 is the header" in caplog.text and "rows.csv:5 looks like" in caplog.text
