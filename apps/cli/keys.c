@@ -225,7 +225,7 @@ static int run(cli_session *cli)
         {"rate", 0, "N", "allow the key N requests a minute on each replica (default: no limit)",
          .value = &command.rate},
         {"budget-usd", 0, "N", "let the key spend N US dollars in each period, over all replicas",
-         .value = &command.budget_usd},
+         .value = &command.budget_usd, .recent = true},
         {"per", 0, "PERIOD", "start the budget again each day or month, in UTC",
          .value = &command.per},
         {"expires", 0, "WHEN", "refuse the key from this time on, such as 30d or 2027-01-31",

@@ -383,7 +383,7 @@ static int run(cli_session *cli)
          .value = &command.text},
         {"note", 0, "TEXT", "keep a note with the decision", .value = &command.decision.note},
         {"by", 0, "NAME", "record this name as who decided (default: your user name)",
-         .value = &command.decision.by},
+         .value = &command.decision.by, .recent = true},
         {"field", 0, "NAME", "make exported test cases check this field; repeat it for several",
          .list = &command.export.fields},
         {"labels", 0, NULL, "export labelled rows, for `tenon eval` and `nearest_examples`",

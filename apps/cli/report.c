@@ -219,7 +219,7 @@ static int run(cli_session *cli)
          "count this cost for each case that goes to a person (default: each contract's own)",
          .value = &review_cost},
         {"by-user", 0, NULL, "total the requests, tokens and cost of each tenant's users instead",
-         .flag = &by_user},
+         .flag = &by_user, .recent = true},
         {"json", 0, NULL, "print JSON", .flag = &json},
         {0},
     };

@@ -193,7 +193,7 @@ static int run(cli_session *cli)
         {"tool-choice", 0, "CHOICE", "auto, required, none, or the name of the tool to call",
          .value = &values.tool_choice},
         {"single-tool-call", 0, NULL, "allow at most one tool call in a reply",
-         .flag = &values.single_tool_call},
+         .flag = &values.single_tool_call, .recent = true},
         {"json", 0, NULL, "print the whole result, whatever its status", .flag = &values.json},
         {"stream", 0, NULL, "print finished parts as they arrive, then the result, as JSON Lines",
          .flag = &values.stream},

@@ -125,7 +125,7 @@ static int run(cli_session *cli)
          .value = &flags.drain},
         {"drain-delay", 0, "SECONDS",
          "after SIGTERM, keep accepting requests for this long (default 0)",
-         .value = &flags.drain_delay},
+         .value = &flags.drain_delay, .recent = true},
         {"access-log", 0, "FILE",
          "write a line of JSON for each response; use - for standard output",
          .value = &flags.access_log},

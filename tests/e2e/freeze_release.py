@@ -53,6 +53,11 @@ def as_json(value):
     return json.dumps(value, indent=1, ensure_ascii=False) + "\n"
 
 
+def freeze_options(tenon, release):
+    options = frozen.options_of(tenon("completion", "bash", expect=0).stdout)
+    save(release / "options.json", as_json(options), tenon)
+
+
 def freeze_contracts(tenon, provider, release):
     hashes = {}
     for name, answer in frozen.VALID_ANSWERS.items():
@@ -136,6 +141,7 @@ def freeze(release):
     with ExitStack() as stack:
         provider = stack.enter_context(closing(frozen.start_provider()))
         with project(provider, release) as tenon:
+            freeze_options(tenon, release)
             freeze_contracts(tenon, provider, release)
             provider.reply(frozen.FINDINGS)
             save(release / "review.json", tenon(*frozen.REVIEW, expect=0).stdout, tenon)

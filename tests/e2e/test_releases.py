@@ -207,3 +207,17 @@ def test_the_review_envelope_keeps_its_keys_and_values(release, tenon, provider)
         assert type(new["meta"][key]) is type(old["meta"][key])
         new["meta"][key] = old["meta"][key]
     assert_keeps(old, new)
+
+
+def test_each_option_and_its_abbreviations_still_work(release, tenon):
+    today = frozen.options_of(tenon("completion", "bash", expect=0).stdout)
+    for command, options in loads(read(release, "options.json")).items():
+        assert set(options) <= set(today[command])
+        added = set(today[command]) - set(options)
+        for option in options:
+            for start in (option[:end] for end in range(3, len(option))):
+                was_unique = sum(other.startswith(start) for other in options) == 1
+                if was_unique and any(other.startswith(start) for other in added):
+                    assert start not in added
+                    # The first --help is the option's value, if it takes one.
+                    tenon(command, start, "--help", "--help", expect=0)

@@ -1,6 +1,7 @@
 """The set-up that freeze_release.py and test_releases.py share, so that a replay matches its recording."""
 
 import errno
+import re
 import shutil
 import time
 
@@ -65,3 +66,9 @@ def set_up_project(tenon, provider, release):
     tenon.env |= {name: provider.url for name in URL_VARIABLES if "proxy" not in name.lower()}
     tenon.env["TENON_CONFIG"] = str(tenon.home / "tenon.yaml")
     tenon.env["GIT_CEILING_DIRECTORIES"] = str(tenon.home.parent)
+
+
+def options_of(completion):
+    """Each command's long options, from the output of `tenon completion bash`."""
+    found = re.findall(r"^    (\w+)\)\n.*\n +options='(.*)'", completion, re.MULTILINE)
+    return {command: options.split() for command, options in found}
