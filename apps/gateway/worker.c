@@ -135,6 +135,8 @@ static void on_tick(evutil_socket_t unused, short events, void *data)
     gw_worker *worker = data;
     gw_worker_trim_caches(worker);
     renew_spare_blocks(worker);
+    /* Else each idle worker would send one more request to a model that has begun to drift. */
+    tenon_engine_refresh_matrix(worker->engine);
     gw_budget_release_freed(worker->gateway->budget);
     tenon_notices *notices = &worker->engine->notices;
     worker->gateway->rows_dropped += notices->rows_dropped;

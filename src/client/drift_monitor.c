@@ -59,11 +59,8 @@ static tenon_status write_batch(tenon_store_job *job, tenon_store *store, tenon_
 static void after_write(tenon_store_job *job)
 {
     tenon_drift_monitor *monitor = job->data;
-    tenon_engine *engine = monitor->engine;
     if (monitor->written.changed)
-        tenon_matrix_cache_refresh_all(&engine->matrix_cache,
-                                       tenon_store_writer_worker(engine->store_writer),
-                                       tenon_clock_steady_ms());
+        tenon_engine_refresh_matrix(monitor->engine);
     tenon_arena_release(&monitor->written.arena);
     monitor->writing = false;
     if (monitor->is_due)

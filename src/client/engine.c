@@ -5,6 +5,7 @@
 #include "client/adaptation_cache.h"
 #include "client/drift_monitor.h"
 #include "client/shadow.h"
+#include "net/clock.h"
 
 tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
                               const tenon_config *config, tenon_error *err)
@@ -32,6 +33,14 @@ tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
     else
         tenon_engine_free(engine);
     return status;
+}
+
+void tenon_engine_refresh_matrix(tenon_engine *engine)
+{
+    if (engine->store_writer)
+        tenon_matrix_cache_refresh_all(&engine->matrix_cache,
+                                       tenon_store_writer_worker(engine->store_writer),
+                                       tenon_clock_steady_ms());
 }
 
 void tenon_engine_free(tenon_engine *engine)

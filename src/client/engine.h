@@ -35,6 +35,10 @@ typedef struct tenon_engine {
 tenon_status tenon_engine_new(tenon_engine **out, struct event_base *base,
                               const tenon_config *config, tenon_error *err);
 
+/** Read the records that are in use again, in the background, so that the next request does not go
+ * by an old copy. */
+void tenon_engine_refresh_matrix(tenon_engine *engine);
+
 /** Free its jobs first. It flushes the log, and may run the loop a moment longer for the last
  * spans, so do not call it from a callback. NULL is allowed. */
 void tenon_engine_free(tenon_engine *engine);

@@ -121,7 +121,7 @@ void tenon_gate_watch_lone_model(const tenon_gate *gate, tenon_result *result)
     if (!gate->cached || plan->setup.target_count > 1 || tenon_model_order_needs_matrix(plan))
         return;
     const tenon_cached_matrix *cached = tenon_matrix_cache_find(
-        &gate->engine->matrix_cache, result->contract->workflow, gate->entered_ms);
+        &gate->engine->matrix_cache, result->contract->workflow, tenon_clock_steady_ms());
     if (!cached || cached->matrix.count == 0)
         return;
     plan->warnings = (tenon_notes){0};

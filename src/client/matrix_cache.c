@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+enum {
+    IN_USE_MS = 60000
+};
+
 static void free_cached(tenon_cached_matrix *cached)
 {
     tenon_arena_release(&cached->arena);
@@ -13,8 +17,10 @@ tenon_cached_matrix *tenon_matrix_cache_find(tenon_matrix_cache *matrix_cache, c
 {
     for (tenon_cached_matrix *cached = LIST_FIRST(matrix_cache), *next; cached; cached = next) {
         next = LIST_NEXT(cached, link);
-        if (strcmp(cached->workflow, workflow) == 0)
+        if (strcmp(cached->workflow, workflow) == 0) {
+            cached->used_ms = now_ms;
             return cached;
+        }
         if (!cached->reading && !cached->waking &&
             now_ms - cached->asked_ms > TENON_CACHED_MATRIX_TTL_MS) {
             LIST_REMOVE(cached, link);
@@ -24,6 +30,7 @@ tenon_cached_matrix *tenon_matrix_cache_find(tenon_matrix_cache *matrix_cache, c
     size_t size = strlen(workflow) + 1;
     tenon_cached_matrix *added = calloc(1, sizeof *added + size);
     if (added) {
+        added->used_ms = now_ms;
         memcpy(added->workflow, workflow, size);
         LIST_INSERT_HEAD(matrix_cache, added, link);
     }
@@ -96,7 +103,7 @@ void tenon_matrix_cache_refresh_all(tenon_matrix_cache *matrix_cache, tenon_stor
 {
     for (tenon_cached_matrix *cached = LIST_FIRST(matrix_cache); cached;
          cached = LIST_NEXT(cached, link)) {
-        if (cached->matrix.count > 0)
+        if (cached->matrix.count > 0 && now_ms - cached->used_ms < IN_USE_MS)
             tenon_cached_matrix_refresh(cached, worker, now_ms);
     }
 }

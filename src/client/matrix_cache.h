@@ -20,7 +20,8 @@ typedef struct tenon_cached_matrix {
     tenon_arena arena;
     tenon_matrix matrix; /* replaced only between turns of the loop */
     bool filled;
-    bool was_read;     /* a read has ended, well or not */
+    bool was_read; /* a read has ended, well or not */
+    int64_t used_ms;
     int64_t filled_ms; /* when the read that filled it was asked for */
 
     /* The latest read. Its arena and matrix are the worker's while it is under way. */
@@ -54,7 +55,7 @@ void tenon_matrix_cache_release(tenon_matrix_cache *matrix_cache);
 void tenon_cached_matrix_refresh(tenon_cached_matrix *cached, tenon_store_worker *worker,
                                  int64_t now_ms);
 
-/** The same for each copy that has records, after this process has changed their state. */
+/** The same for each copy that has records and was used in the last minute. */
 void tenon_matrix_cache_refresh_all(tenon_matrix_cache *matrix_cache, tenon_store_worker *worker,
                                     int64_t now_ms);
 

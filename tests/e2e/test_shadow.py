@@ -67,6 +67,10 @@ def test_the_report_compares_the_candidate_and_nothing_else_knows_of_it(store, t
     agreement = {field["path"]: field["agreement_rate"] for field in figures["fields"]}
     assert agreement == {"/summary": 1, "/category": 1, "/urgent": 0.5, "/tags/*": 0.5}
 
+    for options in [[], ["--html", "-"]]:
+        shown = team.tenon("report", *options, expect=0).stdout
+        assert all(part in shown for part in ["Agreement", "/urgent", "50%"])
+
     assert team.tenon("queue", "list", "--json", expect=0).json() == []
     assert [len(store.sql(f"SELECT * FROM {table}")) for table in ["log", "cache"]] == [5, 4]
     rows = str(store.sql("SELECT * FROM shadow")).lower()
