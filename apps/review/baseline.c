@@ -1,7 +1,6 @@
 #include "review/baseline.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,8 +14,13 @@
 #include "json/writer.h"
 
 #define USUAL_PATH ".tenon/baseline.json"
-#define REWORDED 0.25 /* the least likeness on the same line */
-#define ALIKE 0.5     /* and where the line says less about which finding it is */
+#define SAME_TITLE 0.9 /* the least likeness of two titles */
+#define REWORDED 0.45  /* or else of the whole texts, on the same line */
+#define ALIKE 0.6      /* and where the line says less about which finding it is */
+/* Findings share these whatever they are about, as they do the words of their line. */
+#define COMMON_WORDS                                                                               \
+    "the and that this with without when which from into for not can may will are has its any "    \
+    "because missing possible potential"
 
 enum {
     FORMAT = 1,
@@ -85,6 +89,7 @@ bool review_baseline_load(review_baseline *out, review_context *context, const r
                                        : NULL;
     tenon_str bytes = {0};
     *out = (review_baseline){
+        .merge_base = repo->merge_base,
         .name = named ? named : USUAL_PATH,
         .path = named ? named : tenon_arena_printf(&context->arena, "%s/" USUAL_PATH, repo->root)};
     if (options->no_baseline)
@@ -130,13 +135,12 @@ static bool is_distinct(tenon_arena *arena, const review_finding *finding)
     return line.len > SHORTEST_DISTINCT && copies == 1;
 }
 
-/* How alike the words must be, given where the entry's line is. Above 1 if it is not there. */
-static double likeness_needed(tenon_arena *arena, const char *hash, const review_finding *finding)
+/* The row that has the entry's line: the finding's own, or one beside it. */
+static const review_row *row_with(tenon_arena *arena, const char *hash,
+                                  const review_finding *finding)
 {
     if (strcmp(hash, line_hash(arena, finding->row)) == 0)
-        return finding->row && is_distinct(arena, finding) ? REWORDED : ALIKE;
-    if (!finding->row)
-        return INFINITY;
+        return finding->row;
     const review_file *file = finding->source;
     size_t at = (size_t)(finding->row - file->rows.items);
     for (size_t i = at > NEARBY_ROWS ? at - NEARBY_ROWS : 0;
@@ -144,28 +148,62 @@ static double likeness_needed(tenon_arena *arena, const char *hash, const review
         /* A line that the change adds is not excused by an old one beside it. */
         if (file->rows.items[i].kind == finding->row->kind &&
             strcmp(hash, line_hash(arena, &file->rows.items[i])) == 0)
-            return ALIKE;
+            return &file->rows.items[i];
     }
-    return INFINITY;
+    return NULL;
+}
+
+/* Whether the change adds `row` as one more copy of a line that the base's file has. The entry is
+ * then about that line, which the diff may not show. */
+static bool is_new_copy(const char *merge_base, const review_file *file, const review_row *row)
+{
+    if (!merge_base || file->created || row->kind != REVIEW_ROW_ADDED)
+        return false;
+    review_context scratch = {0};
+    tenon_arena *arena = &scratch.arena;
+    tenon_str line = squeezed(arena, row);
+    int gained = 0;
+    for (size_t i = 0; i < file->rows.count; i++) {
+        review_row other = {.text = file->rows.items[i].text};
+        char kind = file->rows.items[i].kind;
+        if (tenon_str_equal(squeezed(arena, &other), line))
+            gained += (kind == REVIEW_ROW_ADDED) - (kind == REVIEW_ROW_REMOVED);
+    }
+    tenon_str rest = {0};
+    const char *object = tenon_arena_printf(arena, "%s:%s", merge_base, file->old_path);
+    bool is_copy =
+        gained > 0 && !review_git_output(&rest, &scratch, REVIEW_GIT("cat-file", "blob", object));
+    for (review_row old = {0}; !is_copy && tenon_str_take_line(&old.text, &rest);)
+        is_copy = tenon_str_equal(squeezed(arena, &old), line);
+    review_context_release(&scratch);
+    return is_copy;
 }
 
 /* Above 0 if the entry is about this finding, and higher for a closer match. */
-static double match(tenon_arena *arena, const tenon_json *entry, const review_finding *finding)
+static double match(tenon_arena *arena, const review_baseline *baseline, const tenon_json *entry,
+                    const review_finding *finding)
 {
     const char *file = text_of(entry, "file");
+    const char *hash = text_of(entry, "line_hash");
     if ((strcmp(file, finding->file) != 0 &&
          !(finding->source && strcmp(file, finding->source->old_path) == 0)) ||
         finding->severity < review_severity_named(text_of(entry, "severity")))
         return 0;
-    double needed = likeness_needed(arena, text_of(entry, "line_hash"), finding);
-    if (needed > 1)
+    const review_row *row = finding->row ? row_with(arena, hash, finding) : NULL;
+    if (!row && (finding->row || *hash))
         return 0;
+    double needed = row && row == finding->row && is_distinct(arena, finding) ? REWORDED : ALIKE;
     const char *title = text_of(entry, "title");
-    double titles = review_likeness(title, finding->title);
+    tenon_str code = row ? row->text : TENON_STR("");
+    double titles = review_likeness(title, finding->title, "");
     double texts =
         review_likeness(tenon_arena_printf(arena, "%s %s", title, text_of(entry, "description")),
-                        tenon_arena_printf(arena, "%s %s", finding->title, finding->description));
-    return fmax(titles, texts) >= needed ? titles + texts - needed + 1 : 0;
+                        tenon_arena_printf(arena, "%s %s", finding->title, finding->description),
+                        tenon_arena_printf(arena, COMMON_WORDS " %.*s", TENON_STR_ARG(code)));
+    if ((titles < SAME_TITLE && texts < needed) ||
+        (row && is_new_copy(baseline->merge_base, finding->source, row)))
+        return 0;
+    return titles + texts - needed + 1;
 }
 
 typedef struct pairing {
@@ -196,7 +234,8 @@ void review_baseline_apply(const review_baseline *baseline, tenon_arena *arena,
     } pairs = {0};
     for (size_t i = 0; i < findings->count; i++) {
         for (size_t entry = 0; !findings->items[i].hidden && entry < count; entry++) {
-            double score = match(&scratch, &baseline->entries.items[entry], &findings->items[i]);
+            double score =
+                match(&scratch, baseline, &baseline->entries.items[entry], &findings->items[i]);
             if (score > 0)
                 *REVIEW_PUSH(arena, &pairs) = (pairing){score, entry, i};
             review_check_memory(&scratch);

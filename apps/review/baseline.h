@@ -6,9 +6,10 @@
 #include "review/repo.h"
 
 typedef struct review_baseline {
-    const char *name;   /* for messages */
-    const char *path;   /* in the working tree, where an update goes */
-    tenon_json entries; /* an array, or null */
+    const char *name;       /* for messages */
+    const char *path;       /* in the working tree, where an update goes */
+    tenon_json entries;     /* an array, or null */
+    const char *merge_base; /* under --base, or else NULL */
     bool is_missing;
 } review_baseline;
 

@@ -38,16 +38,34 @@ static size_t read_pieces(unsigned *pieces, const char *text)
     return kept;
 }
 
-double review_likeness(const char *a, const char *b)
+static bool has_piece(const unsigned *pieces, size_t count, unsigned piece)
+{
+    return bsearch(&piece, pieces, count, sizeof *pieces, by_value) != NULL;
+}
+
+static size_t read_pieces_except(unsigned *pieces, const char *text, const char *ignored)
+{
+    unsigned others[MOST_PIECES];
+    size_t other_count = read_pieces(others, ignored);
+    size_t count = read_pieces(pieces, text);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!has_piece(others, other_count, pieces[i]))
+            pieces[kept++] = pieces[i];
+    }
+    return kept;
+}
+
+double review_likeness(const char *a, const char *b, const char *ignored)
 {
     unsigned ours[MOST_PIECES];
     unsigned theirs[MOST_PIECES];
-    size_t our_count = read_pieces(ours, a);
-    size_t their_count = read_pieces(theirs, b);
+    size_t our_count = read_pieces_except(ours, a, ignored);
+    size_t their_count = read_pieces_except(theirs, b, ignored);
     size_t shared = 0;
     if (our_count + their_count == 0)
         return strcmp(a, b) == 0;
     for (size_t i = 0; i < our_count; i++)
-        shared += bsearch(&ours[i], theirs, their_count, sizeof *theirs, by_value) != NULL;
+        shared += has_piece(theirs, their_count, ours[i]);
     return 2.0 * (double)shared / (double)(our_count + their_count);
 }

@@ -126,13 +126,22 @@ bool review_marker_is_new(const review_marker *marker, const review_finding *fin
 {
     const review_row *end = marker->file->rows.items + marker->file->rows.count;
     const review_row *next = marker->row + 1;
-    /* A finding on a removed line has the number of whichever line took its place. */
+    /* An edit of the line under it shows first as that line's removal. */
+    bool covers_next = marker->stands_alone && next < end && next->kind != REVIEW_ROW_ADDED;
+    int last_covered = marker->row->number + covers_next;
+    if (marker->row->kind == REVIEW_ROW_ADDED)
+        return true;
+    if (finding->row->kind == REVIEW_ROW_REMOVED)
+        return !covers_next || finding->row != next;
     for (const review_row *row = marker->file->rows.items; row < end; row++) {
+        /* A finding on a removed line has the number of whichever line took its place. */
         if (row->kind == REVIEW_ROW_REMOVED && row->number == finding->line &&
             finding->row->kind == REVIEW_ROW_CONTEXT)
             return true;
+        /* A finding that starts on the marked line may be about lines that were put in after it. */
+        if (row->kind == REVIEW_ROW_ADDED && row->number > last_covered &&
+            row->number <= finding->line_end && finding->row->kind == REVIEW_ROW_CONTEXT)
+            return true;
     }
-    /* An edit of the line under it shows first as that line's removal. */
-    return marker->row->kind == REVIEW_ROW_ADDED || finding->row < marker->row ||
-           (finding->row != marker->row && next < end && next->kind == REVIEW_ROW_ADDED);
+    return finding->line > last_covered;
 }

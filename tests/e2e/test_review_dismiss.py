@@ -13,8 +13,8 @@ ZERO = finding(
     description="When xs is empty, len(xs) is 0 and the division raises ZeroDivisionError.",
 )
 REWORDED = finding(
-    title="mean() crashes on an empty list.",
-    description="Calling it with no values divides by len(xs), which is zero, so it will raise.",
+    title="Division by zero on empty input",
+    description="If xs is empty, len(xs) is zero and a ZeroDivisionError is raised.",
 )
 OTHER = finding(
     title="A generator is consumed before it is measured.",
@@ -90,6 +90,25 @@ def test_an_old_marker_does_not_cover_the_removal_of_the_line_before_it(review):
     review("--base=main", *GATE, expect=1)
 
 
+MARKED = "run()  # tenon-ignore: checked\n"
+ABOVE = "# tenon-ignore: checked\nrun()\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "place"),
+    [
+        (f"a()\n{MARKED}unlock()\n", f"a()\n{MARKED}", {"line": 3}),
+        (f"{ABOVE}unlock()\n", "# tenon-ignore: checked\n", {"line": 3}),
+        (MARKED, f"{MARKED}leak()\n", {"line": 1, "line_end": 2}),
+        (ABOVE, f"{ABOVE}leak()\n", {"line": 2, "line_end": 3}),
+    ],
+)
+def test_an_old_marker_does_not_cover_changes_after_its_line(review, before, after, place):
+    branch(review, {"app.py": before}, {"app.py": after})
+    review.provider.reply(found(ZERO | place))
+    assert "cannot excuse itself" in review("--base=main", *GATE, expect=1).stderr
+
+
 @pytest.fixture
 def accepted(review):
     review.stage_sample().provider.reply(found(ZERO))
@@ -120,6 +139,47 @@ def test_a_baseline_hides_nothing_else(accepted):
     assert counts(accepted, ZERO, ZERO) == ([ZERO["title"]], 1)
     accepted.stage({"app.py": "def mean(xs):\n    return 1 / 0\n", "b.py": f"\n{RISKY}\n"})
     assert counts(accepted, ZERO, ZERO | {"file": "b.py"})[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "known", "new"),
+    [
+        (
+            "resp, _ := http.Get(url)",
+            ("Missing error handling", "The error returned by http.Get is discarded."),
+            ("Missing input validation", "The url passed to http.Get comes from the user."),
+        ),
+        (
+            "strcpy(buf, request->path);",
+            ("Possible buffer overflow", "It copies request->path into buf without checking."),
+            ("Possible path traversal", "request->path is copied into buf with its .. segments."),
+        ),
+        (
+            "cursor.execute(user_query % name)",
+            ("SQL injection in the user query", "name is formatted into the statement."),
+            ("No access check in the user query", "Any caller can read any user by name."),
+        ),
+    ],
+)
+def test_a_baseline_does_not_hide_another_fault_of_the_same_line(review, line, known, new):
+    known, new = (finding(title=title, description=text) for title, text in (known, new))
+    review.stage({"app.py": f"start()\n{line}\n"})
+    review.provider.reply(found(known))
+    review("--update-baseline")
+    assert counts(review, new) == ([new["title"]], 0)
+    assert counts(review, known) == ([], 1)
+
+
+@pytest.mark.parametrize(("keeps_the_old_line", "code"), [(True, 1), (False, 0)])
+def test_a_pull_request_may_move_an_accepted_line_but_not_copy_it(
+    accepted, keeps_the_old_line, code
+):
+    start, old = "def mean(xs):\n", f"{RISKY}\n"
+    between = "".join(f"def f{number}():\n    pass\n" for number in range(10))
+    changed = f"{start}{old * keeps_the_old_line}{between}def again(xs):\n{old}"
+    branch(accepted, {"app.py": start + old + between}, {"app.py": changed})
+    accepted.provider.reply(found(ZERO | {"line": changed.count("\n")}))
+    accepted("--base=main", *GATE, expect=code)
 
 
 def test_an_update_keeps_the_entries_and_what_people_added_to_them(accepted):
