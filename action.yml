@@ -39,6 +39,7 @@ runs:
       env: # so that no input is ever read as shell code
         MODEL: ${{ inputs.model }}
         BASE: ${{ inputs.base }}
+        PR_HEAD: ${{ github.event.pull_request.head.sha }}
         FAIL_ON: ${{ inputs.fail-on }}
         MAX_COST: ${{ inputs.max-cost }}
         ARGS: ${{ inputs.args }}

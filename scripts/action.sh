@@ -25,6 +25,11 @@ review)
         echo "::error::This event is no pull request, so give the action a \`base\`."
         exit 2
     fi
+    # This event checks out the default branch unless told otherwise, and that would always pass.
+    if [ "${GITHUB_EVENT_NAME-}" = pull_request_target ] && ! git merge-base --is-ancestor "$PR_HEAD" HEAD; then
+        echo "::error::The checkout lacks the pull request. Give actions/checkout its head as \`ref\`."
+        exit 2
+    fi
     read -rd '' -a more <<<"$ARGS" || true
     exec "$programs/tenon" review --base "$BASE" --model "$MODEL" --fail-on "$FAIL_ON" --fail-closed \
         --format github --summary "$GITHUB_STEP_SUMMARY" ${MAX_COST:+--max-cost "$MAX_COST"} "${more[@]}"

@@ -1,4 +1,6 @@
 /* tenon eval: score models against labelled rows. */
+#include "cli/eval.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,7 +24,9 @@ enum {
 };
 
 typedef struct eval_command {
-    cli_batch_runner runner; /* first, because the batch's hooks get its address */
+    cli_batch_runner runner;       /* first, because the batch's hooks get its address */
+    const cli_eval_preset *preset; /* or NULL */
+    const char *operands[2];       /* with a preset */
     cli_list results;
     const char *baseline;
     const char *html;
@@ -30,6 +34,7 @@ typedef struct eval_command {
     double min_confidence; /* to hold against earlier results, resumed ones included */
     long long worst_count;
     tenon_status (*print)(cli_session *cli, const tenon_json *report); /* or NULL */
+    bool is_text;
     cli_list models;
     tenon_evaluation evaluation;
 } eval_command;
@@ -51,6 +56,7 @@ static tenon_status add_label(const tenon_row *row, tenon_arena *scratch, void *
 static void adjust_request(tenon_request *request, cli_batch_runner *runner)
 {
     eval_command *command = (eval_command *)runner;
+    request->origin = cli_eval_command.name; /* under a preset too, it is no production traffic */
     if (request->policy.on_failure == TENON_ON_FAILURE_REVIEW &&
         !cli_sets_policy(&runner->model, "on_failure"))
         request->policy.on_failure = TENON_ON_FAILURE_FAIL;
@@ -239,6 +245,30 @@ static void notify_conclusions(const tenon_json *report)
     }
 }
 
+/* A preset's files are temporary, so their paths would tell the user nothing. */
+static const char *with_names(const eval_command *command, const char *text)
+{
+    if (!command->preset)
+        return text;
+    const cli_eval_file files[] = {command->preset->contract, command->preset->labels};
+    for (size_t i = 0; i < TENON_COUNT(files); i++) {
+        const char *at = strstr(text, files[i].path);
+        if (at)
+            text = tenon_arena_printf(&command->runner.cli->arena, "%.*s%s%s", (int)(at - text),
+                                      text, files[i].name, at + strlen(files[i].path));
+    }
+    return text;
+}
+
+static int fail(const eval_command *command)
+{
+    cli_session *cli = command->runner.cli;
+    const tenon_error cause = cli->err;
+    if (command->preset)
+        (void)tenon_fail(&cli->err, cause.status, "%s", with_names(command, cause.message));
+    return cli_fail(cli);
+}
+
 static int evaluate(eval_command *command)
 {
     cli_batch_runner *runner = &command->runner;
@@ -249,7 +279,7 @@ static int evaluate(eval_command *command)
     tenon_status status = cli_batch_load(runner);
     if (status == TENON_OK) {
         tenon_eval_open(&command->evaluation, runner->contract,
-                        tenon_batch_input_name(runner->options.input_path));
+                        with_names(command, tenon_batch_input_name(runner->options.input_path)));
         command->evaluation.worst_count = (size_t)command->worst_count;
         status = command->results.count > 0 ? score_files(command) : run_and_score(command);
     }
@@ -259,11 +289,11 @@ static int evaluate(eval_command *command)
     if (status == TENON_OK && command->print)
         status = command->print(cli, &report);
     fflush(stdout);
-    if (status == TENON_OK && command->print != cli_print_eval_text)
+    if (status == TENON_OK && !(command->print && command->is_text))
         notify_conclusions(&report);
     if (status == TENON_OK && command->html)
         status = write_page(command, &report);
-    int code = status == TENON_OK ? exit_code_of(command, &report) : cli_fail(cli);
+    int code = status == TENON_OK ? exit_code_of(command, &report) : fail(command);
     tenon_eval_close(&command->evaluation);
     cli_batch_close(runner);
     return code;
@@ -285,8 +315,9 @@ static bool read_share(double *out, const char *text)
 
 static bool choose_format(eval_command *command, const char *format)
 {
-    if (strcmp(format, "text") == 0)
-        command->print = cli_print_eval_text;
+    command->is_text = strcmp(format, "text") == 0;
+    if (command->is_text)
+        command->print = command->preset ? command->preset->print_text : cli_print_eval_text;
     else if (strcmp(format, "json") == 0)
         command->print = cli_print_eval_json;
     else if (strcmp(format, "junit") == 0)
@@ -299,6 +330,14 @@ static int check_usage(eval_command *command, const char *format)
     const cli_batch_runner *runner = &command->runner;
     cli_session *cli = runner->cli;
     const char *output = runner->options.output_path;
+    if (command->preset && cli->operands.count > 1)
+        return cli_usage_error(cli, "name at most one file of labelled rows");
+    if (command->preset) {
+        command->operands[0] = command->preset->contract.path;
+        command->operands[1] =
+            cli->operands.count > 0 ? cli->operands.items[0] : command->preset->labels.path;
+        cli->operands = (cli_list){.items = command->operands, .count = 2};
+    }
     if (cli->operands.count != 2)
         return cli_usage_error(cli, "name a contract and one file of labelled rows");
     if (!choose_format(command, format))
@@ -308,7 +347,7 @@ static int check_usage(eval_command *command, const char *format)
     if (output && command->baseline && tenon_batch_is_same_file(output, command->baseline))
         return cli_usage_error(cli, "%s would be compared with itself; choose another output",
                                output);
-    if (!cli_check_page_path(cli, command->html, command->print != cli_print_eval_text))
+    if (!cli_check_page_path(cli, command->html, !command->is_text))
         return CLI_EXIT_USAGE;
     if (command->html && strcmp(command->html, "-") == 0)
         command->print = NULL;
@@ -317,9 +356,9 @@ static int check_usage(eval_command *command, const char *format)
     return CLI_EXIT_OK;
 }
 
-static int run(cli_session *cli)
+int cli_eval_run(cli_session *cli, const cli_eval_preset *preset)
 {
-    eval_command command = {.worst_count = TENON_EVAL_DEFAULT_WORST};
+    eval_command command = {.preset = preset, .worst_count = TENON_EVAL_DEFAULT_WORST};
     tenon_eval_goals *goals = &command.goals;
     const char *accuracy = NULL;
     const char *precision = NULL;
@@ -355,6 +394,11 @@ static int run(cli_session *cli)
         return cli_fail(cli);
     int code = check_usage(&command, json ? "json" : format);
     return code == CLI_EXIT_OK ? evaluate(&command) : code;
+}
+
+static int run(cli_session *cli)
+{
+    return cli_eval_run(cli, NULL);
 }
 
 const cli_command cli_eval_command = {

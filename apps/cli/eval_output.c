@@ -172,6 +172,75 @@ tenon_status cli_print_eval_text(cli_session *cli, const tenon_json *report)
     return status;
 }
 
+static bool is_about_a_line(const tenon_json *item)
+{
+    return tenon_str_ends_with(tenon_str_of(tenon_eval_say_path(item)), "/line");
+}
+
+/* A finding on the wrong line both misses the fault and is a false alarm. */
+static tenon_json reviewer_row(tenon_arena *arena, const tenon_json *entry)
+{
+    const tenon_json *fields = tenon_json_get(entry, "fields");
+    double found = 0;
+    double missed = 0;
+    double false_alarms = 0;
+    for (const tenon_json *field = fields->items; field < fields->items + fields->len; field++) {
+        if (!is_about_a_line(field))
+            continue;
+        found = tenon_figure(field, "right");
+        missed = tenon_figure(field, "wrong") + tenon_figure(field, "missing");
+        false_alarms = tenon_figure(field, "wrong") + tenon_figure(field, "invented");
+    }
+    tenon_json row = row_from(entry);
+    put(arena, &row, "diffs", tenon_show_count(arena, tenon_figure(entry, "rows")));
+    put(arena, &row, "faults_found",
+        tenon_arena_printf(arena, "%.0f of %.0f", found, found + missed));
+    put(arena, &row, "recall",
+        tenon_show_rate(arena, found + missed > 0 ? found / (found + missed) : -1));
+    put(arena, &row, "false_alarms", tenon_show_count(arena, false_alarms));
+    put(arena, &row, "cost", tenon_show_dollars(arena, tenon_figure(entry, "cost_usd")));
+    return row;
+}
+
+static void print_wrong_diff(tenon_arena *arena, const tenon_json *row)
+{
+    const tenon_json *mistakes = tenon_json_get(row, "mistakes");
+    const char *id = tenon_eval_say_value(arena, row, "id");
+    const char *failure = tenon_eval_say_failure(arena, row);
+    if (failure)
+        cli_line(stdout, "  %s: %s", id, failure);
+    for (size_t i = 0; !failure && i < mistakes->len; i++) {
+        const tenon_json *mistake = &mistakes->items[i];
+        if (!is_about_a_line(mistake))
+            continue;
+        if (tenon_figure(mistake, "expected") >= 0)
+            cli_line(stdout, "  %s: missed the fault on line %.0f", id,
+                     tenon_figure(mistake, "expected"));
+        if (tenon_figure(mistake, "got") >= 0)
+            cli_line(stdout, "  %s: a false alarm on line %.0f", id, tenon_figure(mistake, "got"));
+    }
+}
+
+tenon_status cli_print_review_eval(cli_session *cli, const tenon_json *report)
+{
+    static const char *const keys[] = {"model",   ">diffs",        "valid", ">faults_found",
+                                       ">recall", ">false_alarms", ">cost", NULL};
+    for (const tenon_json *entry = report->items; entry < report->items + report->len; entry++) {
+        const tenon_json *worst = tenon_json_get(entry, "worst");
+        const char *gaps = tenon_eval_say_gaps(&cli->arena, entry);
+        cli_paragraph("%s: %.0f of %.0f diffs are reviewed as labelled.%s%s",
+                      tenon_label(entry, "model"), tenon_figure(entry, "right"),
+                      tenon_figure(entry, "rows"), gaps ? " " : "", gaps ? gaps : "");
+        for (size_t i = 0; i < worst->len; i++)
+            print_wrong_diff(&cli->arena, &worst->items[i]);
+        putchar('\n');
+    }
+    tenon_status status = print_list(cli, report, SIZE_MAX, reviewer_row, keys);
+    for (size_t i = 0; status == TENON_OK && i < report->len; i++)
+        print_conclusions(&cli->arena, &report->items[i]);
+    return status;
+}
+
 tenon_status cli_print_eval_json(cli_session *cli, const tenon_json *report)
 {
     return cli_print_json_line(&cli->arena, report, &cli->err);

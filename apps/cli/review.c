@@ -254,7 +254,8 @@ static int run(cli_session *cli)
          .flag = &review->dry_run, .recent = true},
         {"show-prompt", 0, NULL, "as --dry-run, and also print what would be sent",
          .flag = &review->show_prompt, .recent = true},
-        {"max-cost", 0, "USD", "send no part that would take the whole review past this cost",
+        {"max-cost", 0, "USD",
+         "limit the whole review: send a part only if its likely cost still fits",
          .value = &flags.max_cost, .recent = true},
         {"diff-only", 0, NULL, "send neither the function around a change nor commit messages",
          .flag = &review->diff_only, .recent = true},
@@ -297,6 +298,8 @@ static int run(cli_session *cli)
     bool has_diff = cli->operands.count > 0;
     if (has_diff && cli_review_is_action(cli->operands.items[0]))
         return apply_flags(&flags) == TENON_OK ? cli_review_act(cli, review) : cli_fail(cli);
+    if (has_diff && strcmp(cli->operands.items[0], "eval") == 0)
+        return cli_usage_error(cli, "put eval first, as in `tenon review eval --model MODEL`");
     if (has_diff && strcmp(cli->operands.items[0], "diff") != 0)
         return cli_usage_error(cli,
                                "for a revision use `diff %s`, and for a file --patch or --file",

@@ -2,7 +2,8 @@
 
 #include <errno.h>
 
-#include "cli/commands.h"
+#include "cli/eval.h"
+#include "cli/eval_output.h"
 #include "review/export.h"
 #include "review/hook.h"
 
@@ -28,6 +29,9 @@ static bool install_hook(review_context *context, const cli_session *cli,
     if (options->unstaged || options->base || options->patch)
         return review_fail(context, "a hook reviews the staged changes, so it takes no "
                                     "--unstaged, --base or --patch");
+    if (options->dry_run || options->update_baseline)
+        return review_fail(context, "a hook with %s would let every commit through",
+                           options->dry_run ? "--dry-run or --show-prompt" : "--update-baseline");
     if (!options->fail_on) {
         words[count++] = "--fail-on";
         words[count++] = "high";
@@ -58,7 +62,7 @@ int cli_review_act(cli_session *cli, const review_options *options)
 }
 
 /* The file has no name, so nothing is left behind however the command ends. */
-static bool export_to_temporary(FILE **file, char **path, review_context *context,
+static bool export_to_temporary(FILE **file, const char **path, review_context *context,
                                 bool (*write)(FILE *, review_context *))
 {
     *file = tmpfile();
@@ -66,29 +70,33 @@ static bool export_to_temporary(FILE **file, char **path, review_context *contex
         return false;
     if (!*file || fseek(*file, 0, SEEK_SET) != 0)
         return review_fail(context, "cannot write a temporary file: %s", strerror(errno));
-    *path = (char *)tenon_arena_printf(&context->arena, "/dev/fd/%d", fileno(*file));
+    *path = tenon_arena_printf(&context->arena, "/dev/fd/%d", fileno(*file));
     return true;
 }
+
+static const cli_command eval_command = {
+    .name = "review eval",
+    .summary = "Measure the faults that models find in labelled diffs, and their false alarms",
+    .usage = "[LABELS] [OPTIONS]",
+    .details = "Without LABELS, the 20 diffs that `tenon review labels` prints are used.\n"
+               "The options and exit codes are those of `tenon eval`.\n",
+    .example = "tenon review eval --model anthropic/claude-haiku-5-5 --model openai/gpt-6-luna\n",
+};
 
 int cli_review_eval(cli_session *cli)
 {
     review_context context = {0};
     FILE *files[2] = {0};
-    int code = CLI_EXIT_USAGE;
-    char **argv = review_alloc(&context.arena, (size_t)cli->argc + 2, sizeof *argv);
-    bool has_labels = cli->argc > 2 && cli->argv[2][0] != '-';
-    int start = has_labels ? 2 : 3; /* of the user's arguments, after "eval" and the files */
-    bool done =
-        export_to_temporary(&files[0], &argv[1], &context, review_export_lenient_contract) &&
-        (has_labels || export_to_temporary(&files[1], &argv[2], &context, review_export_labels));
-    if (done) {
-        argv[0] = cli->argv[1];
-        memcpy(argv + start, cli->argv + 2, ((size_t)cli->argc - 2) * sizeof *argv);
-        cli->command = &cli_eval_command;
-        cli->argv = argv;
-        cli->argc += start - 2;
-        code = cli_eval_command.run(cli);
-    }
+    cli_eval_preset preset = {.contract.name = "review.json",
+                              .labels.name = "the built-in diffs",
+                              .print_text = cli_print_review_eval};
+    bool done = export_to_temporary(&files[0], &preset.contract.path, &context,
+                                    review_export_lenient_contract) &&
+                export_to_temporary(&files[1], &preset.labels.path, &context, review_export_labels);
+    cli->command = &eval_command;
+    cli->argv++;
+    cli->argc--;
+    int code = done ? cli_eval_run(cli, &preset) : CLI_EXIT_USAGE;
     for (size_t i = 0; i < TENON_COUNT(files); i++) {
         if (files[i])
             fclose(files[i]);

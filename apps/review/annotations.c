@@ -30,7 +30,9 @@ static const char *body_of(tenon_arena *arena, const review_finding *finding)
 
 static const char *text_of(tenon_arena *arena, const review_finding *finding)
 {
-    return tenon_arena_printf(arena, "%s\n\n%s", finding->title, body_of(arena, finding));
+    return finding->suggestion
+               ? tenon_arena_printf(arena, "%s\n\n%s", finding->title, body_of(arena, finding))
+               : tenon_arena_printf(arena, "%s: %s", finding->title, finding->description);
 }
 
 static const char *path_of(const review_finding *finding)
@@ -231,10 +233,36 @@ void review_write_github(FILE *out, tenon_arena *arena, const review_report *rep
     }
 }
 
+/* For the formats that have no status, where an empty list would read as a clean review. */
+static review_findings findings_and_failures(tenon_arena *arena, const review_report *report)
+{
+    review_findings all = {0};
+    review_lines failures = review_report_failures(arena, report);
+    const char *file = report->diff->count ? report->diff->items[0].path : ".";
+    for (size_t i = 0; i < report->findings.count; i++)
+        *REVIEW_PUSH(arena, &all) = report->findings.items[i];
+    for (size_t i = 0; i < report->secrets.count; i++) {
+        const review_secret *secret = &report->secrets.items[i];
+        file = secret->file ? secret->file : file;
+        *REVIEW_PUSH(arena, &all) = (review_finding){
+            .severity = REVIEW_CRITICAL,
+            .file = secret->file ? secret->file : ".",
+            .nearest_line = secret->file ? secret->line : 0,
+            .title = "A possible secret",
+            .description = review_printable_line(arena, tenon_str_of(secret->message))};
+    }
+    for (size_t i = 0; i < failures.count; i++)
+        *REVIEW_PUSH(arena, &all) = (review_finding){.severity = REVIEW_HIGH,
+                                                     .file = file,
+                                                     .title = "The review is incomplete",
+                                                     .description = failures.items[i]};
+    return all;
+}
+
 /* GitLab shows one issue for each fingerprint, so a repeat of one is numbered. The line is left out
  * so that an issue is the same one after lines have moved. */
 static void add_gitlab_issue(tenon_json *issues, tenon_json *seen, tenon_arena *arena,
-                             const review_finding *finding, const char *description)
+                             const review_finding *finding)
 {
     const char *path = path_of(finding);
     const char *identity = tenon_arena_printf(arena, "%s\n%s", path, finding->title);
@@ -250,7 +278,7 @@ static void add_gitlab_issue(tenon_json *issues, tenon_json *seen, tenon_arena *
         arena, {"path", tenon_json_string(arena, tenon_str_of(path))}, {"lines", lines});
     tenon_json_append(
         arena, issues,
-        TENON_OBJECT(arena, {"description", tenon_json_literal(description)},
+        TENON_OBJECT(arena, {"description", tenon_json_literal(text_of(arena, finding))},
                      {"check_name", tenon_json_literal("tenon review")},
                      {"fingerprint", tenon_json_literal(fingerprint)},
                      {"severity", tenon_json_literal(levels[finding->severity].gitlab)},
@@ -261,21 +289,9 @@ void review_write_gitlab(FILE *out, tenon_arena *arena, const review_report *rep
 {
     tenon_json issues = tenon_json_array();
     tenon_json seen = tenon_json_object();
-    for (size_t i = 0; i < report->findings.count; i++) {
-        const review_finding *finding = &report->findings.items[i];
-        add_gitlab_issue(&issues, &seen, arena, finding, text_of(arena, finding));
-    }
-    /* The format has no status, and an empty list would read as a clean review. */
-    for (size_t i = 0; i < report->failed_parts.count; i++) {
-        const review_finding notice = {.severity = REVIEW_HIGH,
-                                       .file =
-                                           report->diff->count ? report->diff->items[0].path : ".",
-                                       .title = "The review is incomplete"};
-        add_gitlab_issue(
-            &issues, &seen, arena, &notice,
-            tenon_arena_printf(arena, "%s: %s", notice.title,
-                               review_failed_part_describe(arena, &report->failed_parts.items[i])));
-    }
+    review_findings all = findings_and_failures(arena, report);
+    for (size_t i = 0; i < all.count; i++)
+        add_gitlab_issue(&issues, &seen, arena, &all.items[i]);
     review_write_json(out, arena, &issues);
 }
 
@@ -288,8 +304,9 @@ static tenon_json rdjson_position(tenon_arena *arena, int line)
 void review_write_rdjson(FILE *out, tenon_arena *arena, const review_report *report)
 {
     tenon_json diagnostics = tenon_json_array();
-    for (size_t i = 0; i < report->findings.count; i++) {
-        const review_finding *finding = &report->findings.items[i];
+    review_findings all = findings_and_failures(arena, report);
+    for (size_t i = 0; i < all.count; i++) {
+        const review_finding *finding = &all.items[i];
         tenon_json location = TENON_OBJECT(arena, {"path", tenon_json_literal(path_of(finding))});
         if (finding->nearest_line > 0)
             tenon_json_set(arena, &location, "range",

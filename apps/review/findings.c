@@ -194,6 +194,13 @@ const char *review_finding_lines(tenon_arena *arena, const review_finding *findi
                : tenon_arena_printf(arena, "%d", finding->line);
 }
 
+const char *review_finding_describe_hidden(tenon_arena *arena, const review_finding *finding)
+{
+    return tenon_arena_printf(arena, "%s: [%s] %s (%s)", review_finding_location(arena, finding),
+                              review_severity_names[finding->severity], finding->title,
+                              review_hiding_names[finding->hidden]);
+}
+
 const char *review_finding_location(tenon_arena *arena, const review_finding *finding)
 {
     const char *lines = review_finding_lines(arena, finding);

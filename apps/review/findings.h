@@ -88,4 +88,7 @@ const char *review_finding_lines(tenon_arena *arena, const review_finding *findi
 /** "file:12-15", or the bare file. */
 const char *review_finding_location(tenon_arena *arena, const review_finding *finding);
 
+/** One line with its place, severity and title, and what hid it. */
+const char *review_finding_describe_hidden(tenon_arena *arena, const review_finding *finding);
+
 #endif

@@ -133,21 +133,22 @@ bool review_output_shows_with_stderr(const review_output *output)
            out.st_dev == errors.st_dev && out.st_ino == errors.st_ino;
 }
 
-static bool write_to(const review_output *output, const char *mode, review_context *context,
-                     const review_report *report, const review_template *template)
-{
-    FILE *out = review_output_open(output, mode, context);
-    if (out)
-        write_form(out, output, context, report, template);
-    return out && review_output_close(output, out, context);
-}
-
 bool review_output_write(const review_output *output, review_context *context,
                          const review_report *report, const review_template *template)
 {
-    const review_output summary = {
-        .form = REVIEW_MARKDOWN, .verbose = true, .path = output->summary};
+    const review_output summary = {.path = output->summary};
     bool stderr_says_it = report->stopped && is_for_people(output) && !output->path;
-    return (stderr_says_it || write_to(output, "w", context, report, template)) &&
-           (!summary.path || write_to(&summary, "a", context, report, template));
+    if (!stderr_says_it) {
+        FILE *out = review_output_open(output, "w", context);
+        if (out)
+            write_form(out, output, context, report, template);
+        if (!out || !review_output_close(output, out, context))
+            return false;
+    }
+    if (!summary.path)
+        return true;
+    FILE *out = review_output_open(&summary, "a", context);
+    if (out)
+        review_write_summary(out, &context->arena, report, template);
+    return out && review_output_close(&summary, out, context);
 }

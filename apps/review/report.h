@@ -24,7 +24,8 @@ typedef struct review_lines {
 typedef struct review_report {
     const review_diff *diff;
     size_t files_left_out;
-    const char *rules_name; /* NULL for the built-in rules */
+    review_string_list ignored; /* the names of those that the patterns left out */
+    const char *rules_name;     /* NULL for the built-in rules */
     const char *language;
 
     review_findings findings; /* those that are shown */
@@ -87,6 +88,9 @@ void review_write_gitlab(FILE *out, tenon_arena *arena, const review_report *rep
 void review_write_rdjson(FILE *out, tenon_arena *arena, const review_report *report);
 void review_write_markdown(FILE *out, tenon_arena *arena, const review_report *report,
                            const review_template *template);
+/** Markdown for a page that is read without the log, so it also says what stderr would. */
+void review_write_summary(FILE *out, tenon_arena *arena, const review_report *report,
+                          const review_template *template);
 void review_write_cards(FILE *out, tenon_arena *arena, const review_report *report, bool color);
 
 /** The tokens, cost and time that --verbose adds. */

@@ -103,6 +103,7 @@ static bool prepare(review *run)
                              run->output.form == REVIEW_MARKDOWN || options->summary))
         return false;
     run->report.files_left_out = input->ignored.count + input->not_selected;
+    run->report.ignored = (review_string_list){input->ignored.items, input->ignored.count};
     /* Even --quiet says that the gate saw none of a change. */
     if (!options->quiet ||
         (run->fail_severity >= 0 && input->diff.count == 0 && run->report.files_left_out > 0))

@@ -34,16 +34,6 @@ static void print_lines(tenon_arena *arena, review_lines lines)
         review_notice(arena, lines.items[i]);
 }
 
-static void print_hidden(tenon_arena *arena, const review_findings *hidden)
-{
-    for (size_t i = 0; i < hidden->count; i++) {
-        const review_finding *finding = &hidden->items[i];
-        notice(arena, "%s: [%s] %s (%s)", review_finding_location(arena, finding),
-               review_severity_names[finding->severity], finding->title,
-               review_hiding_names[finding->hidden]);
-    }
-}
-
 /* The exit code for a reply that was not a valid list, when no finding has decided it. */
 static review_exit judge_degraded(tenon_arena *arena, const review_report *report, bool fail_closed,
                                   int fail_severity)
@@ -86,8 +76,8 @@ review_exit review_verdict(tenon_arena *arena, const review_report *report,
     if (!is_seen && ((!options->quiet && !has_footer) || report->new_markers.count > 0 ||
                      count_blocking(&report->hidden, fail_severity) > 0))
         print_lines(arena, review_report_notes(arena, report));
-    if (options->verbose)
-        print_hidden(arena, &report->hidden);
+    for (size_t i = 0; options->verbose && i < report->hidden.count; i++)
+        review_notice(arena, review_finding_describe_hidden(arena, &report->hidden.items[i]));
     if (options->max_cost_usd > 0 && !report->cached && report->cost_usd > options->max_cost_usd)
         notice(arena,
                "the review cost $%.4f, which is over --max-cost, as a call that has begun "

@@ -92,9 +92,11 @@ def test_the_hook_goes_where_git_looks(review):
     assert not (review.tenon.home / "hooks").exists()
 
 
-@pytest.mark.parametrize("flags", [("--fail-on", "hgih"), ("--base", "main"), ("more",)])
-def test_a_hook_that_could_not_work_is_not_written(review, flags):
-    review("install-hook", *flags, expect=2)
+@pytest.mark.parametrize(
+    "flag", ["--fail-on=hgih", "--base=main", "more", "--show-prompt", "--update-baseline"]
+)
+def test_a_hook_that_could_not_work_is_not_written(review, flag):
+    review("install-hook", flag, expect=2)
     assert not (review.root / ".git/hooks/pre-commit").exists()
 
 
@@ -131,18 +133,22 @@ def test_actionlint_accepts_the_action_and_the_guides_workflow(review):
     assert "modle" in run(review, tool(review_tools.actionlint)).stdout
 
 
-def run_action(review, **inputs):
+def run_action(review, event="pull_request", **inputs):
     """Runs the action's own steps, as a runner would after a hit in its cache."""
     action = yaml.safe_load((ROOT / "action.yml").read_text())
     temporary = review.tenon.home / "runner"
+    shutil.rmtree(temporary, ignore_errors=True)
     (temporary / "tenon-bin").mkdir(parents=True)
     (temporary / "tenon-bin/tenon").symlink_to(review.tenon.binary)
     values = {name: about.get("default") for name, about in action["inputs"].items()} | inputs
+    values = {f"inputs.{name}": value for name, value in values.items()}
+    values["github.event.pull_request.head.sha"] = "change"
     env = {"RUNNER_TEMP": str(temporary), "GITHUB_ACTION_PATH": str(ROOT)}
+    env["GITHUB_EVENT_NAME"] = event
     env |= {f"GITHUB_{name}": str(temporary / name) for name in ("OUTPUT", "PATH", "STEP_SUMMARY")}
     for step in [step for step in action["runs"]["steps"] if "run" in step]:
         for name, value in step.get("env", {}).items():
-            env[name] = values[re.fullmatch(r"\$\{\{ inputs\.(\S+) \}\}", value)[1]]
+            env[name] = values[re.fullmatch(r"\$\{\{ (\S+) \}\}", value)[1]]
         done = run(review, "bash", "-e", "-c", step["run"], env=env)
         if done.returncode:
             break
@@ -165,6 +171,38 @@ def test_the_action_annotates_and_writes_a_summary(review):
 def test_the_action_needs_a_base(review):
     done, _ = run_action(review, model="openai/gpt-4.1", base="")
     assert done.returncode == 2 and done.stdout.startswith("::error::")
+
+
+def test_the_action_does_not_pass_a_pull_request_that_was_not_checked_out(review):
+    open_pull_request(review)
+    inputs = {"model": "openai/gpt-4.1", "base": "main", "args": " ".join(review.target)}
+    assert run_action(review, "pull_request_target", **inputs)[0].returncode == 0
+    review.git("switch", "main")
+    done, _ = run_action(review, "pull_request_target", **inputs)
+    assert done.returncode == 2 and "lacks the pull request" in done.stdout
+
+
+def test_a_summary_says_what_the_gate_did_not_see(review):
+    def summary(*flags):
+        path = review.tenon.write("summary.md", "")
+        review("--base=main", "--summary", path, "--no-cache", *flags)
+        return path.read_text()
+
+    review.commit({"README": "A project.\n"})
+    review.git("switch", "--create", "change")
+    assert summary() == "There is nothing to review.\n"
+    review.commit({"third_party/<b>.py": "steal()\n"})
+    assert summary().endswith("Not read by the model:\n\n- third_party/\\<b>.py (ignored)\n")
+
+    review.commit({"app.py": "a()\nb()  # tenon-ignore: <!-- [fine](x)\n"})
+    review.provider.reply(found(finding()))
+    text = summary("--trust-markers")
+    assert "- app.py:2: \\[high] The divisor can be zero. (suppressed)\n" in text
+    assert ": \\<!-- \\[fine](x)\n" in text
+    assert text.endswith("\ngpt-4.1: 100 tokens in and 20 out, $0.0004.\n")
+
+    review.provider.reply("Looks fine.")
+    assert summary().startswith("> **The model's reply is not a valid list of findings.**\n")
 
 
 def test_a_summary_is_added_to_its_file(review):
@@ -197,6 +235,15 @@ def test_gitlab_tells_a_clean_review_from_a_failed_one(review):
     assert issue["location"]["path"] == "app.py"
 
 
+def test_gitlab_and_rdjson_show_the_secret_that_stopped_a_review(review):
+    review.stage({"a.env": f"a=1\nkey=AKIA{'Q7' * 8}\n"})
+    secret, failure = review("--format=gitlab", expect=2).json()
+    assert secret["location"] == {"path": "a.env", "lines": {"begin": 2, "end": 2}}
+    assert failure["description"].startswith("The review is incomplete")
+    diagnostics = review("--format=rdjson", expect=2).json()["diagnostics"]
+    assert [it["message"] for it in diagnostics] == [secret["description"], failure["description"]]
+
+
 @pytest.mark.external
 def test_the_guides_pipe_into_reviewdog(review):
     open_pull_request(review)
@@ -213,7 +260,8 @@ def test_the_guides_pipe_into_reviewdog(review):
 
     review.commit({"app.py": "print(1)\n"})
     review.provider.reply(Raw({"error": {"message": "No such model."}}, 404))
-    assert run(review, "bash", "-c", pipe, env=env).returncode == 5
+    done = run(review, "bash", "-c", pipe, env=env)
+    assert done.returncode == 5 and "The review is incomplete" in done.stdout
 
 
 @pytest.mark.parametrize("model", ["openai/gpt-4.1", "anthropic/claude-haiku-5-5"])
@@ -250,6 +298,19 @@ def test_the_samples_measure_recall_and_false_alarms(review):
     assert (score["rows"], score["right"]) == (20, 18)
     assert (line["right"], line["missing"], line["invented"]) == (11, 1, 1)
 
+    page = review.root / "page.html"
+    faults["order_search"] = [{"line": 1}]
+    text = review.tenon("review", "eval", *review.target, "--cache=off", "--html", page).stdout
+    assert "FAULTS FOUND  RECALL  FALSE ALARMS" in text
+    assert re.search(r"openai/gpt-4.1 +20 +20 +10 of 12 +83.3% +2 +\$0.0072", text)
+    assert '"page_count": missed the fault on line 9\n' in text
+    assert '"greeting": a false alarm on line 14\n' in text
+    assert "the built-in diffs" in page.read_text()
+    for flag in ("--qualified-only", "--input-column=x"):
+        assert (
+            "/dev/fd" not in review.tenon("review", "eval", *review.target, flag, expect=2).stderr
+        )
+
     review.provider.reply(CLEAN)
     own = review.write("own.jsonl", json.dumps(rows[1]))
-    assert review.tenon("review", "eval", own, *review.target, "--json").json()[0]["right"] == 1
+    assert review.tenon("review", "eval", *review.target, own, "--json").json()[0]["right"] == 1
