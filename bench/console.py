@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, TypeAlias
 
 import psycopg
 
@@ -32,7 +32,7 @@ ROUNDS = 5
 EVER = "since=1970-01-02"
 FIELD = "of=invoice&version=1&model=acme/small&path=/category&code=invalid_enum"
 NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {})"
-Store = SqliteStore | PostgresStore
+Store: TypeAlias = SqliteStore | PostgresStore
 
 
 def log_rows(count: int) -> Iterator[report.Row]:

@@ -76,9 +76,9 @@ static void add_cost(tenon_model_turn *turn, int64_t cost)
 
 static uint8_t doubt_of(const tenon_json *attempt)
 {
-    for (uint8_t i = 0; i < TENON_DOUBTS; i++) {
+    for (size_t i = 0; i < TENON_DOUBTS; i++) {
         if (tenon_json_is_text(tenon_json_get(attempt, "doubt"), tenon_doubt_names[i]))
-            return i + 1;
+            return (uint8_t)(i + 1);
     }
     return 0;
 }

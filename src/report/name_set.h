@@ -16,7 +16,7 @@ static inline size_t tenon_name_set_add(tenon_name_set *set, tenon_arena *arena,
 {
     uint32_t hash = tenon_hash_text(tenon_str_of(name));
     for (tenon_hash_index_search search = {.hash = hash};
-         tenon_hash_index_next(&set->index, &search);) {
+         set->items && tenon_hash_index_next(&set->index, &search);) {
         if (strcmp(set->items[search.position], name) == 0)
             return search.position;
     }
