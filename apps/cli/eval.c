@@ -56,7 +56,7 @@ static tenon_status add_label(const tenon_row *row, tenon_arena *scratch, void *
 static void adjust_request(tenon_request *request, cli_batch_runner *runner)
 {
     eval_command *command = (eval_command *)runner;
-    request->origin = cli_eval_command.name; /* under a preset too, it is no production traffic */
+    request->origin = TENON_ORIGIN_EVAL; /* whichever command runs it */
     if (request->policy.on_failure == TENON_ON_FAILURE_REVIEW &&
         !cli_sets_policy(&runner->model, "on_failure"))
         request->policy.on_failure = TENON_ON_FAILURE_FAIL;
