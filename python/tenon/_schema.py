@@ -15,7 +15,9 @@ from ._core_schema import has_foreign_pattern
 DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 TIME = r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]{1,9})?)?"
 DURATION = r"^-?P([0-9]+[YMWD])*(T([0-9]+(\.[0-9]+)?[HMS])+)?$"
-# src/contract/identity.c knows this exact schema, and leaves it out of a contract's hash.
+# src/contract/python_marks.c knows these three, and undoes for a contract's hash what they mark.
+CHANGED = "x-tenon-changed"  # names a keyword that is not as the first release wrote it
+LONGEST_DURATION = 64
 NUMERAL = {
     "pattern": r"^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?$",
     "type": "string",
@@ -32,6 +34,9 @@ class Generator(GenerateJsonSchema):
     one_name = False
     by_name = False  # every field is also taken under its name in Python
 
+    def generate(self, schema: Any, mode: Any = "validation") -> dict[str, Any]:
+        return dict(_with_any_of(super().generate(schema, mode)))
+
     def str_schema(self, schema: Any) -> dict[str, Any]:
         text = super().str_schema(schema)
         if "pattern" not in schema:
@@ -43,6 +48,7 @@ class Generator(GenerateJsonSchema):
         inline = "".join(letter for flag, letter in INLINE_FLAGS.items() if flags & flag)
         if inline and not re.match(r"\(\?[ims]+\)", text["pattern"]):
             text["pattern"] = f"(?{inline}){text['pattern']}"
+            text[CHANGED] = "pattern"
         if not flags & re.ASCII and UNICODE_CLASS.search(text["pattern"]):
             text["x-tenon-unicode"] = True
         return text
@@ -55,13 +61,16 @@ class Generator(GenerateJsonSchema):
             ).get("enum", ())
             if any(type(member) is int for member in members):  # but a key is always text
                 mapping["propertyNames"] = {"enum": list(map(str, members))}
-        # The pattern of the keys moves up to the object, and so must its mark.
+        # The pattern of the keys moves up to the object, and so must its marks.
         if "patternProperties" in mapping:
-            if self.generate_inner(schema["keys_schema"]).get("x-tenon-unicode"):
-                mapping["x-tenon-unicode"] = True
-            names = mapping.get("propertyNames", {})
-            if names.pop("x-tenon-unicode", False) and not names:
-                del mapping["propertyNames"]
+            keys = self.generate_inner(schema["keys_schema"])
+            names = mapping.pop("propertyNames", {})
+            for mark, value in (("x-tenon-unicode", True), (CHANGED, "patternProperties")):
+                if mark in keys:
+                    mapping[mark] = value
+                    names.pop(mark, None)
+            if names:
+                mapping["propertyNames"] = names
         return mapping
 
     def model_fields_schema(self, schema: Any) -> dict[str, Any]:
@@ -88,8 +97,9 @@ class Generator(GenerateJsonSchema):
                 continue
             others = {path[0] for path in paths} | ({name} if by_name else set())
             others -= {key}
-            if self.one_name:
-                properties.update(dict.fromkeys(sorted(others - properties.keys()), False))
+            if self.one_name and (forbidden := sorted(others - properties.keys())):
+                properties.update(dict.fromkeys(forbidden, False))
+                whole[CHANGED] = "properties"
             if (self.one_name or not others) and field["schema"]["type"] == "default":
                 if "default" in properties[key]:
                     properties[key]["x-tenon-default"] = True
@@ -115,9 +125,8 @@ class Generator(GenerateJsonSchema):
 
     def timedelta_schema(self, schema: Any) -> dict[str, Any]:
         """Add what the `duration` format lacks: a sign, fractions, and seconds right after hours."""
-        return {
-            "anyOf": [super().timedelta_schema(schema), {"type": "string", "pattern": DURATION}]
-        }
+        rest = {"type": "string", "pattern": DURATION, "maxLength": LONGEST_DURATION}
+        return {"anyOf": [super().timedelta_schema(schema), rest | {CHANGED: "maxLength"}]}
 
     def tagged_union_schema(self, schema: Any) -> dict[str, Any]:
         """Require the union's tag, even if each member has a default for it."""
@@ -125,7 +134,7 @@ class Generator(GenerateJsonSchema):
         if "discriminator" in union:
             union["required"] = [union["discriminator"]["propertyName"]]
         elif callable(schema["discriminator"]) and "oneOf" in union:
-            union["anyOf"] = union.pop("oneOf")  # the function chooses where several members fit
+            union[CHANGED] = "anyOf"  # the function chooses where several members fit
         return union
 
     def default_schema(self, schema: Any) -> dict[str, Any]:
@@ -135,6 +144,16 @@ class Generator(GenerateJsonSchema):
         except ValueError:  # such as infinity
             del field["default"]
         return field
+
+
+def _with_any_of(part: Any) -> Any:
+    """Rename each marked `oneOf`. This follows Pydantic's sorting of keys, whose order is hashed."""
+    if isinstance(part, list):
+        return list(map(_with_any_of, part))
+    if not isinstance(part, dict):
+        return part
+    renamed = {"oneOf": "anyOf"} if part.get(CHANGED) == "anyOf" else {}
+    return {renamed.get(key, key): _with_any_of(value) for key, value in part.items()}
 
 
 def _with_local(zoned: dict[str, Any], schema: Mapping[str, Any], pattern: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ static bool is_own(const tenon_json *key)
 {
     return tenon_json_is_text(key, "x-tenon-evidence") ||
            tenon_json_is_text(key, "x-tenon-match") || tenon_json_is_text(key, "x-tenon-unicode") ||
-           tenon_json_is_text(key, "x-tenon-default");
+           tenon_json_is_text(key, "x-tenon-default") || tenon_json_is_text(key, "x-tenon-changed");
 }
 
 static bool holds_own(const tenon_json *node)

@@ -1,7 +1,7 @@
 /* A contract's name, version and hash. */
 #include "contract/load.h"
+#include "contract/python_marks.h"
 #include "json/document.h"
-#include "json/reader.h"
 #include "json/writer.h"
 
 enum {
@@ -126,44 +126,6 @@ static void add_dependencies(tenon_load *load)
         tenon_json_set(load->arena, &load->meaning, "formats", tenon_json_boolean(false));
 }
 
-static bool replace_all(tenon_buf *text, tenon_arena *arena, tenon_str old, const char *with)
-{
-    if (!tenon_str_find(tenon_buf_str(text), old))
-        return false;
-    tenon_str rest = tenon_arena_copy(arena, tenon_buf_str(text));
-    tenon_buf_truncate(text, 0);
-    for (const char *found; (found = tenon_str_find(rest, old));) {
-        size_t before = (size_t)(found - rest.ptr);
-        tenon_buf_add(text, (tenon_str){rest.ptr, before});
-        tenon_buf_puts(text, with);
-        rest = tenon_str_skip(rest, before + old.len);
-    }
-    tenon_buf_add(text, rest);
-    return true;
-}
-
-/* The Python package writes a pattern for the string form of a Decimal, and marks the patterns and
- * defaults that are read as Pydantic reads them. The first release did none of this. The type
- * accepts the same values either way, so the contract keeps its hash. */
-static void drop_python_marks(tenon_load *load, tenon_buf *text)
-{
-    static const char *const marks[] = {",\"x-tenon-unicode\":true", ",\"x-tenon-default\":true",
-                                        ",\"x-tenon-default\":[]", ",\"x-tenon-default\":{}"};
-    const tenon_str numeral =
-        TENON_STR("{\"pattern\":\"^[+-]?([0-9]+(\\\\.[0-9]*)?|\\\\.[0-9]+)([eE][+-]?[0-9]+)?$\","
-                  "\"type\":\"string\",\"x-tenon-decimal\":true}");
-    bool changed = replace_all(text, load->arena, numeral, "{\"type\":\"string\"}");
-    for (size_t i = 0; i < TENON_COUNT(marks); i++)
-        changed |= replace_all(text, load->arena, tenon_str_of(marks[i]), "");
-    if (!changed)
-        return;
-    tenon_limits limits = *load->options.limits;
-    limits.nesting += 2; /* `meaning` wraps each document in two more levels */
-    tenon_load_try(load, tenon_json_read(&load->contract->meaning, load->arena,
-                                         tenon_arena_copy(load->arena, tenon_buf_str(text)),
-                                         &limits, load->err));
-}
-
 void tenon_load_identity(tenon_load *load)
 {
     tenon_contract *contract = load->contract;
@@ -179,7 +141,11 @@ void tenon_load_identity(tenon_load *load)
 
     tenon_buf text = TENON_BUF_INIT;
     tenon_json_write(&text, &load->meaning);
-    drop_python_marks(load, &text);
+    if (tenon_str_find(tenon_buf_str(&text), TENON_STR("\"x-tenon-"))) {
+        const tenon_json unmarked = tenon_without_python_marks(load->arena, &load->meaning);
+        tenon_buf_truncate(&text, 0);
+        tenon_json_write(&text, &unmarked);
+    }
     if (tenon_load_ok(load) &&
         tenon_load_try(load, tenon_buf_check(&text, "the contract", load->err)))
         tenon_load_try(load, tenon_digest_of(&contract->sha256, tenon_buf_str(&text), load->err));

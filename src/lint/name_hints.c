@@ -36,9 +36,9 @@ tenon_str tenon_lint_words(tenon_arena *arena, tenon_str name)
 /* The keyword that `key` was probably meant to be, or NULL. */
 static const char *meant_keyword(tenon_str key)
 {
-    static const char *const own[] = {
-        "x-tenon-routing",  "x-tenon-lint",    "x-tenon-decimal", "x-tenon-match",
-        "x-tenon-evidence", "x-tenon-unicode", "x-tenon-default", NULL};
+    static const char *const own[] = {"x-tenon-routing", "x-tenon-lint",     "x-tenon-decimal",
+                                      "x-tenon-match",   "x-tenon-evidence", "x-tenon-unicode",
+                                      "x-tenon-default", "x-tenon-changed",  NULL};
     /* Keys in real use that lie close to a keyword. */
     static const char *const others[] = {
         "id",   "$id",   "$defs",     "title",   "name",     "optional", "dependencies",

@@ -1,6 +1,7 @@
 #include "store/basis.h"
 
 #include "catalog/user_settings.h"
+#include "contract/python_marks.h"
 #include "net/clock.h"
 #include "json/writer.h"
 
@@ -29,12 +30,24 @@ static tenon_json short_digest(tenon_arena *arena, tenon_buf *text)
     return tenon_json_string(arena, (tenon_str){digest.hex, DIGITS_KEPT});
 }
 
+static void write_part(tenon_buf *text, const tenon_contract *contract, const char *key)
+{
+    tenon_arena scratch = TENON_ARENA_INIT;
+    const tenon_json *part = tenon_json_get(&contract->meaning, key);
+    const tenon_json unmarked =
+        part ? tenon_without_python_marks(&scratch, part) : tenon_json_null();
+    tenon_json_write(text, part ? &unmarked : NULL);
+    if (scratch.failed)
+        text->status = TENON_ERR_NOMEM;
+    tenon_arena_release(&scratch);
+}
+
 static void add_tools(tenon_arena *arena, tenon_json *basis, const tenon_contract *toolset)
 {
     if (toolset->tool_count == 0)
         return;
     tenon_buf text = TENON_BUF_INIT;
-    tenon_json_write(&text, tenon_json_get(&toolset->meaning, "tools"));
+    write_part(&text, toolset, "tools");
     tenon_json_set(arena, basis, "tools", short_digest(arena, &text));
 }
 
@@ -51,9 +64,9 @@ static void add_contract(tenon_arena *arena, tenon_json *basis, const tenon_cont
     for (size_t i = 0; i < TENON_COUNT(parts); i++) {
         tenon_buf text = TENON_BUF_INIT;
         for (const char *const *key = parts[i]; *key; key++)
-            tenon_json_write(&text, tenon_json_get(&contract->meaning, *key));
+            write_part(&text, contract, *key);
         if (contract->nearest && strcmp(parts[i][0], "examples") == 0)
-            tenon_json_write(&text, tenon_json_get(&contract->meaning, "nearest_examples"));
+            write_part(&text, contract, "nearest_examples");
         tenon_json_set(arena, basis, parts[i][0], short_digest(arena, &text));
     }
     add_tools(arena, basis, contract);
