@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include <openssl/crypto.h>
-#include <openssl/rand.h>
+#include <sys/random.h>
 
 #include "base/buf.h"
 #include "base/digest.h"
@@ -49,7 +49,7 @@ tenon_status tenon_api_key_issue(const char **secret, tenon_api_key *key, tenon_
     char random[32];
     tenon_digest digits;
     tenon_digest hash;
-    if (RAND_bytes((unsigned char *)random, sizeof random) != 1)
+    if (getentropy(random, sizeof random) != 0)
         return tenon_fail(err, TENON_ERR_IO, "the system gives no random bytes");
     tenon_status status = tenon_digest_of(&digits, (tenon_str){random, sizeof random}, err);
     if (status != TENON_OK)

@@ -1,6 +1,6 @@
 #include "store/segments.h"
 
-#include <openssl/rand.h>
+#include <sys/random.h>
 
 #include "store/table.h"
 
@@ -90,7 +90,7 @@ tenon_status tenon_segment_claim(tenon_segment *out, tenon_store *store, int64_t
                                  tenon_error *err)
 {
     uint64_t random;
-    if (RAND_bytes((unsigned char *)&random, sizeof random) != 1)
+    if (getentropy(&random, sizeof random) != 0)
         return tenon_fail(err, TENON_ERR_STORE, "the system has no random numbers");
     *out = (tenon_segment){.number = number, .claim = (int64_t)(random >> 1)};
     tenon_status status =
