@@ -184,7 +184,7 @@ bool gw_read_params(gw_request *req, const gw_param *params)
     static const gw_param logprobs = {.name = "logprobs", .treatment = GW_SENT};
     const tenon_json yes = tenon_json_boolean(true);
     if (req->wants_logprobs)
-        req->spec.cache = TENON_CACHE_OFF; /* the cache keeps no tokens */
+        req->spec.policy.cache_seconds = 0; /* the cache keeps no tokens */
     return read_members(req, NULL, &req->body, params) &&
            (!req->wants_logprobs || send_param(req, "logprobs", &logprobs, &yes));
 }

@@ -55,6 +55,9 @@ static bool refuse_for(gw_request *req, const tenon_error *error)
                          gw_hide_in_message(exchange, message));
     case TENON_ERR_LIMIT:
         return gw_refuse(exchange, 400, "limit_exceeded", "%s", message);
+    case TENON_ERR_NOT_CACHED:
+        return gw_refuse(exchange, 503, "not_cached",
+                         "this gateway answers only from its cache, which has no answer");
     case TENON_ERR_NOMEM:
         req->arena->failed = true;
         return false;

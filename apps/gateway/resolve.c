@@ -212,7 +212,7 @@ static bool resolve_model(gw_request *req)
     req->weight = schema->weight;
     /* A cached answer is validated again, on the loop. */
     if (req->weight == SIZE_MAX)
-        request->cache = TENON_CACHE_OFF;
+        request->policy.cache_seconds = 0;
     return true;
 }
 

@@ -66,6 +66,10 @@ tenon_status tenon_suite_add(tenon_suite *suite, const tenon_request *base, cons
 {
     tenon_arena *arena = suite->arena;
     const tenon_config *config = config_of(suite);
+    if (base->cache == TENON_CACHE_ONLY && !suite->offline)
+        return tenon_fail(err, TENON_ERR_USAGE,
+                          "a live test uses no cache, and cache \"only\" forbids a call; run the "
+                          "offline tests instead");
     tenon_model_list models =
         tenon_request_models(arena, base, config->catalog, config->default_model);
     tenon_test_outputs outputs;
