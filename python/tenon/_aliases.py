@@ -117,6 +117,8 @@ def _fields_of(instance: Any) -> Any:
             key = key_of(name, alias) if config.get("validate_by_alias", True) else name
             its = written.get(name, UNWRITTEN)
             marks = [type(each).__name__ for each in getattr(fields.get(name), "metadata", ())]
+            if "SkipJsonSchema" in marks and config.get("extra") == "forbid":
+                continue
             answer[key] = its if "Json" in marks else as_answer(getattr(instance, name), its)
     extra = getattr(instance, "__pydantic_extra__", None) or {}
     return answer | {key: as_answer(extra[key], written.get(key, UNWRITTEN)) for key in extra}

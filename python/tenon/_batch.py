@@ -190,8 +190,8 @@ class Batch:
         result._packed_contract = self._packed
         if entry:
             result._id, result._label = (entry.id,), entry.label
-        if runner and runner.tool_rule:
-            result._typed_calls = runner.typed_calls
+        if runner or output is None:
+            (runner or self._new_runner(None)).complete(result)
         if output is None and result.status == "provider_error":
             self._last_failure = result
         return result

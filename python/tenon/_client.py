@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ._batch import Batch, BatchOptions, Inputs
 from ._call import Caller, ask_once
 from ._contract import contract_of
-from ._evaluation import Evaluation, Lines, evaluate
+from ._evaluation import Evaluation, EvaluationOptions, Lines, evaluate
 from ._native import c_path
 from ._qualification import Qualification, qualify
 from ._request import Input, Options
@@ -160,9 +160,9 @@ class Client:
         min_accuracy: float | None = None,
         target_precision: float | None = None,
         concurrency: int = 8,
-        **options: Unpack[Options],
+        **options: Unpack[EvaluationOptions],
     ) -> Evaluation:
-        """Score each model on labelled rows: dicts with `expected`, or JSON Lines, CSV or a workbook.
+        """Score each model on labelled rows: dicts with `expected`, a DataFrame, or a file.
 
         With `results`, those are scored and no model is called.
         """

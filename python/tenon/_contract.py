@@ -19,7 +19,12 @@ from ._rules import ON_FAIL, Rule, Typing, name_of
 from ._tools import Tool, Tools, as_tools
 
 if TYPE_CHECKING:
-    Source: TypeAlias = "type[T] | Contract[T] | Mapping[str, Any] | os.PathLike[str] | str | None"
+    from typing import _SpecialForm  # to a type checker, Union[A, B], Literal[...] and the like
+
+    from typing_extensions import TypeAliasType
+
+    Kind: TypeAlias = "type[T] | _SpecialForm | TypeAliasType"
+    Source: TypeAlias = "Kind[T] | Contract[T] | Mapping[str, Any] | os.PathLike[str] | str | None"
 
 PythonRule: TypeAlias = Rule | Callable[[Any], object]
 
@@ -51,7 +56,7 @@ class Contract(Generic[T]):
 
     def __init__(
         self,
-        schema: type[T] | Mapping[str, Any] | None,
+        schema: Kind[T] | Mapping[str, Any] | None,
         *,
         name: str | None = None,
         version: str | None = None,
@@ -113,7 +118,7 @@ class Contract(Generic[T]):
     def load(
         cls,
         path: str | os.PathLike[str],
-        output_type: type[T] | None = None,
+        output_type: Kind[T] | None = None,
         *,
         rules: Iterable[PythonRule] = (),
     ) -> Contract[T]:
@@ -168,7 +173,7 @@ class Contract(Generic[T]):
         checks = " ".join(rule["check"] for each in owners for rule in each.get("rules") or ())
         return set(re.findall(r"(?<![\w.])context\b(?:\.(\w+)\b(?!\())?", checks))
 
-    def _set_type_and_rules(self, output_type: type[T] | None, rules: Iterable[PythonRule]) -> None:
+    def _set_type_and_rules(self, output_type: Kind[T] | None, rules: Iterable[PythonRule]) -> None:
         self._type = output_type
         self._typing = None if output_type is None else Typing(output_type)
         self._rules = as_rules(rules)
@@ -220,6 +225,12 @@ def toolset_of(tools: Iterable[Tool]) -> Contract[Any]:
     )
 
 
+def is_type(value: object) -> bool:
+    """A class, a form such as list[User], a NewType, or the alias of a `type` statement."""
+    marks = ("__args__", "__supertype__", "__value__")
+    return isinstance(value, type) or any(hasattr(value, mark) for mark in marks)
+
+
 def contract_of(source: Source[T], instructions: str | None = None) -> Contract[T]:
     """Types and dicts are compiled once, however often they are passed."""
     if isinstance(source, type) or source is None:
@@ -232,9 +243,10 @@ def contract_of(source: Source[T], instructions: str | None = None) -> Contract[
         return source if isinstance(source, Contract) else Contract.load(source)
     if isinstance(source, Mapping):
         return _of_schema(_exact.dumps(source), instructions)
-    if not hasattr(source, "__args__"):
+    if not is_type(source):
+        advice = "; for one of several types, write A | B" if isinstance(source, list) else ""
         raise TypeError(
-            f"give a type, a schema dict, a Contract or its path, not {type(source).__name__}"
+            f"give a type, a schema dict, a Contract or its path, not {type(source).__name__}{advice}"
         )
     try:
         hash(source)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ._aliases import paths_of
@@ -14,7 +14,7 @@ INERT = {"metadata", "serialization", "default", "expected", "computed_fields", 
 
 BOUNDS = ("gt", "ge", "lt", "le", "now_op", "multiple_of", "max_digits", "decimal_places")
 # Syntax of Rust or Python that ECMA-262 lacks or reads otherwise: flags, \pL, {,2}, []a] and [a&&b].
-FOREIGN_SYNTAX = re.compile(r"\(\?[ims]*[auxUR]|\\[pP]\w|(?<!\\)(\{,\d|\[\^?\])|\[[^]]*&&")
+FOREIGN_SYNTAX = re.compile(r"\(\?[ims]*[auxUR]|\\[pP]\w|(?<!\\)(\{,\d|\[\^?\])|(?<!\\)\[[^]]*&&")
 
 
 def has_foreign_pattern(node: dict[str, Any]) -> bool:
@@ -48,6 +48,20 @@ def validators_in(schema: object) -> list[str]:
             functions.append(getattr(node["cls"], hook))
         if node.get("custom_init"):
             functions.append(node["cls"].__init__)
+    return _names_of(functions)
+
+
+def converters_in(schema: object) -> list[str]:
+    """The names of the validators that may convert a value, but do not say what they take."""
+    return _names_of(
+        node["function"]["function"]
+        for node in nodes_of(schema)
+        if node["type"] in ("function-before", "function-wrap")
+        and "json_schema_input_schema" not in node
+    )
+
+
+def _names_of(functions: Iterable[Any]) -> list[str]:
     named = (getattr(each, "func", each) for each in functions)  # of a functools.partial
     return [
         getattr(each, "__qualname__", type(each).__name__).rpartition("<locals>.")[2]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
 
 class Error(Exception):
     """The base of tenon's exceptions."""
+
+    results: Sequence[dict[str, Any]] = ()  # of an evaluation, until this stopped it
 
 
 class UsageError(Error, ValueError):
@@ -58,6 +61,12 @@ class ResultError(Error):
 
 class InvalidOutputError(ResultError):
     """The status is `invalid`."""
+
+    def __str__(self) -> str:
+        others = ("malformed_json", "not_in_input", "semantic_rule_failed")
+        by_schema = any(error.code not in others for error in self.result.errors)
+        advice = self.result._advice if by_schema else ""
+        return super().__str__() + (advice and f". {advice}")
 
 
 class RefusalError(ResultError):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from ctypes import c_void_p
@@ -10,10 +12,11 @@ from typing import Any, TypeAlias
 from . import _exact
 from ._aliases import with_answer
 from ._batch import Batch
+from ._batch_rows import is_frame, text_of
 from ._contract import Contract
-from ._errors import UsageError
+from ._errors import Error, LimitError, UsageError
 from ._native import c_path, call, lib, make, take_text, utf8
-from ._request import log, new_request, optional_string, read_file
+from ._request import Options, log, new_request, optional_string, read_file
 from ._result import Result
 from ._task import Connection
 
@@ -32,6 +35,18 @@ class Evaluation(list[dict[str, Any]]):
     def passed(self) -> bool:
         """False if a model is below `min_accuracy`, or worse than `baseline`."""
         return all(check["passed"] for entry in self for check in entry["checks"])
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+class EvaluationOptions(Options, total=False):
+    """The keyword arguments of an evaluation, with those of a batch that pace and limit it."""
+
+    progress: bool | None
+    max_cost: float | None
+    rpm: float | None
+    tpm: float | None
 
 
 def _read(source: Lines, what: str) -> tuple[bytes | None, bytes, int]:
@@ -64,9 +79,21 @@ def _run(
             yield {"id": row["id"], **result.to_dict(), "batch": {"model": model}}
 
 
+def _as_csv(frame: Any) -> str:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    text = io.StringIO()
+    rows = frame.columns, *frame.itertuples(index=False, name=None)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(text_of, row) for row in rows)
+    return text.getvalue()
+
+
 def _read_labels(
     connection: Connection, rows: Lines, sheet: str | None, encoding: str | None
 ) -> tuple[bytes | None, bytes, int]:
+    if is_frame(rows):
+        text = utf8(_as_csv(rows), "rows")
+        return b"rows.csv", text, len(text)
     name, text, size = _read(rows, "rows")
     is_workbook = text.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
     if not isinstance(rows, str | os.PathLike) or not (is_workbook or sheet or encoding):
@@ -103,9 +130,15 @@ def evaluate(
     shared = {"on_failure": "fail", **options, "instructions": None}
     if calibrates:
         shared["min_confidence"] = 0
+    pacing = {key: shared.pop(key, None) for key in ("progress", "rpm", "tpm")}
+    max_cost = shared.pop("max_cost", None)
 
     def batch(inputs: list[Any], model: str | None) -> Iterable[Result[Any]]:
-        own = {**shared, "model": model}
+        own = {**shared, **pacing, "model": model, "max_cost": max_cost}
+        if max_cost and evaluation.results:  # the limit is for all models together
+            own["max_cost"] -= sum(float(line["cost_usd"] or 0) for line in evaluation.results)
+            if own["max_cost"] <= 0:
+                raise LimitError(f"max_cost of ${max_cost} was reached before {model} was run")
         return Batch(connection, contract, inputs, concurrency, own).on_thread()
 
     evaluation = Evaluation()
@@ -122,7 +155,13 @@ def evaluate(
             if calibrates and inputs["confidence"] == "off":
                 raise UsageError('target_precision needs scores; pass confidence="auto"')
             folder = os.path.dirname(rows) if isinstance(rows, str | os.PathLike) else ""
-            results = evaluation.results = list(_run(batch, inputs, folder))
+            results = evaluation.results
+            try:
+                for line in _run(batch, inputs, folder):
+                    evaluation.results.append(line)
+            except Error as stop:
+                stop.results = evaluation.results
+                raise
         call(lib.tenon_evaluation_add_results, handle, *_read(results, "results"))
         evaluation.extend(_exact.loads(take_text(lib.tenon_evaluation_report, handle, *goals)))
     finally:

@@ -13,7 +13,7 @@ import traceback
 from types import ModuleType
 from typing import Any
 
-from ._contract import Contract, contract_of
+from ._contract import Contract, contract_of, is_type
 from ._errors import Error, UsageError
 from ._save import listed, text_of
 
@@ -66,7 +66,7 @@ def _find(module: ModuleType, name: str) -> Any:
                 f"{where} has no {part}" + (f"; did you mean {close[0]}?" if close else "")
             )
         found = getattr(found, part)
-    if not isinstance(found, type | Contract | dict) and not hasattr(found, "__args__"):
+    if not isinstance(found, Contract | dict) and not is_type(found):
         raise UsageError(
             f"{name} is an instance of {type(found).__name__}; name a type, a schema dict or a tenon.Contract"
         )

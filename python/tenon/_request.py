@@ -93,6 +93,11 @@ def new_request(contract: Contract[Any], text: Input, options: Mapping[str, Any]
             lib.tenon_request_log_attempts(request, _on_attempt, None)
         if not isinstance(text, str) and isinstance(text, os.PathLike):
             _set_file(request, text, options)
+        elif isinstance(text, list):
+            raise TypeError(
+                "the input must be a str, not list; pass a conversation as messages=, "
+                "and files as attachments="
+            )
         elif text != "":
             encoded = utf8(text, "the input")
             call(lib.tenon_request_set_input, request, encoded, len(encoded))

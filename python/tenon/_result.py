@@ -186,6 +186,7 @@ class Result(Generic[T]):
     request_sha256 = _Key[str]()
 
     _typed_calls: dict[str, list[Any]] | None = None
+    _advice = ""  # for an answer that fails the schema
 
     # A batch sets these. An id or a label is in a tuple, since it may itself be None.
     _id: tuple[Any] | None = None

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import _exact
 from ._contract import Contract, PythonRule, as_rules
-from ._result import calls_key
+from ._result import Result, calls_key
 from ._rules import OBJECTIONS, Rule, name_of, objection_in
 from ._tools import Tools
 
@@ -38,6 +38,13 @@ class RuleRunner:
             self._tools = tools
             self.tool_rule = Rule(tools.build, "tool_types")
             self.rules = (*self.rules, self.tool_rule)
+
+    def complete(self, result: Result[Any]) -> None:
+        """Give a result what only Python knows of it."""
+        if self.tool_rule:
+            result._typed_calls = self.typed_calls
+        if self._typing and result._output_json is None:
+            result._advice = self._typing.advice
 
     def check(self, rule: Rule, text: bytes) -> str | None:
         """The rule's objection, if it has one."""

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 from . import _core_schema, _exact, _native
 from ._errors import ContractError
 from ._process import delaying_forks
+from ._result import lazy
 
 
 class Rule(NamedTuple):
@@ -97,6 +98,16 @@ class Typing:
     def checks(self) -> list[str]:
         """The names of what it checks beyond its schema."""
         return [*_core_schema.validators_in(self._core), *_core_schema.constraints_in(self._core)]
+
+    @lazy
+    def advice(self) -> str:
+        """For a programmer whose answer failed the schema."""
+        if not (names := list(dict.fromkeys(_core_schema.converters_in(self._core)))):
+            return ""
+        return (
+            f"The schema is checked before {', '.join(names[:3])}. If a validator should convert "
+            "this value, declare what it takes, as in json_schema_input_type=float | str"
+        )
 
     def schema(self, checks: str = "") -> dict[str, Any]:
         """`checks` is the text of the contract's rules."""

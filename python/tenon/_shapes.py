@@ -135,7 +135,8 @@ class Shapes:
         if chosen and chosen.get("root_model"):
             return root_model(chosen, self.finished(chosen["schema"], value))
         if isinstance(value, list):
-            return [self.finished(self.below(chosen, i), item) for i, item in enumerate(value)]
+            items = [self.finished(self.below(chosen, i), item) for i, item in enumerate(value)]
+            return collection(chosen, items)
         return self.record(
             chosen, {key: self.finished(self.below(chosen, key), value[key]) for key in value}
         )
@@ -232,6 +233,15 @@ class Shapes:
             or each.get("root_model")
             or step in self.fields(each)
         ]
+
+
+def collection(schema: Schema, items: list[Any]) -> Any:
+    """A list, or else the tuple or set that the type has there."""
+    kinds: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+    try:
+        return kinds[schema["type"]](items) if schema and schema["type"] in kinds else items
+    except TypeError:  # an item cannot be hashed, so the answer will be invalid
+        return items
 
 
 def _model(cls: type, values: dict[str, Any], given: set[str]) -> Any:

@@ -12,7 +12,7 @@ from ._contract import Contract
 from ._errors import UsageError
 from ._native import c_string, call, lib
 from ._result import Restart, Result, T, lazy
-from ._shapes import Key, Schema, Shapes, root_model
+from ._shapes import Key, Schema, Shapes, collection, root_model
 
 
 class Item(NamedTuple):
@@ -88,7 +88,9 @@ class Partial(Generic[T]):
             value = self._build(level + 1, shapes.below(schema, inner.key))
             if value is not _HIDDEN:
                 parts.append(value if node.kind is list else (inner.key, value))
-        return parts if node.kind is list else shapes.record(schema, dict(parts))
+        return (
+            collection(schema, parts) if node.kind is list else shapes.record(schema, dict(parts))
+        )
 
     def __repr__(self) -> str:
         return f"Partial({self.value!r})"

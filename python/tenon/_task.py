@@ -230,8 +230,7 @@ class Task:
         try:
             output = lib.tenon_result_output(result)
             made = Result(lib.tenon_result_json(result), output, self.runner.typed.get(output))
-            if self.runner.tool_rule:
-                made._typed_calls = self.runner.typed_calls
+            self.runner.complete(made)
             return made
         finally:
             lib.tenon_result_free(result)

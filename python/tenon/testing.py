@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from ctypes import addressof, c_void_p, create_string_buffer
+from itertools import islice
 from typing import Any, ClassVar, TypeAlias
 
 from . import _exact, _native, _task
@@ -121,10 +122,13 @@ class FakeModel:
         self.requests: list[Request] = []
         self._replies: deque[str | Responder] = deque()
         self._responder: Responder | None = None
+        self._lazy: Iterator[object] = iter(())
         if callable(replies):
             self._responder = replies
         elif isinstance(replies, str | bytes | Mapping) or hasattr(replies, "model_dump"):
             raise TypeError("fake takes a list, even of one reply, or a function")
+        elif isinstance(replies, Iterator):  # which may never end
+            self._lazy = replies
         else:
             self.reply(*replies)
 
@@ -139,6 +143,8 @@ class FakeModel:
 
     def _answer(self, request: Request) -> str:
         self.requests.append(request)
+        if not self._replies:
+            self.reply(*islice(self._lazy, 1))
         reply = self._replies.popleft() if self._replies else self._responder
         if reply is None:
             return _error(

@@ -164,6 +164,7 @@ def test_the_report_is_the_commands_and_mistakes_cost_nothing(py, provider, teno
 def test_under_a_fake_it_reaches_no_provider_and_qualifies_nothing(py, provider, tenon):
     with tn.testing.fake(lambda _: VALID) as fake:
         py.client.test(TRIAGE, **py.target)
+        assert [entry["model"] for entry in py.client.test(TRIAGE)] == ["fake/model"]
     assert fake.requests and not provider.requests
     assert tenon("matrix", "--json", expect=0).json() == []
 

@@ -27,7 +27,7 @@ def test_it_gives_the_report_of_the_command(evaluate, provider, tenon):
     models = ["openai/gpt-4.1", "openai/gpt-4o"]
     evaluation = evaluate(INTENT, ROWS, model=models, min_accuracy=0.6)
     assert [(entry["model"], entry["right"]) for entry in evaluation] == [(m, 1) for m in models]
-    assert not evaluation.passed
+    assert not evaluation.passed and not evaluation
     for name, lines in (("rows.jsonl", ROWS), ("out.jsonl", evaluation.results)):
         tenon.write(name, "\n".join(map(json.dumps, lines)))
     flags = ["--results=out.jsonl", "--min-accuracy=0.6", "--json"]
@@ -102,3 +102,19 @@ def test_a_notice_about_the_labels_is_logged(evaluate, tenon, caplog):
     labels = tenon.write("rows.csv", "Q1\n\ninput,expected.intent\nBack,refund\nTotal,refund\n")
     assert evaluate(INTENT, labels)[0]["rows"] == 2
     assert "rows.csv:3 is the header" in caplog.text and "rows.csv:5 looks like" in caplog.text
+
+
+def test_a_data_frame_is_read_as_its_csv_file(evaluate):
+    pandas = pytest.importorskip("pandas")
+    columns = {"input": ['Money, "back"\nnow', "Stop"], "expected.intent": ["refund", "cancel"]}
+    evaluation = evaluate(INTENT, pandas.DataFrame(columns, pandas.Index(["a", "b"], name="id")))
+    assert ([line["id"] for line in evaluation.results], evaluation[0]["right"]) == (["a", "b"], 1)
+
+
+def test_the_limit_on_cost_is_for_all_models_and_loses_no_result(evaluate, provider):
+    models = ["openai/gpt-4.1", "openai/gpt-4o"]
+    cost = sum(line["cost_usd"] for line in evaluate(INTENT, ROWS, rpm=60000).results)
+    with pytest.raises(tn.LimitError) as stop:
+        evaluate(INTENT, ROWS, model=models, max_cost=cost * 1.01, concurrency=1)
+    paid = [line for line in stop.value.results if line["status"] == "ok"]
+    assert 2 <= len(paid) == len(provider.requests) - 2 < 4

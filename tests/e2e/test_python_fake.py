@@ -1,6 +1,7 @@
 """tenon.testing, the use of the cache alone, and the log of attempts."""
 
 import asyncio
+import itertools
 import logging
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from pydantic import BaseModel, Field, field_validator
 
 import tenon as tn
 from support import KEY, ROOT, Raw
+from support.gateway import PARIS
 from tenon.testing import Call, Outage, RateLimit, Refusal, Timeout, Truncated, fake
 
 COUNT = {"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}
@@ -256,7 +258,46 @@ def test_the_commands_can_use_the_cache_alone(tenon, provider):
     rows = tenon.write("rows.jsonl", '{"input": "No."}\n')
     stopped = tenon("batch", *flags, rows, "-o", "out.jsonl", "--cache", "only", expect=2)
     assert "forbids a call" in stopped.stderr
+    labels = tenon.write("labels.jsonl", '{"input": "No.", "expected": {"n": 1}}\n')
+    for command in (["eval", *flags, labels], ["test", *flags]):
+        assert "forbids a call" in tenon(*command, "--cache", "only", expect=2).stderr
     assert len(provider.requests) == 1
+
+
+def test_so_can_a_review(review, provider):
+    review.stage_sample()
+    assert "forbids a call" in review("--cache", "only", expect=2).stderr
+    review()
+    assert review("--cache", "only", "--json").json()["meta"]["cached"]
+    assert len(provider.requests) == 1
+
+
+def test_so_can_the_gateway(serve, provider):
+    provider.reply(PARIS)
+    first = serve("--cache-seconds", "60")
+    first.chat()
+    first.close()
+    gateway = serve("--cache-seconds", "60", "--cache", "only")
+    assert gateway.chat().answer == PARIS
+    for miss in ({"text": "Other."}, {"logprobs": True}):
+        assert gateway.chat(**miss).refusal == (503, "not_cached")
+    assert len(provider.requests) == 1
+
+
+def test_the_replies_may_never_end():
+    with fake({"n": n} for n in itertools.count()):
+        assert [tn.run(COUNT, "Go.").output["n"] for _ in range(3)] == [0, 1, 2]
+
+
+def test_a_partial_has_the_sets_and_tuples_of_its_type():
+    class Bag(BaseModel):
+        tags: set[str]
+        sizes: tuple[int, ...]
+
+    with fake([{"tags": ["a rather long tag"], "sizes": [1, 2]}]):
+        *partials, result = tn.stream_partial(Bag, "Go.")
+    assert {type(each.value.tags) for each in partials} <= {set, type(None)}
+    assert partials[-1].value == result.output
 
 
 def test_attempts_are_logged_without_content(py, provider, caplog):

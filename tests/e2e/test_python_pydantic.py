@@ -11,7 +11,7 @@ from contextlib import closing
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NewType
 from unittest import mock
 
 import pydantic
@@ -37,7 +37,8 @@ from pydantic import (
     model_validator,
 )
 from pydantic.alias_generators import to_camel
-from typing_extensions import TypedDict
+from pydantic.json_schema import SkipJsonSchema
+from typing_extensions import TypeAliasType, TypedDict
 
 import tenon as tn
 
@@ -155,6 +156,55 @@ def test_the_marks_leave_the_hash_as_the_first_release_had_it():
 
 def ruled(kind, check):
     return tn.Contract(kind, rules=[{"check": check}])
+
+
+class Priced(BaseModel, populate_by_name=True):
+    unit_price: int = Field(alias="unitPrice")
+
+
+ANY_CASE = Annotated[str, Field(pattern=re.compile(r"^a\w$", re.I | re.M))]
+CHOSEN = Annotated[
+    Annotated[Order, Tag("a")] | Annotated[Priced, Tag("b")], Discriminator(lambda _: "a")
+]
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [ANY_CASE, dict[ANY_CASE, int], CHOSEN, Priced, Annotated[str, Field(pattern=r"^\[a&&$")]],
+)
+def test_so_does_each_change_that_makes_a_schema_agree_with_its_type(py, kind):
+    box = holding(kind, Field(description="It."))
+    check = "output.it.unitPrice > 0" if kind is Priced else "has(output.it)"
+    assert ruled(box, check).sha256 == ruled(box.model_json_schema(), check).sha256
+
+
+def test_the_first_releases_record_counts_for_a_marked_type(py, provider):
+    provider.reply({"it": "ab"})
+    box, keys = holding(ANY_CASE), {"name": "box", "tests": [{"input": "a"}, {"input": "b"}]}
+    keys["policy"] = {"min_samples": 2}
+    assert py.client.test(tn.Contract(box.model_json_schema(), **keys), **py.target).qualified
+    provider.reply({"it": "AB"})
+    assert py.run(tn.Contract(box, **keys), "Go.", qualified_only=True).output.it == "AB"
+
+
+def test_a_duration_passes_lint_and_keeps_its_hash():
+    box = create_model("Box", __config__={"extra": "forbid"}, it=(timedelta, ...))
+    assert [found for found in tn.lint(box) if found.severity == "error"] == []
+    released = box.model_json_schema()
+    pattern = r"^-?P([0-9]+[YMWD])*(T([0-9]+(\.[0-9]+)?[HMS])+)?$"
+    forms = [{"format": "duration", "type": "string"}, {"pattern": pattern, "type": "string"}]
+    released["properties"]["it"] = {"anyOf": forms, "title": "It"}
+    assert tn.Contract(box).sha256 == tn.Contract(released).sha256
+
+
+@pytest.mark.parametrize("kind", [NewType("Count", int), TypeAliasType("Count", int)])
+def test_another_name_for_a_type_is_a_contract(kind):
+    assert tn.validate(kind, 1) and not tn.validate(kind, "a")
+
+
+def test_an_instance_is_valid_without_the_fields_that_its_schema_hides():
+    box = create_model("Box", __config__={"extra": "forbid"}, it=(SkipJsonSchema[int], 1))
+    assert tn.validate(box, box())
 
 
 @pytest.mark.parametrize("mode", ["schema", "tool", "json", "prompt"])
@@ -281,6 +331,14 @@ def test_a_validator_gets_what_it_says_that_it_takes(py, provider, validator):
 def test_and_otherwise_only_what_passes_the_schema():
     kind = holding(Annotated[float, BeforeValidator(money)])
     assert tn.validate(kind, {"it": 3}) and not tn.validate(kind, {"it": "$3"})
+    with tn.testing.fake(lambda _: {"it": "$3"}):
+        for result in (tn.run(kind, "Go.", check=False), *tn.batch(kind, ["Go."])):
+            with pytest.raises(tn.InvalidOutputError, match="before money.*json_schema_input_type"):
+                result.raise_for_status()
+        declared = BeforeValidator(money, json_schema_input_type=float | bool)
+        with pytest.raises(tn.InvalidOutputError) as raised:
+            tn.run(holding(Annotated[float, declared]), "Go.")
+        assert "json_schema_input_type" not in str(raised.value)
 
 
 def test_a_context_may_hold_anything_that_no_written_rule_reads(py, provider):
