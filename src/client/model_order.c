@@ -40,9 +40,11 @@ static tenon_basis_changes changes_since(const tenon_matrix_record *record, cons
                                plan->setup.targets[index].params, &plan->setup.request->policy);
 }
 
-/* The record that decides for the model at `index`, or NULL if all of its records are stale. */
-static const tenon_matrix_record *fresh_record(const tenon_plan *plan, tenon_arena *arena,
-                                               const tenon_matrix *matrix, size_t index)
+/* The record that decides for the model at `index`, or NULL if all of its records are stale. A
+ * change with the name `ignored`, unless that is NULL, makes none stale. */
+static const tenon_matrix_record *best_record(const tenon_plan *plan, tenon_arena *arena,
+                                              const tenon_matrix *matrix, size_t index,
+                                              const char *ignored)
 {
     const tenon_matrix_record *best = NULL;
     tenon_basis_changes since_best = {0};
@@ -51,8 +53,10 @@ static const tenon_matrix_record *fresh_record(const tenon_plan *plan, tenon_are
         if (!is_test_of(record, plan, index))
             continue;
         tenon_basis_changes changes = changes_since(record, plan, arena, index);
-        if (changes.by_user.len == 0 &&
-            (!best || tenon_basis_prefers(record, &changes, best, &since_best))) {
+        bool is_fresh =
+            changes.by_user.len == 0 || (ignored && changes.by_user.len == 1 &&
+                                         tenon_json_is_text(&changes.by_user.items[0], ignored));
+        if (is_fresh && (!best || tenon_basis_prefers(record, &changes, best, &since_best))) {
             best = record;
             since_best = changes;
         }
@@ -64,7 +68,7 @@ const tenon_matrix_record *tenon_model_order_record(const tenon_plan *plan, teno
                                                     const tenon_matrix *matrix, size_t index)
 {
     const tenon_policy *policy = &plan->setup.request->policy;
-    const tenon_matrix_record *record = fresh_record(plan, arena, matrix, index);
+    const tenon_matrix_record *record = best_record(plan, arena, matrix, index, NULL);
     /* A mode that is asked for by name is never swapped for the one that the test fell back to. */
     bool in_mode = record && (policy->mode == TENON_MODE_AUTO || policy->mode == record->mode);
     return in_mode && tenon_matrix_record_meets(record, policy) ? record : NULL;
@@ -84,20 +88,39 @@ bool tenon_model_order_is_watched(const tenon_plan *plan)
            (request->contract->test_count > 0 && !request->test);
 }
 
+/* Without the gate a caller's parameters are sent on, and most SDKs' users set some. Such a request
+ * is still live traffic of the tested model. */
+static const tenon_matrix_record *record_apart_from_params(const tenon_plan *plan,
+                                                           tenon_arena *arena,
+                                                           const tenon_matrix *matrix, size_t index)
+{
+    const tenon_request *request = plan->setup.request;
+    const tenon_policy *policy = &request->policy;
+    if (request->params.len == 0 && !tenon_policy_overrides_cap(policy, &request->contract->policy))
+        return NULL;
+    const tenon_matrix_record *record = best_record(plan, arena, matrix, index, "params");
+    return record && tenon_matrix_record_meets(record, policy) ? record : NULL;
+}
+
+/* `record` is what tenon_model_order_record() gave for the model at `index`. */
 static const tenon_tested *tested_by(tenon_plan *plan, tenon_arena *arena,
+                                     const tenon_matrix *matrix, size_t index,
                                      const tenon_matrix_record *record)
 {
     const tenon_request *request = plan->setup.request;
-    tenon_tested *tested = tenon_arena_alloc(arena, sizeof *tested);
+    record = record ? record : record_apart_from_params(plan, arena, matrix, index);
+    tenon_tested *tested = record ? tenon_arena_alloc(arena, sizeof *tested) : NULL;
     if (!tested)
         return NULL;
+    int64_t cap = request->policy.qualified_only ? request->asked_token_cap
+                                                 : plan->targets[index].max_output_tokens;
     bool fewer_repairs = request->cannot_restart || request->policy.repair < record->repair;
     *tested = (tenon_tested){
         .workflow = tenon_arena_copy(arena, tenon_str_of(record->workflow)).ptr,
         .time = record->time,
         .rate = {fewer_repairs ? record->passed_without_repair : record->valid, record->samples},
         .response_models = tenon_json_copy(arena, record->response_models),
-        .cap_lowered = request->asked_token_cap > 0 && request->asked_token_cap < record->token_cap,
+        .cap_lowered = cap > 0 && cap < record->token_cap,
     };
     const tenon_drift_flag *flag =
         tenon_drift_of(record, &request->policy, request->tenant ? request->tenant : "");
@@ -118,7 +141,7 @@ void tenon_model_order_watch(tenon_plan *plan, tenon_arena *arena, const tenon_m
 {
     for (size_t i = 0; i < plan->setup.target_count; i++) {
         const tenon_matrix_record *record = tenon_model_order_record(plan, arena, matrix, i);
-        plan->candidates[i].tested = record ? tested_by(plan, arena, record) : NULL;
+        plan->candidates[i].tested = tested_by(plan, arena, matrix, i, record);
     }
 }
 
@@ -149,7 +172,7 @@ static const char *why_not_passing(tenon_arena *arena, const tenon_matrix_record
 static const char *why_not(const tenon_plan *plan, tenon_arena *arena, const tenon_matrix *matrix,
                            size_t index)
 {
-    const tenon_matrix_record *record = fresh_record(plan, arena, matrix, index);
+    const tenon_matrix_record *record = best_record(plan, arena, matrix, index, NULL);
     if (record)
         return why_not_passing(arena, record, &plan->setup.request->policy);
     for (size_t i = 0; i < matrix->count; i++) {
@@ -345,7 +368,7 @@ tenon_status tenon_model_order_apply(tenon_plan *plan, tenon_arena *arena, tenon
             entry.record ? keep_tested_settings(&entry, arena, router, request, err) : TENON_OK;
         if (status != TENON_OK)
             return status;
-        entry.candidate.tested = entry.record ? tested_by(plan, arena, entry.record) : NULL;
+        entry.candidate.tested = tested_by(plan, arena, matrix, i, entry.record);
         entry.rank = rank_of(entry.record, policy);
         insert_by_rank(ranked, count++, &entry);
     }

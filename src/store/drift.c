@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "contract/contract.h"
 #include "net/clock.h"
+#include "store/api_keys.h"
 #include "store/drift_window.h"
 #include "store/table.h"
 
@@ -79,30 +80,43 @@ static tenon_status take_flag(void *data, const tenon_sql_value *columns, tenon_
     return tenon_arena_check(to->arena, err);
 }
 
-static tenon_status find_other_tenants(const tenon_matrix_record *record, tenon_store *store,
+/* The column is the patterns of a tenant's key, or null for a tenant with recent traffic. */
+static tenon_status take_other_tenant(void *data, const tenon_sql_value *columns, tenon_error *err)
+{
+    const tenon_matrix_record *record = data;
+    bool *found = &record->drift->has_other_tenants;
+    *found |= columns->type != TENON_SQL_TEXT;
+    if (*found)
+        return TENON_OK;
+    tenon_arena scratch = TENON_ARENA_INIT;
+    tenon_json patterns;
+    tenon_status status = tenon_store_read_json(&patterns, &scratch, columns->text, err);
+    *found = status == TENON_OK &&
+             tenon_api_key_patterns_allow(&patterns, record->workflow, record->schema_version);
+    tenon_arena_release(&scratch);
+    return status;
+}
+
+static tenon_status find_other_tenants(tenon_matrix_record *record, tenon_store *store,
                                        tenon_error *err)
 {
     int64_t now_ms = tenon_clock_unix_ms();
-    int64_t found = 0;
     const tenon_sql_value args[] = {tenon_sql_text(record->workflow), tenon_sql_text(record->model),
                                     tenon_sql_integer(record->time),
                                     tenon_sql_integer(now_ms - ACTIVE_MS),
                                     tenon_sql_integer(now_ms)};
     tenon_query query = {
-        .sql = "SELECT 1 FROM (SELECT tenant FROM drift WHERE workflow = ?1 AND pooled = 0 AND "
-               "time > ?4 UNION ALL SELECT tenant FROM api_keys WHERE revoked IS NULL AND "
-               "monitor = 0 AND coalesce(reviewer, 0) = 0 AND "
+        .sql = "SELECT DISTINCT contracts FROM (SELECT tenant, NULL AS contracts FROM drift WHERE "
+               "workflow = ?1 AND pooled = 0 AND time > ?4 UNION ALL SELECT tenant, contracts "
+               "FROM api_keys WHERE revoked IS NULL AND coalesce(reviewer, 0) = 0 AND "
                "(expires IS NULL OR expires > ?5)) AS known WHERE tenant NOT IN "
-               "(SELECT tenant FROM drift WHERE" OF_RECORD "AND pooled = 0 AND since IS NOT NULL) "
-               "LIMIT 1",
+               "(SELECT tenant FROM drift WHERE" OF_RECORD "AND pooled = 0 AND since IS NOT NULL)",
         .args = args,
         .arg_count = TENON_COUNT(args),
-        .on_row = take_integer,
-        .data = &found,
+        .on_row = take_other_tenant,
+        .data = record,
     };
-    tenon_status status = store->driver->query(store, &query, err);
-    record->drift->has_other_tenants = found;
-    return status;
+    return store->driver->query(store, &query, err);
 }
 
 tenon_status tenon_drift_read(tenon_matrix *records, tenon_arena *arena, tenon_store *store,

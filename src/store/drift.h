@@ -21,7 +21,7 @@ typedef struct tenon_drift {
         size_t count;
         size_t capacity;
     } tenants;                /* only those for which it drifts */
-    bool has_other_tenants;   /* with a key or recent traffic */
+    bool has_other_tenants;   /* with a key for the contract, or recent traffic */
     const char *answering_as; /* the latest response model, unless that is a tested one */
 } tenon_drift;
 

@@ -142,6 +142,21 @@ def test_what_does_not_count(team):
     assert states(team) == ["drifting", "qualified"]
 
 
+def test_a_callers_own_parameters_hide_no_drift(team, pair, serve):
+    team.edit(policy={"qualified_only": False})
+    pair.reply(Answer('{"summ', finish="length"))
+    batch(team, 12, "--max-output-tokens", "5")
+    assert states(team) == ["qualified", "qualified"]
+
+    gateway = serve("--workers", "1", contracts=[team.contract])
+    pair.reply(INVALID)
+    for _ in range(12):
+        gateway.chat("triage", None, temperature=0.2, max_tokens=300)
+    eventually(lambda: states(team) == ["drifting", "qualified"])
+    results = batch(team, 25, "--param", "temperature=0.5")
+    assert [first_called(result) for result in results].count("a") == 1
+
+
 def test_every_replica_shows_it_and_follows_it(store, team, pair, serve):
     one, other = (serve("--workers", "2", contracts=[team.contract]) for _ in range(2))
     assert set(ask(one, 30)) == {"a"} and DRIFTING + " 0" in other("/metrics").text
@@ -176,13 +191,16 @@ def test_one_tenant_demotes_a_model_only_for_itself(store, team, pair, serve):
     eventually(lambda: ask(gateway, 1, keys["z"]) == ["b"])
 
 
-def test_the_only_tenant_speaks_for_the_deployment(team, pair):
+def test_the_only_tenant_speaks_for_the_deployment(store, team, pair):
+    add_key(team.tenon, "elsewhere", "--contract", "invoice", "--model", "*")
     add_key(team.tenon, "x", "--contract", "*")
     add_key(team.tenon, "ops", "--monitor")
     make_drift(team, pair, "--tenant", "x")
     assert states(team) == ["drifting", "qualified"]
     team.tenon("log", "prune", "--before", "2999-01-01", expect=0)
     assert states(team) == ["drifting", "qualified"]
+    add_key(team.tenon, "new", "--contract", "tri*@1")
+    assert states(team) == ["qualified", "qualified"]
     assert first_called(team.run("--tenant", "new").json()) == "a"
 
 
