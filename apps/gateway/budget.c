@@ -45,6 +45,7 @@ struct gw_budget {
     size_t peak_since_release;
     gw_share *shares;
     gw_share *anonymous;
+    gw_share *shadows;
 };
 
 struct gw_account {
@@ -77,13 +78,16 @@ gw_budget *gw_budget_new(size_t process_bytes)
     mallopt(M_TRIM_THRESHOLD, HEAP_SLACK_BYTES);
 #endif
     gw_budget *budget = calloc(1, sizeof *budget);
-    if (!budget || !(budget->anonymous = new_share(budget, "", 1))) {
-        free(budget);
+    if (!budget)
         return NULL;
-    }
     budget->limit = (process_bytes - PROGRAM_BYTES) / 100 * (100 - WASTE_PERCENT);
     pthread_mutex_init(&budget->lock, NULL);
-    return budget;
+    budget->anonymous = new_share(budget, "", 1);
+    budget->shadows = new_share(budget, "", 1);
+    if (budget->anonymous && budget->shadows)
+        return budget;
+    gw_budget_free(budget);
+    return NULL;
 }
 
 void gw_budget_free(gw_budget *budget)
@@ -95,6 +99,7 @@ void gw_budget_free(gw_budget *budget)
         free(share);
     }
     free(budget->anonymous);
+    free(budget->shadows);
     pthread_mutex_destroy(&budget->lock);
     free(budget);
 }
@@ -140,6 +145,11 @@ gw_share *gw_budget_share(gw_budget *budget, const char *tenant)
     return share;
 }
 
+gw_share *gw_budget_shadows(gw_budget *budget)
+{
+    return budget->shadows;
+}
+
 size_t *gw_share_connections(gw_share *share)
 {
     return &share->connections;
@@ -165,7 +175,7 @@ static gw_shortage note_shortage(gw_share *share, size_t wanted)
     size_t limit = gw_share_limit(share);
     if (wanted > limit / 8 * 7) /* no share is ever quite empty */
         return GW_NEVER_FITS;
-    if (wanted > limit / 4 && share != share->budget->anonymous)
+    if (wanted > limit / 4 && share != share->budget->anonymous && share != share->budget->shadows)
         share->budget->small_caches_until_ms = tenon_clock_steady_ms() + SMALL_CACHES_MS;
     return GW_SHORT_FOR_NOW;
 }

@@ -34,6 +34,9 @@ void gw_budget_release_freed(gw_budget *budget);
  * is every client whose key is not known, who together may take a fifth. It fails with NULL. */
 gw_share *gw_budget_share(gw_budget *budget, const char *tenant);
 
+/** The share of all shadow requests, which may take a fifth. */
+gw_share *gw_budget_shadows(gw_budget *budget);
+
 /** Where the tenant's connections are counted, for gw_capacity_authorize(). */
 size_t *gw_share_connections(gw_share *share);
 

@@ -207,6 +207,10 @@ static bool resolve_model(gw_request *req)
     request->models.items = &req->model;
     request->models.count = 1;
     request->one_off = !schema->kept;
+    /* No contract names the candidate here, so only the key can allow it. */
+    const char *candidate = request->policy.shadow.model;
+    if (candidate && !gw_caller_may_call(exchange->caller, candidate))
+        request->policy.shadow.model = NULL;
     if (request->base_url && !gw_contracts_use_base_url(exchange->contracts, req->model))
         request->base_url = NULL;
     req->weight = schema->weight;

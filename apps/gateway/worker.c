@@ -178,6 +178,7 @@ static void close_loop(gw_worker *worker)
     }
     tenon_engine_free(worker->engine);
     gw_account_close(worker->account);
+    gw_account_close(worker->shadow_account);
     if (worker->base)
         event_base_free(worker->base);
 }
@@ -224,9 +225,11 @@ static tenon_status open_loop(gw_worker *worker, tenon_error *err)
     worker->tick = event_new(base, -1, EV_PERSIST, on_tick, worker);
     worker->admission_timer = evtimer_new(base, on_admission_timer, worker);
     worker->account = gw_account_open(gw_budget_share(worker->gateway->budget, NULL), 0, 0, true);
-    if (!worker->admission_timer || !worker->account || !worker->message || !worker->deadline ||
-        !worker->drain_delay || !worker->tick || event_add(worker->message, NULL) != 0 ||
-        event_add(worker->tick, &tick) != 0)
+    worker->shadow_account =
+        gw_account_open(gw_budget_shadows(worker->gateway->budget), 0, 0, true);
+    if (!worker->admission_timer || !worker->account || !worker->shadow_account ||
+        !worker->message || !worker->deadline || !worker->drain_delay || !worker->tick ||
+        event_add(worker->message, NULL) != 0 || event_add(worker->tick, &tick) != 0)
         return tenon_fail_nomem(err);
     status = tenon_engine_new(&worker->engine, base, worker->gateway->first_config, err);
     if (status != TENON_OK)
@@ -234,6 +237,7 @@ static tenon_status open_loop(gw_worker *worker, tenon_error *err)
     worker->engine->notices.tell = gw_notice_callback;
     worker->engine->breakers = worker->gateway->breakers;
     worker->engine->adaptations = &worker->gateway->adaptations;
+    worker->engine->shadow_account = gw_account_memory(worker->shadow_account);
     return TENON_OK;
 }
 

@@ -32,6 +32,7 @@ typedef struct gw_worker {
     TAILQ_HEAD(, gw_exchange) waiting; /* for memory, oldest first */
     struct event *admission_timer;
     gw_account *account; /* of its connections */
+    gw_account *shadow_account;
     bool past_deadline;
     size_t rejections_in_tick;
 

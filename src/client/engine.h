@@ -3,6 +3,7 @@
 #define TENON_CLIENT_ENGINE_H
 
 #include "base/lru.h"
+#include "base/memory.h"
 #include "client/breaker.h"
 #include "client/matrix_cache.h"
 #include "client/route.h"
@@ -26,8 +27,10 @@ typedef struct tenon_engine {
     tenon_lru own_adaptations;
     tenon_breakers *breakers; /* shared in the same way */
     tenon_breakers *own_breakers;
-    tenon_drift_monitor *drift;        /* NULL until a model with a record has answered */
-    LIST_HEAD(, tenon_shadow) shadows; /* that are under way */
+    tenon_drift_monitor *drift;           /* NULL until a model with a record has answered */
+    LIST_HEAD(, tenon_shadow) shadows;    /* that are under way */
+    tenon_store_writer *shadow_thread;    /* for their costly steps; NULL until the first shadow */
+    tenon_memory_account *shadow_account; /* the front's, or NULL for a limit of their own */
     uint64_t jobs_started;
 } tenon_engine;
 

@@ -26,25 +26,27 @@ typedef struct tenon_shadow {
     LIST_ENTRY(tenon_shadow) link;
     tenon_engine *engine;
     tenon_router *router;
+    tenon_memory_account *account;
     const tenon_plan *awaited; /* the caller's, until it has ended; only for comparing */
     bool comparable;           /* the caller's answer is in `served` */
     bool served_value;         /* and it is a value, rather than calls of tools or text */
     tenon_json served;
-    bool cancelled;
-    struct event *step;
+    tenon_arena served_arena; /* since `arena` may be in use off the loop */
+    atomic_bool cancelled;
+    bool off_loop; /* the other thread has `arena`, `job` and the chain */
+    struct event *ending;
 
     tenon_request request;
     tenon_plan plan;
     tenon_runner_group runners;
+    tenon_runner *runner;
     tenon_result *result;
     tenon_shadow_row row; /* its status is NULL until the chain has ended */
     tenon_store_job job;
 } tenon_shadow;
 
-/* The account is never closed, because what a shadow adds to an engine's caches may outlive both.
- */
-static atomic_size_t bytes_in_use;
 static atomic_size_t running;
+static atomic_size_t bytes_in_use;
 
 static bool charge(tenon_memory_account *self, size_t bytes, bool forced)
 {
@@ -61,7 +63,8 @@ static void refund(tenon_memory_account *self, size_t bytes)
     bytes_in_use -= bytes;
 }
 
-static tenon_memory_account account = {.charge = charge, .refund = refund};
+/* It is never closed, because what a shadow adds to an engine's caches may outlive both. */
+static tenon_memory_account own_account = {.charge = charge, .refund = refund};
 
 static const char *keep(tenon_shadow *shadow, const char *text)
 {
@@ -72,18 +75,9 @@ static void free_shadow(tenon_store_job *job)
 {
     tenon_shadow *shadow = job->data;
     tenon_result_release(shadow->result);
+    tenon_arena_release(&shadow->served_arena);
     tenon_arena_release(&shadow->arena);
     free(shadow);
-}
-
-static void submit(tenon_shadow *shadow, tenon_store_job job)
-{
-    shadow->job = job;
-    shadow->job.data = shadow;
-    shadow->job.can_wait = true;
-    if (!tenon_store_worker_submit(tenon_store_writer_worker(shadow->engine->store_writer),
-                                   &shadow->job))
-        free_shadow(&shadow->job);
 }
 
 static tenon_status append_row(tenon_store_job *job, tenon_store *store, tenon_error *err)
@@ -93,7 +87,26 @@ static tenon_status append_row(tenon_store_job *job, tenon_store *store, tenon_e
 
 static void write_row(tenon_store_job *job)
 {
-    submit(job->data, (tenon_store_job){.run = append_row, .done = free_shadow, .writes = true});
+    tenon_shadow *shadow = job->data;
+    *job = (tenon_store_job){
+        .run = append_row, .done = free_shadow, .data = shadow, .writes = true, .can_wait = true};
+    if (!tenon_store_worker_submit(tenon_store_writer_worker(shadow->engine->store_writer), job))
+        free_shadow(job);
+}
+
+/* Planning, validating and comparing can each take long. Callers wait for the loop and for the
+ * store's thread, so `work` runs on a third. `then` follows on the loop, unless this gives false.
+ */
+static bool offload(tenon_shadow *shadow, void (*work)(tenon_store_job *),
+                    void (*then)(tenon_store_job *))
+{
+    tenon_engine *engine = shadow->engine;
+    shadow->job = (tenon_store_job){.after = work, .done = then, .data = shadow};
+    shadow->off_loop =
+        (engine->shadow_thread ||
+         tenon_store_writer_new_bare(&engine->shadow_thread, engine->base, NULL) == TENON_OK) &&
+        tenon_store_worker_submit(tenon_store_writer_worker(engine->shadow_thread), &shadow->job);
+    return shadow->off_loop;
 }
 
 /* The calls of tools agree if their names and arguments are the same, in the same order. */
@@ -109,11 +122,10 @@ static tenon_json answer_of(tenon_arena *arena, const tenon_result *result)
     return result->output ? tenon_json_copy(arena, result->output) : answer;
 }
 
-/* On the store's thread, because aligning long lists would hold up the loop. */
 static void compare(tenon_store_job *job)
 {
     tenon_shadow *shadow = job->data;
-    tenon_memory_account *previous = tenon_memory_enter(&account);
+    tenon_memory_account *previous = tenon_memory_enter(shadow->account);
     tenon_arena *arena = &shadow->arena;
     const tenon_json *output = shadow->result->output;
     tenon_json fields = tenon_json_object();
@@ -149,20 +161,25 @@ static void end(tenon_shadow *shadow)
     bool answered = shadow->row.status != NULL;
     LIST_REMOVE(shadow, link);
     running--;
-    event_free(shadow->step);
+    event_free(shadow->ending);
     tenon_runner_group_release(&shadow->runners);
     if (!answered)
         shadow->row.status = TENON_SHADOW_UNFINISHED;
-    shadow->job.data = shadow;
-    if (answered && shadow->comparable && is_comparable(shadow->result))
-        submit(shadow, (tenon_store_job){.after = compare, .done = write_row});
-    else
+    if (!answered || !shadow->comparable || !is_comparable(shadow->result) ||
+        !offload(shadow, compare, write_row))
         write_row(&shadow->job);
 }
 
-static void take_step_soon(tenon_shadow *shadow)
+static bool is_over(const tenon_shadow *shadow)
 {
-    evtimer_add(shadow->step, &(struct timeval){0});
+    return !shadow->off_loop && (shadow->cancelled || (shadow->row.status && !shadow->awaited));
+}
+
+/* On a later turn of the loop, so that neither its runner nor the caller's answer is in the way. */
+static void end_soon_if_over(tenon_shadow *shadow)
+{
+    if (is_over(shadow))
+        evtimer_add(shadow->ending, &(struct timeval){0});
 }
 
 static void skip(tenon_shadow *shadow, const char *reason)
@@ -198,7 +215,7 @@ static void on_chain_done(void *data, const tenon_error *error)
     for (size_t i = 0; i < result->attempts.count; i++)
         tenon_adaptation_cache_learn(shadow->engine->adaptations, &shadow->plan,
                                      &result->attempts.items[i], tenon_clock_steady_ms());
-    take_step_soon(shadow);
+    end_soon_if_over(shadow);
 }
 
 /* A model that takes no PDF has a prompt of its own. */
@@ -210,45 +227,88 @@ static size_t prompt_bytes(const tenon_plan *plan)
 
 /* The plan is made outside the account, since its routes stay in the router for later requests. So
  * its prompt is charged afterwards. */
-static tenon_status start(tenon_shadow *shadow)
+static void make_plan(tenon_store_job *job)
 {
-    tenon_engine *engine = shadow->engine;
+    tenon_shadow *shadow = job->data;
     tenon_plan *plan = &shadow->plan;
-    tenon_error error;
-    int64_t now_ms = tenon_clock_steady_ms();
-    tenon_status status =
-        tenon_plan_request(plan, &shadow->arena, shadow->router, &shadow->request, &error);
-    if (status != TENON_OK)
-        return status;
-    plan->setup.seed = (uint64_t)now_ms;
-    tenon_adaptation_cache_recall(engine->adaptations, plan, &shadow->arena, plan->router, now_ms);
-    shadow->runners =
-        (tenon_runner_group){.base = engine->base, .http = engine->http, .account = &account};
-    tenon_budget_init(&shadow->runners.budget, &shadow->request.policy, now_ms);
-
-    tenon_memory_account *previous = tenon_memory_enter(&account);
-    tenon_runner *runner = NULL;
+    if (shadow->cancelled)
+        return;
+    job->status =
+        tenon_plan_request(plan, &shadow->arena, shadow->router, &shadow->request, &job->error);
+    if (job->status != TENON_OK)
+        return;
+    tenon_adaptation_cache_recall(shadow->engine->adaptations, plan, &shadow->arena, plan->router,
+                                  tenon_clock_steady_ms());
+    tenon_memory_account *previous = tenon_memory_enter(shadow->account);
     tenon_arena_charge(&shadow->arena, prompt_bytes(plan));
-    shadow->result = shadow->arena.failed ? NULL : tenon_result_create(shadow->request.contract);
-    if (shadow->result)
-        runner = tenon_runner_new(&shadow->runners, &plan->setup, plan->endpoints, shadow->result,
-                                  &(tenon_runner_hooks){.on_done = on_chain_done, .data = shadow});
-    if (runner)
-        tenon_runner_start(runner);
     tenon_memory_leave(previous);
-    return runner ? TENON_OK : TENON_ERR_NOMEM;
+    job->status = tenon_arena_check(&shadow->arena, &job->error);
 }
 
-static void take_step(evutil_socket_t unused, short events, void *data)
+static void judge_reply(tenon_store_job *job)
+{
+    tenon_shadow *shadow = job->data;
+    tenon_memory_account *previous = tenon_memory_enter(shadow->account);
+    if (!shadow->cancelled)
+        tenon_runner_judge(shadow->runner);
+    tenon_memory_leave(previous);
+}
+
+static void after_judging(tenon_store_job *job)
+{
+    tenon_shadow *shadow = job->data;
+    shadow->off_loop = false;
+    tenon_memory_account *previous = tenon_memory_enter(shadow->account);
+    if (!shadow->cancelled)
+        tenon_runner_resume(shadow->runner);
+    tenon_memory_leave(previous);
+    end_soon_if_over(shadow);
+}
+
+static bool defer_reply(void *shadow, size_t bytes)
+{
+    (void)bytes;
+    return offload(shadow, judge_reply, after_judging);
+}
+
+static tenon_status start_chain(tenon_shadow *shadow)
+{
+    const tenon_runner_hooks hooks = {
+        .defer_reply = defer_reply, .on_done = on_chain_done, .data = shadow};
+    tenon_plan *plan = &shadow->plan;
+    int64_t now_ms = tenon_clock_steady_ms();
+    plan->setup.seed = (uint64_t)now_ms;
+    shadow->runners = (tenon_runner_group){
+        .base = shadow->engine->base, .http = shadow->engine->http, .account = shadow->account};
+    tenon_budget_init(&shadow->runners.budget, &shadow->request.policy, now_ms);
+
+    tenon_memory_account *previous = tenon_memory_enter(shadow->account);
+    shadow->result = tenon_result_create(shadow->request.contract);
+    if (shadow->result)
+        shadow->runner = tenon_runner_new(&shadow->runners, &plan->setup, plan->endpoints,
+                                          shadow->result, &hooks);
+    if (shadow->runner)
+        tenon_runner_start(shadow->runner);
+    tenon_memory_leave(previous);
+    return shadow->runner ? TENON_OK : TENON_ERR_NOMEM;
+}
+
+static void after_planning(tenon_store_job *job)
+{
+    tenon_shadow *shadow = job->data;
+    shadow->off_loop = false;
+    tenon_status status =
+        job->status == TENON_OK && !shadow->cancelled ? start_chain(shadow) : job->status;
+    if (status != TENON_OK)
+        skip(shadow, reason_for(status));
+    end_soon_if_over(shadow);
+}
+
+static void on_over(evutil_socket_t unused, short events, void *shadow)
 {
     (void)unused;
     (void)events;
-    tenon_shadow *shadow = data;
-    tenon_status status =
-        shadow->cancelled || shadow->result || shadow->row.status ? TENON_OK : start(shadow);
-    if (status != TENON_OK)
-        skip(shadow, reason_for(status));
-    if (shadow->cancelled || (shadow->row.status && !shadow->awaited))
+    if (is_over(shadow))
         end(shadow);
 }
 
@@ -325,8 +385,10 @@ static void open_shadow(tenon_shadow *shadow, const tenon_plan *plan, const char
     if (!reason)
         copy_request(shadow, plan);
     if (!reason && !shadow->arena.failed)
-        shadow->step = evtimer_new(shadow->engine->base, take_step, shadow);
-    if (!shadow->step) {
+        shadow->ending = evtimer_new(shadow->engine->base, on_over, shadow);
+    if (!shadow->ending || !offload(shadow, make_plan, after_planning)) {
+        if (shadow->ending)
+            event_free(shadow->ending);
         skip(shadow, reason ? reason : reason_for(TENON_ERR_NOMEM));
         write_row(&shadow->job);
         return;
@@ -334,7 +396,6 @@ static void open_shadow(tenon_shadow *shadow, const tenon_plan *plan, const char
     running++;
     shadow->awaited = plan;
     LIST_INSERT_HEAD(&shadow->engine->shadows, shadow, link);
-    take_step_soon(shadow);
 }
 
 void tenon_shadow_begin(tenon_engine *engine, const tenon_plan *plan, const tenon_result *result)
@@ -344,7 +405,8 @@ void tenon_shadow_begin(tenon_engine *engine, const tenon_plan *plan, const teno
     if (!shadow)
         return;
     shadow->engine = engine;
-    tenon_memory_account *previous = tenon_memory_enter(&account);
+    shadow->account = engine->shadow_account ? engine->shadow_account : &own_account;
+    tenon_memory_account *previous = tenon_memory_enter(shadow->account);
     open_shadow(shadow, plan, result->request_id);
     tenon_memory_leave(previous);
 }
@@ -358,11 +420,11 @@ static void keep_result(tenon_shadow *shadow, const tenon_plan *plan, const teno
     /* If the candidate was also the fallback that answered, it would be compared with itself. */
     if (!is_comparable(result) || strcmp(model, shadow->row.model) == 0)
         return;
-    tenon_memory_account *previous = tenon_memory_enter(&account);
-    shadow->served = answer_of(&shadow->arena, result);
+    tenon_memory_account *previous = tenon_memory_enter(shadow->account);
+    shadow->served = answer_of(&shadow->served_arena, result);
     tenon_memory_leave(previous);
     shadow->served_value = result->output != NULL;
-    shadow->comparable = !shadow->arena.failed;
+    shadow->comparable = !shadow->served_arena.failed;
 }
 
 void tenon_shadow_take_result(tenon_engine *engine, const tenon_plan *plan,
@@ -377,7 +439,7 @@ void tenon_shadow_take_result(tenon_engine *engine, const tenon_plan *plan,
     shadow->cancelled = !result;
     if (result)
         keep_result(shadow, plan, result);
-    take_step_soon(shadow);
+    end_soon_if_over(shadow);
 }
 
 static void do_nothing(evutil_socket_t unused, short events, void *data)
@@ -399,8 +461,15 @@ void tenon_shadows_finish(tenon_engine *engine)
             continue;
         event_free(deadline);
     }
+    for (tenon_shadow *shadow = LIST_FIRST(&engine->shadows); shadow;
+         shadow = LIST_NEXT(shadow, link))
+        shadow->cancelled = true;
+    if (engine->shadow_thread)
+        tenon_store_worker_drain(tenon_store_writer_worker(engine->shadow_thread));
     for (tenon_shadow *shadow = LIST_FIRST(&engine->shadows), *next; shadow; shadow = next) {
         next = LIST_NEXT(shadow, link);
         end(shadow);
     }
+    tenon_store_writer_free(engine->shadow_thread);
+    engine->shadow_thread = NULL;
 }

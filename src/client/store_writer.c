@@ -64,13 +64,10 @@ static tenon_status start(tenon_store_writer *store_writer, struct event_base *b
     return tenon_store_worker_start(&store_writer->worker, &options, err);
 }
 
-tenon_status tenon_store_writer_new(tenon_store_writer **out, struct event_base *base,
-                                    const tenon_config *config, tenon_notices *notices,
-                                    tenon_error *err)
+static tenon_status create(tenon_store_writer **out, struct event_base *base,
+                           const tenon_config *config, tenon_notices *notices, tenon_error *err)
 {
     *out = NULL;
-    if (!config->store && !config->telemetry.log_path)
-        return TENON_OK;
     tenon_store_writer *store_writer = malloc(sizeof *store_writer);
     if (!store_writer)
         return tenon_fail_nomem(err);
@@ -84,6 +81,22 @@ tenon_status tenon_store_writer_new(tenon_store_writer **out, struct event_base 
     else
         tenon_store_writer_free(store_writer);
     return status;
+}
+
+tenon_status tenon_store_writer_new(tenon_store_writer **out, struct event_base *base,
+                                    const tenon_config *config, tenon_notices *notices,
+                                    tenon_error *err)
+{
+    *out = NULL;
+    return config->store || config->telemetry.log_path ? create(out, base, config, notices, err)
+                                                       : TENON_OK;
+}
+
+tenon_status tenon_store_writer_new_bare(tenon_store_writer **out, struct event_base *base,
+                                         tenon_error *err)
+{
+    static const tenon_config no_store;
+    return create(out, base, &no_store, NULL, err);
 }
 
 void tenon_store_writer_free(tenon_store_writer *store_writer)

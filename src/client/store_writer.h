@@ -39,6 +39,10 @@ tenon_status tenon_store_writer_new(tenon_store_writer **out, struct event_base 
                                     const tenon_config *config, tenon_notices *notices,
                                     tenon_error *err);
 
+/** One with no store, whose thread only runs the `after` of its worker's jobs. */
+tenon_status tenon_store_writer_new_bare(tenon_store_writer **out, struct event_base *base,
+                                         tenon_error *err);
+
 /** It waits for the operations that are under way. NULL is allowed. */
 void tenon_store_writer_free(tenon_store_writer *store_writer);
 

@@ -66,7 +66,14 @@ MARKED_FILES = {
         "test_shells",
     },
     "slow": {"test_gateway_stress"},
-    "threads": {"test_batch", "test_cache", "test_gate", "test_postgres", "test_telemetry"},
+    "threads": {
+        "test_batch",
+        "test_cache",
+        "test_gate",
+        "test_postgres",
+        "test_shadow",
+        "test_telemetry",
+    },
 }
 
 

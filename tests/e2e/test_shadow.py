@@ -209,6 +209,31 @@ def test_shadows_memory_is_bounded(team, candidate, held):
     assert figures["skip_reason"] == "too_large" and 0 < figures["unfinished"] < 8
 
 
+def test_a_gateways_shadows_stay_within_its_memory(team, candidate, held, serve):
+    team.edit(policy={"qualified_only": False})
+    candidate.reply(held)
+    gateway = serve("--max-memory", "64M", "--workers", "1", contracts=[team.contract])
+    for _ in range(10):
+        assert gateway.run("triage", input="word " * 100_000).json()["status"] == "ok"
+    candidate.wait_for(1)
+    used, limit = (gateway.metric(f"tenon_memory_{name}_bytes") for name in ["used", "limit"])
+    assert 1e6 < used < limit / 2
+    gateway.close()
+    assert shadow(team)["skip_reason"] == "too_large"
+
+
+def test_a_model_request_is_shadowed_only_if_its_key_may_call_the_candidate(team, candidate, serve):
+    keys = {name: add_key(team.tenon, name, "--model", f"[{name}]/*") for name in ["a", "ac"]}
+    gateway = serve("--shadow", "c/m=1")
+    for name, key in keys.items():
+        assert gateway.chat("a/m", CONTRACT["schema"], f"From {name}.", key=key).answer == VALID
+    eventually(lambda: shadow(team).get("requests"))
+    gateway.close()
+    assert [request.body["messages"][-1]["content"] for request in candidate.requests] == [
+        "From ac."
+    ]
+
+
 def test_python_shadows_too(team, candidate, py):
     team.edit(policy={"shadow": "off"})
     py.script(f"""
