@@ -2,9 +2,12 @@
 
 static bool is_own(const tenon_json *key)
 {
-    return tenon_json_is_text(key, "x-tenon-evidence") ||
-           tenon_json_is_text(key, "x-tenon-match") || tenon_json_is_text(key, "x-tenon-unicode") ||
-           tenon_json_is_text(key, "x-tenon-default") || tenon_json_is_text(key, "x-tenon-changed");
+    static const char *const own[] = {"x-tenon-changed",  "x-tenon-decimal", "x-tenon-default",
+                                      "x-tenon-evidence", "x-tenon-match",   "x-tenon-unicode"};
+    for (size_t i = 0; i < TENON_COUNT(own); i++)
+        if (tenon_json_is_text(key, own[i]))
+            return true;
+    return false;
 }
 
 static bool holds_own(const tenon_json *node)

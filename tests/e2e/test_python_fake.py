@@ -280,7 +280,8 @@ def test_so_can_the_gateway(serve, provider):
     gateway = serve("--cache-seconds", "60", "--cache", "only")
     assert gateway.chat().answer == PARIS
     for miss in ({"text": "Other."}, {"logprobs": True}):
-        assert gateway.chat(**miss).refusal == (503, "not_cached")
+        done = gateway.chat(**miss)
+        assert (done.refusal, done.headers["x-should-retry"]) == ((503, "not_cached"), "false")
     assert len(provider.requests) == 1
 
 

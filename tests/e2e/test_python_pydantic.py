@@ -209,7 +209,8 @@ def test_an_instance_is_valid_without_the_fields_that_its_schema_hides():
 
 @pytest.mark.parametrize("mode", ["schema", "tool", "json", "prompt"])
 def test_no_mark_is_sent(mode):
-    for contract in (Order, tn.Contract(None, tools=[Order])):
+    marked = holding(tuple[Decimal, timedelta, ANY_CASE])
+    for contract in (Order, marked, tn.Contract(None, tools=[Order])):
         assert "x-tenon" not in json.dumps(
             tn.compile(contract, model="openai/gpt-4.1", mode=mode)["request"]
         )
