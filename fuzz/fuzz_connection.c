@@ -6,6 +6,7 @@
 #include <event2/event.h>
 
 #include "gateway/server.h"
+#include "gateway/session.h"
 #include "require.h"
 
 enum {
@@ -51,6 +52,19 @@ static void on_leave(void *data)
     tenon_buf_release(&state->body);
 }
 
+/* The parts of a session's cookie lie inside it, and it inside its header. */
+static void check_cookie(const char *header)
+{
+    gw_cookie cookie;
+    if (!gw_cookie_read(&cookie, header))
+        return;
+    const char *end = cookie.whole.ptr + cookie.whole.len;
+    REQUIRE(cookie.whole.ptr > header && end <= header + strlen(header));
+    REQUIRE(!memchr(cookie.whole.ptr, ';', cookie.whole.len));
+    REQUIRE(cookie.key_id.len > 0 && cookie.key_id.ptr + cookie.key_id.len < cookie.nonce.ptr);
+    REQUIRE(cookie.nonce.ptr + cookie.nonce.len < end);
+}
+
 static void on_head(void *data, gw_connection *connection)
 {
     static const gw_connection_handler handler = {on_body, on_writable, on_leave};
@@ -59,6 +73,7 @@ static void on_head(void *data, gw_connection *connection)
     const gw_head *head = &access->head;
     REQUIRE(!state->connection && state->heads++ == state->reports);
     REQUIRE(!head->chunked || !gw_head_header(head, "Content-Length"));
+    check_cookie(gw_head_header(head, "Cookie"));
     const char *query = gw_head_query(head, &access->arena, "q");
     tenon_buf_printf(&state->transcript, "%s %s %s\n", head->method,
                      gw_head_path(head, &access->arena).ptr, query ? query : "");

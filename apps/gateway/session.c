@@ -37,34 +37,38 @@ static tenon_str cookie_for(gw_exchange *exchange, const tenon_api_key *key, ten
                                            digest_of(exchange, tenon_str_of(key->hash), nonce)));
 }
 
-static const gw_caller *holder_of(gw_exchange *exchange, tenon_str cookie)
+bool gw_cookie_read(gw_cookie *out, const char *header)
 {
     const size_t tail = 2 * (size_t)(1 + DIGEST_DIGITS);
-    if (cookie.len <= tail)
-        return NULL;
-    tenon_str id = {cookie.ptr, cookie.len - tail};
-    const gw_caller *caller = gw_keyring_find(exchange->gateway->keyring, &exchange->arena, id);
-    if (!caller)
-        return NULL;
-    tenon_str expected =
-        cookie_for(exchange, caller->key, (tenon_str){id.ptr + id.len + 1, DIGEST_DIGITS});
-    if (expected.len != cookie.len || CRYPTO_memcmp(expected.ptr, cookie.ptr, cookie.len) != 0)
-        return NULL;
-    exchange->session = digest_of(exchange, cookie, TENON_STR(""));
-    return caller;
+    while (header && *header) {
+        header += strspn(header, "; ");
+        tenon_str pair = {header, strcspn(header, "; ")};
+        header += pair.len;
+        if (!tenon_str_starts_with(pair, COOKIE) || pair.len <= strlen(COOKIE) + tail)
+            continue;
+        out->whole = tenon_str_skip(pair, strlen(COOKIE));
+        out->key_id = (tenon_str){out->whole.ptr, out->whole.len - tail};
+        out->nonce = (tenon_str){out->whole.ptr + out->key_id.len + 1, DIGEST_DIGITS};
+        return true;
+    }
+    return false;
 }
 
 const gw_caller *gw_session_identify(gw_exchange *exchange)
 {
-    const char *header = gw_head_header(exchange->head, "Cookie");
-    while (header && *header) {
-        header += strspn(header, "; ");
-        tenon_str pair = {header, strcspn(header, "; ")};
-        if (tenon_str_starts_with(pair, COOKIE))
-            return holder_of(exchange, tenon_str_skip(pair, strlen(COOKIE)));
-        header += pair.len;
-    }
-    return NULL;
+    gw_cookie cookie;
+    if (!gw_cookie_read(&cookie, gw_head_header(exchange->head, "Cookie")))
+        return NULL;
+    const gw_caller *caller =
+        gw_keyring_find(exchange->gateway->keyring, &exchange->arena, cookie.key_id);
+    if (!caller)
+        return NULL;
+    tenon_str expected = cookie_for(exchange, caller->key, cookie.nonce);
+    if (expected.len != cookie.whole.len ||
+        CRYPTO_memcmp(expected.ptr, cookie.whole.ptr, expected.len) != 0)
+        return NULL;
+    exchange->session = digest_of(exchange, cookie.whole, TENON_STR(""));
+    return caller;
 }
 
 static tenon_status check(gw_exchange *exchange, tenon_store *store,

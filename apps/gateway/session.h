@@ -4,6 +4,15 @@
 
 #include "gateway/exchange.h"
 
+typedef struct gw_cookie {
+    tenon_str whole;
+    tenon_str key_id;
+    tenon_str nonce;
+} gw_cookie;
+
+/** Find the session's cookie in a Cookie header, which may be NULL. `out` borrows from it. */
+bool gw_cookie_read(gw_cookie *out, const char *header);
+
 /** The holder of the live key for which the request's cookie was made, or NULL. If there is one, it
  * sets `exchange->session`, which gw_session_check() must then confirm. */
 const gw_caller *gw_session_identify(gw_exchange *exchange);
