@@ -235,6 +235,7 @@ paths:
     get:
       operationId: getCaseForm
       summary: The case without its attachments' bytes, and with its contract's `schema`, `tools` and `rules`
+      description: If its PDFs were converted, `input_with_pdfs` is the input with their text
       parameters: [$ref: "#/components/parameters/id"]
       responses:
         "200": {$ref: "#/components/responses/Case"}
@@ -279,7 +280,7 @@ paths:
                   evidence:
                     description: >-
                       Each has `path`, `match`, and `start` and `end` in code points. With `message`, it lies in that
-                      entry of `history` followed by `after_input`, and otherwise in `input`
+                      entry of `history` followed by `after_input`, and otherwise in the form's `input_with_pdfs` or `input`
                     type: array
                     items: {type: object, additionalProperties: true}
                   case: {$ref: "#/components/schemas/Case"}
@@ -526,6 +527,14 @@ components:
     key: {type: http, scheme: bearer}
     keyHeader: {type: apiKey, in: header, name: x-api-key}
     password: {type: http, scheme: basic, description: "Any user name, with a key as the password"}
+    session:
+      type: apiKey
+      in: cookie
+      name: tenon_session
+      description: >-
+        The console's session, which stands for its key on every route that calls no model. `POST /ui/sign-in` with a
+        key starts one, `GET /ui/session` describes it, and `POST /ui/sign-out` ends it. A write with it needs the
+        header `X-Tenon-Console`, and must come from the gateway's own origin
   parameters:
     name: {name: name, in: path, required: true, schema: {type: string}, description: name or name@version}
     id: {name: id, in: path, required: true, schema: {type: string}}

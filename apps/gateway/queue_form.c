@@ -67,6 +67,8 @@ static tenon_status show_form(gw_exchange *exchange, tenon_store *store,
     gw_hide_in_case(exchange, &form);
     tenon_json_set(arena, &form, "attachments",
                    attachments_without_bytes(arena, tenon_json_get(&form, "attachments")));
+    tenon_json_set(arena, &form, "input_with_pdfs",
+                   tenon_json_or_null(tenon_json_get(&queued.details, "input_with_pdfs")));
     /* A case whose contract does not load can still be read and rejected. */
     tenon_error error;
     if (tenon_queue_case_load_contract(&queued, arena, &exchange->contracts->config->limits,

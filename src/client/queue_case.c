@@ -132,10 +132,14 @@ static tenon_json details_json(tenon_arena *arena, const tenon_chain_setup *setu
     tenon_json callbacks = tenon_json_array();
     for (size_t i = 0; i < request->callbacks.count; i++)
         tenon_json_append(arena, &callbacks, tenon_json_literal(request->callbacks.items[i].name));
+    /* The two inputs come first, where tenon_queue_preview() looks for them. */
+    tenon_str with_pdfs = request->with_pdfs.text;
     tenon_json details =
         TENON_OBJECT(arena, {"format", tenon_json_integer(arena, DETAILS_FORMAT)},
-                     {"input", tenon_json_string(arena, request->input)}, {"vars", request->vars},
-                     {"callbacks", callbacks},
+                     {"input", tenon_json_string(arena, request->input)},
+                     {"input_with_pdfs",
+                      with_pdfs.len > 0 ? tenon_json_string(arena, with_pdfs) : tenon_json_null()},
+                     {"vars", request->vars}, {"callbacks", callbacks},
                      {"history", messages_json(arena, request->system, &request->history)},
                      {"after_input", messages_json(arena, TENON_STR(""), &request->after_input)},
                      {"replies", replies});

@@ -22,10 +22,11 @@ static tenon_input input_of(tenon_arena *arena, const tenon_json *details)
     const tenon_json *history = tenon_json_get(details, "history");
     const tenon_json *since = tenon_json_get(details, "after_input");
     size_t earlier = tenon_json_count(history);
-    tenon_input input = {.text = tenon_json_text(tenon_json_get(details, "input")),
-                         .has_attachments =
-                             tenon_json_count(tenon_json_get(details, "attachments")) > 0,
-                         .by_person = true};
+    const tenon_json *with_pdfs = tenon_json_get(details, "input_with_pdfs");
+    tenon_input input = {
+        .text = tenon_json_text(with_pdfs ? with_pdfs : tenon_json_get(details, "input")),
+        .has_attachments = tenon_json_count(tenon_json_get(details, "attachments")) > 0,
+        .by_person = true};
     for (size_t i = earlier + tenon_json_count(since); i-- > 0;) {
         const tenon_json *message =
             i < earlier ? tenon_json_at(history, i) : tenon_json_at(since, i - earlier);

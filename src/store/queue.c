@@ -195,8 +195,10 @@ typedef struct preview {
 /* The column is the start of the details, so the input's string may end anywhere. */
 static tenon_status take_preview(void *data, const tenon_sql_value *columns, tenon_error *err)
 {
-    static const char key[] = "\"input\":\"";
+    const char *key = "\"input\":\"\",\"input_with_pdfs\":\"";
     preview *found = data;
+    if (!strstr(columns[0].text, key))
+        key = "\"input\":\"";
     const char *start = strstr(columns[0].text, key);
     if (!start)
         return TENON_OK;

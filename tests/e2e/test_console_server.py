@@ -1,10 +1,13 @@
 """What the console needs from the server: sessions, reviewers' keys, `tenon ui` and the matrix."""
 
+import base64
 import hashlib
 import shlex
 
 import pytest
 
+from support import Raw
+from support.documents import pdf
 from support.gateway import PARIS, WRONG, add_key, chat_body, contract, eventually
 from support.team import model
 
@@ -176,6 +179,18 @@ def test_tenon_ui_shows_the_whole_store_to_this_machine_and_calls_no_model(
     assert "no store" in tenon("ui", "--listen", "0", env={"TENON_STORE": "off"}, expect=2).stderr
 
 
+def test_a_case_from_a_pdf_is_judged_by_the_pdfs_text(serve, tenon, provider):
+    tenon.write(tenon.config, {"gateway": {"convert": True}})
+    rule = {"name": "named", "check": "input.contains(output.city)"}
+    gateway = serve(contracts=[REVIEWED | {"rules": [rule]}])
+    provider.reply(WRONG)
+    files = [base64.b64encode(pdf("To Paris.")).decode()]
+    case = f"/v1/queue/{gateway.run(input='', attachments=files).json()['review_id']}"
+    assert gateway("/v1/queue?preview=true").json()["data"][0]["preview"].strip() == "To Paris."
+    assert gateway(f"{case}/resolve", {"output": PARIS | {"city": "Lyon"}}).status == 422
+    assert gateway(f"{case}/resolve", {"output": PARIS}).json()["resolution"] == PARIS
+
+
 def states(gateway):
     """What /v1/matrix says of each model, once the report and a real request agree with it."""
     (entry,) = gateway("/v1/matrix").json()["data"]
@@ -213,6 +228,18 @@ def test_the_matrix_is_judged_under_the_gateways_flags(serve, team, make_provide
     team.config["providers"]["a"] |= {"key_optional": False, "api_key_env": "UNSET_KEY"}
     team.tenon.write(team.tenon.config, team.config)
     assert states(served()) == {"a/m": "no_access"}
+
+
+def test_a_model_that_passed_in_another_mode_is_not_called(serve, team):
+    def without_schemas(request):
+        strict = request.body.get("response_format", {}).get("type") == "json_schema"
+        refusal = Raw({"error": {"message": "response_format json_schema is not supported"}}, 400)
+        return refusal if strict else model()(request)
+
+    team.host("a", without_schemas)
+    assert team.test()["a"]["mode"] != "schema"
+    assert states(serve("--contracts", team.path)) == {"a/m": "qualified"}
+    assert states(serve("--contracts", team.path, "--mode", "schema")) == {"a/m": "other_mode"}
 
 
 def test_the_matrix_is_in_the_gates_order_and_hides_the_operators_settings(serve, team):
