@@ -2,11 +2,13 @@
 
 import base64
 import math
+import re
 
 import pytest
+import yaml
 from playwright.sync_api import expect
 
-from support import Answer, Call
+from support import ROOT, Answer, Call
 from support.asker import closed
 from support.browser import sign_in
 from support.cases import approve, decided, field, open_case, queue_case, resolution
@@ -80,6 +82,7 @@ def test_an_edit_survives_and_the_later_reviewer_is_told_who_decided(
         for name in ("Ana", "Bo", "Bo again")
     )
     case = queue_case(tenon, provider, SCHEMA, WRONG, "--tenant", "acme")
+    following, last = (queue_case(tenon, provider, SCHEMA, WRONG, "--tenant", "acme") for _ in "12")
     gateway = serve(contracts=[contract()])
     first, second = (console(gateway, f"#/review/{case}", key=key) for key in (ana, bo))
     second.get_by_label("City").fill("Lyon")
@@ -95,7 +98,7 @@ def test_an_edit_survives_and_the_later_reviewer_is_told_who_decided(
 
     first.get_by_label("Size").select_option("large")
     approve(first)
-    expect(first.get_by_text("All done")).to_be_visible()
+    expect(first.get_by_text(f"Case {following}")).to_be_visible()
     second.context.clear_cookies()
     approve(second)
     sign_in(second, again)
@@ -105,6 +108,8 @@ def test_an_edit_survives_and_the_later_reviewer_is_told_who_decided(
     expect(mine).to_contain_text("By train")
     expect(stored.get_by_label("City")).to_have_value("Paris")
     assert decided(gateway, case, ana)["resolution"] == PARIS
+    second.get_by_role("button", name="Next case").click()
+    expect(second.get_by_text(f"Case {last}")).to_be_visible()
 
 
 def test_a_save_whose_reply_was_lost_is_not_called_a_conflict(gateway, provider, console):
@@ -178,20 +183,77 @@ def test_a_rule_about_an_item_stands_at_that_items_field(gateway, tenon, provide
     expect(page.get_by_label("Count").last).to_have_accessible_description("Order some.")
 
 
-def test_attachments_are_shown(gateway, provider, console):
-    provider.reply(WRONG)
+def test_errors_are_in_plain_words(gateway, tenon, provider, console):
+    words = {
+        "^[A-Z]{3}$": "This must be 3 capital letters.",
+        r"^INV-\d{4,6}\.[a-z]+$": "“INV-”, then 4 to 6 digits, then “.”, then 1 or more small letters.",
+        r"^ab?\d$": r"It must match the pattern ^ab?\d$.",
+    }
+    coded = {f"code{n}": TEXT | {"pattern": pattern} for n, pattern in enumerate(words)}
+    schema = closed(customer=TEXT | {"title": "Buyer"}, **coded)
+    page = console(
+        gateway, f"#/review/{queue_case(tenon, provider, schema, dict.fromkeys(coded, '?'))}"
+    )
+    expect(page.locator(".form .error")).to_contain_text(["Buyer is needed.", *words.values()])
+
+    invoice = yaml.safe_load((ROOT / "examples" / "invoice.yaml").read_text())
+    rules = [*invoice["rules"], {"name": "known_vendor", "check": "size(output.vendor) > 1"}]
+    lines = [{"description": "Paper", "amount": 85.2}, {"description": "Toner", "amount": 64.1}]
+    head = {"vendor": "H", "invoice_number": "1", "issued_on": "2026-03-14", "currency": "USD"}
+    case = queue_case(
+        tenon, provider, invoice["schema"], head | {"lines": lines, "total": 150}, rules=rules
+    )
+    open_case(page, case)
+    expect(field(page, "Total")).to_contain_text("add up to the total. The sum is 149.3 now.")
+    expect(field(page, "Vendor")).to_contain_text("the rule “Known vendor”: size(vendor) > 1")
+    page.get_by_label("Vendor").fill("Harbour")
+    page.keyboard.press("Enter")
+    expect(page.locator(".decision .first")).to_have_attribute("data-text", re.compile("^Total: "))
+    page.get_by_label("Total", exact=True).fill("149.3")
+    approve(page)
+    assert decided(gateway, case)["resolution"]["vendor"] == "Harbour"
+
+
+def test_an_unsaved_edit_is_marked_and_not_lost_without_a_question(serve, tenon, provider, console):
+    key = add_key(tenon, "acme", "--reviewer")
+    case = queue_case(tenon, provider, SCHEMA, WRONG, "--tenant", "acme")
+    page = console(serve(), f"#/review/{case}", key=key)
+    page.get_by_label("Size").select_option("small")
+    page.get_by_role("button", name="Skip").click()
+    expect(page.get_by_role("row").last).to_contain_text("Unsaved edit")
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+    page.get_by_role("button", name="Sign out").click()
+    with page.expect_event("dialog"):
+        page.evaluate("setTimeout(() => location.reload())")
+    assert asked == ["confirm", "beforeunload"]
+    page.get_by_role("link", name="To Paris.").click()
+    approve(page)
+    expect(page.get_by_text("All done")).to_be_visible()
+    page.reload()
+    assert len(asked) == 2
+
+
+def test_attachments_are_shown_and_a_pdfs_text_has_the_evidence(serve, tenon, provider, console):
+    tenon.write(tenon.config, {"gateway": {"convert": True}})
+    schema = closed(city=TEXT | {"maxLength": 20, "x-tenon-evidence": True})
+    gateway = serve(
+        contracts=[contract(policy={"on_failure": "review", "repair": 0}, schema=schema)]
+    )
+    provider.reply({"city": "Lyon"})
     files = [
         {"name": MARKUP, "data": PIXEL},
-        {"name": "a.pdf", "data": base64.b64encode(pdf("To Paris.")).decode()},
+        {"name": "a.pdf", "data": base64.b64encode(pdf("From home", "to Paris.")).decode()},
     ]
     case = gateway.run(attachments=files, context={"limit": 10**30 + 1}).json()["review_id"]
     page = console(gateway, f"#/review/{case}")
     expect(page.get_by_alt_text(MARKUP)).to_have_js_property("naturalWidth", 1)
     expect(page.get_by_text(str(10**30 + 1))).to_be_visible()
-    with page.expect_response("**/attachment?index=1") as framed:
-        page.reload()
-    assert framed.value.headers["content-type"] == "application/pdf"
-    expect(page.locator("iframe[title='a.pdf']")).to_be_visible()
+    source = page.locator("iframe[title='a.pdf']").get_attribute("src")
+    assert gateway(f"/{source}").headers["Content-Type"] == "application/pdf"
+    page.get_by_label("City").fill("Paris")
+    expect(page.locator("mark")).to_have_text(["Paris"])
+    expect(page.locator(".doubtful")).to_have_count(0)
 
 
 def test_tool_calls_are_corrected_or_replaced_by_words(gateway, tenon, provider, console):

@@ -3,6 +3,7 @@ import { get, onSessionEnd } from "./api.js";
 import { el, fill } from "./dom.js";
 import models from "./models.js";
 import review from "./review.js";
+import { hasUnsavedEdits, reloadWithoutAsking } from "./review_draft.js";
 import { currentPlace, href } from "./router.js";
 import { signIn, signOut } from "./sign_in.js";
 import traffic from "./traffic.js";
@@ -76,7 +77,10 @@ function showAccount() {
   const { key } = session;
   if (!key) return fill(account, el("span", {}, session.serves ? "Local gateway" : "Local store"));
   const holder = [key.name, key.tenant, key.reviewer && "reviewer", key.monitor && "monitor"].filter(Boolean).join(" · ");
-  const leave = () => signOut().catch((error) => toast(`You are still signed in. ${sentence(error)}`));
+  function leave() {
+    if (hasUnsavedEdits() && !confirm("Sign out, and lose the edits that you have not saved?")) return;
+    signOut().then(reloadWithoutAsking, (error) => toast(`You are still signed in. ${sentence(error)}`));
+  }
   fill(account, el("span", { title: `Key ${key.id}` }, holder), el("button", { type: "button", onclick: leave }, "Sign out"));
 }
 
@@ -87,7 +91,8 @@ async function renew() {
   showAccount();
   // Another tenant must neither see what was on the screen nor send what was waiting.
   if (session.key?.tenant !== before) {
-    location.reload();
+    fill(main);
+    reloadWithoutAsking();
     await new Promise(() => {});
   }
 }

@@ -33,7 +33,9 @@ function textControl(field, variant, value) {
   // A browser turns every line end into \n.
   const lineEnd = text.includes("\r\n") && !/(?<!\r)\n/.test(text) ? "\r\n" : "\n";
   control.value = text;
-  control.addEventListener("input", () => field.enter(control.value.replaceAll("\n", lineEnd) || emptied(field, "")));
+  // People press Enter to finish an entry, and a line that they copy brings its end along.
+  const typed = () => (/[\r\n]$/.test(text) ? control.value : control.value.replace(/\n+$/, ""));
+  control.addEventListener("input", () => field.enter(typed().replaceAll("\n", lineEnd) || emptied(field, "")));
   return control;
 }
 

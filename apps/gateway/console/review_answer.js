@@ -19,6 +19,7 @@ import { blank, link, variantsOf } from "./schema.js";
 /**
  * @typedef {object} Details
  * @property {string} input
+ * @property {?string} input_with_pdfs the input with the text of its PDFs, if they were converted
  * @property {?Message[]} history
  * @property {?Message[]} after_input
  * @property {{name: ?string, media_type: string}[]} attachments

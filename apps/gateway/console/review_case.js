@@ -4,7 +4,7 @@ import { el, fill } from "./dom.js";
 import { Form } from "./form.js";
 import { clone, stringify } from "./json.js";
 import { loadCase } from "./review_answer.js";
-import { dropDraft, readDraft } from "./review_draft.js";
+import { dropDraft, readDraft, saveDraft } from "./review_draft.js";
 import { Editor, replyList } from "./review_editor.js";
 import { goToNext, reasonChip, STATES, when } from "./review_queue.js";
 import { Source } from "./review_source.js";
@@ -37,6 +37,7 @@ function decided(found, screen) {
   const isStored = draft && (draft.note.trim() || null) === found.note && (isApproved ? stringify(draft.value) === stringify(resolution) : Boolean(found.note));
   const lost = isStored ? undefined : draft;
   if (isStored) dropDraft(found.id);
+  if (lost) saveDraft(found.id, { ...lost, isLate: true });
   const verb = !isApproved ? "rejected" : found.audit ? (found.confirmed ? "confirmed" : "corrected") : "approved";
   function discard() {
     dropDraft(found.id);
@@ -53,7 +54,7 @@ function decided(found, screen) {
       lost && el("p", {}, "A case is decided only once, so your edit was not saved. It is kept below."),
     ),
     lost && el("button", { type: "button", onclick: discard }, "Discard my edit"),
-    el("button", { type: "button", onclick: () => goToNext(found.id, screen) }, "Next case"),
+    el("button", { type: "button", onclick: () => goToNext(found.id, screen, Boolean(draft)) }, "Next case"),
   );
   const mine = lost && frozenAnswer(found, "Your edit", lost.value);
   if (lost?.note) mine?.append(el("p", { class: "passage" }, `Your note: ${lost.note}`));

@@ -2,14 +2,34 @@
 // is gone from a shared computer once the tab is closed.
 import { parse, stringify } from "./json.js";
 
-/** @typedef {{value: import("./json.js").Value, note: string, reply?: number}} Draft */
+/** @typedef {{value: import("./json.js").Value, note: string, reply?: number, isLate?: boolean}} Draft a late one can no longer be saved */
 
 /** @type {Map<string, string>} those that the browser had no room for */
 const unstored = new Map();
-addEventListener("beforeunload", (event) => unstored.size > 0 && event.preventDefault());
+const PREFIX = "tenon draft ";
 
 /** @param {string} id */
-const keyOf = (id) => `tenon draft ${id}`;
+const keyOf = (id) => PREFIX + id;
+
+export function hasUnsavedEdits() {
+  const ids = [...unstored.keys()];
+  try {
+    ids.push(...Object.keys(sessionStorage).filter((key) => key.startsWith(PREFIX)).map((key) => key.slice(PREFIX.length)));
+  } catch {
+    // The browser is set to store nothing.
+  }
+  return ids.some((id) => !readDraft(id)?.isLate);
+}
+
+/** @param {BeforeUnloadEvent} event */
+const askBeforeLeaving = (event) => hasUnsavedEdits() && event.preventDefault();
+addEventListener("beforeunload", askBeforeLeaving);
+
+/** For when the page must not stay, whatever is unsaved. */
+export function reloadWithoutAsking() {
+  removeEventListener("beforeunload", askBeforeLeaving);
+  location.reload();
+}
 
 /**
  * @param {string} id

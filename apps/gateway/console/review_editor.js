@@ -191,11 +191,12 @@ export class Editor {
   show({ errors, warnings, evidence }) {
     const { form } = this;
     const rules = this.found.rules ?? [];
+    const labels = new Map(form.fields().map(({ slot }) => [slot.path(), slot.label]));
     /**
      * @param {Note[]} notes
      * @param {"error" | "doubt"} kind
      */
-    const placed = (notes, kind) => notes.map((note) => plainNote(note, rules)).flatMap(({ paths, text }) => paths.map((path) => ({ path, kind, text })));
+    const placed = (notes, kind) => notes.map((note) => plainNote(note, rules, labels)).flatMap(({ paths, text }) => paths.map((path) => ({ path, kind, text })));
     const remarks = [...placed(errors, "error"), ...placed(warnings, "doubt"), ...doubts(this.start, form.value)];
     // The JSON box is one field, so each remark must say where it is.
     const wrong = form.show(form.asJson ? remarks.map((each) => ({ ...each, text: each.path ? `${each.path}: ${each.text}` : each.text })) : remarks);
@@ -206,9 +207,18 @@ export class Editor {
      * @param {string} verb
      */
     const jump = (count, kind, verb) => el("button", { type: "button", class: `quiet ${kind}`, onclick: () => this.focusOnFirst(kind) }, `${count} ${count === 1 ? "field" : "fields"} to ${verb}`);
-    fill(this.status, wrong ? jump(wrong, "wrong", "fix") : el("span", { class: "passes" }, "Passes the checks"), doubtful > 0 && jump(doubtful, "doubtful", "look at"));
+    fill(this.status, wrong ? jump(wrong, "wrong", "fix") : el("span", { class: "passes" }, "Passes the checks"), doubtful > 0 && jump(doubtful, "doubtful", "look at"), this.firstError());
     this.source.mark(evidence);
     this.pointAtEvidence();
+  }
+
+  /** The field may be out of sight, so the bar repeats its error. A screen reader hears it at the field. */
+  firstError() {
+    const field = this.form.fields().find(({ element }) => element.classList.contains("wrong"));
+    const text = field?.remarks.querySelector(".error")?.textContent;
+    if (!field || !text) return null;
+    const { label } = field.slot;
+    return el("span", { class: "first", "aria-hidden": true, "data-text": text.startsWith(label) || !field.slot.path() ? text : `${label}: ${text}` });
   }
 
   pointAtEvidence() {
@@ -298,6 +308,7 @@ export class Editor {
       const code = error instanceof ApiError ? error.code : "";
       if (code === "already_decided") return go(location.hash);
       this.setSaving(false);
+      if (code === "invalid_output") this.keep();
       if (focused instanceof HTMLElement) focused.focus();
       return code === "invalid_output" ? this.refuse() : fill(this.failure, `Not saved. ${sentence(error)} Your edit is kept, so you can try again.`);
     }

@@ -1,6 +1,7 @@
 // The list of cases. Its filters go along in a case's address, so "next" stays within them.
 import { get } from "./api.js";
 import { el, fill } from "./dom.js";
+import { readDraft } from "./review_draft.js";
 import { go, href, remember } from "./router.js";
 import { sentence, setCount } from "./widgets.js";
 import { reasonOf } from "./wording.js";
@@ -66,12 +67,15 @@ async function list(choices, more, signal) {
  * Open the next open case under the same filters, going round to those that were skipped, or else the queue.
  * @param {string} id
  * @param {import("./router.js").Screen} screen
+ * @param {boolean} [isShared] someone else has just decided this case, and will be at the next one, so go further
  */
-export async function goToNext(id, { query, signal }) {
+export async function goToNext(id, { query, signal }, isShared = false) {
   const choices = Object.fromEntries(query);
   let next;
   try {
-    next = (await list(choices, { after: id, limit: 1 }, signal)).data[0] ?? (await list(choices, { limit: 1 }, signal)).data[0];
+    const { data, total } = await list(choices, { after: id, limit: 1 }, signal);
+    const offset = Math.floor((total * (1 + Math.random())) / 2);
+    next = (isShared ? (await list(choices, { offset, limit: 1 }, signal)).data[0] : data[0]) ?? (await list(choices, { limit: 1 }, signal)).data[0];
   } catch {
     // The queue's own screen says what is wrong.
   }
@@ -84,16 +88,18 @@ export async function goToNext(id, { query, signal }) {
  */
 function table(cases, choices) {
   const isOpen = cases[0].state === "open";
+  const hasTenants = cases.some(({ tenant }) => tenant !== cases[0].tenant);
   const rows = cases.map((each) => el(
     "tr",
     {},
-    el("td", { class: "preview" }, el("a", { href: href(["review", each.id], choices), dir: "auto" }, each.preview?.trim() || `Case ${each.id}`)),
-    el("td", {}, reasonChip(each)),
+    el("td", { class: "preview" }, el("a", { href: href(["review", each.id], choices), dir: "auto" }, each.preview?.replace(/\s+/g, " ").trim() || `Case ${each.id}`)),
+    el("td", {}, reasonChip(each), isOpen && readDraft(each.id) && el("span", { class: "chip" }, "Unsaved edit")),
     el("td", {}, each.workflow),
+    hasTenants && el("td", {}, each.tenant || "—"),
     !isOpen && el("td", {}, each.decided_by ?? "—"),
     el("td", { class: "number soft" }, when(each.decided ?? each.time)),
   ));
-  const heads = ["Input", "Reason", "Contract", ...(isOpen ? ["Queued"] : ["Decided by", "Decided"])];
+  const heads = ["Input", "Reason", "Contract", ...(hasTenants ? ["Tenant"] : []), ...(isOpen ? ["Queued"] : ["Decided by", "Decided"])];
   const head = el("tr", {}, heads.map((text, i) => el("th", { scope: "col", class: i === heads.length - 1 ? "number" : null }, text)));
   return el("table", { class: "table cases" }, el("thead", {}, head), el("tbody", {}, rows));
 }

@@ -72,15 +72,17 @@ export class Source {
     /** @type {Map<HTMLElement, string[]>} */
     this.marks = new Map();
     const [history, since] = [found.history ?? [], found.after_input ?? []];
+    const input = found.input_with_pdfs ?? found.input;
     const isConversation = since.length > 0 || history.some(({ role }) => role !== "system");
     /**
      * @param {Message} message
      * @param {number} [index]
      */
     const turn = (message, index) => {
-      const hasColumns = /\S( {3,}|\t)\S/.test(message.text);
-      const element = el("div", { class: hasColumns ? "passage columns" : "passage", dir: "auto" }, message.text);
-      this.passages.set(index, { element, text: message.text, marked: "[]" });
+      const text = message.text.replaceAll("\f", "\n"); // which ends a PDF's page
+      const hasColumns = /\S( {3,}|\t)\S/.test(text);
+      const element = el("div", { class: hasColumns ? "passage columns" : "passage", dir: "auto" }, text);
+      this.passages.set(index, { element, text, marked: "[]" });
       if (message.role === "system") return el("details", {}, el("summary", {}, speaker(message)), element);
       return isConversation ? el("section", { class: message.role === "user" ? "turn user" : "turn" }, el("h3", {}, speaker(message)), element) : element;
     };
@@ -89,7 +91,7 @@ export class Source {
       { class: "card source", "aria-label": "Input", tabindex: 0 },
       el("h2", {}, isConversation ? "Conversation" : "Input"),
       history.map(turn),
-      found.input ? turn({ role: "user", text: found.input }) : !found.attachments.length && !isConversation && el("p", { class: "soft" }, "The request had no text."),
+      input ? turn({ role: "user", text: input }) : !found.attachments.length && !isConversation && el("p", { class: "soft" }, "The request had no text."),
       since.map((message, i) => turn(message, history.length + i)),
       found.attachments.map((file, i) => attachment(found.id, file, i)),
       facts("Variables", found.exact.get("vars")),

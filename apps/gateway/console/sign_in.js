@@ -82,11 +82,11 @@ export function signIn(lead) {
   return new Promise((done) => (resolve = done));
 }
 
+/** The page must then be loaded again. */
 export async function signOut() {
   await request("ui/sign-out", { body: "", once: true }).catch((error) => {
     if (error.status !== 401) throw error; // else it has ended already
   });
   sessionStorage.clear();
   history.replaceState(null, "", location.pathname);
-  location.reload();
 }

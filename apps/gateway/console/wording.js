@@ -99,6 +99,32 @@ export function reasonOf(code) {
 /** @type {Record<string, string>} */
 const TYPE_WORDS = { "an object": "a group of fields", "an array": "a list", "a string": "text", "an integer": "a whole number", "a boolean": "yes or no", null: "none" };
 
+/** @type {Record<string, string>} */
+const CLASS_WORDS = { "\\d": "digit", "[0-9]": "digit", "[A-Z]": "capital letter", "[a-z]": "small letter", "[A-Za-z]": "letter", "[a-zA-Z]": "letter" };
+
+/**
+ * "“INV-”, then 4 digits" for ^INV-\d{4}$. Only a pattern that is made of such parts has words.
+ * @param {string} pattern
+ */
+function patternInWords(pattern) {
+  const body = /^\^(.+)\$$/.exec(pattern)?.[1] ?? "";
+  const parts = [...body.matchAll(/(\\d|\[[\w-]+\])(?:(\+)|\{(\d+)(,\d*)?\})?|((?:[\w /:@#-]|\\[-./+()$])+)/gy)];
+  if (!body || parts.map(([part]) => part).join("") !== body || parts.some(([, kind]) => kind && !CLASS_WORDS[kind])) return undefined;
+  return parts.map(([, kind, plus, least = "1", most = plus ? "," : "", literal]) => {
+    if (literal) return `“${literal.replaceAll("\\", "")}”`;
+    const count = most === "," ? `${least} or more` : most ? `${least} to ${most.slice(1)}` : least;
+    return `${count} ${CLASS_WORDS[kind]}${count === "1" ? "" : "s"}`;
+  }).join(", then ");
+}
+
+/** @param {string} message */
+function patternMismatch(message) {
+  const quoted = /pattern ("(?:[^"\\]|\\.)*")/.exec(message)?.[1];
+  const pattern = quoted && JSON.parse(quoted);
+  const words = pattern && patternInWords(pattern);
+  return words ? `This must be ${words}` : `This is not written in the expected way${pattern ? `. It must match the pattern ${pattern}` : ""}`;
+}
+
 /** @type {Record<string, string | ((message: string) => string)>} */
 const PLAIN = {
   type_mismatch: (message) => message.replace(/, not .*/s, "").replace(/an object|an array|a string|an integer|a boolean|null/g, (type) => TYPE_WORDS[type]),
@@ -114,7 +140,7 @@ const PLAIN = {
   not_in_input: (message) => (message.includes("the input's text;") ? "This was not found in the text. Look for it in the attachments." : "This was not found in the input. Check that it is right."),
   evidence_not_checked: "The input has no text to find this in. Check that it is right.",
   string_too_short: (message) => (message.endsWith("has 0") ? "Fill this in." : message),
-  pattern_mismatch: (message) => `This is not written in the expected way. It ${message.replace(/, but is .*/s, "")}`,
+  pattern_mismatch: patternMismatch,
   invalid_format: (message) => message.replace(/, not ".*/s, ""),
   too_few_matches: "The list lacks a kind of item that it must have.",
   too_many_matches: "The list has too many items of one kind.",
@@ -135,21 +161,37 @@ function fieldsIn(facts, path) {
 }
 
 /**
+ * What a rule asks for. A person cannot see a sum in the form, so it is given too.
+ * @param {string} message
+ * @param {Rule[]} rules
+ */
+function ruleInWords(message, rules) {
+  const rule = rules.find(({ name }) => message.startsWith(`rule ${name} failed: `));
+  if (!rule) return sentence(message);
+  // A rule with no message of its own has only its name and its check.
+  const demand = (rule.message?.trim() || message).replace(/^this must hold: (.*)/is, (_, check) => `This breaks the rule “${spaced(rule.name)}”: ${check.replace(/\boutput\./g, "")}`);
+  const sums = [...message.matchAll(/(?:\(|; )sum\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\) is (-?[\d.]+)(?=[;)])/g)];
+  return sentence(demand) + (sums.length === 1 ? ` The sum is ${sums[0][1]} now.` : "");
+}
+
+/**
  * One of the server's errors or warnings, with the fields where a person can put it right.
  * @param {Note} note
  * @param {Rule[]} rules
+ * @param {Map<string, string>} [labels] of the form's fields, by path
  */
-export function plainNote({ code, path, message }, rules) {
+export function plainNote({ code, path, message }, rules, labels) {
   const missing = /^missing_/.test(code) && /property ("(?:[^"\\]|\\.)*") is (?:missing$|required because "(.*)")/s.exec(message);
   if (missing) {
     const name = JSON.parse(missing[1]);
-    return { paths: [below(path, name)], text: `${labelOf(name, [])} is needed${missing[2] ? ` when ${spaced(missing[2])} is given` : ""}.` };
+    /** @param {string} key */
+    const label = (key) => labels?.get(below(path, key)) ?? labelOf(key, []);
+    return { paths: [below(path, name)], text: `${label(name)} is needed${missing[2] ? ` when ${label(missing[2])} is given` : ""}.` };
   }
   if (code === "semantic_rule_failed") {
-    const demand = rules.find((rule) => message.startsWith(`rule ${rule.name} failed: ${rule.message?.trim()}`))?.message?.trim();
     // The paths in a tool's rule count from its arguments.
     const call = /^\/\d+\/arguments/.exec(path)?.[0] ?? "";
-    return { paths: fieldsIn(message, path.slice(call.length)).map((each) => call + each), text: sentence(demand || message) };
+    return { paths: fieldsIn(message, path.slice(call.length)).map((each) => call + each), text: ruleInWords(message, rules) };
   }
   const plain = PLAIN[code] ?? message;
   return { paths: [path], text: sentence((typeof plain === "string" ? plain : plain(message)).replace(/^must /, "This must ")) };
