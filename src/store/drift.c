@@ -138,7 +138,7 @@ tenon_status tenon_drift_read(tenon_matrix *records, tenon_arena *arena, tenon_s
         if (records->items[i].drift && records->items[i].drift->tenants.count > 0)
             status = find_other_tenants(&records->items[i], store, err);
     }
-    return status;
+    return status == TENON_OK ? tenon_arena_check(arena, err) : status;
 }
 
 const tenon_drift_flag *tenon_drift_of(const tenon_matrix_record *record,

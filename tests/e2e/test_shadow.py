@@ -222,6 +222,26 @@ def test_a_gateways_shadows_stay_within_its_memory(team, candidate, held, serve)
     assert shadow(team)["skip_reason"] == "too_large"
 
 
+def test_each_shadow_gets_a_row_through_hangups_reloads_and_the_stop(team, candidate, held, serve):
+    team.edit(policy={"qualified_only": False})
+    large = VALID | {"tags": ["card"] * 5000}
+    candidate.reply(*[large, VALID, INVALID, held, Answer(VALID, cut=20)] * 8, VALID)
+    gateway = serve("--workers", "2", contracts=[team.contract])
+    for number in range(20):
+        team.served.reply(VALID if number % 3 else held)
+        connection = gateway.open("/v1/contracts/triage/run", {"input": "Help."})
+        if number % 3:
+            assert gateway.read(connection).json()["parsed_output"] == VALID
+        else:
+            team.served.wait_for(number + 1)
+            connection.close()
+        if number % 7 == 0:
+            gateway.process.send_signal(signal.SIGHUP)
+    gateway.close()
+    figures = shadow(team)
+    assert figures["requests"] + figures["unfinished"] == 20
+
+
 def test_a_model_request_is_shadowed_only_if_its_key_may_call_the_candidate(team, candidate, serve):
     keys = {name: add_key(team.tenon, name, "--model", f"[{name}]/*") for name in ["a", "ac"]}
     gateway = serve("--shadow", "c/m=1")
