@@ -3,17 +3,13 @@
 import argparse
 import random
 import socket
-import sqlite3
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
 from typing import Any, TypeAlias
-
-import psycopg
 
 import report
 
@@ -22,49 +18,75 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 from support import Provider, Tenon
 from support.browser import Console, launch, settle, sign_in
 from support.gateway import Gateway, add_key
+from support.log_rows import literal, now_ms
 from support.postgres import Postgres, PostgresStore, find_programs
 from support.stores import SqliteStore
 from support.team import CONTRACT, INVALID, model
 
 DAY_MS = 86_400_000
-TENANTS = [f"tenant{number}" for number in range(50)]
+TENANTS = 50
+PATTERNS = 20_000
 ROUNDS = 5
 EVER = "since=1970-01-02"
 FIELD = "of=invoice&version=1&model=acme/small&path=/category&code=invalid_enum"
-NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {})"
 Store: TypeAlias = SqliteStore | PostgresStore
 
 
-def log_rows(count: int) -> Iterator[report.Row]:
-    """A tenth are spread over the last year, and the rest over the default period of 7 days."""
-    dice = random.Random(1)
-    now_ms = int(time.time() * 1000)
-    old = count // 10
-    for number in range(count):
-        days = 365 - 358 * number / old if number < old else 6.9 * (count - number) / (count - old)
-        row = report.request(dice, number, now_ms - int(days * DAY_MS))
-        flags = {name: int(value) for name, value in row.items() if isinstance(value, bool)}
-        yield row | flags | {"tenant": dice.choice(TENANTS)}
+def numbers(count: int) -> str:
+    """The SQL table n, whose column i goes from 1 to `count`."""
+    return (
+        "WITH RECURSIVE n(i) AS "
+        f"(SELECT CAST(1 AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < {count})"
+    )
 
 
 def fill_log(store: Store, count: int) -> None:
-    columns = list(next(log_rows(10)))
-    rows = (list(row.values()) for row in log_rows(count))
-    if isinstance(store, SqliteStore):
-        insert = f"INSERT INTO log ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
-        with closing(sqlite3.connect(store.path)) as database, database:
-            database.executemany(insert, rows)
-        return
-    with (
-        psycopg.connect(store.location) as server,
-        server.cursor().copy(f"COPY tenon.log ({', '.join(columns)}) FROM STDIN") as copy,
-    ):
-        for row in rows:
-            copy.write_row(row)
+    """A tenth are spread over the last year, and the rest over the default period of 7 days.
+
+    The database repeats random requests, each time with another id, time, tenant and latency.
+    """
+    dice = random.Random(1)
+    patterns = [report.request(dice, number, 0) | {"n": number} for number in range(PATTERNS)]
+    kinds = {int: "BIGINT", bool: "BIGINT", float: "DOUBLE PRECISION"}
+    columns = [f"{name} {kinds.get(type(value), 'TEXT')}" for name, value in patterns[0].items()]
+    store.sql(f"CREATE TABLE patterns ({', '.join(columns)}, PRIMARY KEY (n))")
+    values = (
+        ", ".join(literal(int(v) if isinstance(v, bool) else v) for v in row.values())
+        for row in patterns
+    )
+    store.sql(f"INSERT INTO patterns VALUES ({'), ('.join(values)})")
+    old = count // 10
+    week_ms = 7 * DAY_MS - 3_600_000
+    copied = {name: name for name in patterns[0] if name != "n"} | {
+        "id": "CAST(1000000000000000 + i AS TEXT)",
+        "time": f"{now_ms()} - CASE WHEN i > {old} THEN ({count} - i) * {week_ms // (count - old)} "
+        f"ELSE {7 * DAY_MS} + ({old} - i) * {358 * DAY_MS // old} END",
+        "tenant": f"'tenant' || (i / 7 % {TENANTS})",
+        "latency_ms": "latency_ms + i % 97",
+    }
+    store.sql(
+        f"{numbers(count)} INSERT INTO log ({', '.join(copied)}) "
+        f"SELECT {', '.join(copied.values())} FROM n CROSS JOIN patterns WHERE n = i % {PATTERNS}"
+    )
+    store.sql("DROP TABLE patterns")
+    assert store.sql("SELECT count(*) FROM log WHERE tenant LIKE 'tenant%'") == [(count,)]
+
+
+def copy_case(store: Store, state: str, prefix: str, count: int) -> None:
+    """Copy the one case in this state, until there are `count`."""
+    kept = (
+        "tenant, workflow, schema_version, model, status, failure_type, state, decided, "
+        "contract_key, resolution, details"
+    )
+    store.sql(
+        f"{numbers(count - 1)} INSERT INTO queue (id, time, {kept}) "
+        f"SELECT '{prefix}' || (100000000000000 + i), time - i, {kept} FROM n, queue "
+        f"WHERE state = '{state}'"
+    )
 
 
 def fill(tenon: Tenon, provider: Provider, store: Store, rows: int, cases: int) -> None:
-    """Test each contract a year ago, queue a case and copy it, and fill the log and the shadows."""
+    """Test each contract long ago, and fill the queue, the shadows and the log."""
     models = [f"acme/{name}" for name in report.MODELS]
     tenon.write(
         tenon.config, {"providers": {"acme": {"base_url": provider.url, "key_optional": True}}}
@@ -76,19 +98,20 @@ def fill(tenon: Tenon, provider: Provider, store: Store, rows: int, cases: int) 
         tenon("test", path, expect=0)
     year = time.gmtime().tm_year
     store.sql(f"""UPDATE matrix SET record = replace(record, '"{year}-', '"{year - 2}-')""")
+    run = ["--text", "Help.", "--tenant", "ops", "--json"]
+    audited = tenon.write("audited.json", contract | {"policy": {"audit_share": 1}})
+    tenon("queue", "confirm", tenon("run", audited, *run).json()["review_id"], expect=0)
+    copy_case(store, "resolved", "a", cases // 2)
     provider.reply(INVALID)
-    tenon("run", path, "--text", "Help.", "--tenant", "ops", "--on-failure", "review")
-    kept = "tenant, workflow, schema_version, model, status, failure_type, state, contract_key, details"
+    tenon("run", path, *run, "--on-failure", "review")
+    copy_case(store, "open", "c", cases)
+    assert store.sql("SELECT count(*) FROM queue WHERE state = 'open'") == [(cases,)]
     store.sql(
-        f"{NUMBERS.format(cases - 1)} INSERT INTO queue (id, time, {kept}) "
-        f"SELECT 'c' || (100000000000000 + i), time + i, {kept} FROM n, queue"
-    )
-    store.sql(
-        f"{NUMBERS.format(rows // 20)} INSERT INTO shadow (id, time, tenant, workflow, "
+        f"{numbers(rows // 10)} INSERT INTO shadow (id, time, tenant, workflow, "
         "schema_version, model, status, cost_usd, latency_ms, served_status, served_cost_usd, "
-        f"served_latency_ms, agreed, fields) SELECT 's' || i, {int(time.time() * 1000)} - i, "
-        "'tenant1', 'invoice', '1', 'acme/next', 'ok', 0.0002, 500, 'ok', 0.0004, 900, 1, "
-        """'{"/summary":false,"/category":true,"/urgent":true}' FROM n"""
+        f"served_latency_ms, agreed, fields) SELECT 's' || i, {now_ms() - rows} + i, "
+        "'tenant1', 'invoice', '1', 'acme/next', 'ok', 0.0002, 500, 'ok', 0.0004, 900, 0, "
+        """'{"/summary":false,"/category":true,"/urgent":true,"/tags":true}' FROM n"""
     )
     fill_log(store, rows)
     store.sql("ANALYZE")
