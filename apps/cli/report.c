@@ -117,6 +117,7 @@ static tenon_status print_comparisons(cli_session *cli, const tenon_json *workfl
         status = print_figures(cli, (figure_table){"shadow", tenon_shadow_columns, &one,
                                                    tenon_json_get(shadow, "served"),
                                                    "what the same callers got"});
+        print_sentence(tenon_report_coverage(shadow));
         print_field_rates(&cli->arena, shadow, "Agreement", "agreement_rate");
         if (tenon_figure(shadow, "skipped") > 0)
             print_sentence(tenon_report_skipped(&cli->arena, shadow));
@@ -124,7 +125,9 @@ static tenon_status print_comparisons(cli_session *cli, const tenon_json *workfl
     if (status != TENON_OK || tenon_json_count(audits) == 0)
         return status;
     putchar('\n');
-    status = print_figures(cli, (figure_table){"model", tenon_audit_columns, .rows = audits});
+    status =
+        print_figures(cli, (figure_table){"audited model", tenon_audit_columns, .rows = audits});
+    print_sentence(tenon_report_coverage(audits->items));
     for (size_t i = 0; i < audits->len; i++)
         print_field_rates(&cli->arena, &audits->items[i], "Accuracy", "accuracy");
     return status;

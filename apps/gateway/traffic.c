@@ -26,6 +26,7 @@ static tenon_status write_traffic(gw_exchange *exchange, tenon_store *store,
     if (!gw_report_options(&options, exchange, filter))
         return tenon_fail_nomem(err);
     options.lists_choices = true;
+    options.matrix.skips_log = true; /* the screen does not show the matrix */
     options.sees_all_tenants = !gw_caller_view(exchange->caller);
     tenon_json report;
     tenon_buf html = TENON_BUF_INIT;

@@ -10,7 +10,7 @@
 
 /* Only the latest rows are read, so that a long period does not make a report slow. */
 enum {
-    MOST_SHADOWS = 100000,
+    MOST_SHADOWS = 20000,
     MOST_AUDITS = 5000,
     MOST_NAMES = 512,
 };
@@ -58,6 +58,7 @@ typedef struct comparisons {
     tenon_arena *arena;
     tenon_arena scratch;
     tenon_json *workflows;
+    int64_t rows_left; /* -1 once a row past the limit was met */
     model_tally *items;
     size_t count;
     size_t capacity;
@@ -144,6 +145,8 @@ static tenon_status finish_row(comparisons *all, tenon_error *err)
 static tenon_status count_shadow(void *data, const tenon_shadow_row *row, tenon_error *err)
 {
     comparisons *all = data;
+    if (all->rows_left-- == 0)
+        return TENON_OK;
     model_tally *tally = tally_of(all, row->workflow, row->schema_version, row->model);
     tenon_json fields;
     if (!tally)
@@ -192,6 +195,8 @@ static tenon_status count_audit(void *data, const tenon_sql_value *columns, teno
 {
     comparisons *all = data;
     tenon_arena *scratch = &all->scratch;
+    if (all->rows_left-- == 0)
+        return TENON_OK;
     model_tally *tally = tally_of(all, columns[0].text, columns[1].text, columns[2].text);
     const tenon_request request = {
         .contract = tally ? contract_of(all, columns[3].text, columns[4].text) : NULL};
@@ -221,7 +226,8 @@ static tenon_status read_audits(comparisons *all, tenon_store *store, tenon_stor
         .on_row = count_audit,
         .data = all,
     };
-    filter.limit = MOST_AUDITS;
+    all->rows_left = MOST_AUDITS;
+    filter.limit = MOST_AUDITS + 1;
     return tenon_store_table_select(store, &query, &filter, tenon_sql_text(NULL), err);
 }
 
@@ -299,6 +305,8 @@ static void put_tallies(comparisons *all, const char *key,
                 continue;
             tenon_json_set(all->arena, &entry, "model", tenon_json_literal(all->items[i].model));
             put(all->arena, &entry, &all->items[i]);
+            tenon_json_set(all->arena, &entry, "only_latest",
+                           tenon_json_boolean(all->rows_left < 0));
             tenon_json_append(all->arena, &list, entry);
         }
         tenon_json_set(all->arena, workflow, key, list);
@@ -310,9 +318,9 @@ tenon_status tenon_report_add_comparisons(tenon_json *workflows, tenon_arena *ar
                                           tenon_store *store, const tenon_store_filter *filter,
                                           tenon_error *err)
 {
-    comparisons all = {.arena = arena, .workflows = workflows};
+    comparisons all = {.arena = arena, .workflows = workflows, .rows_left = MOST_SHADOWS};
     tenon_store_filter latest = *filter;
-    latest.limit = MOST_SHADOWS;
+    latest.limit = MOST_SHADOWS + 1;
     tenon_status status = tenon_shadow_each(store, &latest, count_shadow, &all, err);
     put_tallies(&all, "shadows", put_shadow);
     if (status == TENON_OK)

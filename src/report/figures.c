@@ -24,7 +24,10 @@ static tenon_json percentile(tenon_arena *arena, const tenon_latencies *latencie
         return tenon_json_null();
     size_t below = (latencies->count * percent + 99) / 100 - 1;
     uint32_t found = 0;
-    for (int shift = 24; shift >= 0; shift -= 8) {
+    uint32_t used = 0;
+    for (size_t i = 0; i < latencies->count; i++)
+        used |= latencies->items[i];
+    for (int shift = used >> 16 ? 24 : 8; shift >= 0; shift -= 8) {
         size_t counts[256] = {0};
         for (size_t i = 0; i < latencies->count; i++) {
             uint32_t start = latencies->items[i] >> shift;

@@ -3,6 +3,7 @@
 #include "client/test_target.h"
 #include "config/files.h"
 #include "report/figures.h"
+#include "report/name_set.h"
 #include "report/scan.h"
 #include "store/drift.h"
 #include "store/limitations.h"
@@ -18,6 +19,7 @@ typedef struct entry {
     tenon_basis_changes changes;
     int64_t last_answer_ms;
     const char *last_answer; /* the response model of the latest request since the test */
+    struct entry *next_of_workflow;
 } entry;
 
 typedef struct listing {
@@ -174,31 +176,48 @@ static void add_record(listing *list, const tenon_matrix_record *record)
         *slot = added;
 }
 
+typedef struct answer_search {
+    tenon_arena *arena;
+    tenon_name_set workflows;
+    entry **first; /* of each workflow */
+    tenon_name_set answers;
+} answer_search;
+
 static tenon_status note_answer(void *data, const tenon_facts *row, tenon_error *err)
 {
-    listing *list = data;
+    answer_search *search = data;
     if (row->cached || !*row->response_model)
         return TENON_OK;
-    for (entry *at = list->items; at < list->items + list->count; at++) {
+    entry *at = search->first[tenon_name_set_find(&search->workflows, row->workflow)];
+    for (; at; at = at->next_of_workflow) {
         if (row->time <= at->record->time || row->time < at->last_answer_ms ||
-            strcmp(at->record->workflow, row->workflow) != 0 ||
             !tenon_model_turn_is(&row->whole, at->record->model))
             continue;
         at->last_answer_ms = row->time;
-        if (!at->last_answer || strcmp(at->last_answer, row->response_model) != 0)
-            at->last_answer = tenon_arena_copy(list->arena, tenon_str_of(row->response_model)).ptr;
+        if (at->last_answer && strcmp(at->last_answer, row->response_model) == 0)
+            continue;
+        size_t number = tenon_name_set_add(&search->answers, search->arena, row->response_model);
+        if (search->arena->failed)
+            return tenon_fail_nomem(err);
+        at->last_answer = search->answers.items[number];
     }
-    return tenon_arena_check(list->arena, err);
+    return TENON_OK;
 }
 
 static tenon_status read_answers(listing *list, tenon_store *store, tenon_error *err)
 {
     tenon_store_filter filter = {list->options->tenant, list->options->workflow, INT64_MAX, 0, 0};
-    for (size_t i = 0; i < list->count; i++) {
-        if (!list->items[i].record->manual && list->items[i].record->time < filter.since_ms)
-            filter.since_ms = list->items[i].record->time;
+    answer_search search = {
+        list->arena, .first = tenon_arena_array(list->arena, list->count + 1, sizeof(entry *))};
+    for (entry *at = list->items; search.first && at < list->items + list->count; at++) {
+        size_t number = tenon_name_set_add(&search.workflows, list->arena, at->record->workflow);
+        at->next_of_workflow = search.first[number];
+        search.first[number] = at;
+        if (!at->record->manual && at->record->time < filter.since_ms)
+            filter.since_ms = at->record->time;
     }
-    return tenon_log_scan(store, &filter, note_answer, list, err);
+    return list->arena->failed ? tenon_fail_nomem(err)
+                               : tenon_log_scan(store, &filter, note_answer, &search, err);
 }
 
 static bool is_stale(const entry *listed)
@@ -354,7 +373,7 @@ tenon_status tenon_matrix_status_list(tenon_json *out, tenon_arena *arena, tenon
     tenon_status status = tenon_matrix_list(&matrix, arena, store, options->workflow, err);
     for (size_t i = 0; status == TENON_OK && i < matrix.count; i++)
         add_record(&list, &matrix.items[i]);
-    if (status == TENON_OK && list.count > 0)
+    if (status == TENON_OK && list.count > 0 && !options->skips_log)
         status = read_answers(&list, store, err);
     for (size_t i = 0; status == TENON_OK && i < list.count; i++) {
         bool superseded = is_superseded(&list, &list.items[i]);

@@ -33,6 +33,7 @@ typedef struct tenon_matrix_status_options {
     const char *tenant;   /* whose traffic may flag a record; NULL for everyone's */
     tenon_visibility visibility;
     bool superseded; /* also list the stale records that a later test has replaced */
+    bool skips_log;  /* leave `answering_as` null, since finding it takes a scan of the log */
 } tenon_matrix_status_options;
 
 /** An array of records, each with these added: `state` (its verdict, "drifting", "stale" or

@@ -11,20 +11,25 @@ typedef struct tenon_name_set {
     tenon_hash_index index;
 } tenon_name_set;
 
-/** The number of `name`, which is copied into `arena` if it is new. */
-static inline size_t tenon_name_set_add(tenon_name_set *set, tenon_arena *arena, const char *name)
+/** The number of `name`, or the count of names if it is none of them. */
+static inline size_t tenon_name_set_find(const tenon_name_set *set, const char *name)
 {
-    uint32_t hash = tenon_hash_text(tenon_str_of(name));
-    for (tenon_hash_index_search search = {.hash = hash};
+    for (tenon_hash_index_search search = {.hash = tenon_hash_text(tenon_str_of(name))};
          set->items && tenon_hash_index_next(&set->index, &search);) {
         if (strcmp(set->items[search.position], name) == 0)
             return search.position;
     }
-    size_t number = set->count;
-    const char **slot = TENON_PUSH(arena, set);
+    return set->count;
+}
+
+/** The number of `name`, which is copied into `arena` if it is new. */
+static inline size_t tenon_name_set_add(tenon_name_set *set, tenon_arena *arena, const char *name)
+{
+    size_t number = tenon_name_set_find(set, name);
+    const char **slot = number == set->count ? TENON_PUSH(arena, set) : NULL;
     if (slot) {
         *slot = tenon_arena_copy(arena, tenon_str_of(name)).ptr;
-        tenon_hash_index_add(&set->index, arena, hash, number);
+        tenon_hash_index_add(&set->index, arena, tenon_hash_text(tenon_str_of(name)), number);
     }
     return number;
 }

@@ -15,24 +15,35 @@ static void write_number(tenon_buf *out, uint64_t number)
     tenon_buf_putc(out, (char)(FIRST_DIGIT + number));
 }
 
+static uint64_t read_number(tenon_packing *packing)
+{
+    const char *rest = packing->rest;
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+        unsigned digit = (unsigned char)*rest++ - (unsigned)FIRST_DIGIT;
+        if (digit >= 2 * MORE)
+            break;
+        number |= (uint64_t)(digit % MORE) << shift;
+        if (digit < MORE) {
+            packing->rest = rest;
+            return number;
+        }
+    }
+    packing->damaged = true;
+    return 0;
+}
+
 static inline uint64_t move_number(tenon_packing *packing, uint64_t number)
 {
     if (packing->out) {
         write_number(packing->out, number);
         return number;
     }
-    number = 0;
-    for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
-        unsigned digit = (unsigned char)*packing->rest - (unsigned)FIRST_DIGIT;
-        if (digit >= 2 * MORE)
-            break;
-        packing->rest++;
-        number |= (uint64_t)(digit % MORE) << shift;
-        if (digit < MORE)
-            return number;
-    }
-    packing->damaged = true;
-    return 0;
+    unsigned digit = (unsigned char)*packing->rest - (unsigned)FIRST_DIGIT;
+    if (digit >= MORE)
+        return read_number(packing);
+    packing->rest++;
+    return digit;
 }
 
 /* For a figure that is -1 when it is unknown. */
@@ -53,7 +64,7 @@ static void move_step(tenon_packing *packing, int64_t *value, int64_t *last)
 static size_t move_count(tenon_packing *packing, size_t count)
 {
     count = (size_t)move_number(packing, count);
-    packing->damaged |= !packing->out && strnlen(packing->rest, count) < count;
+    packing->damaged |= !packing->out && count > 0 && strnlen(packing->rest, count) < count;
     return packing->damaged ? 0 : count;
 }
 
@@ -157,7 +168,8 @@ bool tenon_packing_read(tenon_facts *out, tenon_packing *packing)
 {
     if (!*packing->rest)
         return false;
-    *out = (tenon_facts){0};
+    static const tenon_facts empty; /* copying it is quicker than zeroing */
+    *out = empty;
     move_facts(packing, out, false);
     return !packing->damaged && !packing->arena->failed;
 }

@@ -265,6 +265,12 @@ static void draw_field_rates(const tenon_page *page, const tenon_json *row, cons
     tenon_markup(page->out, "</ol></details>");
 }
 
+static void draw_note(const tenon_page *page, const char *note)
+{
+    if (*note)
+        tenon_markup(page->out, "<p class=note>%s</p>", note);
+}
+
 static void draw_shadows(const tenon_page *page, const tenon_json *workflow)
 {
     const tenon_json *shadows = tenon_json_get(workflow, "shadows");
@@ -275,9 +281,9 @@ static void draw_shadows(const tenon_page *page, const tenon_json *workflow)
                                 "It is in no other figure</small></h3>");
         draw_table(&(figure_table){page, workflow, &one, tenon_shadow_columns},
                    tenon_json_get(shadow, "served"), "What the same callers got");
+        draw_note(page, tenon_report_coverage(shadow));
         if (tenon_figure(shadow, "skipped") > 0)
-            tenon_markup(page->out, "<p class=note>%s</p>",
-                         tenon_report_skipped(page->arena, shadow));
+            draw_note(page, tenon_report_skipped(page->arena, shadow));
         draw_field_rates(page, shadow, "Agreement", "agreement_rate");
     }
 }
@@ -290,6 +296,7 @@ static void draw_audits(const tenon_page *page, const tenon_json *workflow)
     tenon_markup(page->out,
                  "<h3>Audits <small>Valid answers that a person then checked</small></h3>");
     draw_table(&(figure_table){page, workflow, audits, tenon_audit_columns}, NULL, NULL);
+    draw_note(page, tenon_report_coverage(audits->items));
     for (size_t i = 0; i < audits->len; i++)
         draw_field_rates(page, &audits->items[i], "Accuracy", "accuracy");
 }

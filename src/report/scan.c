@@ -6,7 +6,10 @@
 
 enum {
     /* A longer run of rows that no segment has is searched by time, if the filter has a start. */
-    LONGEST_RUN_READ_WHOLE = 4 * TENON_SEGMENT_ROWS
+    LONGEST_RUN_READ_WHOLE = 4 * TENON_SEGMENT_ROWS,
+    /* A segment ends early at this size, and its other rows are read from the log. Rows usually
+     * take 100 KB in all, but a client's schema can give them long paths. */
+    MOST_SEGMENT_BYTES = 1 << 20,
 };
 
 typedef struct scan {
@@ -121,6 +124,8 @@ static tenon_status pack_row(void *data, const tenon_facts *facts, tenon_error *
 {
     packer *self = data;
     tenon_segment *segment = &self->segment;
+    if (self->packing.out->len >= MOST_SEGMENT_BYTES)
+        return TENON_OK;
     if (segment->last_seq == 0 || facts->time < segment->first_ms)
         segment->first_ms = facts->time;
     if (facts->time > segment->last_ms)

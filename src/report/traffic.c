@@ -165,12 +165,14 @@ static void count_request(reader *state, tenon_known_version *version, const ten
         count_in_workflow(workflow, state->arena, facts);
 }
 
-static void note_choices(reader *state, const tenon_facts *facts)
+static void note_choices(reader *state, tenon_known_version *version, const tenon_facts *facts)
 {
     const char *tenant = state->filter.tenant;
     tenon_name_set_add(&state->traffic->tenant_names, state->arena, facts->tenant);
-    if (*facts->workflow && (!tenant || strcmp(tenant, facts->tenant) == 0))
-        tenon_name_set_add(&state->traffic->workflow_names, state->arena, facts->workflow);
+    if (version->is_choice || !*facts->workflow || (tenant && strcmp(tenant, facts->tenant) != 0))
+        return;
+    version->is_choice = true;
+    tenon_name_set_add(&state->traffic->workflow_names, state->arena, facts->workflow);
 }
 
 static tenon_status count_row(void *data, const tenon_facts *facts, tenon_error *err)
@@ -178,7 +180,7 @@ static tenon_status count_row(void *data, const tenon_facts *facts, tenon_error 
     reader *state = data;
     tenon_known_version *version = tenon_traffic_version_of(&state->versions, facts);
     if (version && state->lists_choices)
-        note_choices(state, facts);
+        note_choices(state, version, facts);
     if (version && (!state->lists_choices || tenon_facts_match(facts, &state->filter)))
         count_request(state, version, facts);
     return state->arena->failed ? tenon_fail_nomem(err) : TENON_OK;

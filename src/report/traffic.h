@@ -89,6 +89,7 @@ typedef struct tenon_known_version {
     const char *workflow;
     const char *version;
     bool visible;
+    bool is_choice; /* its workflow is among the report's choices */
     tenon_workflow_traffic *traffic;
 } tenon_known_version;
 

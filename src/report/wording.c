@@ -37,7 +37,7 @@ const tenon_report_column tenon_shadow_columns[] = {
 const tenon_report_column tenon_audit_columns[] = {
     {"audited", "Audited", .show = tenon_show_count},
     {"right", "Right", .show = tenon_show_count},
-    {"accuracy", "Accuracy", .show = tenon_show_rate},
+    {"accuracy", "Accuracy", .interval = "accuracy_interval"},
     {0},
 };
 
@@ -58,6 +58,8 @@ static bool is_lower_bound(const tenon_json *row)
 const char *tenon_report_cell(tenon_arena *arena, const tenon_report_column *column,
                               const tenon_json *row)
 {
+    if (column->interval)
+        return tenon_show_estimate(arena, row, column->key, column->interval);
     double figure = tenon_figure(row, column->key);
     const char *shown = column->show(arena, figure);
     return column->show == tenon_show_dollars && figure >= 0 && is_lower_bound(row)
@@ -173,6 +175,13 @@ const char *tenon_report_skipped(tenon_arena *arena, const tenon_json *shadow)
                               tenon_label(shadow, "model"),
                               tenon_show_count(arena, tenon_figure(shadow, "skipped")),
                               tenon_label(shadow, "skip_reason"));
+}
+
+const char *tenon_report_coverage(const tenon_json *entry)
+{
+    return tenon_json_is_true(tenon_json_get(entry, "only_latest"))
+               ? "These are only the latest, since the period has too many to count."
+               : "";
 }
 
 const char *tenon_report_field(const tenon_json *field)

@@ -9,9 +9,10 @@ typedef struct tenon_report_column {
     const char *key;
     const char *heading;
     const char *(*show)(tenon_arena *arena, double figure);
-    const char *status; /* of the requests that it counts, for a link to them; "" for any */
-    bool only_if_any;   /* it is left out where it is 0 for every model */
-    bool last_in_text;  /* so that scripts find the released columns where they were */
+    const char *status;   /* of the requests that it counts, for a link to them; "" for any */
+    const char *interval; /* the key of a rate's interval, to show beside it */
+    bool only_if_any;     /* it is left out where it is 0 for every model */
+    bool last_in_text;    /* so that scripts find the released columns where they were */
 } tenon_report_column;
 
 /** Of the report's models, of its shadows and of its audits. Each ends with a NULL key. */
@@ -39,6 +40,9 @@ const char *tenon_report_rejection(const tenon_json *rejection);
 
 /** A sentence on the copies that an entry of `shadows` did not get, of which there are some. */
 const char *tenon_report_skipped(tenon_arena *arena, const tenon_json *shadow);
+
+/** A sentence for an entry of `shadows` or `audits` that covers only part of the period; or "". */
+const char *tenon_report_coverage(const tenon_json *entry);
 
 /** The name of an entry of `failing_fields`. */
 const char *tenon_report_field(const tenon_json *field);
