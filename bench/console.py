@@ -125,7 +125,7 @@ def load_seconds(page: Any, url: str) -> float:
     settle(page)
     page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
     seconds = time.perf_counter() - started
-    assert page.locator(".blank").count() == 0, page.inner_text("main")
+    assert page.locator(".blank").count() == 0, page.inner_text("main")  # an error, or no data
     return seconds
 
 
@@ -133,12 +133,21 @@ def measure(tenon: Tenon, console: Console, store: Store, rows: int) -> dict[str
     key = add_key(tenon, "ops", "--monitor", "--reviewer")
     with closing(Gateway(tenon)) as gateway:
         started = time.perf_counter()
-        while store.sql("SELECT count(data) FROM log_segments")[0][0] < rows // 4096:
-            time.sleep(0.1)
+        page = console.blank()
+        page.goto(f"{gateway.url}/ui#/review")
+        sign_in(page, key)
+        settle(page)
+        unpacked = load_seconds(page, f"{gateway.url}/ui#/traffic")
+        while store.sql("SELECT count(encoding) FROM log_segments")[0][0] < rows // 4096:
+            assert time.perf_counter() - started < 600, "the log was never packed"
+            time.sleep(0.5)
         times = {
-            "Packing the log, once, in the background": f"{time.perf_counter() - started:.1f} s"
+            "After an upgrade: packing the log, once": f"{time.perf_counter() - started:.0f} s",
+            "Traffic, 7 days, during that": f"{unpacked:.1f} s",
         }
-        assert gateway(f"/v1/usage?{EVER}", key=key).json()["requests"] == rows + 1
+        load_seconds(page, f"{gateway.url}/ui#/traffic?{EVER}")
+        assert f"{rows + 2:,}" in page.inner_text(".tiles")
+        assert {"Shadow", "Audits"} <= set(page.inner_text("main").split())
         [last] = gateway(f"/v1/requests?{FIELD}&limit=1", key=key).json()["data"]
         screens = {
             "Review": "review",
@@ -151,10 +160,6 @@ def measure(tenon: Tenon, console: Console, store: Store, rows: int) -> dict[str
             "A request": f"traffic/requests/{last['id']}?at={last['time']}",
             "Models": "models",
         }
-        page = console.blank()
-        page.goto(f"{gateway.url}/ui#/review")
-        sign_in(page, key)
-        settle(page)
         for name, place in screens.items():
             seconds = [load_seconds(page, f"{gateway.url}/ui#/{place}") for _ in range(ROUNDS)]
             times[name] = f"{median(seconds):.2f} s (at most {max(seconds):.2f})"

@@ -395,6 +395,7 @@ paths:
       parameters:
         - {name: id, in: path, required: true, description: Its `id` or its `x-request-id`, schema: {type: string}}
         - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/before"
       responses:
         "200": {description: The row, content: {application/json: {schema: {type: object, additionalProperties: true}}}}
         default: {$ref: "#/components/responses/Error"}

@@ -57,6 +57,8 @@ installs groff-base            groff       program groff
 servers  prometheus            prometheus  program promtool
 servers  systemd               -           program systemd-analyze
 bench    nginx-light           nginx       nginx_server
+bench    postgresql            postgresql  postgres_server
+bench    chromium              chromium    program chromium
 TABLE
 }
 

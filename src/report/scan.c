@@ -54,10 +54,11 @@ static tenon_status scan_rows(scan *self, int64_t first_seq, int64_t last_seq, t
     };
     bool by_time = filter->since_ms && last_seq - first_seq > LONGEST_RUN_READ_WHOLE;
     tenon_query query = {
-        /* Adding 0 keeps the database from choosing the index on seq. */
+        /* Adding 0 keeps the database from choosing the index on seq, and IS TRUE from the one on
+         * time, all of which PostgreSQL would otherwise read for each segment. */
         .sql = by_time ? TENON_FACTS_SQL "WHERE" TENON_FILTER_SQL "AND seq + 0 BETWEEN ?5 AND ?6"
-                       : TENON_FACTS_SQL "WHERE" TENON_FILTER_SQL
-                                         "AND seq BETWEEN ?5 AND ?6 ORDER BY seq",
+                       : TENON_FACTS_SQL "WHERE (" TENON_FILTER_SQL
+                                         ") IS TRUE AND seq BETWEEN ?5 AND ?6 ORDER BY seq",
         .args = args,
         .arg_count = TENON_COUNT(args),
         .on_row = visit_row,

@@ -72,7 +72,8 @@ tenon_status tenon_log_find(tenon_store *store, const tenon_store_filter *filter
                             tenon_log_visitor visit, void *data, tenon_error *err)
 {
     tenon_query query = {
-        .sql = "SELECT " COLUMNS " FROM log WHERE" TENON_FILTER_SQL "AND id = ?6 LIMIT 1",
+        .sql = "SELECT " COLUMNS " FROM log WHERE" TENON_FILTER_SQL
+               "AND id = ?6 ORDER BY time DESC LIMIT 1",
         .on_row = visit_row,
         .data = &(listing){visit, data},
     };

@@ -185,3 +185,17 @@ def test_a_model_has_one_colour_and_invalid_answers_a_column(tenon, log):
 
 def test_an_empty_page_names_the_next_step(tenon):
     assert "run tenon run CONTRACT INPUT" in words(page(tenon))
+
+
+@pytest.mark.parametrize("count", [20_000, 20_001])
+def test_a_report_says_when_it_counts_only_the_latest_shadows(tenon, log, count):
+    log([row(now_ms(), call())])
+    SqliteStore(tenon.store).sql(
+        f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count}) "
+        "INSERT INTO shadow (id, time, tenant, workflow, schema_version, model, status) "
+        f"SELECT i, {now_ms()} - i, '', 'triage', '1', 'acme/next', 'ok' FROM n"
+    )
+    [shadow] = report(tenon)["workflows"][0]["shadows"]
+    assert (shadow["requests"], shadow["only_latest"]) == (20_000, count > 20_000)
+    for text in page(tenon), tenon("report", expect=0).stdout:
+        assert ("only the latest" in text) == shadow["only_latest"]

@@ -288,6 +288,29 @@ def test_every_total_is_that_of_the_rows(tenon, serve, store, seed):
     assert float(users[0]["cost_usd"]) == pytest.approx(sum(known))
 
 
+def test_a_segment_of_long_paths_ends_early_and_no_row_is_lost(tenon, serve, store):
+    def failing(seq):
+        errors = [{"code": "type", "path": f"/{seq}" + "x" * 100_000}]
+        return row(now_ms(), call(status="invalid", errors=errors), seq=seq)
+
+    insert(tenon, store, [failing(seq) for seq in [*range(1, 31), SEGMENT]])
+    serve(contracts=[contract()])
+    eventually(lambda: packed(store))
+    assert store.sql("SELECT length(data) FROM log_segments")[0][0] < 1_200_000
+    assert tenon("report", "--json", expect=0).json()["requests"] == 31
+
+
+def test_pruning_erases_a_tenant_from_the_segments(tenon, serve, store):
+    tenants = {1: "stays", 2: "forget-me", SEGMENT: "stays"}
+    insert(tenon, store, [row(now_ms(), call(), seq=seq, tenant=tenants[seq]) for seq in tenants])
+    gateway = serve(contracts=[contract()])
+    eventually(lambda: packed(store))
+    gateway.close()
+    assert "forget-me" in store.sql("SELECT data FROM log_segments")[0][0]
+    tenon("log", "prune", "--tenant", "forget-me", "--before", "2100-01-01", expect=0)
+    assert b"forget-me" not in store.content()
+
+
 @pytest.mark.parametrize("statement", ["insert", "delete"])
 def test_packing_waits_for_a_write_that_is_under_way(tenon, serve, postgres_store, statement):
     rows = [row(now_ms(), call(), seq=seq) for seq in (1, 2, 3, SEGMENT)]

@@ -278,5 +278,6 @@ def test_audits_give_each_model_its_accuracy(store, team):
         "a/m": (3, 2),
         "b/m": (1, 1),
     }
+    assert "66.7% (20.8-93.9%)" in team.tenon("report", expect=0).stdout
     wrong = [field["path"] for field in audits["a/m"]["fields"] if field["accuracy"] < 1]
     assert wrong == ["/urgent", "/tags/*"]

@@ -108,8 +108,9 @@ function figures({ query, signal }, html) {
   for (const placed of /** @type {NodeListOf<HTMLElement>} */ (box.querySelectorAll("[data-style]"))) {
     placed.style.cssText = placed.dataset.style ?? "";
   }
+  const list = address(["requests"], pick(query, SCOPE));
   for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (box.querySelectorAll("a[data-requests]"))) {
-    link.href = address(["requests"], pick(query, SCOPE, new URLSearchParams(link.dataset.requests)));
+    link.href = `${list}${list.includes("?") ? "&" : "?"}${link.dataset.requests?.slice(0, -1)}`;
     if (link.matches(".bar")) link.tabIndex = -1; // there are hundreds
   }
   // The report's rules are written for a page of its own, so they hold only while it is shown.

@@ -220,8 +220,11 @@ function attemptItem(attempt) {
  * @param {string} id
  */
 export async function requestPage({ root, query, signal }, id) {
+  // SQLite has no index of the ids, and searches back from `before`.
+  const at = Date.parse(query.get("at") ?? "");
+  const hint = pick(query, [], [["before", at ? new Date(at + 1).toISOString() : null]]);
   /** @type {Row} */
-  const row = await load(`v1/requests/${encodeURIComponent(id)}`, pick(query, [], [["since", query.get("at")]]), signal);
+  const row = await load(`v1/requests/${encodeURIComponent(id)}`, hint, signal);
   const attempts = attemptsOf(row);
   const facts = [
     ["Time", `${showTime(row.time)} UTC`],
