@@ -5,6 +5,7 @@
 #include "client/client.h"
 #include "config/files.h"
 #include "net/clock.h"
+#include "json/builder.h"
 #include "json/writer.h"
 
 enum {
@@ -33,14 +34,9 @@ static bool is_first_of_kind(cli_batch_runner *runner, const char *code, const c
     if (runner->shown.count == MOST_NOTICES)
         return false;
     tenon_arena *arena = &runner->cli->arena;
-    tenon_notes_add(&runner->shown, arena, tenon_arena_copy(arena, tenon_str_of(code)).ptr,
-                    TENON_STR(""), "%s", topic);
+    tenon_notes_add(&runner->shown, arena, tenon_arena_strdup(arena, code), TENON_STR(""), "%s",
+                    topic);
     return true;
-}
-
-static const char *text_at(const tenon_json *object, const char *key)
-{
-    return tenon_json_text(tenon_json_get(object, key)).ptr;
 }
 
 static void update_progress(cli_batch_runner *runner)
@@ -64,14 +60,15 @@ static void on_line(void *data, const tenon_json *line, const tenon_result *resu
             cli_report_fallback(failed);
     }
     for (size_t i = 0; i < tenon_json_count(warnings); i++) {
-        if (is_first_of_kind(runner, text_at(&warnings->items[i], "code"), "warning"))
-            cli_notice("warning: %s", text_at(&warnings->items[i], "message"));
+        if (is_first_of_kind(runner, tenon_json_text_at(&warnings->items[i], "code"), "warning"))
+            cli_notice("warning: %s", tenon_json_text_at(&warnings->items[i], "message"));
     }
-    if (error && is_first_of_kind(runner, text_at(error, "code"), text_at(line, "status")))
+    if (error && is_first_of_kind(runner, tenon_json_text_at(error, "code"),
+                                  tenon_json_text_at(line, "status")))
         cli_notice(
             "id %s: %s: %s",
             tenon_json_excerpt(&runner->cli->arena, tenon_json_get(line, "id"), LONGEST_ID_SHOWN),
-            text_at(line, "status"), text_at(error, "message"));
+            tenon_json_text_at(line, "status"), tenon_json_text_at(error, "message"));
 }
 
 size_t cli_rows_not_run(const tenon_file_batch *batch)

@@ -1,5 +1,6 @@
 /* tenon diff: the changes between two contracts that can break a consumer. */
 #include "lint/diff.h"
+#include "base/shell.h"
 #include "cli/commands.h"
 #include "cli/contract_operands.h"
 #include "client/model_order.h"

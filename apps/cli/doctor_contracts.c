@@ -1,6 +1,7 @@
 /* The doctor's checks of contracts and their records. */
 #include <unistd.h>
 
+#include "base/shell.h"
 #include "catalog/aliases.h"
 #include "cli/doctor.h"
 #include "cli/matrix_table.h"

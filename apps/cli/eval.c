@@ -118,7 +118,7 @@ static void add_model(eval_command *command, const char *model)
     }
     const char **slot = TENON_PUSH(arena, &command->models);
     if (slot)
-        *slot = tenon_arena_copy(arena, tenon_str_of(model)).ptr;
+        *slot = tenon_arena_strdup(arena, model);
 }
 
 static tenon_status choose_models(eval_command *command, const tenon_request *common)

@@ -4,6 +4,8 @@
 
 #include "cli/commands.h"
 
+#include "base/shell.h"
+
 extern const tenon_str tenon_data_starter;
 
 static tenon_status write_new_file(const char *path, tenon_str text, tenon_error *err)
@@ -39,7 +41,7 @@ static int run(cli_session *cli)
         return cli_usage_error(cli, "the starter is YAML, for its comments; name a .yaml file");
     if (write_new_file(path, tenon_data_starter, &cli->err) != TENON_OK)
         return cli_fail(cli);
-    bool plain = path[0] != '-' && !strpbrk(path, " \t\n\"'`$&|;<>()*?[]{}\\!#~");
+    bool plain = path[0] != '-' && tenon_shell_is_plain(path);
     cli_notice("wrote %s; try: tenon run %s --text \"The app crashes when I log in.\"", path,
                plain ? path : "FILE");
     return CLI_EXIT_OK;

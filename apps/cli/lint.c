@@ -7,11 +7,6 @@
 #include "qualify/lint_with_records.h"
 #include "json/writer.h"
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_text(tenon_arena *arena, const tenon_findings *findings)
 {
     for (size_t i = 0; i < findings->count; i++) {
@@ -26,8 +21,8 @@ static void print_text(tenon_arena *arena, const tenon_findings *findings)
             cli_line(stdout, "  fix: %s", finding->rule->fix);
     }
     size_t warnings = findings->count - findings->errors;
-    cli_line(stdout, "%zu error%s, %zu warning%s%s.", findings->errors, plural(findings->errors),
-             warnings, plural(warnings),
+    cli_line(stdout, "%zu error%s, %zu warning%s%s.", findings->errors,
+             tenon_plural(findings->errors), warnings, tenon_plural(warnings),
              findings->waived ? tenon_arena_printf(arena, ", %zu waived", findings->waived) : "");
     fflush(stdout);
     if (findings->errors > 0)

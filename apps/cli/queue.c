@@ -7,6 +7,7 @@
 #include "cli/table.h"
 #include "client/queue_decision.h"
 #include "config/files.h"
+#include "json/builder.h"
 #include "json/document.h"
 #include "json/writer.h"
 
@@ -47,11 +48,6 @@ static tenon_status list(cli_session *cli, void *data)
     return TENON_OK;
 }
 
-static const char *text_at(const tenon_json *object, const char *key)
-{
-    return tenon_json_text(tenon_json_get(object, key)).ptr;
-}
-
 /* Indented, so that a user's or a model's text cannot pass for a heading. */
 static void print_block(tenon_str text)
 {
@@ -83,9 +79,9 @@ static void print_errors(FILE *stream, const tenon_json *errors)
 {
     for (size_t i = 0; i < tenon_json_count(errors); i++) {
         const tenon_json *error = &errors->items[i];
-        const char *path = text_at(error, "path");
-        cli_line(stream, "  %s%s%s [%s]", path, *path ? ": " : "", text_at(error, "message"),
-                 text_at(error, "code"));
+        const char *path = tenon_json_text_at(error, "path");
+        cli_line(stream, "  %s%s%s [%s]", path, *path ? ": " : "",
+                 tenon_json_text_at(error, "message"), tenon_json_text_at(error, "code"));
     }
 }
 
@@ -93,14 +89,15 @@ static void print_case(tenon_arena *arena, const tenon_json *whole)
 {
     const tenon_json *attachments = tenon_json_get(whole, "attachments");
     const tenon_json *replies = tenon_json_get(whole, "replies");
-    const char *tenant = text_at(whole, "tenant");
-    cli_line(stdout, "Case %s is %s", text_at(whole, "id"), text_at(whole, "state"));
-    cli_line(stdout, "Queued at %s by %s, version %s%s%s", text_at(whole, "time"),
-             text_at(whole, "workflow"), text_at(whole, "schema_version"), *tenant ? ", for " : "",
-             tenant);
-    if (*text_at(whole, "decided_by"))
-        cli_line(stdout, "Decided at %s by %s", text_at(whole, "decided"),
-                 text_at(whole, "decided_by"));
+    const char *tenant = tenon_json_text_at(whole, "tenant");
+    cli_line(stdout, "Case %s is %s", tenon_json_text_at(whole, "id"),
+             tenon_json_text_at(whole, "state"));
+    cli_line(stdout, "Queued at %s by %s, version %s%s%s", tenon_json_text_at(whole, "time"),
+             tenon_json_text_at(whole, "workflow"), tenon_json_text_at(whole, "schema_version"),
+             *tenant ? ", for " : "", tenant);
+    if (*tenon_json_text_at(whole, "decided_by"))
+        cli_line(stdout, "Decided at %s by %s", tenon_json_text_at(whole, "decided"),
+                 tenon_json_text_at(whole, "decided_by"));
     print_section(arena, "Earlier messages", tenon_json_get(whole, "history"));
     print_section(arena, "Input", tenon_json_get(whole, "input"));
     print_section(arena, "Tool calls and results since", tenon_json_get(whole, "after_input"));
@@ -109,13 +106,13 @@ static void print_case(tenon_arena *arena, const tenon_json *whole)
     if (tenon_json_count(attachments) > 0)
         printf("\nAttachments (--attachments DIR saves them)\n");
     for (size_t i = 0; i < tenon_json_count(attachments); i++)
-        cli_line(stdout, "  %s (%s)", text_at(&attachments->items[i], "name"),
-                 text_at(&attachments->items[i], "media_type"));
+        cli_line(stdout, "  %s (%s)", tenon_json_text_at(&attachments->items[i], "name"),
+                 tenon_json_text_at(&attachments->items[i], "media_type"));
     for (size_t i = 0; i < tenon_json_count(replies); i++) {
         const tenon_json *reply = &replies->items[i];
         putchar('\n');
-        cli_line(stdout, "Reply %zu (%s) from %s: %s", i + 1, text_at(reply, "kind"),
-                 text_at(reply, "model"), text_at(reply, "status"));
+        cli_line(stdout, "Reply %zu (%s) from %s: %s", i + 1, tenon_json_text_at(reply, "kind"),
+                 tenon_json_text_at(reply, "model"), tenon_json_text_at(reply, "status"));
         print_block(tenon_json_text(tenon_json_get(reply, "text")));
         print_errors(stdout, tenon_json_get(reply, "errors"));
         print_section(arena, "Doubtful answer", tenon_json_get(reply, "doubtful_output"));
@@ -345,7 +342,7 @@ static tenon_status export_tests(cli_session *cli, void *data)
     for (size_t i = 0; status == TENON_OK && i < ids->count; i++)
         status = export_one(cli, command, ids->items[i]);
     for (size_t i = 0; status == TENON_OK && i < command->cases.len; i++)
-        status = export_one(cli, command, text_at(&command->cases.items[i], "id"));
+        status = export_one(cli, command, tenon_json_text_at(&command->cases.items[i], "id"));
     if (status == TENON_OK && ids->count + command->cases.len == 0)
         cli_notice("%s has no resolved cases", command->values.workflow);
     return status;

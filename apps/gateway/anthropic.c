@@ -120,13 +120,13 @@ static tenon_json block_of(const gw_translation *t, const gw_item *item, bool wh
         return *item->value;
     if (item->kind == GW_ITEM_STATE)
         return TENON_OBJECT(t->arena, {"type", GW_WORD("redacted_thinking")},
-                            {"data", gw_text(item->text)});
+                            {"data", tenon_json_borrow(item->text)});
     if (item->kind == GW_ITEM_CALL)
         return TENON_WHOLE_OBJECT(t->arena, {"type", GW_WORD("tool_use")},
                                   {"id", GW_WORD(item->id)}, {"name", GW_WORD(item->name)},
                                   {"input", whole ? *item->value : tenon_json_object()});
     return TENON_OBJECT(t->arena, {"type", GW_WORD("text")},
-                        {"text", whole ? gw_text(item->text) : GW_WORD("")});
+                        {"text", whole ? tenon_json_borrow(item->text) : GW_WORD("")});
 }
 
 /* Here the input's count leaves out the tokens that were read from the cache or written to it. */
@@ -159,7 +159,7 @@ static tenon_json stop_of(const gw_translation *t)
         {"stop_details",
          t->refusal.len > 0
              ? TENON_WHOLE_OBJECT(t->arena, {"type", GW_WORD("refusal")}, {"category", none},
-                                  {"explanation", gw_text(t->refusal)})
+                                  {"explanation", tenon_json_borrow(t->refusal)})
              : none});
 }
 
@@ -209,8 +209,9 @@ static void begin_item(gw_translation *t, const gw_item *item)
 
 static void add_piece(gw_translation *t, const char *type, const char *key, tenon_str text)
 {
-    add_block_event(t, "content_block_delta", "delta",
-                    TENON_OBJECT(t->arena, {"type", GW_WORD(type)}, {key, gw_text(text)}));
+    add_block_event(
+        t, "content_block_delta", "delta",
+        TENON_OBJECT(t->arena, {"type", GW_WORD(type)}, {key, tenon_json_borrow(text)}));
 }
 
 static void add_delta(gw_translation *t, const gw_item *item, tenon_str text)

@@ -98,7 +98,7 @@ static void read_message(gw_translation *t, size_t index, const tenon_json *mess
     for (size_t i = 0; i < blocks->len; i++)
         read_block(t, index, &parts, &blocks->items[i]);
     if (parts.entries.len > parts.calls.len && parts.state.type == TENON_JSON_NULL)
-        parts.state = gw_text(tenon_reasoning_state_write(
+        parts.state = tenon_json_borrow(tenon_reasoning_state_write(
             t->arena, &(tenon_reasoning_state){GW_ANTHROPIC, GW_ANTHROPIC, &parts.entries}));
     if (t->messages.len == before || parts.content.len + parts.calls.len > 0)
         gw_add_message(t, index,

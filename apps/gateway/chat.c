@@ -39,7 +39,7 @@ static void take_state_from_ids(tenon_arena *arena, tenon_json *message)
         state = state.len > 0 ? state : carried;
     }
     if (state.len > 0)
-        tenon_json_set(arena, message, "reasoning_state", gw_text(state));
+        tenon_json_set(arena, message, "reasoning_state", tenon_json_borrow(state));
 }
 
 static bool read_body(gw_translation *t)
@@ -118,7 +118,7 @@ static tenon_json call_of(gw_translation *t, const gw_item *item, tenon_str argu
         {"id", GW_WORD(is_first ? item->id : NULL)},
         {"type", GW_WORD(is_first ? "function" : NULL)},
         {"function", TENON_OBJECT(arena, {"name", GW_WORD(is_first ? item->name : NULL)},
-                                  {"arguments", gw_text(arguments)})});
+                                  {"arguments", tenon_json_borrow(arguments)})});
 }
 
 static tenon_json empty_message(const gw_translation *t)
@@ -140,7 +140,7 @@ static tenon_json write_whole(gw_translation *t)
         if (item->kind == GW_ITEM_CALL)
             tenon_json_append(arena, &calls, call_of(t, item, item->text));
         else
-            tenon_json_set(arena, &message, item_keys[item->kind], gw_text(item->text));
+            tenon_json_set(arena, &message, item_keys[item->kind], tenon_json_borrow(item->text));
     }
     if (calls.len > 0)
         tenon_json_set(arena, &message, "tool_calls", calls);
@@ -159,7 +159,7 @@ static void add_delta(gw_translation *t, const gw_item *item, tenon_str text)
     bool is_first = t->items_sent + t->deltas_sent == 0;
     tenon_json value = item->kind == GW_ITEM_CALL
                            ? tenon_json_array_of_one(t->arena, call_of(t, item, text))
-                           : gw_text(text);
+                           : tenon_json_borrow(text);
     tenon_json delta = is_first ? empty_message(t) : tenon_json_object();
     tenon_json_set(t->arena, &delta, item_keys[item->kind], value);
     add_chunk(t, choices_of(t, delta, NULL), none, none);

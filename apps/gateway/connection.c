@@ -124,8 +124,10 @@ static bool begin_message(gw_connection *connection)
     return true;
 }
 
-void gw_connection_refuse(gw_connection *connection, int status, const char *code,
-                          const char *format, ...)
+/* Take the request from its handler, if it has one, and answer with an error. */
+TENON_PRINTF(4, 5)
+static void refuse_request(gw_connection *connection, int status, const char *code,
+                           const char *format, ...)
 {
     if (!connection->message && !begin_message(connection))
         return;
@@ -148,24 +150,23 @@ void gw_connection_refuse(gw_connection *connection, int status, const char *cod
 
 static bool refuse_malformed(gw_connection *connection)
 {
-    gw_connection_refuse(connection, 400, "malformed_request",
-                         "the request is not valid HTTP/1.1: %s",
-                         gw_parser_problem(connection->message->parser));
+    refuse_request(connection, 400, "malformed_request", "the request is not valid HTTP/1.1: %s",
+                   gw_parser_problem(connection->message->parser));
     return true;
 }
 
 static bool refuse_too_large(gw_connection *connection)
 {
-    gw_connection_refuse(connection, 413, "request_too_large", "the request is over %zu bytes (%s)",
-                         connection->message->access.body_limit,
-                         connection->message->access.body_limit_name);
+    refuse_request(connection, 413, "request_too_large", "the request is over %zu bytes (%s)",
+                   connection->message->access.body_limit,
+                   connection->message->access.body_limit_name);
     return true;
 }
 
 static bool refuse_for_memory(gw_connection *connection)
 {
-    gw_connection_refuse(connection, 503, "out_of_memory",
-                         "the gateway has no memory for this request now (--max-memory)");
+    refuse_request(connection, 503, "out_of_memory",
+                   "the gateway has no memory for this request now (--max-memory)");
     return true;
 }
 
@@ -393,9 +394,9 @@ static bool write_more(gw_connection *connection)
 static bool close_evicted(gw_connection *connection)
 {
     if (connection->state == GW_READING_HEAD)
-        gw_connection_refuse(connection, 503, "too_many_connections",
-                             "the gateway is full (--max-connections), and this connection was the "
-                             "oldest that had not sent a valid key");
+        refuse_request(connection, 503, "too_many_connections",
+                       "the gateway is full (--max-connections), and this connection was the "
+                       "oldest that had not sent a valid key");
     return close_soon(connection);
 }
 
@@ -462,9 +463,9 @@ static void on_timer(evutil_socket_t unused, short events, void *data)
     if (connection->state == GW_CLOSED)
         gw_connection_free(connection);
     else if (connection->state == GW_READING_HEAD || connection->state == GW_READING_BODY)
-        gw_connection_refuse(connection, 408, "request_timeout",
-                             "the request took over %lld s to arrive (--client-timeout)",
-                             (long long)connection->server->options.timeout_seconds);
+        refuse_request(connection, 408, "request_timeout",
+                       "the request took over %lld s to arrive (--client-timeout)",
+                       (long long)connection->server->options.timeout_seconds);
     else
         close_soon(connection);
 }

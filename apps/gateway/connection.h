@@ -115,10 +115,6 @@ void gw_connection_end_message(gw_connection *connection);
 /** Advance it in the loop's next turn, unless it is advancing now. */
 void gw_connection_schedule(gw_connection *connection);
 
-/** Take the request from its handler, if it has one, and answer with an error. */
-void gw_connection_refuse(gw_connection *connection, int status, const char *code,
-                          const char *format, ...) TENON_PRINTF(4, 5);
-
 /* response.c */
 
 void gw_response_continue(gw_connection *connection);

@@ -17,7 +17,7 @@ bool gw_refuse_with(gw_exchange *exchange, const gw_error *error)
     if (exchange->status >= 400)
         return false;
     exchange->status = error->status;
-    exchange->error_code = tenon_arena_copy(&exchange->arena, tenon_str_of(error->code)).ptr;
+    exchange->error_code = tenon_arena_strdup(&exchange->arena, error->code);
     exchange->type = GW_JSON;
     tenon_buf_release(&exchange->output);
     if (exchange->errors_as_pages) {
@@ -52,7 +52,7 @@ bool gw_refuse_param(gw_exchange *exchange, const char *code, const char *param,
 
 void gw_warn_operator(gw_exchange *exchange, const char *message)
 {
-    exchange->detail = tenon_arena_copy(&exchange->arena, tenon_str_of(message)).ptr;
+    exchange->detail = tenon_arena_strdup(&exchange->arena, message);
     int64_t now_ms = tenon_clock_steady_ms();
     int64_t last_ms = exchange->gateway->warned_ms;
     if (now_ms - last_ms >= WARNING_INTERVAL_MS &&
@@ -108,7 +108,7 @@ void gw_exchange_set_error_style(gw_exchange *exchange, gw_error_style style)
 void gw_exchange_set_contract(gw_exchange *exchange, const gw_served *served)
 {
     gw_access *access = gw_connection_access(exchange->connection);
-    access->contract = tenon_arena_copy(&access->arena, tenon_str_of(served->id)).ptr;
+    access->contract = tenon_arena_strdup(&access->arena, served->id);
 }
 
 void gw_exchange_run(gw_exchange *exchange, gw_step *step)
@@ -201,7 +201,7 @@ static void send_error(gw_connection *connection, bool streaming, int status, co
                        const char *type, tenon_buf *error)
 {
     gw_access *access = gw_connection_access(connection);
-    access->error_code = code ? tenon_arena_copy(&access->arena, tenon_str_of(code)).ptr : NULL;
+    access->error_code = code ? tenon_arena_strdup(&access->arena, code) : NULL;
     if (!streaming) {
         set_type(connection, type);
         gw_connection_respond(connection, status, error);
@@ -368,7 +368,7 @@ void gw_exchange_finish(gw_exchange *exchange)
         set_browser_headers(connection, exchange->content_policy);
     if (exchange->detail) {
         gw_access *access = gw_connection_access(connection);
-        access->detail = tenon_arena_copy(&access->arena, tenon_str_of(exchange->detail)).ptr;
+        access->detail = tenon_arena_strdup(&access->arena, exchange->detail);
     }
     if (exchange->status >= 400) {
         send_error(connection, exchange->streaming, exchange->status, exchange->error_code,

@@ -12,18 +12,11 @@ enum {
     SHOWN_BYTES = 60
 };
 
-static bool is_among(const char *const *names, const tenon_json *key)
-{
-    while (*names && !tenon_json_is_text(key, *names))
-        names++;
-    return *names != NULL;
-}
-
 bool gw_check_fields(gw_exchange *exchange, const tenon_json *object, const char *const *names)
 {
     for (size_t i = 0; object && i < object->len; i++) {
         const tenon_json_member *member = &object->members[i];
-        if (member->value.type != TENON_JSON_NULL && !is_among(names, &member->key))
+        if (member->value.type != TENON_JSON_NULL && !tenon_json_is_among(&member->key, names))
             return gw_refuse_param(exchange, "unsupported_parameter", member->key.text,
                                    "tenon cannot honour the parameter %s; leave it out",
                                    tenon_json_excerpt(&exchange->arena, &member->key, SHOWN_BYTES));

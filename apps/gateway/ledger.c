@@ -235,7 +235,7 @@ tenon_status gw_ledger_balance(gw_balance **out, gw_ledger *ledger, const tenon_
     if (status != TENON_OK)
         return status;
     gw_balance *made = tenon_arena_alloc(&ledger->arena, sizeof *made);
-    const char *key_id = tenon_arena_copy(&ledger->arena, tenon_str_of(key->id)).ptr;
+    const char *key_id = tenon_arena_strdup(&ledger->arena, key->id);
     if (!made || ledger->arena.failed)
         return tenon_fail_nomem(err);
     pthread_mutex_lock(&ledger->lock);

@@ -1,4 +1,5 @@
 /* GET /v1/matrix: each contract's models, in the order in which the gate would try them. */
+#include "base/shell.h"
 #include "client/model_order.h"
 #include "gateway/pages.h"
 #include "gateway/routes.h"

@@ -108,7 +108,7 @@ static series *new_series(gw_metrics *metrics, series **slot, family kind,
         return NULL;
     *made = (series){.next_in_slot = *slot, .next_in_family = metrics->lists[kind], .family = kind};
     for (size_t i = 0; i < LABELS && labels[i]; i++)
-        made->labels[i] = tenon_arena_copy(&metrics->arena, tenon_str_of(labels[i])).ptr;
+        made->labels[i] = tenon_arena_strdup(&metrics->arena, labels[i]);
     return *slot = metrics->lists[kind] = made;
 }
 

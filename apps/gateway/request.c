@@ -256,7 +256,7 @@ static void start(gw_exchange *exchange)
 static const char *keep_header(gw_exchange *exchange, const char *name)
 {
     const char *value = gw_head_header(exchange->head, name);
-    return value ? tenon_arena_copy(&exchange->arena, tenon_str_of(value)).ptr : NULL;
+    return value ? tenon_arena_strdup(&exchange->arena, value) : NULL;
 }
 
 void gw_request_begin(gw_exchange *exchange, const gw_format *format, void *data)

@@ -95,7 +95,7 @@ static tenon_json part_of(const gw_translation *t, const gw_item *item, bool don
     const tenon_json none = tenon_json_null();
     bool is_text = item->kind == GW_ITEM_TEXT;
     return TENON_OBJECT(t->arena, {"type", GW_WORD(words[item->kind].part_type)},
-                        {words[item->kind].key, done ? gw_text(item->text) : GW_WORD("")},
+                        {words[item->kind].key, done ? tenon_json_borrow(item->text) : GW_WORD("")},
                         {"annotations", is_text ? tenon_json_array() : none},
                         {"logprobs", is_text && done ? t->logprobs : none});
 }
@@ -107,15 +107,15 @@ static tenon_json item_of(const gw_translation *t, const gw_item *item, size_t i
     const char *status = is_cut ? "incomplete" : "completed";
     tenon_json shown_status = GW_WORD(done ? status : "in_progress");
     if (item->kind == GW_ITEM_STATE)
-        return TENON_OBJECT(
-            arena, {"id", GW_WORD(item->id)}, {"type", GW_WORD("reasoning")},
-            {"summary", tenon_json_array()},
-            {"encrypted_content", item->text.len > 0 ? gw_text(item->text) : tenon_json_null()});
+        return TENON_OBJECT(arena, {"id", GW_WORD(item->id)}, {"type", GW_WORD("reasoning")},
+                            {"summary", tenon_json_array()},
+                            {"encrypted_content", item->text.len > 0 ? tenon_json_borrow(item->text)
+                                                                     : tenon_json_null()});
     if (item->kind == GW_ITEM_CALL)
         return TENON_OBJECT(arena, {"id", item_id(t, item, index)},
                             {"type", GW_WORD("function_call")}, {"status", shown_status},
                             {"call_id", GW_WORD(item->id)}, {"name", GW_WORD(item->name)},
-                            {"arguments", done ? gw_text(item->text) : GW_WORD("")});
+                            {"arguments", done ? tenon_json_borrow(item->text) : GW_WORD("")});
     return TENON_OBJECT(arena, {"id", item_id(t, item, index)}, {"type", GW_WORD("message")},
                         {"status", shown_status}, {"role", GW_WORD("assistant")},
                         {"content", done ? tenon_json_array_of_one(arena, part_of(t, item, true))
@@ -231,14 +231,14 @@ static void begin_item(gw_translation *t, const gw_item *item)
 static void add_delta(gw_translation *t, const gw_item *item, tenon_str text)
 {
     if (item->kind != GW_ITEM_STATE)
-        add_content_event(t, words[item->kind].delta_event, item, "delta", gw_text(text));
+        add_content_event(t, words[item->kind].delta_event, item, "delta", tenon_json_borrow(text));
 }
 
 static void end_item(gw_translation *t, const gw_item *item)
 {
     if (item->kind != GW_ITEM_STATE)
         add_content_event(t, words[item->kind].done_event, item, words[item->kind].key,
-                          gw_text(item->text));
+                          tenon_json_borrow(item->text));
     if (words[item->kind].part_type)
         add_content_event(t, "response.content_part.done", item, "part", part_of(t, item, true));
     add_item_event(t, "response.output_item.done", item, true);

@@ -26,11 +26,11 @@ static void read_call(reading *state, const tenon_json *item)
     tenon_str carried = gw_id_take_content(arena, &id);
     tenon_json call = TENON_OBJECT(arena, {"id", id}, {"name", member(item, "name")},
                                    {"arguments", member(item, "arguments")});
-    gw_add_message(
-        state->t, state->index,
-        TENON_OBJECT(arena, {"role", GW_WORD("assistant")},
-                     {"tool_calls", tenon_json_array_of_one(arena, call)},
-                     {"reasoning_state", carried.len > 0 ? gw_text(carried) : state->state}));
+    gw_add_message(state->t, state->index,
+                   TENON_OBJECT(arena, {"role", GW_WORD("assistant")},
+                                {"tool_calls", tenon_json_array_of_one(arena, call)},
+                                {"reasoning_state",
+                                 carried.len > 0 ? tenon_json_borrow(carried) : state->state}));
     state->state = tenon_json_null();
 }
 
@@ -72,7 +72,7 @@ static bool read_reference(reading *state, const tenon_json *item)
             "`store: false`, so that the client sends each item whole. In the "
             "Vercel AI SDK that is providerOptions: {openai: {store: false}}",
             state->index);
-    add_text(t, state->index++, "assistant", gw_text(text));
+    add_text(t, state->index++, "assistant", tenon_json_borrow(text));
     return true;
 }
 

@@ -73,8 +73,3 @@ tenon_status gw_retention_start(gw_retention *out, gw_slot *contracts, tenon_err
                           .thread = {.work = run, .data = out, .pause_ms = PAUSE_MS}};
     return gw_periodic_start(&out->thread, err);
 }
-
-void gw_retention_stop(gw_retention *retention)
-{
-    gw_periodic_stop(&retention->thread);
-}

@@ -12,9 +12,7 @@ typedef struct gw_retention {
     int64_t next_ms;
 } gw_retention;
 
+/** Stop it with gw_periodic_stop(). */
 tenon_status gw_retention_start(gw_retention *out, gw_slot *contracts, tenon_error *err);
-
-/** A zeroed one may be stopped too. */
-void gw_retention_stop(gw_retention *retention);
 
 #endif

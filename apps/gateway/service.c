@@ -253,7 +253,7 @@ static void stop(service *self)
     gw_pool_free(gateway->store_pool);
     gw_pool_free(gateway->convert_pool);
     gw_access_log_close(gateway->access_log);
-    gw_retention_stop(&self->retention);
+    gw_periodic_stop(&self->retention.thread);
     gw_periodic_stop(&self->packer.thread);
     gw_readiness_stop(&self->readiness);
     gw_keyring_close(gateway->keyring);

@@ -34,7 +34,7 @@ static tenon_json details_of(gw_translation *t, const tenon_totals *totals)
         {"evidence", result->output ? result->evidence : tenon_json_null()},
         {"confidence", tenon_json_or_null(answer->confidence)},
         {"review_id", GW_WORD(result->review_id)},
-        {"degraded_text", result->degraded ? gw_text(answer->text) : tenon_json_null()});
+        {"degraded_text", result->degraded ? tenon_json_borrow(answer->text) : tenon_json_null()});
 }
 
 static int status_of(const gw_request *req, const tenon_attempt *answer, const char *code)
@@ -154,7 +154,7 @@ static tenon_json token_of(tenon_arena *arena, const tenon_token *token)
         tenon_json_append(arena, &bytes,
                           tenon_json_integer(arena, (unsigned char)token->bytes.ptr[i]));
     double logprob = isfinite(token->logprob) ? token->logprob : UNLIKELY_LOGPROB;
-    return TENON_WHOLE_OBJECT(arena, {"token", gw_text(token->bytes)},
+    return TENON_WHOLE_OBJECT(arena, {"token", tenon_json_borrow(token->bytes)},
                               {"logprob", tenon_json_decimal(arena, logprob, LOGPROB_DECIMALS)},
                               {"bytes", bytes});
 }

@@ -157,13 +157,6 @@ typedef struct gw_usage_keys {
 
 tenon_json gw_openai_usage(const gw_translation *t, const gw_usage_keys *keys);
 
-/** A string that borrows `text`, and is only for writing. */
-static inline tenon_json gw_text(tenon_str text)
-{
-    return (tenon_json){
-        .type = TENON_JSON_STRING, .len = (uint32_t)text.len, .text = text.len ? text.ptr : ""};
-}
-
 /* translate_stream.c */
 
 /** Have the library deliver what may be sent before the result, if anything may. */

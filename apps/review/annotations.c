@@ -201,7 +201,7 @@ static void write_github_outcome(FILE *out, tenon_arena *arena, const review_rep
         fputs("::notice ", out);
         end_command(out, arena, "tenon review",
                     tenon_arena_printf(arena, "No findings: %zu file%s reviewed%s.", files,
-                                       review_plural(files), left_out));
+                                       tenon_plural(files), left_out));
     }
     for (size_t i = 0; i < notes.count; i++) {
         fputs("::notice ", out);
@@ -266,7 +266,7 @@ static void add_gitlab_issue(tenon_json *issues, tenon_json *seen, tenon_arena *
 {
     const char *path = path_of(finding);
     const char *identity = tenon_arena_printf(arena, "%s\n%s", path, finding->title);
-    long long repeats = (long long)review_number(tenon_json_get(seen, identity), 0);
+    long long repeats = (long long)tenon_json_double_or(tenon_json_get(seen, identity), 0);
     tenon_json_set(arena, seen, identity, tenon_json_integer(arena, repeats + 1));
     uint64_t hash = tenon_hash_mix(tenon_hash_bytes(tenon_str_of(identity)), (uint64_t)repeats);
     const char *fingerprint = tenon_arena_printf(arena, "%016llx", (unsigned long long)hash);

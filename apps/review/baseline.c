@@ -29,17 +29,12 @@ enum {
     SHORTEST_DISTINCT = 12, /* a shorter line, such as "return err", says little */
 };
 
-static const char *text_of(const tenon_json *entry, const char *key)
-{
-    return tenon_json_text(tenon_json_get(entry, key)).ptr;
-}
-
 static tenon_status check_entries(const tenon_json *document, const tenon_source *source,
                                   tenon_error *err)
 {
     static const char *const keys[] = {"file", "severity", "title", "description", "line_hash"};
     const tenon_json *entries = tenon_json_get(document, "findings");
-    if (review_number(tenon_json_get(document, "tenon_baseline"), 0) != FORMAT ||
+    if (tenon_json_double_or(tenon_json_get(document, "tenon_baseline"), 0) != FORMAT ||
         !tenon_json_is(entries, TENON_JSON_ARRAY))
         return tenon_fail_at(err, TENON_ERR_INPUT, source, document->offset,
                              "a baseline has \"tenon_baseline\": 1 and a list of \"findings\"; "
@@ -51,7 +46,7 @@ static tenon_status check_entries(const tenon_json *document, const tenon_source
                 return tenon_fail_at(err, TENON_ERR_INPUT, source, entry->offset,
                                      "this entry needs \"%s\", as a string", keys[k]);
         }
-        if (review_severity_named(text_of(entry, "severity")) == REVIEW_SEVERITIES)
+        if (review_severity_named(tenon_json_text_at(entry, "severity")) == REVIEW_SEVERITIES)
             return tenon_fail_at(
                 err, TENON_ERR_INPUT, source, entry->offset,
                 "this entry's severity is not critical, high, medium, low or info");
@@ -183,23 +178,23 @@ static bool is_new_copy(const char *merge_base, const review_file *file, const r
 static double match(tenon_arena *arena, const review_baseline *baseline, const tenon_json *entry,
                     const review_finding *finding)
 {
-    const char *file = text_of(entry, "file");
-    const char *hash = text_of(entry, "line_hash");
+    const char *file = tenon_json_text_at(entry, "file");
+    const char *hash = tenon_json_text_at(entry, "line_hash");
     if ((strcmp(file, finding->file) != 0 &&
          !(finding->source && strcmp(file, finding->source->old_path) == 0)) ||
-        finding->severity < review_severity_named(text_of(entry, "severity")))
+        finding->severity < review_severity_named(tenon_json_text_at(entry, "severity")))
         return 0;
     const review_row *row = finding->row ? row_with(arena, hash, finding) : NULL;
     if (!row && (finding->row || *hash))
         return 0;
     double needed = row && row == finding->row && is_distinct(arena, finding) ? REWORDED : ALIKE;
-    const char *title = text_of(entry, "title");
+    const char *title = tenon_json_text_at(entry, "title");
     tenon_str code = row ? row->text : TENON_STR("");
     double titles = review_likeness(title, finding->title, "");
-    double texts =
-        review_likeness(tenon_arena_printf(arena, "%s %s", title, text_of(entry, "description")),
-                        tenon_arena_printf(arena, "%s %s", finding->title, finding->description),
-                        tenon_arena_printf(arena, COMMON_WORDS " %.*s", TENON_STR_ARG(code)));
+    double texts = review_likeness(
+        tenon_arena_printf(arena, "%s %s", title, tenon_json_text_at(entry, "description")),
+        tenon_arena_printf(arena, "%s %s", finding->title, finding->description),
+        tenon_arena_printf(arena, COMMON_WORDS " %.*s", TENON_STR_ARG(code)));
     if ((titles < SAME_TITLE && texts < needed) ||
         (row && is_new_copy(baseline->merge_base, finding->source, row)))
         return 0;
@@ -267,7 +262,8 @@ static void insert_entry(tenon_json *entries, tenon_arena *arena, const review_f
     tenon_json_append(arena, entries, entry);
     review_check_memory(arena);
     size_t at = entries->len - 1;
-    for (; at > 0 && strcmp(text_of(&entries->items[at - 1], "file"), finding->file) > 0; at--)
+    for (; at > 0 && strcmp(tenon_json_text_at(&entries->items[at - 1], "file"), finding->file) > 0;
+         at--)
         entries->items[at] = entries->items[at - 1];
     entries->items[at] = entry;
 }

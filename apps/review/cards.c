@@ -204,7 +204,7 @@ static void put_header(const card_writer *writer, const review_report *report)
         report->cached ? "cache hit" : "cache miss",
     };
     const char *const diff_facts[] = {
-        tenon_arena_printf(arena, "%zu file%s", diff->count, review_plural(diff->count)),
+        tenon_arena_printf(arena, "%zu file%s", diff->count, tenon_plural(diff->count)),
         tenon_arena_printf(arena, "+%zu -%zu", review_diff_count(diff, REVIEW_ROW_ADDED),
                            review_diff_count(diff, REVIEW_ROW_REMOVED)),
         report->parts > 1 ? tenon_arena_printf(arena, "%zu parts", report->parts) : NULL,
@@ -222,7 +222,7 @@ static void put_totals(const card_writer *writer, const review_report *report)
     size_t count = report->findings.count;
     const char *const facts[] = {
         count > 0 || report->failed_parts.count == 0
-            ? tenon_arena_printf(arena, "%zu finding%s", count, review_plural(count))
+            ? tenon_arena_printf(arena, "%zu finding%s", count, tenon_plural(count))
             : NULL,
         report->cached ? NULL : review_report_latency(arena, report),
         tenon_arena_printf(arena, "%.0f tokens", report->input_tokens + report->output_tokens),

@@ -58,7 +58,7 @@ const char *review_cost_describe(tenon_arena *arena, const review_cost *cost)
                             : tenon_arena_printf(arena, "an unknown cost, as %s has no price",
                                                  cost->whole.unpriced.items[0].text);
     return tenon_arena_printf(arena, "%zu part%s, about %.0f tokens in and %.0f out, and %s",
-                              cost->parts.count, review_plural(cost->parts.count),
+                              cost->parts.count, tenon_plural(cost->parts.count),
                               likely->input_tokens, likely->output_tokens, price);
 }
 

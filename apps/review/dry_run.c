@@ -13,11 +13,6 @@ static size_t count_in(const review_file *file, review_row_kind kind)
     return review_diff_count(&(review_diff){.items = (review_file *)file, .count = 1}, kind);
 }
 
-static tenon_json count_json(tenon_arena *arena, size_t count)
-{
-    return tenon_json_integer(arena, (int64_t)count);
-}
-
 static void write_json(FILE *out, tenon_arena *arena, const review_input *input,
                        const review_calls *calls, const review_cost *cost)
 {
@@ -30,8 +25,8 @@ static void write_json(FILE *out, tenon_arena *arena, const review_input *input,
         tenon_json_append(
             arena, &files,
             TENON_OBJECT(arena, {"file", tenon_json_literal(file->name)},
-                         {"added", count_json(arena, count_in(file, REVIEW_ROW_ADDED))},
-                         {"removed", count_json(arena, count_in(file, REVIEW_ROW_REMOVED))},
+                         {"added", tenon_json_size(arena, count_in(file, REVIEW_ROW_ADDED))},
+                         {"removed", tenon_json_size(arena, count_in(file, REVIEW_ROW_REMOVED))},
                          {"binary", tenon_json_boolean(file->binary)}));
     }
     for (size_t i = 0; i < input->ignored.count; i++)

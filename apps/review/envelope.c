@@ -7,11 +7,6 @@ enum {
     COST_DECIMALS = 10
 };
 
-static tenon_json count_json(tenon_arena *arena, size_t count)
-{
-    return tenon_json_integer(arena, (int64_t)count);
-}
-
 /* The text as the model wrote it. An empty one gives null, which leaves its key out. */
 static tenon_json exact_text(const review_finding *finding, const char *key)
 {
@@ -42,11 +37,11 @@ static tenon_json finding_json(tenon_arena *arena, const review_finding *finding
 static tenon_json summary_json(tenon_arena *arena, const review_findings *findings)
 {
     tenon_json summary =
-        TENON_OBJECT(arena, {"total", count_json(arena, findings->count)},
-                     {"files", count_json(arena, review_findings_files(findings))});
+        TENON_OBJECT(arena, {"total", tenon_json_size(arena, findings->count)},
+                     {"files", tenon_json_size(arena, review_findings_files(findings))});
     for (review_severity severity = 0; severity < REVIEW_SEVERITIES; severity++)
         tenon_json_set(arena, &summary, review_severity_names[severity],
-                       count_json(arena, review_findings_of(arena, findings, severity).count));
+                       tenon_json_size(arena, review_findings_of(arena, findings, severity).count));
     return summary;
 }
 
@@ -63,7 +58,7 @@ static void add_extras(tenon_json *meta, tenon_arena *arena, const review_report
     for (review_hiding hiding = REVIEW_BASELINED; hiding < REVIEW_HIDINGS; hiding++) {
         size_t count = review_findings_hidden_by(&report->hidden, hiding);
         if (count > 0)
-            tenon_json_set(arena, meta, keys[hiding], count_json(arena, count));
+            tenon_json_set(arena, meta, keys[hiding], tenon_json_size(arena, count));
     }
     for (size_t i = 0; i < report->new_markers.count; i++) {
         const review_marker *marker = &report->new_markers.items[i];
@@ -107,9 +102,10 @@ static tenon_json meta_json(tenon_arena *arena, const review_report *report)
                         {"complete", tenon_json_boolean(report->failed_parts.count == 0)},
                         {"degraded", tenon_json_boolean(report->degraded)},
                         {"cost_known", tenon_json_boolean(report->cost_known)},
-                        {"files_reviewed", count_json(arena, report->diff->count)},
-                        {"files_left_out", count_json(arena, report->files_left_out)},
-                        {"parts", count_json(arena, report->parts)}, {"failed_parts", failures});
+                        {"files_reviewed", tenon_json_size(arena, report->diff->count)},
+                        {"files_left_out", tenon_json_size(arena, report->files_left_out)},
+                        {"parts", tenon_json_size(arena, report->parts)},
+                        {"failed_parts", failures});
 }
 
 void review_write_envelope(FILE *out, tenon_arena *arena, const review_report *report)

@@ -57,12 +57,6 @@ tenon_status review_contract_new(tenon_contract **out, tenon_arena *arena, const
     return tenon_contract_parse(out, "report_findings.json", text.ptr, text.len, err);
 }
 
-double review_number(const tenon_json *node, double absent)
-{
-    double number;
-    return tenon_json_to_double(&number, node) ? number : absent;
-}
-
 static tenon_str text_at(const tenon_json *finding, const char *key)
 {
     return tenon_json_text(tenon_json_get(finding, key));
@@ -118,8 +112,8 @@ void review_findings_read(review_findings *findings, tenon_arena *arena, const t
         review_finding finding = {
             .severity = review_severity_named(text_at(item, "severity").ptr),
             .file = review_printable_line(arena, text_at(item, "file")),
-            .line = (int)review_number(tenon_json_get(item, "line"), 0),
-            .line_end = (int)review_number(tenon_json_get(item, "line_end"), 0),
+            .line = (int)tenon_json_double_or(tenon_json_get(item, "line"), 0),
+            .line_end = (int)tenon_json_double_or(tenon_json_get(item, "line_end"), 0),
             .title = review_collapse(arena, safe_text(arena, item, "title")),
             .description = safe_text(arena, item, "description"),
             .suggestion = safe_text(arena, item, "suggestion"),

@@ -63,9 +63,6 @@ tenon_json review_contract_json(tenon_arena *arena, const char *rules, const cha
 tenon_status review_contract_new(tenon_contract **out, tenon_arena *arena, const char *rules,
                                  const char *language, tenon_error *err);
 
-/** The value of a number node, or `absent` for any other. */
-double review_number(const tenon_json *node, double absent);
-
 /** Add the findings of a valid `output`. They borrow from it. */
 void review_findings_read(review_findings *findings, tenon_arena *arena, const tenon_json *output,
                           const review_diff *diff);

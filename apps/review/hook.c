@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/shell.h"
 #include "client/model_order.h"
 #include "review/repo.h"
 #include "review/system.h"

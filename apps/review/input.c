@@ -195,7 +195,7 @@ static bool approve_secrets(review_input *input, review_context *context,
     if (options->dry_run || found->added.count == 0)
         return true;
     const char *count = tenon_arena_printf(arena, "%zu possible secret%s", found->added.count,
-                                           review_plural(found->added.count));
+                                           tenon_plural(found->added.count));
     if (review_confirm(tenon_arena_printf(arena, "Send %s to the model?", count))) {
         found->added.count = 0;
         return true;

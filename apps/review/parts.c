@@ -290,5 +290,5 @@ const char *review_part_name(tenon_arena *arena, const review_diff *diff, review
     if (others == 0)
         return name;
     return tenon_arena_printf(arena, "%s and %zu more file%s, to %s", name, others,
-                              review_plural(others), diff->items[end_file(part) - 1].name);
+                              tenon_plural(others), diff->items[end_file(part) - 1].name);
 }

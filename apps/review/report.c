@@ -13,7 +13,7 @@ static const char *text_at(const tenon_json *value, const char *pointer)
 
 static double number_at(const tenon_json *value, const char *pointer, double absent)
 {
-    return review_number(tenon_json_pointer_resolve(value, tenon_str_of(pointer)), absent);
+    return tenon_json_double_or(tenon_json_pointer_resolve(value, tenon_str_of(pointer)), absent);
 }
 
 static bool is_cached(const review_call *call)
@@ -189,7 +189,7 @@ review_lines review_report_failures(tenon_arena *arena, const review_report *rep
         review_failed_part failed = all[i];
         if (others > 0)
             failed.part = tenon_arena_printf(arena, "%s, and %zu more part%s", failed.part, others,
-                                             review_plural(others));
+                                             tenon_plural(others));
         *REVIEW_PUSH(arena, &lines) = review_failed_part_describe(arena, &failed);
     }
     return lines;
@@ -208,7 +208,7 @@ review_lines review_report_notes(tenon_arena *arena, const review_report *report
     if (*counts)
         *REVIEW_PUSH(arena, &lines) =
             tenon_arena_printf(arena, "%zu hidden finding%s: %s.", report->hidden.count,
-                               review_plural(report->hidden.count), counts);
+                               tenon_plural(report->hidden.count), counts);
     for (size_t i = 0; i < report->new_markers.count; i++) {
         const review_marker *marker = &report->new_markers.items[i];
         *REVIEW_PUSH(arena, &lines) = tenon_arena_printf(

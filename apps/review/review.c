@@ -79,7 +79,7 @@ static void print_left_out_files(review *run)
                input->ignored.items[0]);
     if (input->not_selected > 0)
         notice(run, "--file and --dir leave out %zu file%s", input->not_selected,
-               review_plural(input->not_selected));
+               tenon_plural(input->not_selected));
     for (size_t i = 0; i < input->diff.count; i++) {
         if (input->diff.items[i].binary)
             notice(run, "%s is binary, so only its name is sent", input->diff.items[i].name);
@@ -171,7 +171,7 @@ static void copy(review *run)
         notice(run,
                taken ? "copied %zu finding%s"
                      : "no clipboard program took the %zu finding%s, but the terminal may have",
-               count, review_plural(count));
+               count, tenon_plural(count));
 }
 
 static bool update_baseline(review *run)
@@ -185,7 +185,7 @@ static bool update_baseline(review *run)
     }
     if (!review_baseline_update(&added, &run->input.baseline, &run->context, &all))
         return false;
-    notice(run, "added %zu finding%s to %s, for later reviews to hide", added, review_plural(added),
+    notice(run, "added %zu finding%s to %s, for later reviews to hide", added, tenon_plural(added),
            run->input.baseline.path);
     return true;
 }

@@ -54,11 +54,6 @@ const char *review_fence(tenon_arena *arena, const char *text)
     return memset(review_alloc(arena, len + 1, 1), '`', len);
 }
 
-const char *review_plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 bool review_is_terminal(FILE *stream)
 {
     return isatty(fileno(stream)) && strcmp(review_getenv("TERM"), "dumb") != 0;

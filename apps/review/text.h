@@ -20,9 +20,6 @@ const char *review_collapse(tenon_arena *arena, const char *text);
 /** Enough backticks to fence `text` in Markdown. */
 const char *review_fence(tenon_arena *arena, const char *text);
 
-/** "" for one, else "s". */
-const char *review_plural(size_t count);
-
 /** Whether `stream` is a terminal that understands escapes. */
 bool review_is_terminal(FILE *stream);
 

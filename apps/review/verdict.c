@@ -84,7 +84,7 @@ review_exit review_verdict(tenon_arena *arena, const review_report *report,
                "is not stopped",
                report->cost_usd);
     if (blocking > 0)
-        notice(arena, "--fail-on: %zu finding%s at %s or worse", blocking, review_plural(blocking),
+        notice(arena, "--fail-on: %zu finding%s at %s or worse", blocking, tenon_plural(blocking),
                review_severity_names[fail_severity]);
     if (is_incomplete && !is_seen) {
         print_lines(arena, review_report_failures(arena, report));

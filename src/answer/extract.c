@@ -7,6 +7,7 @@
 #include "answer/scope.h"
 #include "answer/tokens.h"
 #include "answer/tool_call.h"
+#include "base/ascii.h"
 #include "json/reader.h"
 #include "json/writer.h"
 
@@ -139,7 +140,7 @@ static bool looks_like_footnote(const tenon_json *value)
 {
     const tenon_json *number = tenon_json_count(value) == 1 ? value->items : NULL;
     return tenon_json_is(number, TENON_JSON_NUMBER) && number->len <= FOOTNOTE_DIGITS &&
-           tenon_is_digit(number->text[0]);
+           tenon_ascii_is_digit(number->text[0]);
 }
 
 /* Whether a scalar is the value of a member that has no braces around it, as in "total: 3". */
@@ -260,7 +261,8 @@ static void take_mark(extractor *state, const tenon_text_token *token)
     if (is_mark(token, "}]"))
         fail_at(state, offset_of(state, token), "a closing bracket has no opening one");
     /* A date or a number such as 007 is data too, when no sentence holds it. */
-    if (state->line != LINE_WITH_WORDS && tenon_is_digit(token->text.ptr[token->text.len - 1]))
+    if (state->line != LINE_WITH_WORDS &&
+        tenon_ascii_is_digit(token->text.ptr[token->text.len - 1]))
         fail_at(state, offset_of(state, token), "these digits are not a JSON number");
     state->found.has_stray_quote |=
         is_mark(token, "\"") || (is_mark(token, "'") && !state->cursor.after_word);

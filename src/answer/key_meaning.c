@@ -1,6 +1,7 @@
 #include "answer/key_meaning.h"
 
 #include "answer/lenient.h"
+#include "base/ascii.h"
 
 enum {
     LONGEST_WRAPPER_KEY = 100, /* a longer one is a sentence */
@@ -9,7 +10,7 @@ enum {
 
 static bool is_key_byte(char c)
 {
-    return tenon_is_letter(c) || tenon_is_digit(c) || (unsigned char)c > 127;
+    return tenon_is_letter(c) || tenon_ascii_is_digit(c) || (unsigned char)c > 127;
 }
 
 static tenon_str skip_punctuation(tenon_str text)
@@ -65,7 +66,7 @@ static bool has_listed_word(const tenon_json *words, tenon_str key)
     while ((key = skip_punctuation(key)).len > 0) {
         size_t len = 1;
         while (
-            len < key.len && is_key_byte(key.ptr[len]) && !tenon_is_digit(key.ptr[len]) &&
+            len < key.len && is_key_byte(key.ptr[len]) && !tenon_ascii_is_digit(key.ptr[len]) &&
             !(lower(key.ptr[len]) != key.ptr[len] && lower(key.ptr[len - 1]) == key.ptr[len - 1]))
             len++;
         if (is_listed(words, (tenon_str){key.ptr, len}) ||

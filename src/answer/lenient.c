@@ -1,26 +1,20 @@
 #include "answer/lenient.h"
 
-#include <strings.h>
-
+#include "base/ascii.h"
 #include "json/reader.h"
 
 enum {
     CONTEXT_BYTES = 32 /* enough of what follows a fault for the reader to describe it */
 };
 
-static bool is_in_any_case(tenon_str word, const char *literal)
-{
-    return word.len == strlen(literal) && strncasecmp(word.ptr, literal, word.len) == 0;
-}
-
 /* How JSON spells the word, or NULL. */
 static const char *spelling_of(tenon_str word)
 {
     if (tenon_str_is(word, "null") || tenon_str_is(word, "None"))
         return "null";
-    if (is_in_any_case(word, "true"))
+    if (tenon_str_is_in_any_case(word, "true"))
         return "true";
-    return is_in_any_case(word, "false") ? "false" : NULL;
+    return tenon_str_is_in_any_case(word, "false") ? "false" : NULL;
 }
 
 bool tenon_lenient_literal(tenon_lenient_value *out, tenon_str word)
@@ -81,7 +75,7 @@ static void take_in_string(tenon_lenient *state, tenon_buf *out, char c)
 static void take_outside_string(tenon_lenient *state, tenon_buf *out, char c)
 {
     bool closes = c == '}' || c == ']';
-    state->in_number = tenon_is_digit(c) || (state->in_number && tenon_is_one_of(c, ".eE+-"));
+    state->in_number = tenon_ascii_is_digit(c) || (state->in_number && tenon_is_one_of(c, ".eE+-"));
     if (tenon_is_one_of(c, " \t\r\n")) {
         tenon_buf_putc(out, c);
         return;

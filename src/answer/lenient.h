@@ -57,11 +57,6 @@ static inline bool tenon_is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-static inline bool tenon_is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /** Whether `c` is one of the bytes of `set`. */
 static inline bool tenon_is_one_of(char c, const char *set)
 {

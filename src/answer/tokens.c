@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "answer/key_meaning.h"
+#include "base/ascii.h"
 #include "json/reader.h"
 
 static void offer(tenon_marker *best, tenon_str text, const char *spelling, tenon_marker marker)
@@ -95,7 +96,7 @@ static size_t label_length(const tenon_signals *signals, tenon_str rest)
     tenon_str label = tenon_skip_spaces(rest);
     size_t len = 0;
     while (len < label.len &&
-           (tenon_is_letter(label.ptr[len]) || (len > 0 && tenon_is_digit(label.ptr[len]))))
+           (tenon_is_letter(label.ptr[len]) || (len > 0 && tenon_ascii_is_digit(label.ptr[len]))))
         len++;
     bool ends_line = tenon_str_starts_with(tenon_skip_spaces(tenon_str_skip(label, len)), "\n");
     bool is_json = len == 4 && strncasecmp(label.ptr, "json", len) == 0;
@@ -184,24 +185,24 @@ static tenon_text_token read_quoted(tenon_tokenizer *tokenizer, const tenon_text
 
 static bool is_word_byte(char c)
 {
-    return tenon_is_letter(c) || tenon_is_digit(c) || c == '_' || (unsigned char)c > 127;
+    return tenon_is_letter(c) || tenon_ascii_is_digit(c) || c == '_' || (unsigned char)c > 127;
 }
 
 static tenon_text_token read_word(tenon_tokenizer *tokenizer, tenon_str rest)
 {
     size_t len = 1;
-    bool has_letter = !tenon_is_digit(rest.ptr[0]) && rest.ptr[0] != '-';
+    bool has_letter = !tenon_ascii_is_digit(rest.ptr[0]) && rest.ptr[0] != '-';
     for (; len < rest.len && marker_at(tokenizer, rest, len).len == 0; len++) {
         char c = rest.ptr[len];
         bool joins =
             tenon_is_one_of(c, ".-+'") && len + 1 < rest.len && is_word_byte(rest.ptr[len + 1]);
         if (!joins && !is_word_byte(c))
             break;
-        has_letter |= !joins && !tenon_is_digit(c);
+        has_letter |= !joins && !tenon_ascii_is_digit(c);
     }
     tenon_str word = {rest.ptr, len};
     tenon_lenient_value read = {.len = len};
-    bool may_be_number = tenon_is_digit(word.ptr[0]) || word.ptr[0] == '-';
+    bool may_be_number = tenon_ascii_is_digit(word.ptr[0]) || word.ptr[0] == '-';
     if (may_be_number ? tenon_json_read(&read.value, &tokenizer->scratch, word, tokenizer->limits,
                                         NULL) == TENON_OK
                       : tenon_lenient_literal(&read, word))
@@ -227,7 +228,7 @@ static tenon_text_token read_token(tenon_tokenizer *tokenizer, tenon_text_cursor
         return read_container(tokenizer, rest);
     if (c == '"' || c == '\'')
         return read_quoted(tokenizer, cursor, rest);
-    if (is_word_byte(c) || (c == '-' && tenon_is_digit(next)))
+    if (is_word_byte(c) || (c == '-' && tenon_ascii_is_digit(next)))
         return read_word(tokenizer, rest);
     return token_of(TENON_TEXT_MARK, rest, c == '\\' && tenon_is_one_of(next, "\"'") ? 2 : 1);
 }

@@ -2,6 +2,8 @@
 
 #include "answer/lenient.h"
 #include "answer/scope.h"
+#include "base/ascii.h"
+#include "json/builder.h"
 
 bool tenon_names_tool(tenon_str name, const char *tool)
 {
@@ -17,7 +19,7 @@ bool tenon_names_tool(tenon_str name, const char *tool)
         len++;
     name = tenon_str_trim((tenon_str){name.ptr, len});
     /* Some templates number their calls, as in functions.NAME:0. */
-    for (len = name.len; len > 0 && tenon_is_digit(name.ptr[len - 1]);)
+    for (len = name.len; len > 0 && tenon_ascii_is_digit(name.ptr[len - 1]);)
         len--;
     if (len > 0 && len < name.len && name.ptr[len - 1] == ':')
         name.len = len - 1;
@@ -28,21 +30,14 @@ bool tenon_names_tool(tenon_str name, const char *tool)
            tenon_str_ends_with(name, "__");
 }
 
-static bool is_among(const tenon_json *text, const char *const *names)
-{
-    while (*names && !tenon_json_is_text(text, *names))
-        names++;
-    return *names != NULL;
-}
-
 /* An id, or a type such as "function", says nothing about the answer. */
 static bool is_bookkeeping(const tenon_json_member *member)
 {
     static const char *const ids[] = {"id", "call_id", "tool_call_id", NULL};
     static const char *const types[] = {"function", "function_call", "tool_use", "tool_call", NULL};
     if (tenon_json_is_text(&member->key, "type"))
-        return is_among(&member->value, types);
-    return is_among(&member->key, ids) && member->value.type == TENON_JSON_STRING;
+        return tenon_json_is_among(&member->value, types);
+    return tenon_json_is_among(&member->key, ids) && member->value.type == TENON_JSON_STRING;
 }
 
 static bool read_call(tenon_written_call *out, const tenon_json **key, const tenon_json *value)
@@ -60,11 +55,11 @@ static bool read_call(tenon_written_call *out, const tenon_json **key, const ten
     size_t name_at = none;
     for (size_t i = 0; i < value->len; i++) {
         const tenon_json_member *member = &value->members[i];
-        if (name_at == none && is_among(&member->key, names) &&
+        if (name_at == none && tenon_json_is_among(&member->key, names) &&
             member->value.type == TENON_JSON_STRING)
             name_at = i;
-        else if (inner_at == none &&
-                 (is_among(&member->key, arguments) || is_among(&member->key, holders)))
+        else if (inner_at == none && (tenon_json_is_among(&member->key, arguments) ||
+                                      tenon_json_is_among(&member->key, holders)))
             inner_at = i;
         else if (!is_bookkeeping(member))
             return false;
@@ -75,9 +70,9 @@ static bool read_call(tenon_written_call *out, const tenon_json **key, const ten
     if (!*key)
         *key = &inner->key;
     if (name_at == none)
-        return is_among(&inner->key, holders) && read_call(out, key, &inner->value);
+        return tenon_json_is_among(&inner->key, holders) && read_call(out, key, &inner->value);
     *out = (tenon_written_call){tenon_json_text(&value->members[name_at].value), &inner->value};
-    return is_among(&inner->key, arguments);
+    return tenon_json_is_among(&inner->key, arguments);
 }
 
 bool tenon_read_written_call(tenon_written_call *out, const tenon_schema *schema,

@@ -26,7 +26,7 @@ static void on_check(const tenon_scheduler_task *task, size_t rule, const char *
     batch->event = TENON_BATCH_CHECK;
     batch->row = row_of(batch, task);
     batch->rule = rule;
-    batch->output = tenon_arena_copy(&batch->scratch, tenon_str_of(output)).ptr;
+    batch->output = tenon_arena_strdup(&batch->scratch, output);
     batch->request = task->request;
 }
 
@@ -103,9 +103,9 @@ static tenon_status give_slot(tenon_batch *batch, tenon_error *err)
     tenon_status status = tenon_arena_check(&slot->arena, err);
     batch->event = TENON_BATCH_RESULT;
     batch->row = slot->index;
-    batch->text = tenon_arena_copy(&batch->scratch, tenon_str_of(slot->result)).ptr;
+    batch->text = tenon_arena_strdup(&batch->scratch, slot->result);
     if (slot->output)
-        batch->output = tenon_arena_copy(&batch->scratch, tenon_str_of(slot->output)).ptr;
+        batch->output = tenon_arena_strdup(&batch->scratch, slot->output);
     tenon_batch_stream_remove_first(&batch->stream);
     return status;
 }

@@ -50,7 +50,7 @@ static void keep_notice(void *data, const char *message)
     tenon_batch *batch = data;
     const char **slot = TENON_PUSH(&batch->arena, &batch->notices);
     if (slot)
-        *slot = tenon_arena_copy(&batch->arena, tenon_str_of(message)).ptr;
+        *slot = tenon_arena_strdup(&batch->arena, message);
 }
 
 tenon_status tenon_batch_new(tenon_batch **out, tenon_client *client, const tenon_request *shared,
@@ -124,7 +124,7 @@ tenon_status tenon_batch_set(tenon_batch *batch, const char *key, const char *va
     if (found->flag)
         *found->flag = value[0] == 't';
     if (found->text)
-        *found->text = tenon_arena_copy(&batch->arena, tenon_str_of(value)).ptr;
+        *found->text = tenon_arena_strdup(&batch->arena, value);
     double amount = 0;
     if (found->amount && read_amount(&amount, batch, key, value, err) != TENON_OK)
         return TENON_ERR_USAGE;

@@ -32,7 +32,7 @@ void tenon_request_free(tenon_request *request)
 
 static const char *keep(tenon_request *request, const char *text)
 {
-    return tenon_arena_copy(&request->arena, tenon_str_of(text)).ptr;
+    return tenon_arena_strdup(&request->arena, text);
 }
 
 static tenon_status check_size(const tenon_request *request, const char *what, size_t len,

@@ -37,7 +37,7 @@ static void keep_outcome(void *data, const char *failure, bool transient)
 {
     (void)transient;
     outcome *kept = data;
-    kept->failure = failure ? tenon_arena_copy(kept->arena, tenon_str_of(failure)).ptr : NULL;
+    kept->failure = failure ? tenon_arena_strdup(kept->arena, failure) : NULL;
 }
 
 const char *tenon_credentials_await(tenon_credential_source *source, tenon_arena *arena)

@@ -136,7 +136,7 @@ static void on_done(void *data, const tenon_transport_failure *failure)
     response *got = data;
     got->failure = failure ? *failure : (tenon_transport_failure){0};
     if (failure)
-        got->failure.message = tenon_arena_copy(got->arena, tenon_str_of(failure->message)).ptr;
+        got->failure.message = tenon_arena_strdup(got->arena, failure->message);
     event_base_loopbreak(got->base);
 }
 

@@ -47,7 +47,7 @@ static tenon_status schedule(tenon_grant *grant, tenon_fetch *fetch, const tenon
 
 static const char *keep(tenon_grant *grant, const char *text)
 {
-    return text ? tenon_arena_copy(&grant->shared.arena, tenon_str_of(text)).ptr : NULL;
+    return text ? tenon_arena_strdup(&grant->shared.arena, text) : NULL;
 }
 
 static void add_header(tenon_grant *grant, const char *name, const char *value)

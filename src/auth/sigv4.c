@@ -51,7 +51,7 @@ static tenon_headers signed_headers(tenon_arena *arena, const tenon_headers *hea
 {
     tenon_headers chosen = {0};
     for (size_t i = 0; i < headers->count; i++) {
-        char *name = (char *)tenon_arena_copy(arena, tenon_str_of(headers->items[i].name)).ptr;
+        char *name = (char *)tenon_arena_strdup(arena, headers->items[i].name);
         for (char *c = name; *c; c++)
             *c = (char)tolower((unsigned char)*c);
         if (strcmp(name, "host") == 0 || strcmp(name, "content-type") == 0 ||

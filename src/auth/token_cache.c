@@ -292,7 +292,7 @@ static tenon_status fill_cache(tenon_token_cache *cache, const tenon_token_cache
     const char **texts[] = {&cache->setup.key_variables, &cache->setup.region,
                             &cache->setup.ca_file, &cache->setup.ca_folder};
     for (size_t i = 0; i < TENON_COUNT(texts); i++)
-        *texts[i] = *texts[i] ? tenon_arena_copy(arena, tenon_str_of(*texts[i])).ptr : NULL;
+        *texts[i] = *texts[i] ? tenon_arena_strdup(arena, *texts[i]) : NULL;
     pthread_mutex_init(&cache->lock, NULL);
     if (!tenon_arena_defer(arena, close_cache, cache))
         return tenon_fail_nomem(err);

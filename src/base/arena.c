@@ -99,6 +99,11 @@ tenon_str tenon_arena_copy(tenon_arena *arena, tenon_str text)
     return (tenon_str){copy, text.len};
 }
 
+const char *tenon_arena_strdup(tenon_arena *arena, const char *text)
+{
+    return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
+}
+
 const char *tenon_arena_vprintf(tenon_arena *arena, const char *format, va_list args)
 {
     va_list measuring;

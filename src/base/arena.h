@@ -48,6 +48,7 @@ void *tenon_arena_array(tenon_arena *arena, size_t count, size_t size);
 
 /** A NUL-terminated copy. Like the formatting functions, it gives "" on failure and never NULL. */
 tenon_str tenon_arena_copy(tenon_arena *arena, tenon_str text);
+const char *tenon_arena_strdup(tenon_arena *arena, const char *text); /* NULL gives "" */
 const char *tenon_arena_printf(tenon_arena *arena, const char *format, ...) TENON_PRINTF(2, 3);
 const char *tenon_arena_vprintf(tenon_arena *arena, const char *format, va_list args)
     TENON_PRINTF(2, 0);

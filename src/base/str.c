@@ -1,8 +1,17 @@
 #include "base/str.h"
 
+#include "base/ascii.h"
+
+#include <strings.h>
+
 #include <ctype.h>
 
 #include <utf8proc.h>
+
+bool tenon_str_is_in_any_case(tenon_str str, const char *text)
+{
+    return str.len == strlen(text) && strncasecmp(str.ptr, text, str.len) == 0;
+}
 
 bool tenon_str_starts_with(tenon_str str, const char *prefix)
 {
@@ -44,16 +53,11 @@ const char *tenon_str_find(tenon_str str, tenon_str needle)
     return str.len < needle.len ? NULL : memmem(str.ptr, str.len, needle.ptr, needle.len);
 }
 
-static bool is_space(char c)
-{
-    return c == ' ' || c == '\t' || c == '\n' || c == '\r';
-}
-
 tenon_str tenon_str_trim(tenon_str str)
 {
-    while (str.len > 0 && is_space(str.ptr[0]))
+    while (str.len > 0 && tenon_ascii_is_space(str.ptr[0]))
         str = tenon_str_skip(str, 1);
-    while (str.len > 0 && is_space(str.ptr[str.len - 1]))
+    while (str.len > 0 && tenon_ascii_is_space(str.ptr[str.len - 1]))
         str.len--;
     return str;
 }
@@ -129,4 +133,9 @@ void tenon_suggestion_offer(tenon_suggestion *suggestion, const char *name)
         suggestion->best = name;
         suggestion->distance = distance;
     }
+}
+
+const char *tenon_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
 }

@@ -39,6 +39,9 @@ static inline tenon_str tenon_str_skip(tenon_str str, size_t count)
     return count == 0 ? str : (tenon_str){str.ptr + count, str.len - count};
 }
 
+/** Whatever the case of its ASCII letters. */
+bool tenon_str_is_in_any_case(tenon_str str, const char *text);
+
 bool tenon_str_starts_with(tenon_str str, const char *prefix);
 bool tenon_str_ends_with(tenon_str str, const char *suffix);
 
@@ -70,6 +73,9 @@ static inline size_t tenon_str_characters(tenon_str str)
 
 /** The length of the longest prefix that is valid UTF-8. */
 size_t tenon_str_utf8_prefix(tenon_str str);
+
+/** "" for 1 and "s" otherwise. */
+const char *tenon_plural(size_t count);
 
 /** For "did you mean": offer each known name, then read `best`, which is NULL if none was close. */
 typedef struct tenon_suggestion {

@@ -155,7 +155,7 @@ tenon_status tenon_dialect_read(const tenon_dialect **out, tenon_arena *arena, c
     tenon_dialect *dialect = tenon_arena_zalloc(arena, sizeof *dialect);
     if (!dialect)
         return tenon_fail_nomem(err);
-    dialect->name = tenon_arena_copy(arena, tenon_str_of(name)).ptr;
+    dialect->name = tenon_arena_strdup(arena, name);
     for (const setting *how = settings; how < settings + TENON_COUNT(settings); how++) {
         void *field = (char *)dialect + how->offset;
         if (how->kind == SIZE)

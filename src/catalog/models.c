@@ -263,7 +263,7 @@ tenon_status tenon_catalog_model(const tenon_model **out, tenon_arena *arena,
     if (!provider)
         return tenon_fail(err, TENON_ERR_CONFIG, "%s",
                           tenon_providers_unknown(arena, catalog, parts.provider));
-    const char *kept = tenon_arena_copy(arena, tenon_str_of(id)).ptr;
+    const char *kept = tenon_arena_strdup(arena, id);
     tenon_model *model = tenon_arena_zalloc(arena, sizeof *model);
     if (!model || arena->failed)
         return tenon_fail_nomem(err);

@@ -1,13 +1,7 @@
 /* Reads a model's `param_fields`: where each ordinary parameter goes in a request's body. */
 #include "catalog/internal.h"
 #include "contract/setting.h"
-
-static bool is_listed(const char *const *names, const tenon_json *name)
-{
-    while (*names && !tenon_json_is_text(name, *names))
-        names++;
-    return *names != NULL;
-}
+#include "json/builder.h"
 
 static bool is_path(const tenon_json *value)
 {
@@ -32,7 +26,7 @@ tenon_status tenon_setting_param_fields(void *field, const tenon_settings_reader
     for (size_t i = 0; value->type == TENON_JSON_OBJECT && i < value->len; i++) {
         const tenon_json_member *member = &value->members[i];
         tenon_error unknown;
-        if (!is_listed(names, &member->key)) {
+        if (!tenon_json_is_among(&member->key, names)) {
             (void)tenon_setting_unknown("parameter", tenon_json_text(&member->key), names,
                                         &unknown);
             return tenon_settings_fail(reader, &member->key, "%s", unknown.message);

@@ -1,6 +1,8 @@
 /* Finds the phrases and codes of data/signals.yaml in what a host or a model wrote. */
 #include "catalog/signals.h"
 
+#include "base/ascii.h"
+
 #define CURLY_APOSTROPHE "\xE2\x80\x99"
 /* Far past any count of tokens. Longer numbers stay above it, and do not overflow. */
 #define LARGEST_NUMBER ((int64_t)1 << 40)
@@ -10,25 +12,21 @@ static int lower(char c)
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
-static bool is_digit(tenon_str text, size_t at)
-{
-    return at < text.len && text.ptr[at] >= '0' && text.ptr[at] <= '9';
-}
-
 static bool is_in_word(tenon_str text, size_t at)
 {
-    return is_digit(text, at) || (lower(text.ptr[at]) >= 'a' && lower(text.ptr[at]) <= 'z');
+    return tenon_is_digit_at(text, at) ||
+           (lower(text.ptr[at]) >= 'a' && lower(text.ptr[at]) <= 'z');
 }
 
 size_t tenon_signals_read_number(int64_t *out, tenon_str text)
 {
     size_t at = 0;
-    for (*out = 0; is_digit(text, at); at++) {
+    for (*out = 0; tenon_is_digit_at(text, at); at++) {
         if (*out < LARGEST_NUMBER)
             *out = *out * 10 + (text.ptr[at] - '0');
-        bool group_follows = is_digit(text, at + 2) && text.ptr[at + 1] == ',' &&
-                             is_digit(text, at + 3) && is_digit(text, at + 4) &&
-                             !is_digit(text, at + 5);
+        bool group_follows = tenon_is_digit_at(text, at + 2) && text.ptr[at + 1] == ',' &&
+                             tenon_is_digit_at(text, at + 3) && tenon_is_digit_at(text, at + 4) &&
+                             !tenon_is_digit_at(text, at + 5);
         at += group_follows;
     }
     return at;
@@ -44,7 +42,7 @@ static size_t match_piece(int64_t *number, tenon_str text, size_t at, const char
             return SIZE_MAX;
         tenon_str rest = {text.ptr + end, text.len - end};
         size_t len = lower(*rest.ptr) == lower(*piece);
-        bool inside_number = end > 0 && is_digit(text, end - 1);
+        bool inside_number = end > 0 && tenon_is_digit_at(text, end - 1);
         if (*piece == '#' && len == 0 && !inside_number)
             len = tenon_signals_read_number(number, rest);
         else if (*piece == '\'' && tenon_str_starts_with(rest, CURLY_APOSTROPHE))

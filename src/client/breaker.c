@@ -102,8 +102,8 @@ static tenon_breaker *add_breaker(tenon_breakers *breakers, tenon_breaker **slot
     if (made)
         *made = (tenon_breaker){.owner = breakers,
                                 .next_in_slot = *slot,
-                                .model = tenon_arena_copy(arena, tenon_str_of(model)).ptr,
-                                .url = tenon_arena_copy(arena, tenon_str_of(url)).ptr,
+                                .model = tenon_arena_strdup(arena, model),
+                                .url = tenon_arena_strdup(arena, url),
                                 .is_latest = true};
     tenon_memory_leave(previous);
     if (arena->failed)

@@ -1,4 +1,5 @@
 #include "client/model_order.h"
+#include "base/shell.h"
 #include "contract/snapshot.h"
 
 #include <math.h>
@@ -116,7 +117,7 @@ static const tenon_tested *tested_by(tenon_plan *plan, tenon_arena *arena,
                                                  : plan->targets[index].max_output_tokens;
     bool fewer_repairs = request->cannot_restart || request->policy.repair < record->repair;
     *tested = (tenon_tested){
-        .workflow = tenon_arena_copy(arena, tenon_str_of(record->workflow)).ptr,
+        .workflow = tenon_arena_strdup(arena, record->workflow),
         .time = record->time,
         .rate = {fewer_repairs ? record->passed_without_repair : record->valid, record->samples},
         .response_models = tenon_json_copy(arena, record->response_models),
@@ -183,18 +184,6 @@ static const char *why_not(const tenon_plan *plan, tenon_arena *arena, const ten
                                   tenon_basis_why_stale(arena, &changes.by_user));
     }
     return "is untested";
-}
-
-const char *tenon_shell_word(tenon_arena *arena, const char *text)
-{
-    if (*text && !strpbrk(text, " \t\n\"'`$&|;<>()*?[]{}\\!#~"))
-        return text;
-    tenon_buf word = TENON_BUF_INIT;
-    tenon_buf_putc(&word, '\'');
-    for (; *text; text++)
-        tenon_buf_add(&word, *text == '\'' ? TENON_STR("'\\''") : (tenon_str){text, 1});
-    tenon_buf_putc(&word, '\'');
-    return tenon_buf_finish(&word, arena).ptr;
 }
 
 const char *tenon_model_order_test_command(const tenon_plan *plan, tenon_arena *arena)

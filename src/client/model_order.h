@@ -45,7 +45,4 @@ typedef enum tenon_draw {
 /** The next number from 0 up to 1, for a draw by weight. */
 double tenon_next_fraction(tenon_draw draw, uint64_t seed);
 
-/** `text` as one word for a shell. */
-const char *tenon_shell_word(tenon_arena *arena, const char *text);
-
 #endif

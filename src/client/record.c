@@ -110,7 +110,7 @@ static void after_commit(tenon_record *record, const tenon_store_op *op, const c
 {
     tenon_result *result = record->result;
     if (op && !cause && op->queued.id)
-        result->review_id = tenon_arena_copy(&result->arena, tenon_str_of(op->queued.id)).ptr;
+        result->review_id = tenon_arena_strdup(&result->arena, op->queued.id);
     else if (result->needs_review)
         warn(record, TENON_NOT_QUEUED, "the case was not queued for review",
              cause ? cause
@@ -188,8 +188,8 @@ void tenon_record_open(tenon_record *record, void (*resume)(void *data), void *d
     tenon_store_op *op = tenon_store_op_new();
     if (op)
         op->entry = (tenon_cache_entry){
-            .key = tenon_arena_copy(&op->arena, tenon_str_of(record->cache_key.hex)).ptr,
-            .tenant = tenon_arena_copy(&op->arena, tenon_str_of(request->tenant)).ptr,
+            .key = tenon_arena_strdup(&op->arena, record->cache_key.hex),
+            .tenant = tenon_arena_strdup(&op->arena, request->tenant),
             .time = record->summary.started_unix_ms,
         };
     /* A slow lookup must leave most of the deadline for the models. */

@@ -203,11 +203,11 @@ void tenon_reply_cache_make_entry(tenon_cache_entry *entry, tenon_arena *arena,
     /* An answer with a key in it may be neither stored nor altered. */
     if (tenon_json_equal(&kept, &clean, &scratch) && !scratch.failed)
         *entry = (tenon_cache_entry){
-            .key = tenon_arena_copy(arena, tenon_str_of(key->hex)).ptr,
+            .key = tenon_arena_strdup(arena, key->hex),
             .time = now_ms,
             .expires = now_ms + request->policy.cache_seconds * 1000,
-            .tenant = tenon_arena_copy(arena, tenon_str_of(request->tenant)).ptr,
-            .workflow = tenon_arena_copy(arena, tenon_str_of(result->contract->workflow)).ptr,
+            .tenant = tenon_arena_strdup(arena, request->tenant),
+            .workflow = tenon_arena_strdup(arena, result->contract->workflow),
             .format = valid ? VALID_FORMAT : DEGRADED_FORMAT,
             .reply = tenon_json_dump(arena, &kept).ptr,
         };
@@ -238,8 +238,8 @@ static bool read_attempt(tenon_attempt *out, tenon_arena *arena, const tenon_jso
     const tenon_json *confidence = tenon_json_get(kept, "confidence");
     *out = (tenon_attempt){
         .target = (size_t)target,
-        .provider = tenon_arena_copy(arena, tenon_str_of(prepared->model->provider->name)).ptr,
-        .model = tenon_arena_copy(arena, tenon_str_of(prepared->model->name)).ptr,
+        .provider = tenon_arena_strdup(arena, prepared->model->provider->name),
+        .model = tenon_arena_strdup(arena, prepared->model->name),
         .response_model = tenon_json_cstr(tenon_json_get(kept, "response_model")),
         .finish_reason = tenon_json_cstr(tenon_json_get(kept, "finish_reason")),
         .adapter_version = tenon_adapter_version(prepared->adapter),

@@ -89,7 +89,7 @@ static tenon_status build_route(cached_route *made, bool *lacks_access, const te
 {
     tenon_arena *arena = &made->entry.shared.arena;
     const tenon_model *model = NULL;
-    const char *base_url = tenon_arena_copy(arena, tenon_str_of(key->base_url)).ptr;
+    const char *base_url = tenon_arena_strdup(arena, key->base_url);
     /* The reference also keeps another contract from taking this one's address. */
     tenon_arena_defer(arena, release_contract, tenon_contract_retain(key->contract));
     tenon_arena_defer(arena, release_contract, tenon_contract_retain(key->toolset));

@@ -26,7 +26,7 @@ tenon_status tenon_test_target_of(tenon_test_target *out, tenon_arena *arena,
         return tenon_fail(err, status, "%s", why.message);
     if (status != TENON_OK) {
         out->endpoint = NULL;
-        out->access_error = tenon_arena_copy(arena, tenon_str_of(why.message)).ptr;
+        out->access_error = tenon_arena_strdup(arena, why.message);
     }
     out->basis = tenon_basis_of(arena, config->catalog, out->prepared, request->policy.mode,
                                 out->endpoint ? out->endpoint->shown_url : NULL);

@@ -110,7 +110,6 @@ typedef struct tenon_member {
     const tenon_pattern *pattern;
     tenon_place place;
     bool required;
-    bool declared; /* in a binding part's `properties`, and not merely mentioned */
 } tenon_member;
 
 typedef struct tenon_member_list {

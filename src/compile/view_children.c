@@ -35,12 +35,8 @@ static void list_names(tenon_views *views, tenon_members *members, const tenon_p
     for (unsigned conditional = 0; conditional < 2; conditional++) {
         for (const tenon_part *part = parts->items; part < end; part++) {
             const tenon_schema_entries *properties = &part->node->properties;
-            for (size_t i = 0; part->conditional == conditional && i < properties->count; i++) {
-                tenon_member *member =
-                    add_member(views, &members->named, &members->by_name, properties->items[i].key);
-                if (member)
-                    member->declared = !conditional;
-            }
+            for (size_t i = 0; part->conditional == conditional && i < properties->count; i++)
+                add_member(views, &members->named, &members->by_name, properties->items[i].key);
         }
     }
     for (const tenon_part *part = parts->items; part < end; part++)

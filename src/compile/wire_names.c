@@ -1,5 +1,6 @@
 #include "compile/wire_names.h"
 
+#include "base/ascii.h"
 #include "base/buf.h"
 
 enum {
@@ -20,17 +21,12 @@ bool tenon_literal_is_allowed(const tenon_dialect *dialect, tenon_str text)
     return true;
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool fits_name(unsigned names, char c)
 {
     if (names == TENON_NAMES_ANY)
         return !needs_escape(c) && c != '$';
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' ||
-           (names == TENON_NAMES_WORD && (c == '.' || c == '-'));
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || tenon_ascii_is_digit(c) ||
+           c == '_' || (names == TENON_NAMES_WORD && (c == '.' || c == '-'));
 }
 
 bool tenon_name_is_allowed(const tenon_dialect *dialect, unsigned names, tenon_str name)
@@ -43,7 +39,8 @@ bool tenon_name_is_allowed(const tenon_dialect *dialect, unsigned names, tenon_s
     for (size_t i = 0; i < name.len; i++)
         if (!fits_name(names, name.ptr[i]))
             return false;
-    return name.len <= LONGEST_NAME && (names == TENON_NAMES_WORD || !is_digit(name.ptr[0]));
+    return name.len <= LONGEST_NAME &&
+           (names == TENON_NAMES_WORD || !tenon_ascii_is_digit(name.ptr[0]));
 }
 
 static tenon_json unique(tenon_arena *arena, const tenon_map *taken, tenon_buf *text)
@@ -79,7 +76,7 @@ tenon_json tenon_respell_name(tenon_arena *arena, unsigned names, const tenon_ma
 {
     tenon_buf out = TENON_BUF_INIT;
     text = tenon_str_clip(text, LONGEST_STEM);
-    if (!text.len || (names == TENON_NAMES_IDENTIFIER && is_digit(text.ptr[0])))
+    if (!text.len || (names == TENON_NAMES_IDENTIFIER && tenon_ascii_is_digit(text.ptr[0])))
         tenon_buf_putc(&out, '_');
     for (size_t i = 0; i < text.len; i++) {
         bool continues_character = ((unsigned char)text.ptr[i] & 0xC0) == 0x80;

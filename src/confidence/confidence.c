@@ -26,7 +26,8 @@ static const tenon_field_score *weakest_field(const tenon_confidence *confidence
     return weakest;
 }
 
-double tenon_confidence_score(const tenon_confidence *confidence)
+/* The answer's score, which is that of its weakest field, rounded as it is shown. */
+static double answer_score(const tenon_confidence *confidence)
 {
     const tenon_field_score *weakest = weakest_field(confidence);
     return weakest ? rounded(weakest->score) : 0;
@@ -49,7 +50,7 @@ const tenon_json *tenon_confidence_to_json(tenon_arena *arena, const tenon_confi
                        number(arena, field->score));
     }
     const char *method = tenon_confidence_method_name(confidence->method);
-    *json = TENON_OBJECT(arena, {"score", number(arena, tenon_confidence_score(confidence))},
+    *json = TENON_OBJECT(arena, {"score", number(arena, answer_score(confidence))},
                          {"method", tenon_json_literal(method)}, {"fields", fields});
     return json;
 }
@@ -66,7 +67,7 @@ static void add_error(tenon_notes *errors, tenon_arena *arena, const tenon_field
 bool tenon_confidence_check(tenon_notes *errors, tenon_arena *arena,
                             const tenon_confidence *confidence, double least)
 {
-    if (tenon_confidence_score(confidence) >= least)
+    if (answer_score(confidence) >= least)
         return true;
     tenon_json shown = number(arena, least);
     const tenon_field_score *weakest = weakest_field(confidence);

@@ -24,9 +24,6 @@ typedef struct tenon_confidence {
     } fields;
 } tenon_confidence;
 
-/** The answer's score, which is that of its weakest field, rounded as it is shown. */
-double tenon_confidence_score(const tenon_confidence *confidence);
-
 /** {score, method, fields}, which borrows nothing; or NULL if there is no score. */
 const tenon_json *tenon_confidence_to_json(tenon_arena *arena, const tenon_confidence *confidence);
 

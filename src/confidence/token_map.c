@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "answer/tokens.h"
+#include "base/ascii.h"
 
 #define REPLACEMENT_CHARACTER TENON_STR("\xEF\xBF\xBD")
 /* Rounding may put a certain token's log-probability just above zero. More is no logarithm. */
@@ -68,7 +69,7 @@ static bool match(tenon_token_map *map, tenon_str text, tenon_str joined)
             map->places[text.len + i] = joined.len;
     }
     /* The answer 2 is not the end of 42. */
-    return joined.len == 0 || !tenon_is_digit(*text.ptr) ||
+    return joined.len == 0 || !tenon_ascii_is_digit(*text.ptr) ||
            !tenon_is_one_of(joined.ptr[joined.len - 1], "0123456789-");
 }
 

@@ -39,7 +39,7 @@ static const char *xdg_file(tenon_arena *arena, const char *variable, const char
 static const char *find_file(tenon_arena *arena, const char *path)
 {
     if (path)
-        return tenon_arena_copy(arena, tenon_str_of(path)).ptr;
+        return tenon_arena_strdup(arena, path);
     path = tenon_config_variable(arena, "TENON_CONFIG");
     if (path)
         return path;

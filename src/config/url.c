@@ -44,8 +44,7 @@ static const char *part_of(tenon_arena *arena, CURLU *url, CURLUPart part, unsig
 {
     char *text = NULL;
     CURLUcode code = curl_url_get(url, part, &text, flags);
-    const char *copy =
-        code == CURLUE_OK && text[0] ? tenon_arena_copy(arena, tenon_str_of(text)).ptr : NULL;
+    const char *copy = code == CURLUE_OK && text[0] ? tenon_arena_strdup(arena, text) : NULL;
     arena->failed |= code == CURLUE_OUT_OF_MEMORY;
     curl_free(text);
     return copy;

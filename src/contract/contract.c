@@ -359,7 +359,7 @@ tenon_status tenon_contract_read(tenon_contract **out, const tenon_source *sourc
     }
     contract->arena = tenon_arena_take(&arena);
     atomic_init(&contract->references, 1);
-    copy->name = tenon_arena_copy(&contract->arena, tenon_str_of(source->name)).ptr;
+    copy->name = tenon_arena_strdup(&contract->arena, source->name);
     copy->text = tenon_arena_copy(&contract->arena, source->text);
     contract->source = copy;
     contract->instructions = TENON_STR("");

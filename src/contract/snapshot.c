@@ -11,8 +11,7 @@ static tenon_status read_and_keep(tenon_str *out, tenon_arena *arena, const teno
     tenon_status status =
         load->loader->read(out, arena, load->loader, path, limit, limit_name, err);
     if (status == TENON_OK)
-        tenon_json_set(load->arena, &load->files,
-                       tenon_arena_copy(load->arena, tenon_str_of(path)).ptr,
+        tenon_json_set(load->arena, &load->files, tenon_arena_strdup(load->arena, path),
                        tenon_json_string(load->arena, *out));
     return status;
 }

@@ -17,7 +17,7 @@ void tenon_eval_open(tenon_evaluation *evaluation, const tenon_contract *contrac
 {
     *evaluation = (tenon_evaluation){.contract = tenon_contract_retain(contract),
                                      .worst_count = TENON_EVAL_DEFAULT_WORST};
-    evaluation->name = tenon_arena_copy(&evaluation->arena, tenon_str_of(name)).ptr;
+    evaluation->name = tenon_arena_strdup(&evaluation->arena, name);
     tenon_scorer_open(&evaluation->scorer, &evaluation->arena, contract->schema);
 }
 
@@ -113,8 +113,8 @@ tenon_eval_run *tenon_eval_new_run(tenon_evaluation *evaluation, const char *mod
     tenon_eval_run *run = tenon_arena_zalloc(arena, sizeof *run);
     if (!run || !tenon_arena_defer(arena, release_worst, run))
         return NULL;
-    run->model = model ? tenon_arena_copy(arena, tenon_str_of(model)).ptr : NULL;
-    run->source = tenon_arena_copy(arena, tenon_str_of(source)).ptr;
+    run->model = model ? tenon_arena_strdup(arena, model) : NULL;
+    run->source = tenon_arena_strdup(arena, source);
     run->answers = tenon_arena_array(arena, evaluation->labels.count, sizeof *run->answers);
     return run->answers ? run : NULL;
 }

@@ -1,5 +1,6 @@
 #include "json/builder.h"
 
+#include "json/number.h"
 #include "json/reader.h"
 
 tenon_json tenon_json_object_of(tenon_arena *arena, const tenon_json_field *members,
@@ -50,6 +51,19 @@ bool tenon_json_array_has_text(const tenon_json *array, const char *text)
             return true;
     }
     return false;
+}
+
+bool tenon_json_is_among(const tenon_json *node, const char *const *texts)
+{
+    while (*texts && !tenon_json_is_text(node, *texts))
+        texts++;
+    return *texts != NULL;
+}
+
+double tenon_json_double_or(const tenon_json *node, double absent)
+{
+    double number;
+    return tenon_json_to_double(&number, node) ? number : absent;
 }
 
 tenon_json tenon_json_parse_or_null(tenon_arena *arena, tenon_str text)

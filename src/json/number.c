@@ -6,6 +6,7 @@
 
 #include <openssl/bn.h>
 
+#include "base/ascii.h"
 #include "json/decimal.h"
 
 enum {
@@ -15,11 +16,6 @@ enum {
     LONGEST_DOUBLE = 400, /* printed in full, with MOST_DECIMALS */
     MOST_DECIMALS = 40,
 };
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 tenon_decimal tenon_decimal_parse(tenon_str number)
 {
@@ -49,7 +45,7 @@ tenon_decimal tenon_decimal_parse(tenon_str number)
     };
     if (at < end) {
         parts.exponent_negative = at[1] == '-';
-        at += is_digit(at[1]) ? 1 : 2;
+        at += tenon_ascii_is_digit(at[1]) ? 1 : 2;
         parts.exponent = (tenon_str){at, (size_t)(end - at)};
     }
     return parts;
@@ -218,7 +214,7 @@ tenon_json tenon_json_decimal(tenon_arena *arena, double value, int decimals)
     char text[LONGEST_DOUBLE];
     decimals = decimals < 0 ? 0 : decimals > MOST_DECIMALS ? MOST_DECIMALS : decimals;
     size_t len = (size_t)snprintf(text, sizeof text, "%.*f", decimals, value);
-    if (!is_digit(text[len - 1]))
+    if (!tenon_ascii_is_digit(text[len - 1]))
         return tenon_json_null();
     if (decimals > 0) {
         /* The locale's point may be any run of bytes. */

@@ -316,7 +316,7 @@ static tenon_status add_anchor(loader *l, const char *name)
     anchor *added = TENON_PUSH(&l->scratch, &l->anchors);
     if (!added)
         return tenon_fail_nomem(l->err);
-    added->name = tenon_arena_copy(&l->scratch, tenon_str_of(name)).ptr;
+    added->name = tenon_arena_strdup(&l->scratch, name);
     added->hash = tenon_hash_bytes(tenon_str_of(name));
     return TENON_OK;
 }

@@ -1,4 +1,5 @@
 /* Holds a schema to the limits that people wrote into test records, as in "max schema depth 4". */
+#include "base/ascii.h"
 #include "compile/keywords.h"
 #include "lint/linter.h"
 #include "json/writer.h"
@@ -87,21 +88,17 @@ static bool has_any(tenon_str words, const char *const *wanted)
     return false;
 }
 
-static bool is_digit_at(tenon_str text, size_t at)
-{
-    return at < text.len && text.ptr[at] >= '0' && text.ptr[at] <= '9';
-}
-
 /* False unless the text has exactly one number, which may have commas between its digits. */
 static bool read_number(size_t *out, tenon_str text)
 {
     size_t numbers = 0;
     *out = 0;
     for (size_t i = 0; i < text.len; i++) {
-        if (!is_digit_at(text, i))
+        if (!tenon_is_digit_at(text, i))
             continue;
-        bool continues = i > 0 && (is_digit_at(text, i - 1) ||
-                                   (i > 1 && text.ptr[i - 1] == ',' && is_digit_at(text, i - 2)));
+        bool continues =
+            i > 0 && (tenon_is_digit_at(text, i - 1) ||
+                      (i > 1 && text.ptr[i - 1] == ',' && tenon_is_digit_at(text, i - 2)));
         numbers += !continues;
         *out = *out < UINT32_MAX ? *out * 10 + (size_t)(text.ptr[i] - '0') : *out;
     }

@@ -216,12 +216,12 @@ static void gather(tenon_findings *findings, tenon_arena *arena, tenon_linter *l
             *finding = (tenon_finding){
                 .rule = tenon_lint_rule_at(hit->rule),
                 .severity = hit->severity,
-                .file = tenon_arena_copy(arena, tenon_str_of(hit->source->name)).ptr,
+                .file = tenon_arena_strdup(arena, hit->source->name),
                 .position = tenon_cursor_move(&cursor, hit->source, hit->offset),
                 .path = tenon_arena_copy(arena, tenon_buf_str(&path)),
                 .message = linter->tool ? tenon_arena_printf(arena, "the tool %s: %s", linter->tool,
                                                              hit->message)
-                                        : tenon_arena_copy(arena, tenon_str_of(hit->message)).ptr,
+                                        : tenon_arena_strdup(arena, hit->message),
                 .providers = tenon_json_array(),
                 .models = tenon_json_array(),
             };

@@ -17,11 +17,6 @@ static tenon_json object_of(tenon_arena *arena, const member *members)
     return object;
 }
 
-static tenon_json count_of(tenon_arena *arena, size_t count)
-{
-    return tenon_json_integer(arena, (int64_t)count);
-}
-
 tenon_json tenon_findings_json(tenon_arena *arena, const tenon_findings *findings)
 {
     tenon_json list = tenon_json_array();
@@ -32,16 +27,16 @@ tenon_json tenon_findings_json(tenon_arena *arena, const tenon_findings *finding
             OBJECT(arena, {"rule", tenon_json_literal(finding->rule->id)},
                    {"severity", tenon_json_literal(tenon_severity_name(finding->severity))},
                    {"file", tenon_json_literal(finding->file)},
-                   {"line", count_of(arena, finding->position.line)},
-                   {"column", count_of(arena, finding->position.column)},
+                   {"line", tenon_json_size(arena, finding->position.line)},
+                   {"column", tenon_json_size(arena, finding->position.column)},
                    {"path", tenon_json_string(arena, finding->path)},
                    {"message", tenon_json_literal(finding->message)},
                    {"fix", tenon_json_literal(finding->rule->fix)},
                    {"providers", finding->providers}, {"models", finding->models}));
     }
-    return OBJECT(arena, {"findings", list}, {"errors", count_of(arena, findings->errors)},
-                  {"warnings", count_of(arena, findings->count - findings->errors)},
-                  {"waived", count_of(arena, findings->waived)});
+    return OBJECT(arena, {"findings", list}, {"errors", tenon_json_size(arena, findings->errors)},
+                  {"warnings", tenon_json_size(arena, findings->count - findings->errors)},
+                  {"waived", tenon_json_size(arena, findings->waived)});
 }
 
 void tenon_finding_describe(tenon_buf *out, const tenon_finding *finding)
@@ -121,15 +116,15 @@ static tenon_json sarif_result(tenon_arena *arena, const tenon_finding *finding)
 {
     tenon_buf text = TENON_BUF_INIT;
     describe_with_fix(&text, finding);
-    tenon_json region = OBJECT(arena, {"startLine", count_of(arena, finding->position.line)},
-                               {"startColumn", count_of(arena, finding->position.column)});
+    tenon_json region = OBJECT(arena, {"startLine", tenon_json_size(arena, finding->position.line)},
+                               {"startColumn", tenon_json_size(arena, finding->position.column)});
     tenon_json artifact = OBJECT(arena, {"uri", uri_of(arena, finding->file)});
     tenon_json place = OBJECT(arena, {"artifactLocation", artifact}, {"region", region});
     tenon_json details = OBJECT(arena, {"path", tenon_json_string(arena, finding->path)},
                                 {"providers", finding->providers}, {"models", finding->models});
     return OBJECT(
         arena, {"ruleId", tenon_json_literal(finding->rule->id)},
-        {"ruleIndex", count_of(arena, (size_t)(finding->rule - tenon_lint_rule_at(0)))},
+        {"ruleIndex", tenon_json_size(arena, (size_t)(finding->rule - tenon_lint_rule_at(0)))},
         {"level", tenon_json_literal(tenon_severity_name(finding->severity))},
         {"message", message_of(arena, tenon_buf_finish(&text, arena))},
         {"locations", tenon_json_array_of_one(arena, OBJECT(arena, {"physicalLocation", place}))},

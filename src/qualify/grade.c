@@ -355,14 +355,13 @@ static void count(tenon_model_test *model_test, tenon_test_case *of, grade given
     for (size_t i = given.mark; i < TENON_COUNT(counts); i++)
         worst &= *counts[i] == 0;
     if (worst)
-        of->detail = tenon_arena_copy(model_test->arena, tenon_str_of(given.detail)).ptr;
+        of->detail = tenon_arena_strdup(model_test->arena, given.detail);
     *counts[given.mark] += 1;
     model_test->outages_in_a_row = given.mark == OUTAGE ? model_test->outages_in_a_row + 1 : 0;
     model_test->calls_graded++;
     if (!model_test->stop_reason && (model_test->outages_in_a_row == model_test->calls_graded ||
                                      model_test->outages_in_a_row == MOST_OUTAGES_IN_A_ROW))
-        model_test->stop_reason =
-            tenon_arena_copy(model_test->arena, tenon_str_of(given.detail)).ptr;
+        model_test->stop_reason = tenon_arena_strdup(model_test->arena, given.detail);
 }
 
 bool tenon_model_test_grade(tenon_model_test *model_test, tenon_test_case *of,

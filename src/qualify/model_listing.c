@@ -40,7 +40,7 @@ static void on_done(void *data, const tenon_transport_failure *failure)
     --*state->waiting;
     if (failure) {
         listing->http_status = 0;
-        listing->failure = tenon_arena_copy(state->arena, tenon_str_of(failure->message)).ptr;
+        listing->failure = tenon_arena_strdup(state->arena, failure->message);
     }
     const tenon_provider *provider = listing->provider;
     listing->key_refused =

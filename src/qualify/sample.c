@@ -7,6 +7,7 @@
 
 #include "qualify/regex_sample.h"
 #include "schema/merge.h"
+#include "json/builder.h"
 #include "json/number.h"
 
 enum {
@@ -117,12 +118,6 @@ static tenon_str word_of_rule(sampler *state, bool quoted)
     return chosen;
 }
 
-static double number_or(const tenon_json *node, double absent)
-{
-    double value;
-    return tenon_json_to_double(&value, node) ? value : absent;
-}
-
 static tenon_json make_number(sampler *state, const node_set *all, bool whole, place at)
 {
     static const double usual[] = {1, 0, 2, 0, 1, 7, 100, -1, 1000000};
@@ -133,17 +128,17 @@ static tenon_json make_number(sampler *state, const node_set *all, bool whole, p
         /* A bound as written is exact, where a double may not be. */
         if (at.failures >= GUESSES_PER_VALUE - 2 && (node->minimum || node->maximum))
             return node->minimum ? *node->minimum : *node->maximum;
-        low =
-            fmax(low, fmax(number_or(node->minimum, low), number_or(node->exclusive_minimum, low)));
-        high = fmin(high,
-                    fmin(number_or(node->maximum, high), number_or(node->exclusive_maximum, high)));
-        step = fmax(step, number_or(node->multiple_of, 0));
+        low = fmax(low, fmax(tenon_json_double_or(node->minimum, low),
+                             tenon_json_double_or(node->exclusive_minimum, low)));
+        high = fmin(high, fmin(tenon_json_double_or(node->maximum, high),
+                               tenon_json_double_or(node->exclusive_maximum, high)));
+        step = fmax(step, tenon_json_double_or(node->multiple_of, 0));
     }
     double value = usual[pick(state, state->plain ? 2 : TENON_COUNT(usual))];
     tenon_str word = word_of_rule(state, false);
     if (word.len > 0) {
         tenon_json written = tenon_json_number(state->arena, word);
-        value = number_or(&written, 0) + (double)pick(state, 3) - 1;
+        value = tenon_json_double_or(&written, 0) + (double)pick(state, 3) - 1;
     }
     if (value < low || value > high || at.failures > 0) {
         double span = fmin(high - low, fmax(step, 1) * 20);

@@ -56,7 +56,7 @@ static const char *lasting_path(tenon_arena *arena, const char *given)
     struct stat about;
     char *path = given && strcmp(given, "-") != 0 ? realpath(given, NULL) : NULL;
     bool lasts = path && stat(path, &about) == 0 && S_ISREG(about.st_mode);
-    const char *kept = lasts ? tenon_arena_copy(arena, tenon_str_of(path)).ptr : NULL;
+    const char *kept = lasts ? tenon_arena_strdup(arena, path) : NULL;
     free(path);
     return kept;
 }

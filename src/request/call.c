@@ -165,8 +165,7 @@ static void finish_reply(tenon_call *call, const tenon_transport_failure *failur
     *reply = decoded ? *decoded : (tenon_reply){.retry_after_ms = -1};
     /* An error's status or a refusal says enough even when the body was cut after it. */
     if (failure && (accepted || !decoded) && reply->outcome != TENON_OUTCOME_REFUSAL)
-        fail_reply(reply, failure->code,
-                   tenon_arena_copy(call->arena, tenon_str_of(failure->message)).ptr,
+        fail_reply(reply, failure->code, tenon_arena_strdup(call->arena, failure->message),
                    failure->transient);
     else if (!decoded)
         fail_reply(reply, "connection_lost", "the server sent no response", true);
@@ -235,11 +234,6 @@ void tenon_call_on_end(tenon_call *call, const tenon_transport_failure *failure)
     }
 }
 
-static const char *keep(tenon_arena *arena, const char *text)
-{
-    return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
-}
-
 static const tenon_json *invalid_output(const tenon_call *call, tenon_arena *arena)
 {
     const tenon_answer *answer = &call->answer;
@@ -271,8 +265,8 @@ void tenon_call_record(tenon_call *call, tenon_result *result, int64_t started_m
     *attempt = (tenon_attempt){
         .kind = call->kind,
         .target = call->target,
-        .provider = keep(arena, model->provider->name),
-        .model = keep(arena, model->name),
+        .provider = tenon_arena_strdup(arena, model->provider->name),
+        .model = tenon_arena_strdup(arena, model->name),
         .response_model = tenon_redact_name(arena, reply->response_model, secrets),
         .response_id = tenon_redact_name(arena, reply->response_id, secrets),
         .finish_reason = tenon_redact_name(arena, reply->finish_reason, secrets),

@@ -52,8 +52,7 @@ void tenon_chain_on_credentials(tenon_chain *chain, const char *const *secrets, 
     chain->secrets = tenon_secrets_with(&chain->arena, chain->secrets, secrets);
     chain->call->secrets = chain->events.secrets = chain->secrets;
     chain->call->got_credentials = true;
-    chain->call->key_origin =
-        origin ? tenon_arena_copy(&chain->arena, tenon_str_of(origin)).ptr : NULL;
+    chain->call->key_origin = origin ? tenon_arena_strdup(&chain->arena, origin) : NULL;
 }
 
 void tenon_chain_on_credentials_renewed(tenon_chain *chain)

@@ -32,7 +32,7 @@ const char *const *tenon_secrets_with(tenon_arena *arena, const char *const *sec
             break;
         for (size_t i = 0; i < count; i++)
             longer[i] = secrets[i];
-        longer[count] = tenon_arena_copy(arena, tenon_str_of(*more)).ptr;
+        longer[count] = tenon_arena_strdup(arena, *more);
         longer[count + 1] = NULL;
         secrets = longer;
     }
@@ -87,7 +87,7 @@ tenon_notes tenon_redact_notes(tenon_arena *arena, const tenon_notes *notes,
         const tenon_note *note = &notes->items[i];
         tenon_note *copy = TENON_PUSH(arena, &clean);
         if (copy)
-            *copy = (tenon_note){tenon_arena_copy(arena, tenon_str_of(note->code)).ptr,
+            *copy = (tenon_note){tenon_arena_strdup(arena, note->code),
                                  tenon_redact(arena, note->path, secrets),
                                  tenon_redact_name(arena, note->message, secrets)};
     }

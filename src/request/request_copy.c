@@ -13,7 +13,7 @@ static tenon_str copy_text(tenon_arena *arena, tenon_str text)
 
 static const char *copy_name(tenon_arena *arena, const char *name)
 {
-    return name ? tenon_arena_copy(arena, tenon_str_of(name)).ptr : NULL;
+    return name ? tenon_arena_strdup(arena, name) : NULL;
 }
 
 static const tenon_json *copy_json(tenon_arena *arena, const tenon_json *json)

@@ -76,16 +76,9 @@ tenon_totals tenon_result_totals(const tenon_result *result)
     return totals;
 }
 
-/* `text` is NUL-terminated. */
-static tenon_json borrowed_string(tenon_str text)
-{
-    return (tenon_json){
-        .type = TENON_JSON_STRING, .len = (uint32_t)text.len, .text = text.len ? text.ptr : ""};
-}
-
 static tenon_json text_or_null(tenon_str text)
 {
-    return text.len > 0 ? borrowed_string(text) : tenon_json_null();
+    return text.len > 0 ? tenon_json_borrow(text) : tenon_json_null();
 }
 
 static void put(tenon_arena *arena, tenon_json *object, const char *key, tenon_json value)
@@ -99,7 +92,7 @@ tenon_json tenon_notes_to_json(tenon_arena *arena, const tenon_notes *notes)
     for (size_t i = 0; i < notes->count; i++) {
         tenon_json note = tenon_json_object();
         put(arena, &note, "code", tenon_json_literal(notes->items[i].code));
-        put(arena, &note, "path", borrowed_string(notes->items[i].path));
+        put(arena, &note, "path", tenon_json_borrow(notes->items[i].path));
         put(arena, &note, "message", tenon_json_literal(notes->items[i].message));
         tenon_json_append(arena, &list, note);
     }

@@ -1,5 +1,6 @@
 #include "rules/rules.h"
 
+#include "base/ascii.h"
 #include "rules/arithmetic.h"
 #include "rules/evaluate.h"
 
@@ -22,23 +23,18 @@ const char *tenon_term_quote(tenon_arena *arena, const tenon_term *term)
                               text.len < term->text.len ? "..." : "");
 }
 
-static bool is_space(char c)
-{
-    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
-}
-
 /* Where byte `index` of a rule is in its file, which holds the same bytes between quotes, escapes
  * and indentation. If they cannot be matched up, it is the rule's start. */
 static size_t offset_in_source(const tenon_json *text, size_t index, const tenon_source *source)
 {
     size_t next = text->offset;
     for (size_t i = 0; source && i <= index && i < text->len; i++) {
-        if (is_space(text->text[i]))
+        if (tenon_ascii_is_space(text->text[i]))
             continue;
         size_t skipped = 0;
         while (next < source->text.len && source->text.ptr[next] != text->text[i] &&
                skipped <= LONGEST_ESCAPE)
-            skipped += !is_space(source->text.ptr[next++]);
+            skipped += !tenon_ascii_is_space(source->text.ptr[next++]);
         if (next >= source->text.len || skipped > LONGEST_ESCAPE)
             break;
         if (i == index)

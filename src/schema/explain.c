@@ -64,11 +64,6 @@ const char *tenon_explain_keyword(tenon_eval *run, const tenon_json *keyword)
     return tenon_json_excerpt(run->arena, keyword, KEYWORD_EXCERPT);
 }
 
-const char *tenon_plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static const char *describe_types(tenon_eval *run, unsigned types)
 {
     static const struct {

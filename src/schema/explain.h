@@ -16,9 +16,6 @@ bool tenon_explain(tenon_eval *run, const char *code, const char *format, ...) T
 const char *tenon_explain_value(tenon_eval *run, const tenon_json *value);
 const char *tenon_explain_keyword(tenon_eval *run, const tenon_json *keyword);
 
-/** "" for 1 and "s" otherwise. */
-const char *tenon_plural(size_t count);
-
 /** `types` is what would have been allowed. */
 bool tenon_explain_type(tenon_eval *run, unsigned types, const tenon_json *value);
 

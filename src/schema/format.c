@@ -1,5 +1,6 @@
 #include "schema/format.h"
 
+#include "base/ascii.h"
 #include "schema/pattern.h"
 
 static bool is_uuid(tenon_str text)

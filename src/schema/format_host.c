@@ -5,6 +5,8 @@
 
 #include "schema/format.h"
 
+#include "base/ascii.h"
+
 #define LONGEST_NAME 253
 #define LONGEST_LABEL 63
 #define LONGEST_LOCAL_PART 64

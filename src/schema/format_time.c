@@ -1,5 +1,7 @@
 #include "schema/format.h"
 
+#include "base/ascii.h"
+
 #define MINUTES_A_DAY (24 * 60)
 
 /* Exactly `width` digits that come to at most `most`. */

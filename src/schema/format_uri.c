@@ -3,6 +3,8 @@
  * reply. */
 #include "schema/format.h"
 
+#include "base/ascii.h"
+
 static bool is_escape_at(tenon_str text, size_t at)
 {
     return text.ptr[at] == '%' && at + 2 < text.len && tenon_ascii_is_hex(text.ptr[at + 1]) &&

@@ -73,7 +73,7 @@ static tenon_status parse(const tenon_json **json, const tenon_source **source, 
     tenon_source *kept = tenon_arena_alloc(build->arena, sizeof *kept);
     if (!root || !kept)
         return tenon_fail_nomem(build->err);
-    *kept = (tenon_source){tenon_arena_copy(build->arena, tenon_str_of(name)).ptr, text};
+    *kept = (tenon_source){tenon_arena_strdup(build->arena, name), text};
     *json = root;
     *source = kept;
     return tenon_document_read(root, build->arena, kept, &build->schema->limits, build->err);

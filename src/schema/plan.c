@@ -6,7 +6,8 @@
 /* Up to this many strings, comparing lengths in turn beats hashing. */
 #define SHORT_ENUM 8
 
-bool tenon_plan_combines(const tenon_schema_node *node)
+/* Whether `node` has a keyword, other than $ref, that applies subschemas to the same value. */
+static bool combines(const tenon_schema_node *node)
 {
     return node->dynamic_ref || node->all_of.count || node->any_of.count || node->one_of.count ||
            node->negated || node->condition || node->dependent_schemas.count ||
@@ -164,7 +165,7 @@ static void plan_fields(tenon_build *build, tenon_schema_node *node)
 static bool is_bare_ref(const tenon_schema_node *node)
 {
     return node->ref && node->types == TENON_TYPE_ANY && !node->enumeration && !node->constant &&
-           !tenon_plan_combines(node) && !tenon_plan_constrained(node);
+           !combines(node) && !tenon_plan_constrained(node);
 }
 
 /* A dynamic reference depends on every resource that was entered, so no $ref may be skipped. */
@@ -186,8 +187,7 @@ static void plan_node(tenon_build *build, tenon_schema_node *node)
     bool has_children = constrained & (1U << TENON_JSON_ARRAY | 1U << TENON_JSON_OBJECT);
     plan->refuses = (uint8_t)refused_types(node->types);
     plan->has_values = node->enumeration || node->constant;
-    plan->has_applicators =
-        node->ref || tenon_plan_combines(node) || (build->schema->dynamic && has_children);
+    plan->has_applicators = node->ref || combines(node) || (build->schema->dynamic && has_children);
     plan->has_object_extras = has_object_extras(node);
     plan->contains_evaluates = plan->resource->dialect.draft == TENON_DRAFT_2020_12;
     plan->fast_path.least_bytes = UINT32_MAX;

@@ -6,9 +6,6 @@
 
 #define TENON_JSON_TYPES_ALL 63U
 
-/** Whether `node` has a keyword, other than $ref, that applies subschemas to the same value. */
-bool tenon_plan_combines(const tenon_schema_node *node);
-
 /** The types, as bits of 1 << tenon_json_type, for which `node` has a type-specific keyword. */
 unsigned tenon_plan_constrained(const tenon_schema_node *node);
 

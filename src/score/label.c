@@ -1,7 +1,6 @@
 #include "score/label.h"
 
-#include <strings.h>
-
+#include "base/ascii.h"
 #include "schema/merge.h"
 #include "score/compare.h"
 #include "json/pointer.h"
@@ -172,19 +171,6 @@ static bool holds_only_strings(const tenon_field *field)
     return !field->is_choice && (types & ~(unsigned)TENON_TYPE_NULL) == TENON_TYPE_STRING;
 }
 
-static bool is_word(tenon_str cell, const char *word)
-{
-    return cell.len == strlen(word) && strncasecmp(cell.ptr, word, cell.len) == 0;
-}
-
-static size_t count_digits(tenon_str text, size_t from)
-{
-    size_t end = from;
-    while (end < text.len && text.ptr[end] >= '0' && text.ptr[end] <= '9')
-        end++;
-    return end - from;
-}
-
 /* The size of the thousands separator at the start of `text`, or 0. */
 static size_t separator_size(tenon_str text, char decimal_mark)
 {
@@ -193,7 +179,7 @@ static size_t separator_size(tenon_str text, char decimal_mark)
     for (size_t i = 0; i < TENON_COUNT(separators); i++) {
         size_t size = strlen(separators[i]);
         if (tenon_str_starts_with(text, separators[i]) &&
-            count_digits(text, size) == DIGITS_IN_GROUP)
+            tenon_digits_at(text, size) == DIGITS_IN_GROUP)
             return size;
     }
     return 0;
@@ -207,7 +193,7 @@ static bool read_grouped(tenon_json *out, tenon_arena *arena, tenon_str cell, ch
         tenon_buf_putc(&text, '-');
     else
         tenon_str_take_prefix(&cell, "+");
-    size_t digits = count_digits(cell, 0);
+    size_t digits = tenon_digits_at(cell, 0);
     bool may_group = digits > 0 && digits <= DIGITS_IN_GROUP && cell.ptr[0] != '0';
     tenon_buf_add(&text, digits > 0 ? (tenon_str){cell.ptr, digits} : TENON_STR("0"));
     cell = tenon_str_skip(cell, digits);
@@ -250,7 +236,7 @@ static void find_choice(tenon_json *out, const tenon_field *field, tenon_str cel
         const tenon_json *choices = field->nodes.items[i]->enumeration;
         for (size_t k = 0; k < tenon_json_count(choices); k++) {
             const tenon_json *choice = &choices->items[k];
-            if (choice->type != TENON_JSON_STRING || !is_word(cell, choice->text))
+            if (choice->type != TENON_JSON_STRING || !tenon_str_is_in_any_case(cell, choice->text))
                 continue;
             if (found && strcmp(found->text, choice->text) != 0)
                 return;
@@ -269,8 +255,8 @@ tenon_status tenon_label_from_cell(tenon_json *out, tenon_arena *arena, const te
     tenon_json typed;
     bool is_json =
         tenon_json_read(&typed, arena, trimmed, &scorer->schema->limits, NULL) == TENON_OK;
-    if (is_word(trimmed, "true") || is_word(trimmed, "false")) {
-        typed = tenon_json_boolean(is_word(trimmed, "true"));
+    if (tenon_str_is_in_any_case(trimmed, "true") || tenon_str_is_in_any_case(trimmed, "false")) {
+        typed = tenon_json_boolean(tenon_str_is_in_any_case(trimmed, "true"));
         is_json = true;
     }
     *out = tenon_json_string(arena, trimmed);

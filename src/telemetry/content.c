@@ -1,5 +1,6 @@
 #include "telemetry/content.h"
 
+#include "wire/encoder.h"
 #include "json/builder.h"
 
 static tenon_json text_parts(tenon_arena *arena, tenon_str text)
@@ -9,11 +10,6 @@ static tenon_json text_parts(tenon_arena *arena, tenon_str text)
     return tenon_json_array_of_one(arena,
                                    TENON_OBJECT(arena, {"type", tenon_json_literal("text")},
                                                 {"content", tenon_json_string(arena, text)}));
-}
-
-static tenon_json message(tenon_arena *arena, const char *role, tenon_json parts)
-{
-    return TENON_OBJECT(arena, {"role", tenon_json_literal(role)}, {"parts", parts});
 }
 
 static tenon_json parts_with_calls(tenon_arena *arena, tenon_str text, const tenon_tool_call *calls,
@@ -36,8 +32,9 @@ static tenon_json parts_with_calls(tenon_arena *arena, tenon_str text, const ten
 
 static tenon_json reply_message(tenon_arena *arena, const tenon_reply *reply)
 {
-    return message(arena, "assistant",
-                   parts_with_calls(arena, reply->text, reply->tool_calls, reply->tool_call_count));
+    return tenon_parts_message(
+        arena, "assistant",
+        parts_with_calls(arena, reply->text, reply->tool_calls, reply->tool_call_count));
 }
 
 static tenon_json results_message(tenon_arena *arena, const tenon_turn *turn)
@@ -49,7 +46,7 @@ static tenon_json results_message(tenon_arena *arena, const tenon_turn *turn)
             TENON_OBJECT(arena, {"type", tenon_json_literal("tool_call_response")},
                          {"id", tenon_json_literal(turn->results[i].call_id)},
                          {"response", tenon_json_string(arena, turn->results[i].text)}));
-    return message(arena, "tool", parts);
+    return tenon_parts_message(arena, "tool", parts);
 }
 
 static tenon_json turn_message(tenon_arena *arena, const tenon_turn *turn)
@@ -65,7 +62,7 @@ static tenon_json turn_message(tenon_arena *arena, const tenon_turn *turn)
                                        {"mime_type", tenon_json_literal(attachment->media_type)}));
     }
     bool answers = turn->kind == TENON_TURN_EXAMPLE || turn->kind == TENON_TURN_ASSISTANT;
-    return message(arena, answers ? "assistant" : "user", parts);
+    return tenon_parts_message(arena, answers ? "assistant" : "user", parts);
 }
 
 tenon_json tenon_content_system(tenon_arena *arena, const tenon_conversation *conversation)

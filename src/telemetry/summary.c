@@ -13,7 +13,8 @@ enum {
     LONGEST_NAME = 256, /* that a provider may put in the log */
 };
 
-const char *tenon_summary_status(const tenon_summary *summary)
+/* The outcome's name, or "cancelled". */
+static const char *status_name(const tenon_summary *summary)
 {
     const tenon_attempt *answer = summary->result->answer;
     return answer ? tenon_outcome_name(answer->outcome) : TENON_CANCELLED;
@@ -226,7 +227,7 @@ tenon_log_row tenon_summary_row(tenon_arena *arena, const tenon_summary *summary
         .provider = keep(arena, prepared->model->provider->name),
         .model = keep(arena, prepared->model->name),
         .mode = tenon_mode_name(tenon_prepared_mode(prepared)),
-        .status = tenon_summary_status(summary),
+        .status = status_name(summary),
         .first_pass_valid = passed_first(result),
         .repair_count = result->repair_count,
         .repair_result = repair_result(result),

@@ -19,9 +19,6 @@ typedef struct tenon_summary {
     int64_t started_unix_ms;
 } tenon_summary;
 
-/** The outcome's name, or "cancelled". */
-const char *tenon_summary_status(const tenon_summary *summary);
-
 /** The code of an attempt's first error, or NULL. */
 const char *tenon_attempt_failure(const tenon_attempt *attempt);
 

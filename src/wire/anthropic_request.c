@@ -70,7 +70,7 @@ static tenon_json result_content(const tenon_encoder *encoder, const tenon_tool_
                                                 .attachment_count = result->attachment_count});
     /* The API refuses an error with no words. */
     bool is_blank_error = result->is_error && tenon_str_trim(result->text).len == 0;
-    return tenon_encoder_string(is_blank_error ? TENON_STR("Error") : result->text);
+    return tenon_json_borrow(is_blank_error ? TENON_STR("Error") : result->text);
 }
 
 void tenon_anthropic_add_results(tenon_encoder *encoder, const tenon_tool_result *results,

@@ -12,7 +12,7 @@ tenon_json tenon_bedrock_message(tenon_arena *arena, const char *role, tenon_jso
 
 static tenon_json text_block(tenon_arena *arena, tenon_str text)
 {
-    return TENON_OBJECT(arena, {"text", tenon_encoder_string(text)});
+    return TENON_OBJECT(arena, {"text", tenon_json_borrow(text)});
 }
 
 static tenon_json text_message(tenon_arena *arena, const char *role, tenon_str text)

@@ -77,9 +77,9 @@ static void put_format(tenon_encoder *encoder)
 {
     tenon_arena *arena = encoder->arena;
     const tenon_conversation *conversation = encoder->conversation;
-    tenon_json schema = TENON_OBJECT(
-        arena, {"name", tenon_json_literal(conversation->name)},
-        {"schema", tenon_encoder_string(tenon_json_dump(arena, conversation->schema))});
+    tenon_json schema =
+        TENON_OBJECT(arena, {"name", tenon_json_literal(conversation->name)},
+                     {"schema", tenon_json_borrow(tenon_json_dump(arena, conversation->schema))});
     tenon_encoder_put_at(encoder, "outputConfig.textFormat",
                          TENON_OBJECT(arena, {"type", tenon_json_literal("json_schema")},
                                       {"structure", TENON_OBJECT(arena, {"jsonSchema", schema})}));

@@ -7,7 +7,7 @@ static tenon_json content_of(const tenon_encoder *encoder, tenon_str text,
     tenon_json parts = tenon_json_array();
     if (marks->count > 0 && encoder->takes_cache_marks)
         tenon_encoder_add_text_parts(encoder, &parts, "text", text, marks);
-    return parts.len > 0 ? parts : tenon_encoder_string(text);
+    return parts.len > 0 ? parts : tenon_json_borrow(text);
 }
 
 static void add_text(tenon_encoder *encoder, const char *role, tenon_str text,

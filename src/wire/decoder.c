@@ -1,6 +1,7 @@
 #include "wire/decoder.h"
 
 #include "wire/adapter.h"
+#include "json/builder.h"
 #include "json/number.h"
 #include "json/reader.h"
 #include "json/writer.h"
@@ -152,8 +153,7 @@ void tenon_decoder_keep_original(tenon_decoder *decoder, tenon_block *block, con
 
 tenon_json tenon_decoder_string(const tenon_buf *content)
 {
-    tenon_str text = tenon_buf_str(content);
-    return (tenon_json){.type = TENON_JSON_STRING, .len = (uint32_t)text.len, .text = text.ptr};
+    return tenon_json_borrow(tenon_buf_str(content));
 }
 
 void tenon_decoder_fail(tenon_decoder *decoder, tenon_failure failure, const char *detail)
@@ -194,7 +194,7 @@ void tenon_decoder_error(tenon_decoder *decoder, const tenon_json *event)
     decoder->reply.rejection = error.rejection;
     if (error.rejection.setting)
         decoder->reply.rejection.setting =
-            tenon_arena_copy(decoder->arena, tenon_str_of(error.rejection.setting)).ptr;
+            tenon_arena_strdup(decoder->arena, error.rejection.setting);
     keep_failed_generation(decoder, error.generation);
 }
 

@@ -30,22 +30,21 @@ void tenon_encoder_add(tenon_encoder *encoder, tenon_json message)
     tenon_json_append(encoder->arena, &encoder->messages, message);
 }
 
-tenon_json tenon_encoder_string(tenon_str text)
+tenon_json tenon_parts_message(tenon_arena *arena, const char *role, tenon_json parts)
 {
-    return (tenon_json){
-        .type = TENON_JSON_STRING, .len = (uint32_t)text.len, .text = text.ptr ? text.ptr : ""};
+    return TENON_OBJECT(arena, {"role", tenon_json_literal(role)}, {"parts", parts});
 }
 
 void tenon_encoder_add_text(tenon_encoder *encoder, const char *role, tenon_str text)
 {
     tenon_encoder_add(encoder, TENON_OBJECT(encoder->arena, {"role", tenon_json_literal(role)},
-                                            {"content", tenon_encoder_string(text)}));
+                                            {"content", tenon_json_borrow(text)}));
 }
 
 tenon_json tenon_encoder_text_part(const tenon_encoder *encoder, const char *type, tenon_str text)
 {
     return TENON_OBJECT(encoder->arena, {"type", tenon_json_literal(type)},
-                        {"text", tenon_encoder_string(text)});
+                        {"text", tenon_json_borrow(text)});
 }
 
 void tenon_encoder_mark(const tenon_encoder *encoder, tenon_json *part,
@@ -173,7 +172,7 @@ bool tenon_encoder_tools_are_strict(const tenon_encoder *encoder)
 
 tenon_json tenon_encoder_description(const tenon_offered_tool *tool)
 {
-    return tool->description.len > 0 ? tenon_encoder_string(tool->description) : tenon_json_null();
+    return tool->description.len > 0 ? tenon_json_borrow(tool->description) : tenon_json_null();
 }
 
 /* The tool mode is a conversation with one tool, which takes the answer. */
@@ -306,11 +305,6 @@ static tenon_status build(tenon_http_request *out, tenon_json *body, tenon_notes
     return tenon_arena_check(arena, err);
 }
 
-static const char *copy_of(tenon_arena *arena, const char *text)
-{
-    return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
-}
-
 /* The room that most bodies fit in, so that a long prompt is not moved as its buffer grows. */
 static size_t expected_bytes(const tenon_conversation *conversation)
 {
@@ -352,14 +346,15 @@ tenon_status tenon_wire_encode(tenon_http_request *out, tenon_notes *warnings, t
     *out = (tenon_http_request){0};
     tenon_status status = build(&built, &body, &noted, &scratch, adapter, conversation, err);
     if (status == TENON_OK) {
-        out->path = copy_of(arena, built.path);
+        out->path = tenon_arena_strdup(arena, built.path);
         out->body = write_body(arena, &body, conversation);
         out->params = tenon_json_copy(arena, &built.params);
         for (size_t i = 0; i < built.headers.count; i++) {
             const tenon_header *given = &built.headers.items[i];
             tenon_header *header = TENON_PUSH(arena, &out->headers);
             if (header)
-                *header = (tenon_header){copy_of(arena, given->name), copy_of(arena, given->value)};
+                *header = (tenon_header){tenon_arena_strdup(arena, given->name),
+                                         tenon_arena_strdup(arena, given->value)};
         }
         tenon_notes_merge(warnings, arena, &noted);
     }

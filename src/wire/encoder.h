@@ -59,8 +59,8 @@ void tenon_encoder_put_at(tenon_encoder *encoder, const char *path, tenon_json v
 
 void tenon_encoder_add(tenon_encoder *encoder, tenon_json message);
 
-/** A string that borrows `text`. It may lack a final NUL, so it is only for writing the body. */
-tenon_json tenon_encoder_string(tenon_str text);
+/** {"role": role, "parts": parts}, a message as both Gemini and OpenTelemetry have it. */
+tenon_json tenon_parts_message(tenon_arena *arena, const char *role, tenon_json parts);
 
 /** Add {"role": role, "content": text}, which borrows `text`. */
 void tenon_encoder_add_text(tenon_encoder *encoder, const char *role, tenon_str text);

@@ -1,16 +1,12 @@
 #include "wire/framing.h"
 
+#include "base/ascii.h"
 #include "json/block.h"
 
 static bool may_start_with(tenon_str text, const char *prefix)
 {
     size_t len = strlen(prefix);
     return text.len == 0 || memcmp(text.ptr, prefix, text.len < len ? text.len : len) == 0;
-}
-
-static bool is_space(char c)
-{
-    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
 static void detect(tenon_framer *framer, tenon_str body)
@@ -22,7 +18,7 @@ static void detect(tenon_framer *framer, tenon_str body)
             return;
         framer->start = strlen(bom);
     }
-    while (framer->start < body.len && is_space(body.ptr[framer->start]))
+    while (framer->start < body.len && tenon_ascii_is_space(body.ptr[framer->start]))
         framer->start++;
     framer->scanned = framer->start;
     tenon_str rest = tenon_str_skip(body, framer->start);
@@ -75,7 +71,7 @@ static bool next_in_sequence(tenon_str *payload, tenon_framer *framer, tenon_str
             return next_value(payload, framer, body);
         bool punctuates =
             framer->framing == TENON_FRAMING_ARRAY && (c == '[' || c == ',' || c == ']');
-        if (!is_space(c) && !punctuates) {
+        if (!tenon_ascii_is_space(c) && !punctuates) {
             framer->framing = TENON_FRAMING_NONE;
             break;
         }

@@ -5,14 +5,9 @@
 /* What the API takes in place of a signature on a call that the model did not make. */
 #define NO_SIGNATURE "skip_thought_signature_validator"
 
-static tenon_json content_of(tenon_arena *arena, const char *role, tenon_json parts)
-{
-    return TENON_OBJECT(arena, {"role", tenon_json_literal(role)}, {"parts", parts});
-}
-
 static tenon_json text_part(tenon_arena *arena, tenon_str text)
 {
-    return TENON_OBJECT(arena, {"text", tenon_encoder_string(text)});
+    return TENON_OBJECT(arena, {"text", tenon_json_borrow(text)});
 }
 
 static tenon_json file_part(const tenon_encoder *encoder, const tenon_attachment *file)
@@ -26,7 +21,7 @@ static tenon_json file_part(const tenon_encoder *encoder, const tenon_attachment
 static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
 {
     tenon_json parts = tenon_encoder_parts(encoder, turn, file_part, NULL);
-    tenon_encoder_add(encoder, content_of(encoder->arena, "user", parts));
+    tenon_encoder_add(encoder, tenon_parts_message(encoder->arena, "user", parts));
 }
 
 static const char *const signature_keys[] = {"thoughtSignature", NULL};
@@ -60,7 +55,7 @@ static void add_assistant(tenon_encoder *encoder, const tenon_turn_parts *given)
             tenon_json_append(arena, &parts, part);
     }
     if (parts.len > 0) /* the API refuses an empty turn */
-        tenon_encoder_add(encoder, content_of(arena, "model", parts));
+        tenon_encoder_add(encoder, tenon_parts_message(arena, "model", parts));
 }
 
 static void add_results(tenon_encoder *encoder, const tenon_tool_result *results, size_t count)
@@ -68,14 +63,14 @@ static void add_results(tenon_encoder *encoder, const tenon_tool_result *results
     tenon_arena *arena = encoder->arena;
     tenon_json parts = tenon_json_array();
     for (size_t i = 0; i < count; i++) {
-        tenon_json response = TENON_OBJECT(arena, {results[i].is_error ? "error" : "output",
-                                                   tenon_encoder_string(results[i].text)});
+        tenon_json response = TENON_OBJECT(
+            arena, {results[i].is_error ? "error" : "output", tenon_json_borrow(results[i].text)});
         tenon_json result =
             TENON_OBJECT(arena, {"id", tenon_json_literal(results[i].call_id)},
                          {"name", tenon_json_literal(results[i].name)}, {"response", response});
         tenon_json_append(arena, &parts, TENON_OBJECT(arena, {"functionResponse", result}));
     }
-    tenon_encoder_add(encoder, content_of(arena, "user", parts));
+    tenon_encoder_add(encoder, tenon_parts_message(arena, "user", parts));
 }
 
 static const char *path_of(tenon_arena *arena, const tenon_conversation *conversation)
@@ -155,7 +150,7 @@ static void put_tools(tenon_encoder *encoder)
             arena, &functions,
             TENON_OBJECT(
                 arena, {"name", tenon_json_literal(tool->name)},
-                {"description", tenon_encoder_string(tool->description)},
+                {"description", tenon_json_borrow(tool->description)},
                 {tool->dialect->openapi ? "parameters" : "parametersJsonSchema", *tool->schema}));
     }
     tenon_encoder_put(
@@ -179,7 +174,7 @@ static void build(tenon_encoder *encoder, tenon_http_request *request)
     request->path = path_of(arena, conversation);
     if (encoder->system.len > 0) {
         tenon_json parts = tenon_json_array_of_one(arena, text_part(arena, encoder->system));
-        tenon_encoder_put(encoder, "systemInstruction", content_of(arena, NULL, parts));
+        tenon_encoder_put(encoder, "systemInstruction", tenon_parts_message(arena, NULL, parts));
     }
     tenon_encoder_put(encoder, "contents", encoder->messages);
     tenon_encoder_put(encoder, "generationConfig", generation_config(encoder));
@@ -311,7 +306,7 @@ static tenon_json replay(tenon_decoder *decoder)
         if (block->kind != TENON_BLOCK_TEXT)
             tenon_json_append(arena, &parts, part);
     }
-    return tenon_json_array_of_one(arena, content_of(arena, "model", parts));
+    return tenon_json_array_of_one(arena, tenon_parts_message(arena, "model", parts));
 }
 
 static bool is_thought(const tenon_block *block)

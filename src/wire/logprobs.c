@@ -3,6 +3,7 @@
 
 #include "wire/decoder.h"
 #include "wire/params.h"
+#include "json/builder.h"
 #include "json/number.h"
 
 /* A token that is part of a character has its real content only in `bytes`. */
@@ -24,23 +25,17 @@ static tenon_str bytes_of(tenon_arena *arena, const tenon_json *entry)
     return tenon_arena_copy(arena, tenon_json_text(text ? text : tenon_json_get(entry, "text")));
 }
 
-static double number_of(const tenon_json *node)
-{
-    double number;
-    return tenon_json_to_double(&number, node) ? number : NAN;
-}
-
 static double logprob_of(const tenon_json *entry)
 {
     /* Cohere gives a piece of text with a figure for each of its tokens. */
     const tenon_json *several = tenon_json_get(entry, "logprobs");
     double sum = 0;
     for (size_t i = 0; i < tenon_json_count(several); i++)
-        sum += number_of(&several->items[i]);
+        sum += tenon_json_double_or(&several->items[i], NAN);
     if (tenon_json_count(several) > 0)
         return sum;
     const tenon_json *one = tenon_json_get(entry, "logprob");
-    return number_of(one ? one : tenon_json_get(entry, "logProbability"));
+    return tenon_json_double_or(one ? one : tenon_json_get(entry, "logProbability"), NAN);
 }
 
 static tenon_token token_of(tenon_arena *arena, const tenon_json *entry)

@@ -15,9 +15,9 @@ static void add_user(tenon_encoder *encoder, const tenon_turn *turn)
     tenon_json images = turn->attachment_count ? tenon_json_array() : tenon_json_null();
     for (size_t i = 0; i < turn->attachment_count; i++)
         tenon_json_append(arena, &images, tenon_encoder_base64(encoder, &turn->attachments[i]));
-    tenon_encoder_add(encoder, TENON_OBJECT(arena, {"role", tenon_json_literal("user")},
-                                            {"content", tenon_encoder_string(turn->text)},
-                                            {"images", images}));
+    tenon_encoder_add(encoder,
+                      TENON_OBJECT(arena, {"role", tenon_json_literal("user")},
+                                   {"content", tenon_json_borrow(turn->text)}, {"images", images}));
 }
 
 static tenon_json call_item(tenon_arena *arena, const tenon_tool_call *call)
@@ -50,7 +50,7 @@ static void add_results(tenon_encoder *encoder, const tenon_tool_result *results
         tenon_encoder_add(encoder,
                           TENON_OBJECT(encoder->arena, {"role", tenon_json_literal("tool")},
                                        {"tool_name", tenon_json_literal(results[i].name)},
-                                       {"content", tenon_encoder_string(results[i].text)}));
+                                       {"content", tenon_json_borrow(results[i].text)}));
 }
 
 /* This errs on the high side. Tokenizers give most digits and marks a token each, and words far
@@ -186,7 +186,7 @@ static tenon_json replay(tenon_decoder *decoder)
         tenon_json_append(arena, &calls, call_item(arena, &reply->tool_calls[i]));
     return tenon_json_array_of_one(
         arena, TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")},
-                            {"content", tenon_encoder_string(reply->text)}, {"tool_calls", calls}));
+                            {"content", tenon_json_borrow(reply->text)}, {"tool_calls", calls}));
 }
 
 /* A model without vision answers as if the images were not there. */

@@ -46,7 +46,7 @@ static tenon_json message_item(const tenon_encoder *encoder, tenon_str text,
 {
     tenon_arena *arena = encoder->arena;
     tenon_json item = TENON_OBJECT(arena, {"role", tenon_json_literal("assistant")},
-                                   {"content", tenon_encoder_string(text)},
+                                   {"content", tenon_json_borrow(text)},
                                    {"phase", tenon_json_or_null(tenon_json_get(state, "phase"))});
     if (with_id) {
         tenon_json part = tenon_encoder_text_part(encoder, "output_text", text);
@@ -67,7 +67,7 @@ static tenon_json item_of(const tenon_encoder *encoder, const tenon_turn_part *p
         item = TENON_OBJECT(arena, {"type", tenon_json_literal("function_call")},
                             {"call_id", tenon_json_literal(call->id)},
                             {"name", tenon_json_literal(call->name)},
-                            {"arguments", tenon_encoder_string(call->arguments)},
+                            {"arguments", tenon_json_borrow(call->arguments)},
                             {"thought_signature",
                              tenon_json_or_null(tenon_json_get(part->state, "thought_signature"))});
     else if (part->kind == TENON_BLOCK_TEXT)
@@ -124,7 +124,7 @@ void tenon_responses_add_results(tenon_encoder *encoder, const tenon_tool_result
         tenon_json output =
             content.attachment_count > 0
                 ? tenon_encoder_parts(encoder, &content, attachment_part, "input_text")
-                : tenon_encoder_string(content.text);
+                : tenon_json_borrow(content.text);
         tenon_encoder_add(
             encoder,
             TENON_OBJECT(encoder->arena, {"type", tenon_json_literal("function_call_output")},

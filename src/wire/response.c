@@ -3,25 +3,22 @@
 
 #include "wire/failure.h"
 
+#include "base/ascii.h"
+
 /* A year: any longer delay means the same to a caller, and could overflow. */
 #define LONGEST_DELAY_MS ((int64_t)366 * 24 * 3600 * 1000)
-
-static bool is_digit(tenon_str text, size_t at)
-{
-    return at < text.len && text.ptr[at] >= '0' && text.ptr[at] <= '9';
-}
 
 int64_t tenon_delay_read(tenon_str text, int unit_ms)
 {
     text = tenon_str_trim(text);
     int64_t delay = 0;
     size_t at = 0;
-    for (; is_digit(text, at); at++) {
+    for (; tenon_is_digit_at(text, at); at++) {
         if (delay < LONGEST_DELAY_MS)
             delay = delay * 10 + (int64_t)(text.ptr[at] - '0') * unit_ms;
     }
     if (at > 0 && at < text.len && text.ptr[at] == '.') {
-        for (at++; is_digit(text, at); at++) {
+        for (at++; tenon_is_digit_at(text, at); at++) {
             unit_ms /= 10;
             delay += (int64_t)(text.ptr[at] - '0') * unit_ms;
         }
