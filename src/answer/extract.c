@@ -92,7 +92,7 @@ static tenon_str following(const extractor *state)
 
 static bool is_mark(const tenon_text_token *token, const char *set)
 {
-    return token->kind == TENON_TEXT_MARK && tenon_is_one_of(token->text.ptr[0], set);
+    return token->kind == TENON_TEXT_MARK && tenon_ascii_is_in(token->text.ptr[0], set);
 }
 
 static void fail_at(extractor *state, size_t offset, const char *fault)
@@ -148,7 +148,7 @@ static bool is_labelled(const extractor *state)
 {
     tenon_str rest = following(state);
     return is_mark(&state->previous, ":=") && state->label_words <= 1 &&
-           (rest.len == 0 || !tenon_is_letter(rest.ptr[0]));
+           (rest.len == 0 || !tenon_ascii_is_letter(rest.ptr[0]));
 }
 
 /* The member of the value found so far that `key` names, in any letter case; or NULL. */
@@ -269,10 +269,11 @@ static void take_mark(extractor *state, const tenon_text_token *token)
     if (!is_mark(token, ","))
         return;
     bool follows_json = previous->kind == TENON_TEXT_VALUE &&
-                        tenon_is_one_of(previous->text.ptr[0], "{[") &&
+                        tenon_ascii_is_in(previous->text.ptr[0], "{[") &&
                         !(state->cursor.after_word && previous->text.len <= FOOTNOTE_DIGITS + 2);
     size_t letters = 0;
-    while (letters < rest.len && (tenon_is_letter(rest.ptr[letters]) || rest.ptr[letters] == '_'))
+    while (letters < rest.len &&
+           (tenon_ascii_is_letter(rest.ptr[letters]) || rest.ptr[letters] == '_'))
         letters++;
     /* A word with a colon is a key without its quotes. */
     bool word_follows = letters > 0 && !tenon_str_starts_with(tenon_str_skip(rest, letters), ":");
@@ -331,11 +332,11 @@ static tag_kind tag_after(tenon_str before)
 {
     size_t at = before.len;
     if (tenon_str_ends_with(before, ":")) {
-        for (at--; at > 0 && tenon_is_letter(before.ptr[at - 1]);)
+        for (at--; at > 0 && tenon_ascii_is_letter(before.ptr[at - 1]);)
             at--;
     }
     bool closes = false;
-    for (; at > 0 && tenon_is_one_of(before.ptr[at - 1], "/|"); at--)
+    for (; at > 0 && tenon_ascii_is_in(before.ptr[at - 1], "/|"); at--)
         closes |= before.ptr[at - 1] == '/';
     if (at == 0 || before.ptr[at - 1] != '<')
         return NO_TAG;

@@ -10,7 +10,7 @@ enum {
 
 static bool is_key_byte(char c)
 {
-    return tenon_is_letter(c) || tenon_ascii_is_digit(c) || (unsigned char)c > 127;
+    return tenon_ascii_is_letter(c) || tenon_ascii_is_digit(c) || (unsigned char)c > 127;
 }
 
 static tenon_str skip_punctuation(tenon_str text)
@@ -22,7 +22,7 @@ static tenon_str skip_punctuation(tenon_str text)
 
 static int lower(char c)
 {
-    return tenon_is_letter(c) ? c | 0x20 : c;
+    return tenon_ascii_is_letter(c) ? c | 0x20 : c;
 }
 
 /* Whether `key` is `word`, but for letter case, punctuation and a plural "s". */

@@ -75,8 +75,9 @@ static void take_in_string(tenon_lenient *state, tenon_buf *out, char c)
 static void take_outside_string(tenon_lenient *state, tenon_buf *out, char c)
 {
     bool closes = c == '}' || c == ']';
-    state->in_number = tenon_ascii_is_digit(c) || (state->in_number && tenon_is_one_of(c, ".eE+-"));
-    if (tenon_is_one_of(c, " \t\r\n")) {
+    state->in_number =
+        tenon_ascii_is_digit(c) || (state->in_number && tenon_ascii_is_in(c, ".eE+-"));
+    if (tenon_ascii_is_in(c, " \t\r\n")) {
         tenon_buf_putc(out, c);
         return;
     }
@@ -85,14 +86,14 @@ static void take_outside_string(tenon_lenient *state, tenon_buf *out, char c)
     else if (state->holds_comma)
         tenon_buf_putc(out, ',');
     state->holds_comma = c == ',' && state->after_value;
-    state->after_value = !tenon_is_one_of(c, "{[,:");
+    state->after_value = !tenon_ascii_is_in(c, "{[,:");
     if (state->holds_comma) {
         tenon_buf_putc(out, ' '); /* which ends a number */
     } else if (c == '"' || c == '\'') {
         state->quote = c;
         state->slips |= c == '\'' ? TENON_SLIP_SINGLE_QUOTES : 0;
         tenon_buf_putc(out, '"');
-    } else if (tenon_is_letter(c) && !state->in_number) {
+    } else if (tenon_ascii_is_letter(c) && !state->in_number) {
         state->word[state->word_len++] = c;
     } else {
         tenon_buf_putc(out, c);
@@ -106,7 +107,8 @@ size_t tenon_lenient_feed(tenon_lenient *state, tenon_buf *out, tenon_str piece)
     size_t at = 0;
     for (; at < piece.len && !state->closed && !state->failed; at++) {
         char c = piece.ptr[at];
-        if (state->word_len > 0 && (!tenon_is_letter(c) || state->word_len == sizeof state->word))
+        if (state->word_len > 0 &&
+            (!tenon_ascii_is_letter(c) || state->word_len == sizeof state->word))
             end_word(state, out);
         if (state->failed)
             break;
@@ -166,7 +168,7 @@ bool tenon_decode_string(tenon_json *out, tenon_arena *arena, const tenon_json *
         *out = read.value;
         return out->type == TENON_JSON_BOOLEAN;
     }
-    if (!tenon_is_one_of(trimmed.ptr[0], "{["))
+    if (!tenon_ascii_is_in(trimmed.ptr[0], "{["))
         return tenon_json_read(out, arena, text, limits, NULL) == TENON_OK &&
                out->type == TENON_JSON_NUMBER && out->len == text.len;
     if (tenon_lenient_read(&read, arena, trimmed, limits, NULL) != TENON_OK)

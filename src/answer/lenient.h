@@ -52,17 +52,6 @@ bool tenon_lenient_literal(tenon_lenient_value *out, tenon_str word);
 bool tenon_decode_string(tenon_json *out, tenon_arena *arena, const tenon_json *string,
                          const tenon_limits *limits);
 
-static inline bool tenon_is_letter(char c)
-{
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-/** Whether `c` is one of the bytes of `set`. */
-static inline bool tenon_is_one_of(char c, const char *set)
-{
-    return c != '\0' && strchr(set, c);
-}
-
 static inline bool tenon_is_container(const tenon_json *value)
 {
     return value->type == TENON_JSON_OBJECT || value->type == TENON_JSON_ARRAY;

@@ -4,6 +4,7 @@
 #include "answer/lenient.h"
 #include "answer/scope.h"
 #include "answer/tokens.h"
+#include "base/ascii.h"
 #include "compile/partial.h"
 #include "json/reader.h"
 #include "json/writer.h"
@@ -334,7 +335,8 @@ static bool skip_fence(size_t *len, tenon_str rest)
     size_t at = 0;
     while (at < rest.len && at < LONGEST_FENCE_LINE && rest.ptr[at] == '`')
         at++;
-    while (at > 0 && at < rest.len && at < LONGEST_FENCE_LINE && tenon_is_letter(rest.ptr[at]))
+    while (at > 0 && at < rest.len && at < LONGEST_FENCE_LINE &&
+           tenon_ascii_is_letter(rest.ptr[at]))
         at++;
     *len = at;
     return at < rest.len;

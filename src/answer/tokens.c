@@ -64,7 +64,7 @@ bool tenon_tokenizer_seek_reasoning_end(const tenon_tokenizer *tokenizer, tenon_
 
 tenon_str tenon_skip_spaces(tenon_str text)
 {
-    while (text.len > 0 && tenon_is_one_of(text.ptr[0], " \t\r"))
+    while (text.len > 0 && tenon_ascii_is_in(text.ptr[0], " \t\r"))
         text = tenon_str_skip(text, 1);
     return text;
 }
@@ -95,8 +95,8 @@ static size_t label_length(const tenon_signals *signals, tenon_str rest)
 {
     tenon_str label = tenon_skip_spaces(rest);
     size_t len = 0;
-    while (len < label.len &&
-           (tenon_is_letter(label.ptr[len]) || (len > 0 && tenon_ascii_is_digit(label.ptr[len]))))
+    while (len < label.len && (tenon_ascii_is_letter(label.ptr[len]) ||
+                               (len > 0 && tenon_ascii_is_digit(label.ptr[len]))))
         len++;
     bool ends_line = tenon_str_starts_with(tenon_skip_spaces(tenon_str_skip(label, len)), "\n");
     bool is_json = len == 4 && strncasecmp(label.ptr, "json", len) == 0;
@@ -127,14 +127,14 @@ static tenon_text_token read_fence(const tenon_signals *signals, tenon_text_curs
 static size_t aside_length(tenon_str rest)
 {
     char close = rest.ptr[0] == '{' ? '}' : ']';
-    if (rest.len < 2 ||
-        !(tenon_is_letter(rest.ptr[1]) || rest.ptr[1] == '^' || (unsigned char)rest.ptr[1] > 127))
+    if (rest.len < 2 || !(tenon_ascii_is_letter(rest.ptr[1]) || rest.ptr[1] == '^' ||
+                          (unsigned char)rest.ptr[1] > 127))
         return 0;
     for (size_t at = 1; at < rest.len; at++) {
         char c = rest.ptr[at];
         if (c == close)
             return at + 1;
-        if (tenon_is_one_of(c, "{}[]\",=\n") || (c == ':' && close == '}'))
+        if (tenon_ascii_is_in(c, "{}[]\",=\n") || (c == ':' && close == '}'))
             return 0;
     }
     return 0;
@@ -144,7 +144,7 @@ void tenon_reword_at_fence(tenon_error *syntax, tenon_str text)
 {
     size_t offset = syntax->offset;
     if (syntax->status == TENON_ERR_SYNTAX && offset < text.len &&
-        tenon_is_one_of(text.ptr[offset], "`~"))
+        tenon_ascii_is_in(text.ptr[offset], "`~"))
         tenon_error_set_at(syntax, TENON_ERR_SYNTAX, NULL, offset,
                            "the value ends before its closing bracket");
 }
@@ -174,10 +174,10 @@ static tenon_text_token read_quoted(tenon_tokenizer *tokenizer, const tenon_text
         return token_of(TENON_TEXT_MARK, rest, 1);
     tenon_str after = tenon_skip_spaces(tenon_str_skip(rest, read.len));
     bool stands_alone =
-        !cursor->after_word && (after.len == 0 || tenon_is_one_of(after.ptr[0], "\n`~") ||
+        !cursor->after_word && (after.len == 0 || tenon_ascii_is_in(after.ptr[0], "\n`~") ||
                                 after.ptr[0] == rest.ptr[0] || marker_at(tokenizer, after, 0).len);
     for (size_t at = 0; !stands_alone && at < read.len; at++) {
-        if (tenon_is_one_of(rest.ptr[at], "{}[]\n") || marker_at(tokenizer, rest, at).len > 0)
+        if (tenon_ascii_is_in(rest.ptr[at], "{}[]\n") || marker_at(tokenizer, rest, at).len > 0)
             return token_of(TENON_TEXT_MARK, rest, 1);
     }
     return value_token(rest, &read);
@@ -185,7 +185,8 @@ static tenon_text_token read_quoted(tenon_tokenizer *tokenizer, const tenon_text
 
 static bool is_word_byte(char c)
 {
-    return tenon_is_letter(c) || tenon_ascii_is_digit(c) || c == '_' || (unsigned char)c > 127;
+    return tenon_ascii_is_letter(c) || tenon_ascii_is_digit(c) || c == '_' ||
+           (unsigned char)c > 127;
 }
 
 static tenon_text_token read_word(tenon_tokenizer *tokenizer, tenon_str rest)
@@ -195,7 +196,7 @@ static tenon_text_token read_word(tenon_tokenizer *tokenizer, tenon_str rest)
     for (; len < rest.len && marker_at(tokenizer, rest, len).len == 0; len++) {
         char c = rest.ptr[len];
         bool joins =
-            tenon_is_one_of(c, ".-+'") && len + 1 < rest.len && is_word_byte(rest.ptr[len + 1]);
+            tenon_ascii_is_in(c, ".-+'") && len + 1 < rest.len && is_word_byte(rest.ptr[len + 1]);
         if (!joins && !is_word_byte(c))
             break;
         has_letter |= !joins && !tenon_ascii_is_digit(c);
@@ -230,7 +231,7 @@ static tenon_text_token read_token(tenon_tokenizer *tokenizer, tenon_text_cursor
         return read_quoted(tokenizer, cursor, rest);
     if (is_word_byte(c) || (c == '-' && tenon_ascii_is_digit(next)))
         return read_word(tokenizer, rest);
-    return token_of(TENON_TEXT_MARK, rest, c == '\\' && tenon_is_one_of(next, "\"'") ? 2 : 1);
+    return token_of(TENON_TEXT_MARK, rest, c == '\\' && tenon_ascii_is_in(next, "\"'") ? 2 : 1);
 }
 
 tenon_text_token tenon_tokenizer_next(tenon_tokenizer *tokenizer, tenon_text_cursor *cursor)

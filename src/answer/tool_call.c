@@ -8,14 +8,14 @@
 bool tenon_names_tool(tenon_str name, const char *tool)
 {
     name = tenon_str_trim(name);
-    while (name.len > 0 && tenon_is_one_of(name.ptr[0], "<[")) {
+    while (name.len > 0 && tenon_ascii_is_in(name.ptr[0], "<[")) {
         const char *end = memchr(name.ptr, name.ptr[0] == '<' ? '>' : ']', name.len);
         if (!end)
             return false;
         name = tenon_str_trim(tenon_str_skip(name, (size_t)(end - name.ptr) + 1));
     }
     size_t len = 0;
-    while (len < name.len && !tenon_is_one_of(name.ptr[len], "<["))
+    while (len < name.len && !tenon_ascii_is_in(name.ptr[len], "<["))
         len++;
     name = tenon_str_trim((tenon_str){name.ptr, len});
     /* Some templates number their calls, as in functions.NAME:0. */
@@ -26,7 +26,7 @@ bool tenon_names_tool(tenon_str name, const char *tool)
     if (!tenon_str_ends_with(name, tool))
         return false;
     name.len -= strlen(tool);
-    return name.len == 0 || tenon_is_one_of(name.ptr[name.len - 1], ".:/") ||
+    return name.len == 0 || tenon_ascii_is_in(name.ptr[name.len - 1], ".:/") ||
            tenon_str_ends_with(name, "__");
 }
 

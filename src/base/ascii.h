@@ -50,6 +50,16 @@ static inline size_t tenon_digits_at(tenon_str text, size_t at)
     return end - at;
 }
 
+/** Whether it has no control character. */
+static inline bool tenon_is_one_line(tenon_str text)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        if ((unsigned char)text.ptr[i] < ' ' || text.ptr[i] == 0x7F)
+            return false;
+    }
+    return true;
+}
+
 /** Take the first character if it is in `set`. */
 static inline bool tenon_take_one(tenon_str *text, const char *set)
 {

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/ascii.h"
 #include "base/memory.h"
 
 enum {
@@ -55,8 +56,7 @@ void tenon_buf_percent_encode(tenon_buf *buf, tenon_str text, const char *kept)
 {
     for (size_t i = 0; i < text.len; i++) {
         char c = text.ptr[i];
-        bool is_letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-        if (is_letter || (c && (strchr("0123456789-._~", c) || strchr(kept, c))))
+        if (tenon_ascii_is_alnum(c) || tenon_ascii_is_in(c, "-._~") || tenon_ascii_is_in(c, kept))
             tenon_buf_putc(buf, c);
         else
             tenon_buf_printf(buf, "%%%02X", (unsigned char)c);

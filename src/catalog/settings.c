@@ -2,6 +2,7 @@
 #include <float.h>
 #include <limits.h>
 
+#include "base/ascii.h"
 #include "base/buf.h"
 #include "catalog/internal.h"
 #include "json/document.h"
@@ -19,15 +20,6 @@ enum {
 static bool made_of(tenon_str text, const char *characters)
 {
     return text.len > 0 && strspn(text.ptr, characters) == text.len;
-}
-
-static bool is_one_line(tenon_str text)
-{
-    for (size_t i = 0; i < text.len; i++) {
-        if ((unsigned char)text.ptr[i] < ' ' || text.ptr[i] == 0x7F)
-            return false;
-    }
-    return true;
 }
 
 static bool is_cleared(const tenon_setting *setting, const tenon_json *value)
@@ -97,7 +89,7 @@ static tenon_status check_text(const tenon_settings_reader *reader, const tenon_
     if (value->type != TENON_JSON_STRING)
         return tenon_settings_fail(reader, value, "%s must be text, but this is of type %s",
                                    setting->key, tenon_json_type_name(value));
-    if (!is_one_line(tenon_json_text(value)))
+    if (!tenon_is_one_line(tenon_json_text(value)))
         return tenon_settings_fail(reader, value, "%s must be one line of text", setting->key);
     return setting->choices ? check_choice(reader, setting, value) : TENON_OK;
 }
@@ -184,7 +176,7 @@ tenon_status tenon_setting_headers(void *field, const tenon_settings_reader *rea
             text = tenon_json_string(reader->arena, tenon_json_text(&text));
         else if (text.type == TENON_JSON_BOOLEAN)
             text = tenon_json_literal(tenon_json_is_true(&text) ? "true" : "false");
-        else if (text.type != TENON_JSON_STRING || !is_one_line(tenon_json_text(&text)))
+        else if (text.type != TENON_JSON_STRING || !tenon_is_one_line(tenon_json_text(&text)))
             return tenon_settings_fail(reader, &text, "the header %s must be one line of text",
                                        name->text);
         tenon_json_add(reader->arena, &headers, *name, text);

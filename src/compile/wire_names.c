@@ -25,8 +25,8 @@ static bool fits_name(unsigned names, char c)
 {
     if (names == TENON_NAMES_ANY)
         return !needs_escape(c) && c != '$';
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || tenon_ascii_is_digit(c) ||
-           c == '_' || (names == TENON_NAMES_WORD && (c == '.' || c == '-'));
+    return tenon_ascii_is_alnum(c) || c == '_' ||
+           (names == TENON_NAMES_WORD && (c == '.' || c == '-'));
 }
 
 bool tenon_name_is_allowed(const tenon_dialect *dialect, unsigned names, tenon_str name)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "answer/lenient.h"
+#include "base/ascii.h"
 
 typedef struct scanner {
     tenon_value_spans *spans;
@@ -14,7 +15,7 @@ typedef struct scanner {
 /* Move to the next quote, bracket or word, and give its first byte; or NUL at the end. */
 static char skip_separators(scanner *scan)
 {
-    while (scan->at < scan->text.len && tenon_is_one_of(scan->text.ptr[scan->at], " \t\r\n,:"))
+    while (scan->at < scan->text.len && tenon_ascii_is_in(scan->text.ptr[scan->at], " \t\r\n,:"))
         scan->at++;
     return (char)(scan->at < scan->text.len ? scan->text.ptr[scan->at] : '\0');
 }
@@ -40,7 +41,7 @@ static bool scan_word(scanner *scan, tenon_value_span *span, const tenon_json *v
         return span->end <= scan->text.len &&
                memcmp(scan->text.ptr + span->start, value->text, value->len) == 0;
     }
-    while (scan->at < scan->text.len && tenon_is_letter(scan->text.ptr[scan->at]))
+    while (scan->at < scan->text.len && tenon_ascii_is_letter(scan->text.ptr[scan->at]))
         scan->at++;
     span->end = scan->at;
     return span->end > span->start;

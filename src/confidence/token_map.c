@@ -15,7 +15,7 @@ enum {
 
 static tenon_str without_fence(tenon_str text)
 {
-    while (text.len > 0 && tenon_is_one_of(text.ptr[text.len - 1], " \t\r\n`~"))
+    while (text.len > 0 && tenon_ascii_is_in(text.ptr[text.len - 1], " \t\r\n`~"))
         text.len--;
     return text;
 }
@@ -70,7 +70,7 @@ static bool match(tenon_token_map *map, tenon_str text, tenon_str joined)
     }
     /* The answer 2 is not the end of 42. */
     return joined.len == 0 || !tenon_ascii_is_digit(*text.ptr) ||
-           !tenon_is_one_of(joined.ptr[joined.len - 1], "0123456789-");
+           !tenon_ascii_is_in(joined.ptr[joined.len - 1], "0123456789-");
 }
 
 bool tenon_token_map_build(tenon_token_map *out, tenon_arena *arena, const tenon_reply *reply,

@@ -1,4 +1,5 @@
 /* A contract's name, version and hash. */
+#include "base/ascii.h"
 #include "contract/load.h"
 #include "contract/python_marks.h"
 #include "json/document.h"
@@ -12,7 +13,7 @@ enum {
 
 static bool is_name_start(char c)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+    return tenon_ascii_is_letter(c) || c == '_';
 }
 
 static bool is_name_part(char c)

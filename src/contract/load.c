@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/ascii.h"
 #include "contract/setting.h"
 #include "json/document.h"
 #include "json/writer.h"
@@ -85,10 +86,7 @@ tenon_str tenon_load_text(tenon_load *load, const tenon_json *value)
 
 static bool is_label(tenon_str text)
 {
-    for (size_t i = 0; i < text.len; i++)
-        if ((unsigned char)text.ptr[i] < ' ' || text.ptr[i] == 0x7F)
-            return false;
-    return tenon_str_trim(text).len > 0;
+    return tenon_is_one_line(text) && tenon_str_trim(text).len > 0;
 }
 
 const char *tenon_load_label(tenon_load *load, const tenon_json *object, const char *key)

@@ -1,4 +1,5 @@
 /* The template of the user's turn. */
+#include "base/ascii.h"
 #include "contract/load.h"
 #include "json/writer.h"
 
@@ -21,7 +22,7 @@ struct tenon_template {
 
 static bool is_name_start(char c)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (unsigned char)c >= 0x80;
+    return tenon_ascii_is_letter(c) || c == '_' || (unsigned char)c >= 0x80;
 }
 
 static bool is_variable_name(tenon_str name)

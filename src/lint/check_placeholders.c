@@ -1,10 +1,11 @@
 /* Finds placeholders outside the prompt, where nothing fills them. */
 #include "lint/linter.h"
 
+#include "base/ascii.h"
+
 static bool is_placeholder_character(char c)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-           c == '-' || c == '.' || (unsigned char)c >= 0x80;
+    return tenon_ascii_is_alnum(c) || c == '_' || c == '-' || c == '.' || (unsigned char)c >= 0x80;
 }
 
 /* The first "{{name}}" in `text`, or an empty string. Other braces, as in JSON, do not count. */

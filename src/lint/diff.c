@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/ascii.h"
 #include "lint/cursor.h"
 #include "lint/within.h"
 
@@ -47,7 +48,7 @@ static tenon_status compare_schemas(tenon_changes *out, tenon_arena *arena, cons
 
 static bool is_word_byte(char c)
 {
-    return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
+    return tenon_ascii_is_alnum(c) || c == '_';
 }
 
 /* The text of a rule's check, without the whitespace that cannot change its meaning. */

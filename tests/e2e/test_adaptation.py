@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import Raw, dumps
-from support.asker import LIT, MODEL, codes
+from support.asker import LIT, MODEL, codes, kinds
 from support.batcher import all_of, echo
 from support.gateway import PARIS, SCHEMA, add_key, contract
 from support.team import model as team_model
@@ -92,10 +92,6 @@ def host(*rules, answer=LIT):
         return rejection or (answer(request) if callable(answer) else answer)
 
     return reply
-
-
-def kinds(result):
-    return [attempt["kind"] for attempt in result["attempts"]]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support import Answer, Call, Raw
+from support.asker import codes
 
 OPENAI, CLAUDE = "openai/gpt-6-luna", "anthropic/claude-haiku-5-5"
 GEMINI, OLLAMA, COHERE = "gemini/gemini-3.5-flash", "ollama/llama3.2", "cohere/command-a"
@@ -50,10 +51,6 @@ def reply_to(call, content="Rain."):
 
 def called(result):
     return [(call["name"], call["arguments"]) for call in result["tool_calls"]]
-
-
-def codes(notes):
-    return [note["code"] for note in notes]
 
 
 @pytest.fixture

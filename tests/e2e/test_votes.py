@@ -3,7 +3,7 @@
 import pytest
 
 from support import Answer, Call, Hangup, Raw
-from support.asker import closed, codes
+from support.asker import closed, codes, kinds
 from test_confidence import CITY, LARGE, SMALL, city, fields, score
 
 OSLO, ROME = {"city": "Oslo", "size": 7}, {"city": "Rome", "size": 7}
@@ -13,10 +13,6 @@ THIRD = 1 / 3
 def vote(ask, *replies, **more):
     replies = [r if isinstance(r, Answer | Raw | Hangup) else Answer(r) for r in replies]
     return score(ask, *replies, **{"method": "votes"} | more)
-
-
-def kinds(result):
-    return [attempt["kind"] for attempt in result["attempts"]]
 
 
 @pytest.mark.parametrize("flags", [[], ["--stream"]])

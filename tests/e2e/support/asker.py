@@ -24,6 +24,10 @@ def closed(required=None, **properties):
     }
 
 
+def kinds(result):
+    return [attempt["kind"] for attempt in result["attempts"]]
+
+
 def codes(notes):
     return [note["code"] for note in notes]
 
