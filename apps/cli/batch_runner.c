@@ -202,7 +202,10 @@ bool cli_batch_parse(cli_batch_runner *runner, cli_session *cli, const cli_optio
     if (options) {
         memcpy(options, shared, sizeof shared);
         memcpy(options + TENON_COUNT(shared), own, own_count * sizeof *own);
-        if (!cli_parse(cli, options, cli_model_option_table(cli, &runner->model)))
+        cli_option *more = cli_model_option_table(cli, &runner->model);
+        if (runner->adjust_help)
+            runner->adjust_help(more);
+        if (!cli_parse(cli, options, more))
             return false;
         status =
             cli_driver_set_limits(&runner->driver, cli, concurrency, DEFAULT_CONCURRENCY, max_cost);

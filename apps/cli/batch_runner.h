@@ -10,6 +10,7 @@
 typedef struct cli_batch_runner {
     cli_session *cli;
     cli_model_options model;
+    void (*adjust_help)(cli_option *model_options); /* may be NULL */
     tenon_batch_options options;
     tenon_contract *contract;
     tenon_file_batch batch;

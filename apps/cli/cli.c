@@ -137,6 +137,29 @@ static void gather(option_list *all, tenon_arena *arena, const cli_option *optio
     }
 }
 
+static option_list listed_options(tenon_arena *arena, const option_list *all)
+{
+    option_list listed = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        cli_option *slot = all->items[i].help ? TENON_PUSH(arena, &listed) : NULL;
+        if (slot)
+            *slot = all->items[i];
+    }
+    return listed;
+}
+
+void cli_set_help(cli_option *table, const char *names, const char *help)
+{
+    while (*names) {
+        tenon_str name = {names, strcspn(names, " ")};
+        for (cli_option *option = table; option && option->name; option++) {
+            if (tenon_str_is(name, option->name))
+                option->help = help;
+        }
+        names += name.len + (names[name.len] == ' ');
+    }
+}
+
 static void push(cli_session *cli, cli_list *list, const char *text)
 {
     const char **slot = TENON_PUSH(&cli->arena, list);
@@ -176,8 +199,10 @@ static int refuse_option(const cli_session *cli, const option_list *options, boo
     if (optopt >= PLAIN)
         return cli_usage_error(cli, "%.*s takes no value", TENON_STR_ARG(name));
     tenon_suggestion suggestion = {.typed = tenon_str_skip(name, strspn(typed, "-"))};
-    for (size_t i = 0; i < options->count; i++)
-        tenon_suggestion_offer(&suggestion, options->items[i].name);
+    for (size_t i = 0; i < options->count; i++) {
+        if (options->items[i].help)
+            tenon_suggestion_offer(&suggestion, options->items[i].name);
+    }
     if (suggestion.best)
         return cli_usage_error(cli, "unknown option %.*s (did you mean --%s?)", TENON_STR_ARG(name),
                                suggestion.best);
@@ -262,8 +287,9 @@ bool cli_parse(cli_session *cli, const cli_option *options, const cli_option *mo
     gather(&all, &cli->arena, options);
     gather(&all, &cli->arena, more);
     gather(&all, &cli->arena, common);
+    option_list listed = listed_options(&cli->arena, &all);
     if (cli->describe) {
-        cli->describe(cli, all.items, all.count);
+        cli->describe(cli, listed.items, listed.count);
         return false;
     }
     struct option *longs = tenon_arena_array(&cli->arena, 2 * all.count + 1, sizeof *longs);
@@ -278,6 +304,6 @@ bool cli_parse(cli_session *cli, const cli_option *options, const cli_option *mo
         return false;
     }
     if (help)
-        print_help(cli->command, &all);
+        print_help(cli->command, &listed);
     return !help;
 }

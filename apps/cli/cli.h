@@ -57,7 +57,7 @@ typedef struct cli_option {
     const char *name;
     char letter;
     const char *argument; /* its name in the help; NULL for `flag` and `toggle` */
-    const char *help;
+    const char *help;     /* NULL keeps it out of the help, the man page and the completions */
     bool *flag;
     const char **value;
     cli_list *list;      /* repeatable */
@@ -69,6 +69,10 @@ typedef struct cli_option {
 /** Parse the arguments against `options` and `more`, which may be NULL. False when the command
  * must return cli->exit_code at once: after --help, or after a message about bad usage. */
 bool cli_parse(cli_session *cli, const cli_option *options, const cli_option *more);
+
+/** Give options of a shared `table`, which may be NULL, the help that is true of one command.
+ * `names` has spaces between them. A NULL `help` is for those that it refuses or has no use for. */
+void cli_set_help(cli_option *table, const char *names, const char *help);
 
 /** Say what is wrong and point to --help. Gives CLI_EXIT_USAGE. */
 int cli_usage_error(const cli_session *cli, const char *format, ...) TENON_PRINTF(2, 3);

@@ -84,6 +84,19 @@ static tenon_status compile_each(cli_session *cli, const tenon_config *config,
     return status;
 }
 
+/* It accepts all the options of `tenon run`, and lists those that change what it shows. */
+static const cli_option *request_options(cli_session *cli, cli_model_options *values)
+{
+    cli_option *table = cli_model_option_table(cli, values);
+    for (cli_option *option = table; option && option->name; option++) {
+        if (!strstr(" param var mode max-output-tokens ",
+                    tenon_arena_printf(&cli->arena, " %s ", option->name)))
+            option->help = NULL;
+    }
+    cli_set_help(table, "model", "show the request for this model; repeat it for several");
+    return table;
+}
+
 static int run(cli_session *cli)
 {
     cli_model_options model_options = {0};
@@ -94,7 +107,7 @@ static int run(cli_session *cli)
         {"text", 0, "TEXT", "show TEXT as the input in the request", .value = &input},
         {0},
     };
-    if (!cli_parse(cli, options, cli_model_option_table(cli, &model_options)))
+    if (!cli_parse(cli, options, request_options(cli, &model_options)))
         return cli->exit_code;
     if (cli->operands.count != 1)
         return cli_usage_error(cli, "name one contract or JSON Schema");
@@ -122,7 +135,7 @@ const cli_command cli_compile_command = {
     .usage = "CONTRACT --model PROVIDER/MODEL [OPTIONS]",
     .details =
         "It calls no model and needs no key. Without --model it takes the contract's models, or\n"
-        "TENON_MODEL. It accepts the options of `tenon run` that shape a request.\n",
+        "TENON_MODEL. It also accepts the other model options of `tenon run`.\n",
     .example = "tenon compile triage.yaml --model anthropic/claude-haiku-5-5\n"
                "tenon compile triage.yaml --model ollama/llama3.2 --json | jq .constraints\n",
     .run = run,

@@ -145,6 +145,17 @@ static bool check_credentials(cli_doctor *doctor, const cli_provider_check *chec
     return !failure;
 }
 
+/* A variable that was set for another program can be the only reason that a provider is checked. */
+static const char *how_to_set_up(cli_doctor *doctor, const cli_provider_check *checked)
+{
+    const tenon_provider *provider = checked->listing.provider;
+    if (checked->models.count == 0 && provider->base_url_env && !provider->base_url_is_configured &&
+        tenon_config_variable(&doctor->cli->arena, provider->base_url_env))
+        return FORMAT("set or correct that setting, or unset %s if you do not use %s",
+                      provider->base_url_env, provider->name);
+    return "set or correct that setting, and run `tenon doctor` again";
+}
+
 void cli_check_keys(cli_doctor *doctor)
 {
     cli_session *cli = doctor->cli;
@@ -154,7 +165,7 @@ void cli_check_keys(cli_doctor *doctor)
         if (tenon_config_endpoint(&listing->endpoint, &cli->arena, doctor->config,
                                   listing->provider, doctor->base_url, &cli->err) != TENON_OK)
             cli_doctor_report(doctor, CLI_HEALTH_FAILURE,
-                              "set or correct that setting, and run `tenon doctor` again", "%s",
+                              how_to_set_up(doctor, &doctor->providers.items[i]), "%s",
                               cli->err.message);
         else if (!check_credentials(doctor, &doctor->providers.items[i]))
             listing->endpoint = NULL;

@@ -51,6 +51,12 @@ static tenon_status add_label(const tenon_row *row, tenon_arena *scratch, void *
     return tenon_eval_add_label(&command->evaluation, row, scratch, err);
 }
 
+static void adjust_help(cli_option *model_options)
+{
+    cli_set_help(model_options, "model", "score this model; repeat it to compare several");
+    cli_set_help(model_options, "audit-share shadow", NULL);
+}
+
 /* The labels stand in for a person, and a threshold is found from the answers on both sides of it.
  */
 static void adjust_request(tenon_request *request, cli_batch_runner *runner)
@@ -379,6 +385,7 @@ int cli_eval_run(cli_session *cli, const cli_eval_preset *preset)
         {"format", 0, "FORMAT", "print text (the default), json or junit", .value = &format},
         {"json", 0, NULL, "the same as --format json", .flag = &json},
     };
+    command.runner.adjust_help = adjust_help;
     if (!cli_batch_parse(&command.runner, cli, options, TENON_COUNT(options)))
         return cli->exit_code;
     if (!read_share(&goals->min_accuracy, accuracy))

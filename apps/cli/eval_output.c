@@ -149,9 +149,18 @@ static void print_conclusions(tenon_arena *arena, const tenon_json *entry)
 
 tenon_status cli_print_eval_text(cli_session *cli, const tenon_json *report)
 {
-    static const char *const keys[] = {
-        "model",  "rows",          "valid",       "right", "accuracy_(95%_ci)",
-        ">auroc", ">tokens/right", ">cost/right", NULL};
+    bool scored = false;
+    for (size_t i = 0; i < report->len; i++)
+        scored |= tenon_figure(&report->items[i], "auroc") >= 0;
+    const char *const keys[] = {"model",
+                                "rows",
+                                "valid",
+                                "right",
+                                "accuracy_(95%_ci)",
+                                ">tokens/right",
+                                ">cost/right",
+                                scored ? ">auroc" : NULL,
+                                NULL};
     static const char *const stage_keys[] = {"model",    "min_confidence", "asked",
                                              "answered", ">precision",     NULL};
     const tenon_json *last = tenon_json_at(report, report->len - 1);

@@ -9,8 +9,8 @@ static void print_overview(FILE *stream)
     for (const cli_command *const *command = cli_commands; *command; command++)
         fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fprintf(stream, "\n`tenon COMMAND --help` says more, and `tenon --version` gives the version.\n"
-                    "\nExample:\n  tenon init triage.yaml\n"
-                    "  tenon run triage.yaml --text \"I was billed twice.\"\n");
+                    "\nExample:\n  tenon init feedback.yaml\n"
+                    "  tenon run feedback.yaml --text \"The app crashes when I log in.\"\n");
 }
 
 static int run_command(int argc, char **argv)

@@ -199,22 +199,16 @@ static int run_review(review_flags *flags)
 /* The review's contract has defaults of its own, and each part of a diff is a request. */
 static const cli_option *model_options(cli_session *cli, cli_model_options *values)
 {
-    static const cli_option own[] = {
-        {"on-failure", .help = "choose what happens when no model gives a valid answer: degrade "
-                               "(the default, which shows the reply), fail or review"},
-        {"cache-seconds",
-         .help = "reuse an answer for S seconds (default 604800, which is 7 days)"},
-        {"max-calls", .help = "make at most N calls for each part of the diff (default 6); "
-                              "--max-cost limits the whole review"},
-        {"timeout-seconds", .help = "give up on a part after S seconds (default 300)"},
-    };
     cli_option *table = cli_model_option_table(cli, values);
-    for (cli_option *option = table; option && option->name; option++) {
-        for (size_t i = 0; i < TENON_COUNT(own); i++) {
-            if (strcmp(option->name, own[i].name) == 0)
-                option->help = own[i].help;
-        }
-    }
+    cli_set_help(table, "on-failure",
+                 "choose what happens when no model gives a valid answer: degrade "
+                 "(the default, which shows the reply), fail or review");
+    cli_set_help(table, "cache-seconds",
+                 "reuse an answer for S seconds (default 604800, which is 7 days)");
+    cli_set_help(table, "max-calls",
+                 "make at most N calls for each part of the diff (default 6); "
+                 "--max-cost limits the whole review");
+    cli_set_help(table, "timeout-seconds", "give up on a part after S seconds (default 300)");
     return table;
 }
 

@@ -89,8 +89,8 @@ void cli_report_failure(const tenon_result *result)
     if (result->degraded)
         cli_notice("degraded: the model's text is shown as it came, and is not validated");
     if (result->review_id)
-        cli_notice("queued for %s: `tenon queue show %s`", result->output ? "an audit" : "review",
-                   result->review_id);
+        cli_notice("queued for %s: `tenon queue show %s`, or `tenon ui` for a browser",
+                   result->output ? "an audit" : "review", result->review_id);
 }
 
 void cli_wait_with_spinner(const tenon_client *client)

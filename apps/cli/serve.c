@@ -131,17 +131,20 @@ static int run(cli_session *cli)
          .value = &flags.access_log},
         {0},
     };
-    const cli_option *more = cli_model_option_table(cli, &flags.model);
+    cli_option *more = cli_model_option_table(cli, &flags.model);
     if (!more) {
         (void)tenon_fail_nomem(&cli->err);
         return cli_fail(cli);
     }
+    cli_set_help(more, "tenant", NULL);
     if (!cli_parse(cli, options, more))
         return cli->exit_code;
     if (cli->operands.count > 0)
         return cli_usage_error(cli, "name contracts with --contracts %s", cli->operands.items[0]);
     if (flags.model.tenant)
-        return cli_usage_error(cli, "a client's key names its tenant; see `tenon keys`");
+        return cli_usage_error(
+            cli,
+            "a client's key names its tenant, so use `tenon keys add TENANT` in place of --tenant");
     gw_options wanted = {
         .config_path = cli->config_path,
         .listen = flags.listen ? flags.listen : "127.0.0.1:8080",

@@ -51,6 +51,23 @@ static tenon_status prepare(cli_session *cli, cli_store_options *values)
     return status == TENON_OK ? cli_open_store(&values->store, &values->config, cli) : status;
 }
 
+static bool takes(cli_session *cli, const cli_action *action, const cli_option *option)
+{
+    const char *word = tenon_arena_printf(&cli->arena, " %s ", option->name);
+    return strstr(action->options, word) || strstr(" json tenant ", word);
+}
+
+static void unlist_unused(cli_session *cli, const cli_action *actions, cli_option *options)
+{
+    for (cli_option *option = options; option->name; option++) {
+        const cli_action *action = actions;
+        while (action->name && !takes(cli, action, option))
+            action++;
+        if (!action->name)
+            option->help = NULL;
+    }
+}
+
 /* An option that is ignored could make a pruning take more than was meant. */
 static const char *stray_option(cli_session *cli, const cli_action *action,
                                 const cli_option *options)
@@ -58,8 +75,7 @@ static const char *stray_option(cli_session *cli, const cli_action *action,
     for (const cli_option *option = options; option && option->name; option++) {
         bool given = (option->flag && *option->flag) || (option->value && *option->value) ||
                      (option->list && option->list->count > 0);
-        const char *word = tenon_arena_printf(&cli->arena, " %s ", option->name);
-        if (given && !strstr(action->options, word) && !strstr(" json tenant ", word))
+        if (given && !takes(cli, action, option))
             return option->name;
     }
     return NULL;
@@ -68,7 +84,7 @@ static const char *stray_option(cli_session *cli, const cli_action *action,
 int cli_run_action(cli_session *cli, const cli_action *actions, const cli_option *options,
                    cli_store_options *values, void *data)
 {
-    const cli_option shared[] = {
+    cli_option shared[] = {
         {"workflow", 'w', "NAME", "include only this workflow", .value = &values->workflow},
         {"tenant", 0, "NAME", "include only this tenant", .value = &values->tenant},
         {"since", 0, "WHEN", "include only rows from this time on, such as 12h, 30d or 2026-01-31",
@@ -77,6 +93,7 @@ int cli_run_action(cli_session *cli, const cli_action *actions, const cli_option
         {"json", 0, NULL, "print JSON", .flag = &values->json},
         {0},
     };
+    unlist_unused(cli, actions, shared);
     cli->verbs = actions->name;
     for (const cli_action *other = actions + 1; other->name; other++)
         cli->verbs = tenon_arena_printf(&cli->arena, "%s %s", cli->verbs, other->name);

@@ -159,7 +159,15 @@ static int run(cli_session *cli)
         {"json", 0, NULL, "the same as --format json", .flag = &json},
         {0},
     };
-    if (!cli_parse(cli, options, cli_model_option_table(cli, &command.model)))
+    cli_option *more = cli_model_option_table(cli, &command.model);
+    cli_set_help(more, "model", "test this model; repeat it for several");
+    /* A test calls one model, past the gate and the cache, and neither scores nor queues. */
+    cli_set_help(
+        more,
+        "cache cache-seconds on-failure fallback-on qualified-only route audit-share shadow "
+        "confidence votes min-confidence",
+        NULL);
+    if (!cli_parse(cli, options, more))
         return cli->exit_code;
     if (cli->operands.count == 0)
         return cli_usage_error(cli, "name a contract, or a folder of contracts");

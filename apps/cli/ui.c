@@ -40,10 +40,10 @@ static int run(cli_session *cli)
 
 const cli_command cli_ui_command = {
     .name = "ui",
-    .summary = "Decide review cases, and see traffic and models, in a browser",
+    .summary = "Serve the console, to decide cases and see traffic and models in a browser",
     .usage = "[OPTIONS]",
     .details =
-        "It serves the console over the store until Ctrl-C, and prints its address.\n"
+        "It prints an address to open, and shows what the store holds until you press Ctrl-C.\n"
         "It calls no model and asks for no key, so it listens only on loopback, where any\n"
         "user of this machine can open it. For a team, `tenon serve` has the same console.\n",
     .example = "tenon ui\n"

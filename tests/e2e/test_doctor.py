@@ -76,6 +76,7 @@ def test_every_provider_that_is_set_up_is_asked(doctor, tenon, provider):
     tenon.env |= {"OLLAMA_HOST": provider.url, "OPENAI_BASE_URL": provider.url}
     no_key, no_model = doctor(expect=1)
     assert "OPENAI_API_KEY" in no_key
+    assert "unset OPENAI_BASE_URL if you do not use openai" in no_key
     assert "ollama pull" in no_model
 
 

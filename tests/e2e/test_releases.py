@@ -212,7 +212,8 @@ def test_the_review_envelope_keeps_its_keys_and_values(release, tenon, provider)
 def test_each_option_and_its_abbreviations_still_work(release, tenon):
     today = frozen.options_of(tenon("completion", "bash", expect=0).stdout)
     for command, options in loads(read(release, "options.json")).items():
-        assert set(options) <= set(today[command])
+        for unlisted in set(options) - set(today[command]):
+            tenon(command, unlisted, "--help", "--help", expect=0)
         added = set(today[command]) - set(options)
         for option in options:
             for start in (option[:end] for end in range(3, len(option))):

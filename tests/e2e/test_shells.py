@@ -34,6 +34,20 @@ def options(tenon):
     }
 
 
+def test_help_leaves_out_what_a_command_refuses_or_has_no_use_for(tenon, options):
+    for name, kept, left_out in [
+        ("serve", "--model", {"--tenant"}),
+        ("keys", "--tenant", {"--workflow", "--since", "--before"}),
+        ("compile", "--mode", {"--retries", "--shadow"}),
+        ("eval", "--confidence", {"--audit-share", "--shadow"}),
+        ("test", "--repair", {"--on-failure", "--qualified-only"}),
+    ]:
+        assert kept in options[name]
+        assert not left_out & options[name]
+    assert {"--workflow", "--since", "--before"} <= options["log"]
+    assert "tenon keys add TENANT" in tenon("serve", "--tenant", "a", expect=2).stderr
+
+
 def test_each_command_has_a_man_page(tenon, options):
     tenon("manual", tenon.home, expect=0)
 
