@@ -23,7 +23,7 @@ STEP = re.compile(
     r"^\$ ([^\n]*<<'EOF'\n.*?^EOF|(?:[^\n]*\\\n)*[^\n]*)\n(.*?)(?=^\$ |\Z)",
     re.DOTALL | re.MULTILINE,
 )
-SHOWN_ADDRESS = "127.0.0.1:8080"
+SHOWN_ADDRESSES = {"tenon serve": "127.0.0.1:8080", "tenon ui": "127.0.0.1:8081"}
 SHOWN_HOME = "/home/you"
 SHOWN_CASE = "52218e0f332980fb"
 CASE_ID = r"\b[0-9a-f]{16}\b"
@@ -96,7 +96,8 @@ class Reader:
         """Give the output, in the page's terms."""
         for shown, real in self.real.items():
             command = command.replace(shown, real)
-        output = self._serve(command) if command.startswith("tenon serve") else self._run(command)
+        address = SHOWN_ADDRESSES.get(" ".join(command.split()[:2]))
+        output = self._serve(command, address) if address else self._run(command)
         if case := re.search(CASE_ID, output):
             self.real.setdefault(SHOWN_CASE, case[0])
         for shown, real in self.real.items():
@@ -127,15 +128,20 @@ class Reader:
         self.status = done.returncode
         return done.stdout
 
-    def _serve(self, command):
+    def _serve(self, command, shown):
+        if self.server:
+            self.stop_server()
+            self.real = {k: v for k, v in self.real.items() if k not in SHOWN_ADDRESSES.values()}
         log = self.tenon.home / "serve.log"
         arguments = [*shlex.split(command)[1:], "--listen", "127.0.0.1:0"]
         with log.open("wb") as file:
-            options = {"cwd": self.env["PWD"], "env": self.env, "stderr": file}
+            options = {"cwd": self.env["PWD"], "env": self.env, "stdout": file, "stderr": file}
             self.server = self.tenon.start(*arguments, **options)
-        eventually(lambda: re.search("listening.*\n", log.read_text()) or self.server.poll())
+        eventually(
+            lambda: re.search("tenon: .*(/ui|Ctrl-C)\n", log.read_text()) or self.server.poll()
+        )
         assert self.server.poll() is None, log.read_text()
-        self.real[SHOWN_ADDRESS] = re.search(r"127\.0\.0\.1:\d+", log.read_text())[0]
+        self.real[shown] = re.search(r"127\.0\.0\.1:\d+", log.read_text())[0]
         return log.read_text()
 
     def stop_server(self):
