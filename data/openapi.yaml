@@ -479,6 +479,7 @@ paths:
         - $ref: "#/components/parameters/workflow"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/tenant"
+        - {name: refresh, in: query, description: "With any value, the page reloads each minute", schema: {type: string}}
       responses:
         "200": {description: The page, content: {text/html: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Error"}

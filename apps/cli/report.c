@@ -270,7 +270,11 @@ const cli_command cli_report_command = {
     .usage = "[CONTRACT] [OPTIONS]",
     .details =
         "A model's row counts each request that it was tried for, so a fallback appears under\n"
-        "both models. The calls of `tenon test` are left out.\n",
+        "both models. The calls of `tenon test` are left out.\n"
+        "\n"
+        "FIRST PASS is the share that was valid without a repair, CUT the share that ran out of\n"
+        "tokens, and REVIEW the share that went to a person. PER VALID is the cost of all calls\n"
+        "and reviews, divided by the valid results.\n",
     .example = "tenon report --since 7d\n"
                "tenon report --html report.html\n",
     .run = run,

@@ -182,7 +182,9 @@ static tenon_status write_page(gw_exchange *exchange, tenon_store *store,
 
 void gw_serve_ui(gw_exchange *exchange)
 {
-    gw_connection_set_header(exchange->connection, "Refresh", "60");
+    /* Only on request, since a reload closes what a reader has opened. */
+    if (gw_head_query(exchange->head, &exchange->arena, "refresh"))
+        gw_connection_set_header(exchange->connection, "Refresh", "60");
     exchange->content_policy = GW_STILL_PAGE_POLICY;
     gw_store_route_serve(exchange, write_page);
 }

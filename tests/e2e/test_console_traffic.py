@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from support.browser import settle
 from support.gateway import PARIS, add_key, contract, eventually
 from support.log_rows import DAY_MS, call, hidden_drop, insert, now_ms, row
+from support.stores import SqliteStore
 
 HOSTILE = "<img src=x onerror=alert(1)>'\"&amp;#%"
 
@@ -68,6 +69,25 @@ def test_names_stay_text_and_lead_to_their_requests(tenon, serve, console, store
         if link != ":":
             expect(page.get_by_role("heading", name="1 request", exact=True)).to_be_visible()
     expect(page.locator(".attempts .error")).to_have_text(f"(the whole answer) {HOSTILE}")
+
+
+def test_a_refresh_keeps_what_was_opened_or_closed(tenon, serve, console):
+    store = SqliteStore(tenon.store)
+    insert(tenon, store, [row(now_ms(), call())])
+    store.sql(
+        "INSERT INTO shadow (id, time, tenant, workflow, schema_version, model, status, fields) "
+        f"""VALUES ('s', {now_ms()}, '', 'triage', '1', 'acme/next', 'ok', '{{"/a": true}}')"""
+    )
+    gateway = serve(contracts=[contract()])
+    assert "Refresh" not in gateway("/ui/report").headers
+    assert gateway("/ui/report?refresh=1").headers["Refresh"] == "60"
+    page = console(gateway, "#/traffic")
+    page.get_by_text("Agreement of acme/next").click()
+    for refresh in page.get_by_role("button", name="Refresh").click, page.reload:
+        with page.expect_response("**/v1/traffic*"):
+            refresh()
+        settle(page)
+        assert page.locator("details").evaluate("(details) => details.open") is False
 
 
 def test_with_no_traffic_there_is_a_request_to_copy(serve, console, provider):

@@ -98,6 +98,16 @@ function nameMenu(screen, title, key, names, show = String) {
 }
 
 /**
+ * What a person opens or closes is kept in the history's entry, so it outlasts a refresh.
+ * @param {HTMLDetailsElement} details
+ */
+function rememberOpen(details) {
+  const key = `${details.closest("section")?.querySelector("h2")?.textContent} ${details.firstChild?.textContent}`;
+  details.open = history.state?.[key] ?? details.open;
+  details.firstChild?.addEventListener("click", () => history.replaceState({ ...history.state, [key]: !details.open }, ""));
+}
+
+/**
  * The gateway has escaped every name in `html`, and the page's policy runs no script from it.
  * @param {Screen} screen
  * @param {string} html
@@ -113,6 +123,7 @@ function figures({ query, signal }, html) {
     link.href = `${list}${list.includes("?") ? "&" : "?"}${link.dataset.requests?.slice(0, -1)}`;
     if (link.matches(".bar")) link.tabIndex = -1; // there are hundreds
   }
+  box.querySelectorAll("details").forEach(rememberOpen);
   // The report's rules are written for a page of its own, so they hold only while it is shown.
   const style = /** @type {HTMLLinkElement} */ (document.getElementById("report-style"));
   style.media = "all";
