@@ -40,7 +40,9 @@ static tenon_status add_file(tenon_batch_rows *rows, tenon_arena *arena, const c
         status = tenon_input_file_read(&file, arena, name, bytes, &options, &fault);
     if (status != TENON_OK && status != TENON_ERR_INPUT)
         return tenon_fail(err, status, "%s", fault.message);
-    const char *notice = rows->told_of_markup ? NULL : tenon_input_file_notice(arena, name, &file);
+    const char *notice = rows->told_of_markup || options.convert
+                             ? NULL
+                             : tenon_input_file_notice(arena, name, &file);
     if (notice)
         tenon_batch_notify(rows->options, "%s", notice);
     rows->told_of_markup |= notice != NULL;

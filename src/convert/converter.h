@@ -15,7 +15,8 @@ typedef struct tenon_conversion {
 
     const int *stop; /* optional, as for tenon_process */
 
-    int64_t deadline_ms; /* of all its programs together */
+    int64_t deadline_ms;  /* of all its programs together */
+    const char *left_out; /* why one of an e-mail's attachments gave no text */
 } tenon_conversion;
 
 /** The text of the whole file, which is never blank. */

@@ -103,6 +103,9 @@ static tenon_status add_file(joined_input *input, const tenon_attachment *file, 
     tenon_status status = tenon_convert_to_text(&text, &conversion, err);
     if (status == TENON_OK)
         text = tenon_arena_copy(arena, text);
+    if (status == TENON_OK && conversion.left_out)
+        tenon_notes_add(&input->request->file_warnings, arena, "attachment_left_out", TENON_STR(""),
+                        "%s is sent without an attachment: %s", file->name, conversion.left_out);
     tenon_arena_release(&scratch);
     if (status != TENON_OK)
         return status;

@@ -26,7 +26,8 @@ extern char **environ;
 enum {
     EXIT_POLL_MS = 10,
     ERROR_BYTES = 64 << 10,
-    STREAMS = 3,
+    SCRIPT_FILENO = 3,
+    STREAMS = 4,
 };
 
 typedef struct child_state {
@@ -70,6 +71,8 @@ static bool open_streams(child_state *child)
         return false;
     if (process->keeps_errors && !open_input(&child->streams[STDERR_FILENO], (tenon_str){0}))
         return false;
+    if (process->script.len > 0 && !open_input(&child->streams[SCRIPT_FILENO], process->script))
+        return false;
     if (process->seeks_output)
         return open_input(&child->streams[STDOUT_FILENO], (tenon_str){0});
     tenon_flag ends;
@@ -84,7 +87,8 @@ static bool open_streams(child_state *child)
 static int plan_descriptors(posix_spawn_file_actions_t *actions, const child_state *child)
 {
     int cause = 0;
-    for (int i = 0; cause == 0 && i < STREAMS; i++)
+    int count = child->streams[SCRIPT_FILENO] < 0 ? SCRIPT_FILENO : STREAMS;
+    for (int i = 0; cause == 0 && i < count; i++)
         cause = child->streams[i] < 0
                     ? posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR, 0)
                     : posix_spawn_file_actions_adddup2(actions, child->streams[i], i);
@@ -93,7 +97,7 @@ static int plan_descriptors(posix_spawn_file_actions_t *actions, const child_sta
 #if defined(__GLIBC__) && __GLIBC_MINOR__ >= 34
     /* libcurl's sockets are not closed on exec. */
     if (cause == 0)
-        cause = posix_spawn_file_actions_addclosefrom_np(actions, STREAMS);
+        cause = posix_spawn_file_actions_addclosefrom_np(actions, count);
 #endif
     return cause;
 }
@@ -221,7 +225,7 @@ static tenon_process_result follow(child_state *child)
 tenon_process_result tenon_process_run(tenon_arena *arena, const tenon_process *process)
 {
     child_state child = {.process = process,
-                         .streams = {-1, -1, -1},
+                         .streams = {-1, -1, -1, -1},
                          .pipe = -1,
                          .output = TENON_BUF(process->output_limit)};
     tenon_process_result result = {.end = TENON_PROCESS_NOT_STARTED};

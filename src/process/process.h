@@ -7,10 +7,13 @@
 
 #include "config/command.h"
 
+#define TENON_PROCESS_SCRIPT "/dev/fd/3"
+
 /** A zero means that there is no such input or limit. */
 typedef struct tenon_process {
     tenon_command command;
     tenon_str input;     /* its standard input, which is a file in which it can seek */
+    tenon_str script;    /* a second file, which it can open as TENON_PROCESS_SCRIPT */
     size_t output_limit; /* in bytes; this one is required */
     bool seeks_output;   /* its standard output must be a file rather than a pipe */
     bool keeps_errors;   /* else what it prints on standard error is discarded */

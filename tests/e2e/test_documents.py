@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import zipfile
+from email.message import EmailMessage
 
 import pytest
 
@@ -73,6 +74,46 @@ def test_an_email_keeps_its_date_and_is_decoded(run, provider):
     assert {SENTENCE, "Subject: Rechnung für März"} <= set(lines)
     run("latin.eml", email("Grüße", charset="iso-8859-1", cte="8bit"))
     assert "Grüße" in sent(provider)
+
+
+def test_a_word_file_keeps_the_lines_that_open_it(run, provider):
+    source = "---\ntitle: Invoice 007\nsubtitle: Kiln\nauthor: [Ann, Bo]\ndate: 5 May\n---\n"
+    source += "[McDonald]{.smallcaps}"
+    command = ["pandoc", "--to", "docx", "--output", "-"]
+    made = subprocess.run(command, input=source.encode(), capture_output=True, check=True)
+    run("a.docx", made.stdout)
+    assert sent(provider) == "Invoice 007\n\nKiln\n\nAnn\n\nBo\n\n5 May\n\nMcDonald\n"
+
+
+@pytest.mark.parametrize("blank_plain_form", [False, True])
+def test_an_email_gives_the_text_of_its_html_and_attachments(run, provider, blank_plain_form):
+    message = EmailMessage()
+    message["Subject"] = "Bill"
+    if blank_plain_form:
+        message.set_content("")
+    add_html = message.add_alternative if blank_plain_form else message.set_content
+    add_html("<style>p {}</style><p>Gr&uuml;ße, <b>1</b>2</p>", subtype="html", charset="latin-1")
+    for name, content in {"ü.pdf": pdf("Total 9"), "scan.pdf": pdf(""), "t.csv": b"a,b"}.items():
+        message.add_attachment(content, "application", "octet-stream", filename=name)
+    assert "attachment_left_out" in warnings(run("a.eml", bytes(message), "--convert"))
+    assert [line.strip() for line in sent(provider).splitlines() if line.strip()] == [
+        "Subject: Bill",
+        "Grüße, 12",
+        'The attached file "ü.pdf":',
+        "Total 9",
+        'The attached file "scan.pdf" is left out.',
+        'The attached file "t.csv":',
+        "a,b",
+    ]
+
+
+def test_an_email_with_nothing_in_it_is_an_error(run):
+    assert "has no text" in run("a.eml", "no headers", "--convert", expect=2).stderr
+
+
+def test_a_cell_loses_the_escape_of_a_windows_line_end(run, provider):
+    run("a.xlsx", workbook(S=[["a_x000D_\nb"]]))
+    assert sent(provider) == 'Sheet: S\n"a\nb"\n'
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "ods"])

@@ -17,6 +17,7 @@ def text_only(tenon, batch):
     batch.models = [TEXT_ONLY]
 
 
+@pytest.mark.threads
 def test_a_bad_file_costs_only_its_own_row(tenon, batch):
     word = written_as("docx")
     files = {
@@ -44,6 +45,7 @@ def test_a_bad_file_costs_only_its_own_row(tenon, batch):
     assert len(batch.prompts()) == 3
 
 
+@pytest.mark.threads
 def test_a_converter_that_hangs_holds_up_no_other_row(tenon, batch):
     hangs = script(
         tenon, "convert", 'text=$(pdftotext - -); case $text in H*) sleep 600;; esac; echo "$text"'
