@@ -267,7 +267,7 @@ TENON_API tenon_status tenon_client_new_fake(tenon_client **out, const char *con
 
 /** Set a callback for problems that belong to no result, such as a trace collector that is down.
  * Call this before the first request. `tell` runs on one of the client's threads, or inside
- * tenon_client_free(). */
+ * tenon_client_free(), tenon_client_read_rows() or tenon_batch_free(). */
 TENON_API void tenon_client_on_notice(tenon_client *client,
                                       void (*tell)(void *data, const char *message), void *data);
 
@@ -433,7 +433,8 @@ TENON_API tenon_status tenon_batch_answer(tenon_batch *batch, size_t row, const 
                                           tenon_error *err);
 
 /** Cancel what is in flight, leave the output and the table with the results so far, and free the
- * batch. It must not be called from a callback. */
+ * batch. A failure to write them goes to tenon_client_on_notice(). It must not be called from a
+ * callback. */
 TENON_API void tenon_batch_free(tenon_batch *batch);
 
 /** The table of `tenon batch --table` for `len` bytes of results as JSON Lines, with each cell a

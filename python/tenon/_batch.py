@@ -155,6 +155,8 @@ class Batch:
     def _submit(self, entry: Entry | None) -> None:
         request: c_void_p | None = None
         fault = entry.fault if entry else None
+        if entry and _is_special_file(entry.row["input"]):
+            fault = f"{entry.row['input']} is not a regular file"
         if entry and not fault:
             try:
                 options = self._options_of(entry.row)
@@ -321,6 +323,11 @@ class Batch:
                 if not check.cancel() and not check.cancelled():
                     check.exception()  # or asyncio would log it as forgotten
             self._close()
+
+
+def _is_special_file(given: object) -> bool:
+    """Opening a pipe that lies in a folder would hang the whole batch."""
+    return isinstance(given, os.PathLike) and os.path.exists(given) and not os.path.isfile(given)
 
 
 def _wait_for(descriptor: int | None) -> None:

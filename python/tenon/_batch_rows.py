@@ -22,7 +22,7 @@ class Entry(NamedTuple):
 
     row: Mapping[str, Any]
     id: Any  # for its result
-    label: Any = None  # in its DataFrame's index
+    label: Any = None  # its label in its DataFrame's index, and the names of the index's levels
     columns: list[Any] | None = None  # the names and values of its other cells, in turns
     fault: str | None = None
 
@@ -117,6 +117,13 @@ def entries_of_frame(
     found: dict[str, Any] = {"id": None, "input": None, **find_columns(names)}
     others = [at for at in range(len(names)) if at not in (found["id"], found["input"])]
     numbered = settings.get("id_column") == ""
+    has_files = settings.get("output") or settings.get("table")
+    if has_files and found["id"] is None and not numbered and not frame.index.is_unique:
+        raise InputError(
+            "the DataFrame's index repeats a label, so it cannot give the ids of an output or a "
+            'table; number the rows with id_column=""'
+        )
+    levels = tuple(frame.index.names)
     for number, (label, *values) in enumerate(zip(frame.index, *cells, strict=True), 1):
         text = "" if found["input"] is None else values[found["input"]]
         row = {
@@ -133,7 +140,7 @@ def entries_of_frame(
         columns = None
         if settings.get("keep_columns"):
             columns = [part for at in others for part in (names[at], text_of(values[at]))]
-        yield Entry(row, own_id, (label,), columns, fault)
+        yield Entry(row, own_id, (label, levels), columns, fault)
 
 
 def _name(column: object) -> str:

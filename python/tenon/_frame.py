@@ -51,9 +51,12 @@ def to_frame(
     ]
     columns["id"] = [ids[at] for at in table["results"]]
     frame = pandas.DataFrame({name: _series(pandas, cells) for name, cells in columns.items()})
-    labels = [each._label[0] for each in sources if each._label]
+    labels = [each._label for each in sources if each._label]
     if labels and len(labels) == len(sources):
-        frame.index = pandas.Index(labels)
+        frame.index = pandas.Index([label for label, _ in labels])
+        levels = labels[0][1]
+        if frame.index.nlevels == len(levels) > 1:  # pandas joins several levels by their names
+            frame.index.names = levels
     return frame
 
 

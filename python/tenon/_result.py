@@ -190,7 +190,7 @@ class Result(Generic[T]):
 
     # A batch sets these. An id or a label is in a tuple, since it may itself be None.
     _id: tuple[Any] | None = None
-    _label: tuple[Any] | None = None
+    _label: tuple[Any, tuple[Any, ...]] | None = None
     _packed_contract: bytes | None = None
 
     def __init__(self, json: bytes, output_json: bytes | None, typed: tuple[T] | None) -> None:

@@ -272,7 +272,7 @@ def _pass_event(event: bytes, tag: int) -> None:
 
 
 def _log_notice(_data: None, message: bytes) -> None:
-    log.warning("%s", message.decode(errors="replace"))
+    log.warning("%s", message.decode(errors="replace").replace("with --sheet", "with sheet="))
 
 
 _this_thread = threading.local()

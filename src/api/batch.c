@@ -6,6 +6,7 @@
 #include "batch/line.h"
 #include "batch/row_request.h"
 #include "batch/table_file.h"
+#include "client/client.h"
 #include "json/builder.h"
 #include "json/number.h"
 #include "json/writer.h"
@@ -310,6 +311,8 @@ void tenon_batch_free(tenon_batch *batch)
         return;
     if (batch->phase == TENON_BATCH_RUNNING)
         end_run(batch);
+    if (batch->failure.status != TENON_OK && !batch->has_failed)
+        tenon_client_notify(batch->options.client, batch->failure.message);
     tenon_rows_close(&batch->reader);
     tenon_file_batch_close(&batch->files);
     tenon_batch_stream_close(&batch->stream);

@@ -53,6 +53,8 @@ tenon_status tenon_client_read_rows(char **out, tenon_client *client, const char
     tenon_str text;
     *out = NULL;
     tenon_status status = tenon_table_text(&text, &arena, &source, (tenon_str){bytes, len}, err);
+    if (source.notice)
+        tenon_client_notify(client, source.notice);
     if (status == TENON_OK)
         status = tenon_text_from_bytes(&text, &arena, name, text, err);
     if (status == TENON_OK)

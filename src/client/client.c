@@ -204,6 +204,13 @@ void tenon_client_on_notice(tenon_client *client, void (*tell)(void *data, const
     client->engine->notices.data = data;
 }
 
+void tenon_client_notify(const tenon_client *client, const char *message)
+{
+    const tenon_notices *notices = &client->engine->notices;
+    if (notices->tell)
+        notices->tell(notices->data, message);
+}
+
 tenon_status tenon_client_plan(tenon_plan *out, tenon_arena *arena, tenon_client *client,
                                const tenon_request *request, tenon_error *err)
 {

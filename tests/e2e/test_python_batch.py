@@ -4,6 +4,7 @@ import asyncio
 import csv
 import gc
 import itertools
+import os
 import pickle
 import signal
 import sys
@@ -198,6 +199,27 @@ def test_the_files_are_whole_after_the_last_result_and_after_a_break(py, batch, 
     results = py.batch(SCHEMA, texts(2), table=table)
     assert next(results).ok and next(results).ok
     assert [row["echo"] for row in table_in(table)] == texts(2)
+
+
+def test_a_table_that_cannot_be_written_after_a_break_is_reported(py, batch, caplog):
+    table = batch.tenon.home / "t.csv"
+    for _ in py.batch(SCHEMA, texts(2), table=table, concurrency=1):
+        table.mkdir()
+        break
+    assert "the table must be a file of its own" in caplog.text
+
+
+def test_a_pipe_among_the_paths_costs_only_its_row(drain, tenon, batch):
+    os.mkfifo(tenon.home / "pipe")
+    assert answers(drain(Echo, [tenon.home / "pipe", "a"])) == [(1, "bad_row"), (2, "a")]
+
+
+def test_evaluate_says_which_sheet_it_read(py, tenon, batch, caplog):
+    book = workbook(New=[["input", "expected.echo"], ["a", "a"]], Old=[["input"]])
+    py.client.evaluate(
+        Echo, tenon.write("labels.xlsx", book), results=[{"id": 1, "status": "refused"}]
+    )
+    assert 'only "New" is read; choose another with sheet=' in caplog.text
 
 
 def test_it_takes_folders_files_and_workbooks(drain, tenon, batch, monkeypatch):

@@ -178,3 +178,16 @@ def test_pandas_is_optional(py, provider):
     """
     assert py.script(source) == "{'echo': 'a'}\ntenon.to_frame needs pandas: pip install pandas\n"
     assert len(provider.requests) == 1
+
+
+def test_an_index_of_several_levels_can_be_joined(py):
+    index = pd.MultiIndex.from_tuples([("x", 2), ("x", 1)], names=["file", "page"])
+    frame = pd.DataFrame({"input": ["a", "b"]}, index=index)
+    assert list(frame.join(tn.to_frame(py.batch(SCHEMA, frame)))["echo"]) == ["a", "b"]
+
+
+def test_an_index_that_repeats_is_explained(py, tenon):
+    frame = pd.DataFrame({"input": ["a", "b"]}, index=[0, 0])
+    with pytest.raises(tn.InputError, match=r'index repeats a label.*id_column=""'):
+        next(py.batch(SCHEMA, frame, table=tenon.home / "t.csv"))
+    assert echoes(py.batch(SCHEMA, frame, table=tenon.home / "t.csv", id_column="")) == ["a", "b"]
