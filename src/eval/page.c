@@ -15,16 +15,6 @@ enum {
 static const tenon_mark counted_marks[] = {TENON_MARK_RIGHT, TENON_MARK_WRONG, TENON_MARK_MISSING,
                                            TENON_MARK_INVENTED};
 
-static const char *count_at(const tenon_page *page, const tenon_json *object, const char *key)
-{
-    return tenon_show_count(page->arena, tenon_figure(object, key));
-}
-
-static const char *rate_at(const tenon_page *page, const tenon_json *object, const char *key)
-{
-    return tenon_show_rate(page->arena, tenon_figure(object, key));
-}
-
 static const char *cost_at(const tenon_page *page, const tenon_json *object)
 {
     return tenon_show_dollars(page->arena, tenon_figure(object, "cost_per_right_usd"));
@@ -61,11 +51,11 @@ static void draw_tiles(const tenon_page *page)
     }
     tenon_markup(page->out, "<div class=tiles>");
     tenon_page_tile(page, page->report->len > 1 ? "Best accuracy" : "Accuracy",
-                    rate_at(page, best, "accuracy"), tenon_label(best, "model"));
+                    tenon_page_rate(page, best, "accuracy"), tenon_label(best, "model"));
     tenon_page_tile(
         page, "Valid but wrong",
         tenon_show_count(page->arena, tenon_figure(best, "valid") - tenon_figure(best, "right")),
-        tenon_arena_printf(page->arena, "of its %s rows", count_at(page, best, "rows")));
+        tenon_arena_printf(page->arena, "of its %s rows", tenon_page_count(page, best, "rows")));
     tenon_page_tile(
         page, "Failed or absent",
         tenon_show_count(page->arena, tenon_figure(best, "rows") - tenon_figure(best, "valid")),
@@ -74,7 +64,7 @@ static void draw_tiles(const tenon_page *page)
                     tenon_figure(best, "tokens_per_right") < 0
                         ? ""
                         : tenon_arena_printf(page->arena, "%s tokens",
-                                             count_at(page, best, "tokens_per_right")));
+                                             tenon_page_count(page, best, "tokens_per_right")));
     tenon_markup(page->out, "</div>");
 }
 
@@ -87,9 +77,9 @@ static void draw_models(const tenon_page *page)
         const tenon_json *entry = &page->report->items[i];
         const tenon_json *interval = tenon_json_get(entry, "accuracy_interval");
         begin_model_row(page, i);
-        draw_cell(page, "Valid", count_at(page, entry, "valid"));
-        draw_cell(page, "Right", count_at(page, entry, "right"));
-        draw_cell(page, "Accuracy", rate_at(page, entry, "accuracy"));
+        draw_cell(page, "Valid", tenon_page_count(page, entry, "valid"));
+        draw_cell(page, "Right", tenon_page_count(page, entry, "right"));
+        draw_cell(page, "Accuracy", tenon_page_rate(page, entry, "accuracy"));
         tenon_markup(page->out,
                      "<td class=wide title='%s'><span class='range c%zu'><i style='left:%.2f%%;"
                      "right:%.2f%%'></i><i style='left:%.2f%%'></i></span></td>",
@@ -98,7 +88,7 @@ static void draw_models(const tenon_page *page)
                      100 - 100 * tenon_figure_at(interval, 1),
                      100 * tenon_figure(entry, "accuracy"));
         draw_cell(page, "AUROC", tenon_eval_say_score(page->arena, entry, "auroc"));
-        draw_cell(page, "Tokens/right", count_at(page, entry, "tokens_per_right"));
+        draw_cell(page, "Tokens/right", tenon_page_count(page, entry, "tokens_per_right"));
         draw_cell(page, "Cost/right", cost_at(page, entry));
         tenon_markup(page->out, "</tr>");
     }
@@ -197,9 +187,9 @@ static void draw_cascade(const tenon_page *page)
                   tenon_figure(stage, "min_confidence") < 0
                       ? "-"
                       : tenon_eval_say_value(page->arena, stage, "min_confidence"));
-        draw_cell(page, "Asked", count_at(page, stage, "asked"));
-        draw_cell(page, "Answered", count_at(page, stage, "answered"));
-        draw_cell(page, "Precision", rate_at(page, stage, "precision"));
+        draw_cell(page, "Asked", tenon_page_count(page, stage, "asked"));
+        draw_cell(page, "Answered", tenon_page_count(page, stage, "answered"));
+        draw_cell(page, "Precision", tenon_page_rate(page, stage, "precision"));
         tenon_markup(page->out, "</tr>");
     }
     tenon_markup(page->out, "</tbody></table></div></section>");
@@ -223,9 +213,9 @@ static void draw_fields(const tenon_page *page, const tenon_json *fields)
         tenon_markup(page->out, "</span></td>");
         for (size_t k = 0; k < TENON_COUNT(counted_marks); k++)
             draw_cell(page, headings[2 + k],
-                      count_at(page, field, tenon_mark_names[counted_marks[k]]));
-        draw_cell(page, "Precision", rate_at(page, field, "precision"));
-        draw_cell(page, "Recall", rate_at(page, field, "recall"));
+                      tenon_page_count(page, field, tenon_mark_names[counted_marks[k]]));
+        draw_cell(page, "Precision", tenon_page_rate(page, field, "precision"));
+        draw_cell(page, "Recall", tenon_page_rate(page, field, "recall"));
         tenon_markup(page->out, "</tr>");
     }
     tenon_markup(page->out, "</tbody></table></div><ul class=legend>");
@@ -250,7 +240,7 @@ static void draw_confusions(const tenon_page *page, const tenon_json *confusions
                      tenon_eval_say_value(page->arena, item, "got"),
                      100 * tenon_figure(item, "count") /
                          tenon_figure(&confusions->items[0], "count"),
-                     count_at(page, item, "count"));
+                     tenon_page_count(page, item, "count"));
     }
     tenon_markup(page->out, "</ol>");
 }
@@ -282,7 +272,7 @@ static void draw_worst(const tenon_page *page, const tenon_json *worst)
         const char *failure = tenon_eval_say_failure(page->arena, row);
         tenon_markup(page->out, "<div class=record><h4>%s <small>line %s",
                      tenon_arena_copy(page->arena, tenon_json_text(tenon_json_get(row, "id"))).ptr,
-                     count_at(page, row, "line"));
+                     tenon_page_count(page, row, "line"));
         if (tenon_figure(row, "confidence") >= 0)
             tenon_markup(page->out, ", confidence %s",
                          tenon_eval_say_score(page->arena, row, "confidence"));
@@ -302,10 +292,11 @@ static void draw_entry(const tenon_page *page, size_t index)
     const char *gaps = tenon_eval_say_gaps(page->arena, entry);
     tenon_markup(page->out, "<section><h2>");
     tenon_page_badge(page, index);
-    tenon_markup(
-        page->out, "%s</h2><p class=lead>%s of %s rows are right: %s. %s</p>",
-        tenon_label(entry, "model"), count_at(page, entry, "right"), count_at(page, entry, "rows"),
-        tenon_show_estimate(page->arena, entry, "accuracy", "accuracy_interval"), gaps ? gaps : "");
+    tenon_markup(page->out, "%s</h2><p class=lead>%s of %s rows are right: %s. %s</p>",
+                 tenon_label(entry, "model"), tenon_page_count(page, entry, "right"),
+                 tenon_page_count(page, entry, "rows"),
+                 tenon_show_estimate(page->arena, entry, "accuracy", "accuracy_interval"),
+                 gaps ? gaps : "");
     draw_fields(page, tenon_json_get(entry, "fields"));
     draw_confusions(page, tenon_json_get(entry, "confusions"));
     draw_worst(page, tenon_json_get(entry, "worst"));

@@ -89,7 +89,7 @@ static model_tally *tally_of(comparisons *all, const char *workflow, const char 
         model_tally *added = TENON_PUSH(all->arena, all);
         if (added) {
             added->workflow = &all->workflows->items[i];
-            added->model = tenon_arena_copy(all->arena, tenon_str_of(model)).ptr;
+            added->model = tenon_arena_strdup(all->arena, model);
         }
         return added;
     }
@@ -182,7 +182,7 @@ static tenon_contract *contract_of(comparisons *all, const char *key, const char
     tenon_contract *contract;
     if (!added)
         return NULL;
-    added->key = tenon_arena_copy(all->arena, tenon_str_of(key)).ptr;
+    added->key = tenon_arena_strdup(all->arena, key);
     if (tenon_store_read_json(&snapshot, &all->scratch, snapshot_text, NULL) == TENON_OK &&
         tenon_contract_restore(&contract, &snapshot, &tenon_limits_default, NULL) == TENON_OK &&
         tenon_arena_defer(all->arena, release_contract, contract))

@@ -28,10 +28,16 @@ static inline size_t tenon_name_set_add(tenon_name_set *set, tenon_arena *arena,
     size_t number = tenon_name_set_find(set, name);
     const char **slot = number == set->count ? TENON_PUSH(arena, set) : NULL;
     if (slot) {
-        *slot = tenon_arena_copy(arena, tenon_str_of(name)).ptr;
+        *slot = tenon_arena_strdup(arena, name);
         tenon_hash_index_add(&set->index, arena, tenon_hash_text(tenon_str_of(name)), number);
     }
     return number;
+}
+
+/** For sorting and searching an array of names. */
+static inline int tenon_compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/timestamp.h"
 #include "report/name_set.h"
 #include "report/report.h"
+#include "store/log.h"
 
 extern const tenon_str tenon_data_colors; /* data/colors.css */
 extern const tenon_str tenon_data_page;   /* data/page.css */
@@ -18,6 +19,21 @@ const char *tenon_page_time(const tenon_page *page, const tenon_json *object, co
         return "";
     return tenon_arena_printf(page->arena, len == TENON_PAGE_DAY ? "%.10s" : "%.10s %.5s", time,
                               time + TENON_PAGE_DAY + 1);
+}
+
+const char *tenon_page_count(const tenon_page *page, const tenon_json *object, const char *key)
+{
+    return tenon_show_count(page->arena, tenon_figure(object, key));
+}
+
+const char *tenon_page_rate(const tenon_page *page, const tenon_json *object, const char *key)
+{
+    return tenon_show_rate(page->arena, tenon_figure(object, key));
+}
+
+double tenon_page_volume(const tenon_json *figures)
+{
+    return tenon_figure(figures, "requests") + tenon_figure(figures, TENON_REJECTED);
 }
 
 int64_t tenon_page_ms(const tenon_json *object, const char *key)
@@ -55,16 +71,11 @@ void tenon_page_search(const tenon_page *page, const tenon_json *workflow,
     tenon_markup(page->out, "'");
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 size_t tenon_page_model_number(const tenon_page *page, const char *model, size_t otherwise)
 {
     const char **found = page->model_count > 0
                              ? bsearch((const void *)&model, (const void *)page->models,
-                                       page->model_count, sizeof model, compare_names)
+                                       page->model_count, sizeof model, tenon_compare_names)
                              : NULL;
     return found ? (size_t)(found - page->models) : otherwise;
 }
@@ -86,7 +97,7 @@ static tenon_page page_of(tenon_buf *out, tenon_arena *arena, const tenon_json *
             add_models(&names, arena, tenon_json_get(&workflows->items[i], lists[j]));
     }
     if (names.count > 0)
-        qsort((void *)names.items, names.count, sizeof *names.items, compare_names);
+        qsort((void *)names.items, names.count, sizeof *names.items, tenon_compare_names);
     return (tenon_page){out, arena, report, "valid", "style", names.items, names.count, false};
 }
 

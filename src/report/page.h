@@ -33,6 +33,13 @@ size_t tenon_page_model_number(const tenon_page *page, const char *model, size_t
 /** The numbered dot that stands for the model at `index` in tables and plots. */
 void tenon_page_badge(const tenon_page *page, size_t index);
 
+/** The figure at `key`, shown as a count or as a rate. */
+const char *tenon_page_count(const tenon_page *page, const tenon_json *object, const char *key);
+const char *tenon_page_rate(const tenon_page *page, const tenon_json *object, const char *key);
+
+/** The requests in these figures, with those that the gateway turned away. */
+double tenon_page_volume(const tenon_json *figures);
+
 /** "2026-01-31 09:30" from the RFC 3339 time at `key`, or its first `len` characters. */
 const char *tenon_page_time(const tenon_page *page, const tenon_json *object, const char *key,
                             size_t len);

@@ -147,16 +147,11 @@ static const char *const failures[][2] = {{"invalid", "Invalid"},
                                           {"provider_error", "Provider error"},
                                           {TENON_REJECTED, "Refused by tenon"}};
 
-static double requests_in(const tenon_json *period)
-{
-    return tenon_figure(period, "requests") + tenon_figure(period, TENON_REJECTED);
-}
-
 static void draw_failures(const tenon_page *page, const tenon_json *workflow,
                           const tenon_json *period, double top)
 {
     tenon_arena *arena = page->arena;
-    double requests = requests_in(period);
+    double requests = tenon_page_volume(period);
     begin_period(page, workflow, NULL, period,
                  tenon_arena_printf(arena, "%s of %s failed",
                                     tenon_show_count(arena, requests - tenon_figure(period, "ok")),
@@ -184,8 +179,8 @@ void tenon_page_failure_timeline(const tenon_page *page, const tenon_json *workf
     const tenon_json *periods = tenon_json_get(workflow, "timeline");
     double worst = 0;
     for (size_t i = 0; i < periods->len; i++)
-        worst = fmax(worst,
-                     1 - tenon_figure(&periods->items[i], "ok") / requests_in(&periods->items[i]));
+        worst = fmax(worst, 1 - tenon_figure(&periods->items[i], "ok") /
+                                    tenon_page_volume(&periods->items[i]));
     if (worst <= 0) {
         tenon_markup(page->out, "<p class=empty>%s</p>",
                      any_model_failed(tenon_json_get(workflow, "models"))

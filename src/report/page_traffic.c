@@ -11,21 +11,6 @@ enum {
     ALERTS_SHOWN = 6,
 };
 
-static const char *count_at(const tenon_page *page, const tenon_json *object, const char *key)
-{
-    return tenon_show_count(page->arena, tenon_figure(object, key));
-}
-
-static const char *rate_at(const tenon_page *page, const tenon_json *object, const char *key)
-{
-    return tenon_show_rate(page->arena, tenon_figure(object, key));
-}
-
-static double volume_of(const tenon_json *figures)
-{
-    return tenon_figure(figures, "requests") + tenon_figure(figures, TENON_REJECTED);
-}
-
 static const char *spending_note(const tenon_page *page)
 {
     const tenon_json *all = page->report;
@@ -44,19 +29,19 @@ void tenon_page_totals(const tenon_page *page)
     const tenon_json *all = page->report;
     tenon_markup(page->out, "<div class=tiles>");
     tenon_page_tile(
-        page, "Requests", tenon_show_count(arena, volume_of(all)),
-        tenon_arena_printf(arena, "and %s from the cache", count_at(page, all, "cached")));
-    tenon_page_tile(
-        page, "Valid", rate_at(page, all, "overall_valid_rate"),
-        tenon_figure(all, TENON_REJECTED) > 0
-            ? tenon_arena_printf(arena, "%s refused by tenon", count_at(page, all, TENON_REJECTED))
-            : tenon_arena_printf(arena, "%s at the first pass",
-                                 rate_at(page, all, "first_pass_valid_rate")));
-    tenon_page_tile(
-        page, "Sent to a person", rate_at(page, all, "review_rate"),
-        tenon_figure(all, "requests") > 0
-            ? tenon_arena_printf(arena, "%s had a repair", rate_at(page, all, "repair_rate"))
-            : "no request reached a model");
+        page, "Requests", tenon_show_count(arena, tenon_page_volume(all)),
+        tenon_arena_printf(arena, "and %s from the cache", tenon_page_count(page, all, "cached")));
+    tenon_page_tile(page, "Valid", tenon_page_rate(page, all, "overall_valid_rate"),
+                    tenon_figure(all, TENON_REJECTED) > 0
+                        ? tenon_arena_printf(arena, "%s refused by tenon",
+                                             tenon_page_count(page, all, TENON_REJECTED))
+                        : tenon_arena_printf(arena, "%s at the first pass",
+                                             tenon_page_rate(page, all, "first_pass_valid_rate")));
+    tenon_page_tile(page, "Sent to a person", tenon_page_rate(page, all, "review_rate"),
+                    tenon_figure(all, "requests") > 0
+                        ? tenon_arena_printf(arena, "%s had a repair",
+                                             tenon_page_rate(page, all, "repair_rate"))
+                        : "no request reached a model");
     tenon_page_tile(page, "Spent on models", tenon_report_cell(arena, &spent, all),
                     spending_note(page));
     tenon_markup(page->out, "</div>");
@@ -122,7 +107,7 @@ static void draw_rejections(const tenon_page *page, const tenon_json *workflow)
         begin_link(page, workflow,
                    TENON_SEARCH({"status", TENON_REJECTED}, {"code", tenon_label(reason, "code")}));
         tenon_markup(page->out, "%s (%s)</a>", tenon_report_rejection(reason),
-                     count_at(page, reason, "count"));
+                     tenon_page_count(page, reason, "count"));
     }
     tenon_markup(page->out, ". The latest was on %s UTC.",
                  tenon_report_time(page->arena, last, true));
@@ -244,7 +229,7 @@ static void draw_fields(const tenon_page *page, const tenon_json *workflow)
         tenon_markup(page->out, "<code>%s</code> <small>%s</small></a>", tenon_report_field(field),
                      tenon_label(field, "code"));
         draw_meter(page, tenon_figure(field, "count") / tenon_figure(fields->items, "count"),
-                   count_at(page, field, "count"));
+                   tenon_page_count(page, field, "count"));
     }
     tenon_markup(page->out, "</ol>");
 }
@@ -260,7 +245,7 @@ static void draw_field_rates(const tenon_page *page, const tenon_json *row, cons
                  fields->len <= FIELDS_SHOWN ? " open" : "", title, tenon_label(row, "model"));
     for (const tenon_json *field = fields->items; field < fields->items + fields->len; field++) {
         tenon_markup(page->out, "<li><span><code>%s</code>", tenon_report_field(field));
-        draw_meter(page, tenon_figure(field, rate), rate_at(page, field, rate));
+        draw_meter(page, tenon_figure(field, rate), tenon_page_rate(page, field, rate));
     }
     tenon_markup(page->out, "</ol></details>");
 }
@@ -331,7 +316,7 @@ static void draw_workflow(const tenon_page *page, const tenon_json *workflow)
     draw_rejections(page, workflow);
     if (models->len > 0)
         draw_models(page, workflow);
-    if (volume_of(workflow) > 0) {
+    if (tenon_page_volume(workflow) > 0) {
         tenon_markup(page->out, "<div class=charts><figure><h3>Failures that callers saw</h3>");
         tenon_page_failure_timeline(page, workflow);
         if (models->len > 0) {
@@ -367,11 +352,12 @@ void tenon_page_workflows(const tenon_page *page)
     if (!ranked || count == 0)
         return;
     for (size_t i = 0; i < count; i++)
-        ranked[i] = (ranked_workflow){volume_of(&workflows->items[i]), i};
+        ranked[i] = (ranked_workflow){tenon_page_volume(&workflows->items[i]), i};
     qsort(ranked, count, sizeof *ranked, busiest_first);
     const ranked_workflow *last = &ranked[(count < WORKFLOWS_SHOWN ? count : WORKFLOWS_SHOWN) - 1];
     for (size_t i = 0; i < count; i++) {
-        if (busiest_first(&(ranked_workflow){volume_of(&workflows->items[i]), i}, last) <= 0)
+        if (busiest_first(&(ranked_workflow){tenon_page_volume(&workflows->items[i]), i}, last) <=
+            0)
             draw_workflow(page, &workflows->items[i]);
     }
     if (count > WORKFLOWS_SHOWN)

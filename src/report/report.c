@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "report/comparisons.h"
+#include "report/name_set.h"
 #include "report/traffic.h"
 #include "store/api_keys.h"
 #include "store/matrix.h"
@@ -253,14 +254,9 @@ static void put_span(tenon_json *report, tenon_arena *arena, const tenon_traffic
     tenon_put_count(arena, report, "periods", traffic->periods.count);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static tenon_json sorted_names(tenon_arena *arena, tenon_name_set *names)
 {
-    sort((void *)names->items, names->count, sizeof *names->items, compare_names);
+    sort((void *)names->items, names->count, sizeof *names->items, tenon_compare_names);
     tenon_json list = tenon_json_array();
     for (size_t i = 0; i < names->count; i++)
         tenon_json_append(arena, &list, tenon_json_literal(names->items[i]));

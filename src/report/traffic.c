@@ -14,11 +14,6 @@ typedef struct reader {
     tenon_known_versions versions;
 } reader;
 
-static const char *keep(tenon_arena *arena, const char *text)
-{
-    return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
-}
-
 tenon_known_version *tenon_traffic_version_of(tenon_known_versions *known, const tenon_facts *facts)
 {
     if (facts->whole.status == TENON_ROW_UNKNOWN || !tenon_origin_is_traffic(facts->origin))
@@ -35,8 +30,8 @@ tenon_known_version *tenon_traffic_version_of(tenon_known_versions *known, const
     tenon_known_version *added = TENON_PUSH(known->arena, known);
     if (!added)
         return NULL;
-    added->workflow = keep(known->arena, facts->workflow);
-    added->version = keep(known->arena, facts->version);
+    added->workflow = tenon_arena_strdup(known->arena, facts->workflow);
+    added->version = tenon_arena_strdup(known->arena, facts->version);
     /* A request that was rejected before it named a contract gives none away. */
     added->visible =
         !*facts->workflow || tenon_is_visible(known->visibility, facts->workflow, facts->version);
@@ -68,8 +63,8 @@ static tenon_model_traffic *model_of(tenon_arena *arena, tenon_workflow_traffic 
     }
     tenon_model_traffic *added = TENON_PUSH(arena, &workflow->models);
     if (added) {
-        added->provider = keep(arena, turn->provider);
-        added->model = keep(arena, turn->model);
+        added->provider = tenon_arena_strdup(arena, turn->provider);
+        added->model = tenon_arena_strdup(arena, turn->model);
     }
     return added;
 }
@@ -117,7 +112,8 @@ static void count_fault(tenon_fault_counts *counts, tenon_arena *arena, int64_t 
     }
     tenon_fault_count *added = counts->count < MOST_FAULTS ? TENON_PUSH(arena, counts) : NULL;
     if (added)
-        *added = (tenon_fault_count){keep(arena, fault.path), keep(arena, fault.code), 1, time_ms};
+        *added = (tenon_fault_count){tenon_arena_strdup(arena, fault.path),
+                                     tenon_arena_strdup(arena, fault.code), 1, time_ms};
 }
 
 static void count_in_workflow(tenon_workflow_traffic *workflow, tenon_arena *arena,
