@@ -182,7 +182,7 @@ static bucket *bucket_of(gw_keyring *keyring, const tenon_api_key *key)
     }
     bucket *made = TENON_PUSH(&keyring->arena, &keyring->buckets);
     if (made) {
-        made->tenant = tenon_arena_copy(&keyring->arena, tenon_str_of(key->tenant)).ptr;
+        made->tenant = tenon_arena_strdup(&keyring->arena, key->tenant);
         made->rate = key->rate;
     }
     return made;

@@ -128,8 +128,7 @@ static tenon_json describe_served(gw_exchange *exchange, const tenon_request *re
     bool tells_all = !exchange->caller->key;
     const char *command =
         planned && tells_all ? tenon_model_order_test_command(&plan, arena) : NULL;
-    const char *problem =
-        !planned && tells_all ? tenon_arena_copy(arena, tenon_str_of(cause.message)).ptr : NULL;
+    const char *problem = !planned && tells_all ? tenon_arena_strdup(arena, cause.message) : NULL;
     bool usable =
         planned && tenon_model_order_apply(&plan, arena, router, matrix, NULL) == TENON_OK;
     if (usable)

@@ -87,7 +87,7 @@ static void tally_add(tally *to, tenon_arena *arena, const char *name, int64_t c
     }
     struct tally_entry *slot = TENON_PUSH(arena, to);
     if (slot)
-        *slot = (struct tally_entry){tenon_arena_copy(arena, tenon_str_of(name)).ptr, count};
+        *slot = (struct tally_entry){tenon_arena_strdup(arena, name), count};
 }
 
 static tenon_json tally_json(tenon_arena *arena, const tally *from)

@@ -182,7 +182,7 @@ static bool admit(gw_exchange *exchange, gw_route_access needed)
     if (exchange->session && is_write(exchange) && !gw_check_console_write(exchange))
         return false;
     record->authorized = exchange->authorized = true;
-    record->tenant = tenon_arena_copy(&record->arena, tenon_str_of(caller->tenant)).ptr;
+    record->tenant = tenon_arena_strdup(&record->arena, caller->tenant);
     exchange->caller = caller;
     if (!take_place(exchange))
         return false;

@@ -25,7 +25,7 @@ static const char *digest_of(gw_exchange *exchange, tenon_str first, tenon_str s
     tenon_digest digest;
     const tenon_str parts[] = {first, second};
     if (tenon_digest_of_parts(&digest, parts, TENON_COUNT(parts), NULL) == TENON_OK)
-        return tenon_arena_copy(&exchange->arena, tenon_str_of(digest.hex)).ptr;
+        return tenon_arena_strdup(&exchange->arena, digest.hex);
     exchange->arena.failed = true;
     return "";
 }

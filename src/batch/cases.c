@@ -41,7 +41,7 @@ const char *tenon_batch_case_id(tenon_arena *arena, const tenon_batch_cases *cas
                                 const tenon_batch_entry *entry)
 {
     if (*entry->case_id)
-        return tenon_arena_copy(arena, tenon_str_of(entry->case_id)).ptr;
+        return tenon_arena_strdup(arena, entry->case_id);
     tenon_digest digest = {{0}};
     const char *source = tenon_arena_printf(arena, "%s%s", cases->id_prefix, entry->key);
     arena->failed |= tenon_digest_of(&digest, tenon_str_of(source), NULL) != TENON_OK;

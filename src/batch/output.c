@@ -110,7 +110,7 @@ static void resolve_path(tenon_batch_output *output)
     struct stat info;
     char *real = realpath(output->name, NULL);
     if (real && (!output->path || strcmp(real, output->path) != 0))
-        output->path = tenon_arena_copy(&output->arena, tenon_str_of(real)).ptr;
+        output->path = tenon_arena_strdup(&output->arena, real);
     else if (!real && (!output->path || lstat(output->name, &info) != 0))
         output->path = output->name;
     free(real);

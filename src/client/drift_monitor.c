@@ -106,7 +106,7 @@ static tenon_drift_monitor *monitor_of(tenon_engine *engine)
 
 static const char *copy(drift_batch *batch, const char *text)
 {
-    return tenon_arena_copy(&batch->arena, tenon_str_of(text)).ptr;
+    return tenon_arena_strdup(&batch->arena, text);
 }
 
 static tenon_drift_update *update_of(drift_batch *batch, const tenon_tested *tested,

@@ -152,21 +152,18 @@ static tenon_json details_json(tenon_arena *arena, const tenon_chain_setup *setu
     return details;
 }
 
-static const char *text_at(const tenon_json *object, const char *key)
-{
-    return tenon_json_text(tenon_json_get(object, key)).ptr;
-}
-
 /* `who` is a result or one of its attempts. */
 static const char *model_of(tenon_arena *arena, const tenon_json *who)
 {
-    return tenon_arena_printf(arena, "%s/%s", text_at(who, "provider"), text_at(who, "model"));
+    return tenon_arena_printf(arena, "%s/%s", tenon_json_text_at(who, "provider"),
+                              tenon_json_text_at(who, "model"));
 }
 
 /* Of several votes, only the one that stands for them all has a score. */
 static bool ended_as(const tenon_json *attempt, const tenon_json *result)
 {
-    return tenon_json_is_text(tenon_json_get(attempt, "status"), text_at(result, "status")) &&
+    return tenon_json_is_text(tenon_json_get(attempt, "status"),
+                              tenon_json_text_at(result, "status")) &&
            (!tenon_json_is(tenon_json_get(result, "confidence"), TENON_JSON_OBJECT) ||
             tenon_json_get(attempt, "confidence"));
 }
@@ -192,9 +189,9 @@ static tenon_json replies_json(tenon_arena *arena, const tenon_case_source *sour
     for (size_t i = 0; i < tenon_json_count(attempts); i++) {
         const tenon_json *attempt = &attempts->items[i];
         tenon_json reply =
-            TENON_OBJECT(arena, {"kind", tenon_json_literal(text_at(attempt, "kind"))},
+            TENON_OBJECT(arena, {"kind", tenon_json_literal(tenon_json_text_at(attempt, "kind"))},
                          {"model", tenon_json_literal(model_of(arena, attempt))},
-                         {"status", tenon_json_literal(text_at(attempt, "status"))},
+                         {"status", tenon_json_literal(tenon_json_text_at(attempt, "status"))},
                          {"text", reply_text(arena, source, i)},
                          {"errors", tenon_json_or_null(tenon_json_get(attempt, "errors"))});
         static const char *const optional[] = {"confidence", "doubtful_output"};
@@ -208,11 +205,6 @@ static tenon_json replies_json(tenon_arena *arena, const tenon_case_source *sour
         tenon_json_append(arena, &replies, reply);
     }
     return replies;
-}
-
-static const char *copy(tenon_arena *arena, const char *text)
-{
-    return tenon_arena_copy(arena, tenon_str_of(text)).ptr;
 }
 
 static tenon_status make_case(tenon_case_row *out, tenon_arena *arena, tenon_arena *scratch,
@@ -244,18 +236,19 @@ static tenon_status make_case(tenon_case_row *out, tenon_arena *arena, tenon_are
     tenon_digest key = {{0}};
     tenon_status status = tenon_digest_of(&key, snapshot_text, err);
     *out = (tenon_case_row){
-        .id = copy(arena, source->id),
+        .id = tenon_arena_strdup(arena, source->id),
         .time = source->time,
-        .tenant = copy(arena, request->tenant),
-        .workflow = copy(arena, request->contract->workflow),
-        .schema_version = copy(arena, request->contract->version),
+        .tenant = tenon_arena_strdup(arena, request->tenant),
+        .workflow = tenon_arena_strdup(arena, request->contract->workflow),
+        .schema_version = tenon_arena_strdup(arena, request->contract->version),
         .model = model_of(arena, source->result),
-        .status = copy(arena, text_at(source->result, "status")),
-        .failure_type = is_audit      ? TENON_CASE_AUDIT
-                        : first_error ? copy(arena, text_at(first_error, "code"))
-                                      : NULL,
+        .status = tenon_arena_strdup(arena, tenon_json_text_at(source->result, "status")),
+        .failure_type = is_audit ? TENON_CASE_AUDIT
+                        : first_error
+                            ? tenon_arena_strdup(arena, tenon_json_text_at(first_error, "code"))
+                            : NULL,
         .state = TENON_CASE_OPEN,
-        .contract_key = copy(arena, key.hex),
+        .contract_key = tenon_arena_strdup(arena, key.hex),
         .details = tenon_json_dump(arena, &details).ptr,
         .snapshot = snapshot_text.ptr,
     };

@@ -12,7 +12,7 @@ const char *tenon_decision_local_user(tenon_arena *arena)
     struct passwd entry;
     struct passwd *found = NULL;
     if (getpwuid_r(getuid(), &entry, strings, sizeof strings, &found) == 0 && found)
-        return tenon_arena_copy(arena, tenon_str_of(found->pw_name)).ptr;
+        return tenon_arena_strdup(arena, found->pw_name);
     return tenon_arena_printf(arena, "user %lu", (unsigned long)getuid());
 }
 

@@ -68,7 +68,7 @@ static tenon_memory_account own_account = {.charge = charge, .refund = refund};
 
 static const char *keep(tenon_shadow *shadow, const char *text)
 {
-    return text ? tenon_arena_copy(&shadow->arena, tenon_str_of(text)).ptr : NULL;
+    return text ? tenon_arena_strdup(&shadow->arena, text) : NULL;
 }
 
 static void free_shadow(tenon_store_job *job)

@@ -26,8 +26,7 @@ static int64_t integer_of(const tenon_sql_value *column)
 
 static const char *text_of(tenon_arena *arena, const tenon_sql_value *column)
 {
-    return column->type == TENON_SQL_TEXT ? tenon_arena_copy(arena, tenon_str_of(column->text)).ptr
-                                          : NULL;
+    return column->type == TENON_SQL_TEXT ? tenon_arena_strdup(arena, column->text) : NULL;
 }
 
 static tenon_status take_integer(void *out, const tenon_sql_value *columns, tenon_error *err)

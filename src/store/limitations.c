@@ -1,5 +1,7 @@
 #include "store/limitations.h"
 
+#include "json/builder.h"
+
 #include <fnmatch.h>
 
 /* Every sentence of the release whose records have no `generated_limitations`. */
@@ -19,18 +21,9 @@ static const char *const first_release_lines[] = {
     "*_*: [0-9]* of [0-9]* held",
 };
 
-static bool has_line(const tenon_json *lines, const char *line)
-{
-    for (size_t i = 0; i < tenon_json_count(lines); i++) {
-        if (tenon_json_is_text(tenon_json_at(lines, i), line))
-            return true;
-    }
-    return false;
-}
-
 void tenon_limitations_add(tenon_arena *arena, tenon_json *lines, const char *line)
 {
-    if (!has_line(lines, line))
+    if (!tenon_json_array_has_text(lines, line))
         tenon_json_append(arena, lines, tenon_json_literal(line));
 }
 
@@ -38,7 +31,7 @@ bool tenon_limitations_include(const tenon_json *lines, const tenon_json *part)
 {
     for (size_t i = 0; i < tenon_json_count(part); i++) {
         const char *line = tenon_json_cstr(tenon_json_at(part, i));
-        if (line && !has_line(lines, line))
+        if (line && !tenon_json_array_has_text(lines, line))
             return false;
     }
     return true;
@@ -48,7 +41,7 @@ static bool was_generated(const tenon_matrix_record *record, const char *line)
 {
     const tenon_json *generated = tenon_json_get(&record->json, "generated_limitations");
     if (generated || record->manual)
-        return has_line(generated, line);
+        return tenon_json_array_has_text(generated, line);
     for (size_t i = 0; i < TENON_COUNT(first_release_lines); i++) {
         if (fnmatch(first_release_lines[i], line, 0) == 0)
             return true;

@@ -333,7 +333,7 @@ static tenon_status keep_record(void *data, const tenon_sql_value *columns, teno
     tenon_matrix_record record;
     if (read_row(&record, to->arena, &columns[0])) {
         if (columns[1].type == TENON_SQL_TEXT)
-            record.contract_path = tenon_arena_copy(to->arena, tenon_str_of(columns[1].text)).ptr;
+            record.contract_path = tenon_arena_strdup(to->arena, columns[1].text);
         tenon_matrix_record *slot = TENON_PUSH(to->arena, to->records);
         if (slot)
             *slot = record;

@@ -56,8 +56,7 @@ static tenon_status take_id(void *data, const tenon_sql_value *columns, tenon_er
 {
     id_matches *found = data;
     if (found->count < TENON_COUNT(found->ids))
-        found->ids[found->count++] =
-            tenon_arena_copy(found->arena, tenon_str_of(columns[0].text)).ptr;
+        found->ids[found->count++] = tenon_arena_strdup(found->arena, columns[0].text);
     return tenon_arena_check(found->arena, err);
 }
 

@@ -392,7 +392,7 @@ static void add_connection(connection *added)
 static tenon_status open_store(tenon_store *store, const char *location, tenon_error *err)
 {
     store->connection = tenon_arena_zalloc(&store->arena, sizeof(connection));
-    store->name = tenon_arena_copy(&store->arena, tenon_str_of(location)).ptr;
+    store->name = tenon_arena_strdup(&store->arena, location);
     /* With "./", names such as ":memory:" and "file:x" are files like any other. */
     char *path =
         (char *)tenon_arena_printf(&store->arena, "%s%s", *location == '/' ? "" : "./", location);

@@ -69,8 +69,7 @@ void tenon_store_table_read(void *row, tenon_arena *arena, const tenon_store_tab
         switch (table->fields[i].kind) {
         case TENON_FIELD_TEXT:
         case TENON_FIELD_JSON:
-            *(const char **)member =
-                text && arena ? tenon_arena_copy(arena, tenon_str_of(text)).ptr : text;
+            *(const char **)member = text && arena ? tenon_arena_strdup(arena, text) : text;
             break;
         case TENON_FIELD_FLAG:
             *(bool *)member = is_integer && column->integer;

@@ -1,24 +1,20 @@
 #include "table/csv.h"
 
+#include "base/ascii.h"
 #include "json/writer.h"
-
-static bool is_among(char c, const char *set)
-{
-    return c != '\0' && strchr(set, c);
-}
 
 /* Such as -5, -1,200.50 or -1e-3. No formula can be made of these characters. */
 static bool is_negative_number(tenon_str text)
 {
     if (!tenon_str_take_prefix(&text, "-") || text.len == 0 ||
-        !is_among(text.ptr[text.len - 1], "0123456789"))
+        !tenon_ascii_is_in(text.ptr[text.len - 1], "0123456789"))
         return false;
     size_t at = 0;
-    while (at < text.len && is_among(text.ptr[at], "0123456789.,"))
+    while (at < text.len && tenon_ascii_is_in(text.ptr[at], "0123456789.,"))
         at++;
-    if (at > 0 && at < text.len && is_among(text.ptr[at], "eE")) {
-        at += is_among(text.ptr[at + 1], "+-") ? 2 : 1;
-        while (at < text.len && is_among(text.ptr[at], "0123456789"))
+    if (at > 0 && at < text.len && tenon_ascii_is_in(text.ptr[at], "eE")) {
+        at += tenon_ascii_is_in(text.ptr[at + 1], "+-") ? 2 : 1;
+        while (at < text.len && tenon_ascii_is_in(text.ptr[at], "0123456789"))
             at++;
     }
     return at == text.len;
@@ -28,7 +24,7 @@ static bool is_negative_number(tenon_str text)
 static bool could_be_formula(tenon_str text)
 {
     static const char *const signs[] = {"=", "+", "-", "@", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
-    if (text.len > 0 && is_among(text.ptr[0], "\t\r"))
+    if (text.len > 0 && tenon_ascii_is_in(text.ptr[0], "\t\r"))
         return true;
     while (text.len > 0 && (unsigned char)text.ptr[0] <= ' ')
         text = tenon_str_skip(text, 1);
@@ -44,7 +40,7 @@ static void write_text(tenon_buf *out, tenon_str text)
 {
     bool quoted = tenon_str_trim(text).len < text.len;
     for (size_t i = 0; !quoted && i < text.len; i++)
-        quoted = is_among(text.ptr[i], ",\"\r\n;\t");
+        quoted = tenon_ascii_is_in(text.ptr[i], ",\"\r\n;\t");
     if (quoted)
         tenon_buf_putc(out, '"');
     if (could_be_formula(text))
