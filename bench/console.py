@@ -26,7 +26,7 @@ from support.team import CONTRACT, INVALID, model
 DAY_MS = 86_400_000
 TENANTS = 50
 PATTERNS = 20_000
-ROUNDS = 5
+ROUNDS = 3
 EVER = "since=1970-01-02"
 FIELD = "of=invoice&version=1&model=acme/small&path=/category&code=invalid_enum"
 Store: TypeAlias = SqliteStore | PostgresStore
