@@ -42,6 +42,7 @@ def test_signing_in_and_out(serve, console, tenon, store):
     assert page.context.cookies() == [] and store.sql("SELECT * FROM sessions") == []
     sign_in(page, key)
     page.wait_for_url("**/ui#/review")
+    expect(page.get_by_text("Your key shows only the cases of “acme”")).to_be_visible()
 
 
 def test_a_session_that_ends_asks_for_a_key_and_carries_on(serve, console, tenon, provider):

@@ -128,8 +128,9 @@ function pager(choices, page, total) {
  * @param {Choices} choices
  * @param {Listing} listing
  * @param {keyof typeof STATES} state
+ * @param {import("./router.js").Session} session
  */
-function nothing(choices, { counts }, state) {
+function nothing(choices, { counts }, state, { key }) {
   if (FILTERS.some((name) => choices[name])) {
     return [el("h2", {}, "No cases match these filters"), el("a", { href: href(["review"], { state: choices.state }) }, "Clear the filters")];
   }
@@ -139,11 +140,12 @@ function nothing(choices, { counts }, state) {
   return [
     el("h2", {}, "Nothing to review yet"),
     el("p", {}, "When no model gives a valid answer, the request can wait here for a person. To turn that on, set ", el("code", {}, "on_failure: review"), " in the contract’s policy."),
+    key && el("p", {}, `Your key shows only the cases of “${key.tenant}”, in the contracts that it was given. If you expected some, ask whoever gave it to you.`),
   ];
 }
 
 /** @param {import("./router.js").Screen} screen */
-export async function showQueue({ root, query, signal }) {
+export async function showQueue({ root, query, signal, session }) {
   /** @type {Choices} */
   let choices = Object.fromEntries(query);
   const state = choices.state === "resolved" || choices.state === "rejected" ? choices.state : "open";
@@ -203,7 +205,7 @@ export async function showQueue({ root, query, signal }) {
           filter("audit", "Audits", [["", "Included"], ["true", "Only audits"], ["false", "Left out"]]),
         ),
       ),
-      data.length ? el("div", { class: "card queue" }, table(data, choices), pager(choices, page, total)) : el("div", { class: "card blank" }, nothing(choices, listing, state)),
+      data.length ? el("div", { class: "card queue" }, table(data, choices), pager(choices, page, total)) : el("div", { class: "card blank" }, nothing(choices, listing, state, session)),
     );
   }
   await draw();
