@@ -242,10 +242,15 @@ def browser(closed_url):
         yield started
 
 
+@pytest.fixture(scope="session")
+def spare_pages():
+    return []
+
+
 @pytest.fixture
-def console(browser):
+def console(browser, spare_pages):
     """Open the console of a gateway: `console(gateway, "#/review", key=KEY)` gives its page."""
-    with closing(Console(browser)) as opener:
+    with closing(Console(browser, spare_pages)) as opener:
         yield opener
 
 

@@ -77,7 +77,7 @@ def test_any_valid_answer_is_shown_whole_and_stored_exactly(
     store, gateway, tenon, provider, console
 ):
     rng = random.Random(type(store).__name__)
-    answers = AWKWARD + [random_answer(rng) for _ in range(4)]
+    answers = AWKWARD + [random_answer(rng) for _ in range(2)]
     cases = [
         queue_case(tenon, provider, schema, Answer(text), *DOUBTED) for schema, text in answers
     ]

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from support import ROOT, Answer, Call
 from support.asker import closed
-from support.browser import sign_in
+from support.browser import PHONE, sign_in
 from support.cases import approve, decided, field, open_case, queue_case, resolution
 from support.documents import pdf
 from support.gateway import PARIS, SCHEMA, WRONG, add_key, contract
@@ -217,10 +217,10 @@ def test_errors_are_in_plain_words(gateway, tenon, provider, console):
 def test_an_unsaved_edit_is_marked_and_not_lost_without_a_question(serve, tenon, provider, console):
     key = add_key(tenon, "acme", "--reviewer")
     case = queue_case(tenon, provider, SCHEMA, WRONG, "--tenant", "acme")
-    page = console(serve(), f"#/review/{case}", key=key)
+    page = console(serve(), f"#/review/{case}", key=key, viewport=PHONE)
     page.get_by_label("Size").select_option("small")
     page.get_by_role("button", name="Skip").click()
-    expect(page.get_by_role("row").last).to_contain_text("Unsaved edit")
+    expect(page.locator("tbody tr")).to_contain_text("Unsaved edit")
     asked = []
     page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
     page.get_by_role("button", name="Sign out").click()

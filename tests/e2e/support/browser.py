@@ -22,6 +22,7 @@ def launch(closed_url):
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
         "--disable-background-networking",
         "--disable-gpu",
+        "--disable-smooth-scrolling",
     ]
     expect.set_options(timeout=TIMEOUT_MS)
     with (
@@ -45,19 +46,26 @@ class Console:
     """Opens pages, each with cookies of its own. Closing it fails the test if one of them had an
     uncaught exception, broke its content security policy, or logged any other error."""
 
-    def __init__(self, browser):
+    def __init__(self, browser, spare=None):
+        """Starting a page costs more than most tests, so `spare` passes used ones on to the next."""
         self._browser = browser
-        self._contexts = []
+        self._spare = [] if spare is None else spare
+        self._pages = []
         self.errors = []
 
     def blank(self, **options):
-        """`options` are those of Playwright's `new_context`, such as `viewport`."""
-        context = self._browser.new_context(**{"viewport": DESKTOP, "locale": "en-US"} | options)
-        self._contexts.append(context)
-        context.set_default_timeout(TIMEOUT_MS)
-        context.on("console", self._note)
-        context.on("weberror", lambda failure: self.errors.append(str(failure.error)))
-        return context.new_page()
+        """`options` are those of Playwright's `new_context`, such as `viewport`. With any, the
+        page is the caller's alone, and may be given listeners."""
+        if self._spare and not options:
+            page = self._spare.pop()
+        else:
+            usual = {"viewport": DESKTOP, "locale": "en-US"}
+            page = self._browser.new_context(**usual | options).new_page()
+        self._pages.append((page, not options))
+        page.context.set_default_timeout(TIMEOUT_MS)
+        page.context.on("console", self._note)
+        page.context.on("weberror", self._note_exception)
+        return page
 
     def __call__(self, gateway, place="", key=None, **options):
         page = self.blank(**options)
@@ -75,7 +83,20 @@ class Console:
         if message.type == "error" and not handled:
             self.errors.append(f"{message.text} ({message.location['url']})")
 
+    def _note_exception(self, failure):
+        self.errors.append(str(failure.error))
+
     def close(self):
-        for context in self._contexts:
-            context.close()
+        for page, is_reusable in self._pages:
+            if not is_reusable:
+                page.context.close()
+                continue
+            page.evaluate("try { sessionStorage.clear() } catch {}")
+            page.goto("about:blank")
+            page.unroute_all()
+            page.set_viewport_size(DESKTOP)
+            page.context.clear_cookies()
+            page.context.remove_listener("console", self._note)
+            page.context.remove_listener("weberror", self._note_exception)
+            self._spare.append(page)
         assert not self.errors, self.errors

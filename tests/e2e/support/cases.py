@@ -33,7 +33,7 @@ def field(page, label):
 
 
 def approve(page):
-    page.get_by_role("button", name="Approve").click()
+    page.locator(".decision").get_by_role("button", name="Approve").click()
 
 
 def decided(gateway, case, key=None):
