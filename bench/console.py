@@ -16,7 +16,7 @@ import report
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 
 from support import Provider, Tenon
-from support.browser import Console, launch, settle, sign_in
+from support.browser import SETTLED, Console, launch, settle, sign_in
 from support.gateway import Gateway, add_key
 from support.log_rows import literal, now_ms
 from support.postgres import Postgres, PostgresStore, find_programs
@@ -29,6 +29,10 @@ PATTERNS = 20_000
 ROUNDS = 3
 EVER = "since=1970-01-02"
 FIELD = "of=invoice&version=1&model=acme/small&path=/category&code=invalid_enum"
+# Playwright's own waits look only twice a second, which would round each time up.
+PAINTED = """(selector) => new Promise(function look(done) {
+  requestAnimationFrame(() => (document.querySelector(selector) ? setTimeout(done) : look(done)));
+})"""
 Store: TypeAlias = SqliteStore | PostgresStore
 
 
@@ -122,8 +126,7 @@ def load_seconds(page: Any, url: str) -> float:
     page.goto("about:blank")
     started = time.perf_counter()
     page.goto(url)
-    settle(page)
-    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    page.evaluate(PAINTED, SETTLED)
     seconds = time.perf_counter() - started
     assert page.locator(".blank").count() == 0, page.inner_text("main")  # an error, or no data
     return seconds
@@ -163,7 +166,7 @@ def measure(tenon: Tenon, console: Console, store: Store, rows: int) -> dict[str
         for name, place in screens.items():
             seconds = [load_seconds(page, f"{gateway.url}/ui#/{place}") for _ in range(ROUNDS)]
             times[name] = f"{median(seconds):.2f} s (at most {max(seconds):.2f})"
-        page.close()
+        page.goto("about:blank")
     return times
 
 

@@ -10,7 +10,7 @@ from statistics import median
 from loopback import ROOT, loopback
 from peers.clients import CLIENTS, WARM_UP
 
-CALLS = 300
+CALLS = 1000
 ROUNDS = 5
 TARGET = 1 / 5
 ROWS: dict[str, tuple[str, dict[str, str]]] = {

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class Error(Exception):
     """The base of tenon's exceptions."""
 
-    results: Sequence[dict[str, Any]] = ()  # of an evaluation, until this stopped it
+    results: Sequence[Any] = ()  # of an evaluation or of to_frame(), until this stopped it
 
 
 class UsageError(Error, ValueError):

@@ -10,7 +10,7 @@ from . import _exact
 from ._batch_handle import in_python_terms
 from ._batch_rows import EXACT_FLOATS
 from ._contract import Contract, contract_of
-from ._errors import UsageError
+from ._errors import Error, UsageError
 from ._native import lib, take_text
 from ._request import optional_string
 from ._result import Result
@@ -28,7 +28,8 @@ def to_frame(
     """A DataFrame with the columns of `tenon batch --table`. It needs pandas.
 
     `explode` names a list whose items each get a row. A batch's results know their contract. For
-    other results the columns come from `contract`, or else from the answers.
+    other results the columns come from `contract`, or else from the answers. If the batch stops,
+    the exception's `results` holds those before the stop.
     """
     try:
         import pandas  # before `results` is read, which may cost money
@@ -36,12 +37,16 @@ def to_frame(
         raise ImportError("tenon.to_frame needs pandas: pip install pandas") from None
     listed: list[Result[Any]] = []
     loaded = None if contract is None else contract_of(contract)
-    for result in results:
-        if not isinstance(result, Result):
-            raise TypeError(f"to_frame takes results, not {type(result).__name__}")
-        if explode and not listed and result._packed_contract:
-            _table(loaded or _contract_of([result]), [], explode)  # a mistake then costs little
-        listed.append(result)
+    try:
+        for result in results:
+            if not isinstance(result, Result):
+                raise TypeError(f"to_frame takes results, not {type(result).__name__}")
+            if explode and not listed and result._packed_contract:
+                _table(loaded or _contract_of([result]), [], explode)  # a mistake then costs little
+            listed.append(result)
+    except Error as stop:
+        stop.results = listed  # they were paid for, and the caller has no other hold on them
+        raise
     table = _table(loaded or _contract_of(listed), listed, explode if listed or loaded else None)
     sources = [listed[at] for at in table["results"]]
     columns = {name: [row[at] for row in table["rows"]] for at, name in enumerate(table["columns"])}

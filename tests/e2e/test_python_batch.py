@@ -132,6 +132,12 @@ def test_a_spending_limit_stops_it_and_the_output_resumes_it(drain, batch):
     assert [row["echo"] for row in table_in(table)] == texts(5) and len(batch.prompts()) == 8
 
 
+def test_a_frame_that_is_stopped_keeps_its_results(py, batch):
+    with pytest.raises(tn.LimitError) as stop:
+        tn.to_frame(py.batch(Echo, texts(9), max_cost=0.05, **DEAR))
+    assert list(tn.to_frame(stop.value.results)["echo"]) == texts(3)
+
+
 def test_rates_space_the_calls(py, batch):
     started = time.monotonic()
     assert all(py.batch(SCHEMA, texts(4), rpm=600))

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+SETTLED = "main .screen:not([aria-busy])"
 TIMEOUT_MS = 60_000
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 390, "height": 844}
@@ -39,7 +40,7 @@ def sign_in(page, key):
 
 def settle(page):
     """Wait until the screen's function has returned."""
-    page.wait_for_selector("main .screen:not([aria-busy])", state="attached")
+    page.wait_for_selector(SETTLED, state="attached")
 
 
 class Console:
