@@ -142,7 +142,7 @@ tenon_status tenon_report_requests(tenon_json *out, tenon_arena *arena, tenon_st
     const tenon_store_filter filter = tenon_report_filter(options);
     finder found = {.search = search,
                     .statuses = statuses_named(search->status),
-                    .versions = {arena, &options->matrix.visibility},
+                    .versions = {.arena = arena, .visibility = &options->matrix.visibility},
                     .wanted = (size_t)(search->offset + search->limit)};
     row_list list = {arena, options, tenon_json_array()};
     tenon_status status = tenon_log_scan(store, &filter, note_row, &found, err);

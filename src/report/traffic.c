@@ -190,7 +190,7 @@ tenon_status tenon_traffic_read(tenon_traffic *out, tenon_arena *arena, tenon_st
                     .arena = arena,
                     .filter = tenon_report_filter(options),
                     .lists_choices = options->lists_choices,
-                    .versions = {arena, &options->matrix.visibility}};
+                    .versions = {.arena = arena, .visibility = &options->matrix.visibility}};
     tenon_store_filter scanned = state.filter;
     if (options->lists_choices) {
         scanned.workflow = NULL;
