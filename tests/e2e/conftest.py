@@ -236,13 +236,14 @@ def serve(tenon, provider):
         )
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser(closed_url):
+    """Playwright holds this thread's event loop, so it must end before another file's asyncio."""
     with launch(closed_url) as started:
         yield started
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def spare_pages():
     return []
 
