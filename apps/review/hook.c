@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/shell.h"
-#include "client/model_order.h"
 #include "review/repo.h"
 #include "review/system.h"
 

@@ -70,22 +70,21 @@ export function variantNames(variants) {
   return distinct(names, (i) => `${names[i]} (${i + 1})`);
 }
 
-/** @type {[RegExp, string][]} */
-const REASONS = [
-  [/^audit$/, "Audit"],
-  [/^low_confidence$/, "The model was unsure"],
-  [/^not_in_input$/, "Not found in the input"],
-  [/^semantic_rule_failed$/, "Broke a rule"],
-  [/^malformed_json$/, "Unreadable answer"],
-  [/^missing_required_field$/, "A field is missing"],
-  [/^unexpected_property$/, "An unknown field"],
-  [/^type_mismatch$/, "Wrong kind of value"],
-  [/^invalid_enum$/, "Not one of the choices"],
-  [/^invalid_format$/, "Wrong format"],
-  [/^pattern_mismatch$/, "Wrong pattern"],
-  [/^no_matching_variant$/, "Fits no allowed kind"],
-  [/^token_limit$/, "The answer was cut off"],
-];
+const REASONS = new Map([
+  ["audit", "Audit"],
+  ["low_confidence", "The model was unsure"],
+  ["not_in_input", "Not found in the input"],
+  ["semantic_rule_failed", "Broke a rule"],
+  ["malformed_json", "Unreadable answer"],
+  ["missing_required_field", "A field is missing"],
+  ["unexpected_property", "An unknown field"],
+  ["type_mismatch", "Wrong kind of value"],
+  ["invalid_enum", "Not one of the choices"],
+  ["invalid_format", "Wrong format"],
+  ["pattern_mismatch", "Wrong pattern"],
+  ["no_matching_variant", "Fits no allowed kind"],
+  ["token_limit", "The answer was cut off"],
+]);
 
 /**
  * Why a case is in the queue, from its `failure_type`.
@@ -93,7 +92,7 @@ const REASONS = [
  */
 export function reasonOf(code) {
   const words = (code ?? "no_valid_answer").replace(/^string_/, "text_").replace(/^array_/, "list_");
-  return REASONS.find(([pattern]) => pattern.test(words))?.[1] ?? spaced(words);
+  return REASONS.get(words) ?? spaced(words);
 }
 
 /** @type {Record<string, string>} */
