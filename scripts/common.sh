@@ -23,14 +23,26 @@ use_test_venv() { use_venv test tests/requirements.txt scripts/requirements.txt;
 
 # step NAME COMMAND...: runs one check. A failure is kept for finish, so later checks still run.
 failed_steps=""
+failed_output=""
 step() {
-    local name=$1 began=$SECONDS verdict=ok
+    local name=$1 began=$SECONDS verdict=ok log
     shift
     echo "== $name"
-    "$@" || verdict=FAILED failed_steps+="${failed_steps:+, }$name"
+    log=$(mktemp)
+    if [ -t 1 ]; then
+        "$@" || verdict=FAILED
+    else
+        "$@" 2>&1 | tee "$log" || verdict=FAILED
+    fi
+    if [ $verdict = FAILED ]; then
+        failed_steps+="${failed_steps:+, }$name"
+        [ ! -s "$log" ] || failed_output+="== the end of $name"$'\n'"$(tail -n 15 "$log")"$'\n'
+    fi
+    rm "$log"
     echo "== $name: $verdict ($((SECONDS - began)) s)"
 }
 
+# A long log is read from its end, so the failures are repeated there.
 finish() {
-    [ -z "$failed_steps" ] || { echo "Failed: $failed_steps" >&2 && exit 1; }
+    [ -z "$failed_steps" ] || { echo "${failed_output}Failed: $failed_steps" >&2 && exit 1; }
 }

@@ -29,7 +29,8 @@ for program in "${programs[@]}"; do
     if [ "$length" = smoke ]; then
         found=build/fuzz/smoke/$name
         rm -rf "$found"
-        options=(-seed=1 -runs=30000 -max_total_time=10)
+        # Compared values include addresses, which would make each run try other inputs.
+        options=(-seed=1 -use_cmp=0 -reload=0 -runs=30000 -max_total_time=10)
     fi
     [ ! -f "fuzz/$target.dict" ] || options+=("-dict=fuzz/$target.dict")
     mkdir -p "$found"

@@ -61,6 +61,8 @@ static void widen_file(review_file *file, tenon_arena *arena, const review_file 
     for (row_range wide = {wider, 0, 0}; wide.to < wider->rows.count;) {
         wide = (row_range){wider, wide.to, review_hunk_end(wider, wide.to)};
         size_t changes = count_changes(wider, wide.from, wide.to);
+        if (changes == 0) /* hunks are paired by their changes */
+            continue;
         plain.from = plain.to;
         for (size_t covered = 0; covered < changes && plain.to < file->rows.count;) {
             size_t end = review_hunk_end(file, plain.to);
@@ -91,5 +93,6 @@ void review_widen(review_diff *diff, tenon_arena *arena, const review_diff *wide
             return;
         if (!file->created && !file->deleted)
             widen_file(file, arena, &wide->items[at], room);
+        at++; /* a path can come twice */
     }
 }
