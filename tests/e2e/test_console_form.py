@@ -118,7 +118,7 @@ def test_every_kind_of_field_is_filled_in_from_nothing(gateway, tenon, provider,
     expect(page.get_by_text("so the form is empty")).to_be_visible()
     expect(page.get_by_role("button", name="10 fields to fix")).to_be_visible()
     page.get_by_label("Paid", exact=True).select_option(label="No")
-    expect(field(page, "Reason")).to_contain_text("Reason is needed when Paid is given.")
+    expect(field(page, "Reason")).to_contain_text("Reason must be filled in when Paid is given.")
     page.get_by_label("Reason", exact=True).fill("Late")
     page.get_by_label("Remark", exact=True).fill("gone again")
     page.get_by_label("Remark", exact=True).fill("")

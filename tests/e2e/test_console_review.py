@@ -25,6 +25,14 @@ def gateway(serve):
     return serve("--on-failure", "review", "--repair", "0", contracts=[contract()])
 
 
+def test_tenon_ui_opens_on_the_cases_if_any_wait(gateway, serve, provider, console):
+    ui = serve(command="ui")
+    expect(console(ui, "")).to_have_title("Traffic · tenon")
+    provider.reply(WRONG)
+    gateway.run()
+    expect(console(ui, "")).to_have_title("Review · tenon")
+
+
 def test_the_queue_is_filtered_paged_and_worked_through(store, gateway, provider, console):
     page = console(gateway, "#/review")
     expect(page.get_by_text("Nothing to review yet")).to_be_visible()
@@ -44,7 +52,7 @@ def test_the_queue_is_filtered_paged_and_worked_through(store, gateway, provider
     page.reload()
 
     page.get_by_role("link", name="Start reviewing").click()
-    expect(field(page, "Size")).to_contain_text("Size is needed.")
+    expect(field(page, "Size")).to_contain_text("Size must be filled in.")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_label("Size")).to_be_focused()
     page.keyboard.type("l")
@@ -194,7 +202,7 @@ def test_errors_are_in_plain_words(gateway, tenon, provider, console):
     page = console(
         gateway, f"#/review/{queue_case(tenon, provider, schema, dict.fromkeys(coded, '?'))}"
     )
-    expect(page.locator(".form .error")).to_contain_text(["Buyer is needed.", *words.values()])
+    expect(page.locator(".form .error")).to_contain_text(["Buyer must be filled in.", *words.values()])
 
     invoice = yaml.safe_load((ROOT / "examples" / "invoice.yaml").read_text())
     rules = [*invoice["rules"], {"name": "known_vendor", "check": "size(output.vendor) > 1"}]

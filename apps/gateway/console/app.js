@@ -45,17 +45,22 @@ async function unknown({ root }) {
   fill(root, el("section", { class: "card blank" }, el("h2", {}, "There is nothing here"), el("a", { href: href([]) }, "Go to the start")));
 }
 
-/** The query of /ui, as in a link to the report, goes to the Traffic screen. */
-function startAddress() {
+/** Whoever has cases to decide starts at them. The query of /ui, as in a link to the report, goes to the Traffic screen. */
+async function startAddress() {
   const query = new URLSearchParams(location.search);
-  return href([session.key?.reviewer && !query.size ? "review" : "traffic"], query);
+  const reviews = !query.size && (session.serves ? session.key?.reviewer : (await countOpenCases()) > 0);
+  return href([reviews ? "review" : "traffic"], query);
 }
 
 async function show() {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
-  if (!currentPlace().path.length) history.replaceState(null, "", location.pathname + startAddress());
+  if (!currentPlace().path.length) {
+    const address = await startAddress();
+    if (signal.aborted) return;
+    history.replaceState(null, "", location.pathname + address);
+  }
   const { path, query } = currentPlace();
   const screen = SCREENS.find(({ name }) => name === path[0]) ?? { name: "unknown", title: "Not found", draw: unknown };
   const root = el("div", { class: `screen ${screen.name}-screen`, "aria-busy": true });
@@ -101,6 +106,7 @@ async function renew() {
 async function countOpenCases() {
   const queue = await get("v1/queue", { query: { limit: 1 }, once: true }).catch(() => null);
   if (queue) setCount("review", queue.counts.open);
+  return queue?.counts.open ?? 0;
 }
 
 async function start() {

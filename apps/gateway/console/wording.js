@@ -185,7 +185,7 @@ export function plainNote({ code, path, message }, rules, labels) {
     const name = JSON.parse(missing[1]);
     /** @param {string} key */
     const label = (key) => labels?.get(below(path, key)) ?? labelOf(key, []);
-    return { paths: [below(path, name)], text: `${label(name)} is needed${missing[2] ? ` when ${label(missing[2])} is given` : ""}.` };
+    return { paths: [below(path, name)], text: `${label(name)} must be filled in${missing[2] ? ` when ${label(missing[2])} is given` : ""}.` };
   }
   if (code === "semantic_rule_failed") {
     // The paths in a tool's rule count from its arguments.
