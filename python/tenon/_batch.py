@@ -11,10 +11,10 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from . import _exact, _native
-from ._batch_handle import Event, Handle, Part, in_python_terms
+from ._batch_handle import Event, Handle, Part
 from ._batch_rows import Entry, as_json, entries_of, entries_of_frame, id_json, is_frame
 from ._contract import contract_of, toolset_of
-from ._errors import InputError, LimitError, OutageError, UsageError
+from ._errors import InputError, LimitError, OutageError, UsageError, in_python_terms
 from ._native import lib, take_text
 from ._progress import Progress
 from ._request import Input, Options, Row, context_as_json, has_files, log, new_request

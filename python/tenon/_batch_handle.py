@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from ctypes import byref, c_char_p, c_int, c_void_p
@@ -11,7 +10,7 @@ from enum import IntEnum
 from typing import Any
 
 from . import _exact, _native
-from ._errors import CancelledError, Error
+from ._errors import CancelledError, Error, in_python_terms
 from ._native import c_path, c_string, call, lib, make, take_text, utf8
 from ._rules import Rule, flags_of, name_of
 from ._task import Connection, encoded_objection
@@ -19,19 +18,7 @@ from ._task import Connection, encoded_objection
 Event = IntEnum("Event", "WAIT REQUEST CHECK RESULT NOTICE END OUTAGE SPENT", start=0)
 Part = IntEnum("Part", "TEXT OUTPUT INPUT CONTEXT PROGRESS", start=0)
 
-_FLAG = re.compile(
-    r"(?<![\w/.-])--(input-column|id-column|delimiter|sheet|encoding|convert|output|retry-failed"
-    r"|accept-changes|table|explode|keep-columns|max-cost|var|context)\b(?! \(convert in)"
-)
 _unused_callback = _native.RuleCallback(lambda *_: None)
-
-
-def in_python_terms(message: str) -> str:
-    """The library's advice names the command's flags."""
-    message = message.replace("--convert (convert in code)", "convert=True")
-    return _FLAG.sub(
-        lambda flag: "vars=" if flag[1] == "var" else flag[1].replace("-", "_") + "=", message
-    )
 
 
 class Handle:

@@ -1,12 +1,26 @@
-"""The exceptions."""
+"""The exceptions, and their messages."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._result import Result
+
+_FLAG = re.compile(
+    r"(?<![\w/.-])--(input-column|id-column|delimiter|sheet|encoding|convert|output|retry-failed"
+    r"|accept-changes|table|explode|keep-columns|max-cost|var|context)\b(?! \(convert in)"
+)
+
+
+def in_python_terms(message: str) -> str:
+    """The library's advice names the command's flags."""
+    message = message.replace("--convert (convert in code)", "convert=True")
+    return _FLAG.sub(
+        lambda flag: "vars=" if flag[1] == "var" else flag[1].replace("-", "_") + "=", message
+    )
 
 
 class Error(Exception):

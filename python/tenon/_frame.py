@@ -7,10 +7,9 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from . import _exact
-from ._batch_handle import in_python_terms
 from ._batch_rows import EXACT_FLOATS
 from ._contract import Contract, contract_of
-from ._errors import Error, UsageError
+from ._errors import Error, UsageError, in_python_terms
 from ._native import lib, take_text
 from ._request import optional_string
 from ._result import Result

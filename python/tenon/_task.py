@@ -13,7 +13,7 @@ from weakref import WeakSet
 
 from . import _exact, _native
 from ._contract import Contract, toolset_of
-from ._errors import CancelledError
+from ._errors import CancelledError, in_python_terms
 from ._native import c_string, call, lib, make
 from ._process import after_fork, before_fork, is_worker
 from ._request import Input, has_files, log, new_request
@@ -272,7 +272,7 @@ def _pass_event(event: bytes, tag: int) -> None:
 
 
 def _log_notice(_data: None, message: bytes) -> None:
-    log.warning("%s", message.decode(errors="replace").replace("with --sheet", "with sheet="))
+    log.warning("%s", in_python_terms(message.decode(errors="replace")))
 
 
 _this_thread = threading.local()

@@ -143,9 +143,6 @@ unsigned tenon_view_live_types(tenon_views *views, tenon_view *view);
  * `properties` alone admits any number, but its author means an object. */
 unsigned tenon_view_intended_types(tenon_views *views, tenon_view *view);
 
-/** Whether no value can match both, as their types, their values or a required tag show. */
-bool tenon_views_are_disjoint(tenon_views *views, tenon_view *a, tenon_view *b);
-
 /** Check `value` against the binding parts, drawing on `*steps`. It changes nothing in `view`. */
 tenon_verdict tenon_view_validate(size_t *steps, tenon_arena *arena, const tenon_schema *schema,
                                   const tenon_view *view, const tenon_json *value);

@@ -89,13 +89,15 @@ static void add_branches(tenon_views *views, tenon_branches *out, tenon_map *see
     }
 }
 
+static bool are_disjoint(tenon_views *views, tenon_view *a, tenon_view *b);
+
 static bool any_overlap(tenon_views *views, const tenon_places *options)
 {
     if (options->count > MOST_COMPARED)
         return true;
     for (size_t i = 0; i < options->count; i++)
         for (size_t j = 0; j < i; j++)
-            if (!tenon_views_are_disjoint(views, options->items[i].view, options->items[j].view))
+            if (!are_disjoint(views, options->items[i].view, options->items[j].view))
                 return true;
     return false;
 }
@@ -211,7 +213,8 @@ static bool requires_what_other_refuses(tenon_views *views, tenon_view *view, te
     return false;
 }
 
-bool tenon_views_are_disjoint(tenon_views *views, tenon_view *a, tenon_view *b)
+/* Whether no value can match both, as their types, their values or a required tag show. */
+static bool are_disjoint(tenon_views *views, tenon_view *a, tenon_view *b)
 {
     if (have_no_common_value(views, a, b))
         return true;
