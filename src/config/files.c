@@ -102,8 +102,11 @@ tenon_status tenon_text_from_bytes(tenon_str *out, tenon_arena *arena, const cha
     char *text = tenon_arena_alloc(arena, bytes.len + 1);
     if (!text)
         return tenon_fail_nomem(err);
-    size_t len = 0;
-    for (size_t i = 0; i < bytes.len; i++)
+    const char *first_cr = tenon_str_find(bytes, TENON_STR("\r"));
+    size_t len = first_cr ? (size_t)(first_cr - bytes.ptr) : bytes.len;
+    if (len > 0)
+        memcpy(text, bytes.ptr, len);
+    for (size_t i = len; i < bytes.len; i++)
         if (bytes.ptr[i] != '\r' || i + 1 == bytes.len || bytes.ptr[i + 1] != '\n')
             text[len++] = bytes.ptr[i];
     text[len] = '\0';

@@ -209,11 +209,34 @@ bool tenon_json_to_double(double *out, const tenon_json *node)
     return true;
 }
 
+/* As "%.*f". Every request has a cost to print, and printf() is slow, so it gets only the values
+ * that one multiplication might round wrongly. */
+static size_t print_fixed(char text[LONGEST_DOUBLE], double value, int decimals)
+{
+    double scale = 1;
+    for (int i = 0; i < decimals; i++)
+        scale *= 10;
+    double scaled = value * scale;
+    bool is_small = scaled >= 0 && scaled < 1e11;
+    uint64_t units = is_small ? (uint64_t)(scaled + 0.499) : 0;
+    if (!is_small || units != (uint64_t)(scaled + 0.501))
+        return (size_t)snprintf(text, LONGEST_DOUBLE, "%.*f", decimals, value);
+    size_t start = LONGEST_DOUBLE - 1;
+    text[start] = '\0';
+    for (int place = -decimals; units > 0 || place <= 0; place++, units /= 10) {
+        text[--start] = (char)('0' + units % 10);
+        if (place == -1)
+            text[--start] = '.';
+    }
+    memmove(text, text + start, LONGEST_DOUBLE - start);
+    return LONGEST_DOUBLE - 1 - start;
+}
+
 tenon_json tenon_json_decimal(tenon_arena *arena, double value, int decimals)
 {
     char text[LONGEST_DOUBLE];
     decimals = decimals < 0 ? 0 : decimals > MOST_DECIMALS ? MOST_DECIMALS : decimals;
-    size_t len = (size_t)snprintf(text, sizeof text, "%.*f", decimals, value);
+    size_t len = print_fixed(text, value, decimals);
     if (!tenon_ascii_is_digit(text[len - 1]))
         return tenon_json_null();
     if (decimals > 0) {

@@ -157,6 +157,25 @@ static void numbers_convert(void **state)
     assert_written(*state, &list, "[100,0,0.1,20]");
 }
 
+static void decimals_round_as_printf_does(void **state)
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 20000; i++) {
+        seed = seed * 6364136223846793005U + 1442695040888963407U;
+        int decimals = i % 14;
+        double value = (double)(seed >> (20 + i % 43)) + (i % 3 == 0 ? 0.5 : i % 1000 / 1000.0);
+        for (int place = 0; place < decimals; place++)
+            value /= 10;
+        char text[64];
+        size_t len = (size_t)snprintf(text, sizeof text, "%#.*f", decimals, value);
+        while (text[len - 1] == '0')
+            len--;
+        text[len - (text[len - 1] == '.')] = '\0';
+        tenon_json number = tenon_json_decimal(*state, value, decimals);
+        assert_written(*state, &number, text);
+    }
+}
+
 static void pointers_round_trip(void **state)
 {
     tenon_json root = json_of(*state, "{\"a/b~\":[0,{\"\":7}]}");
@@ -218,6 +237,7 @@ int main(void)
         cmocka_unit_test(numbers_compare_exactly),
         arena_test(numbers_divide_exactly),
         arena_test(numbers_convert),
+        arena_test(decimals_round_as_printf_does),
         arena_test(pointers_round_trip),
         arena_test(written_text_is_safe_for_a_terminal),
         arena_test(a_quote_is_escaped_at_every_place_of_every_length),
