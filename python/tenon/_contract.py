@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from ctypes import c_void_p
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias
 
 from . import _exact, _save, _yaml
 from ._aliases import with_answers
@@ -234,7 +234,7 @@ def is_type(value: object) -> bool:
 def contract_of(source: Source[T], instructions: str | None = None) -> Contract[T]:
     """Types and dicts are compiled once, however often they are passed."""
     if isinstance(source, type) or source is None:
-        return _of_type(cast(Hashable, source), instructions, "")
+        return _of_type(source, instructions, "")  # type: ignore[arg-type]  # it is hashable
     if isinstance(source, Contract | str | os.PathLike):
         if instructions is not None:
             raise UsageError("a contract has its own instructions; give them where it is made")

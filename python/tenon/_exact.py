@@ -43,13 +43,16 @@ def loads(text: bytes) -> Any:
     return _decoder.decode(text.decode())
 
 
-_MAYBE_WIDE = re.compile(rb"[0-9](?:[eE]|[0-9]{15}\.)")
+_SHAPES = bytes.maketrans(b"123456789E", b"000000000e")  # far quicker to search than by a pattern
 _STRING_OR_NUMBER = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|(-?[0-9][0-9.eE+-]*)')
 
 
 def with_plain_integers(text: bytes) -> bytes:
     """Spell out large integers such as 1e30 or 9007199254740993.0, which Pydantic would round."""
-    return _STRING_OR_NUMBER.sub(_spelled_out, text) if _MAYBE_WIDE.search(text) else text
+    shape = text.translate(_SHAPES)
+    if shape.find(b"0e") < 0 and shape.find(b"0000000000000000.") < 0:
+        return text
+    return _STRING_OR_NUMBER.sub(_spelled_out, text)
 
 
 def _spelled_out(token: re.Match[bytes]) -> bytes:

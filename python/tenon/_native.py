@@ -190,12 +190,12 @@ def utf8(text: str, what: str) -> bytes:
     """A lone surrogate is passed on, so that the library can report its position."""
     if not isinstance(text, str):
         raise TypeError(f"{what} must be a str, not {type(text).__name__}")
-    return text.encode(errors="surrogatepass")
+    return text.encode("utf-8", "surrogatepass")
 
 
 def c_string(text: str, what: str) -> bytes:
     encoded = utf8(text, what)
-    if b"\0" in encoded:
+    if "\0" in text:
         raise _errors.UsageError(f"{what} holds a NUL character")
     return encoded
 

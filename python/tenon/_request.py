@@ -81,6 +81,13 @@ class Options(TypedDict, total=False):
     shadow: Mapping[str, Any] | Literal["off"] | None
 
 
+_OPTIONS = frozenset(Options.__annotations__)
+_READ_ELSEWHERE = frozenset(("instructions", "rules", "tracestate", "convert", "encoding"))
+_TEXT_SETTERS = {
+    name: getattr(lib, f"tenon_request_set_{name}")
+    for name in ("base_url", "api_key", "tenant", "cache")
+}
+
 log = logging.getLogger("tenon")
 _on_attempt = NoticeCallback(lambda _data, line: log.debug("%s", line.decode(errors="replace")))
 
@@ -91,22 +98,21 @@ def new_request(contract: Contract[Any], text: Input, options: Mapping[str, Any]
     try:
         if log.isEnabledFor(logging.DEBUG):
             lib.tenon_request_log_attempts(request, _on_attempt, None)
-        if not isinstance(text, str) and isinstance(text, os.PathLike):
+        if not isinstance(text, str):
             _set_file(request, text, options)
-        elif isinstance(text, list):
-            raise TypeError(
-                "the input must be a str, not list; pass a conversation as messages=, "
-                "and files as attachments="
-            )
-        elif text != "":
+        elif text:
             encoded = utf8(text, "the input")
             call(lib.tenon_request_set_input, request, encoded, len(encoded))
         for name, value in options.items():
-            if name not in Options.__annotations__:
+            if name not in _OPTIONS:
                 if name != "expected":
                     raise TypeError(_unknown(name))
                 lib.tenon_request_set_scored(request)
-            elif value is not None:
+            elif value is None or name in _READ_ELSEWHERE:
+                continue
+            elif name in _TEXT_SETTERS:
+                call(_TEXT_SETTERS[name], request, c_string(value, name))
+            else:
                 _set(request, contract, name, value, options)
     except BaseException:
         lib.tenon_request_free(request)
@@ -162,8 +168,6 @@ def _set(
         case "model":
             for model in _listed(value):
                 call(lib.tenon_request_add_model, request, c_string(model, "a model"))
-        case "base_url" | "api_key" | "tenant" | "cache":
-            call(getattr(lib, f"tenon_request_set_{name}"), request, c_string(value, name))
         case "params":
             for key, item in value.items():
                 pair = c_string(key, "a parameter's name"), c_string(_exact.dumps(item), key)
@@ -194,8 +198,6 @@ def _set(
         case "traceparent":
             state = c_string(options.get("tracestate") or "", "tracestate") or None
             call(lib.tenon_request_set_trace, request, c_string(value, name), state)
-        case "instructions" | "rules" | "tracestate" | "convert" | "encoding":
-            pass
         case _:
             setting = ",".join(_listed(value)) or "none" if name == "fallback_on" else value
             encoded = c_string(_as_text(setting), name)
@@ -259,7 +261,13 @@ def optional_string(value: str | None, what: str) -> bytes | None:
     return None if value is None else c_string(value, what)
 
 
-def _set_file(request: c_void_p, path: os.PathLike[str], options: Mapping[str, Any]) -> None:
+def _set_file(request: c_void_p, path: object, options: Mapping[str, Any]) -> None:
+    if not isinstance(path, os.PathLike):
+        advice = "; pass a conversation as messages=, and files as attachments="
+        raise TypeError(
+            f"the input must be a str, not {type(path).__name__}"
+            + (advice if isinstance(path, list) else "")
+        )
     content = read_file(path)
     encoding = optional_string(options.get("encoding"), "encoding")
     flags = CONVERT if options.get("convert") else 0

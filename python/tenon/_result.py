@@ -217,8 +217,10 @@ class Result(Generic[T]):
 
         Without a schema it is the text. It is None if the model called tools instead of answering.
         """
+        if self._typed:  # only a valid answer is typed
+            return self._typed[0]
         self.raise_for_status()
-        output: T = self._typed[0] if self._typed else self.parsed_output
+        output: T = self.parsed_output
         if self._output_json is None and self.message and not self.tool_calls:
             output = self.message["content"]
         return output
