@@ -1,5 +1,7 @@
 #include "json/value.h"
 
+#include <stdio.h>
+
 #include "support/arena.h"
 #include "json/number.h"
 #include "json/pointer.h"
