@@ -202,7 +202,9 @@ def test_errors_are_in_plain_words(gateway, tenon, provider, console):
     page = console(
         gateway, f"#/review/{queue_case(tenon, provider, schema, dict.fromkeys(coded, '?'))}"
     )
-    expect(page.locator(".form .error")).to_contain_text(["Buyer must be filled in.", *words.values()])
+    expect(page.locator(".form .error")).to_contain_text(
+        ["Buyer must be filled in.", *words.values()]
+    )
 
     invoice = yaml.safe_load((ROOT / "examples" / "invoice.yaml").read_text())
     rules = [*invoice["rules"], {"name": "known_vendor", "check": "size(output.vendor) > 1"}]
