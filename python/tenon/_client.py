@@ -217,6 +217,6 @@ def _client_for(config: str | os.PathLike[str] | None) -> Client:
 
 
 def _checked(result: Result[T], check: bool) -> Result[T]:
-    if check and not result.ok:
+    if check:
         result.raise_for_status()
     return result

@@ -71,11 +71,7 @@ static tenon_status write_turn(tenon_chain_setup *setup, tenon_arena *arena,
     }
     if (request->test && request->test->postscript)
         tenon_buf_printf(&prompt, "\n\n%s", request->test->postscript);
-    /* Most prompts are the input alone, and an open request need not hold that twice. */
-    bool is_input = prompt.status == TENON_OK && prompt.len > 0 &&
-                    tenon_str_equal(tenon_buf_str(&prompt), request->input);
-    tenon_str text = is_input ? request->input : tenon_buf_finish(&prompt, arena);
-    tenon_buf_release(&prompt);
+    tenon_str text = tenon_buf_finish(&prompt, arena);
     size_t earlier = request->history.count;
     tenon_turn *turns =
         tenon_arena_array(arena, earlier + 1 + request->after_input.count, sizeof *turns);

@@ -173,11 +173,6 @@ void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena
 {
     if (system.len == 0)
         return;
-    if (prepared->system.len == 0) {
-        conversation->system = system;
-        conversation->system_marks = *marks;
-        return;
-    }
     size_t split = tenon_str_trim(prepared->contract->instructions).len;
     tenon_buf text = TENON_BUF_INIT;
     tenon_buf_add(&text, (tenon_str){prepared->system.ptr, split});
@@ -189,7 +184,7 @@ void tenon_conversation_add_system(tenon_conversation *conversation, tenon_arena
                 (tenon_cache_mark){text.len + marks->items[i].end, marks->items[i].cache_control};
     }
     tenon_buf_add(&text, system);
-    tenon_buf_puts(&text, split > 0 ? "" : "\n\n");
+    tenon_buf_puts(&text, split > 0 || prepared->system.len == 0 ? "" : "\n\n");
     tenon_buf_add(&text, tenon_str_skip(prepared->system, split));
     conversation->system = tenon_buf_finish(&text, arena);
 }
